@@ -1,0 +1,165 @@
+"""Shapes: what the schemas of a catalog say, once references and combinators are worked out."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
+
+from runwire import pointers
+
+Schema: TypeAlias = dict[str, Any]
+
+
+class Origin(NamedTuple):
+    """A place in a catalog. The file is relative to the catalog's folder."""
+
+    file: str
+    pointer: str = ""
+
+    def child(self, *tokens: str | int) -> "Origin":
+        return Origin(self.file, self.pointer + pointers.join(tokens))
+
+    def __str__(self) -> str:
+        return f"{self.file}#{self.pointer}" if self.pointer else self.file
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Shape:
+    """Any JSON value. Subclasses narrow it."""
+
+    origin: Origin
+    description: str = ""
+    name: str | None = None
+    """The `x-name` that replaces the derived name in bindings."""
+    implied: bool = False
+    """The schema has no `type`, so values of other types pass."""
+    constraints: Schema = field(default_factory=dict)
+    """Keywords that only the validator needs, such as ranges and patterns."""
+    uses: tuple[str, ...] = ()
+    """The types that `constraints` refer to."""
+    unbindable: Origin | None = None
+    """A keyword in `constraints` that adds structure which bindings cannot express."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Nothing(Shape):
+    """No value at all."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Scalar(Shape):
+    type: str
+    values: tuple[Any, ...] | None = None
+    extensible: bool = False
+
+    @property
+    def constant(self) -> str | None:
+        """The one string that is allowed, if there is just one."""
+        if self.type == "string" and self.values and len(self.values) == 1 and not self.extensible:
+            return str(self.values[0])
+        return None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Array(Shape):
+    items: Shape
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Record(Shape):
+    fields: Mapping[str, Shape]
+    required: tuple[str, ...] = ()
+    rest: Shape | None = None
+    """The shape of members that are not fields. Where it is None, they are drift."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Variants(Shape):
+    """Objects told apart by a constant tag."""
+
+    tag: str
+    variants: Mapping[str, Shape]
+    fallback: Record | None = None
+    """The shape of an object with an unknown tag. Where it is None, that is an error."""
+    of_kinds: bool = False
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Either(Shape):
+    """Options told apart by their JSON type."""
+
+    options: tuple[Shape, ...]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Ref(Shape):
+    target: str
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Convention(Shape):
+    """Any value, which by custom has `shape`."""
+
+    shape: Shape
+
+
+def is_anything(shape: Shape | None) -> bool:
+    return type(shape) is Shape
+
+
+def resolve(shape: Shape, types: Mapping[str, Shape]) -> Shape:
+    while isinstance(shape, Ref):
+        shape = types[shape.target]
+    return shape
+
+
+def options(shape: Shape, types: Mapping[str, Shape]) -> dict[str, Shape]:
+    """Split a shape by JSON type, keeping references. The key `any` stands for every type."""
+    match resolve(shape, types):
+        case Either(options=choices):
+            return {name: s for choice in choices for name, s in options(choice, types).items()}
+        case Scalar(type=name):
+            return {name: shape}
+        case Array():
+            return {"array": shape}
+        case Record() | Variants():
+            return {"object": shape}
+        case Nothing():
+            return {}
+    return {"any": shape}
+
+
+def walk(shape: Shape) -> Iterator[Shape]:
+    """Yield a shape and all those inside it, without following references."""
+    yield shape
+    children: list[Shape] = []
+    match shape:
+        case Array():
+            children = [shape.items]
+        case Record():
+            children = [*shape.fields.values(), *([shape.rest] if shape.rest else [])]
+        case Variants():
+            children = [*shape.variants.values()]
+        case Either():
+            children = [*shape.options]
+        case Convention():
+            children = [shape.shape]
+    for child in children:
+        yield from walk(child)
+
+
+def json_type(value: object) -> str:
+    """Name the narrowest JSON Schema type of a value."""
+    if isinstance(value, float) and value.is_integer():
+        return "integer"
+    return _JSON_TYPES[type(value)]
+
+
+_JSON_TYPES: dict[type, str] = {
+    str: "string",
+    int: "integer",
+    float: "number",
+    bool: "boolean",
+    type(None): "null",
+    list: "array",
+    dict: "object",
+}

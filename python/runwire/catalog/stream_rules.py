@@ -1,0 +1,68 @@
+"""Reads the stream rules and filters of a manifest."""
+
+from typing import Any
+
+from runwire.catalog.files import MANIFEST
+from runwire.catalog.model import (
+    Counter,
+    Lifecycle,
+    Pair,
+    Selector,
+    Sequence,
+    Severities,
+    StreamRules,
+)
+from runwire.catalog.shapes import Origin
+
+_ORIGIN = Origin(MANIFEST, "/stream")
+
+
+def read_rules(stream: dict[str, Any], envelope: str) -> StreamRules:
+    """Return the rules as they apply to one envelope."""
+
+    def severities(rule: dict[str, Any]) -> Severities:
+        chosen = {
+            name: value.get(envelope) if isinstance(value, dict) else value
+            for name, value in rule.get("report", {}).items()
+        }
+        return {name: severity for name, severity in chosen.items() if severity}
+
+    def pair(name: str, rule: dict[str, Any]) -> Pair:
+        opening, inside, closing = (
+            read_selectors(rule.get(role, ()), _ORIGIN.child("pairs", name, role), rule.get("key"))
+            for role in ("open", "inside", "close")
+        )
+        return Pair(name, opening, inside, closing, severities(rule))
+
+    sequence = stream.get("sequence")
+    lifecycle = stream.get("lifecycle", {})
+    start, end, inside, trailing = (
+        tuple(lifecycle.get(role, ())) for role in ("start", "end", "inside", "trailing")
+    )
+    return StreamRules(
+        run=stream.get("run"),
+        sequence=sequence
+        and Sequence(sequence["field"], tuple(sequence.get("kinds", ())), severities(sequence)),
+        counters=tuple(Counter(r["pointer"], severities(r)) for r in stream.get("counters", ())),
+        lifecycle=Lifecycle(start, end, inside, trailing, severities(lifecycle)),
+        pairs=tuple(pair(name, rule) for name, rule in stream.get("pairs", {}).items()),
+    )
+
+
+def read_selectors(
+    entries: list[Any], origin: Origin, key: list[str] | None = None
+) -> tuple[Selector, ...]:
+    """Read a list in which a bare kind is short for a selector with nothing else."""
+    full: list[dict[str, Any]] = [
+        {"kind": entry} if isinstance(entry, str) else entry for entry in entries
+    ]
+    return tuple(
+        Selector(
+            kind=entry["kind"],
+            where={pointer: tuple(values) for pointer, values in entry.get("where", {}).items()},
+            key=tuple(entry.get("key", key or ())),
+            each=entry.get("each"),
+            origin=origin.child(index),
+        )
+        for index, entry in enumerate(full)
+    )

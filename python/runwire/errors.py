@@ -1,0 +1,32 @@
+"""The errors that runwire raises. Each message is one line that names the cause."""
+
+
+class RunwireError(Exception):
+    """A job could not be done."""
+
+
+class CatalogError(RunwireError):
+    """A catalog is missing or broken, or cannot be used for the job."""
+
+
+class SourceError(RunwireError):
+    """A stream cannot be read."""
+
+
+class DetectionError(SourceError):
+    """A stream matches no catalog."""
+
+
+class LineError(RunwireError):
+    """One line of a stream is not an event of its catalog."""
+
+    def __init__(self, path: str, line: int, pointer: str, message: str) -> None:
+        super().__init__(path, line, pointer, message)
+        self.path = path
+        self.line = line
+        self.pointer = pointer
+        self.message = message
+
+    def __str__(self) -> str:
+        place = f"{self.pointer}: " if self.pointer else ""
+        return f"{self.path}:{self.line}: {place}{self.message}"
