@@ -1,0 +1,145 @@
+"""Opens sources, and yields their content as chunks of UTF-8."""
+
+import codecs
+import errno
+import gzip
+import io
+import os
+import sys
+import time
+import zlib
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+from runwire.errors import SourceError
+
+Source: TypeAlias = str | os.PathLike[str] | bytes | IO[Any] | Iterable[str | bytes]
+"""A path, `-` for standard input, the content itself, an open file, or lines."""
+
+STDIN = "-"
+SUFFIXES = (".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz")
+_CHUNK_BYTES = 1 << 17  # Small enough for a chunk and its lines to stay in the CPU's cache.
+_POLL_SECONDS = 0.1
+
+
+def name_of(source: Source) -> str:
+    if isinstance(source, str | os.PathLike):
+        return "<stdin>" if source == STDIN else os.fspath(source)
+    name = getattr(source, "name", None)
+    return name if isinstance(name, str) else "<stream>"
+
+
+def expand(sources: Iterable[Source]) -> list[Source]:
+    """Replace each folder by the streams in it, at any depth, in order of name."""
+    found: list[Source] = []
+    for source in sources:
+        if not isinstance(source, str | os.PathLike) or not os.path.isdir(source):  # noqa: PTH112
+            found.append(source)
+            continue
+        streams = sorted(
+            os.path.join(folder, name)  # noqa: PTH118 (pathlib is ten times slower here)
+            for folder, _, names in os.walk(source, onerror=_refuse_folder)
+            for name in names
+            if name.lower().endswith(SUFFIXES)
+        )
+        if not streams:
+            raise SourceError(f"{name_of(source)}: no .jsonl or .ndjson files in this folder")
+        found += streams
+    return found
+
+
+def _refuse_folder(error: OSError) -> None:
+    raise SourceError(f"{error.filename}: {error.strerror}")
+
+
+def size_of(source: Source) -> int:
+    """Return the size of a file, and 0 for anything whose size is unknown."""
+    try:
+        return Path(source).stat().st_size if isinstance(source, str | os.PathLike) else 0
+    except OSError:
+        return 0
+
+
+def chunks(
+    source: Source, *, follow: bool = False, on_progress: Callable[[int], None] | None = None
+) -> Generator[bytes, None, None]:
+    """Yield the content of a source. An empty chunk means that a followed file has no more yet.
+
+    Raises EOFError where compressed data is cut off.
+    """
+    name = name_of(source)
+    try:
+        with ExitStack() as stack:
+            if source == STDIN:
+                if sys.stdin is None:
+                    raise OSError(errno.EBADF, "standard input is closed")
+                source = sys.stdin.buffer
+            elif isinstance(source, str | os.PathLike):
+                source = stack.enter_context(open(source, "rb"))  # noqa: PTH123
+            elif isinstance(source, bytes):
+                source = io.BufferedReader(io.BytesIO(source))
+            if isinstance(source, io.BufferedIOBase):
+                yield from _without_mark(_read(source, follow, on_progress))
+            else:
+                yield from _without_mark(map(_as_line, source))
+    except (gzip.BadGzipFile, zlib.error) as error:
+        raise SourceError(f"{name}: damaged gzip data: {error}") from None
+    except OSError as error:
+        raise SourceError(f"{name}: {error.strerror or error}") from None
+    except UnicodeDecodeError as error:
+        raise SourceError(f"{name}: not valid {error.encoding}: {error.reason}") from None
+
+
+def _as_line(line: str | bytes) -> bytes:
+    data = line.encode(errors="surrogatepass") if isinstance(line, str) else line
+    return data if data.endswith(b"\n") else data + b"\n"
+
+
+def _read(
+    file: io.BufferedIOBase, follow: bool, on_progress: Callable[[int], None] | None
+) -> Iterator[bytes]:
+    is_gzip = isinstance(file, io.BufferedReader) and file.peek(2).startswith(b"\x1f\x8b")
+    content = gzip.GzipFile(fileobj=file) if is_gzip else file
+    is_file = (follow or on_progress) and file.seekable()
+    done = 0
+    while True:
+        chunk = content.read1(_CHUNK_BYTES)
+        if on_progress and is_file:
+            on_progress(file.tell() - done)
+            done = file.tell()
+        if not chunk and not (follow and is_file and not is_gzip):
+            return
+        yield chunk
+        if not chunk:
+            time.sleep(_POLL_SECONDS)
+            _refuse_rewrite(file)
+
+
+def _refuse_rewrite(file: io.BufferedIOBase) -> None:
+    opened = os.fstat(file.fileno())
+    if opened.st_size < file.tell():
+        raise OSError("the file shrank while it was being followed")
+    if opened.st_size == file.tell() and not opened.st_nlink:
+        raise OSError("the file was deleted or replaced while it was being followed")
+
+
+def _without_mark(content: Iterator[bytes]) -> Iterator[bytes]:
+    """Turn UTF-16, which PowerShell's `>` writes with a byte order mark, into UTF-8."""
+    head = b""
+    for chunk in content:
+        head += chunk
+        if len(head) >= 2:
+            break
+        yield b""
+    content = chain([head] if head else [], content)
+    if not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        yield from content
+        return
+    decoder = codecs.getincrementaldecoder("utf-16")(errors="surrogatepass")
+    for chunk in content:
+        text = decoder.decode(chunk)
+        if text or not chunk:
+            yield text.encode(errors="surrogatepass")

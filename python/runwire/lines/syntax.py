@@ -1,0 +1,121 @@
+"""Decides whether a line is one JSON object and, if it is not, names the cause."""
+
+import codecs
+import json
+import math
+import re
+import sys
+from typing import Any, NamedTuple, NoReturn
+
+import jsonschema_rs
+import msgspec
+
+from runwire.lines.framing import Unreadable, Unterminated
+
+MAX_DEPTH = 127  # The limit of jsonschema-rs's parser.
+
+_parses = jsonschema_rs.JsonTextValidator(True).is_valid
+_decode = msgspec.json.Decoder().decode
+_ESCAPE = re.compile(
+    rb"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(?P<lone>u[dD][89a-fA-F][0-9a-fA-F]{2}))"
+)
+_FRAGMENT = re.compile(
+    rb'\s*(?:[\[\]{}]+,?|\[\s*\{.*|\{.*\}\s*[,\]])\s*|\s+(?:".*|-?[0-9.eE+-]+,?|true,?|false,?|null,?)\s*',
+    re.DOTALL,
+)
+_NOT_LINES = "an indented document or an array, not JSON Lines; `jq -c` converts it"
+_FIRST_KEY = re.compile(rb'\{\s*"')
+
+
+class BadLine(Exception):
+    def __init__(self, rule: str, message: str, detail: str = "") -> None:
+        self.rule = rule
+        self.message = message
+        self.detail = detail
+        """What sets this line apart from others with the same fault."""
+
+
+class ObjectLine(NamedTuple):
+    text: bytes
+    """The line as every parser accepts it."""
+    had_lone_surrogate: bool = False
+
+
+def object_line(line: bytes) -> ObjectLine | None:
+    """Return a line that holds one JSON object, or None for a blank one. Raises `BadLine`."""
+    if isinstance(line, Unreadable):
+        raise BadLine(line.rule, line.message)
+    text = line.removeprefix(codecs.BOM_UTF8)  # On any line, since files get concatenated.
+    if not text or text.isspace():
+        return None
+    problem = _problem(text)
+    mended = text
+    if problem and b"\\u" in text:
+        mended = _ESCAPE.sub(lambda match: rb"\ufffd" if match["lone"] else match[0], text)
+        problem = _problem(mended)
+    if problem:
+        _diagnose(line, mended, problem)
+    return ObjectLine(mended, mended != text)
+
+
+def parse(text: bytes) -> Any:
+    """Parse the text of an `ObjectLine`. Numbers too large to hold become the largest double."""
+    try:
+        return _decode(text)
+    except ValueError:
+        return json.loads(text, parse_int=_bounded, parse_float=_bounded)
+
+
+def _bounded(literal: str) -> float:
+    number = float(literal)
+    if math.isinf(number):
+        return math.copysign(sys.float_info.max, number)
+    return int(literal) if literal.lstrip("-").isdigit() else number
+
+
+def _problem(text: bytes) -> str | None:
+    if b"\0" in text[:4]:  # jsonschema-rs would read this as UTF-16.
+        return "NUL"
+    try:
+        _parses(text)
+    except ValueError as error:
+        return str(error)
+    return None if text.lstrip()[:1] == b"{" else "not an object"
+
+
+def _diagnose(line: bytes, text: bytes, problem: str) -> NoReturn:
+    begins_object = text.lstrip().startswith(b"{")
+    is_unfinished = "EOF while" in problem
+    if "recursion limit" in problem:
+        raise BadLine("too-deep", f"the line nests more than {MAX_DEPTH} levels deep")
+    if begins_object and is_unfinished and isinstance(line, Unterminated):
+        raise BadLine("truncated-line", "the last line is cut off")
+    if _FRAGMENT.fullmatch(text) and not (begins_object and is_unfinished and text.strip() != b"{"):
+        raise BadLine("not-json", _NOT_LINES)
+    if b"\0" in text:
+        raise BadLine("not-json", "NUL bytes: binary data, or UTF-16 with no byte order mark")
+    if begins_object and is_unfinished:
+        raise BadLine("not-json", "the line is cut off in the middle of an object")
+    try:
+        text.decode()
+    except UnicodeDecodeError as error:
+        raise BadLine("not-json", "invalid UTF-8", f" at byte {error.start + 1}") from None
+    if problem == "not an object":
+        raise BadLine("not-json", "a JSON value, but not an object")
+    if not begins_object:
+        key = _FIRST_KEY.search(text)
+        if key and not _problem(text[key.start() :]):
+            raise BadLine("not-json", "text before the object", f" ({key.start()} bytes)")
+        raise BadLine("not-json", "plain text, such as a log line, among the events")
+
+    found = re.fullmatch(r"Invalid JSON: (.*) at line \d+ column (\d+)", problem)
+    cause, column = (found[1], int(found[2])) if found else ("malformed", 1)
+    at = f" at byte {column}"
+    if cause == "trailing characters":
+        if text[column - 1 :].lstrip(b", ").startswith(b"{"):
+            raise BadLine("not-json", "two objects on one line", f", the second{at}")
+        raise BadLine("not-json", "text after the object", at)
+    constant = re.match(rb"NaN|Infinity", text[column - 1 : column + 7])
+    if constant:
+        raise BadLine("not-json", f"{constant[0].decode()} is not a JSON number", at)
+    raise BadLine("not-json", f"invalid JSON: {cause}", at)

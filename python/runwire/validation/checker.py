@@ -1,0 +1,276 @@
+"""Checks one stream. It does no I/O: it is fed lines, and told when the input ends."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+from runwire.catalog.forms import Drift, closed_form, open_form, text_validator
+from runwire.errors import RunwireError
+from runwire.lines import syntax
+from runwire.lines.detection import Format
+from runwire.lines.framing import MAX_LINE_BYTES, lines_of
+from runwire.validation.explain import Check, explainer
+from runwire.validation.faults import Fault
+from runwire.validation.findings import Collector, Finding, Report
+from runwire.validation.learning import Learner
+from runwire.validation.order import OrderChecker
+from runwire.validation.rules import RULES
+from runwire.validation.steps import StepTables
+from runwire.wording import is_name, quote, suggestion
+
+MAX_EXPLAINED_CONTAINERS = 6_000_000
+"""Explaining a line builds its objects and arrays, at up to 250 bytes each."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    events_only: bool = False
+    """Leave out the stream rules."""
+    ignore: tuple[str, ...] = ()
+    require: tuple[str, ...] = ()
+    """Kinds that must occur."""
+    every_occurrence: bool = False
+    max_line_bytes: int = MAX_LINE_BYTES
+
+    def __post_init__(self) -> None:
+        for rule in self.ignore:
+            if rule not in RULES:
+                raise RunwireError(f'there is no rule "{rule}"{suggestion(rule, RULES)}')
+
+
+class _Compiled:
+    """What every stream of one format shares."""
+
+    def __init__(self, format: Format) -> None:
+        self._format = format
+        self._events = format.catalog.events(format.envelope)
+        self.are_clean = self.are_clean_with(Drift())
+        self.tables = StepTables(*format)
+
+    def are_clean_with(self, drift: Drift) -> Callable[[bytes], bool]:
+        """Return a test of a JSON array, which passes if no event has a fault or new drift."""
+        items = closed_form(self._format.catalog, self._events, drift)
+        return text_validator({"$defs": items.pop("$defs", {}), "items": items}).is_valid
+
+    @cached_property
+    def is_valid(self) -> Callable[[bytes], bool]:
+        return text_validator(open_form(self._format.catalog, self._events)).is_valid
+
+    @cached_property
+    def explain(self) -> Check:
+        return explainer(*self._format)
+
+
+_compile = lru_cache(maxsize=32)(_Compiled)
+
+
+class LineChecker:
+    """Checks that lines are JSON objects, which is all there is to check without a catalog."""
+
+    def __init__(
+        self, path: str, options: Options, on_finding: Callable[[Finding], None] | None = None
+    ) -> None:
+        self._path = path
+        self._names: tuple[str | None, str | None] = (None, None)
+        self._findings = Collector(
+            path, ignore=options.ignore, every=options.every_occurrence, on_finding=on_finding
+        )
+        self._lines = self._events = self._bad_lines = 0
+
+    @property
+    def all_ended(self) -> bool:
+        """Whether there are runs, and each has ended."""
+        return False
+
+    def feed(self, block: bytes) -> None:
+        for line in lines_of(block):
+            self._lines += 1
+            self._events += self._object(line, self._lines) is not None
+
+    def pause(self) -> None:
+        """Report what was held back, as no more input is at hand."""
+
+    def interrupt(self) -> None:
+        """Stop in the middle of a live stream, whose runs may well go on."""
+
+    def finish(self) -> None:
+        if not self._events and not self._bad_lines:
+            self._findings.add("empty-stream", 1, "the stream is empty")
+
+    def report(self) -> Report:
+        findings = self._findings
+        return Report(
+            self._path, *self._names, self._events, findings.findings(), dict(findings.omitted)
+        )
+
+    def _object(self, line: bytes, number: int) -> bytes | None:
+        try:
+            found = syntax.object_line(line)
+        except syntax.BadLine as bad:
+            self._bad_lines += 1
+            self._findings.add(bad.rule, number, bad.message + bad.detail, group=bad.message)
+            return None
+        if found and found.had_lone_surrogate:
+            message = "a string holds half a surrogate pair, perhaps a cut emoji"
+            self._findings.add("lone-surrogate", number, message)
+        return found.text if found else None
+
+
+class Checker(LineChecker):
+    def __init__(
+        self,
+        path: str,
+        format: Format,
+        options: Options,
+        on_finding: Callable[[Finding], None] | None = None,
+    ) -> None:
+        super().__init__(path, options, on_finding)
+        self._catalog, self._envelope = format
+        self._names = (self._catalog.name, self._envelope.name)
+        self._compiled = _compile(format)
+        self._are_clean = self._compiled.are_clean
+        self._learner = None if options.every_occurrence else Learner()
+        self._required = dict.fromkeys(options.require)
+        self._lacks_known_kind = self._envelope.payload_field is None
+        # Runs are tracked even without stream rules, to tell when they have all ended.
+        order_findings = Collector(path, ignore=RULES) if options.events_only else self._findings
+        self._order = OrderChecker(self._compiled.tables, order_findings)
+
+    @property
+    def all_ended(self) -> bool:
+        return self._order.all_ended
+
+    def feed(self, block: bytes) -> None:
+        """Check a block at once if all is clean, which builds no objects but the headers.
+
+        The block is judged as an array, with commas for its newlines, and decoded with the
+        newlines in place. Both succeed only if each line is exactly one event.
+        """
+        decoder = self._compiled.tables.decoder
+        try:
+            array = b"".join((b"[", memoryview(block.replace(b"\n", b","))[:-1], b"]"))
+            if block.endswith(b"\n") and self._are_clean(array):
+                headers = decoder.decode_lines(block)
+                if headers:
+                    return self._flush(headers)
+        except ValueError:
+            pass
+        array, headers = b"", []
+        for line in lines_of(block):
+            try:
+                if self._are_clean(b"[%b]" % line):
+                    headers.append(decoder.decode(line))
+                    continue
+            except ValueError:
+                pass
+            self._examine(line, headers)
+        return self._flush(headers)
+
+    def pause(self) -> None:
+        self._order.settle()
+
+    def interrupt(self) -> None:
+        self.pause()
+        self._check_kinds()
+
+    def finish(self) -> None:
+        super().finish()
+        self._order.finish()
+        self._check_kinds()
+
+    def _check_kinds(self) -> None:
+        if self._lacks_known_kind and self._events:
+            message = f'no event has a kind that "{self._catalog.name}" knows'
+            self._findings.add("no-known-kinds", 1, message)
+        for kind in self._required:
+            hint = "" if kind in self._catalog.kinds else suggestion(kind, self._catalog.kinds)
+            message = f'no "{kind}" event occurs{hint}'
+            self._findings.add("missing-kind", self._lines or 1, message, group=kind, kind=kind)
+
+    def _flush(self, headers: list[Any]) -> None:
+        """Pass on the headers of the good lines since the last flush."""
+        if headers:
+            self._note_kinds(headers)
+            self._order.feed(headers, self._lines + 1)
+            self._lines += len(headers)
+            self._events += len(headers)
+            headers.clear()
+
+    def _note_kinds(self, headers: list[Any]) -> None:
+        for header in headers:
+            if not self._required and not self._lacks_known_kind:
+                return
+            kind = self._compiled.tables.kind_of(header)
+            if isinstance(kind, str):
+                self._required.pop(kind, None)
+                self._required.pop(header.kind, None)
+                self._lacks_known_kind &= kind not in self._catalog.kinds
+
+    def _examine(self, line: bytes, headers: list[Any]) -> None:
+        """Check a line that is blank, broken, invalid or drifting."""
+        number = self._lines + len(headers) + 1
+        bad_lines = self._bad_lines
+        text = self._object(line, number)
+        header = None
+        if text is not None:
+            is_valid = self._explain(text, number)
+            try:
+                header = self._compiled.tables.decoder.decode(text)
+            except ValueError:  # A number too large to hold, in a field that the rules read.
+                is_valid = False
+            if is_valid:
+                headers.append(header)
+                return
+            self._events += 1
+        self._flush(headers)
+        self._lines += 1
+        if header is not None:
+            self._note_kinds([header])
+        if text is not None or self._bad_lines > bad_lines:
+            self._order.lose(header)
+
+    def _explain(self, text: bytes, number: int) -> bool:
+        """Report the faults of an event, and tell whether it is valid all the same."""
+        if len(text) > MAX_EXPLAINED_CONTAINERS and _containers(text) > MAX_EXPLAINED_CONTAINERS:
+            is_valid = self._compiled.is_valid(text)
+            if not is_valid:
+                message = "the event is invalid, and has too many objects and arrays to say where"
+                self._findings.add("schema", number, message)
+            return is_valid
+
+        event = syntax.parse(text)
+        faults = self._compiled.explain(event) or ()
+        kind = self._catalog.kind_of(self._envelope, event)
+        shown = kind if kind is None or kind in self._catalog.kinds or is_name(kind) else None
+        is_valid = True
+        for fault in faults:
+            is_valid &= RULES[fault.rule].severity == "note"
+            group = self._group(fault, shown)
+            if self._findings.wants(fault.rule, group):
+                self._findings.add(
+                    fault.rule,
+                    number,
+                    fault.message,
+                    group=group,
+                    kind=shown,
+                    pointer=fault.pointer,
+                )
+        if is_valid and self._learner and not self._findings.omitted["note"]:
+            drift = self._learner.learn(faults)
+            if drift:
+                self._are_clean = self._compiled.are_clean_with(drift)
+        return is_valid
+
+    def _group(self, fault: Fault, kind: str | None) -> tuple[Any, ...]:
+        """Return what repeats of a fault share. One in the envelope is the same for all kinds."""
+        names = [step for step in fault.steps if type(step) is str]
+        payload = self._envelope.payload_field
+        top = names[-1] if names else None
+        in_envelope = top != payload if payload else top in self._envelope.record.fields
+        name = None if fault.name is None else quote(fault.name)
+        return (None if in_envelope else kind, fault.problem, name, *names)
+
+
+def _containers(text: bytes) -> int:
+    return text.count(b"{") + text.count(b"[")

@@ -1,0 +1,122 @@
+"""Findings, and how repeats of one are folded together."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from runwire.catalog.model import Severity
+from runwire.validation.rules import RULES, SEVERITIES
+
+MAX_DISTINCT = 1000
+"""Distinct findings that are kept, for each severity and stream."""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    path: str
+    rule: str
+    severity: Severity
+    line: int
+    """The first line with this fault, counted from 1."""
+    kind: str | None
+    pointer: str
+    message: str
+    count: int | None
+    """How often the fault occurs. None for drift, which is not counted to the end."""
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """What validation found in a stream. Iterating over it gives the findings."""
+
+    path: str
+    catalog: str | None
+    envelope: str | None
+    events: int
+    findings: list[Finding]
+    omitted: Mapping[Severity, int] = field(default_factory=dict)
+    """Occurrences of faults past the limit on distinct findings."""
+
+    @property
+    def ok(self) -> bool:
+        """Whether the stream has no error."""
+        return not self.reaches("error")
+
+    def reaches(self, severity: Severity) -> bool:
+        """Tell whether any finding is of this severity or a graver one."""
+        failing = SEVERITIES[: SEVERITIES.index(severity) + 1]
+        return any(finding.severity in failing for finding in self.findings)
+
+    def __iter__(self) -> Iterator[Finding]:
+        return iter(self.findings)
+
+    def __len__(self) -> int:
+        return len(self.findings)
+
+
+class Collector:
+    def __init__(
+        self,
+        path: str,
+        *,
+        ignore: Collection[str] = (),
+        every: bool = False,
+        on_finding: Callable[[Finding], None] | None = None,
+    ) -> None:
+        self.omitted: Counter[Severity] = Counter()
+        self._path = path
+        self._ignore = ignore
+        self._every = every
+        self._on_finding = on_finding
+        self._first: dict[Hashable, Finding] = {}
+        self._counts: dict[Hashable, int] = {}
+        self._distinct = dict.fromkeys(SEVERITIES, 0)
+
+    def wants(self, rule: str, group: Hashable, severity: Severity | None = None) -> bool:
+        """Count one occurrence, and tell whether it is new, so that `add` must describe it."""
+        key = (rule, group)
+        if key in self._counts:
+            self._counts[key] += 1
+            return False
+        if rule in self._ignore:
+            return False
+        severity = severity or RULES[rule].severity or "error"
+        if self._distinct[severity] >= MAX_DISTINCT and not self._every:
+            self.omitted[severity] += 1
+            return False
+        return True
+
+    def add(
+        self,
+        rule: str,
+        line: int,
+        message: str,
+        *,
+        group: Hashable = None,
+        kind: str | None = None,
+        pointer: str = "",
+        severity: Severity | None = None,
+    ) -> None:
+        """Record an occurrence. Those of one rule and `group` make one finding."""
+        if not self.wants(rule, group, severity):
+            return
+        severity = severity or RULES[rule].severity or "error"
+        is_drift = RULES[rule].severity == "note" and not self._every
+        finding = Finding(
+            self._path, rule, severity, line, kind, pointer, message, None if is_drift else 1
+        )
+        key = len(self._first) if self._every else (rule, group)
+        self._first[key] = finding
+        self._counts[key] = 1
+        self._distinct[severity] += 1
+        if self._on_finding:
+            self._on_finding(finding)
+
+    def findings(self) -> list[Finding]:
+        counted = [
+            replace(finding, count=self._counts[key])
+            if finding.count and self._counts[key] > 1
+            else finding
+            for key, finding in self._first.items()
+        ]
+        return sorted(counted, key=lambda f: (f.line, SEVERITIES.index(f.severity), f.rule))

@@ -1,0 +1,56 @@
+"""Decodes only the parts of a line that the stream rules read."""
+
+from typing import Any, Union
+
+import msgspec
+
+from runwire import pointers
+
+
+class Layout:
+    """The members to decode from an object. Ask for every path, then for the decoder."""
+
+    def __init__(self, **attributes: str | None) -> None:
+        """Give some top-level fields attributes of a fixed name. One without a field is None."""
+        self._fixed = attributes
+        self._attributes = {name: key for key, name in attributes.items() if name is not None}
+        self._children = {name: Layout() for name in self._attributes}
+        self._items: Layout | None = None
+
+    def path(self, pointer: str) -> str:
+        """Return the dotted attributes that lead to a value. No catalog's text is in them."""
+        return self._descend(pointer)[0]
+
+    def items(self, pointer: str) -> "Layout":
+        """Return the layout of the items of the array at `pointer`."""
+        layout = self._descend(pointer)[1]
+        layout._items = layout._items or Layout()
+        return layout._items
+
+    def decoder(self) -> msgspec.json.Decoder[Any]:
+        return msgspec.json.Decoder(self._struct())
+
+    def _descend(self, pointer: str) -> tuple[str, "Layout"]:
+        layout, dotted = self, []
+        for name in pointers.split(pointer):
+            dotted.append(layout._attributes.setdefault(name, f"f{len(layout._attributes)}"))
+            layout = layout._children.setdefault(name, Layout())
+        return ".".join(dotted), layout
+
+    def _struct(self) -> Any:
+        fields: list[Any] = [
+            (self._attributes[name], child._type(), None) for name, child in self._children.items()
+        ]
+        names = {attribute: name for name, attribute in self._attributes.items()}
+        for attribute in self._fixed.keys() - names.keys():
+            fields.append((attribute, Any, None))
+            names[attribute] = f"runwire: no {attribute} field"
+        return msgspec.defstruct("Header", fields, rename=names, gc=False)
+
+    def _type(self) -> Any:
+        """Return a type that any JSON value decodes to: other kinds may use a name otherwise."""
+        if not self._children and not self._items:
+            return Any
+        record = self._struct() if self._children else dict
+        array = list[self._items._type()] if self._items else list  # type: ignore[misc]
+        return Union[record, array, str, int, float, bool, None]  # noqa: UP007

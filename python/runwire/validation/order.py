@@ -1,0 +1,204 @@
+"""Applies the stream rules to the headers of events, run by run."""
+
+from collections.abc import Hashable
+from typing import Any
+
+from runwire import pointers
+from runwire.catalog.model import Pair, Selector, Severities
+from runwire.validation.findings import Collector
+from runwire.validation.numbering import Numbering
+from runwire.validation.runs import Run
+from runwire.validation.steps import StepTables
+from runwire.wording import is_name, listed, quote
+
+Key = tuple[Any, ...]
+
+
+class OrderChecker:
+    def __init__(self, tables: StepTables, findings: Collector) -> None:
+        self._tables = tables
+        self._rules = rules = tables.rules
+        self._findings = findings
+        self._runs: dict[Any, Run] = {}
+        self._latest: Run | None = None
+        self._losses = 0
+        has_gaps = not rules.sequence or "sequence-gap" not in rules.sequence.severities
+        self._numbering = Numbering(self._report_number, has_gaps=has_gaps)
+
+    def feed(self, headers: list[Any], first_line: int) -> None:
+        """Take the events of one or more consecutive lines. This loop is the hot path."""
+        run = self._enter(headers[0], first_line)
+        run_id = run.id
+        numbers_all = self._tables.numbers_all
+        for line, header in enumerate(headers, first_line):
+            if header.run != run_id and header.run is not None:
+                run.line = line - 1
+                run = self._enter(header, line)
+                run_id = run.id
+            if numbers_all:
+                if header.number == run.next:
+                    run.next += 1
+                else:
+                    self.renumber(run, header, line)
+            if step := run.steps.get(header.kind):
+                step(self, run, header, line)
+        run.line = line
+        self._numbering.settle(line)
+
+    def lose(self, header: Any = None) -> None:
+        """Take note of a bad line. Of its header, if it has one, only an end is believed."""
+        self._losses += 1
+        if header is not None and self._tables.kind_of(header) in self._rules.lifecycle.end:
+            run = self._runs.get(header.run) if isinstance(header.run, str) else self._latest
+            if run:
+                self.end(run)
+
+    @property
+    def all_ended(self) -> bool:
+        runs = [run for run in self._runs.values() if self._is_real(run)]
+        return bool(runs) and all(run.ended for run in runs)
+
+    def settle(self) -> None:
+        self._numbering.settle()
+
+    def finish(self) -> None:
+        self.settle()
+        life = self._rules.lifecycle
+        unclosed = []
+        for run in sorted(self._runs.values(), key=lambda run: run.line):
+            if run.losses != self._losses:
+                continue  # Whatever is missing may have been on a bad line.
+            if life.end and not run.ended:
+                if self._is_real(run):
+                    message = f"the run has no end: expected {listed(life.end)}"
+                    self._report(life.severities, "missing-end", run.line, None, message)
+            elif not run.lapsed:
+                unclosed += [(*o, key[0]) for key, openings in run.open.items() for o in openings]
+        for line, kind, index in sorted(unclosed):
+            pair = self._rules.pairs[index]
+            message = f"this {pair.name} is never closed"
+            self._report(pair.severities, "unclosed", line, kind, message, group=index)
+
+    # The step tables call the methods from here to `close`.
+
+    def renumber(self, run: Run, header: Any, line: int) -> None:
+        if type(header.number) in (int, float):
+            # Where only some kinds are numbered, the next of them can come long after a bad line.
+            follows_loss = run.after_loss == line if self._tables.numbers_all else run.lapsed
+            kind = self._tables.kind_of(header)
+            self._numbering.take(run, int(header.number), line, kind, follows_loss=follows_loss)
+
+    def count(self, run: Run, index: int, value: Any, header: Any, line: int) -> None:
+        if type(value) in (int, float):
+            previous, run.counts[index] = run.counts.get(index, value), value
+            if value < previous:
+                counter, kind = self._rules.counters[index], self._tables.kind_of(header)
+                message = f"falls from {quote(previous)} to {quote(value)}"
+                self._report(
+                    counter.severities, "sequence-order", line, kind, message, counter.pointer
+                )
+
+    def start(self, run: Run, header: Any, line: int) -> None:
+        if run.ended:
+            run.counts.clear()
+            if not self._tables.numbers_all:  # Nothing carries over, so earlier losses do no harm.
+                if run.lapsed:
+                    run.open.clear()
+                run.next, run.highest, run.lapsed = 1, 0, False
+        run.steps, run.ended = self._tables.during, False
+
+    def end(self, run: Run) -> None:
+        run.steps, run.ended = self._tables.after, True
+        pairs = self._rules.pairs
+        # Keep only what can still be reported, so that ended runs cost little memory.
+        run.open = {k: v for k, v in run.open.items() if "unclosed" in pairs[k[0]].severities}
+
+    def before_start(self, run: Run, header: Any, line: int) -> None:
+        if not run.lapsed:
+            life, kind = self._rules.lifecycle, self._tables.kind_of(header)
+            message = f"the run has not started: expected {listed(life.start)} first"
+            self._report(life.severities, "missing-start", line, kind, message)
+        run.steps, run.lapsed = self._tables.during, True
+
+    def after_end(self, run: Run, header: Any, line: int) -> None:
+        if not run.lapsed:
+            life, kind = self._rules.lifecycle, self._tables.kind_of(header)
+            self._report(life.severities, "after-end", line, kind, "the run has ended")
+
+    def open(self, run: Run, key: Key, pair: Pair, selector: Selector, line: int) -> None:
+        if pair.close and key in run.open:
+            run.open[key].append((line, selector.kind))
+        elif None not in key:
+            run.open[key] = [(line, selector.kind)]
+
+    def use(self, run: Run, key: Key, pair: Pair, selector: Selector, line: int) -> None:
+        """Take a use of something that is not open, and open it: one finding is enough."""
+        if self._report_unopened(run, key, pair, selector, line):
+            self.open(run, key, pair, selector, line)
+
+    def close(self, run: Run, key: Key, pair: Pair, selector: Selector, line: int) -> None:
+        openings = run.open.get(key)
+        if openings is None:
+            self._report_unopened(run, key, pair, selector, line)
+        elif len(openings) == 1:
+            del run.open[key]
+        else:
+            openings.pop()
+
+    def _enter(self, header: Any, line: int) -> Run:
+        run_id = header.run if isinstance(header.run, str | int | float) else None
+        run = self._latest if run_id is None else self._runs.get(run_id)
+        if run is None:
+            tables = self._tables
+            run = self._runs[run_id] = Run(run_id, tables.before)
+            is_start = tables.kind_of(header) in self._rules.lifecycle.start
+            if header.number == 1 if tables.numbers_all else is_start:
+                run.losses = self._losses
+        if run.losses != self._losses:
+            run.losses, run.lapsed, run.after_loss = self._losses, True, line
+        self._latest = run
+        return run
+
+    def _is_real(self, run: Run) -> bool:
+        """Tell a run from the odd lines that can come before the first run id."""
+        return run.id is not None or run.steps is not self._tables.before or len(self._runs) == 1
+
+    def _report_unopened(
+        self, run: Run, key: Key, pair: Pair, selector: Selector, line: int
+    ) -> bool:
+        if run.lapsed or run.ended or None in key or "unopened" not in pair.severities:
+            return False
+        openers = dict.fromkeys(s.kind for s in pair.open if s.kind != selector.kind)
+        message = f"this {pair.name} is not open"
+        if openers:
+            message += f": expected {listed(openers)} first"
+        pointer = selector.each or (selector.key[-1] if selector.key else "")
+        self._report(pair.severities, "unopened", line, selector.kind, message, pointer, pair.name)
+        return True
+
+    def _report_number(self, rule: str, line: int, kind: str, message: str) -> None:
+        if sequence := self._rules.sequence:
+            pointer = pointers.join([sequence.field])
+            self._report(sequence.severities, rule, line, kind, message, pointer)
+
+    def _report(
+        self,
+        severities: Severities,
+        rule: str,
+        line: int,
+        kind: str | None,
+        message: str,
+        pointer: str = "",
+        group: Hashable = None,
+    ) -> None:
+        if severity := severities.get(rule):
+            shown = kind if kind and is_name(kind) else None
+            self._findings.add(
+                rule,
+                line,
+                message,
+                group=(pointer, group),
+                kind=shown,
+                pointer=pointer,
+                severity=severity,
+            )

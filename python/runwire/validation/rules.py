@@ -1,0 +1,42 @@
+"""Every rule, declared once. The rule reference is generated from this table."""
+
+from typing import NamedTuple
+
+from runwire.catalog.model import Severity
+from runwire.lines.syntax import MAX_DEPTH
+
+
+class Rule(NamedTuple):
+    severity: Severity | None
+    """None where each catalog chooses."""
+    purpose: str
+
+
+RULES = {
+    "not-json": Rule("error", "A line is not exactly one JSON object in UTF-8."),
+    "truncated-line": Rule("error", "The input ends in the middle of a line."),
+    "line-too-long": Rule("error", "A line is over the size limit, and was not checked."),
+    "too-deep": Rule("error", f"A line nests over {MAX_DEPTH} levels deep, and was not checked."),
+    "empty-stream": Rule("error", "The input has no lines, or only blank ones."),
+    "no-known-kinds": Rule("error", "No event of a flat format has a kind that the catalog knows."),
+    "unsupported-version": Rule("error", "An event has a version that the catalog does not cover."),
+    "schema": Rule("error", "An event breaks its schema."),
+    "missing-kind": Rule("error", "A kind that `--require` names does not occur."),
+    "sequence-order": Rule(None, "A sequence number repeats or falls, or a counter falls."),
+    "sequence-gap": Rule(None, "A run skips sequence numbers."),
+    "missing-start": Rule(None, "An event that belongs inside a run comes before any start."),
+    "missing-end": Rule(None, "The input ends before a run does."),
+    "after-end": Rule(None, "An event follows the end of its run."),
+    "unopened": Rule(None, "An event uses or closes something that is not open."),
+    "unclosed": Rule(None, "A run ends with something still open."),
+    "lone-surrogate": Rule("warning", "A string holds half a surrogate pair; many parsers fail."),
+    "unknown-kind": Rule("note", "An event has a kind that the catalog does not list."),
+    "unknown-field": Rule("note", "An object has a field that the catalog does not list."),
+    "unknown-value": Rule(
+        "note", "An open enum or union has a value that the catalog does not list."
+    ),
+    "payload-convention": Rule("note", "An opaque payload departs from the custom for its kind."),
+}
+
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+"""Gravest first."""

@@ -1,0 +1,30 @@
+"""What is remembered of one run."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+Step: TypeAlias = Callable[[Any, "Run", Any, int], None]
+"""What an event does to a run. Takes the order checker, the run, the header and the line."""
+
+
+@dataclass(slots=True, eq=False)
+class Run:
+    id: Any
+    steps: Mapping[Any, Step]
+    """By kind, for where the run stands: before its start, inside it, or after its end."""
+    ended: bool = False
+    line: int = 0
+    """Of the latest event. Brought up to date when another run takes its turn."""
+    next: int = 1
+    highest: int = 0
+    """The highest sequence number before the count last went back."""
+    losses: int = 0
+    """How many lines of the stream had been lost at this run's latest event."""
+    after_loss: int = 0
+    """The line of its first event since the latest loss, where a gap needs no report."""
+    lapsed: bool = False
+    """Something may be lost, so a missing start or opening proves nothing."""
+    open: dict[tuple[Any, ...], list[tuple[int, str]]] = field(default_factory=dict)
+    """By the index of a pair and its key, the line and kind of each opening."""
+    counts: dict[int, Any] = field(default_factory=dict)

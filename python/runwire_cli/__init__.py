@@ -1,0 +1,77 @@
+"""The `runwire` command. Each subcommand imports what it needs only when it runs."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from runwire.errors import RunwireError
+from runwire_cli.terminal import complain
+
+COMMANDS = (
+    "validate",
+    "catalogs",
+    "schema",
+)
+
+
+def main() -> None:
+    """Exit with 0 when all is well, 1 on findings, and 2 when the job could not be done."""
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        try:
+            _app(sys.argv[1:2])(prog_name="runwire")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        _exit_quietly(141)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except (RunwireError, OSError, MemoryError) as error:
+        complain(_cause(error))
+        _exit_quietly(2)
+
+
+def _app(chosen: list[str]) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_options)
+    for name in [name for name in chosen if name in COMMANDS] or COMMANDS:
+        app.command(name)(import_module(f"runwire_cli.{name}").run)
+    return app
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"runwire {version('runwire')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    """Validate, type and document the JSON Lines that coding agents write."""
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return ": ".join(map(str, filter(None, (error.filename, error.strerror or error))))
+    return "out of memory" if isinstance(error, MemoryError) else str(error)
+
+
+def _exit_quietly(code: int) -> None:
+    # Python flushes again as it exits, and would complain if the output is what failed.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(code)

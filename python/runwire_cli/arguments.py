@@ -1,0 +1,30 @@
+"""Arguments that several commands take."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from runwire.errors import RunwireError
+from runwire.lines import sources
+
+CatalogArgument = Annotated[
+    str, typer.Argument(metavar="CATALOG", help="A built-in catalog's name, or a folder.")
+]
+CatalogOption = Annotated[
+    str | None,
+    typer.Option(
+        "--catalog", metavar="NAME|DIR", help="Use this catalog instead of detecting one."
+    ),
+]
+StreamArguments = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[PATH...]", help="Files, folders, .gz files, or - for standard input."),
+]
+
+
+def streams(paths: list[str] | None) -> list[str]:
+    """Return the files that the paths stand for, or standard input if it is a pipe."""
+    if not paths and (sys.stdin is None or sys.stdin.isatty()):
+        raise RunwireError("no input: name a file or a folder, or pipe a stream in")
+    return [str(source) for source in sources.expand(paths or [sources.STDIN])]

@@ -1,0 +1,85 @@
+"""What the commands share in talking to a terminal."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from runwire.wording import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_COLOURS = {"error": "1;31", "warning": "1;33", "note": "36", "good": "32"}
+_PROGRESS_DELAY_SECONDS = 0.5
+
+
+def complain(message: object) -> None:
+    print(f"runwire: {printable(str(message))}", file=sys.stderr)
+
+
+def coloured(text: str, tone: str) -> str:
+    if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
+        return f"\x1b[{_COLOURS[tone]}m{text}\x1b[0m"
+    return text
+
+
+def print_json(document: Any) -> None:
+    print(json.dumps(document, indent=2))
+
+
+def print_table(rows: Sequence[Sequence[str]], *, right: Sequence[int] = ()) -> None:
+    """Print rows in columns. Those whose index is in `right` are aligned right."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        padded = (
+            cell.rjust(width) if index in right else cell.ljust(width)
+            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        print("  ".join(padded).rstrip())
+
+
+@contextmanager
+def progress_bar(total: Callable[[], int]) -> Iterator[Callable[[int], None] | None]:
+    """Give a function that counts bytes, and shows a bar once the work proves to be long."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    due = time.monotonic() + _PROGRESS_DELAY_SECONDS
+    bar: Progress | None = None
+    done = 0
+
+    def advance(count: int) -> None:
+        nonlocal bar, done
+        done += count
+        if bar is None and time.monotonic() > due:
+            bar = _start_bar(total())
+        if bar is not None:
+            bar.update(bar.task_ids[0], completed=done)
+
+    try:
+        yield advance
+    finally:
+        if bar is not None:
+            bar.stop()
+
+
+def _start_bar(total: int) -> "Progress":
+    from rich import progress
+    from rich.console import Console
+
+    bar = progress.Progress(
+        progress.BarColumn(),
+        progress.DownloadColumn(),
+        progress.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+    bar.add_task("", total=total or None)
+    bar.start()
+    return bar
