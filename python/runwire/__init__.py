@@ -2,6 +2,7 @@
 
 from runwire.catalog import Catalog, load_catalog
 from runwire.errors import CatalogError, DetectionError, LineError, RunwireError, SourceError
+from runwire.reading import read
 from runwire.validation.checker import Options
 from runwire.validation.findings import Finding, Report
 from runwire.validation.parallel import validate_many
@@ -18,6 +19,7 @@ __all__ = [
     "RunwireError",
     "SourceError",
     "load_catalog",
+    "read",
     "validate",
     "validate_many",
 ]

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import lru_cache
 
+from runwire import pointers
+
 _LONGEST_NAME = 64
 _WORDS = re.compile(r"[\w$@][\w$@.:/~+\[\]-]*( [\w.-]+){0,2}")
 # Keys and tokens: a long unbroken run that mixes letters with digits, an address, or a URL.
@@ -27,6 +29,11 @@ def quote(value: object) -> str:
     if isinstance(value, str):
         return f'"{value}"' if not value or is_name(value) else "(text withheld)"
     return shorten(json.dumps(value), 24)
+
+
+def safe_pointer(steps: Iterable[str | int]) -> str:
+    """Write a JSON pointer, with `*` for any key that is not a name."""
+    return pointers.join(s if isinstance(s, int) or not s or is_name(s) else "*" for s in steps)
 
 
 def shorten(text: str, width: int) -> str:

@@ -14,6 +14,8 @@ COMMANDS = (
     "validate",
     "catalogs",
     "schema",
+    "generate",
+    "conformance",
 )
 
 

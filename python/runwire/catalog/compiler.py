@@ -30,6 +30,7 @@ class Compiler:
         self._files = files
         self._names: dict[tuple[Origin, ...], str] = {}
         self._pending: dict[str, Sequence[Part]] = {}
+        self._shapes: dict[tuple[Origin, ...], Shape] = {}
         self._in_progress: set[tuple[Origin, ...]] = set()
         self._sound: set[Origin] = set()
 
@@ -64,6 +65,9 @@ class Compiler:
         return self._names[key]
 
     def _shape(self, given: Sequence[Part]) -> Shape:
+        key = tuple(part.origin for part in given)
+        if key in self._shapes:
+            return self._shapes[key]
         for part in given:
             parts.refuse_cycles(self._files, part, self._sound)
         first = given[0]
@@ -71,18 +75,19 @@ class Compiler:
             "origin": first.origin,
             "description": next(filter(None, (p.schema.get("description") for p in given)), ""),
             "name": first.schema.get("x-name"),
+            "examples": tuple(first.schema.get("examples", ())),
         }
         asserting = [part for part in given if part.asserting]
         if len(asserting) == 1 and asserting[0].asserting == {"$ref"}:
             return Ref(target=self._name([parts.referent(self._files, asserting[0])]), **notes)
-        key = tuple(part.origin for part in given)
         if key in self._in_progress:  # Merging a recursive type into itself would never end.
             return Ref(target=self._name(given), **notes)
         self._in_progress.add(key)
         flat = parts.flatten(self._files, given)
         shape = self._union(flat) or self._by_type(flat)
         self._in_progress.remove(key)
-        return replace(shape, **notes)
+        self._shapes[key] = replace(shape, **notes)
+        return self._shapes[key]
 
     def _union(self, flat: list[Part]) -> Shape | None:
         """Compile a `oneOf` or `anyOf` whose branches differ in JSON type or in a tag."""

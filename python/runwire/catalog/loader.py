@@ -40,7 +40,10 @@ def _load(folder: Path) -> Catalog:
     compiler = Compiler(files)
     for _, file in files.under("types"):
         compiler.declare(file)
-    kinds = {name: _kind(files, compiler, name, file) for name, file in files.under("kinds")}
+    kinds = {
+        name: Kind(name, replace(compiler.compile(file), implied=False))
+        for name, file in files.under("kinds")
+    }
     records = {
         name: compiler.compile(entry.get("schema", "envelope.json"))
         for name, entry in manifest["envelopes"].items()
@@ -70,13 +73,6 @@ def _load(folder: Path) -> Catalog:
 
 
 _load_built_in = cache(_load)
-
-
-def _kind(files: Files, compiler: Compiler, name: str, file: str) -> Kind:
-    shape = compiler.compile(file)
-    schema = files.schema(Origin(file))
-    examples = schema.get("examples", ()) if isinstance(schema, dict) else ()
-    return Kind(name, replace(shape, implied=False), tuple(examples))
 
 
 def _envelope(

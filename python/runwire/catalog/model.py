@@ -111,7 +111,6 @@ class Envelope:
 class Kind:
     name: str
     shape: Shape
-    examples: tuple[Any, ...]
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,6 +30,7 @@ class Shape:
     description: str = ""
     name: str | None = None
     """The `x-name` that replaces the derived name in bindings."""
+    examples: tuple[Any, ...] = ()
     implied: bool = False
     """The schema has no `type`, so values of other types pass."""
     constraints: Schema = field(default_factory=dict)

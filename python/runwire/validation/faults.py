@@ -6,9 +6,8 @@ from typing import Any
 
 import jsonschema_rs
 
-from runwire import pointers
 from runwire.catalog.shapes import Shape, json_type
-from runwire.wording import counted, is_name, listed, quote, shorten, suggestion
+from runwire.wording import counted, listed, quote, safe_pointer, shorten, suggestion
 
 
 class Key(str):
@@ -51,8 +50,7 @@ class Fault:
 
     @property
     def pointer(self) -> str:
-        steps = (step for step in reversed(self.steps) if type(step) is not Branch)
-        return pointers.join(s if isinstance(s, int) or not s or is_name(s) else "*" for s in steps)
+        return safe_pointer(step for step in reversed(self.steps) if type(step) is not Branch)
 
     @property
     def message(self) -> str:

@@ -1,0 +1,13 @@
+"""Answers `runwire conformance`. Takes the name of a package of Python bindings."""
+
+import importlib
+import sys
+
+events = importlib.import_module(sys.argv[1])
+
+for line in sys.stdin.buffer:
+    try:
+        answer = f"ok {events.encode(events.decode(line))}"
+    except events.DecodeError as error:
+        answer = f"error {error}"
+    sys.stdout.buffer.write(f"{answer}\n".encode())

@@ -1,0 +1,1 @@
+"""Tests a decoder in any language against the contract that all bindings share."""

@@ -1,0 +1,167 @@
+"""Derives the cases from a catalog: its examples, and each of them with one thing changed."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from runwire import pointers
+from runwire.catalog import Catalog, Envelope
+from runwire.catalog.forms import open_form, value_validator
+from runwire.catalog.shapes import (
+    Array,
+    Convention,
+    Either,
+    Record,
+    Scalar,
+    Shape,
+    Variants,
+    json_type,
+    options,
+)
+from runwire_generator.samples import ONE_OF_EACH_TYPE, TIME, example_events, sample, wrap
+
+Path = tuple[str | int, ...]
+
+UNKNOWN = "x_unlisted"
+_REMOVED = object()
+_AWKWARD_TEXT = 'caf\u00e9 \U0001f600 "\\/\n\t\u0000\u2028<&>'
+_AWKWARD_VALUE = {"null": None, "list": [1, 0.1, 1e-7, False, [], {}], "__proto__": _AWKWARD_TEXT}
+
+
+class Case(NamedTuple):
+    name: str
+    line: str
+    expected: Literal["kept", "refused", "kept or refused"]
+    pointer: str = ""
+    """What a refusal must name."""
+
+
+class _Change(NamedTuple):
+    what: str
+    path: Path
+    value: Any
+    is_fault: bool = False
+
+
+def cases(catalog: Catalog) -> list[Case]:
+    found = [case for envelope in catalog.envelopes.values() for case in _cases(catalog, envelope)]
+    broken = {"cut off": '{"a": [1', "an array": "[]", "two objects": "{}{}", "no kind": "{}"}
+    return [
+        *found,
+        *(Case(f"a line that is {name}", line, "refused") for name, line in broken.items()),
+    ]
+
+
+def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[Case]:
+    union = catalog.events(envelope)
+    is_valid = value_validator(open_form(catalog, union)).is_valid
+    prefix = f"{envelope.name} " if len(catalog.envelopes) > 1 else ""
+    tried: set[object] = set()
+    last_valid = None
+    for kind in [*catalog.kinds, *(f"{head}/{UNKNOWN}" for head in catalog.splits), UNKNOWN]:
+        if kind in catalog.kinds:
+            full = sample(catalog, catalog.event(envelope, kind), full=True)
+            events = [*example_events(catalog, envelope, kind), full]
+        else:
+            events = [wrap(catalog, envelope, kind, _AWKWARD_VALUE)]
+        for event in filter(is_valid, events):
+            last_valid = event
+            yield Case(f"{prefix}{kind}", _line(event), "kept")
+            for owner, change in _changes(catalog, catalog.event(envelope, kind), event, ()):
+                changed = _with(event, change.path, change.value)
+                is_kept = is_valid(changed)
+                key = (owner, change.what, change.path[-1:])
+                if key in tried or not (is_kept or change.is_fault):
+                    continue
+                tried.add(key)
+                pointer = pointers.join(change.path)
+                name = f"{prefix}{kind} with {change.what} at {pointer}"
+                if is_kept:
+                    expected = "kept or refused" if change.what == "a huge integer" else "kept"
+                    yield Case(name, _line(changed), expected)  # type: ignore[arg-type]
+                else:
+                    # Without its kind, nothing says which envelope an event was meant for.
+                    is_vague = prefix and change.path == (envelope.kind_field,)
+                    yield Case(name, _line(changed), "refused", "" if is_vague else pointer)
+    if last_valid:
+        opening = f'{_line(last_valid)[:-1]},"{UNKNOWN}":'
+        yield Case(f"{prefix}a huge integer", opening + f"{2**64 + 1}}}", "kept or refused")
+        yield Case(f"{prefix}a number that overflows", opening + "1e999}", "refused")
+        yield Case(f"{prefix}NaN", opening + "NaN}", "refused")
+
+
+def _changes(
+    catalog: Catalog, declared: Shape, value: Any, path: Path
+) -> Iterator[tuple[object, _Change]]:
+    """Yield changes to a value and its parts, each with the place in the catalog that it tests."""
+    shape = catalog.resolve(declared)
+    inner: list[tuple[Shape | None, Any, Path]] = []
+    changes: list[_Change] = []
+    if isinstance(shape, Convention):
+        inner = [(shape.shape, value, path)]
+    elif path:
+        allowed = {*options(shape, catalog.types)}
+        allowed |= {"integer"} if "number" in allowed else set()
+        changes.append(_Change("null", path, None, is_fault=True))
+        wrong = [
+            v for v in ONE_OF_EACH_TYPE if json_type(v) not in allowed and "any" not in allowed
+        ]
+        changes += [_Change("a wrong type", path, v, is_fault=True) for v in wrong[:1]]
+
+    match shape, value:
+        case Either(), _:
+            others = [(option, sample(catalog, option, full=True)) for option in shape.options]
+            changes += [_Change(f"the type {json_type(v)}", path, v) for _, v in others]
+            inner = [(options(shape, catalog.types).get(json_type(value)), value, path)]
+        case Variants(), dict():
+            changes.append(
+                _Change("an unknown variant", path, {shape.tag: UNKNOWN, **_AWKWARD_VALUE})
+            )
+            for tag, variant in shape.variants.items():
+                changes.append(
+                    _Change(f"the variant {tag}", path, sample(catalog, variant, full=True))
+                )
+            inner = [(shape.variants.get(str(value.get(shape.tag))), value, path)]
+        case Record(), dict():
+            changes.append(_Change("an unknown field", (*path, UNKNOWN), _AWKWARD_VALUE))
+            for name, member in value.items():
+                is_required = name in shape.required
+                changes.append(_Change("nothing", (*path, name), _REMOVED, is_required))
+                inner.append((shape.fields.get(name, shape.rest), member, (*path, name)))
+        case Array(), list():
+            changes.append(_Change("an empty array", path, []))
+            inner = [(shape.items, item, (*path, index)) for index, item in enumerate(value)]
+        case Scalar(type="string", constant=None), str():
+            is_time = shape.constraints.get("format") == "date-time"
+            what = "nanoseconds" if is_time else "an unknown value" if shape.values else "odd text"
+            changes += [
+                _Change(what, path, TIME if is_time else _AWKWARD_TEXT),
+                _Change("no text", path, ""),
+            ]
+        case Scalar(type="integer"), int():
+            changes.append(_Change("a fraction", path, value + 0.5, is_fault=True))
+            changes += [_Change("zero", path, 0), _Change("a whole double", path, float(value))]
+            changes.append(_Change("a huge integer", path, 2**53 + 1))
+        case Scalar(type="boolean"), bool():
+            changes.append(_Change("false", path, False))
+
+    yield from ((declared.origin, change) for change in changes)
+    for member_shape, member, member_path in inner:
+        if member_shape:
+            yield from _changes(catalog, member_shape, member, member_path)
+
+
+def _with(document: Any, path: Path, value: Any) -> Any:
+    if not path:
+        return value
+    changed = document.copy()
+    step, *rest = path
+    if value is _REMOVED and not rest:
+        del changed[step]
+    else:
+        changed[step] = _with(document[step] if rest else None, tuple(rest), value)
+    return changed
+
+
+def _line(event: Any) -> str:
+    return json.dumps(event, ensure_ascii=False, separators=(",", ":"))

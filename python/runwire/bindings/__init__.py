@@ -1,0 +1,1 @@
+"""What bindings are in any language, and what the Python ones need at run time."""

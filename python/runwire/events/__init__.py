@@ -1,0 +1,1 @@
+"""Typed events of the built-in catalogs, a generated package for each."""
