@@ -17,6 +17,14 @@ class DetectionError(SourceError):
     """A stream matches no catalog."""
 
 
+class EmitError(RunwireError):
+    """An event breaks its schema or cannot be encoded. Nothing was written."""
+
+
+class SinkError(RunwireError):
+    """A sink cannot be used: it is closed, or another writer has its file."""
+
+
 class LineError(RunwireError):
     """One line of a stream is not an event of its catalog."""
 

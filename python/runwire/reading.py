@@ -8,13 +8,15 @@ from typing import Any, NamedTuple, TypeAlias
 from runwire import pointers
 from runwire.bindings.codec import DecodeError, parse
 from runwire.catalog import Catalog, CatalogLike, load_catalog
+from runwire.catalog.forms import value_validator
+from runwire.catalog.model import Version
 from runwire.errors import LineError
 from runwire.lines import framing, sources, syntax
 from runwire.lines.detection import Format, detect
 from runwire.lines.sources import Source
 from runwire.validation.checker import Checker, Options
 from runwire.validation.streams import refuse_endless
-from runwire.wording import safe_pointer
+from runwire.wording import quote, safe_pointer
 
 OnError: TypeAlias = Callable[[LineError], object]
 
@@ -62,7 +64,8 @@ def read_lines(
     path = sources.name_of(source)
     with closing(sources.chunks(source, follow=follow or until_end)) as chunks:
         format, blocks = detect(path, framing.blocks(chunks, max_line_bytes), catalog)
-        read_event = _event_reader(format.catalog) if format else _no_catalog
+        read_event = event_reader(format.catalog) if format else _no_catalog
+        check_version = _version_check(format.envelope.version if format else None)
         runs = None
         if format and until_end:
             refuse_endless(format, until_end)
@@ -78,6 +81,7 @@ def read_lines(
                 try:
                     value = parse(text)
                     event = read_event(value)
+                    check_version(value)
                 except DecodeError as refusal:
                     error = _explain(path, number, text, refusal.pointer, refusal.message)
                     if error and on_error is None:
@@ -89,13 +93,22 @@ def read_lines(
                     yield Line(format, number, text, value, event)
 
 
-def _event_reader(catalog: Catalog) -> Callable[[Any], Any]:
+def event_reader(catalog: Catalog) -> Callable[[Any], Any]:
     if catalog.is_built_in:
         package = import_module(f"runwire.events.{catalog.name.replace('-', '_')}")
         return package.read_parsed  # type: ignore[no-any-return]
-    from runwire.bindings.dynamic import event_reader
+    from runwire.bindings import dynamic
 
-    return event_reader(catalog)
+    return dynamic.event_reader(catalog)
+
+
+def _version_check(version: Version | None) -> Callable[[Any], None]:
+    def check(event: Any) -> None:
+        if version and not is_supported(stated := event.get(version.field)):
+            raise DecodeError(f"version {quote(stated)} is not supported").inside(version.field)
+
+    is_supported = value_validator({"pattern": version.pattern if version else ""}).is_valid
+    return check
 
 
 def _no_catalog(value: Any) -> Any:

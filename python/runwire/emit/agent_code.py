@@ -1,0 +1,141 @@
+"""Writes the JSON output of agent-code."""
+
+import sys
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any, Literal, TextIO, TypeVar
+
+from runwire.bindings import codec
+from runwire.emit.core import Emitter, encoder
+from runwire.emit.sinks import Sink, StreamSink
+from runwire.errors import EmitError
+from runwire.events import agent_code as events
+from runwire.events.agent_code_notification import Event as Notification
+from runwire.wording import printable
+
+NotificationType = Literal["budget_limit", "budget_warning", "context_full"]
+E = TypeVar("E", bound=events.Event)
+
+_TITLES = {
+    "budget_limit": "Budget limit",
+    "budget_warning": "Budget warning",
+    "context_full": "Context nearly full",
+}
+
+
+class AgentCodeEmitter:
+    """Writes a session, by default to standard output. Safe to share between threads.
+
+    `emit` takes any event class, and replaces its turn by the current one. The methods named
+    after the types are short for that.
+    """
+
+    def __init__(
+        self,
+        sink: Sink | None = None,
+        *,
+        stderr: TextIO | None = None,
+        on_notification: Callable[[Notification], object] | None = None,
+    ) -> None:
+        self._core = Emitter("agent-code", sink or StreamSink(sys.stdout))
+        self._stderr = stderr or sys.stderr
+        self._on_notification = on_notification
+        self._session_id = ""
+        self._turn = 0
+
+    @property
+    def turn(self) -> int:
+        return self._turn
+
+    def emit(self, event: E) -> E:
+        members = codec.members(event)
+        if "type" not in members:
+            raise EmitError(f"expected an agent-code event, got {type(event).__name__}")
+        with self._core.lock:
+            if isinstance(event, events.TurnStartEvent):
+                if isinstance(event.turn, int) and event.turn <= self._turn:
+                    raise EmitError(f"turn_start: turn {event.turn} cannot follow {self._turn}")
+            elif isinstance(event, events.SessionEndEvent):
+                members["turns"] = self._turn
+            elif "turn" in members:
+                members["turn"] = self._turn
+            written: E = self._core.write(members)
+            self._take_note(written)
+        return written
+
+    def session_start(
+        self, session_id: str, model: str, **details: Any
+    ) -> events.SessionStartEvent:
+        """`details` are `cwd`, `os`, `arch`, `agent_version` and, if not now, `timestamp`."""
+        details.setdefault("timestamp", codec.Timestamp(datetime.now(UTC).isoformat()))
+        return self.emit(events.SessionStartEvent(session_id=session_id, model=model, **details))
+
+    def turn_start(self) -> events.TurnStartEvent:
+        with self._core.lock:
+            return self.emit(events.TurnStartEvent(turn=self._turn + 1))
+
+    def text_delta(self, content: str) -> events.TextDeltaEvent:
+        return self.emit(events.TextDeltaEvent(content=content, turn=0))
+
+    def thinking(self, content: str) -> events.ThinkingEvent:
+        return self.emit(events.ThinkingEvent(content=content, turn=0))
+
+    def tool_call(self, tool: str, input: codec.Json) -> events.ToolCallEvent:
+        return self.emit(events.ToolCallEvent(tool=tool, input=input, turn=0))
+
+    def tool_result(
+        self, tool: str, output: str, *, is_error: bool = False
+    ) -> events.ToolResultEvent:
+        return self.emit(
+            events.ToolResultEvent(tool=tool, output=output, is_error=is_error, turn=0)
+        )
+
+    def permission_denied(self, tool: str, reason: str) -> events.PermissionDeniedEvent:
+        return self.emit(events.PermissionDeniedEvent(tool=tool, reason=reason, turn=0))
+
+    def turn_complete(
+        self, input_tokens: int, output_tokens: int, cost_usd: float
+    ) -> events.TurnCompleteEvent:
+        return self.emit(
+            events.TurnCompleteEvent(
+                turn=0, input_tokens=input_tokens, output_tokens=output_tokens, cost_usd=cost_usd
+            )
+        )
+
+    def error(self, message: str) -> events.ErrorEvent:
+        return self.emit(events.ErrorEvent(message=message, turn=0))
+
+    def warning(self, message: str, notify: NotificationType | None = None) -> events.WarningEvent:
+        """Write a warning. With `notify`, the notification callback then gets its hook context."""
+        if notify is not None and notify not in _TITLES:
+            raise EmitError(f"warning: notify must be one of {', '.join(_TITLES)}")
+        event = self.emit(events.WarningEvent(message=message, turn=0))
+        if notify and self._on_notification:  # Outside the lock: a hook may be slow.
+            context = {
+                "message": message,
+                "notification_type": notify,
+                "session_id": self._session_id,
+                "title": _TITLES[notify],
+            }
+            self._on_notification(encoder("agent-code-notification").entry(context).event)
+        return event
+
+    def compact(self, freed_tokens: int) -> events.CompactEvent:
+        return self.emit(events.CompactEvent(freed_tokens=freed_tokens, turn=0))
+
+    def session_end(self, total_cost_usd: float, exit_code: int = 0) -> events.SessionEndEvent:
+        return self.emit(
+            events.SessionEndEvent(turns=0, total_cost_usd=total_cost_usd, exit_code=exit_code)
+        )
+
+    def _take_note(self, event: events.Event) -> None:
+        match event:
+            case events.SessionStartEvent():
+                self._session_id, self._turn = event.session_id, 0
+            case events.TurnStartEvent():
+                self._turn = event.turn
+            case events.WarningEvent():
+                print(printable(event.message), file=self._stderr, flush=True)
+            case events.CompactEvent():
+                line = f"compacted: freed ~{event.freed_tokens} tokens"
+                print(line, file=self._stderr, flush=True)
