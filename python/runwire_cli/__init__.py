@@ -12,6 +12,8 @@ from runwire_cli.terminal import complain
 
 COMMANDS = (
     "validate",
+    "summary",
+    "convert",
     "catalogs",
     "schema",
     "generate",

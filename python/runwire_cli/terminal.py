@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from runwire.errors import LineError
 from runwire.wording import printable
 
 if TYPE_CHECKING:
@@ -19,6 +20,17 @@ _PROGRESS_DELAY_SECONDS = 0.5
 
 def complain(message: object) -> None:
     print(f"runwire: {printable(str(message))}", file=sys.stderr)
+
+
+class BadLines:
+    """Reports the lines that a command skips, on standard error."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def __call__(self, error: LineError) -> None:
+        self.count += 1
+        print(printable(str(error)), file=sys.stderr)
 
 
 def coloured(text: str, tone: str) -> str:

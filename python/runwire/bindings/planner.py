@@ -46,7 +46,8 @@ _INT64_MAX = 2**63 - 1
 class Obstacle(NamedTuple):
     origin: Origin
     message: str
-    is_collision: bool = False
+    rival: Origin | None = None
+    """For a collision of names, the other place."""
 
 
 def plan_bindings(catalog: Catalog, language: str) -> Plan:
@@ -77,7 +78,7 @@ def _field_collisions(plan: Plan, languages: Collection[str]) -> Iterable[Obstac
                 name = namer(member.label)
                 if (other := taken.setdefault(name, member)) is not member:
                     message = f'the fields "{other.wire}" and "{member.wire}" would both be {name}'
-                    yield Obstacle(member.origin, f'{message}; give one an "x-name"', True)
+                    yield Obstacle(member.origin, f'{message}; give one an "x-name"', other.origin)
 
 
 class _Planner:
@@ -110,7 +111,7 @@ class _Planner:
     def _claim(self, name: str, origin: Origin) -> str:
         if name in self._claims:
             message = f'this and {self._claims[name]} would both be {name}; give one an "x-name"'
-            self.obstacles.append(Obstacle(origin, message, True))
+            self.obstacles.append(Obstacle(origin, message, self._claims[name]))
             return self._claim(f"{name}_", origin)
         self._claims[name] = origin
         return name
@@ -185,7 +186,7 @@ class _Planner:
             return self._refuse(shape.unbindable, "this keyword")
         match shape:
             case Scalar():
-                return _primitive(shape)
+                return primitive(shape)
             case Array():
                 return ListOf(self._type(shape.items, f"{name}Item"))
             case Record(rest=Shape() as values):
@@ -336,7 +337,7 @@ def _needs_declaration(shape: Shape) -> bool:
     return isinstance(shape, Variants)
 
 
-def _primitive(shape: Scalar) -> Primitive:
+def primitive(shape: Scalar) -> Primitive:
     limits = shape.constraints
     if shape.type == "string":
         is_time = limits.get("format") == "date-time"

@@ -49,6 +49,15 @@ def file_path(folder: Path, file: str) -> Path:
     return BUILT_IN / file.removeprefix("../") if file.startswith("../") else folder / file
 
 
+class BrokenCatalog(CatalogError):
+    def __init__(self, folder: Path, origin: Origin, message: str) -> None:
+        super().__init__(folder, origin, message)
+        self.folder, self.origin, self.message = folder, origin, message
+
+    def __str__(self) -> str:
+        return f"{located(self.folder, self.origin)}: {self.message}"
+
+
 class Files:
     """Reads each file once, and checks it before anything relies on its form."""
 
@@ -58,7 +67,7 @@ class Files:
         self._schemas: dict[str, Any] = {}
 
     def fail(self, origin: Origin, message: str) -> NoReturn:
-        raise CatalogError(f"{located(self.folder, origin)}: {message}")
+        raise BrokenCatalog(self.folder, origin, message)
 
     def under(self, subfolder: str) -> Iterator[tuple[str, str]]:
         """Yield the name and file of each schema in a subfolder."""

@@ -18,7 +18,6 @@ from runwire.catalog.shapes import (
     is_anything,
     resolve,
 )
-from runwire.errors import CatalogError
 
 Severity: TypeAlias = Literal["error", "warning", "note"]
 Severities: TypeAlias = Mapping[str, Severity]
@@ -140,7 +139,7 @@ class Catalog:
         return resolve(shape, self.types)
 
     def fail(self, origin: Origin, message: str) -> NoReturn:
-        raise CatalogError(f"{files.located(self.folder, origin)}: {message}")
+        raise files.BrokenCatalog(self.folder, origin, message)
 
     def tags(self, envelope: Envelope, kind: str) -> dict[str, str]:
         """Return the members that give an event its kind."""

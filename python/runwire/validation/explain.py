@@ -51,9 +51,13 @@ _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
 }
 
 
+def shape_explainer(catalog: Catalog, shape: Shape) -> Check:
+    return _Checks(catalog).of(shape)
+
+
 def explainer(catalog: Catalog, envelope: Envelope) -> Check:
     """Return a function that lists the faults of a parsed event."""
-    check = _Checks(catalog).of(catalog.events(envelope))
+    check = shape_explainer(catalog, catalog.events(envelope))
     version = envelope.version
     if version is None:
         return check

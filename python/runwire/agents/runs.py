@@ -1,0 +1,58 @@
+"""Splits a stream into runs, and has each interpreted."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from runwire.agents import interpreter
+from runwire.agents.facts import Fact, Interpreter
+from runwire.catalog.forms import value_validator
+from runwire.reading import Line
+
+_MAX_LEADING = 100
+
+is_time = value_validator({"type": "string", "format": "date-time"}).is_valid
+
+
+@dataclass(eq=False)
+class Run:
+    catalog: str
+    id: str | None
+    interpreter: Interpreter
+
+
+class Meaning(NamedTuple):
+    run: Run
+    line: Line | None
+    """None for what became known at the end of the input."""
+    time: str | None
+    facts: list[Fact]
+
+
+def meanings(lines: Iterable[Line]) -> Iterator[Meaning]:
+    """Interpret each line. One without a run id belongs to the latest run.
+
+    Lines that come before any id, and mean nothing by themselves, belong to the first run.
+    """
+    runs: dict[str | None, Run] = {}
+    run = None
+    leading: list[Meaning] = []
+    for count, line in enumerate(lines):
+        catalog, envelope = line.format
+        stated = line.value.get(envelope.rules.run)
+        run_id = stated if isinstance(stated, str) else run.id if run else None
+        if leading and run_id is not None:
+            runs[run_id] = runs.pop(None)
+            runs[run_id].id = run_id
+        if run_id not in runs:
+            runs[run_id] = Run(catalog.name, run_id, interpreter(catalog.name)())
+        run = runs[run_id]
+        time = run.interpreter.time_of(line.event, line.value.get(envelope.time_field))
+        facts = list(run.interpreter.facts(line.event))
+        leading.append(Meaning(run, line, time if time and is_time(str(time)) else None, facts))
+        if run_id is not None or facts or count >= len(leading) or count >= _MAX_LEADING:
+            yield from leading
+            leading.clear()
+    yield from leading
+    for run in runs.values():
+        yield Meaning(run, None, None, list(run.interpreter.finish()))

@@ -1,0 +1,31 @@
+"""Wraps each event, whole, in a CloudEvent."""
+
+from collections.abc import Iterable, Iterator
+from urllib.parse import quote
+
+from runwire.agents.runs import is_time
+from runwire.bindings.codec import dump
+from runwire.conversion.ids import Ids
+from runwire.reading import Line
+
+
+def to_cloudevents(lines: Iterable[Line]) -> Iterator[bytes]:
+    ids = Ids()
+    run = ""
+    for line in lines:
+        catalog, envelope = line.format
+        ids.absorb(line.text)
+        if isinstance(stated := line.value.get(envelope.rules.run), str):
+            run = "/" + quote(stated, safe="", errors="surrogatepass")
+        time = line.value.get(envelope.time_field)
+        yield dump(
+            {
+                "specversion": "1.0",
+                "id": ids.new(),
+                "source": f"/{catalog.name}{run}",
+                "type": f"runwire.{catalog.name}.{catalog.kind_of(envelope, line.value)}",
+                **({"time": time} if is_time(time) else {}),
+                "datacontenttype": "application/json",
+                "data": line.value,
+            }
+        )

@@ -1,0 +1,81 @@
+from collections import Counter
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from runwire.errors import SourceError
+from runwire.wording import counted
+from runwire_cli.arguments import CatalogOption, StreamArguments, streams
+from runwire_cli.terminal import BadLines, complain, print_json, print_table
+
+if TYPE_CHECKING:
+    from runwire.summary import Figures, RunSummary
+
+_COLUMNS = {
+    "duration_ms": "TIME",
+    "input_tokens": "INPUT",
+    "cached_tokens": "CACHED",
+    "output_tokens": "OUTPUT",
+    "cost_usd": "COST",
+    "tool_calls": "TOOLS",
+    "tool_failures": "FAILED",
+    "denials": "DENIED",
+    "warnings": "WARNED",
+    "compactions": "COMPACTED",
+}
+
+
+def run(
+    paths: StreamArguments = None,
+    catalog: CatalogOption = None,
+    format: Annotated[Literal["text", "json"], typer.Option(help="How to print it.")] = "text",
+    fail_unless_succeeded: Annotated[
+        bool,
+        typer.Option("--fail-unless-succeeded", help="Exit with 1 unless every run succeeded."),
+    ] = False,
+) -> None:
+    """Sum up each run: its outcome, tokens, cost, tool calls and warnings."""
+    from runwire.summary import summarize, total
+
+    runs: list[RunSummary] = []
+    failures = 0
+    bad_lines = BadLines()
+    for file in streams(paths):
+        try:
+            runs += summarize(file, catalog, on_error=bad_lines)
+        except SourceError as error:
+            complain(error)
+            failures += 1
+    if format == "json":
+        first = dict.fromkeys(("path", "catalog", "run_id", "outcome", "reason"))
+        print_json({"runs": [first | asdict(each) for each in runs], "total": asdict(total(runs))})
+    elif runs:
+        _print_text(runs, total(runs))
+    is_gated = fail_unless_succeeded and any(each.outcome != "succeeded" for each in runs)
+    raise typer.Exit(2 if failures else int(is_gated or bad_lines.count > 0))
+
+
+def _print_text(runs: "list[RunSummary]", total: "Figures") -> None:
+    runs_in = Counter(each.path for each in runs)
+    rows = [["RUN", "OUTCOME", *_COLUMNS.values()]]
+    for each in runs:
+        name = f"{each.path} ...{(each.run_id or '')[-12:]}" if runs_in[each.path] > 1 else each.path
+        outcome = f"{each.outcome} ({each.reason})" if each.reason else each.outcome
+        rows.append([name, outcome, *(_cell(each, name) for name in _COLUMNS)])
+    succeeded = sum(each.outcome == "succeeded" for each in runs)
+    label = f"total of {counted(len(runs), 'run')}"
+    rows.append([label, f"{succeeded:,} succeeded", *(_cell(total, name) for name in _COLUMNS)])
+    print_table(rows, right=range(2, len(rows[0])))
+    print("- not stated   ~ estimate   + at least")
+
+
+def _cell(figures: "Figures", name: str) -> str:
+    value = getattr(figures, name)
+    if value is None:
+        return "-"
+    if name == "duration_ms":
+        text = f"{value / 1000:.1f}s" if value < 120_000 else f"{value / 60_000:,.1f}m"
+    else:
+        text = f"${value:,.4f}" if name == "cost_usd" else f"{value:,}"
+    return "~" * (name in figures.estimated) + text + "+" * (name in figures.lower_bound)
