@@ -18,6 +18,10 @@ COMMANDS = (
     "schema",
     "generate",
     "conformance",
+    "lint",
+    "diff",
+    "infer",
+    "docs",
 )
 
 

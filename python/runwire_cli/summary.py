@@ -60,7 +60,9 @@ def _print_text(runs: "list[RunSummary]", total: "Figures") -> None:
     runs_in = Counter(each.path for each in runs)
     rows = [["RUN", "OUTCOME", *_COLUMNS.values()]]
     for each in runs:
-        name = f"{each.path} ...{(each.run_id or '')[-12:]}" if runs_in[each.path] > 1 else each.path
+        name = (
+            f"{each.path} ...{(each.run_id or '')[-12:]}" if runs_in[each.path] > 1 else each.path
+        )
         outcome = f"{each.outcome} ({each.reason})" if each.reason else each.outcome
         rows.append([name, outcome, *(_cell(each, name) for name in _COLUMNS)])
     succeeded = sum(each.outcome == "succeeded" for each in runs)

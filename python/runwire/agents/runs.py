@@ -6,12 +6,10 @@ from typing import NamedTuple
 
 from runwire.agents import interpreter
 from runwire.agents.facts import Fact, Interpreter
-from runwire.catalog.forms import value_validator
+from runwire.catalog.forms import is_time
 from runwire.reading import Line
 
 _MAX_LEADING = 100
-
-is_time = value_validator({"type": "string", "format": "date-time"}).is_valid
 
 
 @dataclass(eq=False)
@@ -49,7 +47,7 @@ def meanings(lines: Iterable[Line]) -> Iterator[Meaning]:
         run = runs[run_id]
         time = run.interpreter.time_of(line.event, line.value.get(envelope.time_field))
         facts = list(run.interpreter.facts(line.event))
-        leading.append(Meaning(run, line, time if time and is_time(str(time)) else None, facts))
+        leading.append(Meaning(run, line, time if is_time(time) else None, facts))
         if run_id is not None or facts or count >= len(leading) or count >= _MAX_LEADING:
             yield from leading
             leading.clear()

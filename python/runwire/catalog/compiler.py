@@ -150,7 +150,7 @@ class Compiler:
 
     def _by_type(self, flat: list[Part]) -> Shape:
         types = parts.allowed_types(self._files, flat)
-        if len(types) == len(keywords.TYPES):
+        if len(types) == len(keywords.TYPES) and not any("type" in part.schema for part in flat):
             return self._untyped(flat)
         if "number" in types:
             types.discard("integer")

@@ -71,6 +71,13 @@ def value_validator(schema: Schema) -> jsonschema_rs.Validator:
     return jsonschema_rs.Draft202012Validator(schema, **VALIDATOR_OPTIONS)
 
 
+_TIME = value_validator({"format": "date-time"})
+
+
+def is_time(value: object) -> bool:
+    return isinstance(value, str) and value.isascii() and _TIME.is_valid(str(value))
+
+
 class _Writer:
     def __init__(self, catalog: Catalog, *, described: bool) -> None:
         self._types = catalog.types

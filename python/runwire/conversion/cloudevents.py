@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
-from runwire.agents.runs import is_time
 from runwire.bindings.codec import dump
+from runwire.catalog.forms import is_time
 from runwire.conversion.ids import Ids
 from runwire.reading import Line
 

@@ -1,0 +1,110 @@
+"""Drafts a catalog for a format that has none."""
+
+import re
+from collections.abc import Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+from runwire import pointers
+from runwire.catalog.files import DIALECT, MANIFEST
+from runwire.catalog.shapes import Schema
+from runwire.errors import RunwireError
+from runwire.reading import OnError
+from runwire_generator.infer import fields
+from runwire_generator.infer.events import is_kind, observe
+from runwire_generator.infer.sketch import DESCRIPTION, Sketch
+from runwire_generator.infer.workspace import Workspace, refuse_occupied, refuse_too_many
+
+_SAMPLE_EVENTS = 2000
+
+
+def draft(
+    streams: Sequence[str],
+    out: Path,
+    on_error: OnError,
+    kind_field: str | None = None,
+    payload_field: str | None = None,
+) -> list[Path]:
+    """Write a new catalog, and return its files. An empty `payload_field` means a flat format."""
+    refuse_occupied(out)
+    observed = chain.from_iterable(observe(stream, None, on_error) for stream in streams)
+    first = list(islice(observed, _SAMPLE_EVENTS))
+    sample = [each.value for each in first]
+    if not sample:
+        raise RunwireError("the streams hold no JSON objects")
+    kind_field = kind_field or fields.kind_field(sample)
+    if payload_field is None:
+        payload_field = fields.payload_field(sample, kind_field)
+    if not any(is_kind(event.get(kind_field)) for event in sample):
+        raise RunwireError(f'no event has a kind in a top-level field "{kind_field}"')
+    if payload_field and (
+        payload_field == kind_field or all(payload_field not in e for e in sample)
+    ):
+        raise RunwireError(f'no event has a payload in a top-level field "{payload_field}"')
+
+    outer = Sketch(is_event=True)
+    kinds: dict[str, Sketch] = {}
+    always_has_payload = True
+    for each in chain(first, observed):
+        members = dict(each.value)
+        kind = members.pop(kind_field, None)
+        if not is_kind(kind):
+            on_error(each.error(pointers.join([kind_field]), "the kind is missing, or is no name"))
+            continue
+        sketch = kinds.get(kind) or kinds.setdefault(kind, Sketch(is_event=True))
+        refuse_too_many(len(kinds))
+        if not payload_field:
+            sketch.add(members)
+            continue
+        always_has_payload &= payload_field in members
+        if payload_field in members:
+            sketch.add(members.pop(payload_field))
+        outer.add(members)
+
+    schemas = {kind: sketch.schema() for kind, sketch in kinds.items()}
+    envelope = outer.schema() if payload_field else _lift_common(list(schemas.values()))
+    own: Schema = {kind_field: {"description": "The kind.", "type": "string"}}
+    required = [kind_field, *envelope.get("required", ())]
+    envelope["properties"] = own | envelope["properties"]
+    if payload_field:
+        envelope["properties"][payload_field] = {"description": "What the kind describes."}
+        required += [payload_field] * always_has_payload
+
+    workspace = Workspace({})
+    workspace.create(MANIFEST, _manifest(out, kind_field, payload_field, envelope))
+    workspace.create(
+        "envelope.json",
+        {"$schema": DIALECT, "description": DESCRIPTION, **envelope, "required": required},
+    )
+    for kind, schema in schemas.items():
+        workspace.add_kind(kind, schema, kinds[kind].count)
+    return workspace.save(out)
+
+
+def _lift_common(kinds: list[Schema]) -> Schema:
+    """Take the fields that every kind of a flat format always has, alike, out of the kinds."""
+    common = {
+        name: kinds[0]["properties"][name]
+        for name in (kinds[0].get("required", ()) if kinds[1:] else ())
+        if all(
+            name in k.get("required", ()) and k["properties"][name] == kinds[0]["properties"][name]
+            for k in kinds
+        )
+    }
+    for kind in kinds:
+        kind["properties"] = {k: v for k, v in kind["properties"].items() if k not in common}
+        if required := [name for name in kind.pop("required", ()) if name not in common]:
+            kind["required"] = required
+    return {"type": "object", "properties": common, "required": list(common)}
+
+
+def _manifest(out: Path, kind: str, payload: str | None, envelope: Schema) -> Schema:
+    times = (name for name, field in envelope["properties"].items() if "format" in field)
+    entry = {"kind": kind, "payload": payload, "time": next(times, None)}
+    return {
+        "format": 1,
+        "name": re.sub(r"[^A-Za-z0-9._-]+", "-", out.resolve().name).strip("._-") or "events",
+        "version": "0.1",
+        "description": DESCRIPTION,
+        "envelopes": {"full" if payload else "flat": {k: v for k, v in entry.items() if v}},
+    }

@@ -1,0 +1,173 @@
+"""Infers the schema of some values with genson, telling records from maps and unions.
+
+genson merges all objects at one place. So each object is first wrapped in another, whose only
+key says what sort of object it is, and the schema is unwrapped afterwards.
+"""
+
+import re
+from typing import Any
+
+from genson import SchemaBuilder
+
+from runwire.catalog.forms import is_time
+from runwire.catalog.shapes import Schema
+from runwire.wording import is_name
+
+DESCRIPTION = "Inferred from streams."
+
+_RECORD, _MAP, _TIME, _VARIANT = "record", "map", "time", "variant:"
+_OPEN = "\0open"  # In a record: it had keys that are data, besides its fields.
+_TAG_FIELDS = ("type", "kind")
+_MAX_FIELDS = 200
+_MAX_VARIANTS = 50
+# Paths, addresses, sentences, numbers and ids.
+_DATA = re.compile(r"[./\\:~ ]|.@|^\d|\d{4}|[_-]\d+$|\d\D+\d|^(?=.*\d)[0-9a-f]{6,}$|.{49}")
+
+
+def is_field_name(key: str) -> bool:
+    return is_name(key) and not _DATA.search(key)
+
+
+class Sketch:
+    def __init__(self, *, is_event: bool = False) -> None:
+        """The members of an event or a payload are taken for fields wherever they can be."""
+        self.count = 0
+        self._is_event = is_event
+        self._builder = SchemaBuilder(schema_uri=None)
+
+    def add(self, value: Any) -> None:
+        self.count += 1
+        self._builder.add_object(_wrap(value, self._is_event))
+
+    def schema(self) -> Schema:
+        return _unwrap(self._builder.to_schema(), self._is_event)
+
+
+def _wrap(value: Any, is_event: bool = False) -> Any:
+    if isinstance(value, list):
+        return [_wrap(item) for item in value]
+    if isinstance(value, str):
+        return {_TIME: True} if is_time(value) else ""
+    if not isinstance(value, dict):
+        return value
+    fields = [key for key in value if is_field_name(key)] if len(value) <= _MAX_FIELDS else []
+    if len(fields) < len(value) and not is_event:
+        return {_MAP: [_wrap(member) for member in value.values()]}
+    record = {key: _wrap(value[key]) for key in fields}
+    if len(fields) < len(value):
+        record[_OPEN] = True
+    for tag in () if is_event else _TAG_FIELDS:
+        if isinstance(name := value.get(tag), str) and is_name(name) and " " not in name:
+            return {f"{_VARIANT}{tag}:{name}": record}
+    return {_RECORD: record}
+
+
+def _unwrap(schema: Schema, is_event: bool = False) -> Schema:
+    by_type = {
+        name: option
+        for option in schema.get("anyOf", [schema])
+        for name in (
+            option["type"] if isinstance(option.get("type"), list) else [option.get("type")]
+        )
+    }
+    sorts = dict(by_type.pop("object", {}).get("properties", {}))
+    options = {name: {"type": name} for name in by_type if name}
+    if sorts.pop(_TIME, None):
+        options.setdefault("string", {"type": "string", "format": "date-time"})
+    if items := by_type.get("array", {}).get("items"):
+        options["array"] = {"type": "array", "items": _unwrap(items)}
+    if sorts:
+        options["object"] = _objects(sorts, is_event)
+
+    if options.keys() <= {"null"}:  # A value that was always null could be anything.
+        return {}
+    choices = [options[name] for name in sorted(options, key=lambda name: (name == "null", name))]
+    if len(choices) == 1:
+        return choices[0]
+    if any("oneOf" in choice for choice in choices):
+        return {"anyOf": choices}
+    keywords = {keyword: value for choice in choices for keyword, value in choice.items()}
+    return {**keywords, "type": [choice["type"] for choice in choices]}
+
+
+def _objects(sorts: dict[str, Schema], is_event: bool) -> Schema:
+    if _is_union(sorts):
+        tags = (sort.removeprefix(_VARIANT).split(":", 1) for sort in sorts)
+        branches = [tagged(_record(s), *tag) for tag, s in zip(tags, sorts.values(), strict=True)]
+        return {"oneOf": branches, "x-extensible": True}
+    values = sorts.pop(_MAP, None)
+    record = _merged(list(sorts.values()))
+    if values is None and (is_event or not _is_keyed_by_data(record)):
+        return _record(record)
+    members = [*record.get("properties", {}).values(), (values or {}).get("items", {})]
+    return {"type": "object", "additionalProperties": _unwrap(_merged(members)) or True}
+
+
+def _is_union(sorts: dict[str, Schema]) -> bool:
+    tag_fields = {tuple(sort.split(":")[:2]) for sort in sorts}
+    field_sets = {frozenset(schema.get("properties", ())) for schema in sorts.values()}
+    return len(tag_fields) == 1 and len(field_sets) > 1 and len(sorts) <= _MAX_VARIANTS
+
+
+def _is_keyed_by_data(record: Schema) -> bool:
+    """Tell keys that look like names, such as those of users, by the likeness of their values."""
+    members = list(record.get("properties", {}).values())
+    outlines = {(str(member.get("type")), *_field_names(member)) for member in members}
+    if len(outlines) != 1:
+        return len(members) > _MAX_FIELDS
+    are_records = bool(_field_names(members[0]))
+    if record.get("required"):
+        return len(members) >= (3 if are_records else 20)
+    return len(members) >= (2 if are_records else 4)
+
+
+def _field_names(wrapped: Schema) -> list[str]:
+    sorts = wrapped.get("properties", {}).values()
+    return sorted({name for sort in sorts for name in sort.get("properties", ())})
+
+
+def _record(schema: Schema) -> Schema:
+    members = dict(schema.get("properties", {}))
+    is_open = members.pop(_OPEN, None)
+    fields = {name: {"description": DESCRIPTION, **_unwrap(s)} for name, s in members.items()}
+    required = [name for name in fields if name in schema.get("required", ())]
+    record = {
+        "type": "object",
+        "properties": fields,
+        "required": required,
+        "additionalProperties": bool(is_open),
+    }
+    return {keyword: value for keyword, value in record.items() if value or keyword == "properties"}
+
+
+def tagged(record: Schema, tag: str, name: str) -> Schema:
+    fields = {tag: {}, **record["properties"]} | {tag: {"const": name}}
+    return {
+        **record,
+        "properties": fields,
+        "required": list(dict.fromkeys([tag, *record.get("required", ())])),
+    }
+
+
+def _merged(schemas: list[Schema]) -> Schema:
+    builder = SchemaBuilder(schema_uri=None)
+    for schema in filter(None, schemas):
+        builder.add_schema(_with_required(schema))
+    merged: Schema = builder.to_schema()
+    return merged
+
+
+def _with_required(schema: Schema) -> Schema:
+    """Spell out an empty `required`. In a merge, genson takes a missing one for "no opinion"."""
+    spelt = dict(schema)
+    if "anyOf" in schema:
+        spelt["anyOf"] = list(map(_with_required, schema["anyOf"]))
+    elif isinstance(schema.get("type"), list):
+        return {"anyOf": [_with_required({"type": name}) for name in schema["type"]]}
+    if "items" in schema:
+        spelt["items"] = _with_required(schema["items"])
+    if schema.get("type") == "object":
+        members = schema.get("properties", {})
+        spelt["properties"] = {name: _with_required(member) for name, member in members.items()}
+        spelt.setdefault("required", [])
+    return spelt

@@ -1,0 +1,109 @@
+"""A catalog in the making. It reaches its folder only once it loads and generates."""
+
+import json
+import re
+import tempfile
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from runwire import pointers
+from runwire.bindings.planner import survey
+from runwire.catalog import Catalog, load_catalog
+from runwire.catalog.files import DIALECT
+from runwire.catalog.shapes import Origin, Schema
+from runwire.errors import RunwireError
+from runwire.wording import counted
+from runwire_generator import samples
+from runwire_generator.json_layout import layout
+
+MAX_KINDS = 1000
+
+
+class Workspace:
+    def __init__(self, files: dict[str, bytes]) -> None:
+        self.files = dict(files)
+        self._original = files
+        self._documents: dict[str, Any] = {}
+        self._new_kinds: dict[str, str] = {}
+
+    def create(self, file: str, document: Schema) -> None:
+        self._documents[file] = document
+
+    def edit(self, origin: Origin) -> Schema:
+        """Return a schema to change in place. Only files that are edited get rewritten."""
+        if origin.file not in self._documents:
+            self._documents[origin.file] = json.loads(self.files[origin.file])
+        schema: Schema = pointers.lookup(self._documents[origin.file], origin.pointer)
+        return schema
+
+    def add_kind(self, kind: str, schema: Schema, count: int, *, is_split: bool = False) -> None:
+        name = quote(kind, safe=" /" if is_split else " ")
+        self._new_kinds[kind] = file = f"kinds/{name}.json"
+        description = f"Inferred from {counted(count, 'event')}."
+        self.create(file, {"$schema": DIALECT, "description": description, **schema})
+
+    def save(self, folder: Path) -> list[Path]:
+        """Write the catalog, and return the files that differ from what it began with."""
+        catalog = self._load()
+        for kind, file in self._new_kinds.items():
+            example = samples.sample(catalog, catalog.kinds[kind].shape, full=True)
+            self._documents[file]["examples"] = [example]
+        while self._name_rivals(catalog):
+            catalog = self._load()
+        self._write(folder)
+        return [
+            folder / file for file, data in self.files.items() if data != self._original.get(file)
+        ]
+
+    def _name_rivals(self, catalog: Catalog) -> bool:
+        """Give an `x-name` to new things whose names collide, and tell whether there were any."""
+        named = False
+        for index, obstacle in enumerate(survey(catalog)[1], 2):
+            places = [
+                _nameable(o) for o in (obstacle.origin, obstacle.rival) if o and obstacle.rival
+            ]
+            for origin in [place for place in places if self._is_new(place)][:1]:
+                schema = self.edit(origin)
+                stem = origin.file.removeprefix("kinds/").removesuffix(".json")
+                label = schema.get("x-name") or [stem, *pointers.split(origin.pointer)][-1]
+                schema["x-name"] = f"{label}_{index}"
+                named = len(label) < 200
+        return named
+
+    def _is_new(self, origin: Origin) -> bool:
+        before = json.loads(self._original.get(origin.file, "null"))
+        return origin.file in self._documents and pointers.lookup(before, origin.pointer) is None
+
+    def _load(self) -> Catalog:
+        with tempfile.TemporaryDirectory() as folder:
+            self._write(Path(folder))
+            return load_catalog(Path(folder))
+
+    def _write(self, folder: Path) -> None:
+        self.files |= {file: f"{layout(doc)}\n".encode() for file, doc in self._documents.items()}
+        for file, data in self.files.items():
+            path = folder / file
+            if not path.is_file() or path.read_bytes() != data:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                staged = path.with_name(f".{path.name}.new")
+                staged.write_bytes(data)
+                staged.replace(path)
+
+
+def _nameable(origin: Origin) -> Origin:
+    """Step out of items and map values, which are named after their field."""
+    return Origin(
+        origin.file,
+        re.sub(r"(?<!/properties)(/items|/additionalProperties|/anyOf/\d+)+$", "", origin.pointer),
+    )
+
+
+def refuse_occupied(folder: Path) -> None:
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise RunwireError(f"{folder}: already exists; give --out a new or empty folder")
+
+
+def refuse_too_many(count: int) -> None:
+    if count > MAX_KINDS:
+        raise RunwireError(f"over {MAX_KINDS:,} new kinds: the kind field seems to hold data")
