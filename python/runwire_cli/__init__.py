@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Callable
+from functools import wraps
 from importlib import import_module
 from typing import Annotated
 
@@ -30,12 +32,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        try:
-            _app(sys.argv[1:2])(prog_name="runwire")
-        finally:
-            sys.stdout.flush()
-    except BrokenPipeError:
-        _exit_quietly(141)
+        _app(sys.argv[1:2])(prog_name="runwire")
     except KeyboardInterrupt:
         sys.exit(130)
     except (RunwireError, OSError, MemoryError) as error:
@@ -53,8 +50,24 @@ def _app(chosen: list[str]) -> typer.Typer:
     )
     app.callback()(_options)
     for name in [name for name in chosen if name in COMMANDS] or COMMANDS:
-        app.command(name)(import_module(f"runwire_cli.{name}").run)
+        app.command(name)(_ending_on_closed_pipe(import_module(f"runwire_cli.{name}").run))
     return app
+
+
+def _ending_on_closed_pipe(command: Callable[..., None]) -> Callable[..., None]:
+    """Exit as SIGPIPE would. Left to itself, typer exits with 1, which means findings here."""
+
+    @wraps(command)
+    def run(**arguments: object) -> None:
+        try:
+            try:
+                command(**arguments)
+            finally:
+                sys.stdout.flush()
+        except BrokenPipeError:
+            _exit_quietly(141)
+
+    return run
 
 
 def _print_version(wanted: bool) -> None:

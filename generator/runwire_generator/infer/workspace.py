@@ -5,7 +5,7 @@ import re
 import tempfile
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from runwire import pointers
 from runwire.bindings.planner import survey
@@ -67,13 +67,18 @@ class Workspace:
                 schema = self.edit(origin)
                 stem = origin.file.removeprefix("kinds/").removesuffix(".json")
                 label = schema.get("x-name") or [stem, *pointers.split(origin.pointer)][-1]
-                schema["x-name"] = f"{label}_{index}"
+                schema["x-name"] = f"{'variant' if label.isdigit() else unquote(label)}_{index}"
                 named = len(label) < 200
         return named
 
     def _is_new(self, origin: Origin) -> bool:
         before = json.loads(self._original.get(origin.file, "null"))
-        return origin.file in self._documents and pointers.lookup(before, origin.pointer) is None
+        is_nameable = bool(origin.pointer) or origin.file.startswith("kinds/")
+        return (
+            is_nameable
+            and origin.file in self._documents
+            and pointers.lookup(before, origin.pointer) is None
+        )
 
     def _load(self) -> Catalog:
         with tempfile.TemporaryDirectory() as folder:

@@ -129,7 +129,11 @@ class _Planner:
         choices = options(target, self._catalog.types)
         if target.unbindable:
             keyword = pointers.split(target.unbindable.pointer)[-1]
-            hint = "; its objects need a required constant tag" if keyword.endswith("Of") else ""
+            hint = (
+                '; its objects need "type": "object" and a required constant tag'
+                if keyword.endswith("Of")
+                else ""
+            )
             return self._refuse(target.unbindable, f'this "{keyword}"{hint}')
         if not choices:
             return self._refuse(shape.origin, "a schema that nothing matches")

@@ -102,11 +102,18 @@ class Compiler:
         objects: list[list[Part]] = []
         others: list[list[Part]] = []
         taken: set[str] = set()
-        for branch in owner.branches(keyword):
-            types = parts.allowed_types(self._files, parts.flatten(self._files, [branch]))
+        branches = owner.branches(keyword)
+        typed = [
+            parts.allowed_types(self._files, parts.flatten(self._files, [b])) for b in branches
+        ]
+        # A value that is no object would match all of these branches, which `oneOf` forbids.
+        all_untyped = (
+            keyword == "oneOf" and typed[1:] and all(len(t) == len(keywords.TYPES) for t in typed)
+        )
+        for branch, types in zip(branches, typed, strict=True):
             whole = [branch] if only_types and types <= shared_types else [branch, *shared]
             types &= shared_types
-            if types == {"object"} or (len(types) == len(keywords.TYPES) and self._tags(whole)):
+            if types == {"object"} or all_untyped:
                 objects.append(whole)
             elif types & taken:
                 return None
@@ -223,8 +230,8 @@ class Compiler:
             groups.append(self._relinked(Part(part.origin, _with_context(kept, part)), uses))
         if any("unevaluatedProperties" in part.schema for part in flat) and unbindable:
             owner = next(part for part in flat if "unevaluatedProperties" in part.schema)
-            limit = self._relinked(owner.child("unevaluatedProperties"), uses)
-            groups[0]["unevaluatedProperties"] = limit
+            limit = {"unevaluatedProperties": owner.schema["unevaluatedProperties"]}
+            groups[0] |= self._relinked(Part(owner.origin, limit), uses)
         constraints = {**groups[0], "allOf": groups[1:]} if len(groups) > 1 else dict(*groups)
         return {"constraints": constraints, "uses": tuple(uses), "unbindable": unbindable}
 

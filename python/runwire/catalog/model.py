@@ -127,6 +127,9 @@ class Catalog:
     conventions: bool
     """Payload schemas are customs, not promises."""
 
+    def __repr__(self) -> str:
+        return f"<Catalog {self.name} in {self.folder}>"
+
     @property
     def main_envelope(self) -> Envelope:
         return next(iter(self.envelopes.values()))

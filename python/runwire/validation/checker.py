@@ -1,6 +1,7 @@
 """Checks one stream. It does no I/O: it is fed lines, and told when the input ends."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -21,6 +22,8 @@ from runwire.wording import is_name, quote, suggestion
 
 MAX_EXPLAINED_CONTAINERS = 6_000_000
 """Explaining a line builds its objects and arrays, at up to 250 bytes each."""
+_LARGE_BLOCK = 1 << 20
+"""A larger block is mostly one line, which should not be copied and parsed a second time."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,30 +145,7 @@ class Checker(LineChecker):
         return self._order.all_ended
 
     def feed(self, block: bytes) -> None:
-        """Check a block at once if all is clean, which builds no objects but the headers.
-
-        The block is judged as an array, with commas for its newlines, and decoded with the
-        newlines in place. Both succeed only if each line is exactly one event.
-        """
-        decoder = self._compiled.tables.decoder
-        try:
-            array = b"".join((b"[", memoryview(block.replace(b"\n", b","))[:-1], b"]"))
-            if block.endswith(b"\n") and self._are_clean(array):
-                headers = decoder.decode_lines(block)
-                if headers:
-                    return self._flush(headers)
-        except ValueError:
-            pass
-        array, headers = b"", []
-        for line in lines_of(block):
-            try:
-                if self._are_clean(b"[%b]" % line):
-                    headers.append(decoder.decode(line))
-                    continue
-            except ValueError:
-                pass
-            self._examine(line, headers)
-        return self._flush(headers)
+        self._flush(self._headers_if_clean(block) or self._headers_line_by_line(block))
 
     def pause(self) -> None:
         self._order.settle()
@@ -188,6 +168,36 @@ class Checker(LineChecker):
             message = f'no "{kind}" event occurs{hint}'
             self._findings.add("missing-kind", self._lines or 1, message, group=kind, kind=kind)
 
+    def _headers_if_clean(self, block: bytes) -> list[Any] | None:
+        """Check a whole block in two calls, which build no objects but the headers.
+
+        The block is judged as an array, with commas for its newlines, and decoded with the
+        newlines in place. Both succeed only if each line is exactly one event.
+        """
+        if len(block) > _LARGE_BLOCK or not block.endswith(b"\n"):
+            return None
+        try:
+            if self._are_clean(b"".join((b"[", memoryview(block.replace(b"\n", b","))[:-1], b"]"))):
+                return self._compiled.tables.decoder.decode_lines(block)
+        except ValueError:
+            pass
+        return None
+
+    def _headers_line_by_line(self, block: bytes) -> list[Any]:
+        """Check each line by itself. Returns the headers of the good lines at the block's end."""
+        decode = self._compiled.tables.decoder.decode
+        headers: list[Any] = []
+        for line in lines_of(block):
+            try:
+                is_clean, header = self._are_clean(b"[%b]" % line), decode(line)
+            except ValueError:
+                is_clean, header = False, None
+            if is_clean:
+                headers.append(header)
+            else:
+                self._examine(line, header, headers)
+        return headers
+
     def _flush(self, headers: list[Any]) -> None:
         """Pass on the headers of the good lines since the last flush."""
         if headers:
@@ -207,19 +217,16 @@ class Checker(LineChecker):
                 self._required.pop(header.kind, None)
                 self._lacks_known_kind &= kind not in self._catalog.kinds
 
-    def _examine(self, line: bytes, headers: list[Any]) -> None:
-        """Check a line that is blank, broken, invalid or drifting."""
+    def _examine(self, line: bytes, header: Any, headers: list[Any]) -> None:
+        """Check a line that is blank, broken, invalid or drifting. With a header, it is JSON."""
         number = self._lines + len(headers) + 1
         bad_lines = self._bad_lines
-        text = self._object(line, number)
-        header = None
+        text = self._object(line, number) if header is None else line
         if text is not None:
-            is_valid = self._explain(text, number)
-            try:
-                header = self._compiled.tables.decoder.decode(text)
-            except ValueError:  # A number too large to hold, in a field that the rules read.
-                is_valid = False
-            if is_valid:
+            if header is None:
+                with suppress(ValueError):  # A number too large to hold, in a field of the header.
+                    header = self._compiled.tables.decoder.decode(text)
+            if self._explain(text, number) and header is not None:
                 headers.append(header)
                 return
             self._events += 1

@@ -45,10 +45,12 @@ class StepTables:
         for index, counter in enumerate(rules.counters):
             path = layout.path(counter.pointer)
             for kind in catalog.kinds:
-                if not (path == "number" and kind in numbered):
-                    statements[kind].append(
-                        f"checker.count(run, {index}, event.{path}, event, line)"
-                    )
+                is_checked = path == "number" and kind in numbered
+                statements[kind].append(
+                    f"run.counts[{index}] = +event.number"
+                    if is_checked
+                    else f"checker.count(run, {index}, event.{path}, event, line)"
+                )
         for index, pair in enumerate(rules.pairs):
             for role in _ACTIONS:
                 for selector in getattr(pair, role):

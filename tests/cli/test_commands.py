@@ -1,0 +1,177 @@
+import gzip
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from runwire.validation.parallel import PARALLEL_BYTES
+from tests.support import EXAMPLES, RUNWIRE, cli, example, jsonl
+
+FAULTY, CLEAN = EXAMPLES / "faulty.jsonl", EXAMPLES / "streams/productize.jsonl"
+
+
+def start(*arguments, **options):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([RUNWIRE, *map(str, arguments)], **pipes, **options)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [
+        ([CLEAN], 0),
+        ([FAULTY], 1),
+        ([FAULTY, "--ignore", "schema", "--ignore", "not-json"], 0),
+        ([FAULTY, "--ignore", "schema", "--ignore", "not-json", "--fail-on", "note"], 1),
+        ([CLEAN, "--require", "run.failed"], 1),
+        ([CLEAN, "--max-line-bytes", "200"], 1),
+        ([CLEAN, "--catalog", "codex"], 1),
+        ([CLEAN, "--catalog", "codx"], 2),
+        ([CLEAN, "missing.jsonl"], 2),
+        ([EXAMPLES / "deploy.jsonl"], 2),
+        ([EXAMPLES / "conformance"], 2),
+        ([sys.executable, "--format", "nice"], 2),
+    ],
+)
+def test_exit_codes(arguments, code):
+    assert cli("validate", *arguments).returncode == code
+
+
+def test_json_report_from_a_pipe():
+    [stream] = json.loads(cli("validate", "--format", "json", input=FAULTY.read_text()).stdout)[
+        "streams"
+    ]
+    assert (stream["path"], stream["catalog"], stream["events"]) == ("<stdin>", "productize", 10)
+    assert stream["findings"][1] == {
+        "rule": "schema",
+        "severity": "error",
+        "line": 8,
+        "kind": "session.update",
+        "pointer": "/payload/update/blocks/0/text",
+        "message": "expected a string, got an integer",
+        "count": 1,
+    }
+
+
+def test_odd_file_names_stay_text(tmp_path):
+    (tmp_path / "a,b:\n::error::\x1b[2J%.jsonl.gz").write_bytes(gzip.compress(FAULTY.read_bytes()))
+    github = cli("validate", ".", "--format", "github", cwd=tmp_path).stdout.splitlines()
+    assert github[0].startswith(
+        "::error file=./a%2Cb%3A%0A%3A%3Aerror%3A%3A\\x1b[2J%25.jsonl.gz,line=4,"
+    )
+    text = cli("validate", ".", cwd=tmp_path).stdout
+    assert (len(github), text.count("\n"), "\x1b" in text) == (4, 4, False)
+
+
+def test_notes_do_not_bury_an_error():
+    first = example("productize")[0]
+    events = [*({**first, f"field{n}": 1} for n in range(200)), {**first, "ts": 1}]
+    lines = cli("validate", "--events-only", input=jsonl(events).decode()).stdout.splitlines()
+    assert lines[0].startswith("<stdin>:201: error schema /ts")
+    assert len(lines) < 15
+
+
+def test_validation_imports_no_generator_and_no_bindings():
+    done = cli("validate", CLEAN, env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "jsonschema_rs" in imported
+    assert not imported & {"jsonschema", "runwire_generator", "runwire.events", "rich", "pydantic"}
+
+
+def test_follow_reports_as_it_goes_and_sums_up_on_ctrl_c(tmp_path):
+    path = tmp_path / "live.jsonl"
+    path.write_bytes(CLEAN.read_bytes() + b'{"half": ')
+    with start("validate", "--follow", path) as follower:
+        with path.open("ab") as file:
+            file.write(b"oops\n")
+        assert follower.stdout.readline().startswith(f"{path}:11: error not-json")
+        follower.send_signal(signal.SIGINT)
+        output, errors = follower.communicate(timeout=30)
+    assert (follower.returncode, errors) == (1, "")
+    assert "1 error" in output
+
+
+def test_until_end_waits_for_a_resumed_run(tmp_path):
+    events = example("productize")
+    path = tmp_path / "live.jsonl"
+    path.write_bytes(jsonl([*events, {**events[0], "seq": 11}]))
+    with start("validate", "--follow", "--until-end", path) as follower:
+        with pytest.raises(subprocess.TimeoutExpired):
+            follower.wait(timeout=1.5)
+        with path.open("ab") as file:
+            file.write(jsonl([{**events[-1], "seq": 12}]))
+        assert "12 events" in follower.communicate(timeout=30)[0]
+    assert follower.returncode == 0
+
+
+@pytest.fixture(scope="module")
+def large_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("large")
+    for index in range(5):
+        data = FAULTY.read_bytes() + CLEAN.read_bytes() * (
+            PARALLEL_BYTES // 4 // CLEAN.stat().st_size
+        )
+        (folder / f"{index}.jsonl").write_bytes(data)
+    return folder
+
+
+def test_jobs_change_no_finding(large_folder):
+    one, two = (
+        cli("validate", large_folder, "--format", "json", "--jobs", n).stdout for n in (1, 2)
+    )
+    assert one == two
+    assert len(json.loads(one)["streams"]) == 5
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_workers_end_with_the_parent(large_folder, stop):
+    with start("validate", *[large_folder] * 200, "--jobs", 2) as parent:
+        children = f"/proc/{parent.pid}/task/{parent.pid}/children"
+        while len(open(children).read().split()) < 2:  # noqa: PTH123, SIM115
+            time.sleep(0.01)
+        time.sleep(0.2)
+        parent.send_signal(stop)
+        # The workers hold the pipes too, so this returns only once they are gone.
+        assert parent.communicate(timeout=20) == ("", "")
+
+
+@pytest.mark.parametrize("command", [["validate", "--all"], ["convert"]])
+def test_closed_pipe_ends_quietly(large_folder, command):
+    with start(*command, large_folder / "0.jsonl", "--catalog", "productize") as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert "Error" not in process.stderr.read()
+    assert process.returncode == 141
+
+
+def test_convert_reports_bad_lines_and_guards_its_files(tmp_path):
+    out = tmp_path / "out.jsonl"
+    done = cli("convert", FAULTY, "--to", "cloudevents", "--out", out)
+    assert (done.returncode, out.read_text().count("\n"), out.stat().st_mode & 0o777) == (
+        1,
+        9,
+        0o600,
+    )
+    assert [line.split(":")[1] for line in done.stderr.splitlines()] == ["4", "8"]
+
+    source = tmp_path / "in.jsonl"
+    source.write_bytes(CLEAN.read_bytes())
+    (tmp_path / "link").symlink_to(source)
+    assert cli("convert", source, "--out", tmp_path / "link").returncode == 2
+    assert cli("convert", "--out", source, stdin=source.open()).returncode == 2
+    assert cli("convert", EXAMPLES / "deploy.jsonl", "--out", source).returncode == 2
+    assert source.read_bytes() == CLEAN.read_bytes()
+
+
+def test_summary_is_a_gate():
+    capped = EXAMPLES / "streams/agent-code.jsonl"
+    assert cli("summary", capped).returncode == 0
+    assert cli("summary", CLEAN, "--fail-unless-succeeded").returncode == 0
+    assert cli("summary", "--fail-unless-succeeded", input="").returncode == 1
+    done = cli("summary", CLEAN, capped, "--fail-unless-succeeded", "--format", "json")
+    assert done.returncode == 1
+    assert [run["outcome"] for run in json.loads(done.stdout)["runs"]] == ["succeeded", "failed"]

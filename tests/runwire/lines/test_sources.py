@@ -1,0 +1,126 @@
+import codecs
+import gzip
+import io
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import runwire
+from runwire.lines import framing
+from runwire.lines.detection import detect
+from runwire.validation.checker import Checker, LineChecker, Options
+from tests.support import EXAMPLES, example, jsonl, rules
+
+FAULTY = (EXAMPLES / "faulty.jsonl").read_bytes()
+
+
+def outcome(source):
+    report = runwire.validate(source)
+    return report.catalog, report.events, [(f.rule, f.line, f.pointer, f.message) for f in report]
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda data: data.replace(b"\n", b"\r\n"),
+        lambda data: data + b"\n \r\n",
+        lambda data: data.rstrip(),
+        lambda data: codecs.BOM_UTF8 + data,
+        lambda data: data.replace(b"\n{", b"\n" + codecs.BOM_UTF8 + b"{"),
+        lambda data: data.decode().replace("\n", "\r\n").encode("utf-16"),
+        lambda data: codecs.BOM_UTF16_BE + data.decode().encode("utf-16-be"),
+        gzip.compress,
+        lambda data: gzip.compress(data[:99]) + gzip.compress(data[99:]),
+        io.BytesIO,
+        lambda data: io.StringIO(data.decode()),
+        lambda data: data.decode().splitlines(),
+    ],
+)
+def test_same_result_however_it_is_saved(save):
+    assert outcome(save(FAULTY)) == outcome(FAULTY)
+
+
+def test_blank_lines_count_only_for_line_numbers():
+    assert rules(runwire.validate(FAULTY.replace(b"\n", b"\n\n")))[0] == ("not-json", 7)
+
+
+def test_cut_off_gzip_is_one_finding():
+    report = runwire.validate(gzip.compress(jsonl(example("productize") * 1))[:-40])
+    assert [finding.rule for finding in report] == ["truncated-line"]
+    assert report.events > 0
+
+
+def test_damaged_gzip_names_the_cause():
+    with pytest.raises(runwire.SourceError, match="gzip"):
+        runwire.validate(b"\x1f\x8bnot really gzip")
+
+
+def cut(data, places):
+    edges = [0, *sorted({place % (len(data) + 1) for place in places}), len(data)]
+    return [data[a:b] for a, b in zip(edges, edges[1:], strict=False) if a < b]  # noqa: RUF007
+
+
+cuts = st.lists(st.integers(0, 10_000), max_size=30)
+
+
+@given(
+    st.lists(st.sampled_from([b"\n", b"\r", b"a", b"bcd"])).map(b"".join), cuts, st.integers(1, 9)
+)
+def test_framing_does_not_depend_on_chunks(data, places, limit):
+    blocks = framing.blocks(cut(data, places), limit)
+    lines = [
+        None if isinstance(x, framing.Unreadable) else x
+        for b in blocks
+        for x in framing.lines_of(b)
+    ]
+    expected = data.removesuffix(b"\n").split(b"\n") if data else []
+    assert lines == [x if len(x.removesuffix(b"\r")) <= limit else None for x in expected]
+
+
+def check(chunks):
+    try:
+        format, blocks = detect("s", framing.blocks(chunks), None)
+    except runwire.DetectionError:
+        return None
+    checker = Checker("s", format, Options()) if format else LineChecker("s", Options())
+    for block in blocks:
+        checker.feed(block)
+    checker.finish()
+    return checker.report()
+
+
+def test_single_bytes_give_the_same_report():
+    assert check(cut(FAULTY, range(len(FAULTY)))) == check([FAULTY])
+
+
+@st.composite
+def damaged(draw):
+    data = jsonl(
+        example(draw(st.sampled_from(["productize", "claude-code", "codex", "agent-code"])))
+    )
+    junk = st.binary(max_size=8) | st.sampled_from(
+        [b"\n", b",", b"{", b"[", b'"', b"\\ud83d", b"1e999", b"null"]
+    )
+    for _ in range(draw(st.integers(1, 4))):
+        at = draw(st.integers(0, len(data)))
+        data = data[:at] + draw(junk) + data[at + draw(st.integers(0, 40)) :]
+    return data
+
+
+@given(st.binary(max_size=200) | damaged(), cuts)
+def test_arbitrary_bytes_cut_anywhere(data, places):
+    assert check(cut(data, places)) == check([data])
+
+
+@given(st.binary(max_size=200) | damaged())
+def test_readers_raise_only_their_own_errors(data):
+    errors = []
+    try:
+        events = list(runwire.read(data, on_error=errors.append))
+        converted = list(runwire.convert(data, on_error=errors.append))
+        runwire.summarize(data, on_error=errors.append)
+    except runwire.SourceError:
+        return
+    assert sum("origin" in json.loads(line)["payload"] for line in converted) == len(events)

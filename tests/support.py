@@ -1,0 +1,89 @@
+"""What tests in several folders share."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "docs/examples"
+AWKWARD = ROOT / "tests/catalogs/awkward"
+RUNWIRE = str(Path(sys.executable).with_name("runwire"))
+
+
+def cli(*arguments, **options):
+    command = [RUNWIRE, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def example(name):
+    return [json.loads(line) for line in (EXAMPLES / f"streams/{name}.jsonl").open("rb")]
+
+
+def jsonl(events):
+    return "".join(json.dumps(event) + "\n" for event in events).encode()
+
+
+def rules(report):
+    return [(finding.rule, finding.line) for finding in report]
+
+
+def copy_catalog(name, to):
+    return Path(shutil.copytree(ROOT / "schema" / name, to))
+
+
+def edit_json(path, change):
+    document = json.loads(path.read_bytes())
+    change(document)
+    path.write_text(json.dumps(document))
+
+
+def write_catalog(folder, kinds, types=None, **manifest):
+    """Write a flat catalog whose kind is in `type`."""
+    files = {
+        "catalog.json": {"name": "t", "version": "1", "envelopes": {"flat": {"kind": "type"}}}
+        | manifest,
+        "envelope.json": {"type": "object", "properties": {"type": {"type": "string"}}},
+        **{f"kinds/{name}.json": schema for name, schema in kinds.items()},
+        **{f"types/{name}.json": schema for name, schema in (types or {}).items()},
+    }
+    for name, document in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(json.dumps(document))
+    return folder
+
+
+def record(required=(), **fields):
+    return {"type": "object", "properties": fields, "required": list(required)}
+
+
+def corpus(catalog="*"):
+    """The streams under RUNWIRE_CORPUS, which has a folder for each catalog."""
+    folder = os.environ.get("RUNWIRE_CORPUS")
+    return sorted(Path(folder).absolute().glob(f"{catalog}/*.jsonl")) if folder else []
+
+
+def valid_streams(catalog="*"):
+    """Our own streams and those of the corpus, each with the name of its catalog."""
+    own = [*EXAMPLES.glob("streams/*.jsonl"), *ROOT.glob("tests/conformance/kinds/*.jsonl")]
+    streams = [(path.name.split(".")[0], path) for path in sorted(own)]
+    streams += [(path.parent.name, path) for path in corpus() if ".invalid." not in path.name]
+    return [(name, path) for name, path in streams if catalog in ("*", name)]
+
+
+def stream_id(value):
+    return f"{value.parent.name}/{value.name}" if isinstance(value, Path) else ""
+
+
+def require(program):
+    """Return the path of a program, or skip the test. CI must have every program."""
+    found = shutil.which(program)
+    if not found and os.environ.get("RUNWIRE_REQUIRE_TOOLS"):
+        pytest.fail(f"{program} is not on PATH")
+    return found or pytest.skip(f"{program} is not on PATH")
