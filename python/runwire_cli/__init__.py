@@ -1,5 +1,6 @@
 """The `runwire` command. Each subcommand imports what it needs only when it runs."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -38,6 +39,8 @@ def main() -> None:
     except (RunwireError, OSError, MemoryError) as error:
         complain(_cause(error))
         _exit_quietly(2)
+    finally:
+        gc.freeze()  # Spares the collections at exit, which free nothing that matters.
 
 
 def _app(chosen: list[str]) -> typer.Typer:

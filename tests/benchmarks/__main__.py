@@ -98,9 +98,8 @@ def print_peers(catalog: str, trials: list[Trial]) -> None:
     for trial in trials:
         speed = trial.path.stat().st_size / trial.seconds
         name = trial.tool.name + (" (2 MB slice)" if trial.path != trials[0].path else "")
-        print(
-            f"| {name} | {trial.cells} | {speed / 1e6:,.1f} | {size / trials[0].seconds / speed:.2f} |"
-        )
+        ratio = size / trials[0].seconds / speed
+        print(f"| {name} | {trial.cells} | {speed / 1e6:,.1f} | {ratio:.2f} |")
 
 
 def main() -> None:

@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from runwire import pointers
 from runwire.bindings import naming
@@ -61,8 +63,7 @@ class Place(NamedTuple):
         return pointers.join(step.name if step.how == "field" else "*" for step in moves)
 
 
-@dataclass(frozen=True)
-class Edit:
+class Edit(Struct, frozen=True):
     what: str
     origin: Origin
     message: str

@@ -4,9 +4,10 @@ import json
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from runwire.bindings import naming
 from runwire.bindings.planner import survey

@@ -137,12 +137,10 @@ def members(record: Any) -> dict[str, Any]:
     if not isinstance(record, Record):
         raise TypeError(f"{type(record).__name__} is not a JSON value")
     cls: type = type(record)
-    found = {
-        member.wire: value
-        for member in _members(cls)
-        if (value := getattr(record, member.name)) is not ABSENT
-        and (value is not None or member.default is not None)
-    }
+    found = {}
+    for name, wire, unset in _written(cls):
+        if (value := getattr(record, name)) is not unset:
+            found[wire] = value
     for name, value in record.extra.items():
         found.setdefault(name, value)
     return found
@@ -192,6 +190,12 @@ def _members(cls: type) -> list[_Member]:
         for f in fields(cls)
         if f.name != "extra"
     ]
+
+
+@cache
+def _written(cls: type) -> list[tuple[str, str, object]]:
+    """For each member, its two names and the value that leaves it out."""
+    return [(m.name, m.wire, None if m.default is None else ABSENT) for m in _members(cls)]
 
 
 class _Scope(dict[str, Any]):

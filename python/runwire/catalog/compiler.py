@@ -3,8 +3,9 @@
 import copy
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from runwire import pointers
 from runwire.catalog import keywords, parts

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
+
+from msgspec.structs import replace
 
 from runwire.catalog.compiler import Compiler
 from runwire.catalog.files import BUILT_IN, MANIFEST, Files, find_folder

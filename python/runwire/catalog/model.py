@@ -1,10 +1,12 @@
 """A loaded catalog. Everything that runwire does starts from this model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NoReturn, TypeAlias
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from runwire import pointers
 from runwire.catalog import files
@@ -24,15 +26,14 @@ Severities: TypeAlias = Mapping[str, Severity]
 """The severity of each rule that is switched on, by rule id."""
 
 
-@dataclass(frozen=True)
-class Selector:
+class Selector(Struct, frozen=True):
     """Picks events of a kind or, with `each`, items of an array in them."""
 
     kind: str
     where: Mapping[str, tuple[Any, ...]]
     key: tuple[str, ...]
     each: str | None
-    origin: Origin = field(compare=False)
+    origin: Origin
 
     def matches(self, kind: str, event: Any) -> bool:
         return kind == self.kind and all(
@@ -40,8 +41,7 @@ class Selector:
         )
 
 
-@dataclass(frozen=True)
-class Sequence:
+class Sequence(Struct, frozen=True):
     """A field that numbers the events of a run, or those of some kinds, from 1."""
 
     field: str
@@ -49,16 +49,14 @@ class Sequence:
     severities: Severities
 
 
-@dataclass(frozen=True)
-class Counter:
+class Counter(Struct, frozen=True):
     """A number that never falls within a run."""
 
     pointer: str
     severities: Severities
 
 
-@dataclass(frozen=True)
-class Lifecycle:
+class Lifecycle(Struct, frozen=True):
     start: tuple[str, ...]
     end: tuple[str, ...]
     inside: tuple[str, ...]
@@ -68,8 +66,7 @@ class Lifecycle:
     severities: Severities
 
 
-@dataclass(frozen=True)
-class Pair:
+class Pair(Struct, frozen=True):
     name: str
     open: tuple[Selector, ...]
     inside: tuple[Selector, ...]
@@ -77,8 +74,7 @@ class Pair:
     severities: Severities
 
 
-@dataclass(frozen=True)
-class StreamRules:
+class StreamRules(Struct, frozen=True):
     run: str | None
     sequence: Sequence | None
     counters: tuple[Counter, ...]
@@ -86,15 +82,13 @@ class StreamRules:
     pairs: tuple[Pair, ...]
 
 
-@dataclass(frozen=True)
-class Version:
+class Version(Struct, frozen=True):
     field: str
     pattern: str
     current: str
 
 
-@dataclass(frozen=True, eq=False)
-class Envelope:
+class Envelope(Struct, frozen=True, eq=False):
     name: str
     record: Record
     kind_field: str
@@ -106,14 +100,12 @@ class Envelope:
     rules: StreamRules
 
 
-@dataclass(frozen=True, eq=False)
-class Kind:
+class Kind(Struct, frozen=True, eq=False):
     name: str
     shape: Shape
 
 
-@dataclass(frozen=True, eq=False)
-class Catalog:
+class Catalog(Struct, frozen=True, eq=False, dict=True):
     name: str
     version: str
     description: str

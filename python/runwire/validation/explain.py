@@ -5,10 +5,11 @@ fault at that field.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache, lru_cache
 from itertools import islice
 from typing import Any, TypeAlias
+
+from msgspec.structs import replace
 
 from runwire.catalog import Catalog, Envelope
 from runwire.catalog.forms import open_form, value_validator

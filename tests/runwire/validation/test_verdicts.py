@@ -113,13 +113,12 @@ def keyword_catalog(tmp_path_factory):
         str(n): {"properties": {"x": s, "y": {"properties": {"a": INTEGER}}}}
         for n, s in enumerate(SCHEMAS)
     }
-    catalog = runwire.load_catalog(write_catalog(tmp_path_factory.mktemp("keywords"), kinds))
-    return lambda: catalog  # Hypothesis would print all of a dataclass for each example.
+    return runwire.load_catalog(write_catalog(tmp_path_factory.mktemp("keywords"), kinds))
 
 
 @pytest.mark.parametrize("kind", range(len(SCHEMAS)))
 @given(value=VALUES)
 def test_users_keywords_mean_what_the_standard_says(keyword_catalog, kind, value):
-    source = json.loads((keyword_catalog().folder / f"kinds/{kind}.json").read_bytes())
-    report = runwire.validate(jsonl([{"type": str(kind), "x": value}]), keyword_catalog())
+    source = json.loads((keyword_catalog.folder / f"kinds/{kind}.json").read_bytes())
+    report = runwire.validate(jsonl([{"type": str(kind), "x": value}]), keyword_catalog)
     assert report.ok == reference_validator(source).is_valid({"x": value})
