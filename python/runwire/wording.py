@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import lru_cache
@@ -16,7 +17,10 @@ _SECRET = re.compile(r"(?=[A-Za-z]*[0-9])(?=[0-9]*[A-Za-z])[A-Za-z0-9]{16}|\w@\w
 
 @lru_cache(maxsize=256)
 def _is_plain(text: str) -> bool:
-    return bool(_WORDS.fullmatch(text)) and not _SECRET.search(text)
+    letters = text.strip(" ")
+    if not letters.isascii():  # `\w` leaves out accents and vowel signs.
+        letters = "".join(c for c in letters if not unicodedata.category(c).startswith("M"))
+    return bool(_WORDS.fullmatch(letters)) and not _SECRET.search(letters)
 
 
 def is_name(text: str) -> bool:
@@ -27,7 +31,7 @@ def is_name(text: str) -> bool:
 def quote(value: object) -> str:
     """Quote a name or a number, and withhold any other text."""
     if isinstance(value, str):
-        return f'"{value}"' if not value or is_name(value) else "(text withheld)"
+        return f'"{shorten(value, 48)}"' if not value or is_name(value) else "(text withheld)"
     return shorten(json.dumps(value), 24)
 
 

@@ -94,6 +94,16 @@ def test_follow_reports_as_it_goes_and_sums_up_on_ctrl_c(tmp_path):
     assert "1 error" in output
 
 
+def test_ctrl_c_does_not_pass_a_stream_that_was_never_detected(tmp_path):
+    os.mkfifo(path := tmp_path / "live.jsonl")
+    with start("validate", "--follow", path) as follower, path.open("wb", buffering=0) as pipe:
+        pipe.write(b'{"unheard": "of"}\n')
+        time.sleep(1)
+        follower.send_signal(signal.SIGINT)
+        assert "cannot tell" in follower.communicate(timeout=30)[1]
+    assert follower.returncode == 2
+
+
 def test_until_end_waits_for_a_resumed_run(tmp_path):
     events = example("productize")
     path = tmp_path / "live.jsonl"

@@ -20,8 +20,10 @@ _OPEN = "\0open"  # In a record: it had keys that are data, besides its fields.
 _TAG_FIELDS = ("type", "kind")
 _MAX_FIELDS = 200
 _MAX_VARIANTS = 50
-# Paths, addresses, sentences, numbers and ids.
-_DATA = re.compile(r"[./\\:~ ]|.@|^\d|\d{4}|[_-]\d+$|\d\D+\d|^(?=.*\d)[0-9a-f]{6,}$|.{49}")
+# Paths, file names, addresses, sentences, numbers and ids.
+_DATA = re.compile(r"[/\\:~ ]|\.\w{1,4}$|.@|^\d+$|\d{4}|(\d\D+){2}\d|^(?=.*\d)[0-9a-f]{6,}$|.{49}")
+# Odd in one field among others, but data where most keys are like it.
+_DOUBTFUL = re.compile(r"\.|^\d|[_-]\d+$|\d\D+\d")
 
 
 def is_field_name(key: str) -> bool:
@@ -51,7 +53,8 @@ def _wrap(value: Any, is_event: bool = False) -> Any:
     if not isinstance(value, dict):
         return value
     fields = [key for key in value if is_field_name(key)] if len(value) <= _MAX_FIELDS else []
-    if len(fields) < len(value) and not is_event:
+    is_doubtful = 2 * sum(bool(_DOUBTFUL.search(key)) for key in fields) > len(fields)
+    if (len(fields) < len(value) or is_doubtful) and not is_event:
         return {_MAP: [_wrap(member) for member in value.values()]}
     record = {key: _wrap(value[key]) for key in fields}
     if len(fields) < len(value):

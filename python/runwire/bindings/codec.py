@@ -155,7 +155,11 @@ def _double(text: str) -> float:
 
 _parse = json.JSONDecoder(parse_float=_double, parse_constant=_double).decode
 _dump = json.JSONEncoder(
-    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=members
+    ensure_ascii=False,
+    check_circular=False,
+    allow_nan=False,
+    separators=(",", ":"),
+    default=members,
 ).encode
 
 _NAMES: dict[Any, str] = {

@@ -105,6 +105,8 @@ class _Writer:
             schema["allOf"] = [shape.constraints]
         else:
             schema.update(shape.constraints)
+        if self._described and isinstance(shape, Scalar) and shape.extensible:
+            schema["examples"] = list(shape.values or ())  # Strict validators refuse `x-` keywords.
         if self._described and shape.description:
             return {"description": shape.description, **schema}
         return schema

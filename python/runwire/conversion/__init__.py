@@ -9,8 +9,9 @@ from runwire.bindings.codec import dump
 from runwire.catalog import CatalogLike, load_catalog
 from runwire.conversion.cloudevents import to_cloudevents
 from runwire.conversion.common import to_common
-from runwire.errors import RunwireError
-from runwire.lines import sources
+from runwire.conversion.ids import bare
+from runwire.errors import LineError, RunwireError
+from runwire.lines import sources, syntax
 from runwire.lines.sources import Source
 from runwire.projection import project
 from runwire.reading import Line, OnError, read_lines
@@ -34,8 +35,26 @@ def convert(
     loaded = None if catalog is None else load_catalog(catalog)
     if to == "runtime-events":
         loaded = interpretable(loaded)
-    streams = (read_lines(stream, loaded, on_error) for stream in sources.expand([source]))
+    streams = (
+        _wrappable(sources.name_of(stream), read_lines(stream, loaded, on_error), on_error)
+        for stream in sources.expand([source])
+    )
     return (line + b"\n" for line in chain.from_iterable(map(_CONVERTERS[to], streams)))
+
+
+def _wrappable(path: str, lines: Iterable[Line], on_error: OnError | None) -> Iterator[Line]:
+    """Refuse an event that, two levels further down, would nest too deep to be read again."""
+    for line in lines:
+        try:
+            if line.text.count(b"{") + line.text.count(b"[") > syntax.MAX_DEPTH - 2:
+                syntax.object_line(b'{"":{"":%b}}' % bare(line.text))
+        except syntax.BadLine:
+            error = LineError(path, line.number, "", "the event nests too deep to be converted")
+            if on_error is None:
+                raise error from None
+            on_error(error)
+        else:
+            yield line
 
 
 def _to_lean(lines: Iterable[Line]) -> Iterator[bytes]:

@@ -9,6 +9,8 @@ from functools import cache, lru_cache
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+import msgspec
+
 from runwire.catalog import Catalog, Envelope, built_in_names, load_catalog
 from runwire.catalog.files import BUILT_IN, MANIFEST
 from runwire.catalog.forms import text_validator
@@ -19,6 +21,7 @@ from runwire.lines.syntax import BadLine, object_line
 MAX_OBJECTS = 1000
 MAX_NOISE_BYTES = 32 << 20
 _LOOKALIKE_LINES = 20
+_LARGE_VALUE = 1 << 20
 _KEY = re.compile(rb'\{"\w+":')
 
 
@@ -58,7 +61,7 @@ def detect(
             matching = [test for test in tests if test.matches(text)]
             if len(matching) == 1:
                 found = matching[0]
-                objects += islice(lines, _LOOKALIKE_LINES)
+                objects += (x for x in islice(lines, _LOOKALIKE_LINES) if len(x) < _LARGE_VALUE)
                 break
         size += len(block)
         if found or len(objects) >= MAX_OBJECTS or size > MAX_NOISE_BYTES:
@@ -97,7 +100,18 @@ def _objects(lines: Iterator[bytes]) -> Iterator[bytes]:
         if b"{" in line:
             with suppress(BadLine):
                 if parsed := object_line(line):
-                    yield parsed.text
+                    yield _outline(parsed.text)
+
+
+def _outline(value: bytes, depth: int = 3) -> bytes:
+    """Empty the large parts of a JSON value, which would otherwise be parsed for every test."""
+    if len(value) < _LARGE_VALUE:
+        return value
+    value = value.strip()
+    if not depth or not value.startswith(b"{"):
+        return {b"{": b"{}", b"[": b"[]", b'"': b'""'}.get(value[:1], b"0")
+    members = msgspec.json.decode(value, type=dict[str, msgspec.Raw]).items()
+    return msgspec.json.encode({k: msgspec.Raw(_outline(bytes(v), depth - 1)) for k, v in members})
 
 
 def _is_all_text(seen: list[bytes]) -> bool:

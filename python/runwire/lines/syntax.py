@@ -23,7 +23,7 @@ _FRAGMENT = re.compile(
     rb'\s*(?:[\[\]{}]+,?|\[\s*\{.*|\{.*\}\s*[,\]])\s*|\s+(?:".*|-?[0-9.eE+-]+,?|true,?|false,?|null,?)\s*',
     re.DOTALL,
 )
-_NOT_LINES = "an indented document or an array, not JSON Lines; `jq -c` converts it"
+_NOT_LINES = "an indented document or an array, not JSON Lines; `jq -c .` or `jq -c .[]` mends it"
 _FIRST_KEY = re.compile(rb'\{\s*"')
 
 
@@ -112,6 +112,8 @@ def _diagnose(line: bytes, text: bytes, problem: str) -> NoReturn:
     cause, column = (found[1], int(found[2])) if found else ("malformed", 1)
     at = f" at byte {column}"
     if cause == "trailing characters":
+        if text[column - 2 : column] == b"\r{":
+            raise BadLine("not-json", "lines end in CR alone; JSON Lines needs LF or CRLF")
         if text[column - 1 :].lstrip(b", ").startswith(b"{"):
             raise BadLine("not-json", "two objects on one line", f", the second{at}")
         raise BadLine("not-json", "text after the object", at)

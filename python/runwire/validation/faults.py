@@ -116,6 +116,8 @@ def broken_constraint(error: jsonschema_rs.ValidationError, owner: Shape) -> Fau
         problem = wrong_type(type_names(error.kind.types), error.instance, owner)[0].problem
     elif isinstance(error.kind, kinds.Enum):
         problem = f"expected {one_of(error.kind.options)}"
+    elif keyword == "format" and error.kind.value == "date-time":
+        problem = "is not an RFC 3339 date-time, such as 2026-01-02T03:04:05Z"
     elif keyword in _DEMANDS:
         problem = _DEMANDS[keyword].format(error.kind.value)
     else:

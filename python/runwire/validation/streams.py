@@ -1,7 +1,7 @@
 """Validates one source: opens it, detects its format, and feeds a checker."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 
 from runwire.catalog import Catalog, CatalogLike, load_catalog
@@ -69,9 +69,20 @@ def follow_stream(
     """Check a growing file until Ctrl+C or, with `until_end`, until every run in it has ended."""
     path = sources.name_of(source)
     checker = LineChecker(path, options, on_finding)
+    was_interrupted = False
+
+    def until_interrupted(blocks: Iterator[bytes]) -> Iterator[bytes]:
+        """End the input instead, so that lines which detection has held back are still judged."""
+        nonlocal was_interrupted
+        try:
+            yield from blocks
+        except KeyboardInterrupt:
+            was_interrupted = True
+
     try:
         with closing(sources.chunks(source, follow=True)) as chunks:
-            format, blocks = detect(path, framing.blocks(chunks, options.max_line_bytes), catalog)
+            live = until_interrupted(framing.blocks(chunks, options.max_line_bytes))
+            format, blocks = detect(path, live, catalog)
             if format:
                 refuse_endless(format, until_end)
                 checker = Checker(path, format, options, on_finding)
@@ -82,6 +93,8 @@ def follow_stream(
                     if until_end and checker.all_ended:
                         break
     except KeyboardInterrupt:
+        was_interrupted = True
+    if was_interrupted:
         checker.interrupt()
     else:
         checker.finish()

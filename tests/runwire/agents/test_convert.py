@@ -65,6 +65,14 @@ def test_times_that_the_source_lacks_are_marked():
     assert set(times("codex")) == {("1970-01-01T00:00:00Z", "none")}
 
 
+def test_an_event_too_deep_to_wrap_is_a_bad_line():
+    events = example("codex")
+    events[2]["x"], events[3]["x"] = (json.loads("[" * n + "]" * n) for n in (124, 125))
+    errors = []
+    assert runwire.validate(list(runwire.convert(jsonl(events), on_error=errors.append))).ok
+    assert [error.line for error in errors] == [4]
+
+
 def test_lines_before_the_session_id_join_its_run():
     events = [{"type": "keep_alive"}, *example("claude-code")]
     assert {e["session_id"] for e in parsed(runwire.convert(jsonl(events)))} == {

@@ -69,6 +69,12 @@ def test_lookalikes_are_not_taken(events, words):
         runwire.validate(jsonl(events))
 
 
+def test_detects_by_the_outline_of_a_very_long_line():
+    event = example("claude-code")[6]
+    event["message"]["content"][0]["text"] = "x" * 2_000_000
+    assert runwire.validate(jsonl([event])).catalog == "claude-code"
+
+
 def test_named_catalog_still_finds_the_envelope_of_broken_lines():
     lean = {"type": "run.started", "run_id": "r", "time": TIME, "payload": {}}
     report = runwire.validate(jsonl([lean]), "productize")
