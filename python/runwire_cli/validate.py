@@ -1,3 +1,4 @@
+import signal
 from typing import Annotated, Literal
 
 import typer
@@ -61,6 +62,9 @@ def run(
     if follow or until_end:
         if len(files) > 1:
             raise RunwireError("--follow takes one file")
+        # A script's background job has SIGINT ignored, and is as likely to be sent SIGTERM.
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, signal.default_int_handler)
         on_finding = reports.live_printer(format)
         results = [follow_stream(files[0], loaded, options, on_finding, until_end=until_end)]
     else:

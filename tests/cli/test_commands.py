@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 
 import pytest
 
@@ -14,9 +15,21 @@ from tests.support import EXAMPLES, RUNWIRE, cli, example, jsonl
 FAULTY, CLEAN = EXAMPLES / "faulty.jsonl", EXAMPLES / "streams/productize.jsonl"
 
 
-def start(*arguments, **options):
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen([RUNWIRE, *map(str, arguments)], **pipes, **options)
+@contextmanager
+def start(*arguments):
+    with subprocess.Popen(
+        [RUNWIRE, *map(str, arguments)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        # As at a terminal, even if the tests run in the background.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            yield process
+            process.wait(timeout=60)
+        finally:
+            process.kill()
 
 
 @pytest.mark.parametrize(
@@ -81,14 +94,15 @@ def test_validation_imports_no_generator_and_no_bindings():
     assert not imported & {"jsonschema", "runwire_generator", "runwire.events", "rich", "pydantic"}
 
 
-def test_follow_reports_as_it_goes_and_sums_up_on_ctrl_c(tmp_path):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_follow_reports_as_it_goes_and_sums_up_when_stopped(tmp_path, stop):
     path = tmp_path / "live.jsonl"
     path.write_bytes(CLEAN.read_bytes() + b'{"half": ')
     with start("validate", "--follow", path) as follower:
         with path.open("ab") as file:
             file.write(b"oops\n")
         assert follower.stdout.readline().startswith(f"{path}:11: error not-json")
-        follower.send_signal(signal.SIGINT)
+        follower.send_signal(stop)
         output, errors = follower.communicate(timeout=30)
     assert (follower.returncode, errors) == (1, "")
     assert "1 error" in output
