@@ -36,7 +36,7 @@ def main() -> None:
         _app(sys.argv[1:2])(prog_name="runwire")
     except KeyboardInterrupt:
         sys.exit(130)
-    except (RunwireError, OSError, MemoryError) as error:
+    except (RunwireError, OSError, MemoryError, OverflowError) as error:
         complain(_cause(error))
         _exit_quietly(2)
     finally:

@@ -18,7 +18,7 @@ def run(
     ] = 30,
     every_failure: Annotated[bool, typer.Option("--all", help="List every failure.")] = False,
 ) -> None:
-    """Test a decoder, in any language, with cases derived from a catalog."""
+    """Test a decoder, written in any language."""
     derived = cases.cases(load_catalog(catalog))
     passed, failures = runner.run(command, derived, timeout)
     shown = failures if every_failure else failures[:SHOWN_FAILURES]

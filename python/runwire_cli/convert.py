@@ -27,7 +27,7 @@ def run(
     ] = None,
     catalog: CatalogOption = None,
 ) -> None:
-    """Convert a stream to the common envelope, to CloudEvents, or to the lean envelope."""
+    """Convert a stream to a format that all agents share."""
     from runwire.conversion import convert
 
     files = streams([path] if path else None)

@@ -23,7 +23,7 @@ def run(
         Path | None, typer.Option(metavar="DIR", help="With --site, Markdown pages to put first.")
     ] = None,
 ) -> None:
-    """Write the reference of catalogs as Markdown, or as a static site."""
+    """Write the reference, as Markdown or as a site."""
     from runwire_generator.site import build_site
     from runwire_generator.targets import docs
 

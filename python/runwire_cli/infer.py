@@ -27,7 +27,7 @@ def run(
         typer.Option(metavar="NAME", help="The field that holds the payload; '' for none."),
     ] = None,
 ) -> None:
-    """Draft a catalog from streams, or extend one with what streams add to it."""
+    """Draft a catalog from streams, or extend one."""
     from runwire_generator import infer
 
     if extend and (kind_field or payload_field):

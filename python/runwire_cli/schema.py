@@ -15,7 +15,7 @@ def run(
         str | None, typer.Option(metavar="NAME", help="Describe this envelope only.")
     ] = None,
 ) -> None:
-    """Print one self-contained JSON Schema of an event, for any other validator."""
+    """Print one self-contained JSON Schema of an event."""
     loaded = load_catalog(catalog)
     if envelope is not None and envelope not in loaded.envelopes:
         raise RunwireError(f'no envelope "{envelope}": expected {listed(loaded.envelopes)}')

@@ -35,7 +35,7 @@ def run(
         typer.Option("--fail-unless-succeeded", help="Exit with 1 unless every run succeeded."),
     ] = False,
 ) -> None:
-    """Sum up each run: its outcome, tokens, cost, tool calls and warnings."""
+    """Sum up each run: outcome, tokens, cost and tools."""
     from runwire.summary import summarize, total
 
     runs: list[RunSummary] = []

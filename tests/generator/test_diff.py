@@ -215,6 +215,14 @@ def test_what_cannot_be_decided_breaks_and_says_so(tmp_path):
         ),
         (
             "productize",
+            "kinds/run.failed.json",
+            lambda s: s.update(properties={"why": STRING}),
+            "field-added:run.failed/why",
+            1,
+            [],
+        ),
+        (
+            "productize",
             "lean.json",
             lambda s: s["required"].remove("seq"),
             "field-optional:lean/seq",

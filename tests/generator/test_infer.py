@@ -82,6 +82,18 @@ def test_awkward_names_still_generate_and_stay_inside_the_folder(tmp_path, strea
     assert set(runwire.load_catalog(tmp_path / "c").kinds) == set(kinds)
 
 
+def test_deep_values_and_endless_fields_stay_bounded(tmp_path, stream):
+    deep = json.loads('{"a":[' * 60 + "]}" * 60)
+    names = (f"f{'abcdefghijklmnopqrstuvwxyz'[n % 26]}{'z' * (n // 26)}" for n in range(600))
+    infer.draft(
+        [path := stream([{"type": "k", "deep": deep, name: 1} for name in names])],
+        tmp_path / "c",
+        fail,
+    )
+    assert_covers(tmp_path / "c", path)
+    assert len(runwire.load_catalog(tmp_path / "c").kinds["k"].shape.fields) == 200
+
+
 def test_asks_where_it_cannot_tell_and_never_overwrites(tmp_path, stream):
     path = stream([{"a": "x", "b": "y"}] * 4)
     with pytest.raises(runwire.RunwireError, match="--kind-field"):

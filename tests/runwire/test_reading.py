@@ -41,6 +41,12 @@ def test_unsupported_version_is_not_misread():
         list(runwire.read(jsonl([{**example("productize")[0], "schema_version": "2.0"}])))
 
 
+def test_deep_recursive_blocks_are_a_bad_line():
+    block = '{"type":"tool_result","tool_use_id":"t","content":[' * 400 + "]}" * 400
+    with pytest.raises(claude_code.DecodeError, match="too deeply"):
+        claude_code.decode(f'{{"type":"user","message":{{"role":"user","content":[{block}]}}}}')
+
+
 def test_null_stays_apart_from_absent():
     event = example("claude-code")[1]
     assert claude_code.decode(json.dumps(event)).parent_tool_use_id is None

@@ -149,8 +149,14 @@ class Walker:
         self._visited.add((old, new))
         was, now = options(old, self._old.types), options(new, self._new.types)
         if was.keys() == now.keys():
-            names = self._names[0].get(old.origin), self._names[1].get(new.origin)
-            yield from self._renamed(*names, old.origin, place)
+            # A payload has its kind's class, even where its shape is a shared type.
+            before, after = (
+                names.get(declared.origin) or names.get(shape.origin)
+                for names, declared, shape in zip(
+                    self._names, (declared_old, declared_new), (old, new), strict=True
+                )
+            )
+            yield from self._renamed(before, after, old.origin, place)
 
         if isinstance(old, Convention) and isinstance(new, Convention):
             yield from self._compare(old.shape, new.shape, place)

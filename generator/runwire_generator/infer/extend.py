@@ -32,10 +32,9 @@ from runwire.validation.rules import RULES
 from runwire.wording import is_name
 from runwire_generator import references
 from runwire_generator.infer.events import Observed, is_kind, observe
-from runwire_generator.infer.sketch import DESCRIPTION, Sketch, is_field_name, tagged
+from runwire_generator.infer.sketch import DESCRIPTION, MAX_FIELDS, Sketch, is_field_name, tagged
 from runwire_generator.infer.workspace import Workspace, refuse_occupied, refuse_too_many
 
-_MAX_NEW_FIELDS = 200
 _MAX_NEW_VALUES = 200
 
 
@@ -118,7 +117,7 @@ class _Additions:
                 for name, member in value.items():
                     if name in record.fields or record.rest:
                         self._walk(record.fields.get(name, record.rest), member)
-                    elif is_field_name(name) and len(self._fields[record.origin]) < _MAX_NEW_FIELDS:
+                    elif is_field_name(name) and len(self._fields[record.origin]) < MAX_FIELDS:
                         self._fields[record.origin][name].add(member)
                     else:
                         self._opened.add(record.origin)

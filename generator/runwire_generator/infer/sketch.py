@@ -5,6 +5,8 @@ key says what sort of object it is, and the schema is unwrapped afterwards.
 """
 
 import re
+from collections.abc import Container
+from itertools import islice
 from typing import Any
 
 from genson import SchemaBuilder
@@ -15,10 +17,11 @@ from runwire.wording import is_name
 
 DESCRIPTION = "Inferred from streams."
 
-_RECORD, _MAP, _TIME, _VARIANT = "record", "map", "time", "variant:"
+_RECORD, _MAP, _TIME, _ANY, _VARIANT = "record", "map", "time", "any", "variant:"
 _OPEN = "\0open"  # In a record: it had keys that are data, besides its fields.
 _TAG_FIELDS = ("type", "kind")
-_MAX_FIELDS = 200
+MAX_FIELDS = 200
+_MAX_DEPTH = 12
 _MAX_VARIANTS = 50
 # Paths, file names, addresses, sentences, numbers and ids.
 _DATA = re.compile(r"[/\\:~ ]|\.\w{1,4}$|.@|^\d+$|\d{4}|(\d\D+){2}\d|^(?=.*\d)[0-9a-f]{6,}$|.{49}")
@@ -35,34 +38,48 @@ class Sketch:
         """The members of an event or a payload are taken for fields wherever they can be."""
         self.count = 0
         self._is_event = is_event
+        self._fields: set[str] = set()
         self._builder = SchemaBuilder(schema_uri=None)
 
     def add(self, value: Any) -> None:
         self.count += 1
-        self._builder.add_object(_wrap(value, self._is_event))
+        if self._is_event and isinstance(value, dict):
+            self._fields.update(
+                islice(
+                    filter(is_field_name, (key for key in value if key not in self._fields)),
+                    MAX_FIELDS - len(self._fields),
+                )
+            )
+            self._builder.add_object({_RECORD: _members(value, self._fields, 0)})
+        else:
+            self._builder.add_object(_wrap(value, 0))
 
     def schema(self) -> Schema:
         return _unwrap(self._builder.to_schema(), self._is_event)
 
 
-def _wrap(value: Any, is_event: bool = False) -> Any:
-    if isinstance(value, list):
-        return [_wrap(item) for item in value]
+def _wrap(value: Any, depth: int) -> Any:
     if isinstance(value, str):
         return {_TIME: True} if is_time(value) else ""
-    if not isinstance(value, dict):
+    if not isinstance(value, list | dict):
         return value
-    fields = [key for key in value if is_field_name(key)] if len(value) <= _MAX_FIELDS else []
-    is_doubtful = 2 * sum(bool(_DOUBTFUL.search(key)) for key in fields) > len(fields)
-    if (len(fields) < len(value) or is_doubtful) and not is_event:
-        return {_MAP: [_wrap(member) for member in value.values()]}
-    record = {key: _wrap(value[key]) for key in fields}
-    if len(fields) < len(value):
-        record[_OPEN] = True
-    for tag in () if is_event else _TAG_FIELDS:
+    if depth > _MAX_DEPTH:
+        return {_ANY: True}
+    if isinstance(value, list):
+        return [_wrap(item, depth + 1) for item in value]
+    is_record = len(value) <= MAX_FIELDS and all(map(is_field_name, value))
+    if not is_record or 2 * sum(bool(_DOUBTFUL.search(key)) for key in value) > len(value):
+        return {_MAP: [_wrap(member, depth + 1) for member in value.values()]}
+    record = _members(value, value, depth)
+    for tag in _TAG_FIELDS:
         if isinstance(name := value.get(tag), str) and is_name(name) and " " not in name:
             return {f"{_VARIANT}{tag}:{name}": record}
     return {_RECORD: record}
+
+
+def _members(value: dict[str, Any], fields: Container[str], depth: int) -> dict[str, Any]:
+    record = {key: _wrap(member, depth + 1) for key, member in value.items() if key in fields}
+    return record if len(record) == len(value) else {**record, _OPEN: True}
 
 
 def _unwrap(schema: Schema, is_event: bool = False) -> Schema:
@@ -74,6 +91,8 @@ def _unwrap(schema: Schema, is_event: bool = False) -> Schema:
         )
     }
     sorts = dict(by_type.pop("object", {}).get("properties", {}))
+    if _ANY in sorts:
+        return {}
     options = {name: {"type": name} for name in by_type if name}
     if sorts.pop(_TIME, None):
         options.setdefault("string", {"type": "string", "format": "date-time"})
@@ -117,7 +136,7 @@ def _is_keyed_by_data(record: Schema) -> bool:
     members = list(record.get("properties", {}).values())
     outlines = {(str(member.get("type")), *_field_names(member)) for member in members}
     if len(outlines) != 1:
-        return len(members) > _MAX_FIELDS
+        return len(members) > MAX_FIELDS
     are_records = bool(_field_names(members[0]))
     if record.get("required"):
         return len(members) >= (3 if are_records else 20)

@@ -40,7 +40,7 @@ class Workspace:
     def add_kind(self, kind: str, schema: Schema, count: int, *, is_split: bool = False) -> None:
         name = quote(kind, safe=" /" if is_split else " ")
         self._new_kinds[kind] = file = f"kinds/{name}.json"
-        description = f"Inferred from {counted(count, 'event')}."
+        description = f"Inferred from {counted(count, 'event')}." if count else "Has no payload."
         self.create(file, {"$schema": DIALECT, "description": description, **schema})
 
     def save(self, folder: Path) -> list[Path]:

@@ -118,16 +118,17 @@ def event_reader(*envelopes: Any) -> Reader:
         classes = get_args(union) or (union,)
         required = {m.wire for m in _members(classes[-1]) if m.default not in (None, ABSENT)}
         readers.append((required, classes[-1].TAG, _tagged(classes)))
-    if len(readers) == 1:
-        return readers[0][2]
 
     def read(value: Any) -> Any:
         if type(value) is not dict:
             _refuse("an object", value)
-        for required, _, read_event in readers:
-            if value.keys() >= required:
-                return read_event(value)
-        return next((r for _, tag, r in readers if tag in value), readers[0][2])(value)
+        try:
+            for required, _, read_event in readers:
+                if value.keys() >= required:
+                    return read_event(value)
+            return next((r for _, tag, r in readers if tag in value), readers[0][2])(value)
+        except RecursionError:
+            raise DecodeError("the line nests too deeply") from None
 
     return read
 

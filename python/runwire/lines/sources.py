@@ -38,21 +38,24 @@ def expand(sources: Iterable[Source]) -> list[Source]:
     for source in sources:
         if not isinstance(source, str | os.PathLike) or not os.path.isdir(source):  # noqa: PTH112
             found.append(source)
-            continue
-        streams = sorted(
-            os.path.join(folder, name)  # noqa: PTH118 (pathlib is ten times slower here)
-            for folder, _, names in os.walk(source, onerror=_refuse_folder)
-            for name in names
-            if name.lower().endswith(SUFFIXES)
-        )
-        if not streams:
+        elif streams := sorted(_streams_in(os.fspath(source))):
+            found += streams
+        else:
             raise SourceError(f"{name_of(source)}: no .jsonl or .ndjson files in this folder")
-        found += streams
     return found
 
 
-def _refuse_folder(error: OSError) -> None:
-    raise SourceError(f"{error.filename}: {error.strerror}")
+def _streams_in(folder: str) -> Iterator[str]:
+    """Leave out named pipes, which could block for ever, and links to folders, which can loop."""
+    try:
+        entries = list(os.scandir(folder))
+    except OSError as error:
+        raise SourceError(f"{folder}: {error.strerror}") from None
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False):
+            yield from _streams_in(entry.path)
+        elif entry.name.lower().endswith(SUFFIXES) and entry.is_file():
+            yield entry.path
 
 
 def size_of(source: Source) -> int:

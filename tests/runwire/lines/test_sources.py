@@ -2,6 +2,7 @@ import codecs
 import gzip
 import io
 import json
+import os
 
 import pytest
 from hypothesis import given
@@ -42,12 +43,24 @@ def test_same_result_however_it_is_saved(save):
     assert outcome(save(FAULTY)) == outcome(FAULTY)
 
 
+def test_a_folder_is_its_regular_streams_at_any_depth(tmp_path):
+    (tmp_path / "sub").mkdir()
+    for name in ("a.jsonl", "sub/b.NDJSON", "notes.txt"):
+        (tmp_path / name).write_bytes(FAULTY)
+    os.mkfifo(tmp_path / "pipe.jsonl")
+    (tmp_path / "sub/loop").symlink_to(tmp_path)
+    assert {f.path for f in runwire.validate(tmp_path)} == {
+        f"{tmp_path}/a.jsonl",
+        f"{tmp_path}/sub/b.NDJSON",
+    }
+
+
 def test_blank_lines_count_only_for_line_numbers():
     assert rules(runwire.validate(FAULTY.replace(b"\n", b"\n\n")))[0] == ("not-json", 7)
 
 
 def test_cut_off_gzip_is_one_finding():
-    report = runwire.validate(gzip.compress(jsonl(example("productize") * 1))[:-40])
+    report = runwire.validate(gzip.compress(jsonl(example("productize")))[:-40])
     assert [finding.rule for finding in report] == ["truncated-line"]
     assert report.events > 0
 
