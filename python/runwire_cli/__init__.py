@@ -1,11 +1,13 @@
 """The `runwire` command. Each subcommand imports what it needs only when it runs."""
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Callable
 from functools import wraps
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -30,8 +32,9 @@ COMMANDS = (
 
 def main() -> None:
     """Exit with 0 when all is well, 1 on findings, and 2 when the job could not be done."""
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115 (`>&-` leaves it None)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         _app(sys.argv[1:2])(prog_name="runwire")
     except KeyboardInterrupt:

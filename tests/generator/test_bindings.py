@@ -2,11 +2,14 @@
 
 import json
 import os
+import random
+import re
 import subprocess
 import sys
 
 import pytest
 
+from runwire.bindings import codec, dynamic
 from runwire.catalog import built_in_names, load_catalog
 from runwire_generator import jobs, output
 from runwire_generator.conformance import runner
@@ -21,6 +24,37 @@ def run(*command, cwd):
     done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def damaged(catalog, lines):
+    """Damage lines at random. Every decoder must agree with the classes built in memory."""
+    dice, read = random.Random(7), dynamic.event_reader(catalog)
+    junk = [
+        "",
+        '"',
+        "\\",
+        "{",
+        "}",
+        "[",
+        "]",
+        ",",
+        ":",
+        " ",
+        "-",
+        ".5",
+        "null",
+        "\\ud83d",
+        "é",
+        "\t",
+    ]
+    for line in dice.choices([line for line in lines if not re.search(r"\d{15}", line)], k=500):
+        at = dice.randrange(len(line))
+        line = line[:at] + dice.choice(junk) + line[at + dice.choice([0, 1, 1, 9]) :]
+        try:
+            read(codec.parse(line))
+            yield Case("damaged", line, "kept")
+        except codec.DecodeError:
+            yield Case("damaged", line, "refused")
 
 
 def build(language, catalog, folder, program=None):
@@ -72,6 +106,7 @@ def test_conformance_and_streams(tmp_path, language, catalog):
         '"half": "\\ud83d \\udc00", "big": [18446744073709551617, -9007199254740993], "e": 1e300}'
     )
     derived.append(Case("unusual values", f"{derived[0].line[:-1]}, {unusual}", "kept"))
+    derived += damaged(load_catalog(catalog), [case.line for case in derived])
     result = runner.run(build(language, catalog, tmp_path), derived, timeout=120)
     assert result == (len(derived), [])
 

@@ -7,7 +7,7 @@ from runwire.catalog import Catalog
 from runwire_generator.diff.changes import BINDINGS, Change
 from runwire_generator.diff.edits import Edit, Walker
 from runwire_generator.diff.manifest import manifest_changes
-from runwire_generator.diff.verdicts import Judge
+from runwire_generator.diff.verdicts import judge
 
 __all__ = ["Change", "diff"]
 
@@ -19,7 +19,7 @@ def diff(old: Catalog, new: Catalog) -> list[Change]:
     grouped: dict[tuple[str, str], list[Edit]] = {}
     for edit in walker.edits():
         grouped.setdefault((edit.id, edit.message), []).append(edit)
-    changes = Judge(old, new).changes(list(grouped.values()))
+    changes = judge(old, new, list(grouped.values()))
 
     def removed_types() -> Iterator[Change]:
         for origin, name in old_plan.by_origin.items():

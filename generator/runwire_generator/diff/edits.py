@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from runwire import pointers
 from runwire.bindings import naming
 from runwire.bindings.declarations import Plan
-from runwire.bindings.planner import primitive
+from runwire.bindings.lowering import primitive
 from runwire.catalog import Catalog
 from runwire.catalog.forms import open_form
 from runwire.catalog.shapes import (

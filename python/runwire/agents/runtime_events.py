@@ -66,30 +66,25 @@ class Run(Interpreter):
                 yield from self._usage(getattr(payload, "usage", None))
             case e.AgentToolUseEvent():
                 yield Fact(event.kind, {})
-            case e.AgentToolResultEvent(payload=e.AgentToolResultPayload() as outer):
-                result = outer.tool_result or outer
-                call = (
-                    outer.tool_result.id if outer.tool_result else outer.tool_call_id
-                ) or event.id
-                # ACP can write several results for one call.
-                if (
-                    result.is_error or result.status == "failed"
-                ) and call not in self._failed_calls:
-                    self._failed_calls.add(call)
-                    yield facts.tool_result(call, True, "")
-            case (
-                e.AgentPermissionDeniedEvent()
-                | e.AgentPermissionResolvedEvent(
-                    payload=e.AgentPermissionResolvedPayload(allowed=False)
-                )
-            ):
+            case e.AgentToolResultEvent(payload=e.AgentToolResultPayload() as result):
+                yield from self._failure(result, event.id)
+            case e.AgentPermissionDeniedEvent():
+                yield facts.denial("", None)
+            case e.AgentPermissionResolvedEvent() if getattr(payload, "allowed", None) is False:
                 yield facts.denial("", None)
             case e.InterruptRequestedEvent():
                 self._was_stopped |= getattr(payload, "reason", None) != "turn_cancel"
-            case e.ProcessExitedEvent(payload=e.ProcessExitedPayload() as details):
-                yield facts.run_ended(self._outcome(details))
             case e.ProcessExitedEvent():
-                yield facts.run_ended(self._outcome(e.ProcessExitedPayload()))
+                yield facts.run_ended(self._outcome(payload or e.ProcessExitedPayload()))
+
+    def _failure(self, payload: e.AgentToolResultPayload, event_id: str) -> Iterator[Fact]:
+        """Count a failed call once, though ACP can write several results for it."""
+        nested = payload.tool_result
+        result = nested or payload
+        call = nested.id if nested else payload.tool_call_id or event_id
+        if (result.is_error or result.status == "failed") and call not in self._failed_calls:
+            self._failed_calls.add(call)
+            yield facts.tool_result(call, True, "")
 
     def _usage(self, usage: object) -> Iterator[Fact]:
         if not isinstance(usage, e.Usage):
@@ -113,14 +108,12 @@ class Run(Interpreter):
         self._counted_turns += 1
         yield facts.usage(self._totals)
 
-    def _outcome(self, exit: e.ProcessExitedPayload) -> Outcome:
-        is_clean = not (
-            exit.exit_code
-            or exit.error
-            or exit.outcome in ("disconnected", "malformed_stream", "failed")
-        )
-        if exit.outcome in ("canceled", "cancelled"):
+    def _outcome(self, exit: object) -> Outcome:
+        if not isinstance(exit, e.ProcessExitedPayload):  # Whatever it says cannot be read.
+            return "incomplete"
+        is_broken = exit.outcome in ("disconnected", "malformed_stream", "failed")
+        has_failed = exit.exit_code or exit.error or is_broken
+        was_cut_short = self._was_stopped and (has_failed or self._last_turn != "succeeded")
+        if was_cut_short or exit.outcome in ("canceled", "cancelled"):
             return "cancelled"
-        if self._was_stopped and self._last_turn != "succeeded":
-            return "cancelled"
-        return self._last_turn if is_clean else "cancelled" if self._was_stopped else "failed"
+        return "failed" if has_failed else self._last_turn

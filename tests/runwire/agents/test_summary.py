@@ -212,6 +212,7 @@ def test_productize_empty_usage_is_unknown_and_a_resume_reopens():
             "cancelled",
         ),
         ([("process.exited", {"exit_code": 0})], "incomplete"),
+        ([("turn.completed", {}), ("process.exited", {"exit_code": "1"})], "incomplete"),
     ],
 )
 def test_runtime_events_outcome(events, outcome):
