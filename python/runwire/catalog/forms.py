@@ -136,7 +136,8 @@ class _Writer:
 
     def _record(self, shape: Record, closed: bool, drift: Drift) -> Schema:
         schema: Schema = {"type": "object"}
-        properties: Schema = {name: {} for name in drift.fields}
+        # The options of an `Either` share their drift, and it must loosen only what is open.
+        properties: Schema = {name: {} for name in drift.fields if shape.rest is None}
         properties |= {
             name: self._write(member, closed, drift.inside.get(name, _NO_DRIFT))
             for name, member in shape.fields.items()
@@ -173,7 +174,7 @@ class _Writer:
         if shape.fallback and closed:
             branches += [
                 unknown(shape.fallback, {"const": tag}, drift.inside.get(tag, _NO_DRIFT))
-                for tag in sorted(drift.values)
+                for tag in drift.values
             ]
         elif shape.fallback:
             others = {"not": {"enum": list(shape.variants)}} if shape.variants else {}
@@ -186,7 +187,7 @@ def _scalar(shape: Scalar, closed: bool, drift: Drift) -> Schema:
         return {"type": shape.type}
     if shape.extensible and not closed:
         return {"type": shape.type}
-    values = [*shape.values, *drift.values]
+    values = [*shape.values, *(drift.values if shape.extensible else ())]
     if len(values) == 1:
         return {"type": shape.type, "const": values[0]}
     return {"type": shape.type, "enum": values}

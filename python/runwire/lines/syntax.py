@@ -106,6 +106,8 @@ def _diagnose(line: bytes, text: bytes, problem: str) -> NoReturn:
         key = _FIRST_KEY.search(text)
         if key and not _problem(text[key.start() :]):
             raise BadLine("not-json", "text before the object", f" ({key.start()} bytes)")
+        if b'":' in text and text.rstrip().endswith(b"}"):
+            raise BadLine("not-json", "the end of an object whose start is cut off")
         raise BadLine("not-json", "plain text, such as a log line, among the events")
 
     found = re.fullmatch(r"Invalid JSON: (.*) at line \d+ column (\d+)", problem)

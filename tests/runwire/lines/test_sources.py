@@ -59,6 +59,17 @@ def test_blank_lines_count_only_for_line_numbers():
     assert rules(runwire.validate(FAULTY.replace(b"\n", b"\n\n")))[0] == ("not-json", 7)
 
 
+def test_a_last_line_cut_anywhere_is_one_finding():
+    *whole, last = jsonl(example("productize")).splitlines(keepends=True)
+    last = last.replace(
+        b'"payload": {', '"payload": {"x": [-1.5e3, true, "é\\ud83d\\ude00"], '.encode()
+    )
+    for end in range(1, len(last) - 1):
+        assert rules(runwire.validate(b"".join(whole) + last[:end])) == [("truncated-line", 10)], (
+            end
+        )
+
+
 def test_cut_off_gzip_is_one_finding():
     report = runwire.validate(gzip.compress(jsonl(example("productize")))[:-40])
     assert [finding.rule for finding in report] == ["truncated-line"]
