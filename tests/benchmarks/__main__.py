@@ -119,7 +119,7 @@ def main() -> None:
             "The same runs in 20 files, two cores",
             Trial(tools.runwire(), stream("20-files", files=20), cores=2),
             ajv,
-            "Ajv's",
+            "Ajv's readline",
         ),
         (
             "An unknown field on every line",

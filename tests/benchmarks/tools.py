@@ -90,7 +90,8 @@ def peers(catalog_name: str, folder: Path) -> list[Tool]:
         and "musl" not in file.name
     )
     return [
-        Tool("Ajv on Node", ["node", PEERS / "ajv.mjs", table], counts),
+        Tool("Ajv on Node, with readline", ["node", PEERS / "ajv.mjs", "readline", table], counts),
+        Tool("Ajv on Node, splitting bytes", ["node", PEERS / "ajv.mjs", "bytes", table], counts),
         Tool("bare JsonTextValidator loop", [sys.executable, PEERS / "floor.py", union], counts),
         Tool(
             "Sourcemeta jsonschema",
