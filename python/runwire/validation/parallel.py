@@ -58,9 +58,12 @@ def validate_many(
             yield from future.result()
             if on_progress:
                 on_progress(size)
-    finally:
+    except GeneratorExit:
+        # Not on Ctrl+C too: a process pool whose workers are then killed trips over cancelled
+        # futures, and prints a traceback.
         for future, _ in tasks:
             future.cancel()
+        raise
 
 
 def _groups(files: list[Source]) -> Iterator[tuple[list[Source], int]]:
@@ -118,7 +121,7 @@ def local_workers(files: Sequence[Source], jobs: int | None) -> Iterator["Execut
             worker.kill()  # Or it would first finish a file of any size.
         raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown()
 
 
 def _is_large(files: Sequence[Source]) -> bool:
