@@ -75,14 +75,16 @@ def _broken(error: BrokenCatalog) -> Problem:
 
 def _files(files: Files) -> Iterator[Problem]:
     """Check each file by itself, so that one broken file hides no other."""
-    metaschema = reference_validator(dict(Draft202012Validator.META_SCHEMA))
+    metaschema = reference_validator(dict(Draft202012Validator.META_SCHEMA)).evolve(
+        format_checker=None
+    )
     for file in [*references.root_files(files), *(file for _, file in files.under("types"))]:
         try:
             parts = list(references.every_schema(files, file))
         except BrokenCatalog as broken:
             yield _broken(broken)
             continue
-        for error in metaschema.evolve(format_checker=None).iter_errors(parts[0].schema):
+        for error in metaschema.iter_errors(parts[0].schema):
             yield Problem(Origin(file).child(*error.absolute_path), "invalid-schema", error.message)
         for part in parts:
             for keyword in (

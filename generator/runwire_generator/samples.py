@@ -110,13 +110,12 @@ def _candidates(
             anything = Shape(origin=shape.origin)
             names = dict.fromkeys((*allowed, *shape.required) if full else shape.required)
             members = {name: inner(shape.fields.get(name, anything)) for name in names}
-            has_rest = shape.rest is not None and not isinstance(shape.rest, Nothing)
-            if not (full and has_rest and not shape.fields):
+            if not (full and shape.map_values and not shape.fields):
                 yield members
-            if shape.rest and has_rest:
+            if shape.map_values:
                 for size in _edges(limits, ("minProperties", "maxProperties"), [1]):
                     keys = [f"key{n or ''}" for n in range(min(int(size), _LONGEST))]
-                    yield {**members, **dict.fromkeys(keys, inner(shape.rest))}
+                    yield {**members, **dict.fromkeys(keys, inner(shape.map_values))}
             yield from ({**members, name: inner(shape.fields[name])} for name in allowed)
         case Nothing():
             return

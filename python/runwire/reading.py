@@ -68,7 +68,7 @@ def read_lines(
         check_version = _version_check(format.envelope.version if format else None)
         runs = None
         if format and until_end:
-            refuse_endless(format, until_end)
+            refuse_endless(format)
             runs = Checker(path, format, Options())
         number = 0
         for block in blocks:
@@ -121,5 +121,5 @@ def _explain(path: str, number: int, text: bytes, pointer: str, message: str) ->
         if syntax.object_line(text) is None:
             return None
     except syntax.BadLine as bad:
-        pointer, message = "", bad.message + bad.detail
+        pointer, message = "", str(bad)
     return LineError(path, number, safe_pointer(pointers.split(pointer)), message)

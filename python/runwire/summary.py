@@ -1,6 +1,6 @@
 """Sums up each run of a stream: how it ended, and what it used."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
@@ -67,9 +67,9 @@ def summarize(
     summaries = []
     for stream in sources.expand([source]):
         path = sources.name_of(stream)
-        tallies: dict[Run, _Tally] = {}
+        tallies: dict[Run, _Tally] = defaultdict(_Tally)
         for meaning in meanings(read_lines(stream, loaded, on_error)):
-            (tallies.get(meaning.run) or tallies.setdefault(meaning.run, _Tally())).add(meaning)
+            tallies[meaning.run].add(meaning)
         summaries += [tally.summary(path, run) for run, tally in tallies.items()] or [
             RunSummary(
                 path=path, catalog=None, run_id=None, outcome="incomplete", reason="no events"

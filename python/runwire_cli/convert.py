@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from runwire.catalog import load_catalog
 from runwire.errors import RunwireError
 from runwire.lines.sources import STDIN
 from runwire_cli.arguments import CatalogOption, streams
@@ -32,8 +33,9 @@ def run(
 
     files = streams([path] if path else None)
     _refuse_own_input(files, out)
+    loaded = None if catalog is None else load_catalog(catalog)
     bad_lines = BadLines()
-    lines = (line for file in files for line in convert(file, to, catalog, on_error=bad_lines))
+    lines = (line for file in files for line in convert(file, to, loaded, on_error=bad_lines))
     if out is None:
         is_live = not all(Path(file).is_file() for file in files)
         for line in lines:

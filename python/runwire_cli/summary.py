@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from runwire.catalog import load_catalog
 from runwire.errors import SourceError
 from runwire.wording import counted
 from runwire_cli.arguments import CatalogOption, StreamArguments, streams
@@ -38,12 +39,14 @@ def run(
     """Sum up each run: outcome, tokens, cost and tools."""
     from runwire.summary import summarize, total
 
+    files = streams(paths)
+    loaded = None if catalog is None else load_catalog(catalog)
     runs: list[RunSummary] = []
     failures = 0
     bad_lines = BadLines()
-    for file in streams(paths):
+    for file in files:
         try:
-            runs += summarize(file, catalog, on_error=bad_lines)
+            runs += summarize(file, loaded, on_error=bad_lines)
         except SourceError as error:
             complain(error)
             failures += 1

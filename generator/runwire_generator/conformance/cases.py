@@ -28,10 +28,13 @@ _AWKWARD_TEXT = 'caf\u00e9 \U0001f600 "\\/\n\t\u0000\u2028<&>'
 _AWKWARD_VALUE = {"null": None, "list": [1, 0.1, 1e-7, False, [], {}], "__proto__": _AWKWARD_TEXT}
 
 
+Expected = Literal["kept", "refused", "kept or refused"]
+
+
 class Case(NamedTuple):
     name: str
     line: str
-    expected: Literal["kept", "refused", "kept or refused"]
+    expected: Expected
     pointer: str = ""
     """What a refusal must name."""
 
@@ -41,6 +44,7 @@ class _Change(NamedTuple):
     path: Path
     value: Any
     is_fault: bool = False
+    if_valid: Expected = "kept"
 
 
 def cases(catalog: Catalog) -> list[Case]:
@@ -68,17 +72,18 @@ def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[Case]:
             last_valid = event
             yield Case(f"{prefix}{kind}", _line(event), "kept")
             for owner, change in _changes(catalog, catalog.event(envelope, kind), event, ()):
+                key = (owner, change.what, change.path[-1:])
+                if key in tried:
+                    continue
                 changed = _with(event, change.path, change.value)
                 is_kept = is_valid(changed)
-                key = (owner, change.what, change.path[-1:])
-                if key in tried or not (is_kept or change.is_fault):
+                if not (is_kept or change.is_fault):
                     continue
                 tried.add(key)
                 pointer = pointers.join(change.path)
                 name = f"{prefix}{kind} with {change.what} at {pointer}"
                 if is_kept:
-                    expected = "kept or refused" if change.what == "a huge integer" else "kept"
-                    yield Case(name, _line(changed), expected)  # type: ignore[arg-type]
+                    yield Case(name, _line(changed), change.if_valid)
                 else:
                     # Without its kind, nothing says which envelope an event was meant for.
                     is_vague = prefix and change.path == (envelope.kind_field,)
@@ -110,8 +115,8 @@ def _changes(
 
     match shape, value:
         case Either(), _:
-            others = [(option, sample(catalog, option, full=True)) for option in shape.options]
-            changes += [_Change(f"the type {json_type(v)}", path, v) for _, v in others]
+            others = [sample(catalog, option, full=True) for option in shape.options]
+            changes += [_Change(f"the type {json_type(v)}", path, v) for v in others]
             inner = [(options(shape, catalog.types).get(json_type(value)), value, path)]
         case Variants(), dict():
             changes.append(
@@ -141,7 +146,7 @@ def _changes(
         case Scalar(type="integer"), int():
             changes.append(_Change("a fraction", path, value + 0.5, is_fault=True))
             changes += [_Change("zero", path, 0), _Change("a whole double", path, float(value))]
-            changes.append(_Change("a huge integer", path, 2**53 + 1))
+            changes.append(_Change("a huge integer", path, 2**53 + 1, if_valid="kept or refused"))
         case Scalar(type="boolean"), bool():
             changes.append(_Change("false", path, False))
 

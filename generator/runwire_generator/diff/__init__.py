@@ -23,8 +23,11 @@ def diff(old: Catalog, new: Catalog) -> list[Change]:
 
     def removed_types() -> Iterator[Change]:
         for origin, name in old_plan.by_origin.items():
-            is_shared = origin.file.startswith("types/") and not origin.pointer
-            if is_shared and name not in new_plan.by_name and name not in walker.renamed:
+            if (
+                origin.is_shared_type
+                and name not in new_plan.by_name
+                and name not in walker.renamed
+            ):
                 place = origin.file.removesuffix(".json")
                 yield Change(
                     f"type-removed:{place}", f"the type {name} is removed", breaks=[BINDINGS]

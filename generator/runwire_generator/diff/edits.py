@@ -115,10 +115,10 @@ class Walker:
         if before and after:
             was, now = (naming.event_name(k.shape.name or k.name) for k in (before, after))
             yield from self._renamed(was, now, origin, place)
-            events = (
+            old, new = (
                 c.event(c.envelopes[place.envelope], place.kind) for c in (self._old, self._new)
             )
-            yield from self._records(next(events), next(events), place)
+            yield from self._records(old, new, place)
             return
         owner = self._new if after else self._old
         envelope = owner.envelopes[place.envelope]
@@ -128,7 +128,7 @@ class Walker:
         yield Edit(
             f"kind-{what}",
             origin,
-            f"the kind is {what}",
+            f"the kind {place.kind} is {what}",
             place,
             sides if after else sides[::-1],
             not after,
@@ -199,13 +199,13 @@ class Walker:
     def _records(self, old: Record, new: Record, place: Place) -> Iterator[Edit]:
         def outline(record: Record, other: Record) -> Record:
             # The values of a map are compared below, and fields one by one.
-            rest = ANYTHING if _is_map(record) and _is_map(other) else record.rest
+            rest = ANYTHING if record.map_values and other.map_values else record.rest
             fields = dict.fromkeys(sorted({*old.fields, *new.fields}), ANYTHING)
             return replace(record, fields=fields, required=(), rest=rest)
 
         yield from self._limits(old, new, outline(old, new), outline(new, old), place)
-        if old.rest and new.rest and _is_map(old) and _is_map(new):
-            yield from self._compare(old.rest, new.rest, place.into("value"))
+        if old.map_values and new.map_values:
+            yield from self._compare(old.map_values, new.map_values, place.into("value"))
         for name in dict.fromkeys((*old.fields, *old.required, *new.fields, *new.required)):
             yield from self._field(old, new, name, place.into("field", name))
 
@@ -243,8 +243,8 @@ class Walker:
             )
         if before and after:
             if before.origin.pointer:  # At the root of a file, `x-name` names a class.
-                labels = (naming.python_field(shape.name or name) for shape in (before, after))
-                yield from self._renamed(next(labels), next(labels), origin, place)
+                labels = [naming.python_field(shape.name or name) for shape in (before, after)]
+                yield from self._renamed(labels[0], labels[1], origin, place)
             yield from self._compare(before, after, place)
 
     def _variants(self, old: Variants, new: Variants, place: Place) -> Iterator[Edit]:
@@ -308,10 +308,6 @@ class Walker:
 
 def _either(choices: tuple[Shape, ...]) -> Shape:
     return Either(origin=_NOWHERE, options=choices) if choices else NOTHING
-
-
-def _is_map(record: Record) -> bool:
-    return record.rest is not None and not isinstance(record.rest, Nothing)
 
 
 def _openness(shape: Scalar) -> str:

@@ -18,8 +18,6 @@ def sentence(change: Change) -> str:
         rest = len(change.kinds) - _NAMED_KINDS
         kinds = change.kinds[:_NAMED_KINDS] + [counted(rest, "more kind")] * (rest > 0)
         text += f" in {listed(kinds, 'and')}"
-    elif change.id.startswith("kind-"):
-        text = text.replace("the kind", f"the kind {change.kinds[0]}")
     if change.undecided:
         text += f"; {listed(change.undecided, 'and')} cannot be decided, which counts as breaking"
     return text

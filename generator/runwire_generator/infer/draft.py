@@ -1,6 +1,7 @@
 """Drafts a catalog for a format that has none."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -9,6 +10,7 @@ from runwire import pointers
 from runwire.catalog.files import DIALECT, MANIFEST
 from runwire.catalog.shapes import Schema
 from runwire.errors import RunwireError
+from runwire.lines import framing, sources
 from runwire.reading import OnError
 from runwire_generator.infer import fields
 from runwire_generator.infer.events import is_kind, observe
@@ -27,7 +29,9 @@ def draft(
 ) -> list[Path]:
     """Write a new catalog, and return its files. An empty `payload_field` means a flat format."""
     refuse_occupied(out)
-    observed = chain.from_iterable(observe(stream, None, on_error) for stream in streams)
+    observed = chain.from_iterable(
+        observe(stream, framing.blocks(sources.chunks(stream)), on_error) for stream in streams
+    )
     first = list(islice(observed, _SAMPLE_EVENTS))
     sample = [each.value for each in first]
     if not sample:
@@ -43,7 +47,7 @@ def draft(
         raise RunwireError(f'no event has a payload in a top-level field "{payload_field}"')
 
     outer = Sketch(is_event=True)
-    kinds: dict[str, Sketch] = {}
+    kinds: dict[str, Sketch] = defaultdict(lambda: Sketch(is_event=True))
     always_has_payload = True
     for each in chain(first, observed):
         members = dict(each.value)
@@ -51,7 +55,7 @@ def draft(
         if not is_kind(kind):
             on_error(each.error(pointers.join([kind_field]), "the kind is missing, or is no name"))
             continue
-        sketch = kinds.get(kind) or kinds.setdefault(kind, Sketch(is_event=True))
+        sketch = kinds[kind]
         refuse_too_many(len(kinds))
         if not payload_field:
             sketch.add(members)

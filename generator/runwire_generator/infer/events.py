@@ -19,15 +19,14 @@ class Observed(NamedTuple):
         return LineError(self.path, self.line, pointer, message)
 
 
-def observe(source: str, blocks: Iterable[bytes] | None, on_error: OnError) -> Iterator[Observed]:
+def observe(source: str, blocks: Iterable[bytes], on_error: OnError) -> Iterator[Observed]:
     path = sources.name_of(source)
-    blocks = framing.blocks(sources.chunks(source)) if blocks is None else blocks
     for number, line in enumerate((x for block in blocks for x in framing.lines_of(block)), 1):
         try:
             if found := syntax.object_line(line):
                 yield Observed(path, number, found.text, syntax.parse(found.text))
         except syntax.BadLine as bad:
-            on_error(LineError(path, number, "", bad.message + bad.detail))
+            on_error(LineError(path, number, "", str(bad)))
 
 
 def is_kind(value: object) -> bool:

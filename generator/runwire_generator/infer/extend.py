@@ -3,14 +3,13 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from runwire import pointers
 from runwire.catalog import Catalog, Envelope
 from runwire.catalog.files import Files, file_path
-from runwire.catalog.forms import open_form, text_validator
 from runwire.catalog.shapes import (
     Array,
     Convention,
@@ -27,8 +26,7 @@ from runwire.errors import RunwireError
 from runwire.lines import framing, sources
 from runwire.lines.detection import detect
 from runwire.reading import OnError
-from runwire.validation.explain import explainer
-from runwire.validation.rules import RULES
+from runwire.validation.events import EventChecks
 from runwire.wording import is_name
 from runwire_generator import references
 from runwire_generator.infer.events import Observed, is_kind, observe
@@ -68,9 +66,7 @@ class _Additions:
     def __init__(self, catalog: Catalog, with_values: bool) -> None:
         self._catalog = catalog
         self._with_values = with_values
-        self._checks = cache(
-            lambda e: (text_validator(open_form(catalog, catalog.events(e))), explainer(catalog, e))
-        )
+        self._checks = cache(partial(EventChecks, catalog))
         self._kinds: dict[str, Sketch] = defaultdict(lambda: Sketch(is_event=True))
         self._fields: dict[Origin, dict[str, Sketch]] = defaultdict(lambda: defaultdict(Sketch))
         self._variants: dict[tuple[Origin, str, str], Sketch] = defaultdict(
@@ -82,12 +78,10 @@ class _Additions:
 
     def take(self, envelope: Envelope, observed: Observed, on_error: OnError) -> None:
         catalog, event = self._catalog, observed.value
-        validator, explain = self._checks(envelope)
-        if not validator.is_valid(observed.text):  # No addition can mend an error.
-            for fault in explain(event) or ():
-                if RULES[fault.rule].severity == "error":
-                    on_error(observed.error(fault.pointer, fault.message))
-                    return
+        checks = self._checks(envelope)
+        if not checks.is_valid(observed.text) and (errors := checks.errors(event)):
+            on_error(observed.error(errors[0].pointer, errors[0].message))
+            return  # No addition can mend an error.
         kind = catalog.kind_of(envelope, event) or ""
         if kind not in catalog.kinds:
             if not is_kind(kind):

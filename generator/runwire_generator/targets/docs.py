@@ -174,7 +174,7 @@ class Book:
                 text = f"{shape.type}: {listed(values)}" if values else shape.type
             case Array():
                 text = "array" if is_anything(shape.items) else f"array of {describe(shape.items)}"
-            case Record(rest=Shape() as rest) if not shape.fields and not isinstance(rest, Nothing):
+            case Record(map_values=Shape() as rest) if not shape.fields:
                 text = "any object" if is_anything(rest) else f"map of {describe(rest)}"
             case Record():
                 text = "object"

@@ -60,9 +60,10 @@ def render(plan: Plan, folder_name: str) -> dict[str, str]:
     # Go seals an interface by a method that each of its variants has.
     unions_of: dict[str, list[str]] = defaultdict(list)
     for union in plan.by_name.values():
-        for variant in union.variants if isinstance(union, Tagged) else ():
+        if isinstance(union, Tagged):
             is_events = any(union is group.union for group in plan.groups)
-            unions_of[variant].append("Event" if is_events else union.name)
+            for variant in union.variants:
+                unions_of[variant].append("Event" if is_events else union.name)
 
     templates = environment(
         "go",

@@ -188,8 +188,10 @@ class Lowering:
     ) -> tuple[Member, ...]:
         if record.unbindable:
             self._refuse(record.unbindable, "this keyword")
-        elif record.rest and not _is_free(record) and not isinstance(record.rest, Nothing):
-            self._refuse(record.rest.origin, "an object that has both fields and a map's values")
+        elif record.map_values and not _is_free(record):
+            self._refuse(
+                record.map_values.origin, "an object that has both fields and a map's values"
+            )
         undeclared = Shape(origin=record.origin.child("required"))
         shapes = {
             **record.fields,
@@ -217,8 +219,7 @@ def _is_free(record: Record) -> bool:
 
 def _needs_declaration(shape: Shape) -> bool:
     if isinstance(shape, Record):
-        is_map = shape.rest is not None and not isinstance(shape.rest, Nothing)
-        return bool(shape.fields or shape.required) or not is_map
+        return bool(shape.fields or shape.required) or not shape.map_values
     return isinstance(shape, Variants)
 
 

@@ -36,7 +36,7 @@ def survey(
     """Plan as much as can be planned, and list what is in the way."""
     lowering = Lowering(catalog)
     for target, shape in catalog.types.items():
-        if shape.origin.file.startswith("types/") and not shape.origin.pointer:
+        if shape.origin.is_shared_type:
             lowering.lower(Ref(origin=shape.origin, target=target), "")
     groups = tuple(_Events(catalog, e, lowering).group() for e in catalog.envelopes.values())
     of_events = {d.name: d for group in groups for d in (*group.structs, group.union)}

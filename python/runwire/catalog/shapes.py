@@ -19,6 +19,11 @@ class Origin(NamedTuple):
     file: str
     pointer: str = ""
 
+    @property
+    def is_shared_type(self) -> bool:
+        """Whether this is a whole file in the catalog's own `types` folder."""
+        return self.file.startswith("types/") and not self.pointer
+
     def child(self, *tokens: str | int) -> "Origin":
         return Origin(self.file, self.pointer + pointers.join(tokens))
 
@@ -70,6 +75,11 @@ class Record(Shape, frozen=True, kw_only=True):
     required: tuple[str, ...] = ()
     rest: Shape | None = None
     """The shape of members that are not fields. Where it is None, they are drift."""
+
+    @property
+    def map_values(self) -> Shape | None:
+        """`rest`, unless it forbids every other member."""
+        return None if isinstance(self.rest, Nothing) else self.rest
 
 
 class Variants(Shape, frozen=True, kw_only=True):

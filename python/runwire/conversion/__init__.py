@@ -46,7 +46,7 @@ def _wrappable(path: str, lines: Iterable[Line], on_error: OnError | None) -> It
     """Refuse an event that, two levels further down, would nest too deep to be read again."""
     for line in lines:
         try:
-            if line.text.count(b"{") + line.text.count(b"[") > syntax.MAX_DEPTH - 2:
+            if syntax.brackets(line.text) > syntax.MAX_DEPTH - 2:
                 syntax.object_line(b'{"":{"":%b}}' % bare(line.text))
         except syntax.BadLine:
             error = LineError(path, line.number, "", "the event nests too deep to be converted")

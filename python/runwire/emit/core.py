@@ -9,7 +9,6 @@ import msgspec
 
 from runwire.bindings import codec
 from runwire.catalog import Catalog, load_catalog
-from runwire.catalog.forms import open_form, text_validator
 from runwire.emit.file_sink import FileSink, NothingWritten
 from runwire.emit.sequencer import Sequencer
 from runwire.emit.sinks import Entry, FanOut, Sink
@@ -17,8 +16,7 @@ from runwire.errors import EmitError
 from runwire.lines import syntax
 from runwire.lines.framing import MAX_LINE_BYTES
 from runwire.reading import event_reader
-from runwire.validation.explain import explainer
-from runwire.validation.rules import RULES
+from runwire.validation.events import EventChecks
 
 Clock: TypeAlias = Callable[[], datetime]
 
@@ -29,7 +27,8 @@ class Encoder:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self.envelope = envelope = catalog.main_envelope
-        self._is_valid = text_validator(open_form(catalog, catalog.events(envelope))).is_valid
+        self._checks = EventChecks(catalog, envelope)
+        self._is_valid = self._checks.is_valid
         self._read = event_reader(catalog)
 
     def entry(self, members: dict[str, Any]) -> Entry:
@@ -57,8 +56,7 @@ class Encoder:
             return bad.message
         if found and found.had_lone_surrogate:
             return "a string holds half a surrogate pair, which UTF-8 cannot encode"
-        faults = explainer(self.catalog, self.envelope)(syntax.parse(line)) or ()
-        errors = (fault for fault in faults if RULES[fault.rule].severity == "error")
+        errors = self._checks.errors(syntax.parse(line))
         return "; ".join(f"{fault.pointer}: {fault.message}" for fault in errors)
 
 

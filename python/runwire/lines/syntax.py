@@ -34,6 +34,9 @@ class BadLine(Exception):
         self.detail = detail
         """What sets this line apart from others with the same fault."""
 
+    def __str__(self) -> str:
+        return self.message + self.detail
+
 
 class ObjectLine(NamedTuple):
     text: bytes
@@ -64,6 +67,11 @@ def parse(text: bytes) -> Any:
         return _decode(text)
     except ValueError:
         return json.loads(text, parse_int=_bounded, parse_float=_bounded)
+
+
+def brackets(text: bytes) -> int:
+    """Return an upper bound on the objects and arrays in a text, and so on its depth."""
+    return text.count(b"{") + text.count(b"[")
 
 
 def _bounded(literal: str) -> float:

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
-from runwire.catalog.forms import Drift, closed_form, open_form, text_validator
+from runwire.catalog.forms import Drift, closed_form, text_validator
 from runwire.errors import RunwireError
 from runwire.lines import syntax
 from runwire.lines.detection import Format
 from runwire.lines.framing import MAX_LINE_BYTES, lines_of
-from runwire.validation.explain import Check, explainer
+from runwire.validation.events import EventChecks
 from runwire.validation.faults import Fault
 from runwire.validation.findings import Collector, Finding, Report
 from runwire.validation.learning import Learner
@@ -42,27 +42,19 @@ class Options:
                 raise RunwireError(f'there is no rule "{rule}"{suggestion(rule, RULES)}')
 
 
-class _Compiled:
+class _Compiled(EventChecks):
     """What every stream of one format shares."""
 
     def __init__(self, format: Format) -> None:
-        self._format = format
+        super().__init__(*format)
         self._events = format.catalog.events(format.envelope)
         self.are_clean = self.are_clean_with(Drift())
         self.tables = StepTables(*format)
 
     def are_clean_with(self, drift: Drift) -> Callable[[bytes], bool]:
         """Return a test of a JSON array, which passes if no event has a fault or new drift."""
-        items = closed_form(self._format.catalog, self._events, drift)
+        items = closed_form(self._catalog, self._events, drift)
         return text_validator({"$defs": items.pop("$defs", {}), "items": items}).is_valid
-
-    @cached_property
-    def is_valid(self) -> Callable[[bytes], bool]:
-        return text_validator(open_form(self._format.catalog, self._events)).is_valid
-
-    @cached_property
-    def explain(self) -> Check:
-        return explainer(*self._format)
 
 
 _compile = lru_cache(maxsize=32)(_Compiled)
@@ -112,7 +104,7 @@ class LineChecker:
             found = syntax.object_line(line)
         except syntax.BadLine as bad:
             self._bad_lines += 1
-            self._findings.add(bad.rule, number, bad.message + bad.detail, group=bad.message)
+            self._findings.add(bad.rule, number, str(bad), group=bad.message)
             return None
         if found and found.had_lone_surrogate:
             message = "a string holds half a surrogate pair, perhaps a cut emoji"
@@ -239,7 +231,10 @@ class Checker(LineChecker):
 
     def _explain(self, text: bytes, number: int) -> bool:
         """Report the faults of an event, and tell whether it is valid all the same."""
-        if len(text) > MAX_EXPLAINED_CONTAINERS and _containers(text) > MAX_EXPLAINED_CONTAINERS:
+        if (
+            len(text) > MAX_EXPLAINED_CONTAINERS
+            and syntax.brackets(text) > MAX_EXPLAINED_CONTAINERS
+        ):
             is_valid = self._compiled.is_valid(text)
             if not is_valid:
                 message = "the event is invalid, and has too many objects and arrays to say where"
@@ -277,7 +272,3 @@ class Checker(LineChecker):
         in_envelope = top != payload if payload else top in self._envelope.record.fields
         name = None if fault.name is None else quote(fault.name)
         return (None if in_envelope else kind, fault.problem, name, *names)
-
-
-def _containers(text: bytes) -> int:
-    return text.count(b"{") + text.count(b"[")

@@ -132,9 +132,7 @@ class _Checks:
         checks = {name: self.of(member) for name, member in shape.fields.items()}
         plain = {name: self._plain_type(member) for name, member in shape.fields.items()}
         required = frozenset(shape.required)
-        rest = (
-            None if shape.rest is None or isinstance(shape.rest, Nothing) else self.of(shape.rest)
-        )
+        rest = self.of(shape.map_values) if shape.map_values else None
         is_free = shape.rest and is_anything(shape.rest) and not shape.rest.constraints
 
         def check(value: Any) -> list[Fault] | None:

@@ -84,7 +84,8 @@ def follow_stream(
             live = until_interrupted(framing.blocks(chunks, options.max_line_bytes))
             format, blocks = detect(path, live, catalog)
             if format:
-                refuse_endless(format, until_end)
+                if until_end:
+                    refuse_endless(format)
                 checker = Checker(path, format, options, on_finding)
             for block in blocks:
                 checker.feed(block)
@@ -101,8 +102,8 @@ def follow_stream(
     return checker.report()
 
 
-def refuse_endless(format: Format, until_end: bool) -> None:
-    if until_end and not format.envelope.rules.lifecycle.end:
+def refuse_endless(format: Format) -> None:
+    if not format.envelope.rules.lifecycle.end:
         raise RunwireError(
             f'cannot wait for the end: no kind of "{format.catalog.name}" ends a run'
         )
