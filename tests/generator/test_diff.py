@@ -304,3 +304,13 @@ def test_against_git_with_formats_and_approval(tmp_path):
     assert done.returncode == 0
     assert done.stdout.index("### Breaking") < done.stdout.index("### Added")
     assert cli("diff", folder, "--against", "no-such-ref").returncode == 2
+
+
+def test_enum_values_are_quoted_as_written(tmp_path):
+    sides = [("a", "on or off", "b"), ("a", "read or write", "c")]
+    folders = [
+        write_catalog(tmp_path / str(n), {"k": record(x=enum("enum", *values))})
+        for n, values in enumerate(sides)
+    ]
+    [change] = changes(*folders)
+    assert change.message == 'the value gains "read or write" and "c"; loses "on or off" and "b"'

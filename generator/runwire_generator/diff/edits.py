@@ -277,9 +277,9 @@ class Walker:
         if _openness(old) != _openness(new):
             phrases.append(f"changes from {_openness(old)} to {_openness(new)}")
         if added := [value for value in now if was and value not in was]:
-            phrases.append(f"gains {one_of(added).replace(' or ', ' and ')}")
+            phrases.append(f"gains {one_of(added, 'and')}")
         if removed := [value for value in was if now and value not in now]:
-            phrases.append(f"loses {one_of(removed).replace(' or ', ' and ')}")
+            phrases.append(f"loses {one_of(removed, 'and')}")
         if phrases:
             bare = [replace(shape, constraints={}, uses=()) for shape in (old, new)]
             sides = (Side(bare[0], bare[0], whole=old), Side(bare[1], bare[1], whole=new))

@@ -80,10 +80,10 @@ def wrong_type(expected: str, value: Any, owner: Shape) -> list[Fault]:
     return [Fault("schema", f"expected {expected}, got {_ARTICLES[json_type(value)]}", owner)]
 
 
-def one_of(values: Collection[Any]) -> str:
+def one_of(values: Collection[Any], conjunction: str = "or") -> str:
     shown = [shorten(json.dumps(value, ensure_ascii=False), 40) for value in list(values)[:8]]
     rest = len(values) - len(shown)
-    return listed([*shown, counted(rest, "other")] if rest else shown or ["nothing"])
+    return listed([*shown, counted(rest, "other")] if rest else shown or ["nothing"], conjunction)
 
 
 _DEMANDS = {
