@@ -13,7 +13,7 @@
   args: [schema]
   language: python
   pass_filenames: false
-  files: \.json$
+  files: \.(json|ya?ml)$
 
 - id: runwire-validate
   name: runwire validate

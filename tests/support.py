@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+import runwire
+
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "docs/examples"
 AWKWARD = ROOT / "tests/catalogs/awkward"
@@ -59,14 +61,36 @@ def write_catalog(folder, kinds, types=None, **manifest):
     return folder
 
 
+def write_json(path, document):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(document))
+    return path
+
+
+def verdicts(catalog, values):
+    """Validate each value as a line of its own, and return which of them have no error."""
+    lines = [value if isinstance(value, bytes) else json.dumps(value) for value in values]
+    report = runwire.validate(
+        lines, catalog, events_only=True, ignore="no-known-kinds", every_occurrence=True
+    )
+    faulty = {finding.line for finding in report if finding.severity == "error"}
+    return [number not in faulty for number in range(1, len(lines) + 1)]
+
+
 def record(required=(), **fields):
     return {"type": "object", "properties": fields, "required": list(required)}
 
 
-def corpus(catalog="*"):
-    """The streams under RUNWIRE_CORPUS, which has a folder for each catalog."""
+def outside(pattern):
+    """Return what matches under RUNWIRE_CORPUS, the folder of test material from elsewhere."""
     folder = os.environ.get("RUNWIRE_CORPUS")
-    return sorted(Path(folder).absolute().glob(f"{catalog}/*.jsonl")) if folder else []
+    found = sorted(Path(folder).absolute().glob(pattern)) if folder else []
+    assert found or not folder, f"RUNWIRE_CORPUS has no {pattern}"
+    return found
+
+
+def corpus():
+    return outside("streams/*/*.jsonl")
 
 
 def valid_streams(catalog="*"):

@@ -1,25 +1,19 @@
 """python-jsonschema, set up to judge as the specification does and to stay offline."""
 
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
 from jsonschema.protocols import Validator
 from referencing import Registry
 
-from runwire.catalog.forms import value_validator
-from runwire.catalog.shapes import Schema
-
-
-@cache
-def _matcher(pattern: str) -> Any:
-    return value_validator({"pattern": pattern}).is_valid
+from runwire.catalog.keywords import Schema
+from runwire.catalog.validators import matcher
 
 
 def _pattern(_: Any, pattern: str, instance: Any, __: Any) -> Iterator[ValidationError]:
     # Python's `re` reads some patterns otherwise than JavaScript, and can backtrack for ever.
-    if isinstance(instance, str) and not _matcher(pattern)(instance):
+    if isinstance(instance, str) and not matcher(pattern)(instance):
         yield ValidationError(f"does not match {pattern}")
 
 

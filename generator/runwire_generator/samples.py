@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
+from runwire import pointers
 from runwire.catalog import Catalog, Envelope
-from runwire.catalog.forms import closed_form, value_validator
+from runwire.catalog.keywords import Schema
 from runwire.catalog.shapes import (
     Array,
     Convention,
@@ -15,11 +16,12 @@ from runwire.catalog.shapes import (
     Nothing,
     Record,
     Scalar,
-    Schema,
     Shape,
     Variants,
     is_anything,
 )
+from runwire.catalog.validators import value_validator
+from runwire_generator.forms import closed_form
 
 TIME = "2026-01-02T03:04:05.123456789Z"
 _FORMATS = {
@@ -41,14 +43,24 @@ _DEEPEST = 8
 
 def example_events(catalog: Catalog, envelope: Envelope, kind: str) -> list[dict[str, Any]]:
     """Put each example of a kind in an envelope."""
-    return [wrap(catalog, envelope, kind, body) for body in catalog.kinds[kind].shape.examples]
+    events = [wrap(catalog, envelope, kind, body) for body in catalog.kinds[kind].shape.examples]
+    # Several kinds can share a branch of a union, and with it its examples.
+    return [e for e in events if not catalog.has_source or catalog.kind_of(envelope, e) == kind]
 
 
-def wrap(catalog: Catalog, envelope: Envelope, kind: str, body: Any) -> dict[str, Any]:
-    event = {**_envelope_members(catalog, envelope), **catalog.tags(envelope, kind)}
-    if envelope.payload_field:
-        return {**event, envelope.payload_field: body}
-    return {**event, **body} if isinstance(body, dict) else body
+def wrap(catalog: Catalog, envelope: Envelope, kind: str, body: Any) -> Any:
+    event = {} if catalog.has_source else _envelope_members(catalog, envelope)
+    for path, tag in catalog.tags(envelope, kind).items():
+        event = pointers.with_field(event, path, tag)
+    if envelope.body:
+        return pointers.with_field(event, envelope.body, body)
+    return _overlaid(event, body)
+
+
+def _overlaid(base: Any, value: Any) -> Any:
+    if not isinstance(base, dict) or not isinstance(value, dict):
+        return value
+    return base | {name: _overlaid(base.get(name), member) for name, member in value.items()}
 
 
 @lru_cache(maxsize=32)

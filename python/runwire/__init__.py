@@ -4,7 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from runwire.catalog import Catalog, load_catalog
-from runwire.errors import CatalogError, DetectionError, LineError, RunwireError, SourceError
+from runwire.errors import (
+    CatalogError,
+    CatalogWarning,
+    DetectionError,
+    LineError,
+    RunwireError,
+    SourceError,
+)
 from runwire.validation.checker import Options
 from runwire.validation.findings import Finding, Report
 from runwire.validation.parallel import validate_many
@@ -32,6 +39,7 @@ else:
 __all__ = [
     "Catalog",
     "CatalogError",
+    "CatalogWarning",
     "DetectionError",
     "Finding",
     "LineError",

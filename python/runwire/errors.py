@@ -9,6 +9,10 @@ class CatalogError(RunwireError):
     """A catalog is missing or broken, or cannot be used for the job."""
 
 
+class CatalogWarning(UserWarning):
+    """A schema is legal, but says something other than what its author is likely to mean."""
+
+
 class SourceError(RunwireError):
     """A stream cannot be read."""
 

@@ -1,11 +1,14 @@
 """JSON pointers (RFC 6901)."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeAlias
+
+FieldPath: TypeAlias = tuple[str, ...]
+"""The names that lead to a field: `("context", "type")` for `/context/type`."""
 
 
 def join(tokens: Iterable[str | int]) -> str:
-    return "".join("/" + str(token).replace("~", "~0").replace("/", "~1") for token in tokens)
+    return "".join([f"/{str(token).replace('~', '~0').replace('/', '~1')}" for token in tokens])
 
 
 def split(pointer: str) -> list[str]:
@@ -20,3 +23,26 @@ def lookup(document: Any, pointer: str) -> Any:
     except (LookupError, TypeError, ValueError):
         return None
     return document
+
+
+def field_at(value: Any, path: FieldPath | None) -> Any:
+    """Return a field of an object, or None where there is no such field or no path."""
+    if path is None:
+        return None
+    for name in path:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def with_field(members: dict[str, Any], path: FieldPath, value: Any) -> dict[str, Any]:
+    """Return a copy of an object in which a field has this value."""
+    name, rest = path[0], path[1:]
+    if rest:
+        inner = members.get(name)
+        value = with_field(inner if isinstance(inner, dict) else {}, rest, value)
+    return {**members, name: value}
+
+
+def label(path: FieldPath) -> str:
+    """Write a path as a manifest does: a name at the top level, and else a pointer."""
+    return path[0] if len(path) == 1 else join(path)

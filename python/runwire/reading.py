@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple, TypeAlias
 
 from runwire import pointers
-from runwire.bindings.codec import DecodeError, parse
-from runwire.catalog import Catalog, CatalogLike, load_catalog
-from runwire.catalog.forms import value_validator
+from runwire.bindings.codec import DecodeError, Record, parse
+from runwire.catalog import Catalog, CatalogLike, event_schema, load_catalog
 from runwire.catalog.model import Version
+from runwire.catalog.validators import matcher, value_validator
 from runwire.errors import LineError
 from runwire.lines import framing, sources, syntax
 from runwire.lines.detection import Format, detect
@@ -83,7 +84,7 @@ def read_lines(
                     event = read_event(value)
                     check_version(value)
                 except DecodeError as refusal:
-                    error = _explain(path, number, text, refusal.pointer, refusal.message)
+                    error = _explain(path, number, text, refusal, format)
                     if error and on_error is None:
                         raise error from None
                     if error and on_error:
@@ -99,15 +100,28 @@ def event_reader(catalog: Catalog) -> Callable[[Any], Any]:
         return package.read_parsed  # type: ignore[no-any-return]
     from runwire.bindings import dynamic
 
-    return dynamic.event_reader(catalog)
+    read_typed = dynamic.event_reader(catalog)
+    is_valid = cache(lambda: value_validator(event_schema(catalog)).is_valid)
+
+    def read_any(value: Any) -> Any:
+        """Classes are approximate. A valid event that fits none is kept all the same."""
+        try:
+            return read_typed(value)
+        except DecodeError:
+            if not is_valid()(value):
+                raise
+            return Record(extra=value) if isinstance(value, dict) else value
+
+    return read_any
 
 
 def _version_check(version: Version | None) -> Callable[[Any], None]:
     def check(event: Any) -> None:
-        if version and not is_supported(stated := event.get(version.field)):
+        stated = event.get(version.field) if version and type(event) is dict else None
+        if version and not is_supported(stated):
             raise DecodeError(f"version {quote(stated)} is not supported").inside(version.field)
 
-    is_supported = value_validator({"pattern": version.pattern if version else ""}).is_valid
+    is_supported: Callable[[Any], bool] = matcher(version.pattern if version else "")
     return check
 
 
@@ -115,10 +129,14 @@ def _no_catalog(value: Any) -> Any:
     raise DecodeError("no catalog matches this line")
 
 
-def _explain(path: str, number: int, text: bytes, pointer: str, message: str) -> LineError | None:
+def _explain(
+    path: str, number: int, text: bytes, refusal: DecodeError, format: Format | None
+) -> LineError | None:
     """Word a refusal as `validate` would. A blank line is no error."""
+    pointer, message = refusal.pointer, refusal.message
+    any_value = bool(format and format.envelope.takes_any_value)
     try:
-        if syntax.object_line(text) is None:
+        if syntax.object_line(text, any_value=any_value) is None:
             return None
     except syntax.BadLine as bad:
         pointer, message = "", str(bad)

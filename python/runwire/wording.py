@@ -4,7 +4,6 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable
-from difflib import get_close_matches
 from functools import lru_cache
 
 from runwire import pointers
@@ -48,6 +47,8 @@ def suggestion(name: str, choices: Iterable[str]) -> str:
     """Return a "did you mean" clause for a misspelt name, or nothing."""
     if len(name) > _LONGEST_NAME:
         return ""
+    from difflib import get_close_matches
+
     by_lower = {choice.lower(): choice for choice in choices}
     matches = get_close_matches(name.lower(), by_lower, n=1, cutoff=0.75)
     return f'; did you mean "{by_lower[matches[0]]}"?' if matches else ""

@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import sys
+import warnings
 from collections.abc import Callable
 from functools import wraps
 from importlib import import_module
@@ -12,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from runwire.errors import RunwireError
+from runwire.errors import CatalogWarning, RunwireError
 from runwire_cli.terminal import complain
 
 COMMANDS = (
@@ -35,6 +36,9 @@ def main() -> None:
     sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115 (`>&-` leaves it None)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.set_threshold(50_000)  # A catalog is many small objects that stay, and no garbage.
+    warnings.simplefilter("default", CatalogWarning)
+    warnings.showwarning = _show_warning
     try:
         _app(sys.argv[1:2])(prog_name="runwire")
     except KeyboardInterrupt:
@@ -90,6 +94,10 @@ def _options(
     ] = False,
 ) -> None:
     """Validate, type and document the JSON Lines that coding agents write."""
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    complain(f"warning: {message}")
 
 
 def _cause(error: Exception) -> str:

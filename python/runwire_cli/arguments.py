@@ -9,12 +9,14 @@ from runwire.errors import RunwireError
 from runwire.lines import sources
 
 CatalogArgument = Annotated[
-    str, typer.Argument(metavar="CATALOG", help="A built-in catalog's name, or a folder.")
+    str, typer.Argument(metavar="CATALOG", help="A built-in catalog's name, a schema, or a folder.")
 ]
 CatalogOption = Annotated[
     str | None,
     typer.Option(
-        "--catalog", metavar="NAME|DIR", help="Use this catalog instead of detecting one."
+        "--catalog",
+        metavar="CATALOG",
+        help="Instead of detecting one: a built-in name, a schema (FILE[#/pointer]), or a folder.",
     ),
 ]
 StreamArguments = Annotated[

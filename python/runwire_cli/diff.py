@@ -10,7 +10,8 @@ from runwire_cli.terminal import complain, print_json
 
 def run(
     catalogs: Annotated[
-        list[str], typer.Argument(metavar="[OLD] NEW", help="Built-in catalogs' names, or folders.")
+        list[str],
+        typer.Argument(metavar="[OLD] NEW", help="Built-in catalogs' names, schemas, or folders."),
     ],
     against: Annotated[
         str | None, typer.Option(metavar="GIT_REF", help="Take OLD from this revision of NEW.")
@@ -29,12 +30,12 @@ def run(
     if len(catalogs) != (1 if against else 2):
         raise RunwireError("give two catalogs, or one and --against GIT_REF")
     new = load_catalog(catalogs[-1])
-    old = catalog_at(new.folder, against) if against else load_catalog(catalogs[0])
+    old = catalog_at(new, against) if against else load_catalog(catalogs[0])
     changes, allowed = diff(old, new), set(allow or ())
     if format == "json":
         print_json(reports.as_json(changes, allowed))
     elif format == "markdown":
-        print(*reports.as_markdown(changes, f"{new.name} {new.version}"), sep="\n")
+        print(*reports.as_markdown(changes, f"{new.name} {new.version}".strip()), sep="\n")
     else:
         print(*reports.as_text(changes, allowed), sep="\n")
     ids = [change.id for change in changes]

@@ -15,7 +15,7 @@ def run(
     catalogs: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[CATALOG...]", help="Names or folders. Default: all built-in ones."
+            metavar="[CATALOG...]", help="Names, schemas or folders. Default: all built-in ones."
         ),
     ] = None,
     site: Annotated[bool, typer.Option("--site", help="Build a static site instead.")] = False,

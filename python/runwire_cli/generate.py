@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from runwire.catalog.files import find_folder
+from runwire.catalog.files import locate
 from runwire.errors import RunwireError
 from runwire.wording import counted, printable
 from runwire_generator import jobs, output
@@ -12,7 +12,9 @@ from runwire_generator import jobs, output
 def run(
     catalog: Annotated[
         str | None,
-        typer.Argument(metavar="[CATALOG]", help="A built-in catalog's name, or a folder."),
+        typer.Argument(
+            metavar="[CATALOG]", help="A built-in catalog's name, a schema, or a folder."
+        ),
     ] = None,
     lang: Annotated[
         Literal["python", "typescript", "go"] | None, typer.Option(help="The target language.")
@@ -24,7 +26,7 @@ def run(
 ) -> None:
     """Generate bindings. Without arguments, run the targets that the project lists."""
     if catalog and lang and out:
-        find_folder(catalog)  # Fails with a suggestion for a misspelt name.
+        locate(catalog)  # Fails with a suggestion for a misspelt name.
         apply([jobs.render(jobs.Target(lang, out, catalog), Path())], check)
     elif catalog or lang or out:
         raise RunwireError("give CATALOG, --lang and --out together, or none of them")

@@ -10,7 +10,7 @@ from importlib.metadata import files
 from pathlib import Path
 
 from runwire.catalog import event_schema, load_catalog
-from runwire.catalog.forms import open_form
+from runwire_generator.forms import open_form
 
 PEERS = Path(__file__).parent / "peers"
 
@@ -75,7 +75,7 @@ def peers(catalog_name: str, folder: Path) -> list[Tool]:
     types = {name: s for schema in kinds.values() for name, s in schema.pop("$defs", {}).items()}
     kinds = json.loads(json.dumps(kinds).replace('"#/$defs/', '"types#/$defs/'))
     table = folder / f"{catalog_name}.kinds.json"
-    dispatch = {"field": envelope.kind_field, "splits": catalog.splits}
+    dispatch = {"field": envelope.kind[0], "splits": catalog.splits}
     table.write_text(json.dumps({**dispatch, "types": types, "kinds": kinds}))
 
     def counts(result: Run, lines: int) -> bool:

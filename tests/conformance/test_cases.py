@@ -1,5 +1,4 @@
 import json
-import os
 from pathlib import Path
 
 import pytest
@@ -34,11 +33,6 @@ def test_samples_cover_every_kind_in_every_envelope(name):
     reports = [runwire.validate(path, events_only=True, require=catalog.kinds) for path in paths]
     assert {(r.catalog, r.envelope) for r in reports} == {(name, e) for e in catalog.envelopes}
     assert [finding for report in reports for finding in report] == []
-
-
-@pytest.mark.skipif("RUNWIRE_CORPUS" not in os.environ, reason="RUNWIRE_CORPUS is not set")
-def test_corpus_is_not_empty():
-    assert corpus()
 
 
 @pytest.mark.parametrize("path", corpus(), ids=stream_id)

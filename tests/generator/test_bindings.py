@@ -186,3 +186,12 @@ def test_bad_decoders_fail(script, words):
         command, cases(load_catalog("codex")), timeout=1 if "sleep" in script else 60
     )
     assert words in result.failures[0].problem
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("pointer", ["", "#/$defs/Plan"], ids=["kinds", "no tag"])
+def test_bindings_of_a_schema_file(tmp_path, language, pointer):
+    catalog = f"{EXAMPLES / 'deploy.schema.json'}{pointer}"
+    derived = cases(load_catalog(catalog))
+    result = runner.run(build(language, catalog, tmp_path), derived, timeout=120)
+    assert result == (len(derived), []) and len(derived) > 15

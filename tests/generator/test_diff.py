@@ -9,7 +9,7 @@ from runwire.catalog import event_schema, load_catalog
 from runwire_generator.diff import diff
 from runwire_generator.reference_validator import reference_validator
 from tests.generator import productize_history as history
-from tests.support import cli, copy_catalog, edit_json, record, write_catalog
+from tests.support import cli, copy_catalog, edit_json, record, write_catalog, write_json
 
 STRING, INTEGER = {"type": "string"}, {"type": "integer"}
 STREAMS, READERS, BINDINGS = "old-streams", "old-readers", "bindings"
@@ -314,3 +314,16 @@ def test_enum_values_are_quoted_as_written(tmp_path):
     ]
     [change] = changes(*folders)
     assert change.message == 'the value gains "read or write" and "c"; loses "on or off" and "b"'
+
+
+def test_a_file_against_git_follows_references_out_of_its_folder(tmp_path):
+    write_json(tmp_path / "common/size.json", INTEGER)
+    event = {"$defs": {"E": record(["x"], x={"$ref": "../common/size.json"})}}
+    write_json(tmp_path / "api/events.json", event)
+    identity = ["-c", "user.name=t", "-c", "user.email=t@example.com"]
+    for command in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "m"]):
+        subprocess.run(["git", *command], cwd=tmp_path, check=True)
+    write_json(tmp_path / "common/size.json", {**INTEGER, "minimum": 1})
+    arguments = ("api/events.json#/$defs/E", "--against", "HEAD", "--format", "json")
+    [change] = json.loads(cli("diff", *arguments, cwd=tmp_path).stdout)["changes"]
+    assert (change["breaks"], change["witness"]) == ([STREAMS], {"x": 0})

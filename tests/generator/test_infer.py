@@ -44,7 +44,7 @@ def test_drafts_known_formats_from_their_streams_alone(tmp_path, name):
     assert_covers(tmp_path / "c", *streams)
     assert lint(tmp_path / "c") == []
     drafted, real = (runwire.load_catalog(c).main_envelope for c in (tmp_path / "c", name))
-    assert (drafted.kind_field, drafted.payload_field) == (real.kind_field, real.payload_field)
+    assert (drafted.kind, drafted.payload) == (real.kind, real.payload)
 
 
 def test_keeps_no_text_and_makes_maps_of_data_keys(tmp_path, stream):
@@ -63,7 +63,7 @@ def test_keeps_no_text_and_makes_maps_of_data_keys(tmp_path, stream):
     infer.draft([path := stream(events)], tmp_path / "c", fail)
     assert "PRIVATE" not in str(contents(tmp_path / "c"))
     assert_covers(tmp_path / "c", path)
-    assert runwire.load_catalog(tmp_path / "c").main_envelope.kind_field == "op"
+    assert runwire.load_catalog(tmp_path / "c").main_envelope.kind == ("op",)
 
 
 def test_awkward_names_still_generate_and_stay_inside_the_folder(tmp_path, stream):

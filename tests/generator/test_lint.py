@@ -20,6 +20,7 @@ FAULTS = [
     (KIND, field("x", type="text"), "invalid-schema", "/properties/x/type"),
     (KIND, field("x", **{"$ref": "gone.json"}), "dangling-reference", "/properties/x/$ref"),
     (KIND, lambda s: s.update(requried=["x"]), "misspelt-keyword", "/requried"),
+    (KIND, lambda s: s.update(dependencies={}), "ignored-keyword", "/dependencies"),
     (KIND, lambda s: s["examples"][0].update(tool_id=1), "bad-example", "/examples/0/tool_id"),
     (KIND, lambda s: s["examples"][0].update(tool=""), "bad-example", "/examples/0/tool"),
     (KIND, lambda s: s.pop("examples"), "missing-example", ""),

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from runwire import pointers
-from runwire.catalog import Catalog, Envelope
-from runwire.catalog.forms import open_form, value_validator
+from runwire.catalog import Catalog, Envelope, event_schema
+from runwire.catalog.keywords import json_type
 from runwire.catalog.shapes import (
     Array,
     Convention,
@@ -15,9 +15,9 @@ from runwire.catalog.shapes import (
     Scalar,
     Shape,
     Variants,
-    json_type,
     options,
 )
+from runwire.catalog.validators import value_validator
 from runwire_generator.samples import ONE_OF_EACH_TYPE, TIME, example_events, sample, wrap
 
 Path = tuple[str | int, ...]
@@ -50,6 +50,10 @@ class _Change(NamedTuple):
 def cases(catalog: Catalog) -> list[Case]:
     found = [case for envelope in catalog.envelopes.values() for case in _cases(catalog, envelope)]
     broken = {"cut off": '{"a": [1', "an array": "[]", "two objects": "{}{}", "no kind": "{}"}
+    is_valid = value_validator(event_schema(catalog)).is_valid
+    for name, value in (("an array", list[Any]()), ("no kind", {})):
+        if is_valid(value) or (name == "no kind" and not catalog.main_envelope.kind):
+            del broken[name]
     return [
         *found,
         *(Case(f"a line that is {name}", line, "refused") for name, line in broken.items()),
@@ -57,8 +61,7 @@ def cases(catalog: Catalog) -> list[Case]:
 
 
 def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[Case]:
-    union = catalog.events(envelope)
-    is_valid = value_validator(open_form(catalog, union)).is_valid
+    is_valid = value_validator(event_schema(catalog, envelope)).is_valid
     prefix = f"{envelope.name} " if len(catalog.envelopes) > 1 else ""
     tried: set[object] = set()
     last_valid = None
@@ -69,7 +72,7 @@ def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[Case]:
         else:
             events = [wrap(catalog, envelope, kind, _AWKWARD_VALUE)]
         for event in filter(is_valid, events):
-            last_valid = event
+            last_valid = event if event and isinstance(event, dict) else last_valid
             yield Case(f"{prefix}{kind}", _line(event), "kept")
             for owner, change in _changes(catalog, catalog.event(envelope, kind), event, ()):
                 key = (owner, change.what, change.path[-1:])
@@ -77,7 +80,9 @@ def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[Case]:
                     continue
                 changed = _with(event, change.path, change.value)
                 is_kept = is_valid(changed)
-                if not (is_kept or change.is_fault):
+                is_tag_removed = change.path == envelope.kind and change.value is _REMOVED
+                # A decoder may insist on a tag, even one that has a default.
+                if not (is_kept or change.is_fault) or (is_kept and is_tag_removed):
                     continue
                 tried.add(key)
                 pointer = pointers.join(change.path)
@@ -86,7 +91,7 @@ def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[Case]:
                     yield Case(name, _line(changed), change.if_valid)
                 else:
                     # Without its kind, nothing says which envelope an event was meant for.
-                    is_vague = prefix and change.path == (envelope.kind_field,)
+                    is_vague = prefix and change.path == envelope.kind
                     yield Case(name, _line(changed), "refused", "" if is_vague else pointer)
     if last_valid:
         opening = f'{_line(last_valid)[:-1]},"{UNKNOWN}":'

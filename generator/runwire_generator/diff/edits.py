@@ -12,13 +12,12 @@ from runwire.bindings import naming
 from runwire.bindings.declarations import Plan
 from runwire.bindings.lowering import primitive
 from runwire.catalog import Catalog
-from runwire.catalog.forms import open_form
+from runwire.catalog.origins import Origin
 from runwire.catalog.shapes import (
     Array,
     Convention,
     Either,
     Nothing,
-    Origin,
     Record,
     Scalar,
     Shape,
@@ -27,6 +26,7 @@ from runwire.catalog.shapes import (
 )
 from runwire.validation.faults import one_of
 from runwire.wording import shorten
+from runwire_generator.forms import open_form
 
 _NOWHERE = Origin("")
 ANYTHING = Shape(origin=_NOWHERE)
@@ -122,8 +122,10 @@ class Walker:
             return
         owner = self._new if after else self._old
         envelope = owner.envelopes[place.envelope]
-        event, unknown = owner.event(envelope, place.kind), owner.events(envelope).fallback
-        sides = (Side(NOTHING, unknown or NOTHING), Side(event, event))
+        other = self._old if after else self._new
+        is_open = other.envelopes[place.envelope].takes_unknown_kinds
+        event, unknown = owner.event(envelope, place.kind), envelope.unknown[""]
+        sides = (Side(NOTHING, unknown if is_open else NOTHING), Side(event, event))
         what = "added" if after else "removed"
         yield Edit(
             f"kind-{what}",
@@ -281,7 +283,7 @@ class Walker:
         if removed := [value for value in was if now and value not in now]:
             phrases.append(f"loses {one_of(removed, 'and')}")
         if phrases:
-            bare = [replace(shape, constraints={}, uses=()) for shape in (old, new)]
+            bare = [replace(shape, constraints={}) for shape in (old, new)]
             sides = (Side(bare[0], bare[0], whole=old), Side(bare[1], bare[1], whole=new))
             message = f"the value {'; '.join(phrases)}"
             yield Edit(

@@ -3,32 +3,51 @@
 import os
 import subprocess
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 
-from runwire.catalog import Catalog, load_catalog
-from runwire.catalog.files import MANIFEST, BrokenCatalog
+from runwire.catalog import Catalog
+from runwire.catalog.files import SUFFIXES, Location
+from runwire.catalog.loader import load
+from runwire.catalog.origins import BrokenCatalog
 from runwire.errors import CatalogError
 
 
-def catalog_at(folder: Path, revision: str) -> Catalog:
-    def git(*arguments: str) -> bytes:
-        done = subprocess.run(["git", "-C", folder, *arguments], capture_output=True, check=False)
+def catalog_at(catalog: Catalog, revision: str) -> Catalog:
+    """Load from a copy of the JSON and YAML files in the folders that the catalog reads today."""
+    folder, file, fragment = catalog.location
+
+    def git(*arguments: str, lines: bytes | None = None) -> bytes:
+        command = ["git", "-C", os.fspath(folder), *arguments]
+        done = subprocess.run(command, input=lines, capture_output=True, check=False)
         if done.returncode:
             cause = os.fsdecode(done.stderr).strip().partition("\n")[0].removeprefix("fatal: ")
-            raise CatalogError(f"{folder}: cannot read it at {revision}: {cause}")
+            raise CatalogError(f"{catalog.location}: cannot read it at {revision}: {cause}")
         return done.stdout
 
-    listing = git("ls-tree", "-rz", "--end-of-options", revision, ".").split(b"\0")[:-1]
-    entries = (os.fsdecode(entry).split("\t", 1) for entry in listing)
-    blobs = {name: info.split()[2] for info, name in entries if name.endswith(".json")}
-    if MANIFEST not in blobs:
-        raise CatalogError(f"{folder}: there is no catalog here at {revision}")
-    with tempfile.TemporaryDirectory() as copy:
-        for name, blob in blobs.items():
-            if ".." not in Path(name).parts:
-                Path(copy, name).parent.mkdir(parents=True, exist_ok=True)
-                Path(copy, name).write_bytes(git("cat-file", "blob", blob))
+    inside = os.fsdecode(git("rev-parse", "--show-prefix")).removesuffix("\n")
+    read = (name for name in catalog.files.read_so_far if not catalog.files.is_borrowed(name))
+    folders = {".", *(os.fspath(Path(name).parent) for name in read if name.startswith("../"))}
+    listing = git("ls-tree", "-rz", "--full-name", "--end-of-options", revision, *folders)
+    entries = (os.fsdecode(entry).split("\t", 1) for entry in listing.split(b"\0")[:-1])
+    blobs = {
+        name: info.split()[2]
+        for info, name in entries
+        if info.split()[1] == "blob" and ".." not in Path(name).parts
+        if name.lower().endswith(SUFFIXES) or name == inside + file
+    }
+    if inside + file not in blobs:
+        raise CatalogError(f"{catalog.location}: there is no catalog here at {revision}")
+    contents = git("cat-file", "--batch=%(objectsize)", lines="\n".join(blobs.values()).encode())
+    with tempfile.TemporaryDirectory() as copy, chdir(copy):
+        start = 0
+        for name in blobs:
+            body = contents.index(b"\n", start) + 1
+            end = body + int(contents[start:body])
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_bytes(contents[body:end])
+            start = end + 1
         try:
-            return load_catalog(Path(copy))
+            return load(Location(Path(inside), file, fragment))[0]
         except BrokenCatalog as broken:
             raise CatalogError(f"{revision}:{broken.origin}: {broken.message}") from None

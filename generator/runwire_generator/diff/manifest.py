@@ -24,8 +24,8 @@ def manifest_changes(old: Catalog, new: Catalog) -> Iterator[Change]:
             breaks = [whom for whom, errors in stricter.items() if errors]
             yield Change(f"rule-{what}:stream/{name.replace(' ', '-')}", message, breaks=breaks)
 
-    for name, was in old.manifest["envelopes"].items():
-        now = new.manifest["envelopes"].get(name, was)
+    for name, was in old.manifest.get("envelopes", {}).items():
+        now = new.manifest.get("envelopes", {}).get(name, was)
         for part in ("detect", "filter", "time"):
             if was.get(part) != now.get(part):
                 message = f'"{part}" of the {name} envelope changes'

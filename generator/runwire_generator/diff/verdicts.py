@@ -7,11 +7,12 @@ import jsonschema_rs
 from jsonschema_rs.canonical import Containment
 
 from runwire.catalog import Catalog
-from runwire.catalog.forms import closed_form, open_form
-from runwire.catalog.shapes import Record, Schema, Shape
+from runwire.catalog.keywords import Schema
+from runwire.catalog.shapes import Record, Shape
 from runwire_generator.diff.changes import BINDINGS, OLD_READERS, OLD_STREAMS, Change
 from runwire_generator.diff.edits import Edit, Place, Side
 from runwire_generator.diff.witnesses import WitnessFinder
+from runwire_generator.forms import closed_form, open_form
 
 _WITNESS_PLACES = 5
 """Of the kinds that share an edit, how many are searched for a witness."""
@@ -80,6 +81,8 @@ class _Direction:
         if envelope not in writer.envelopes or kind not in writer.kinds:
             return Containment.YES
         if envelope not in reader.envelopes:
+            return Containment.NO
+        if kind not in reader.kinds and not reader.envelopes[envelope].takes_unknown_kinds:
             return Containment.NO
         return _containment(
             open_form(reader, reader.event(reader.envelopes[envelope], kind)),

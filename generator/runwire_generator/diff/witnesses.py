@@ -7,11 +7,13 @@ from typing import Any
 
 from jsonschema.protocols import Validator
 
+from runwire import pointers
 from runwire.catalog import Catalog, event_schema
-from runwire.catalog.forms import closed_form, open_form, value_validator
 from runwire.catalog.shapes import Array, Convention, Record, Shape, Variants, options, walk
+from runwire.catalog.validators import value_validator
 from runwire_generator import samples
 from runwire_generator.diff.edits import ANYTHING, Place, Side, Step
+from runwire_generator.forms import closed_form, open_form
 from runwire_generator.reference_validator import reference_validator
 
 _LEFT_OUT = object()
@@ -24,17 +26,20 @@ class WitnessFinder:
         self._writer, self._reader = writer, reader
 
     @cached_property
-    def _reader_validator(self) -> Validator:
-        return reference_validator(event_schema(self._reader))
+    def _validators(self) -> list[Validator]:
+        return [reference_validator(event_schema(c)) for c in (self._writer, self._reader)]
+
+    def _is_witness(self, event: Any) -> bool:
+        return [each.is_valid(event) for each in self._validators] == [True, False]
 
     def find(self, place: Place, writer: Side, reader: Side) -> Any:
         """Return an event that the reference validator confirms, or None."""
         catalog = self._writer
         envelope = catalog.envelopes[place.envelope]
         shape = catalog.event(envelope, place.kind)
-        may_write = reference_validator(closed_form(catalog, shape)).is_valid
+        may_write = value_validator(closed_form(catalog, shape)).is_valid
         plain = samples.sample(catalog, shape) or {}
-        body = plain.get(envelope.payload_field) if envelope.payload_field else {}
+        body = pointers.field_at(plain, envelope.body) if envelope.body else {}
         # The envelope's example reads better than made-up values. A kind's example may be the
         # only way past a constraint elsewhere in the event.
         bases = [plain | samples.wrap(catalog, envelope, place.kind, body), plain]
@@ -42,7 +47,7 @@ class WitnessFinder:
         for value in islice(self._offending(writer, reader), _MAX_CONFIRMATIONS):
             for base in bases:
                 event = self._embed(shape, base, place.steps, value)
-                if may_write(event) and not self._reader_validator.is_valid(event):
+                if may_write(event) and self._is_witness(event):
                     return event
         return None
 

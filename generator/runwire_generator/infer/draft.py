@@ -7,8 +7,9 @@ from itertools import chain, islice
 from pathlib import Path
 
 from runwire import pointers
-from runwire.catalog.files import DIALECT, MANIFEST
-from runwire.catalog.shapes import Schema
+from runwire.catalog.drafts import DIALECT
+from runwire.catalog.files import MANIFEST
+from runwire.catalog.keywords import Schema
 from runwire.errors import RunwireError
 from runwire.lines import framing, sources
 from runwire.reading import OnError

@@ -9,17 +9,16 @@ from typing import Any
 
 from runwire import pointers
 from runwire.catalog import Catalog, Envelope
-from runwire.catalog.files import Files, file_path
+from runwire.catalog.keywords import json_type
+from runwire.catalog.origins import Origin
 from runwire.catalog.shapes import (
     Array,
     Convention,
     Either,
-    Origin,
     Record,
     Scalar,
     Shape,
     Variants,
-    json_type,
     options,
 )
 from runwire.errors import RunwireError
@@ -28,7 +27,6 @@ from runwire.lines.detection import detect
 from runwire.reading import OnError
 from runwire.validation.events import EventChecks
 from runwire.wording import is_name
-from runwire_generator import references
 from runwire_generator.infer.events import Observed, is_kind, observe
 from runwire_generator.infer.sketch import DESCRIPTION, MAX_FIELDS, Sketch, is_field_name, tagged
 from runwire_generator.infer.workspace import Workspace, refuse_occupied, refuse_too_many
@@ -40,6 +38,13 @@ def extend(
     catalog: Catalog, streams: Sequence[str], out: Path, on_error: OnError, *, values: bool = False
 ) -> list[Path]:
     """Write the catalog with its additions, in place or to a new folder. Returns what changed."""
+    files = catalog.files
+    if catalog.has_source or any(
+        f.startswith("../") and not files.is_borrowed(f) for f in files.read_so_far
+    ):
+        raise RunwireError(
+            f"{catalog.location}: --extend needs a folder with kinds/ and all that they use"
+        )
     if out.resolve() != catalog.folder.resolve():
         refuse_occupied(out)
     additions = _Additions(catalog, values)
@@ -79,23 +84,23 @@ class _Additions:
     def take(self, envelope: Envelope, observed: Observed, on_error: OnError) -> None:
         catalog, event = self._catalog, observed.value
         checks = self._checks(envelope)
-        if not checks.is_valid(observed.text) and (errors := checks.errors(event)):
+        if not checks.is_valid(observed.text) and (errors := checks.errors(observed.text, event)):
             on_error(observed.error(errors[0].pointer, errors[0].message))
             return  # No addition can mend an error.
         kind = catalog.kind_of(envelope, event) or ""
         if kind not in catalog.kinds:
             if not is_kind(kind):
-                on_error(
-                    observed.error(pointers.join([envelope.kind_field]), "the kind is no name")
-                )
+                on_error(observed.error(pointers.join(envelope.kind or ()), "the kind is no name"))
                 return
             sketch = self._kinds[kind]
             refuse_too_many(len(self._kinds))
-            known = {*envelope.record.fields, *catalog.tags(envelope, kind)}
-            if not envelope.payload_field:
+            known = {*envelope.record.fields, *(path[0] for path in catalog.tags(envelope, kind))}
+            if not envelope.body:
                 sketch.add({name: value for name, value in event.items() if name not in known})
-            elif envelope.payload_field in event:
-                sketch.add(event[envelope.payload_field])
+            else:
+                holder = pointers.field_at(event, envelope.body[:-1])
+                if isinstance(holder, dict) and envelope.body[-1] in holder:
+                    sketch.add(holder[envelope.body[-1]])
         self._walk(catalog.event(envelope, kind), event)
 
     def _walk(self, declared: Shape | None, value: Any) -> None:
@@ -155,16 +160,16 @@ class _Additions:
 
     def _adopt_built_in_types(self, workspace: Workspace) -> None:
         """Copy the built-in files that the catalog refers to, since one of them must change."""
-        folder = self._catalog.folder
-        for file in references.reachable(Files(folder)):
-            if not file.startswith("../"):
+        folder, files = self._catalog.folder, self._catalog.files
+        for file in files.read_so_far:
+            if not files.is_borrowed(file):
                 continue
             own = file.split("/", 2)[2]
             if own in workspace.files:
                 raise RunwireError(
                     f"{folder / own}: is in the way of a copy of the built-in {file}"
                 )
-            workspace.files[own] = file_path(folder, file).read_bytes()
+            workspace.files[own] = files.path(file).read_bytes()
             for name, data in workspace.files.items():
                 before, after = (f'"{_relative(to, name)}'.encode() for to in (file, own))
                 workspace.files[name] = data.replace(before, after)

@@ -11,8 +11,8 @@ from typing import Any
 
 from genson import SchemaBuilder
 
-from runwire.catalog.forms import is_time
-from runwire.catalog.shapes import Schema
+from runwire.catalog.keywords import Schema
+from runwire.catalog.validators import is_time
 from runwire.wording import is_name
 
 DESCRIPTION = "Inferred from streams."

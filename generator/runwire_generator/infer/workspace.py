@@ -10,8 +10,9 @@ from urllib.parse import quote, unquote
 from runwire import pointers
 from runwire.bindings.planner import survey
 from runwire.catalog import Catalog, load_catalog
-from runwire.catalog.files import DIALECT
-from runwire.catalog.shapes import Origin, Schema
+from runwire.catalog.drafts import DIALECT
+from runwire.catalog.keywords import Schema
+from runwire.catalog.origins import Origin
 from runwire.errors import RunwireError
 from runwire.wording import counted
 from runwire_generator import samples

@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from runwire import pointers
 from runwire.bindings import naming
 from runwire.bindings.planner import survey
 from runwire.catalog import Catalog, Kind
+from runwire.catalog.keywords import NO_FRACTION
 from runwire.catalog.shapes import (
     Array,
     Convention,
@@ -51,6 +53,7 @@ def render(catalogs: Sequence[Catalog], *, with_schemas: bool = False) -> dict[s
         "docs",
         text=markdown.text,
         code=markdown.code,
+        field=lambda path: markdown.code(pointers.label(path)),
         example=lambda v: markdown.fenced(layout(v), "json"),
     )
     pages = {
@@ -109,7 +112,7 @@ class Book:
         ]
         payload = (
             self._plan.by_origin.get(kind.shape.origin)
-            if self._catalog.main_envelope.payload_field
+            if self._catalog.main_envelope.body
             else None
         )
         plain = [*events, *filter(None, [payload])]
@@ -130,7 +133,7 @@ class Book:
     def body(self, kind: Kind) -> Shape:
         """Return what the table of a kind shows, with any envelope field that it insists on."""
         body, outer = self._catalog.resolve(kind.shape), self._catalog.main_envelope
-        if isinstance(body, Record) and not outer.payload_field:
+        if isinstance(body, Record) and not outer.body:
             insisted = {
                 n: outer.record.fields[n] for n in body.required if n in outer.record.fields
             }
@@ -192,11 +195,11 @@ class Book:
             case _:
                 text = "not allowed" if isinstance(shape, Nothing) else "any"
         limits = [
-            markdown.text(value)
+            markdown.text(str(value))
             if keyword == "format"
             else f"{keyword} {markdown.code(str(value))}"
             for keyword, value in shape.constraints.items()
-            if not isinstance(value, dict | list)
+            if isinstance(value, str | int | float) and keyword != NO_FRACTION
         ]
         return f"{text} ({', '.join(limits)})" if limits else text
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from runwire import pointers
 from runwire.catalog import Catalog
 from runwire.catalog.model import Pair, Selector, StreamRules
 from runwire.wording import listed
@@ -31,7 +32,9 @@ def filter_lines(selectors: Iterable[Selector]) -> list[str]:
 
 def _sentences(rules: StreamRules) -> Iterator[tuple[str, str, str | None]]:
     if sequence := rules.sequence:
-        subject = code(sequence.field) + (f" of {_any(sequence.kinds)}" if sequence.kinds else "")
+        subject = code(pointers.label(sequence.field)) + (
+            f" of {_any(sequence.kinds)}" if sequence.kinds else ""
+        )
         for rule, demand in (
             ("sequence-order", "always rises"),
             ("sequence-gap", "counts from 1 without gaps"),

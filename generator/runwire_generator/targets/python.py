@@ -27,7 +27,7 @@ from runwire.bindings.declarations import (
     Type,
 )
 from runwire.bindings.naming import python_field
-from runwire.catalog.shapes import Schema
+from runwire.catalog.keywords import Schema
 from runwire_generator.rendering import TEMPLATES, banner, environment, paragraph, wrapped
 
 _WIDTH = 88

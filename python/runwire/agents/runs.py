@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from runwire import pointers
 from runwire.agents import interpreter
 from runwire.agents.facts import Fact, Interpreter
-from runwire.catalog.forms import is_time
+from runwire.catalog.validators import is_time
 from runwire.reading import Line
 
 _MAX_LEADING = 100
@@ -37,7 +38,7 @@ def meanings(lines: Iterable[Line]) -> Iterator[Meaning]:
     leading: list[Meaning] = []
     for count, line in enumerate(lines):
         catalog, envelope = line.format
-        stated = line.value.get(envelope.rules.run)
+        stated = pointers.field_at(line.value, envelope.rules.run)
         run_id = stated if isinstance(stated, str) else run.id if run else None
         if leading and run_id is not None:
             runs[run_id] = runs.pop(None)
@@ -45,7 +46,7 @@ def meanings(lines: Iterable[Line]) -> Iterator[Meaning]:
         if run_id not in runs:
             runs[run_id] = Run(catalog.name, run_id, interpreter(catalog.name)())
         run = runs[run_id]
-        time = run.interpreter.time_of(line.event, line.value.get(envelope.time_field))
+        time = run.interpreter.time_of(line.event, pointers.field_at(line.value, envelope.time))
         facts = list(run.interpreter.facts(line.event))
         leading.append(Meaning(run, line, time if is_time(time) else None, facts))
         if run_id is not None or facts or count >= len(leading) or count >= _MAX_LEADING:

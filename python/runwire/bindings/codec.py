@@ -117,7 +117,7 @@ def event_reader(*envelopes: Any) -> Reader:
     for union in envelopes:
         classes = get_args(union) or (union,)
         required = {m.wire for m in _members(classes[-1]) if m.default not in (None, ABSENT)}
-        readers.append((required, classes[-1].TAG, _tagged(classes)))
+        readers.append((required, getattr(classes[-1], "TAG", None), _tagged(classes)))
 
     def read(value: Any) -> Any:
         if type(value) is not dict:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from runwire.catalog.shapes import Origin
+from runwire.catalog.origins import Origin
 
 
 @dataclass(frozen=True)
@@ -118,6 +118,7 @@ class EventGroup:
 
     union: Tagged
     kind_field: str
+    """Empty where there is one kind, and no tag."""
     required: tuple[str, ...]
     structs: tuple[Struct, ...]
 
@@ -142,8 +143,10 @@ class Plan:
         """Return the members of a struct, with those of its base."""
         return (*(self.members(self.struct(struct.base)) if struct.base else ()), *struct.members)
 
-    def dispatch(self, union: Tagged) -> Dispatch:
-        return self._dispatch(union.variants)
+    def dispatch(self, union: Tagged) -> Dispatch | str:
+        """Return how to pick a variant, or the one struct of a union that has no tag."""
+        has_tag = self.struct(union.variants[-1]).open_tag is not None
+        return self._dispatch(union.variants) if has_tag else union.variants[0]
 
     def _dispatch(self, names: Sequence[str]) -> Dispatch:
         *known, fallback = map(self.struct, names)

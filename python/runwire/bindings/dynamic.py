@@ -1,4 +1,4 @@
-"""Builds the Python classes of a catalog in memory, for a folder with no generated bindings."""
+"""Builds the Python classes of a catalog in memory, for one with no generated bindings."""
 
 import sys
 from dataclasses import MISSING, field, make_dataclass
@@ -16,14 +16,16 @@ from runwire.bindings.declarations import (
     MapOf,
     Member,
     Named,
+    Plan,
     Primitive,
     Struct,
     Tagged,
     Type,
 )
 from runwire.bindings.naming import python_field
-from runwire.bindings.planner import plan_bindings
+from runwire.bindings.planner import survey
 from runwire.catalog import Catalog
+from runwire.catalog.bundle import UniqueNames
 
 PRIMITIVES = {
     "string": "str",
@@ -39,8 +41,8 @@ PRIMITIVES = {
 
 @lru_cache(maxsize=16)
 def event_reader(catalog: Catalog) -> codec.Reader:
-    """Return a function from a parsed line to an event."""
-    plan = plan_bindings(catalog, "python")
+    """Return a function from a parsed line to an event. What has no class is plain JSON."""
+    plan = survey(catalog, (), requires_tags=False)[0]
     # The codec looks annotations up in the module of a class, so the classes need one.
     module = ModuleType(f"runwire.events.{catalog.name}@{len(sys.modules)}")
     sys.modules[module.__name__] = module
@@ -48,7 +50,8 @@ def event_reader(catalog: Catalog) -> codec.Reader:
     namespace.update(Json=codec.Json, Literal=Literal, Timestamp=codec.Timestamp)
     for declaration in plan.by_name.values():
         if isinstance(declaration, Struct):
-            members = [_field(member) for member in plan.members(declaration)]
+            names = UniqueNames()
+            members = [_field(member, names) for member in plan.members(declaration)]
             cls = make_dataclass(
                 declaration.name, members, bases=(codec.Record,), slots=True, kw_only=True
             )
@@ -57,7 +60,30 @@ def event_reader(catalog: Catalog) -> codec.Reader:
             namespace[declaration.name] = cls
         else:
             namespace[declaration.name] = " | ".join(alternatives(declaration))
-    return codec.event_reader(*(eval(namespace[g.union.name], namespace) for g in plan.groups))
+    if not catalog.has_source and all(len(e.kind or ()) == 1 for e in catalog.envelopes.values()):
+        return codec.event_reader(*(eval(namespace[g.union.name], namespace) for g in plan.groups))
+    return _by_kind(catalog, plan, namespace)
+
+
+def _by_kind(catalog: Catalog, plan: Plan, classes: dict[str, Any]) -> codec.Reader:
+    """Let the catalog tell the kind, which the codec can do only by a tag at the top level."""
+    tables = []
+    for envelope, group in zip(catalog.envelopes.values(), plan.groups, strict=True):
+        keys = [*catalog.kinds, *catalog.splits, None]
+        readers = (codec.event_reader(classes[name]) for name in group.union.variants)
+        tables.append((envelope, dict(zip(keys, readers, strict=False))))
+    untyped = codec.event_reader(codec.Record)
+
+    def read(value: Any) -> Any:
+        names = value.keys() if isinstance(value, dict) else set()
+        fitting = (table for table in tables if names >= set(table[0].record.required))
+        envelope, readers = next(fitting, tables[0]) if tables[1:] else tables[0]
+        kind = catalog.kind_of(envelope, value)
+        if kind not in readers and kind is not None:
+            kind = kind.partition("/")[0] if kind.partition("/")[0] in catalog.splits else None
+        return readers.get(kind, untyped)(value)
+
+    return read
 
 
 def alternatives(declaration: Declaration) -> list[str]:
@@ -87,6 +113,6 @@ def default(member: Member) -> Any:
     return codec.ABSENT if member.can_be_null else None
 
 
-def _field(member: Member) -> tuple[str, str, Any]:
+def _field(member: Member, names: UniqueNames) -> tuple[str, str, Any]:
     details = field(default=default(member), metadata={"wire": member.wire})
-    return python_field(member.label), hint(member.type), details
+    return names.claim(python_field(member.label)), hint(member.type), details

@@ -23,11 +23,11 @@ from runwire.bindings.declarations import (
     Type,
 )
 from runwire.catalog import Catalog, Kind
+from runwire.catalog.origins import Origin
 from runwire.catalog.shapes import (
     Array,
     Convention,
     Nothing,
-    Origin,
     Record,
     Ref,
     Scalar,
@@ -38,6 +38,8 @@ from runwire.catalog.shapes import (
 )
 
 _INT64_MAX = 2**63 - 1
+_MAX_DEPTH = 40
+"""Types further down a chain of references are put off, or the stack would run out."""
 
 
 class Obstacle(NamedTuple):
@@ -55,8 +57,11 @@ class Lowering:
         self._claims: dict[str, Origin] = {}
         self._named: dict[object, str] = {}
         self.by_origin: dict[Origin, str] = {}
-        self._kinds = {kind.shape.origin: kind for kind in catalog.kinds.values()}
-        self._has_payloads = any(e.payload_field for e in catalog.envelopes.values())
+        self._depth = 0
+        self._put_off: list[tuple[Shape, dict[str, Shape], str]] = []
+        with_files = () if catalog.has_source else catalog.kinds.values()
+        self._kinds = {kind.shape.origin: kind for kind in with_files}
+        self._has_payloads = any(envelope.body for envelope in catalog.envelopes.values())
 
     def payload(self, kind: Kind) -> Type | None:
         """Give a kind whose payload is a shared type a class of its own, to tell it by."""
@@ -73,7 +78,7 @@ class Lowering:
         own = Named(self._named[shape.origin])
         return Customary(own) if self._catalog.conventions else own
 
-    def _refuse(self, origin: Origin, what: str) -> Type:
+    def refuse(self, origin: Origin, what: str) -> Type:
         self.obstacles.append(Obstacle(origin, f"bindings cannot express {what}"))
         return JSON
 
@@ -96,16 +101,17 @@ class Lowering:
             return inner if inner == JSON else Customary(inner)
         target = self._catalog.resolve(shape)
         choices = options(target, self._catalog.types)
-        if target.unbindable:
-            keyword = pointers.split(target.unbindable.pointer)[-1]
+        places = (self._catalog.resolve(each).unbindable for each in (target, *choices.values()))
+        if unbindable := next(filter(None, places), None):
+            keyword = pointers.split(unbindable.pointer or "/schema")[-1]
             hint = (
                 '; its objects need "type": "object" and a required constant tag'
                 if keyword.endswith("Of")
                 else ""
             )
-            return self._refuse(target.unbindable, f'this "{keyword}"{hint}')
+            return self.refuse(unbindable, f'this "{keyword}"{hint}')
         if not choices:
-            return self._refuse(shape.origin, "a schema that nothing matches")
+            return self.refuse(shape.origin, "a schema that nothing matches")
         if "any" in choices:
             return JSON
         has_null = choices.pop("null", None) is not None
@@ -125,8 +131,12 @@ class Lowering:
             label = shape.name or kind.name
             return naming.payload_name(label) if self._has_payloads else naming.type_name(label)
         file, pointer = shape.origin
-        stem = file.removesuffix(".json").removeprefix("kinds/").rpartition("types/")[2]
-        return naming.type_name(shape.name or " ".join([stem, *pointers.split(pointer)[-1:]]))
+        words = pointers.split(pointer)[-1:]
+        if not self._catalog.has_source:
+            words.insert(
+                0, file.removesuffix(".json").removeprefix("kinds/").rpartition("types/")[2]
+            )
+        return naming.type_name(shape.name or " ".join(words) or shape.origin.stem)
 
     def _declare(self, shape: Shape, choices: dict[str, Shape], name: str) -> Type:
         kind = self._kinds.get(shape.origin)
@@ -135,6 +145,18 @@ class Lowering:
             return Named(self._named[key])
         name = self._named[key] = self.claim(name, shape.origin)
         self.by_origin.setdefault(shape.origin, name)
+        if self._depth >= _MAX_DEPTH:
+            self._put_off.append((shape, choices, name))
+            return Named(name)
+        self._depth += 1
+        self._define(shape, choices, name)
+        while self._depth == 1 and self._put_off:
+            self._define(*self._put_off.pop())
+        self._depth -= 1
+        return Named(name)
+
+    def _define(self, shape: Shape, choices: dict[str, Shape], name: str) -> None:
+        kind = self._kinds.get(shape.origin)
         common = (name, shape.description, shape.origin)
         only = next(iter(choices.values())) if len(choices) == 1 else None
         if only is None:
@@ -147,7 +169,6 @@ class Lowering:
             self.add(Struct(*common, self.members(only, name), payload_of=payload_of))
         else:
             self.add(Alias(*common, self._inline(only, name)))
-        return Named(name)
 
     def _option(self, shape: Shape, name: str) -> Type:
         if _needs_declaration(shape):
@@ -155,8 +176,6 @@ class Lowering:
         return self._inline(shape, name)
 
     def _inline(self, shape: Shape, name: str) -> Type:
-        if shape.unbindable:
-            return self._refuse(shape.unbindable, "this keyword")
         match shape:
             case Scalar():
                 return primitive(shape)
@@ -172,10 +191,10 @@ class Lowering:
         for tag, variant in shape.variants.items():
             label = naming.type_name(variant.name) if variant.name else name + naming.pascal(tag)
             lowered = self.lower(variant, label)
-            if isinstance(lowered, Named) and isinstance(self._catalog.resolve(variant), Record):
+            if isinstance(lowered, Named) and self._has_constant(variant, shape.tag):
                 names.append(lowered.name)
             else:
-                self._refuse(variant.origin, "this variant; it must be a plain object")
+                self.refuse(variant.origin, "this variant; it must be a plain object")
         tag_member = Member(
             shape.tag, shape.tag, Primitive("string"), True, "Its tag.", shape.origin, is_tag=True
         )
@@ -183,13 +202,19 @@ class Lowering:
         description = f"A variant of {name} that the catalog does not list."
         return (*names, self.add(Struct(unknown, description, shape.origin, (tag_member,))))
 
+    def _has_constant(self, variant: Shape, tag: str) -> bool:
+        record = self._catalog.resolve(variant)
+        member = record.fields.get(tag) if isinstance(record, Record) else None
+        target = member and self._catalog.resolve(member)
+        return isinstance(target, Scalar) and target.constant is not None
+
     def members(
         self, record: Record, owner: str, *, skip: Collection[str] = (), tags: Collection[str] = ()
     ) -> tuple[Member, ...]:
         if record.unbindable:
-            self._refuse(record.unbindable, "this keyword")
+            self.refuse(record.unbindable, "this keyword")
         elif record.map_values and not _is_free(record):
-            self._refuse(
+            self.refuse(
                 record.map_values.origin, "an object that has both fields and a map's values"
             )
         undeclared = Shape(origin=record.origin.child("required"))

@@ -1,9 +1,9 @@
-"""Catalogs: folders of JSON Schema files, loaded into a frozen model."""
+"""Catalogs: JSON Schema files, loaded into a frozen model."""
 
 from runwire.catalog.files import built_in_names
-from runwire.catalog.forms import event_schema
 from runwire.catalog.loader import CatalogLike, load_catalog
 from runwire.catalog.model import Catalog, Envelope, Kind
+from runwire.catalog.printing import event_schema
 
 __all__ = [
     "Catalog",

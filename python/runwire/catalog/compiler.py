@@ -1,120 +1,127 @@
-"""Turns JSON Schema into shapes. What no shape can say stays on as a constraint."""
+"""Turns parts into shapes. What no shape can say stays on as a constraint, so none is refused."""
 
-import copy
-import re
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
-from runwire import pointers
-from runwire.catalog import keywords, parts
-from runwire.catalog.files import Files
+from runwire.catalog import keywords, parts, unions
+from runwire.catalog.bundle import UniqueNames, definition_name
+from runwire.catalog.keywords import Schema, json_type
+from runwire.catalog.origins import Origin
 from runwire.catalog.parts import Part
-from runwire.catalog.shapes import (
-    Array,
-    Either,
-    Nothing,
-    Origin,
-    Record,
-    Ref,
-    Scalar,
-    Schema,
-    Shape,
-    Variants,
-    json_type,
-)
+from runwire.catalog.shapes import Array, Either, Nothing, Record, Ref, Scalar, Shape, Variants
+
+_MAX_INLINE_DEPTH = 24
+"""Deeper shapes become named types, so that no walk of a shape runs out of stack."""
+_MAX_INLINE_SIZE = 100
+"""So do larger ones that are used again, since a walk would meet them once for each use."""
+_MAX_MERGES = 50_000
+"""Merging recursive types can have exponentially many results. Past this, they stay constraints."""
 
 
-class Compiler:
-    def __init__(self, files: Files) -> None:
-        self._files = files
-        self._names: dict[tuple[Origin, ...], str] = {}
-        self._pending: dict[str, Sequence[Part]] = {}
-        self._shapes: dict[tuple[Origin, ...], Shape] = {}
-        self._in_progress: set[tuple[Origin, ...]] = set()
-        self._sound: set[Origin] = set()
+class Compiler(Mapping[str, Shape]):
+    """Also the named types that its shapes refer to, each compiled when it is first wanted."""
 
-    def compile(self, file: str) -> Shape:
-        return self._shape([self._root(file)])
+    def __init__(self, source: str | None = None) -> None:
+        """Definitions in the file `source` are named without it."""
+        self._source = source
+        self._unique = UniqueNames()
+        self._names: dict[tuple[Part, ...], str] = {}
+        self._named: dict[str, tuple[Part, ...]] = {}
+        self._shapes: dict[tuple[Part, ...], Shape] = {}
+        self._in_progress: set[tuple[Part, ...]] = set()
+        self._sizes: dict[tuple[Part, ...], int] = {}
+        self._size = self._merges = 0
+        self._lock = threading.RLock()
 
-    def declare(self, file: str) -> str:
-        """Make a file a named type, whether or not anything refers to it."""
-        return self._name([self._root(file)])
+    def __getitem__(self, name: str) -> Shape:
+        return self._shapes.get(self._named[name]) or self.compile(self._named[name])
 
-    def types(self) -> dict[str, Shape]:
-        """Compile every type that has been named, and those that they name in turn."""
-        compiled = {}
-        while self._pending:
-            name = next(iter(self._pending))
-            compiled[name] = self._shape(self._pending.pop(name))
-        return compiled
+    def __iter__(self) -> Iterator[str]:
+        done = 0
+        while names := list(self._named)[done:]:  # A type can name further ones.
+            done += len([self[name] for name in names])
+        return iter(list(self._named))
 
-    def _root(self, file: str) -> Part:
-        return Part.of(Origin(file), self._files.schema(Origin(file)))
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
 
-    def _name(self, given: Sequence[Part]) -> str:
-        key = tuple(part.origin for part in given)
-        if key not in self._names:
-            file, pointer = key[0]
-            words = [file.rpartition("/")[2].removesuffix(".json"), *pointers.split(pointer)[-1:]]
-            name = re.sub(r"[^A-Za-z0-9_.-]", "_", ".".join(words))
-            while name in self._names.values():
-                name += "_"
-            self._names[key] = name
-            self._pending[name] = given
-        return self._names[key]
+    def compile(self, given: Sequence[Part]) -> Shape:
+        """Return the shape of a value that fits all of these parts."""
+        with self._lock:
+            return self._shape(given)
+
+    def record(self, given: Sequence[Part]) -> Record:
+        """Return the shape of an object that fits these parts. A union stays a constraint."""
+        with self._lock:
+            flat = parts.flatten(given)
+            record = self._record(flat, self._constraints(flat, "object"))
+            return replace(record, **_notes(given))
+
+    def declare(self, *given: Part) -> str:
+        """Make a named type, whether or not anything refers to it."""
+        if given not in self._names:
+            origin = given[0].origin
+            name = definition_name(origin, with_file=origin.file != self._source)
+            self._names[given] = name = self._unique.claim(name)
+            self._named[name] = given
+        return self._names[given]
 
     def _shape(self, given: Sequence[Part]) -> Shape:
-        key = tuple(part.origin for part in given)
+        key = tuple(dict.fromkeys(given))
         if key in self._shapes:
+            if self._sizes[key] > _MAX_INLINE_SIZE and self._in_progress:
+                return Ref(target=self.declare(*key), **_notes(key))
+            self._size += self._sizes[key]
             return self._shapes[key]
-        for part in given:
-            parts.refuse_cycles(self._files, part, self._sound)
-        first = given[0]
-        notes: dict[str, Any] = {
-            "origin": first.origin,
-            "description": next(filter(None, (p.schema.get("description") for p in given)), ""),
-            "name": first.schema.get("x-name"),
-            "examples": tuple(first.schema.get("examples", ())),
-        }
-        asserting = [part for part in given if part.asserting]
-        if len(asserting) == 1 and asserting[0].asserting == {"$ref"}:
-            return Ref(target=self._name([parts.referent(self._files, asserting[0])]), **notes)
-        if key in self._in_progress:  # Merging a recursive type into itself would never end.
-            return Ref(target=self._name(given), **notes)
-        self._in_progress.add(key)
-        flat = parts.flatten(self._files, given)
-        shape = self._union(flat) or self._by_type(flat)
-        self._in_progress.remove(key)
-        self._shapes[key] = replace(shape, **notes)
+        size_before = self._size
+        asserting = [part for part in key if part.asserting]
+        if len(asserting) == 1 and (referent := parts.referent(asserting[0])):
+            shape: Shape = Ref(origin=referent.origin, target=self.declare(referent))
+        elif key in self._in_progress or len(self._in_progress) > _MAX_INLINE_DEPTH:
+            return Ref(target=self.declare(*key), **_notes(key))
+        elif key[1:] and self._merges > _MAX_MERGES:
+            origin = key[0].origin
+            shape = Shape(origin=origin, constraints={"allOf": list(key)}, unbindable=origin)
+        else:
+            self._merges += bool(key[1:])
+            self._in_progress.add(key)
+            try:
+                flat = parts.flatten(key)
+                shape = self._union(flat) or self._by_type(flat)
+            finally:
+                self._in_progress.remove(key)
+        self._size += 1
+        self._sizes[key] = self._size - size_before
+        self._shapes[key] = replace(shape, **_notes(key))
         return self._shapes[key]
 
     def _union(self, flat: list[Part]) -> Shape | None:
         """Compile a `oneOf` or `anyOf` whose branches differ in JSON type or in a tag."""
-        found = [(part, k) for part in flat for k in ("oneOf", "anyOf") if k in part.schema]
+        found = unions.unions_in(flat)
         if len(found) != 1:
             return None
         owner, keyword = found[0]
-        shared = [part.without(keyword) for part in flat]
-        shared_types = parts.allowed_types(self._files, shared)
+        shared = [part.without(keyword) if part is owner else part for part in flat]
+        shared_types = parts.allowed_types(shared)
         only_types = all(part.asserting <= {"type"} for part in shared)
 
         objects: list[list[Part]] = []
         others: list[list[Part]] = []
         taken: set[str] = set()
-        branches = owner.branches(keyword)
-        typed = [
-            parts.allowed_types(self._files, parts.flatten(self._files, [b])) for b in branches
-        ]
+        branches = [b for b in owner.branches(keyword) if keywords.UNKNOWN_VARIANT not in b.schema]
         # A value that is no object would match all of these branches, which `oneOf` forbids.
         all_untyped = (
-            keyword == "oneOf" and typed[1:] and all(len(t) == len(keywords.TYPES) for t in typed)
+            keyword == "oneOf"
+            and branches[1:]
+            and all(b.types == parts.ALL_TYPES for b in branches)
         )
-        for branch, types in zip(branches, typed, strict=True):
-            whole = [branch] if only_types and types <= shared_types else [branch, *shared]
-            types &= shared_types
-            if types == {"object"} or all_untyped:
+        for branch in branches:
+            whole = [branch] if only_types and branch.types <= shared_types else [branch, *shared]
+            types = branch.types & shared_types
+            if types == {"object"} or (all_untyped and "object" in types):
                 objects.append(whole)
             elif types & taken:
                 return None
@@ -124,26 +131,23 @@ class Compiler:
         if objects and "object" in taken:
             return None
 
-        extensible = owner.schema.get("x-extensible", False)
-        variants = self._variants(objects, owner.origin, extensible) if objects else None
-        if variants is None and len(objects) > 1:
-            return None
+        open_tag = unions.unknown_variant(owner, keyword)
+        variants = None
+        if objects[1:] or (objects and open_tag):
+            variants = self._variants(objects, owner.origin, open_tag)
+            if variants is None:
+                return None
         options: list[Shape] = [variants] if variants else [self._shape(whole) for whole in objects]
         options += map(self._shape, others)
         return options[0] if len(options) == 1 else Either(origin=owner.origin, options=(*options,))
 
-    def _tags(self, whole: list[Part]) -> dict[str, str]:
-        return parts.constants(self._files, parts.flatten(self._files, whole))
-
     def _variants(
-        self, objects: list[list[Part]], origin: Origin, extensible: bool
+        self, objects: list[list[Part]], origin: Origin, open_tag: tuple[str, ...] | None
     ) -> Variants | None:
-        if len(objects) == 1 and not extensible:
-            return None
-        tags = [self._tags(whole) for whole in objects]
-        for tag in tags[0]:
-            values = [constants[tag] for constants in tags if tag in constants]
-            if len(set(values)) == len(objects):
+        constants = [_constants(parts.flatten(whole)) for whole in objects]
+        for tag in constants[0]:
+            values = [each[tag] for each in constants if tag in each]
+            if len(set(values)) == len(objects) and open_tag in (None, (tag,)):
                 fields = {tag: Scalar(origin=origin, type="string")}
                 fallback = Record(
                     origin=origin, fields=fields, required=(tag,), rest=Shape(origin=origin)
@@ -152,13 +156,13 @@ class Compiler:
                     origin=origin,
                     tag=tag,
                     variants=dict(zip(values, map(self._shape, objects), strict=True)),
-                    fallback=fallback if extensible else None,
+                    fallback=fallback if open_tag else None,
                 )
         return None
 
     def _by_type(self, flat: list[Part]) -> Shape:
-        types = parts.allowed_types(self._files, flat)
-        if len(types) == len(keywords.TYPES) and not any("type" in part.schema for part in flat):
+        types = parts.allowed_types(flat)
+        if types == parts.ALL_TYPES and not any("type" in part.schema for part in flat):
             return self._untyped(flat)
         if "number" in types:
             types.discard("integer")
@@ -171,24 +175,21 @@ class Compiler:
         used = {keyword for part in flat for keyword in part.asserting}
         common = self._constraints(flat, "any")
         if used.intersection(keywords.OBJECT_SHAPING):
-            return replace(self._typed(flat, "object"), implied=True, **common)
+            return replace(self._record(flat, common), implied=True)
         if "items" in used:
             return replace(self._typed(flat, "array"), implied=True, **common)
         if "x-extensible-enum" in used:
             return replace(self._typed(flat, "string"), implied=True, **common)
-        return Shape(origin=flat[0].origin, **common)
+        return Shape(**common)
 
     def _typed(self, flat: list[Part], name: str) -> Shape:
-        origin = flat[0].origin
-        common = {"origin": origin, **self._constraints(flat, name)}
+        common = self._constraints(flat, name)
         if name == "object":
             return self._record(flat, common)
         if name == "array":
-            items = [part.child("items") for part in flat if "items" in part.schema]
-            anything = Shape(origin=origin.child("items"))
-            if not items or any("prefixItems" in part.schema for part in flat):
-                return Array(items=anything, **common)
-            return Array(items=self._shape(items), **common)
+            items = parts.item_parts(flat)
+            anything = None if items else Shape(origin=flat[0].origin.child("items"))
+            return Array(items=anything or self._shape(items), **common)
         closed = parts.allowed_values(flat)
         known = [value for part in flat for value in part.schema.get("x-extensible-enum", ())]
         fitting = (name, "integer") if name == "number" else (name,)
@@ -199,55 +200,83 @@ class Compiler:
 
     def _record(self, flat: list[Part], common: dict[str, Any]) -> Record:
         # Fields that come in by reference go first, as those of a base class would.
-        declared = [name for part in reversed(flat) for name in part.schema.get("properties", ())]
+        declared = [name for part in reversed(flat) for name in part.fields]
         required = [name for part in reversed(flat) for name in part.schema.get("required", ())]
         fields = {
             name: self._shape(parts.field_parts(flat, name)) for name in dict.fromkeys(declared)
         }
-        limits = [
-            part.child(keyword)
-            for part in flat
-            for keyword in ("additionalProperties", "unevaluatedProperties")
-            if keyword in part.schema and "patternProperties" not in part.schema
-            if keyword == "additionalProperties" or not common["unbindable"]
-        ]
-        rest = self._shape(limits) if limits else None
+        limits = parts.rest_parts(flat)
         is_free = common["unbindable"] or not any("properties" in part.schema for part in flat)
+        for part in flat:
+            if limit := part.schema.get("unevaluatedProperties"):
+                if not limits and not common["unbindable"] and _sees_every_field(part, flat):
+                    limits = [limit]
+                else:
+                    is_free = True
+                    common["constraints"].setdefault("unevaluatedProperties", limit)
+        rest = self._shape(limits) if limits else None
         if rest is None and is_free:
             rest = Shape(origin=flat[0].origin.child("additionalProperties"))
         return Record(fields=fields, required=tuple(dict.fromkeys(required)), rest=rest, **common)
 
     def _constraints(self, flat: list[Part], name: str) -> dict[str, Any]:
-        groups: list[Schema] = []
-        uses: list[str] = []
+        groups: list[Part] = []
         unbindable = None
         for part in flat:
-            kept = {k: part.schema[k] for k in keywords.CONSTRAINTS[name] if k in part.schema}
-            if not kept:
+            if part.schema.keys().isdisjoint(keywords.CONSTRAINTS[name]):
                 continue
+            kept = {k: part.schema[k] for k in keywords.CONSTRAINTS[name] if k in part.schema}
             if name in ("object", "array", "any"):
-                structural = (k for k, value in kept.items() if keywords.adds_structure({k: value}))
+                alone = {k: Part(part.origin, {k: value}) for k, value in kept.items()}
+                structural = (k for k, each in alone.items() if _adds_structure(each))
                 unbindable = unbindable or next(map(part.origin.child, structural), None)
-            groups.append(self._relinked(Part(part.origin, _with_context(kept, part)), uses))
-        if any("unevaluatedProperties" in part.schema for part in flat) and unbindable:
-            owner = next(part for part in flat if "unevaluatedProperties" in part.schema)
-            limit = {"unevaluatedProperties": owner.schema["unevaluatedProperties"]}
-            groups[0] |= self._relinked(Part(owner.origin, limit), uses)
-        constraints = {**groups[0], "allOf": groups[1:]} if len(groups) > 1 else dict(*groups)
-        return {"constraints": constraints, "uses": tuple(uses), "unbindable": unbindable}
+            groups.append(Part(part.origin, _with_context(kept, part)))
+        for inner in parts.reachable(groups, _INLINE):
+            if "$ref" in inner.schema:
+                self.declare(inner.child("$ref"))
+        constraints = dict(groups[0].schema) if groups else {}
+        if groups[1:]:
+            constraints["allOf"] = groups[1:]
+        return {"origin": flat[0].origin, "constraints": constraints, "unbindable": unbindable}
 
-    def _relinked(self, part: Part, uses: list[str]) -> Schema:
-        """Copy a schema, with each `$ref` pointing into the `$defs` of a bundle."""
-        parts.refuse_cycles(self._files, part, self._sound)
-        schema = {k: copy.copy(v) for k, v in part.schema.items() if k in keywords.ASSERTING}
-        if "$ref" in schema:
-            uses.append(self._name([parts.referent(self._files, part)]))
-            schema["$ref"] = f"#/$defs/{uses[-1]}"
-        for path, child in keywords.subschemas(part.schema):
-            if isinstance(child, dict):
-                parent = schema[path[0]] if len(path) == 2 else schema
-                parent[path[-1]] = self._relinked(part.child(*path), uses)
-        return schema
+
+_INLINE = keywords.APPLYING - {"$ref"}
+_DECLARING = ("properties", "patternProperties", "items", "prefixItems", "$ref")
+_ADDING = frozenset(keywords.IN_PLACE) - {"$ref", "if", "not"}
+
+
+def _notes(given: Sequence[Part]) -> dict[str, Any]:
+    first = given[0]
+    examples = first.schema.get("examples")
+    return {
+        "origin": first.origin,
+        "parts": tuple(given),
+        "description": next(filter(None, (p.schema.get("description") for p in given)), ""),
+        "name": first.schema.get("x-name"),
+        "examples": tuple(examples) if isinstance(examples, list) else (),
+    }
+
+
+def _constants(flat: Sequence[Part]) -> dict[str, str]:
+    """Return the required members that can hold only one string."""
+    found = {}
+    for name in (name for part in flat for name in part.schema.get("required", ())):
+        values = parts.allowed_values(parts.flatten(parts.field_parts(flat, name)))
+        if values and len(values) == 1 and isinstance(values[0], str):
+            found[name] = values[0]
+    return found
+
+
+def _adds_structure(part: Part) -> bool:
+    """Tell whether a schema declares members or items, rather than only ruling values out."""
+    inside = parts.reachable([part], _ADDING)
+    return any(keyword in each.schema for each in inside for keyword in _DECLARING)
+
+
+def _sees_every_field(owner: Part, flat: list[Part]) -> bool:
+    """`unevaluatedProperties` knows the fields of the schemas inside its own, and no others."""
+    inside = {part.origin for part in parts.reachable([owner.whole], keywords.IN_PLACE)}
+    return all(part.origin in inside for part in flat if part.fields)
 
 
 def _with_context(kept: Schema, part: Part) -> Schema:
@@ -256,6 +285,6 @@ def _with_context(kept: Schema, part: Part) -> Schema:
     if "prefixItems" in kept and "items" in schema:
         kept["items"] = schema["items"]
     if "patternProperties" in kept and "additionalProperties" in schema:
-        kept["properties"] = dict.fromkeys(schema.get("properties", ()), True)
+        kept["properties"] = dict.fromkeys(part.fields, Part(part.origin, {}))
         kept["additionalProperties"] = schema["additionalProperties"]
     return kept

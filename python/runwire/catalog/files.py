@@ -1,24 +1,28 @@
-"""The files of a catalog, and how far a `$ref` may reach from them."""
+"""Finds the files of a catalog and reads them, within the reach that a reference has."""
 
 import json
-import posixpath
+import math
+import os
+import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
+from itertools import islice
 from pathlib import Path
-from typing import Any, NoReturn
-from urllib.parse import unquote, urlsplit
+from typing import Any, NamedTuple, NoReturn
+from urllib.parse import unquote
 
-import jsonschema_rs
-
-from runwire import pointers
-from runwire.catalog.shapes import Origin
+from runwire.catalog.origins import BrokenCatalog, Origin
 from runwire.errors import CatalogError
-from runwire.wording import shorten, suggestion
+from runwire.wording import suggestion
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 BUILT_IN = _PACKAGE / "schema" if (_PACKAGE / "schema").is_dir() else _PACKAGE.parents[1] / "schema"
 MANIFEST = "catalog.json"
-DIALECT = "https://json-schema.org/draft/2020-12/schema"
+YAML_SUFFIXES = (".yaml", ".yml")
+SUFFIXES = (".json", *YAML_SUFFIXES)
+MAX_FILE_BYTES = 64 << 20
+MAX_SEARCHED = 20_000
+"""Files and folders that are looked through for an `$id`, under each root."""
 
 
 @cache
@@ -26,48 +30,82 @@ def built_in_names() -> list[str]:
     return sorted(path.parent.name for path in BUILT_IN.glob(f"*/{MANIFEST}"))
 
 
-def find_folder(catalog: str | Path) -> Path:
-    """Find a catalog by path or by name. `./name` reaches a folder that a built-in name hides."""
-    if isinstance(catalog, str) and catalog in built_in_names():
-        return BUILT_IN / catalog
-    path = Path(catalog)
-    folder = path.parent if path.name == MANIFEST else path
-    if (folder / MANIFEST).is_file():
-        return folder
-    if folder.is_dir():
-        raise CatalogError(f"{folder}: not a catalog: it has no {MANIFEST}")
-    hint = suggestion(str(catalog), built_in_names()) or "; `runwire catalogs` lists the names"
-    raise CatalogError(f"{catalog}: no such catalog or folder{hint}")
+class Location(NamedTuple):
+    """Where a catalog starts: at its manifest, or at a schema."""
 
-
-def located(folder: Path, origin: Origin) -> str:
-    """Write an origin as a path that the user can open, and a pointer."""
-    return str(Origin(str(file_path(folder, origin.file)), origin.pointer))
-
-
-def file_path(folder: Path, file: str) -> Path:
-    return BUILT_IN / file.removeprefix("../") if file.startswith("../") else folder / file
-
-
-class BrokenCatalog(CatalogError):
-    def __init__(self, folder: Path, origin: Origin, message: str) -> None:
-        super().__init__(folder, origin, message)
-        self.folder, self.origin, self.message = folder, origin, message
+    folder: Path
+    file: str = MANIFEST
+    fragment: str = ""
 
     def __str__(self) -> str:
-        return f"{located(self.folder, self.origin)}: {self.message}"
+        return f"{self.folder / self.file}{'#' if self.fragment else ''}{self.fragment}"
+
+
+def locate(catalog: str | os.PathLike[str]) -> Location:
+    """Find a catalog by name or by path. `./name` reaches a path that a built-in name hides."""
+    if isinstance(catalog, str) and catalog in built_in_names():
+        return Location(BUILT_IN / catalog)
+    name = os.fspath(catalog)
+    path, fragment = split_fragment(Path(), name)
+    if path.is_dir() and not fragment:
+        if not (path / MANIFEST).is_file():
+            raise CatalogError(f"{path}: has no {MANIFEST}; name the schema's file instead")
+        return Location(path)
+    if path.exists() and not path.is_dir():
+        return Location(path.parent, path.name, fragment)
+    hint = suggestion(name, built_in_names()) or "; `runwire catalogs` lists the built-in ones"
+    if "://" in name:
+        hint = "; runwire never reads from the network, so download the schema first"
+    raise CatalogError(f"{name}: no such catalog, file or folder{hint}")
+
+
+def split_fragment(folder: Path, name: str) -> tuple[Path, str]:
+    """Split `path#fragment`, at the first `#` that is no part of the path."""
+    for index, character in enumerate(name):
+        if character == "#" and index and os.path.isfile(folder / name[:index]):  # noqa: PTH113
+            return folder / name[:index], name[index + 1 :]
+    return folder / name, ""
 
 
 class Files:
-    """Reads each file once, and checks it before anything relies on its form."""
+    """Files go by their path from the catalog's folder, with `/` between the names."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, source: str | None = None) -> None:
         self.folder = folder
-        self._real_folder = None if folder.parent == BUILT_IN else folder.resolve()
-        self._schemas: dict[str, Any] = {}
+        self.is_built_in = folder.parent == BUILT_IN and source is None
+        self.source = source
+        """The file with the schema of whole events. None for a folder with `kinds/`."""
+        self._contents: dict[str, Any] = {}
 
     def fail(self, origin: Origin, message: str) -> NoReturn:
-        raise BrokenCatalog(self.folder, origin, message)
+        raise BrokenCatalog(self.place(origin), origin, message)
+
+    def place(self, origin: Origin) -> str:
+        """Write an origin with a path that the user can open."""
+        return str(Origin(os.path.normpath(self.path(origin.file)), origin.pointer))
+
+    def path(self, file: str) -> Path:
+        return BUILT_IN / file.removeprefix("../") if self.is_borrowed(file) else self.folder / file
+
+    def name_of(self, path: Path) -> str:
+        real = path.parent.resolve() / path.name
+        return Path(os.path.relpath(real, self.folder.resolve())).as_posix()
+
+    def is_borrowed(self, file: str) -> bool:
+        """Tell whether a file is a built-in catalog's, which seem to lie beside every folder."""
+        if not file.startswith("../") or file.split("/")[1] not in built_in_names():
+            return False
+        return self.source is None or not (self.folder / file).exists()
+
+    def reaches(self, file: str) -> bool:
+        """Tell whether a file may be read. A schema must not show any file on the machine."""
+        if self.is_built_in or file in (MANIFEST, self.source) or self.is_borrowed(file):
+            return True
+        real = Path(os.path.realpath(self.path(file)))
+        return any(real.is_relative_to(root) for root in self._roots)
+
+    def exists(self, file: str) -> bool:
+        return file in self._contents or os.path.isfile(self.path(file))  # noqa: PTH113
 
     def under(self, subfolder: str) -> Iterator[tuple[str, str]]:
         """Yield the name and file of each schema in a subfolder."""
@@ -75,109 +113,84 @@ class Files:
             file = path.relative_to(self.folder).as_posix()
             yield unquote(file.removeprefix(f"{subfolder}/").removesuffix(".json")), file
 
+    def mentioning(self, text: str) -> Iterator[str]:
+        """Yield the JSON and YAML files within reach that hold a text, nearest first."""
+        for file in self._searched:
+            try:
+                with self.path(file).open("rb") as opened:
+                    is_mentioned = text.encode() in opened.read(MAX_FILE_BYTES)
+            except OSError:
+                continue
+            if is_mentioned and self.reaches(file):
+                yield file
+
+    @property
+    def read_so_far(self) -> list[str]:
+        return list(self._contents)
+
     def read(self, file: str) -> Any:
-        path = file_path(self.folder, file)
+        if file not in self._contents:
+            self._contents[file] = self._parse(file)
+        return self._contents[file]
+
+    def _parse(self, file: str) -> Any:
+        if not self.reaches(file):
+            self.fail(Origin(file), "is a link to a file outside the catalog")
+        is_yaml = file.lower().endswith(YAML_SUFFIXES)
         try:
-            if (
-                self._real_folder
-                and not file.startswith("../")
-                and not path.resolve().is_relative_to(self._real_folder)
-            ):
-                self.fail(Origin(file), "is a link to a file outside the catalog")
-            return json.loads(path.read_bytes(), parse_constant=_refuse_constant)
+            with self.path(file).open("rb") as opened:
+                is_large = os.fstat(opened.fileno()).st_size > MAX_FILE_BYTES
+                data = b"" if is_large else opened.read()
+            if is_large:
+                self.fail(Origin(file), f"is larger than {MAX_FILE_BYTES >> 20} MiB")
+            if is_yaml:
+                from runwire.catalog.yaml_text import parse_yaml
+
+                return parse_yaml(data)
+            return _parse_json(data)
         except OSError as error:
             self.fail(Origin(file), error.strerror or str(error))
         except (ValueError, RecursionError) as error:
-            self.fail(Origin(file), f"not JSON: {error}")
+            self.fail(Origin(file), f"not {'YAML' if is_yaml else 'JSON'}: {error}")
 
-    def manifest(self) -> dict[str, Any]:
-        manifest: dict[str, Any] = self.read(MANIFEST)
-        self._check(MANIFEST, manifest, _manifest_validator())
-        return manifest
+    @cached_property
+    def _roots(self) -> list[Path]:
+        source = self.path(self.source or MANIFEST)
+        folders = (self.folder, source.parent, Path())
+        return list(dict.fromkeys(folder.resolve() for folder in folders))
 
-    def schema(self, origin: Origin) -> Any:
-        if origin.file not in self._schemas:
-            document = self.read(origin.file)
-            if isinstance(document, dict) and document.get("$schema", DIALECT) not in (
-                DIALECT,
-                f"{DIALECT}#",
-            ):
-                self.fail(Origin(origin.file, "/$schema"), f"must be {DIALECT}")
-            self._check(origin.file, document, _metaschema_validator())
-            self._schemas[origin.file] = document
-        return pointers.lookup(self._schemas[origin.file], origin.pointer)
+    @cached_property
+    def _searched(self) -> list[str]:
+        paths = (path for root in self._roots for path in islice(_walk(root), MAX_SEARCHED))
+        schemas = (path for path in paths if path.suffix.lower() in SUFFIXES and path.is_file())
+        return list(dict.fromkeys(map(self.name_of, schemas)))
 
-    def check_embedded(self, origin: Origin, schema: Any) -> None:
-        """Check a schema that stands inside the manifest."""
-        self._check(origin.file, schema, _metaschema_validator(), origin.pointer)
+
+def _walk(root: Path) -> Iterator[Path]:
+    """Yield what lies under a folder, level by level, but for hidden and installed things."""
+    folders = [root]
+    for folder in folders:
         try:
-            jsonschema_rs.Draft202012Validator(schema, offline=True)
-        except (ValueError, jsonschema_rs.ReferencingError) as error:
-            self.fail(origin, str(error).splitlines()[0])
-
-    def target(self, origin: Origin, reference: str) -> Origin:
-        """Find what the `$ref` of the schema at `origin` refers to."""
-        here = origin.child("$ref")
-        address, _, fragment = reference.partition("#")
-        file = origin.file
-        if address:
-            file = posixpath.normpath(posixpath.join(posixpath.dirname(file), unquote(address)))
-        if urlsplit(address.replace("//", "/")).scheme or not _is_reachable(file):
-            self.fail(here, f'"{reference}" is outside this catalog and the built-in ones')
-        if file not in self._schemas and not file_path(self.folder, file).is_file():
-            self.fail(here, f'"{reference}" names a file that does not exist')
-        target = Origin(file, unquote(fragment))
-        if fragment[:1] not in ("", "/") or not isinstance(self.schema(target), dict | bool):
-            self.fail(here, f'"{reference}" does not point at a schema')
-        if target.pointer:
-            self._check(file, self.schema(target), _metaschema_validator(), target.pointer)
-        return target
-
-    def _check(
-        self, file: str, document: Any, validator: jsonschema_rs.Validator, pointer: str = ""
-    ) -> None:
-        try:
-            validator.validate(document)
-        except jsonschema_rs.ValidationError as error:
-            self.fail(Origin(file, pointer).child(*error.instance_path), _describe(error))
-        except ValueError as error:
-            self.fail(Origin(file, pointer), str(error))
+            entries = sorted(folder.iterdir())
+        except OSError:
+            continue
+        for path in entries:
+            if not path.name.startswith(".") and path.name not in ("node_modules", "site-packages"):
+                yield path
+                if not path.is_symlink() and path.is_dir():
+                    folders.append(path)
 
 
-def _is_reachable(file: str) -> bool:
-    if file.startswith("../"):
-        return file.split("/")[1] in built_in_names()
-    return not file.startswith("/") and "\\" not in file and "\0" not in file
+def _parse_json(data: bytes) -> Any:
+    document = json.loads(data, parse_constant=_finite, parse_float=_finite)
+    if not re.search(rb"\\u[dD][89a-fA-F]", data):
+        return document
+    # Half a surrogate pair becomes U+FFFD, as it does in a stream.
+    units = json.dumps(document, ensure_ascii=False).encode("utf-16", "surrogatepass")
+    return json.loads(units.decode("utf-16", "replace"))
 
 
-def _describe(error: jsonschema_rs.ValidationError) -> str:
-    if error.kind.name in ("anyOf", "oneOf"):
-        return f"{shorten(json.dumps(error.instance), 60)} is not allowed here"
-    return shorten(error.message, 200)
-
-
-def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not a JSON number")
-
-
-@cache
-def _manifest_validator() -> jsonschema_rs.Validator:
-    schema = json.loads((BUILT_IN / "catalog.schema.json").read_bytes())
-    return jsonschema_rs.Draft202012Validator(schema, validate_formats=True, offline=True)
-
-
-@cache
-def _metaschema_validator() -> jsonschema_rs.Validator:
-    # A dynamic anchor extends the metaschema at every depth: here, by our own keywords.
-    schema = {
-        "$id": "urn:runwire:metaschema",
-        "$dynamicAnchor": "meta",
-        "$ref": DIALECT,
-        "properties": {
-            "x-extensible": {"type": "boolean"},
-            "x-extensible-enum": {"type": "array", "items": {"type": ["string", "integer"]}},
-            "x-name": {"type": "string", "minLength": 1},
-            "pattern": {"format": "regex"},
-        },
-    }
-    return jsonschema_rs.Draft202012Validator(schema, validate_formats=True, offline=True)
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is no number that a double can hold")
+    return number

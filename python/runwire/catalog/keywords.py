@@ -1,17 +1,24 @@
-"""What the keywords of JSON Schema 2020-12 apply to."""
+"""What the keywords of JSON Schema apply to, and which of them hold schemas."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
 
-from runwire.catalog.shapes import Schema
+Schema: TypeAlias = dict[str, Any]
 
 TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 
+NO_FRACTION = "x-runwire-no-fraction"
+"""Stands for draft 4's `integer`, which `1.0` is not. No later draft can say that."""
+UNKNOWN_VARIANT = "x-runwire-unknown-variant"
+"""Marks the branch that `x-extensible` adds to a union, and holds the path of its tag."""
+
+UNIONS = ("oneOf", "anyOf")
+UNEVALUATED = ("unevaluatedProperties", "unevaluatedItems")
 _NUMERIC = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 _COMBINING = ("anyOf", "oneOf", "not", "if", "then", "else")
 CONSTRAINTS: dict[str, tuple[str, ...]] = {
     "string": ("minLength", "maxLength", "pattern", "format", *_COMBINING),
-    "integer": (*_NUMERIC, *_COMBINING),
+    "integer": (*_NUMERIC, NO_FRACTION, *_COMBINING),
     "number": (*_NUMERIC, *_COMBINING),
     "boolean": _COMBINING,
     "null": _COMBINING,
@@ -31,37 +38,57 @@ OBJECT_SHAPING = ("properties", "required", "additionalProperties", "unevaluated
 ASSERTING = frozenset(
     [*CONSTRAINTS["any"], *OBJECT_SHAPING, "type", "items", "allOf", "$ref", "x-extensible-enum"]
 )
-"""Every keyword that is more than an annotation."""
+"""Every keyword of 2020-12 that is more than an annotation, and ours that makes one a list."""
 
-IN_PLACE = ("allOf", "dependentSchemas", *_COMBINING)
+IN_PLACE = ("$ref", "allOf", "dependentSchemas", *_COMBINING)
 """Keywords whose subschemas apply to the same value as their parent."""
 
-_ONE = (
-    *("not", "if", "then", "else", "items", "contains", "propertyNames"),
-    *("additionalProperties", "unevaluatedProperties", "unevaluatedItems"),
-)
-_LIST = ("allOf", "anyOf", "oneOf", "prefixItems")
-_MAP = ("properties", "patternProperties", "dependentSchemas")
+_ONE = frozenset(
+    ["$ref", "not", "if", "then", "else", "items", "additionalItems", "contains", "propertyNames"]
+) | {"additionalProperties", *UNEVALUATED}
+_LIST = frozenset(["allOf", "anyOf", "oneOf", "prefixItems", "items"])
+BY_NAME = frozenset(["properties", "patternProperties", "dependentSchemas", "dependencies"])
+DEFINITIONS = ("$defs", "definitions")
+APPLYING = _ONE | _LIST | BY_NAME
+"""The keywords of any draft that apply subschemas."""
 
 
 def subschemas(schema: Schema) -> Iterator[tuple[tuple[Any, ...], Any]]:
-    """Yield the path and value of each schema directly inside `schema`."""
+    """Yield the path and value of whatever stands in the place of a schema, in any draft."""
     for keyword, value in schema.items():
-        if keyword in _ONE:
+        if isinstance(value, list):
+            if keyword in _LIST:
+                yield from (((keyword, index), item) for index, item in enumerate(value))
+        elif keyword in _ONE:
             yield (keyword,), value
-        elif keyword in _LIST:
-            yield from (((keyword, index), item) for index, item in enumerate(value))
-        elif keyword in _MAP:
+        elif (keyword in BY_NAME or keyword in DEFINITIONS) and isinstance(value, dict):
             yield from (((keyword, key), item) for key, item in value.items())
 
 
-def adds_structure(schema: Any) -> bool:
-    """Tell whether a schema declares members or items, rather than only ruling values out."""
-    if not isinstance(schema, dict):
-        return False
-    declaring = ("properties", "patternProperties", "items", "prefixItems", "$ref")
-    return any(keyword in schema for keyword in declaring) or any(
-        adds_structure(child)
-        for path, child in subschemas(schema)
-        if path[0] in IN_PLACE and path[0] not in ("if", "not")
-    )
+def map_subschemas(keyword: str, value: Any, change: Callable[[Any], Any]) -> Any:
+    """Return the value of a keyword of 2020-12, with each schema in it changed."""
+    if keyword in _ONE:
+        return change(value)
+    if keyword in _LIST:
+        return [change(item) for item in value]
+    if keyword in BY_NAME:
+        return {key: change(item) for key, item in value.items()}
+    return value
+
+
+def json_type(value: object) -> str:
+    """Name the narrowest JSON Schema type of a value."""
+    if isinstance(value, float) and value.is_integer():
+        return "integer"
+    return _JSON_TYPES[type(value)]
+
+
+_JSON_TYPES: dict[type, str] = {
+    str: "string",
+    int: "integer",
+    float: "number",
+    bool: "boolean",
+    type(None): "null",
+    list: "array",
+    dict: "object",
+}

@@ -1,118 +1,117 @@
-"""Loads a folder into a `Catalog`."""
+"""Loads a folder or a schema's file into a `Catalog`."""
 
 import os
-from collections.abc import Mapping
+import re
+import warnings
+from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 from typing import Any, TypeAlias
 
-from msgspec.structs import replace
-
-from runwire.catalog.compiler import Compiler
-from runwire.catalog.files import BUILT_IN, MANIFEST, Files, find_folder
-from runwire.catalog.model import Catalog, Envelope, Kind, Version
-from runwire.catalog.shapes import Origin, Record, Scalar, Shape, resolve
-from runwire.catalog.stream_rules import read_rules, read_selectors
-from runwire.errors import CatalogError
+from runwire import pointers
+from runwire.catalog import api_documents, parts
+from runwire.catalog.documents import Documents
+from runwire.catalog.files import BUILT_IN, MANIFEST, Files, Location, locate, split_fragment
+from runwire.catalog.folders import Folder
+from runwire.catalog.linker import Linker
+from runwire.catalog.manifest import ORIGIN, read_manifest
+from runwire.catalog.model import Catalog
+from runwire.catalog.origins import Origin
+from runwire.catalog.sources import Source
+from runwire.errors import CatalogError, CatalogWarning
+from runwire.wording import counted
 
 CatalogLike: TypeAlias = Catalog | str | os.PathLike[str]
 
 
 def load_catalog(catalog: CatalogLike) -> Catalog:
-    """Load a built-in catalog by name, or any catalog by the path of its folder."""
+    """Load a built-in catalog by name, a folder, or a schema's file with an optional `#/pointer`.
+
+    What a schema says in vain, such as a keyword of another draft, gives a `CatalogWarning`.
+    """
     if isinstance(catalog, Catalog):
         return catalog
-    folder = find_folder(catalog if isinstance(catalog, str) else Path(catalog))
-    if folder.resolve().parent == BUILT_IN:
-        return _load_built_in(folder.resolve())
+    location = locate(catalog)
+    if location.file == MANIFEST and location.folder.resolve().parent == BUILT_IN:
+        return _load_built_in(Location(location.folder.resolve()))
+    loaded, linker = load(location)
+    for doubt in _doubts(loaded, linker):
+        warnings.warn(doubt, CatalogWarning, stacklevel=2)
+    return loaded
+
+
+def load(location: Location) -> tuple[Catalog, Linker]:
+    """Load a catalog without warnings, and return with it what was read."""
     try:
-        return _load(folder)
+        return _load(location)
     except RecursionError:
-        raise CatalogError(f"{folder}: its schemas or references nest too deeply") from None
+        raise CatalogError(f"{location}: its schemas or references nest too deeply") from None
 
 
-def _load(folder: Path) -> Catalog:
-    files = Files(folder)
-    manifest = files.manifest()
-    for index, lookalike in enumerate(manifest.get("lookalikes", ())):
-        origin = Origin(MANIFEST).child("lookalikes", index, "detect")
-        files.check_embedded(origin, lookalike["detect"])
+@cache
+def _load_built_in(location: Location) -> Catalog:
+    return load(location)[0]
 
-    compiler = Compiler(files)
-    for _, file in files.under("types"):
-        compiler.declare(file)
-    kinds = {
-        name: Kind(name, replace(compiler.compile(file), implied=False))
-        for name, file in files.under("kinds")
-    }
-    records = {
-        name: compiler.compile(entry.get("schema", "envelope.json"))
-        for name, entry in manifest["envelopes"].items()
-    }
-    types = compiler.types()
 
-    splits = manifest.get("split", {})
-    for name in kinds.keys() & splits.keys():
-        files.fail(kinds[name].shape.origin, f"a split kind has its files under kinds/{name}/")
+def _load(location: Location) -> tuple[Catalog, Linker]:
+    files, fragment = Files(location.folder, location.file), location.fragment
+    manifest: dict[str, Any] = {}
+    if location.file == MANIFEST and not fragment:
+        files = Files(location.folder)
+        manifest = files.read(MANIFEST) if files.is_built_in else read_manifest(files)
+    if "source" in manifest:
+        path, fragment = split_fragment(location.folder, manifest["source"])
+        if not os.path.isfile(path):  # noqa: PTH113
+            files.fail(ORIGIN.child("source"), f'there is no file "{manifest["source"]}"')
+        files = Files(location.folder, files.name_of(path))
+
+    linker = Linker(Documents(files, are_sound=files.is_built_in))  # Their tests have checked them.
+    content: Folder | Source
+    if files.source is None:
+        content, about = Folder(linker, manifest), manifest
+    else:
+        content = Source(linker, manifest, files.source, fragment)
+        about = _about(content, files.read(files.source)) | manifest
     catalog = Catalog(
-        name=manifest["name"],
-        version=manifest["version"],
-        description=manifest.get("description", ""),
-        folder=folder,
+        name=about["name"],
+        version=about["version"],
+        description=about.get("description", ""),
+        kinds=content.kinds,
+        location=location,
+        files=files,
         manifest=manifest,
-        envelopes={
-            name: _envelope(files, manifest, name, resolve(shape, types), types)
-            for name, shape in records.items()
-        },
-        kinds=kinds,
-        types=types,
-        splits=splits,
+        envelopes=content.envelopes,
+        types=content.types,
+        splits=manifest.get("split", {}),
         conventions=manifest.get("conventions", False),
     )
-    catalog.events(catalog.main_envelope)  # Fails now if a kind does not fit its envelope.
-    return catalog
+    return catalog, linker
 
 
-_load_built_in = cache(_load)
+def _about(source: Source, document: Any) -> dict[str, str]:
+    """Make up for a manifest from what a schema says of itself."""
+    flat = parts.flatten([source.root])
+    texts = [part.schema.get(key) for key in ("description", "title") for part in flat]
+    texts += [pointers.lookup(document, f"/info/{key}") for key in ("description", "title")]
+    version = pointers.lookup(document, "/info/version")
+    stem = source.root.origin.stem.removesuffix(".schema")
+    return {
+        "name": re.sub(r"[^A-Za-z0-9._-]+", "-", stem).strip("._-") or "events",
+        "version": str(version) if isinstance(version, str | int | float) else "",
+        "description": next((text for text in texts if isinstance(text, str) and text), ""),
+    }
 
 
-def _envelope(
-    files: Files, manifest: dict[str, Any], name: str, shape: Shape, types: Mapping[str, Shape]
-) -> Envelope:
-    entry = manifest["envelopes"][name]
-    origin = Origin(MANIFEST).child("envelopes", name)
-    if not isinstance(shape, Record):
-        files.fail(shape.origin, 'an envelope must have "type": "object"')
-    if "detect" in entry:
-        files.check_embedded(origin.child("detect"), entry["detect"])
+def _doubts(catalog: Catalog, linker: Linker) -> Iterator[str]:
+    files = catalog.files
+    by_message: dict[str, list[Origin]] = {}
+    for origin, message in sorted(linker.ignored.items()):
+        by_message.setdefault(message, []).append(origin)
+    for message, (first, *others) in by_message.items():
+        more = f" (and in {counted(len(others), 'more place')})" if others else ""
+        yield f"{files.place(first)}: {message}{more}"
 
-    version = Version(**entry["version"]) if "version" in entry else None
-    named = {role: entry.get(role) for role in ("kind", "payload", "time")}
-    for role, field in {**named, "version": version and version.field}.items():
-        if field is not None and field not in shape.fields:
-            files.fail(origin.child(role), f'{shape.origin.file} has no field "{field}"')
-
-    fields = dict(shape.fields)
-    for role, field in {"kind": named["kind"], "version": version and version.field}.items():
-        if field is None:
-            continue
-        declared = resolve(fields[field], types)
-        if not isinstance(declared, Scalar) or declared.type != "string":
-            files.fail(fields[field].origin, f'the {role} field must have "type": "string"')
-        if version and role == "version":
-            constraints = {**declared.constraints, "pattern": version.pattern}
-            fields[field] = replace(declared, constraints=constraints)
-
-    required = tuple(dict.fromkeys((*shape.required, entry["kind"])))
-    return Envelope(
-        name=name,
-        record=replace(shape, fields=fields, required=required, implied=False),
-        kind_field=entry["kind"],
-        payload_field=named["payload"],
-        time_field=named["time"],
-        version=version,
-        filter=read_selectors(entry["filter"], origin.child("filter"))
-        if "filter" in entry
-        else None,
-        rules=read_rules(manifest.get("stream", {}), name),
-    )
+    root = catalog.main_envelope.schema
+    if files.source and not any(part.asserting for part in parts.flatten([root])):
+        likely = api_documents.likely_pointers(files.read(files.source))
+        hint = f"; to use one of its schemas, add a pointer such as {likely}" if likely else ""
+        yield f"{files.place(root.origin)}: demands nothing, so every event is valid{hint}"

@@ -1,25 +1,21 @@
 """A loaded catalog. Everything that runwire does starts from this model."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NoReturn, TypeAlias
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from runwire import pointers
-from runwire.catalog import files
-from runwire.catalog.shapes import (
-    Convention,
-    Origin,
-    Record,
-    Scalar,
-    Shape,
-    Variants,
-    is_anything,
-    resolve,
-)
+from runwire.catalog.bundle import bundled
+from runwire.catalog.files import Files, Location
+from runwire.catalog.origins import Origin
+from runwire.catalog.parts import Part
+from runwire.catalog.shapes import Record, Shape, Variants, resolve
+from runwire.catalog.unions import tag_name
+from runwire.catalog.validators import value_validator
+from runwire.pointers import FieldPath
 
 Severity: TypeAlias = Literal["error", "warning", "note"]
 Severities: TypeAlias = Mapping[str, Severity]
@@ -44,7 +40,7 @@ class Selector(Struct, frozen=True):
 class Sequence(Struct, frozen=True):
     """A field that numbers the events of a run, or those of some kinds, from 1."""
 
-    field: str
+    field: FieldPath
     kinds: tuple[str, ...]
     severities: Severities
 
@@ -75,11 +71,16 @@ class Pair(Struct, frozen=True):
 
 
 class StreamRules(Struct, frozen=True):
-    run: str | None
+    run: FieldPath | None
     sequence: Sequence | None
     counters: tuple[Counter, ...]
     lifecycle: Lifecycle
     pairs: tuple[Pair, ...]
+
+    @property
+    def are_any(self) -> bool:
+        life = self.lifecycle
+        return bool(self.sequence or self.counters or self.pairs or life.start or life.end)
 
 
 class Version(Struct, frozen=True):
@@ -88,31 +89,62 @@ class Version(Struct, frozen=True):
     current: str
 
 
-class Envelope(Struct, frozen=True, eq=False):
+class Envelope(Struct, frozen=True, eq=False, kw_only=True):
     name: str
+    schema: Part
+    """What decides whether an event is valid."""
     record: Record
-    kind_field: str
-    payload_field: str | None
-    time_field: str | None
+    """The fields that every event has."""
+    events: Shape
+    """The shape of any event: a union of kinds, if a tag tells them."""
+    records: Mapping[str, Record]
+    """The shape of a whole event, by kind."""
+    unknown: Mapping[str, Record]
+    """The shape of an unknown kind: of each split kind by its name, and of any other by `""`."""
+    kind: FieldPath | None
+    payload: FieldPath | None
+    body: FieldPath
+    """Where in an event the shape of its kind stands. Empty for the top."""
+    time: FieldPath | None
     version: Version | None
     filter: tuple[Selector, ...] | None
     """The events that writers put in this envelope. None means all."""
     rules: StreamRules
+
+    @property
+    def takes_any_value(self) -> bool:
+        """Whether an event can be something other than an object."""
+        return bool(self.schema.types - {"object"})
+
+    @property
+    def takes_unknown_kinds(self) -> bool:
+        union = self.events
+        return isinstance(union, Variants) and bool(union.fallback or union.has_catch_all)
+
+    @property
+    def may_lack_tag(self) -> bool:
+        return not isinstance(self.events, Variants) or self.events.is_tag_optional
 
 
 class Kind(Struct, frozen=True, eq=False):
     name: str
     shape: Shape
 
+    @property
+    def description(self) -> str:
+        return self.shape.description
 
-class Catalog(Struct, frozen=True, eq=False, dict=True):
+
+class Catalog(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     name: str
     version: str
     description: str
-    folder: Path
+    kinds: Mapping[str, Kind]
+    """By name."""
+    location: Location
+    files: Files
     manifest: Mapping[str, Any]
     envelopes: Mapping[str, Envelope]
-    kinds: Mapping[str, Kind]
     types: Mapping[str, Shape]
     splits: Mapping[str, str]
     """For each kind that is split, the field that splits it."""
@@ -120,7 +152,11 @@ class Catalog(Struct, frozen=True, eq=False, dict=True):
     """Payload schemas are customs, not promises."""
 
     def __repr__(self) -> str:
-        return f"<Catalog {self.name} in {self.folder}>"
+        return f"<Catalog {self.name} at {self.location}>"
+
+    @property
+    def folder(self) -> Path:
+        return self.location.folder
 
     @property
     def main_envelope(self) -> Envelope:
@@ -128,103 +164,48 @@ class Catalog(Struct, frozen=True, eq=False, dict=True):
 
     @property
     def is_built_in(self) -> bool:
-        return self.folder.parent == files.BUILT_IN
+        return self.files.is_built_in
+
+    @property
+    def has_source(self) -> bool:
+        """Whether one schema describes whole events, in place of an envelope and `kinds/`."""
+        return self.files.source is not None
 
     def resolve(self, shape: Shape) -> Shape:
         return resolve(shape, self.types)
 
     def fail(self, origin: Origin, message: str) -> NoReturn:
-        raise files.BrokenCatalog(self.folder, origin, message)
+        self.files.fail(origin, message)
 
-    def tags(self, envelope: Envelope, kind: str) -> dict[str, str]:
-        """Return the members that give an event its kind."""
-        head, slash, tail = kind.partition("/")
-        if slash and head in self.splits:
-            return {envelope.kind_field: head, self.splits[head]: tail}
-        return {envelope.kind_field: kind}
+    def tags(self, envelope: Envelope, kind: str) -> dict[FieldPath, Any]:
+        """Return the fields that give an event its kind, with their values."""
+        values = envelope.events.values if isinstance(envelope.events, Variants) else {}
+        tags = kind_tags(envelope.kind, self.splits, kind)
+        return {path: values.get(name, name) for path, name in tags.items()}
 
-    def kind_of(self, envelope: Envelope, event: Mapping[str, Any]) -> str | None:
-        kind = event.get(envelope.kind_field)
-        if not isinstance(kind, str):
-            return None
-        part = event.get(self.splits[kind]) if kind in self.splits else None
+    def kind_of(self, envelope: Envelope, event: Any) -> str | None:
+        """Return the kind that an event states or, if it need not state one, the first it fits."""
+        kind = tag_name(pointers.field_at(event, envelope.kind))
+        if kind is None and envelope.may_lack_tag:
+            if envelope.kind is None and len(self.kinds) == 1:
+                return next(iter(self.kinds))
+            return next((name for name, fits in self._tests.items() if fits(event)), None)
+        part = event.get(self.splits[kind]) if kind and kind in self.splits else None
         return f"{kind}/{part}" if isinstance(part, str) else kind
-
-    def events(self, envelope: Envelope) -> Variants:
-        """Return the shape of any event in an envelope."""
-        return self._events[envelope.name]
 
     def event(self, envelope: Envelope, kind: str) -> Record:
         """Return the shape of a whole event of a kind, known or not."""
-        shape: Shape = self.events(envelope)
-        for value in self.tags(envelope, kind).values():
-            if isinstance(shape, Variants) and shape.fallback:
-                shape = shape.variants.get(value, shape.fallback)
-        shape = shape.fallback or shape if isinstance(shape, Variants) else shape
-        assert isinstance(shape, Record)
-        return shape
+        unknown = envelope.unknown
+        return envelope.records.get(kind) or unknown.get(kind.partition("/")[0], unknown[""])
 
     @cached_property
-    def _events(self) -> dict[str, Variants]:
-        return {name: self._union(envelope) for name, envelope in self.envelopes.items()}
-
-    def _union(self, envelope: Envelope) -> Variants:
-        origin = envelope.record.origin
-        unknown = envelope.record
-        if envelope.payload_field is None:
-            unknown = replace(unknown, rest=Shape(origin=origin))
-
-        groups: dict[str, dict[str, Shape]] = {head: {} for head in self.splits}
-        variants: dict[str, Shape] = {}
-        for kind in self.kinds.values():
-            tags = self.tags(envelope, kind.name)
-            head, *tail = tags.values()
-            siblings = groups[head] if tail else variants
-            siblings[tail[0] if tail else head] = _tagged(self._wrap(envelope, kind), tags)
-        for head, tag in self.splits.items():
-            fallback = _tagged(unknown, {envelope.kind_field: head, tag: None})
-            variants[head] = Variants(
-                origin=origin, tag=tag, variants=groups[head], fallback=fallback, of_kinds=True
-            )
-        return Variants(
-            origin=origin,
-            tag=envelope.kind_field,
-            variants=variants,
-            fallback=unknown,
-            of_kinds=True,
-        )
-
-    def _wrap(self, envelope: Envelope, kind: Kind) -> Record:
-        outer, body = envelope.record, self.resolve(kind.shape)
-        if envelope.payload_field is not None:
-            payload = kind.shape
-            if self.conventions:
-                payload = Convention(origin=payload.origin, shape=payload)
-            elif is_anything(body) and not body.constraints:
-                payload = outer.fields[envelope.payload_field]
-            return replace(outer, fields={**outer.fields, envelope.payload_field: payload})
-        if not isinstance(body, Record):
-            self.fail(kind.shape.origin, 'a kind of a flat format must have "type": "object"')
-        both = [shape.constraints for shape in (outer, body) if shape.constraints]
-        return replace(
-            body,
-            fields={**outer.fields, **body.fields},
-            required=tuple(dict.fromkeys((*outer.required, *body.required))),
-            constraints={"allOf": both} if len(both) == 2 else dict(*both),
-            uses=outer.uses + body.uses,
-            implied=False,
-        )
+    def _tests(self) -> dict[str, Callable[[Any], bool]]:
+        schemas = {n: Part(k.shape.origin, {"allOf": k.shape.parts}) for n, k in self.kinds.items()}
+        return {name: value_validator(bundled(part)).is_valid for name, part in schemas.items()}
 
 
-def _tagged(record: Record, tags: Mapping[str, str | None]) -> Record:
-    """Pin the tags of a record. None stands for any string."""
-    fields = dict(record.fields)
-    for name, value in tags.items():
-        declared = fields.get(name)
-        fields[name] = Scalar(
-            origin=declared.origin if declared else record.origin.child("properties", name),
-            description=declared.description if declared else "",
-            type="string",
-            values=None if value is None else (value,),
-        )
-    return replace(record, fields=fields, required=tuple(dict.fromkeys((*record.required, *tags))))
+def kind_tags(path: FieldPath | None, splits: Mapping[str, str], kind: str) -> dict[FieldPath, str]:
+    head, slash, tail = kind.partition("/")
+    if path is None:
+        return {}
+    return {path: head, (splits[head],): tail} if slash and head in splits else {path: kind}

@@ -1,40 +1,26 @@
-"""Shapes: what the schemas of a catalog say, once references and combinators are worked out.
+"""Shapes: roughly what the schemas of a catalog say, once combinators are worked out.
 
+They serve bindings, docs, drift and wording, and never decide whether an event is valid.
 These and the model are msgspec structs: defining as many dataclasses takes a tenth of start-up.
 """
 
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any
 
 from msgspec import Struct, field
 
-from runwire import pointers
-
-Schema: TypeAlias = dict[str, Any]
-
-
-class Origin(NamedTuple):
-    """A place in a catalog. The file is relative to the catalog's folder."""
-
-    file: str
-    pointer: str = ""
-
-    @property
-    def is_shared_type(self) -> bool:
-        """Whether this is a whole file in the catalog's own `types` folder."""
-        return self.file.startswith("types/") and not self.pointer
-
-    def child(self, *tokens: str | int) -> "Origin":
-        return Origin(self.file, self.pointer + pointers.join(tokens))
-
-    def __str__(self) -> str:
-        return f"{self.file}#{self.pointer}" if self.pointer else self.file
+from runwire.catalog.keywords import Schema
+from runwire.catalog.origins import Origin
+from runwire.catalog.parts import Part
+from runwire.pointers import FieldPath
 
 
 class Shape(Struct, frozen=True, eq=False, kw_only=True):
     """Any JSON value. Subclasses narrow it."""
 
     origin: Origin
+    parts: tuple[Part, ...] = ()
+    """The schemas that it was compiled from."""
     description: str = ""
     name: str | None = None
     """The `x-name` that replaces the derived name in bindings."""
@@ -42,9 +28,7 @@ class Shape(Struct, frozen=True, eq=False, kw_only=True):
     implied: bool = False
     """The schema has no `type`, so values of other types pass."""
     constraints: Schema = field(default_factory=dict)
-    """Keywords that only the validator needs, such as ranges and patterns."""
-    uses: tuple[str, ...] = ()
-    """The types that `constraints` refer to."""
+    """The keywords that no shape can say, such as ranges and conditions. Subschemas are parts."""
     unbindable: Origin | None = None
     """A keyword in `constraints` that adds structure which bindings cannot express."""
 
@@ -90,6 +74,17 @@ class Variants(Shape, frozen=True, kw_only=True):
     fallback: Record | None = None
     """The shape of an object with an unknown tag. Where it is None, that is an error."""
     of_kinds: bool = False
+    """It is the union of events. Only that one has a use for the members below."""
+    within: FieldPath = ()
+    """The way to the object that holds the tag."""
+    values: Mapping[str, Any] = field(default_factory=dict)
+    """The tags that are not strings, by their names."""
+    is_tag_optional: bool = False
+    has_catch_all: bool = False
+
+    @property
+    def path(self) -> FieldPath:
+        return (*self.within, self.tag)
 
 
 class Either(Shape, frozen=True, kw_only=True):
@@ -151,21 +146,3 @@ def walk(shape: Shape) -> Iterator[Shape]:
             children = [shape.shape]
     for child in children:
         yield from walk(child)
-
-
-def json_type(value: object) -> str:
-    """Name the narrowest JSON Schema type of a value."""
-    if isinstance(value, float) and value.is_integer():
-        return "integer"
-    return _JSON_TYPES[type(value)]
-
-
-_JSON_TYPES: dict[type, str] = {
-    str: "string",
-    int: "integer",
-    float: "number",
-    bool: "boolean",
-    type(None): "null",
-    list: "array",
-    dict: "object",
-}

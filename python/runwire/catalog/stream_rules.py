@@ -1,5 +1,6 @@
 """Reads the stream rules and filters of a manifest."""
 
+from collections.abc import Callable
 from typing import Any
 
 from runwire.catalog.files import MANIFEST
@@ -12,12 +13,15 @@ from runwire.catalog.model import (
     Severities,
     StreamRules,
 )
-from runwire.catalog.shapes import Origin
+from runwire.catalog.origins import Origin
+from runwire.pointers import FieldPath
 
 _ORIGIN = Origin(MANIFEST, "/stream")
 
 
-def read_rules(stream: dict[str, Any], envelope: str) -> StreamRules:
+def read_rules(
+    stream: dict[str, Any], envelope: str, path_of: Callable[[str], FieldPath]
+) -> StreamRules:
     """Return the rules as they apply to one envelope."""
 
     def severities(rule: dict[str, Any]) -> Severities:
@@ -40,9 +44,11 @@ def read_rules(stream: dict[str, Any], envelope: str) -> StreamRules:
         tuple(lifecycle.get(role, ())) for role in ("start", "end", "inside", "trailing")
     )
     return StreamRules(
-        run=stream.get("run"),
+        run=path_of(stream["run"]) if "run" in stream else None,
         sequence=sequence
-        and Sequence(sequence["field"], tuple(sequence.get("kinds", ())), severities(sequence)),
+        and Sequence(
+            path_of(sequence["field"]), tuple(sequence.get("kinds", ())), severities(sequence)
+        ),
         counters=tuple(Counter(r["pointer"], severities(r)) for r in stream.get("counters", ())),
         lifecycle=Lifecycle(start, end, inside, trailing, severities(lifecycle)),
         pairs=tuple(pair(name, rule) for name, rule in stream.get("pairs", {}).items()),

@@ -15,6 +15,7 @@ from runwire.emit.sinks import Entry, FanOut, Sink
 from runwire.errors import EmitError
 from runwire.lines import syntax
 from runwire.lines.framing import MAX_LINE_BYTES
+from runwire.pointers import FieldPath
 from runwire.reading import event_reader
 from runwire.validation.events import EventChecks
 
@@ -30,9 +31,10 @@ class Encoder:
         self._checks = EventChecks(catalog, envelope)
         self._is_valid = self._checks.is_valid
         self._read = event_reader(catalog)
+        self._kind_field = _top_level(envelope.kind) or ""
 
     def entry(self, members: dict[str, Any]) -> Entry:
-        kind = members[self.envelope.kind_field]
+        kind = members[self._kind_field]
         try:
             line = codec.dump(members)
         except (TypeError, ValueError, RecursionError) as error:
@@ -56,7 +58,7 @@ class Encoder:
             return bad.message
         if found and found.had_lone_surrogate:
             return "a string holds half a surrogate pair, which UTF-8 cannot encode"
-        errors = self._checks.errors(syntax.parse(line))
+        errors = self._checks.errors(line, syntax.parse(line))
         return "; ".join(f"{fault.pointer}: {fault.message}" for fault in errors)
 
 
@@ -83,23 +85,24 @@ class Emitter:
         self._clock = clock or partial(datetime.now, UTC)
         envelope = self._encoder.envelope
         rules, declared = envelope.rules, envelope.record.fields
-        sequence = rules.sequence
-        self._number_field = sequence.field if sequence and sequence.field in declared else None
-        self._time_field = envelope.time_field
+        run_field = _top_level(rules.run)
+        number_field = _top_level(rules.sequence.field) if rules.sequence else None
+        self._number_field = number_field if number_field in declared else None
+        self._time_field = _top_level(envelope.time)
 
         # Every field has its place from the start, so lines keep the envelope's order.
         self._blank: dict[str, Any] = dict.fromkeys(declared, codec.ABSENT)
         if envelope.version:
             self._blank[envelope.version.field] = envelope.version.current
-        if rules.run and rules.run in declared:
-            self._blank[rules.run] = run
+        if run_field and run_field in declared:
+            self._blank[run_field] = run
 
         files = list(_file_sinks(sink))
         self._sequencer = sequencer or (files[0].sequencer if files else Sequencer())
         self.lock = self._sequencer.lock
         for file in files:
-            if rules.run and self._number_field:
-                file.recall(rules.run, self._number_field)
+            if run_field and self._number_field:
+                file.recall(run_field, self._number_field)
                 self._sequencer.resume(run, file.sequencer.last(run))
 
     def write(self, members: dict[str, Any]) -> Any:
@@ -130,6 +133,11 @@ def kind_and_payload(what: codec.Record | str, payload: object) -> tuple[str, ob
         name = type(what).__name__
         raise EmitError(f"expected a payload class alone, or a kind and a payload; got {name}")
     return what.KIND, what
+
+
+def _top_level(path: FieldPath | None) -> str | None:
+    """Every format that has an emitter stamps top-level fields."""
+    return path[0] if path else None
 
 
 def _file_sinks(sink: Sink) -> Iterator[FileSink]:

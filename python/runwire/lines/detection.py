@@ -13,7 +13,7 @@ import msgspec
 
 from runwire.catalog import Catalog, Envelope, built_in_names, load_catalog
 from runwire.catalog.files import BUILT_IN, MANIFEST
-from runwire.catalog.forms import text_validator
+from runwire.catalog.validators import text_validator
 from runwire.errors import DetectionError
 from runwire.lines.framing import Unreadable
 from runwire.lines.syntax import BadLine, object_line

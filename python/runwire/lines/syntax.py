@@ -24,6 +24,7 @@ _FRAGMENT = re.compile(
     re.DOTALL,
 )
 _NOT_LINES = "an indented document or an array, not JSON Lines; `jq -c .` or `jq -c .[]` mends it"
+_NO_OBJECT = "not an object"
 _FIRST_KEY = re.compile(rb'\{\s*"')
 
 
@@ -44,8 +45,11 @@ class ObjectLine(NamedTuple):
     had_lone_surrogate: bool = False
 
 
-def object_line(line: bytes) -> ObjectLine | None:
-    """Return a line that holds one JSON object, or None for a blank one. Raises `BadLine`."""
+def object_line(line: bytes, *, any_value: bool = False) -> ObjectLine | None:
+    """Return a line that holds one JSON object, or None for a blank one. Raises `BadLine`.
+
+    With `any_value`, an array or a scalar will do as well.
+    """
     if isinstance(line, Unreadable):
         raise BadLine(line.rule, line.message)
     text = line.removeprefix(codecs.BOM_UTF8)  # On any line, since files get concatenated.
@@ -56,7 +60,7 @@ def object_line(line: bytes) -> ObjectLine | None:
     if problem and b"\\u" in text:
         mended = _ESCAPE.sub(lambda match: rb"\ufffd" if match["lone"] else match[0], text)
         problem = _problem(mended)
-    if problem:
+    if problem and not (any_value and problem == _NO_OBJECT):
         _diagnose(line, mended, problem)
     return ObjectLine(mended, mended != text)
 
@@ -88,7 +92,7 @@ def _problem(text: bytes) -> str | None:
         _parses(text)
     except ValueError as error:
         return str(error)
-    return None if text.lstrip()[:1] == b"{" else "not an object"
+    return None if text.lstrip()[:1] == b"{" else _NO_OBJECT
 
 
 def _diagnose(line: bytes, text: bytes, problem: str) -> NoReturn:
@@ -108,7 +112,7 @@ def _diagnose(line: bytes, text: bytes, problem: str) -> NoReturn:
         text.decode()
     except UnicodeDecodeError as error:
         raise BadLine("not-json", "invalid UTF-8", f" at byte {error.start + 1}") from None
-    if problem == "not an object":
+    if problem == _NO_OBJECT:
         raise BadLine("not-json", "a JSON value, but not an object")
     if not begins_object:
         key = _FIRST_KEY.search(text)

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from runwire.catalog.forms import Drift, closed_form, text_validator
+import msgspec
+
+from runwire.catalog.closed_form import NO_DRIFT
+from runwire.catalog.model import Severity
 from runwire.errors import RunwireError
 from runwire.lines import syntax
 from runwire.lines.detection import Format
@@ -22,6 +25,7 @@ from runwire.wording import is_name, quote, suggestion
 
 MAX_EXPLAINED_CONTAINERS = 6_000_000
 """Explaining a line builds its objects and arrays, at up to 250 bytes each."""
+_NO_HEADERS = msgspec.json.Decoder(msgspec.Raw)
 _LARGE_BLOCK = 1 << 20
 """A larger block is mostly one line, which should not be copied and parsed a second time."""
 
@@ -47,14 +51,8 @@ class _Compiled(EventChecks):
 
     def __init__(self, format: Format) -> None:
         super().__init__(*format)
-        self._events = format.catalog.events(format.envelope)
-        self.are_clean = self.are_clean_with(Drift())
+        self.are_clean = self.are_clean_with(NO_DRIFT)
         self.tables = StepTables(*format)
-
-    def are_clean_with(self, drift: Drift) -> Callable[[bytes], bool]:
-        """Return a test of a JSON array, which passes if no event has a fault or new drift."""
-        items = closed_form(self._catalog, self._events, drift)
-        return text_validator({"$defs": items.pop("$defs", {}), "items": items}).is_valid
 
 
 _compile = lru_cache(maxsize=32)(_Compiled)
@@ -72,6 +70,7 @@ class LineChecker:
             path, ignore=options.ignore, every=options.every_occurrence, on_finding=on_finding
         )
         self._lines = self._events = self._bad_lines = 0
+        self._takes_any_value = False
 
     @property
     def all_ended(self) -> bool:
@@ -101,7 +100,7 @@ class LineChecker:
 
     def _object(self, line: bytes, number: int) -> bytes | None:
         try:
-            found = syntax.object_line(line)
+            found = syntax.object_line(line, any_value=self._takes_any_value)
         except syntax.BadLine as bad:
             self._bad_lines += 1
             self._findings.add(bad.rule, number, str(bad), group=bad.message)
@@ -127,7 +126,16 @@ class Checker(LineChecker):
         self._are_clean = self._compiled.are_clean
         self._learner = None if options.every_occurrence else Learner()
         self._required = dict.fromkeys(options.require)
-        self._lacks_known_kind = self._envelope.payload_field is None
+        self._takes_any_value = self._envelope.takes_any_value
+        self._lacks_known_kind = not self._catalog.has_source and not self._envelope.payload
+        self._reads_headers = bool(
+            self._envelope.rules.are_any or self._required or self._lacks_known_kind
+        )
+        self._decoder: msgspec.json.Decoder[Any] = (
+            self._compiled.tables.decoder if self._reads_headers else _NO_HEADERS
+        )
+        self._shows_kinds = self._envelope.kind is not None or len(self._catalog.kinds) > 1
+        self._infers_kinds = self._reads_headers and self._envelope.may_lack_tag
         # Runs are tracked even without stream rules, to tell when they have all ended.
         order_findings = Collector(path, ignore=RULES) if options.events_only else self._findings
         self._order = OrderChecker(self._compiled.tables, order_findings)
@@ -170,14 +178,16 @@ class Checker(LineChecker):
             return None
         try:
             if self._are_clean(b"".join((b"[", memoryview(block.replace(b"\n", b","))[:-1], b"]"))):
-                return self._compiled.tables.decoder.decode_lines(block)
+                headers = self._decoder.decode_lines(block)
+                if not self._infers_kinds or all(each.kind is not None for each in headers):
+                    return headers
         except ValueError:
             pass
         return None
 
     def _headers_line_by_line(self, block: bytes) -> list[Any]:
         """Check each line by itself. Returns the headers of the good lines at the block's end."""
-        decode = self._compiled.tables.decoder.decode
+        decode = self._header if self._infers_kinds else self._decoder.decode
         headers: list[Any] = []
         for line in lines_of(block):
             try:
@@ -190,11 +200,20 @@ class Checker(LineChecker):
                 self._examine(line, header, headers)
         return headers
 
+    def _header(self, line: bytes) -> Any:
+        """Decode a header. An event that need not state its kind has the first that it fits."""
+        is_object = line.lstrip().startswith(b"{")
+        header = self._decoder.decode(line if is_object else b"{}")
+        if header.kind is None and self._infers_kinds:
+            header.kind = self._catalog.kind_of(self._envelope, msgspec.json.decode(line))
+        return header
+
     def _flush(self, headers: list[Any]) -> None:
         """Pass on the headers of the good lines since the last flush."""
         if headers:
-            self._note_kinds(headers)
-            self._order.feed(headers, self._lines + 1)
+            if self._reads_headers:
+                self._note_kinds(headers)
+                self._order.feed(headers, self._lines + 1)
             self._lines += len(headers)
             self._events += len(headers)
             headers.clear()
@@ -213,17 +232,22 @@ class Checker(LineChecker):
         """Check a line that is blank, broken, invalid or drifting. With a header, it is JSON."""
         number = self._lines + len(headers) + 1
         bad_lines = self._bad_lines
-        text = self._object(line, number) if header is None else line
-        if text is not None:
+        is_object = header is not None and line.startswith(b"{")
+        text = line if is_object else self._object(line, number)
+        if text is None:
+            header = None
+        else:
             if header is None:
                 with suppress(ValueError):  # A number too large to hold, in a field of the header.
-                    header = self._compiled.tables.decoder.decode(text)
+                    header = self._header(text) if self._reads_headers else text
             if self._explain(text, number) and header is not None:
                 headers.append(header)
                 return
             self._events += 1
         self._flush(headers)
         self._lines += 1
+        if not self._reads_headers:
+            return
         if header is not None:
             self._note_kinds([header])
         if text is not None or self._bad_lines > bad_lines:
@@ -242,14 +266,15 @@ class Checker(LineChecker):
             return is_valid
 
         event = syntax.parse(text)
-        faults = self._compiled.explain(event) or ()
-        kind = self._catalog.kind_of(self._envelope, event)
+        faults = self._compiled.faults(text, event)
+        kind = self._catalog.kind_of(self._envelope, event) if self._shows_kinds else None
         shown = kind if kind is None or kind in self._catalog.kinds or is_name(kind) else None
         is_valid = True
         for fault in faults:
-            is_valid &= RULES[fault.rule].severity == "note"
+            is_valid &= not fault.is_error
+            severity: Severity = "error" if fault.is_error else "note"
             group = self._group(fault, shown)
-            if self._findings.wants(fault.rule, group):
+            if self._findings.wants(fault.rule, group, severity):
                 self._findings.add(
                     fault.rule,
                     number,
@@ -257,6 +282,7 @@ class Checker(LineChecker):
                     group=group,
                     kind=shown,
                     pointer=fault.pointer,
+                    severity=severity,
                 )
         if is_valid and self._learner and not self._findings.omitted["note"]:
             drift = self._learner.learn(faults)
@@ -267,8 +293,9 @@ class Checker(LineChecker):
     def _group(self, fault: Fault, kind: str | None) -> tuple[Any, ...]:
         """Return what repeats of a fault share. One in the envelope is the same for all kinds."""
         names = [step for step in fault.steps if type(step) is str]
-        payload = self._envelope.payload_field
-        top = names[-1] if names else None
-        in_envelope = top != payload if payload else top in self._envelope.record.fields
+        if payload := self._envelope.payload:
+            in_envelope = tuple(names[: -len(payload) - 1 : -1]) != payload
+        else:
+            in_envelope = bool(names) and names[-1] in self._envelope.record.fields
         name = None if fault.name is None else quote(fault.name)
         return (None if in_envelope else kind, fault.problem, name, *names)

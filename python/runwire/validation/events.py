@@ -1,31 +1,91 @@
-"""Judges single events of one envelope, whatever stream they are in."""
+"""Judges single events of one envelope, whatever stream they are in.
+
+The schema's own validator gives the verdict. The explainer only words it: its errors are dropped
+if the event is valid, and where it finds none in an invalid event, the schema is searched instead.
+"""
 
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any
 
-from runwire.catalog import Catalog, Envelope
-from runwire.catalog.forms import open_form, text_validator
-from runwire.validation.explain import Check, explainer
+from runwire import pointers
+from runwire.catalog import Catalog, Envelope, unions
+from runwire.catalog.bundle import bundled
+from runwire.catalog.closed_form import Drift, closed_form
+from runwire.catalog.parts import Part
+from runwire.catalog.validators import matcher, text_validator
 from runwire.validation.faults import Fault
-from runwire.validation.rules import RULES
+
+if TYPE_CHECKING:
+    from runwire.validation.explain import Check, Explainer
 
 
 class EventChecks:
-    """Each check is compiled on first use, as a clean stream may need neither."""
+    """Each check is compiled on first use, as a clean stream needs only one."""
 
     def __init__(self, catalog: Catalog, envelope: Envelope) -> None:
         self._catalog, self._envelope = catalog, envelope
+        self._narrowed = cache(self._narrow)
 
     @cached_property
     def is_valid(self) -> Callable[[bytes], bool]:
-        events = self._catalog.events(self._envelope)
-        return text_validator(open_form(self._catalog, events)).is_valid
+        return text_validator(bundled(self._envelope.schema)).is_valid
+
+    def are_clean_with(self, drift: Drift) -> Callable[[bytes], bool]:
+        """Return a test of a JSON array, which passes if no event has a fault or new drift."""
+        envelope = self._envelope
+        closed = closed_form(envelope.schema, envelope.events, self._catalog.types, drift)
+        return text_validator(bundled(Part(closed.origin, {"items": closed}))).is_valid
+
+    def faults(self, text: bytes, event: Any) -> list[Fault]:
+        """Return the errors and notes of an event, given as JSON and parsed."""
+        is_valid = self.is_valid(text)
+        if not is_valid and (unsupported := self._unsupported_version(event)):
+            return [unsupported]
+        try:
+            faults = self._explain(event) or []
+            if is_valid:
+                return [fault for fault in faults if not fault.is_error]
+            for fault in faults:
+                if fault.is_error:
+                    return faults
+            errors = self._explainer.constraints.errors(self._schema_for(event), event)
+        except RecursionError:
+            return [] if is_valid else [Fault("schema", "is invalid, too deep down to say where")]
+        places = {error.pointer for error in errors}
+        notes = [fault for fault in faults if fault.pointer not in places]
+        # Only the text shows some faults, such as one in a number that no double holds.
+        return notes + (errors or [Fault("schema", "has a number that its schema does not allow")])
+
+    def errors(self, text: bytes, event: Any) -> list[Fault]:
+        return [fault for fault in self.faults(text, event) if fault.is_error]
 
     @cached_property
-    def explain(self) -> Check:
-        return explainer(self._catalog, self._envelope)
+    def _explainer(self) -> "Explainer":
+        from runwire.validation.explain import Explainer
 
-    def errors(self, event: Any) -> list[Fault]:
-        faults = self.explain(event) or ()
-        return [fault for fault in faults if RULES[fault.rule].severity == "error"]
+        return Explainer(self._catalog.types)
+
+    @cached_property
+    def _explain(self) -> "Check":
+        return self._explainer.check_of(self._envelope.events)
+
+    def _schema_for(self, event: Any) -> Part:
+        tag = pointers.field_at(event, self._envelope.kind)
+        is_known = isinstance(tag, str) and (
+            tag in self._catalog.kinds or tag in self._catalog.splits
+        )
+        return self._narrowed(tag) if is_known else self._envelope.schema
+
+    def _narrow(self, tag: str) -> Part:
+        return unions.narrowed(self._envelope.schema, self._envelope.kind or (), tag)
+
+    def _unsupported_version(self, event: Any) -> Fault | None:
+        version = self._envelope.version
+        stated = event.get(version.field) if version and type(event) is dict else None
+        if not version or type(stated) is not str or matcher(version.pattern)(stated):
+            return None
+        problem = f'version {{name}} is not supported; the catalog describes "{version.current}"'
+        fault = Fault("unsupported-version", problem, version.field, name=stated)
+        fault.is_error = True
+        return fault

@@ -1,18 +1,18 @@
-"""Finds each fault and each piece of drift in an event that failed the fast check.
+"""Finds each fault and each piece of drift in a value that failed the fast check.
 
 A shape is compiled to a function that follows tags, so a bad field inside a union gives one
-fault at that field.
+fault at that field. Shapes are approximate, so these faults only word a verdict: see `events`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from itertools import islice
 from typing import Any, TypeAlias
 
-from msgspec.structs import replace
-
-from runwire.catalog import Catalog, Envelope
-from runwire.catalog.forms import open_form, value_validator
+from runwire import pointers
+from runwire.catalog.compiler import Compiler
+from runwire.catalog.keywords import json_type
+from runwire.catalog.parts import Part
 from runwire.catalog.shapes import (
     Array,
     Convention,
@@ -24,22 +24,27 @@ from runwire.catalog.shapes import (
     Shape,
     Variants,
     is_anything,
-    json_type,
     options,
+    resolve,
 )
+from runwire.catalog.unions import tag_name
+from runwire.validation.constraints import Constraints
 from runwire.validation.faults import (
+    MAX_FAULTS,
     Branch,
     Fault,
     Key,
-    broken_constraint,
+    forbidden_field,
+    gather,
+    is_among,
+    missing_field,
     one_of,
+    step_to,
     type_names,
+    unlisted,
     wrong_type,
 )
 from runwire.wording import is_name, quote, suggestion
-
-MAX_FAULTS = 100
-"""An object or array gives at most this many errors, and this many notes."""
 
 Check: TypeAlias = Callable[[Any], list[Fault] | None]
 
@@ -52,37 +57,28 @@ _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
 }
 
 
-def shape_explainer(catalog: Catalog, shape: Shape) -> Check:
-    return _Checks(catalog).of(shape)
+class Explainer:
+    def __init__(self, types: Mapping[str, Shape]) -> None:
+        # Shapes that only a fault needs are kept apart, or they would turn up in bindings.
+        self._compiler = Compiler()
+        self.constraints = Constraints(self._faults_under)
+        self._of_parts = _Checks(self._compiler, self.constraints)
+        self.check_of = _Checks(types, self.constraints).of
 
-
-def explainer(catalog: Catalog, envelope: Envelope) -> Check:
-    """Return a function that lists the faults of a parsed event."""
-    check = shape_explainer(catalog, catalog.events(envelope))
-    version = envelope.version
-    if version is None:
-        return check
-    is_supported = value_validator({"pattern": version.pattern}).is_valid
-
-    def check_version_first(event: Any) -> list[Fault] | None:
-        stated = event.get(version.field)
-        if type(stated) is not str or is_supported(stated):
-            return check(event)
-        problem = f'version {{name}} is not supported; the catalog describes "{version.current}"'
-        return [Fault("unsupported-version", problem, envelope.record, version.field, name=stated)]
-
-    return check_version_first
+    def _faults_under(self, part: Part, value: Any) -> list[Fault]:
+        return self._of_parts.of(self._compiler.compile([part]))(value) or []
 
 
 class _Checks:
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
+    def __init__(self, types: Mapping[str, Shape], constraints: Constraints) -> None:
+        self._types = types
+        self._constraints = constraints
         self.of = cache(self._compile)
 
     def _compile(self, shape: Shape) -> Check:
         check = self._structure(shape)
         if shape.implied:
-            check = _only_for(next(iter(options(shape, self._catalog.types))), check)
+            check = _only_for(next(iter(options(shape, self._types))), check)
         return self._constrained(shape, check) if shape.constraints else check
 
     def _structure(self, shape: Shape) -> Check:
@@ -98,32 +94,29 @@ class _Checks:
             case Either():
                 return self._either(shape)
             case Ref():
-                target = self._catalog.resolve(shape)
+                target = resolve(shape, self._types)
                 return lambda value: self.of(target)(value)  # Late, as types can be recursive.
             case Convention():
                 return _as_convention(self.of(shape.shape))
             case Nothing():
-                return lambda _: [Fault("schema", "is not allowed here", shape)]
+                return lambda _: [Fault("schema", "is not allowed here")]
         return lambda _: None
 
     def _constrained(self, shape: Shape, structure: Check) -> Check:
-        bare = Shape(origin=shape.origin, constraints=shape.constraints, uses=shape.uses)
-        if "unevaluatedProperties" in shape.constraints and isinstance(shape, Record):
-            bare = replace(shape, fields=dict.fromkeys(shape.fields, Shape(origin=shape.origin)))
-        validator = value_validator(open_form(self._catalog, bare))
+        part = Part(shape.origin, shape.constraints)
+        fits = self._constraints.test_of(part)
 
         def check(value: Any) -> list[Fault] | None:
             faults = structure(value)
-            if validator.is_valid(value) or (faults and not faults[0].steps):
+            if fits(value) or (faults and faults[0].is_error and not faults[0].steps):
                 return faults
-            errors = islice(validator.iter_errors(value), MAX_FAULTS)
-            return [*(faults or ()), *(broken_constraint(error, shape) for error in errors)]
+            return _joined(faults or [], self._constraints.faults(part, value))
 
         return check
 
     def _plain_type(self, shape: Shape) -> type | None:
         """Return a Python type whose every value fits the shape, to spare a call."""
-        shape = self._catalog.resolve(shape)
+        shape = resolve(shape, self._types)
         if isinstance(shape, Scalar) and shape.values is None and not shape.constraints:
             return _PYTHON_TYPES[shape.type][0]
         return None
@@ -132,12 +125,13 @@ class _Checks:
         checks = {name: self.of(member) for name, member in shape.fields.items()}
         plain = {name: self._plain_type(member) for name, member in shape.fields.items()}
         required = frozenset(shape.required)
+        limit = 2 * MAX_FAULTS if shape.rest else MAX_FAULTS
         rest = self.of(shape.map_values) if shape.map_values else None
         is_free = shape.rest and is_anything(shape.rest) and not shape.rest.constraints
 
         def check(value: Any) -> list[Fault] | None:
             if type(value) is not dict:
-                return wrong_type("an object", value, shape)
+                return wrong_type("an object", value)
             faults = [] if value.keys() >= required else _missing(shape, value)
             if is_free and not checks:
                 return faults
@@ -146,13 +140,12 @@ class _Checks:
                     continue
                 if name in checks:
                     if found := checks[name](member):
-                        _gather(faults, found, name)
+                        gather(faults, found, name)
                 elif rest:
                     if found := rest(member):
-                        _gather(faults, found, Key(name))
-                elif shape.rest or (name not in required and len(faults) < MAX_FAULTS):
-                    step = name if is_name(name) else Key(name)
-                    _gather(faults, [_stranger(shape, name, member)], step)
+                        gather(faults, found, Key(name))
+                elif len(faults) < limit and (shape.rest or name not in required):
+                    faults.append(_stranger(shape, name))
             return faults
 
         return check
@@ -163,13 +156,13 @@ class _Checks:
 
         def check(value: Any) -> list[Fault] | None:
             if type(value) is not list:
-                return wrong_type("an array", value, shape)
+                return wrong_type("an array", value)
             faults: list[Fault] = []
             for index, item in enumerate(value):
                 if type(item) is not plain and (found := check_item(item)):
-                    _gather(faults, found, index)
+                    gather(faults, found, index)
                     if len(faults) >= 2 * MAX_FAULTS or (
-                        len(faults) >= MAX_FAULTS and faults[-1].rule == "schema"
+                        len(faults) >= MAX_FAULTS and faults[-1].is_error
                     ):
                         break
             return faults
@@ -177,48 +170,85 @@ class _Checks:
         return check
 
     def _either(self, shape: Either) -> Check:
-        by_type = options(shape, self._catalog.types)
+        by_type = options(shape, self._types)
         expected = type_names(by_type) if "any" not in by_type else ""
+        scalars = [resolve(option, self._types) for option in by_type.values()]
+        values = _all_values(scalars)
         if "number" in by_type:
             by_type.setdefault("integer", by_type["number"])
 
         def check(value: Any) -> list[Fault] | None:
             option = by_type.get(json_type(value)) or by_type.get("any")
-            return self.of(option)(value) if option else wrong_type(expected, value, shape)
+            if option and (not values or is_among(value, values)):
+                return self.of(option)(value)
+            return [unlisted(value, values)] if values else wrong_type(expected, value)
 
         return check
 
     def _variants(self, shape: Variants) -> Check:
-        tag_check = _scalar(Scalar(origin=shape.origin, type="string"))
-        tag_only = Record(origin=shape.origin, fields={}, required=(shape.tag,))
+        within, name = shape.within, shape.tag
+        if_untagged = _untagged(shape)
 
         def check(value: Any) -> list[Fault] | None:
-            if type(value) is not dict:
-                return wrong_type("an object", value, shape)
-            if shape.tag not in value:
-                return _missing(tag_only, value)
-            tag = value[shape.tag]
+            holder = pointers.field_at(value, within) if within else value
+            stated = holder.get(name) if type(holder) is dict else None
+            tag = stated if type(stated) is str else tag_name(stated) if shape.values else None
+            if tag is None:
+                return if_untagged(value)
             faults: list[Fault] = []
-            if type(tag) is not str:
-                _gather(faults, tag_check(tag) or [], shape.tag)
-                return faults
             variant = shape.variants.get(tag)
-            if variant is None:
-                faults.append(_unknown_tag(shape, tag, value))
+            if variant is None and not shape.has_catch_all:
+                faults.append(_unknown_tag(shape, stated))
                 variant = shape.fallback
             if variant and (found := self.of(variant)(value)):
-                _gather(faults, found, Branch(tag))
+                gather(faults, found, Branch(tag))
             return faults
 
         return check
 
 
-def _gather(faults: list[Fault], found: list[Fault], step: str | int) -> None:
-    """Take over the faults of a member. Notes have a limit of their own, so as to hide no error."""
-    for fault in found:
-        if len(faults) < (2 * MAX_FAULTS if fault.rule == "schema" else MAX_FAULTS):
-            fault.steps.append(step)
-            faults.append(fault)
+def _all_values(choices: list[Shape]) -> list[Any]:
+    """Return every value of some shapes, if each is a closed list. Else return none."""
+    values: list[Any] = []
+    for shape in choices:
+        if not isinstance(shape, Scalar) or shape.extensible:
+            return []
+        if shape.type != "null" and not shape.values:
+            return []
+        values += shape.values or [None]
+    return values
+
+
+def _joined(structural: list[Fault], others: list[Fault]) -> list[Fault]:
+    """Add faults, but none at a place that has an error already. An error outdoes a note."""
+    taken = {fault.place for fault in structural if fault.is_error}
+    added = [fault for fault in others if fault.place not in taken]
+    outdone = {fault.place for fault in added}
+    return [fault for fault in structural if fault.place not in outdone] + added
+
+
+def _untagged(shape: Variants) -> Check:
+    """Say why a value has no tag. Where it needs none, something else is wrong."""
+
+    def check(value: Any) -> list[Fault] | None:
+        steps: list[str] = []
+        for name in shape.path:
+            if type(value) is not dict:
+                faults = wrong_type("an object", value)
+                break
+            if name not in value:
+                faults = [_missing_field(name, tuple(islice(value, MAX_FAULTS)))]
+                break
+            steps.append(name)
+            value = value[name]
+        else:
+            known = [shape.values.get(name, name) for name in shape.variants]
+            faults = [unlisted(value, known)] if shape.values else wrong_type("a string", value)
+        is_absent = len(steps) < len(shape.path)
+        faults[0].steps += reversed(steps)
+        return None if shape.has_catch_all or (is_absent and shape.is_tag_optional) else faults
+
+    return check
 
 
 def _scalar(shape: Scalar) -> Check:
@@ -233,47 +263,46 @@ def _scalar(shape: Scalar) -> Check:
 
     def check(value: Any) -> list[Fault] | None:
         if type(value) not in types and json_type(value) != shape.type:
-            return wrong_type(expected, value, shape)
+            return wrong_type(expected, value)
         if values and value not in values:
-            return [Fault(rule, problem, shape, name=value, choices=shape.values or ())]
+            return [Fault(rule, problem, name=value, choices=shape.values or ())]
         return None
 
     return check
 
 
 def _missing(shape: Record, value: dict[str, Any]) -> list[Fault]:
-    strangers = list(islice((n for n in value if n not in shape.fields), MAX_FAULTS))
-    return [
-        Fault("schema", _missing_problem(name, tuple(strangers)), shape, name)
-        for name in shape.required
-        if name not in value
-    ]
+    strangers = tuple(islice((n for n in value if n not in shape.fields), MAX_FAULTS))
+    return [_missing_field(name, strangers) for name in shape.required if name not in value]
+
+
+def _missing_field(name: str, strangers: tuple[str, ...]) -> Fault:
+    return missing_field(name, _typo_hint(name, strangers))
 
 
 @lru_cache(maxsize=256)
-def _missing_problem(name: str, strangers: tuple[str, ...]) -> str:
+def _typo_hint(name: str, strangers: tuple[str, ...]) -> str:
     typo = next((s for s in strangers if is_name(s) and suggestion(s, [name])), None)
-    hint = f'; found {quote(typo)}: did you mean "{name}"?' if typo else ""
-    return f'the required field "{name}" is missing{hint}'
+    return f'; found {quote(typo)}: did you mean "{name}"?' if typo else ""
 
 
-def _stranger(shape: Record, name: str, value: Any) -> Fault:
-    rule, problem = (
-        ("schema", "the field {name} is not allowed")
-        if shape.rest
-        else ("unknown-field", "unknown field {name}")
-    )
-    return Fault(rule, problem, shape, name=name, value=value, choices=shape.fields)
+def _stranger(shape: Record, name: str) -> Fault:
+    if shape.rest:
+        return forbidden_field(name, shape.fields)
+    problem = "unknown field {name}"
+    return Fault("unknown-field", problem, step_to(name), name=name, choices=shape.fields)
 
 
-def _unknown_tag(shape: Variants, tag: str, value: Any) -> Fault:
-    if shape.fallback is None:
-        rule, problem = "schema", f"got {{name}}, expected {one_of(shape.variants)}"
-    elif shape.of_kinds:
+def _unknown_tag(shape: Variants, tag: Any) -> Fault:
+    if shape.of_kinds:
         rule, problem = "unknown-kind", "unknown kind {name}"
-    else:
+    elif shape.fallback:
         rule, problem = "unknown-value", "unknown variant {name}"
-    return Fault(rule, problem, shape, shape.tag, name=tag, value=value, choices=shape.variants)
+    else:
+        rule, problem = "schema", f"got {{name}}, expected {one_of(shape.variants)}"
+    fault = Fault(rule, problem, *reversed(shape.path), name=tag, choices=shape.variants)
+    fault.is_error, fault.tag_depth = shape.fallback is None, len(shape.path)
+    return fault
 
 
 def _only_for(type_name: str, check: Check) -> Check:
@@ -284,8 +313,8 @@ def _as_convention(check: Check) -> Check:
     def lenient(value: Any) -> list[Fault] | None:
         faults = check(value)
         for fault in faults or ():
-            if fault.rule == "schema":
-                fault.rule = "payload-convention"
+            if fault.is_error:
+                fault.rule, fault.is_error = "payload-convention", False
         return faults
 
     return lenient

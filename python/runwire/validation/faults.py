@@ -4,10 +4,12 @@ import json
 from collections.abc import Collection, Iterable
 from typing import Any
 
-import jsonschema_rs
+from runwire import pointers
+from runwire.catalog.keywords import json_type
+from runwire.wording import counted, is_name, listed, quote, shorten, suggestion
 
-from runwire.catalog.shapes import Shape, json_type
-from runwire.wording import counted, listed, quote, safe_pointer, shorten, suggestion
+MAX_FAULTS = 100
+"""An object or array gives at most this many errors, and this many notes."""
 
 
 class Key(str):
@@ -25,32 +27,37 @@ class Branch(str):
 class Fault:
     """Cheap to make, since most faults are repeats that are only counted."""
 
-    __slots__ = ("choices", "name", "owner", "problem", "rule", "steps", "value")
+    __slots__ = ("choices", "is_error", "name", "problem", "rule", "steps", "tag_depth")
 
     def __init__(
         self,
         rule: str,
         problem: str,
-        owner: Shape,
         *steps: str | int,
         name: Any = None,
-        value: Any = None,
         choices: Collection[Any] = (),
     ) -> None:
         self.rule = rule
+        self.is_error = rule == "schema"
         self.problem = problem
         """The message, in which `{name}` stands for the quoted name."""
-        self.owner = owner
         self.steps = list(steps)
         """The way from the event to the fault, innermost step first."""
         self.name = name
         """The kind, field, tag or enum value at fault."""
-        self.value = value
         self.choices = choices
+        self.tag_depth = 0
+        """For an unknown tag, how many of the steps lead from its union to it."""
 
     @property
     def pointer(self) -> str:
-        return safe_pointer(step for step in reversed(self.steps) if type(step) is not Branch)
+        """With `*` for a key that is no name. Any other step is the catalog's, or a name."""
+        steps = reversed(self.place)
+        return pointers.join("*" if type(s) is Key and s and not is_name(s) else s for s in steps)
+
+    @property
+    def place(self) -> tuple[str | int, ...]:
+        return tuple(step for step in self.steps if type(step) is not Branch)
 
     @property
     def message(self) -> str:
@@ -72,12 +79,15 @@ _ARTICLES = {
 }
 
 
-def type_names(types: Iterable[str]) -> str:
-    return listed([_ARTICLES[name] for name in types] or ["nothing"])
+def type_names(types: Collection[str]) -> str:
+    shown = [name for name in _ARTICLES if name in types]
+    if "number" in shown and "integer" in shown:
+        shown.remove("integer")
+    return listed([_ARTICLES[name] for name in shown] or ["nothing"])
 
 
-def wrong_type(expected: str, value: Any, owner: Shape) -> list[Fault]:
-    return [Fault("schema", f"expected {expected}, got {_ARTICLES[json_type(value)]}", owner)]
+def wrong_type(expected: str, value: Any) -> list[Fault]:
+    return [Fault("schema", f"expected {expected}, got {_ARTICLES[json_type(value)]}")]
 
 
 def one_of(values: Collection[Any], conjunction: str = "or") -> str:
@@ -86,40 +96,35 @@ def one_of(values: Collection[Any], conjunction: str = "or") -> str:
     return listed([*shown, counted(rest, "other")] if rest else shown or ["nothing"], conjunction)
 
 
-_DEMANDS = {
-    "minimum": "must be at least {}",
-    "maximum": "must be at most {}",
-    "exclusiveMinimum": "must be more than {}",
-    "exclusiveMaximum": "must be less than {}",
-    "multipleOf": "must be a multiple of {}",
-    "minLength": "must have a length of at least {}",
-    "maxLength": "must have a length of at most {}",
-    "minItems": "must have at least {} items",
-    "maxItems": "must have at most {} items",
-    "minProperties": "must have at least {} fields",
-    "maxProperties": "must have at most {} fields",
-    "uniqueItems": "must not repeat an item",
-    "pattern": "must match the pattern {}",
-    "format": "is not a valid {}",
-    "required": 'lacks the required field "{}"',
-    "backtrackLimitExceeded": "could not be checked: the catalog's pattern backtracks too much",
-}
+def is_among(value: Any, allowed: Iterable[Any]) -> bool:
+    """Compare as JSON does, where `true` is not 1."""
+    return any(value == each and json_type(value) == json_type(each) for each in allowed)
 
 
-def broken_constraint(error: jsonschema_rs.ValidationError, owner: Shape) -> Fault:
-    """Word an error from the schema's side alone: the library's messages quote the value."""
-    kinds = jsonschema_rs.ValidationErrorKind
-    keyword = error.kind.name
-    if isinstance(error.kind, kinds.BacktrackLimitExceeded):
-        problem = _DEMANDS["backtrackLimitExceeded"]
-    elif isinstance(error.kind, kinds.Type):
-        problem = wrong_type(type_names(error.kind.types), error.instance, owner)[0].problem
-    elif isinstance(error.kind, kinds.Enum):
-        problem = f"expected {one_of(error.kind.options)}"
-    elif keyword == "format" and error.kind.value == "date-time":
-        problem = "is not an RFC 3339 date-time, such as 2026-01-02T03:04:05Z"
-    elif keyword in _DEMANDS:
-        problem = _DEMANDS[keyword].format(error.kind.value)
-    else:
-        problem = f'breaks the "{keyword}" of its schema'
-    return Fault("schema", problem, owner, *reversed(error.instance_path))
+def unlisted(value: Any, allowed: Collection[Any]) -> Fault:
+    if isinstance(value, dict | list) or value is None:
+        return Fault("schema", f"got {_ARTICLES[json_type(value)]}, expected {one_of(allowed)}")
+    return Fault("schema", f"got {{name}}, expected {one_of(allowed)}", name=value, choices=allowed)
+
+
+def missing_field(name: str, hint: str = "") -> Fault:
+    return Fault("schema", f'the required field "{name}" is missing{hint}', name)
+
+
+def forbidden_field(name: str, choices: Collection[str] = ()) -> Fault:
+    return Fault(
+        "schema", "the field {name} is not allowed", step_to(name), name=name, choices=choices
+    )
+
+
+def step_to(name: str) -> str:
+    """Return the step to a member that the schema does not name."""
+    return name if is_name(name) else Key(name)
+
+
+def gather(faults: list[Fault], found: list[Fault], step: str | int) -> None:
+    """Take over the faults of a member. Notes have a limit of their own, so as to hide no error."""
+    for fault in found:
+        if len(faults) < (2 * MAX_FAULTS if fault.is_error else MAX_FAULTS):
+            fault.steps.append(step)
+            faults.append(fault)

@@ -101,7 +101,7 @@ class Collector:
         if not self.wants(rule, group, severity):
             return
         severity = severity or RULES[rule].severity or "error"
-        is_drift = RULES[rule].severity == "note" and not self._every
+        is_drift = RULES[rule].severity == severity == "note" and not self._every
         finding = Finding(
             self._path, rule, severity, line, kind, pointer, message, None if is_drift else 1
         )

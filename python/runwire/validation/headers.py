@@ -1,21 +1,29 @@
 """Decodes only the parts of a line that the stream rules read."""
 
+from collections.abc import Callable
+from operator import attrgetter
 from typing import Any, Union
 
 import msgspec
 
 from runwire import pointers
+from runwire.pointers import FieldPath
 
 
 class Layout:
     """The members to decode from an object. Ask for every path, then for the decoder."""
 
-    def __init__(self, **attributes: str | None) -> None:
-        """Give some top-level fields attributes of a fixed name. One without a field is None."""
+    def __init__(self, **attributes: FieldPath | None) -> None:
+        """Give some fields attributes of a fixed name. One without a path is None."""
         self._fixed = attributes
-        self._attributes = {name: key for key, name in attributes.items() if name is not None}
+        self._attributes = {p[0]: key for key, p in attributes.items() if p and not p[1:]}
         self._children = {name: Layout() for name in self._attributes}
         self._items: Layout | None = None
+        self._lifted = {
+            key: attrgetter(self.path(pointers.join(path)))
+            for key, path in attributes.items()
+            if path and key not in self._attributes.values()
+        }
 
     def path(self, pointer: str) -> str:
         """Return the dotted attributes that lead to a value. No catalog's text is in them."""
@@ -27,8 +35,21 @@ class Layout:
         layout._items = layout._items or Layout()
         return layout._items
 
-    def decoder(self) -> msgspec.json.Decoder[Any]:
-        return msgspec.json.Decoder(self._struct())
+    def decoder(self, **conversions: Callable[[Any], Any]) -> msgspec.json.Decoder[Any]:
+        """Return the decoder. A fixed attribute that is nested or converted costs a call a line."""
+        lifted = self._lifted.items()
+
+        def finish(header: Any) -> None:
+            for attribute, read in lifted:
+                try:
+                    setattr(header, attribute, read(header))
+                except AttributeError:  # Something on the way is no object.
+                    setattr(header, attribute, None)
+            for attribute, convert in conversions.items():
+                setattr(header, attribute, convert(getattr(header, attribute)))
+
+        methods = {"__post_init__": finish} if lifted or conversions else {}
+        return msgspec.json.Decoder(self._struct(**methods))
 
     def _descend(self, pointer: str) -> tuple[str, "Layout"]:
         layout, dotted = self, []
@@ -37,7 +58,7 @@ class Layout:
             layout = layout._children.setdefault(name, Layout())
         return ".".join(dotted), layout
 
-    def _struct(self) -> Any:
+    def _struct(self, **methods: Any) -> Any:
         fields: list[Any] = [
             (self._attributes[name], child._type(), None) for name, child in self._children.items()
         ]
@@ -45,7 +66,7 @@ class Layout:
         for attribute in self._fixed.keys() - names.keys():
             fields.append((attribute, Any, None))
             names[attribute] = f"runwire: no {attribute} field"
-        return msgspec.defstruct("Header", fields, rename=names, gc=False)
+        return msgspec.defstruct("Header", fields, rename=names, namespace=methods, gc=False)
 
     def _type(self) -> Any:
         """Return a type that any JSON value decodes to: other kinds may use a name otherwise."""

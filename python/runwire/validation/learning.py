@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from runwire.catalog.forms import Drift
-from runwire.catalog.shapes import Variants
+from runwire.catalog.closed_form import Drift
 from runwire.validation.faults import Fault, Key
 
 FIRST_REBUILD = 1000
@@ -36,13 +35,12 @@ class Learner:
 
     def _add(self, fault: Fault) -> None:
         is_field = fault.rule == "unknown-field"
-        # The innermost step of these faults is the field itself, or the tag.
-        steps = fault.steps[1:] if is_field or isinstance(fault.owner, Variants) else fault.steps
+        steps = fault.steps[1 if is_field else fault.tag_depth :]
         drift = self._drift
         for step in reversed(steps):
             key = None if isinstance(step, int | Key) else str(step)
             drift = drift.inside.get(key) or drift.inside.setdefault(key, Drift())
-        known = drift.fields if is_field else drift.values
+        known = drift.fields if is_field else drift.tags if fault.tag_depth else drift.values
         if fault.name not in known:
             known.add(fault.name)
             self._learnt += 1

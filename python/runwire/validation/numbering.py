@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from runwire.validation.runs import Run
 from runwire.wording import quote
@@ -11,8 +12,7 @@ REORDER_WINDOW = 256
 """A skipped number that turns up within this many lines was late, not lost."""
 
 
-@dataclass(slots=True)
-class _Gap:
+class _Gap(Struct):
     run: Run
     line: int
     kind: str

@@ -178,7 +178,7 @@ class OrderChecker:
 
     def _report_number(self, rule: str, line: int, kind: str, message: str) -> None:
         if sequence := self._rules.sequence:
-            pointer = pointers.join([sequence.field])
+            pointer = pointers.join(sequence.field)
             self._report(sequence.severities, rule, line, kind, message, pointer)
 
     def _report(

@@ -5,10 +5,11 @@ import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from runwire.catalog import CatalogLike, load_catalog
+from runwire.catalog.files import Location
+from runwire.catalog.loader import load
 from runwire.errors import RunwireError, SourceError
 from runwire.lines import sources
 from runwire.lines.sources import Source
@@ -45,9 +46,10 @@ def validate_many(
     if executor is None:
         yield from _check_each(files, loaded, options, on_progress)
         return
-    reference = None
+    reference: str | Location | None = None
     if loaded:
-        reference = loaded.name if loaded.is_built_in else loaded.folder.absolute()
+        absolute = loaded.location._replace(folder=loaded.folder.absolute())
+        reference = loaded.name if loaded.is_built_in else absolute
     tasks = [
         (executor.submit(_check_task, group, reference, options), size)
         for group, size in _groups(files)
@@ -80,8 +82,12 @@ def _groups(files: list[Source]) -> Iterator[tuple[list[Source], int]]:
         yield group, size
 
 
-def _check_task(files: list[Source], catalog: str | Path | None, options: Options) -> list[Result]:
-    return list(_check_each(files, catalog, options, None))
+def _check_task(
+    files: list[Source], catalog: str | Location | None, options: Options
+) -> list[Result]:
+    # The parent has shown the catalog's warnings already.
+    loaded = load(catalog)[0] if isinstance(catalog, Location) else catalog
+    return list(_check_each(files, loaded, options, None))
 
 
 def _check_each(

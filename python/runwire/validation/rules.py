@@ -13,12 +13,15 @@ class Rule(NamedTuple):
 
 
 RULES = {
-    "not-json": Rule("error", "A line is not exactly one JSON object in UTF-8."),
+    "not-json": Rule(
+        "error",
+        "A line is not UTF-8 with one JSON object, or one value if the schema takes others.",
+    ),
     "truncated-line": Rule("error", "The input ends in the middle of a line."),
     "line-too-long": Rule("error", "A line is over the size limit, and was not checked."),
     "too-deep": Rule("error", f"A line nests over {MAX_DEPTH} levels deep, and was not checked."),
     "empty-stream": Rule("error", "The input has no lines, or only blank ones."),
-    "no-known-kinds": Rule("error", "No event of a flat format has a kind that the catalog knows."),
+    "no-known-kinds": Rule("error", "No event of a flat format with `kinds/` has a known kind."),
     "unsupported-version": Rule("error", "An event has a version that the catalog does not cover."),
     "schema": Rule("error", "An event breaks its schema."),
     "missing-kind": Rule("error", "A kind that `--require` names does not occur."),
@@ -30,7 +33,11 @@ RULES = {
     "unopened": Rule(None, "An event uses or closes something that is not open."),
     "unclosed": Rule(None, "A run ends with something still open."),
     "lone-surrogate": Rule("warning", "A string holds half a surrogate pair; many parsers fail."),
-    "unknown-kind": Rule("note", "An event has a kind that the catalog does not list."),
+    "unknown-kind": Rule(
+        "note",
+        "An event has a kind that the catalog does not list. "
+        "This is an error where one schema lists the kinds, unless its union is `x-extensible`.",
+    ),
     "unknown-field": Rule("note", "An object has a field that the catalog does not list."),
     "unknown-value": Rule(
         "note", "An open enum or union has a value that the catalog does not list."

@@ -1,15 +1,15 @@
 """What is remembered of one run."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from typing import Any, TypeAlias
+
+from msgspec import Struct, field
 
 Step: TypeAlias = Callable[[Any, "Run", Any, int], None]
 """What an event does to a run. Takes the order checker, the run, the header and the line."""
 
 
-@dataclass(slots=True, eq=False)
-class Run:
+class Run(Struct, eq=False):
     id: Any
     steps: Mapping[Any, Step]
     """By kind, for where the run stands: before its start, inside it, or after its end."""

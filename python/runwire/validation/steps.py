@@ -11,6 +11,8 @@ from typing import Any
 from runwire import pointers
 from runwire.catalog import Catalog, Envelope
 from runwire.catalog.model import Pair, Selector
+from runwire.catalog.shapes import Variants
+from runwire.catalog.unions import tag_name
 from runwire.validation.headers import Layout
 from runwire.validation.runs import Run, Step
 
@@ -31,7 +33,7 @@ class StepTables:
         self.numbers_all = bool(sequence and not sequence.kinds)
         self._values: dict[str, Any] = {}
         self._layout = layout = Layout(
-            kind=envelope.kind_field, run=rules.run, number=sequence.field if sequence else None
+            kind=envelope.kind, run=rules.run, number=sequence.field if sequence else None
         )
         self._tails = {
             head: attrgetter(layout.path(pointers.join([field])))
@@ -64,7 +66,10 @@ class StepTables:
         self.before = self._table(steps, dict.fromkeys(early, "before_start"))
         self.during = self._table(steps, {})
         self.after = self._table(steps, dict.fromkeys(late, "after_end"))
-        self.decoder = layout.decoder()
+        events = envelope.events
+        is_text = isinstance(events, Variants) and not (events.values or events.has_catch_all)
+        is_plain = is_text and not envelope.may_lack_tag
+        self.decoder = layout.decoder(**({} if is_plain else {"kind": tag_name}))
 
     def kind_of(self, header: Any) -> Any:
         kind = header.kind

@@ -1,7 +1,9 @@
-"""Holds the fast path and the explanations to python-jsonschema."""
+"""Holds every verdict to python-jsonschema's on the documents that the user wrote."""
 
 import copy
 import json
+import os
+import random
 from functools import cache
 
 import pytest
@@ -9,11 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import runwire
-from runwire.catalog import built_in_names
-from runwire.catalog.forms import closed_form, open_form
-from runwire_generator.reference_validator import reference_validator
+from runwire.bindings.codec import dump
+from runwire.catalog import built_in_names, event_schema
+from runwire.validation import learning
 from runwire_generator.samples import example_events, sample
-from tests.support import AWKWARD, jsonl, write_catalog
+from tests import oracle, random_schemas
+from tests.support import AWKWARD, jsonl, record, verdicts, write_catalog, write_json
 
 NAMES = st.sampled_from(["a", "b", "type", "text", "index", "x"])
 VALUES = st.recursive(
@@ -23,6 +26,8 @@ VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(NAMES, inner, max_size=3),
     max_leaves=5,
 )
+SEEDS = range(int(os.environ.get("RUNWIRE_SEEDS", "60")))
+INTEGER, STRING = {"type": "integer"}, {"type": "string"}
 
 
 @cache
@@ -31,8 +36,7 @@ def setting(name):
     envelope = catalog.main_envelope
     events = [e for kind in catalog.kinds for e in example_events(catalog, envelope, kind)]
     events += [sample(catalog, catalog.event(envelope, kind), full=True) for kind in catalog.kinds]
-    forms = (form(catalog, catalog.events(envelope)) for form in (open_form, closed_form))
-    return catalog, events, *map(reference_validator, forms)
+    return catalog, events, oracle.of_folder(catalog.folder)
 
 
 def slots(value):
@@ -47,7 +51,7 @@ def slots(value):
 )
 @given(data=st.data())
 def test_mutated_examples(name, data):
-    catalog, events, open_oracle, closed_oracle = setting(name)
+    catalog, events, is_valid = setting(name)
     original = data.draw(st.sampled_from(events))
     event = copy.deepcopy(original)
     parent, key = data.draw(st.sampled_from(list(slots(event))))
@@ -55,70 +59,113 @@ def test_mutated_examples(name, data):
     if action == "remove":
         del parent[key]
     else:
-        parent[data.draw(NAMES) if action == "add" and isinstance(parent, dict) else key] = (
-            data.draw(VALUES)
-        )
+        key = data.draw(NAMES) if action == "add" and isinstance(parent, dict) else key
+        parent[key] = data.draw(VALUES)
     report = runwire.validate(jsonl([original, event]), catalog, events_only=True)
-    assert report.ok == open_oracle.is_valid(event)
-    assert (not report.findings) == closed_oracle.is_valid(event)
+    assert report.ok == is_valid(event)
 
 
-INTEGER, STRING = {"type": "integer"}, {"type": "string"}
-TAGGED = [
-    {"properties": {"type": {"const": tag}, "a": INTEGER}, "required": ["type"]}
-    for tag in ("a", "text")
-]
-SCHEMAS = [
-    {"properties": {"a": INTEGER}, "required": ["b"]},
-    {"items": INTEGER, "minItems": 1, "uniqueItems": True},
-    {"type": "array", "prefixItems": [STRING], "items": INTEGER},
-    {"type": "array", "contains": STRING},
-    {"type": ["object", "null"], "properties": {"a": INTEGER}, "additionalProperties": STRING},
-    {
-        "type": "object",
-        "patternProperties": {"^t": STRING},
-        "properties": {"a": {}},
-        "additionalProperties": False,
-    },
-    {
-        "allOf": [
-            {"properties": {"a": {}}, "additionalProperties": False},
-            {"properties": {"b": {}}},
-        ]
-    },
-    {"type": "object", "allOf": [{"properties": {"a": INTEGER}}], "unevaluatedProperties": False},
-    {
-        "type": "object",
-        "anyOf": [{"properties": {"a": INTEGER}}, {"properties": {"b": {}}}],
-        "unevaluatedProperties": False,
-    },
-    {"if": {"required": ["a"]}, "then": {"properties": {"b": STRING}}, "else": {"type": "object"}},
-    {"oneOf": [{"type": "number"}, INTEGER]},
-    {"oneOf": TAGGED},
-    {"anyOf": TAGGED},
-    {"type": "object", "oneOf": TAGGED, "required": ["a"]},
-    {"anyOf": [STRING, {"type": "array", "items": {"$ref": "#/properties/x"}}]},
-    {"not": {"$ref": "#/properties/y"}},
-    {"allOf": [{"minimum": 1}, {"minimum": 0, "maximum": 2}], "type": "number"},
-    {"enum": [1, "a", None, [], {"a": 1}]},
-    {"const": 1, "type": "number"},
-    {"dependentRequired": {"a": ["b"]}, "propertyNames": {"maxLength": 1}},
-    {"type": "object", "properties": {"a": False}},
-]
+def drawn(seed, draft):
+    dice = random.Random(f"{seed} {draft}")
+    schema = random_schemas.document(dice, draft)
+    values = [random_schemas.value(dice, schema, schema) for _ in range(60)]
+    return schema, values, list(map(oracle.of_schema(schema), values))
 
 
-@pytest.fixture(scope="module")
-def keyword_catalog(tmp_path_factory):
-    kinds = {
-        str(n): {"properties": {"x": s, "y": {"properties": {"a": INTEGER}}}}
-        for n, s in enumerate(SCHEMAS)
-    }
-    return runwire.load_catalog(write_catalog(tmp_path_factory.mktemp("keywords"), kinds))
+def assert_verdicts_after_learning(catalog, events, expected):
+    """Each valid event teaches its drift. Then an invalid one must fail all the same."""
+    valid = [json.dumps(event) for event, fits in zip(events, expected, strict=True) if fits]
+    options = {"events_only": True, "ignore": "no-known-kinds"}
+    assert not valid or runwire.validate(valid * 2, catalog, **options).ok
+    invalid = [json.dumps(event) for event, fits in zip(events, expected, strict=True) if not fits]
+    for line in invalid[:4]:
+        report = runwire.validate([*valid, line], catalog, **options)
+        assert {f.line for f in report if f.severity == "error"} == {len(valid) + 1}, line
 
 
-@pytest.mark.parametrize("kind", range(len(SCHEMAS)))
-@given(value=VALUES)
-def test_users_keywords_mean_what_the_standard_says(keyword_catalog, kind, value):
-    source = json.loads((keyword_catalog.folder / f"kinds/{kind}.json").read_bytes())
-    report = runwire.validate(jsonl([{"type": str(kind), "x": value}]), keyword_catalog)
-    assert report.ok == reference_validator(source).is_valid({"x": value})
+@pytest.fixture
+def learns_at_once(monkeypatch):
+    monkeypatch.setattr(learning, "FIRST_REBUILD", 1)
+
+
+@pytest.mark.filterwarnings("ignore:.*demands nothing")
+@pytest.mark.parametrize("draft", random_schemas.DRAFTS)
+def test_random_schemas_as_files(tmp_path, learns_at_once, draft):
+    valid = total = 0
+    for seed in SEEDS:
+        schema, values, expected = drawn(seed, draft)
+        catalog = runwire.load_catalog(write_json(tmp_path / "schema.json", schema))
+        assert verdicts(catalog, values) == expected, seed
+        assert list(map(oracle.of_schema(event_schema(catalog)), values)) == expected, seed
+        assert_verdicts_after_learning(catalog, values, expected)
+        kept = [value for value, fits in zip(values, expected, strict=True) if fits]
+        assert [json.loads(dump(e)) for e in runwire.read(jsonl(kept), catalog)] == kept, seed
+        valid, total = valid + len(kept), total + len(values)
+    assert 0.2 < valid / total < 0.8
+
+
+def test_random_schemas_in_a_folder(tmp_path, learns_at_once):
+    for seed in SEEDS:
+        schema, values, expected = drawn(seed, 2020)
+        kinds = {"k": record(v={"$ref": "../types/t.json"})}
+        catalog = runwire.load_catalog(write_catalog(tmp_path, kinds, {"t": schema}))
+        events = [{"type": "k", "v": value} for value in values]
+        assert verdicts(catalog, events) == expected, seed
+        assert_verdicts_after_learning(catalog, events, expected)
+
+
+@pytest.mark.parametrize(
+    ("schema", "good", "bad"),
+    [
+        ({**STRING, "x-extensible-enum": ["a"], "maxLength": 3}, "new", "longer"),
+        ({**INTEGER, "x-extensible-enum": [1], "minimum": 0}, 2, -2),
+        ({"additionalProperties": STRING, "unevaluatedProperties": False}, {"a": ""}, {"a": 1}),
+        ({"$ref": "../types/shut.json", **record(b=STRING)}, {"a": ""}, {"b": ""}),
+        ({"items": STRING, "required": ["a"]}, [""], [1]),
+        ({"allOf": [{"prefixItems": [STRING]}, {"items": {"maxLength": 1}}]}, ["x"], ["xx"]),
+        ({"dependencies": {"a": ["b"]}, "maxProperties": 1}, {"a": 1}, {"a": 1, "b": 1}),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::runwire.CatalogWarning")
+def test_keywords_that_no_shape_can_say(tmp_path, schema, good, bad):
+    types = {"shut": {**record(a=STRING), "unevaluatedProperties": False}}
+    folder = write_catalog(tmp_path, {"k": record(v=schema)}, types)
+    assert verdicts(folder, [{"type": "k", "v": v} for v in (good, bad)]) == [True, False]
+
+
+def test_a_learnt_string_does_not_switch_off_the_variant_of_that_name(tmp_path, learns_at_once):
+    tool = record(["type"], type={"const": "tool"}, name=STRING)
+    choice = {"x-extensible": True, "oneOf": [{**STRING, "x-extensible-enum": ["auto"]}, tool]}
+    catalog = runwire.load_catalog(write_catalog(tmp_path, {"k": record(v=choice)}))
+    values = ["tool", {"type": "new", "name": 5}, {"type": "tool", "name": 5}]
+    events = [{"type": "k", "v": value} for value in values]
+    assert_verdicts_after_learning(catalog, events, [True, True, False])
+
+
+@pytest.mark.parametrize("closed", ["envelope", "kind", "type"])
+@pytest.mark.parametrize("keyword", ["additionalProperties", "unevaluatedProperties"])
+def test_a_flat_event_is_closed_if_either_half_is(tmp_path, closed, keyword):
+    def half(name, schema):
+        return {**schema, keyword: False} if name == closed else schema
+
+    own = record(size=INTEGER, id=INTEGER)
+    kinds = {"k": {"$ref": "../types/t.json"} if closed == "type" else half("kind", own)}
+    folder = write_catalog(tmp_path, kinds, {"t": half("type", own)})
+    write_json(
+        folder / "envelope.json", half("envelope", record(type=STRING, at=STRING, id=STRING))
+    )
+    events = [
+        {"type": "k", "at": "now", "size": 1, "id": 1},
+        {"type": "k", "other": 1},
+        {"type": "k", "id": "the kind's declaration wins"},
+        {"type": "new", "other": 1},
+    ]
+    assert verdicts(folder, events) == [True, False, False, True]
+    assert list(map(oracle.of_schema(event_schema(runwire.load_catalog(folder))), events)) == [
+        True,
+        False,
+        False,
+        True,
+    ]
+    [finding] = runwire.validate(jsonl(events[:2]), folder)
+    assert (finding.pointer, finding.message) == ("/other", 'the field "other" is not allowed')

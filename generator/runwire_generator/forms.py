@@ -1,0 +1,103 @@
+"""Writes shapes as self-contained JSON Schema, for set algebra and for making up values.
+
+The open form allows whatever a newer producer may add, and the closed form only what the catalog
+knows. Like shapes, both are approximate: no verdict comes from them.
+"""
+
+from runwire.catalog import Catalog
+from runwire.catalog.bundle import Bundle
+from runwire.catalog.keywords import Schema
+from runwire.catalog.parts import Part
+from runwire.catalog.shapes import (
+    Array,
+    Convention,
+    Either,
+    Nothing,
+    Record,
+    Ref,
+    Scalar,
+    Shape,
+    Variants,
+)
+
+
+def open_form(catalog: Catalog, shape: Shape) -> Schema:
+    return _Writer(catalog, closed=False).bundle(shape)
+
+
+def closed_form(catalog: Catalog, shape: Shape) -> Schema:
+    return _Writer(catalog, closed=True).bundle(shape)
+
+
+class _Writer:
+    def __init__(self, catalog: Catalog, *, closed: bool) -> None:
+        self._types = catalog.types
+        self._closed = closed
+        self._bundle = Bundle()
+        self._names: dict[str, str] = {}
+        self._targets: list[str] = []
+
+    def bundle(self, shape: Shape) -> Schema:
+        schema = self._write(shape)
+        definitions = {self._names[t]: self._write(self._types[t]) for t in self._targets}
+        return self._bundle.finish({**schema, "$defs": definitions} if definitions else schema)
+
+    def _write(self, shape: Shape) -> Schema:
+        schema = self._body(shape)
+        if shape.implied:
+            schema.pop("type", None)
+        constraints = self._bundle.write(Part(shape.origin, shape.constraints))
+        if schema.keys() & constraints.keys():
+            return {**schema, "allOf": [constraints]}
+        return schema | constraints
+
+    def _body(self, shape: Shape) -> Schema:
+        match shape:
+            case Scalar(values=tuple(values)) if self._closed or not shape.extensible:
+                listed = {"enum": list(values)} if values[1:] else {"const": values[0]}
+                return {"type": shape.type, **listed}
+            case Scalar():
+                return {"type": shape.type}
+            case Record():
+                return self._record(shape)
+            case Ref():
+                if shape.target not in self._names:
+                    self._names[shape.target] = self._bundle.claim(shape.target)
+                    self._targets.append(shape.target)
+                return {"$ref": f"#/$defs/{self._names[shape.target]}"}
+            case Array():
+                items = self._write(shape.items)
+                return {"type": "array", "items": items} if items else {"type": "array"}
+            case Variants():
+                return self._variants(shape)
+            case Either():
+                return {"anyOf": list(map(self._write, shape.options))}
+            case Convention() if self._closed:
+                return self._write(shape.shape)
+            case Nothing():
+                return {"not": {}}
+        return {}
+
+    def _record(self, shape: Record) -> Schema:
+        schema: Schema = {"type": "object"}
+        properties = {name: self._write(member) for name, member in shape.fields.items()}
+        is_shut = self._closed and shape.rest is None
+        if is_shut:
+            properties |= {name: {} for name in shape.required if name not in properties}
+        if properties:
+            schema["properties"] = properties
+        if shape.required:
+            schema["required"] = list(shape.required)
+        if is_shut or isinstance(shape.rest, Nothing):
+            schema["additionalProperties"] = False
+        elif shape.rest and (rest := self._write(shape.rest)):
+            schema["additionalProperties"] = rest
+        return schema
+
+    def _variants(self, shape: Variants) -> Schema:
+        branches = list(map(self._write, shape.variants.values()))
+        if shape.fallback and not self._closed:
+            other = {"type": "string", "not": {"enum": list(shape.variants)}}
+            unknown = self._write(shape.fallback)
+            branches.append(unknown | {"properties": unknown["properties"] | {shape.tag: other}})
+        return {"type": "object", "oneOf": branches} if branches else {"not": {}}

@@ -1,0 +1,31 @@
+"""What lint reports."""
+
+from typing import NamedTuple
+
+from runwire.catalog.origins import BrokenCatalog, Origin
+
+LINTS = {
+    "invalid-schema": "A file is not JSON or YAML, or breaks the metaschema or the catalog format.",
+    "dangling-reference": "A `$ref` leads nowhere, out of bounds, or round in a circle.",
+    "ignored-keyword": "A keyword belongs to another draft than its schema's, and has no effect.",
+    "misspelt-keyword": "A keyword that validators ignore is close to one that they know.",
+    "bad-example": "An example does not fit its schema, or has a field that the schema lacks.",
+    "missing-example": "A kind has no example.",
+    "missing-description": "A kind, type, envelope or field has no description.",
+    "unused-type": "No kind or envelope uses a type.",
+    "bad-rule": "A stream rule or filter names a kind, field or envelope that does not exist.",
+    "name-collision": "Two classes, or two fields of a class, would get one name in a binding.",
+    "not-bindable": "Bindings cannot express a construct.",
+}
+
+
+class Problem(NamedTuple):
+    origin: Origin
+    rule: str
+    message: str
+
+    @classmethod
+    def of(cls, error: BrokenCatalog) -> "Problem":
+        is_reference = error.origin.pointer.endswith(("/$ref", "/$dynamicRef", "/$recursiveRef"))
+        rule = "dangling-reference" if is_reference else "invalid-schema"
+        return cls(error.origin, rule, error.message)

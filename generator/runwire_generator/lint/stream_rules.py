@@ -1,0 +1,108 @@
+"""Finds stream rules and filters that name what the catalog does not have."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from runwire import pointers
+from runwire.catalog import Catalog, Envelope
+from runwire.catalog.files import MANIFEST
+from runwire.catalog.model import Selector
+from runwire.catalog.origins import Origin
+from runwire.catalog.shapes import Array, Convention, Either, Record, Shape, Variants, is_anything
+from runwire.wording import suggestion
+from runwire_generator.lint.problems import Problem
+
+_STREAM = Origin(MANIFEST, "/stream")
+
+
+def bad_rules(catalog: Catalog) -> Iterator[Problem]:
+    for envelope in catalog.envelopes.values():
+        rules = envelope.rules
+        life, sequence = rules.lifecycle, rules.sequence
+        lists = {
+            _STREAM.child("lifecycle", role): getattr(life, role)
+            for role in ("start", "end", "inside", "trailing")
+        }
+        lists[_STREAM.child("sequence", "kinds")] = sequence.kinds if sequence else ()
+        for origin, kinds in lists.items():
+            for index, kind in enumerate(kinds):
+                yield from _kind_exists(catalog, origin.child(index), kind)
+
+        at = Origin(MANIFEST).child("envelopes", envelope.name)
+        fields = {
+            _STREAM.child("run"): rules.run,
+            _STREAM.child("sequence", "field"): sequence.field if sequence else None,
+            **{at.child(role): getattr(envelope, role) for role in ("kind", "payload", "time")},
+        }
+        places = {origin: pointers.join(field) for origin, field in fields.items() if field}
+        places |= {
+            _STREAM.child("counters", i, "pointer"): c.pointer for i, c in enumerate(rules.counters)
+        }
+        for origin, pointer in places.items():
+            if not _follow(catalog, [envelope.record, envelope.events], pointer):
+                yield Problem(origin, "bad-rule", f"no kind has the field {pointer}")
+
+        of_pairs = (s for pair in rules.pairs for s in (*pair.open, *pair.inside, *pair.close))
+        for selector in (*of_pairs, *(envelope.filter or ())):
+            yield from _selector(catalog, envelope, selector)
+    yield from _envelope_names(catalog, _STREAM, catalog.manifest.get("stream", {}))
+
+
+def _kind_exists(catalog: Catalog, origin: Origin, kind: str) -> Iterator[Problem]:
+    if kind not in catalog.kinds:
+        yield Problem(
+            origin, "bad-rule", f'there is no kind "{kind}"{suggestion(kind, catalog.kinds)}'
+        )
+
+
+def _selector(catalog: Catalog, envelope: Envelope, selector: Selector) -> Iterator[Problem]:
+    yield from _kind_exists(catalog, selector.origin, selector.kind)
+    if selector.kind in catalog.kinds:
+        prefix = f"{selector.each}/0" if selector.each else ""
+        for pointer in (prefix + each for each in (*selector.where, *selector.key)):
+            if not _follow(catalog, [catalog.event(envelope, selector.kind)], pointer):
+                yield Problem(
+                    selector.origin, "bad-rule", f"{selector.kind} has no field {pointer}"
+                )
+
+
+def _envelope_names(catalog: Catalog, origin: Origin, value: Any) -> Iterator[Problem]:
+    entries = (
+        enumerate(value)
+        if isinstance(value, list)
+        else value.items()
+        if isinstance(value, dict)
+        else ()
+    )
+    is_by_envelope = pointers.split(origin.pointer)[-2:-1] == ["report"]
+    for key, member in entries:
+        if is_by_envelope and key not in catalog.envelopes:
+            yield Problem(origin.child(key), "bad-rule", f'there is no envelope "{key}"')
+        yield from _envelope_names(catalog, origin.child(key), member)
+
+
+def _follow(catalog: Catalog, shapes: list[Shape], pointer: str) -> list[Shape]:
+    """Return the shapes that a pointer can lead to."""
+    for token in pointers.split(pointer):
+        shapes = [member for shape in shapes for member in _members(catalog, shape, token)]
+    return shapes
+
+
+def _members(catalog: Catalog, shape: Shape, token: str) -> list[Shape]:
+    match shape := catalog.resolve(shape):
+        case Record():
+            member = shape.fields.get(
+                token, shape.rest if not shape.fields or shape.unbindable else None
+            )
+            return [member] if member else []
+        case Array():
+            return [shape.items] if token.isdigit() else []
+        case Variants():
+            inner = [*shape.variants.values()]
+        case Either():
+            inner = [*shape.options]
+        case Convention():
+            inner = [shape.shape]
+        case _:
+            return [shape] if is_anything(shape) else []
+    return [member for each in inner for member in _members(catalog, each, token)]

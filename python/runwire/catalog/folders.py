@@ -1,0 +1,133 @@
+"""Reads a catalog that has an envelope's file and a file for each kind."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from runwire import pointers
+from runwire.catalog import dispatch, event_shapes
+from runwire.catalog.compiler import Compiler
+from runwire.catalog.linker import Linker
+from runwire.catalog.manifest import ORIGIN, envelope_settings
+from runwire.catalog.model import Envelope, Kind, kind_tags
+from runwire.catalog.parts import Part
+from runwire.catalog.shapes import (
+    Convention,
+    Nothing,
+    Record,
+    Scalar,
+    Shape,
+    is_anything,
+    resolve,
+)
+from runwire.pointers import FieldPath
+
+
+def envelope_file(entry: Mapping[str, Any]) -> str:
+    return str(entry.get("schema", "envelope.json"))
+
+
+class Folder:
+    def __init__(self, linker: Linker, manifest: dict[str, Any]) -> None:
+        self._linker, self._manifest = linker, manifest
+        self._files = files = linker.documents.files
+        self._splits = manifest.get("split", {})
+        self.types = Compiler()
+        for _, file in files.under("types"):
+            self.types.declare(linker.link_file(file))
+        self._parts = {name: linker.link_file(file) for name, file in files.under("kinds")}
+        self.kinds = {
+            name: Kind(name, replace(self.types.compile([part]), implied=False))
+            for name, part in self._parts.items()
+        }
+        for name in self.kinds.keys() & self._splits.keys():
+            files.fail(self._parts[name].origin, f"a split kind has its files under kinds/{name}/")
+        self.envelopes = {name: self._envelope(name) for name in manifest["envelopes"]}
+
+    def _envelope(self, name: str) -> Envelope:
+        part = self._linker.link_file(envelope_file(self._manifest["envelopes"][name]))
+        outer = self._object(self.types.compile([part]), "an envelope")
+        settings = envelope_settings(self._manifest, name, outer.fields)
+        kind, payload = settings["kind"], settings["payload"]
+        outer = self._with_named_fields(outer, settings)
+
+        records = {
+            each.name: event_shapes.tagged(
+                self._with_payload(outer, payload, each) if payload else self._flat(outer, each),
+                kind_tags(kind, self._splits, each.name),
+                self.types,
+            )
+            for each in self.kinds.values()
+        }
+        other = outer if payload else replace(outer, rest=Shape(origin=outer.origin))
+        unknown = event_shapes.unknown_records(other, kind, self._splits, self.types)
+        schema = dispatch.event_part(
+            dispatch.with_version(part, settings["version"]),
+            self._parts,
+            kind=kind,
+            payload=payload,
+            splits=self._splits,
+            conventions=self._manifest.get("conventions", False),
+        )
+        return Envelope(
+            schema=schema,
+            record=outer,
+            events=event_shapes.union_of_kinds(outer.origin, kind, self._splits, records, unknown),
+            records=records,
+            unknown=unknown,
+            body=payload or (),
+            **settings,
+        )
+
+    def _object(self, declared: Shape, what: str) -> Record:
+        shape = resolve(declared, self.types)
+        if isinstance(shape, Record):
+            return replace(shape, implied=False)
+        if not all("object" in part.types for part in shape.parts):
+            self._files.fail(declared.origin, f'{what} must have "type": "object"')
+        return self.types.record(shape.parts)
+
+    def _with_named_fields(self, outer: Record, settings: dict[str, Any]) -> Record:
+        """Check the fields that the manifest names, and add what it demands of them."""
+        version = settings["version"]
+        named = {role: settings[role] for role in ("kind", "payload", "time")}
+        for role, path in {**named, "version": version and (version.field,)}.items():
+            declared = path and event_shapes.field_at(outer, path, self.types)
+            if path and not declared:
+                message = f'{outer.origin.file} has no field "{pointers.label(path)}"'
+                self._files.fail(ORIGIN.child("envelopes", settings["name"], role), message)
+            if not declared or role not in ("kind", "version"):
+                continue
+            text = resolve(declared, self.types)
+            if not isinstance(text, Scalar) or text.type != "string":
+                self._files.fail(declared.origin, f'the {role} field must have "type": "string"')
+            if role == "version":
+                declared = replace(
+                    text, constraints=text.constraints | {"pattern": version.pattern}
+                )
+            outer = event_shapes.with_field(
+                outer, path, declared, self.types, required=role == "kind"
+            )
+        return outer
+
+    def _with_payload(self, outer: Record, path: FieldPath, kind: Kind) -> Record:
+        payload, body = kind.shape, resolve(kind.shape, self.types)
+        if self._manifest.get("conventions"):
+            payload = Convention(origin=payload.origin, shape=payload)
+        elif is_anything(body) and not body.constraints:
+            return outer
+        return event_shapes.with_field(outer, path, payload, self.types, required=False)
+
+    def _flat(self, outer: Record, kind: Kind) -> Record:
+        body = self._object(kind.shape, "a kind of a flat format")
+        both = [Part(each.origin, each.constraints) for each in (outer, body) if each.constraints]
+        is_limited = outer.rest and not is_anything(outer.rest)
+        is_own = isinstance(body.rest, Nothing) or not is_limited or body.unbindable
+        return replace(
+            body,
+            fields={**outer.fields, **body.fields},
+            required=tuple(dict.fromkeys((*outer.required, *body.required))),
+            rest=body.rest if is_own else outer.rest,
+            constraints={"allOf": both} if both[1:] else dict(*(part.schema for part in both)),
+        )

@@ -1,0 +1,16 @@
+"""The schema that `runwire schema` prints."""
+
+from runwire.catalog.bundle import bundled
+from runwire.catalog.drafts import DIALECT
+from runwire.catalog.keywords import Schema
+from runwire.catalog.model import Catalog, Envelope
+from runwire.catalog.parts import Part
+
+
+def event_schema(catalog: Catalog, envelope: Envelope | None = None) -> Schema:
+    """Return the schema that decides verdicts, with descriptions, for one envelope or for any."""
+    first, *others = [e.schema for e in ([envelope] if envelope else catalog.envelopes.values())]
+    root = Part(first.origin, {"anyOf": [first, *others]}) if others else first
+    about = {"title": catalog.name, "description": catalog.description}
+    body = bundled(root, described=True)
+    return {"$schema": DIALECT, **about, **{k: v for k, v in body.items() if k not in about}}
