@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import runwire
+from runwire.catalog import built_in_names
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "docs/examples"
@@ -70,11 +71,12 @@ def write_json(path, document):
 def verdicts(catalog, values):
     """Validate each value as a line of its own, and return which of them have no error."""
     lines = [value if isinstance(value, bytes) else json.dumps(value) for value in values]
+    # The first line shows that these are JSON Lines, and so that an array is one value.
     report = runwire.validate(
-        lines, catalog, events_only=True, ignore="no-known-kinds", every_occurrence=True
+        ["{}", *lines], catalog, events_only=True, ignore="no-known-kinds", every_occurrence=True
     )
     faulty = {finding.line for finding in report if finding.severity == "error"}
-    return [number not in faulty for number in range(1, len(lines) + 1)]
+    return [number not in faulty for number in range(2, len(lines) + 2)]
 
 
 def record(required=(), **fields):
@@ -91,6 +93,12 @@ def outside(pattern):
 
 def corpus():
     return outside("streams/*/*.jsonl")
+
+
+def recordings():
+    """What the real programs wrote, each with the name of its catalog."""
+    paths = outside("recordings/*/*.json*")
+    return [(path.parent.name, path) for path in paths if path.parent.name in built_in_names()]
 
 
 def valid_streams(catalog="*"):

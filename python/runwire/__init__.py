@@ -11,22 +11,23 @@ from runwire.errors import (
     LineError,
     RunwireError,
     SourceError,
+    StreamWarning,
 )
-from runwire.validation.checker import Options
 from runwire.validation.findings import Finding, Report
+from runwire.validation.options import Options
 from runwire.validation.parallel import validate_many
 from runwire.validation.streams import validate
 
 if TYPE_CHECKING:
-    from runwire.conversion import convert
-    from runwire.reading import read
-    from runwire.summary import RunSummary, summarize
+    from runwire.bindings.reading import read
+    from runwire.export import convert
+    from runwire.runs.summary import RunSummary, summarize
 else:
     _LATE = {
-        "convert": "conversion",
-        "read": "reading",
-        "RunSummary": "summary",
-        "summarize": "summary",
+        "convert": "export",
+        "read": "bindings.reading",
+        "RunSummary": "runs.summary",
+        "summarize": "runs.summary",
     }
 
     def __getattr__(name: str) -> object:
@@ -48,6 +49,7 @@ __all__ = [
     "RunSummary",
     "RunwireError",
     "SourceError",
+    "StreamWarning",
     "convert",
     "load_catalog",
     "read",

@@ -1,5 +1,8 @@
 """The errors that runwire raises. Each message is one line that names the cause."""
 
+from collections.abc import Callable
+from typing import TypeAlias
+
 
 class RunwireError(Exception):
     """A job could not be done."""
@@ -15,6 +18,10 @@ class CatalogWarning(UserWarning):
 
 class SourceError(RunwireError):
     """A stream cannot be read."""
+
+
+class StreamWarning(UserWarning):
+    """Lines of a stream were passed over, as they are no events of any run."""
 
 
 class DetectionError(SourceError):
@@ -42,3 +49,11 @@ class LineError(RunwireError):
     def __str__(self) -> str:
         place = f"{self.pointer}: " if self.pointer else ""
         return f"{self.path}:{self.line}: {place}{self.message}"
+
+
+OnError: TypeAlias = Callable[[LineError], object]
+
+
+def raise_error(error: LineError) -> None:
+    """What becomes of a bad line unless the caller has an `on_error`."""
+    raise error from None

@@ -13,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from runwire.errors import CatalogWarning, RunwireError
+from runwire.errors import CatalogWarning, RunwireError, StreamWarning
 from runwire_cli.terminal import complain
 
 COMMANDS = (
@@ -38,6 +38,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     gc.set_threshold(50_000)  # A catalog is many small objects that stay, and no garbage.
     warnings.simplefilter("default", CatalogWarning)
+    warnings.simplefilter("default", StreamWarning)
     warnings.showwarning = _show_warning
     try:
         _app(sys.argv[1:2])(prog_name="runwire")

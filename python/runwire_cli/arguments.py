@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from runwire.errors import RunwireError
-from runwire.lines import sources
+from runwire.input import sources
 
 CatalogArgument = Annotated[
     str, typer.Argument(metavar="CATALOG", help="A built-in catalog's name, a schema, or a folder.")
@@ -21,7 +21,9 @@ CatalogOption = Annotated[
 ]
 StreamArguments = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[PATH...]", help="Files, folders, .gz files, or - for standard input."),
+    typer.Argument(
+        metavar="[PATH...]", help="Files, folders, gzip or zstd files, or - for standard input."
+    ),
 ]
 
 

@@ -10,7 +10,7 @@ import typer
 
 from runwire.catalog import load_catalog
 from runwire.errors import RunwireError
-from runwire.lines.sources import STDIN
+from runwire.input.sources import STDIN
 from runwire_cli.arguments import CatalogOption, streams
 from runwire_cli.terminal import BadLines
 
@@ -29,13 +29,13 @@ def run(
     catalog: CatalogOption = None,
 ) -> None:
     """Convert a stream to a format that all agents share."""
-    from runwire.conversion import convert
+    from runwire.export import convert
 
     files = streams([path] if path else None)
     _refuse_own_input(files, out)
     loaded = None if catalog is None else load_catalog(catalog)
     bad_lines = BadLines()
-    lines = (line for file in files for line in convert(file, to, loaded, on_error=bad_lines))
+    lines = convert(path or STDIN, to, loaded, on_error=bad_lines)
     if out is None:
         is_live = not all(Path(file).is_file() for file in files)
         for line in lines:

@@ -94,7 +94,7 @@ def _summary(reports: list[Report], unread: int) -> str:
     if unread:
         found.append(f"{counted(unread, 'stream')} not checked")
     events = counted(sum(report.events for report in reports), "event")
-    catalogs = ", ".join(sorted({report.catalog for report in reports if report.catalog}))
+    catalogs = ", ".join(sorted({name for report in reports for name in report.catalogs}))
     scope = f"{events} in {counted(len(reports), 'stream')}" + (
         f" ({catalogs})" if catalogs else ""
     )
@@ -109,5 +109,6 @@ def _as_json(report: Report) -> dict[str, Any]:
         "envelope": report.envelope,
         "events": report.events,
         "findings": [{name: getattr(finding, name) for name in names} for finding in report],
+        **({"catalogs": report.catalogs} if report.catalogs[1:] else {}),
         **({"omitted": report.omitted} if report.omitted else {}),
     }

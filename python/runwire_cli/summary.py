@@ -1,17 +1,17 @@
+import sys
 from collections import Counter
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from runwire.catalog import load_catalog
 from runwire.errors import SourceError
-from runwire.wording import counted
+from runwire.wording import counted, printable
 from runwire_cli.arguments import CatalogOption, StreamArguments, streams
 from runwire_cli.terminal import BadLines, complain, print_json, print_table
 
 if TYPE_CHECKING:
-    from runwire.summary import Figures, RunSummary
+    from runwire.runs.summary import Figures, RunSummary
 
 _COLUMNS = {
     "duration_ms": "TIME",
@@ -35,28 +35,57 @@ def run(
         bool,
         typer.Option("--fail-unless-succeeded", help="Exit with 1 unless every run succeeded."),
     ] = False,
+    max_cost: Annotated[
+        float | None,
+        typer.Option(
+            min=0, metavar="USD", help="Exit with 1 unless the total cost is within this."
+        ),
+    ] = None,
+    max_denials: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="N", help="Exit with 1 unless at most N calls were denied."),
+    ] = None,
 ) -> None:
     """Sum up each run: outcome, tokens, cost and tools."""
-    from runwire.summary import summarize, total
+    from runwire.runs.summary import Summarizer, total
 
     files = streams(paths)
-    loaded = None if catalog is None else load_catalog(catalog)
-    runs: list[RunSummary] = []
     failures = 0
     bad_lines = BadLines()
+    summarizer = Summarizer(catalog, bad_lines)
     for file in files:
         try:
-            runs += summarize(file, loaded, on_error=bad_lines)
+            summarizer.add(file)
         except SourceError as error:
             complain(error)
             failures += 1
+    runs = summarizer.finish()
+    figures = total(runs)
     if format == "json":
-        first = dict.fromkeys(("path", "catalog", "run_id", "outcome", "reason"))
-        print_json({"runs": [first | asdict(each) for each in runs], "total": asdict(total(runs))})
+        first = dict.fromkeys(("path", "catalog", "run_id", "outcome", "reason", "line"))
+        print_json({"runs": [first | asdict(each) for each in runs], "total": asdict(figures)})
     elif runs:
-        _print_text(runs, total(runs))
+        _print_text(runs, figures)
+
+    sys.stdout.flush()
+    limits = {"cost_usd": ("--max-cost", max_cost), "denials": ("--max-denials", max_denials)}
+    breaches = [_breach(figures, name, *limit) for name, limit in limits.items()]
+    for breach in filter(None, breaches):
+        complain(breach)
     is_gated = fail_unless_succeeded and any(each.outcome != "succeeded" for each in runs)
-    raise typer.Exit(2 if failures else int(is_gated or bad_lines.count > 0))
+    raise typer.Exit(2 if failures else int(is_gated or any(breaches) or bad_lines.count > 0))
+
+
+def _breach(total: "Figures", name: str, option: str, limit: float | None) -> str | None:
+    """Say why a figure is not known to be within a limit."""
+    value = getattr(total, name)
+    if limit is None:
+        return None
+    if value is not None and not value <= limit:
+        return f"{option} {limit:g}: the total is {_cell(total, name)}"
+    if value is None or name in total.lower_bound:
+        return f"{option} {limit:g}: the input does not state the whole figure"
+    return None
 
 
 def _print_text(runs: "list[RunSummary]", total: "Figures") -> None:
@@ -73,6 +102,9 @@ def _print_text(runs: "list[RunSummary]", total: "Figures") -> None:
     rows.append([label, f"{succeeded:,} succeeded", *(_cell(total, name) for name in _COLUMNS)])
     print_table(rows, right=range(2, len(rows[0])))
     print("- not stated   ~ estimate   + at least")
+    for each in runs:
+        if each.outcome != "succeeded":
+            print(printable(f"{each.outcome} at {each.path}:{each.line}: {each.reason}"))
 
 
 def _cell(figures: "Figures", name: str) -> str:

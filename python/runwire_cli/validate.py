@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 import typer
 
 from runwire import Options, Report, RunwireError, SourceError, load_catalog, validate_many
-from runwire.lines.framing import MAX_LINE_BYTES
-from runwire.lines.sources import size_of
+from runwire.input.blocks import MAX_LINE_BYTES
+from runwire.input.sources import size_of
 from runwire.validation.parallel import local_workers
 from runwire.validation.streams import follow_stream
 from runwire_cli import reports

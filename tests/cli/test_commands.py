@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import pytest
 
 from runwire.validation.parallel import PARALLEL_BYTES
-from tests.support import EXAMPLES, RUNWIRE, cli, example, jsonl
+from tests.support import EXAMPLES, RUNWIRE, cli, copy_catalog, edit_json, example, jsonl
 
 FAULTY, CLEAN = EXAMPLES / "faulty.jsonl", EXAMPLES / "streams/productize.jsonl"
 
@@ -177,10 +177,11 @@ def test_convert_reports_bad_lines_and_guards_its_files(tmp_path):
     done = cli("convert", FAULTY, "--to", "cloudevents", "--out", out)
     assert (done.returncode, out.read_text().count("\n"), out.stat().st_mode & 0o777) == (
         1,
-        9,
+        10,
         0o600,
     )
-    assert [line.split(":")[1] for line in done.stderr.splitlines()] == ["4", "8"]
+    fault, noise = done.stderr.splitlines()
+    assert (f"{FAULTY}:8:" in fault, f"{FAULTY}:4;" in noise) == (True, True)
 
     source = tmp_path / "in.jsonl"
     source.write_bytes(CLEAN.read_bytes())
@@ -199,3 +200,41 @@ def test_summary_is_a_gate():
     done = cli("summary", CLEAN, capped, "--fail-unless-succeeded", "--format", "json")
     assert done.returncode == 1
     assert [run["outcome"] for run in json.loads(done.stdout)["runs"]] == ["succeeded", "failed"]
+
+
+@pytest.mark.parametrize(
+    ("name", "limits", "code", "words"),
+    [
+        ("claude-code", ["--max-cost", "0.0231", "--max-denials", "0"], 0, ""),
+        ("claude-code", ["--max-cost", "0.02"], 1, "the total is ~$0.0231"),
+        ("agent-code", ["--max-denials", "0"], 1, "the total is 1"),
+        ("agent-code", ["--max-denials", "1"], 0, ""),
+        ("codex", ["--max-cost", "100"], 1, "does not state"),
+        ("productize", ["--max-denials", "100"], 1, "does not state"),
+        ("claude-code", ["--max-cost", "nan"], 1, "the total is"),
+    ],
+)
+def test_limits_of_the_gate(name, limits, code, words):
+    done = cli("summary", EXAMPLES / f"streams/{name}.jsonl", *limits)
+    assert (done.returncode, words in done.stderr) == (code, True)
+
+
+def test_noise_is_mentioned_once_and_only_damage_fails_the_gate():
+    clean = CLEAN.read_text()
+    noisy = cli("summary", "--fail-unless-succeeded", input=f"starting\n{clean}done\n")
+    assert (noisy.returncode, noisy.stderr.count("\n"), "2 lines" in noisy.stderr) == (0, 1, True)
+    assert cli("convert", input=f"starting\n{clean}").returncode == 0
+    assert cli("summary", "--fail-unless-succeeded", input=clean + clean[:50]).returncode == 1
+
+
+@pytest.mark.parametrize("command", ["summary", "convert"])
+def test_a_catalog_of_ones_own_is_the_one_that_is_used(tmp_path, command):
+    catalog = copy_catalog("codex", tmp_path / "codex")
+    events = EXAMPLES / "streams/codex.jsonl"
+    assert cli(command, events, "--catalog", catalog).returncode == 0
+    edit_json(
+        catalog / "kinds/turn.started.json",
+        lambda kind: kind.update(properties={"by": {"type": "string"}}, required=["by"]),
+    )
+    done = cli(command, events, "--catalog", catalog)
+    assert (done.returncode, "codex.jsonl:2" in done.stderr) == (1, True)

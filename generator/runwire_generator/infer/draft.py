@@ -10,9 +10,7 @@ from runwire import pointers
 from runwire.catalog.drafts import DIALECT
 from runwire.catalog.files import MANIFEST
 from runwire.catalog.keywords import Schema
-from runwire.errors import RunwireError
-from runwire.lines import framing, sources
-from runwire.reading import OnError
+from runwire.errors import OnError, RunwireError
 from runwire_generator.infer import fields
 from runwire_generator.infer.events import is_kind, observe
 from runwire_generator.infer.sketch import DESCRIPTION, Sketch
@@ -30,9 +28,7 @@ def draft(
 ) -> list[Path]:
     """Write a new catalog, and return its files. An empty `payload_field` means a flat format."""
     refuse_occupied(out)
-    observed = chain.from_iterable(
-        observe(stream, framing.blocks(sources.chunks(stream)), on_error) for stream in streams
-    )
+    observed = chain.from_iterable(observe(stream, None, on_error) for stream in streams)
     first = list(islice(observed, _SAMPLE_EVENTS))
     sample = [each.value for each in first]
     if not sample:

@@ -1,11 +1,13 @@
 """Reads the objects of streams, whatever their format."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from runwire.errors import LineError
-from runwire.lines import framing, sources, syntax
-from runwire.reading import OnError
+from runwire.catalog import Catalog, Envelope
+from runwire.errors import LineError, OnError
+from runwire.input import syntax
+from runwire.input.items import BadRecord, Lines
+from runwire.input.stream import open_stream
 from runwire.wording import is_name
 
 
@@ -14,19 +16,22 @@ class Observed(NamedTuple):
     line: int
     text: bytes
     value: dict[str, Any]
+    envelope: Envelope | None
+    """Known only where a catalog was given."""
 
     def error(self, pointer: str, message: str) -> LineError:
         return LineError(self.path, self.line, pointer, message)
 
 
-def observe(source: str, blocks: Iterable[bytes], on_error: OnError) -> Iterator[Observed]:
-    path = sources.name_of(source)
-    for number, line in enumerate((x for block in blocks for x in framing.lines_of(block)), 1):
-        try:
-            if found := syntax.object_line(line):
-                yield Observed(path, number, found.text, syntax.parse(found.text))
-        except syntax.BadLine as bad:
-            on_error(LineError(path, number, "", str(bad)))
+def observe(source: str, catalog: Catalog | None, on_error: OnError) -> Iterator[Observed]:
+    with open_stream(source, catalog, detects=catalog is not None) as stream:
+        for item in stream.items():
+            if isinstance(item, BadRecord):
+                on_error(item.error(stream.path))
+            elif isinstance(item, Lines):
+                for line, text in zip(item.numbers, item.texts, strict=True):
+                    envelope = stream.router.route(text).envelope if stream.router else None
+                    yield Observed(stream.path, line, text, syntax.parse(text), envelope)
 
 
 def is_kind(value: object) -> bool:

@@ -21,10 +21,7 @@ from runwire.catalog.shapes import (
     Variants,
     options,
 )
-from runwire.errors import RunwireError
-from runwire.lines import framing, sources
-from runwire.lines.detection import detect
-from runwire.reading import OnError
+from runwire.errors import OnError, RunwireError
 from runwire.validation.events import EventChecks
 from runwire.wording import is_name
 from runwire_generator.infer.events import Observed, is_kind, observe
@@ -49,10 +46,9 @@ def extend(
         refuse_occupied(out)
     additions = _Additions(catalog, values)
     for stream in streams:
-        format, blocks = detect(stream, framing.blocks(sources.chunks(stream)), catalog)
-        assert format
-        for observed in observe(stream, blocks, on_error):
-            additions.take(format.envelope, observed, on_error)
+        for observed in observe(stream, catalog, on_error):
+            assert observed.envelope
+            additions.take(observed.envelope, observed, on_error)
 
     paths = (
         path
@@ -88,7 +84,7 @@ class _Additions:
             on_error(observed.error(errors[0].pointer, errors[0].message))
             return  # No addition can mend an error.
         kind = catalog.kind_of(envelope, event) or ""
-        if kind not in catalog.kinds:
+        if kind not in envelope.records:
             if not is_kind(kind):
                 on_error(observed.error(pointers.join(envelope.kind or ()), "the kind is no name"))
                 return

@@ -34,7 +34,7 @@ def bad_examples(catalog: Catalog) -> Iterator[Problem]:
     def faults(shape: Shape, example: Any) -> list[Fault]:
         if shape in kinds and not envelope.body:  # It may rely on the envelope's fields.
             event = samples.wrap(catalog, envelope, kinds[shape], example)
-            return checks.faults(json.dumps(event).encode(), event)
+            return checks.faults(event, is_valid=checks.is_valid(json.dumps(event).encode()))
         errors = explainer.constraints.errors(
             Part(shape.origin, {"allOf": [*shape.parts]}), example
         )
@@ -69,7 +69,8 @@ def missing_descriptions(catalog: Catalog) -> Iterator[Problem]:
 
 def unused_types(catalog: Catalog) -> Iterator[Problem]:
     shapes = [kind.shape for kind in catalog.kinds.values()]
-    roots = [*(e.schema for e in catalog.envelopes.values()), *(p for s in shapes for p in s.parts)]
+    envelopes = [*catalog.envelopes.values(), *catalog.documents.values()]
+    roots = [*(e.schema for e in envelopes), *(p for s in shapes for p in s.parts)]
     used = {part.origin.file for part in parts.reachable(roots)}
     for _, file in () if catalog.has_source else catalog.files.under("types"):
         if file not in used:

@@ -40,7 +40,7 @@ PRIMITIVES = {
 
 
 @lru_cache(maxsize=16)
-def event_reader(catalog: Catalog) -> codec.Reader:
+def event_reader(catalog: Catalog, class_name: str | None = None) -> codec.Reader:
     """Return a function from a parsed line to an event. What has no class is plain JSON."""
     plan = survey(catalog, (), requires_tags=False)[0]
     # The codec looks annotations up in the module of a class, so the classes need one.
@@ -60,6 +60,8 @@ def event_reader(catalog: Catalog) -> codec.Reader:
             namespace[declaration.name] = cls
         else:
             namespace[declaration.name] = " | ".join(alternatives(declaration))
+    if class_name:
+        return codec.event_reader(namespace.get(class_name, codec.Record))
     if not catalog.has_source and all(len(e.kind or ()) == 1 for e in catalog.envelopes.values()):
         return codec.event_reader(*(eval(namespace[g.union.name], namespace) for g in plan.groups))
     return _by_kind(catalog, plan, namespace)

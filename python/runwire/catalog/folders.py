@@ -44,6 +44,23 @@ class Folder:
         for name in self.kinds.keys() & self._splits.keys():
             files.fail(self._parts[name].origin, f"a split kind has its files under kinds/{name}/")
         self.envelopes = {name: self._envelope(name) for name in manifest["envelopes"]}
+        self.documents = {name: self._document(name) for name in manifest.get("documents", ())}
+
+    def _document(self, name: str) -> Envelope:
+        if name in self.envelopes:
+            self._files.fail(ORIGIN.child("documents", name), "has the name of an envelope")
+        part = self._linker.link_file(f"types/{name}.json")
+        record = self._object(self.types.compile([part]), "a document")
+        only_run = {k: v for k, v in self._manifest.get("stream", {}).items() if k == "run"}
+        return Envelope(
+            schema=Part(part.origin, {"type": "object", "$ref": part}),
+            record=record,
+            events=record,
+            records={name: record},
+            unknown={"": record},
+            body=(),
+            **envelope_settings({"stream": only_run}, name, record.fields),
+        )
 
     def _envelope(self, name: str) -> Envelope:
         part = self._linker.link_file(envelope_file(self._manifest["envelopes"][name]))

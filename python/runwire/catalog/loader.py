@@ -80,6 +80,7 @@ def _load(location: Location) -> tuple[Catalog, Linker]:
         files=files,
         manifest=manifest,
         envelopes=content.envelopes,
+        documents=content.documents if isinstance(content, Folder) else {},
         types=content.types,
         splits=manifest.get("split", {}),
         conventions=manifest.get("conventions", False),

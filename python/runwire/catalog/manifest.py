@@ -23,11 +23,13 @@ def read_manifest(files: Files) -> dict[str, Any]:
     manifest: dict[str, Any] = files.read(MANIFEST)
     for path, cause in metaschemas.violations(manifest, _validator()):
         files.fail(ORIGIN.child(*path), cause)
-    if "source" in manifest and manifest.get("conventions"):
-        files.fail(ORIGIN.child("conventions"), 'does not go with a "source"')
+    for member in ("conventions", "documents"):
+        if "source" in manifest and manifest.get(member):
+            files.fail(ORIGIN.child(member), 'does not go with a "source"')
     entries = {
-        ORIGIN.child("envelopes", name): entry
-        for name, entry in manifest.get("envelopes", {}).items()
+        ORIGIN.child(member, name): entry
+        for member in ("envelopes", "documents")
+        for name, entry in manifest.get(member, {}).items()
     }
     for index, lookalike in enumerate(manifest.get("lookalikes", ())):
         entries[ORIGIN.child("lookalikes", index)] = lookalike

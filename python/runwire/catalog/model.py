@@ -14,7 +14,7 @@ from runwire.catalog.origins import Origin
 from runwire.catalog.parts import Part
 from runwire.catalog.shapes import Record, Shape, Variants, resolve
 from runwire.catalog.unions import tag_name
-from runwire.catalog.validators import value_validator
+from runwire.catalog.validators import matcher, value_validator
 from runwire.pointers import FieldPath
 
 Severity: TypeAlias = Literal["error", "warning", "note"]
@@ -88,6 +88,12 @@ class Version(Struct, frozen=True):
     pattern: str
     current: str
 
+    def supports(self, stated: object) -> bool:
+        """Only a text can be unsupported. Anything else is for the schema to refuse."""
+        if not isinstance(stated, str):
+            return True
+        return matcher(self.pattern)(stated.encode(errors="replace").decode())
+
 
 class Envelope(Struct, frozen=True, eq=False, kw_only=True):
     name: str
@@ -110,11 +116,6 @@ class Envelope(Struct, frozen=True, eq=False, kw_only=True):
     filter: tuple[Selector, ...] | None
     """The events that writers put in this envelope. None means all."""
     rules: StreamRules
-
-    @property
-    def takes_any_value(self) -> bool:
-        """Whether an event can be something other than an object."""
-        return bool(self.schema.types - {"object"})
 
     @property
     def takes_unknown_kinds(self) -> bool:
@@ -145,6 +146,8 @@ class Catalog(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     files: Files
     manifest: Mapping[str, Any]
     envelopes: Mapping[str, Envelope]
+    documents: Mapping[str, Envelope]
+    """Objects that stand for a whole stream. Each is an envelope with no tag, and one kind."""
     types: Mapping[str, Shape]
     splits: Mapping[str, str]
     """For each kind that is split, the field that splits it."""
@@ -187,8 +190,8 @@ class Catalog(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         """Return the kind that an event states or, if it need not state one, the first it fits."""
         kind = tag_name(pointers.field_at(event, envelope.kind))
         if kind is None and envelope.may_lack_tag:
-            if envelope.kind is None and len(self.kinds) == 1:
-                return next(iter(self.kinds))
+            if envelope.kind is None and len(envelope.records) == 1:
+                return next(iter(envelope.records))
             return next((name for name, fits in self._tests.items() if fits(event)), None)
         part = event.get(self.splits[kind]) if kind and kind in self.splits else None
         return f"{kind}/{part}" if isinstance(part, str) else kind
@@ -202,6 +205,11 @@ class Catalog(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     def _tests(self) -> dict[str, Callable[[Any], bool]]:
         schemas = {n: Part(k.shape.origin, {"allOf": k.shape.parts}) for n, k in self.kinds.items()}
         return {name: value_validator(bundled(part)).is_valid for name, part in schemas.items()}
+
+
+def run_id(stated: object) -> str | None:
+    """Return the id that the value of a run's field stands for, if it can be one."""
+    return None if isinstance(stated, bool) else tag_name(stated)
 
 
 def kind_tags(path: FieldPath | None, splits: Mapping[str, str], kind: str) -> dict[FieldPath, str]:

@@ -8,15 +8,15 @@ from typing import Any, TypeAlias
 import msgspec
 
 from runwire.bindings import codec
+from runwire.bindings.reading import event_reader
 from runwire.catalog import Catalog, load_catalog
 from runwire.emit.file_sink import FileSink, NothingWritten
 from runwire.emit.sequencer import Sequencer
 from runwire.emit.sinks import Entry, FanOut, Sink
 from runwire.errors import EmitError
-from runwire.lines import syntax
-from runwire.lines.framing import MAX_LINE_BYTES
+from runwire.input import syntax
+from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.pointers import FieldPath
-from runwire.reading import event_reader
 from runwire.validation.events import EventChecks
 
 Clock: TypeAlias = Callable[[], datetime]

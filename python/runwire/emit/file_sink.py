@@ -12,7 +12,7 @@ from typing import Self
 from runwire.emit.sequencer import Sequencer
 from runwire.emit.sinks import Entry
 from runwire.errors import SinkError
-from runwire.lines import syntax
+from runwire.input import syntax
 
 
 class NothingWritten(OSError):

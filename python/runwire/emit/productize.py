@@ -6,12 +6,12 @@ from typing import Literal, Self, TextIO, get_args
 
 from runwire.bindings import codec
 from runwire.catalog import load_catalog
+from runwire.catalog.projection import project
 from runwire.emit.bus import Bus
 from runwire.emit.core import Clock, Emitter, kind_and_payload
 from runwire.emit.sequencer import Sequencer
 from runwire.emit.sinks import Entry, Sink, StreamSink
 from runwire.events.productize import FullEvent
-from runwire.projection import project
 
 Mode = Literal["text", "json", "raw-json"]
 

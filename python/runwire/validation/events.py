@@ -13,7 +13,7 @@ from runwire.catalog import Catalog, Envelope, unions
 from runwire.catalog.bundle import bundled
 from runwire.catalog.closed_form import Drift, closed_form
 from runwire.catalog.parts import Part
-from runwire.catalog.validators import matcher, text_validator
+from runwire.catalog.validators import text_validator
 from runwire.validation.faults import Fault
 
 if TYPE_CHECKING:
@@ -37,9 +37,8 @@ class EventChecks:
         closed = closed_form(envelope.schema, envelope.events, self._catalog.types, drift)
         return text_validator(bundled(Part(closed.origin, {"items": closed}))).is_valid
 
-    def faults(self, text: bytes, event: Any) -> list[Fault]:
-        """Return the errors and notes of an event, given as JSON and parsed."""
-        is_valid = self.is_valid(text)
+    def faults(self, event: Any, *, is_valid: bool) -> list[Fault]:
+        """Return the errors and notes of a parsed event, given the verdict on its text."""
         if not is_valid and (unsupported := self._unsupported_version(event)):
             return [unsupported]
         try:
@@ -58,7 +57,9 @@ class EventChecks:
         return notes + (errors or [Fault("schema", "has a number that its schema does not allow")])
 
     def errors(self, text: bytes, event: Any) -> list[Fault]:
-        return [fault for fault in self.faults(text, event) if fault.is_error]
+        return [
+            fault for fault in self.faults(event, is_valid=self.is_valid(text)) if fault.is_error
+        ]
 
     @cached_property
     def _explainer(self) -> "Explainer":
@@ -83,7 +84,7 @@ class EventChecks:
     def _unsupported_version(self, event: Any) -> Fault | None:
         version = self._envelope.version
         stated = event.get(version.field) if version and type(event) is dict else None
-        if not version or type(stated) is not str or matcher(version.pattern)(stated):
+        if not version or version.supports(stated):
             return None
         problem = f'version {{name}} is not supported; the catalog describes "{version.current}"'
         fault = Fault("unsupported-version", problem, version.field, name=stated)

@@ -27,7 +27,16 @@ class Branch(str):
 class Fault:
     """Cheap to make, since most faults are repeats that are only counted."""
 
-    __slots__ = ("choices", "is_error", "name", "problem", "rule", "steps", "tag_depth")
+    __slots__ = (
+        "choices",
+        "is_error",
+        "is_missing",
+        "name",
+        "problem",
+        "rule",
+        "steps",
+        "tag_depth",
+    )
 
     def __init__(
         self,
@@ -39,6 +48,7 @@ class Fault:
     ) -> None:
         self.rule = rule
         self.is_error = rule == "schema"
+        self.is_missing = False
         self.problem = problem
         """The message, in which `{name}` stands for the quoted name."""
         self.steps = list(steps)
@@ -108,7 +118,9 @@ def unlisted(value: Any, allowed: Collection[Any]) -> Fault:
 
 
 def missing_field(name: str, hint: str = "") -> Fault:
-    return Fault("schema", f'the required field "{name}" is missing{hint}', name)
+    fault = Fault("schema", f'the required field "{name}" is missing{hint}', name)
+    fault.is_missing = True
+    return fault
 
 
 def forbidden_field(name: str, choices: Collection[str] = ()) -> Fault:

@@ -31,11 +31,14 @@ class Report:
 
     path: str
     catalog: str | None
+    """Of the stream's first format."""
     envelope: str | None
     events: int
     findings: list[Finding]
     omitted: Mapping[Severity, int] = field(default_factory=dict)
     """Occurrences of faults past the limit on distinct findings."""
+    catalogs: tuple[str, ...] = ()
+    """Of all its formats."""
 
     @property
     def ok(self) -> bool:

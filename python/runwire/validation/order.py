@@ -1,6 +1,6 @@
 """Applies the stream rules to the headers of events, run by run."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from runwire import pointers
@@ -25,14 +25,14 @@ class OrderChecker:
         has_gaps = not rules.sequence or "sequence-gap" not in rules.sequence.severities
         self._numbering = Numbering(self._report_number, has_gaps=has_gaps)
 
-    def feed(self, headers: list[Any], first_line: int) -> None:
-        """Take the events of one or more consecutive lines. This loop is the hot path."""
-        run = self._enter(headers[0], first_line)
+    def feed(self, headers: list[Any], lines: Sequence[int]) -> None:
+        """Take one or more events, with their lines. This loop is the hot path."""
+        run = self._enter(headers[0], latest := lines[0])
         run_id = run.id
         numbers_all = self._tables.numbers_all
-        for line, header in enumerate(headers, first_line):
+        for line, header in zip(lines, headers, strict=False):
             if header.run != run_id and header.run is not None:
-                run.line = line - 1
+                run.line = latest
                 run = self._enter(header, line)
                 run_id = run.id
             if numbers_all:
@@ -42,6 +42,7 @@ class OrderChecker:
                     self.renumber(run, header, line)
             if step := run.steps.get(header.kind):
                 step(self, run, header, line)
+            latest = line
         run.line = line
         self._numbering.settle(line)
 
@@ -160,8 +161,10 @@ class OrderChecker:
         return run
 
     def _is_real(self, run: Run) -> bool:
-        """Tell a run from the odd lines that can come before the first run id."""
-        return run.id is not None or run.steps is not self._tables.before or len(self._runs) == 1
+        """Tell a run from odd lines beside one: they need no start, and have another id or none."""
+        if run.steps is not self._tables.before or len(self._runs) == 1:
+            return True
+        return run.id is not None and not self._rules.lifecycle.inside
 
     def _report_unopened(
         self, run: Run, key: Key, pair: Pair, selector: Selector, line: int

@@ -11,10 +11,10 @@ from runwire.catalog import CatalogLike, load_catalog
 from runwire.catalog.files import Location
 from runwire.catalog.loader import load
 from runwire.errors import RunwireError, SourceError
-from runwire.lines import sources
-from runwire.lines.sources import Source
-from runwire.validation.checker import Options
+from runwire.input import sources
+from runwire.input.sources import Source
 from runwire.validation.findings import Report
+from runwire.validation.options import Options
 from runwire.validation.streams import check_stream
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from runwire.catalog.model import Severity
-from runwire.lines.syntax import MAX_DEPTH
+from runwire.input.syntax import MAX_DEPTH
 
 
 class Rule(NamedTuple):
@@ -33,6 +33,9 @@ RULES = {
     "unopened": Rule(None, "An event uses or closes something that is not open."),
     "unclosed": Rule(None, "A run ends with something still open."),
     "lone-surrogate": Rule("warning", "A string holds half a surrogate pair; many parsers fail."),
+    "other-form": Rule(
+        "note", "The events are in an array, indented, server-sent or behind a log's prefix."
+    ),
     "unknown-kind": Rule(
         "note",
         "An event has a kind that the catalog does not list. "

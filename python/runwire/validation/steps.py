@@ -13,7 +13,7 @@ from runwire.catalog import Catalog, Envelope
 from runwire.catalog.model import Pair, Selector
 from runwire.catalog.shapes import Variants
 from runwire.catalog.unions import tag_name
-from runwire.validation.headers import Layout
+from runwire.input.headers import Layout
 from runwire.validation.runs import Run, Step
 
 # A header lacks an attribute where a value is no object, and a key cannot be hashed where it is

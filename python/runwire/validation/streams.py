@@ -1,17 +1,20 @@
 """Validates one source: opens it, detects its format, and feeds a checker."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterable
 
 from runwire.catalog import Catalog, CatalogLike, load_catalog
 from runwire.catalog.model import Severity
 from runwire.errors import RunwireError
-from runwire.lines import framing, sources
-from runwire.lines.detection import Format, detect
-from runwire.lines.sources import Source
-from runwire.validation.checker import Checker, LineChecker, Options
+from runwire.input import sources
+from runwire.input.blocks import MAX_LINE_BYTES
+from runwire.input.formats import Format
+from runwire.input.items import Pause
+from runwire.input.sources import Source
+from runwire.input.stream import open_stream
+from runwire.validation.checker import Checker
 from runwire.validation.findings import Finding, Report
+from runwire.validation.options import Options
 
 
 def validate(
@@ -22,7 +25,7 @@ def validate(
     ignore: Iterable[str] = (),
     require: Iterable[str] = (),
     every_occurrence: bool = False,
-    max_line_bytes: int = framing.MAX_LINE_BYTES,
+    max_line_bytes: int = MAX_LINE_BYTES,
 ) -> Report:
     """Check a stream against a catalog, which is detected unless one is given.
 
@@ -48,12 +51,11 @@ def check_stream(
     options: Options,
     on_progress: Callable[[int], None] | None = None,
 ) -> Report:
-    path = sources.name_of(source)
-    with closing(sources.chunks(source, on_progress=on_progress)) as chunks:
-        format, blocks = detect(path, framing.blocks(chunks, options.max_line_bytes), catalog)
-        checker = Checker(path, format, options) if format else LineChecker(path, options)
-        for block in blocks:
-            checker.feed(block)
+    limit = options.max_line_bytes
+    with open_stream(source, catalog, max_line_bytes=limit, on_progress=on_progress) as stream:
+        checker = Checker(stream.path, stream.router, options)
+        for item in stream.items(checker.fast_path):
+            checker.feed(item)
     checker.finish()
     return checker.report()
 
@@ -67,35 +69,26 @@ def follow_stream(
     until_end: bool = False,
 ) -> Report:
     """Check a growing file until Ctrl+C or, with `until_end`, until every run in it has ended."""
-    path = sources.name_of(source)
-    checker = LineChecker(path, options, on_finding)
-    was_interrupted = False
-
-    def until_interrupted(blocks: Iterator[bytes]) -> Iterator[bytes]:
-        """End the input instead, so that lines which detection has held back are still judged."""
-        nonlocal was_interrupted
-        try:
-            yield from blocks
-        except KeyboardInterrupt:
-            was_interrupted = True
-
+    checker = Checker(sources.name_of(source), None, options, on_finding)
+    interruptions = []
     try:
-        with closing(sources.chunks(source, follow=True)) as chunks:
-            live = until_interrupted(framing.blocks(chunks, options.max_line_bytes))
-            format, blocks = detect(path, live, catalog)
-            if format:
-                if until_end:
-                    refuse_endless(format)
-                checker = Checker(path, format, options, on_finding)
-            for block in blocks:
-                checker.feed(block)
-                if not block:
-                    checker.pause()
-                    if until_end and checker.all_ended:
-                        break
+        with open_stream(
+            source,
+            catalog,
+            follow=True,
+            until_interrupted=lambda: interruptions.append(True),
+            max_line_bytes=options.max_line_bytes,
+        ) as stream:
+            if stream.router and until_end:
+                refuse_endless(stream.router.format)
+            checker = Checker(stream.path, stream.router, options, on_finding)
+            for item in stream.items(checker.fast_path):
+                checker.feed(item)
+                if until_end and isinstance(item, Pause) and checker.all_ended:
+                    break
     except KeyboardInterrupt:
-        was_interrupted = True
-    if was_interrupted:
+        interruptions.append(True)
+    if interruptions:
         checker.interrupt()
     else:
         checker.finish()
@@ -117,4 +110,5 @@ def _merged(path: str, reports: list[Report]) -> Report:
         omitted.update(report.omitted)
     events = sum(report.events for report in reports)
     findings = [finding for report in reports for finding in report]
-    return Report(path, catalog, envelope, events, findings, dict(omitted))
+    catalogs = tuple(dict.fromkeys(name for report in reports for name in report.catalogs))
+    return Report(path, catalog, envelope, events, findings, dict(omitted), catalogs)

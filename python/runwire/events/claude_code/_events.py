@@ -7,7 +7,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, TypeAlias
 
-from runwire.bindings.codec import ABSENT, Absent, Json, Record
+from runwire.bindings.codec import ABSENT, Absent, Json, Record, Timestamp
 
 from ._types import (
     Compaction,
@@ -32,6 +32,10 @@ class Envelope(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
 
 
 @dataclass(slots=True, kw_only=True)
@@ -43,6 +47,10 @@ class ActiveGoalEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     value: dict[str, Json] | None
     """The goal."""
 
@@ -56,6 +64,10 @@ class AssistantEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     message: Message
     """The message, with that block."""
     parent_tool_use_id: str | Absent | None = ABSENT
@@ -92,6 +104,18 @@ class AssistantEvent(Record):
     """Whether the message was cut short."""
     is_api_error_message: bool | None = None
     """Whether it reports an API failure."""
+    api_error_status: int | Absent | None = ABSENT
+    """The HTTP status of a failed call."""
+    api_error_params: dict[str, Json] | None = None
+    """The parts from which the text of an error was made."""
+    api_error_type: str | None = None
+    """The API's type for the error, such as `authentication_error`."""
+    thinking_duration_ms: float | None = None
+    """How long the model thought."""
+    thinking_display: str | None = None
+    """How thinking is shown, such as `updates`."""
+    refused_message_id: str | None = None
+    """The API message that was refused."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -103,6 +127,10 @@ class AuthStatusEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     is_authenticating: bool = field(metadata={"wire": "isAuthenticating"})
     """Whether it is still going on."""
     output: list[str]
@@ -149,10 +177,18 @@ class ConversationResetEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     new_conversation_id: str
     """Identifies the new one."""
     trigger: str | None = None
     """What cleared it."""
+    user_message_uuid: str | None = None
+    """The message that asked for it."""
+    timestamp: Timestamp | None = None
+    """When it happened."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -171,6 +207,10 @@ class PromptSuggestionEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     suggestion: str
     """The prompt."""
 
@@ -184,6 +224,10 @@ class RateLimitEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     rate_limit_info: RateLimit
     """The report."""
 
@@ -199,6 +243,10 @@ class ResultEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     subtype: (
         Literal[
             "success",
@@ -220,7 +268,7 @@ class ResultEvent(Record):
     """How many exchanges with the model it took."""
     result: str | None = None
     """The answer."""
-    errors: list[str] | None = None
+    errors: list[str] | Absent | None = ABSENT
     """What went wrong."""
     total_cost_usd: float | None = None
     """Estimated cost of the session so far, in US dollars."""
@@ -273,6 +321,22 @@ class ResultEvent(Record):
     """Whether fast mode is in use."""
     fast_mode_disabled_reason: str | None = None
     """Why fast mode is off."""
+    subagent_stats: dict[str, Json] | None = None
+    """Counts of the sub-agents that were spawned, finished, killed or refused."""
+    safety_stops: int | None = None
+    """How many replies a safeguard stopped."""
+    api_error_type: str | None = None
+    """The API's type for the error, such as `authentication_error`."""
+    model_usage_since_last_result: dict[str, ModelUsage] | None = None
+    """By model, what this turn alone used, sub-agents included."""
+    first_content_frame_ms: float | None = None
+    """Time until the first content came."""
+    local_command: str | None = None
+    """The slash command that the turn ran instead of a prompt, such as `compact`."""
+    begun_message_ids: list[str] | None = None
+    """The API messages whose streaming began in this turn."""
+    startup_failure_reason: str | None = None
+    """Why the process could not start."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -286,12 +350,20 @@ class StreamEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     event: StreamStep
     """The step."""
     parent_tool_use_id: str | Absent | None = ABSENT
     """For a sub-agent's output, the call that started the sub-agent."""
     ttft_ms: float | None = None
     """Milliseconds until the first token."""
+    thinking_display: str | None = None
+    """How thinking is shown, such as `updates`."""
+    api_message_id: str | None = None
+    """The API message that the step belongs to."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -303,6 +375,10 @@ class SystemAPIRetryEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     attempt: int
     """Which try failed."""
     max_retries: int
@@ -325,6 +401,10 @@ class SystemBackgroundTasksChangedEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     tasks: list[dict[str, Json]]
     """Those now running."""
     subtype: Literal["background_tasks_changed"] = "background_tasks_changed"
@@ -339,6 +419,10 @@ class SystemCommandsChangedEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     subtype: Literal["commands_changed"] = "commands_changed"
 
 
@@ -351,8 +435,14 @@ class SystemCompactBoundaryEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     compact_metadata: Compaction
     """What was done."""
+    logical_parent_uuid: str | None = None
+    """The last line before the compaction."""
     subtype: Literal["compact_boundary"] = "compact_boundary"
 
 
@@ -365,6 +455,10 @@ class SystemControlRequestProgressEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     subtype: Literal["control_request_progress"] = "control_request_progress"
 
 
@@ -377,6 +471,10 @@ class SystemElicitationCompleteEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     subtype: Literal["elicitation_complete"] = "elicitation_complete"
 
 
@@ -389,6 +487,10 @@ class SystemFilesPersistedEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     subtype: Literal["files_persisted"] = "files_persisted"
 
 
@@ -401,6 +503,10 @@ class SystemHookProgressEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     hook_id: str
     """Links the events of one hook."""
     hook_name: str
@@ -425,6 +531,10 @@ class SystemHookResponseEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     hook_id: str | None = None
     """Links the events of one hook."""
     hook_name: str
@@ -453,6 +563,10 @@ class SystemHookStartedEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     hook_id: str
     """Links the events of one hook."""
     hook_name: str
@@ -471,6 +585,10 @@ class SystemInformationalEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     content: str
     """The message."""
     level: Literal["info", "notice", "suggestion", "warning"] | str
@@ -489,6 +607,10 @@ class SystemInitEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     cwd: str
     """The working folder."""
     model: str
@@ -540,6 +662,24 @@ class SystemInitEvent(Record):
     """The socket for messages between sessions."""
     startup_timing: dict[str, Json] | None = None
     """How long the phases of start-up took."""
+    terminal_slash_commands: list[str] | None = None
+    """The slash commands that need a terminal."""
+    served_by_anthropic: bool | None = None
+    """Whether Anthropic's own API serves the model."""
+    sandbox_enabled: bool | None = None
+    """Whether commands run in a sandbox."""
+    original_cwd: str | None = None
+    """The working folder at the start."""
+    additional_directories: list[str] | None = None
+    """Further folders that tools may use."""
+    per_turn_effort_active: bool | None = None
+    """Whether the reasoning effort can change with each turn."""
+    ultrathink_available: bool | None = None
+    """Whether the highest effort is on offer."""
+    ultrathink_typed_raises: bool | None = None
+    """Whether typing `ultrathink` raises the effort."""
+    view_mode: str | None = None
+    """How the transcript is shown."""
     subtype: Literal["init"] = "init"
 
 
@@ -552,6 +692,10 @@ class SystemLocalCommandOutputEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     content: str
     """The output."""
     subtype: Literal["local_command_output"] = "local_command_output"
@@ -566,6 +710,10 @@ class SystemMemoryRecallEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     subtype: Literal["memory_recall"] = "memory_recall"
 
 
@@ -578,6 +726,10 @@ class SystemMirrorErrorEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     subtype: Literal["mirror_error"] = "mirror_error"
 
 
@@ -590,6 +742,10 @@ class SystemModelRefusalFallbackEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     original_model: str
     """The model that refused."""
     fallback_model: str
@@ -610,6 +766,10 @@ class SystemModelRefusalNoFallbackEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     subtype: Literal["model_refusal_no_fallback"] = "model_refusal_no_fallback"
 
 
@@ -622,6 +782,10 @@ class SystemNotificationEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     key: str
     """Identifies the notice."""
     text: str
@@ -640,6 +804,10 @@ class SystemPermissionDeniedEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     tool_name: str
     """Name of the tool."""
     tool_use_id: str
@@ -660,6 +828,10 @@ class SystemPluginInstallEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     subtype: Literal["plugin_install"] = "plugin_install"
 
 
@@ -672,6 +844,10 @@ class SystemPostTurnSummaryEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     summarizes_uuid: str
     """The line that it sums up."""
     status_category: str
@@ -692,6 +868,10 @@ class SystemSessionStateChangedEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     state: Literal["idle", "running", "requires_action"] | str
     """The new state."""
     subtype: Literal["session_state_changed"] = "session_state_changed"
@@ -706,6 +886,10 @@ class SystemSessionWritesLostEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     subtype: Literal["session_writes_lost"] = "session_writes_lost"
 
 
@@ -718,6 +902,10 @@ class SystemStatusEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     status: Literal["compacting", "requesting"] | str | None
     """The activity, or null once it is over."""
     compact_result: Literal["success", "failed"] | str | None = None
@@ -744,6 +932,10 @@ class SystemTaskNotificationEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     task_id: str
     """Links the events of one task."""
     status: Literal["completed", "failed", "stopped"] | str
@@ -756,6 +948,10 @@ class SystemTaskNotificationEvent(Record):
     """The tool call concerned."""
     usage: TaskUsage | None = None
     """What it used."""
+    run_id: str | None = None
+    """Identifies this run of the task."""
+    report_message_uuids: list[str] | None = None
+    """The lines that hold the task's report."""
     subtype: Literal["task_notification"] = "task_notification"
 
 
@@ -768,6 +964,10 @@ class SystemTaskProgressEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     task_id: str
     """Links the events of one task."""
     description: str
@@ -782,6 +982,8 @@ class SystemTaskProgressEvent(Record):
     """Its latest tool."""
     summary: str | None = None
     """Where it stands."""
+    run_id: str | None = None
+    """Identifies this run of the task."""
     subtype: Literal["task_progress"] = "task_progress"
 
 
@@ -794,6 +996,10 @@ class SystemTaskStartedEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     task_id: str
     """Links the events of one task."""
     description: str
@@ -808,6 +1014,12 @@ class SystemTaskStartedEvent(Record):
     """The sub-agent's prompt."""
     owned_by_subagent: bool | None = None
     """Whether a sub-agent started it."""
+    run_id: str | None = None
+    """Identifies this run of the task."""
+    is_backgrounded: bool | None = None
+    """Whether the agent goes on without waiting for it."""
+    spawn_depth: int | None = None
+    """How many agents lie above it."""
     subtype: Literal["task_started"] = "task_started"
 
 
@@ -820,10 +1032,16 @@ class SystemTaskUpdatedEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     task_id: str
     """Links the events of one task."""
     patch: dict[str, Json]
     """The members that changed."""
+    run_id: str | None = None
+    """Identifies this run of the task."""
     subtype: Literal["task_updated"] = "task_updated"
 
 
@@ -836,6 +1054,10 @@ class SystemThinkingTokensEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     estimated_tokens: float
     """Roughly how many tokens so far."""
     estimated_tokens_delta: float
@@ -852,6 +1074,10 @@ class SystemWorkerShuttingDownEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     subtype: Literal["worker_shutting_down"] = "worker_shutting_down"
 
 
@@ -864,6 +1090,10 @@ class ToolProgressEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     tool_use_id: str
     """The tool call concerned."""
     tool_name: str
@@ -883,6 +1113,10 @@ class ToolUseSummaryEvent(Record):
     """Identifies the session. Control lines have none."""
     uuid: str | None = None
     """Identifies this line, not the API message. Early 1.0 releases have none."""
+    written_at: Timestamp | None = None
+    """When the line was written. Recent versions put it on results and system
+    events.
+    """
     summary: str
     """The account."""
     preceding_tool_use_ids: list[str]
@@ -914,6 +1148,14 @@ class UserEvent(Envelope):
     """The sort of sub-agent."""
     task_description: str | None = None
     """What the sub-agent was asked to do."""
+    tool_result_meta: list[dict[str, Json]] | None = None
+    """For each result, how its call was permitted."""
+    local_command_run: dict[str, Json] | None = None
+    """The slash command whose output this is."""
+    refused_message_id: str | None = None
+    """The API message that was refused."""
+    refusal_retry: bool | None = None
+    """It asks the model to try again after a refusal."""
 
 
 @dataclass(slots=True, kw_only=True)

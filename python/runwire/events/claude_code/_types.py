@@ -140,6 +140,12 @@ class Compaction(Record):
     """Size of the context after."""
     duration_ms: float | None = None
     """Time taken, in milliseconds."""
+    cumulative_dropped_tokens: int | None = None
+    """Tokens that all compactions so far have dropped."""
+    preserved_segment: dict[str, Json] | None = None
+    """The ends of the stretch of messages that was kept."""
+    preserved_messages: dict[str, Json] | None = None
+    """The messages that were kept."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -287,6 +293,8 @@ class Usage(Record):
     """The speed setting."""
     iterations: list[dict[str, Json]] | Absent | None = ABSENT
     """The same tokens again, by API call."""
+    fallback_credit: Json | Absent = ABSENT
+    """Credit for a call that a fallback model repeated. Null in every recording."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -400,6 +408,16 @@ class ModelUsage(Record):
     """The model's plain name."""
     provider: str | None = None
     """Who served it."""
+    cost_basis: str | None = field(default=None, metadata={"wire": "costBasis"})
+    """The prices behind the cost, such as `list`."""
+    cache_creation_ephemeral5m_input_tokens: int | None = field(
+        default=None, metadata={"wire": "cacheCreationEphemeral5mInputTokens"}
+    )
+    """The part of the cache writes that is kept for five minutes."""
+    cache_creation_ephemeral1h_input_tokens: int | None = field(
+        default=None, metadata={"wire": "cacheCreationEphemeral1hInputTokens"}
+    )
+    """The part that is kept for an hour."""
 
 
 @dataclass(slots=True, kw_only=True)

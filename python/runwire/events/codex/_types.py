@@ -67,6 +67,8 @@ class AgentMessageItem(Record):
     """Identifies the item. Ids start again after a resume."""
     text: str
     """The text."""
+    phase: Literal["commentary", "final_answer"] | str | None = None
+    """Whether it is the answer. Recent versions state this."""
 
 
 @dataclass(slots=True, kw_only=True)

@@ -28,12 +28,30 @@ from ._events import (
     ToolUseEvent,
     UnknownEvent,
 )
-from ._types import Failure, ModelStats, Stats
+from ._types import (
+    Document,
+    DocumentError,
+    DocumentErrorCode,
+    DocumentModel,
+    DocumentModelTokens,
+    DocumentStats,
+    DocumentStatsTools,
+    Failure,
+    ModelStats,
+    Stats,
+)
 
 __all__ = [
     "ABSENT",
     "Absent",
     "DecodeError",
+    "Document",
+    "DocumentError",
+    "DocumentErrorCode",
+    "DocumentModel",
+    "DocumentModelTokens",
+    "DocumentStats",
+    "DocumentStatsTools",
     "Envelope",
     "ErrorEvent",
     "Event",

@@ -4,9 +4,104 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TypeAlias
 
-from runwire.bindings.codec import Record
+from runwire.bindings.codec import Json, Record
+
+
+@dataclass(slots=True, kw_only=True)
+class DocumentModelTokens(Record):
+    """Its token counts."""
+
+    input: int | None = None
+    """The input that did not come from the cache."""
+    prompt: int | None = None
+    """The whole input, cached tokens included."""
+    candidates: int | None = None
+    """Output, without thinking."""
+    total: int | None = None
+    """Input, output, thinking and tool prompts."""
+    cached: int | None = None
+    """The part of the input that came from the cache."""
+    thoughts: int | None = None
+    """Thinking."""
+    tool: int | None = None
+    """Prompts that tools added."""
+
+
+@dataclass(slots=True, kw_only=True)
+class DocumentModel(Record):
+    """What one model was used for."""
+
+    api: dict[str, Json] | None = None
+    """Counts of requests and errors, and their latency."""
+    tokens: DocumentModelTokens | None = None
+    """Its token counts."""
+    roles: dict[str, Json] | None = None
+    """The same, by the role that the model had."""
+
+
+@dataclass(slots=True, kw_only=True)
+class DocumentStatsTools(Record):
+    """Tool calls."""
+
+    total_calls: int | None = field(default=None, metadata={"wire": "totalCalls"})
+    """How many calls there were."""
+    total_success: int | None = field(default=None, metadata={"wire": "totalSuccess"})
+    """How many succeeded."""
+    total_fail: int | None = field(default=None, metadata={"wire": "totalFail"})
+    """How many failed."""
+    total_duration_ms: float | None = field(
+        default=None, metadata={"wire": "totalDurationMs"}
+    )
+    """Their time."""
+    total_decisions: dict[str, int] | None = field(
+        default=None, metadata={"wire": "totalDecisions"}
+    )
+    """Calls by the decision on them, such as `accept` or `reject`."""
+    by_name: dict[str, Json] | None = field(default=None, metadata={"wire": "byName"})
+    """The same, by tool."""
+
+
+@dataclass(slots=True, kw_only=True)
+class DocumentStats(Record):
+    """The figures of a single document."""
+
+    models: dict[str, DocumentModel] | None = None
+    """By model."""
+    tools: DocumentStatsTools | None = None
+    """Tool calls."""
+    files: dict[str, Json] | None = None
+    """Counts of the lines that were added and removed."""
+
+
+@dataclass(slots=True, kw_only=True)
+class DocumentError(Record):
+    """Why the run failed."""
+
+    type: str | None = None
+    """The class of the error."""
+    message: str | None = None
+    """What went wrong."""
+    code: DocumentErrorCode | None = None
+    """A status or an exit code."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Document(Record):
+    """The one object that `--output-format json` prints in place of a stream."""
+
+    session_id: str | None = None
+    """Identifies the session. Early versions have none."""
+    response: str | None = None
+    """The answer."""
+    stats: DocumentStats | None = None
+    """What the run used."""
+    error: DocumentError | None = None
+    """Why the run failed."""
+    warnings: list[str] | None = None
+    """Problems that did not fail the run, such as a detected loop."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -55,3 +150,7 @@ class Stats(Record):
     """How many tools were called."""
     models: dict[str, ModelStats] | None = None
     """The same tokens, by model."""
+
+
+DocumentErrorCode: TypeAlias = str | int
+"""A status or an exit code."""

@@ -158,7 +158,7 @@ class ProviderCall(Record):
 
     call_id: str
     """Links the start of a call to its result."""
-    provider: Literal["coderabbit"] | str
+    provider: Literal["coderabbit", "manual"] | str
     """The review service. Extensions can add others."""
     endpoint: str | None = None
     """Reserved; nothing sets it."""
@@ -172,7 +172,7 @@ class ProviderResult(Record):
 
     call_id: str
     """Links the start of a call to its result."""
-    provider: Literal["coderabbit"] | str
+    provider: Literal["coderabbit", "manual"] | str
     """The review service. Extensions can add others."""
     endpoint: str | None = None
     """Reserved; nothing sets it."""
@@ -190,7 +190,7 @@ class ProviderResult(Record):
 class ReviewWatch(Record):
     """State of a review watch. Each kind sets the fields that concern it."""
 
-    provider: Literal["coderabbit"] | str | None = None
+    provider: Literal["coderabbit", "manual"] | str | None = None
     """The review service. Extensions can add others."""
     pr: str | None = None
     """Number of the pull request, written as a string."""
@@ -615,7 +615,7 @@ class ProviderCallFailedPayload(Record):
 
     call_id: str
     """Links the start of a call to its result."""
-    provider: Literal["coderabbit"] | str
+    provider: Literal["coderabbit", "manual"] | str
     """The review service. Extensions can add others."""
     endpoint: str | None = None
     """Reserved; nothing sets it."""
@@ -639,7 +639,7 @@ class ProviderCallStartedPayload(Record):
 
     call_id: str
     """Links the start of a call to its result."""
-    provider: Literal["coderabbit"] | str
+    provider: Literal["coderabbit", "manual"] | str
     """The review service. Extensions can add others."""
     endpoint: str | None = None
     """Reserved; nothing sets it."""
@@ -723,7 +723,7 @@ class ReviewIssueResolvedPayload(Record):
     """Name of the issue's file."""
     file_path: str | None = None
     """Where the file is."""
-    provider: Literal["coderabbit"] | str | None = None
+    provider: Literal["coderabbit", "manual"] | str | None = None
     """The review service. Extensions can add others."""
     pr: str | None = None
     """Number of the pull request, written as a string."""
@@ -743,7 +743,7 @@ class ReviewRoundRefreshedPayload(Record):
 
     reviews_dir: str
     """Folder of the review round."""
-    provider: Literal["coderabbit"] | str | None = None
+    provider: Literal["coderabbit", "manual"] | str | None = None
     """The review service. Extensions can add others."""
     pr: str | None = None
     """Number of the pull request, written as a string."""

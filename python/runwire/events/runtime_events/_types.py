@@ -22,6 +22,10 @@ class Converted(Record):
     """Set where the source gave no time: `time` is that of an earlier event, or the
     Unix epoch.
     """
+    starts_file: bool | None = None
+    """Set beside the `origin` that was the first event of its file."""
+    lost_event: bool | None = None
+    """A damaged line of the source stood here."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -131,8 +135,10 @@ class Thinking(Record):
 class ToolResult(Record):
     """A tool's answer, in the nested form."""
 
-    id: str
-    """The call that this answers."""
+    id: str | None = None
+    """The call that this answers. A converted result lacks it where the source does
+    not say.
+    """
     is_error: bool | None = None
     """Whether the call failed."""
     content_preview: str
@@ -195,6 +201,10 @@ class AgentDeltaPayload(Record):
     """Set where the source gave no time: `time` is that of an earlier event, or the
     Unix epoch.
     """
+    starts_file: bool | None = None
+    """Set beside the `origin` that was the first event of its file."""
+    lost_event: bool | None = None
+    """A damaged line of the source stood here."""
     content: str | None = None
     """The text."""
     thinking: AgentDeltaPayloadThinking | None = None
@@ -219,6 +229,10 @@ class AgentPermissionDeniedPayload(Record):
     """Set where the source gave no time: `time` is that of an earlier event, or the
     Unix epoch.
     """
+    starts_file: bool | None = None
+    """Set beside the `origin` that was the first event of its file."""
+    lost_event: bool | None = None
+    """A damaged line of the source stood here."""
     action: str
     """The action."""
     display_name: str
@@ -293,6 +307,10 @@ class AgentToolResultPayload(Record):
     """Set where the source gave no time: `time` is that of an earlier event, or the
     Unix epoch.
     """
+    starts_file: bool | None = None
+    """Set beside the `origin` that was the first event of its file."""
+    lost_event: bool | None = None
+    """A damaged line of the source stood here."""
     tool_result: ToolResult | None = None
     """The answer."""
     tool_call_id: str | None = None
@@ -321,6 +339,10 @@ class AgentToolUsePayload(Record):
     """Set where the source gave no time: `time` is that of an earlier event, or the
     Unix epoch.
     """
+    starts_file: bool | None = None
+    """Set beside the `origin` that was the first event of its file."""
+    lost_event: bool | None = None
+    """A damaged line of the source stood here."""
     tool_use: ToolUse | None = None
     """The call."""
     tool_call_id: str | None = None
@@ -333,6 +355,10 @@ class AgentToolUsePayload(Record):
     """In the flat ACP form: how far the call has got."""
     raw_input: Json | Absent = ABSENT
     """In the flat ACP form: the arguments."""
+    tool: str | None = None
+    """In the form of the library's README: the tool."""
+    args: Json | Absent = ABSENT
+    """In the form of the library's README: the arguments."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -447,6 +473,10 @@ class ProcessExitedPayload(Record):
     """Set where the source gave no time: `time` is that of an earlier event, or the
     Unix epoch.
     """
+    starts_file: bool | None = None
+    """Set beside the `origin` that was the first event of its file."""
+    lost_event: bool | None = None
+    """A damaged line of the source stood here."""
     exit_code: int | None = None
     """Its exit code, which can be negative."""
     error: str | None = None
@@ -498,6 +528,10 @@ class RunwireCompactionPayload(Record):
     """Set where the source gave no time: `time` is that of an earlier event, or the
     Unix epoch.
     """
+    starts_file: bool | None = None
+    """Set beside the `origin` that was the first event of its file."""
+    lost_event: bool | None = None
+    """A damaged line of the source stood here."""
     freed_tokens: int | None = None
     """Roughly how many tokens were freed."""
 
@@ -525,6 +559,10 @@ class RunwireUsagePayload(Record):
     """Set where the source gave no time: `time` is that of an earlier event, or the
     Unix epoch.
     """
+    starts_file: bool | None = None
+    """Set beside the `origin` that was the first event of its file."""
+    lost_event: bool | None = None
+    """A damaged line of the source stood here."""
     input_tokens: int | None = None
     """The whole input, cached tokens included."""
     cached_tokens: int | None = None
@@ -557,6 +595,10 @@ class RunwireWarningPayload(Record):
     """Set where the source gave no time: `time` is that of an earlier event, or the
     Unix epoch.
     """
+    starts_file: bool | None = None
+    """Set beside the `origin` that was the first event of its file."""
+    lost_event: bool | None = None
+    """A damaged line of the source stood here."""
     message: str
     """The source's words."""
 
@@ -713,6 +755,10 @@ class TurnCompletedPayload(Record):
     """Set where the source gave no time: `time` is that of an earlier event, or the
     Unix epoch.
     """
+    starts_file: bool | None = None
+    """Set beside the `origin` that was the first event of its file."""
+    lost_event: bool | None = None
+    """A damaged line of the source stood here."""
     usage: Usage | Absent | None = ABSENT
     """Tokens of the whole turn."""
     stop_reason: StopReason | None = None
@@ -735,6 +781,10 @@ class TurnFailedPayload(Record):
     """Set where the source gave no time: `time` is that of an earlier event, or the
     Unix epoch.
     """
+    starts_file: bool | None = None
+    """Set beside the `origin` that was the first event of its file."""
+    lost_event: bool | None = None
+    """A damaged line of the source stood here."""
     error: str
     """What went wrong."""
     usage: Usage | Absent | None = ABSENT

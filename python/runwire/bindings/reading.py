@@ -1,0 +1,126 @@
+"""Reads streams as typed events."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from importlib import import_module
+from typing import Any
+
+from runwire import pointers
+from runwire.bindings import codec
+from runwire.bindings.codec import DecodeError
+from runwire.bindings.naming import type_name
+from runwire.catalog import Catalog, CatalogLike, event_schema, load_catalog
+from runwire.catalog.validators import value_validator
+from runwire.errors import LineError, OnError, raise_error
+from runwire.input import sources
+from runwire.input.blocks import MAX_LINE_BYTES
+from runwire.input.formats import Format
+from runwire.input.items import BadRecord, Lines
+from runwire.input.sources import Source
+from runwire.input.stream import Event, open_stream
+from runwire.validation.checker import Checker
+from runwire.validation.options import Options
+from runwire.validation.streams import refuse_endless
+from runwire.wording import quote, safe_pointer
+
+
+def read(
+    source: Source,
+    catalog: CatalogLike | None = None,
+    *,
+    on_error: OnError | None = None,
+    follow: bool = False,
+    until_end: bool = False,
+    max_line_bytes: int = MAX_LINE_BYTES,
+) -> Iterator[Any]:
+    """Yield the events of a stream, or of each stream in a folder, as dataclasses.
+
+    A bad line raises `LineError`, unless `on_error` is given: then it gets the error, and reading
+    goes on. With `follow`, wait for a file to grow; `until_end` does so until every run has ended.
+    """
+    loaded = None if catalog is None else load_catalog(catalog)
+    streams = [source] if follow or until_end else sources.expand([source])
+    report = on_error or raise_error
+    return (
+        event
+        for stream in streams
+        for event in _read(stream, loaded, report, follow or until_end, until_end, max_line_bytes)
+    )
+
+
+def _read(
+    source: Source,
+    catalog: Catalog | None,
+    on_error: OnError,
+    follow: bool,
+    until_end: bool,
+    limit: int,
+) -> Iterator[Any]:
+    with open_stream(source, catalog, follow=follow, max_line_bytes=limit) as stream:
+        runs = format = None
+        if stream.router and until_end:
+            refuse_endless(stream.router.format)
+            runs = Checker(stream.path, stream.router, Options())
+        for item in stream.events():
+            if type(item) is Event:
+                if item.format is not format:
+                    decode = decoder(format := item.format)
+                if runs:
+                    runs.feed(Lines([item.text], [item.line]))
+                try:
+                    event = decode(item.original)
+                except DecodeError as refusal:
+                    on_error(line_error(stream.path, item.line, refusal))
+                else:
+                    yield event
+            elif isinstance(item, BadRecord):
+                on_error(item.error(stream.path))
+            elif runs and runs.all_ended:
+                return
+
+
+def line_error(path: str, line: int, refusal: DecodeError) -> LineError:
+    return LineError(path, line, safe_pointer(pointers.split(refusal.pointer)), refusal.message)
+
+
+@lru_cache(maxsize=32)
+def decoder(format: Format) -> Callable[[bytes], Any]:
+    """Return a function from a line to its event, which raises `DecodeError`."""
+    catalog, envelope = format
+    is_document = envelope.name in catalog.documents
+    read_event = event_reader(catalog, type_name(envelope.name) if is_document else None)
+    version = envelope.version
+
+    def decode(text: bytes) -> Any:
+        value = codec.parse(text)
+        event = read_event(value)
+        if version and type(value) is dict and not version.supports(value.get(version.field)):
+            message = f"version {quote(value[version.field])} is not supported"
+            raise DecodeError(message).inside(version.field)
+        return event
+
+    return decode
+
+
+def event_reader(catalog: Catalog, class_name: str | None = None) -> codec.Reader:
+    """Return a function from a parsed line to an event or, if one is named, to that class."""
+    if catalog.is_built_in:
+        package = import_module(f"runwire.events.{catalog.name.replace('-', '_')}")
+        if class_name:
+            return codec.event_reader(getattr(package, class_name))
+        return package.read_parsed  # type: ignore[no-any-return]
+    from runwire.bindings import dynamic
+
+    read_typed = dynamic.event_reader(catalog, class_name)
+    is_valid = lru_cache(lambda: value_validator(event_schema(catalog)).is_valid)
+
+    def read_any(value: Any) -> Any:
+        """Classes are approximate. A valid event that fits none is kept all the same."""
+        try:
+            return read_typed(value)
+        except DecodeError:
+            if not is_valid()(value):
+                raise
+            return codec.Record(extra=value) if isinstance(value, dict) else value
+
+    return read_any

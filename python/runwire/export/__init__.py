@@ -1,0 +1,79 @@
+"""Converts streams to the common envelope, to CloudEvents, or to a lean envelope."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal, Protocol, TypeAlias
+
+from runwire.catalog import Catalog, CatalogLike, load_catalog
+from runwire.errors import OnError, RunwireError
+from runwire.export.cloudevents import CloudEvents
+from runwire.export.lean import Lean
+from runwire.export.runtime_events import RuntimeEvents
+from runwire.input import sources, syntax
+from runwire.input.items import BadRecord, Pause
+from runwire.input.sources import Source
+from runwire.input.stream import Event, open_stream
+from runwire.producers import interpretable
+from runwire.runs.intake import Intake
+
+Target: TypeAlias = Literal["runtime-events", "cloudevents", "lean"]
+Item: TypeAlias = Event | BadRecord | Pause
+
+
+class Exporter(Protocol):
+    def lines(self, path: str, items: Iterator[Item]) -> Iterator[bytes]:
+        """Convert one file."""
+
+    def finish(self) -> Iterator[bytes]:
+        """Yield what is known only after the last file."""
+
+
+_EXPORTERS: dict[str, Callable[[Intake], Exporter]] = {
+    "runtime-events": RuntimeEvents,
+    "cloudevents": CloudEvents,
+    "lean": Lean,
+}
+
+
+def convert(
+    source: Source,
+    to: Target = "runtime-events",
+    catalog: CatalogLike | None = None,
+    *,
+    on_error: OnError | None = None,
+) -> Iterator[bytes]:
+    """Yield the lines of a converted stream, in UTF-8 and with their newlines, as it is read.
+
+    A damaged line raises `LineError`, unless `on_error` is given: then the rest is converted.
+    Noise between the events gives a `StreamWarning`.
+    """
+    if to not in _EXPORTERS:
+        raise RunwireError(f'cannot convert to "{to}": expected one of {", ".join(_EXPORTERS)}')
+    loaded = None if catalog is None else load_catalog(catalog)
+    if to == "runtime-events":
+        interpretable(loaded)
+    intake = Intake(on_error, checks_types=True)
+    return _convert(sources.expand([source]), _EXPORTERS[to](intake), loaded, intake)
+
+
+def _convert(
+    files: list[Source], exporter: Exporter, catalog: Catalog | None, intake: Intake
+) -> Iterator[bytes]:
+    for file in files:
+        with open_stream(file, catalog, tells_idle=True) as stream:
+            for line in exporter.lines(stream.path, _wrappable(stream.events())):
+                yield line + b"\n"
+    yield from (line + b"\n" for line in exporter.finish())
+    intake.finish()
+
+
+def _wrappable(items: Iterable[Item]) -> Iterator[Item]:
+    """Refuse an event that, two levels further down, would nest too deep to be read again."""
+    for item in items:
+        may_be_deep = type(item) is Event and syntax.brackets(item.text) > syntax.MAX_DEPTH - 2
+        if (
+            may_be_deep
+            and type(item) is Event
+            and not syntax.is_object(b'{"":{"":%b}}' % item.text)
+        ):
+            item = BadRecord(item.line, "too-deep", "the event nests too deep to be converted")
+        yield item

@@ -1,0 +1,171 @@
+"""Tells the format of a stream from its first events, and of each line where formats are mixed."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from runwire.catalog import Catalog
+from runwire.catalog.validators import text_validator
+from runwire.errors import DetectionError
+from runwire.input import syntax
+from runwire.input.blocks import Block, Fragment, Unreadable
+from runwire.input.formats import Candidates, Claim, Format, outline
+from runwire.input.framing import OBJECT, Framer
+from runwire.input.items import Lines, Pause
+from runwire.input.noise import Role, any_event
+
+MAX_OBJECTS = 1000
+MAX_NOISE_BYTES = 32 << 20
+_LOOKALIKE_LINES = 20
+_HEAD_BYTES = 1 << 14
+_KEY = re.compile(rb'\{"\w+":')
+
+
+def detect(
+    path: str, blocks: Iterator[Block], candidates: Candidates, limit: int
+) -> tuple[Format | None, Iterator[Block]]:
+    """Return a stream's first format, and its blocks from the start.
+
+    The first event that matches just one envelope decides. The format is None where the stream
+    has no object to tell by, so that what is wrong with its lines can still be reported.
+    """
+    catalog = candidates.catalog
+    if catalog and len(catalog.envelopes) + len(catalog.documents) == 1:
+        return Format(catalog, catalog.main_envelope), blocks
+
+    seen: list[Block] = []
+    objects: list[bytes] = []
+    found = None
+    for texts in _first_objects(blocks, seen, limit):
+        for index, text in enumerate(texts):
+            objects.append(outline(text))
+            if found := candidates.claimant(objects[-1]):
+                objects += map(outline, texts[index + 1 :][:_LOOKALIKE_LINES])
+                break
+        if found or len(objects) >= MAX_OBJECTS:
+            break
+
+    _refuse_lookalikes(path, candidates, objects, found)
+    replay = chain(_drained(seen), blocks)
+    if found:
+        return candidates.format(found), replay
+    if catalog:
+        return _best_fit(catalog, objects), replay
+    if objects:
+        raise DetectionError(
+            f"{path}: cannot tell the format; name one with --catalog, "
+            "or draft one with `runwire infer`"
+        )
+    if _is_all_text(seen):
+        raise DetectionError(f"{path}: cannot tell the format: found no JSON, only text or binary")
+    return None, replay
+
+
+def _first_objects(blocks: Iterator[Block], seen: list[Block], limit: int) -> Iterator[list[bytes]]:
+    framer = Framer(any_event, limit, OBJECT)
+    size = 0
+    for block in blocks:
+        if isinstance(block, Pause):
+            seen += [] if seen[-1:] == [block] else [block]
+            continue
+        seen.append(block)
+        pieces = [block]
+        if isinstance(block, bytes):  # Its first lines are nearly always enough.
+            end = block.find(b"\n", _HEAD_BYTES) + 1 or len(block)
+            pieces = [block[:end], block[end:]]
+        for piece in pieces:
+            items = framer.feed(piece)
+            yield [text for item in items if isinstance(item, Lines) for text in item.texts]
+        size += len(_text_of(block))
+        if size > MAX_NOISE_BYTES + (limit if framer.is_holding else 0):
+            return
+    yield [text for item in framer.finish() if isinstance(item, Lines) for text in item.texts]
+
+
+def _text_of(block: Block) -> bytes:
+    return block if isinstance(block, bytes) else block.text if isinstance(block, Fragment) else b""
+
+
+def _drained(seen: list[Block]) -> Iterator[Block]:
+    seen.reverse()
+    while seen:
+        yield seen.pop()
+
+
+def _is_all_text(seen: list[Block]) -> bool:
+    """Tell whether there is content, and none of it even tries to be JSON."""
+    texts = list(map(_text_of, seen))
+    first = next(filter(None, (text.lstrip(b"\xef\xbb\xbf \t\r\n") for text in texts)), None)
+    if first is None or any(isinstance(block, Unreadable) for block in seen):
+        return False
+    return not first.startswith((b"{", b"[")) and not any(map(_KEY.search, texts))
+
+
+def _best_fit(catalog: Catalog, objects: list[bytes]) -> Format:
+    def fit(format: Format) -> int:
+        tests = [text_validator({"required": [name]}) for name in format.envelope.record.required]
+        return sum(test.is_valid(text) for test in tests for text in objects[:_LOOKALIKE_LINES])
+
+    return max((Format(catalog, envelope) for envelope in catalog.envelopes.values()), key=fit)
+
+
+def _refuse_lookalikes(
+    path: str, candidates: Candidates, objects: list[bytes], found: Claim | None
+) -> None:
+    for claim in candidates.lookalikes:
+        if (found is None or claim.catalog == found.catalog) and any(map(claim.matches, objects)):
+            raise DetectionError(
+                f"{path}: cannot tell the format: it looks like {claim.name}, "
+                "which no built-in catalog covers"
+            )
+
+
+class Router:
+    """Follows a stream from one format to another. A line that none claims stays in the latest."""
+
+    def __init__(self, candidates: Candidates, first: Format) -> None:
+        self._candidates = candidates
+        self.format = first
+        self.seen = [first]
+        """The latest last."""
+
+    def are_all_current(self, array: bytes) -> bool:
+        """Tell whether `route` would leave every event of a JSON array where it is."""
+        return not self.seen[1:] and self._candidates.has_no_other(self.format)(array)
+
+    def route(self, text: bytes) -> Format:
+        format = self._format_of(text)
+        if format != self.format:
+            self.seen = [*(other for other in self.seen if other != format), format]
+            self.format = format
+        return format
+
+    def role_of(self, text: bytes) -> Role:
+        try:
+            found = syntax.object_line(text)
+        except syntax.BadLine:
+            return None
+        assert found
+        catalog, envelope = self._format_of(found.text)
+        kind = catalog.kind_of(envelope, syntax.parse(outline(found.text)))
+        if kind in envelope.rules.lifecycle.start:
+            return "start"
+        return "event" if kind in envelope.records else None
+
+    def _format_of(self, text: bytes) -> Format:
+        text = outline(text)
+        # Inside an array, an event at the limit of depth would be over it.
+        if syntax.brackets(text) < syntax.MAX_DEPTH and self.are_all_current(b"[%b]" % text):
+            return self.format
+        if claim := self._candidates.claimant(text):
+            return self._candidates.format(claim)
+        if not self.seen[1:]:
+            return self.format
+        value = syntax.parse(text)
+        knowing = (
+            format
+            for format in reversed(self.seen)
+            if format.envelope.kind
+            and format.catalog.kind_of(format.envelope, value) in format.envelope.records
+        )
+        return next(knowing, self.format)

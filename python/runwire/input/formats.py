@@ -1,0 +1,94 @@
+"""The formats that a line can be in, and the tests by which catalogs claim their lines."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import msgspec
+
+from runwire.catalog import Catalog, Envelope, built_in_names, load_catalog
+from runwire.catalog.files import BUILT_IN, MANIFEST
+from runwire.catalog.keywords import Schema
+from runwire.catalog.validators import text_validator
+
+_LARGE_VALUE = 1 << 20
+
+
+class Format(NamedTuple):
+    catalog: Catalog
+    envelope: Envelope
+
+
+class Claim:
+    """The `detect` schema of an envelope, a document or a look-alike."""
+
+    def __init__(self, catalog: str, name: str, detect: Mapping[str, Any]) -> None:
+        self.catalog, self.name = catalog, name
+        self.schema: Schema = {"type": "object", **detect}
+
+    @cached_property
+    def matches(self) -> Callable[[bytes], bool]:
+        return text_validator(self.schema).is_valid
+
+
+class Candidates:
+    """The formats of the catalog that the user named or, without one, of all built-in ones."""
+
+    def __init__(self, catalog: Catalog | None) -> None:
+        self.catalog = catalog
+        manifests = [catalog.manifest] if catalog else _built_in_manifests()
+        self.claims = [claim for manifest in manifests for claim in _claims(manifest)]
+        self.lookalikes = [
+            Claim(manifest["name"], entry["name"], entry["detect"])
+            for manifest in ([] if catalog else manifests)
+            for entry in manifest.get("lookalikes", ())
+        ]
+        self.has_no_other = cache(self._has_no_other)
+
+    def claimant(self, text: bytes) -> Claim | None:
+        """Return the one claim that a line matches, if there is just one."""
+        text = outline(text)
+        matching = [claim for claim in self.claims if claim.matches(text)]
+        return matching[0] if len(matching) == 1 else None
+
+    def format(self, claim: Claim) -> Format:
+        catalog = self.catalog or load_catalog(claim.catalog)
+        return Format(catalog, catalog.envelopes.get(claim.name) or catalog.documents[claim.name])
+
+    def _has_no_other(self, format: Format) -> Callable[[bytes], bool]:
+        """Return a test of a JSON array, which passes if no other format claims an event in it."""
+        own = (format.catalog.name, format.envelope.name)
+        others = [claim.schema for claim in self.claims if (claim.catalog, claim.name) != own]
+        event: Schema = {} if "array" in format.envelope.schema.types else {"type": "object"}
+        if any("$ref" in json.dumps(schema) for schema in others):  # It has to be the root.
+            return lambda _: False
+        return text_validator(
+            {"items": {**event, "not": {"anyOf": others}} if others else event}
+        ).is_valid
+
+
+candidates = lru_cache(maxsize=16)(Candidates)
+
+
+def outline(value: bytes, depth: int = 3) -> bytes:
+    """Empty the large parts of a JSON value, which would otherwise be parsed for every test."""
+    if len(value) < _LARGE_VALUE:
+        return value
+    value = value.strip()
+    if not depth or not value.startswith(b"{"):
+        return {b"{": b"{}", b"[": b"[]", b'"': b'""'}.get(value[:1], b"0")
+    members = msgspec.json.decode(value, type=dict[str, msgspec.Raw]).items()
+    return msgspec.json.encode({k: msgspec.Raw(outline(bytes(v), depth - 1)) for k, v in members})
+
+
+def _claims(manifest: Mapping[str, Any]) -> Iterator[Claim]:
+    for name, entry in (manifest.get("envelopes", {}) | manifest.get("documents", {})).items():
+        if "detect" in entry:
+            yield Claim(manifest["name"], name, entry["detect"])
+
+
+@cache
+def _built_in_manifests() -> list[Any]:
+    """Read them without loading any catalog whole."""
+    return [json.loads((BUILT_IN / name / MANIFEST).read_bytes()) for name in built_in_names()]

@@ -1,0 +1,296 @@
+"""Turns whatever a block of lines holds into events, each with its line in the real file.
+
+A block of plain JSON Lines never comes here. In any other, each line loses its terminal escapes
+and its prefix, and is then one of these:
+
+    {"type": ...}           an event
+    data: {"type": ...}     a server-sent event, which can have several such lines
+    [ or {                  the start of an array or an indented document, for the splitter
+    anything else           noise or damage, from which events may be salvaged
+
+Among plain lines, something that looks like one of the other forms is likelier to be a log line
+that quotes an object. So there a form counts only once it has held what is clearly an event.
+"""
+
+import codecs
+import re
+from collections.abc import Callable, Set
+from typing import TypeAlias
+
+import msgspec
+
+from runwire.input import noise, syntax
+from runwire.input.blocks import ARRAY, Block, Fragment, Unreadable, too_long
+from runwire.input.items import BadRecord, Form, Lines, Pause
+from runwire.input.noise import Role
+from runwire.input.splitter import Splitter
+
+Item: TypeAlias = Lines | BadRecord | Form | Pause
+
+OBJECT = frozenset({"object"})
+
+_ARRAY, _INDENTED = "a JSON array", "indented JSON documents"
+_SERVER_SENT, _PREFIXED = "server-sent events", "lines behind a log's prefix"
+
+_CLOCK = rb"\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d)?"
+_TIME = rb"(?:\d{4}[-/]\d\d[-/]\d\d[T ])?" + _CLOCK
+_PREFIX = re.compile(
+    rb"(?:[^\t{]+\t[^\t{]+\t(?=\d{4}-|\xef))?"  # gh run view: the job and the step
+    rb"(?:\xef\xbb\xbf)?(?:(?:%b)(?:[ \t]|$)){1,4}"
+    % b"|".join(
+        [
+            rb"[\w.:/@-]+ +\|",  # docker compose, foreman
+            _TIME + rb"(?: std(?:out|err) F| \d\d[OE])?:?",  # CI, Kubernetes' files, GitLab
+            rb"\[%b\]" % _TIME,  # Jenkins
+            rb"\[pod/[^\]\s]+\]",  # kubectl logs --prefix
+            rb"[A-Z][a-z]{2} [ \d]\d %b(?: \S+ [\w.@-]+(?:\[\d+\])?:)?" % _CLOCK,  # syslog, ts
+            rb"[\w.-]+ [\w.@-]+\[\d+\]:",  # journalctl, after an ISO time
+        ]
+    )
+)
+_RUNNER_MARKS = (b"##[group]", b"##[endgroup]")
+_SERVER_FIELD = re.compile(rb"(data|event|id|retry|)(?:: ?|$)")
+_KEEP_ALIVE = re.compile(rb"\bping\b|heartbeat|keep-?alive")
+
+
+class Framer:
+    def __init__(self, role_of: Callable[[bytes], Role], limit: int, types: Set[str]) -> None:
+        """`types` are the JSON types that an event can have."""
+        self.line = 0
+        """How many lines have been read to their end."""
+        self.has_form = False
+        self._role_of, self._limit, self._types = role_of, limit, types
+        self._splitter = Splitter(limit)
+        self._items: list[Item] = []
+        self._has_events = self._has_plain = self._is_mid_line = False
+        self._forms: set[str] = set()
+        """Those that have held what is clearly an event."""
+        self._form: str | None = None
+        """That of the line at hand."""
+        self._fields: list[int] = []
+        """Lines like the fields of a server-sent event, while no event of that form has come."""
+        self._data: list[bytes] = []
+        self._data_line, self._event_name = 0, b""
+
+    @property
+    def is_holding(self) -> bool:
+        """Whether the next lines mean something only together with earlier ones."""
+        return bool(self._splitter.is_busy or self._data or self._fields or self._is_mid_line)
+
+    def skip(self, count: int) -> range:
+        """Take note of plain lines that a reader has dealt with, and return their numbers."""
+        self._has_events = self._has_plain = True
+        self.line += count
+        return range(self.line - count + 1, self.line + 1)
+
+    def feed(self, block: Block) -> list[Item]:
+        match block:
+            case bytes():
+                for line in block.split(b"\n")[:-1]:
+                    self._take(line)
+                    self.line += 1
+            case Fragment(text, is_last=False):
+                unmarked = text if self._is_mid_line else text.removeprefix(codecs.BOM_UTF8)
+                self._split(unmarked, goes_on=True)
+                self._is_mid_line = True
+            case Fragment(text):
+                self._take(text, is_last=True)
+                self.line += 1
+            case Unreadable():
+                self._splitter.reset()
+                self.line += 1
+                self._items.append(BadRecord(self.line, *block))
+            case Pause():
+                self._items.append(block)
+        items, self._items = self._items, []
+        return items
+
+    def finish(self) -> list[Item]:
+        self._end_server_event()
+        self._release_fields()
+        if self._splitter.is_busy:
+            what = "array" if self._splitter.in_array else "document"
+            line = self._splitter.line if self._splitter.depth else self.line + self._is_mid_line
+            self._items.append(BadRecord(line, "truncated-line", f"the {what} is cut off"))
+        return self._items
+
+    def _take(self, line: bytes, is_last: bool = False) -> None:
+        self._form = None
+        if self._is_mid_line:
+            self._is_mid_line = False
+            self._split(line)
+            return
+        if not self.is_holding and syntax.is_object(line):
+            self._event(line, self.line + 1)
+            return
+        marked = line.removeprefix(codecs.BOM_UTF8).removesuffix(b"\r")
+        text = noise.without_escapes(marked)
+        earlier = len(self._items)
+        self._unwrap(text, is_last)
+        if len(text) != len(marked) and BadRecord not in map(type, self._items[earlier:]):
+            self._bad("not-json", "terminal escape codes", is_noise=True)
+
+    def _unwrap(self, text: bytes, is_last: bool) -> None:
+        if (prefix := _PREFIX.match(text)) and self._admits(_PREFIXED, text[prefix.end() :]):
+            text, self._form = text[prefix.end() :], _PREFIXED
+            if text.startswith(_RUNNER_MARKS):
+                return
+        field = _SERVER_FIELD.match(text)
+        if not text:
+            self._end_server_event()
+        elif (
+            field and not self._splitter.is_busy and self._admits(_SERVER_SENT, text[field.end() :])
+        ):
+            self._server_field(field[1], text[field.end() :])
+        else:
+            self._end_server_event()
+            self._content(text, self.line + 1, is_last)
+
+    def _admits(self, form: str, content: bytes) -> bool:
+        if form in self._forms or not self._has_plain:
+            return True
+        return syntax.is_object(content) and self._role_of(content) == "start"
+
+    def _server_field(self, name: bytes, value: bytes) -> None:
+        if name == b"data":
+            self._data_line = self._data_line if self._data else self.line + 1
+            self._data.append(value)
+            if not self._data[1:] and syntax.is_object(value):  # Some leave out the blank line.
+                self._end_server_event()
+            elif len(self._data) % 1024 == 0 and sum(map(len, self._data)) > self._limit:
+                self._data.clear()
+                self._items.append(BadRecord(self._data_line, *too_long(self._limit)))
+            return
+        self._event_name = value if name == b"event" else self._event_name
+        if _SERVER_SENT not in self._forms and not self._has_events:
+            self._fields.append(self.line + 1)
+
+    def _end_server_event(self) -> None:
+        if not self._data:
+            return
+        data, name = b" ".join(self._data).strip(), self._event_name
+        self._data, self._event_name = [], b""
+        is_signal = _KEEP_ALIVE.search(name) and not (
+            syntax.is_object(data) and self._role_of(data)
+        )
+        if data != b"[DONE]" and not is_signal:
+            form, self._form = self._form, _SERVER_SENT
+            self._content(data, self._data_line, is_last=False)
+            self._form = form
+
+    def _release_fields(self) -> None:
+        """Lines that looked like fields of server-sent events were log lines after all."""
+        message = "plain text, such as a log line, among the events"
+        self._items += [
+            BadRecord(line, "not-json", message, is_noise=True) for line in self._fields
+        ]
+        self._fields = []
+
+    def _content(self, text: bytes, line: int, is_last: bool) -> None:
+        if self._splitter.depth and syntax.is_object(text.rstrip(b", ")):
+            self._abandon_document()
+        is_array = text.strip() == b"[" or bool(ARRAY.match(text))
+        if (
+            self._splitter.is_busy
+            or text.strip() == b"{"
+            or (is_array and "array" not in self._types)
+        ):
+            self._split(text)
+            return
+        try:
+            found = syntax.object_line(text, any_value=bool(self._types - OBJECT), is_last=is_last)
+        except syntax.BadLine as bad:
+            if is_array:
+                self._split(text)
+            else:
+                self._salvage(text, line, bad)
+        else:
+            if found:
+                self._event(found.text, line, text if found.had_lone_surrogate else None)
+
+    def _split(self, text: bytes, *, goes_on: bool = False) -> None:
+        splitter, form = self._splitter, self._form
+        for whole, line in splitter.feed(text, self.line + 1):
+            self._form = _ARRAY if splitter.in_array else _INDENTED
+            if whole is None:
+                self._items.append(BadRecord(line, *too_long(self._limit)))
+            else:
+                self._document(whole, line)
+        self._form = form
+        if splitter.rest:
+            message = "text beside a document"
+            if splitter.in_array:
+                message = "something other than an object in the array"
+            is_damage = noise.has_key(splitter.rest) or goes_on
+            self._bad("not-json", message, is_noise=not is_damage)
+            is_likely = _ARRAY in self._forms or not self._has_plain
+            splitter.in_array &= is_likely and not splitter.rest.rstrip().endswith(b"]")
+        elif splitter.in_string and not goes_on:
+            self._abandon_document()
+
+    def _document(self, text: bytes, line: int) -> None:
+        try:
+            found = syntax.object_line(text)
+        except syntax.BadLine as bad:
+            is_noise = not noise.has_key(text)
+            self._items.append(BadRecord(line, bad.rule, bad.message, is_noise=is_noise))
+            return
+        assert found
+        if self._form not in self._forms and self._has_plain:
+            role = self._role_of(found.text)
+            if role is None:
+                message = "a JSON document that is no event, such as a logged error"
+                self._items.append(BadRecord(line, "not-json", message, is_noise=True))
+                return
+            if role != "start" and self._form == _ARRAY:
+                message = "an array of events among lines that each hold one"
+                self._items.append(BadRecord(line, "not-json", message, is_noise=True))
+                self._form = None
+        compact = msgspec.json.format(found.text, indent=-1)
+        self._event(compact, line, text if found.had_lone_surrogate else None)
+
+    def _abandon_document(self) -> None:
+        splitter = self._splitter
+        message = "an object that does not end where it should"
+        is_noise = not splitter.in_string and not noise.has_key(splitter.held)
+        self._items.append(BadRecord(splitter.line, "not-json", message, is_noise=is_noise))
+        in_array = splitter.in_array
+        splitter.reset()
+        splitter.in_array = in_array
+
+    def _salvage(self, text: bytes, line: int, bad: syntax.BadLine) -> None:
+        objects, is_damaged = noise.Salvage([], True)
+        if bad.rule == "not-json":
+            objects, is_damaged = noise.salvage(text, self._role_of, is_first=not self._has_events)
+        events = []
+        for each in objects:
+            try:
+                events.append((syntax.object_line(each), each))
+            except syntax.BadLine:
+                is_damaged = True
+        self._items.append(BadRecord(line, bad.rule, bad.message, bad.detail, not is_damaged))
+        for found, original in events:
+            if found:
+                self._event(found.text, line, original if found.had_lone_surrogate else None)
+
+    def _bad(self, rule: str, message: str, *, is_noise: bool) -> None:
+        self._items.append(BadRecord(self.line + 1, rule, message, is_noise=is_noise))
+
+    def _event(self, text: bytes, line: int, original: bytes | None = None) -> None:
+        if self._form == _SERVER_SENT:
+            self._fields = []
+        elif self._fields:
+            self._release_fields()
+        self._has_events = True
+        self._has_plain |= self._form is None
+        if self._form and self._form not in self._forms and self._role_of(text):
+            self._forms.add(self._form)
+            if not self.has_form:
+                self.has_form = True
+                self._items.append(Form(line, self._form))
+        if not self._items or not isinstance(lines := self._items[-1], Lines):
+            self._items.append(lines := Lines([], []))
+        if original:
+            lines.originals[len(lines.texts)] = original
+        lines.texts.append(text)
+        lines.numbers.append(line)

@@ -1,0 +1,49 @@
+"""What an open stream yields."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct, field
+
+from runwire.errors import LineError
+
+
+class Lines(Struct):
+    """Events as JSON texts that every parser accepts."""
+
+    texts: list[bytes]
+    numbers: list[int]
+    """The line of the real file on which each begins."""
+    originals: dict[int, bytes] = field(default_factory=dict)
+    """By index, the texts in which half a surrogate pair was replaced."""
+
+
+class Taken(Struct):
+    """What a reader's fast path made of some events."""
+
+    values: list[Any]
+    numbers: Sequence[int]
+
+
+class BadRecord(Struct):
+    line: int
+    rule: str
+    message: str
+    detail: str = ""
+    """What sets it apart from others with the same fault."""
+    is_noise: bool = False
+    """It only stands between events. Anything else may be an event that is lost."""
+
+    def error(self, path: str) -> LineError:
+        return LineError(path, self.line, "", self.message + self.detail)
+
+
+class Form(Struct):
+    """The events were not saved as JSON Lines."""
+
+    line: int
+    name: str
+
+
+class Pause(Struct):
+    """No more input is at hand."""

@@ -1,0 +1,166 @@
+"""Opens sources, and yields their content as chunks of UTF-8."""
+
+import codecs
+import errno
+import io
+import os
+import select
+import sys
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+from runwire.errors import SourceError
+from runwire.input.compression import decompressed
+
+Source: TypeAlias = str | os.PathLike[str] | bytes | IO[Any] | Iterable[str | bytes]
+"""A path, `-` for standard input, the content itself, an open file, or lines."""
+
+STDIN = "-"
+SUFFIXES = tuple(a + b for a in (".jsonl", ".ndjson") for b in ("", ".gz", ".zst"))
+_CHUNK_BYTES = 1 << 17  # Small enough for a chunk and its lines to stay in the CPU's cache.
+_POLL_SECONDS = 0.1
+_IDLE_SECONDS = 0.25
+
+
+def name_of(source: Source) -> str:
+    if isinstance(source, str | os.PathLike):
+        return "<stdin>" if source == STDIN else os.fspath(source)
+    name = getattr(source, "name", None)
+    return name if isinstance(name, str) else "<stream>"
+
+
+def expand(sources: Iterable[Source]) -> list[Source]:
+    """Replace each folder by the streams in it, at any depth, in order of name."""
+    found: list[Source] = []
+    for source in sources:
+        if not isinstance(source, str | os.PathLike) or not os.path.isdir(source):  # noqa: PTH112
+            found.append(source)
+        elif streams := sorted(_streams_in(os.fspath(source))):
+            found += streams
+        else:
+            raise SourceError(f"{name_of(source)}: no .jsonl or .ndjson files in this folder")
+    return found
+
+
+def _streams_in(folder: str) -> Iterator[str]:
+    """Leave out named pipes, which could block for ever, and links to folders, which can loop."""
+    try:
+        entries = list(os.scandir(folder))
+    except OSError as error:
+        raise SourceError(f"{folder}: {error.strerror}") from None
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False):
+            yield from _streams_in(entry.path)
+        elif entry.name.lower().endswith(SUFFIXES) and entry.is_file():
+            yield entry.path
+
+
+def size_of(source: Source) -> int:
+    """Return the size of a file, and 0 for anything whose size is unknown."""
+    try:
+        return Path(source).stat().st_size if isinstance(source, str | os.PathLike) else 0
+    except OSError:
+        return 0
+
+
+def chunks(
+    source: Source,
+    *,
+    follow: bool = False,
+    tells_idle: bool = False,
+    on_progress: Callable[[int], None] | None = None,
+) -> Generator[bytes, None, None]:
+    """Yield the content of a source. An empty chunk means that a followed file has no more yet.
+
+    With `tells_idle`, one also comes before waiting on a pipe or on lines that a program yields.
+    Raises EOFError where compressed data is cut off.
+    """
+    name = name_of(source)
+    try:
+        with ExitStack() as stack:
+            if source == STDIN:
+                if sys.stdin is None:
+                    raise OSError(errno.EBADF, "standard input is closed")
+                source = sys.stdin.buffer
+            elif isinstance(source, str | os.PathLike):
+                source = stack.enter_context(open(source, "rb"))  # noqa: PTH123
+            elif isinstance(source, bytes):
+                source = io.BytesIO(source)
+            if isinstance(source, io.BufferedIOBase):
+                yield from _without_mark(_read(source, follow, tells_idle, on_progress))
+            else:
+                if tells_idle and not isinstance(source, Sequence | io.TextIOBase):
+                    yield b""
+                yield from _without_mark(map(_as_line, source))
+    except OSError as error:
+        raise SourceError(f"{name}: {error.strerror or error}") from None
+    except UnicodeDecodeError as error:
+        raise SourceError(f"{name}: not valid {error.encoding}: {error.reason}") from None
+
+
+def _as_line(line: str | bytes) -> bytes:
+    data = line.encode(errors="surrogatepass") if isinstance(line, str) else line
+    return data if data.endswith(b"\n") else data + b"\n"
+
+
+def _read(
+    file: io.BufferedIOBase,
+    follow: bool,
+    tells_idle: bool,
+    on_progress: Callable[[int], None] | None,
+) -> Iterator[bytes]:
+    unpacked = decompressed(file, _CHUNK_BYTES)
+    is_file = file.seekable()
+    done = 0
+    while True:
+        chunk = next(unpacked, b"") if unpacked else file.read1(_CHUNK_BYTES)
+        if on_progress and is_file:
+            on_progress(file.tell() - done)
+            done = file.tell()
+        if not chunk and not (follow and is_file and not unpacked):
+            return
+        yield chunk
+        if not chunk:
+            time.sleep(_POLL_SECONDS)
+            _refuse_rewrite(file)
+        elif tells_idle and not is_file and _is_idle(file):
+            tells_idle = not chunk.endswith(b"\n")
+            yield b""
+
+
+def _is_idle(pipe: io.BufferedIOBase) -> bool:
+    try:
+        return not select.select([pipe], [], [], _IDLE_SECONDS)[0]
+    except (OSError, ValueError):  # Windows cannot wait on a pipe, and some files have no number.
+        return True
+
+
+def _refuse_rewrite(file: io.BufferedIOBase) -> None:
+    opened = os.fstat(file.fileno())
+    if opened.st_size < file.tell():
+        raise OSError("the file shrank while it was being followed")
+    if opened.st_size == file.tell() and not opened.st_nlink:
+        raise OSError("the file was deleted or replaced while it was being followed")
+
+
+def _without_mark(content: Iterator[bytes]) -> Iterator[bytes]:
+    """Turn UTF-16, which PowerShell's `>` writes with a byte order mark, into UTF-8."""
+    head = b""
+    for chunk in content:
+        head += chunk
+        if len(head) >= 2:
+            break
+        yield b""
+    content = chain([head] if head else [], content)
+    if not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        yield from content
+        return
+    decoder = codecs.getincrementaldecoder("utf-16")(errors="surrogatepass")
+    for chunk in content:
+        text = decoder.decode(chunk)
+        if text or not chunk:
+            yield text.encode(errors="surrogatepass")

@@ -1,0 +1,91 @@
+"""Finds where objects end in text that is not cut into lines by them, such as a large array."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_STRING_BODY = rb'(?:[^"\\]++|\\.)*+'
+_TO_BRACKET = re.compile(rb'(?:[^"{}\[\]]++|"%b")*+' % _STRING_BODY, re.DOTALL)
+_TO_QUOTE = re.compile(_STRING_BODY, re.DOTALL)
+_BETWEEN = re.compile(rb"[\s,]*")
+
+
+class Piece(NamedTuple):
+    """The text from an opening brace to its match. Nothing says that it is JSON."""
+
+    text: bytes | None
+    """None if it is over the limit."""
+    line: int
+
+
+class Splitter:
+    """Is fed text in any parts, and yields each outermost object, or each of an outermost array."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self.rest = b""
+        """What the last `feed` left, from the first thing that is no object or array of them."""
+        self.reset()
+
+    def reset(self) -> None:
+        self.in_array = self.in_string = False
+        self.depth = self.line = self._size = 0
+        self._parts: list[bytes] = []
+        self._is_escaped = False
+
+    @property
+    def is_busy(self) -> bool:
+        return self.in_array or self.depth > 0
+
+    @property
+    def held(self) -> bytes:
+        return b"".join(self._parts)
+
+    def feed(self, text: bytes, line: int) -> Iterator[Piece]:
+        self.rest, at = b"", 0
+        while at < len(text):
+            start = at
+            if not self.depth:
+                start = at = _end_of(_BETWEEN, text, at)
+                first = text[at : at + 1]
+                if first == (b"]" if self.in_array else b"["):
+                    self.in_array, at = not self.in_array, at + 1
+                    continue
+                if first != b"{":
+                    self.rest = text[at:]
+                    return
+                self.line = line
+            at = self._scan(text, at)
+            self._size += at - start
+            if self._size <= self._limit:
+                self._parts.append(text[start:at])
+            if not self.depth:
+                whole = self.held if self._size <= self._limit else None
+                self._parts, self._size = [], 0
+                yield Piece(whole, self.line)
+
+    def _scan(self, text: bytes, at: int) -> int:
+        """Go on to the end of the open object, or of the text."""
+        at, self._is_escaped = at + self._is_escaped, False
+        while at < len(text):
+            at = _end_of(_TO_QUOTE if self.in_string else _TO_BRACKET, text, at)
+            if at == len(text):
+                break
+            mark, at = text[at], at + 1
+            if mark in b"{[":
+                self.depth += 1
+            elif mark in b"}]":
+                self.depth -= 1
+                if not self.depth:
+                    break
+            elif mark in b'"':
+                self.in_string = not self.in_string
+            else:  # A backslash at the very end, which escapes whatever comes next.
+                self._is_escaped = True
+        return at
+
+
+def _end_of(pattern: re.Pattern[bytes], text: bytes, start: int) -> int:
+    match = pattern.match(text, start)
+    assert match, "these patterns match an empty text too"
+    return match.end()

@@ -1,0 +1,125 @@
+"""Opens a source for every command: whatever form it was saved in, and whatever formats it has."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+from runwire.catalog import Catalog
+from runwire.input import sources, syntax
+from runwire.input.blocks import MAX_LINE_BYTES, Block, blocks
+from runwire.input.detection import Router, detect
+from runwire.input.formats import Format, candidates
+from runwire.input.framing import OBJECT, Framer, Item
+from runwire.input.items import BadRecord, Form, Lines, Pause, Taken
+from runwire.input.noise import any_event
+from runwire.input.sources import Source
+
+FastPath: TypeAlias = Callable[[bytes], list[Any] | None]
+"""Takes a block of JSON Lines whole, with a value for each line, or returns None."""
+
+_LARGE_BLOCK = 1 << 20
+"""A larger block is mostly one line, which should not be copied and parsed a second time."""
+
+
+class Event(NamedTuple):
+    format: Format
+    line: int
+    text: bytes
+    """JSON that every parser accepts."""
+    original: bytes
+    """The same, but with any half of a surrogate pair still in it."""
+
+
+class Stream:
+    def __init__(
+        self, path: str, content: Iterator[Block], router: Router | None, limit: int
+    ) -> None:
+        self.path = path
+        self.router = router
+        """None where the stream has no format, since it has no event or none was looked for."""
+        self._content = content
+        types = router.format.envelope.schema.types if router else OBJECT
+        self._are_events = syntax.are_values if "array" in types else syntax.are_objects
+        self._framer = Framer(router.role_of if router else any_event, limit, types)
+
+    @property
+    def last_line(self) -> int:
+        return self._framer.line
+
+    def items(self, fast_path: FastPath | None = None) -> Iterator[Item | Taken]:
+        """Offer each block to a reader's fast path, and yield the rest of the stream in detail."""
+        framer = self._framer
+        for block in self._content:
+            if isinstance(block, bytes) and len(block) <= _LARGE_BLOCK and not framer.is_holding:
+                if fast_path and (values := fast_path(block)):
+                    yield Taken(values, framer.skip(len(values)))
+                    continue
+                if texts := syntax.split_if(self._are_events, block):
+                    yield Lines(texts, list(framer.skip(len(texts))))
+                    continue
+            yield from _offered(framer.feed(block), fast_path)
+        yield from _offered(framer.finish(), fast_path)
+
+    def events(self) -> Iterator[Event | BadRecord | Pause]:
+        """Yield each event with its format."""
+        router = self.router
+        fast_path = partial(syntax.split_if, router.are_all_current) if router else None
+        for item in self.items(fast_path):
+            if isinstance(item, Taken) and router:
+                for line, text in zip(item.numbers, item.values, strict=True):
+                    yield Event(router.format, line, text, text)
+            elif isinstance(item, Lines) and router:
+                for index, (line, text) in enumerate(zip(item.numbers, item.texts, strict=True)):
+                    yield Event(router.route(text), line, text, item.originals.get(index, text))
+            elif isinstance(item, Lines):
+                yield BadRecord(item.numbers[0], "not-json", "no catalog matches this line")
+            elif not isinstance(item, Form | Taken):
+                yield item
+
+
+def _offered(items: list[Item], fast_path: FastPath | None) -> Iterator[Item | Taken]:
+    for item in items:
+        if fast_path and isinstance(item, Lines) and not item.originals:
+            is_small = sum(map(len, item.texts)) <= _LARGE_BLOCK
+            if is_small and (values := fast_path(b"\n".join([*item.texts, b""]))):
+                yield Taken(values, item.numbers)
+                continue
+        yield item
+
+
+@contextmanager
+def open_stream(
+    source: Source,
+    catalog: Catalog | None = None,
+    *,
+    detects: bool = True,
+    follow: bool = False,
+    tells_idle: bool = False,
+    until_interrupted: Callable[[], None] | None = None,
+    max_line_bytes: int = MAX_LINE_BYTES,
+    on_progress: Callable[[int], None] | None = None,
+) -> Iterator[Stream]:
+    """Open a source, and detect its first format among a catalog's or the built-in ones.
+
+    With `until_interrupted`, Ctrl+C calls that and ends the input, so that what was read is judged.
+    """
+    path = sources.name_of(source)
+    takes_arrays = bool(catalog and "array" in catalog.main_envelope.schema.types)
+    chunks = sources.chunks(source, follow=follow, tells_idle=tells_idle, on_progress=on_progress)
+    with closing(chunks):
+        content = blocks(chunks, max_line_bytes, splits_arrays=not takes_arrays)
+        if until_interrupted:
+            content = _until_interrupted(content, until_interrupted)
+        router = None
+        if detects:
+            format, content = detect(path, content, candidates(catalog), max_line_bytes)
+            router = format and Router(candidates(catalog), format)
+        yield Stream(path, content, router, max_line_bytes)
+
+
+def _until_interrupted(content: Iterator[Block], notify: Callable[[], None]) -> Iterator[Block]:
+    try:
+        yield from content
+    except KeyboardInterrupt:
+        notify()

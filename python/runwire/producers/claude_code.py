@@ -1,0 +1,290 @@
+"""Claude Code. A leg is one turn: from `system/init`, or any work after a result, to a result."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from runwire.producers import claude_code_events as e
+from runwire.producers.base import Producer, text
+from runwire.runs import facts
+from runwire.runs.facts import End, Fact, Outcome
+from runwire.runs.reasons import cause
+from runwire.runs.totals import COUNTS, NOTHING, TOKENS, USAGE, Totals, added, count
+
+_STOPS: dict[str | None, tuple[Outcome, str]] = {
+    "aborted_streaming": ("cancelled", "interrupted"),
+    "aborted_tools": ("cancelled", "interrupted"),
+    "max_turns": ("failed", "turn limit"),
+    "error_max_turns": ("failed", "turn limit"),
+    "budget_exhausted": ("failed", "budget"),
+    "error_max_budget_usd": ("failed", "budget"),
+    "error_max_structured_output_retries": ("failed", "output retries"),
+    "hook_stopped": ("failed", "hook"),
+    "stop_hook_prevented": ("failed", "hook"),
+    "prompt_too_long": ("failed", "context limit"),
+    "model_context_window_exceeded": ("failed", "context limit"),
+    "refusal": ("failed", "refusal"),
+    "max_tokens": ("incomplete", "output limit"),
+}
+"""By `terminal_reason`, `subtype` or `stop_reason`."""
+
+
+class Reader(Producer):
+    EVENTS = e.EVENTS
+    # A resumed session's start-up hooks run under a fresh id.
+    PRELUDE = frozenset(f"system/hook_{step}" for step in ("started", "progress", "response"))
+
+    def __init__(self) -> None:
+        self._turn = _Turn()
+        self._denied: set[str] = set()
+        self._agents: set[str] = set()
+        """The tasks of sub-agents that are at work."""
+        self._settled: set[str] = set()
+        """The messages that the latest result has counted."""
+        self._was_reset = False
+
+    def facts(self, event: Any) -> Iterator[Fact]:
+        if self._turn.end and self._is_work(event):
+            yield from self._next_turn()
+        match event:
+            case e.Init():
+                if self._turn.has_init or self._turn.end or self._turn.requests:
+                    if not self._turn.end:  # The process was killed, and its sub-agents with it.
+                        self._agents.clear()
+                    yield from self._next_turn()
+                elif not self._turn.has_begun:
+                    yield facts.Start()
+                self._turn.has_init = self._turn.has_begun = True
+                yield facts.TurnStart()
+            case e.Assistant():
+                yield from self._assistant(event)
+            case e.User():
+                yield from self._results(event)
+            case e.Result():
+                yield from self._result(event)
+            case e.StreamEvent(event=e.Step() as step):
+                self._stream(step, text(event.parent_tool_use_id))
+            case e.Reset():
+                self._was_reset = True
+            case e.TaskStarted() if event.subagent_type or "agent" in text(event.task_type):
+                self._agents.add(text(event.task_id))
+            case e.TaskEnded() if text(event.task_id) in self._agents:
+                yield from self._agent_ended(event)
+            case _:
+                yield from self._aside(event)
+
+    def finish(self) -> Iterator[Fact]:
+        yield from self._unreported()
+        if self._agents and self._turn.end and self._turn.end.outcome == "succeeded":
+            yield _end("incomplete", "sub-agent still running")
+
+    def time_of(self, event: Any, stamped: Any) -> Any:
+        return getattr(event, "timestamp", None) or event.written_at
+
+    def _is_work(self, event: Any) -> bool:
+        match event:
+            case e.Assistant():
+                return text(event.message.id) not in self._settled or bool(
+                    _blocks(event, "tool_use")
+                )
+            case e.HookStarted():
+                return bool(event.hook_event in ("SessionStart", "UserPromptSubmit"))
+            case e.Status():
+                return event.status is not None
+        return isinstance(event, e.User | e.StreamEvent | e.Result | e.Retry | e.Compacted)
+
+    def _next_turn(self) -> Iterator[Fact]:
+        yield from self._unreported()
+        self._turn = _Turn()
+        self._turn.has_begun = True
+        yield facts.Start()
+
+    def _unreported(self) -> Iterator[Fact]:
+        if not self._turn.end and self._turn.requests:
+            yield facts.Usage(self._turn.seen)
+
+    def _assistant(self, event: e.Assistant) -> Iterator[Fact]:
+        turn, message = self._turn, event.message
+        if event.error:
+            turn.error = event.error
+            yield facts.Problem(_text(message.content) or text(event.error))
+            return
+        if event.supersedes:  # Another model answers in place of one that refused.
+            turn.open.clear()
+        if not turn.requests and text(message.id):
+            yield facts.Identity(message.id)
+        if not turn.end:
+            turn.request(text(message.id), message.usage)
+        for block in _blocks(event):
+            if block.type == "text":
+                yield facts.Text(text(block.text))
+            elif block.type == "thinking":
+                yield facts.Text(text(block.thinking), is_reasoning=True)
+            elif block.type in ("tool_use", "server_tool_use") and text(block.id) not in turn.calls:
+                turn.calls.add(text(block.id))
+                if block.type == "tool_use" and not event.parent_tool_use_id:
+                    turn.open[text(block.id)] = text(block.name)
+                yield facts.ToolCall(text(block.id), text(block.name), block.input)
+
+    def _results(self, event: e.User) -> Iterator[Fact]:
+        for block in _blocks(event, "tool_result"):
+            call = text(block.tool_use_id)
+            if call not in self._turn.answered:
+                self._turn.answered.add(call)
+                self._turn.open.pop(call, None)
+                yield facts.ToolResult(call, block.is_error is True, _text(block.content))
+
+    def _stream(self, step: e.Step, agent: str) -> None:
+        turn = self._turn
+        if step.type == "message_start" and isinstance(step.message, e.Reply):
+            turn.streaming[agent] = text(step.message.id)
+            turn.request(turn.streaming[agent], step.message.usage)
+        elif step.type == "message_delta" and agent in turn.streaming:
+            turn.request(turn.streaming[agent], step.usage)
+
+    def _agent_ended(self, event: e.TaskEnded) -> Iterator[Fact]:
+        self._agents.remove(text(event.task_id))
+        end = self._turn.end
+        if end and end.outcome == "succeeded" and event.status != "completed":
+            self._turn.end = _end("incomplete", "sub-agent stopped")
+            yield self._turn.end
+
+    def _aside(self, event: Any) -> Iterator[Fact]:
+        match event:
+            case e.PermissionDenied():
+                yield from self._denial(event)
+            case e.Compacted(compact_metadata=sizes):
+                self._turn.has_compacted = True
+                before = count(getattr(sizes, "pre_tokens", None))
+                after = count(getattr(sizes, "post_tokens", None))
+                is_known = before is not None and after is not None
+                yield facts.Compaction(count((before or 0) - (after or 0)) if is_known else None)
+            case e.Retry():
+                yield facts.Problem(f"API call failed and is retried: {text(event.error)}")
+            case e.Notice(level="warning"):
+                yield facts.Problem(text(event.content))
+            case e.Fallback():
+                self._turn.open.clear()
+                yield facts.Problem(text(event.content))
+            case e.RateLimit(rate_limit_info=e.Limit(status="rejected")):
+                yield facts.Problem("blocked by a rate limit")
+
+    def _denial(self, denied: e.Denied | e.PermissionDenied) -> Iterator[Fact]:
+        call = text(denied.tool_use_id)
+        if call not in self._denied:  # The result lists those that had an event of their own too.
+            self._denied.add(call)
+            yield facts.Denial(text(denied.tool_name), call)
+
+    def _result(self, event: e.Result) -> Iterator[Fact]:
+        turn = self._turn
+        for denied in (
+            event.permission_denials if isinstance(event.permission_denials, list) else ()
+        ):
+            yield from self._denial(denied) if isinstance(denied, e.Denied) else ()
+        if text(event.uuid):
+            yield facts.Identity(event.uuid)
+        yield _usage(event, turn, self._was_reset)
+        self._was_reset = False
+        self._settled = set(turn.requests)
+        turn.end = _ending(event, turn)
+        errors = event.errors if isinstance(event.errors, list) else ()
+        said = text(event.result) or "; ".join(map(text, errors))
+        has_failed = turn.end.outcome != "succeeded"
+        yield facts.TurnEnd((event.is_error and said) or turn.end.reason if has_failed else None)
+        yield turn.end
+
+
+class _Turn:
+    def __init__(self) -> None:
+        self.has_begun = self.has_init = self.has_compacted = False
+        self.end: End | None = None
+        self.error: object = None
+        self.calls: set[str] = set()
+        self.answered: set[str] = set()
+        self.open: dict[str, str] = {}
+        """The tools of the main agent's calls that have no result, by id."""
+        self.requests: dict[str, Totals] = {}
+        self.streaming: dict[str, str] = {}
+
+    def request(self, message: str, usage: object) -> None:
+        # A message's counts are repeated on each of its blocks, and only grow.
+        known = self.requests.get(message, NOTHING).figures
+        grown = {n: max(value, known.get(n, 0)) for n, value in _tokens(usage).figures.items()}
+        self.requests[message] = Totals({**known, **grown})
+
+    @property
+    def seen(self) -> Totals:
+        """What the messages show. Their output counts are early snapshots."""
+        return sum(self.requests.values(), NOTHING).unless_zero().marked(lower_bound=USAGE)
+
+
+def _end(outcome: Outcome, reason: str | None = None) -> End:
+    return End(outcome, reason, is_final=False)
+
+
+def _ending(result: e.Result, turn: _Turn) -> End:
+    for stated in (result.terminal_reason, result.subtype, result.stop_reason):
+        if stated in _STOPS and not (stated == "max_tokens" and result.is_error):
+            return _end(*_STOPS[stated])
+    if result.startup_failure_reason:
+        return _end("failed", "start-up")
+    if result.is_error or result.subtype != "success" or result.terminal_reason == "api_error":
+        errors = result.errors if isinstance(result.errors, list) else ()
+        said = (turn.error, result.api_error_status, result.result if result.is_error else None)
+        is_of_api = result.subtype == "success"
+        return _end("failed", cause(*said, *errors, default="API error" if is_of_api else "error"))
+    if result.terminal_reason not in (None, "completed"):
+        return _end("incomplete", "stopped early")
+    # With a schema for its answer, a run ends on the call that delivers the answer.
+    is_structured = result.structured_output is not None
+    unanswered = set(turn.open.values()) - ({"StructuredOutput"} if is_structured else set())
+    if unanswered or (result.stop_reason in ("tool_use", "pause_turn") and not is_structured):
+        return _end("incomplete", "unanswered call")
+    if result.num_turns == 0 and not turn.requests and not turn.has_compacted:
+        return _end("incomplete", "no model call")
+    return _end("succeeded")
+
+
+def _usage(result: e.Result, turn: _Turn, was_reset: bool) -> facts.Usage:
+    """`modelUsage` and the cost are running totals. `usage` is this turn's, without sub-agents."""
+    own = Totals.of(duration_ms=result.duration_ms or None)
+    costs = (result.total_cost_usd, result.total_cost, result.cost_usd)
+    cost = Totals.of(cost_usd=next(filter(None, costs), None)).marked(estimated=["cost_usd"])
+    by_model = _by_model(result.by_model)
+    tokens = {name: value for name, value in by_model.figures.items() if name in TOKENS}
+    main = _tokens(result.usage).unless_zero()
+    is_alone = not turn.has_begun and not turn.requests
+    unsaid = frozenset(COUNTS) - {"denials"} if is_alone else frozenset[str]()
+    if not tokens:
+        return facts.Usage(own + (main if main.figures else turn.seen), cost, unsaid=unsaid)
+    running = Totals(tokens, lower_bound=by_model.lower_bound) + cost
+    growth = running if was_reset else _by_model(result.model_usage_since_last_result)
+    if not growth.figures:
+        growth = (main + Totals.of(output_tokens=0)).marked(lower_bound=TOKENS)
+    return facts.Usage(own, running, growth, unsaid)
+
+
+def _by_model(stated: object) -> Totals:
+    models = stated.values() if isinstance(stated, dict) else ()
+    each = (_tokens(m) + Totals.of(cost_usd=m.cost) for m in models if isinstance(m, e.ModelTokens))
+    return sum(each, NOTHING).unless_zero()
+
+
+def _tokens(usage: object) -> Totals:
+    if not isinstance(usage, e.Tokens):
+        return NOTHING
+    read = usage.cache_read_input_tokens
+    whole = added(usage.input_tokens, read, usage.cache_creation_input_tokens)
+    return Totals.of(input_tokens=whole, cached_tokens=read, output_tokens=usage.output_tokens)
+
+
+def _blocks(event: e.Assistant | e.User, type: str | None = None) -> list[e.Block]:
+    content = event.message.content
+    blocks = (b for b in content if isinstance(b, e.Block)) if isinstance(content, list) else ()
+    return [block for block in blocks if type in (None, block.type)]
+
+
+def _text(content: object) -> str:
+    if not isinstance(content, list):
+        return text(content)
+    texts = (b.get("text") if isinstance(b, dict) else getattr(b, "text", "") for b in content)
+    return "".join(map(text, texts))

@@ -1,0 +1,174 @@
+"""Codex. A leg is one turn."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from msgspec import UNSET
+
+from runwire.producers.base import Fields, Producer, Scalar, text
+from runwire.runs import facts
+from runwire.runs.facts import End, Fact
+from runwire.runs.reasons import cause
+from runwire.runs.totals import USAGE, Totals
+
+_TOOLS = ("command_execution", "file_change", "mcp_tool_call", "collab_tool_call", "web_search")
+
+
+class Failure(Fields):
+    message: Any = None
+
+
+class Output(Fields):
+    content: Any = None
+
+
+class Item(Fields):
+    type: str
+    id: Any = None
+    status: Any = None
+    text: Any = None
+    message: Any = None
+    command: Any = None
+    aggregated_output: Any = None
+    exit_code: Any = UNSET
+    changes: Any = None
+    server: Any = None
+    tool: Any = None
+    arguments: Any = None
+    result: Output | list[Any] | Scalar = None
+    error: Failure | Scalar = None
+    prompt: Any = None
+    query: Any = None
+
+
+class Tokens(Fields):
+    input_tokens: Any = None
+    cached_input_tokens: Any = None
+    output_tokens: Any = None
+
+
+class ThreadStarted(Fields):
+    pass
+
+
+class TurnStarted(Fields):
+    pass
+
+
+class TurnCompleted(Fields):
+    usage: Tokens | Scalar = None
+
+
+class TurnFailed(Fields):
+    error: Failure | Scalar = None
+
+
+class Error(Failure):
+    pass
+
+
+class ItemStarted(Fields):
+    item: Item
+
+
+class ItemCompleted(Fields):
+    item: Item
+
+
+class Reader(Producer):
+    EVENTS: ClassVar = {
+        "thread.started": ThreadStarted,
+        "turn.started": TurnStarted,
+        "turn.completed": TurnCompleted,
+        "turn.failed": TurnFailed,
+        "error": Error,
+        "item.started": ItemStarted,
+        "item.completed": ItemCompleted,
+    }
+    UNSAID = frozenset({"compactions"})
+
+    def __init__(self) -> None:
+        self._reset()
+
+    def _reset(self) -> None:
+        self._has_turn = self._has_ended = self._has_work = self._has_agents = False
+        self._calls: set[str] = set()
+        self._answered: set[str] = set()
+
+    def facts(self, event: Any) -> Iterator[Fact]:
+        is_work = isinstance(event, ItemStarted | ItemCompleted) and event.item.type != "error"
+        is_next_turn = isinstance(event, TurnStarted) and (self._has_turn or self._has_ended)
+        if isinstance(event, ThreadStarted) or is_next_turn or (is_work and self._has_ended):
+            self._reset()  # Item ids start again.
+            yield facts.Start()
+        self._has_work |= is_work
+        match event:
+            case TurnStarted():
+                self._has_turn = True
+                yield facts.TurnStart()
+            case TurnCompleted():
+                yield self._usage(event.usage)
+                yield facts.TurnEnd()
+                yield End("succeeded", is_final=False, needs_usage=not self._has_work)
+                self._has_ended = True
+            case TurnFailed():
+                message = text(getattr(event.error, "message", event.error))
+                yield facts.TurnEnd(message)
+                yield End("failed", cause(message), is_final=False)
+                self._has_ended = True
+            case Error():  # Often only a retry. If it is final, `turn.failed` follows.
+                yield facts.Problem(text(event.message))
+            case ItemStarted(item=item) if item.type in _TOOLS:
+                yield from self._call(item)
+            case ItemCompleted():
+                yield from self._completed(event.item)
+
+    def _usage(self, usage: object) -> Fact:
+        running = Totals()
+        if isinstance(usage, Tokens):
+            running = Totals.of(
+                input_tokens=usage.input_tokens,
+                cached_tokens=usage.cached_input_tokens,
+                output_tokens=usage.output_tokens,
+            ).unless_zero()
+        # A sub-agent has a thread of its own, of which this stream shows nothing.
+        hidden = (*USAGE, "tool_calls", "tool_failures", "denials") if self._has_agents else ()
+        unanswered = ["tool_failures"] if self._calls - self._answered else []
+        return facts.Usage(Totals(lower_bound=frozenset([*hidden, *unanswered])), running)
+
+    def _call(self, item: Item) -> Iterator[Fact]:
+        if text(item.id) in self._calls:
+            return
+        self._calls.add(text(item.id))
+        self._has_agents |= item.type == "collab_tool_call"
+        name, arguments = {
+            "command_execution": (item.type, {"command": item.command}),
+            "file_change": (item.type, {"changes": item.changes}),
+            "mcp_tool_call": (f"{text(item.server)}.{text(item.tool)}", item.arguments),
+            "collab_tool_call": (text(item.tool), {"prompt": item.prompt or None}),
+            "web_search": (item.type, {"query": item.query}),
+        }[item.type]
+        yield facts.ToolCall(text(item.id), name, arguments)
+
+    def _completed(self, item: Item) -> Iterator[Fact]:
+        call = text(item.id)
+        if item.type in ("agent_message", "reasoning"):
+            yield facts.Text(text(item.text), is_reasoning=item.type == "reasoning")
+        elif item.type == "error":
+            yield facts.Problem(text(item.message))
+        elif item.type in _TOOLS and call not in self._answered:
+            yield from self._call(item)
+            self._answered.add(call)
+            if item.status == "declined":
+                yield facts.Denial(item.type, call)
+            # A command that still runs at the end of its turn is `completed`, with no exit code.
+            has_failed = item.status in ("failed", "declined") or item.exit_code is None
+            yield facts.ToolResult(call, has_failed, _output(item))
+
+
+def _output(item: Item) -> str:
+    if isinstance(item.error, Failure):
+        return text(item.error.message)
+    if isinstance(item.result, Output) and isinstance(item.result.content, list):
+        return "".join(text(b.get("text")) for b in item.result.content if isinstance(b, dict))
+    return text(item.aggregated_output)

@@ -1,0 +1,189 @@
+"""The common envelope. Its payloads are opaque, so each is read only where it follows the custom.
+
+A converted stream comes here only if its origins were taken out: else those are read in its place.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, ClassVar, get_args
+
+from runwire.catalog import built_in_names
+from runwire.producers import CONVERTER, producer_of
+from runwire.producers.base import Fields, Producer, Scalar, text
+from runwire.runs import facts
+from runwire.runs.facts import End, Fact, Outcome
+from runwire.runs.reasons import cause
+from runwire.runs.totals import NOTHING, USAGE, Totals, added
+from runwire.wording import is_name
+
+_CANCELLED = End("cancelled", "interrupted")
+_UNFINISHED = End("incomplete", "unfinished turn")
+_STOP_REASONS = {
+    "cancelled": _CANCELLED,
+    "refusal": End("failed", "refusal"),
+    "max_turn_requests": End("failed", "turn limit"),
+    "turn_limit": End("failed", "turn limit"),
+    "error": End("failed", "error"),
+    "max_tokens": End("incomplete", "output limit"),
+}
+_STARTS = ("session.ready", "process.started")
+_READ = (
+    *(*_STARTS, "process.exited", "interrupt.requested"),
+    *("turn.started", "turn.completed", "turn.failed"),
+    *("agent.delta", "agent.tool_use", "agent.tool_result"),
+    *("agent.permission_denied", "agent.permission_resolved"),
+    *("runwire.usage", "runwire.warning", "runwire.compaction", "runwire.passthrough"),
+)
+
+
+class Process(Fields):
+    provider: Any = None
+
+
+class Event(Fields):
+    kind: str
+    id: Any = None
+    app: Any = None
+    turn_id: Any = None
+    process: Process | Scalar = None
+    payload: Any = None
+
+
+class Reader(Producer):
+    EVENTS: ClassVar = dict.fromkeys(_READ, Event)
+
+    def __init__(self) -> None:
+        self._unsaid = frozenset({"warnings", "compactions"})
+        self._reset()
+
+    def _reset(self) -> None:
+        self._used = self._stated = NOTHING
+        self._turns = self._counted_turns = 0
+        self._last_turn = End("succeeded")
+        self._has_begun = self._has_ended = self._was_stopped = False
+        self._calls: set[str] = set()
+        self._failed_calls: set[str] = set()
+
+    def facts(self, event: Event) -> Iterator[Fact]:
+        payload: Mapping[str, Any] = event.payload if isinstance(event.payload, dict) else {}
+        source = text(getattr(event.process, "provider", None)) if event.app == CONVERTER else ""
+        if source in built_in_names():
+            self._unsaid = producer_of(source).UNSAID
+        elif event.kind.startswith("runwire."):
+            self._unsaid = frozenset()
+        is_start = event.kind in (*_STARTS, "turn.started")
+        if is_start and (self._has_ended or not self._has_begun):
+            self._reset()
+            self._has_begun = True
+            yield facts.Start()
+            yield facts.Identity(text(event.id))
+        self._was_stopped &= not is_start
+        if event.kind.startswith("agent."):
+            yield from self._of_agent(event, payload)
+        else:
+            yield from self._of_run(event, payload)
+
+    def finish(self) -> Iterator[Fact]:
+        yield self._usage()
+
+    def time_of(self, event: Event, stamped: Any) -> Any:
+        return (
+            None if isinstance(event.payload, dict) and "time_source" in event.payload else stamped
+        )
+
+    def _of_run(self, event: Event, payload: Mapping[str, Any]) -> Iterator[Fact]:
+        match event.kind:
+            case "turn.started":
+                self._turns += 1
+                self._last_turn = _UNFINISHED
+            case "turn.completed":
+                if event.turn_id or self._last_turn is _UNFINISHED:
+                    self._last_turn = _STOP_REASONS.get(
+                        text(payload.get("stop_reason")), End("succeeded")
+                    )
+                self._count(payload.get("usage"))
+            case "turn.failed":
+                was_interrupted = payload.get("reason") == "interrupted"
+                self._last_turn = (
+                    _CANCELLED if was_interrupted else End("failed", cause(payload.get("error")))
+                )
+                self._count(payload.get("usage"))
+            case "interrupt.requested":
+                self._was_stopped |= payload.get("reason") != "turn_cancel"
+            case "runwire.warning":
+                yield facts.Problem("")
+            case "runwire.compaction":
+                yield facts.Compaction(None)
+            case "runwire.usage":
+                figures = Totals.of(**{name: payload.get(name) for name in (*USAGE, "duration_ms")})
+                marks = {mark: _names(payload.get(mark)) for mark in ("estimated", "lower_bound")}
+                self._stated = figures.marked(**marks)
+            case "process.exited":
+                self._has_ended = True
+                yield self._usage()
+                yield self._ending(event.payload)
+
+    def _of_agent(self, event: Event, payload: Mapping[str, Any]) -> Iterator[Fact]:
+        # Most runtimes nest a call or a result. ACP ones write it flat, and often several times.
+        nested = payload.get(event.kind.removeprefix("agent."))
+        part = nested if isinstance(nested, dict) else payload
+        call = text(part.get("id" if part is nested else "tool_call_id")) or text(event.id)
+        call = f"{text(event.turn_id)} {call}"
+        has_failed = part.get("is_error") is True or part.get("status") == "failed"
+        if event.kind == "agent.tool_use" and call not in self._calls:
+            self._calls.add(call)
+            yield facts.ToolCall(call, "", None)
+        elif event.kind == "agent.tool_result" and has_failed and call not in self._failed_calls:
+            self._failed_calls.add(call)
+            yield facts.ToolResult(call, True, "")
+        elif event.kind == "agent.permission_denied" or (
+            event.kind == "agent.permission_resolved" and payload.get("allowed") is False
+        ):
+            yield facts.Denial("", None)
+
+    def _count(self, usage: object) -> None:
+        if not isinstance(usage, dict):
+            return
+
+        def either(*names: str) -> object:
+            return next((usage[name] for name in names if name in usage), None)
+
+        read = either("CacheReadTokens", "cachedReadTokens")
+        cache = added(read, either("CacheCreationTokens", "cachedWriteTokens"))
+        fresh = either("InputTokens", "inputTokens")
+        used = Totals.of(
+            input_tokens=None if fresh is None else added(fresh, cache),
+            cached_tokens=read,
+            output_tokens=either("OutputTokens", "outputTokens"),
+        ).unless_zero() + Totals.of(cost_usd=usage.get("CostUSD") or None)
+        # Providers differ on whether the cache counts are part of the input.
+        self._used += used.marked(estimated=["cost_usd", *(["input_tokens"] if cache else [])])
+        self._counted_turns += bool(used.figures)
+
+    def _usage(self) -> Fact:
+        used = self._used.marked(lower_bound=USAGE if self._counted_turns < self._turns else ())
+        if not self._stated.figures:
+            return facts.Usage(used, unsaid=self._unsaid)
+        return facts.Usage(running=self._stated, unsaid=self._unsaid)
+
+    def _ending(self, exit: object) -> End:
+        exit = {} if exit is None else exit
+        if not isinstance(exit, dict) or type(exit.get("exit_code", 0)) not in (int, float):
+            return End("incomplete", "damaged event")
+        outcome: Any = exit.get("outcome")
+        reason = text(exit.get("reason"))
+        if outcome in get_args(Outcome):  # The converter's own.
+            return End(
+                outcome, None if outcome == "succeeded" else reason if is_name(reason) else "error"
+            )
+        is_broken = outcome in ("disconnected", "malformed_stream")
+        has_failed = exit.get("exit_code") or exit.get("error") or is_broken
+        was_cut_short = self._was_stopped and (has_failed or self._last_turn.outcome != "succeeded")
+        if was_cut_short or outcome == "canceled":
+            return _CANCELLED
+        if has_failed and self._last_turn.outcome != "failed":
+            return End("failed", cause(exit.get("error"), default="exit status"))
+        return self._last_turn
+
+
+def _names(value: object) -> list[str]:
+    return list(map(text, value)) if isinstance(value, list) else []

@@ -1,0 +1,158 @@
+"""Decides which run each event is of, and has the run's producer say what the event means.
+
+An event without a run id is of the latest run in its format. Runs with one id are one run, in
+however many files they are.
+"""
+
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import count
+from typing import Any, NamedTuple
+
+from runwire.errors import LineError
+from runwire.producers import producer_of
+from runwire.producers.base import Producer, Unreadable
+from runwire.runs.facts import Fact, Start
+from runwire.runs.intake import Entry, Intake, Lost
+from runwire.runs.legs import Leg
+
+_MAX_HELD = 100
+
+
+class Run:
+    def __init__(self, catalog: str, id: str | None) -> None:
+        self.catalog, self.id = catalog, id
+        self.legs: list[Leg] = []
+
+
+class Step(NamedTuple):
+    """An event with what it means. The facts are in the run's legs by now."""
+
+    run: Run
+    entry: Entry | Lost | None
+    """None for what became known at the end of the file."""
+    time: Any
+    facts: list[Fact]
+
+
+class Runs:
+    def __init__(self, intake: Intake) -> None:
+        self.intake = intake
+        self._by_key: dict[Hashable, Run] = {}
+        self._parts = count()
+
+    def __iter__(self) -> Iterator[Run]:
+        return iter(self._by_key.values())
+
+    def read(self, path: str, entries: Iterable[Entry | Lost]) -> Iterator[Step]:
+        """Interpret the events of one file."""
+        file = _File(self, path, next(self._parts))
+        for entry in entries:
+            yield from file.take(entry)
+        yield from file.finish()
+
+    def run(self, catalog: str, id: str | None, part: int) -> Run:
+        key = (catalog, part if id is None else id)
+        if key not in self._by_key:
+            self._by_key[key] = Run(catalog, id)
+        return self._by_key[key]
+
+
+class _Reading:
+    """One run, as far as one file has it."""
+
+    def __init__(self, run: Run, producer: Producer, path: str, part: int) -> None:
+        self.run, self.producer = run, producer
+        self.leg = Leg(path, part, producer.UNSAID)
+        run.legs.append(self.leg)
+
+    def apply(self, facts: list[Fact], line: int) -> None:
+        for fact in facts:
+            if type(fact) is Start and self.leg.has_begun:
+                self.leg = Leg(self.leg.path, self.leg.part, self.producer.UNSAID)
+                self.run.legs.append(self.leg)
+            self.leg.add(fact, line)
+
+
+class _File:
+    def __init__(self, runs: Runs, path: str, part: int) -> None:
+        self._runs, self._path, self._part = runs, path, part
+        self._readings: dict[tuple[str, str | None], _Reading] = {}
+        self._latest_of: dict[str, _Reading] = {}
+        self._latest: _Reading | None = None
+        self._held: list[Entry] = []
+        """Events that mean nothing by themselves, and come before the run that they are of."""
+
+    def take(self, entry: Entry | Lost) -> Iterator[Step]:
+        if isinstance(entry, Lost):
+            if self._latest:
+                self._latest.leg.lose(entry.line)
+                yield Step(self._latest.run, entry, None, [])
+            return
+        catalog = entry.event.format.catalog.name
+        reading = self._known(catalog, entry.run)
+        if self._held and self._held[0].event.format.catalog.name != catalog:
+            yield from self._release(None)
+        if reading is None and self._leads_in(catalog, entry) and len(self._held) < _MAX_HELD:
+            self._held.append(entry)
+            return
+        reading = reading or self._begin(catalog, entry.run)
+        if self._held:
+            yield from self._release(reading)
+        yield self._step(reading, entry)
+
+    def finish(self) -> Iterator[Step]:
+        yield from self._release(None)
+        for reading in self._readings.values():
+            facts = list(reading.producer.finish())
+            reading.apply(facts, reading.leg.line)
+            yield Step(reading.run, None, None, facts)
+
+    def _known(self, catalog: str, id: str | None) -> _Reading | None:
+        return self._latest_of.get(catalog) if id is None else self._readings.get((catalog, id))
+
+    def _leads_in(self, catalog: str, entry: Entry) -> bool:
+        producer = producer_of(catalog)
+        return entry.kind in producer.PRELUDE or (
+            entry.run is None and entry.kind not in producer.EVENTS
+        )
+
+    def _begin(self, catalog: str, id: str | None) -> _Reading:
+        run = self._runs.run(catalog, id, self._part)
+        reading = _Reading(run, producer_of(catalog)(), self._path, self._part)
+        self._readings[catalog, id] = reading
+        return reading
+
+    def _release(self, following: _Reading | None) -> Iterator[Step]:
+        held, self._held = self._held, []
+        for entry in held:
+            catalog = entry.event.format.catalog.name
+            self._mention_if_stray(entry)
+            reading = (
+                following or self._known(catalog, entry.run) or self._begin(catalog, entry.run)
+            )
+            yield self._step(reading, entry)
+
+    def _mention_if_stray(self, entry: Entry) -> None:
+        """An unknown kind inside a run is drift. Outside one, it may be another program's."""
+        if entry.run is None and entry.kind not in entry.event.format.envelope.records:
+            what = "of an unknown kind, outside any run"
+            self._runs.intake.pass_over(self._path, entry.event.line, what)
+
+    def _step(self, reading: _Reading, entry: Entry) -> Step:
+        self._latest = self._latest_of[reading.run.catalog] = reading
+        event, time = entry.event, entry.time
+        facts: list[Fact] = []
+        if reading.leg.end:
+            self._mention_if_stray(entry)
+        try:
+            decoded = reading.producer.decode(entry.kind, event.text)
+        except Unreadable as unreadable:
+            self._runs.intake.on_error(LineError(self._path, event.line, *unreadable.args))
+            reading.leg.lose(event.line)
+        else:
+            if decoded is not None:
+                facts = list(reading.producer.facts(decoded))
+                time = reading.producer.time_of(decoded, time)
+                reading.apply(facts, event.line)
+        reading.leg.note(event.line, event.text, time)
+        return Step(reading.run, entry, time, facts)

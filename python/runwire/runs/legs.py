@@ -1,0 +1,101 @@
+"""Tallies the facts of one leg of a run."""
+
+from array import array
+from collections import Counter
+from collections.abc import Collection, Hashable
+from datetime import datetime
+from zlib import crc32
+
+import msgspec
+
+from runwire.bindings.codec import Timestamp
+from runwire.catalog.validators import is_time
+from runwire.runs import facts
+from runwire.runs.facts import End, Fact, Usage
+from runwire.runs.totals import COUNTS, FIGURES, Totals
+
+CUT_OFF = End("incomplete", "cut off")
+DAMAGED = End("incomplete", "damaged event")
+
+_COUNTED: dict[type, str] = {
+    facts.ToolCall: "tool_calls",
+    facts.Denial: "denials",
+    facts.Problem: "warnings",
+    facts.Compaction: "compactions",
+}
+
+
+class Leg:
+    def __init__(self, path: str, part: int, unsaid: Collection[str]) -> None:
+        self.path, self.part = path, part
+        """Legs of one part came from one file, in their true order."""
+        self.has_begun = False
+        self.end: End | None = None
+        self.line = 0
+        """That of its end or, without one, its last."""
+        self.usage = Usage()
+        self.identities: list[Hashable] = []
+        self.checksums = array("I")
+        """One for each event, to know a copy by."""
+        self._unsaid = unsaid
+        self._is_damaged = False
+        self._counts: Counter[str] = Counter()
+        self._first_time: object = None
+        self._last_time: object = None
+
+    def note(self, line: int, text: bytes, time: object) -> None:
+        """Take note of an event, whatever it means."""
+        self.checksums.append(crc32(msgspec.json.format(text, indent=-1)))
+        if self.end is None:
+            self.line = line
+        if time and self._first_time:
+            self._last_time = time
+        self._first_time = self._first_time or time
+
+    def add(self, fact: Fact, line: int) -> None:
+        if name := _COUNTED.get(type(fact)):
+            self._counts[name] += 1
+        elif isinstance(fact, facts.ToolResult):
+            self._counts["tool_failures"] += fact.is_error
+        elif isinstance(fact, Usage):
+            self.usage = fact
+        elif isinstance(fact, facts.Identity):
+            self.identities.append(fact.key)
+        elif isinstance(fact, facts.Start | End):
+            self.has_begun, self.line = True, line
+            self.end = fact if isinstance(fact, End) else None
+
+    def lose(self, line: int) -> None:
+        """Take note of a line that may have been an event of this leg, or the start of another."""
+        self._is_damaged = True
+        if self.end and self.end.outcome == "succeeded" and not self.end.is_final:
+            self.end, self.line = DAMAGED, line
+
+    @property
+    def has_ended(self) -> bool:
+        return self.end not in (None, DAMAGED)
+
+    @property
+    def began(self) -> datetime | None:
+        return _moment(self._first_time)
+
+    @property
+    def totals(self) -> Totals:
+        """Return its own figures: all but what only a running counter shows."""
+        own, unsaid = self.usage.own, self.usage.unsaid.union(self._unsaid)
+        figures: dict[str, float] = {n: self._counts[n] for n in COUNTS if n not in unsaid}
+        first, last = self.began, _moment(self._last_time)
+        if first and last:
+            figures["duration_ms"] = max(0, round((last - first).total_seconds() * 1000))
+        totals = Totals(figures | dict(own.figures), own.estimated, own.lower_bound)
+        # What a process did after its last event is lost with it.
+        if not self.has_ended:
+            return totals.marked(lower_bound=FIGURES)
+        return totals.marked(lower_bound=COUNTS if self._is_damaged else unsaid)
+
+
+def _moment(time: object) -> datetime | None:
+    try:
+        return Timestamp(time).datetime if is_time(time) else None
+    except ValueError:  # The year 0 is valid in RFC 3339, but not in Python.
+        return None

@@ -1,0 +1,30 @@
+"""Why a run failed, in our own few words. A producer's message can quote a prompt or a key."""
+
+import re
+
+_CAUSES = [
+    ("quota", r"\b402\b|quota|billing|credit|usage limit"),
+    (
+        "authentication",
+        r"\b40[13]\b|unauthori[sz]ed|authenticat|\bauth\b|api.key|forbidden|log ?in\b|credential",
+    ),
+    ("rate limit", r"\b429\b|rate.?limit|too many requests|resource.exhausted"),
+    ("overloaded", r"\b529\b|overloaded|at capacity"),
+    ("context limit", r"\b413\b|context (window|length)|too (long|large)"),
+    ("refusal", r"\brefusal\b|safety|safeguard|content.(filter|policy)"),
+    ("timeout", r"time(d )?out|deadline"),
+    ("empty reply", r"empty (response|reply)"),
+    ("network", r"connect|network|fetch failed"),
+    ("API error", r"\b[45]\d\d\b|\bapi\b|retry limit|unavailable|server.error"),
+]
+_READ = 400
+
+
+def cause(*said: object, default: str = "error") -> str:
+    """Name the cause that the first of some statuses, codes or messages gives away."""
+    for each in said:
+        text = str(each)[:_READ].lower() if isinstance(each, str | int) else ""
+        for name, pattern in _CAUSES:
+            if re.search(pattern, text):
+                return name
+    return default

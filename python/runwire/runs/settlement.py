@@ -1,0 +1,47 @@
+"""Works out what runs come to, once all their legs are known."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from runwire.runs.copies import history
+from runwire.runs.facts import End
+from runwire.runs.identity import Run
+from runwire.runs.legs import CUT_OFF, Leg
+from runwire.runs.meter import Meter
+from runwire.runs.totals import Totals
+
+NO_MODEL_CALL = End("incomplete", "no model call")
+_GRAVITY = ("succeeded", "incomplete", "cancelled", "failed")
+
+
+class Settlement(NamedTuple):
+    totals: Totals
+    end: End
+    leg: Leg
+    """The one that decided the outcome."""
+
+
+def settle(runs: Iterable[Run]) -> dict[Run, Settlement]:
+    runs = list(runs)
+    counters = (leg.usage.running for run in runs for leg in run.legs)
+    readings = {counter.tokens: counter for counter in counters if counter.figures}
+    settled = {}
+    for run in runs:
+        legs, last = history(run.legs)
+        meter = Meter(readings)
+        grown = []
+        for leg in legs:
+            meter.add(leg)
+            grown += [leg] if meter.has_grown else []
+        sums = {leg.checksums.tobytes() for leg in grown}  # The last leg can be a copy.
+        ends = {leg: ending(leg, has_grown=leg.checksums.tobytes() in sums) for leg in last}
+        # Where it is not known which leg came last, the worst decides.
+        decisive = max(reversed(last), key=lambda leg: _GRAVITY.index(ends[leg].outcome))
+        settled[run] = Settlement(meter.totals, ends[decisive], decisive)
+    return settled
+
+
+def ending(leg: Leg, *, has_grown: bool) -> End:
+    if leg.end and leg.end.needs_usage and not has_grown:
+        return NO_MODEL_CALL
+    return leg.end or CUT_OFF

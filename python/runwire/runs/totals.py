@@ -1,0 +1,77 @@
+"""Figures that know how far they can be trusted."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from msgspec import Struct, field
+
+TOKENS = ("input_tokens", "cached_tokens", "output_tokens")
+USAGE = (*TOKENS, "cost_usd")
+COUNTS = ("tool_calls", "tool_failures", "denials", "warnings", "compactions")
+FIGURES = (*USAGE, "duration_ms", *COUNTS)
+
+_LARGEST = 1e18
+
+
+class Totals(Struct, frozen=True):
+    figures: Mapping[str, float] = field(default_factory=dict)
+    """By a name in `FIGURES`. What the stream does not say is left out."""
+    estimated: frozenset[str] = frozenset()
+    lower_bound: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, **stated: object) -> "Totals":
+        """Keep what is a count. A figure that is stated, but is none, leaves the total short."""
+        figures = {name: n for name, value in stated.items() if (n := count(value)) is not None}
+        faulty = (name for name in stated if stated[name] is not None and name not in figures)
+        return cls(figures, lower_bound=frozenset(faulty))
+
+    def __add__(self, other: "Totals") -> "Totals":
+        figures = dict(self.figures)
+        for name, value in other.figures.items():
+            figures[name] = figures.get(name, 0) + value
+        return Totals(
+            figures, self.estimated | other.estimated, self.lower_bound | other.lower_bound
+        )
+
+    def __sub__(self, other: "Totals") -> "Totals":
+        figures = {n: max(0, value - other.figures.get(n, 0)) for n, value in self.figures.items()}
+        return Totals(figures, self.estimated, self.lower_bound)
+
+    def marked(self, *, estimated: Iterable[str] = (), lower_bound: Iterable[str] = ()) -> "Totals":
+        return Totals(
+            self.figures, self.estimated.union(estimated), self.lower_bound.union(lower_bound)
+        )
+
+    @property
+    def tokens(self) -> tuple[float, ...]:
+        return tuple(self.figures.get(name, 0) for name in TOKENS)
+
+    def covers(self, other: "Totals") -> bool:
+        """Tell whether no token count is below the other's."""
+        return all(mine >= theirs for mine, theirs in zip(self.tokens, other.tokens, strict=True))
+
+    def unless_zero(self) -> "Totals":
+        """No model call uses no tokens at all, so zeros throughout stand for "no count"."""
+        return self if any(self.tokens) else NOTHING
+
+
+NOTHING = Totals()
+
+
+def rounded(figures: Mapping[str, float]) -> dict[str, Any]:
+    """Take off what adding and subtracting doubles leaves in the last digits."""
+    return {name: round(value, 12) for name, value in figures.items()}
+
+
+def count(value: object) -> float | None:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < _LARGEST:
+        return None
+    return int(value) if value == int(value) else value
+
+
+def added(*values: object) -> object:
+    """Add up the parts of a count that are stated. Where one is no count, the sum is none."""
+    stated = [value for value in values if value is not None]
+    counts = [number for value in stated if (number := count(value)) is not None]
+    return sum(counts) if stated and len(counts) == len(stated) else stated or None

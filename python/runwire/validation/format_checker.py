@@ -1,0 +1,192 @@
+"""Checks the events that one format has in a stream: each alone, and then their order."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from runwire.catalog.closed_form import NO_DRIFT
+from runwire.catalog.model import Severity
+from runwire.input import syntax
+from runwire.input.formats import Format
+from runwire.validation.events import EventChecks
+from runwire.validation.faults import Fault
+from runwire.validation.findings import Collector
+from runwire.validation.learning import Learner
+from runwire.validation.options import Options
+from runwire.validation.order import OrderChecker
+from runwire.validation.rules import RULES
+from runwire.validation.steps import StepTables
+from runwire.wording import is_name, quote
+
+MAX_EXPLAINED_CONTAINERS = 6_000_000
+"""Explaining a line builds its objects and arrays, at up to 250 bytes each."""
+_NO_HEADERS = msgspec.json.Decoder(msgspec.Raw)
+
+
+class _Compiled(EventChecks):
+    """What every stream of one format shares."""
+
+    def __init__(self, format: Format) -> None:
+        super().__init__(*format)
+        self.are_clean = self.are_clean_with(NO_DRIFT)
+        self.tables = StepTables(*format)
+
+
+_compile = lru_cache(maxsize=32)(_Compiled)
+
+
+class FormatChecker:
+    def __init__(
+        self, format: Format, options: Options, findings: Collector, required: dict[str, None]
+    ) -> None:
+        """`required` holds the kinds that have yet to occur."""
+        self._catalog, self._envelope = catalog, envelope = format
+        self._findings, self._required = findings, required
+        self._compiled = _compile(format)
+        self._are_clean = self._compiled.are_clean
+        self._learner = None if options.every_occurrence else Learner()
+        self._was_invalid = False
+        self.events = 0
+        self.lacks_known_kind = (
+            not catalog.has_source and bool(envelope.kind) and not envelope.payload
+        )
+        self._reads_headers = bool(envelope.rules.are_any or required or self.lacks_known_kind)
+        self._decoder: msgspec.json.Decoder[Any] = (
+            self._compiled.tables.decoder if self._reads_headers else _NO_HEADERS
+        )
+        self._shows_kinds = envelope.kind is not None or len(envelope.records) > 1
+        self._infers_kinds = self._reads_headers and envelope.may_lack_tag
+        # Runs are tracked even without stream rules, to tell when they have all ended.
+        order_findings = Collector("", ignore=RULES) if options.events_only else findings
+        self.order = OrderChecker(self._compiled.tables, order_findings)
+
+    def headers_if_clean(self, block: bytes) -> list[Any] | None:
+        """Check a whole block in two calls, which build no objects but the headers."""
+        with suppress(ValueError):
+            if self._are_clean(syntax.as_array(block)):
+                headers = self._decoder.decode_lines(block)
+                if not self._infers_kinds or all(each.kind is not None for each in headers):
+                    return headers
+        return None
+
+    def take(self, headers: list[Any], lines: Sequence[int]) -> None:
+        """Pass on the headers of valid events."""
+        self.events += len(headers)
+        if headers and self._reads_headers:
+            self._note_kinds(headers)
+            self.order.feed(headers, lines)
+
+    def check(
+        self, texts: list[bytes], lines: list[int], start: int, is_own: Callable[[bytes], bool]
+    ) -> int:
+        """Check events one by one from `start`. Returns where one of another format stands."""
+        headers: list[Any] = []
+        for index in range(start, len(texts)):
+            text = texts[index]
+            is_valid = self._judge(text, lines[index], is_own)
+            header = self._header(text)
+            if is_valid and header is not None:
+                headers.append(header)
+                continue
+            if headers:
+                self.take(headers, lines[index - len(headers) : index])
+                headers = []
+            if is_valid is None:
+                return index
+            self.events += 1
+            if self._reads_headers:
+                self._note_kinds([header] if header else [])
+                self.order.lose(header)
+        self.take(headers, lines[len(texts) - len(headers) :])
+        return len(texts)
+
+    def _judge(self, text: bytes, line: int, is_own: Callable[[bytes], bool]) -> bool | None:
+        """Report the faults of an event, and return its verdict: None if it is another format's."""
+        # Faults come in runs, so after one the verdict goes first, and spares the other test.
+        if self._was_invalid and not self._compiled.is_valid(text):
+            is_valid = False
+        elif self._is_clean(text):
+            self._was_invalid = False
+            return True
+        else:
+            is_valid = self._compiled.is_valid(text)
+        self._was_invalid = not is_valid
+
+        if (
+            len(text) > MAX_EXPLAINED_CONTAINERS
+            and syntax.brackets(text) > MAX_EXPLAINED_CONTAINERS
+        ):
+            if not is_valid:
+                message = "the event is invalid, and has too many objects and arrays to say where"
+                self._findings.add("schema", line, message)
+            return is_valid
+        event = syntax.parse(text)
+        faults = self._compiled.faults(event, is_valid=is_valid)
+        for fault in faults:  # Only these faults hint at another format, and asking takes time.
+            if fault.is_missing or fault.tag_depth or fault.rule == "unsupported-version":
+                if is_own(text):
+                    break
+                return None
+        self._report(faults, event, line)
+        learns = is_valid and not self._findings.omitted["note"]
+        if learns and self._learner and (drift := self._learner.learn(faults)):
+            self._are_clean = self._compiled.are_clean_with(drift)
+        return is_valid
+
+    def _is_clean(self, text: bytes) -> bool:
+        try:
+            return self._are_clean(b"[%b]" % text)
+        except ValueError:  # Inside an array, it is one level too deep.
+            return False
+
+    def _header(self, text: bytes) -> Any:
+        """Decode a header. An event that need not state its kind has the first that it fits."""
+        try:
+            header = self._decoder.decode(text)
+        except ValueError:
+            if text.lstrip().startswith(b"{"):  # A number in the header is too large to hold.
+                return None
+            header = self._decoder.decode(b"{}")
+        if self._infers_kinds and header.kind is None:
+            header.kind = self._catalog.kind_of(self._envelope, syntax.parse(text))
+        return header
+
+    def _note_kinds(self, headers: list[Any]) -> None:
+        for header in headers:
+            if not self._required and not self.lacks_known_kind:
+                return
+            kind = self._compiled.tables.kind_of(header)
+            if isinstance(kind, str):
+                self._required.pop(kind, None)
+                self._required.pop(header.kind, None)
+                self.lacks_known_kind &= kind not in self._catalog.kinds
+
+    def _report(self, faults: list[Fault], event: Any, line: int) -> None:
+        kind = self._catalog.kind_of(self._envelope, event) if self._shows_kinds else None
+        shown = kind if kind is None or kind in self._catalog.kinds or is_name(kind) else None
+        for fault in faults:
+            severity: Severity = "error" if fault.is_error else "note"
+            group = self._group(fault, shown)
+            if self._findings.wants(fault.rule, group, severity):
+                self._findings.add(
+                    fault.rule,
+                    line,
+                    fault.message,
+                    group=group,
+                    kind=shown,
+                    pointer=fault.pointer,
+                    severity=severity,
+                )
+
+    def _group(self, fault: Fault, kind: str | None) -> tuple[Any, ...]:
+        """Return what repeats of a fault share. One in the envelope is the same for all kinds."""
+        names = [step for step in fault.steps if type(step) is str]
+        if payload := self._envelope.payload:
+            in_envelope = tuple(names[: -len(payload) - 1 : -1]) != payload
+        else:
+            in_envelope = bool(names) and names[-1] in self._envelope.record.fields
+        name = None if fault.name is None else quote(fault.name)
+        return (None if in_envelope else kind, fault.problem, name, *names)

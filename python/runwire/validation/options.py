@@ -1,0 +1,24 @@
+"""What a user can choose about validation."""
+
+from dataclasses import dataclass
+
+from runwire.errors import RunwireError
+from runwire.input.blocks import MAX_LINE_BYTES
+from runwire.validation.rules import RULES
+from runwire.wording import suggestion
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    events_only: bool = False
+    """Leave out the stream rules."""
+    ignore: tuple[str, ...] = ()
+    require: tuple[str, ...] = ()
+    """Kinds that must occur."""
+    every_occurrence: bool = False
+    max_line_bytes: int = MAX_LINE_BYTES
+
+    def __post_init__(self) -> None:
+        for rule in self.ignore:
+            if rule not in RULES:
+                raise RunwireError(f'there is no rule "{rule}"{suggestion(rule, RULES)}')

@@ -1,0 +1,80 @@
+import pytest
+
+import runwire
+from tests.support import example, jsonl
+
+TIME = "2026-03-14T09:26:53Z"
+NAMES = ["productize", "agent-code", "claude-code", "codex", "gemini-cli"]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_detects_after_noise_and_a_cut_off_start(name):
+    data = b'{"level":"info","msg":"starting"}\nloading...\n' + jsonl(example(name)[1:])[20:]
+    assert runwire.validate(data).catalog == name
+
+
+@pytest.mark.parametrize(
+    ("events", "words"),
+    [
+        (
+            [{"type": "run.started", "run_id": "r", "time": TIME, "dry_run": True, "usage": {}}],
+            "in-process",
+        ),
+        (
+            [
+                {
+                    "type": "session.update",
+                    "run_id": "r",
+                    "time": TIME,
+                    "usage": {},
+                    "update": update,
+                }
+                for update in ({"status": "running"}, {"toolCallId": "c"})
+            ],
+            "in-process",
+        ),
+        (
+            [
+                {
+                    "schema_version": "1",
+                    "id": "e",
+                    "kind": "k",
+                    "session_id": "s",
+                    "sequence": 1,
+                    "generation": 1,
+                }
+            ],
+            "Tether",
+        ),
+        ([{"type": "user", "sessionId": "s", "parentUuid": None, "message": {}}], "transcript"),
+        (
+            [{"type": "system", "subtype": "init", "session_id": "s", "tools": [], "cwd": "/"}],
+            "imitation",
+        ),
+        ([{"timestamp": TIME, "type": "session_meta", "payload": {}}], "rollout"),
+        ([{"id": "0", "msg": {"type": "task_started"}}], "before 0.44"),
+        (
+            [
+                {"type": "thread.started", "thread_id": "t"},
+                {"type": "item.completed", "item": {"item_type": "x"}},
+            ],
+            "before 0.44",
+        ),
+        ([{"jsonrpc": "2.0", "method": "turn/started", "params": {}}], "--catalog"),
+    ],
+)
+def test_lookalikes_are_not_taken(events, words):
+    with pytest.raises(runwire.DetectionError, match=words):
+        runwire.validate(jsonl(events))
+
+
+def test_detects_by_the_outline_of_a_very_long_line():
+    event = example("claude-code")[6]
+    event["message"]["content"][0]["text"] = "x" * 2_000_000
+    assert runwire.validate(jsonl([event])).catalog == "claude-code"
+
+
+def test_named_catalog_still_finds_the_envelope_of_broken_lines():
+    lean = {"type": "run.started", "run_id": "r", "time": TIME, "payload": {}}
+    report = runwire.validate(jsonl([lean]), "productize")
+    assert (report.envelope, [finding.pointer for finding in report]) == ("lean", ["/seq"])

@@ -1,0 +1,35 @@
+import pytest
+
+import runwire
+from runwire.emit import MemorySink, RuntimeEmitter
+
+
+@pytest.mark.parametrize(
+    ("events", "outcome"),
+    [
+        ([("turn.completed", {}), ("process.exited", {"exit_code": 0})], "succeeded"),
+        (
+            [
+                ("turn.failed", {"error": "x"}),
+                ("turn.completed", {}),
+                ("process.exited", {"exit_code": 0}),
+            ],
+            "failed",
+        ),
+        ([("turn.completed", {}), ("process.exited", {"exit_code": 1})], "failed"),
+        (
+            [
+                ("interrupt.requested", {"reason": "user_stop"}),
+                ("process.exited", {"exit_code": -1}),
+            ],
+            "cancelled",
+        ),
+        ([("process.exited", {"exit_code": 0})], "incomplete"),
+        ([("turn.completed", {}), ("process.exited", {"exit_code": "1"})], "incomplete"),
+    ],
+)
+def test_runtime_events_outcome(events, outcome):
+    emitter = RuntimeEmitter(sink := MemorySink())
+    for kind, payload in [("turn.started", {}), *events]:
+        emitter.emit(kind, payload)
+    assert [run.outcome for run in runwire.summarize(sink.content)] == [outcome]

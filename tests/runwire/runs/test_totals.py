@@ -1,0 +1,107 @@
+"""Nothing counts twice, whichever way the runs are spread over files."""
+
+from dataclasses import replace
+from itertools import permutations
+
+import pytest
+
+import runwire
+from runwire.runs.summary import total
+from tests.runwire.summaries import ending, tokens
+from tests.support import EXAMPLES, example, jsonl
+
+CLAUDE, CODEX = example("claude-code"), example("codex")
+NAMES = ["agent-code", "claude-code", "codex", "gemini-cli", "productize"]
+
+
+@pytest.fixture(params=["as saved", "converted"])
+def runs_of(request, tmp_path_factory):
+    def summarize(*streams):
+        folder = tmp_path_factory.mktemp("runs")
+        for number, events in enumerate(streams):
+            (folder / f"{number}.jsonl").write_bytes(jsonl(events))
+        is_converted = request.param == "converted"
+        return runwire.summarize(list(runwire.convert(folder)) if is_converted else folder)
+
+    return summarize
+
+
+def claude_turn(name, own, running, session="s"):
+    """Return a process that wrote `own` tokens, and left the counter at `running`."""
+    usage = {"input_tokens": 10 * own, "output_tokens": own}
+    unused = dict.fromkeys(CLAUDE[-1]["modelUsage"]["example-model"], 0)
+    by_model = {"m": unused | {"inputTokens": 10 * running, "outputTokens": running}}
+    reply = {**CLAUDE[6], "message": {**CLAUDE[6]["message"], "id": name, "usage": usage}}
+    result = {**CLAUDE[-1], "usage": usage, "modelUsage": by_model, "total_cost_usd": running / 100}
+    return [{**event, "session_id": session} for event in (CLAUDE[0], reply, result)]
+
+
+def codex_turn(running):
+    usage = {"input_tokens": 10 * running, "cached_input_tokens": 0, "output_tokens": running}
+    return ending(CODEX, usage=usage)
+
+
+def test_total_marks_what_only_some_runs_state():
+    figures = total(runwire.summarize(EXAMPLES / "streams"))
+    assert (figures.tool_calls, figures.input_tokens) == (8, 67_158)
+    assert "input_tokens" in figures.lower_bound
+    assert "tool_calls" not in figures.lower_bound
+
+
+def test_empty_stream_is_an_incomplete_run():
+    assert [run.outcome for run in runwire.summarize(b"")] == ["incomplete"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        [claude_turn("a", 7, 7), claude_turn("b", 5, 12), claude_turn("c", 11, 23)],
+        [claude_turn("a", 7, 7), claude_turn("b", 5, 5), claude_turn("c", 11, 11)],
+        [codex_turn(7), codex_turn(12), codex_turn(23)],
+    ],
+    ids=["the counter goes on", "the counter restarts", "codex"],
+)
+def test_a_session_resumed_in_several_files_in_any_order(runs_of, files):
+    for order in permutations(files):
+        [run] = runs_of(*order)
+        assert (run.outcome, run.input_tokens, run.output_tokens) == ("succeeded", 230, 23)
+        assert run.cost_usd in (0.23, None)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_run_saved_twice_or_in_part(runs_of, name):
+    events = example(name)
+    [once] = runs_of(events)
+    # Codex has no time and no id for a turn, so a part could as well be a later, killed turn.
+    in_part = [] if name == "codex" else [[events[:5], events], [events, events[:5]]]
+    for files in ([events, events], [events * 2], *in_part):
+        [run] = runs_of(*files)
+        assert replace(run, path="", line=0) == replace(once, path="", line=0)
+
+
+def test_a_fork_does_not_count_what_it_inherits(runs_of):
+    parent, fork = claude_turn("a", 7, 7), claude_turn("b", 5, 12, session="fork")
+    for files in ([parent, fork], [fork, parent]):
+        assert (total(runs_of(*files)).output_tokens, total(runs_of(*files)).cost_usd) == (12, 0.12)
+
+
+def test_a_counter_of_cost_alone_is_nobodys_parent(runs_of):
+    old = ending(claude_turn("a", 7, 7), modelUsage={})
+    assert [run.cost_usd for run in runs_of(old, claude_turn("b", 5, 5, "other"))] == [0.07, 0.05]
+
+
+def test_a_killed_process_leaves_the_totals_short(runs_of):
+    [run] = runs_of([*claude_turn("a", 7, 7)[:-1], *claude_turn("b", 5, 5)])
+    assert (run.outcome, tokens(run)) == ("succeeded", (120, 0, 12))
+    assert {"output_tokens", "cost_usd", "tool_calls"} <= set(run.lower_bound)
+
+
+def test_without_times_the_worst_of_the_possible_last_files_decides(runs_of):
+    failed = [*CODEX[:2], {"type": "turn.failed", "error": {"message": "no"}}]
+    for files in permutations([CODEX, failed]):
+        assert [run.outcome for run in runs_of(*files)] == ["failed"]
+
+
+def test_integer_run_ids_stay_apart():
+    events = [{**event, "session_id": number} for number in (1, 2) for event in CLAUDE]
+    assert [run.run_id for run in runwire.summarize(jsonl(events))] == ["1", "2"]
