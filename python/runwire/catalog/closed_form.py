@@ -197,8 +197,11 @@ def _all_of(shape: Shape, given: Sequence[Part]) -> Part:
     if len(given) == 1 and not given[0].conjuncts:
         return given[0]
     flat = parts.flatten(given)
-    is_simple = all(part.asserting <= _STANDALONE for part in flat)
-    return Part(shape.origin, _merged(flat, {}) if is_simple else {"allOf": list(given)})
+    if all(part.asserting <= _STANDALONE for part in flat):
+        return Part(shape.origin, _merged(flat, {}))
+    # jsonschema-rs jumps to the branch of a union only by a `const` at the top of the tag's schema.
+    tag = next(({"const": part.schema["const"]} for part in flat if "const" in part.schema), {})
+    return Part(shape.origin, {**tag, "allOf": list(given)})
 
 
 def _any_of(branches: list[Part]) -> Schema:
