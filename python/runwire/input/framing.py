@@ -126,11 +126,21 @@ class Framer:
         marked = line.removeprefix(codecs.BOM_UTF8).removesuffix(b"\r")
         text = noise.without_escapes(marked)
         earlier = len(self._items)
-        self._unwrap(text, is_last)
-        if len(text) != len(marked) and BadRecord not in map(type, self._items[earlier:]):
+        # A lone CR ends a line too: a spinner writes one before the next line takes its place.
+        *ended, last = text.rstrip(b"\r").split(b"\r")
+        for each in ended:
+            self._unwrap(each, is_last=False)
+        self._unwrap(last, is_last)
+        if BadRecord in map(type, self._items[earlier:]):
+            return
+        if len(text) != len(marked):
             self._bad("not-json", "terminal escape codes", is_noise=True)
+        elif any(ended) and last.strip() and not self._forms:
+            message = "lines end in CR alone; JSON Lines needs LF or CRLF"
+            self._bad("not-json", message, is_noise=True)
 
     def _unwrap(self, text: bytes, is_last: bool) -> None:
+        self._form = None
         if (prefix := _PREFIX.match(text)) and self._admits(_PREFIXED, text[prefix.end() :]):
             text, self._form = text[prefix.end() :], _PREFIXED
             if text.startswith(_RUNNER_MARKS):

@@ -151,8 +151,6 @@ def _diagnose(text: bytes, problem: str, is_last: bool) -> NoReturn:
     cause, column = (found[1], int(found[2])) if found else ("malformed", 1)
     at = f" at byte {column}"
     if cause == "trailing characters":
-        if text[column - 2 : column] == b"\r{":
-            raise BadLine("not-json", "lines end in CR alone; JSON Lines needs LF or CRLF")
         if text[column - 1 :].lstrip(b", ").startswith(b"{"):
             raise BadLine("not-json", "two objects on one line", f", the second{at}")
         raise BadLine("not-json", "text after the object", at)

@@ -247,6 +247,8 @@ def _ending(result: e.Result, turn: _Turn) -> End:
 def _usage(result: e.Result, turn: _Turn, was_reset: bool) -> facts.Usage:
     """`modelUsage` and the cost are running totals. `usage` is this turn's, without sub-agents."""
     own = Totals.of(duration_ms=result.duration_ms or None)
+    if not turn.has_begun and isinstance(result.permission_denials, list):
+        own += Totals.of(denials=len(result.permission_denials))  # It lists them all.
     costs = (result.total_cost_usd, result.total_cost, result.cost_usd)
     cost = Totals.of(cost_usd=next(filter(None, costs), None)).marked(estimated=["cost_usd"])
     by_model = _by_model(result.by_model)

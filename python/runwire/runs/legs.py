@@ -38,7 +38,7 @@ class Leg:
         self.checksums = array("I")
         """One for each event, to know a copy by."""
         self._unsaid = unsaid
-        self._is_damaged = False
+        self._is_damaged = self._has_start = False
         self._counts: Counter[str] = Counter()
         self._first_time: object = None
         self._last_time: object = None
@@ -56,6 +56,7 @@ class Leg:
         if name := _COUNTED.get(type(fact)):
             self._counts[name] += 1
         elif isinstance(fact, facts.ToolResult):
+            self._counts["tool_results"] += 1
             self._counts["tool_failures"] += fact.is_error
         elif isinstance(fact, Usage):
             self.usage = fact
@@ -63,6 +64,7 @@ class Leg:
             self.identities.append(fact.key)
         elif isinstance(fact, facts.Start | End):
             self.has_begun, self.line = True, line
+            self._has_start |= isinstance(fact, facts.Start)
             self.end = fact if isinstance(fact, End) else None
 
     def lose(self, line: int) -> None:
@@ -91,7 +93,12 @@ class Leg:
         # What a process did after its last event is lost with it.
         if not self.has_ended:
             return totals.marked(lower_bound=FIGURES)
-        return totals.marked(lower_bound=COUNTS if self._is_damaged else unsaid)
+        short = set(COUNTS if self._is_damaged else unsaid)
+        if not self._has_start:
+            short.update(figures.keys() - own.figures.keys())
+        if self._counts["tool_results"] > totals.figures.get("tool_calls", 0):
+            short.add("tool_calls")
+        return totals.marked(lower_bound=short)
 
 
 def _moment(time: object) -> datetime | None:

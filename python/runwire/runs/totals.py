@@ -1,5 +1,6 @@
 """Figures that know how far they can be trusted."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -11,6 +12,7 @@ COUNTS = ("tool_calls", "tool_failures", "denials", "warnings", "compactions")
 FIGURES = (*USAGE, "duration_ms", *COUNTS)
 
 _LARGEST = 1e18
+_NUMERAL = re.compile(r"[0-9]+(\.[0-9]+)?")
 
 
 class Totals(Struct, frozen=True):
@@ -65,6 +67,8 @@ def rounded(figures: Mapping[str, float]) -> dict[str, Any]:
 
 
 def count(value: object) -> float | None:
+    if isinstance(value, str) and _NUMERAL.fullmatch(value):  # Protobuf's JSON quotes integers.
+        value = float(value)
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < _LARGEST:
         return None
     return int(value) if value == int(value) else value

@@ -73,6 +73,13 @@ def test_findings_point_to_the_real_file(words, save):
     assert rules(report) == [("schema", text.count("\n", 0, opening) + 1)]
 
 
+@EACH_FORM
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_line_ends_make_no_difference(words, save, line_end):
+    text = save(example("codex")).replace("\r\n", "\n").replace("\n", line_end)
+    assert list(runwire.read(text.encode())) == list(runwire.read(jsonl(example("codex"))))
+
+
 @pytest.mark.parametrize("indent", [None, 2])
 def test_an_array_that_is_cut_anywhere_does_not_pass(indent):
     text = json.dumps(example("codex"), indent=indent).encode()

@@ -20,6 +20,8 @@ def saved(*lines):
     [
         (saved("npm warn deprecated", *LINES), 1),
         (saved(*LINES, "Done in 14s."), 9),
+        (saved(*LINES[:-1], "working /\rworking -\r" + LINES[-1]), 8),
+        (saved("\r".join(LINES)), 1),
         (saved("Loaded credentials." + LINES[0], *LINES[1:]), 1),
         (saved(*LINES[:-1], f"\x1b[?25h\x1b]0;title\x07{LINES[-1]}\x1b[0m"), 8),
         (saved(*LINES[:-2], LINES[-2] + LINES[-1]), 7),

@@ -134,7 +134,7 @@ def test_a_call_announced_twice_counts_once():
 def test_a_lone_result_does_not_claim_that_no_tool_ran():
     run = summary(CLAUDE[-1:])
     assert (run.catalog, run.outcome, run.output_tokens) == ("claude-code", "succeeded", 360)
-    assert (run.tool_calls, run.denials) == (None, 0)
+    assert (run.tool_calls, run.denials, run.lower_bound) == (None, 0, ())
 
 
 def test_start_up_hooks_under_another_id_are_no_run():
@@ -144,7 +144,7 @@ def test_start_up_hooks_under_another_id_are_no_run():
     assert runwire.validate(jsonl([hook, *CLAUDE])).findings == []
 
 
-@pytest.mark.parametrize("count", [-360, "360", True, 1e300, [360]])
+@pytest.mark.parametrize("count", [-360, "n/a", True, 1e300, [360]])
 def test_what_is_no_count_is_not_added(count):
     [(model, used)] = CLAUDE[-1]["modelUsage"].items()
     by_model = {model: used, "other": {**used, "outputTokens": count}}

@@ -102,6 +102,23 @@ def test_without_times_the_worst_of_the_possible_last_files_decides(runs_of):
         assert [run.outcome for run in runs_of(*files)] == ["failed"]
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_a_stream_that_lost_its_start_leaves_the_counts_short(runs_of, name):
+    [run] = runs_of(example(name)[4:])
+    assert "tool_failures" in run.lower_bound
+
+
+def test_a_result_without_its_call_leaves_the_calls_short(runs_of):
+    [run] = runs_of([*CLAUDE[:2], *CLAUDE[3:]])
+    assert (run.tool_calls, run.lower_bound) == (1, ("tool_calls",))
+
+
+def test_counts_in_quotes():
+    usage = {name: str(count) for name, count in CODEX[-1]["usage"].items()}
+    [run] = runwire.summarize(jsonl(ending(CODEX, usage=usage)))
+    assert tokens(run) == (21_400, 16_000, 410)
+
+
 def test_integer_run_ids_stay_apart():
     events = [{**event, "session_id": number} for number in (1, 2) for event in CLAUDE]
     assert [run.run_id for run in runwire.summarize(jsonl(events))] == ["1", "2"]
