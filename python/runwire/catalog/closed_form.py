@@ -186,7 +186,9 @@ def _merged(flat: Sequence[Part], merged: Schema) -> Schema:
                 merged[keyword] = value
             elif keyword in keywords.UNEVALUATED:  # It needs its own neighbours, all of them.
                 apart.append(part.whole)
-            elif keyword in keywords.ASSERTING and (keyword != "type" or value != merged["type"]):
+            elif isinstance(value, str) and value == merged.get(keyword):
+                continue
+            elif keyword in keywords.ASSERTING:
                 left[keyword] = value
         if left.keys() - {"x-extensible-enum"}:
             apart.append(Part(part.origin, left))

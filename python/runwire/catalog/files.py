@@ -109,9 +109,10 @@ class Files:
 
     def under(self, subfolder: str) -> Iterator[tuple[str, str]]:
         """Yield the name and file of each schema in a subfolder."""
-        for path in sorted((self.folder / subfolder).rglob("[!.]*.json")):
-            file = path.relative_to(self.folder).as_posix()
-            yield unquote(file.removeprefix(f"{subfolder}/").removesuffix(".json")), file
+        root = self.folder / subfolder
+        for steps in sorted(path.parts[len(root.parts) :] for path in root.rglob("[!.]*.json")):
+            name = "/".join(steps)
+            yield unquote(name.removesuffix(".json")), f"{subfolder}/{name}"
 
     def mentioning(self, text: str) -> Iterator[str]:
         """Yield the JSON and YAML files within reach that hold a text, nearest first."""

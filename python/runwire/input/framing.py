@@ -23,6 +23,7 @@ from runwire.input import noise, syntax
 from runwire.input.blocks import ARRAY, Block, Fragment, Unreadable, too_long
 from runwire.input.items import BadRecord, Form, Lines, Pause
 from runwire.input.noise import Role
+from runwire.input.prefixes import RUNNER_MARKS, prefix_length
 from runwire.input.splitter import Splitter
 
 Item: TypeAlias = Lines | BadRecord | Form | Pause
@@ -32,23 +33,6 @@ OBJECT = frozenset({"object"})
 _ARRAY, _INDENTED = "a JSON array", "indented JSON documents"
 _SERVER_SENT, _PREFIXED = "server-sent events", "lines behind a log's prefix"
 
-_CLOCK = rb"\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d)?"
-_TIME = rb"(?:\d{4}[-/]\d\d[-/]\d\d[T ])?" + _CLOCK
-_PREFIX = re.compile(
-    rb"(?:[^\t{]+\t[^\t{]+\t(?=\d{4}-|\xef))?"  # gh run view: the job and the step
-    rb"(?:\xef\xbb\xbf)?(?:(?:%b)(?:[ \t]|$)){1,4}"
-    % b"|".join(
-        [
-            rb"[\w.:/@-]+ +\|",  # docker compose, foreman
-            _TIME + rb"(?: std(?:out|err) F| \d\d[OE])?:?",  # CI, Kubernetes' files, GitLab
-            rb"\[%b\]" % _TIME,  # Jenkins
-            rb"\[pod/[^\]\s]+\]",  # kubectl logs --prefix
-            rb"[A-Z][a-z]{2} [ \d]\d %b(?: \S+ [\w.@-]+(?:\[\d+\])?:)?" % _CLOCK,  # syslog, ts
-            rb"[\w.-]+ [\w.@-]+\[\d+\]:",  # journalctl, after an ISO time
-        ]
-    )
-)
-_RUNNER_MARKS = (b"##[group]", b"##[endgroup]")
 _SERVER_FIELD = re.compile(rb"(data|event|id|retry|)(?:: ?|$)")
 _KEEP_ALIVE = re.compile(rb"\bping\b|heartbeat|keep-?alive")
 
@@ -141,9 +125,9 @@ class Framer:
 
     def _unwrap(self, text: bytes, is_last: bool) -> None:
         self._form = None
-        if (prefix := _PREFIX.match(text)) and self._admits(_PREFIXED, text[prefix.end() :]):
-            text, self._form = text[prefix.end() :], _PREFIXED
-            if text.startswith(_RUNNER_MARKS):
+        if (length := prefix_length(text)) and self._admits(_PREFIXED, text[length:]):
+            text, self._form = text[length:], _PREFIXED
+            if text.startswith(RUNNER_MARKS):
                 return
         field = _SERVER_FIELD.match(text)
         if not text:
