@@ -24,7 +24,7 @@ from runwire.input.blocks import ARRAY, Block, Fragment, Unreadable, too_long
 from runwire.input.items import BadRecord, Form, Lines, Pause
 from runwire.input.noise import Role
 from runwire.input.prefixes import RUNNER_MARKS, prefix_length
-from runwire.input.splitter import Splitter
+from runwire.input.splitter import Splitter, indented_object
 
 Item: TypeAlias = Lines | BadRecord | Form | Pause
 
@@ -70,9 +70,7 @@ class Framer:
     def feed(self, block: Block) -> list[Item]:
         match block:
             case bytes():
-                for line in block.split(b"\n")[:-1]:
-                    self._take(line)
-                    self.line += 1
+                self._take_all(block)
             case Fragment(text, is_last=False):
                 unmarked = text if self._is_mid_line else text.removeprefix(codecs.BOM_UTF8)
                 self._split(unmarked, goes_on=True)
@@ -97,6 +95,35 @@ class Framer:
             line = self._splitter.line if self._splitter.depth else self.line + self._is_mid_line
             self._items.append(BadRecord(line, "truncated-line", f"the {what} is cut off"))
         return self._items
+
+    def _take_all(self, block: bytes) -> None:
+        at, may_be_indented = 0, True
+        while at < len(block):
+            end = block.index(b"\n", at)
+            if (
+                may_be_indented
+                and block.endswith((b"{", b"{\r"), at, end)
+                and self._awaits_document
+            ):
+                if found := indented_object(block, at, self._limit):
+                    self._form = self._document_form
+                    self._event(found.text, self.line + 1)
+                    self.line += block.count(b"\n", at, found.end)
+                    at = found.end
+                    continue
+                may_be_indented = False  # To search again for each brace would be quadratic.
+            self._take(block[at:end])
+            self.line += 1
+            at = end + 1
+
+    @property
+    def _awaits_document(self) -> bool:
+        is_busy = self._splitter.depth or self._data or self._is_mid_line
+        return not is_busy and self._document_form in self._forms
+
+    @property
+    def _document_form(self) -> str:
+        return _ARRAY if self._splitter.in_array else _INDENTED
 
     def _take(self, line: bytes, is_last: bool = False) -> None:
         self._form = None
@@ -205,7 +232,7 @@ class Framer:
     def _split(self, text: bytes, *, goes_on: bool = False) -> None:
         splitter, form = self._splitter, self._form
         for whole, line in splitter.feed(text, self.line + 1):
-            self._form = _ARRAY if splitter.in_array else _INDENTED
+            self._form = self._document_form
             if whole is None:
                 self._items.append(BadRecord(line, *too_long(self._limit)))
             else:

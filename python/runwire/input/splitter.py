@@ -4,6 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import msgspec
+
+from runwire.input import syntax
+
 _STRING_BODY = rb'(?:[^"\\]++|\\.)*+'
 _TO_BRACKET = re.compile(rb'(?:[^"{}\[\]]++|"%b")*+' % _STRING_BODY, re.DOTALL)
 _TO_QUOTE = re.compile(_STRING_BODY, re.DOTALL)
@@ -83,6 +87,24 @@ class Splitter:
             else:  # A backslash at the very end, which escapes whatever comes next.
                 self._is_escaped = True
         return at
+
+
+class Indented(NamedTuple):
+    text: bytes
+    """Without its spacing."""
+    end: int
+    """Where the next line begins."""
+
+
+def indented_object(block: bytes, start: int, limit: int) -> Indented | None:
+    """Take an object in one step, by the closing brace that stands under its opening one."""
+    indent = block[start : block.index(b"{", start)]
+    closing = block.find(b"\n%b}" % indent, start, start + limit)
+    if closing < 0 or indent.strip():
+        return None
+    end = block.index(b"\n", closing + 1) + 1
+    text = block[start:end].strip().removesuffix(b",")
+    return Indented(msgspec.json.format(text, indent=-1), end) if syntax.is_object(text) else None
 
 
 def _end_of(pattern: re.Pattern[bytes], text: bytes, start: int) -> int:
