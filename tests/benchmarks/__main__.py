@@ -5,6 +5,7 @@ import re
 import statistics
 import subprocess
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -91,6 +92,14 @@ def against_peers(catalog: str) -> list[Trial]:
     ]
 
 
+def other_commands(path: Path) -> Iterator[tuple[str, Trial, Trial, str]]:
+    """Set each against the least that jq would have to do in its place."""
+    for command, program in {"summary": 'select(.type == "result")', "convert": "."}.items():
+        ours = Trial(tools.printing("runwire", tools.RUNWIRE, command), path, rounds=3)
+        jq = Trial(tools.printing("jq", "jq", "-c", program), path, rounds=3)
+        yield f"`{command}` of the Claude Code runs", ours, jq, "jq's"
+
+
 def print_peers(catalog: str, trials: list[Trial]) -> None:
     size = trials[0].path.stat().st_size
     print(f"\n{catalog}: {size / 1e6:.0f} MB, {count_lines(trials[0].path):,} lines, one core\n")
@@ -146,8 +155,10 @@ def main() -> None:
             "the clean",
         ),
         ("One run (37 kB)", small, bare, "the import"),
+        *other_commands(fields["claude-code"][0].path),
     ]
-    race([*(trial for trials in fields.values() for trial in trials), bare, *(c[1] for c in cases)])
+    bases = [base for _, _, base, _ in cases if base.tool.name in ("imports", "jq")]
+    race([*(t for trials in fields.values() for t in trials), *bases, *(c[1] for c in cases)])
 
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     node = subprocess.check_output(

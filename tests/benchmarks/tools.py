@@ -13,6 +13,7 @@ from runwire.catalog import event_schema, load_catalog
 from runwire_generator.forms import open_form
 
 PEERS = Path(__file__).parent / "peers"
+RUNWIRE = str(Path(sys.executable).with_name("runwire"))
 
 
 @dataclass
@@ -60,8 +61,13 @@ def runwire(*options: str) -> Tool:
     def accepts(result: Run, lines: int) -> bool:
         return f"Checked {lines:,} events" in result.output and "no findings" in result.output
 
-    command = [Path(sys.executable).with_name("runwire"), "validate", *options]
-    return Tool("runwire", command, accepts)
+    return Tool("runwire", [RUNWIRE, "validate", *options], accepts)
+
+
+def printing(name: str, *command: str) -> Tool:
+    """A tool whose output is too large to keep, and which only has to succeed."""
+    quiet = ["sh", "-c", 'exec "$@" > /dev/null', "sh", *command]
+    return Tool(name, quiet, lambda result, _: result.code == 0)
 
 
 def peers(catalog_name: str, folder: Path) -> list[Tool]:

@@ -1,5 +1,6 @@
 """Claude Code. A leg is one turn: from `system/init`, or any work after a result, to a result."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -113,7 +114,7 @@ class Reader(Producer):
         if not turn.requests and text(message.id):
             yield facts.Identity(message.id)
         if not turn.end:
-            turn.request(text(message.id), message.usage)
+            turn.requests[text(message.id)].append(message.usage)
         for block in _blocks(event):
             if block.type == "text":
                 yield facts.Text(text(block.text))
@@ -137,9 +138,9 @@ class Reader(Producer):
         turn = self._turn
         if step.type == "message_start" and isinstance(step.message, e.Reply):
             turn.streaming[agent] = text(step.message.id)
-            turn.request(turn.streaming[agent], step.message.usage)
+            turn.requests[turn.streaming[agent]].append(step.message.usage)
         elif step.type == "message_delta" and agent in turn.streaming:
-            turn.request(turn.streaming[agent], step.usage)
+            turn.requests[turn.streaming[agent]].append(step.usage)
 
     def _agent_ended(self, event: e.TaskEnded) -> Iterator[Fact]:
         self._agents.remove(text(event.task_id))
@@ -202,19 +203,21 @@ class _Turn:
         self.answered: set[str] = set()
         self.open: dict[str, str] = {}
         """The tools of the main agent's calls that have no result, by id."""
-        self.requests: dict[str, Totals] = {}
+        self.requests: dict[str, list[object]] = defaultdict(list)
+        """By message, the counts on each of its events. They matter only if no result has any."""
         self.streaming: dict[str, str] = {}
-
-    def request(self, message: str, usage: object) -> None:
-        # A message's counts are repeated on each of its blocks, and only grow.
-        known = self.requests.get(message, NOTHING).figures
-        grown = {n: max(value, known.get(n, 0)) for n, value in _tokens(usage).figures.items()}
-        self.requests[message] = Totals({**known, **grown})
 
     @property
     def seen(self) -> Totals:
         """What the messages show. Their output counts are early snapshots."""
-        return sum(self.requests.values(), NOTHING).unless_zero().marked(lower_bound=USAGE)
+        each = map(_highest, self.requests.values())
+        return sum(each, NOTHING).unless_zero().marked(lower_bound=USAGE)
+
+
+def _highest(usages: list[object]) -> Totals:
+    """A message's counts are repeated on each of its blocks, and only grow."""
+    stated = (figure for usage in usages for figure in _tokens(usage).figures.items())
+    return Totals(dict(sorted(stated)))
 
 
 def _end(outcome: Outcome, reason: str | None = None) -> End:
@@ -281,8 +284,9 @@ def _tokens(usage: object) -> Totals:
 
 def _blocks(event: e.Assistant | e.User, type: str | None = None) -> list[e.Block]:
     content = event.message.content
-    blocks = (b for b in content if isinstance(b, e.Block)) if isinstance(content, list) else ()
-    return [block for block in blocks if type in (None, block.type)]
+    if not isinstance(content, list):
+        return []
+    return [b for b in content if isinstance(b, e.Block) and type in (None, b.type)]
 
 
 def _text(content: object) -> str:
