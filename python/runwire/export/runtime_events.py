@@ -35,12 +35,13 @@ class RuntimeEvents:
         self._runs = Runs(intake)
         self._ids = Ids()
         self._sessions: dict[Run, _Session] = {}
+        self._files = self._empty_files = 0
 
     def lines(self, path: str, items: Iterator[Event | BadRecord | Pause]) -> Iterator[bytes]:
-        is_first = True
+        is_first = is_empty = True
         entries = self._intake.entries(path, self._ids.begin_file(items))
         for step in self._runs.read(path, entries):
-            entry = step.entry
+            entry, is_empty = step.entry, False
             if step.run.catalog == COMMON:
                 yield from [entry.event.original.strip()] if isinstance(entry, Entry) else ()
                 continue
@@ -52,12 +53,18 @@ class RuntimeEvents:
             if step.run not in self._sessions:
                 self._sessions[step.run] = _Session(step.run, self._ids)
             yield from self._sessions[step.run].lines(step, extra)
+        self._files += 1
+        self._empty_files += is_empty
 
     def finish(self) -> Iterator[bytes]:
         """Correct the totals of runs whose files came in another order, or twice."""
         for run, settlement in settle(self._sessions).items():
             if run.legs[1:]:
                 yield from self._sessions[run].correction(settlement.totals)
+        # Among other files, one without events would leave no trace, and so pass a gate.
+        for _ in range(self._empty_files if self._files > 1 else 0):
+            session = _Session(Run(COMMON, None), self._ids)
+            yield session.remark({"empty_file": True})
 
 
 class _Session:
@@ -86,6 +93,9 @@ class _Session:
             drafts = [_Draft("runwire.passthrough", {})]
         last = len(drafts) - 1
         return [self._line(d, has_time, extra if n == last else {}) for n, d in enumerate(drafts)]
+
+    def remark(self, payload: dict[str, Any]) -> bytes:
+        return self._line(_Draft("runwire.passthrough", payload), False, {})
 
     def correction(self, totals: Totals) -> list[bytes]:
         before = self._usage

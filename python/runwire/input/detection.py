@@ -12,7 +12,7 @@ from runwire.input.blocks import Block, Fragment, Unreadable
 from runwire.input.formats import Candidates, Claim, Format, outline
 from runwire.input.framing import OBJECT, Framer
 from runwire.input.items import Lines, Pause
-from runwire.input.noise import Role, any_event
+from runwire.input.noise import Role
 
 MAX_OBJECTS = 1000
 MAX_NOISE_BYTES = 32 << 20
@@ -36,7 +36,7 @@ def detect(
     seen: list[Block] = []
     objects: list[bytes] = []
     found = None
-    for texts in _first_objects(blocks, seen, limit):
+    for texts in _first_objects(blocks, seen, candidates, limit):
         for index, text in enumerate(texts):
             objects.append(outline(text))
             if found := candidates.claimant(objects[-1]):
@@ -61,8 +61,13 @@ def detect(
     return None, replay
 
 
-def _first_objects(blocks: Iterator[Block], seen: list[Block], limit: int) -> Iterator[list[bytes]]:
-    framer = Framer(any_event, limit, OBJECT)
+def _first_objects(
+    blocks: Iterator[Block], seen: list[Block], candidates: Candidates, limit: int
+) -> Iterator[list[bytes]]:
+    def role_of(text: bytes) -> Role:
+        return "start" if syntax.is_object(text) and candidates.claimant(text) else None
+
+    framer = Framer(role_of, limit, OBJECT)
     size = 0
     for block in blocks:
         if isinstance(block, Pause):
@@ -121,7 +126,7 @@ def _refuse_lookalikes(
 
 
 class Router:
-    """Follows a stream from one format to another. A line that none claims stays in the latest."""
+    """Follows a stream from one format to another. An unclaimed line goes where it fits best."""
 
     def __init__(self, candidates: Candidates, first: Format) -> None:
         self._candidates = candidates
@@ -150,6 +155,8 @@ class Router:
         kind = catalog.kind_of(envelope, syntax.parse(outline(found.text)))
         if kind in envelope.rules.lifecycle.start:
             return "start"
+        if kind in envelope.rules.lifecycle.end:
+            return "end"
         return "event" if kind in envelope.records else None
 
     def _format_of(self, text: bytes) -> Format:
@@ -162,10 +169,12 @@ class Router:
         if not self.seen[1:]:
             return self.format
         value = syntax.parse(text)
-        knowing = (
-            format
-            for format in reversed(self.seen)
-            if format.envelope.kind
-            and format.catalog.kind_of(format.envelope, value) in format.envelope.records
-        )
-        return next(knowing, self.format)
+        fits = {}
+        for format in reversed(self.seen):
+            catalog, envelope = format
+            kind = catalog.kind_of(envelope, value) if envelope.kind else None
+            if kind and kind in envelope.records and isinstance(value, dict):
+                record = envelope.records[kind]
+                missing = {*record.required} - value.keys()
+                fits[format] = len(record.fields.keys() & value) - len(missing)
+        return max(fits, key=fits.__getitem__, default=self.format)

@@ -13,6 +13,7 @@ that quotes an object. So there a form counts only once it has held what is clea
 """
 
 import codecs
+import io
 import re
 from collections.abc import Callable, Set
 from typing import TypeAlias
@@ -23,7 +24,7 @@ from runwire.input import noise, syntax
 from runwire.input.blocks import ARRAY, Block, Fragment, Unreadable, too_long
 from runwire.input.items import BadRecord, Form, Lines, Pause
 from runwire.input.noise import Role
-from runwire.input.prefixes import RUNNER_MARKS, prefix_length
+from runwire.input.prefixes import RUNNER_MARKS, split_prefix
 from runwire.input.splitter import Splitter, indented_object
 
 Item: TypeAlias = Lines | BadRecord | Form | Pause
@@ -34,7 +35,8 @@ _ARRAY, _INDENTED = "a JSON array", "indented JSON documents"
 _SERVER_SENT, _PREFIXED = "server-sent events", "lines behind a log's prefix"
 
 _SERVER_FIELD = re.compile(rb"(data|event|id|retry|)(?:: ?|$)")
-_KEEP_ALIVE = re.compile(rb"\bping\b|heartbeat|keep-?alive")
+_SIGNAL = re.compile(rb"\bping\b|heartbeat|keep-?alive|^(?:done|end|close)$")
+_MAX_DOUBTFUL = 100
 
 
 class Framer:
@@ -51,6 +53,9 @@ class Framer:
         """Those that have held what is clearly an event."""
         self._form: str | None = None
         """That of the line at hand."""
+        self._channel = b""
+        self._doubtful = 0
+        """How many plain objects were no known event, as a JSON log's are."""
         self._fields: list[int] = []
         """Lines like the fields of a server-sent event, while no event of that form has come."""
         self._data: list[bytes] = []
@@ -61,9 +66,11 @@ class Framer:
         """Whether the next lines mean something only together with earlier ones."""
         return bool(self._splitter.is_busy or self._data or self._fields or self._is_mid_line)
 
-    def skip(self, count: int) -> range:
+    def skip(self, block: bytes, count: int) -> range:
         """Take note of plain lines that a reader has dealt with, and return their numbers."""
-        self._has_events = self._has_plain = True
+        lines = io.BytesIO(block)
+        while not self._has_plain and (line := lines.readline()):
+            self._weigh_plain(line)
         self.line += count
         return range(self.line - count + 1, self.line + 1)
 
@@ -126,7 +133,7 @@ class Framer:
         return _ARRAY if self._splitter.in_array else _INDENTED
 
     def _take(self, line: bytes, is_last: bool = False) -> None:
-        self._form = None
+        self._form, self._channel = None, b""
         if self._is_mid_line:
             self._is_mid_line = False
             self._split(line)
@@ -151,9 +158,9 @@ class Framer:
             self._bad("not-json", message, is_noise=True)
 
     def _unwrap(self, text: bytes, is_last: bool) -> None:
-        self._form = None
-        if (length := prefix_length(text)) and self._admits(_PREFIXED, text[length:]):
-            text, self._form = text[length:], _PREFIXED
+        self._form, self._channel = None, b""
+        if (split := split_prefix(text)) and self._admits(_PREFIXED, split[1]):
+            (self._channel, text), self._form = split, _PREFIXED
             if text.startswith(RUNNER_MARKS):
                 return
         field = _SERVER_FIELD.match(text)
@@ -176,7 +183,7 @@ class Framer:
         if name == b"data":
             self._data_line = self._data_line if self._data else self.line + 1
             self._data.append(value)
-            if not self._data[1:] and syntax.is_object(value):  # Some leave out the blank line.
+            if len(self._data) == 1 and syntax.is_object(value):  # Some leave out the blank line.
                 self._end_server_event()
             elif len(self._data) % 1024 == 0 and sum(map(len, self._data)) > self._limit:
                 self._data.clear()
@@ -191,9 +198,7 @@ class Framer:
             return
         data, name = b" ".join(self._data).strip(), self._event_name
         self._data, self._event_name = [], b""
-        is_signal = _KEEP_ALIVE.search(name) and not (
-            syntax.is_object(data) and self._role_of(data)
-        )
+        is_signal = _SIGNAL.search(name) and not (syntax.is_object(data) and self._role_of(data))
         if data != b"[DONE]" and not is_signal:
             form, self._form = self._form, _SERVER_SENT
             self._content(data, self._data_line, is_last=False)
@@ -210,6 +215,9 @@ class Framer:
     def _content(self, text: bytes, line: int, is_last: bool) -> None:
         if self._splitter.depth and syntax.is_object(text.rstrip(b", ")):
             self._abandon_document()
+        if not self._splitter.is_busy and noise.is_banner_before_brace(text):
+            self._bad("not-json", "text before the object", is_noise=True)
+            text = b"{"
         is_array = text.strip() == b"[" or bool(ARRAY.match(text))
         if (
             self._splitter.is_busy
@@ -289,6 +297,9 @@ class Framer:
                 events.append((syntax.object_line(each), each))
             except syntax.BadLine:
                 is_damaged = True
+        if not objects and (split := split_prefix(text)) and syntax.is_object(split[1]):
+            # Among plain lines this may be a quotation, or the only trace of another run.
+            is_damaged |= self._role_of(split[1]) == "end"
         self._items.append(BadRecord(line, bad.rule, bad.message, bad.detail, not is_damaged))
         for found, original in events:
             if found:
@@ -297,13 +308,20 @@ class Framer:
     def _bad(self, rule: str, message: str, *, is_noise: bool) -> None:
         self._items.append(BadRecord(self.line + 1, rule, message, is_noise=is_noise))
 
+    def _weigh_plain(self, text: bytes) -> None:
+        self._doubtful += 1
+        if self._doubtful > _MAX_DOUBTFUL or self._role_of(text):
+            self._has_events = self._has_plain = True
+
     def _event(self, text: bytes, line: int, original: bytes | None = None) -> None:
         if self._form == _SERVER_SENT:
             self._fields = []
         elif self._fields:
             self._release_fields()
-        self._has_events = True
-        self._has_plain |= self._form is None
+        if self._form:
+            self._has_events = True
+        elif not self._has_plain:
+            self._weigh_plain(text)
         if self._form and self._form not in self._forms and self._role_of(text):
             self._forms.add(self._form)
             if not self.has_form:
@@ -313,5 +331,7 @@ class Framer:
             self._items.append(lines := Lines([], []))
         if original:
             lines.originals[len(lines.texts)] = original
+        if self._channel:
+            lines.channels[len(lines.texts)] = self._channel
         lines.texts.append(text)
         lines.numbers.append(line)

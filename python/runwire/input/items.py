@@ -1,6 +1,6 @@
 """What an open stream yields."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from msgspec import Struct, field
@@ -16,6 +16,8 @@ class Lines(Struct):
     """The line of the real file on which each begins."""
     originals: dict[int, bytes] = field(default_factory=dict)
     """By index, the texts in which half a surrogate pair was replaced."""
+    channels: dict[int, Hashable] = field(default_factory=dict)
+    """By index, the service that wrote an event, where the log names one."""
 
 
 class Taken(Struct):
@@ -23,6 +25,7 @@ class Taken(Struct):
 
     values: list[Any]
     numbers: Sequence[int]
+    channels: dict[int, Hashable] = field(default_factory=dict)
 
 
 class BadRecord(Struct):

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from runwire.input.splitter import Splitter
 
-Role: TypeAlias = Literal["start", "event"] | None
-"""What an object would be in this stream: the start of a run, another event, or neither."""
+Role: TypeAlias = Literal["start", "end", "event"] | None
+"""What an object would be in this stream: a run's start or end, another event, or none."""
 
 _ESCAPES = re.compile(
     rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])"
@@ -17,6 +17,8 @@ _OBJECT = re.compile(rb'\{\s*"')
 _KEY = re.compile(rb'"\s*:')
 _BEFORE_QUOTED = re.compile(rb"""[\s=:,(\["'`>-]""")
 _SENTENCE_ENDS = (b".", b"!", "\u2026".encode())
+_PROGRESS = re.compile(rb"(?:%|\A[^\w\[(]*)\s*\Z")
+"""A percentage, or a spinner with no word."""
 
 
 class Salvage(NamedTuple):
@@ -37,6 +39,17 @@ def has_key(text: bytes) -> bool:
     return bool(_KEY.search(text))
 
 
+def is_banner_before_brace(line: bytes) -> bool:
+    """Tell whether a sentence runs into the first line of an indented document."""
+    return line.endswith(b"{") and line[:-1].rstrip().endswith(_SENTENCE_ENDS) and not has_key(line)
+
+
+def _is_banner(before: bytes) -> bool:
+    """A banner runs into the event, or ends its sentence. A log line leads up to what it quotes."""
+    is_ended = before.rstrip().endswith(_SENTENCE_ENDS) or _PROGRESS.search(before[-80:])
+    return bool(is_ended or not _BEFORE_QUOTED.match(before[-1:]))
+
+
 def salvage(line: bytes, role_of: Callable[[bytes], Role], *, is_first: bool) -> Salvage:
     """Take apart a line that is not one JSON value. `is_first` says that no event came before."""
     opening = _OBJECT.search(line)
@@ -55,8 +68,7 @@ def salvage(line: bytes, role_of: Callable[[bytes], Role], *, is_first: bool) ->
     if not before.strip():
         return Salvage(objects, is_torn)
 
-    # A banner runs into the event, or ends its sentence. A log line leads up to what it quotes.
-    is_banner = not _BEFORE_QUOTED.match(before[-1:]) or before.rstrip().endswith(_SENTENCE_ENDS)
+    is_banner = _is_banner(before)
     role = role_of(objects[0]) if objects and not after else None
     if role and (is_banner or (is_first and role == "start")):
         return Salvage(objects, is_torn)

@@ -9,18 +9,23 @@ RUNNER_MARKS = (b"##[group]", b"##[endgroup]")
 _CLOCK = rb"\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d)?"
 _TIME = rb"(?:\d{4}[-/]\d\d[-/]\d\d[T ])?" + _CLOCK
 _PARTS = [
-    rb"[\w.:/@-]+ +\|",  # docker compose, foreman
+    rb"(?P<service>(?:\d+\|)?[\w.:/@-]+ +\||\[[^\]{]+\] +\|"  # docker compose, foreman, pm2, act
+    rb"|\[\d+\]|\[pod/[^\]\s]+\]"  # concurrently, kubectl logs --prefix
+    rb"|Step #\d+(?: - \"[^\"]*\")?:)",  # Cloud Build
+    rb"#\d+ \d+\.\d+",  # docker build
     _TIME + rb"(?: std(?:out|err) F| \d\d[OE])?:?",  # CI, Kubernetes' files, GitLab
     rb"\[%b\]" % _TIME,  # Jenkins
-    rb"\[pod/[^\]\s]+\]",  # kubectl logs --prefix
     rb"[A-Z][a-z]{2} [ \d]\d %b(?: \S+ [\w.@-]+(?:\[\d+\])?:)?" % _CLOCK,  # syslog, ts
-    rb"[\w.-]+ [\w.@-]+\[\d+\]:",  # journalctl, after an ISO time
+    rb"(?:[\w.-]+ )?[\w.@-]+\[(?:\w+\.)?\d+\]:",  # journalctl or Heroku, after an ISO time
 ]
 
 
-def prefix_length(line: bytes) -> int:
+def split_prefix(line: bytes) -> tuple[bytes, bytes] | None:
+    """Return the service that a prefix names, if any, and the rest of the line."""
     match = _pattern().match(line)
-    return match.end() if match else 0
+    if not match:
+        return None
+    return (match["service"] or b"").replace(b" ", b""), line[match.end() :]  # Padding can grow.
 
 
 @cache

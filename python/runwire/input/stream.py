@@ -1,6 +1,6 @@
 """Opens a source for every command: whatever form it was saved in, and whatever formats it has."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
@@ -29,6 +29,8 @@ class Event(NamedTuple):
     """JSON that every parser accepts."""
     original: bytes
     """The same, but with any half of a surrogate pair still in it."""
+    channel: Hashable = None
+    """Tells apart the programs that wrote to one log, where something does."""
 
 
 class Stream:
@@ -53,10 +55,10 @@ class Stream:
         for block in self._content:
             if isinstance(block, bytes) and len(block) <= _LARGE_BLOCK and not framer.is_holding:
                 if fast_path and (values := fast_path(block)):
-                    yield Taken(values, framer.skip(len(values)))
+                    yield Taken(values, framer.skip(block, len(values)))
                     continue
                 if texts := syntax.split_if(self._are_events, block):
-                    yield Lines(texts, list(framer.skip(len(texts))))
+                    yield Lines(texts, list(framer.skip(block, len(texts))))
                     continue
             yield from _offered(framer.feed(block), fast_path)
         yield from _offered(framer.finish(), fast_path)
@@ -67,11 +69,12 @@ class Stream:
         fast_path = partial(syntax.split_if, router.are_all_current) if router else None
         for item in self.items(fast_path):
             if isinstance(item, Taken) and router:
-                for line, text in zip(item.numbers, item.values, strict=True):
-                    yield Event(router.format, line, text, text)
+                for index, (line, text) in enumerate(zip(item.numbers, item.values, strict=True)):
+                    yield Event(router.format, line, text, text, item.channels.get(index))
             elif isinstance(item, Lines) and router:
                 for index, (line, text) in enumerate(zip(item.numbers, item.texts, strict=True)):
-                    yield Event(router.route(text), line, text, item.originals.get(index, text))
+                    original = item.originals.get(index, text)
+                    yield Event(router.route(text), line, text, original, item.channels.get(index))
             elif isinstance(item, Lines):
                 yield BadRecord(item.numbers[0], "not-json", "no catalog matches this line")
             elif not isinstance(item, Form | Taken):
@@ -83,7 +86,7 @@ def _offered(items: list[Item], fast_path: FastPath | None) -> Iterator[Item | T
         if fast_path and isinstance(item, Lines) and not item.originals:
             is_small = sum(map(len, item.texts)) <= _LARGE_BLOCK
             if is_small and (values := fast_path(b"\n".join([*item.texts, b""]))):
-                yield Taken(values, item.numbers)
+                yield Taken(values, item.numbers, item.channels)
                 continue
         yield item
 

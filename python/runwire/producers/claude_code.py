@@ -27,6 +27,7 @@ _STOPS: dict[str | None, tuple[Outcome, str]] = {
     "max_tokens": ("incomplete", "output limit"),
 }
 """By `terminal_reason`, `subtype` or `stop_reason`."""
+_WORK = (e.User, e.StreamEvent, e.Result, e.Retry, e.Compacted, e.Activity)
 
 
 class Reader(Producer):
@@ -68,15 +69,20 @@ class Reader(Producer):
                 self._was_reset = True
             case e.TaskStarted() if event.subagent_type or "agent" in text(event.task_type):
                 self._agents.add(text(event.task_id))
-            case e.TaskEnded() if text(event.task_id) in self._agents:
-                yield from self._agent_ended(event)
+            case e.TaskEnded():
+                yield from self._agent_ended(text(event.task_id), event.status)
+            case e.TaskUpdated(patch={"status": "completed" | "failed" | "killed" as status}):
+                yield from self._agent_ended(text(event.task_id), status)
             case _:
                 yield from self._aside(event)
 
     def finish(self) -> Iterator[Fact]:
         yield from self._unreported()
-        if self._agents and self._turn.end and self._turn.end.outcome == "succeeded":
-            yield _end("incomplete", "sub-agent still running")
+        if self._turn.end and self._turn.end.outcome == "succeeded":
+            if self._agents:
+                yield _end("incomplete", "sub-agent still running")
+            elif self._turn.has_queued:
+                yield _end("incomplete", "queued turn")
 
     def time_of(self, event: Any, stamped: Any) -> Any:
         return getattr(event, "timestamp", None) or event.written_at
@@ -91,7 +97,11 @@ class Reader(Producer):
                 return bool(event.hook_event in ("SessionStart", "UserPromptSubmit"))
             case e.Status():
                 return event.status is not None
-        return isinstance(event, e.User | e.StreamEvent | e.Result | e.Retry | e.Compacted)
+            case e.State(state="running" | "requires_action"):
+                return True
+            case e.ControlRequest(request={"subtype": "can_use_tool"}):
+                return True
+        return isinstance(event, _WORK)
 
     def _next_turn(self) -> Iterator[Fact]:
         yield from self._unreported()
@@ -142,10 +152,12 @@ class Reader(Producer):
         elif step.type == "message_delta" and agent in turn.streaming:
             turn.requests[turn.streaming[agent]].append(step.usage)
 
-    def _agent_ended(self, event: e.TaskEnded) -> Iterator[Fact]:
-        self._agents.remove(text(event.task_id))
+    def _agent_ended(self, task: str, status: object) -> Iterator[Fact]:
+        if task not in self._agents:
+            return
+        self._agents.remove(task)
         end = self._turn.end
-        if end and end.outcome == "succeeded" and event.status != "completed":
+        if end and end.outcome == "succeeded" and status != "completed":
             self._turn.end = _end("incomplete", "sub-agent stopped")
             yield self._turn.end
 
@@ -186,7 +198,7 @@ class Reader(Producer):
         yield _usage(event, turn, self._was_reset)
         self._was_reset = False
         self._settled = set(turn.requests)
-        turn.end = _ending(event, turn)
+        turn.end, turn.has_queued = _ending(event, turn), bool(count(event.queued_turn_count))
         errors = event.errors if isinstance(event.errors, list) else ()
         said = text(event.result) or "; ".join(map(text, errors))
         has_failed = turn.end.outcome != "succeeded"
@@ -196,7 +208,7 @@ class Reader(Producer):
 
 class _Turn:
     def __init__(self) -> None:
-        self.has_begun = self.has_init = self.has_compacted = False
+        self.has_begun = self.has_init = self.has_compacted = self.has_queued = False
         self.end: End | None = None
         self.error: object = None
         self.calls: set[str] = set()
@@ -242,8 +254,14 @@ def _ending(result: e.Result, turn: _Turn) -> End:
     unanswered = set(turn.open.values()) - ({"StructuredOutput"} if is_structured else set())
     if unanswered or (result.stop_reason in ("tool_use", "pause_turn") and not is_structured):
         return _end("incomplete", "unanswered call")
-    if result.num_turns == 0 and not turn.requests and not turn.has_compacted:
+    is_idle = result.num_turns == 0 or not (
+        result.result or is_structured or any(_tokens(result.usage).tokens)
+    )
+    if is_idle and not turn.requests and not turn.has_compacted:
         return _end("incomplete", "no model call")
+    match result.subagent_stats:
+        case {"killed": {"system": killed}} if count(killed):
+            return _end("incomplete", "sub-agent stopped")
     return _end("succeeded")
 
 

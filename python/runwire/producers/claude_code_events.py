@@ -95,6 +95,8 @@ class Result(Timed, kw_only=True):
     structured_output: Any = None
     api_error_status: Any = None
     startup_failure_reason: Any = None
+    queued_turn_count: Any = None
+    subagent_stats: Any = None
     duration_ms: Any = None
     total_cost_usd: Any = None
     total_cost: Any = None
@@ -117,6 +119,18 @@ class Reset(Timed):
 
 class Status(Timed):
     status: Any = None
+
+
+class State(Timed):
+    state: Any = None
+
+
+class Activity(Timed):
+    pass
+
+
+class ControlRequest(Timed):
+    request: Any = None
 
 
 class HookStarted(Timed):
@@ -164,6 +178,11 @@ class TaskEnded(Timed):
     status: Any = None
 
 
+class TaskUpdated(Timed):
+    task_id: Any = None
+    patch: Any = None
+
+
 EVENTS: dict[str, type[Fields]] = {
     "assistant": Assistant,
     "user": User,
@@ -171,6 +190,10 @@ EVENTS: dict[str, type[Fields]] = {
     "stream_event": StreamEvent,
     "conversation_reset": Reset,
     "rate_limit_event": RateLimit,
+    "control_request": ControlRequest,
+    "system/session_state_changed": State,
+    "system/thinking_tokens": Activity,
+    "system/task_updated": TaskUpdated,
     "system/init": Init,
     "system/status": Status,
     "system/hook_started": HookStarted,

@@ -7,7 +7,7 @@ from msgspec import UNSET
 
 from runwire.producers.base import Fields, Producer, Scalar, text
 from runwire.runs import facts
-from runwire.runs.facts import End, Fact
+from runwire.runs.facts import End, Fact, Usage
 from runwire.runs.reasons import cause
 from runwire.runs.totals import USAGE, Totals
 
@@ -94,6 +94,8 @@ class Reader(Producer):
         self._has_turn = self._has_ended = self._has_work = self._has_agents = False
         self._calls: set[str] = set()
         self._answered: set[str] = set()
+        self._answer = 0
+        """A hash of the latest message."""
 
     def facts(self, event: Any) -> Iterator[Fact]:
         is_work = isinstance(event, ItemStarted | ItemCompleted) and event.item.type != "error"
@@ -107,7 +109,10 @@ class Reader(Producer):
                 self._has_turn = True
                 yield facts.TurnStart()
             case TurnCompleted():
-                yield self._usage(event.usage)
+                usage = self._usage(event.usage)
+                if self._has_work and usage.running.figures:
+                    yield facts.Identity((usage.running.tokens, len(self._calls), self._answer))
+                yield usage
                 yield facts.TurnEnd()
                 yield End("succeeded", is_final=False, needs_usage=not self._has_work)
                 self._has_ended = True
@@ -123,7 +128,7 @@ class Reader(Producer):
             case ItemCompleted():
                 yield from self._completed(event.item)
 
-    def _usage(self, usage: object) -> Fact:
+    def _usage(self, usage: object) -> Usage:
         running = Totals()
         if isinstance(usage, Tokens):
             running = Totals.of(
@@ -134,7 +139,7 @@ class Reader(Producer):
         # A sub-agent has a thread of its own, of which this stream shows nothing.
         hidden = (*USAGE, "tool_calls", "tool_failures", "denials") if self._has_agents else ()
         unanswered = ["tool_failures"] if self._calls - self._answered else []
-        return facts.Usage(Totals(lower_bound=frozenset([*hidden, *unanswered])), running)
+        return Usage(Totals(lower_bound=frozenset([*hidden, *unanswered])), running)
 
     def _call(self, item: Item) -> Iterator[Fact]:
         if text(item.id) in self._calls:
@@ -153,6 +158,7 @@ class Reader(Producer):
     def _completed(self, item: Item) -> Iterator[Fact]:
         call = text(item.id)
         if item.type in ("agent_message", "reasoning"):
+            self._answer = hash(text(item.text))
             yield facts.Text(text(item.text), is_reasoning=item.type == "reasoning")
         elif item.type == "error":
             yield facts.Problem(text(item.message))

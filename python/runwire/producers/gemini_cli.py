@@ -212,9 +212,9 @@ class Reader(Producer):
             end = End("failed", cause(error.message, error.type))
         elif not end and self._open:
             end = End("incomplete", "unanswered call")
-        elif not end and self._calls and not self._has_answer:  # As when a hook stops the agent.
-            end = _NO_ANSWER
-        end = end or End("succeeded", needs_usage=not self._has_answer)
+        elif not end and not self._has_answer:  # As when a hook stops the agent.
+            end = _NO_ANSWER if self._calls or any(used.tokens) else facts.NO_MODEL_CALL
+        end = end or End("succeeded")
         self._has_ended = True
         # The replies that show a loop are cut off, and not counted.
         yield facts.Usage(used.marked(lower_bound=TOKENS if end is _LOOP else ()), unsaid=unsaid)

@@ -58,7 +58,7 @@ class Reader(Producer):
     def _reset(self) -> None:
         self._used = self._stated = NOTHING
         self._turns = self._counted_turns = 0
-        self._last_turn = End("succeeded")
+        self._last_turn = facts.NO_MODEL_CALL
         self._has_begun = self._has_ended = self._was_stopped = False
         self._calls: set[str] = set()
         self._failed_calls: set[str] = set()

@@ -28,6 +28,7 @@ class _Payload(msgspec.Struct):
     origin: msgspec.Raw = _NO_ORIGIN
     starts_file: Any = False
     lost_event: Any = False
+    empty_file: Any = False
 
 
 class _Converted(msgspec.Struct):
@@ -46,6 +47,8 @@ class Unwrapper:
         self._routers: dict[str, Router] = {}
         self._held: dict[str, list[Event] | None] = {}
         """By session, its events until one has an origin. Then None."""
+        self.empty_files: list[int] = []
+        """The lines that stand for a source without events."""
         self.is_converted = False
         """Whether the latest event is an origin."""
 
@@ -74,6 +77,9 @@ class Unwrapper:
             yield event
             return
         payload, session = outer.payload, outer.session_id
+        if payload.empty_file is True:
+            self.empty_files.append(event.line)
+            return
         held = self._held.setdefault(session, [])
         if payload.lost_event is True:
             yield BadRecord(event.line, "not-json", "a damaged line was lost here in converting")
@@ -82,7 +88,8 @@ class Unwrapper:
             self.is_converted = True
             self._file += payload.starts_file is True
             text = bytes(payload.origin)
-            yield Event(self._router(outer.process.provider).route(text), event.line, text, text)
+            format = self._router(outer.process.provider).route(text)
+            yield Event(format, event.line, text, text, channel=session)
         elif held is not None:
             held.append(event)
             if len(held) >= _MAX_WITHOUT_ORIGIN:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from runwire.runs.legs import Leg
@@ -17,16 +18,16 @@ class History(NamedTuple):
 
 def history(legs: Sequence[Leg]) -> History:
     original_of = _originals(legs)
-    by_part: dict[int, list[Leg]] = defaultdict(list)
-    for leg in legs:
-        by_part[leg.part].append(leg)
-
     parts: list[list[Leg]] = []
     seen: set[Leg] = set()
-    for part in sorted(by_part.values(), key=lambda p: (len(p), _fullness(p[-1])), reverse=True):
-        if not seen.issuperset(map(original_of.__getitem__, part)):  # Or it is all a copy.
+    wholes: set[tuple[Leg, ...]] = set()
+    for part in sorted(_in_sequence(legs), key=lambda p: (len(p), _fullness(p[-1])), reverse=True):
+        originals = tuple(map(original_of.__getitem__, part))
+        # A turn that fails as an earlier one did, and has no mark of its own, only looks like it.
+        if originals not in wholes and not (seen.issuperset(originals) and _is_marked(part[-1])):
             parts.append(part)
-            seen.update(map(original_of.__getitem__, part))
+            seen.update(originals)
+            wholes.add(originals)
 
     starts = [next(filter(None, (leg.began for leg in part)), None) for part in parts]
     if times := [start for start in starts if start and None not in starts]:
@@ -41,6 +42,39 @@ def history(legs: Sequence[Leg]) -> History:
         last.append(parts[-1])
     in_order = dict.fromkeys(original_of[leg] for part in parts for leg in part)
     return History(list(in_order), [part[-1] for part in last])
+
+
+def tails(legs: Sequence[Leg]) -> set[Leg]:
+    """Return the legs that have no start, and are the end of another. They may lack its run id."""
+    by_last: dict[bytes, list[Leg]] = defaultdict(list)
+    for leg in legs:
+        if leg.has_start:
+            by_last[leg.checksums[-1:].tobytes()].append(leg)
+    return {
+        leg
+        for leg in legs
+        if not leg.has_start and _is_marked(leg)
+        for whole in by_last[leg.checksums[-1:].tobytes()]
+        if whole.checksums[-len(leg.checksums) :] == leg.checksums
+    }
+
+
+def _in_sequence(legs: Sequence[Leg]) -> list[list[Leg]]:
+    """Group legs by file. Where time goes back in one, it was joined from several."""
+    by_file: dict[int, list[list[Leg]]] = defaultdict(list)
+    latest: dict[int, datetime | None] = {}
+    for leg in legs:
+        began, before = leg.began, latest.get(leg.part)
+        if not by_file[leg.part] or (began and before and began < before):
+            by_file[leg.part].append([])
+        by_file[leg.part][-1].append(leg)
+        latest[leg.part] = began or before
+    return [part for parts in by_file.values() for part in parts]
+
+
+def _is_marked(leg: Leg) -> bool:
+    """Tell whether a leg has anything that another would not have by chance."""
+    return bool(leg.began or leg.identities or leg.usage.running.figures)
 
 
 def _by_counter(part: list[Leg]) -> tuple[object, ...]:

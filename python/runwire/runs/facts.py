@@ -39,6 +39,9 @@ class End(Fact, frozen=True):
     """Nothing shows that the model was called, so this holds only if the leg used tokens."""
 
 
+NO_MODEL_CALL = End("incomplete", "no model call")
+
+
 class TurnStart(Fact, frozen=True):
     pass
 

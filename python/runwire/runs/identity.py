@@ -1,7 +1,7 @@
 """Decides which run each event is of, and has the run's producer say what the event means.
 
-An event without a run id is of the latest run in its format. Runs with one id are one run, in
-however many files they are.
+An event without a run id is of the latest run in its format and channel. Runs with one id are
+one run, in however many files they are.
 """
 
 from collections.abc import Hashable, Iterable, Iterator
@@ -77,7 +77,7 @@ class _File:
     def __init__(self, runs: Runs, path: str, part: int) -> None:
         self._runs, self._path, self._part = runs, path, part
         self._readings: dict[tuple[str, str | None], _Reading] = {}
-        self._latest_of: dict[str, _Reading] = {}
+        self._latest_of: dict[tuple[str, Hashable], _Reading] = {}
         self._latest: _Reading | None = None
         self._held: list[Entry] = []
         """Events that mean nothing by themselves, and come before the run that they are of."""
@@ -89,7 +89,7 @@ class _File:
                 yield Step(self._latest.run, entry, None, [])
             return
         catalog = entry.event.format.catalog.name
-        reading = self._known(catalog, entry.run)
+        reading = self._known(catalog, entry)
         if self._held and self._held[0].event.format.catalog.name != catalog:
             yield from self._release(None)
         if reading is None and self._leads_in(catalog, entry) and len(self._held) < _MAX_HELD:
@@ -107,8 +107,10 @@ class _File:
             reading.apply(facts, reading.leg.line)
             yield Step(reading.run, None, None, facts)
 
-    def _known(self, catalog: str, id: str | None) -> _Reading | None:
-        return self._latest_of.get(catalog) if id is None else self._readings.get((catalog, id))
+    def _known(self, catalog: str, entry: Entry) -> _Reading | None:
+        if entry.run is None:
+            return self._latest_of.get((catalog, entry.event.channel))
+        return self._readings.get((catalog, entry.run))
 
     def _leads_in(self, catalog: str, entry: Entry) -> bool:
         producer = producer_of(catalog)
@@ -117,19 +119,18 @@ class _File:
         )
 
     def _begin(self, catalog: str, id: str | None) -> _Reading:
-        run = self._runs.run(catalog, id, self._part)
-        reading = _Reading(run, producer_of(catalog)(), self._path, self._part)
-        self._readings[catalog, id] = reading
-        return reading
+        if (catalog, id) not in self._readings:  # Several channels can lack an id.
+            run = self._runs.run(catalog, id, self._part)
+            producer = producer_of(catalog)()
+            self._readings[catalog, id] = _Reading(run, producer, self._path, self._part)
+        return self._readings[catalog, id]
 
     def _release(self, following: _Reading | None) -> Iterator[Step]:
         held, self._held = self._held, []
         for entry in held:
             catalog = entry.event.format.catalog.name
             self._mention_if_stray(entry)
-            reading = (
-                following or self._known(catalog, entry.run) or self._begin(catalog, entry.run)
-            )
+            reading = following or self._known(catalog, entry) or self._begin(catalog, entry.run)
             yield self._step(reading, entry)
 
     def _mention_if_stray(self, entry: Entry) -> None:
@@ -139,7 +140,7 @@ class _File:
             self._runs.intake.pass_over(self._path, entry.event.line, what)
 
     def _step(self, reading: _Reading, entry: Entry) -> Step:
-        self._latest = self._latest_of[reading.run.catalog] = reading
+        self._latest = self._latest_of[reading.run.catalog, entry.event.channel] = reading
         event, time = entry.event, entry.time
         facts: list[Fact] = []
         if reading.leg.end:

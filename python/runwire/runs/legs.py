@@ -29,7 +29,7 @@ class Leg:
     def __init__(self, path: str, part: int, unsaid: Collection[str]) -> None:
         self.path, self.part = path, part
         """Legs of one part came from one file, in their true order."""
-        self.has_begun = False
+        self.has_begun = self.has_start = False
         self.end: End | None = None
         self.line = 0
         """That of its end or, without one, its last."""
@@ -38,7 +38,7 @@ class Leg:
         self.checksums = array("I")
         """One for each event, to know a copy by."""
         self._unsaid = unsaid
-        self._is_damaged = self._has_start = False
+        self._is_damaged = False
         self._counts: Counter[str] = Counter()
         self._first_time: object = None
         self._last_time: object = None
@@ -64,7 +64,7 @@ class Leg:
             self.identities.append(fact.key)
         elif isinstance(fact, facts.Start | End):
             self.has_begun, self.line = True, line
-            self._has_start |= isinstance(fact, facts.Start)
+            self.has_start |= isinstance(fact, facts.Start)
             self.end = fact if isinstance(fact, End) else None
 
     def lose(self, line: int) -> None:
@@ -94,7 +94,7 @@ class Leg:
         if not self.has_ended:
             return totals.marked(lower_bound=FIGURES)
         short = set(COUNTS if self._is_damaged else unsaid)
-        if not self._has_start:
+        if not self.has_start:
             short.update(figures.keys() - own.figures.keys())
         if self._counts["tool_results"] > totals.figures.get("tool_calls", 0):
             short.add("tool_calls")

@@ -18,6 +18,8 @@ class Meter:
         self._settled = self._counter = NOTHING
         self._uncovered = NOTHING
         """What legs without a counter have used since the last with one."""
+        self._before_cut: Totals | None = None
+        """The same without the latest leg, if that was cut off."""
         self.has_grown = False
         """Whether the latest leg used any tokens."""
 
@@ -32,24 +34,27 @@ class Meter:
         unstated = [n for n in USAGE if n not in used.figures and n not in running.figures]
         self._settled += Totals(others, own.estimated, own.lower_bound.union(unstated))
         self.has_grown = any(used.tokens)
+        if self._before_cut and not leg.has_start and (running.figures or leg.has_ended):
+            self._uncovered = self._before_cut  # A rotated log: this is the rest of that leg.
+        self._before_cut = None if leg.has_ended else self._uncovered
         if not running.figures:
             self._uncovered += used
             return
-        share = self._share(running, leg.usage.growth)
+        share = self._share(running, leg.usage.growth, is_distinct=bool(leg.identities))
         self.has_grown |= any(share.tokens)
         self._settled += share + used
         self._counter = running
 
-    def _share(self, running: Totals, growth: Totals) -> Totals:
+    def _share(self, running: Totals, growth: Totals, *, is_distinct: bool) -> Totals:
         """Return what a reading adds, with what earlier legs used that it cannot hold."""
         before, uncovered = self._counter, self._uncovered
         self._uncovered = NOTHING
         is_exact = bool(growth.figures) and growth.lower_bound.isdisjoint(TOKENS)
         earlier = running - growth  # At most this much of the reading is not this leg's.
-        if not any(running.tokens):  # A counter of cost alone goes on unless it falls.
-            goes_on = running.figures.get("cost_usd", 0) >= before.figures.get("cost_usd", 0)
-            return (running - before if goes_on else running) + uncovered
-        if running.tokens == before.tokens:
+        if not any(running.tokens):
+            return _cost_share(running, before) + uncovered
+        is_all_own = is_distinct and bool(growth.figures) and not any(earlier.tokens)
+        if running.tokens == before.tokens and not is_all_own:
             return running - before + uncovered
 
         if before.figures and earlier.covers(before):
@@ -66,3 +71,11 @@ class Meter:
         is_only = not before.figures and not uncovered.figures
         is_explained = is_exact or (bool(growth.figures) and earlier.tokens == base.tokens)
         return share if is_only or is_explained else share.marked(estimated=TOKENS)
+
+
+def _cost_share(running: Totals, before: Totals) -> Totals:
+    """A counter of cost alone began again if it falls, and may have even if it rises."""
+    now, then = (each.figures.get("cost_usd", 0) for each in (running, before))
+    if now < then or not then:
+        return running
+    return (running - before).marked(lower_bound=["cost_usd"])

@@ -3,14 +3,13 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from runwire.runs.copies import history
-from runwire.runs.facts import End
+from runwire.runs.copies import history, tails
+from runwire.runs.facts import NO_MODEL_CALL, End
 from runwire.runs.identity import Run
 from runwire.runs.legs import CUT_OFF, Leg
 from runwire.runs.meter import Meter
 from runwire.runs.totals import Totals
 
-NO_MODEL_CALL = End("incomplete", "no model call")
 _GRAVITY = ("succeeded", "incomplete", "cancelled", "failed")
 
 
@@ -22,12 +21,16 @@ class Settlement(NamedTuple):
 
 
 def settle(runs: Iterable[Run]) -> dict[Run, Settlement]:
+    """A run that is only the tail of another is left out."""
     runs = list(runs)
+    copied = tails([leg for run in runs for leg in run.legs])
     counters = (leg.usage.running for run in runs for leg in run.legs)
     readings = {counter.tokens: counter for counter in counters if counter.figures}
     settled = {}
     for run in runs:
-        legs, last = history(run.legs)
+        if copied.issuperset(run.legs):
+            continue
+        legs, last = history([leg for leg in run.legs if leg not in copied])
         meter = Meter(readings)
         grown = []
         for leg in legs:

@@ -86,10 +86,10 @@ class Summarizer:
                         self._rows[step.run] = (
                             COMMON if unwrapper.is_converted else step.run.catalog
                         )
-        if not has_runs:
+        for line in unwrapper.empty_files or ([] if has_runs else [max(1, stream.last_line)]):
             empty = RunSummary(
                 path=stream.path,
-                line=max(1, stream.last_line),
+                line=line,
                 catalog=None,
                 run_id=None,
                 outcome="incomplete",
@@ -103,6 +103,8 @@ class Summarizer:
         summaries = []
         for row, catalog in self._rows.items():
             if isinstance(row, Run):
+                if row not in settled:
+                    continue
                 totals, end, leg = settled[row]
                 figures = rounded(totals.figures)
                 row = RunSummary(

@@ -23,6 +23,7 @@ from runwire.wording import is_name, quote
 
 MAX_EXPLAINED_CONTAINERS = 6_000_000
 """Explaining a line builds its objects and arrays, at up to 250 bytes each."""
+_FOREIGN = ("unsupported-version", "unknown-field")
 _NO_HEADERS = msgspec.json.Decoder(msgspec.Raw)
 
 
@@ -126,7 +127,7 @@ class FormatChecker:
         event = syntax.parse(text)
         faults = self._compiled.faults(event, is_valid=is_valid)
         for fault in faults:  # Only these faults hint at another format, and asking takes time.
-            if fault.is_missing or fault.tag_depth or fault.rule == "unsupported-version":
+            if fault.is_missing or fault.tag_depth or fault.rule in _FOREIGN:
                 if is_own(text):
                     break
                 return None

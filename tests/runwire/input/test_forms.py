@@ -21,7 +21,7 @@ def server_sent(events):
     return (
         ": connected\n\nretry: 100\n\n"
         + "event: ping\ndata: {}\n\n".join(frames)
-        + "data: [DONE]\n\n"
+        + "event: done\ndata: {}\n\ndata: [DONE]\n\n"
     )
 
 
@@ -42,6 +42,12 @@ FORMS = {
     "Jenkins": ("prefix", behind(f"[{TIME}] ")),
     "compose": ("prefix", behind("agent-1  | ")),
     "compose with times": ("prefix", behind(f"agent-1  | {TIME} ")),
+    "act": ("prefix", behind("[CI/test]   | ")),
+    "pm2": ("prefix", behind("0|agent  | ")),
+    "concurrently": ("prefix", behind("[1] ")),
+    "docker build": ("prefix", behind("#12 3.456 ")),
+    "Cloud Build": ("prefix", behind('Step #1 - "agent": ')),
+    "Heroku": ("prefix", behind(f"{TIME} app[worker.1]: ")),
     "Kubernetes": ("prefix", behind(f"{TIME} stdout F ")),
     "journalctl": ("prefix", behind("Mar 14 09:26:53 host agent[71]: ")),
 }
@@ -105,3 +111,17 @@ def test_an_array_among_plain_lines_is_an_error():
     events = example("codex")
     data = jsonl([*events[:-2], events[-2:]])
     assert (rules(report := runwire.validate(data)), report.events) == ([("not-json", 7)], 8)
+
+
+@EACH_FORM
+@pytest.mark.parametrize("noise", ['{"level": "info", "msg": "starting"}\n', "Starting.\n"])
+def test_a_log_line_before_the_form(words, save, noise):
+    with pytest.warns(runwire.StreamWarning):
+        [run] = runwire.summarize((noise + save(example("codex"))).encode())
+    assert (run.outcome, run.tool_calls) == ("succeeded", 2)
+
+
+def test_a_banner_that_runs_into_a_document():
+    text = "Loaded cached credentials." + json.dumps(example("claude-code")[-1], indent=2)
+    with pytest.warns(runwire.StreamWarning):
+        assert [run.outcome for run in runwire.summarize(text.encode())] == ["succeeded"]

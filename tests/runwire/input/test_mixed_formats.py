@@ -38,3 +38,22 @@ def test_another_programs_lines_are_mentioned():
     events = [*example("codex"), {"type": "deploy.started"}, {"type": "deploy.failed"}]
     with pytest.warns(runwire.StreamWarning, match="2 lines of an unknown kind.*:9"):
         runwire.summarize(jsonl(events))
+
+
+def test_a_kind_that_two_formats_have_goes_where_its_fields_fit():
+    gemini, codex = example("gemini-cli"), example("codex")
+    loop = {**gemini[1], "type": "error", "severity": "warning", "message": "Loop detected"}
+    del loop["role"], loop["content"]
+    events = [*gemini[:-1], *codex[:2], loop, *codex[2:], gemini[-1]]
+    assert [run.reason for run in runs(events)] == ["loop", None]
+    assert runwire.validate(jsonl(events)).findings == []
+
+
+def test_two_services_of_one_format_in_one_log():
+    a, b = example("codex"), example("codex")
+    b[0]["thread_id"], b[-1]["usage"]["output_tokens"] = "other", 7
+    pairs = zip(a, b, strict=True)
+    log = b"".join(b"a-1 | " + jsonl([x]) + b"b-1  | " + jsonl([y]) for x, y in pairs)
+    for source in (log, list(runwire.convert(log))):
+        found = [(run.outcome, run.output_tokens) for run in runwire.summarize(source)]
+        assert found == [("succeeded", 410), ("succeeded", 7)]

@@ -20,6 +20,8 @@ def saved(*lines):
     [
         (saved("npm warn deprecated", *LINES), 1),
         (saved(*LINES, "Done in 14s."), 9),
+        (saved(*LINES[:-1], "Working... 50% " + LINES[-1]), 8),
+        (saved(*LINES[:-1], "| " + LINES[-1]), 8),
         (saved(*LINES[:-1], "working /\rworking -\r" + LINES[-1]), 8),
         (saved("\r".join(LINES)), 1),
         (saved("Loaded credentials." + LINES[0], *LINES[1:]), 1),
@@ -52,6 +54,7 @@ def test_an_object_quoted_in_a_log_line_is_no_event(lead):
     "damaged",
     [
         FAILED[:-40],
+        "2026-03-14T09:26:53Z " + FAILED,
         FAILED[40:],
         FAILED[:90] + "warning: slow disk" + FAILED[90:].replace('"', "", 1),
         FAILED.replace('"is_error": true', '"is_error": "true"'),

@@ -84,6 +84,9 @@ def test_claude_denials_limits_and_compactions():
         ({"is_error": True, "terminal_reason": "aborted_tools"}, "cancelled", "interrupted"),
         ({"terminal_reason": "hook_stopped"}, "failed", "hook"),
         ({"terminal_reason": "of_tomorrow"}, "incomplete", "stopped early"),
+        ({"subagent_stats": {"killed": {"system": 1}}}, "incomplete", "sub-agent stopped"),
+        ({"subagent_stats": {"killed": {"system": 0, "parent": 1}}}, "succeeded", None),
+        ({"queued_turn_count": 1}, "incomplete", "queued turn"),
         ({"stop_reason": "refusal"}, "failed", "refusal"),
         ({"stop_reason": "max_tokens"}, "incomplete", "output limit"),
         ({"stop_reason": "tool_use"}, "incomplete", "unanswered call"),
@@ -151,3 +154,26 @@ def test_what_is_no_count_is_not_added(count):
     run = summary(ending(CLAUDE, modelUsage=by_model))
     assert (run.outcome, run.output_tokens) == ("succeeded", 360)
     assert "output_tokens" in run.lower_bound
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        {"subtype": "session_state_changed", "state": "running"},
+        {"subtype": "thinking_tokens"},
+        {"type": "control_request", "request": {"subtype": "can_use_tool"}},
+    ],
+)
+def test_any_sign_of_work_after_the_result(event):
+    assert verdict([*CLAUDE, SYSTEM | event]) == ("incomplete", "cut off", 9)
+
+
+def test_a_sub_agent_can_end_by_an_update():
+    started = {**SYSTEM, "subtype": "task_started", "task_id": "t", "task_type": "local_agent"}
+    ended = {**started, "subtype": "task_updated", "patch": {"status": "completed"}}
+    assert summary([*CLAUDE[:-1], started, ended, CLAUDE[-1]]).outcome == "succeeded"
+
+
+def test_an_empty_result_that_claims_a_turn():
+    empty = {**CLAUDE[-1], "result": "", "modelUsage": {}, "usage": {}}
+    assert verdict([CLAUDE[0], empty])[:2] == ("incomplete", "no model call")

@@ -37,6 +37,7 @@ def test_status_success_after_an_error_event(severity, message, outcome, reason)
 
 def test_status_success_with_the_work_undone():
     assert verdict([*GEMINI[:3], GEMINI[-1]])[:2] == ("incomplete", "unanswered call")
+    assert verdict([*GEMINI[:2], GEMINI[-1]])[:2] == ("incomplete", "no answer")
     assert verdict([*GEMINI[:4], GEMINI[-1]])[:2] == ("incomplete", "no answer")
     assert verdict(ending([*GEMINI[:2], GEMINI[-1]], stats={}))[:2] == (
         "incomplete",

@@ -33,3 +33,10 @@ def test_runtime_events_outcome(events, outcome):
     for kind, payload in [("turn.started", {}), *events]:
         emitter.emit(kind, payload)
     assert [run.outcome for run in runwire.summarize(sink.content)] == [outcome]
+
+
+def test_a_clean_exit_without_a_turn_is_no_success():
+    emitter = RuntimeEmitter(sink := MemorySink())
+    emitter.emit("session.ready", {})
+    emitter.emit("process.exited", {"exit_code": 0})
+    assert [run.outcome for run in runwire.summarize(sink.content)] == ["incomplete"]

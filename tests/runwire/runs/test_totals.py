@@ -122,3 +122,52 @@ def test_counts_in_quotes():
 def test_integer_run_ids_stay_apart():
     events = [{**event, "session_id": number} for number in (1, 2) for event in CLAUDE]
     assert [run.run_id for run in runwire.summarize(jsonl(events))] == ["1", "2"]
+
+
+def test_a_file_without_events_is_not_lost_among_others(runs_of):
+    assert sorted(run.reason or "" for run in runs_of([], CODEX, [])) == ["", *["no events"] * 2]
+
+
+def test_files_that_were_joined_in_the_wrong_order(runs_of):
+    first = example("gemini-cli")
+    killed = [{**e, "timestamp": e["timestamp"].replace("T09", "T10")} for e in first[:3]]
+    assert [run.outcome for run in runs_of(killed + first)] == ["incomplete"]
+
+
+def test_a_turn_that_fails_as_an_earlier_one_did_is_no_copy(runs_of):
+    failed = [*CODEX[:2], {"type": "turn.failed", "error": {"message": "429"}}]
+    assert [run.outcome for run in runs_of(failed + CODEX, failed)] == ["failed"]
+    assert [run.outcome for run in runs_of(failed + CODEX, failed + CODEX)] == ["succeeded"]
+
+
+@pytest.mark.parametrize("name", ["claude-code", "codex", "gemini-cli", "productize"])
+def test_the_tail_of_a_run_beside_the_whole(runs_of, name):
+    events = example(name)
+    assert total(runs_of(events[3:], events)) == total(runs_of(events))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_copy_with_its_keys_in_another_order(runs_of, name):
+    events = example(name)
+    copy = [dict(sorted(event.items())) for event in events]
+    assert total(runs_of(events, copy)) == total(runs_of(events))
+
+
+def test_a_log_that_was_rotated_in_mid_turn(runs_of):
+    [run] = runs_of(CLAUDE[:4], CLAUDE[4:])
+    assert (tokens(run), run.tool_calls) == ((28_718, 27_000, 360), 2)
+
+
+def test_two_processes_that_used_just_as_much(runs_of):
+    [run] = runs_of(claude_turn("a", 7, 7), claude_turn("b", 7, 7))
+    assert run.output_tokens == 14
+
+
+def test_a_cost_that_may_or_may_not_include_the_last_process(runs_of):
+    [run] = runs_of(
+        [
+            *ending(claude_turn("a", 5, 5), modelUsage={}),
+            *ending(claude_turn("b", 6, 6), modelUsage={}),
+        ]
+    )
+    assert (run.cost_usd, "cost_usd" in run.lower_bound) == (0.06, True)

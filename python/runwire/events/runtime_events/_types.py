@@ -24,6 +24,8 @@ class Converted(Record):
     """
     starts_file: bool | None = None
     """Set beside the `origin` that was the first event of its file."""
+    empty_file: bool | None = None
+    """Stands for a file without events, among the files that were converted."""
     lost_event: bool | None = None
     """A damaged line of the source stood here."""
 
@@ -203,6 +205,8 @@ class AgentDeltaPayload(Record):
     """
     starts_file: bool | None = None
     """Set beside the `origin` that was the first event of its file."""
+    empty_file: bool | None = None
+    """Stands for a file without events, among the files that were converted."""
     lost_event: bool | None = None
     """A damaged line of the source stood here."""
     content: str | None = None
@@ -231,6 +235,8 @@ class AgentPermissionDeniedPayload(Record):
     """
     starts_file: bool | None = None
     """Set beside the `origin` that was the first event of its file."""
+    empty_file: bool | None = None
+    """Stands for a file without events, among the files that were converted."""
     lost_event: bool | None = None
     """A damaged line of the source stood here."""
     action: str
@@ -309,6 +315,8 @@ class AgentToolResultPayload(Record):
     """
     starts_file: bool | None = None
     """Set beside the `origin` that was the first event of its file."""
+    empty_file: bool | None = None
+    """Stands for a file without events, among the files that were converted."""
     lost_event: bool | None = None
     """A damaged line of the source stood here."""
     tool_result: ToolResult | None = None
@@ -341,6 +349,8 @@ class AgentToolUsePayload(Record):
     """
     starts_file: bool | None = None
     """Set beside the `origin` that was the first event of its file."""
+    empty_file: bool | None = None
+    """Stands for a file without events, among the files that were converted."""
     lost_event: bool | None = None
     """A damaged line of the source stood here."""
     tool_use: ToolUse | None = None
@@ -475,6 +485,8 @@ class ProcessExitedPayload(Record):
     """
     starts_file: bool | None = None
     """Set beside the `origin` that was the first event of its file."""
+    empty_file: bool | None = None
+    """Stands for a file without events, among the files that were converted."""
     lost_event: bool | None = None
     """A damaged line of the source stood here."""
     exit_code: int | None = None
@@ -530,6 +542,8 @@ class RunwireCompactionPayload(Record):
     """
     starts_file: bool | None = None
     """Set beside the `origin` that was the first event of its file."""
+    empty_file: bool | None = None
+    """Stands for a file without events, among the files that were converted."""
     lost_event: bool | None = None
     """A damaged line of the source stood here."""
     freed_tokens: int | None = None
@@ -561,6 +575,8 @@ class RunwireUsagePayload(Record):
     """
     starts_file: bool | None = None
     """Set beside the `origin` that was the first event of its file."""
+    empty_file: bool | None = None
+    """Stands for a file without events, among the files that were converted."""
     lost_event: bool | None = None
     """A damaged line of the source stood here."""
     input_tokens: int | None = None
@@ -597,6 +613,8 @@ class RunwireWarningPayload(Record):
     """
     starts_file: bool | None = None
     """Set beside the `origin` that was the first event of its file."""
+    empty_file: bool | None = None
+    """Stands for a file without events, among the files that were converted."""
     lost_event: bool | None = None
     """A damaged line of the source stood here."""
     message: str
@@ -757,6 +775,8 @@ class TurnCompletedPayload(Record):
     """
     starts_file: bool | None = None
     """Set beside the `origin` that was the first event of its file."""
+    empty_file: bool | None = None
+    """Stands for a file without events, among the files that were converted."""
     lost_event: bool | None = None
     """A damaged line of the source stood here."""
     usage: Usage | Absent | None = ABSENT
@@ -783,6 +803,8 @@ class TurnFailedPayload(Record):
     """
     starts_file: bool | None = None
     """Set beside the `origin` that was the first event of its file."""
+    empty_file: bool | None = None
+    """Stands for a file without events, among the files that were converted."""
     lost_event: bool | None = None
     """A damaged line of the source stood here."""
     error: str
