@@ -7,12 +7,14 @@ from runwire.catalog import Catalog
 from runwire_generator.diff.changes import BINDINGS, Change
 from runwire_generator.diff.edits import Edit, Walker
 from runwire_generator.diff.manifest import manifest_changes
+from runwire_generator.diff.roots import aligned, root_changes
 from runwire_generator.diff.verdicts import judge
 
 __all__ = ["Change", "diff"]
 
 
 def diff(old: Catalog, new: Catalog) -> list[Change]:
+    new = aligned(old, new)
     old_plan, new_plan = survey(old)[0], survey(new)[0]
     walker = Walker(old, new, old_plan, new_plan)
     # The same edit turns up under every kind and envelope that uses what it changed.
@@ -33,7 +35,7 @@ def diff(old: Catalog, new: Catalog) -> list[Change]:
                     f"type-removed:{place}", f"the type {name} is removed", breaks=[BINDINGS]
                 )
 
-    changes += [*removed_types(), *manifest_changes(old, new)]
+    changes += [*removed_types(), *root_changes(old, new), *manifest_changes(old, new)]
     seen: dict[str, int] = {}
     for change in changes:  # An approval must not cover a second change by accident.
         seen[change.id] = count = seen.get(change.id, 0) + 1

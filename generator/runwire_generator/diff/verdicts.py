@@ -71,7 +71,7 @@ class _Direction:
         def slot(shape: Shape, is_required: bool) -> Record:
             return Record(origin=shape.origin, fields={"_": shape}, required=("_",) * is_required)
 
-        return _containment(
+        return containment(
             open_form(self._reader, slot(reader.reads, reader.required)),
             closed_form(self._writer, slot(writer.writes, writer.required)),
         )
@@ -84,13 +84,13 @@ class _Direction:
             return Containment.NO
         if kind not in reader.kinds and not reader.envelopes[envelope].takes_unknown_kinds:
             return Containment.NO
-        return _containment(
+        return containment(
             open_form(reader, reader.event(reader.envelopes[envelope], kind)),
             closed_form(writer, writer.event(writer.envelopes[envelope], kind)),
         )
 
 
-def _containment(reader: Schema, writer: Schema) -> object:
+def containment(reader: Schema, writer: Schema) -> object:
     def canonical(schema: Schema) -> jsonschema_rs.CanonicalSchema:
         inlined = jsonschema_rs.dereference(schema, offline=True)
         return jsonschema_rs.canonicalize(inlined, validate_formats=True, offline=True)

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from runwire import pointers
-from runwire.catalog import Catalog, Envelope
+from runwire.catalog import Catalog, Envelope, keywords, parts
 from runwire.catalog.files import MANIFEST
 from runwire.catalog.model import Selector
 from runwire.catalog.origins import Origin
+from runwire.catalog.parts import Part
 from runwire.catalog.shapes import Array, Convention, Either, Record, Shape, Variants, is_anything
+from runwire.pointers import FieldPath
 from runwire.wording import suggestion
 from runwire_generator.lint.problems import Problem
 
@@ -42,10 +44,20 @@ def bad_rules(catalog: Catalog) -> Iterator[Problem]:
             if not _follow(catalog, [envelope.record, envelope.events], pointer):
                 yield Problem(origin, "bad-rule", f"no kind has the field {pointer}")
 
+        if envelope.kind and not catalog.kinds and not _is_declared(envelope.schema, envelope.kind):
+            pointer = pointers.join(envelope.kind)
+            yield Problem(at.child("kind"), "bad-rule", f"the schema has no field {pointer}")
+
         of_pairs = (s for pair in rules.pairs for s in (*pair.open, *pair.inside, *pair.close))
         for selector in (*of_pairs, *(envelope.filter or ())):
             yield from _selector(catalog, envelope, selector)
     yield from _envelope_names(catalog, _STREAM, catalog.manifest.get("stream", {}))
+
+
+def _is_declared(schema: Part, path: FieldPath) -> bool:
+    alike = parts.reachable([schema], keywords.IN_PLACE)
+    members = (part.fields[path[0]] for part in alike if path[0] in part.fields)
+    return any(not path[1:] or _is_declared(member, path[1:]) for member in members)
 
 
 def _kind_exists(catalog: Catalog, origin: Origin, kind: str) -> Iterator[Problem]:

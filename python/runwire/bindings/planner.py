@@ -103,6 +103,10 @@ class _Events:
             self._lowering.refuse(origin, "a kind below the top level of an event")
         elif isinstance(envelope.events, Variants) and envelope.events.values:
             self._lowering.refuse(origin, "a kind that is not a string")
+        elif not envelope.takes_unknown_kinds:
+            for branch in envelope.untagged:
+                if branch.types - {"null"}:
+                    self._lowering.refuse(branch.origin, "a branch without the tag of the others")
 
     def _known(self, kind: Kind) -> Struct:
         shape, body = kind.shape, self._envelope.body

@@ -56,6 +56,9 @@ def messages(linker: Linker, origin: Origin) -> dict[str, Part]:
     found: dict[Origin, str] = {}
     for name, place in _message_places(documents, origin):
         found.setdefault(place, name)
+    if not found:  # Where channels have messages, one that none of them uses is no event.
+        for name, place in _message_places(documents, origin.child("components")):
+            found.setdefault(place, name)
     payloads: dict[str, Part] = {}
     for place, name in found.items():
         message = documents.schema(place)
@@ -87,9 +90,12 @@ def _message_places(documents: Documents, start: Origin) -> Iterator[tuple[str, 
             for holder in ("channels", "messages"):
                 keys = value[holder] if isinstance(value.get(holder), dict) else ()
                 inside += [(origin.child(holder, key), key) for key in keys]
-            count = len(value["oneOf"]) if isinstance(value.get("oneOf"), list) else 0
-            inside += [(origin.child("oneOf", n), f"{name}.{n}") for n in range(count)]
-            pending += reversed([*inside, (origin.child("components"), name)])
+            for holder in ("oneOf", "messages"):
+                count = len(value[holder]) if isinstance(value.get(holder), list) else 0
+                inside += [(origin.child(holder, n), f"{name}.{n}") for n in range(count)]
+            if "action" in value and "messages" not in value:  # An operation takes its channel's.
+                inside.append((origin.child("channel"), name))
+            pending += reversed(inside)
 
 
 def _payload(linker: Linker, place: Origin, message: dict[str, Any]) -> Part:

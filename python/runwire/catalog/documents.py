@@ -190,7 +190,9 @@ class Documents:
         if kind:
             is_old = kind == "swagger" or str(document[kind]).startswith("3.0")
             draft = drafts.OPENAPI_3_0 if is_old else drafts.LATEST
-            draft = drafts.ASYNCAPI if kind == "asyncapi" else draft
+            if kind == "asyncapi":
+                has_openapi = "application/vnd.oai.openapi" in str(document)
+                draft = drafts.ASYNCAPI_WITH_OPENAPI if has_openapi else drafts.ASYNCAPI
             if not is_old and "jsonSchemaDialect" in document:
                 draft = self._draft(root.child("jsonSchemaDialect"), document["jsonSchemaDialect"])
             self.resources[root] = Resource(root, "", draft, True)

@@ -58,6 +58,7 @@ STANDARD = (
 )
 OPENAPI_3_0 = Draft("OpenAPI 3.0", DRAFT_7.uri, _7 | {"nullable"}, LATEST.formats)
 ASYNCAPI = Draft("AsyncAPI", DRAFT_7.uri, _7, LATEST.formats)
+ASYNCAPI_WITH_OPENAPI = ASYNCAPI._replace(keywords=OPENAPI_3_0.keywords)
 
 _KNOWN_TO = {k: d for d in reversed((*STANDARD, OPENAPI_3_0)) for k in d.keywords}
 KEYWORDS = frozenset(_KNOWN_TO)

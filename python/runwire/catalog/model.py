@@ -116,6 +116,8 @@ class Envelope(Struct, frozen=True, eq=False, kw_only=True):
     filter: tuple[Selector, ...] | None
     """The events that writers put in this envelope. None means all."""
     rules: StreamRules
+    untagged: tuple[Part, ...] = ()
+    """The branches beside the tagged ones, in a schema that has both."""
 
     @property
     def takes_unknown_kinds(self) -> bool:
@@ -130,6 +132,7 @@ class Envelope(Struct, frozen=True, eq=False, kw_only=True):
 class Kind(Struct, frozen=True, eq=False):
     name: str
     shape: Shape
+    is_tagged: bool = True
 
     @property
     def description(self) -> str:
@@ -184,6 +187,8 @@ class Catalog(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         """Return the fields that give an event its kind, with their values."""
         values = envelope.events.values if isinstance(envelope.events, Variants) else {}
         tags = kind_tags(envelope.kind, self.splits, kind)
+        if kind in self.kinds and not self.kinds[kind].is_tagged:
+            return {}
         return {path: values.get(name, name) for path, name in tags.items()}
 
     def kind_of(self, envelope: Envelope, event: Any) -> str | None:

@@ -72,6 +72,8 @@ class Part:
             declared = self.schema.get("type", keywords.TYPES)
             types = frozenset([declared] if isinstance(declared, str) else declared)
             types |= {"integer"} if "number" in types else set()
+            if "not" in self.schema and not self.schema["not"].asserting:
+                types = frozenset()
             for conjunct in self.conjuncts:
                 types &= conjunct.types
             for keyword in keywords.UNIONS:

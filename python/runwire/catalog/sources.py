@@ -34,7 +34,8 @@ class Source:
         self._tags = unions.tags(root, self._path, listed=True) if self._path else None
         if self._path and not self._tags:  # The manifest names a field that can hold any kind.
             self._tags = {kind: kind for kind in _kinds_in_rules(settings["rules"])}
-        self.kinds = self._tagged_kinds() if self._path else self._untagged_kinds()
+        self.kinds = self._tagged_kinds() if self._path else {}
+        self.kinds |= {n: kind for n, kind in self._untagged_kinds().items() if n not in self.kinds}
         self.envelopes = {name: self._envelope(settings)}
 
     def _link(self, linker: Linker, file: str, fragment: str) -> Part:
@@ -60,8 +61,11 @@ class Source:
         origin = self.root.origin
         name = pointers.split(origin.pointer or f"/{origin.stem}")[-1]
         named = self._messages or {name: self.root}
+        if self._path:
+            untagged = _untagged(self.root, self._path)
+            named = {name: part for name, part in self._messages.items() if part in untagged}
         shapes = {name: self.types.compile(parts.flatten([part])) for name, part in named.items()}
-        return {name: Kind(name, shape) for name, shape in shapes.items()}
+        return {name: Kind(name, shape, is_tagged=False) for name, shape in shapes.items()}
 
     def _tagged_kinds(self) -> dict[str, Kind]:
         assert self._path
@@ -111,6 +115,7 @@ class Source:
             records=records,
             unknown=unknown,
             body=(),
+            untagged=_untagged(self.root, path) if path else (),
             **settings,
         )
 
@@ -118,7 +123,7 @@ class Source:
         shape = resolve(kind.shape, self.types)
         if not isinstance(shape, Record):
             shape = replace(self.types.record(shape.parts), origin=shape.origin)
-        names = kind_tags(self._path, self._splits, kind.name)
+        names = kind_tags(self._path, self._splits, kind.name) if kind.is_tagged else {}
         tags = {path: (self._tags or {}).get(name, name) for path, name in names.items()}
         return event_shapes.tagged(shape, tags, self.types, required=False)
 
@@ -128,7 +133,7 @@ class Source:
         is_open = any(part.schema.get(keywords.UNKNOWN_VARIANT) == path for part in alike)
         anything = Record(origin=origin, fields={}, rest=Shape(origin=origin))
         fallbacks = dict.fromkeys(["", *self._splits], anything) if is_open else {}
-        shapes = {name: kind.shape for name, kind in self.kinds.items()}
+        shapes = {name: kind.shape for name, kind in self.kinds.items() if kind.is_tagged}
         return replace(
             event_shapes.union_of_kinds(origin, path, self._splits, shapes, fallbacks),
             values={name: tag for name, tag in (self._tags or {}).items() if name != tag},
@@ -148,6 +153,17 @@ def _find_kind(root: Part) -> FieldPath | None:
     # A lone object has a tag if a field of a usual name is constant.
     paths = [] if found else [(name,) for name in unions.USUAL_NAMES]
     return next((path for path in paths if len(unions.tags(root, path) or ()) == 1), None)
+
+
+def _untagged(part: Part, path: FieldPath) -> tuple[Part, ...]:
+    """Return the branches that list no tag, where others of their union do."""
+    found: list[Part] = []
+    for owner, keyword in unions.unions_in(parts.flatten([part])):
+        branches = [b for b in owner.branches(keyword) if keywords.UNKNOWN_VARIANT not in b.schema]
+        tagged = [b for b in branches if unions.tags(b, path, listed=True)]
+        for branch in branches if tagged else ():
+            found += _untagged(branch, path) if branch in tagged else [branch]
+    return tuple(found)
 
 
 def _takes_any_tag(part: Part, path: FieldPath) -> bool:

@@ -127,6 +127,8 @@ def _diagnose(text: bytes, problem: str, is_last: bool) -> NoReturn:
         raise BadLine("too-deep", f"the line nests more than {MAX_DEPTH} levels deep")
     if begins_object and is_unfinished and is_last:
         raise BadLine("truncated-line", "the last line is cut off")
+    if problem == _NO_OBJECT and text.startswith(b"["):
+        raise BadLine("not-json", "a JSON array, but not of events")
     if _FRAGMENT.fullmatch(text) and not (begins_object and is_unfinished and text.strip() != b"{"):
         raise BadLine("not-json", _STRAY)
     if b"\0" in text:

@@ -322,3 +322,44 @@ def test_a_source_needs_no_envelope_and_can_have_any_kinds(tmp_path):
         write_json(tmp_path / "catalog.json", manifest | more)
         events = [{"type": "a"}, {"type": "b"}, {"type": "a"}]
         assert rules(runwire.validate(jsonl(events), tmp_path)) == [("missing-end", 3)]
+
+
+def test_asyncapi_messages_without_the_tag_are_kinds_and_unused_ones_are_not(tmp_path):
+    messages = {
+        "up": {"payload": record(["type"], type={"const": "up"})},
+        "down": {"payload": record(["type"], type={"const": "down"})},
+        "ping": {"payload": record(["ping"], ping={"type": "integer"})},
+    }
+    channel = {"$ref": "#/channels/c"}
+    document = {
+        "asyncapi": "3.0.0",
+        "channels": {"c": {"messages": messages}},
+        "operations": {
+            "all": {"action": "send", "channel": channel},
+            "one": {"action": "send", "messages": [{"$ref": "#/channels/c/messages/up"}]},
+        },
+        "components": {"messages": {"Old": {"payload": {"type": "object"}}}},
+    }
+    path = write_json(tmp_path / "api.json", document)
+    assert list(runwire.load_catalog(path).kinds) == ["up", "down", "ping"]
+    assert list(runwire.load_catalog(f"{path}#/operations/all").kinds) == ["up", "down", "ping"]
+    assert list(runwire.load_catalog(f"{path}#/operations/one").kinds) == ["up"]
+    assert verdicts(path, [{"ping": 1}, {"ping": "1"}, {}]) == [True, False, False]
+    assert runwire.validate(b'{"ping": 1}', path, require=["ping"]).findings == []
+
+
+def test_asyncapi_with_openapi_payloads_has_nullable(tmp_path):
+    message = {
+        "schemaFormat": "application/vnd.oai.openapi;version=3.0.0",
+        "payload": record(x={"type": "string", "nullable": True}),
+    }
+    document = {"asyncapi": "2.6.0", "channels": {"c": {"publish": {"message": message}}}}
+    path = write_json(tmp_path / "api.json", document)
+    assert verdicts(path, [{"x": None}, {"x": 1}]) == [True, False]
+
+
+def test_a_branch_that_nothing_fits_is_not_the_nearest(tmp_path):
+    path = write_json(tmp_path / "e.json", record(o={"anyOf": [{"not": {}}, {"type": "string"}]}))
+    assert [f.message for f in runwire.validate(b'{"o": 1}', path)] == [
+        "expected a string, got an integer"
+    ]

@@ -1,0 +1,50 @@
+"""A schema can have branches that are no kind. No tool may lose sight of them."""
+
+import pytest
+
+import runwire
+from runwire_generator.diff import diff
+from tests.support import cli, record, write_json
+
+TAGGED = [record(["type"], type={"const": name}) for name in "ab"]
+ERROR = record(["err"], err={"type": "string"})
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "breaks"),
+    [
+        ([ERROR], [ERROR], []),
+        ([], [ERROR], [["old-readers"]]),
+        ([{"type": "null"}], [], [["old-streams"]]),
+        ([ERROR], [record(["err"], err={"type": "integer"})], [["old-streams", "old-readers"]]),
+    ],
+)
+def test_diff(tmp_path, before, after, breaks):
+    old, new = (
+        runwire.load_catalog(write_json(tmp_path / name / "e.json", {"oneOf": TAGGED + others}))
+        for name, others in {"old": before, "new": after}.items()
+    )
+    assert [change.breaks for change in diff(old, new)] == breaks
+
+
+def test_diff_of_one_kind_in_files_of_two_names(tmp_path):
+    old, new = (runwire.load_catalog(write_json(tmp_path / f"v{n}.json", ERROR)) for n in (1, 2))
+    assert diff(old, new) == []
+
+
+def test_generate_writes_no_decoder_that_refuses_them(tmp_path):
+    schema = write_json(tmp_path / "e.json", {"oneOf": [*TAGGED, ERROR]})
+    done = cli("generate", schema, "--lang", "python", "--out", tmp_path / "out")
+    assert (done.returncode, "/oneOf/2" in done.stderr) == (2, True)
+
+
+def test_lint_finds_a_misspelt_kind_field(tmp_path):
+    write_json(tmp_path / "e.json", {"oneOf": TAGGED})
+    manifest = {
+        "name": "t",
+        "version": "1",
+        "source": "e.json",
+        "envelopes": {"m": {"kind": "typ"}},
+    }
+    write_json(tmp_path / "catalog.json", manifest)
+    assert "the schema has no field /typ" in cli("lint", tmp_path).stdout
