@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from importlib.metadata import files
 from pathlib import Path
 
-from runwire.catalog import event_schema, load_catalog
+from runwire.catalog import load_catalog
+from runwire.catalog.printing import DIALECT
 from runwire_generator.forms import open_form
 
 PEERS = Path(__file__).parent / "peers"
@@ -70,15 +71,23 @@ def printing(name: str, *command: str) -> Tool:
     return Tool(name, quiet, lambda result, _: result.code == 0)
 
 
+def _tag_first(schema: dict, tag: str) -> dict:
+    """Sourcemeta tries fields in their order, and so leaves a wrong branch soonest this way."""
+    fields = schema["properties"]
+    return {"type": "object", **schema, "properties": {tag: fields[tag], **fields}}
+
+
 def peers(catalog_name: str, folder: Path) -> list[Tool]:
     """Write the schemas that the peers need: the open form, as one union and kind by kind."""
     catalog = load_catalog(catalog_name)
     envelope = catalog.main_envelope
-    union = folder / f"{catalog_name}.schema.json"
-    union.write_text(json.dumps(event_schema(catalog, envelope)))
-
     kinds = {kind: open_form(catalog, catalog.event(envelope, kind)) for kind in catalog.kinds}
     types = {name: s for schema in kinds.values() for name, s in schema.pop("$defs", {}).items()}
+    union = folder / f"{catalog_name}.schema.json"
+    branches = [_tag_first(schema, envelope.kind[0]) for schema in kinds.values()]
+    whole = {"$schema": DIALECT, "type": "object", "anyOf": branches, "$defs": types}
+    union.write_text(json.dumps(whole))
+
     kinds = json.loads(json.dumps(kinds).replace('"#/$defs/', '"types#/$defs/'))
     table = folder / f"{catalog_name}.kinds.json"
     dispatch = {"field": envelope.kind[0], "splits": catalog.splits}

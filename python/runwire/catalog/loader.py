@@ -31,8 +31,9 @@ def load_catalog(catalog: CatalogLike) -> Catalog:
     if isinstance(catalog, Catalog):
         return catalog
     location = locate(catalog)
-    if location.file == MANIFEST and location.folder.resolve().parent == BUILT_IN:
-        return _load_built_in(Location(location.folder.resolve()))
+    folder = location.folder if location.folder.parent == BUILT_IN else location.folder.resolve()
+    if location.file == MANIFEST and folder.parent == BUILT_IN:
+        return _load_built_in(Location(folder))
     loaded, linker = load(location)
     for doubt in _doubts(loaded, linker):
         warnings.warn(doubt, CatalogWarning, stacklevel=2)

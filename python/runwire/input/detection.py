@@ -79,6 +79,15 @@ def _first_objects(
             end = block.find(b"\n", _HEAD_BYTES) + 1 or len(block)
             pieces = [block[:end], block[end:]]
         for piece in pieces:
+            if (
+                isinstance(piece, bytes)
+                and len(piece) < 2 * _HEAD_BYTES
+                and not framer.is_holding
+                and (texts := syntax.split_if(syntax.are_objects, piece))
+            ):
+                yield texts
+                framer.skip(piece, len(texts))
+                continue
             items = framer.feed(piece)
             yield [text for item in items if isinstance(item, Lines) for text in item.texts]
         size += len(_text_of(block))
