@@ -13,6 +13,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import MISSING, dataclass, field, fields
 from datetime import UTC, datetime
+from decimal import Decimal
 from functools import cache, partial
 from types import NoneType, UnionType
 from typing import (
@@ -106,7 +107,7 @@ def parse(line: str | bytes) -> Any:
 
 
 def dump(value: Any) -> bytes:
-    """Write records and JSON values as one line of UTF-8, without its newline."""
+    """Write records, JSON values and datetimes as one line of UTF-8, without its newline."""
     # A lone surrogate becomes the escape that it was read from.
     return _dump(value).encode(errors="backslashreplace")
 
@@ -148,10 +149,21 @@ def members(record: Any) -> dict[str, Any]:
 
 
 def _double(text: str) -> float:
+    """Read a number with a fraction or an exponent. A 64-bit integer is never rounded."""
     number = float(text)
+    if abs(number) < 2**53:
+        return number
     if not math.isfinite(number):
         raise DecodeError("a number is not finite, or too large for a double")
+    if abs(number) <= 2**64:
+        exact = Decimal(text)
+        if exact == int(exact) and exact != Decimal(repr(number)):
+            return int(exact)
     return number
+
+
+def _as_json(value: Any) -> Any:
+    return Timestamp.of(value) if isinstance(value, datetime) else members(value)
 
 
 _parse = json.JSONDecoder(parse_float=_double, parse_constant=_double).decode
@@ -160,7 +172,7 @@ _dump = json.JSONEncoder(
     check_circular=False,
     allow_nan=False,
     separators=(",", ":"),
-    default=members,
+    default=_as_json,
 ).encode
 
 _NAMES: dict[Any, str] = {
@@ -286,9 +298,9 @@ def _reader(alternatives: list[Any], scope: _Scope) -> tuple[type | None, Reader
 def _whole(number: float) -> int:
     if not number.is_integer():
         _refuse("an integer", number)
-    if abs(number) > 2**53:
+    if abs(number) > 2**64:
         raise DecodeError("an integer written as a double is too large to be exact")
-    return int(number)
+    return int(Decimal(repr(number)))
 
 
 def _container(kind: type, hint: Any, scope: _Scope) -> Reader | None:

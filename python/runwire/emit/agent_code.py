@@ -3,10 +3,12 @@
 import sys
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, Literal, TextIO, TypeVar
 
 from runwire.bindings import codec
-from runwire.emit.core import Emitter, encoder
+from runwire.emit.core import Emitter, Members
+from runwire.emit.encoder import encoder
 from runwire.emit.sinks import Sink, StreamSink
 from runwire.errors import EmitError
 from runwire.events import agent_code as events
@@ -37,7 +39,9 @@ class AgentCodeEmitter:
         stderr: TextIO | None = None,
         on_notification: Callable[[Notification], object] | None = None,
     ) -> None:
-        self._core = Emitter("agent-code", sink or StreamSink(sys.stdout))
+        self._core = Emitter(
+            "agent-code", sink or StreamSink(sys.stdout), on_written=self._take_note
+        )
         self._stderr = stderr or sys.stderr
         self._on_notification = on_notification
         self._session_id = ""
@@ -51,16 +55,7 @@ class AgentCodeEmitter:
         members = codec.members(event)
         if "type" not in members:
             raise EmitError(f"expected an agent-code event, got {type(event).__name__}")
-        with self._core.lock:
-            if isinstance(event, events.TurnStartEvent):
-                if isinstance(event.turn, int) and event.turn <= self._turn:
-                    raise EmitError(f"turn_start: turn {event.turn} cannot follow {self._turn}")
-            elif isinstance(event, events.SessionEndEvent):
-                members["turns"] = self._turn
-            elif "turn" in members:
-                members["turn"] = self._turn
-            written: E = self._core.write(members)
-            self._take_note(written)
+        written: E = self._core.write(members, partial(self._turn_of, event, "turn" in members))
         return written
 
     def session_start(
@@ -71,8 +66,9 @@ class AgentCodeEmitter:
         return self.emit(events.SessionStartEvent(session_id=session_id, model=model, **details))
 
     def turn_start(self) -> events.TurnStartEvent:
-        with self._core.lock:
-            return self.emit(events.TurnStartEvent(turn=self._turn + 1))
+        members = codec.members(events.TurnStartEvent(turn=0))
+        written: events.TurnStartEvent = self._core.write(members, lambda: {"turn": self._turn + 1})
+        return written
 
     def text_delta(self, content: str) -> events.TextDeltaEvent:
         return self.emit(events.TextDeltaEvent(content=content, turn=0))
@@ -127,6 +123,15 @@ class AgentCodeEmitter:
         return self.emit(
             events.SessionEndEvent(turns=0, total_cost_usd=total_cost_usd, exit_code=exit_code)
         )
+
+    def _turn_of(self, event: events.Event, has_turn: bool) -> Members:
+        if isinstance(event, events.TurnStartEvent):
+            if isinstance(event.turn, int | float) and event.turn <= self._turn:
+                raise EmitError(f"turn_start: turn {event.turn} cannot follow {self._turn}")
+            return {}
+        if isinstance(event, events.SessionEndEvent):
+            return {"turns": self._turn}
+        return {"turn": self._turn} if has_turn else {}
 
     def _take_note(self, event: events.Event) -> None:
         match event:

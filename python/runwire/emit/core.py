@@ -1,70 +1,27 @@
-"""What all emitters share: stamping what the envelope declares, validating, and writing."""
+"""What all emitters share: stamping what the envelope declares, and writing in order."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import fields
 from datetime import UTC, datetime
-from functools import cache, partial
+from functools import partial
 from typing import Any, TypeAlias
 
-import msgspec
-
 from runwire.bindings import codec
-from runwire.bindings.reading import event_reader
-from runwire.catalog import Catalog, load_catalog
-from runwire.emit.file_sink import FileSink, NothingWritten
+from runwire.emit import forks
+from runwire.emit.bus import Bus
+from runwire.emit.encoder import encoder, top_level
+from runwire.emit.file_sink import FileSink
+from runwire.emit.interruptions import this_thread, undisturbed
 from runwire.emit.sequencer import Sequencer
-from runwire.emit.sinks import Entry, FanOut, Sink
-from runwire.errors import EmitError
-from runwire.input import syntax
-from runwire.input.blocks import MAX_LINE_BYTES
-from runwire.pointers import FieldPath
-from runwire.validation.events import EventChecks
+from runwire.emit.sinks import Entry, FanOut, MemorySink, Sink, StreamSink
+from runwire.errors import EmitError, SinkError
 
 Clock: TypeAlias = Callable[[], datetime]
+Members: TypeAlias = dict[str, Any]
+Stamp: TypeAlias = Callable[[], Members]
+"""Gives members that depend on what has been written. No other event comes between."""
 
-
-class Encoder:
-    """Turns the members of an event into an entry, or refuses them."""
-
-    def __init__(self, catalog: Catalog) -> None:
-        self.catalog = catalog
-        self.envelope = envelope = catalog.main_envelope
-        self._checks = EventChecks(catalog, envelope)
-        self._is_valid = self._checks.is_valid
-        self._read = event_reader(catalog)
-        self._kind_field = _top_level(envelope.kind) or ""
-
-    def entry(self, members: dict[str, Any]) -> Entry:
-        kind = members[self._kind_field]
-        try:
-            line = codec.dump(members)
-        except (TypeError, ValueError, RecursionError) as error:
-            raise EmitError(f"{kind}: cannot be encoded: {error}") from None
-        try:
-            is_valid = len(line) <= MAX_LINE_BYTES and self._is_valid(line)
-            event = self._read(msgspec.json.decode(line)) if is_valid else None
-        except ValueError as error:
-            raise EmitError(f"{kind}: {self._cause(line) or error}") from None
-        if not is_valid:
-            raise EmitError(f"{kind}: {self._cause(line)}")
-        life = self.envelope.rules.lifecycle
-        return Entry(event, line + b"\n", kind, kind in life.start, kind in life.end)
-
-    def _cause(self, line: bytes) -> str:
-        if len(line) > MAX_LINE_BYTES:
-            return f"the event is longer than {MAX_LINE_BYTES:,} bytes"
-        try:
-            found = syntax.object_line(line)
-        except syntax.BadLine as bad:
-            return bad.message
-        if found and found.had_lone_surrogate:
-            return "a string holds half a surrogate pair, which UTF-8 cannot encode"
-        errors = self._checks.errors(line, syntax.parse(line))
-        return "; ".join(f"{fault.pointer}: {fault.message}" for fault in errors)
-
-
-@cache
-def encoder(catalog: str) -> Encoder:
-    return Encoder(load_catalog(catalog))
+_COUNT_DELIVERIES = (Bus, FileSink, MemorySink, StreamSink)
 
 
 class Emitter:
@@ -78,51 +35,93 @@ class Emitter:
         run: str = "",
         clock: Clock | None = None,
         sequencer: Sequencer | None = None,
+        on_written: Callable[[Any], object] | None = None,
     ) -> None:
         self._encoder = encoder(catalog)
         self._sink = sink
         self._run = run
         self._clock = clock or partial(datetime.now, UTC)
+        self._on_written = on_written
+        self._is_inherited = False
         envelope = self._encoder.envelope
         rules, declared = envelope.rules, envelope.record.fields
-        run_field = _top_level(rules.run)
-        number_field = _top_level(rules.sequence.field) if rules.sequence else None
+        run_field = top_level(rules.run)
+        number_field = top_level(rules.sequence.field) if rules.sequence else None
         self._number_field = number_field if number_field in declared else None
-        self._time_field = _top_level(envelope.time)
+        self._time_field = top_level(envelope.time)
 
         # Every field has its place from the start, so lines keep the envelope's order.
-        self._blank: dict[str, Any] = dict.fromkeys(declared, codec.ABSENT)
+        self._blank: Members = dict.fromkeys(declared, codec.ABSENT)
         if envelope.version:
             self._blank[envelope.version.field] = envelope.version.current
         if run_field and run_field in declared:
             self._blank[run_field] = run
 
-        files = list(_file_sinks(sink))
-        self._sequencer = sequencer or (files[0].sequencer if files else Sequencer())
-        self.lock = self._sequencer.lock
+        leaves = list(_leaves(sink))
+        self._has_users_sink = any(type(leaf) not in _COUNT_DELIVERIES for leaf in leaves)
+        files = [leaf for leaf in leaves if isinstance(leaf, FileSink)]
+        self.sequencer = sequencer or (files[0].sequencer if files else Sequencer())
         for file in files:
             if run_field and self._number_field:
                 file.recall(run_field, self._number_field)
-                self._sequencer.resume(run, file.sequencer.last(run))
+                self.sequencer.resume(run, file.sequencer.last(run))
+        forks.watch(self)
 
-    def write(self, members: dict[str, Any]) -> Any:
+    def write(self, members: Members, stamp: Stamp = dict) -> Any:
         """Stamp and write an event, and return it. Members that are ABSENT are left out."""
-        stamped = self._blank | members
-        with self.lock:
-            number = self._sequencer.last(self._run) + 1
-            if self._number_field:
-                stamped[self._number_field] = number
-            if self._time_field:
-                stamped[self._time_field] = codec.Timestamp.of(self._clock())
-            entry = self._encoder.entry({k: v for k, v in stamped.items() if v is not codec.ABSENT})
-            self._sequencer.next(self._run)
-            try:
-                self._sink(entry)
-            except NothingWritten:
-                if isinstance(self._sink, FileSink):
-                    self._sequencer.give_back(self._run, number)
-                raise
+        if self._is_inherited:
+            raise SinkError("a forked child would repeat its parent's numbers: make a new emitter")
+        if this_thread.promised is not None:
+            return self._put_off(members, stamp, this_thread.promised)
+        with self.sequencer.lock:
+            number = self.sequencer.last(self._run) + 1
+            return undisturbed(
+                partial(self._write, members, stamp), {(self.sequencer, self._run): number}
+            )
+
+    def after_fork(self) -> None:
+        self._is_inherited = self._number_field is not None
+
+    def _entry(self, members: Members, stamp: Stamp, number: int) -> Entry:
+        stamped = self._blank | members | stamp()
+        if self._number_field:
+            stamped[self._number_field] = number
+        if self._time_field:
+            stamped[self._time_field] = codec.Timestamp.of(self._clock())
+        return self._encoder.entry({k: v for k, v in stamped.items() if v is not codec.ABSENT})
+
+    def _write(self, members: Members, stamp: Stamp) -> Any:
+        number = self.sequencer.last(self._run) + 1
+        entry = self._entry(members, stamp, number)
+        deliveries = this_thread.deliveries
+        try:
+            self.sequencer.next(self._run)
+            this_thread.deliveries += self._has_users_sink
+            self._sink(entry)
+        except BaseException:
+            if this_thread.deliveries == deliveries:
+                self.sequencer.give_back(self._run, number)
+            raise
+        finally:
+            if self._on_written and this_thread.deliveries != deliveries:
+                self._on_written(entry.event)
         return entry.event
+
+    def _put_off(self, members: Members, stamp: Stamp, promised: dict[Hashable, int]) -> Any:
+        """Check an event now, and write it after the one that this call interrupts."""
+        count = (self.sequencer, self._run)
+        number = max(promised.get(count, 0), self.sequencer.last(self._run)) + 1
+        draft = self._entry(members, stamp, number)
+
+        def write() -> None:
+            with self.sequencer.lock:
+                written = self._write(codec.parse(draft.line), stamp)
+            for field in fields(written):
+                setattr(draft.event, field.name, getattr(written, field.name))
+
+        promised[count] = number
+        this_thread.waiting.append(write)
+        return draft.event
 
 
 def kind_and_payload(what: codec.Record | str, payload: object) -> tuple[str, object]:
@@ -135,14 +134,9 @@ def kind_and_payload(what: codec.Record | str, payload: object) -> tuple[str, ob
     return what.KIND, what
 
 
-def _top_level(path: FieldPath | None) -> str | None:
-    """Every format that has an emitter stamps top-level fields."""
-    return path[0] if path else None
-
-
-def _file_sinks(sink: Sink) -> Iterator[FileSink]:
-    if isinstance(sink, FileSink):
-        yield sink
-    elif isinstance(sink, FanOut):
+def _leaves(sink: Sink) -> Iterator[Sink]:
+    if isinstance(sink, FanOut):
         for inner in sink.sinks:
-            yield from _file_sinks(inner)
+            yield from _leaves(inner)
+    else:
+        yield sink

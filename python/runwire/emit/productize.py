@@ -9,6 +9,7 @@ from runwire.catalog import load_catalog
 from runwire.catalog.projection import project
 from runwire.emit.bus import Bus
 from runwire.emit.core import Clock, Emitter, kind_and_payload
+from runwire.emit.interruptions import soon, this_thread
 from runwire.emit.sequencer import Sequencer
 from runwire.emit.sinks import Entry, Sink, StreamSink
 from runwire.events.productize import FullEvent
@@ -72,16 +73,22 @@ class Streamer:
 
     def join(self) -> None:
         """Wait until the streamer has ended, and raise the error that stopped it, if any."""
-        self._thread.join()
-        if self._failure:
-            raise self._failure
+        if this_thread.promised is None:
+            self._join()
+        else:  # It may be waiting for the very event that this call interrupts.
+            soon(self._join)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._subscription.wind_down()
+        soon(self._subscription.wind_down)
         self.join()
+
+    def _join(self) -> None:
+        self._thread.join()
+        if self._failure:
+            raise self._failure
 
     def _run(self) -> None:
         with self._subscription:

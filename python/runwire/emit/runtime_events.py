@@ -69,16 +69,16 @@ class RuntimeEmitter:
             "parent_id": parent_id or ABSENT,
             "raw_offset": ABSENT if raw_offset is None else raw_offset,
             "source": source or self._source,
+            "process": process or self._process,
             "payload": body,
         }
-        with self._core.lock:
-            event: Event = self._core.write({**members, "process": process or self._process})
+        event: Event = self._core.write(members)
         return event
 
     def set_process(self, process: Process) -> None:
-        with self._core.lock:
+        with self._core.sequencer.lock:
             self._process = replace(process)
 
     def set_provider_session_id(self, provider_session_id: str) -> None:
-        with self._core.lock:
+        with self._core.sequencer.lock:
             self._process = replace(self._process, provider_session_id=provider_session_id)

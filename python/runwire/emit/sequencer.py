@@ -2,6 +2,8 @@
 
 import threading
 
+from runwire.emit import forks
+
 
 class Sequencer:
     """Counts from 1 for each session. Emitters that write one session must share one."""
@@ -10,6 +12,7 @@ class Sequencer:
         self.lock = threading.RLock()
         """Held from numbering an event to writing it, which keeps the two in one order."""
         self._last: dict[str, int] = {}
+        forks.watch(self)
 
     def next(self, session: str) -> int:
         with self.lock:
@@ -35,3 +38,6 @@ class Sequencer:
         """Drop the count of a session that is over."""
         with self.lock:
             self._last.pop(session, None)
+
+    def after_fork(self) -> None:
+        self.lock = threading.RLock()

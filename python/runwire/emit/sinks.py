@@ -3,6 +3,9 @@
 import threading
 from typing import Any, NamedTuple, Protocol, TextIO
 
+from runwire.emit import forks
+from runwire.emit.interruptions import this_thread
+
 
 class Entry(NamedTuple):
     """An event on its way to a sink."""
@@ -44,7 +47,8 @@ class StreamSink:
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
-        self._lock = threading.Lock()
+        self._make_lock()
+        forks.watch(self)
 
     def __call__(self, entry: Entry, /) -> None:
         self.write(entry.line)
@@ -53,10 +57,20 @@ class StreamSink:
         with self._lock:
             if hasattr(self._stream, "buffer"):  # JSON Lines is UTF-8, whatever the locale says.
                 self._stream.flush()
+                this_thread.deliveries += 1
                 self._stream.buffer.write(line)
             else:
-                self._stream.write(line.decode())
+                text = line.decode()
+                this_thread.deliveries += 1
+                self._stream.write(text)
             self._stream.flush()
+
+    def after_fork(self) -> None:
+        self._make_lock()
+
+    def _make_lock(self) -> None:
+        self._lock = threading.RLock()
+        forks.wait_for(self._lock)  # Else a child would hold a copy of a buffered line.
 
 
 class MemorySink:
@@ -66,6 +80,7 @@ class MemorySink:
         self.entries: list[Entry] = []
 
     def __call__(self, entry: Entry, /) -> None:
+        this_thread.deliveries += 1
         self.entries.append(entry)
 
     @property

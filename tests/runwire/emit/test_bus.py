@@ -81,3 +81,24 @@ def test_streamer_ends_quietly_without_one():
     bus.close()
     streamer.join()
     assert out.getvalue().count("\n") == 1
+
+
+def test_no_terminal_event_makes_way_for_another():
+    with Bus() as bus:
+        subscription = bus.subscribe(3)
+        for run in "abcde":
+            journal = Journal(bus, run)
+            journal.emit("run.started")
+            journal.emit("run.failed")
+    got = [(entry.event.run_id, entry.kind) for entry in subscription]
+    assert (got, subscription.dropped) == ([(run, "run.failed") for run in "abcde"], 5)
+
+
+def test_a_terminal_event_drops_nothing_that_has_been_read():
+    subscription = (bus := Bus()).subscribe(1)
+    Journal(bus, "a").emit("run.started")
+    assert subscription.get().kind == "run.started"
+    for run in "ab":
+        Journal(bus, run).emit("run.failed")
+    bus.close()
+    assert (len(list(subscription)), subscription.dropped) == (2, 0)

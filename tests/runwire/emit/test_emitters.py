@@ -136,3 +136,35 @@ def test_agent_code_turns_never_fall_under_threads():
     in_threads(lambda n: agent.text_delta("x") if n % 3 else agent.turn_start())
     agent.session_end(0)
     assert runwire.validate(sink.content).findings == []
+
+
+def test_an_integer_field_never_gets_a_fraction_or_an_exponent():
+    agent = AgentCodeEmitter(sink := MemorySink())
+    agent.turn_start()
+    agent.turn_complete(12.0, 1e16, 3.0)
+    agent.tool_call("Bash", {"timeout": 2.0})
+    Journal(sink, "r").emit("job.queued", {"index": 12.0, "name": "1.0,", "unknown": [5.0]})
+    RuntimeEmitter(sink).emit("process.exited", {"exit_code": 2.0}, raw_offset=7.0)
+    _, turn, call, job, exited = (json.loads(e.line, parse_float=str) for e in sink.entries)
+    assert (turn["input_tokens"], turn["output_tokens"], turn["cost_usd"]) == (12, 10**16, "3.0")
+    assert call["input"] == {"timeout": "2.0"}
+    assert job["payload"] == {"index": 12, "name": "1.0,", "unknown": ["5.0"]}
+    assert list(job) == ["schema_version", "run_id", "seq", "ts", "kind", "payload"]
+    assert (exited["raw_offset"], exited["payload"]) == (7, {"exit_code": 2})
+
+
+def test_a_datetime_is_written_as_a_time():
+    moment = datetime(2026, 1, 1, 1, 0, 0, 500_000, timezone(timedelta(hours=1)))
+    agent = AgentCodeEmitter(sink := MemorySink())
+    assert agent.session_start("s", "m", timestamp=moment).timestamp.datetime == moment
+    Journal(sink, "r").emit("acme.thing", {"at": [moment]})
+    assert sink.content.count(b'"2026-01-01T00:00:00.500000Z"') == 2
+
+
+@pytest.mark.parametrize("kind", [(), ("agent.delta",), ("acme.delta",)])
+def test_a_payload_class_is_held_to_its_convention(kind):
+    emitter = RuntimeEmitter(MemorySink())
+    with pytest.raises(EmitError, match="/payload/content: expected a string, got an integer"):
+        emitter.emit(*kind, runtime.AgentDeltaPayload(content=5))
+    assert emitter.emit("agent.delta", {"content": 5}).sequence == 1
+    assert emitter.emit(runtime.AgentDeltaPayload(content="", extra={"mine": 1})).sequence == 2

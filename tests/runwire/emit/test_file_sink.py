@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 
+import filelock
 import pytest
 
 import runwire
@@ -43,6 +44,32 @@ def test_is_private_exclusive_and_closes_twice(path):
     with pytest.raises(SinkError, match="closed"):
         journal.emit("run.started")
     FileSink(path).close()
+
+
+@pytest.mark.parametrize("has_advisory_locks", [True, False])
+def test_the_lock_holds_through_a_link_and_lets_readers_in(path, monkeypatch, has_advisory_locks):
+    monkeypatch.setattr(filelock, "has_fcntl", has_advisory_locks)
+    (link := path.with_name("link.jsonl")).symlink_to(path)
+    with FileSink(path) as sink:
+        Journal(sink, "r").emit("run.started")
+        with pytest.raises(SinkError, match="another writer"):
+            FileSink(link)
+        assert numbers(path) == [1]
+    with FileSink(link) as sink:
+        assert Journal(sink, "r").emit("run.completed").seq == 2
+
+
+def test_a_device_takes_any_number_of_sinks():
+    with FileSink(os.devnull) as first, FileSink(os.devnull) as second:
+        assert [Journal(sink, "r").emit("run.failed").seq for sink in (first, second)] == [1, 1]
+
+
+@pytest.mark.parametrize("start", [b"\x1f\x8b\x08", b"\x28\xb5\x2f\xfd", b"\xff\xfe{\0"])
+def test_a_file_in_another_encoding_is_left_alone(path, start):
+    path.write_bytes(start)
+    with pytest.raises(SinkError, match="cannot append"):
+        FileSink(path)
+    assert path.read_bytes() == start
 
 
 def test_only_a_terminal_event_is_synced(path, monkeypatch):
