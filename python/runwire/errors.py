@@ -21,7 +21,7 @@ class SourceError(RunwireError):
 
 
 class StreamWarning(UserWarning):
-    """Lines of a stream were passed over, as they are no events of any run."""
+    """Lines of a stream were passed over, or a followed one has yet to show its format."""
 
 
 class DetectionError(SourceError):

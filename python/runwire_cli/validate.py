@@ -66,7 +66,11 @@ def run(
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, signal.default_int_handler)
         on_finding = reports.live_printer(format)
-        results = [follow_stream(files[0], loaded, options, on_finding, until_end=until_end)]
+        results = [
+            follow_stream(
+                files[0], loaded, options, on_finding, until_end=until_end, on_notice=complain
+            )
+        ]
     else:
         with (
             local_workers(files, jobs) as executor,

@@ -118,6 +118,27 @@ def test_ctrl_c_does_not_pass_a_stream_that_was_never_detected(tmp_path):
     assert follower.returncode == 2
 
 
+@pytest.mark.parametrize("options", [[], ["--events-only"]])
+def test_until_end_fails_when_it_is_stopped_first(tmp_path, options):
+    path = tmp_path / "live.jsonl"
+    first, *rest = example("codex")
+    path.write_bytes(jsonl([first, {**rest[0], "new": 1}]))
+    with start("validate", "--until-end", *options, path) as follower:
+        assert "unknown-field" in follower.stdout.readline()
+        follower.terminate()
+        assert follower.stdout.readline().startswith(f"{path}:2: error missing-end")
+    assert follower.returncode == 1
+
+
+def test_until_end_says_that_it_waits_for_the_format(tmp_path):
+    (path := tmp_path / "live.jsonl").touch()
+    with start("validate", "--until-end", path) as follower:
+        assert "waiting for an event that shows the format" in follower.stderr.readline()
+        follower.terminate()
+        assert "missing-end" in follower.stdout.readline()
+    assert follower.returncode == 1
+
+
 def test_until_end_waits_for_a_resumed_run(tmp_path):
     events = example("productize")
     path = tmp_path / "live.jsonl"

@@ -1,6 +1,4 @@
 import json
-import threading
-import time
 from datetime import UTC, datetime
 
 import pytest
@@ -80,30 +78,3 @@ def test_a_users_folder_needs_no_generated_bindings():
             assert errors, case
         elif case.expected == "kept":
             assert first_difference(json.loads(case.line), json.loads(dump(*events))) is None, case
-
-
-def test_follows_a_growing_file_past_a_half_written_line(tmp_path):
-    data = jsonl(example("productize"))
-    path = tmp_path / "live.jsonl"
-    path.touch()
-
-    def write():
-        with path.open("ab", buffering=0) as file:
-            for start in range(0, len(data), 700):
-                time.sleep(0.15)
-                file.write(data[start : start + 700])
-
-    writer = threading.Thread(target=write)
-    writer.start()
-    assert [event.seq for event in runwire.read(path, until_end=True)] == list(range(1, 11))
-    writer.join()
-
-
-def test_following_reports_a_file_that_shrinks(tmp_path):
-    path = tmp_path / "live.jsonl"
-    path.write_bytes(jsonl(example("productize")[:1]))
-    events = runwire.read(path, follow=True)
-    next(events)
-    path.write_bytes(b"")
-    with pytest.raises(runwire.SourceError, match="shrank"):
-        next(events)

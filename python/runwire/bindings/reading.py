@@ -1,7 +1,8 @@
 """Reads streams as typed events."""
 
+import warnings
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib import import_module
 from typing import Any
 
@@ -11,7 +12,7 @@ from runwire.bindings.codec import DecodeError
 from runwire.bindings.naming import type_name
 from runwire.catalog import Catalog, CatalogLike, event_schema, load_catalog
 from runwire.catalog.validators import value_validator
-from runwire.errors import LineError, OnError, raise_error
+from runwire.errors import LineError, OnError, StreamWarning, raise_error
 from runwire.input import sources
 from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.input.formats import Format
@@ -56,7 +57,8 @@ def _read(
     until_end: bool,
     limit: int,
 ) -> Iterator[Any]:
-    with open_stream(source, catalog, follow=follow, max_line_bytes=limit) as stream:
+    on_notice = partial(warnings.warn, category=StreamWarning) if follow else None
+    with open_stream(source, catalog, follow=on_notice, max_line_bytes=limit) as stream:
         runs = format = None
         if stream.router and until_end:
             refuse_endless(stream.router.format)
@@ -75,7 +77,7 @@ def _read(
                     yield event
             elif isinstance(item, BadRecord):
                 on_error(item.error(stream.path))
-            elif runs and runs.all_ended:
+            elif runs and stream.is_at_rest(item) and runs.all_ended:
                 return
 
 

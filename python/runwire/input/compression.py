@@ -3,6 +3,8 @@
 import io
 import sys
 from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 _GZIP = b"\x1f\x8b"
 _ZSTD = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")  # A frame, or the skippable one of pzstd.
@@ -16,6 +18,11 @@ def decompressed(file: io.BufferedIOBase, size: int) -> Iterator[bytes] | None:
     head = file.peek(4) if isinstance(file, io.BufferedReader) else b""
     if isinstance(file, io.BytesIO):
         head = bytes(file.getbuffer()[file.tell() :][:4])
+    is_cut = any(len(head) < len(mark) and mark.startswith(head) for mark in (_GZIP, *_ZSTD))
+    if head and is_cut and not file.seekable():  # A pipe can give less than is asked for.
+        file = io.BufferedReader(_Rejoined(file.read(4), file))
+        if not (head := file.peek(4)).startswith((_GZIP, *_ZSTD)):
+            return iter(partial(file.read1, size), b"")
     if head.startswith(_GZIP):
         import gzip
         import zlib
@@ -29,6 +36,19 @@ def decompressed(file: io.BufferedIOBase, size: int) -> Iterator[bytes] | None:
 
         return _chunks(zstd.ZstdFile(file), size, "zstd", (zstd.ZstdError,))
     return None
+
+
+class _Rejoined(io.RawIOBase):
+    """A pipe, with what has been read from it put back."""
+
+    def __init__(self, head: bytes, rest: io.BufferedIOBase) -> None:
+        self._head, self._rest = io.BytesIO(head), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._head.readinto(buffer) or self._rest.readinto1(buffer)
 
 
 def _chunks(

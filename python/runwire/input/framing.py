@@ -22,7 +22,7 @@ import msgspec
 
 from runwire.input import noise, syntax
 from runwire.input.blocks import ARRAY, Block, Fragment, Unreadable, too_long
-from runwire.input.items import BadRecord, Form, Lines, Pause
+from runwire.input.items import BadRecord, Form, Lines, Pause, Seam
 from runwire.input.noise import Role
 from runwire.input.prefixes import RUNNER_MARKS, split_prefix
 from runwire.input.splitter import Splitter, indented_object
@@ -48,7 +48,7 @@ class Framer:
         self._role_of, self._limit, self._types = role_of, limit, types
         self._splitter = Splitter(limit)
         self._items: list[Item] = []
-        self._has_events = self._has_plain = self._is_mid_line = False
+        self._has_events = self._has_plain = self._is_mid_line = self._is_mid_data = False
         self._forms: set[str] = set()
         """Those that have held what is clearly an event."""
         self._form: str | None = None
@@ -65,6 +65,10 @@ class Framer:
     def is_holding(self) -> bool:
         """Whether the next lines mean something only together with earlier ones."""
         return bool(self._splitter.is_busy or self._data or self._fields or self._is_mid_line)
+
+    @property
+    def is_mid_event(self) -> bool:
+        return bool(self._splitter.depth or self._data)
 
     def skip(self, block: bytes, count: int) -> range:
         """Take note of plain lines that a reader has dealt with, and return their numbers."""
@@ -90,7 +94,18 @@ class Framer:
                 self.line += 1
                 self._items.append(BadRecord(self.line, *block))
             case Pause():
+                if syntax.is_object(b" ".join(self._data)):  # Its blank line may never come.
+                    self._end_server_event()
                 self._items.append(block)
+            case Seam.SAME_LINE:
+                self.line -= 1
+                self._is_mid_data = bool(self._data)
+                if not self._splitter.is_busy and not self._data:
+                    self._bad("not-json", "more follows the event on its line", is_noise=True)
+            case Seam.NEW_FILE:
+                self.finish()
+                self._splitter.reset()
+                self.line, self._is_mid_line, self._is_mid_data = 0, False, False
         items, self._items = self._items, []
         return items
 
@@ -137,6 +152,10 @@ class Framer:
         if self._is_mid_line:
             self._is_mid_line = False
             self._split(line)
+            return
+        if self._is_mid_data:
+            self._is_mid_data = False
+            self._data.append(line)
             return
         if not self.is_holding and syntax.is_object(line):
             self._event(line, self.line + 1)

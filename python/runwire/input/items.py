@@ -1,6 +1,7 @@
 """What an open stream yields."""
 
 from collections.abc import Hashable, Sequence
+from enum import Enum, auto
 from typing import Any
 
 from msgspec import Struct, field
@@ -50,3 +51,11 @@ class Form(Struct):
 
 class Pause(Struct):
     """No more input is at hand."""
+
+
+class Seam(Enum):
+    """How what comes next in a followed file stands to what came before."""
+
+    NEW_FILE = auto()
+    SAME_LINE = auto()
+    """A line that seemed to be whole goes on."""

@@ -6,7 +6,6 @@ import io
 import os
 import select
 import sys
-import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain
@@ -14,7 +13,9 @@ from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 from runwire.errors import SourceError
+from runwire.input import following
 from runwire.input.compression import decompressed
+from runwire.input.items import Seam
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | IO[Any] | Iterable[str | bytes]
 """A path, `-` for standard input, the content itself, an open file, or lines."""
@@ -22,7 +23,6 @@ Source: TypeAlias = str | os.PathLike[str] | bytes | IO[Any] | Iterable[str | by
 STDIN = "-"
 SUFFIXES = tuple(a + b for a in (".jsonl", ".ndjson") for b in ("", ".gz", ".zst"))
 _CHUNK_BYTES = 1 << 17  # Small enough for a chunk and its lines to stay in the CPU's cache.
-_POLL_SECONDS = 0.1
 _IDLE_SECONDS = 0.25
 
 
@@ -73,13 +73,13 @@ def chunks(
     follow: bool = False,
     tells_idle: bool = False,
     on_progress: Callable[[int], None] | None = None,
-) -> Generator[bytes, None, None]:
+) -> Generator[bytes | Seam, None, None]:
     """Yield the content of a source. An empty chunk means that a followed file has no more yet.
 
     With `tells_idle`, one also comes before waiting on a pipe or on lines that a program yields.
     Raises EOFError where compressed data is cut off.
     """
-    name = name_of(source)
+    name, path = name_of(source), None
     try:
         with ExitStack() as stack:
             if source == STDIN:
@@ -87,15 +87,22 @@ def chunks(
                     raise OSError(errno.EBADF, "standard input is closed")
                 source = sys.stdin.buffer
             elif isinstance(source, str | os.PathLike):
+                path = name
                 source = stack.enter_context(open(source, "rb"))  # noqa: PTH123
             elif isinstance(source, bytes):
                 source = io.BytesIO(source)
-            if isinstance(source, io.BufferedIOBase):
-                yield from _without_mark(_read(source, follow, tells_idle, on_progress))
-            else:
+            if not isinstance(source, io.BufferedIOBase):
                 if tells_idle and not isinstance(source, Sequence | io.TextIOBase):
                     yield b""
                 yield from _without_mark(map(_as_line, source))
+                return
+            unpacked = decompressed(source, _CHUNK_BYTES)
+            if follow and not unpacked and following.can_grow(source):
+                for content in following.follow(source, path, _CHUNK_BYTES):
+                    yield from _without_mark(content)
+                    yield Seam.NEW_FILE
+            else:
+                yield from _without_mark(_read(source, unpacked, tells_idle, on_progress))
     except OSError as error:
         raise SourceError(f"{name}: {error.strerror or error}") from None
     except UnicodeDecodeError as error:
@@ -109,11 +116,10 @@ def _as_line(line: str | bytes) -> bytes:
 
 def _read(
     file: io.BufferedIOBase,
-    follow: bool,
+    unpacked: Iterator[bytes] | None,
     tells_idle: bool,
     on_progress: Callable[[int], None] | None,
 ) -> Iterator[bytes]:
-    unpacked = decompressed(file, _CHUNK_BYTES)
     is_file = file.seekable()
     done = 0
     while True:
@@ -121,13 +127,10 @@ def _read(
         if on_progress and is_file:
             on_progress(file.tell() - done)
             done = file.tell()
-        if not chunk and not (follow and is_file and not unpacked):
+        if not chunk:
             return
         yield chunk
-        if not chunk:
-            time.sleep(_POLL_SECONDS)
-            _refuse_rewrite(file)
-        elif tells_idle and not is_file and _is_idle(file):
+        if tells_idle and not is_file and _is_idle(file):
             tells_idle = not chunk.endswith(b"\n")
             yield b""
 
@@ -139,14 +142,6 @@ def _is_idle(pipe: io.BufferedIOBase) -> bool:
         return True
 
 
-def _refuse_rewrite(file: io.BufferedIOBase) -> None:
-    opened = os.fstat(file.fileno())
-    if opened.st_size < file.tell():
-        raise OSError("the file shrank while it was being followed")
-    if opened.st_size == file.tell() and not opened.st_nlink:
-        raise OSError("the file was deleted or replaced while it was being followed")
-
-
 def _without_mark(content: Iterator[bytes]) -> Iterator[bytes]:
     """Turn UTF-16, which PowerShell's `>` writes with a byte order mark, into UTF-8."""
     head = b""
@@ -154,7 +149,8 @@ def _without_mark(content: Iterator[bytes]) -> Iterator[bytes]:
         head += chunk
         if len(head) >= 2:
             break
-        yield b""
+        if not head:
+            yield b""
     content = chain([head] if head else [], content)
     if not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         yield from content

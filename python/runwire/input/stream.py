@@ -1,7 +1,8 @@
 """Opens a source for every command: whatever form it was saved in, and whatever formats it has."""
 
+import threading
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
@@ -20,6 +21,7 @@ FastPath: TypeAlias = Callable[[bytes], list[Any] | None]
 
 _LARGE_BLOCK = 1 << 20
 """A larger block is mostly one line, which should not be copied and parsed a second time."""
+_SILENCE_SECONDS = 2
 
 
 class Event(NamedTuple):
@@ -48,6 +50,10 @@ class Stream:
     @property
     def last_line(self) -> int:
         return self._framer.line
+
+    def is_at_rest(self, item: object) -> bool:
+        """Tell whether the latest item is a pause with no event half written."""
+        return isinstance(item, Pause) and not self._framer.is_mid_event
 
     def items(self, fast_path: FastPath | None = None) -> Iterator[Item | Taken]:
         """Offer each block to a reader's fast path, and yield the rest of the stream in detail."""
@@ -97,7 +103,7 @@ def open_stream(
     catalog: Catalog | None = None,
     *,
     detects: bool = True,
-    follow: bool = False,
+    follow: Callable[[str], object] | None = None,
     tells_idle: bool = False,
     until_interrupted: Callable[[], None] | None = None,
     max_line_bytes: int = MAX_LINE_BYTES,
@@ -105,20 +111,40 @@ def open_stream(
 ) -> Iterator[Stream]:
     """Open a source, and detect its first format among a catalog's or the built-in ones.
 
+    With `follow`, a file is read as it grows, and that is told if its format is slow to show.
     With `until_interrupted`, Ctrl+C calls that and ends the input, so that what was read is judged.
     """
     path = sources.name_of(source)
     takes_arrays = bool(catalog and "array" in catalog.main_envelope.schema.types)
-    chunks = sources.chunks(source, follow=follow, tells_idle=tells_idle, on_progress=on_progress)
+    chunks = sources.chunks(
+        source, follow=bool(follow), tells_idle=tells_idle, on_progress=on_progress
+    )
     with closing(chunks):
-        content = blocks(chunks, max_line_bytes, splits_arrays=not takes_arrays)
+        content = blocks(
+            chunks, max_line_bytes, splits_arrays=not takes_arrays, is_followed=bool(follow)
+        )
         if until_interrupted:
             content = _until_interrupted(content, until_interrupted)
         router = None
         if detects:
-            format, content = detect(path, content, candidates(catalog), max_line_bytes)
+            with _if_slow(follow, path, catalog) if follow else nullcontext():
+                format, content = detect(path, content, candidates(catalog), max_line_bytes)
             router = format and Router(candidates(catalog), format)
         yield Stream(path, content, router, max_line_bytes)
+
+
+@contextmanager
+def _if_slow(tell: Callable[[str], object], path: str, catalog: Catalog | None) -> Iterator[None]:
+    """A timer, as a read from a silent pipe never comes back to say that it is waiting."""
+    hint = "" if catalog else "; --catalog names one"
+    message = f"{path}: waiting for an event that shows the format{hint}"
+    timer = threading.Timer(_SILENCE_SECONDS, tell, [message])
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 def _until_interrupted(content: Iterator[Block], notify: Callable[[], None]) -> Iterator[Block]:

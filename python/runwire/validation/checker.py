@@ -58,11 +58,20 @@ class Checker:
             case Form() if not self._is_document:
                 self._findings.add("other-form", item.line, f"read as {item.name}")
             case Pause():
-                self._settle()
+                for each in self._formats.values():
+                    each.order.pause()
+
+    def demand_end(self) -> None:
+        """Report the runs that have not ended, whatever their catalog makes of that."""
+        lines = [line for each in self._formats.values() for line in each.order.unended_lines()]
+        for line in sorted(lines) or [self._last_line or 1]:
+            message = f"following stopped before {'the' if lines else 'any'} run ended"
+            self._findings.add("missing-end", line, message, severity="error")
 
     def interrupt(self) -> None:
         """Stop in the middle of a live stream, whose runs may well go on."""
-        self._settle()
+        for each in self._formats.values():
+            each.order.interrupt()
         self._check_kinds()
 
     def finish(self) -> None:
@@ -111,10 +120,6 @@ class Checker:
         done = 0
         while done < len(lines.texts):
             done = self._checker(router.format).check(lines.texts, lines.numbers, done, is_own)
-
-    def _settle(self) -> None:
-        for each in self._formats.values():
-            each.order.settle()
 
     def _check_kinds(self) -> None:
         for (catalog, _), each in self._formats.items():

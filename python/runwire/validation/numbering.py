@@ -1,23 +1,40 @@
-"""Follows the sequence numbers of runs, and tells a late event from a lost one."""
+"""Follows the sequence numbers of runs, and tells a late event from a lost one.
 
-from collections import deque
-from collections.abc import Callable
+Numbers that a run skips make a gap. An event that turns up inside it was late, however late, so
+what is left of a gap is reported only when the run can get no more events.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from operator import attrgetter
 
 from msgspec import Struct
 
 from runwire.validation.runs import Run
 from runwire.wording import quote
 
-REORDER_WINDOW = 256
-"""A skipped number that turns up within this many lines was late, not lost."""
 
-
-class _Gap(Struct):
-    run: Run
+class _Gap(Struct, gc=False):
     line: int
     kind: str
-    missing: set[int]
-    latest_filled: int = -1
+    first: int
+    last: int
+    arrived: set[int] | None = None
+    """Late numbers above `first`. That moves up instead, if they come in order."""
+
+    def fill(self, number: int) -> None:
+        self.arrived = self.arrived or set()
+        self.arrived.add(number)
+        while self.first in self.arrived:
+            self.arrived.remove(self.first)
+            self.first += 1
+
+    def missing(self) -> Iterator[tuple[int, int]]:
+        first = self.first
+        for number in [*sorted(self.arrived or ()), self.last + 1]:
+            if first < number:
+                yield first, number - 1
+            first = number + 1
 
 
 class Numbering:
@@ -25,46 +42,52 @@ class Numbering:
         """`report` takes a rule, a line, a kind and a message. With `has_gaps`, gaps are normal."""
         self._report = report
         self._has_gaps = has_gaps
-        self._gaps: deque[_Gap] = deque()
+        self._gaps: dict[Run, list[_Gap]] = {}
+        """In the order of their numbers."""
 
     def take(self, run: Run, number: int, line: int, kind: str, *, follows_loss: bool) -> None:
         expected = run.next
-        is_first = expected == 1 and not run.highest
-        if number < expected and not is_first:
+        if number < expected and (expected != 1 or run.fallen):
             self._take_fallen(run, number, line, kind)
             return
         run.next = number + 1
-        if self._has_gaps or number <= expected or number == run.highest + 1:
-            return
-        run.lapsed = True
-        if follows_loss:
-            return
-        if number - expected > REORDER_WINDOW:
-            self._report_gap(line, kind, expected, number - 1)
-        else:
-            self._gaps.append(_Gap(run, line, kind, set(range(expected, number))))
+        if number < expected:  # A count that starts below 1.
+            run.fallen = (number, run.next)
+        elif number > expected and not self._has_gaps:
+            run.lapsed = True
+            if not follows_loss:
+                self._gaps.setdefault(run, []).append(_Gap(line, kind, expected, number - 1))
 
-    def settle(self, line: int | None = None) -> None:
-        """Report the gaps that, at this line or at the end, no late event can fill any more."""
-        while self._gaps and (line is None or self._gaps[0].line < line - REORDER_WINDOW):
-            gap = self._gaps.popleft()
-            if gap.missing:
-                self._report_gap(gap.line, gap.kind, min(gap.missing), max(gap.missing))
+    def settle(self, is_over: Callable[[Run], bool]) -> None:
+        """Report the gaps of the runs that are over."""
+        self._report_gaps(
+            [gap for run in [*filter(is_over, self._gaps)] for gap in self._gaps.pop(run)]
+        )
+
+    def restart(self, run: Run) -> None:
+        self._report_gaps(self._gaps.pop(run, []))
+        run.next, run.fallen = 1, None
 
     def _take_fallen(self, run: Run, number: int, line: int, kind: str) -> None:
         run.lapsed = True
-        message = f"{quote(number)} follows {quote(run.next - 1)}"
-        self.settle(line)
-        gap = next((g for g in self._gaps if g.run is run and number in g.missing), None)
-        if gap is None:  # The count went back: follow it, or every later line would fail.
-            run.highest, run.next = max(run.highest, run.next - 1), number + 1
-        else:
-            gap.missing.remove(number)
-            continues_late_ones, gap.latest_filled = gap.latest_filled == number - 1, number
-            if continues_late_ones:
-                return
-        self._report("sequence-order", line, kind, message)
+        gaps = self._gaps.get(run, [])
+        index = bisect_right(gaps, number, key=attrgetter("first")) - 1
+        if index >= 0 and number <= gaps[index].last:
+            gaps[index].fill(number)
+            if gaps[index].first > gaps[index].last:
+                del gaps[index]
+        # Events that count on from one that fell are the same fault.
+        counts_on, run.fallen = run.fallen == (number - 1, run.next), (number, run.next)
+        if not counts_on:
+            message = f"{quote(number)} follows {quote(run.next - 1)}"
+            self._report("sequence-order", line, kind, message)
 
-    def _report_gap(self, line: int, kind: str, first: int, last: int) -> None:
-        missing = f"{quote(first)} is" if first == last else f"{quote(first)} to {quote(last)} are"
-        self._report("sequence-gap", line, kind, f"{missing} missing")
+    def _report_gaps(self, gaps: list[_Gap]) -> None:
+        for gap in sorted(gaps, key=attrgetter("line")):
+            for first, last in gap.missing():
+                what = (
+                    f"{quote(first)} is"
+                    if first == last
+                    else f"{quote(first)} to {quote(last)} are"
+                )
+                self._report("sequence-gap", gap.line, gap.kind, f"{what} missing")

@@ -44,7 +44,6 @@ class OrderChecker:
                 step(self, run, header, line)
             latest = line
         run.line = line
-        self._numbering.settle(line)
 
     def lose(self, header: Any = None) -> None:
         """Take note of a bad line. Of its header, if it has one, only an end is believed."""
@@ -59,11 +58,18 @@ class OrderChecker:
         runs = [run for run in self._runs.values() if self._is_real(run)]
         return bool(runs) and all(run.ended for run in runs)
 
-    def settle(self) -> None:
-        self._numbering.settle()
+    def unended_lines(self) -> list[int]:
+        """Return the latest line of each run that has not ended."""
+        return [run.line for run in self._runs.values() if not run.ended and self._is_real(run)]
+
+    def pause(self) -> None:
+        self._numbering.settle(lambda run: run.ended)
+
+    def interrupt(self) -> None:
+        self._numbering.settle(lambda run: True)
 
     def finish(self) -> None:
-        self.settle()
+        self.interrupt()
         life = self._rules.lifecycle
         unclosed = []
         for run in sorted(self._runs.values(), key=lambda run: run.line):
@@ -105,14 +111,17 @@ class OrderChecker:
             if not self._tables.numbers_all:  # Nothing carries over, so earlier losses do no harm.
                 if run.lapsed:
                     run.open.clear()
-                run.next, run.highest, run.lapsed = 1, 0, False
+                run.lapsed = False
+                self._numbering.restart(run)
         run.steps, run.ended = self._tables.during, False
 
     def end(self, run: Run) -> None:
         run.steps, run.ended = self._tables.after, True
-        pairs = self._rules.pairs
-        # Keep only what can still be reported, so that ended runs cost little memory.
-        run.open = {k: v for k, v in run.open.items() if "unclosed" in pairs[k[0]].severities}
+        for key in run.may_stay_open or ():
+            run.open.pop(key, None)
+        run.may_stay_open = None
+        if not run.open:
+            run.open.clear()  # Frees its table, so that ended runs cost little memory.
 
     def before_start(self, run: Run, header: Any, line: int) -> None:
         if not run.lapsed:
@@ -131,6 +140,9 @@ class OrderChecker:
             run.open[key].append((line, selector.kind))
         elif None not in key:
             run.open[key] = [(line, selector.kind)]
+            if "unclosed" not in pair.severities:
+                run.may_stay_open = run.may_stay_open or set()
+                run.may_stay_open.add(key)
 
     def use(self, run: Run, key: Key, pair: Pair, selector: Selector, line: int) -> None:
         """Take a use of something that is not open, and open it: one finding is enough."""
@@ -143,6 +155,8 @@ class OrderChecker:
             self._report_unopened(run, key, pair, selector, line)
         elif len(openings) == 1:
             del run.open[key]
+            if run.may_stay_open:
+                run.may_stay_open.discard(key)
         else:
             openings.pop()
 

@@ -17,8 +17,9 @@ class Run(Struct, eq=False):
     line: int = 0
     """Of the latest event. Brought up to date when another run takes its turn."""
     next: int = 1
-    highest: int = 0
-    """The highest sequence number before the count last went back."""
+    """One more than the highest sequence number."""
+    fallen: tuple[int, int] | None = None
+    """The latest number that came below `next`, and what `next` was then."""
     losses: int = 0
     """How many lines of the stream had been lost at this run's latest event."""
     after_loss: int = 0
@@ -27,4 +28,6 @@ class Run(Struct, eq=False):
     """Something may be lost, so a missing start or opening proves nothing."""
     open: dict[tuple[Any, ...], list[tuple[int, str]]] = field(default_factory=dict)
     """By the index of a pair and its key, the line and kind of each opening."""
+    may_stay_open: set[tuple[Any, ...]] | None = None
+    """The keys in `open` that need no closing, and are forgotten when the run ends."""
     counts: dict[int, Any] = field(default_factory=dict)

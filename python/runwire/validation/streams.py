@@ -9,7 +9,6 @@ from runwire.errors import RunwireError
 from runwire.input import sources
 from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.input.formats import Format
-from runwire.input.items import Pause
 from runwire.input.sources import Source
 from runwire.input.stream import open_stream
 from runwire.validation.checker import Checker
@@ -67,6 +66,7 @@ def follow_stream(
     on_finding: Callable[[Finding], None],
     *,
     until_end: bool = False,
+    on_notice: Callable[[str], object],
 ) -> Report:
     """Check a growing file until Ctrl+C or, with `until_end`, until every run in it has ended."""
     checker = Checker(sources.name_of(source), None, options, on_finding)
@@ -75,7 +75,7 @@ def follow_stream(
         with open_stream(
             source,
             catalog,
-            follow=True,
+            follow=on_notice,
             until_interrupted=lambda: interruptions.append(True),
             max_line_bytes=options.max_line_bytes,
         ) as stream:
@@ -84,11 +84,14 @@ def follow_stream(
             checker = Checker(stream.path, stream.router, options, on_finding)
             for item in stream.items(checker.fast_path):
                 checker.feed(item)
-                if until_end and isinstance(item, Pause) and checker.all_ended:
+                if until_end and stream.is_at_rest(item) and checker.all_ended:
                     break
     except KeyboardInterrupt:
         interruptions.append(True)
-    if interruptions:
+    if until_end and not checker.all_ended:
+        checker.demand_end()
+        checker.interrupt()
+    elif interruptions:
         checker.interrupt()
     else:
         checker.finish()

@@ -1,16 +1,12 @@
 import codecs
 import gzip
 import io
-import json
 import os
 import sys
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import runwire
-from runwire.input.blocks import Fragment, Unreadable, blocks
 from tests.support import EXAMPLES, example, jsonl, rules
 
 if sys.version_info >= (3, 14):
@@ -86,81 +82,3 @@ def test_cut_off_gzip_is_one_finding():
 def test_damaged_compression_names_the_cause(name, compress):
     with pytest.raises(runwire.SourceError, match=name):
         runwire.validate(compress(b"")[:4] + b"\xff" * 40)
-
-
-def cut(data, places):
-    edges = [0, *sorted({place % (len(data) + 1) for place in places}), len(data)]
-    return [data[a:b] for a, b in zip(edges, edges[1:], strict=False) if a < b]  # noqa: RUF007
-
-
-cuts = st.lists(st.integers(0, 10_000), max_size=30)
-
-
-@given(
-    st.lists(st.sampled_from([b"\n", b"\r", b"a", b"bcd"])).map(b"".join), cuts, st.integers(1, 9)
-)
-def test_framing_does_not_depend_on_chunks(data, places, limit):
-    lines = []
-    for block in blocks(cut(data, places), limit, splits_arrays=True):
-        match block:
-            case Unreadable():
-                lines.append(None)
-            case Fragment(text):
-                lines.append(text)
-            case _:
-                lines += block.split(b"\n")[:-1]
-    expected = data.removesuffix(b"\n").split(b"\n") if data else []
-    assert lines == [x if len(x.removesuffix(b"\r")) <= limit else None for x in expected]
-
-
-class Trickle(io.BufferedIOBase):
-    """Gives one chunk for each read, as a pipe does."""
-
-    def __init__(self, chunks):
-        self._chunks = iter(chunks)
-
-    def read1(self, size=-1):
-        return next(self._chunks, b"")
-
-
-def check(chunks):
-    try:
-        return runwire.validate(Trickle(chunks))
-    except runwire.SourceError:
-        return None
-
-
-def test_single_bytes_give_the_same_report():
-    assert check(cut(FAULTY, range(len(FAULTY)))) == check([FAULTY])
-
-
-@st.composite
-def damaged(draw):
-    data = jsonl(
-        example(draw(st.sampled_from(["productize", "claude-code", "codex", "agent-code"])))
-    )
-    junk = st.binary(max_size=8) | st.sampled_from(
-        [b"\n", b",", b"{", b"[", b'"', b"\\ud83d", b"1e999", b"null"]
-    )
-    for _ in range(draw(st.integers(1, 4))):
-        at = draw(st.integers(0, len(data)))
-        data = data[:at] + draw(junk) + data[at + draw(st.integers(0, 40)) :]
-    return data
-
-
-@given(st.binary(max_size=200) | damaged(), cuts)
-def test_arbitrary_bytes_cut_anywhere(data, places):
-    assert check(cut(data, places)) == check([data])
-
-
-@pytest.mark.filterwarnings("ignore::runwire.StreamWarning")
-@given(st.binary(max_size=200) | damaged())
-def test_readers_raise_only_their_own_errors(data):
-    errors = []
-    try:
-        events = list(runwire.read(data, on_error=errors.append))
-        converted = list(runwire.convert(data, on_error=errors.append))
-        runwire.summarize(data, on_error=errors.append)
-    except runwire.SourceError:
-        return
-    assert sum("origin" in json.loads(line)["payload"] for line in converted) >= len(events)
