@@ -9,6 +9,7 @@ import msgspec
 from runwire.bindings.planner import plan_bindings
 from runwire.catalog import Catalog, built_in_names, load_catalog
 from runwire.errors import RunwireError
+from runwire.paths import resolved
 from runwire_generator.output import Output
 
 Language = Literal["python", "typescript", "go", "docs"]
@@ -34,7 +35,7 @@ def project_outputs(start: Path) -> list[Output]:
         targets = msgspec.convert(table, _Settings).targets
     except msgspec.ValidationError as error:
         raise RunwireError(f"{file}: {error}") from None
-    places = [(target.lang, (file.parent / target.out).resolve()) for target in targets]
+    places = [(target.lang, resolved(file.parent / target.out)) for target in targets]
     if not targets or len(set(places)) < len(places):
         problem = "two targets have the same lang and out" if targets else "lists no targets"
         raise RunwireError(f"{file}: {problem}")
@@ -65,7 +66,7 @@ def _files(target: Target, catalogs: list[Catalog], folder: Path) -> dict[str, s
     from runwire_generator.targets import go, typescript
 
     return (
-        go.render(plan, folder.resolve().name) if target.lang == "go" else typescript.render(plan)
+        go.render(plan, resolved(folder).name) if target.lang == "go" else typescript.render(plan)
     )
 
 

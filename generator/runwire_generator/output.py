@@ -1,12 +1,18 @@
 """Brings a folder in line with generated files, touching none that a target does not own."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from runwire.errors import RunwireError
+from runwire.paths import resolved
+from runwire_generator.files import not_ours, refuse_links, replace_all
 from runwire_generator.rendering import mark
+
+_ROOT_PAGE = "rules.md"
+"""A reference has this page at its top, and in no catalog's folder."""
 
 
 @dataclass(frozen=True)
@@ -18,55 +24,71 @@ class Output:
     def differences(self) -> dict[Path, str]:
         """Map each file that is not as it should be to `missing`, `stale` or `left over`."""
         wanted = {self.folder / name: text for name, text in self.files.items()}
-        found = {
-            path: "left over"
-            for path in self._candidates()
-            if path not in wanted and self.owns(path)
-        }
+        found = dict.fromkeys(self._left_over(), "left over")
         for path, text in wanted.items():
             if not os.path.lexists(path):
                 found[path] = "missing"
             elif not path.is_file() or path.read_text("utf-8", "replace") != text:
                 found[path] = "stale"
-        return dict(sorted(found.items()))
+        return {path: found[path] for path in sorted(found, key=Path.as_posix)}
 
     def owns(self, path: Path) -> bool:
+        """Tell whether the first line of a file is the mark, in a comment and by itself."""
         if not path.is_file() or path.is_symlink():
             return False
-        with path.open("rb") as file:
-            return mark(self.target).encode() in file.readline(200)
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            first = file.readline(200).rstrip()
+        return bool(re.fullmatch(f"(#|//|<!--) {re.escape(mark(self.target))}( -->)?", first))
+
+    def refuse_obstacles(self, name: str) -> None:
+        refuse_links(self.folder, name)
+        if os.path.lexists(path := self.folder / name) and not self.owns(path):
+            raise not_ours(path)
+        if "/" in name and self.owns((inner := self.folder / name.split("/")[0]) / _ROOT_PAGE):
+            raise RunwireError(f"{inner}: holds another reference; give one of them another place")
+
+    def _left_over(self) -> Iterator[Path]:
+        # Where case makes no difference, an old name can be the very file that is wanted.
+        by_lower = {name.lower(): self.folder / name for name in self.files}
+        for path in filter(self.owns, self._candidates()):
+            twin = by_lower.get(path.relative_to(self.folder).as_posix().lower())
+            if not (twin and twin.exists() and twin.samefile(path)):
+                yield path
 
     def _candidates(self) -> Iterator[Path]:
-        # Bindings are flat, and a subfolder may be another package.
-        is_nested = any("/" in name for name in self.files)
-        return self.folder.rglob("*.md") if is_nested else self.folder.glob("*")
+        """Yield only what this target could have written: a subfolder may be another's."""
+        for path in self.folder.iterdir() if resolved(self.folder).is_dir() else ():
+            yield path
+            if _ROOT_PAGE in self.files and _is_folder(path) and not self.owns(path / _ROOT_PAGE):
+                yield from path.glob("*.md")
+                yield from (path / "kinds").glob("*.md") if _is_folder(path / "kinds") else ()
 
 
 def write(outputs: list[Output]) -> dict[Path, str]:
     """Apply all the outputs or, if anything is in the way, none. Returns what differed."""
+    _refuse_overlap(outputs)
     changes: dict[Path, str] = {}
-    texts: dict[Path, str] = {}
+    contents: dict[Path, bytes] = {}
     for output in outputs:
         for path, state in output.differences().items():
-            if state == "stale" and not output.owns(path):
-                raise RunwireError(
-                    f"{path}: will not overwrite a file that runwire did not generate"
-                )
             changes[path] = state
             if state != "left over":
-                texts[path] = output.files[path.relative_to(output.folder).as_posix()]
-
-    staged = {path: path.with_name(f".{path.name}.{os.getpid()}.new") for path in texts}
-    try:
-        for path, text in texts.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            staged[path].write_text(text, encoding="utf-8", newline="\n")
-        for path in texts:
-            staged[path].replace(path)
-    finally:
-        for path in staged.values():
-            if os.path.lexists(path):
-                path.unlink()
-    for path in changes.keys() - texts.keys():
+                output.refuse_obstacles(name := path.relative_to(output.folder).as_posix())
+                contents[path] = output.files[name].encode()
+    replace_all(contents)
+    for path in changes.keys() - contents.keys():
         path.unlink()
     return changes
+
+
+def _refuse_overlap(outputs: list[Output]) -> None:
+    writers: dict[str, Output] = {}
+    for output in outputs:
+        folder = resolved(output.folder)
+        for name in output.files:
+            if writers.setdefault((folder / name).as_posix().lower(), output) is not output:
+                raise RunwireError(f"{output.folder / name}: two targets would write this file")
+
+
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()

@@ -1,19 +1,20 @@
 """Builds the reference, and perhaps a manual around it, as a static site with zensical."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from runwire.catalog import Catalog, event_schema
 from runwire.errors import RunwireError
+from runwire.paths import MAX_FOLDER_DEPTH, entries_under, resolved
+from runwire_generator.files import first_link, not_ours, refuse_links, replace_all
 from runwire_generator.targets import docs
 
 _LISTING = ".runwire-site"
@@ -35,17 +36,19 @@ def build_site(catalogs: Sequence[Catalog], out: Path, manual: Path | None = Non
     """Write the site to `out`, and return the number of its files."""
     if find_spec("zensical") is None:
         raise RunwireError("--site needs zensical: install runwire with its `site` extra")
+    resolved(out)  # A loop is refused before the work, and not after it.
     with tempfile.TemporaryDirectory() as project:
         source = Path(project, "docs")
         prefix = "reference/" if manual else ""
         navigation = _copy_manual(manual, source, out) if manual else []
         pages = docs.render(catalogs, with_schemas=True)
         schemas = {
-            f"{c.name}/{docs.SCHEMA_FILE}": json.dumps(event_schema(c), indent=2) for c in catalogs
+            f"{docs.folder_of(c)}/{docs.SCHEMA_FILE}": json.dumps(event_schema(c), indent=2)
+            for c in catalogs
         }
         for name, text in (pages | schemas).items():
             (source / prefix / name).parent.mkdir(parents=True, exist_ok=True)
-            (source / prefix / name).write_text(text, encoding="utf-8")
+            (source / prefix / name).write_bytes(text.encode())
         reference = _navigation(catalogs, list(pages), prefix)
         navigation += [{"Reference": reference}] if manual else reference
         title = (
@@ -92,12 +95,17 @@ def _copy_manual(manual: Path, source: Path, out: Path) -> list[Any]:
     """Copy a manual, and return its pages in the order in which its index links to them."""
     if not (manual / "index.md").is_file():
         raise RunwireError(f"{manual}: a manual needs an index.md")
-    left_out = {(manual / "reference").resolve(), out.resolve()}
-    shutil.copytree(
-        manual,
-        source,
-        ignore=lambda at, names: [n for n in names if Path(at, n).resolve() in left_out],
-    )
+    left_out = {resolved(manual / "reference"), resolved(out)}
+
+    def ignored(folder: str, names: list[str]) -> list[str]:
+        way = Path(folder).relative_to(manual)
+        if len(way.parts) > MAX_FOLDER_DEPTH:
+            raise RunwireError(f"{manual}: folders nest more than {MAX_FOLDER_DEPTH} deep")
+        if resolved(Path(folder)) in (resolved(manual / above) for above in way.parents):
+            raise RunwireError(f"{folder}: a link leads round in a loop")
+        return [name for name in names if resolved(Path(folder, name)) in left_out]
+
+    shutil.copytree(manual, source, ignore=ignored)
     linked = re.findall(r"\]\(([\w/-]+\.md)", (source / "index.md").read_text(encoding="utf-8"))
     pages = [page for page in dict.fromkeys(linked) if (source / page).is_file()]
     return [{"Home": "index.md"}, *({_title(source / page): page} for page in pages)]
@@ -110,7 +118,7 @@ def _title(page: Path) -> str:
 
 def _navigation(catalogs: Sequence[Catalog], pages: list[str], prefix: str) -> list[Any]:
     def section(catalog: Catalog) -> list[Any]:
-        own = [page for page in pages if page.startswith(f"{catalog.name}/")]
+        own = [page for page in pages if page.startswith(f"{docs.folder_of(catalog)}/")]
         return [prefix + own[0], *({Path(page).stem: prefix + page} for page in own[1:])]
 
     sections = [{catalog.name: section(catalog)} for catalog in catalogs]
@@ -118,19 +126,24 @@ def _navigation(catalogs: Sequence[Catalog], pages: list[str], prefix: str) -> l
 
 
 def _publish(built: Path, out: Path) -> int:
-    names = {path.relative_to(built).as_posix() for path in built.rglob("*") if path.is_file()}
+    contents = {name: Path(entry).read_bytes() for name, entry in entries_under(built)}
+    refuse_links(out, _LISTING)
     listing = out / _LISTING
-    owned = set(listing.read_text(encoding="utf-8").splitlines()) if listing.is_file() else set()
-    for name in sorted(names - owned):
-        if os.path.lexists(out / name):
-            raise RunwireError(
-                f"{out / name}: will not overwrite a file that runwire did not generate"
-            )
-    out.mkdir(parents=True, exist_ok=True)
-    listing.write_text("\n".join(sorted(names | owned)), encoding="utf-8")
-    shutil.copytree(built, out, dirs_exist_ok=True)
-    for name in owned - names:
-        if (out / name).resolve().is_relative_to(out.resolve()):
-            (out / name).unlink(missing_ok=True)
-    listing.write_text("\n".join(sorted(names)), encoding="utf-8")
-    return len(names)
+    owned = set(listing.read_text("utf-8", "replace").splitlines()) if listing.is_file() else set()
+    for name in contents:
+        refuse_links(out, name)
+        if name not in owned and (out / name).exists():
+            raise not_ours(out / name)
+
+    def record(names: Iterable[str]) -> None:
+        replace_all({listing: "\n".join(sorted(names)).encode()})
+
+    record(owned | contents.keys())
+    # Before the new files are written, as an old name can differ from a new one only in its case.
+    for name in owned - contents.keys():
+        is_inside = not first_link(out, name) and resolved(out / name).is_relative_to(resolved(out))
+        if is_inside and (out / name).is_file():
+            (out / name).unlink()
+    replace_all({out / name: data for name, data in contents.items()})
+    record(contents)
+    return len(contents)

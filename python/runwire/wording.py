@@ -2,29 +2,14 @@
 
 import json
 import re
-import unicodedata
 from collections.abc import Iterable
-from functools import lru_cache
 
 from runwire import pointers
+from runwire.identifiers import LONGEST_NAME, is_name
 
-_LONGEST_NAME = 64
-_WORDS = re.compile(r"[\w$@][\w$@.:/~+\[\]-]*( [\w.-]+){0,2}")
-# Keys and tokens: a long unbroken run that mixes letters with digits, an address, or a URL.
-_SECRET = re.compile(r"(?=[A-Za-z]*[0-9])(?=[0-9]*[A-Za-z])[A-Za-z0-9]{16}|\w@\w|://")
-
-
-@lru_cache(maxsize=256)
-def _is_plain(text: str) -> bool:
-    letters = text.strip(" ")
-    if not letters.isascii():  # `\w` leaves out accents and vowel signs.
-        letters = "".join(c for c in letters if not unicodedata.category(c).startswith("M"))
-    return bool(_WORDS.fullmatch(letters)) and not _SECRET.search(letters)
-
-
-def is_name(text: str) -> bool:
-    """Tell whether `text` looks like a kind, field, tag or enum value rather than free text."""
-    return len(text) <= _LONGEST_NAME and _is_plain(text)
+# GitHub obeys `::name` at the start of a line. It and others obey `##[name` anywhere in one.
+_COMMAND = re.compile(r"\A *:(?=:)|##(?=(?:vso|teamcity)?\[)", re.IGNORECASE)
+_VERSION = re.compile(r"v?[0-9]+(?:[.-][0-9]+){0,2}(?:-[a-z]+)?")
 
 
 def quote(value: object) -> str:
@@ -32,6 +17,12 @@ def quote(value: object) -> str:
     if isinstance(value, str):
         return f'"{shorten(value, 48)}"' if not value or is_name(value) else "(text withheld)"
     return shorten(json.dumps(value), 24)
+
+
+def quote_version(value: object) -> str:
+    """A version can be a date too."""
+    is_version = isinstance(value, str) and len(value) <= 15 and _VERSION.fullmatch(value)
+    return f'"{value}"' if is_version else quote(value)
 
 
 def safe_pointer(steps: Iterable[str | int]) -> str:
@@ -45,7 +36,7 @@ def shorten(text: str, width: int) -> str:
 
 def suggestion(name: str, choices: Iterable[str]) -> str:
     """Return a "did you mean" clause for a misspelt name, or nothing."""
-    if len(name) > _LONGEST_NAME:
+    if len(name) > LONGEST_NAME:
         return ""
     from difflib import get_close_matches
 
@@ -55,10 +46,15 @@ def suggestion(name: str, choices: Iterable[str]) -> str:
 
 
 def printable(text: str) -> str:
-    """Escape whatever could steer a terminal or start a new line."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    """Escape whatever could steer a terminal or a CI runner, or start a new line."""
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    return _COMMAND.sub(lambda mark: f"{mark[0][:-1]}\\x{ord(mark[0][-1]):02x}", text)
+
+
+def printable_json(text: str) -> str:
+    """Respell ASCII JSON so that no string in it is a command to a CI runner."""
+    return _COMMAND.sub(lambda mark: f"{mark[0][:-1]}\\u{ord(mark[0][-1]):04x}", text)
 
 
 def counted(count: int, noun: str) -> str:

@@ -44,7 +44,7 @@ def main() -> None:
         _app(sys.argv[1:2])(prog_name="runwire")
     except KeyboardInterrupt:
         sys.exit(130)
-    except (RunwireError, OSError, MemoryError, OverflowError) as error:
+    except (RunwireError, OSError, MemoryError, OverflowError, RecursionError) as error:
         complain(_cause(error))
         _exit_quietly(2)
     finally:
@@ -104,6 +104,8 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
 def _cause(error: Exception) -> str:
     if isinstance(error, OSError):
         return ": ".join(map(str, filter(None, (error.filename, error.strerror or error))))
+    if isinstance(error, RecursionError):
+        return "a folder or a schema nests too deeply"
     return "out of memory" if isinstance(error, MemoryError) else str(error)
 
 

@@ -11,6 +11,7 @@ import typer
 from runwire.catalog import load_catalog
 from runwire.errors import RunwireError
 from runwire.input.sources import STDIN
+from runwire.paths import resolved
 from runwire_cli.arguments import CatalogOption, streams
 from runwire_cli.terminal import BadLines
 
@@ -63,7 +64,7 @@ def _write_privately(out: Path, lines: Iterable[bytes]) -> None:
         with out.open("wb") as device:
             device.writelines(lines)
         return
-    out = out.resolve()
+    out = resolved(out)
     if not out.parent.is_dir():
         raise RunwireError(f"{out.parent}: no such folder")
     descriptor, name = tempfile.mkstemp(dir=out.parent, prefix=f".{out.name}.")

@@ -73,12 +73,12 @@ def _text_line(finding: Finding) -> str:
 
 def _github_line(finding: Finding) -> str:
     def data(text: str) -> str:
-        return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
+        return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
 
     level = "notice" if finding.severity == "note" else finding.severity
-    file = data(finding.path).replace(":", "%3A").replace(",", "%2C")
+    file = printable(data(finding.path).replace(":", "%3A").replace(",", "%2C"))
     place = f"{finding.pointer}: " if finding.pointer else ""
-    message = data(f"{place}{finding.message}{_remarks(finding)}")
+    message = printable(data(f"{place}{finding.message}{_remarks(finding)}"))
     return f"::{level} file={file},line={finding.line},title={finding.rule}::{message}"
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from runwire.errors import LineError
-from runwire.wording import printable
+from runwire.wording import printable, printable_json
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -40,7 +40,7 @@ def coloured(text: str, tone: str) -> str:
 
 
 def print_json(document: Any) -> None:
-    print(json.dumps(document, indent=2))
+    print(printable_json(json.dumps(document, indent=2)))
 
 
 def print_table(rows: Sequence[Sequence[str]], *, right: Sequence[int] = ()) -> None:

@@ -20,8 +20,8 @@ ADAPTERS = EXAMPLES / "conformance"
 LANGUAGES = ["python", "typescript", "go"]
 
 
-def run(*command, cwd):
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+def run(*command, cwd, input=None):
+    done = subprocess.run(command, cwd=cwd, input=input, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -109,6 +109,19 @@ def test_conformance_and_streams(tmp_path, language, catalog):
     derived += damaged(load_catalog(catalog), [case.line for case in derived])
     result = runner.run(build(language, catalog, tmp_path), derived, timeout=120)
     assert result == (len(derived), [])
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_long_strings_and_exact_integers(tmp_path, language):
+    start = '{"type":"text_delta","content":%s,"turn":%s}'
+    escapes = '"%s1234567890123456\\\\"' % ('\\n\\"' * 3_500_000)
+    lines = [start % (escapes, '1,"big":9007199254740993'), start % ('""', "9007199254740993.0")]
+    command = build(language, "agent-code", tmp_path)
+    long, whole = run(*command, input="\n".join(lines) + "\n", cwd=tmp_path).splitlines()
+    assert json.loads(long.removeprefix("ok ")) == json.loads(lines[0])
+    assert '"turn":9007199254740993' in whole or (
+        language != "python" and whole.startswith("error")
+    )
 
 
 PROGRAMS = {

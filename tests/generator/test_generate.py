@@ -83,3 +83,44 @@ def test_settings_in_pyproject_are_checked(tmp_path):
     done = cli("generate", cwd=tmp_path)
     assert done.returncode == 2
     assert "targets[0].lang" in done.stderr
+
+
+def test_a_file_that_only_mentions_the_mark_is_not_ours(project):
+    mark = (project / "out/types.go").read_text().splitlines()[0]
+    for name, text in {"a.go": f'const M = "{mark}"', "b.go": f"{mark} Or so they say."}.items():
+        (project / "out" / name).write_text(text)
+    assert cli("generate", "--check", cwd=project).returncode == 0
+
+
+def test_a_nested_reference_is_left_alone(tmp_path):
+    for catalog, out in [("gemini-cli", "ref"), ("codex", "ref/in"), ("codex", "ref/a/b")]:
+        cli("docs", catalog, "--out", tmp_path / out)
+    inner = [*tmp_path.glob("ref/in/**/*.md"), *tmp_path.glob("ref/a/**/*.md")]
+    assert cli("docs", "codex", "--out", tmp_path / "ref").returncode == 0
+    assert inner and all(path.exists() for path in inner)
+    assert not list(tmp_path.glob("ref/gemini-cli/**/*.md"))
+    cli("docs", "codex", "--out", tmp_path / "ref/gemini-cli")
+    assert "holds another reference" in cli("docs", "--out", tmp_path / "ref").stderr
+
+
+def test_two_targets_cannot_share_a_file(tmp_path):
+    target = '[[targets]]\ncatalog = "codex"\nlang = "docs"\nout = "{}"\n'
+    (tmp_path / "runwire.toml").write_text(target.format("ref") + target.format("ref/codex"))
+    assert "two targets would write" in cli("generate", cwd=tmp_path).stderr
+    assert not (tmp_path / "ref").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "link"),
+    [([], "index.md"), ([], "codex"), (["--site"], "404.html"), (["--site"], ".runwire-site")],
+)
+def test_the_target_of_a_link_is_never_changed(tmp_path, options, link):
+    out, mine = tmp_path / "out", tmp_path / "mine"
+    cli("docs", "codex", *options, "--out", out)
+    (out / link).rename(mine)
+    (out / link).symlink_to(mine)
+    file = mine / "index.md" if mine.is_dir() else mine
+    file.write_text(edited := file.read_text() + "\nMine now.")
+    done = cli("docs", "codex", *options, "--out", out)
+    assert (done.returncode, file.read_text()) == (2, edited)
+    assert "is a link" in done.stderr

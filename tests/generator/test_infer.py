@@ -1,12 +1,14 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
 import runwire
 from runwire.bindings.planner import survey
 from runwire.catalog import built_in_names
 from runwire_generator import infer
 from runwire_generator.lint import lint
+from runwire_generator.targets import docs
 from tests.support import ROOT, copy_catalog, example, jsonl, valid_streams
 
 
@@ -80,6 +82,46 @@ def test_awkward_names_still_generate_and_stay_inside_the_folder(tmp_path, strea
     infer.draft([path := stream(events)], tmp_path / "c", fail)
     assert_covers(tmp_path / "c", path)
     assert set(runwire.load_catalog(tmp_path / "c").kinds) == set(kinds)
+
+
+@pytest.mark.parametrize(
+    "text", ["10.20.30.40", "kqzVbnWtrxLpGhds", "\u660e\u65e5\u8f9e\u3081\u307e"]
+)
+def test_data_is_no_field_no_kind_and_no_tag(tmp_path, stream, text):
+    event = {"type": "a", "by": {text: 1}, "parts": [{"type": text, "x": 1}, {"type": "b"}]}
+    errors = []
+    infer.draft([stream([event, {"type": text}])], tmp_path / "c", errors.append, "type", "")
+    written = {name: json.loads(data) for name, data in contents(tmp_path / "c").items()}
+    assert text not in f"{written} {errors}"
+    assert written["kinds/a.json"]["properties"]["by"]["additionalProperties"] == {
+        "type": "integer"
+    }
+    assert [error.line for error in errors] == [2]
+
+
+def test_file_names_can_live_on_windows_and_macos(tmp_path, stream):
+    kinds = ["Start", "start", "START", "aux", "con.opened", "NUL"]
+    infer.draft([stream({"type": kind} for kind in kinds[1:])], tmp_path / "c", fail, "type")
+    catalog = runwire.load_catalog(tmp_path / "c")
+    infer.extend(catalog, [stream([{"type": kinds[0]}])], tmp_path / "c", fail)
+    catalog = runwire.load_catalog(tmp_path / "c")
+    assert set(catalog.kinds) == set(kinds)
+    for names in (contents(tmp_path / "c"), docs.render([replace(catalog, name="aux")])):
+        assert len({name.lower() for name in names}) == len(names)
+        stems = {step.split(".")[0].lower() for name in names for step in name.split("/")}
+        assert stems.isdisjoint({"aux", "con", "nul"})
+
+
+def test_extending_writes_through_no_link(tmp_path, stream):
+    infer.draft([stream([{"type": "a"}])], folder := tmp_path / "c", fail, "type")
+    (folder / "kinds/a.json").rename(folder / "shared.json")
+    (folder / "kinds/a.json").symlink_to("../shared.json")
+    before, newer = contents(folder), [stream([{"type": "a", "size": 1}])]
+    with pytest.raises(runwire.RunwireError, match="is a link"):
+        infer.extend(runwire.load_catalog(folder), newer, folder, fail)
+    infer.extend(runwire.load_catalog(folder), newer, tmp_path / "copy", fail)
+    assert contents(folder) == before
+    assert_covers(tmp_path / "copy", *newer)
 
 
 def test_deep_values_and_endless_fields_stay_bounded(tmp_path, stream):

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from runwire.wording import counted, listed, printable
+from runwire.wording import counted, listed, printable, printable_json
 from runwire_generator import markdown
 from runwire_generator.diff.changes import Change
 
@@ -29,7 +29,8 @@ def as_text(changes: list[Change], allowed: Collection[str]) -> Iterator[str]:
         verdict += ", allowed" if change.breaks and change.id in allowed else ""
         yield printable(f"{change.id}: {sentence(change)} [{verdict}]")
         for whom, witness in change.witnesses.items():
-            yield f"    witness for {whom}: {json.dumps(witness, separators=(',', ':'))}"
+            text = printable_json(json.dumps(witness, separators=(",", ":")))
+            yield f"    witness for {whom}: {text}"
     breaking = [change for change in changes if change.breaks]
     approved = sum(change.id in allowed for change in breaking)
     tail = f", {approved} of them allowed" if approved else ""
@@ -71,5 +72,5 @@ def as_markdown(changes: list[Change], title: str) -> Iterator[str]:
             place = f" ({markdown.code(change.pointer)})" if change.pointer else ""
             breaks = f" Breaks {listed(change.breaks, 'and')}." if change.breaks else ""
             text = text.replace("the ", "The ", 1) if text.startswith("the ") else text
-            yield f"- {markdown.text(text)}{place}.{breaks}"
+            yield printable(f"- {markdown.text(text)}{place}.{breaks}")
     yield from () if changes else ["", "No changes."]

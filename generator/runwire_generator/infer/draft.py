@@ -11,6 +11,7 @@ from runwire.catalog.drafts import DIALECT
 from runwire.catalog.files import MANIFEST
 from runwire.catalog.keywords import Schema
 from runwire.errors import OnError, RunwireError
+from runwire.paths import resolved
 from runwire_generator.infer import fields
 from runwire_generator.infer.events import is_kind, observe
 from runwire_generator.infer.sketch import DESCRIPTION, Sketch
@@ -104,7 +105,7 @@ def _manifest(out: Path, kind: str, payload: str | None, envelope: Schema) -> Sc
     entry = {"kind": kind, "payload": payload, "time": next(times, None)}
     return {
         "format": 1,
-        "name": re.sub(r"[^A-Za-z0-9._-]+", "-", out.resolve().name).strip("._-") or "events",
+        "name": re.sub(r"[^A-Za-z0-9._-]+", "-", resolved(out).name).strip("._-") or "events",
         "version": "0.1",
         "description": DESCRIPTION,
         "envelopes": {"full" if payload else "flat": {k: v for k, v in entry.items() if v}},

@@ -22,8 +22,9 @@ from runwire.catalog.shapes import (
     options,
 )
 from runwire.errors import OnError, RunwireError
+from runwire.identifiers import is_name
+from runwire.paths import entries_under, resolved
 from runwire.validation.events import EventChecks
-from runwire.wording import is_name
 from runwire_generator.infer.events import Observed, is_kind, observe
 from runwire_generator.infer.sketch import DESCRIPTION, MAX_FIELDS, Sketch, is_field_name, tagged
 from runwire_generator.infer.workspace import Workspace, refuse_occupied, refuse_too_many
@@ -42,7 +43,7 @@ def extend(
         raise RunwireError(
             f"{catalog.location}: --extend needs a folder with kinds/ and all that they use"
         )
-    if out.resolve() != catalog.folder.resolve():
+    if resolved(out) != resolved(catalog.folder):
         refuse_occupied(out)
     additions = _Additions(catalog, values)
     for stream in streams:
@@ -50,15 +51,13 @@ def extend(
             assert observed.envelope
             additions.take(observed.envelope, observed, on_error)
 
-    paths = (
-        path
-        for path in sorted(catalog.folder.rglob("*"))
-        if path.is_file() and not path.is_symlink()
-    )
-    names = {path.relative_to(catalog.folder).as_posix(): path for path in paths}
-    workspace = Workspace(
-        {name: path.read_bytes() for name, path in names.items() if not name.startswith(".git/")}
-    )
+    contents = {
+        name: Path(entry).read_bytes()
+        for name, entry in entries_under(catalog.folder)
+        if not name.startswith(".git/")
+        and (name in files.read_so_far if entry.is_symlink() else entry.is_file())
+    }
+    workspace = Workspace(contents)
     additions.apply(workspace)
     return workspace.save(out)
 

@@ -13,7 +13,7 @@ from genson import SchemaBuilder
 
 from runwire.catalog.keywords import Schema
 from runwire.catalog.validators import is_time
-from runwire.wording import is_name
+from runwire.identifiers import is_name
 
 DESCRIPTION = "Inferred from streams."
 
@@ -72,7 +72,7 @@ def _wrap(value: Any, depth: int) -> Any:
         return {_MAP: [_wrap(member, depth + 1) for member in value.values()]}
     record = _members(value, value, depth)
     for tag in _TAG_FIELDS:
-        if isinstance(name := value.get(tag), str) and is_name(name) and " " not in name:
+        if isinstance(name := value.get(tag), str) and is_name(name):
             return {f"{_VARIANT}{tag}:{name}": record}
     return {_RECORD: record}
 

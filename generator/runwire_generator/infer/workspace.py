@@ -14,8 +14,10 @@ from runwire.catalog.drafts import DIALECT
 from runwire.catalog.keywords import Schema
 from runwire.catalog.origins import Origin
 from runwire.errors import RunwireError
+from runwire.paths import is_device_name, resolved
 from runwire.wording import counted
 from runwire_generator import samples
+from runwire_generator.files import refuse_links, replace_all
 from runwire_generator.json_layout import layout
 
 MAX_KINDS = 1000
@@ -39,8 +41,7 @@ class Workspace:
         return schema
 
     def add_kind(self, kind: str, schema: Schema, count: int, *, is_split: bool = False) -> None:
-        name = quote(kind, safe=" /" if is_split else " ")
-        self._new_kinds[kind] = file = f"kinds/{name}.json"
+        self._new_kinds[kind] = file = self._file_for(quote(kind, safe="/" if is_split else ""))
         description = f"Inferred from {counted(count, 'event')}." if count else "Has no payload."
         self.create(file, {"$schema": DIALECT, "description": description, **schema})
 
@@ -56,6 +57,21 @@ class Workspace:
         return [
             folder / file for file, data in self.files.items() if data != self._original.get(file)
         ]
+
+    def _file_for(self, name: str) -> str:
+        """Percent-encode letters until the file can live on Windows and macOS too."""
+        taken = {file.lower() for file in (*self.files, *self._documents)}
+        folder, slash, rest = name.rpartition("/")
+        letters = re.findall("%..|.", rest)
+        for index, letter in enumerate(letters):
+            stem = "".join(letters)
+            if (
+                not is_device_name(stem)
+                and f"kinds/{folder}{slash}{stem}.json".lower() not in taken
+            ):
+                break
+            letters[index] = letter if letter.startswith("%") else f"%{ord(letter):02X}"
+        return f"kinds/{folder}{slash}{''.join(letters)}.json"
 
     def _name_rivals(self, catalog: Catalog) -> bool:
         """Give an `x-name` to new things whose names collide, and tell whether there were any."""
@@ -88,13 +104,14 @@ class Workspace:
 
     def _write(self, folder: Path) -> None:
         self.files |= {file: f"{layout(doc)}\n".encode() for file, doc in self._documents.items()}
-        for file, data in self.files.items():
-            path = folder / file
-            if not path.is_file() or path.read_bytes() != data:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                staged = path.with_name(f".{path.name}.new")
-                staged.write_bytes(data)
-                staged.replace(path)
+        changed = {
+            file: data
+            for file, data in self.files.items()
+            if not (folder / file).is_file() or (folder / file).read_bytes() != data
+        }
+        for file in changed:
+            refuse_links(folder, file)
+        replace_all({folder / file: data for file, data in changed.items()})
 
 
 def _nameable(origin: Origin) -> Origin:
@@ -106,7 +123,7 @@ def _nameable(origin: Origin) -> Origin:
 
 
 def refuse_occupied(folder: Path) -> None:
-    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+    if resolved(folder).exists() and not (folder.is_dir() and not any(folder.iterdir())):
         raise RunwireError(f"{folder}: already exists; give --out a new or empty folder")
 
 

@@ -27,6 +27,7 @@ from runwire.catalog.shapes import (
     is_anything,
 )
 from runwire.errors import RunwireError
+from runwire.paths import is_device_name
 from runwire.validation.rules import RULES
 from runwire.wording import listed
 from runwire_generator import markdown, samples
@@ -36,6 +37,7 @@ from runwire_generator.rendering import environment, mark
 from runwire_generator.targets.plain_words import filter_lines, rule_lines
 
 SCHEMA_FILE = "schema.json"
+_LONGEST_SLUG = 120
 
 
 class Row(NamedTuple):
@@ -47,10 +49,11 @@ class Row(NamedTuple):
 
 def render(catalogs: Sequence[Catalog], *, with_schemas: bool = False) -> dict[str, str]:
     """Render the pages. `with_schemas` links each overview to a schema file beside it."""
-    if len({catalog.name for catalog in catalogs}) < len(catalogs):
-        raise RunwireError("two of the catalogs have the same name")
+    if len({folder_of(catalog).lower() for catalog in catalogs}) < len(catalogs):
+        raise RunwireError("two of the catalogs have the same name, or differ only in its case")
     templates = environment(
         "docs",
+        folder=folder_of,
         text=markdown.text,
         code=markdown.code,
         field=lambda path: markdown.code(pointers.label(path)),
@@ -71,7 +74,9 @@ def render(catalogs: Sequence[Catalog], *, with_schemas: bool = False) -> dict[s
         ]
         jobs += [("types.md", "types", {})] if catalog.types else []
         for page, template, context in jobs:
-            pages[f"{catalog.name}/{page}"] = templates.get_template(f"{template}.md.j2").render(
+            pages[f"{folder_of(catalog)}/{page}"] = templates.get_template(
+                f"{template}.md.j2"
+            ).render(
                 catalog=catalog,
                 book=book,
                 rows=partial(book.rows, page),
@@ -93,9 +98,9 @@ class Book:
         for kind in catalog.kinds.values():
             family, *rest = re.split(r"[./]", kind.name)
             self.families.setdefault(family if rest else "", []).append(kind)
-        pages = _slugs([family or "events" for family in self.families])
+        pages = _slugs([_portable(family) or "events" for family in self.families])
         self.page_of = {
-            kind.name: f"kinds/{page}.md"
+            kind.name: f"kinds/{_portable(page)}.md"
             for page, kinds in zip(pages, self.families.values(), strict=True)
             for kind in kinds
         }
@@ -204,9 +209,19 @@ class Book:
         return f"{text} ({', '.join(limits)})" if limits else text
 
 
+def folder_of(catalog: Catalog) -> str:
+    return _portable(catalog.name)
+
+
+def _portable(name: str) -> str:
+    """Make a name that Windows can give to a file, and that is no way out of the folder."""
+    name = f"_{name}" if is_device_name(name) else name
+    return f"{name}_" if name.endswith(".") else name
+
+
 def _slugs(names: list[str]) -> list[str]:
-    slugs: list[str] = []
+    slugs: dict[str, None] = {}
     for name in names:
-        slug = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-") or "x"
-        slugs.append(slug if slug not in slugs else f"{slug}--{len(slugs)}")
-    return slugs
+        slug = re.sub(r"[^a-z0-9_]+", "-", name.lower())[:_LONGEST_SLUG].strip("-") or "x"
+        slugs[slug if slug not in slugs else f"{slug}--{len(slugs)}"] = None
+    return list(slugs)

@@ -22,7 +22,7 @@ from runwire.input.stream import Event, open_stream
 from runwire.validation.checker import Checker
 from runwire.validation.options import Options
 from runwire.validation.streams import refuse_endless
-from runwire.wording import quote, safe_pointer
+from runwire.wording import quote_version, safe_pointer
 
 
 def read(
@@ -97,7 +97,7 @@ def decoder(format: Format) -> Callable[[bytes], Any]:
         value = codec.parse(text)
         event = read_event(value)
         if version and type(value) is dict and not version.supports(value.get(version.field)):
-            message = f"version {quote(value[version.field])} is not supported"
+            message = f"version {quote_version(value[version.field])} is not supported"
             raise DecodeError(message).inside(version.field)
         return event
 

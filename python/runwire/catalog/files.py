@@ -13,6 +13,7 @@ from urllib.parse import unquote
 
 from runwire.catalog.origins import BrokenCatalog, Origin
 from runwire.errors import CatalogError
+from runwire.paths import entries_under
 from runwire.wording import suggestion
 
 _PACKAGE = Path(__file__).resolve().parent.parent
@@ -88,7 +89,7 @@ class Files:
         return BUILT_IN / file.removeprefix("../") if self.is_borrowed(file) else self.folder / file
 
     def name_of(self, path: Path) -> str:
-        real = path.parent.resolve() / path.name
+        real = Path(os.path.realpath(path.parent), path.name)
         return Path(os.path.relpath(real, self.folder.resolve())).as_posix()
 
     def is_borrowed(self, file: str) -> bool:
@@ -110,9 +111,14 @@ class Files:
     def under(self, subfolder: str) -> Iterator[tuple[str, str]]:
         """Yield the name and file of each schema in a subfolder."""
         root = self.folder / subfolder
-        for steps in sorted(path.parts[len(root.parts) :] for path in root.rglob("[!.]*.json")):
-            name = "/".join(steps)
-            yield unquote(name.removesuffix(".json")), f"{subfolder}/{name}"
+        try:
+            names = [name for name, _ in entries_under(root)] if root.is_dir() else []
+        except OSError as error:
+            raise CatalogError(f"{error.filename}: {error.strerror}") from None
+        for steps in sorted(name.split("/") for name in names if name.endswith(".json")):
+            if not steps[-1].startswith("."):
+                name = "/".join(steps)
+                yield unquote(name.removesuffix(".json")), f"{subfolder}/{name}"
 
     def mentioning(self, text: str) -> Iterator[str]:
         """Yield the JSON and YAML files within reach that hold a text, nearest first."""
@@ -158,7 +164,7 @@ class Files:
     def _roots(self) -> list[Path]:
         source = self.path(self.source or MANIFEST)
         folders = (self.folder, source.parent, Path())
-        return list(dict.fromkeys(folder.resolve() for folder in folders))
+        return list(dict.fromkeys(Path(os.path.realpath(folder)) for folder in folders))
 
     @cached_property
     def _searched(self) -> list[str]:
@@ -172,7 +178,7 @@ def _walk(root: Path) -> Iterator[Path]:
     folders = [root]
     for folder in folders:
         try:
-            entries = sorted(folder.iterdir())
+            entries = sorted(folder.iterdir(), key=lambda path: path.name)
         except OSError:
             continue
         for path in entries:

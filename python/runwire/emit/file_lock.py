@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from runwire.errors import SinkError
+from runwire.paths import resolved
 
 
 def lock(file: io.FileIO, path: Path) -> Callable[[], None]:
@@ -19,7 +20,7 @@ def lock(file: io.FileIO, path: Path) -> Callable[[], None]:
         return partial(filelock.unlock_descriptor, file.fileno())
 
     # On Windows a lock keeps readers out too, so it goes on a file beside this one.
-    beside = filelock.FileLock(f"{path.resolve()}.lock", blocking=False, thread_local=False)
+    beside = filelock.FileLock(f"{resolved(path)}.lock", blocking=False, thread_local=False)
     try:
         beside.acquire()
     except filelock.Timeout:

@@ -1,5 +1,6 @@
 """Wraps each event, whole, in a CloudEvent."""
 
+import re
 from collections.abc import Iterator
 from urllib.parse import quote
 
@@ -10,6 +11,10 @@ from runwire.export.ids import Ids, compact
 from runwire.input.items import BadRecord, Pause
 from runwire.input.stream import Event
 from runwire.runs.intake import Entry, Intake
+
+_NONCHARACTERS = "".join(chr(plane << 16 | low) for plane in range(17) for low in (0xFFFE, 0xFFFF))
+_FORBIDDEN = re.compile(f"[\\x00-\\x1f\\x7f-\\x9f\\ufdd0-\\ufdef{_NONCHARACTERS}]")
+"""No attribute may hold these. In an HTTP header, a newline would start another header."""
 
 
 class CloudEvents:
@@ -31,7 +36,7 @@ class CloudEvents:
                     "specversion": "1.0",
                     "id": self._ids.new(),
                     "source": sources.get(catalog) or f"/{catalog}",
-                    "type": ".".join(filter(None, ("runwire", catalog, entry.kind))),
+                    "type": _type(catalog, entry.kind),
                     **({"time": entry.time} if is_time(entry.time) else {}),
                     "datacontenttype": "application/json",
                     "data": msgspec.Raw(text),
@@ -40,3 +45,8 @@ class CloudEvents:
 
     def finish(self) -> Iterator[bytes]:
         return iter(())
+
+
+def _type(catalog: str, kind: str | None) -> str:
+    name = ".".join(filter(None, ("runwire", catalog, kind)))
+    return name if name.isprintable() else _FORBIDDEN.sub(lambda found: quote(found[0]), name)

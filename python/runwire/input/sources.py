@@ -16,6 +16,7 @@ from runwire.errors import SourceError
 from runwire.input import following
 from runwire.input.compression import decompressed
 from runwire.input.items import Seam
+from runwire.paths import entries_under
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | IO[Any] | Iterable[str | bytes]
 """A path, `-` for standard input, the content itself, an open file, or lines."""
@@ -39,24 +40,20 @@ def expand(sources: Iterable[Source]) -> list[Source]:
     for source in sources:
         if not isinstance(source, str | os.PathLike) or not os.path.isdir(source):  # noqa: PTH112
             found.append(source)
-        elif streams := sorted(_streams_in(os.fspath(source))):
+        elif streams := _streams_in(os.fspath(source)):
             found += streams
         else:
             raise SourceError(f"{name_of(source)}: no .jsonl or .ndjson files in this folder")
     return found
 
 
-def _streams_in(folder: str) -> Iterator[str]:
-    """Leave out named pipes, which could block for ever, and links to folders, which can loop."""
+def _streams_in(folder: str) -> list[str]:
+    """Leave out named pipes, which could block for ever."""
     try:
-        entries = list(os.scandir(folder))
+        named = (entry for name, entry in entries_under(folder) if name.lower().endswith(SUFFIXES))
+        return [entry.path for entry in named if entry.is_file()]
     except OSError as error:
-        raise SourceError(f"{folder}: {error.strerror}") from None
-    for entry in entries:
-        if entry.is_dir(follow_symlinks=False):
-            yield from _streams_in(entry.path)
-        elif entry.name.lower().endswith(SUFFIXES) and entry.is_file():
-            yield entry.path
+        raise SourceError(f"{error.filename}: {error.strerror}") from None
 
 
 def size_of(source: Source) -> int:

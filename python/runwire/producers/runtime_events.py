@@ -11,9 +11,8 @@ from runwire.producers import CONVERTER, producer_of
 from runwire.producers.base import Fields, Producer, Scalar, text
 from runwire.runs import facts
 from runwire.runs.facts import End, Fact, Outcome
-from runwire.runs.reasons import cause
+from runwire.runs.reasons import cause, restated
 from runwire.runs.totals import NOTHING, USAGE, Totals, added
-from runwire.wording import is_name
 
 _CANCELLED = End("cancelled", "interrupted")
 _UNFINISHED = End("incomplete", "unfinished turn")
@@ -172,9 +171,7 @@ class Reader(Producer):
         outcome: Any = exit.get("outcome")
         reason = text(exit.get("reason"))
         if outcome in get_args(Outcome):  # The converter's own.
-            return End(
-                outcome, None if outcome == "succeeded" else reason if is_name(reason) else "error"
-            )
+            return End(outcome, None if outcome == "succeeded" else restated(reason))
         is_broken = outcome in ("disconnected", "malformed_stream")
         has_failed = exit.get("exit_code") or exit.get("error") or is_broken
         was_cut_short = self._was_stopped and (has_failed or self._last_turn.outcome != "succeeded")

@@ -18,7 +18,7 @@ from runwire.input.headers import Layout
 from runwire.input.items import BadRecord, Pause
 from runwire.input.stream import Event
 from runwire.validation.events import EventChecks
-from runwire.wording import counted, quote
+from runwire.wording import counted, quote_version
 
 
 class Entry(NamedTuple):
@@ -121,7 +121,7 @@ class _Headers:
         version, stated = self._version, header.version
         if version and stated != version.current and not version.supports(stated):
             pointer = pointers.join([version.field])
-            raise _Refused(pointer, f"version {quote(stated)} is not supported")
+            raise _Refused(pointer, f"version {quote_version(stated)} is not supported")
         kind = header.kind
         if type(kind) is not str:
             kind = self._other_kind(header, event.text)

@@ -2,6 +2,8 @@
 
 import re
 
+from runwire.identifiers import is_name
+
 _CAUSES = [
     ("quota", r"\b402\b|quota|billing|credit|usage limit"),
     (
@@ -18,6 +20,11 @@ _CAUSES = [
     ("API error", r"\b[45]\d\d\b|\bapi\b|retry limit|unavailable|server.error"),
 ]
 _READ = 400
+_OTHERS = re.compile(
+    r"(turn|output) limit|output retries|no (final answer|answer|events|model call)|job failed"
+    r"|exit (code -?\d{1,10}|status)|cut off|damaged event|unanswered call|stopped early"
+    r"|(unfinished|queued) turn|sub-agent (stopped|still running)"
+)
 
 
 def cause(*said: object, default: str = "error") -> str:
@@ -28,3 +35,9 @@ def cause(*said: object, default: str = "error") -> str:
             if re.search(pattern, text):
                 return name
     return default
+
+
+def restated(reason: str) -> str:
+    """Keep the reason in a converted stream if it is ours or a name, as anyone can write one."""
+    is_ours = any(reason == name for name, _ in _CAUSES) or _OTHERS.fullmatch(reason)
+    return reason if is_ours or is_name(reason) else "error"

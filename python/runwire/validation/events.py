@@ -15,6 +15,7 @@ from runwire.catalog.closed_form import Drift, closed_form
 from runwire.catalog.parts import Part
 from runwire.catalog.validators import text_validator
 from runwire.validation.faults import Fault
+from runwire.wording import quote_version
 
 if TYPE_CHECKING:
     from runwire.validation.explain import Check, Explainer
@@ -86,7 +87,9 @@ class EventChecks:
         stated = event.get(version.field) if version and type(event) is dict else None
         if not version or version.supports(stated):
             return None
-        problem = f'version {{name}} is not supported; the catalog describes "{version.current}"'
-        fault = Fault("unsupported-version", problem, version.field, name=stated)
+        problem = f'is not supported; the catalog describes "{version.current}"'
+        fault = Fault(
+            "unsupported-version", f"version {quote_version(stated)} {problem}", version.field
+        )
         fault.is_error = True
         return fault

@@ -28,6 +28,7 @@ from runwire.catalog.shapes import (
     resolve,
 )
 from runwire.catalog.unions import tag_name
+from runwire.identifiers import is_name
 from runwire.validation.constraints import Constraints
 from runwire.validation.faults import (
     MAX_FAULTS,
@@ -44,7 +45,7 @@ from runwire.validation.faults import (
     unlisted,
     wrong_type,
 )
-from runwire.wording import is_name, quote, suggestion
+from runwire.wording import quote, suggestion
 
 Check: TypeAlias = Callable[[Any], list[Fault] | None]
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from runwire import pointers
 from runwire.catalog.keywords import json_type
-from runwire.wording import counted, is_name, listed, quote, shorten, suggestion
+from runwire.identifiers import is_name
+from runwire.wording import counted, listed, quote, shorten, suggestion
 
 MAX_FAULTS = 100
 """An object or array gives at most this many errors, and this many notes."""

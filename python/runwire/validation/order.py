@@ -5,11 +5,12 @@ from typing import Any
 
 from runwire import pointers
 from runwire.catalog.model import Pair, Selector, Severities
+from runwire.identifiers import is_name
 from runwire.validation.findings import Collector
 from runwire.validation.numbering import Numbering
 from runwire.validation.runs import Run
 from runwire.validation.steps import StepTables
-from runwire.wording import is_name, listed, quote
+from runwire.wording import listed, quote
 
 Key = tuple[Any, ...]
 

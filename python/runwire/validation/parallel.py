@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -109,6 +110,8 @@ def local_workers(files: Sequence[Source], jobs: int | None) -> Iterator["Execut
     """Give a pool of processes for these files, or None where one process does better."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     jobs = min(jobs or cores or 1, len(files))
+    if sys.platform == "win32":
+        jobs = min(jobs, 61)  # It cannot wait for more.
     if jobs < 2 or not _is_large(files) or not all(map(_is_shareable, files)):
         yield None
         return

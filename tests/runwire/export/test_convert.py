@@ -140,3 +140,11 @@ def test_lean_applies_the_documented_filter():
     }
     with pytest.raises(runwire.RunwireError, match="no lean envelope"):
         list(runwire.convert(jsonl(example("codex")), "lean"))
+
+
+def test_no_control_character_reaches_a_cloudevents_attribute():
+    odd = "a\r\nce-x: \x00\x85\uffff\u00e9"
+    event = {**example("productize")[0], "kind": odd, "run_id": odd}
+    [cloud] = parsed(runwire.convert(jsonl([event]), "cloudevents"))
+    assert cloud["type"] == "runwire.productize.a%0D%0Ace-x: %00%C2%85%EF%BF%BF\u00e9"
+    assert (cloud["source"].isprintable(), cloud["data"]) == (True, event)

@@ -28,7 +28,16 @@ def test_a_fault_in_the_envelope_is_one_finding_for_all_kinds():
     assert finding.count == 10
 
 
-@pytest.mark.parametrize("text", [SECRET, "please fix the billing bug for Ada", "ada@example.com"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        SECRET,
+        "please fix the billing bug for Ada",
+        "ada@example.com",
+        "10.20.30.40",
+        "\u660e\u65e5\u8f9e\u3081\u307e\u3059",
+    ],
+)
 def test_free_text_reaches_no_finding(text):
     start, update = example("productize")[0], example("productize")[6]
     update["payload"]["update"]["blocks"] = [{"type": text}]

@@ -40,7 +40,7 @@ export class DecodeError extends Error {
 }
 
 const MAYBE_LARGE = /\d{16}|\d[eE]\+?\d{3}/;
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+const QUOTE_OR_NUMBER = /"|-?\d[\d.eE+-]*/g;
 
 /** Starts the strings that stand in for big integers. No input can guess it. */
 const STAND_IN = `bigint${Math.random().toFixed(16).slice(2)}:`;
@@ -56,7 +56,7 @@ export function parse(line: string): unknown {
     throw new DecodeError("not JSON");
   }
   if (!MAYBE_LARGE.test(text)) return value;
-  const guarded = text.replace(STRING_OR_NUMBER, guardNumber);
+  const guarded = guardNumbers(text);
   if (guarded === text) return value;
   return JSON.parse(guarded, (_, member) =>
     typeof member === "string" && member.startsWith(STAND_IN)
@@ -65,8 +65,34 @@ export function parse(line: string): unknown {
   );
 }
 
+function guardNumbers(json: string): string {
+  const tokens = new RegExp(QUOTE_OR_NUMBER);
+  let guarded = "";
+  let done = 0;
+  for (let found = tokens.exec(json); found; found = tokens.exec(json)) {
+    const token = found[0];
+    if (token === '"') {
+      tokens.lastIndex = endOfString(json, found.index);
+      continue;
+    }
+    const standIn = guardNumber(token);
+    if (standIn === token) continue;
+    guarded += json.slice(done, found.index) + standIn;
+    done = tokens.lastIndex;
+  }
+  return guarded + json.slice(done);
+}
+
+/** A pattern for a whole string would run out of stack on one with many escapes. */
+function endOfString(json: string, opening: number): number {
+  for (let quote = json.indexOf('"', opening + 1); ; quote = json.indexOf('"', quote + 1)) {
+    let start = quote;
+    while (json[start - 1] === "\\") start--;
+    if ((quote - start) % 2 === 0) return quote + 1;
+  }
+}
+
 function guardNumber(token: string): string {
-  if (token.startsWith('"')) return token;
   if (/^-?\d+$/.test(token)) {
     return Number.isSafeInteger(Number(token)) ? token : `"${STAND_IN}${token}"`;
   }

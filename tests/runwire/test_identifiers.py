@@ -1,0 +1,73 @@
+import json
+import random
+from contextlib import suppress
+from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits
+
+import pytest
+
+from runwire.catalog import built_in_names, load_catalog
+from runwire.identifiers import is_name
+from tests.support import ROOT, outside
+
+ALPHABETS = {
+    "hex": digits + "abcdef",
+    "base32": ascii_uppercase + "234567",
+    "base36": ascii_lowercase + digits,
+    "base62": ascii_letters + digits,
+    "base64": ascii_letters + digits + "+/",
+    "base64url": ascii_letters + digits + "-_",
+    "letters": ascii_letters,
+    "lower case": ascii_lowercase,
+}
+
+
+@pytest.mark.parametrize("alphabet", ALPHABETS.values(), ids=ALPHABETS)
+@pytest.mark.parametrize("prefix", ["", "session_token_"])
+def test_at_most_one_token_in_a_thousand_passes(alphabet, prefix):
+    dice = random.Random(1)
+    tokens = (prefix + "".join(dice.choices(alphabet, k=16)) for _ in range(10_000))
+    assert sum(map(is_name, tokens)) <= 10
+
+
+def test_at_least_99_real_names_in_100_pass():
+    names = {kind for name in built_in_names() for kind in load_catalog(name).kinds}
+
+    def take_fields(schema):
+        if isinstance(schema.get("properties"), dict):
+            names.update(schema["properties"])
+        return schema
+
+    for path in [*ROOT.glob("schema/**/*.json"), *outside("outside/**/*.json")]:
+        with suppress(ValueError):
+            json.loads(path.read_bytes(), object_hook=take_fields)
+    assert len(names) > 500
+    assert sum(map(is_name, names)) >= 0.99 * len(names)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("ttft_ms", "sha256", "x86_64", "p99_latency_ms", "2fa_enabled", "AWSRegion", "404"),
+        *("$ref", "@timestamp", "__typename", "$/cancelRequest", "user[name]", "Order::Paid"),
+        *("item/agentMessage/delta", "mcp__github__create_pull_request", "s3:ObjectCreated:Put"),
+        *("OTEL_EXPORTER_OTLP_ENDPOINT", "com.example.order.created", "model-4-5-20251101"),
+        *("gr\u00f6\u00dfe", "\u7528\u6237\u540d", "\u0438\u043c\u044f", "type "),
+    ],
+)
+def test_a_name_passes(name):
+    assert is_name(name)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("192.168.0.7", "10.0.0.1:80", "fe80::1", "dead:beef::cafe", "aa:bb:cc:dd:ee:ff"),
+        *("ada@example.com", "db.example.com", "https://x.test", "/home/ada", "src/plan.md"),
+        *("123-45-6789", "4111111111111111", "550e8400-e29b-41d4-a716-446655440000"),
+        *("fire Ada", "weplantoselltheshopnextweekend", "a" + "_" * 62 + "!"),
+        "\u660e\u65e5\u4f1a\u793e\u3092\u8f9e\u3081\u307e\u3059",
+        "\u0e09\u0e31\u0e19\u0e08\u0e30\u0e25\u0e32\u0e2d\u0e2d\u0e01",
+    ],
+)
+def test_data_does_not(text):
+    assert not is_name(text)
