@@ -57,10 +57,13 @@ class Output:
 
     def _candidates(self) -> Iterator[Path]:
         """Yield only what this target could have written: a subfolder may be another's."""
+        suffixes = {Path(name).suffix for name in self.files}
         for path in self.folder.iterdir() if resolved(self.folder).is_dir() else ():
-            yield path
-            if _ROOT_PAGE in self.files and _is_folder(path) and not self.owns(path / _ROOT_PAGE):
-                yield from path.glob("*.md")
+            if "".join(path.suffixes) in suffixes:  # Unlike a copy, such as types.ts.orig.
+                yield path
+            is_catalog = _is_folder(path) and not self.owns(path / _ROOT_PAGE)
+            if _ROOT_PAGE in self.files and is_catalog:
+                yield from (path / "index.md", path / "types.md")
                 yield from (path / "kinds").glob("*.md") if _is_folder(path / "kinds") else ()
 
 

@@ -27,8 +27,8 @@ _SMALL_NUMBER = re.compile(r"[+-]?[0-9]{1,3}(?:\.[0-9]{1,3}){0,2}")
 _PLACE = re.compile(
     r"""  (?: [0-9a-f]{1,4} [:-] ){5,} [0-9a-f]{1,4}  # A network address.
         | [0-9a-f:]* :: [0-9a-f:]*
-        | .* (?: \.(?: com | net | org ) | :[0-9]{2,} )  # A host.
-        | .* / .* \.(?:[ch]|csv|env|go|java|json|md|pdf|py|rs|[jt]sx?|txt|ya?ml)  # A file.
+        | .* (?: \.(?: com | io | net | org ) | :[0-9]{2,} )  # A host.
+        | .* / .* \.(?:[ch]|csv|env|go|java|json|md|pdf|pem|py|rs|[jt]sx?|toml|txt|ya?ml)  # A file.
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -45,6 +45,10 @@ _FOLLOWERS = dict(
     n:acdefgiklnopstuvy o:abcdfgiklmnoprstuvw p:adeiloprstuy q:u r:acdefgiklmnoprstuvy
     s:acehiklopstuy t:acdehiloprstuy u:abcdegilmnprst v:aeio w:aehinors x:ceiptx y:lmnpst z:aez
     """.split()  # noqa: SIM905
+)
+_ABBREVIATION = re.compile(  # Common in programs, but spelt like no word.
+    r"[^a-z0-9]*(?:a11y|amz|e2e|i18n|k8s|l10n|mcp|ttf[bt]|utf8|(?:ip)?v[0-9]|p[59][059])",
+    re.IGNORECASE,
 )
 _LIMITS = ((16, -7), (11, 6), (0, 14))
 """From each length on, the score that a stretch must stay below."""
@@ -67,6 +71,11 @@ def _is_name(text: str) -> bool:
     if len(words) > _MAX_WORDS or max(map(len, words)) > _LONGEST_WORD:
         return False
     parts = [(len(part), _score(part)) for part in _PART.findall(text)]
+    # Marks seldom cut random text into words, unless they are put in at even steps.
+    is_grouped = len(parts) > 2 and len(set(map(len, re.split("[-_]", text)))) == 1
+    is_grouped &= len(text) >= _LIMITS[0][0] and not re.search("[./:]", text)
+    bonus = -1 if is_grouped else 4
+    parts = [(size, score - bonus if score <= 1 else score) for size, score in parts]
     for start in range(len(parts)):
         length = total = 0
         for size, score in parts[start:]:
@@ -77,6 +86,8 @@ def _is_name(text: str) -> bool:
 
 
 def _score(part: str) -> int:
+    if _ABBREVIATION.fullmatch(part):
+        return 0
     score = 0
     for piece in _PIECE.findall(part):
         if piece.isdigit():
@@ -84,7 +95,7 @@ def _score(part: str) -> int:
             continue
         score += 2 * (len(piece) < 3) + max(0, len(piece) - 10)
         score += sum(-1 if b in _FOLLOWERS[a] else 3 for a, b in pairwise(piece.lower()))
-    return score - 4 if score <= 1 else score  # Marks seldom cut random text into words.
+    return score
 
 
 def _in_ascii(text: str) -> str:

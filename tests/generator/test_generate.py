@@ -92,6 +92,14 @@ def test_a_file_that_only_mentions_the_mark_is_not_ours(project):
     assert cli("generate", "--check", cwd=project).returncode == 0
 
 
+def test_a_copy_of_a_generated_file_is_left_alone(project):
+    copies = [project / "out" / name for name in ("types.go.orig", "types.backup.go")]
+    for copy in copies:
+        copy.write_bytes((project / "out/types.go").read_bytes())
+    assert cli("generate", cwd=project).returncode == 0
+    assert all(copy.exists() for copy in copies)
+
+
 def test_a_nested_reference_is_left_alone(tmp_path):
     for catalog, out in [("gemini-cli", "ref"), ("codex", "ref/in"), ("codex", "ref/a/b")]:
         cli("docs", catalog, "--out", tmp_path / out)

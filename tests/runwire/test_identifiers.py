@@ -29,6 +29,17 @@ def test_at_most_one_token_in_a_thousand_passes(alphabet, prefix):
     assert sum(map(is_name, tokens)) <= 10
 
 
+@pytest.mark.parametrize(("groups", "size"), [(4, 4), (3, 6), (5, 5)])
+@pytest.mark.parametrize("alphabet", [ascii_lowercase, ascii_uppercase + digits])
+def test_nor_do_tokens_in_groups(alphabet, groups, size):
+    dice = random.Random(1)
+    tokens = (
+        "-".join("".join(dice.choices(alphabet, k=size)) for _ in range(groups))
+        for _ in range(10_000)
+    )
+    assert sum(map(is_name, tokens)) <= 10
+
+
 def test_at_least_99_real_names_in_100_pass():
     names = {kind for name in built_in_names() for kind in load_catalog(name).kinds}
 
@@ -48,6 +59,7 @@ def test_at_least_99_real_names_in_100_pass():
     "name",
     [
         *("ttft_ms", "sha256", "x86_64", "p99_latency_ms", "2fa_enabled", "AWSRegion", "404"),
+        *("e2e_ttfb_ms", "mcp__k8s__kubectl_get", "x-amz-cf-id", "user-list-item-view"),
         *("$ref", "@timestamp", "__typename", "$/cancelRequest", "user[name]", "Order::Paid"),
         *("item/agentMessage/delta", "mcp__github__create_pull_request", "s3:ObjectCreated:Put"),
         *("OTEL_EXPORTER_OTLP_ENDPOINT", "com.example.order.created", "model-4-5-20251101"),

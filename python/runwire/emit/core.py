@@ -61,6 +61,11 @@ class Emitter:
         self._has_users_sink = any(type(leaf) not in _COUNT_DELIVERIES for leaf in leaves)
         files = [leaf for leaf in leaves if isinstance(leaf, FileSink)]
         self.sequencer = sequencer or (files[0].sequencer if files else Sequencer())
+        # Streams and users' sinks may all lead to one place, so they count as one thing.
+        own: list[Any] = [
+            leaf if type(leaf) in (Bus, FileSink, MemorySink) else None for leaf in leaves
+        ]
+        self._needs: dict[Hashable, int] = dict.fromkeys([self.sequencer, *own], 0)
         for file in files:
             if run_field and self._number_field:
                 file.recall(run_field, self._number_field)
@@ -71,13 +76,14 @@ class Emitter:
         """Stamp and write an event, and return it. Members that are ABSENT are left out."""
         if self._is_inherited:
             raise SinkError("a forked child would repeat its parent's numbers: make a new emitter")
-        if this_thread.promised is not None:
-            return self._put_off(members, stamp, this_thread.promised)
+        if (promised := this_thread.promised) is not None:
+            if promised and promised.keys().isdisjoint(self._needs):
+                return self._write_in_between(members, stamp, promised)
+            return self._put_off(members, stamp, promised)
         with self.sequencer.lock:
             number = self.sequencer.last(self._run) + 1
-            return undisturbed(
-                partial(self._write, members, stamp), {(self.sequencer, self._run): number}
-            )
+            promised = {**self._needs, (self.sequencer, self._run): number}
+            return undisturbed(partial(self._write, members, stamp), promised)
 
     def after_fork(self) -> None:
         self._is_inherited = self._number_field is not None
@@ -107,6 +113,20 @@ class Emitter:
                 self._on_written(entry.event)
         return entry.event
 
+    def _write_in_between(
+        self, members: Members, stamp: Stamp, promised: dict[Hashable, int]
+    ) -> Any:
+        """Write at once, as the write that this call interrupts uses nothing that this one does."""
+        deliveries = this_thread.deliveries
+        try:
+            promised.update(self._needs)
+            with self.sequencer.lock:
+                return self._write(members, stamp)
+        finally:
+            this_thread.deliveries = deliveries
+            for need in () if this_thread.waiting else self._needs:
+                del promised[need]
+
     def _put_off(self, members: Members, stamp: Stamp, promised: dict[Hashable, int]) -> Any:
         """Check an event now, and write it after the one that this call interrupts."""
         count = (self.sequencer, self._run)
@@ -119,7 +139,7 @@ class Emitter:
             for field in fields(written):
                 setattr(draft.event, field.name, getattr(written, field.name))
 
-        promised[count] = number
+        promised.update({**self._needs, count: number})
         this_thread.waiting.append(write)
         return draft.event
 

@@ -19,7 +19,7 @@ T = TypeVar("T")
 class _ThisThread(threading.local):
     def __init__(self) -> None:
         self.promised: dict[Hashable, int] | None = None
-        """The last number promised for each run. None while the thread is not writing."""
+        """What is in use, and the last number promised for each run. None while not writing."""
         self.waiting: deque[Callable[[], object]] = deque()
         self.deliveries = 0
         """Goes up just before a sink lets an event out, with no step between at which a handler

@@ -1,5 +1,7 @@
 """The sink protocol, and the sinks that need no more than a few lines."""
 
+import io
+import select
 import threading
 from typing import Any, NamedTuple, Protocol, TextIO
 
@@ -32,12 +34,16 @@ class FanOut:
         self.sinks = sinks
 
     def __call__(self, entry: Entry, /) -> None:
-        failures = []
+        failures, stop = [], None
         for sink in self.sinks:
             try:
                 sink(entry)
             except Exception as error:
                 failures.append(error)
+            except BaseException as error:  # A signal handler is ending the program.
+                stop = stop or error
+        if stop:
+            raise stop
         if failures:
             raise ExceptionGroup(f"{len(failures)} of {len(self.sinks)} sinks failed", failures)
 
@@ -55,14 +61,17 @@ class StreamSink:
 
     def write(self, line: bytes) -> None:
         with self._lock:
-            if hasattr(self._stream, "buffer"):  # JSON Lines is UTF-8, whatever the locale says.
+            try:
                 self._stream.flush()
-                this_thread.deliveries += 1
-                self._stream.buffer.write(line)
-            else:
-                text = line.decode()
-                this_thread.deliveries += 1
-                self._stream.write(text)
+            except RuntimeError:  # A signal handler has interrupted the program's own print.
+                line = b"\n" + line
+            buffer: Any = getattr(self._stream, "buffer", None)
+            if isinstance(raw := getattr(buffer, "raw", buffer), io.RawIOBase):
+                return _write_whole(raw, line)
+            # JSON Lines is UTF-8, whatever the locale says.
+            data: Any = line if buffer else line.decode()
+            this_thread.deliveries += 1
+            (buffer or self._stream).write(data)
             self._stream.flush()
 
     def after_fork(self) -> None:
@@ -71,6 +80,24 @@ class StreamSink:
     def _make_lock(self) -> None:
         self._lock = threading.RLock()
         forks.wait_for(self._lock)  # Else a child would hold a copy of a buffered line.
+
+
+def _write_whole(raw: io.RawIOBase, line: bytes) -> None:
+    """Finish the line even if a signal handler raises while a full pipe holds it up."""
+    counts: list[Any] = []
+
+    def write_rest() -> None:
+        while (done := sum(counts)) < len(line):
+            # One call both writes and records, so that no handler can come between the two.
+            counts.extend(filter(None, map(raw.write, [memoryview(line)[done:]])))
+            if sum(counts) == done:
+                select.select([], [raw], [])  # Another program has made the pipe non-blocking.
+
+    try:
+        this_thread.deliveries += 1
+        write_rest()
+    finally:
+        write_rest()
 
 
 class MemorySink:

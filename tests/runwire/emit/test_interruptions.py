@@ -185,6 +185,51 @@ def test_a_sink_can_emit():
     assert [(e.sequence, e.kind) for e in sink.events] == [(1, "turn.started"), (2, "acme.seen")]
 
 
+def test_a_sink_can_write_elsewhere_at_once(tmp_path):
+    def note(entry):
+        with FileSink(tmp_path / "notes.jsonl") as file:
+            emitter = RuntimeEmitter(file)
+            emitter.emit("acme.seen")
+            emitter.emit("acme.noted")
+        seen.extend(event.kind for event in runwire.read(file.path))
+
+    seen = []
+    RuntimeEmitter(note).emit("turn.started")
+    assert seen == ["acme.seen", "acme.noted"]
+
+
+def test_an_exit_in_one_sink_does_not_starve_the_next():
+    with pytest.raises(SystemExit):
+        Journal(FanOut(sys.exit, sink := MemorySink()), "r").emit("run.started")
+    assert [event.kind for event in sink.events] == ["run.started"]
+
+
+FULL_PIPE = """
+import signal, sys
+from runwire.emit import Journal, StreamSink
+journal = Journal(StreamSink(sys.stdout), "r")
+def handle(*_):
+    journal.emit("shutdown.requested")
+    print(file=sys.stderr, flush=True)
+    sys.exit(0)
+signal.signal(signal.SIGALRM, handle)
+journal.emit("run.started")
+signal.setitimer(signal.ITIMER_REAL, 0.2)
+journal.emit("shutdown.draining", {"source": "x" * 2_000_000})
+signal.pause()
+"""
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs POSIX timers")
+@pytest.mark.parametrize("options", [[], ["-u"]])
+def test_an_exit_while_the_pipe_is_full_tears_no_line(options):
+    command = [sys.executable, *options, "-c", FULL_PIPE]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+        assert child.stderr.readline() == b"\n"
+        events = list(runwire.read(child.stdout.read(), "productize"))
+    assert (events[-1].kind, events[-1].seq) == ("shutdown.requested", len(events))
+
+
 TIMER = """
 import signal, sys, threading
 from runwire.emit import Bus, FanOut, FileSink, Journal, StreamSink
