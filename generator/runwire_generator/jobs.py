@@ -6,68 +6,61 @@ from typing import Any, Literal
 
 import msgspec
 
-from runwire.bindings.planner import plan_bindings
-from runwire.catalog import Catalog, built_in_names, load_catalog
+from runwire.catalog import built_in_names, load_catalog
 from runwire.errors import RunwireError
 from runwire.paths import resolved
+from runwire_generator import targets
 from runwire_generator.output import Output
-
-Language = Literal["python", "typescript", "go", "docs"]
 
 
 class Target(msgspec.Struct, forbid_unknown_fields=True):
-    lang: Language
+    lang: targets.Language | Literal["docs"]
     out: str
     catalog: str | list[str] = []
     """Several only for docs, where none means every built-in one."""
     standalone: bool = True
     """Python only. If false, the package uses the codec in runwire instead of a copy."""
+    strict: bool = False
+    """Fail where bindings would have plain JSON in place of a type."""
 
 
 class _Settings(msgspec.Struct, forbid_unknown_fields=True):
     targets: list[Target]
 
 
-def project_outputs(start: Path) -> list[Output]:
+def project_outputs(start: Path, *, strict: bool = False) -> list[Output]:
     """Render the targets of the nearest runwire.toml, or pyproject.toml with `[tool.runwire]`."""
     file, table = _find_settings(start)
     try:
-        targets = msgspec.convert(table, _Settings).targets
+        listed = msgspec.convert(table, _Settings).targets
     except msgspec.ValidationError as error:
         raise RunwireError(f"{file}: {error}") from None
-    places = [(target.lang, resolved(file.parent / target.out)) for target in targets]
-    if not targets or len(set(places)) < len(places):
-        problem = "two targets have the same lang and out" if targets else "lists no targets"
+    places = [(target.lang, resolved(file.parent / target.out)) for target in listed]
+    if not listed or len(set(places)) < len(places):
+        problem = "two targets have the same lang and out" if listed else "lists no targets"
         raise RunwireError(f"{file}: {problem}")
-    return [render(target, file.parent) for target in targets]
+    return [render(target, file.parent, strict=strict) for target in listed]
 
 
-def render(target: Target, base: Path) -> Output:
+def render(target: Target, base: Path, *, strict: bool = False) -> Output:
     """Render a target whose paths are relative to `base`."""
     names = [target.catalog] if isinstance(target.catalog, str) else target.catalog
     catalogs = [load_catalog(n if n in built_in_names() else base / n) for n in names]
     folder = base / target.out
-    if target.lang != "docs" and len(catalogs) != 1:
-        raise RunwireError(f"the {target.lang} target for {folder} needs exactly one catalog")
-    return Output(target.lang, folder, _files(target, catalogs, folder))
-
-
-def _files(target: Target, catalogs: list[Catalog], folder: Path) -> dict[str, str]:
-    # Imported one by one, since the Python target alone loads hundreds of modules.
     if target.lang == "docs":
         from runwire_generator.targets import docs
 
-        return docs.render(catalogs or [load_catalog(name) for name in built_in_names()])
-    plan = plan_bindings(catalogs[0], target.lang)
-    if target.lang == "python":
-        from runwire_generator.targets import python
-
-        return python.render(plan, standalone=target.standalone)
-    from runwire_generator.targets import go, typescript
-
-    return (
-        go.render(plan, resolved(folder).name) if target.lang == "go" else typescript.render(plan)
-    )
+        pages = docs.render(catalogs or [load_catalog(name) for name in built_in_names()])
+        return Output(target.lang, folder, pages)
+    if len(catalogs) != 1:
+        raise RunwireError(f"the {target.lang} target for {folder} needs exactly one catalog")
+    package = targets.Package(resolved(folder).name, target.standalone)
+    files, remarks = targets.render(target.lang, catalogs[0], package)
+    notes = [f"{catalogs[0].files.place(each.origin)}: {each.message}" for each in remarks]
+    if notes and (strict or target.strict):
+        more = f" (and {len(notes) - 1} more; `runwire lint` lists all)" if notes[1:] else ""
+        raise RunwireError(f"{notes[0]}; strict generation does not allow that{more}")
+    return Output(target.lang, folder, files, notes)
 
 
 def _find_settings(start: Path) -> tuple[Path, Any]:

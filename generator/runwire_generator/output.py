@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +20,8 @@ class Output:
     target: str
     folder: Path
     files: Mapping[str, str]
+    notes: Sequence[str] = ()
+    """What the user should know, such as where a type is plain JSON."""
 
     def differences(self) -> dict[Path, str]:
         """Map each file that is not as it should be to `missing`, `stale` or `left over`."""

@@ -1,6 +1,5 @@
 """What the targets share: templates, the mark on generated files, and comment text."""
 
-import json
 import textwrap
 from collections.abc import Callable
 from pathlib import Path
@@ -8,10 +7,11 @@ from typing import Any
 
 import jinja2
 
-from runwire.bindings.declarations import Primitive, Type, Wrapper
-from runwire.wording import listed
+from runwire.bindings.declarations import Doc
+from runwire.wording import shorten
 
-TEMPLATES = Path(__file__).parent / "templates"
+_TARGETS = Path(__file__).parent / "targets"
+_LONGEST_DEFAULT = 60
 
 
 def mark(target: str) -> str:
@@ -26,7 +26,7 @@ def banner(target: str, catalog: str, comment: str) -> str:
 
 def environment(target: str, **filters: Callable[..., Any]) -> jinja2.Environment:
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES / target),
+        loader=jinja2.FileSystemLoader(_TARGETS / target),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -35,6 +35,11 @@ def environment(target: str, **filters: Callable[..., Any]) -> jinja2.Environmen
     templates.filters.update(filters)
     templates.tests["a"] = lambda value, name: type(value).__name__ == name
     return templates
+
+
+def copied(target: str, name: str) -> str:
+    """Return a file that is the same for every catalog."""
+    return (_TARGETS / target / name).read_text(encoding="utf-8")
 
 
 def paragraph(text: str) -> str:
@@ -46,12 +51,11 @@ def wrapped(text: str, width: int) -> list[str]:
     return textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
 
 
-def known_values(type: Type) -> str:
-    """List the known values of an enum, for a language whose types do not show them."""
-    while isinstance(type, Wrapper):
-        type = type.inner
-    if not isinstance(type, Primitive) or not type.known:
-        return ""
-    return (
-        f"Known values: {listed((json.dumps(v, ensure_ascii=False) for v in type.known), 'and')}."
-    )
+def default_of(doc: Doc) -> str:
+    return shorten(doc.default or "", _LONGEST_DEFAULT)
+
+
+def prose(doc: Doc) -> str:
+    """Say in one paragraph all that a schema notes."""
+    default = f"Default: `{default_of(doc)}`." if doc.default else ""
+    return paragraph(f"{'Deprecated.' * doc.is_deprecated} {doc.text} {default}")

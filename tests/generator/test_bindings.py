@@ -1,114 +1,114 @@
-"""Compiles and runs the bindings of every catalog in every language."""
+"""Holds the bindings of every language to the contract."""
 
 import json
-import os
 import random
 import re
-import subprocess
 import sys
 
 import pytest
 
 from runwire.bindings import codec, dynamic
 from runwire.catalog import built_in_names, load_catalog
-from runwire_generator import jobs, output
 from runwire_generator.conformance import runner
 from runwire_generator.conformance.cases import Case, cases
-from tests.support import AWKWARD, EXAMPLES, copy_catalog, record, require, valid_streams
+from tests import random_schemas
+from tests.generator import constructs
+from tests.generator.toolchains import LANGUAGES, adapters, run
+from tests.oracle import of_schema
+from tests.support import AWKWARD, EXAMPLES, outside, valid_streams, write_json
 
-ADAPTERS = EXAMPLES / "conformance"
-LANGUAGES = ["python", "typescript", "go"]
-
-
-def run(*command, cwd, input=None):
-    done = subprocess.run(command, cwd=cwd, input=input, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+UNUSUAL = '"half": "\\ud83d \\udc00", "big": [18446744073709551617, -9007199254740993], "e": 1e300}'
 
 
 def damaged(catalog, lines):
     """Damage lines at random. Every decoder must agree with the classes built in memory."""
     dice, read = random.Random(7), dynamic.event_reader(catalog)
-    junk = [
-        "",
-        '"',
-        "\\",
-        "{",
-        "}",
-        "[",
-        "]",
-        ",",
-        ":",
-        " ",
-        "-",
-        ".5",
-        "null",
-        "\\ud83d",
-        "é",
-        "\t",
-    ]
+    junk = ["", *'"\\{}[],: -\t\u00e9', ".5", "null", "\\ud83d"]
     for line in dice.choices([line for line in lines if not re.search(r"\d{15}", line)], k=500):
         at = dice.randrange(len(line))
         line = line[:at] + dice.choice(junk) + line[at + dice.choice([0, 1, 1, 9]) :]
         try:
             read(codec.parse(line))
-            yield Case("damaged", line, "kept")
+            # A Rust string cannot hold half a surrogate pair.
+            yield Case("damaged", line, "kept or refused" if "\\ud83d" in line else "kept")
         except codec.DecodeError:
             yield Case("damaged", line, "refused")
 
 
-def build(language, catalog, folder, program=None):
-    """Generate and check bindings, and return the command of a program or of the adapter."""
-    output.write([jobs.render(jobs.Target(language, "events", str(catalog)), folder)])
-    if language == "python":
-        (folder / "main.py").write_text(program or (ADAPTERS / "adapter.py").read_text())
-        cache = f"--cache-dir={folder.parent / 'mypy'}"
-        run(
-            sys.executable,
-            "-m",
-            "mypy",
-            "--strict",
-            cache,
-            "events",
-            *["main.py"] * bool(program),
-            cwd=folder,
-        )
-        # Without site-packages, the bindings cannot lean on runwire or on anything else.
-        return [sys.executable, "-S", folder / "main.py", "events"]
-    if language == "typescript":
-        (folder / "main.ts").write_text(program or 'export * from "./events/index.js";')
-        flags = ["--strict", "--noUnusedLocals", "--noUncheckedIndexedAccess", "--target", "es2020"]
-        run(require("tsc"), *flags, "--module", "nodenext", "main.ts", cwd=folder)
-        return [
-            require("node"),
-            *([] if program else [ADAPTERS / "adapter.mjs"]),
-            folder / "main.js",
-        ]
-    (folder / "go.mod").write_text("module example\n\ngo 1.18\n")
-    (folder / "main.go").write_text(program or (ADAPTERS / "adapter.go").read_text())
-    assert run(require("gofmt"), "-l", "events", cwd=folder) == ""
-    run(require("go"), "vet", "./...", cwd=folder)
-    run("go", "build", "-o", "main", ".", cwd=folder)
-    return [folder / "main"]
+def kept(path):
+    return [
+        Case(path.name, line.decode().strip(), "kept") for line in path.open("rb") if line.strip()
+    ]
+
+
+def own_cases(catalog):
+    found = cases(load_catalog(catalog))
+    found += [case for _, path in valid_streams(catalog) for case in kept(path)]
+    found.append(Case("unusual values", f"{found[0].line[:-1]}, {UNUSUAL}", "kept"))
+    return [*found, *damaged(load_catalog(catalog), [case.line for case in found])]
+
+
+def random_cases(seed, folder):
+    """Half of the schemas stand at the root, and half in a field."""
+    dice = random.Random(seed)
+    document = random_schemas.document(dice, dice.choice([4, 7, 2019, 2020]))
+    if seed % 2:
+        document["allOf"] = [{"type": "object", "properties": {"a": document["allOf"][0]}}]
+    values = (random_schemas.value(dice, document, document, 5) for _ in range(60))
+    lines = sorted(set(map(json.dumps, filter(of_schema(document), values))))
+    return write_json(folder / f"s{seed}.json", document), [
+        Case(f"seed {seed}", line, "kept") for line in lines
+    ]
+
+
+@pytest.fixture(scope="module")
+def suites(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("schemas")
+    found = {catalog: own_cases(catalog) for catalog in [*built_in_names(), AWKWARD]}
+    for pointer in ("", "#/$defs/Plan"):
+        catalog = f"{EXAMPLES / 'deploy.schema.json'}{pointer}"
+        found[catalog] = cases(load_catalog(catalog))
+    found |= constructs.suites(folder)
+    found |= dict(random_cases(seed, folder) for seed in range(16))
+    for path in outside("schemas/*/schema.json"):
+        catalog = f"{path}{'#/components/schemas/Event' * (path.parent.name == 'openapi')}"
+        found[catalog] = kept(path.with_name("good.jsonl")) + cases(load_catalog(catalog))
+    for path in outside("outside/acp/schema-1.7.0.json"):
+        found[f"{path}#/$defs/SessionUpdate"] = kept(path.with_name("good.jsonl"))
+    return found
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
-@pytest.mark.parametrize("catalog", [*built_in_names(), AWKWARD], ids=os.path.basename)
-def test_conformance_and_streams(tmp_path, language, catalog):
-    derived = cases(load_catalog(catalog))
-    for _, path in valid_streams(catalog):
-        derived += [
-            Case(path.name, line.decode().strip(), "kept")
-            for line in path.open("rb")
-            if line.strip()
-        ]
-    unusual = (
-        '"half": "\\ud83d \\udc00", "big": [18446744073709551617, -9007199254740993], "e": 1e300}'
+def test_the_contract(tmp_path, language, suites):
+    commands = adapters(language, list(suites), tmp_path)
+    results = (
+        runner.run(*each, timeout=120) for each in zip(commands, suites.values(), strict=True)
     )
-    derived.append(Case("unusual values", f"{derived[0].line[:-1]}, {unusual}", "kept"))
-    derived += damaged(load_catalog(catalog), [case.line for case in derived])
-    result = runner.run(build(language, catalog, tmp_path), derived, timeout=120)
-    assert result == (len(derived), [])
+    assert {
+        name: r.failures[:3] for name, r in zip(suites, results, strict=True) if r.failures
+    } == {}
+
+
+def assert_round_trip(catalog, found):
+    read = dynamic.event_reader(load_catalog(catalog))
+    for case in found:
+        back = json.loads(codec.dump(read(codec.parse(case.line))))
+        assert runner.first_difference(json.loads(case.line), back) is None, case
+
+
+@pytest.mark.filterwarnings("ignore::runwire.errors.CatalogWarning")
+def test_random_schemas_in_memory(tmp_path):
+    found = [random_cases(seed, tmp_path) for seed in range(100, 300)]
+    assert sum(len(lines) for _, lines in found) > 1000
+    for each in found:
+        assert_round_trip(*each)
+
+
+@pytest.mark.parametrize(
+    "path", outside("outside/schemastore/*/schema.json"), ids=lambda p: p.parent.name
+)
+def test_schemastore_in_memory(path):
+    assert_round_trip(path, kept(path.with_name("good.jsonl")))
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
@@ -116,69 +116,12 @@ def test_long_strings_and_exact_integers(tmp_path, language):
     start = '{"type":"text_delta","content":%s,"turn":%s}'
     escapes = '"%s1234567890123456\\\\"' % ('\\n\\"' * 3_500_000)
     lines = [start % (escapes, '1,"big":9007199254740993'), start % ('""', "9007199254740993.0")]
-    command = build(language, "agent-code", tmp_path)
+    (command,) = adapters(language, ["agent-code"], tmp_path)
     long, whole = run(*command, input="\n".join(lines) + "\n", cwd=tmp_path).splitlines()
     assert json.loads(long.removeprefix("ok ")) == json.loads(lines[0])
     assert '"turn":9007199254740993' in whole or (
         language != "python" and whole.startswith("error")
     )
-
-
-PROGRAMS = {
-    "python": """
-import events
-
-event = events.decode(LINE)
-match event:
-    case events.JobPausedEvent():
-        minutes: int = event.payload.minutes
-        print(event.seq, minutes + 1)
-""",
-    "typescript": """
-import { decode } from "./events/index.js";
-
-const event = decode(LINE);
-switch (event.kind) {
-  case "job.paused": {
-    const minutes: number = event.payload.minutes;
-    // @ts-expect-error: the payload is narrowed, and not `any`.
-    event.payload.error;
-    console.log(`${event.seq} ${minutes + 1}`);
-  }
-}
-""",
-    "go": """
-package main
-
-import (
-	"example/events"
-	"fmt"
-)
-
-func main() {
-	event, _ := events.Decode([]byte(LINE))
-	switch e := event.(type) {
-	case *events.JobPausedEvent:
-		var seq uint64 = e.Seq
-		if events.KindOf(e) == "job.paused" {
-			fmt.Println(seq, e.Payload.Minutes+1)
-		}
-	}
-}
-""",
-}
-
-
-@pytest.mark.parametrize("language", LANGUAGES)
-def test_a_new_kind_is_one_file(tmp_path, language):
-    catalog = copy_catalog("productize", tmp_path / "catalog")
-    (catalog / "kinds/job.paused.json").write_text(
-        json.dumps(record(["minutes"], minutes={"type": "integer"}))
-    )
-    event = {"schema_version": "1.0", "run_id": "r", "seq": 7, "ts": "2026-01-01T00:00:00Z"}
-    line = json.dumps({**event, "kind": "job.paused", "payload": {"minutes": 4}})
-    program = PROGRAMS[language].replace("LINE", json.dumps(line))
-    assert run(*build(language, catalog, tmp_path, program), cwd=tmp_path) == "7 5\n"
 
 
 @pytest.mark.parametrize(
@@ -199,12 +142,3 @@ def test_bad_decoders_fail(script, words):
         command, cases(load_catalog("codex")), timeout=1 if "sleep" in script else 60
     )
     assert words in result.failures[0].problem
-
-
-@pytest.mark.parametrize("language", LANGUAGES)
-@pytest.mark.parametrize("pointer", ["", "#/$defs/Plan"], ids=["kinds", "no tag"])
-def test_bindings_of_a_schema_file(tmp_path, language, pointer):
-    catalog = f"{EXAMPLES / 'deploy.schema.json'}{pointer}"
-    derived = cases(load_catalog(catalog))
-    result = runner.run(build(language, catalog, tmp_path), derived, timeout=120)
-    assert result == (len(derived), []) and len(derived) > 15

@@ -132,9 +132,9 @@ def enum(keyword, *values):
         ({**STRING, "pattern": "^id-[0-9]+$"}, {**STRING, "pattern": "^id-[0-9]{1,3}$"}, [STREAMS]),
         (STRING, {**STRING, "format": "date-time"}, [STREAMS, BINDINGS]),
         (enum("enum", "a", "b"), enum("enum", "a", "b", "c"), [READERS]),
-        (enum("enum", "a", "b", "c"), enum("enum", "a", "b"), [STREAMS]),
+        (enum("enum", "a", "b", "c"), enum("enum", "a", "b"), [STREAMS, BINDINGS]),
         (enum("x-extensible-enum", "a"), enum("x-extensible-enum", "a", "b"), []),
-        (STRING, enum("enum", "text", "b"), [STREAMS]),
+        (STRING, enum("enum", "text", "b"), [STREAMS, BINDINGS]),
         ({"type": "array"}, {"type": "array", "minItems": 1}, [STREAMS]),
         (
             {"type": "array", "items": STRING},

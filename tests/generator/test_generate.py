@@ -1,5 +1,9 @@
+import sys
+
 import pytest
 
+from runwire.errors import RunwireError
+from runwire_generator import jobs
 from tests.support import cli, record, write_catalog
 
 STRING = {"type": "string"}
@@ -52,33 +56,34 @@ def test_a_foreign_file_stops_the_whole_run(project):
 
 
 @pytest.mark.parametrize(
-    ("kinds", "words"),
+    "schema",
     [
-        (
-            {"a": record(**{"x-y": STRING, "x_y": STRING})},
-            "kinds/a.json#/properties/x_y: the fields",
-        ),
-        ({"a.b": record(), "a_b": record()}, "kinds/a_b.json: this and kinds/a.b.json"),
-        ({"a": record(x={"type": "array", "prefixItems": [STRING]})}, "/properties/x/prefixItems"),
-        ({"a": record(x={"oneOf": [record(p=STRING), record(q=STRING)]})}, "/properties/x/oneOf"),
-        ({"a": {**record(p=STRING), "additionalProperties": STRING}}, "/additionalProperties"),
-        (
-            {"a": {**record(), "if": {"required": ["p"]}, "then": record(q=STRING)}},
-            "kinds/a.json#/then",
-        ),
+        {"not": STRING},
+        {"additionalProperties": False, "oneOf": [record(["p"], p=STRING)], "type": "object"},
     ],
+    ids=["no type", "no value"],
 )
-def test_what_cannot_be_expressed_stops_with_its_place(project, kinds, words):
+def test_plain_json_is_reported_and_strict_refuses_it(project, schema):
     before = snapshot(project / "out")
-    write_catalog(project / "catalog", kinds)
-    done = cli("generate", cwd=project)
+    write_catalog(project / "catalog", {"a": record(x=schema, y=STRING)})
+    done = cli("generate", "--strict", cwd=project)
     assert (done.returncode, snapshot(project / "out")) == (2, before)
-    assert words in done.stderr
+    assert "kinds/a.json#/properties/x: " in done.stderr
+    done = cli("generate", cwd=project)
+    assert (done.returncode, done.stderr.count("kinds/a.json#/properties/x: ")) == (0, 1)
+    assert "X json.RawMessage" in (project / "out/events.go").read_text()
+    assert "kinds/a.json#/properties/x" in cli("lint", project / "catalog").stdout
+
+
+def test_pydantic_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "datamodel_code_generator", None)
+    with pytest.raises(RunwireError, match=r"pip install 'runwire\[pydantic\]'"):
+        jobs.render(jobs.Target("pydantic", "out", "codex"), tmp_path)
 
 
 def test_settings_in_pyproject_are_checked(tmp_path):
     (tmp_path / "pyproject.toml").write_text(
-        '[tool.runwire]\ntargets = [{lang = "rust", out = "x"}]\n'
+        '[tool.runwire]\ntargets = [{lang = "cobol", out = "x"}]\n'
     )
     done = cli("generate", cwd=tmp_path)
     assert done.returncode == 2

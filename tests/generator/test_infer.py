@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 import runwire
-from runwire.bindings.planner import survey
+from runwire.bindings.planner import plan_bindings
 from runwire.catalog import built_in_names
 from runwire_generator import infer
 from runwire_generator.lint import lint
@@ -23,7 +23,7 @@ def contents(folder):
 
 
 def assert_covers(folder, *streams):
-    assert survey(runwire.load_catalog(folder))[1] == []
+    assert plan_bindings(runwire.load_catalog(folder)).remarks == []
     for stream in streams:
         assert {f.rule for f in runwire.validate(stream, folder, events_only=True)} <= {
             "unknown-value"

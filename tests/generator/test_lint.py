@@ -26,8 +26,9 @@ FAULTS = [
     (KIND, lambda s: s.pop("examples"), "missing-example", ""),
     (KIND, lambda s: s.pop("description"), "missing-description", ""),
     (KIND, field("x", description=""), "missing-description", "/properties/x"),
-    (KIND, field("tool-id"), "name-collision", "/properties/tool-id"),
-    (KIND, field("x", prefixItems=[{}]), "not-bindable", "/properties/x/prefixItems"),
+    (KIND, lambda s: s.update({"x-name": "unknown"}), "name-collision", ""),
+    (KIND, field("x", **{"not": {"const": 1}}), "not-bindable", "/properties/x"),
+    (KIND, field("x", type="string", const=1), "unsatisfiable", "/properties/x"),
     ("catalog.json", lambda s: s["stream"].update(run="sid"), "bad-rule", "/stream/run"),
     (
         "catalog.json",

@@ -32,10 +32,10 @@ def test_diff_of_one_kind_in_files_of_two_names(tmp_path):
     assert diff(old, new) == []
 
 
-def test_generate_writes_no_decoder_that_refuses_them(tmp_path):
+def test_bindings_have_a_class_for_them(tmp_path):
     schema = write_json(tmp_path / "e.json", {"oneOf": [*TAGGED, ERROR]})
-    done = cli("generate", schema, "--lang", "python", "--out", tmp_path / "out")
-    assert (done.returncode, "/oneOf/2" in done.stderr) == (2, True)
+    (event,) = runwire.read(['{"err": "no"}'], schema)
+    assert event.err == "no"
 
 
 def test_lint_finds_a_misspelt_kind_field(tmp_path):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from runwire import pointers
-from runwire.catalog import Catalog, Envelope, event_schema
+from runwire.catalog import Catalog, Envelope, event_schema, parts
 from runwire.catalog.keywords import json_type
 from runwire.catalog.shapes import (
     Array,
@@ -80,9 +80,7 @@ def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[Case]:
                     continue
                 changed = _with(event, change.path, change.value)
                 is_kept = is_valid(changed)
-                is_tag_removed = change.path == envelope.kind and change.value is _REMOVED
-                # A decoder may insist on a tag, even one that has a default.
-                if not (is_kept or change.is_fault) or (is_kept and is_tag_removed):
+                if not (is_kept or change.is_fault):
                     continue
                 tried.add(key)
                 pointer = pointers.join(change.path)
@@ -101,7 +99,7 @@ def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[Case]:
 
 
 def _changes(
-    catalog: Catalog, declared: Shape, value: Any, path: Path
+    catalog: Catalog, declared: Shape, value: Any, path: Path, *, is_option: bool = False
 ) -> Iterator[tuple[object, _Change]]:
     """Yield changes to a value and its parts, each with the place in the catalog that it tests."""
     shape = catalog.resolve(declared)
@@ -109,13 +107,10 @@ def _changes(
     changes: list[_Change] = []
     if isinstance(shape, Convention):
         inner = [(shape.shape, value, path)]
-    elif path:
-        allowed = {*options(shape, catalog.types)}
-        allowed |= {"integer"} if "number" in allowed else set()
-        changes.append(_Change("null", path, None, is_fault=True))
-        wrong = [
-            v for v in ONE_OF_EACH_TYPE if json_type(v) not in allowed and "any" not in allowed
-        ]
+    elif path and not is_option:
+        allowed = parts.allowed_types(shape.parts) if shape.parts else _types(catalog, shape)
+        changes.append(_Change("null", path, None, is_fault="null" not in allowed))
+        wrong = [value for value in ONE_OF_EACH_TYPE if json_type(value) not in allowed]
         changes += [_Change("a wrong type", path, v, is_fault=True) for v in wrong[:1]]
 
     match shape, value:
@@ -158,7 +153,18 @@ def _changes(
     yield from ((declared.origin, change) for change in changes)
     for member_shape, member, member_path in inner:
         if member_shape:
-            yield from _changes(catalog, member_shape, member, member_path)
+            yield from _changes(
+                catalog, member_shape, member, member_path, is_option=member_path == path
+            )
+
+
+def _types(catalog: Catalog, shape: Shape) -> set[str]:
+    types = {*options(shape, catalog.types)}
+    return (
+        {*parts.ALL_TYPES}
+        if "any" in types
+        else types | ({"integer"} if "number" in types else set())
+    )
 
 
 def _with(document: Any, path: Path, value: Any) -> Any:

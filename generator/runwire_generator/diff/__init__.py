@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from runwire.bindings.planner import survey
+from runwire.bindings.planner import plan_bindings
 from runwire.catalog import Catalog
 from runwire_generator.diff.changes import BINDINGS, Change
 from runwire_generator.diff.edits import Edit, Walker
@@ -15,7 +15,7 @@ __all__ = ["Change", "diff"]
 
 def diff(old: Catalog, new: Catalog) -> list[Change]:
     new = aligned(old, new)
-    old_plan, new_plan = survey(old)[0], survey(new)[0]
+    old_plan, new_plan = plan_bindings(old), plan_bindings(new)
     walker = Walker(old, new, old_plan, new_plan)
     # The same edit turns up under every kind and envelope that uses what it changed.
     grouped: dict[tuple[str, str], list[Edit]] = {}
@@ -24,12 +24,9 @@ def diff(old: Catalog, new: Catalog) -> list[Change]:
     changes = judge(old, new, list(grouped.values()))
 
     def removed_types() -> Iterator[Change]:
+        remaining = {declaration.name for declaration in new_plan.declarations}
         for origin, name in old_plan.by_origin.items():
-            if (
-                origin.is_shared_type
-                and name not in new_plan.by_name
-                and name not in walker.renamed
-            ):
+            if origin.is_shared_type and name not in remaining and name not in walker.renamed:
                 place = origin.file.removesuffix(".json")
                 yield Change(
                     f"type-removed:{place}", f"the type {name} is removed", breaks=[BINDINGS]

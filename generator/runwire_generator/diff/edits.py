@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from runwire import pointers
 from runwire.bindings import naming
 from runwire.bindings.declarations import Plan
-from runwire.bindings.lowering import primitive
+from runwire.bindings.scalars import primitive_name
 from runwire.catalog import Catalog
 from runwire.catalog.origins import Origin
 from runwire.catalog.shapes import (
@@ -286,12 +286,14 @@ class Walker:
             bare = [replace(shape, constraints={}) for shape in (old, new)]
             sides = (Side(bare[0], bare[0], whole=old), Side(bare[1], bare[1], whole=new))
             message = f"the value {'; '.join(phrases)}"
-            yield Edit(
-                "values-changed", new.origin, message, place, sides, old.constant != new.constant
-            )
+            # A closed list is an exact type, and Go and Rust have a name for each value.
+            breaks = old.constant != new.constant or bool(removed or (was and not now))
+            breaks |= _openness(old) != _openness(new) and bool(now) and not new.extensible
+            yield Edit("values-changed", new.origin, message, place, sides, breaks)
         bare = [replace(shape, values=None) for shape in (old, new)]
         for edit in self._limits(old, new, bare[0], bare[1], place):
-            yield replace(edit, breaks_bindings=primitive(old) != primitive(new))
+            types = {primitive_name(shape.type, shape.constraints) for shape in (old, new)}
+            yield replace(edit, breaks_bindings=len(types) > 1)
 
     def _limits(
         self, old: Shape, new: Shape, old_bare: Shape, new_bare: Shape, place: Place

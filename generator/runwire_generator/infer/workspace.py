@@ -1,14 +1,13 @@
-"""A catalog in the making. It reaches its folder only once it loads and generates."""
+"""A catalog in the making. It reaches its folder only once it loads."""
 
 import json
 import re
 import tempfile
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 from runwire import pointers
-from runwire.bindings.planner import survey
 from runwire.catalog import Catalog, load_catalog
 from runwire.catalog.drafts import DIALECT
 from runwire.catalog.keywords import Schema
@@ -51,8 +50,6 @@ class Workspace:
         for kind, file in self._new_kinds.items():
             example = samples.sample(catalog, catalog.kinds[kind].shape, full=True)
             self._documents[file]["examples"] = [example]
-        while self._name_rivals(catalog):
-            catalog = self._load()
         self._write(folder)
         return [
             folder / file for file, data in self.files.items() if data != self._original.get(file)
@@ -73,30 +70,6 @@ class Workspace:
             letters[index] = letter if letter.startswith("%") else f"%{ord(letter):02X}"
         return f"kinds/{folder}{slash}{''.join(letters)}.json"
 
-    def _name_rivals(self, catalog: Catalog) -> bool:
-        """Give an `x-name` to new things whose names collide, and tell whether there were any."""
-        named = False
-        for index, obstacle in enumerate(survey(catalog)[1], 2):
-            places = [
-                _nameable(o) for o in (obstacle.origin, obstacle.rival) if o and obstacle.rival
-            ]
-            for origin in [place for place in places if self._is_new(place)][:1]:
-                schema = self.edit(origin)
-                stem = origin.file.removeprefix("kinds/").removesuffix(".json")
-                label = schema.get("x-name") or [stem, *pointers.split(origin.pointer)][-1]
-                schema["x-name"] = f"{'variant' if label.isdigit() else unquote(label)}_{index}"
-                named = len(label) < 200
-        return named
-
-    def _is_new(self, origin: Origin) -> bool:
-        before = json.loads(self._original.get(origin.file, "null"))
-        is_nameable = bool(origin.pointer) or origin.file.startswith("kinds/")
-        return (
-            is_nameable
-            and origin.file in self._documents
-            and pointers.lookup(before, origin.pointer) is None
-        )
-
     def _load(self) -> Catalog:
         with tempfile.TemporaryDirectory() as folder:
             self._write(Path(folder))
@@ -112,14 +85,6 @@ class Workspace:
         for file in changed:
             refuse_links(folder, file)
         replace_all({folder / file: data for file, data in changed.items()})
-
-
-def _nameable(origin: Origin) -> Origin:
-    """Step out of items and map values, which are named after their field."""
-    return Origin(
-        origin.file,
-        re.sub(r"(?<!/properties)(/items|/additionalProperties|/anyOf/\d+)+$", "", origin.pointer),
-    )
 
 
 def refuse_occupied(folder: Path) -> None:

@@ -18,7 +18,7 @@ _CHECKS = (
     content.bad_examples,
     content.missing_descriptions,
     content.unused_types,
-    content.binding_obstacles,
+    content.binding_remarks,
     bad_rules,
 )
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from runwire.bindings.planner import survey
+from runwire.bindings.planner import plan_bindings
 from runwire.catalog import Catalog, parts
 from runwire.catalog.origins import Origin
 from runwire.catalog.parts import Part
@@ -77,7 +77,5 @@ def unused_types(catalog: Catalog) -> Iterator[Problem]:
             yield Problem(Origin(file), "unused-type", "nothing uses it")
 
 
-def binding_obstacles(catalog: Catalog) -> Iterator[Problem]:
-    for obstacle in survey(catalog)[1]:
-        rule = "name-collision" if obstacle.rival else "not-bindable"
-        yield Problem(obstacle.origin, rule, obstacle.message)
+def binding_remarks(catalog: Catalog) -> Iterator[Problem]:
+    return (Problem(*remark) for remark in plan_bindings(catalog).remarks)

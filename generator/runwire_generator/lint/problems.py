@@ -14,8 +14,9 @@ LINTS = {
     "missing-description": "A kind, type, envelope or field has no description.",
     "unused-type": "No kind or envelope uses a type.",
     "bad-rule": "A stream rule or filter names a kind, field or envelope that does not exist.",
-    "name-collision": "Two classes, or two fields of a class, would get one name in a binding.",
-    "not-bindable": "Bindings cannot express a construct.",
+    "name-collision": "An `x-name` is that of another type.",
+    "not-bindable": "No type can say what a schema does, so bindings have plain JSON there.",
+    "unsatisfiable": "No value can match a schema, such as a union of variants that contradict it.",
 }
 
 

@@ -104,7 +104,7 @@ def _members(catalog: Catalog, shape: Shape, token: str) -> list[Shape]:
     match shape := catalog.resolve(shape):
         case Record():
             member = shape.fields.get(
-                token, shape.rest if not shape.fields or shape.unbindable else None
+                token, shape.rest if not shape.fields or shape.hidden_structure else None
             )
             return [member] if member else []
         case Array():

@@ -1,1 +1,27 @@
-"""One module for each thing that can be generated. Each renders files, and writes none."""
+"""The languages that bindings come in. Each has a folder, with its renderer and its templates.
+
+A renderer has `render(plan, package)`, and `RESERVED`, the type names that it cannot use. It may
+have `spelling`, which changes a type's name to one that its language allows.
+"""
+
+from importlib import import_module
+from typing import Literal, NamedTuple
+
+from runwire.bindings.declarations import Remark
+from runwire.bindings.planner import plan_bindings
+from runwire.catalog import Catalog
+
+Language = Literal["python", "pydantic", "typescript", "go", "rust"]
+
+
+class Package(NamedTuple):
+    folder_name: str
+    is_standalone: bool
+
+
+def render(
+    language: Language, catalog: Catalog, package: Package
+) -> tuple[dict[str, str], list[Remark]]:
+    renderer = import_module(f"{__name__}.{language}")
+    plan = plan_bindings(catalog, renderer.RESERVED, getattr(renderer, "spelling", str))
+    return renderer.render(plan, package), plan.remarks

@@ -1,28 +1,38 @@
-"""The types that bindings declare, in terms that every target language has."""
+"""The types that bindings declare, in terms that every target language has.
 
-from collections.abc import Mapping, Sequence
+Declarations refer to each other directly, so recursive types make a graph with cycles.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
 
+from runwire.bindings.naming import Name
 from runwire.catalog.origins import Origin
+from runwire.pointers import FieldPath
+
+
+class Doc(NamedTuple):
+    text: str = ""
+    default: str | None = None
+    """As JSON."""
+    is_deprecated: bool = False
 
 
 @dataclass(frozen=True)
 class Primitive:
     name: str
     """string, timestamp, integer, unsigned, number, boolean, null or json."""
-    known: tuple[str, ...] = field(default=(), compare=False)
-    """Strings to suggest. Any other is kept too."""
-
-
-@dataclass(frozen=True)
-class Named:
-    name: str
+    only: int | None = None
+    """The one integer or boolean that is valid. Strings have an `Enum` for that."""
 
 
 @dataclass(frozen=True)
 class Wrapper:
-    inner: "Type"
+    inner: Type
 
 
 class ListOf(Wrapper):
@@ -41,122 +51,196 @@ class Customary(Wrapper):
     """The inner type where the value fits it, and raw JSON where it does not."""
 
 
-Type: TypeAlias = Primitive | Named | Wrapper
+class Loose(Wrapper):
+    """The inner type where the value has its JSON type, and raw JSON where it has another."""
+
 
 JSON = Primitive("json")
 NULL = Primitive("null")
+STRING = Primitive("string")
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, kw_only=True)
 class Member:
     wire: str
-    label: str
-    """What its name in a language is derived from."""
     type: Type
-    required: bool
-    description: str
-    origin: Origin
+    required: bool = True
+    doc: Doc = field(default_factory=Doc)
+    given_name: str | None = None
+    """Its `x-name`."""
     constant: str | None = None
+    """A value that nobody has to set. If the member is not required, it can be left out."""
     is_tag: bool = False
     """It gives an event its kind, or holds the tag of an unknown variant."""
+    is_lenient: bool = False
+    """It has its type only under a condition. A value that does not fit stays an extra member."""
 
     @property
     def can_be_null(self) -> bool:
-        return isinstance(self.type, Nullable | Customary) or self.type in (JSON, NULL)
+        return isinstance(self.type, Nullable | Customary | Loose) or self.type in (JSON, NULL)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, kw_only=True, repr=False)
 class Declaration:
-    name: str
-    description: str
+    wish: Name
+    name: str = ""
+    """Set once all declarations are known, as two may wish for one name."""
+    doc: Doc = field(default_factory=Doc)
     origin: Origin
 
+    def uses(self) -> list[Type]:
+        return []
 
-@dataclass(frozen=True)
+
+Type: TypeAlias = Primitive | Wrapper | Declaration
+
+
+@dataclass(eq=False, kw_only=True, repr=False)
 class Struct(Declaration):
-    members: tuple[Member, ...]
-    base: str | None = None
+    members: list[Member] = field(default_factory=list)
+    base: Struct | None = None
     """A struct whose members this one has too."""
+    rest: Type = JSON
+    """The type of the members that it does not name."""
+    is_closed: bool = False
+    """Other members are invalid. They are kept, but count against it among variants."""
+    open_tag: FieldPath | None = None
+    """For the struct that takes the unknown variants of a union, the tag."""
     payload_of: str | None = None
-    event_of: str | None = None
 
     @property
-    def open_tag(self) -> str | None:
-        """For the struct that takes the unknown variants of a union, the tag."""
-        return next((m.wire for m in self.members if m.is_tag and m.constant is None), None)
+    def all_members(self) -> list[Member]:
+        return [*self.base.all_members, *self.members] if self.base else self.members
+
+    def member(self, wire: str) -> Member | None:
+        return next((member for member in self.all_members if member.wire == wire), None)
+
+    def uses(self) -> list[Type]:
+        return [*filter(None, [self.base]), *(member.type for member in self.members), self.rest]
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, kw_only=True, repr=False)
+class Tuple(Declaration):
+    items: list[Type] = field(default_factory=list)
+    least: int = 0
+    """How many of the items are required."""
+    rest: Type | None = None
+
+    def uses(self) -> list[Type]:
+        return [*self.items, *filter(None, [self.rest])]
+
+
+class Value(NamedTuple):
+    value: str | int
+    label: str
+    doc: Doc
+
+
+@dataclass(eq=False, kw_only=True, repr=False)
+class Enum(Declaration):
+    base: str
+    """string or integer."""
+    values: list[Value]
+    is_open: bool
+    is_inline: bool
+    """It has no name or comments of its own, so a language that can may spell it out in place."""
+
+
+@dataclass(eq=False, kw_only=True, repr=False)
 class Alias(Declaration):
+    type: Type = JSON
+
+    def uses(self) -> list[Type]:
+        return [self.type]
+
+
+class Option(NamedTuple):
+    json_type: str
     type: Type
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, kw_only=True, repr=False)
 class Choice(Declaration):
-    options: Mapping[str, Type]
-    """By JSON type."""
+    """One of several types. Among those of one JSON type, the first that fits."""
+
+    options: list[Option] = field(default_factory=list)
+
+    def uses(self) -> list[Type]:
+        return [option.type for option in self.options]
 
 
-@dataclass(frozen=True)
-class Tagged(Declaration):
-    variants: tuple[str, ...]
-    """Structs. One with an open tag follows those that it is the fallback for."""
+@dataclass(eq=False, kw_only=True, repr=False)
+class Union(Declaration):
+    """One of several structs: by a tag if the last has an open one, else the first that fits."""
 
+    variants: list[Struct] = field(default_factory=list)
+    is_open: bool = False
+    """Unknown variants are valid. They are kept in either case."""
 
-@dataclass(frozen=True)
-class Dispatch:
-    """How a tag picks a struct. The variants of a split kind are a dispatch of their own."""
-
-    tag: str
-    variants: Mapping[str, "str | Dispatch"]
-    fallback: str
+    def uses(self) -> list[Type]:
+        return [*self.variants]
 
 
 @dataclass(frozen=True)
 class EventGroup:
     """The events of one envelope."""
 
-    union: Tagged
-    kind_field: str
-    """Empty where there is one kind, and no tag."""
+    union: Union
+    others: list[Option]
+    """Those that are no objects."""
+    kind: FieldPath
+    """Empty where there is no tag."""
     required: tuple[str, ...]
-    structs: tuple[Struct, ...]
+    by_kind: Mapping[str, list[Struct]]
+
+
+class Remark(NamedTuple):
+    origin: Origin
+    rule: str
+    """The lint rule that reports it."""
+    message: str
 
 
 @dataclass(frozen=True)
 class Plan:
     catalog: str
     description: str
-    types: tuple[Declaration, ...]
-    """Shared types and payloads. Each follows those that it uses, unless they are recursive."""
-    groups: tuple[EventGroup, ...]
-    by_name: Mapping[str, Declaration]
-    by_origin: Mapping[Origin, str]
-    """The name of each shape that has a declaration of its own."""
+    types: list[Declaration]
+    """What events are made of. Each follows those that it uses, unless they are recursive."""
+    events: list[Declaration]
+    """The declarations of whole events, but for those that a type uses."""
+    groups: list[EventGroup]
+    remarks: list[Remark]
 
-    def struct(self, name: str) -> Struct:
-        declaration = self.by_name[name]
-        assert isinstance(declaration, Struct)
-        return declaration
+    @property
+    def declarations(self) -> list[Declaration]:
+        return [*self.types, *self.events]
 
-    def members(self, struct: Struct) -> tuple[Member, ...]:
-        """Return the members of a struct, with those of its base."""
-        return (*(self.members(self.struct(struct.base)) if struct.base else ()), *struct.members)
+    @cached_property
+    def by_origin(self) -> dict[Origin, str]:
+        """The name of each type that has one in every language. An outer one wins."""
+        return {d.origin: d.name for d in self.types if not (isinstance(d, Enum) and d.is_inline)}
 
-    def dispatch(self, union: Tagged) -> Dispatch | str:
-        """Return how to pick a variant, or the one struct of a union that has no tag."""
-        has_tag = self.struct(union.variants[-1]).open_tag is not None
-        return self._dispatch(union.variants) if has_tag else union.variants[0]
 
-    def _dispatch(self, names: Sequence[str]) -> Dispatch:
-        *known, fallback = map(self.struct, names)
-        tag = fallback.open_tag or ""
-        groups: dict[str, list[str]] = {}
-        for struct in known:
-            constant = next(m.constant for m in self.members(struct) if m.wire == tag)
-            groups.setdefault(constant or "", []).append(struct.name)
-        variants = {
-            value: self._dispatch(group) if group[1:] else group[0]
-            for value, group in groups.items()
-        }
-        return Dispatch(tag, variants, fallback.name)
+def unwrapped(type: Type) -> Type:
+    return unwrapped(type.inner) if isinstance(type, Wrapper) else type
+
+
+def resolved(type: Type) -> Type:
+    return resolved(type.type) if isinstance(type, Alias) else type
+
+
+def used_by(declaration: Declaration) -> Iterator[Declaration]:
+    return (type for type in map(unwrapped, declaration.uses()) if isinstance(type, Declaration))
+
+
+def json_type_of(type: Type) -> str:
+    """Name the JSON type of what a `Loose` wraps."""
+    match resolved(type):
+        case Choice(options=options):
+            return options[0].json_type
+        case ListOf() | Tuple():
+            return "array"
+        case Enum(base=name) | Primitive(name=name):
+            return {"timestamp": "string", "unsigned": "integer"}.get(name, name)
+    return "object"

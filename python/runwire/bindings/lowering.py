@@ -1,257 +1,343 @@
-"""Lowers shapes to declarations, and notes what cannot be expressed, with its place."""
+"""Turns schemas into declarations.
 
-from collections.abc import Collection
-from typing import NamedTuple
+A declaration is made empty and filled in later, from a queue. So a type can refer to itself, and a
+long chain of references needs no stack.
+"""
 
-from runwire import pointers
-from runwire.bindings import naming
+from collections import deque
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
+from typing import TypeVar
+
+from runwire.bindings import members, scalars, tags
+from runwire.bindings.alternatives import Alternative, Place, Splitter
 from runwire.bindings.declarations import (
     JSON,
     NULL,
+    STRING,
     Alias,
     Choice,
     Customary,
     Declaration,
+    Doc,
+    Enum,
     ListOf,
+    Loose,
     MapOf,
     Member,
-    Named,
     Nullable,
-    Primitive,
+    Option,
+    Remark,
     Struct,
-    Tagged,
+    Tuple,
     Type,
+    Union,
 )
-from runwire.catalog import Catalog, Kind
+from runwire.bindings.essence import referent
+from runwire.bindings.members import Field
+from runwire.bindings.naming import Name, Rank
+from runwire.bindings.scalars import doc_of
+from runwire.bindings.type_names import TypeNames
+from runwire.catalog import parts
 from runwire.catalog.origins import Origin
-from runwire.catalog.shapes import (
-    Array,
-    Convention,
-    Nothing,
-    Record,
-    Ref,
-    Scalar,
-    Shape,
-    Variants,
-    is_anything,
-    options,
-)
+from runwire.catalog.parts import Part
+from runwire.pointers import FieldPath
 
-_INT64_MAX = 2**63 - 1
-_MAX_DEPTH = 40
-"""Types further down a chain of references are put off, or the stack would run out."""
+D = TypeVar("D", bound=Declaration)
+Alternatives = Sequence[Alternative]
 
-
-class Obstacle(NamedTuple):
-    origin: Origin
-    message: str
-    rival: Origin | None = None
-    """For a collision of names, the other place."""
+_DEEPEST_INLINE = 12
+_UNTYPED_KEYWORDS = ("not", "then", "else", "contains", "const", "enum")
 
 
 class Lowering:
-    def __init__(self, catalog: Catalog) -> None:
-        self.obstacles: list[Obstacle] = []
-        self._catalog = catalog
-        self.declared: dict[str, Declaration] = {}
-        self._claims: dict[str, Origin] = {}
-        self._named: dict[object, str] = {}
-        self.by_origin: dict[Origin, str] = {}
-        self._depth = 0
-        self._put_off: list[tuple[Shape, dict[str, Shape], str]] = []
-        with_files = () if catalog.has_source else catalog.kinds.values()
-        self._kinds = {kind.shape.origin: kind for kind in with_files}
-        self._has_payloads = any(envelope.body for envelope in catalog.envelopes.values())
+    def __init__(self, splitter: Splitter, names: TypeNames, most_merges: int) -> None:
+        """Merging recursive types can have exponentially many results, hence `most_merges`."""
+        self.remarks: dict[Remark, None] = {}
+        self._splitter, self._names, self._merges_left = splitter, names, most_merges
+        self._types: dict[Place, Type] = {}
+        self._declared: dict[Hashable, Declaration] = {}
+        self._unfilled: deque[Callable[[], None]] = deque()
+        self._open: list[Hashable] = []
 
-    def payload(self, kind: Kind) -> Type | None:
-        """Give a kind whose payload is a shared type a class of its own, to tell it by."""
-        shape = kind.shape
-        if not isinstance(shape, Ref):
-            return None
-        if shape.origin not in self._named:
-            base = self.lower(shape, "")
-            if not isinstance(base, Named) or not isinstance(self.declared.get(base.name), Struct):
-                return None
-            name = self.claim(self._name_of(shape), shape.origin)
-            self._named[shape.origin] = self.by_origin[shape.origin] = name
-            self.add(Struct(name, shape.description, shape.origin, (), base.name, kind.name))
-        own = Named(self._named[shape.origin])
-        return Customary(own) if self._catalog.conventions else own
+    def finish(self) -> None:
+        while self._unfilled:
+            self._unfilled.popleft()()
 
-    def refuse(self, origin: Origin, what: str) -> Type:
-        self.obstacles.append(Obstacle(origin, f"bindings cannot express {what}"))
+    def lower(self, given: Sequence[Part]) -> Type:
+        """Return the type of a value that fits all of these parts."""
+        if not given:
+            return JSON
+        at = self._splitter.place(given)
+        if at not in self._types:
+            self._types[at] = self._lower(at)
+        return self._types[at]
+
+    def _lower(self, at: Place) -> Type:
+        self._merges_left -= len(at.parts) > 1
+        if at.parts[1:] and self._merges_left < 0:
+            return self._plain(at.parts[0].origin, "it merges too many recursive types")
+        found = self._splitter.split(at)
+        typed, types = _typed(found), {each.type for each in found}
+        if not found:
+            self.unmatchable(at)
+            return JSON
+        if not typed:
+            self._note_untyped(found)
+            return JSON if "any" in types else NULL
+        inner = self._whole(at, typed)
+        if "any" in types:
+            return Customary(inner)
+        if any(each.is_implied for each in found):
+            return Loose(inner) if len({each.type for each in typed}) == 1 else Customary(inner)
+        return Nullable(inner) if "null" in types else inner
+
+    def unmatchable(self, at: Place) -> None:
+        message = "no value can match this, so bindings keep it as plain JSON"
+        self.remarks[Remark(at.parts[0].origin, "unsatisfiable", message)] = None
+
+    def _plain(self, origin: Origin, why: str) -> Type:
+        message = f"bindings keep this as plain JSON, as {why}"
+        self.remarks[Remark(origin, "not-bindable", message)] = None
         return JSON
 
-    def claim(self, name: str, origin: Origin) -> str:
-        if name in self._claims:
-            message = f'this and {self._claims[name]} would both be {name}; give one an "x-name"'
-            self.obstacles.append(Obstacle(origin, message, self._claims[name]))
-            return self.claim(f"{name}_", origin)
-        self._claims[name] = origin
-        return name
+    def _note_untyped(self, found: Alternatives) -> None:
+        for part in (part for each in found if each.type != "null" for part in each.flat):
+            if keyword := next((k for k in _UNTYPED_KEYWORDS if k in part.schema), None):
+                self._plain(part.origin, f'no type can say what its "{keyword}" does')
 
-    def add(self, declaration: Declaration) -> str:
-        self.declared[declaration.name] = declaration
-        return declaration.name
+    def _is_all_of(self, at: Place, found: Alternatives) -> bool:
+        whole = _typed(self._splitter.split_whole(at))
+        return [each.identity for each in whole] == [each.identity for each in found]
 
-    def lower(self, shape: Shape, name: str) -> Type:
-        """Lower a shape. `name` is for its declaration, should it need one."""
-        if isinstance(shape, Convention):
-            inner = self.lower(shape.shape, name)
-            return inner if inner == JSON else Customary(inner)
-        target = self._catalog.resolve(shape)
-        choices = options(target, self._catalog.types)
-        places = (self._catalog.resolve(each).unbindable for each in (target, *choices.values()))
-        if unbindable := next(filter(None, places), None):
-            keyword = pointers.split(unbindable.pointer or "/schema")[-1]
-            hint = (
-                '; its objects need "type": "object" and a required constant tag'
-                if keyword.endswith("Of")
-                else ""
-            )
-            return self.refuse(unbindable, f'this "{keyword}"{hint}')
-        if not choices:
-            return self.refuse(shape.origin, "a schema that nothing matches")
-        if "any" in choices:
-            return JSON
-        has_null = choices.pop("null", None) is not None
-        if not choices:
-            return NULL
-        if isinstance(shape, Ref) or target.origin in self._kinds:
-            inner = self._declare(target, choices, self._name_of(target))
-        elif len(choices) > 1 or _needs_declaration(*choices.values()):
-            inner = self._declare(target, choices, name)
-        else:
-            inner = self._inline(next(iter(choices.values())), name)
-        return Nullable(inner) if has_null else inner
+    def _whole(self, at: Place, found: Alternatives) -> Type:
+        """Return the type of some alternatives: that of a definition, if one has just those."""
+        via = found[0].via
+        homes = filter(self._names.is_definition, via[via.index(at) :] if at in via else [at])
+        home, *inner = [h for h in homes if self._is_all_of(h, found)] or [at]
+        key = (frozenset(home.parts), tuple(each.identity for each in found))
+        is_named = self._names.is_definition(home) and self._is_all_of(home, found)
+        if inner:
+            return self._alias(key, home, found, partial(self._whole, inner[0], found))
+        if declaration := self._declaration(key, home, found, is_named):
+            return declaration
+        if is_named or key in self._open or len(self._open) > _DEEPEST_INLINE:
+            return self._alias(key, home, found, partial(self._inline, found))
+        self._open.append(key)
+        inline = self._inline(found)
+        self._open.pop()
+        return inline
 
-    def _name_of(self, shape: Shape) -> str:
-        """Name a shape that is a file, or that a `$ref` points at."""
-        if kind := self._kinds.get(shape.origin):
-            label = shape.name or kind.name
-            return naming.payload_name(label) if self._has_payloads else naming.type_name(label)
-        file, pointer = shape.origin
-        words = pointers.split(pointer)[-1:]
-        if not self._catalog.has_source:
-            words.insert(
-                0, file.removesuffix(".json").removeprefix("kinds/").rpartition("types/")[2]
-            )
-        return naming.type_name(shape.name or " ".join(words) or shape.origin.stem)
+    def _declare(self, key: Hashable, make: Callable[[], D], fill: Callable[[D], object]) -> D:
+        if key not in self._declared:
+            self._declared[key] = new = make()
+            self._unfilled.append(partial(fill, new))  # type: ignore[arg-type]
+        return self._declared[key]  # type: ignore[return-value]
 
-    def _declare(self, shape: Shape, choices: dict[str, Shape], name: str) -> Type:
-        kind = self._kinds.get(shape.origin)
-        key = shape.origin if kind else shape
-        if key in self._named:
-            return Named(self._named[key])
-        name = self._named[key] = self.claim(name, shape.origin)
-        self.by_origin.setdefault(shape.origin, name)
-        if self._depth >= _MAX_DEPTH:
-            self._put_off.append((shape, choices, name))
-            return Named(name)
-        self._depth += 1
-        self._define(shape, choices, name)
-        while self._depth == 1 and self._put_off:
-            self._define(*self._put_off.pop())
-        self._depth -= 1
-        return Named(name)
+    def _name(self, at: Place, found: Alternatives) -> Name:
+        name = self._names.of(at)
+        if self._is_all_of(at, found):
+            return name
+        return name.child(" or ".join(dict.fromkeys(each.type for each in found)))
 
-    def _define(self, shape: Shape, choices: dict[str, Shape], name: str) -> None:
-        kind = self._kinds.get(shape.origin)
-        common = (name, shape.description, shape.origin)
-        only = next(iter(choices.values())) if len(choices) == 1 else None
-        if only is None:
-            lowered = {t: self._option(s, name + naming.pascal(t)) for t, s in choices.items()}
-            self.add(Choice(*common, lowered))
-        elif isinstance(only, Variants):
-            self.add(Tagged(*common, self._variants(only, name)))
-        elif isinstance(only, Record) and (_needs_declaration(only) or (kind and _is_free(only))):
-            payload_of = kind.name if kind and self._has_payloads else None
-            self.add(Struct(*common, self.members(only, name), payload_of=payload_of))
-        else:
-            self.add(Alias(*common, self._inline(only, name)))
-
-    def _option(self, shape: Shape, name: str) -> Type:
-        if _needs_declaration(shape):
-            return self._declare(shape, {"object": shape}, name)
-        return self._inline(shape, name)
-
-    def _inline(self, shape: Shape, name: str) -> Type:
-        match shape:
-            case Scalar():
-                return primitive(shape)
-            case Array():
-                return ListOf(self.lower(shape.items, f"{name}Item"))
-            case Record(rest=Shape() as values):
-                return MapOf(self.lower(values, f"{name}Value"))
-        referent = self.lower(shape, name)
-        return referent.inner if isinstance(referent, Nullable) else referent
-
-    def _variants(self, shape: Variants, name: str) -> tuple[str, ...]:
-        names = []
-        for tag, variant in shape.variants.items():
-            label = naming.type_name(variant.name) if variant.name else name + naming.pascal(tag)
-            lowered = self.lower(variant, label)
-            if isinstance(lowered, Named) and self._has_constant(variant, shape.tag):
-                names.append(lowered.name)
-            else:
-                self.refuse(variant.origin, "this variant; it must be a plain object")
-        tag_member = Member(
-            shape.tag, shape.tag, Primitive("string"), True, "Its tag.", shape.origin, is_tag=True
+    def _new(self, cls: type[D], at: Place, found: Alternatives) -> Callable[[], D]:
+        return lambda: cls(
+            wish=self._name(at, found), doc=_about(at.parts), origin=at.parts[0].origin
         )
-        unknown = self.claim(f"Unknown{name}", shape.origin)
-        description = f"A variant of {name} that the catalog does not list."
-        return (*names, self.add(Struct(unknown, description, shape.origin, (tag_member,))))
 
-    def _has_constant(self, variant: Shape, tag: str) -> bool:
-        record = self._catalog.resolve(variant)
-        member = record.fields.get(tag) if isinstance(record, Record) else None
-        target = member and self._catalog.resolve(member)
-        return isinstance(target, Scalar) and target.constant is not None
+    def _alias(
+        self, key: Hashable, at: Place, found: Alternatives, make: Callable[[], Type]
+    ) -> Type:
+        return self._declare(key, self._new(Alias, at, found), lambda a: setattr(a, "type", make()))
 
-    def members(
-        self, record: Record, owner: str, *, skip: Collection[str] = (), tags: Collection[str] = ()
-    ) -> tuple[Member, ...]:
-        if record.unbindable:
-            self.refuse(record.unbindable, "this keyword")
-        elif record.map_values and not _is_free(record):
-            self.refuse(
-                record.map_values.origin, "an object that has both fields and a map's values"
+    def _declaration(
+        self, key: Hashable, at: Place, found: Alternatives, is_named: bool
+    ) -> Declaration | None:
+        """Return None for what needs no declaration: a list, a map or a primitive."""
+
+        def fill_union(union: Union) -> None:
+            self.fill_union(found, union)
+
+        def fill_choice(choice: Choice) -> None:
+            choice.options = self.options(at, found)
+
+        first, groups = found[0], _grouped(found)
+        if first.type == "object" and not groups[1:] and found[1:]:
+            return self._declare(key, self._new(Union, at, found), fill_union)
+        if groups[1:]:
+            return self._declare(key, self._new(Choice, at, found), fill_choice)
+        if first.type == "object":
+            return None if _is_map(first) else self.struct(first)
+        if first.type == "array":
+            return self._tuple(first) if members.items(first.shaping).prefix else None
+        values, is_open = scalars.values(found)
+        plain = scalars.primitive(found)
+        if not values or plain.name not in ("string", "integer"):
+            return None
+        if plain.only is not None and not is_named:
+            return None
+        name = self._name(at, found)
+        enum = Enum(
+            wish=name if is_named else name._replace(rank=Rank.MINOR),
+            doc=_about(at.parts),
+            origin=at.parts[0].origin,
+            base=plain.name,
+            values=values,
+            is_open=is_open,
+            is_inline=not is_named and all(value.doc == Doc() for value in values),
+        )
+        return self._declared.setdefault(key, enum)
+
+    def _inline(self, found: Alternatives) -> Type:
+        first = found[0]
+        if first.type not in ("object", "array"):
+            return scalars.primitive(found)
+        is_map = first.type == "object"
+        inner = members.rest(first.shaping) if is_map else members.items(first.shaping).rest
+        if not inner:
+            self._note_untyped(found)
+        return (MapOf if is_map else ListOf)(self.lower(inner or ()))
+
+    def options(self, at: Place, found: Alternatives) -> list[Option]:
+        options = (
+            Option(_json_type(group), NULL if group[0].type == "null" else self._whole(at, group))
+            for group in _grouped(found, keeps_objects=False)
+        )
+        return list(dict.fromkeys(options))
+
+    def _tuple(self, each: Alternative) -> Tuple:
+        def fill(new: Tuple) -> None:
+            prefix, new.least, rest = members.items(each.shaping)
+            new.items = [self.lower(item) for item in prefix]
+            new.rest = None if rest is None else self.lower(rest)
+
+        return self._declare(each.identity, partial(self._of_alternative, Tuple, each), fill)
+
+    def _of_alternative(self, cls: type[D], each: Alternative) -> D:
+        home = each.via[-1]
+        is_all = self._is_all_of(home, [each])
+        own = [*each.trail[::-1], *map(referent, each.trail[-1:]), *(home.parts if is_all else ())]
+        origin = (home.parts if is_all or not own else own)[0].origin
+        return cls(wish=self._names.of_alternative(each), doc=_about(own), origin=origin)
+
+    def struct(self, each: Alternative, open_tag: FieldPath | None = None) -> Struct:
+        def fill(new: Struct) -> None:
+            new.members = self.members(each.fields)
+            self.fill_rest(new, each.shaping)
+            if open_tag:
+                new.open_tag = open_tag
+                new.members = [m for m in new.members if m.wire != open_tag[0]]
+                tag = self.members({open_tag[0]: each.fields[open_tag[0]]})
+                tag[0].is_tag = True
+                new.members[:0] = tag
+
+        key = (each.identity, open_tag)
+        return self._declare(key, partial(self._of_alternative, Struct, each), fill)
+
+    def fill_rest(self, struct: Struct, flat: Sequence[Part]) -> None:
+        struct.is_closed = members.is_closed(flat)
+        struct.rest = JSON if struct.is_closed else self.lower(members.rest(flat))
+        # A key that no pattern matches may be a field of a later version.
+        is_patterned = any("patternProperties" in part.schema for part in flat)
+        if is_patterned and struct.rest != JSON and not isinstance(struct.rest, Customary):
+            struct.rest = Customary(
+                struct.rest.inner if type(struct.rest) is Loose else struct.rest
             )
-        undeclared = Shape(origin=record.origin.child("required"))
-        shapes = {
-            **record.fields,
-            **{n: undeclared for n in record.required if n not in record.fields},
+
+    def members(self, fields: Mapping[str, Field]) -> list[Member]:
+        allowed = {
+            wire: field
+            for wire, field in fields.items()
+            if field.required or not any(map(_is_forbidden, field.parts))
         }
-        return tuple(
-            self._member(wire, shape, owner, wire in record.required, wire in tags)
-            for wire, shape in shapes.items()
-            if wire not in skip and not isinstance(shape, Nothing)
-        )
+        return [self._member(wire, field) for wire, field in allowed.items()]
 
-    def _member(self, wire: str, shape: Shape, owner: str, required: bool, is_tag: bool) -> Member:
-        target = self._catalog.resolve(shape)
-        constant = target.constant if required and isinstance(target, Scalar) else None
-        is_payload = shape.origin in self._kinds  # Its name and description are its class's.
-        label = wire if is_payload else shape.name or wire
-        type = Primitive("string") if constant else self.lower(shape, owner + naming.pascal(label))
-        description = "" if is_payload else shape.description or target.description
-        return Member(wire, label, type, required, description, shape.origin, constant, is_tag)
+    def _member(self, wire: str, field: Field) -> Member:
+        given = field.parts
+        doc = doc_of([*given, *map(referent, given)])
+        name = given[0].schema.get("x-name") if given and given[0].origin.pointer else None
+        member = Member(wire=wire, type=STRING, required=field.required, doc=doc, given_name=name)
+        if field.required or (doc.default and not field.is_conditional):
+            member.constant = self._constant(given)
+        if member.constant is None:
+            member.type = self.lower(given)
+        if field.is_conditional and member.type != JSON:
+            member.is_lenient = True
+            member.type = (
+                member.type.inner if isinstance(member.type, Customary | Loose) else member.type
+            )
+        return member
+
+    def _constant(self, given: Sequence[Part]) -> str | None:
+        found = self._splitter.split(self._splitter.place(given)) if given else []
+        if len(found) != 1 or found[0].type != "string":
+            return None
+        values, is_open = scalars.values(found)
+        return str(values[0].value) if len(values) == 1 and not is_open else None
+
+    def fill_union(self, found: Alternatives, union: Union, tag: FieldPath | None = None) -> None:
+        tag = tag or tags.find(found)
+        listed = [value for each in found for value in tags.listed(each, tag).values()]
+        if not tag or not listed:
+            union.variants = [self.struct(each) for each in found]
+            return
+        other = tags.catch_all(found, tag)
+        union.variants = [self.struct(each) for each in found if each is not other]
+        union.is_open = other is not None
+        if other and not tags.open_tag(other):
+            union.variants.append(self.struct(other, tag))
+            return
+        text, longer, _, source = union.wish
+        name = Name(f"Unknown{text}", f"Unknown{longer}", Rank.DERIVED, source)
+        is_text = all(isinstance(value, str) for value in listed)
+        unknown = unknown_variant(name, union.origin, tag, STRING if is_text else JSON)
+        unknown.doc = Doc(f"A variant of {text} that the catalog does not list.")
+        union.variants.append(unknown)
 
 
-def _is_free(record: Record) -> bool:
-    return is_anything(record.rest)
+def unknown_variant(name: Name, origin: Origin, tag: FieldPath, type: Type) -> Struct:
+    if tag[1:]:
+        type = unknown_variant(name.child(tag[0]), origin, tag[1:], type)
+    member = Member(wire=tag[0], type=type, doc=Doc("" if tag[1:] else "Its tag."), is_tag=True)
+    return Struct(wish=name, origin=origin, members=[member], open_tag=tag)
 
 
-def _needs_declaration(shape: Shape) -> bool:
-    if isinstance(shape, Record):
-        return bool(shape.fields or shape.required) or not shape.map_values
-    return isinstance(shape, Variants)
+def _about(given: Sequence[Part]) -> Doc:
+    """A default belongs to the field, and not to its type."""
+    return doc_of(given)._replace(default=None)
 
 
-def primitive(shape: Scalar) -> Primitive:
-    limits = shape.constraints
-    if shape.type == "string":
-        is_time = limits.get("format") == "date-time"
-        return Primitive("timestamp") if is_time else Primitive("string", shape.values or ())
-    is_unsigned = limits.get("minimum", -1) >= 0 and limits.get("maximum", 0) > _INT64_MAX
-    return Primitive("unsigned" if shape.type == "integer" and is_unsigned else shape.type)
+def _typed(found: Alternatives) -> list[Alternative]:
+    return [each for each in found if each.type not in ("any", "null")]
+
+
+def _is_forbidden(part: Part) -> bool:
+    """Tell whether a schema is `false`, by design and not by a contradiction."""
+    flat = parts.flatten([part])
+    return any(p.schema.get("type") == [] or ("not" in p.schema and not p.types) for p in flat)
+
+
+def _is_map(record: Alternative) -> bool:
+    flat = record.shaping
+    says_more = members.rest(flat) or not any("properties" in part.schema for part in flat)
+    return bool(says_more) and not record.fields and not members.is_closed(flat)
+
+
+def _json_type(group: Alternatives) -> str:
+    return "number" if any(each.type == "number" for each in group) else group[0].type
+
+
+def _grouped(found: Alternatives, *, keeps_objects: bool = True) -> list[list[Alternative]]:
+    """Put together what makes one type: the scalars of a JSON type, and objects with a tag.
+
+    With `keeps_objects`, so do structs without one, if there is nothing else.
+    """
+    objects = [each for each in found if each.type == "object"]
+    is_union = keeps_objects and len(objects) == len(found) and not any(map(_is_map, objects))
+    is_union = is_union or tags.find(objects) is not None
+    groups: dict[object, list[Alternative]] = {}
+    for each in found:
+        is_apart = each.type == "array" or (each.type == "object" and not is_union)
+        key = each if is_apart else "number" if each.type == "integer" else each.type
+        groups.setdefault(key, []).append(each)
+    return list(groups.values())

@@ -1,149 +1,103 @@
-"""Plans the bindings of a catalog: its types, and a class for each kind in each envelope."""
+"""Plans the bindings of a catalog: its types, its events, and the names of both."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import replace
+from collections.abc import Callable, Collection, Sequence
 
-from msgspec import structs
-
-from runwire.bindings import naming
-from runwire.bindings.declarations import (
-    Declaration,
-    EventGroup,
-    Member,
-    Plan,
-    Struct,
-    Tagged,
-)
-from runwire.bindings.lowering import Lowering, Obstacle
-from runwire.catalog import Catalog, Envelope, Kind
+from runwire.bindings import events, graph, naming
+from runwire.bindings.alternatives import Splitter
+from runwire.bindings.declarations import Declaration, Plan, Remark, Struct, unwrapped, used_by
+from runwire.bindings.lowering import Lowering
+from runwire.bindings.naming import Name, Rank
+from runwire.bindings.outline import Outline
+from runwire.bindings.type_names import TypeNames
+from runwire.catalog import Catalog
 from runwire.catalog.origins import Origin
-from runwire.catalog.shapes import Record, Ref, Variants
+
+_MERGES_FOR_ANY_SCHEMA = 1000
 
 
-def plan_bindings(catalog: Catalog, language: str) -> Plan:
-    """Plan the bindings of a catalog in a language, or raise `CatalogError`."""
-    plan, obstacles = survey(catalog, [language])
-    if obstacles:
-        catalog.fail(obstacles[0].origin, obstacles[0].message)
-    return plan
+def plan_bindings(
+    catalog: Catalog, reserved: Collection[str] = (), spelling: Callable[[str], str] = str
+) -> Plan:
+    """Plan bindings for a target, which may reserve some names and spell others its own way."""
+    envelopes = [*catalog.envelopes.values()]
+    shared = [] if catalog.has_source else [*catalog.types.values()]
+    shared = [shape for shape in shared if shape.origin.is_shared_type]
+    files = [] if catalog.has_source else [*shared, *(k.shape for k in catalog.kinds.values())]
+    outline = Outline([*(e.written for e in envelopes), *(shape.parts[0] for shape in files)])
+    splitter = Splitter(outline.original)
+    root = envelopes[0].written if catalog.has_source else None
+    names = TypeNames(outline, splitter, _names_of_files(catalog), root, envelopes[0].kind)
+    lowering = Lowering(splitter, names, _MERGES_FOR_ANY_SCHEMA + len(outline.parts))
 
-
-def survey(
-    catalog: Catalog,
-    languages: Collection[str] = tuple(naming.FIELD_NAMERS),
-    *,
-    requires_tags: bool = True,
-) -> tuple[Plan, list[Obstacle]]:
-    """Plan as much as can be planned, and list what is in the way.
-
-    Generated decoders tell a kind by its tag alone, so they require one that has a default.
-    """
-    lowering = Lowering(catalog)
-    for target, shape in () if catalog.has_source else catalog.types.items():
-        if shape.origin.is_shared_type:
-            lowering.lower(Ref(origin=shape.origin, target=target), "")
-    envelopes = catalog.envelopes.values()
-    groups = tuple(_Events(catalog, e, lowering, requires_tags).group() for e in envelopes)
-    of_events = {d.name: d for group in groups for d in (*group.structs, group.union)}
-    types = tuple(lowering.declared.values())
-    by_name = lowering.declared | of_events
-    plan = Plan(catalog.name, catalog.description, types, groups, by_name, lowering.by_origin)
-
-    first_at: dict[Origin, Obstacle] = {}
-    for obstacle in (*lowering.obstacles, *_field_collisions(plan, languages)):
-        first_at.setdefault(obstacle.origin, obstacle)
-    return plan, list(first_at.values())
-
-
-def _field_collisions(plan: Plan, languages: Collection[str]) -> Iterable[Obstacle]:
-    for namer in filter(None, (naming.FIELD_NAMERS[language] for language in languages)):
-        for struct in plan.by_name.values():
-            taken: dict[str, Member] = {}
-            for member in plan.members(struct) if isinstance(struct, Struct) else ():
-                name = namer(member.label)
-                if (other := taken.setdefault(name, member)) is not member:
-                    message = f'the fields "{other.wire}" and "{member.wire}" would both be {name}'
-                    yield Obstacle(member.origin, f'{message}; give one an "x-name"', other.origin)
-
-
-class _Events:
-    def __init__(
-        self, catalog: Catalog, envelope: Envelope, lowering: Lowering, requires_tags: bool
-    ) -> None:
-        self._catalog, self._envelope, self._lowering = catalog, envelope, lowering
-        self._requires_tags = requires_tags
-        self._prefix = "" if envelope is catalog.main_envelope else naming.pascal(envelope.name)
-        outer = envelope.record
-        name = lowering.claim(f"{self._prefix}Envelope", outer.origin)
-        own = [*(envelope.kind or ())[:1], *envelope.body[:1]]
-        members = lowering.members(outer, name, skip=own)
-        self._base = Struct(name, outer.description, outer.origin, members)
-
-    def group(self) -> EventGroup:
-        catalog, envelope, origin = self._catalog, self._envelope, self._base.origin
-        known = map(self._known, catalog.kinds.values())
-        unknown = map(self._unknown, [*catalog.splits, ""]) if envelope.kind else ()
-        events = [*known, *unknown]
-        self._refuse_other_dispatch()
-        prefix = naming.pascal(envelope.name) if len(catalog.envelopes) > 1 else ""
-        name = self._lowering.claim(f"{prefix}Event", origin)
-        description = f"Any event in the {envelope.name} envelope."
-        union = Tagged(name, description, origin, tuple(event.name for event in events))
-        classes = (self._base, *events) if self._base.members else tuple(events)
-        kind_field = envelope.kind[0] if envelope.kind else ""
-        return EventGroup(union, kind_field, envelope.record.required, classes)
-
-    def _refuse_other_dispatch(self) -> None:
-        envelope, origin = self._envelope, self._envelope.schema.origin
-        if "object" not in envelope.schema.types:
-            self._lowering.refuse(origin, "events that are not objects")
-        elif not envelope.kind and len(self._catalog.kinds) > 1:
-            self._lowering.refuse(origin, "kinds that no tag tells apart")
-        elif envelope.kind and envelope.kind[1:]:
-            self._lowering.refuse(origin, "a kind below the top level of an event")
-        elif isinstance(envelope.events, Variants) and envelope.events.values:
-            self._lowering.refuse(origin, "a kind that is not a string")
-        elif not envelope.takes_unknown_kinds:
-            for branch in envelope.untagged:
-                if branch.types - {"null"}:
-                    self._lowering.refuse(branch.origin, "a branch without the tag of the others")
-
-    def _known(self, kind: Kind) -> Struct:
-        shape, body = kind.shape, self._envelope.body
-        field = body[0] if len(body) == 1 else None
-        payload = self._lowering.payload(kind) if field else None
-        name = naming.event_name(shape.name or kind.name, self._prefix)
-        record = self._catalog.event(self._envelope, kind.name)
-        struct = self._event(Declaration(name, shape.description, shape.origin), kind.name, record)
-        members = [
-            replace(m, type=payload) if payload and m.wire == field else m for m in struct.members
-        ]
-        return replace(struct, members=tuple(members), event_of=kind.name)
-
-    def _unknown(self, head: str) -> Struct:
-        """Declare the class for unknown parts of a split kind or, without one, unknown kinds."""
-        record = self._envelope.unknown[head]
-        name = f"{self._prefix}Unknown{naming.pascal(head)}Event"
-        what = f'A "{head}" event' if head else "An event"
-        description = f"{what} of a kind that the catalog does not list."
-        return self._event(Declaration(name, description, self._base.origin), head, record)
-
-    def _event(self, about: Declaration, kind: str, record: Record) -> Struct:
-        """Inherit from the envelope, unless the kind changes what the envelope says."""
-        name = self._lowering.claim(about.name, about.origin)
-        outer, shared = self._envelope.record, [member.wire for member in self._base.members]
-        inherits = bool(shared) and all(
-            record.fields.get(wire) is outer.fields.get(wire)
-            and (wire in record.required) == (wire in outer.required)
-            for wire in shared
+    used = [lowering.lower(shape.parts) for shape in shared]
+    if catalog.has_source:
+        groups = [events.of_source(catalog, splitter, lowering)]
+        aliases = events.kind_aliases(catalog, groups[0])
+    else:
+        groups, aliases = (
+            [*map(events.Folder(catalog, splitter, names, lowering).group, envelopes)],
+            [],
         )
-        split = self._catalog.splits.get(kind.partition("/")[0])
-        path = self._envelope.kind or ()
-        tags = [*(() if path[1:] else path), *([split] if split else [])]
-        if self._requires_tags:
-            record = structs.replace(
-                record, required=tuple(dict.fromkeys([*record.required, *tags]))
-            )
-        members = self._lowering.members(record, name, skip=shared if inherits else (), tags=tags)
-        base = self._base.name if inherits else None
-        return Struct(name, about.description, about.origin, members, base)
+    lowering.finish()
+
+    whole: list[Declaration] = []
+    for group in groups:
+        bases = dict.fromkeys(variant.base for variant in group.union.variants if variant.base)
+        whole += [*bases, *group.union.variants, group.union]
+    used += [
+        type for d in whole if isinstance(d, Struct) for type in d.uses() if type is not d.base
+    ]
+    used += [option.type for group in groups for option in group.others]
+    types = graph.leaves_first(
+        (t for t in map(unwrapped, used) if isinstance(t, Declaration)), used_by
+    )
+    among_types = set(types)
+    whole = [declaration for declaration in whole if declaration not in among_types]
+    clashes = _give_names([*types, *whole], reserved, spelling)
+    whole += _with_free_names(aliases, {d.name for d in (*types, *whole)}, spelling)
+    remarks = [*lowering.remarks, *clashes]
+    return Plan(catalog.name, catalog.description, types, whole, groups, remarks)
+
+
+def _names_of_files(catalog: Catalog) -> dict[Origin, Name]:
+    """Name the envelopes and kinds of a folder, after which the types inside them are named."""
+    if catalog.has_source:
+        return {}
+    envelopes = catalog.envelopes.values()
+    names = {
+        each.written.origin: events.fixed(f"{events.prefix_of(catalog, each)}Envelope")
+        for each in reversed([*envelopes])
+    }
+    has_payloads = any(envelope.body for envelope in envelopes)
+    for kind in catalog.kinds.values():
+        payload = naming.wish(kind.shape.name or kind.name, Rank.KIND, naming.payload_name)
+        names[kind.shape.origin] = payload if has_payloads else events.kind_name(kind)
+    return names
+
+
+def _give_names(
+    declarations: Sequence[Declaration], reserved: Collection[str], spelling: Callable[[str], str]
+) -> list[Remark]:
+    def usable(name: Name) -> Name:
+        text, longer = (spelling(naming.exported(each)) for each in name[:2])
+        if name.rank != Rank.FIXED:
+            text, longer = (naming.unreserved(each, reserved) for each in (text, longer))
+        return name._replace(text=text, longer=longer)
+
+    wishes = [usable(declaration.wish) for declaration in declarations]
+    clashes = []
+    for declaration, wish, name in zip(declarations, wishes, naming.settled(wishes), strict=True):
+        declaration.name = name
+        if wish.rank == Rank.GIVEN and name != wish.text:
+            message = f'another type is {wish.text} too, so this is {name}; change an "x-name"'
+            clashes.append(Remark(declaration.origin, "name-collision", message))
+    return clashes
+
+
+def _with_free_names(
+    aliases: Sequence[Declaration], taken: set[str], spelling: Callable[[str], str]
+) -> list[Declaration]:
+    wishes = [alias.wish._replace(text=spelling(alias.wish.text)) for alias in aliases]
+    for alias, name in zip(aliases, naming.settled(wishes, taken), strict=True):
+        alias.name = name
+    return [alias for alias, wish in zip(aliases, wishes, strict=True) if alias.name == wish.text]

@@ -84,7 +84,7 @@ class Compiler(Mapping[str, Shape]):
             return Ref(target=self.declare(*key), **_notes(key))
         elif key[1:] and self._merges > _MAX_MERGES:
             origin = key[0].origin
-            shape = Shape(origin=origin, constraints={"allOf": list(key)}, unbindable=origin)
+            shape = Shape(origin=origin, constraints={"allOf": list(key)}, hidden_structure=origin)
         else:
             self._merges += bool(key[1:])
             self._in_progress.add(key)
@@ -206,10 +206,12 @@ class Compiler(Mapping[str, Shape]):
             name: self._shape(parts.field_parts(flat, name)) for name in dict.fromkeys(declared)
         }
         limits = parts.rest_parts(flat)
-        is_free = common["unbindable"] or not any("properties" in part.schema for part in flat)
+        is_free = common["hidden_structure"] or not any(
+            "properties" in part.schema for part in flat
+        )
         for part in flat:
             if limit := part.schema.get("unevaluatedProperties"):
-                if not limits and not common["unbindable"] and _sees_every_field(part, flat):
+                if not limits and not common["hidden_structure"] and _sees_every_field(part, flat):
                     limits = [limit]
                 else:
                     is_free = True
@@ -221,7 +223,7 @@ class Compiler(Mapping[str, Shape]):
 
     def _constraints(self, flat: list[Part], name: str) -> dict[str, Any]:
         groups: list[Part] = []
-        unbindable = None
+        hidden_structure = None
         for part in flat:
             if part.schema.keys().isdisjoint(keywords.CONSTRAINTS[name]):
                 continue
@@ -229,7 +231,9 @@ class Compiler(Mapping[str, Shape]):
             if name in ("object", "array", "any"):
                 alone = {k: Part(part.origin, {k: value}) for k, value in kept.items()}
                 structural = (k for k, each in alone.items() if _adds_structure(each))
-                unbindable = unbindable or next(map(part.origin.child, structural), None)
+                hidden_structure = hidden_structure or next(
+                    map(part.origin.child, structural), None
+                )
             groups.append(Part(part.origin, _with_context(kept, part)))
         for inner in parts.reachable(groups, _INLINE):
             if "$ref" in inner.schema:
@@ -237,7 +241,11 @@ class Compiler(Mapping[str, Shape]):
         constraints = dict(groups[0].schema) if groups else {}
         if groups[1:]:
             constraints["allOf"] = groups[1:]
-        return {"origin": flat[0].origin, "constraints": constraints, "unbindable": unbindable}
+        return {
+            "origin": flat[0].origin,
+            "constraints": constraints,
+            "hidden_structure": hidden_structure,
+        }
 
 
 _INLINE = keywords.APPLYING - {"$ref"}

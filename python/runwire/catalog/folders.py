@@ -54,6 +54,7 @@ class Folder:
         only_run = {k: v for k, v in self._manifest.get("stream", {}).items() if k == "run"}
         return Envelope(
             schema=Part(part.origin, {"type": "object", "$ref": part}),
+            written=part,
             record=record,
             events=record,
             records={name: record},
@@ -89,6 +90,7 @@ class Folder:
         )
         return Envelope(
             schema=schema,
+            written=part,
             record=outer,
             events=event_shapes.union_of_kinds(outer.origin, kind, self._splits, records, unknown),
             records=records,
@@ -140,7 +142,7 @@ class Folder:
         body = self._object(kind.shape, "a kind of a flat format")
         both = [Part(each.origin, each.constraints) for each in (outer, body) if each.constraints]
         is_limited = outer.rest and not is_anything(outer.rest)
-        is_own = isinstance(body.rest, Nothing) or not is_limited or body.unbindable
+        is_own = isinstance(body.rest, Nothing) or not is_limited or body.hidden_structure
         return replace(
             body,
             fields={**outer.fields, **body.fields},

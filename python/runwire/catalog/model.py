@@ -99,6 +99,8 @@ class Envelope(Struct, frozen=True, eq=False, kw_only=True):
     name: str
     schema: Part
     """What decides whether an event is valid."""
+    written: Part
+    """The user's schema for the envelope or, with a source, for the whole event."""
     record: Record
     """The fields that every event has."""
     events: Shape

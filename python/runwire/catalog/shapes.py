@@ -1,6 +1,6 @@
 """Shapes: roughly what the schemas of a catalog say, once combinators are worked out.
 
-They serve bindings, docs, drift and wording, and never decide whether an event is valid.
+They serve docs, `diff`, drift and wording, and never decide whether an event is valid.
 These and the model are msgspec structs: defining as many dataclasses takes a tenth of start-up.
 """
 
@@ -29,8 +29,8 @@ class Shape(Struct, frozen=True, eq=False, kw_only=True):
     """The schema has no `type`, so values of other types pass."""
     constraints: Schema = field(default_factory=dict)
     """The keywords that no shape can say, such as ranges and conditions. Subschemas are parts."""
-    unbindable: Origin | None = None
-    """A keyword in `constraints` that adds structure which bindings cannot express."""
+    hidden_structure: Origin | None = None
+    """A keyword in `constraints` that declares members or items which the shape does not show."""
 
 
 class Nothing(Shape, frozen=True, kw_only=True):

@@ -110,6 +110,7 @@ class Source:
         unknown = event_shapes.unknown_records(other, path, self._splits, self.types)
         return Envelope(
             schema=dispatch.with_version(self.root, settings["version"]),
+            written=self.root,
             record=outer,
             events=self._union(path) if path else self.types.compile(parts.flatten([self.root])),
             records=records,

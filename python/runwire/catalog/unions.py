@@ -144,7 +144,7 @@ def _merit(branches: list[Part], path: FieldPath, preferred: list[Any]) -> tuple
         is_tag = len(groups) > 1 if branches[1:] and not is_preferred else bool(groups)
         is_tag &= is_preferred or (is_partition and bool(branches[1:] or len(names) == 1))
     else:  # The others are catch-alls, or are told by what they lack.
-        is_most = len(found) > len(branches) / 2 or (is_preferred and bool(found))
+        is_most = len(found) > len(branches) / 2 or (is_preferred and bool(found) and not path[1:])
         is_tag = is_most and is_partition and len(groups) == len(found)
     if not is_tag:
         return ()
@@ -191,7 +191,7 @@ def narrowed(part: Part, path: FieldPath, tag: Any, *, listed: bool = False) -> 
 
     def possible(owner: Part, keyword: str) -> list[Part]:
         by_tag = _branches_by_tag(owner, keyword, path, listed)
-        others = [] if listed else [b for b in by_tag[None] if typed not in _ruled_out(b, path)]
+        others = [] if listed else [b for b in by_tag[None] if typed not in ruled_out(b, path)]
         return by_tag.get(tag_name(tag), []) + others
 
     @cache
@@ -264,14 +264,33 @@ def _branches_by_tag(
     return found
 
 
-def _ruled_out(branch: Part, path: FieldPath) -> set[tuple[type, Any]]:
+def ruled_out(branch: Part, path: FieldPath) -> set[tuple[type, Any]]:
     """Return the tags that a catch-all is `not` for, each with its type."""
     if ("not", path) not in branch.memo:
+        branch.memo["not", path] = set()
         flat = parts.flatten([branch])
-        for step in path:
-            flat = parts.flatten(part.fields[step] for part in flat if step in part.fields)
-        negated = [part.child("not") for part in flat if "not" in part.schema]
-        lists = (tags(part, ()) for part in negated if part.asserting in ({"enum"}, {"const"}))
-        branch.memo["not", path] = {(type(v), v) for each in lists for v in (each or {}).values()}
+        for depth in range(len(path) + 1):
+            for part in flat:
+                if "not" in part.schema and _asks_only_for_tag(part.child("not"), path[depth:]):
+                    values = (tags(part.child("not"), path[depth:]) or {}).values()
+                    branch.memo["not", path] |= {(type(value), value) for value in values}
+            steps = path[depth : depth + 1]
+            flat = parts.flatten(p.fields[step] for p in flat for step in steps if step in p.fields)
     found: set[tuple[type, Any]] = branch.memo["not", path]
     return found
+
+
+def _asks_only_for_tag(part: Part, path: FieldPath) -> bool:
+    """Tell whether every value with one of a schema's tags fits that schema."""
+    if part.asserting == {"anyOf"}:
+        return all(_asks_only_for_tag(branch, path) for branch in part.branches("anyOf"))
+    if not path:
+        values = parts.allowed_values([part]) or ()
+        is_list = part.asserting - {"type"} in ({"enum"}, {"const"})
+        return is_list and all(keywords.json_type(value) in part.types for value in values)
+    return (
+        part.asserting <= {"type", "properties", "required"}
+        and "object" in part.types
+        and {*part.fields, *part.schema.get("required", ())} == part.fields.keys() == {path[0]}
+        and _asks_only_for_tag(part.fields[path[0]], path[1:])
+    )

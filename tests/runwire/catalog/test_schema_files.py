@@ -199,7 +199,7 @@ def test_pydantic_models_are_validated_and_read(load):
     assert list(catalog.kinds) == ["started", "ended", "stopped"]
     assert rules(runwire.validate(jsonl(events), catalog, require=["started", "stopped"])) == []
     read = list(runwire.read(jsonl(events), catalog))
-    assert [type(event).__name__ for event in read] == ["StartedEvent", "StoppedEvent"]
+    assert [type(event).__name__ for event in read] == ["Started", "Ended"]
     assert (read[0].span, read[1].children[0].type) == ([1, "a"], "ended")
     assert [json.loads(dump(event)) for event in read] == events
 

@@ -1,5 +1,6 @@
 """A handler runs at each line of an `emit` in turn, which no timer could be relied on to do."""
 
+import gc
 import io
 import itertools
 import signal
@@ -36,6 +37,7 @@ def interrupt(call, handler, step):
             has_fired.append(True)
             handler()
 
+    gc.disable()  # What a handler raises inside a finalizer is lost.
     sys.setprofile(profile)
     try:
         call()
@@ -43,6 +45,7 @@ def interrupt(call, handler, step):
         assert has_fired
     finally:
         sys.setprofile(None)
+        gc.enable()
     return bool(has_fired)
 
 

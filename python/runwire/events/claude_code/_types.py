@@ -506,7 +506,7 @@ class UserMessage(Record):
     """Tool results or, rarely, a prompt."""
 
 
-ToolResultBlockContent: TypeAlias = "str | list[Block]"
+ToolResultBlockContent: TypeAlias = str | list["Block"]
 """The output."""
 
 Block: TypeAlias = (

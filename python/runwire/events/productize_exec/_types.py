@@ -5,7 +5,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import ClassVar, Literal, TypeAlias
+from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias
 
 from runwire.bindings.codec import ABSENT, Absent, Json, Record
 
@@ -210,8 +210,9 @@ ContentBlock: TypeAlias = (
     | DiffBlock
     | TerminalOutputBlock
     | ImageBlock
-    | UnknownContentBlock
 )
 """One piece of content. The list is closed: Productize's own reader refuses any
 other `type`.
 """
+if not TYPE_CHECKING:  # The union is closed, but decoding keeps what is not in it.
+    ContentBlock |= UnknownContentBlock

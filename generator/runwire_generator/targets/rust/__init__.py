@@ -1,0 +1,251 @@
+"""Rust bindings: plain structs and enums, and apart from them a macro call for the JSON of each."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from runwire.bindings import graph, naming
+from runwire.bindings.declarations import (
+    JSON,
+    Alias,
+    Choice,
+    Customary,
+    Declaration,
+    Doc,
+    Enum,
+    ListOf,
+    Loose,
+    MapOf,
+    Nullable,
+    Option,
+    Plan,
+    Primitive,
+    Struct,
+    Tuple,
+    Type,
+    Union,
+    Wrapper,
+    used_by,
+)
+from runwire.bindings.dispatch import selection
+from runwire.bindings.field_names import field_names, option_names, short_name, unique, value_names
+from runwire.catalog.unions import tag_name
+from runwire_generator.rendering import banner, copied, environment, prose, wrapped
+from runwire_generator.targets import Package
+
+RESERVED = ("BTreeMap", "Box", "Error", "Loose", "Option", "Result", "Self", "String", "Vec")
+_WIDTH = 100
+_TYPES = {
+    **{"string": "String", "timestamp": "Timestamp", "integer": "i64", "unsigned": "u64"},
+    **{"number": "f64", "boolean": "bool", "null": "()", "json": "Json"},
+}
+_FORMS = {
+    **{ListOf: "Vec<{}>", MapOf: "BTreeMap<String, {}>", Nullable: "Option<{}>"},
+    **{Customary: "Customary<{}>", Loose: "Loose<{}>"},
+}
+_KEYWORDS = frozenset(
+    """abstract as async await become box break const continue do dyn else enum extern false final
+    fn for gen if impl in let loop macro match mod move mut override priv pub ref return static
+    struct trait true try type typeof unsafe unsized use virtual where while yield""".split()  # noqa: SIM905
+)
+_RUNTIME = ("choose.rs", "macros.rs", "parse.rs", "read.rs", "values.rs", "write.rs")
+
+
+class _Field(NamedTuple):
+    name: str
+    type: str
+    doc: Doc
+    how: str
+    """The method that reads and writes it, with its arguments."""
+
+
+class _Variant(NamedTuple):
+    name: str
+    json_type: str
+    type: Type
+
+
+def spelling(name: str) -> str:
+    """Rust warns of identifiers that are not ASCII, in a way that only a whole crate can allow."""
+    letters = (c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    return "".join(c if c.isascii() else f"u{ord(c):04x}" for c in letters)
+
+
+def render(plan: Plan, package: Package) -> dict[str, str]:
+    types = _Types(plan)
+    templates = environment(
+        "rust",
+        comment=_comment,
+        literal=_literal,
+        selection=selection,
+        type=_type,
+        value_names=lambda enum: value_names(enum, _variant_name, ["Unlisted"]),
+    )
+    templates.globals.update(plan=plan, types=types, Doc=Doc)
+    files = {
+        name: templates.get_template(f"{name}.j2").render()
+        for name in ("mod.rs", "types.rs", "wire.rs")
+    }
+    files |= {name: copied("rust", name) for name in _RUNTIME}
+    return {name: f"{banner('rust', plan.catalog, '//')}\n{text}" for name, text in files.items()}
+
+
+class _Types:
+    """What the templates need to know of each declaration."""
+
+    def __init__(self, plan: Plan) -> None:
+        first = plan.groups[0]
+        variants = [variant for group in plan.groups for variant in group.union.variants]
+        self.event = Union(wish=first.union.wish, origin=first.union.origin, variants=variants)
+        self.event.name, self.event.doc = "Event", Doc("Any event.")
+        self._others = first.others
+        parts = [each for each in plan.events if not isinstance(each, Union)]
+        bases = {each.base for each in parts if isinstance(each, Struct)}
+        self.declarations = [
+            self.event,
+            *(each for each in parts if each not in bases),
+            *plan.types,
+        ]
+        self._cycles = graph.cycles(plan.declarations, _held_by_value)
+        self._alias_cycles = graph.cycles(plan.declarations, _aliases_in)
+        self._with_default: set[Declaration] = set()
+        for each in plan.declarations:
+            if all(map(self._has_default, _needed(each))):
+                self._with_default |= {each} if isinstance(each, Struct | Tuple | Alias) else set()
+
+    def derives(self, declaration: Declaration) -> str:
+        more = (
+            "Eq, Hash"
+            if isinstance(declaration, Enum)
+            else "Default" * (declaration in self._with_default)
+        )
+        return f"#[derive(Clone, Debug, PartialEq{more and ', '}{more})]"
+
+    def is_recursive(self, alias: Alias) -> bool:
+        return any(
+            self._alias_cycles[each] is self._alias_cycles[alias] for each in _aliases_in(alias)
+        )
+
+    def is_alias(self, struct: Struct) -> bool:
+        return bool(struct.base) and not struct.members
+
+    def fields(self, struct: Struct) -> Iterator[_Field]:
+        names = field_names(struct, _field_name)
+        for member, name in names.items():
+            wire, constant = _literal(member.wire), member.constant
+            if constant is None:
+                type = self._held(member.type, struct)
+                how = (
+                    "lenient"
+                    if member.is_lenient
+                    else "required"
+                    if member.required
+                    else "optional"
+                )
+                only = member.type.only if isinstance(member.type, Primitive) else None
+                argument = "" if only is None else f' = "{tag_name(only)}"'
+                type = type if member.required else f"Option<{type}>"
+                yield _Field(name, type, member.doc, f"{how} {wire}{argument}")
+            elif not member.required:
+                wish = naming.wish(
+                    f"omit {name.removeprefix('r#')}", naming.Rank.MINOR, _field_name
+                )
+                doc = Doc(f"Leaves out `{member.wire}`, which is `{constant}` otherwise.")
+                flag = naming.settled([wish], names.values(), "_")[0]
+                yield _Field(flag, "bool", doc, f"omitted {wire} = {_literal(constant)}")
+
+    def extra(self, struct: Struct) -> str:
+        return "Extra" if struct.rest == JSON else _type(MapOf(struct.rest))
+
+    def items(self, declaration: Tuple) -> list[tuple[str, str]]:
+        """Return the type of each item, and the method that reads and writes it."""
+        held = [self._held(item, declaration) for item in declaration.items]
+        items = [(type, "required") for type in held[: declaration.least]]
+        items += [(f"Option<{type}>", "optional") for type in held[declaration.least :]]
+        return items + ([(_type(ListOf(declaration.rest)), "rest")] if declaration.rest else [])
+
+    def variants(self, owner: Union | Choice) -> list[_Variant]:
+        structs = owner.variants if isinstance(owner, Union) else []
+        others: Sequence[Option] = self._others if owner is self.event else []
+        others = owner.options if isinstance(owner, Choice) else others
+        labels = [
+            *(short_name(owner.name, each) for each in structs),
+            *option_names(owner.name, others),
+        ]
+        options = [*(Option("object", each) for each in structs), *others]
+        names = unique("Self2" if label == "Self" else label for label in labels)
+        return [_Variant(name, *option) for name, option in zip(names, options, strict=True)]
+
+    def by_struct(self, variants: Sequence[_Variant]) -> dict[Type, str]:
+        return {variant.type: variant.name for variant in variants}
+
+    def _held(self, type: Type, owner: Declaration) -> str:
+        """Box what would otherwise hold itself."""
+        if isinstance(type, Nullable | Customary | Loose):
+            return _FORMS[type.__class__].format(self._held(type.inner, owner))
+        is_cyclic = isinstance(type, Declaration) and self._cycles[type] is self._cycles[owner]
+        return f"Box<{_type(type)}>" if is_cyclic else _type(type)
+
+    def _has_default(self, type: Type) -> bool:
+        return type in self._with_default or isinstance(type, Primitive | ListOf | MapOf | Nullable)
+
+
+def _needed(declaration: Declaration) -> list[Type]:
+    if isinstance(declaration, Struct):
+        return [member.type for member in declaration.all_members if member.required]
+    return (
+        declaration.items[: declaration.least]
+        if isinstance(declaration, Tuple)
+        else declaration.uses()
+    )
+
+
+def _held_by_value(declaration: Declaration) -> Iterator[Declaration]:
+    types = declaration.uses()
+    if isinstance(declaration, Struct):
+        types = [member.type for member in declaration.all_members]
+    for type in declaration.items if isinstance(declaration, Tuple) else types:
+        while isinstance(type, Nullable | Customary | Loose):
+            type = type.inner
+        if isinstance(type, Declaration):
+            yield type
+
+
+def _aliases_in(declaration: Declaration) -> list[Declaration]:
+    used = used_by(declaration) if isinstance(declaration, Alias) else ()
+    return [each for each in used if isinstance(each, Alias)]
+
+
+def _field_name(text: str) -> str:
+    name = spelling(naming.snake(text)).lower()
+    if name in ("crate", "extra", "self", "super"):
+        return f"{name}_"
+    return f"r#{name}" if name in _KEYWORDS else name
+
+
+def _variant_name(text: str) -> str:
+    name = spelling(naming.exported(naming.pascal(text)))
+    return "SelfValue" if name == "Self" else name
+
+
+def _type(type: Type) -> str:
+    if isinstance(type, Wrapper):
+        return _FORMS[type.__class__].format(_type(type.inner))
+    return type.name if isinstance(type, Declaration) else _TYPES[type.name]
+
+
+def _literal(value: str | int) -> str:
+    if not isinstance(value, str):
+        return str(value)
+    escaped = value.replace("\\", "\\\\").replace('"', '\\"')
+    return '"' + "".join(c if c.isprintable() else f"\\u{{{ord(c):x}}}" for c in escaped) + '"'
+
+
+def _comment(doc: Doc, indent: int = 0, mark: str = "///") -> str:
+    """Write a doc comment that stays one paragraph of text: no list, link, HTML or doctest."""
+    pieces = re.split(r"((?<!`)`[^`]+`(?!`))", prose(doc))
+    pieces[::2] = [re.sub(r"[\\`<\[\]]", r"\\\g<0>", piece) for piece in pieces[::2]]
+    lines = wrapped("".join(pieces), _WIDTH - indent - 5)
+    lines = [re.sub(r"^([0-9]+(?=[.)])|(?=[-+*>#=~|!]))", r"\1\\", line) for line in lines]
+    return "".join(f"{' ' * indent}{mark} {line}\n" for line in lines)

@@ -1,0 +1,114 @@
+//! Chooses the variant of an enum.
+
+use std::collections::HashMap;
+
+use super::parse::{Kind, Node};
+use super::values::Error;
+
+/// What one decoding has found out so far.
+#[derive(Default)]
+pub struct Trial {
+    /// Counts what was kept although a closed list or object does not allow it.
+    pub doubts: usize,
+    /// By the addresses of candidates and value. Trying again would take exponential time.
+    choices: HashMap<(usize, usize), Result<usize, Error>>,
+}
+
+type Names = &'static [&'static str];
+
+pub enum Pick<T: 'static> {
+    Is(fn(Node, &mut Trial) -> Result<T, Error>),
+    /// The first that reads without a doubt, or else the one with the fewest.
+    First(&'static [Self]),
+    /// The path of a tag, what to do without one, with an unlisted one, and with each other.
+    ByTag(
+        Names,
+        &'static Self,
+        &'static Self,
+        &'static [(&'static str, Self)],
+    ),
+    ByType(&'static [(Kind, Self)]),
+    /// The first whose required members are there, or else whose tag is.
+    ByEnvelope(&'static [(Names, Self)]),
+}
+
+impl<T> Pick<T> {
+    pub fn read(&self, node: Node, trial: &mut Trial) -> Result<T, Error> {
+        let chosen = match self {
+            Self::Is(read) => return read(node, trial),
+            Self::First(candidates) => return first_fit(candidates, node, trial),
+            Self::ByTag(path, absent, unlisted, listed) => {
+                let value = path.iter().try_fold(node, |at, step| at.member(step));
+                match value.and_then(Node::tag) {
+                    Some(tag) => find(listed, |name| *name == tag).unwrap_or(unlisted),
+                    None => absent,
+                }
+            }
+            Self::ByType(options) => by_type(options, node)?,
+            Self::ByEnvelope(all) => {
+                let has = |name: &&str| node.member(name).is_some();
+                let has_tag = |pick: &&Self| matches!(pick, Self::ByTag(at, ..) if has(&at[0]));
+                find(all, |required| required.iter().all(has))
+                    .or_else(|| all.iter().map(|(_, pick)| pick).find(has_tag))
+                    .unwrap_or(&all[0].1)
+            }
+        };
+        chosen.read(node, trial)
+    }
+}
+
+fn find<K, V>(table: &[(K, V)], test: impl Fn(&K) -> bool) -> Option<&V> {
+    let entry = table.iter().find(|(key, _)| test(key));
+    entry.map(|(_, value)| value)
+}
+
+fn by_type<'a, V>(options: &'a [(Kind, V)], node: Node) -> Result<&'a V, Error> {
+    let is_numeric = |kind: Kind| matches!(kind, Kind::Integer | Kind::Number);
+    let fits = |&kind: &Kind| kind == node.kind() || (is_numeric(kind) && is_numeric(node.kind()));
+    find(options, fits).ok_or_else(|| {
+        let names: Vec<_> = options.iter().map(|(kind, _)| kind.name()).collect();
+        node.refusal(&names.join(" or "))
+    })
+}
+
+fn first_fit<T>(candidates: &[Pick<T>], node: Node, trial: &mut Trial) -> Result<T, Error> {
+    let key = (candidates.as_ptr() as usize, node.0.as_ptr() as usize);
+    if let Some(known) = trial.choices.get(&key) {
+        return candidates[known.clone()?].read(node, trial);
+    }
+    let before = trial.doubts;
+    let mut best: Option<(usize, usize, T)> = None;
+    let mut errors = Vec::new();
+    for (index, candidate) in candidates.iter().enumerate() {
+        trial.doubts = 0;
+        let fewest = best.as_ref().map_or(usize::MAX, |best| best.0);
+        match candidate.read(node, trial) {
+            Ok(value) if trial.doubts < fewest => best = Some((trial.doubts, index, value)),
+            Ok(_) => {}
+            Err(error) => errors.push(error),
+        }
+        if matches!(best, Some((0, ..))) {
+            break;
+        }
+    }
+    let Some((doubts, index, value)) = best else {
+        let deepest = errors.into_iter().rev().max_by_key(progress);
+        let error = deepest.expect("a choice has candidates");
+        trial.choices.insert(key, Err(error.clone()));
+        return Err(error);
+    };
+    trial.choices.insert(key, Ok(index));
+    trial.doubts = before + doubts;
+    Ok(value)
+}
+
+/// The variant that got furthest is likeliest to be the one that was meant.
+fn progress(error: &Error) -> (usize, bool, bool) {
+    let is_constant = error.reason.starts_with("expected \"");
+    let is_missing = error.reason.ends_with("missing");
+    (
+        error.pointer.matches('/').count(),
+        !is_constant,
+        !is_missing,
+    )
+}

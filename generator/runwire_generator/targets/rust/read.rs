@@ -1,0 +1,262 @@
+//! Reads typed values from indexed JSON.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+use super::choose::Trial;
+use super::parse::{self, Kind, Node};
+use super::values::{Customary, Error, Json, Loose};
+
+pub trait Read: Sized {
+    fn read(node: Node, trial: &mut Trial) -> Result<Self, Error>;
+}
+
+pub fn from_text<T: Read>(text: &str) -> Result<T, Error> {
+    T::read(Node(&parse::tokens(text)?), &mut Trial::default())
+}
+
+pub fn deserialize<'de, T: Read, D: Deserializer<'de>>(source: D) -> Result<T, D::Error> {
+    from_text(Box::<RawValue>::deserialize(source)?.get()).map_err(serde::de::Error::custom)
+}
+
+/// Reads a value that is valid whether or not it fits.
+fn attempt<T: Read>(node: Node, trial: &mut Trial) -> Option<T> {
+    let before = trial.doubts;
+    let value = T::read(node, trial).ok();
+    trial.doubts = before;
+    value
+}
+
+macro_rules! plain {
+    ($type:ty, |$node:ident| $body:expr) => {
+        impl Read for $type {
+            fn read($node: Node, _: &mut Trial) -> Result<Self, Error> {
+                $body
+            }
+        }
+    };
+}
+
+plain!(Json, |node| Ok(Json::of_valid(node.text())));
+plain!(String, |node| Ok(node.string()?.into_owned()));
+plain!(bool, |n| Ok(n.of_kind(Kind::Boolean)?.text() == "true"));
+plain!((), |node| node.of_kind(Kind::Null).map(drop));
+plain!(i64, |node| narrowed(node));
+plain!(u64, |node| narrowed(node));
+plain!(f64, |node| double(node));
+
+pub fn narrowed<T: TryFrom<i128>>(node: Node) -> Result<T, Error> {
+    let name = std::any::type_name::<T>();
+    let misfit = |_| Error::new(format!("the integer does not fit in {name}"));
+    node.integer()?.try_into().map_err(misfit)
+}
+
+fn double(node: Node) -> Result<f64, Error> {
+    match (node.kind(), node.text().parse::<f64>()) {
+        (Kind::Number, Ok(double)) => Ok(double),
+        (Kind::Integer, Ok(double)) if double.abs() < 2f64.powi(53) => Ok(double),
+        (Kind::Integer, _) => Err(Error::new("the integer does not fit in f64")),
+        _ => Err(node.refusal("number")),
+    }
+}
+
+impl<T: Read> Read for Box<T> {
+    fn read(node: Node, trial: &mut Trial) -> Result<Self, Error> {
+        T::read(node, trial).map(Box::new)
+    }
+}
+
+impl<T: Read> Read for Option<T> {
+    fn read(node: Node, trial: &mut Trial) -> Result<Self, Error> {
+        let is_value = node.kind() != Kind::Null;
+        is_value.then(|| T::read(node, trial)).transpose()
+    }
+}
+
+impl<T: Read> Read for Vec<T> {
+    fn read(node: Node, trial: &mut Trial) -> Result<Self, Error> {
+        Items::of(node)?.rest(trial)
+    }
+}
+
+impl<T: Read> Read for BTreeMap<String, T> {
+    fn read(node: Node, trial: &mut Trial) -> Result<Self, Error> {
+        Fields::of(node, &[])?.extra(Others::Valid, trial)
+    }
+}
+
+impl<T: Read> Read for Customary<T> {
+    fn read(node: Node, trial: &mut Trial) -> Result<Self, Error> {
+        let raw = || Self::Raw(Json::of_valid(node.text()));
+        Ok(attempt(node, trial).map_or_else(raw, Self::Value))
+    }
+}
+
+impl<T: Read> Read for Loose<T> {
+    fn read(node: Node, trial: &mut Trial) -> Result<Self, Error> {
+        match T::read(node, trial) {
+            Err(error) if error.is_of_other_type => Json::read(node, trial).map(Self::Raw),
+            result => result.map(Self::Value),
+        }
+    }
+}
+
+/// What it means if an object has members that its struct does not name.
+#[derive(Clone, Copy)]
+pub enum Others {
+    Valid,
+    Invalid,
+    /// They are valid, but the struct is for a variant that the catalog does not list.
+    Unlisted,
+}
+
+/// Hands out the members of an object in the order of some names.
+pub struct Fields<'a> {
+    names: &'static [&'static str],
+    found: Vec<Option<Node<'a>>>,
+    rest: BTreeMap<String, Node<'a>>,
+    next: usize,
+}
+
+impl<'a> Fields<'a> {
+    pub fn of(node: Node<'a>, names: &'static [&'static str]) -> Result<Self, Error> {
+        let (mut found, mut rest, mut next) = (vec![None; names.len()], BTreeMap::new(), 0);
+        for (key, value) in node.of_kind(Kind::Object)?.members() {
+            let key = key.string()?;
+            // Members mostly come in the order of the schema.
+            match (next..names.len())
+                .chain(0..next)
+                .find(|&i| names[i] == key)
+            {
+                Some(index) => (found[index], next) = (Some(value), index + 1),
+                None => drop(rest.insert(key.into_owned(), value)),
+            }
+        }
+        Ok(Self {
+            names,
+            found,
+            rest,
+            next: 0,
+        })
+    }
+
+    fn take(&mut self) -> (&'static str, Option<Node<'a>>) {
+        self.next += 1;
+        (self.names[self.next - 1], self.found[self.next - 1])
+    }
+
+    fn missing(&self) -> Error {
+        Error::new("a required field is missing").inside(self.names[self.next - 1])
+    }
+
+    pub fn constant(&mut self, constant: &str) -> Result<(), Error> {
+        match self.omitted(Some(constant), &mut Trial::default())? {
+            true => Err(self.missing()),
+            false => Ok(()),
+        }
+    }
+
+    pub fn omitted(&mut self, constant: Option<&str>, _: &mut Trial) -> Result<bool, Error> {
+        let (name, Some(node)) = self.take() else {
+            return Ok(true);
+        };
+        if node.string().ok().as_deref() == constant {
+            return Ok(false);
+        }
+        let expected = format!("{:?}", constant.unwrap_or_default());
+        Err(node.refusal(&expected).inside(name))
+    }
+
+    pub fn required<T: Read>(&mut self, only: Option<&str>, trial: &mut Trial) -> Result<T, Error> {
+        self.optional(only, trial)?.ok_or_else(|| self.missing())
+    }
+
+    pub fn optional<T: Read>(
+        &mut self,
+        only: Option<&str>,
+        trial: &mut Trial,
+    ) -> Result<Option<T>, Error> {
+        let (name, Some(node)) = self.take() else {
+            return Ok(None);
+        };
+        trial.doubts += usize::from(only.is_some() && node.tag().as_deref() != only);
+        T::read(node, trial).map(Some).map_err(|e| e.inside(name))
+    }
+
+    /// A value that does not fit stays among the extra members.
+    pub fn lenient<T: Read>(
+        &mut self,
+        _: Option<&str>,
+        trial: &mut Trial,
+    ) -> Result<Option<T>, Error> {
+        let (name, Some(node)) = self.take() else {
+            return Ok(None);
+        };
+        let value = attempt(node, trial);
+        self.rest
+            .extend(value.is_none().then(|| (name.into(), node)));
+        Ok(value)
+    }
+
+    pub fn extra<T: Read>(
+        self,
+        others: Others,
+        trial: &mut Trial,
+    ) -> Result<BTreeMap<String, T>, Error> {
+        trial.doubts += match others {
+            Others::Valid => 0,
+            Others::Invalid => self.rest.len(),
+            Others::Unlisted => 1,
+        };
+        let read = |(key, node): (String, Node)| match T::read(node, trial) {
+            Ok(value) => Ok((key, value)),
+            Err(error) => Err(error.inside(key)),
+        };
+        self.rest.into_iter().map(read).collect()
+    }
+}
+
+/// Hands out the items of an array.
+pub struct Items<'a>(std::iter::Enumerate<std::vec::IntoIter<Node<'a>>>);
+
+impl<'a> Items<'a> {
+    pub fn of(node: Node<'a>) -> Result<Self, Error> {
+        let items: Vec<_> = node.of_kind(Kind::Array)?.items().collect();
+        Ok(Self(items.into_iter().enumerate()))
+    }
+
+    pub fn required<T: Read>(&mut self, trial: &mut Trial) -> Result<T, Error> {
+        let item = self.optional(trial)?;
+        item.ok_or_else(|| Error::new("expected more items"))
+    }
+
+    pub fn optional<T: Read>(&mut self, trial: &mut Trial) -> Result<Option<T>, Error> {
+        let read = |(index, node)| T::read(node, trial).map_err(|error| error.inside(index));
+        self.0.next().map(read).transpose()
+    }
+
+    pub fn rest<T: Read>(&mut self, trial: &mut Trial) -> Result<Vec<T>, Error> {
+        std::iter::from_fn(|| self.optional(trial).transpose()).collect()
+    }
+
+    pub fn end(mut self) -> Result<(), Error> {
+        match self.0.next() {
+            Some((most, _)) => Err(Error::new(format!("expected at most {most} items"))),
+            None => Ok(()),
+        }
+    }
+}
+
+macro_rules! deserializable {
+    ($([$($parameter:ident)?] $type:ty),*) => {$(
+        impl<'de, $($parameter: Read)?> Deserialize<'de> for $type {
+            fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+                deserialize(source)
+            }
+        }
+    )*};
+}
+
+deserializable!([] Json, [T] Customary<T>, [T] Loose<T>);

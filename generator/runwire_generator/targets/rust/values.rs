@@ -1,0 +1,123 @@
+//! The values that events are made of, besides those of the catalog.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// The members of an object that the catalog does not name.
+pub type Extra = BTreeMap<String, Json>;
+
+/// An RFC 3339 time. It stays text, so it keeps its nanoseconds.
+pub type Timestamp = String;
+
+/// Any JSON value. It stays text, so that no number is rounded.
+#[derive(Clone)]
+pub struct Json(pub(super) Box<str>);
+
+impl Json {
+    /// Writes any value as JSON.
+    pub fn of<T: Serialize + ?Sized>(value: &T) -> serde_json::Result<Self> {
+        serde_json::to_string(value).map(|text| Self::of_valid(&text))
+    }
+
+    /// Reads the value as a type of yours, or as a `serde_json::Value`.
+    pub fn parse<'a, T: Deserialize<'a>>(&'a self) -> serde_json::Result<T> {
+        serde_json::from_str(&self.0)
+    }
+
+    pub fn text(&self) -> &str {
+        &self.0
+    }
+
+    /// In valid JSON a line break can only be white space.
+    pub(super) fn of_valid(text: &str) -> Self {
+        if text.contains('\n') || text.contains('\r') {
+            return Self(text.replace(['\n', '\r'], "").into());
+        }
+        Self(text.into())
+    }
+}
+
+impl Default for Json {
+    fn default() -> Self {
+        Self::of_valid("null")
+    }
+}
+
+impl From<Value> for Json {
+    fn from(value: Value) -> Self {
+        Self::of_valid(&value.to_string())
+    }
+}
+
+impl PartialEq for Json {
+    fn eq(&self, other: &Self) -> bool {
+        let value = |json: &Self| json.parse::<Value>().ok();
+        self.0 == other.0 || value(self).is_some_and(|own| Some(own) == value(other))
+    }
+}
+
+impl fmt::Debug for Json {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl fmt::Display for Json {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// A value that is valid whatever it holds, as a payload with a convention is.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Customary<T> {
+    Value(T),
+    /// It does not fit `T`.
+    Raw(Json),
+}
+
+/// A value whose schema describes one JSON type, but does not insist on it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Loose<T> {
+    Value(T),
+    /// It has another JSON type.
+    Raw(Json),
+}
+
+/// Why a line is no event, and where.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    pub pointer: String,
+    pub reason: String,
+    pub(super) is_of_other_type: bool,
+}
+
+impl Error {
+    pub(super) fn new(reason: impl Into<String>) -> Self {
+        Self {
+            pointer: String::new(),
+            reason: reason.into(),
+            is_of_other_type: false,
+        }
+    }
+
+    pub(super) fn inside(self, step: impl fmt::Display) -> Self {
+        let token = step.to_string().replace('~', "~0").replace('/', "~1");
+        Self {
+            pointer: format!("/{token}{}", self.pointer),
+            ..Self::new(self.reason)
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let colon = if self.pointer.is_empty() { "" } else { ": " };
+        write!(f, "{}{colon}{}", self.pointer, self.reason)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,165 @@
+"""TypeScript bindings: interfaces, and a table of checks for the runtime to follow."""
+
+import json
+import re
+
+from runwire.bindings.declarations import (
+    JSON,
+    Customary,
+    Declaration,
+    Doc,
+    Enum,
+    ListOf,
+    Loose,
+    MapOf,
+    Member,
+    Nullable,
+    Plan,
+    Primitive,
+    Struct,
+    Tuple,
+    Type,
+    json_type_of,
+)
+from runwire.bindings.dispatch import selection
+from runwire_generator.rendering import banner, copied, default_of, environment, paragraph, wrapped
+from runwire_generator.targets import Package
+
+RESERVED = ()
+_WIDTH = 100
+_TYPES = {"timestamp": "Timestamp", "integer": "number", "unsigned": "number", "json": "Json"}
+_CHECKS = {"timestamp": "string", "unsigned": "integer", "null": "nothing", "json": "anything"}
+_WRAPPER_CHECKS = {ListOf: "list", MapOf: "map", Nullable: "nullable", Customary: "customary"}
+
+
+def render(plan: Plan, package: Package) -> dict[str, str]:
+    events = {variant for group in plan.groups for variant in group.union.variants}
+
+    def foreign_tags(struct: Struct) -> list[str]:
+        """The other envelopes' kind fields, declared absent so that a switch on any compiles."""
+        tags = {group.kind[0] for group in plan.groups if struct in events and plan.groups[1:]}
+        return sorted(tag for tag in tags if not struct.member(tag))
+
+    templates = environment(
+        "typescript",
+        comment=_comment,
+        literal=_literal,
+        key=_key,
+        type=_type,
+        member_type=_member_type,
+        rest_type=_rest_type,
+        tuple_type=_tuple_type,
+        enum_type=_enum_type,
+        check=_check,
+        member_check=_member_check,
+        foreign_tags=foreign_tags,
+        selection=selection,
+    )
+    others = {group.union: group.others for group in plan.groups}
+    files = {
+        name: templates.get_template(f"{name}.j2").render(plan=plan, others=others, JSON=JSON)
+        for name in ("index.ts", "types.ts", "checks.ts")
+    }
+    # Importing what is not used fails under `noUnusedLocals`.
+    code = re.sub(r"/\*.*?\*/|\"(?:\\.|[^\"\\])*\"|\w+\??:", "", files["types.ts"], flags=re.DOTALL)
+    if used := sorted({"Json", "Raw", "Timestamp", "Unlisted"} & {*re.findall(r"\w+", code)}):
+        imports = f'import type {{ {", ".join(used)} }} from "./runtime.js";\n'
+        files["types.ts"] = imports + files["types.ts"]
+    files |= {name: copied("typescript", name) for name in ("runtime.ts", "is.ts")}
+    head = banner("typescript", plan.catalog, "//")
+    return {name: f"{head}\n{text.lstrip()}" for name, text in files.items()}
+
+
+def _comment(doc: Doc, indent: int = 0) -> str:
+    """Write a doc comment with its line ending, or nothing."""
+    margin = " " * indent
+    texts = [paragraph(doc.text).replace("@", "\\@")]
+    texts += [f"@default {paragraph(default_of(doc))}"] * bool(doc.default)
+    texts += ["@deprecated"] * doc.is_deprecated
+    lines = [
+        line for text in texts for line in wrapped(text.replace("*/", "*\\/"), _WIDTH - indent - 7)
+    ]
+    if len(lines) < 2:
+        return "".join(f"{margin}/** {line} */\n" for line in lines)
+    return "".join(f"{margin}{line}\n" for line in ["/**", *(f" * {x}" for x in lines), " */"])
+
+
+def _literal(value: str | int) -> str:
+    return json.dumps(value, ensure_ascii=not str(value).isprintable())
+
+
+def _key(name: str) -> str:
+    if name == "__proto__":  # Any other spelling would set the prototype of an object literal.
+        return '["__proto__"]'
+    return name if re.fullmatch(r"[A-Za-z_$][A-Za-z0-9_$]*", name) else _literal(name)
+
+
+def _enum_type(enum: Enum) -> list[tuple[str, Doc]]:
+    # `string & {}` keeps the known values from being swallowed by `string`.
+    others = [(f"({_type(Primitive(enum.base))} & {{}})", Doc())] * enum.is_open
+    return [*((_literal(each.value), each.doc) for each in enum.values), *others]
+
+
+def _type(type: Type) -> str:
+    match type:
+        case Enum(is_inline=True):
+            return " | ".join(text for text, _ in _enum_type(type))
+        case Declaration(name=name):
+            return name
+        case Primitive(name=name, only=only):
+            return _TYPES.get(name, name) if only is None else _literal(only)
+        case ListOf(inner=inner):
+            return f"{_operand(inner)}[]"
+        case MapOf(inner=inner):
+            return f"{{ [key: string]: {_type(inner)} }}"
+    return f"{_type(type.inner)} | {'null' if isinstance(type, Nullable) else 'Raw'}"
+
+
+def _operand(type: Type) -> str:
+    return f"({_type(type)})" if " | " in _type(type) or _type(type)[0] == "-" else _type(type)
+
+
+def _tuple_type(declaration: Tuple) -> str:
+    items = [_type(item) for item in declaration.items[: declaration.least]]
+    items += [f"{_operand(item)}?" for item in declaration.items[declaration.least :]]
+    items += [f"...{_operand(declaration.rest)}[]"] if declaration.rest else []
+    return f"[{', '.join(items)}]"
+
+
+def _member_type(member: Member, owner: Struct) -> str:
+    if member.constant is not None:
+        return _literal(member.constant)
+    return "Unlisted" if owner.open_tag == (member.wire,) else _type(member.type)
+
+
+def _rest_type(struct: Struct) -> str | None:
+    """An index signature has to cover the fields too."""
+    if struct.rest == JSON:
+        return "unknown" if struct.open_tag or not struct.all_members else None
+    types = [_type(struct.rest), *(_member_type(each, struct) for each in struct.all_members)]
+    types += ["undefined"] * any(not each.required for each in struct.all_members)
+    return " | ".join(dict.fromkeys(types))
+
+
+def _check(type: Type) -> str:
+    match type:
+        case Enum(is_open=True, base=base):
+            return f"is.{base}"
+        case Declaration(name=name):
+            return f'named("{name}")'
+        case Primitive(name=name, only=only):
+            check = f"is.{_CHECKS.get(name, name)}"
+            return check if only is None else f"is.listed({check}, [{_literal(only)}])"
+        case Loose(inner=inner):
+            return f'is.loose("{json_type_of(inner)}", {_check(inner)})'
+    return f"is.{_WRAPPER_CHECKS[type.__class__]}({_check(type.inner)})"
+
+
+def _member_check(member: Member) -> str:
+    is_constant = member.constant is not None
+    check = (
+        f"is.constant({_literal(member.constant or '')})" if is_constant else _check(member.type)
+    )
+    if member.is_lenient:
+        return f"is.lenient({check})"
+    return check if member.required else f"is.optional({check})"

@@ -1,0 +1,117 @@
+/** Any JSON value. An integer that a `number` would round is a `bigint`. */
+export type Json = null | boolean | number | bigint | string | Json[] | { [key: string]: Json };
+
+/** An RFC 3339 time. It stays text, so it keeps its nanoseconds. */
+export type Timestamp = string;
+
+declare enum UnlistedTag {
+  Any = "",
+}
+
+/**
+ * A kind or tag that the catalog does not list. It is a plain string at run time. Its own type
+ * keeps it out of every `case`, which is what lets a `switch` narrow.
+ */
+export type Unlisted = UnlistedTag;
+
+/** A valid value that does not have the usual type, such as a payload that breaks its convention. */
+export class Raw {
+  readonly json: Json;
+
+  constructor(json: Json) {
+    this.json = json;
+  }
+
+  toJSON(): Json {
+    return this.json;
+  }
+}
+
+/** Holds the members that have their declared type only under a condition, and here have another. */
+export const MISFITS: unique symbol = Symbol("misfits");
+
+export class DecodeError extends Error {
+  readonly reason: string;
+  readonly pointer: string;
+
+  constructor(reason: string, pointer = "") {
+    super(pointer ? `${pointer}: ${reason}` : reason);
+    this.name = "DecodeError";
+    this.reason = reason;
+    this.pointer = pointer;
+  }
+}
+
+const MAYBE_LARGE = /\d{16}|\d[eE]\+?\d{3}/;
+const QUOTE_OR_NUMBER = /"|-?\d[\d.eE+-]*/g;
+
+/** Starts the strings that stand in for big integers. No input can guess it. */
+const STAND_IN = `bigint${Math.random().toFixed(16).slice(2)}:`;
+const STAND_INS = new RegExp(`"${STAND_IN}([\\d.e+-]+)"`, "g");
+
+export function parse(line: string): unknown {
+  const text = line.replace(/^\uFEFF/, "");
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    // The engine's message would quote the line.
+    throw new DecodeError("not JSON");
+  }
+  if (!MAYBE_LARGE.test(text)) return value;
+  const guarded = guardNumbers(text);
+  if (guarded === text) return value;
+  return JSON.parse(guarded, (_, member) =>
+    typeof member === "string" && member.startsWith(STAND_IN)
+      ? BigInt(member.slice(STAND_IN.length))
+      : member,
+  );
+}
+
+function guardNumbers(json: string): string {
+  const tokens = new RegExp(QUOTE_OR_NUMBER);
+  let guarded = "";
+  let done = 0;
+  for (let found = tokens.exec(json); found; found = tokens.exec(json)) {
+    const token = found[0];
+    if (token === '"') {
+      tokens.lastIndex = endOfString(json, found.index);
+      continue;
+    }
+    const standIn = guardNumber(token);
+    if (standIn === token) continue;
+    guarded += json.slice(done, found.index) + standIn;
+    done = tokens.lastIndex;
+  }
+  return guarded + json.slice(done);
+}
+
+/** A pattern for a whole string would run out of stack on one with many escapes. */
+function endOfString(json: string, opening: number): number {
+  for (let quote = json.indexOf('"', opening + 1); ; quote = json.indexOf('"', quote + 1)) {
+    let start = quote;
+    while (json[start - 1] === "\\") start--;
+    if ((quote - start) % 2 === 0) return quote + 1;
+  }
+}
+
+function guardNumber(token: string): string {
+  if (/^-?\d+$/.test(token)) {
+    return Number.isSafeInteger(Number(token)) ? token : `"${STAND_IN}${token}"`;
+  }
+  if (!Number.isFinite(Number(token))) throw new DecodeError("a number is too large for a double");
+  return token;
+}
+
+export function stringify(value: unknown): string {
+  const text = JSON.stringify(value, (_, member) => {
+    if (typeof member === "bigint") return `${STAND_IN}${member}`;
+    if (member?.[MISFITS]) return { ...member[MISFITS], ...member };
+    if (typeof member !== "number") return member;
+    if (!Number.isFinite(member)) throw new RangeError(`${member} is not a JSON number`);
+    // Written out in digits, a large double would pass for an exact integer.
+    const isLarge = Math.abs(member) > Number.MAX_SAFE_INTEGER;
+    return isLarge ? `${STAND_IN}${member.toExponential()}` : member;
+  });
+  return text.replace(STAND_INS, "$1");
+}

@@ -1,0 +1,81 @@
+"""Chooses among variants that no tag tells apart.
+
+A reader keeps what a closed list or object does not allow, but counts a doubt for it.
+The first variant that reads without one wins, or else the one with the fewest. Each
+choice is remembered while an outer one is open, as trying nested unions again would
+take exponential time.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+from ._values import DecodeError
+
+Reader: TypeAlias = Callable[[Any], Any]
+
+
+class _Trial(threading.local):
+    doubts = 0
+    outcomes: dict[tuple[Reader, int], tuple[int, Any]] | None = None
+
+
+trial = _Trial()
+
+
+def first_fit(readers: Sequence[Reader]) -> Reader:
+    if not readers[1:]:
+        return readers[0]
+
+    def read(value: Any) -> Any:
+        before, outer = trial.doubts, trial.outcomes
+        trial.outcomes = outcomes = {} if outer is None else outer
+        try:
+            if (key := (read, id(value))) not in outcomes:
+                outcomes[key] = _best(readers, value)
+        finally:
+            trial.outcomes = outer
+        doubts, result = outcomes[key]
+        trial.doubts = before + doubts
+        if isinstance(result, DecodeError):
+            raise DecodeError(result.message, result.pointer)
+        return result
+
+    return read
+
+
+def _best(readers: Sequence[Reader], value: Any) -> tuple[int, Any]:
+    fits: list[tuple[int, Any]] = []
+    errors = []
+    for read in readers:
+        trial.doubts = 0
+        try:
+            result = read(value)
+        except DecodeError as error:
+            errors.append(error.with_traceback(None))
+            continue
+        if not trial.doubts:
+            return 0, result
+        fits.append((trial.doubts, result))
+    if fits:
+        return min(fits, key=lambda fit: fit[0])
+    return 0, max(errors, key=_progress)
+
+
+def _progress(error: DecodeError) -> tuple[int, bool, bool]:
+    """The variant that got furthest is likeliest to be the one that was meant."""
+    is_constant = error.message.startswith('expected "')
+    return error.pointer.count("/"), not is_constant, "missing" not in error.message
+
+
+def attempt(read: Reader, value: Any, otherwise: Any) -> Any:
+    """Read a value that is valid whether or not it fits."""
+    before = trial.doubts
+    try:
+        return read(value)
+    except DecodeError:
+        return otherwise
+    finally:
+        trial.doubts = before

@@ -1,0 +1,114 @@
+"""What the schemas of an object say of its members, and those of an array of its items."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from runwire.catalog import keywords, parts, unions
+from runwire.catalog.parts import Part
+
+REST_KEYWORDS = ("additionalProperties", "patternProperties")
+_ADDING = frozenset(keywords.IN_PLACE) - {"if", "not"}
+_CONDITIONAL = ("then", "else", "dependentSchemas")
+_MATCH_ANY_KEY = ("", ".*", "^.*", "^")
+
+
+class Field(NamedTuple):
+    parts: Sequence[Part]
+    required: bool
+    is_conditional: bool = False
+
+
+class Items(NamedTuple):
+    prefix: list[list[Part]]
+    least: int
+    rest: list[Part] | None
+    """None if there can be no further items."""
+
+
+def fields(flat: Sequence[Part], decided: Collection[tuple[Part, str]] = ()) -> dict[str, Field]:
+    """Return the fields of an object. A union that is not `decided` counts as a condition."""
+    # Fields that come in by reference go first, as those of a base class would.
+    required = dict.fromkeys(n for part in reversed(flat) for n in part.schema.get("required", ()))
+    names = dict.fromkeys([*(name for part in reversed(flat) for name in part.fields), *required])
+    found = {name: Field(parts.field_parts(flat, name), name in required) for name in names}
+    added: dict[str, list[Part]] = {}
+    for condition in _conditions(flat, decided):
+        for name, part in condition.fields.items():
+            if name not in found and part.types:
+                added.setdefault(name, []).append(part)
+    return found | {
+        name: Field([_any_of(declared), *parts.rest_parts(flat)], False, is_conditional=True)
+        for name, declared in added.items()
+    }
+
+
+def _conditions(flat: Sequence[Part], decided: Collection[tuple[Part, str]]) -> list[Part]:
+    starts = [child for part in flat for child in part.children(_CONDITIONAL)]
+    for owner, keyword in unions.unions_in(flat):
+        starts += () if (owner, keyword) in decided else unions.object_branches(owner, keyword)
+    return parts.reachable(starts, _ADDING)
+
+
+def _any_of(branches: list[Part]) -> Part:
+    """Return one part for the same branches each time, or a recursive type would never close."""
+    first = branches[0]
+    union: Part = first.memo.setdefault(
+        ("anyOf", *branches), Part(first.origin, {"anyOf": branches}) if branches[1:] else first
+    )
+    return union
+
+
+def rest(flat: Sequence[Part]) -> list[Part]:
+    """Return the parts that apply to every member which is no field."""
+    found = parts.rest_parts(flat)
+    found += [patterned_rest(part) for part in flat if "patternProperties" in part.schema]
+    return found or _unevaluated(flat, "unevaluatedProperties")
+
+
+def patterned_rest(part: Part) -> Part:
+    """Any of the patterns' schemas may apply to a member, as not every language can match keys."""
+    if "rest" not in part.memo:
+        origin, patterns = part.origin.child("patternProperties"), part.schema["patternProperties"]
+        branches = [*patterns.values()]
+        if patterns.keys().isdisjoint(_MATCH_ANY_KEY):
+            branches.append(part.schema.get("additionalProperties", Part(origin, {})))
+        part.memo["rest"] = Part(origin, {"anyOf": branches})
+    found: Part = part.memo["rest"]
+    return found
+
+
+def _unevaluated(flat: Sequence[Part], keyword: str) -> list[Part]:
+    """Return what applies to the rest, unless it depends on the value what is evaluated."""
+    limits = [part.child(keyword) for part in flat if keyword in part.schema]
+    varying = ("if", "dependentSchemas", "contains", *keywords.UNIONS)
+    return [] if limits[1:] or any(k in part.schema for part in flat for k in varying) else limits
+
+
+def is_closed(flat: Sequence[Part]) -> bool:
+    """Tell whether an object can have no member but its fields."""
+    limits = rest(flat)
+    if not limits and not any("if" in part.schema for part in flat):
+        limits = [
+            part.child(k) for part in flat for k in part.schema if k == "unevaluatedProperties"
+        ]
+    return not parts.allowed_types(limits)
+
+
+def items(flat: Sequence[Part]) -> Items:
+    def at(index: int) -> list[Part]:
+        lists = (
+            part.branches("prefixItems")[index:] or [*part.children(["items"])] for part in flat
+        )
+        return [each[0] for each in lists if each]
+
+    length = max((len(part.branches("prefixItems")) for part in flat), default=0)
+    most = min(
+        (part.schema["maxItems"] for part in flat if "maxItems" in part.schema), default=None
+    )
+    prefix: list[list[Part]] = []
+    while len(prefix) < length and len(prefix) != most and parts.allowed_types(at(len(prefix))):
+        prefix.append(at(len(prefix)))
+    further = at(len(prefix)) or _unevaluated(flat, "unevaluatedItems")
+    least = int(max((part.schema.get("minItems", 0) for part in flat), default=0))
+    is_full = len(prefix) == most or not parts.allowed_types(further)
+    return Items(prefix, min(least, len(prefix)), None if is_full else further)

@@ -1,0 +1,96 @@
+"""Where each schema is written: inside which other, and under what label."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from runwire.bindings import members, naming
+from runwire.catalog import keywords
+from runwire.catalog.origins import Origin
+from runwire.catalog.parts import Part
+
+_LONGEST_TITLE = 5
+
+
+class Seat(NamedTuple):
+    parent: Part
+    keyword: str
+    key: str
+
+    @property
+    def is_in_place(self) -> bool:
+        """Whether the schema describes the same value as its parent."""
+        return self.keyword in keywords.IN_PLACE
+
+
+class Outline:
+    def __init__(self, roots: Iterable[Part]) -> None:
+        self.seats: dict[Origin, Seat] = {}
+        """Definitions and files have none."""
+        self.parts: dict[Origin, Part] = {}
+        references = []
+        pending = list(roots)
+        seen = set(pending)
+        for part in pending:
+            self.parts.setdefault(part.origin, part)
+            for child, keyword, key in _children(part):
+                if keyword == "$ref":
+                    references.append((part.origin, child.origin))
+                elif child.origin != part.origin:
+                    self.seats.setdefault(child.origin, Seat(part, keyword, key))
+                if child not in seen:
+                    seen.add(child)
+                    pending.append(child)
+        self.definition_of = cache(self._definition_of)
+        self._refers_to: dict[Origin, set[Origin]] = defaultdict(set)
+        for source, target in references:
+            self._refers_to[self.definition_of(source)].add(self.definition_of(target))
+        self.builds_on = cache(self._builds_on)
+        self._first_of: dict[str, Part] = {}
+
+    def title(self, part: Part) -> str | None:
+        """Return a title that can name a class: no sentence, and no echo of a field's name."""
+        title = part.schema.get("title")
+        if not isinstance(title, str) or title.endswith("."):
+            return None
+        words, seat = naming.words(title), self.seats.get(part.origin)
+        is_echo = seat and "".join(naming.words(seat.key)) == "".join(words)
+        is_name = 0 < len(words) <= _LONGEST_TITLE and words[0] not in ("the", "a", "an")
+        return title if is_name and not is_echo else None
+
+    def original(self, part: Part) -> Part:
+        """Take copies of a titled object for one type. Zod writes a copy for each use."""
+        if part.fields and part.origin in self.seats and self.title(part):
+            return self._first_of.setdefault(repr(_content(part)), part)
+        return part
+
+    def _definition_of(self, origin: Origin) -> Origin:
+        while origin in self.seats:
+            origin = self.seats[origin].parent.origin
+        return origin
+
+    def _builds_on(self, definition: Origin) -> set[Origin]:
+        found, pending = {definition}, [definition]
+        while pending:
+            new = self._refers_to[pending.pop()] - found
+            found |= new
+            pending += new
+        return found
+
+
+def _children(part: Part) -> Iterator[tuple[Part, str, str]]:
+    for (keyword, *key), child in keywords.subschemas(part.schema):
+        is_of_rest = keyword in members.REST_KEYWORDS and "patternProperties" in part.schema
+        if keyword in keywords.APPLYING and not is_of_rest:
+            yield child, keyword, str(*key)
+    if "patternProperties" in part.schema:
+        yield members.patterned_rest(part), "additionalProperties", ""
+
+
+def _content(value: object) -> object:
+    if isinstance(value, Part):
+        return {k: v.origin if k == "$ref" else _content(v) for k, v in value.schema.items()}
+    if isinstance(value, dict):
+        return {key: _content(member) for key, member in value.items()}
+    return list(map(_content, value)) if isinstance(value, list) else value

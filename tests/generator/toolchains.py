@@ -1,0 +1,151 @@
+"""Generates bindings, holds them to each language's checkers, and builds programs on them.
+
+Several catalogs go into one project, as starting a compiler costs more than a catalog does.
+"""
+
+import shutil
+import subprocess
+import sys
+
+from runwire_generator import jobs, output
+from tests.support import EXAMPLES, ROOT, require
+
+LANGUAGES = ["python", "pydantic", "typescript", "go", "rust"]
+ADAPTERS = EXAMPLES / "conformance"
+CARGO_TOML = """
+[package]
+name = "example"
+version = "0.0.0"
+edition = "2021"
+
+[dependencies]
+serde = "1"
+serde_json = { version = "1", features = ["raw_value"] }
+
+[profile.dev]
+debug = false
+incremental = false
+"""
+
+
+def run(*command, cwd, input=None):
+    done = subprocess.run(command, cwd=cwd, input=input, capture_output=True, text=True)
+    assert done.returncode == 0, (done.stdout + done.stderr)[:6000]
+    return done.stdout
+
+
+def generate(language, catalogs, folder):
+    """Write the catalogs to the packages p0, p1 and so on, or a lone one to `events`."""
+    names = [f"p{n}" for n in range(len(catalogs))] if catalogs[1:] else ["events"]
+    base = folder / "src" if language == "rust" else folder
+    targets = (jobs.Target(language, n, str(c)) for n, c in zip(names, catalogs, strict=True))
+    output.write([jobs.render(target, base) for target in targets])
+    return names
+
+
+def adapters(language, catalogs, folder):
+    """Return, for each catalog, a command that answers `runwire conformance`."""
+    names = generate(language, catalogs, folder)
+    if language in ("python", "pydantic"):
+        return [
+            [*_python(language, folder, ADAPTERS / "adapter.py"), name]
+            for name in _checked(language, names, folder)
+        ]
+    if language == "typescript":
+        _tsc(folder, *(f"{name}/index.ts" for name in names))
+        return [
+            [require("node"), ADAPTERS / "adapter.mjs", folder / name / "index.js"]
+            for name in names
+        ]
+    if language == "go":
+        for name in names:
+            adapter = (ADAPTERS / "adapter.go").read_text().replace("func main", "func Answer")
+            (folder / f"{name}_adapter").mkdir()
+            (folder / f"{name}_adapter/adapter.go").write_text(
+                adapter.replace("package main", "package adapter").replace(
+                    '"example/events"', f'events "example/{name}"'
+                )
+            )
+        imports = "".join(f'import {name} "example/{name}_adapter"\n' for name in names)
+        table = "".join(f'"{name}": {name}.Answer,' for name in names)
+        main = f'package main\nimport "os"\n{imports}'
+        main += f"func main() {{ map[string]func(){{{table}}}[os.Args[1]]() }}"
+        command = _go(folder, names, main)
+    else:
+        body = (ADAPTERS / "adapter.rs").read_text().partition("fn main() ")[2]
+        arms = "".join(f'"{name}" => {body.replace("events::", f"{name}::")}' for name in names)
+        arms += "_ => unreachable!()"
+        main = f"fn main() {{ match &*std::env::args().nth(1).unwrap() {{ {arms} }} }}"
+        command = _cargo(folder, "".join(f"mod {name};\n" for name in names) + main)
+    return [[*command, name] for name in names]
+
+
+def program(language, catalog, folder, source):
+    """Check and run a program that imports the package `events`, and return what it prints."""
+    generate(language, [catalog], folder)
+    if language in ("python", "pydantic"):
+        (folder / "main.py").write_text(source)
+        mypy(folder, "main.py")
+        command = _python(language, folder, folder / "main.py")
+    elif language == "typescript":
+        (folder / "main.ts").write_text(source)
+        _tsc(folder, "main.ts")
+        command = [require("node"), folder / "main.js"]
+    else:
+        command = _go(folder, ["events"], source) if language == "go" else _cargo(folder, source)
+    return run(*command, cwd=folder)
+
+
+def mypy(folder, *paths):
+    cache = f"--cache-dir={folder.parent / 'mypy'}"
+    return run(sys.executable, "-m", "mypy", "--strict", cache, *paths, cwd=folder)
+
+
+def _checked(language, names, folder):
+    mypy(folder, *names)
+    if language == "python":
+        run(
+            sys.executable,
+            "-m",
+            "ruff",
+            "check",
+            "--isolated",
+            "--no-cache",
+            "--output-format=concise",
+            *names,
+            cwd=folder,
+        )
+    return names
+
+
+def _python(language, folder, script):
+    # Without site-packages, dataclasses cannot lean on runwire or on anything else.
+    start = (
+        f"import runpy, sys; sys.path.insert(0, {str(folder)!r}); runpy.run_path({str(script)!r})"
+    )
+    return [sys.executable, *["-S"] * (language == "python"), "-W", "error", "-c", start]
+
+
+def _tsc(folder, *files):
+    flags = ["--strict", "--noUnusedLocals", "--noUncheckedIndexedAccess", "--target", "es2020"]
+    flags += ["--declaration", "--isolatedDeclarations", "--module", "nodenext"]
+    run(require("tsc"), *flags, *files, cwd=folder)
+
+
+def _go(folder, names, main):
+    (folder / "go.mod").write_text("module example\n\ngo 1.18\n")
+    (folder / "main.go").write_text(main)
+    assert run(require("gofmt"), "-d", *names, cwd=folder) == ""
+    run(require("go"), "vet", "./...", cwd=folder)
+    run("go", "build", "-o", "main", ".", cwd=folder)
+    return [folder / "main"]
+
+
+def _cargo(folder, main):
+    (folder / "Cargo.toml").write_text(CARGO_TOML)
+    (folder / "src/main.rs").write_text(main)
+    shared = ["--quiet", "--target-dir", ROOT / "build/cargo"]
+    run(require("cargo"), "clippy", *shared, "--", "--deny", "warnings", cwd=folder)
+    run("cargo", "build", *shared, cwd=folder)
+    shutil.copy(ROOT / "build/cargo/debug/example", folder / "main")
+    return [folder / "main"]
