@@ -39,6 +39,7 @@ _FORMATS = {
 ONE_OF_EACH_TYPE: list[Any] = ["text", 1, 0.5, True, [], {}, None]
 _LONGEST = 100_000
 _DEEPEST = 8
+_MANY_FIELDS = 40
 
 
 def example_events(catalog: Catalog, envelope: Envelope, kind: str) -> list[dict[str, Any]]:
@@ -95,6 +96,8 @@ def _candidates(
     def inner(member: Shape) -> Any:
         return sample(catalog, member, full=full and depth < 3, depth=depth + 1)
 
+    if depth and isinstance(shape, Record) and len(shape.fields) > _MANY_FIELDS:
+        full = False  # Each level multiplies the size by its number of fields.
     limits = [shape.constraints, *bounds]
     if depth > _DEEPEST * 4:
         return

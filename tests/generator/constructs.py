@@ -41,6 +41,10 @@ DEFINITIONS = {
     "Odd": {**record(["via"], via=STRING), "not": record(["via"], via={"enum": ["disk", "ask"]})},
     "Any": record(["via"], via=STRING),
     "Tacit": record(["n"], via={"const": "tacit", "default": "tacit"}, n=INTEGER),
+    "Cat": record(["pet"], pet=STRING, lives=INTEGER),
+    "Dog": record(["pet"], pet=STRING, tricks=INTEGER),
+    **{f"Wide{n}": record(**dict.fromkeys("abcdefgh", ref(f"Wide{n + 1}"))) for n in range(7)},
+    "Wide7": record(a=STRING),
     "Small": closed(record(["id"], id=INTEGER)),
     "Large": closed(record(["id"], id=INTEGER, size=INTEGER, unit=STRING)),
     "Warm": record(["hue"], hue={"enum": ["red", "orange"]}),
@@ -81,6 +85,24 @@ CONSTRUCTS = {
     "any tag": Construct(
         {"anyOf": [ref("Disk"), ref("Ask"), ref("Any")]},
         [(DISK, "Disk"), (SSH, "Any"), ({"via": "disk"}, "Any")],
+    ),
+    "second tag": Construct(
+        {"oneOf": [ref("Disk"), *(tagged("sys", "sub", sub={"const": name}) for name in "ab")]},
+        [
+            ({"via": "sys", "sub": "b"}, "SecondTagEventDataSysB"),
+            ({"via": "sys", "sub": "new"}, "UnknownSecondTagEventDataSys"),
+        ],
+        [({"via": "sys"}, "/sub")],
+    ),
+    "mapping": Construct(
+        {
+            "anyOf": [ref("Cat"), ref("Dog")],
+            "discriminator": {"propertyName": "pet", "mapping": {"dog": "#/$defs/Dog"}},
+        },
+        [({"pet": "dog"}, "Dog"), ({"pet": "Cat"}, "Cat"), ({"pet": "new"}, "Cat")],
+    ),
+    "large numbers": Construct(
+        {"type": "array", "items": {"type": "number"}}, [([10**16, 1e300, 2**70], "list")]
     ),
     "boolean tag": Construct(
         {"oneOf": [ref("Yes"), ref("No")]},
@@ -158,6 +180,7 @@ CONSTRUCTS = {
         [({"at": {"x": 1, "y": 2}}, "Both")],
         [({"at": {"x": 1}}, "/at/y"), ({"at": {"x": "1", "y": 2}}, "/at/x")],
     ),
+    "shared widely": Construct(ref("Wide0"), [({"a": {"b": {}}}, "Wide0")]),
     "wrapped": Construct({"description": "Wrapped.", "allOf": [ref("Disk")]}, [(DISK, "Disk")]),
     "constants": Construct(
         {

@@ -22,7 +22,7 @@ JOB = record(
     retries={**INTEGER, "default": 3, "deprecated": True},
     speed={"oneOf": SPEED},
     at={**STRING, "format": "date-time"},
-)
+) | {"dependentSchemas": {"speed": record(delay=INTEGER)}}
 PING = closed(record(type={"const": "ping", "default": "ping"}))
 EVENT = {
     "type": "job",
@@ -62,8 +62,10 @@ PROGRAMS = {
 import json
 
 import events
+import pytest
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
+from pydantic import TypeAdapter, ValidationError
 
 app = FastAPI()
 
@@ -85,6 +87,13 @@ for path in ("/any", "/job"):
         assert client.post(path, json=body).json() == body
     for fault in ({"input_tokens": "5"}, {"source": {"via": "disk"}}):
         assert client.post(path, json={**sent, **fault}).status_code == 422
+
+sources: TypeAdapter[object] = TypeAdapter(events.JobEventSource)
+assert type(sources.validate_python({"via": "new"})) is events.UnknownJobEventSource
+with pytest.raises(ValidationError):
+    sources.validate_python({"via": "disk"})
+timed = events.JobEvent.model_validate({**sent, "delay": "soon"})
+assert (timed.delay, timed.model_dump()["delay"]) == (None, "soon")
 
 job = events.JobEvent(level="low", source=events.Disk(path="p"), input_tokens=1)
 assert events.decode(events.encode(job)).model_dump() == json.loads(job.model_dump_json())

@@ -32,6 +32,19 @@ def test_diff_of_one_kind_in_files_of_two_names(tmp_path):
     assert diff(old, new) == []
 
 
+def test_a_shared_tag_beside_them_is_still_the_kind(tmp_path):
+    twin = record(["type", "z"], type={"const": "b"})
+    schema = write_json(tmp_path / "e.json", {"oneOf": [*TAGGED, twin, ERROR]})
+    assert list(runwire.load_catalog(schema).kinds) == ["a", "b"]
+
+
+def test_a_tag_deep_in_one_branch_is_no_kind(tmp_path):
+    branches = [record(params=TAGGED[0]), ERROR, record(["id"])]
+    assert list(
+        runwire.load_catalog(write_json(tmp_path / "e.json", {"anyOf": branches})).kinds
+    ) == ["e"]
+
+
 def test_bindings_have_a_class_for_them(tmp_path):
     schema = write_json(tmp_path / "e.json", {"oneOf": [*TAGGED, ERROR]})
     (event,) = runwire.read(['{"err": "no"}'], schema)

@@ -53,6 +53,23 @@ def test_a_conditional_field_is_optional_and_a_misfit_is_extra(read):
     assert (event.delay, event.note, event.extra) == (None, "n", {"delay": "soon"})
 
 
+@pytest.mark.parametrize("cases", ["b", "ab", "ba"])
+def test_conditions_type_a_field_that_is_free_otherwise(read, cases):
+    rules = [
+        {"if": record(op={"const": c}), "then": record(data=record([c], **{c: INTEGER}))}
+        for c in cases
+    ]
+    schema = {**record(op=STRING, data={}), "allOf": rules}
+    assert type(read(schema, {"op": "b", "data": {"b": 1}}).data).__name__ == "LogBData"
+    assert read(schema, {"op": "c", "data": [1]}).data == [1]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_variants_that_differ_only_deep_down_keep_their_names(read, step):
+    schema = record(v={"anyOf": [record(["x"], x=each) for each in (STRING, INTEGER)][::step]})
+    assert [type(read(schema, {"v": {"x": x}}).v).__name__ for x in (1, "")] == ["LogVX", "LogVX2"]
+
+
 def test_no_default_is_filled_in(read):
     event = read(record(n={**INTEGER, "default": 3}, t={"const": "t", "default": "t"}), {})
     assert (event.n, event.t, type(event)().t) == (None, None, "t")

@@ -118,14 +118,16 @@ class Splitter:
         beside = [] if keyword == "if" else list(filter(shapes_by_itself, beside))
         for branch in branches:
             if not decided and all(_adds_nothing(part, branch) for part in beside):
-                yield from self._of_branch(at, branch, types)
+                yield from self._of_branch(at, owner, branch, types)
             else:
                 yield from self._split(
                     at, [branch, *given], types, decided | {union}, (*trail, branch)
                 )
 
-    def _of_branch(self, at: Place, branch: Part, types: frozenset[str]) -> Iterator[Alternative]:
-        is_inline = referent(branch) is branch
+    def _of_branch(
+        self, at: Place, owner: Part, branch: Part, types: frozenset[str]
+    ) -> Iterator[Alternative]:
+        is_inline = referent(branch) is branch and members.GATHERED not in owner.schema
         for each in self.split(self.place([branch], types)):
             is_own = is_inline and not each.via[1:]
             trail = (branch, *each.trail) if is_own else each.trail

@@ -16,7 +16,6 @@ from runwire.bindings.declarations import (
     EventGroup,
     Loose,
     MapOf,
-    Member,
     Struct,
     Type,
     Union,
@@ -24,11 +23,12 @@ from runwire.bindings.declarations import (
 )
 from runwire.bindings.dispatch import tags_of
 from runwire.bindings.essence import referent
-from runwire.bindings.lowering import Lowering, unknown_variant
+from runwire.bindings.lowering import Lowering
 from runwire.bindings.members import Field
 from runwire.bindings.naming import Name, Rank
 from runwire.bindings.scalars import doc_of
 from runwire.bindings.type_names import TypeNames
+from runwire.bindings.variants import unknown_event
 from runwire.catalog import Catalog, Envelope, Kind, parts
 from runwire.catalog.model import kind_tags
 from runwire.catalog.parts import ALL_TYPES, Part
@@ -59,13 +59,6 @@ def _union(catalog: Catalog, envelope: Envelope) -> Union:
     return Union(wish=fixed(name), doc=Doc(f"Any event{where}."), origin=envelope.written.origin)
 
 
-def _unknown_name(head: str, prefix: str = "") -> tuple[Name, Doc]:
-    """Describe the class for unknown parts of a split kind or, without one, unknown kinds."""
-    text = f"{prefix}Unknown{naming.pascal(head) if head else ''}Event"
-    what = f'A "{head}" event' if head else "An event"
-    return fixed(text), Doc(f"{what} of a kind that the catalog does not list.")
-
-
 def _mark_tag(struct: Struct, path: FieldPath) -> None:
     """A kind that the schema lets an event leave out is still written, unless a program objects."""
     if not (member := struct.member(path[0])) or member.is_lenient:
@@ -83,28 +76,25 @@ def of_source(catalog: Catalog, splitter: Splitter, lowering: Lowering) -> Event
     root, path = envelope.written, envelope.kind or ()
     union = _union(catalog, envelope)
     objects = splitter.split(splitter.place([root], _OBJECT))
-    lowering.fill_union(objects, union, envelope.kind)
+    lowering.fill_union(objects, union, envelope.kind, catalog.splits)
     elsewhere = splitter.place([root], ALL_TYPES - _OBJECT)
     others = lowering.options(elsewhere, splitter.split(elsewhere))
     if not objects and not others:
         lowering.unmatchable(elsewhere)
-        union.variants = [Struct(wish=_unknown_name("")[0], origin=root.origin)]
+        union.variants = [Struct(wish=unknown_event("")[0], origin=root.origin)]
     lowering.finish()
 
     by_tag: dict[str | None, list[Struct]] = {}
     for struct in union.variants:
         if path:
             _mark_tag(struct, path)
-        for name in (path and tags_of(struct, path)) or [None] * (not struct.open_tag):
+        for name in () if struct.open_tag else (path and tags_of(struct, path)) or [None]:
             by_tag.setdefault(name, []).append(struct)
     by_kind = {name: _of_kind(catalog, kind, by_tag) for name, kind in catalog.kinds.items()}
-    if union.variants and (last := union.variants[-1]).origin == union.origin and last.open_tag:
-        last.wish, last.doc = _unknown_name("")
+    if union.variants and (last := union.variants[-1]).wish.rank == Rank.FIXED:
         shared = members.fields(parts.flatten([root]))
         own = {n: f for n, f in shared.items() if not f.is_conditional and not last.member(n)}
         last.members += lowering.members(own)
-        heads = (head for head in catalog.splits if head in by_tag and not path[1:])
-        union.variants[-1:-1] = [_unknown_part(catalog, head, union) for head in heads]
     return EventGroup(union, others, path, (), by_kind)
 
 
@@ -114,15 +104,6 @@ def _of_kind(catalog: Catalog, kind: Kind, by_tag: dict[str | None, list[Struct]
     )
     found = by_tag.get(next(iter(pins.values()), None), [])
     return [s for s in found if all(name in (tags_of(s, p) or ()) for p, name in pins.items())]
-
-
-def _unknown_part(catalog: Catalog, head: str, union: Union) -> Struct:
-    name, doc = _unknown_name(head)
-    struct = unknown_variant(name, union.origin, (catalog.splits[head],), STRING)
-    wire = (catalog.main_envelope.kind or ("",))[0]
-    struct.members.insert(0, Member(wire=wire, type=STRING, constant=head, is_tag=True))
-    struct.doc = doc
-    return struct
 
 
 def kind_aliases(catalog: Catalog, group: EventGroup) -> list[Declaration]:
@@ -167,7 +148,7 @@ class Folder:
         union.variants, union.is_open = [s for each in by_kind.values() for s in each], True
         path = envelope.kind or ()
         for head in [*catalog.splits, ""]:
-            wish, doc = _unknown_name(head, prefix)
+            wish, doc = unknown_event(head, prefix)
             tag = (catalog.splits[head],) if head else path
             struct = Struct(wish=wish, doc=doc, origin=base.origin, open_tag=tag)
             union.variants.append(event(struct, {path: head, tag: None}, None, None))

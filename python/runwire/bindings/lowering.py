@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
 
-from runwire.bindings import members, scalars, tags
+from runwire.bindings import members, scalars, tags, variants
 from runwire.bindings.alternatives import Alternative, Place, Splitter
 from runwire.bindings.declarations import (
     JSON,
@@ -36,6 +36,7 @@ from runwire.bindings.declarations import (
 from runwire.bindings.essence import referent
 from runwire.bindings.members import Field
 from runwire.bindings.naming import Name, Rank
+from runwire.bindings.outline import Outline
 from runwire.bindings.scalars import doc_of
 from runwire.bindings.type_names import TypeNames
 from runwire.catalog import parts
@@ -46,15 +47,17 @@ from runwire.pointers import FieldPath
 D = TypeVar("D", bound=Declaration)
 Alternatives = Sequence[Alternative]
 
+_SPARE_MERGES = 1000
+"""Merging recursive types can have exponentially many results, so they are limited."""
 _DEEPEST_INLINE = 12
 _UNTYPED_KEYWORDS = ("not", "then", "else", "contains", "const", "enum")
 
 
 class Lowering:
-    def __init__(self, splitter: Splitter, names: TypeNames, most_merges: int) -> None:
-        """Merging recursive types can have exponentially many results, hence `most_merges`."""
+    def __init__(self, outline: Outline, splitter: Splitter, names: TypeNames) -> None:
         self.remarks: dict[Remark, None] = {}
-        self._splitter, self._names, self._merges_left = splitter, names, most_merges
+        self._outline, self._splitter, self._names = outline, splitter, names
+        self._merges_left = _SPARE_MERGES + len(outline.parts)
         self._types: dict[Place, Type] = {}
         self._declared: dict[Hashable, Declaration] = {}
         self._unfilled: deque[Callable[[], None]] = deque()
@@ -224,12 +227,9 @@ class Lowering:
         def fill(new: Struct) -> None:
             new.members = self.members(each.fields)
             self.fill_rest(new, each.shaping)
-            if open_tag:
-                new.open_tag = open_tag
-                new.members = [m for m in new.members if m.wire != open_tag[0]]
-                tag = self.members({open_tag[0]: each.fields[open_tag[0]]})
-                tag[0].is_tag = True
-                new.members[:0] = tag
+            new.open_tag = open_tag
+            if mapped := self._outline.mapped_tags.get(new.origin):
+                variants.suggest_tag(new, *mapped)
 
         key = (each.identity, open_tag)
         return self._declare(key, partial(self._of_alternative, Struct, each), fill)
@@ -275,31 +275,28 @@ class Lowering:
         values, is_open = scalars.values(found)
         return str(values[0].value) if len(values) == 1 and not is_open else None
 
-    def fill_union(self, found: Alternatives, union: Union, tag: FieldPath | None = None) -> None:
+    def fill_union(
+        self,
+        found: Alternatives,
+        union: Union,
+        tag: FieldPath | None = None,
+        splits: Mapping[str, str] | None = None,
+    ) -> None:
         tag = tag or tags.find(found)
-        listed = [value for each in found for value in tags.listed(each, tag).values()]
-        if not tag or not listed:
+        if not tag or not any(tags.listed(each, tag) for each in found):
             union.variants = [self.struct(each) for each in found]
             return
         other = tags.catch_all(found, tag)
-        union.variants = [self.struct(each) for each in found if each is not other]
+        known = [each for each in found if each is not other]
+        union.variants = [
+            *map(self.struct, known),
+            *variants.unknown_parts(union, known, tag, splits or {}),
+        ]
         union.is_open = other is not None
         if other and not tags.open_tag(other):
             union.variants.append(self.struct(other, tag))
-            return
-        text, longer, _, source = union.wish
-        name = Name(f"Unknown{text}", f"Unknown{longer}", Rank.DERIVED, source)
-        is_text = all(isinstance(value, str) for value in listed)
-        unknown = unknown_variant(name, union.origin, tag, STRING if is_text else JSON)
-        unknown.doc = Doc(f"A variant of {text} that the catalog does not list.")
-        union.variants.append(unknown)
-
-
-def unknown_variant(name: Name, origin: Origin, tag: FieldPath, type: Type) -> Struct:
-    if tag[1:]:
-        type = unknown_variant(name.child(tag[0]), origin, tag[1:], type)
-    member = Member(wire=tag[0], type=type, doc=Doc("" if tag[1:] else "Its tag."), is_tag=True)
-    return Struct(wish=name, origin=origin, members=[member], open_tag=tag)
+        else:
+            union.variants.append(variants.unknown(union, known, tag))
 
 
 def _about(given: Sequence[Part]) -> Doc:

@@ -3,10 +3,13 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from runwire.bindings.essence import is_shaping
 from runwire.catalog import keywords, parts, unions
 from runwire.catalog.parts import Part
 
 REST_KEYWORDS = ("additionalProperties", "patternProperties")
+GATHERED = "x-runwire-gathered"
+"""Marks a union of what several conditions say of one field."""
 _ADDING = frozenset(keywords.IN_PLACE) - {"if", "not"}
 _CONDITIONAL = ("then", "else", "dependentSchemas")
 _MATCH_ANY_KEY = ("", ".*", "^.*", "^")
@@ -32,29 +35,44 @@ def fields(flat: Sequence[Part], decided: Collection[tuple[Part, str]] = ()) -> 
     names = dict.fromkeys([*(name for part in reversed(flat) for name in part.fields), *required])
     found = {name: Field(parts.field_parts(flat, name), name in required) for name in names}
     added: dict[str, list[Part]] = {}
-    for condition in _conditions(flat, decided):
-        for name, part in condition.fields.items():
-            if name not in found and part.types:
-                added.setdefault(name, []).append(part)
-    return found | {
-        name: Field([_any_of(declared), *parts.rest_parts(flat)], False, is_conditional=True)
-        for name, declared in added.items()
-    }
+    owners: dict[str, Part] = {}
+    for owner in flat:
+        for condition in _conditions(owner, decided):
+            for name, part in condition.fields.items():
+                if part.types and (name not in found or _fills_in(part, found[name])):
+                    added.setdefault(name, []).append(part)
+                    owners.setdefault(name, owner)
+    for name, declared in added.items():
+        known = found.get(name)
+        union = _any_of(owners[name], name, declared, or_anything=known is not None)
+        if known:
+            found[name] = known._replace(parts=[*known.parts, union])
+        else:
+            found[name] = Field([union, *parts.rest_parts(flat)], False, is_conditional=True)
+    return found
 
 
-def _conditions(flat: Sequence[Part], decided: Collection[tuple[Part, str]]) -> list[Part]:
-    starts = [child for part in flat for child in part.children(_CONDITIONAL)]
-    for owner, keyword in unions.unions_in(flat):
-        starts += () if (owner, keyword) in decided else unions.object_branches(owner, keyword)
+def _conditions(owner: Part, decided: Collection[tuple[Part, str]]) -> list[Part]:
+    starts = list(owner.children(_CONDITIONAL))
+    for union in unions.unions_in([owner]):
+        starts += () if union in decided else unions.object_branches(*union)
     return parts.reachable(starts, _ADDING)
 
 
-def _any_of(branches: list[Part]) -> Part:
+def _fills_in(conditional: Part, field: Field) -> bool:
+    """Tell whether a condition gives fields to an object that has none otherwise."""
+    has_fields = any(part.fields for part in parts.flatten([conditional]))
+    return has_fields and not any(map(is_shaping, field.parts))
+
+
+def _any_of(owner: Part, name: str, declared: list[Part], *, or_anything: bool) -> Part:
     """Return one part for the same branches each time, or a recursive type would never close."""
-    first = branches[0]
-    union: Part = first.memo.setdefault(
-        ("anyOf", *branches), Part(first.origin, {"anyOf": branches}) if branches[1:] else first
-    )
+    if not declared[1:] and not or_anything:
+        return declared[0]
+    origin = owner.origin.child("properties", name)
+    branches = [*declared, *[Part(origin, {})] * or_anything]
+    new = Part(origin, {"anyOf": branches, GATHERED: True})
+    union: Part = owner.memo.setdefault((GATHERED, or_anything, *declared), new)
     return union
 
 

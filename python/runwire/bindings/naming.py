@@ -23,6 +23,8 @@ _RESERVED_IN_PYTHON = frozenset(
     {*keyword.kwlist, "bool", "dict", "extra", "field", "float", "int", "list", "property", "str"}
 )
 _CASE_CHANGE = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_SIGN = re.compile(r"[^\w ]|_")
+_MOST_SIGNS = 2
 _SIGNS = {
     **{"-": "minus", "+": "plus", ".": "dot", "_": "underscore", "/": "slash", "\\": "backslash"},
     **{"*": "star", "@": "at", "#": "hash", "$": "dollar", "&": "and", "|": "bar", "!": "not"},
@@ -51,7 +53,7 @@ class Name(NamedTuple):
     """The schema's own words. Between equals they decide, so that order never does."""
 
     def child(self, label: str) -> "Name":
-        longer = self.text + pascal(spelt_out(label))
+        longer = self.text + pascal(_longer(label))
         return Name(self.text + pascal(label), longer, Rank.DERIVED, f"{self.source} {label}")
 
 
@@ -61,21 +63,26 @@ def words(text: str) -> list[str]:
     return "".join(c if c.isalpha() or c.isdecimal() else " " for c in folded).split()
 
 
-def spelt_out(text: str) -> str:
+def _spelt_out(text: str) -> str:
     """Put words for the signs in a text: `x-y` gives `x minus y`."""
 
     def word(sign: re.Match[str]) -> str:
         name = _SIGNS.get(sign[0]) or unicodedata.name(sign[0], "").lower().removesuffix(" sign")
         return f" {name} "
 
-    return re.sub(r"[^\w ]|_", word, text)
+    return _SIGN.sub(word, text)
+
+
+def _longer(text: str) -> str:
+    """Words for many signs would be harder to read than a number."""
+    return _spelt_out(text) if len(_SIGN.findall(text)) <= _MOST_SIGNS else text
 
 
 def _legible(text: str) -> list[str]:
     """Keep the signs of a text that is nothing without them, such as `+1` or `*`."""
     if words(text) and not re.match(r"[+-][0-9]", text):
         return words(text)
-    return words(spelt_out(text)) or ["empty"]
+    return words(_spelt_out(text)) or ["empty"]
 
 
 def _capitalised(word: str) -> str:
@@ -112,7 +119,7 @@ def event_name(kind: str, prefix: str = "") -> str:
 
 
 def wish(text: str, rank: Rank, style: Callable[[str], str] = type_name) -> Name:
-    return Name(style(text), style(spelt_out(text)), rank, text)
+    return Name(style(text), style(_longer(text)), rank, text)
 
 
 def snake(text: str) -> str:

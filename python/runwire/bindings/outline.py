@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
+from runwire import pointers
 from runwire.bindings import members, naming
-from runwire.catalog import keywords
+from runwire.bindings.essence import referent
+from runwire.catalog import keywords, unions
 from runwire.catalog.origins import Origin
 from runwire.catalog.parts import Part
 
@@ -62,8 +64,26 @@ class Outline:
     def original(self, part: Part) -> Part:
         """Take copies of a titled object for one type. Zod writes a copy for each use."""
         if part.fields and part.origin in self.seats and self.title(part):
-            return self._first_of.setdefault(repr(_content(part)), part)
+            return self._first_of.setdefault(repr(content(part)), part)
         return part
+
+    @cached_property
+    def mapped_tags(self) -> dict[Origin, tuple[str, list[str]]]:
+        """The tag and its values for each definition that only a `discriminator` gives them."""
+        found = {}
+        for owner, keyword in unions.unions_in(self.parts.values()):
+            stated = owner.schema.get("discriminator")
+            tag = stated.get("propertyName") if isinstance(stated, dict) else None
+            if not isinstance(tag, str) or unions.tags(owner, (tag,), listed=True):
+                continue
+            mapping = stated.get("mapping") if isinstance(stated, dict) else None
+            pairs = mapping.items() if isinstance(mapping, dict) else ()
+            for target in map(referent, owner.branches(keyword)):
+                name = pointers.split(target.origin.pointer or f"/{target.origin.file}")[-1]
+                values = [v for v, ref in pairs if str(ref).rpartition("/")[2] == name]
+                if target.origin not in self.seats:
+                    found[target.origin] = tag, values or [name]
+        return found
 
     def _definition_of(self, origin: Origin) -> Origin:
         while origin in self.seats:
@@ -88,9 +108,10 @@ def _children(part: Part) -> Iterator[tuple[Part, str, str]]:
         yield members.patterned_rest(part), "additionalProperties", ""
 
 
-def _content(value: object) -> object:
+def content(value: object) -> object:
+    """Return what some schemas say, apart from where they stand."""
     if isinstance(value, Part):
-        return {k: v.origin if k == "$ref" else _content(v) for k, v in value.schema.items()}
+        return {k: v.origin if k == "$ref" else content(v) for k, v in value.schema.items()}
     if isinstance(value, dict):
-        return {key: _content(member) for key, member in value.items()}
-    return list(map(_content, value)) if isinstance(value, list) else value
+        return {key: content(member) for key, member in value.items()}
+    return list(map(content, value)) if isinstance(value, list) else value

@@ -12,8 +12,6 @@ from runwire.bindings.type_names import TypeNames
 from runwire.catalog import Catalog
 from runwire.catalog.origins import Origin
 
-_MERGES_FOR_ANY_SCHEMA = 1000
-
 
 def plan_bindings(
     catalog: Catalog, reserved: Collection[str] = (), spelling: Callable[[str], str] = str
@@ -27,7 +25,7 @@ def plan_bindings(
     splitter = Splitter(outline.original)
     root = envelopes[0].written if catalog.has_source else None
     names = TypeNames(outline, splitter, _names_of_files(catalog), root, envelopes[0].kind)
-    lowering = Lowering(splitter, names, _MERGES_FOR_ANY_SCHEMA + len(outline.parts))
+    lowering = Lowering(outline, splitter, names)
 
     used = [lowering.lower(shape.parts) for shape in shared]
     if catalog.has_source:

@@ -13,7 +13,7 @@ from runwire.bindings import naming, tags
 from runwire.bindings.alternatives import Alternative, Place, Splitter
 from runwire.bindings.essence import referent
 from runwire.bindings.naming import Name, Rank
-from runwire.bindings.outline import Outline
+from runwire.bindings.outline import Outline, content
 from runwire.catalog import parts
 from runwire.catalog.origins import Origin
 from runwire.catalog.parts import Part
@@ -70,6 +70,13 @@ class TypeNames:
         if origin in self._given:
             return self._given[origin]
         part, seat = self._outline.parts.get(origin), self._outline.seats.get(origin)
+        above, is_field, name = origin.pointer.rpartition("/properties/")
+        if (
+            part is None
+            and is_field
+            and (owner := self._outline.parts.get(Origin(origin.file, above)))
+        ):
+            return self._holder(owner, "object").child(pointers.split(f"/{name}")[0])
         if part is None or seat is None:
             return self._of_definition(origin, part or Part(origin, {}))
         if seat.is_in_place:
@@ -112,6 +119,7 @@ class TypeNames:
         top, condition = part.origin, []
         while (seat := self._outline.seats.get(top)) and seat.is_in_place:
             condition += _condition(seat.parent) if seat.keyword == "then" else []
+            condition += ["else"] * (seat.keyword == "else" and part.origin == top)
             top = seat.parent.origin
         own = [a for a in self._holders(top).get(part.origin, ()) if type in (None, a.type)]
         name = self.of_alternative(own[0]) if len(own) == 1 else self._of_origin(top)
@@ -140,7 +148,8 @@ class TypeNames:
             alike = [each for each in found if each.type == type]
             tag = (is_root and self._kind) or tags.find(alike) if type == "object" else None
             is_mixed = len(alike) < len(found) and (tag or not alike[1:])
-            for each, label in zip(alike, self.labels(alike, tag), strict=True):
+            counts = Counter(labels := self.labels(alike, tag))
+            for each, label in zip(alike, labels, strict=True):
                 if is_root and type == "object":
                     name = naming.wish(label or whole.text, Rank.KIND, naming.event_name)
                 else:
@@ -151,7 +160,11 @@ class TypeNames:
                     title = self._outline.title(branch := each.trail[-1])
                     is_name = title and titles[title] == 1 and not title.islower()
                     name = self._titled(branch if is_name else branch.without("title"), name)
-                names[each.identity] = name
+                names[each.identity] = (
+                    name._replace(source=f"{name.source} {content(list(each.trail))}")
+                    if counts[label] > 1
+                    else name
+                )
         return names
 
     def labels(self, alike: Sequence[Alternative], tag: FieldPath | None) -> list[str]:
@@ -173,10 +186,11 @@ class TypeNames:
     def _traits(self, each: Alternative, tag: FieldPath | None) -> list[str]:
         own = parts.flatten(each.trail[::-1]) or each.flat
         required = sorted({name for part in own for name in part.schema.get("required", ())})
-        lists = (tags.listed(each, path) for path in ([tag] if tag else zip(required)))
-        traits = [next(iter(found)) for found in lists if len(found) == 1 or (tag and found)][:1]
+        traits = sorted(tags.listed(each, tag))[:1]
         if tag and not traits and tag[0] in each.fields:
             traits.append("other")
+        constants = (tags.listed(each, (name,)) for name in required if (name,) != tag)
+        traits += [next(iter(found)) for found in constants if len(found) == 1]
         for branch in each.trail:
             if title := self._outline.title(branch):
                 traits.append(title)

@@ -145,7 +145,7 @@ def _merit(branches: list[Part], path: FieldPath, preferred: list[Any]) -> tuple
         is_tag &= is_preferred or (is_partition and bool(branches[1:] or len(names) == 1))
     else:  # The others are catch-alls, or are told by what they lack.
         is_most = len(found) > len(branches) / 2 or (is_preferred and bool(found) and not path[1:])
-        is_tag = is_most and is_partition and len(groups) == len(found)
+        is_tag = is_most and is_partition and len(groups) >= min(2, len(found))
     if not is_tag:
         return ()
     is_text = all(isinstance(value, str) for values in found for value in values.values())

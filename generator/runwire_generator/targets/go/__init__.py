@@ -247,7 +247,7 @@ def _known_values(type: Type) -> str:
 def _method(signature: str, body: str = "") -> str:
     """Write a function of one statement. gofmt allows it one line only if that is short."""
     if not body:
-        return signature + (" {}" if len(signature.encode()) <= 100 else " {\n}")
+        return signature + (" {}" if len(signature.encode()) < 100 else " {\n}")
     return f"{signature} {{\n\t{body}\n}}"
 
 

@@ -127,13 +127,15 @@ func decodeNumber(n *node, v reflect.Value) *DecodeError {
 	switch {
 	case v.CanFloat() && n.kind != "number" && n.kind != "integer":
 		return refuse("number", n)
-	case v.CanFloat() && (n.kind == "number" || isExact):
+	case v.CanFloat() && (n.kind == "number" || isExact || strconv.FormatFloat(double, 'f', 0, 64) == text):
 		v.SetFloat(double)
 		return nil
 	case n.kind != "integer" && (n.kind != "number" || double != math.Trunc(double)):
 		return refuse("integer", n)
 	case isExact:
 		text = strconv.FormatInt(int64(double), 10)
+	case n.kind == "number" && len(text) <= 17: // So few digits come back from a double as they were.
+		text = strconv.FormatFloat(double, 'f', -1, 64)
 	}
 	if signed, err := strconv.ParseInt(text, 10, 64); err == nil && v.CanInt() {
 		v.SetInt(signed)

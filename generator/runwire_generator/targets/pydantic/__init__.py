@@ -63,6 +63,13 @@ def render(plan: Plan, package: Package) -> dict[str, str]:
         ("_Event" if d.name == "Event" else d.name, unions.get(d) or python_hints.value_of(d))
         for d in of_events
     ]
+    inner = (each for each in plan.types if isinstance(each, Union))
+    unknown_in = {
+        v: union.name
+        for union in inner
+        for v in union.variants
+        if v.open_tag and v.origin == union.origin
+    }
     names = [each.name for each in (*models, *of_events)]
     names += ["DecodeError", "Event", "Json", "OtherJson", "Timestamp", "decode", "encode"]
     templates = environment(
@@ -73,7 +80,9 @@ def render(plan: Plan, package: Package) -> dict[str, str]:
             plan=plan,
             models=[each.name for each in models],
             exported=layout.in_import_order(names, ignores_case=False),
-            notes=filter(None, (_notes(each) for each in models if isinstance(each, Struct))),
+            notes=filter(
+                None, (_notes(each, unknown_in) for each in models if isinstance(each, Struct))
+            ),
             aliases=aliases,
             readers=[union.name for union in unions] if plan.groups[1:] else ["_Event"],
         ),
@@ -105,7 +114,6 @@ def _models(declarations: list[Declaration]) -> str:
             aliases=names,
             custom_class_name_generator=str,
             enum_field_as_literal=generator.LiteralType.All,
-            use_one_literal_as_default=True,
             use_type_alias=True,
             use_annotated=False,
             use_default_kwarg=True,
@@ -118,7 +126,7 @@ def _models(declarations: list[Declaration]) -> str:
             strict_refs=True,
             allow_remote_refs=False,
             disable_timestamp=True,
-            custom_file_header='"""The models, and the types that they use."""',
+            custom_file_header='# ruff: noqa\n"""The models, and the types that they use."""',
             formatters=[Formatter.BUILTIN],
         )
     assert isinstance(source, str)
@@ -134,7 +142,7 @@ def _is_inline(type: Type) -> bool:
     return isinstance(type, Enum) and type.is_inline
 
 
-def _notes(struct: Struct) -> str | None:
+def _notes(struct: Struct, unknown_in: dict[Struct, str]) -> str | None:
     def names(key: str, wires: Iterable[str]) -> list[str]:
         listed = ", ".join(map(literal, wires))
         return [f"{key}=({listed},)"] * bool(listed)
@@ -146,6 +154,8 @@ def _notes(struct: Struct) -> str | None:
         *names("tag", struct.open_tag or ()),
         *["is_closed=True"] * struct.is_closed,
     ]
+    if struct in unknown_in:
+        arguments.append(f"unknown_in={literal(unknown_in[struct])}")
     if extra := python_hints.extra_hint(struct):
         arguments.append(f"extra={literal(python_hints.text_of(extra))}")
     return layout.call(f"NOTES[{struct.name}] = Notes(", arguments, ")") if arguments else None
@@ -160,7 +170,9 @@ def _definition(declaration: Declaration) -> Schema:
             return about | {
                 "type": "object",
                 "properties": {member.wire: _member(member) for member in members},
-                "required": [member.wire for member in members if member.required],
+                "required": [
+                    member.wire for member in members if member.required and member.constant is None
+                ],
             }
         case Tuple(items=items, least=least, rest=None) if least == len(items):
             fixed = {"prefixItems": list(map(_schema, items)), "minItems": least, "maxItems": least}
@@ -182,7 +194,7 @@ def _member(member: Member) -> Schema:
         about = {"description": prose(member.doc)} if prose(member.doc) else {}
         return about | _any_of([*_options(member.type), *[_NULL] * (not member.required)])
     only = {"type": "string", "enum": [member.constant]}
-    return only if member.required else {"anyOf": [only, _NULL], "default": member.constant}
+    return (only if member.required else {"anyOf": [only, _NULL]}) | {"default": member.constant}
 
 
 def _any_of(options: list[Schema]) -> Schema:

@@ -93,11 +93,10 @@ class _Module:
             later.remove(alias)
             group = next((group for group in self._plan.groups if group.union is alias), None)
             hint = python_hints.event_hint(group) if group else hint
-            is_closed = isinstance(alias, Union) and not alias.is_open and alias.variants
-            unknown = alias.variants[-1] if isinstance(alias, Union) and is_closed else None
-            unknown_name = unknown.name if unknown and unknown.open_tag else None
-            hint = tuple(each for each in hint if each != unknown_name)
-            self.alias(alias.name, hint, prose(alias.doc), value_comments(alias), unknown_name)
+            closed = alias.variants if isinstance(alias, Union) and not alias.is_open else ()
+            unknown = tuple(variant.name for variant in closed if variant.open_tag)
+            hint = tuple(each for each in hint if each not in unknown)
+            self.alias(alias.name, hint, prose(alias.doc), value_comments(alias), unknown)
 
     def alias(
         self,
@@ -105,10 +104,10 @@ class _Module:
         hint: Hint,
         about: str,
         items: Sequence[str] = (),
-        unknown: str | None = None,
+        unknown: Hint = (),
     ) -> None:
         self.names.append(name)
-        self._use(hint, ["TypeAlias", *["TYPE_CHECKING", unknown or ""] * bool(unknown)])
+        self._use(hint + unknown, ["TypeAlias", *["TYPE_CHECKING"] * bool(unknown)])
         self._aliases.append(
             {
                 "name": name,

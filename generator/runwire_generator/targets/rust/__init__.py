@@ -36,6 +36,8 @@ from runwire_generator.targets import Package
 
 RESERVED = ("BTreeMap", "Box", "Error", "Loose", "Option", "Result", "Self", "String", "Vec")
 _WIDTH = 100
+_USUAL_BYTES = 24
+_LARGEST_INLINE = 1024
 _TYPES = {
     **{"string": "String", "timestamp": "Timestamp", "integer": "i64", "unsigned": "u64"},
     **{"number": "f64", "boolean": "bool", "null": "()", "json": "Json"},
@@ -110,6 +112,12 @@ class _Types:
         self._cycles = graph.cycles(plan.declarations, _held_by_value)
         self._alias_cycles = graph.cycles(plan.declarations, _aliases_in)
         self._with_default: set[Declaration] = set()
+        self._sizes: dict[Declaration, int] = {}
+        for each in graph.leaves_first(plan.declarations, _held_by_value):
+            sizes = [self._size(type, each) for type in _held_types(each)]
+            self._sizes[each] = (
+                sum(sizes) if isinstance(each, Struct | Tuple) else max(sizes, default=_USUAL_BYTES)
+            )
         for each in plan.declarations:
             if all(map(self._has_default, _needed(each))):
                 self._with_default |= {each} if isinstance(each, Struct | Tuple | Alias) else set()
@@ -181,11 +189,25 @@ class _Types:
         return {variant.type: variant.name for variant in variants}
 
     def _held(self, type: Type, owner: Declaration) -> str:
-        """Box what would otherwise hold itself."""
+        """Box what would otherwise hold itself, or be too large for the stack."""
         if isinstance(type, Nullable | Customary | Loose):
             return _FORMS[type.__class__].format(self._held(type.inner, owner))
-        is_cyclic = isinstance(type, Declaration) and self._cycles[type] is self._cycles[owner]
-        return f"Box<{_type(type)}>" if is_cyclic else _type(type)
+        return f"Box<{_type(type)}>" if self._is_boxed(type, owner) else _type(type)
+
+    def _is_boxed(self, type: Type, owner: Declaration) -> bool:
+        if not isinstance(type, Declaration) or not isinstance(owner, Struct | Tuple):
+            return False
+        return (
+            self._cycles[type] is self._cycles[owner] or self._sizes.get(type, 0) > _LARGEST_INLINE
+        )
+
+    def _size(self, type: Type, owner: Declaration) -> int:
+        is_inline = isinstance(type, Declaration) and not self._is_boxed(type, owner)
+        return (
+            self._sizes.get(type, _USUAL_BYTES)
+            if isinstance(type, Declaration) and is_inline
+            else _USUAL_BYTES
+        )
 
     def _has_default(self, type: Type) -> bool:
         return type in self._with_default or isinstance(type, Primitive | ListOf | MapOf | Nullable)
@@ -201,15 +223,18 @@ def _needed(declaration: Declaration) -> list[Type]:
     )
 
 
-def _held_by_value(declaration: Declaration) -> Iterator[Declaration]:
-    types = declaration.uses()
+def _held_types(declaration: Declaration) -> Iterator[Type]:
+    types = declaration.items if isinstance(declaration, Tuple) else declaration.uses()
     if isinstance(declaration, Struct):
-        types = [member.type for member in declaration.all_members]
-    for type in declaration.items if isinstance(declaration, Tuple) else types:
+        types = [*(member.type for member in declaration.all_members), JSON]
+    for type in types:
         while isinstance(type, Nullable | Customary | Loose):
             type = type.inner
-        if isinstance(type, Declaration):
-            yield type
+        yield type
+
+
+def _held_by_value(declaration: Declaration) -> Iterator[Declaration]:
+    return (type for type in _held_types(declaration) if isinstance(type, Declaration))
 
 
 def _aliases_in(declaration: Declaration) -> list[Declaration]:

@@ -149,7 +149,11 @@ impl<'a> Node<'a> {
         match (self.kind(), self.text()) {
             (Kind::Integer, text) => text.parse().map_err(|_| too_large()),
             (Kind::Number, text) => match text.parse::<f64>() {
-                Ok(double) if double.abs() >= 2f64.powi(53) => Err(too_large()),
+                // Up to 15 digits come back from a double as they were.
+                Ok(double) if double.abs() >= 2f64.powi(53) => match double.to_string().parse() {
+                    Ok(whole) if text.len() <= 17 => Ok(whole),
+                    _ => Err(too_large()),
+                },
                 Ok(double) if double.fract() == 0.0 => Ok(double as i128),
                 _ => Err(self.refusal("integer")),
             },

@@ -54,9 +54,10 @@ pub fn narrowed<T: TryFrom<i128>>(node: Node) -> Result<T, Error> {
 }
 
 fn double(node: Node) -> Result<f64, Error> {
+    let is_exact = |n: f64| n.abs() < 2f64.powi(53) || format!("{n:.0}") == node.text();
     match (node.kind(), node.text().parse::<f64>()) {
         (Kind::Number, Ok(double)) => Ok(double),
-        (Kind::Integer, Ok(double)) if double.abs() < 2f64.powi(53) => Ok(double),
+        (Kind::Integer, Ok(double)) if is_exact(double) => Ok(double),
         (Kind::Integer, _) => Err(Error::new("the integer does not fit in f64")),
         _ => Err(node.refusal("number")),
     }

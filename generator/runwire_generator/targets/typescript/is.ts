@@ -65,7 +65,9 @@ export const integer: Check = (value) => {
 
 export const number: Check = (value) => {
   if (typeof value === "number") return value;
-  return typeof value === "bigint" ? refuseInexact() : refuse("number", value);
+  if (typeof value !== "bigint") return refuse("number", value);
+  const double = Number(value);
+  return Number.isFinite(double) && BigInt(double) === value ? double : refuseInexact();
 };
 
 export function constant(expected: string): Check {
