@@ -149,3 +149,11 @@ def test_a_long_chain_of_types_needs_no_stack(names):
         f"t{n}": record(next={"type": "array", "items": ref(f"t{n + 1}")}) for n in range(2000)
     }
     assert "T2000" in names({**ref("t0"), "$defs": chain | {"t2000": STRING}})
+
+
+def test_a_flat_kind_can_be_a_field_and_demand_the_fields_of_its_envelope(tmp_path):
+    closed = {**record(["type"], n=INTEGER), "additionalProperties": False}
+    kinds = {"a": closed, "b": record(n=STRING), "c": record(b={"$ref": "b.json"})}
+    lines = ['{"type": "a", "n": 1}', '{"type": "b"}', '{"type": "c", "b": {}}']
+    a, b, c = runwire.read(lines, write_catalog(tmp_path, kinds))
+    assert (a.n, type(b).__name__, type(c.b).__name__) == (1, "BEvent", "B")

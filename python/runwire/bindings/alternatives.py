@@ -5,7 +5,7 @@ null. Only what bears on types is read, so together they may allow more than the
 less. That is why a binding takes every valid document.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
@@ -68,8 +68,9 @@ class Alternative:
 
 
 class Splitter:
-    def __init__(self, original: Callable[[Part], Part]) -> None:
-        self._original = original
+    def __init__(self, original: Callable[[Part], Part], joined: Collection[str]) -> None:
+        """`joined` are the fields of a flat envelope, which even a closed kind has."""
+        self._original, self._joined = original, joined
         self._known: dict[Place, list[Alternative]] = {}
 
     def place(self, given: Sequence[Part], types: frozenset[str] = ALL_TYPES) -> Place:
@@ -108,7 +109,7 @@ class Splitter:
         union = _next_union(flat, types, decided) if types else None
         if union is None:
             plain = Alternative("any", flat, (at,), trail, decided)
-            yield from _by_type(plain, types)
+            yield from _by_type(plain, types, self._joined)
             return
         owner, keyword = union
         branches = _branches(owner, keyword)
@@ -214,7 +215,9 @@ def _adds_nothing(beside: Part, branch: Part) -> bool:
     ) and all(name in own and own[name].required for name in beside.schema.get("required", ()))
 
 
-def _by_type(plain: Alternative, types: frozenset[str]) -> Iterator[Alternative]:
+def _by_type(
+    plain: Alternative, types: frozenset[str], joined: Collection[str]
+) -> Iterator[Alternative]:
     names = [name for name in keywords.TYPES if name in types]
     if types == ALL_TYPES:
         used = {keyword for part in plain.flat for keyword in part.schema}
@@ -228,12 +231,12 @@ def _by_type(plain: Alternative, types: frozenset[str]) -> Iterator[Alternative]
         names.remove("integer")
     for name in names:
         each = replace(plain, type=name, is_implied=types == ALL_TYPES)
-        if name != "object" or _is_possible(each):
+        if name != "object" or _is_possible(each, joined):
             yield each
         elif each.is_implied:
             yield plain
 
 
-def _is_possible(record: Alternative) -> bool:
-    required = (field.parts for field in record.fields.values() if field.required)
+def _is_possible(record: Alternative, joined: Collection[str]) -> bool:
+    required = (f.parts for name, f in record.fields.items() if f.required and name not in joined)
     return all(parts.allowed_types(parts.flatten(given)) for given in required)

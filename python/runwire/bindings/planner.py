@@ -22,7 +22,8 @@ def plan_bindings(
     shared = [shape for shape in shared if shape.origin.is_shared_type]
     files = [] if catalog.has_source else [*shared, *(k.shape for k in catalog.kinds.values())]
     outline = Outline([*(e.written for e in envelopes), *(shape.parts[0] for shape in files)])
-    splitter = Splitter(outline.original)
+    flat = [] if catalog.has_source else [each for each in envelopes if not each.body]
+    splitter = Splitter(outline.original, {name for each in flat for name in each.record.fields})
     root = envelopes[0].written if catalog.has_source else None
     names = TypeNames(outline, splitter, _names_of_files(catalog), root, envelopes[0].kind)
     lowering = Lowering(outline, splitter, names)
@@ -51,6 +52,7 @@ def plan_bindings(
     )
     among_types = set(types)
     whole = [declaration for declaration in whole if declaration not in among_types]
+    _name_kinds_as_types(catalog, types)
     clashes = _give_names([*types, *whole], reserved, spelling)
     whole += _with_free_names(aliases, {d.name for d in (*types, *whole)}, spelling)
     remarks = [*lowering.remarks, *clashes]
@@ -71,6 +73,15 @@ def _names_of_files(catalog: Catalog) -> dict[Origin, Name]:
         payload = naming.wish(kind.shape.name or kind.name, Rank.KIND, naming.payload_name)
         names[kind.shape.origin] = payload if has_payloads else events.kind_name(kind)
     return names
+
+
+def _name_kinds_as_types(catalog: Catalog, types: Sequence[Declaration]) -> None:
+    """A flat kind that a field refers to has no envelope there, and so is no event."""
+    kinds = () if catalog.has_source else catalog.kinds.values()
+    labels = {events.kind_name(kind): kind.shape.name or kind.name for kind in kinds}
+    for declaration in types:
+        if label := labels.get(declaration.wish):
+            declaration.wish = naming.wish(label, Rank.KIND)
 
 
 def _give_names(
