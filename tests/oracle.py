@@ -41,8 +41,15 @@ def of_folder(folder):
         envelope = folder / entry.get("schema", "envelope.json")
         kind = event.get(entry["kind"])
         if isinstance(kind, str) and kind in manifest.get("split", {}):
-            tail = event.get(manifest["split"][kind])
+            tail = event
+            for name in manifest["split"][kind].strip("/").split("/"):
+                tail = tail.get(name) if isinstance(tail, dict) else None
             kind = f"{kind}/{tail}" if isinstance(tail, str) else None
+        keys = manifest.get("keys", {})
+        if entry["kind"] not in event:
+            kind = next((name for name, key in keys.items() if key in event), None)
+        elif isinstance(kind, str) and kind in keys:
+            kind = "unknown"
         if not isinstance(kind, str):
             return False
         version = entry.get("version")

@@ -51,6 +51,8 @@ def example_events(catalog: Catalog, envelope: Envelope, kind: str) -> list[dict
 
 def wrap(catalog: Catalog, envelope: Envelope, kind: str, body: Any) -> Any:
     event = {} if catalog.has_source else _envelope_members(catalog, envelope)
+    if kind in catalog.kinds and catalog.kinds[kind].key:
+        event = {name: value for name, value in event.items() if (name,) != envelope.kind}
     for path, tag in catalog.tags(envelope, kind).items():
         event = pointers.with_field(event, path, tag)
     if envelope.body:

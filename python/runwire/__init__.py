@@ -21,13 +21,16 @@ from runwire.validation.streams import validate
 if TYPE_CHECKING:
     from runwire.bindings.reading import read
     from runwire.export import convert
-    from runwire.runs.summary import RunSummary, summarize
+    from runwire.runs.summary import Group, RunSummary, UsageReport, summarize, summarize_by
 else:
     _LATE = {
         "convert": "export",
         "read": "bindings.reading",
         "RunSummary": "runs.summary",
         "summarize": "runs.summary",
+        "summarize_by": "runs.summary",
+        "Group": "runs.summary",
+        "UsageReport": "runs.summary",
     }
 
     def __getattr__(name: str) -> object:
@@ -43,6 +46,7 @@ __all__ = [
     "CatalogWarning",
     "DetectionError",
     "Finding",
+    "Group",
     "LineError",
     "Options",
     "Report",
@@ -50,10 +54,12 @@ __all__ = [
     "RunwireError",
     "SourceError",
     "StreamWarning",
+    "UsageReport",
     "convert",
     "load_catalog",
     "read",
     "summarize",
+    "summarize_by",
     "validate",
     "validate_many",
 ]

@@ -27,8 +27,15 @@ StreamArguments = Annotated[
 ]
 
 
-def streams(paths: list[str] | None) -> list[str]:
+LocalOption = Annotated[
+    bool, typer.Option("--local", help="Read the session logs of this user's agents.")
+]
+
+
+def streams(paths: list[str] | None, local: bool = False) -> list[str]:
     """Return the files that the paths stand for, or standard input if it is a pipe."""
+    if local:
+        return [*(streams(paths) if paths else ()), *sources.local()]
     if not paths and (sys.stdin is None or sys.stdin.isatty()):
         raise RunwireError("no input: name a file or a folder, or pipe a stream in")
     return [str(source) for source in sources.expand(paths or [sources.STDIN])]

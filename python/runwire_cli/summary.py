@@ -1,36 +1,39 @@
 import sys
-from collections import Counter
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from runwire.errors import SourceError
-from runwire.wording import counted, printable
-from runwire_cli.arguments import CatalogOption, StreamArguments, streams
-from runwire_cli.terminal import BadLines, complain, print_json, print_table
+from runwire.input.sources import size_of
+from runwire_cli import summaries
+from runwire_cli.arguments import CatalogOption, LocalOption, StreamArguments, streams
+from runwire_cli.terminal import BadLines, complain, progress_bar
 
 if TYPE_CHECKING:
-    from runwire.runs.summary import Figures, RunSummary
-
-_COLUMNS = {
-    "duration_ms": "TIME",
-    "input_tokens": "INPUT",
-    "cached_tokens": "CACHED",
-    "output_tokens": "OUTPUT",
-    "cost_usd": "COST",
-    "tool_calls": "TOOLS",
-    "tool_failures": "FAILED",
-    "denials": "DENIED",
-    "warnings": "WARNED",
-    "compactions": "COMPACTED",
-}
+    from runwire.runs.summary import Figures
 
 
 def run(
     paths: StreamArguments = None,
+    local: LocalOption = False,
     catalog: CatalogOption = None,
-    format: Annotated[Literal["text", "json"], typer.Option(help="How to print it.")] = "text",
+    format: Annotated[
+        Literal["text", "json", "csv"], typer.Option(help="How to print it.")
+    ] = "text",
+    by: Annotated[
+        Literal["day", "week", "month", "model", "project", "agent", "tool"] | None,
+        typer.Option(help="Add up by this, and not by run."),
+    ] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Count from this day or time on.")
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Count up to and including this day or time.")
+    ] = None,
+    timezone: Annotated[
+        str | None,
+        typer.Option(metavar="ZONE", help="Whose days count, such as UTC; by default local ones."),
+    ] = None,
     fail_unless_succeeded: Annotated[
         bool,
         typer.Option("--fail-unless-succeeded", help="Exit with 1 unless every run succeeded."),
@@ -47,32 +50,35 @@ def run(
     ] = None,
 ) -> None:
     """Sum up each run: outcome, tokens, cost and tools."""
+    from runwire.runs.periods import Period
     from runwire.runs.summary import Summarizer, total
 
-    files = streams(paths)
     failures = 0
     bad_lines = BadLines()
-    summarizer = Summarizer(catalog, bad_lines)
-    for file in files:
-        try:
-            summarizer.add(file)
-        except SourceError as error:
-            complain(error)
-            failures += 1
+    summarizer = Summarizer(catalog, bad_lines, Period(since, until, timezone), by=by)
+    files = streams(paths, local)
+    with progress_bar(lambda: sum(map(size_of, files))) as advance:
+        for file in files:
+            try:
+                summarizer.add(file, advance)
+            except SourceError as error:
+                complain(error)
+                failures += 1
     runs = summarizer.finish()
     figures = total(runs)
-    if format == "json":
-        first = dict.fromkeys(("path", "catalog", "run_id", "outcome", "reason", "line"))
-        print_json({"runs": [first | asdict(each) for each in runs], "total": asdict(figures)})
-    elif runs:
-        _print_text(runs, figures)
+    if by:
+        summaries.print_groups(summarizer.report(), by, format)
+    elif runs or format != "text":
+        summaries.print_runs(runs, figures, format)
+    if not runs and not failures:
+        complain("no run is in this period")
 
     sys.stdout.flush()
     limits = {"cost_usd": ("--max-cost", max_cost), "denials": ("--max-denials", max_denials)}
     breaches = [_breach(figures, name, *limit) for name, limit in limits.items()]
     for breach in filter(None, breaches):
         complain(breach)
-    is_gated = fail_unless_succeeded and any(each.outcome != "succeeded" for each in runs)
+    is_gated = fail_unless_succeeded and {each.outcome for each in runs} != {"succeeded"}
     raise typer.Exit(2 if failures else int(is_gated or any(breaches) or bad_lines.count > 0))
 
 
@@ -82,37 +88,7 @@ def _breach(total: "Figures", name: str, option: str, limit: float | None) -> st
     if limit is None:
         return None
     if value is not None and not value <= limit:
-        return f"{option} {limit:g}: the total is {_cell(total, name)}"
+        return f"{option} {limit:g}: the total is {summaries.cell(total, name)}"
     if value is None or name in total.lower_bound:
         return f"{option} {limit:g}: the input does not state the whole figure"
     return None
-
-
-def _print_text(runs: "list[RunSummary]", total: "Figures") -> None:
-    runs_in = Counter(each.path for each in runs)
-    rows = [["RUN", "OUTCOME", *_COLUMNS.values()]]
-    for each in runs:
-        name = (
-            f"{each.path} ...{(each.run_id or '')[-12:]}" if runs_in[each.path] > 1 else each.path
-        )
-        outcome = f"{each.outcome} ({each.reason})" if each.reason else each.outcome
-        rows.append([name, outcome, *(_cell(each, name) for name in _COLUMNS)])
-    succeeded = sum(each.outcome == "succeeded" for each in runs)
-    label = f"total of {counted(len(runs), 'run')}"
-    rows.append([label, f"{succeeded:,} succeeded", *(_cell(total, name) for name in _COLUMNS)])
-    print_table(rows, right=range(2, len(rows[0])))
-    print("- not stated   ~ estimate   + at least")
-    for each in runs:
-        if each.outcome != "succeeded":
-            print(printable(f"{each.outcome} at {each.path}:{each.line}: {each.reason}"))
-
-
-def _cell(figures: "Figures", name: str) -> str:
-    value = getattr(figures, name)
-    if value is None:
-        return "-"
-    if name == "duration_ms":
-        text = f"{value / 1000:.1f}s" if value < 120_000 else f"{value / 60_000:,.1f}m"
-    else:
-        text = f"${value:,.4f}" if name == "cost_usd" else f"{value:,}"
-    return "~" * (name in figures.estimated) + text + "+" * (name in figures.lower_bound)

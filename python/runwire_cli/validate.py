@@ -9,12 +9,13 @@ from runwire.input.sources import size_of
 from runwire.validation.parallel import local_workers
 from runwire.validation.streams import follow_stream
 from runwire_cli import reports
-from runwire_cli.arguments import CatalogOption, StreamArguments, streams
+from runwire_cli.arguments import CatalogOption, LocalOption, StreamArguments, streams
 from runwire_cli.terminal import complain, progress_bar
 
 
 def run(
     paths: StreamArguments = None,
+    local: LocalOption = False,
     catalog: CatalogOption = None,
     format: Annotated[reports.Format, typer.Option(help="How to print the findings.")] = "text",
     fail_on: Annotated[
@@ -57,7 +58,7 @@ def run(
         max_line_bytes=max_line_bytes,
     )
     loaded = None if catalog is None else load_catalog(catalog)
-    files = streams(paths)
+    files = streams(paths, local)
     results: list[Report | SourceError]
     if follow or until_end:
         if len(files) > 1:

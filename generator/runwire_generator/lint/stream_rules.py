@@ -41,7 +41,9 @@ def bad_rules(catalog: Catalog) -> Iterator[Problem]:
             _STREAM.child("counters", i, "pointer"): c.pointer for i, c in enumerate(rules.counters)
         }
         for origin, pointer in places.items():
-            if not _follow(catalog, [envelope.record, envelope.events], pointer):
+            if not _follow(
+                catalog, [envelope.record, envelope.events, *envelope.records.values()], pointer
+            ):
                 yield Problem(origin, "bad-rule", f"no kind has the field {pointer}")
 
         if envelope.kind and not catalog.kinds and not _is_declared(envelope.schema, envelope.kind):

@@ -149,7 +149,7 @@ class Folder:
         path = envelope.kind or ()
         for head in [*catalog.splits, ""]:
             wish, doc = unknown_event(head, prefix)
-            tag = (catalog.splits[head],) if head else path
+            tag = catalog.splits[head] if head else path
             struct = Struct(wish=wish, doc=doc, origin=base.origin, open_tag=tag)
             union.variants.append(event(struct, {path: head, tag: None}, None, None))
         return EventGroup(union, [], path, envelope.record.required, by_kind)
@@ -181,7 +181,14 @@ class Folder:
         fields = dict(outer)
         fields |= _overlaid(outer, body) if body else {}
         for path, value in pins.items():
-            fields[path[0]] = _pinned(fields.get(path[0]), path, value, struct)
+            if kind and path[:1] == envelope.body:  # The payload's own class has this tag.
+                fields[path[0]] = fields[path[0]]._replace(required=True)
+            else:
+                fields[path[0]] = _pinned(fields.get(path[0]), path, value, struct)
+        if kind and kind.key:
+            fields.pop((envelope.kind or ("",))[0], None)
+            key = fields.get(kind.key, Field((), required=True))
+            fields[kind.key] = key._replace(required=True)
         if kind and envelope.body[1:]:
             holder = fields[envelope.body[0]]
             payload = parts.at_path(envelope.body[1:], self._payload_part(kind), required=False)

@@ -280,7 +280,7 @@ class Lowering:
         found: Alternatives,
         union: Union,
         tag: FieldPath | None = None,
-        splits: Mapping[str, str] | None = None,
+        splits: Mapping[str, FieldPath] | None = None,
     ) -> None:
         tag = tag or tags.find(found)
         if not tag or not any(tags.listed(each, tag) for each in found):

@@ -50,7 +50,7 @@ def _holding(tag: FieldPath, type: Type, name: Name, origin: Origin) -> Struct:
 
 
 def unknown_parts(
-    union: Union, known: Sequence[Alternative], tag: FieldPath, splits: Mapping[str, str]
+    union: Union, known: Sequence[Alternative], tag: FieldPath, splits: Mapping[str, FieldPath]
 ) -> Iterator[Struct]:
     """Where variants share a tag and differ in a second, that one can be unknown too."""
     by_head: dict[str, list[Alternative]] = {}
@@ -59,7 +59,7 @@ def unknown_parts(
             if value and isinstance(value, str):
                 by_head.setdefault(value, []).append(each)
     for head, alike in by_head.items():
-        second = (splits[head],) if head in splits else tags.find(alike)
+        second = splits.get(head) or tags.find(alike)
         if second and second != tag and all(tags.listed(each, second) for each in alike):
             struct = unknown(union, alike, second, head)
             struct.members.insert(0, Member(wire=tag[0], type=STRING, constant=head, is_tag=True))

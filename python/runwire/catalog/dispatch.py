@@ -22,7 +22,8 @@ def event_part(
     *,
     kind: FieldPath,
     payload: FieldPath | None,
-    splits: Mapping[str, str],
+    splits: Mapping[str, FieldPath],
+    keys: Mapping[str, str],
     conventions: bool,
 ) -> Part:
     def pinned(path: FieldPath, value: str, schema: dict[str, Any]) -> Part:
@@ -36,19 +37,33 @@ def event_part(
         return {"type": "object", "oneOf": [*branches.values(), unknown]}
 
     branches: dict[str, Part] = {}
+    keyed: list[Part] = []
     of_split: dict[str, dict[str, Part]] = {head: {} for head in splits}
     for name, body in kinds.items():
         if payload is None:
             both = _joined(envelope, body, [tag[0] for tag in kind_tags(kind, splits, name)])
         else:
             both = [_reference(envelope), *_payload(payload, body, conventions)]
+        if name in keys:
+            keyed.append(_told_by_key(envelope, both, kind, [*keys.values()], keys[name]))
+            continue
         *head, (path, value) = kind_tags(kind, splits, name).items()
         siblings = of_split[head[0][1]] if head else branches
         notes = {k: body.schema[k] for k in ["description"] if k in body.schema}
         siblings[value] = pinned(path, value, {**notes, "allOf": both})
     for value, field in splits.items():
-        branches[value] = pinned(kind, value, union((field,), of_split[value]))
-    return Part(envelope.origin, union(kind, branches))
+        branches[value] = pinned(kind, value, union(field, of_split[value]))
+    events = union(kind, branches)
+    return Part(envelope.origin, events | {"oneOf": [*events["oneOf"], *keyed]})
+
+
+def _told_by_key(
+    envelope: Part, both: list[Part], kind: FieldPath, keys: list[str], key: str
+) -> Part:
+    """An event without a tag is of the first kind whose key it has."""
+    earlier = [kind[0], *keys[: keys.index(key)]]
+    absent = dict.fromkeys(earlier, Part(envelope.origin, {"type": []}))
+    return Part(envelope.origin, {"required": [key], "properties": absent, "allOf": both})
 
 
 def with_version(schema: Part, version: Version | None) -> Part:

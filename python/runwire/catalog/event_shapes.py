@@ -55,11 +55,14 @@ def tagged(
 
 
 def unknown_records(
-    unknown: Record, kind: FieldPath | None, splits: Mapping[str, str], types: Mapping[str, Shape]
+    unknown: Record,
+    kind: FieldPath | None,
+    splits: Mapping[str, FieldPath],
+    types: Mapping[str, Shape],
 ) -> dict[str, Record]:
     """Return the shapes for `Envelope.unknown`."""
     of_splits = {
-        head: tagged(unknown, {kind: head, (field,): None}, types)
+        head: tagged(unknown, {kind: head, field: None}, types)
         for head, field in splits.items()
         if kind
     }
@@ -69,7 +72,7 @@ def unknown_records(
 def union_of_kinds(
     origin: Origin,
     kind: FieldPath,
-    splits: Mapping[str, str],
+    splits: Mapping[str, FieldPath],
     shapes: Mapping[str, Shape],
     fallbacks: Mapping[str, Record],
 ) -> Variants:
@@ -89,5 +92,5 @@ def union_of_kinds(
             of_kinds=True,
         )
 
-    variants |= {head: union((field,), of_split[head], head) for head, field in splits.items()}
+    variants |= {head: union(field, of_split[head], head) for head, field in splits.items()}
     return union(kind, variants, "")

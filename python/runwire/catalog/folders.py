@@ -9,7 +9,7 @@ from runwire import pointers
 from runwire.catalog import dispatch, event_shapes
 from runwire.catalog.compiler import Compiler
 from runwire.catalog.linker import Linker
-from runwire.catalog.manifest import ORIGIN, envelope_settings
+from runwire.catalog.manifest import ORIGIN, envelope_settings, splits_of
 from runwire.catalog.model import Envelope, Kind, kind_tags
 from runwire.catalog.parts import Part
 from runwire.catalog.shapes import (
@@ -32,15 +32,25 @@ class Folder:
     def __init__(self, linker: Linker, manifest: dict[str, Any]) -> None:
         self._linker, self._manifest = linker, manifest
         self._files = files = linker.documents.files
-        self._splits = manifest.get("split", {})
+        self._splits = splits_of(manifest)
+        self._keys: dict[str, str] = manifest.get("keys", {})
         self.types = Compiler()
         for _, file in files.under("types"):
             self.types.declare(linker.link_file(file))
         self._parts = {name: linker.link_file(file) for name, file in files.under("kinds")}
         self.kinds = {
-            name: Kind(name, replace(self.types.compile([part]), implied=False))
+            name: Kind(
+                name,
+                replace(self.types.compile([part]), implied=False),
+                name not in self._keys,
+                self._keys.get(name),
+            )
             for name, part in self._parts.items()
         }
+        for name in self._keys:
+            if name not in self.kinds:
+                files.fail(ORIGIN.child("keys", name), "is no kind: it has no file under kinds/")
+            self.kinds[name] = self.kinds.pop(name)  # Keys are tried in the manifest's order.
         for name in self.kinds.keys() & self._splits.keys():
             files.fail(self._parts[name].origin, f"a split kind has its files under kinds/{name}/")
         self.envelopes = {name: self._envelope(name) for name in manifest["envelopes"]}
@@ -72,8 +82,8 @@ class Folder:
 
         records = {
             each.name: event_shapes.tagged(
-                self._with_payload(outer, payload, each) if payload else self._flat(outer, each),
-                kind_tags(kind, self._splits, each.name),
+                self._in_envelope(outer, kind, payload, each),
+                kind_tags(kind, self._splits, each.name) if each.is_tagged else {},
                 self.types,
             )
             for each in self.kinds.values()
@@ -86,13 +96,16 @@ class Folder:
             kind=kind,
             payload=payload,
             splits=self._splits,
+            keys=self._keys,
             conventions=self._manifest.get("conventions", False),
         )
+        tagged = {name: record for name, record in records.items() if name not in self._keys}
+        events = event_shapes.union_of_kinds(outer.origin, kind, self._splits, tagged, unknown)
         return Envelope(
             schema=schema,
             written=part,
             record=outer,
-            events=event_shapes.union_of_kinds(outer.origin, kind, self._splits, records, unknown),
+            events=replace(events, is_tag_optional=bool(self._keys)),
             records=records,
             unknown=unknown,
             body=payload or (),
@@ -129,6 +142,15 @@ class Folder:
                 outer, path, declared, self.types, required=role == "kind"
             )
         return outer
+
+    def _in_envelope(
+        self, outer: Record, tag: FieldPath, payload: FieldPath | None, kind: Kind
+    ) -> Record:
+        if kind.key:
+            fields = {name: shape for name, shape in outer.fields.items() if name != tag[0]}
+            required = [name for name in outer.required if name != tag[0]]
+            outer = replace(outer, fields=fields, required=(*required, kind.key))
+        return self._with_payload(outer, payload, kind) if payload else self._flat(outer, kind)
 
     def _with_payload(self, outer: Record, path: FieldPath, kind: Kind) -> Record:
         payload, body = kind.shape, resolve(kind.shape, self.types)

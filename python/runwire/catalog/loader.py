@@ -13,7 +13,7 @@ from runwire.catalog.documents import Documents
 from runwire.catalog.files import BUILT_IN, MANIFEST, Files, Location, locate, split_fragment
 from runwire.catalog.folders import Folder
 from runwire.catalog.linker import Linker
-from runwire.catalog.manifest import ORIGIN, read_manifest
+from runwire.catalog.manifest import ORIGIN, read_manifest, splits_of
 from runwire.catalog.model import Catalog
 from runwire.catalog.origins import Origin
 from runwire.catalog.sources import Source
@@ -83,7 +83,7 @@ def _load(location: Location) -> tuple[Catalog, Linker]:
         envelopes=content.envelopes,
         documents=content.documents if isinstance(content, Folder) else {},
         types=content.types,
-        splits=manifest.get("split", {}),
+        splits=splits_of(manifest),
         conventions=manifest.get("conventions", False),
     )
     return catalog, linker

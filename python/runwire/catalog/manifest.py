@@ -1,7 +1,7 @@
 """Reads `catalog.json`, and what it says of each envelope."""
 
 import json
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from functools import cache, partial
 from typing import Any
 
@@ -23,7 +23,7 @@ def read_manifest(files: Files) -> dict[str, Any]:
     manifest: dict[str, Any] = files.read(MANIFEST)
     for path, cause in metaschemas.violations(manifest, _validator()):
         files.fail(ORIGIN.child(*path), cause)
-    for member in ("conventions", "documents"):
+    for member in ("conventions", "documents", "keys"):
         if "source" in manifest and manifest.get(member):
             files.fail(ORIGIN.child(member), 'does not go with a "source"')
     entries = {
@@ -55,6 +55,14 @@ def envelope_settings(
         "filter": selectors
         and read_selectors(selectors, ORIGIN.child("envelopes", name, "filter")),
         "rules": read_rules(manifest.get("stream", {}), name, path_of),
+    }
+
+
+def splits_of(manifest: Mapping[str, Any]) -> dict[str, FieldPath]:
+    """Only a pointer below the top level is read as one, as a name can start with a slash."""
+    return {
+        kind: _field_path((), text) if text.count("/") > 1 else (text,)
+        for kind, text in manifest.get("split", {}).items()
     }
 
 

@@ -135,6 +135,8 @@ class Kind(Struct, frozen=True, eq=False):
     name: str
     shape: Shape
     is_tagged: bool = True
+    key: str | None = None
+    """For a kind without a tag, the member that tells it, if one does."""
 
     @property
     def description(self) -> str:
@@ -154,7 +156,7 @@ class Catalog(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     documents: Mapping[str, Envelope]
     """Objects that stand for a whole stream. Each is an envelope with no tag, and one kind."""
     types: Mapping[str, Shape]
-    splits: Mapping[str, str]
+    splits: Mapping[str, FieldPath]
     """For each kind that is split, the field that splits it."""
     conventions: bool
     """Payload schemas are customs, not promises."""
@@ -200,7 +202,7 @@ class Catalog(Struct, frozen=True, eq=False, dict=True, kw_only=True):
             if envelope.kind is None and len(envelope.records) == 1:
                 return next(iter(envelope.records))
             return next((name for name, fits in self._tests.items() if fits(event)), None)
-        part = event.get(self.splits[kind]) if kind and kind in self.splits else None
+        part = pointers.field_at(event, self.splits[kind]) if kind and kind in self.splits else None
         return f"{kind}/{part}" if isinstance(part, str) else kind
 
     def event(self, envelope: Envelope, kind: str) -> Record:
@@ -210,7 +212,12 @@ class Catalog(Struct, frozen=True, eq=False, dict=True, kw_only=True):
 
     @cached_property
     def _tests(self) -> dict[str, Callable[[Any], bool]]:
-        schemas = {n: Part(k.shape.origin, {"allOf": k.shape.parts}) for n, k in self.kinds.items()}
+        kinds = self.kinds.items()
+        schemas = {
+            name: Part(kind.shape.origin, {"type": "object", "required": [kind.key]})
+            for name, kind in kinds
+            if kind.key
+        } or {name: Part(kind.shape.origin, {"allOf": kind.shape.parts}) for name, kind in kinds}
         return {name: value_validator(bundled(part)).is_valid for name, part in schemas.items()}
 
 
@@ -219,8 +226,10 @@ def run_id(stated: object) -> str | None:
     return None if isinstance(stated, bool) else tag_name(stated)
 
 
-def kind_tags(path: FieldPath | None, splits: Mapping[str, str], kind: str) -> dict[FieldPath, str]:
+def kind_tags(
+    path: FieldPath | None, splits: Mapping[str, FieldPath], kind: str
+) -> dict[FieldPath, str]:
     head, slash, tail = kind.partition("/")
     if path is None:
         return {}
-    return {path: head, (splits[head],): tail} if slash and head in splits else {path: kind}
+    return {path: head, splits[head]: tail} if slash and head in splits else {path: kind}

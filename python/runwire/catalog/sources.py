@@ -9,7 +9,7 @@ from runwire.catalog import api_documents, dispatch, event_shapes, keywords, par
 from runwire.catalog.compiler import Compiler
 from runwire.catalog.documents import api_kind
 from runwire.catalog.linker import Linker
-from runwire.catalog.manifest import envelope_settings
+from runwire.catalog.manifest import envelope_settings, splits_of
 from runwire.catalog.model import Envelope, Kind, StreamRules, kind_tags
 from runwire.catalog.origins import Origin
 from runwire.catalog.parts import Part
@@ -29,7 +29,7 @@ class Source:
         declared = {n for part in parts.reachable([root], keywords.IN_PLACE) for n in part.fields}
         name = next(iter(manifest.get("envelopes", ())), _ENVELOPE)
         settings = envelope_settings(manifest, name, declared)
-        self._splits = manifest.get("split", {})
+        self._splits = splits_of(manifest)
         self._path = settings["kind"] = settings["kind"] or _find_kind(root)
         self._tags = unions.tags(root, self._path, listed=True) if self._path else None
         if self._path and not self._tags:  # The manifest names a field that can hold any kind.
@@ -75,7 +75,7 @@ class Source:
             if name not in self._splits:
                 narrowed[name] = part
                 continue
-            second = (self._splits[name],)
+            second = self._splits[name]
             for tail, value in (unions.tags(part, second, listed=True) or {}).items():
                 narrowed[f"{name}/{tail}"] = unions.narrowed(part, second, value, listed=True)
         return {name: Kind(name, self._kind_shape(part)) for name, part in narrowed.items()}

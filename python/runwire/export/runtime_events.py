@@ -10,12 +10,14 @@ from runwire.catalog.validators import is_time
 from runwire.export.ids import Ids, compact
 from runwire.input.items import BadRecord, Pause
 from runwire.input.stream import Event
-from runwire.producers import COMMON, CONVERTER
+from runwire.producers import COMMON, CONVERTER, producer_of
 from runwire.runs import facts
 from runwire.runs.facts import End, Fact
 from runwire.runs.identity import Run, Runs, Step
 from runwire.runs.intake import Entry, Intake, Lost
+from runwire.runs.ledger import totals_of
 from runwire.runs.meter import Meter
+from runwire.runs.sessions import sessions
 from runwire.runs.settlement import ending, settle
 from runwire.runs.totals import USAGE, Totals, rounded
 
@@ -58,7 +60,12 @@ class RuntimeEvents:
 
     def finish(self) -> Iterator[bytes]:
         """Correct the totals of runs whose files came in another order, or twice."""
-        for run, settlement in settle(self._sessions).items():
+        itemised = [run for run in self._sessions if producer_of(run.catalog).HAS_IDS]
+        for run, whole in sessions(itemised).items():
+            totals = totals_of(whole.items, ()).marked(lower_bound=whole.lower_bound)
+            yield from self._sessions[run].close(totals, whole.decisive.end)
+        others = (run for run in self._sessions if not producer_of(run.catalog).HAS_IDS)
+        for run, settlement in settle(others).items():
             if run.legs[1:]:
                 yield from self._sessions[run].correction(settlement.totals)
         # Among other files, one without events would leave no trace, and so pass a gate.
@@ -87,7 +94,12 @@ class _Session:
         self._time = step.time if has_time else self._time
         drafts = [draft for fact in step.facts for draft in self._drafts(fact)]
         end = self._run.legs[-1].end
-        if step.entry is None and end and not end.is_final:
+        if (
+            step.entry is None
+            and end
+            and not end.is_final
+            and not producer_of(self._run.catalog).HAS_IDS
+        ):
             drafts += self._exit()
         if extra and not drafts:
             drafts = [_Draft("runwire.passthrough", {})]
@@ -101,6 +113,11 @@ class _Session:
         before = self._usage
         drafts = self._usage_drafts(totals)
         return [self._line(draft, False, {}) for draft in drafts if self._usage != before]
+
+    def close(self, totals: Totals, end: End | None) -> list[bytes]:
+        """End a run that any later file could have added to."""
+        drafts = self._usage_drafts(totals) + (self._exit(end) if end else [])
+        return [self._line(draft, False, {}) for draft in drafts]
 
     def _drafts(self, fact: Fact) -> Iterable[_Draft]:
         """Add the starts and ends that the source leaves out, and drop those that it repeats."""
@@ -134,8 +151,8 @@ class _Session:
             del self._in_turn[agent]
         return [_Draft("turn.failed", {"error": "the turn has no end"}, each) for each in unended]
 
-    def _exit(self) -> list[_Draft]:
-        end = ending(self._run.legs[-1], has_grown=self._meter_so_far().has_grown)
+    def _exit(self, end: End | None = None) -> list[_Draft]:
+        end = end or ending(self._run.legs[-1], has_grown=self._meter_so_far().has_grown)
         if end.outcome == "incomplete":
             return []
         self._is_running = False

@@ -37,7 +37,7 @@ class Candidates:
 
     def __init__(self, catalog: Catalog | None) -> None:
         self.catalog = catalog
-        manifests = [catalog.manifest] if catalog else _built_in_manifests()
+        manifests = [catalog.manifest] if catalog else built_in_manifests()
         self.claims = [claim for manifest in manifests for claim in _claims(manifest)]
         self.lookalikes = [
             Claim(manifest["name"], entry["name"], entry["detect"])
@@ -89,6 +89,6 @@ def _claims(manifest: Mapping[str, Any]) -> Iterator[Claim]:
 
 
 @cache
-def _built_in_manifests() -> list[Any]:
+def built_in_manifests() -> list[Any]:
     """Read them without loading any catalog whole."""
     return [json.loads((BUILT_IN / name / MANIFEST).read_bytes()) for name in built_in_names()]

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 from runwire.errors import SourceError
-from runwire.input import following
+from runwire.input import following, logs
 from runwire.input.compression import decompressed
 from runwire.input.items import Seam
 from runwire.paths import entries_under
@@ -47,11 +47,20 @@ def expand(sources: Iterable[Source]) -> list[Source]:
     return found
 
 
+def local() -> list[str]:
+    """Return the session logs of this user."""
+    folders = logs.local_folders()
+    files = (file for folder in filter(os.path.isdir, folders) for file in _streams_in(folder))
+    if found := list(filter(logs.catalog_of, files)):
+        return found
+    raise logs.none_found(folders)
+
+
 def _streams_in(folder: str) -> list[str]:
     """Leave out named pipes, which could block for ever."""
     try:
-        named = (entry for name, entry in entries_under(folder) if name.lower().endswith(SUFFIXES))
-        return [entry.path for entry in named if entry.is_file()]
+        named = (entry for _, entry in entries_under(folder) if "json" in entry.name.lower())
+        return logs.among([entry.path for entry in named if entry.is_file()], SUFFIXES)
     except OSError as error:
         raise SourceError(f"{error.filename}: {error.strerror}") from None
 

@@ -6,9 +6,9 @@ from contextlib import closing, contextmanager, nullcontext
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
-from runwire.catalog import Catalog
-from runwire.input import sources, syntax
-from runwire.input.blocks import MAX_LINE_BYTES, Block, blocks
+from runwire.catalog import Catalog, load_catalog
+from runwire.input import logs, sources, syntax
+from runwire.input.blocks import MAX_LINE_BYTES, Block, Fragment, blocks
 from runwire.input.detection import Router, detect
 from runwire.input.formats import Format, candidates
 from runwire.input.framing import OBJECT, Framer, Item
@@ -66,8 +66,17 @@ class Stream:
                 if texts := syntax.split_if(self._are_events, block):
                     yield Lines(texts, list(framer.skip(block, len(texts))))
                     continue
-            yield from _offered(framer.feed(block), fast_path)
+            if not self._is_being_written(block):
+                yield from _offered(framer.feed(block), fast_path)
         yield from _offered(framer.finish(), fast_path)
+
+    def _is_being_written(self, block: Block) -> bool:
+        """A log may be read in the middle of a write, so half a last line is no fault there."""
+        if not (isinstance(block, Fragment) and block.is_last and self.router):
+            return False
+        is_log = "logs" in self.router.format.catalog.manifest
+        is_start = block.text.startswith(b"{") and not self._framer.is_holding
+        return is_log and is_start and not syntax.is_object(block.text)
 
     def events(self) -> Iterator[Event | BadRecord | Pause]:
         """Yield each event with its format."""
@@ -115,6 +124,8 @@ def open_stream(
     With `until_interrupted`, Ctrl+C calls that and ends the input, so that what was read is judged.
     """
     path = sources.name_of(source)
+    if detects and not catalog and (name := logs.catalog_of(path)):
+        catalog = load_catalog(name)
     takes_arrays = bool(catalog and "array" in catalog.main_envelope.schema.types)
     chunks = sources.chunks(
         source, follow=bool(follow), tells_idle=tells_idle, on_progress=on_progress

@@ -23,6 +23,7 @@ _VETO = "Blocked by pre-tool-use hook"
 
 
 class SessionStart(Fields):
+    model: Any = None
     timestamp: Any = None
 
 
@@ -119,6 +120,7 @@ class Reader(Producer):
         match event:
             case SessionStart():
                 yield facts.Identity(text(event.timestamp))
+                yield facts.Context(text(event.model) or None)
             case TextDelta():
                 self._has_text = True
                 self._stop = None if self._stop is _CANCELLED else self._stop

@@ -6,6 +6,7 @@ unreadable. Any other is `Any`, so that a fault there loses only that field.
 """
 
 from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Any, ClassVar, TypeAlias
 
@@ -13,9 +14,13 @@ import msgspec
 
 from runwire.input import syntax
 from runwire.runs.facts import Fact
+from runwire.runs.totals import count
 
 Scalar: TypeAlias = str | int | float | bool | None
 """In a union with an optional object or array: what may stand there by mistake."""
+
+
+_LAST_MILLISECOND = 2e14
 
 
 class Fields(msgspec.Struct, gc=False):
@@ -35,6 +40,18 @@ class Producer:
     """The counts of a summary for which the format has no event."""
     PRELUDE: ClassVar[frozenset[str]] = frozenset()
     """Kinds that can come before a run with an id that is not the run's."""
+
+    HAS_IDS: ClassVar[bool] = False
+    """Each request is a fact, with an id. A file is then one leg, and copies are known by ids."""
+    IS_UNPRICED: ClassVar[bool] = False
+    """It states no cost and no requests, so its totals are priced."""
+
+    @classmethod
+    def run_of(
+        cls, path: str, kind: str, stated: str | None, line: bytes, is_first: bool
+    ) -> str | None:
+        """Return the id of an event's run, or None if it is of the latest. For `HAS_IDS` only."""
+        return stated
 
     def facts(self, event: Any) -> Iterable[Fact]:
         """Yield what an event means, the main point last."""
@@ -63,6 +80,26 @@ class Producer:
 
 
 _decoder = cache(msgspec.json.Decoder)
+
+
+def whole(value: object) -> int:
+    return value if type(value) is int and 0 <= value < 1e18 else int(count(value) or 0)
+
+
+def member(value: Any, *path: str) -> Any:
+    """Return what is at a path of objects, or None."""
+    for name in path:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def from_milliseconds(value: object) -> str | None:
+    """Write a Unix time in RFC 3339."""
+    since = count(value)
+    if since is None or since > _LAST_MILLISECOND:
+        return None
+    moment = datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=since)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def text(value: object) -> str:

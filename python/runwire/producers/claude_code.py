@@ -7,7 +7,7 @@ from typing import Any
 from runwire.producers import claude_code_events as e
 from runwire.producers.base import Producer, text
 from runwire.runs import facts
-from runwire.runs.facts import End, Fact, Outcome
+from runwire.runs.facts import End, Fact, Outcome, ended
 from runwire.runs.reasons import cause
 from runwire.runs.totals import COUNTS, NOTHING, TOKENS, USAGE, Totals, added, count
 
@@ -56,6 +56,7 @@ class Reader(Producer):
                 elif not self._turn.has_begun:
                     yield facts.Start()
                 self._turn.has_init = self._turn.has_begun = True
+                yield facts.Context(text(event.model) or None, text(event.cwd) or None)
                 yield facts.TurnStart()
             case e.Assistant():
                 yield from self._assistant(event)
@@ -80,9 +81,9 @@ class Reader(Producer):
         yield from self._unreported()
         if self._turn.end and self._turn.end.outcome == "succeeded":
             if self._agents:
-                yield _end("incomplete", "sub-agent still running")
+                yield ended("incomplete", "sub-agent still running")
             elif self._turn.has_queued:
-                yield _end("incomplete", "queued turn")
+                yield ended("incomplete", "queued turn")
 
     def time_of(self, event: Any, stamped: Any) -> Any:
         return getattr(event, "timestamp", None) or event.written_at
@@ -158,7 +159,7 @@ class Reader(Producer):
         self._agents.remove(task)
         end = self._turn.end
         if end and end.outcome == "succeeded" and status != "completed":
-            self._turn.end = _end("incomplete", "sub-agent stopped")
+            self._turn.end = ended("incomplete", "sub-agent stopped")
             yield self._turn.end
 
     def _aside(self, event: Any) -> Iterator[Fact]:
@@ -232,37 +233,33 @@ def _highest(usages: list[object]) -> Totals:
     return Totals(dict(sorted(stated)))
 
 
-def _end(outcome: Outcome, reason: str | None = None) -> End:
-    return End(outcome, reason, is_final=False)
-
-
 def _ending(result: e.Result, turn: _Turn) -> End:
     for stated in (result.terminal_reason, result.subtype, result.stop_reason):
         if stated in _STOPS and not (stated == "max_tokens" and result.is_error):
-            return _end(*_STOPS[stated])
+            return ended(*_STOPS[stated])
     if result.startup_failure_reason:
-        return _end("failed", "start-up")
+        return ended("failed", "start-up")
     if result.is_error or result.subtype != "success" or result.terminal_reason == "api_error":
         errors = result.errors if isinstance(result.errors, list) else ()
         said = (turn.error, result.api_error_status, result.result if result.is_error else None)
         is_of_api = result.subtype == "success"
-        return _end("failed", cause(*said, *errors, default="API error" if is_of_api else "error"))
+        return ended("failed", cause(*said, *errors, default="API error" if is_of_api else "error"))
     if result.terminal_reason not in (None, "completed"):
-        return _end("incomplete", "stopped early")
+        return ended("incomplete", "stopped early")
     # With a schema for its answer, a run ends on the call that delivers the answer.
     is_structured = result.structured_output is not None
     unanswered = set(turn.open.values()) - ({"StructuredOutput"} if is_structured else set())
     if unanswered or (result.stop_reason in ("tool_use", "pause_turn") and not is_structured):
-        return _end("incomplete", "unanswered call")
+        return ended("incomplete", "unanswered call")
     is_idle = result.num_turns == 0 or not (
         result.result or is_structured or any(_tokens(result.usage).tokens)
     )
     if is_idle and not turn.requests and not turn.has_compacted:
-        return _end("incomplete", "no model call")
+        return ended("incomplete", "no model call")
     match result.subagent_stats:
         case {"killed": {"system": killed}} if count(killed):
-            return _end("incomplete", "sub-agent stopped")
-    return _end("succeeded")
+            return ended("incomplete", "sub-agent stopped")
+    return ended("succeeded")
 
 
 def _usage(result: e.Result, turn: _Turn, was_reset: bool) -> facts.Usage:

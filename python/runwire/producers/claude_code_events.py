@@ -110,7 +110,8 @@ class Result(Timed, kw_only=True):
 
 
 class Init(Timed):
-    pass
+    model: Any = None
+    cwd: Any = None
 
 
 class Reset(Timed):

@@ -42,6 +42,7 @@ class Stats(Fields):
 
 
 class Init(Fields):
+    model: Any = None
     timestamp: Any = None
 
 
@@ -114,6 +115,7 @@ class Reader(Producer):
         "document": Document,
     }
     UNSAID = frozenset({"compactions"})
+    IS_UNPRICED = True
 
     def __init__(self) -> None:
         self._reset()
@@ -131,6 +133,7 @@ class Reader(Producer):
         match event:
             case Init():
                 yield facts.Identity(text(event.timestamp))
+                yield facts.Context(text(event.model) or None)
                 yield facts.TurnStart()
             case Message(role="assistant"):
                 if text(event.content).strip():

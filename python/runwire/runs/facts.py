@@ -17,6 +17,8 @@ Outcome: TypeAlias = Literal["succeeded", "failed", "cancelled", "incomplete"]
 class Fact(Struct, frozen=True, kw_only=True):
     agent: Hashable = None
     """None for the main one. Each of several has its own turns and call ids."""
+    at: Any = None
+    """When it happened, in RFC 3339, if that is not the time of its event."""
 
 
 class Start(Fact, frozen=True):
@@ -37,6 +39,11 @@ class End(Fact, frozen=True):
     """False where only the end of the input shows that nothing follows."""
     needs_usage: bool = False
     """Nothing shows that the model was called, so this holds only if the leg used tokens."""
+
+
+def ended(outcome: Outcome, reason: str | None = None) -> End:
+    """Return an end that holds unless more work follows."""
+    return End(outcome, reason, is_final=False)
 
 
 NO_MODEL_CALL = End("incomplete", "no model call")
@@ -66,6 +73,9 @@ class ToolResult(Fact, frozen=True):
     """None where the stream does not say which call it answers."""
     is_error: bool
     output: str
+    tool: str | None = None
+    """A better name for the tool than its call had."""
+    is_timed: bool = True
 
 
 class Denial(Fact, frozen=True):
@@ -81,6 +91,43 @@ class Problem(Fact, frozen=True):
 
 class Compaction(Fact, frozen=True):
     freed_tokens: float | None
+
+
+class Context(Fact, frozen=True):
+    model: str | None = None
+    project: str | None = None
+
+
+class Request(Fact, frozen=True):
+    """One call of a model. Another with its id is a later state of it, or a copy."""
+
+    id: Hashable
+    model: str | None
+    input: int
+    """The whole input, with what was read from the cache or written to it."""
+    cached: int
+    output: int
+    cache_write: int = 0
+    cache_write_1h: int = 0
+    """The part of `cache_write` that is kept for an hour, which costs more."""
+    searches: int = 0
+    cost: float | None = None
+    """As the producer states it."""
+    is_short: bool = False
+    """Its output may be an early snapshot."""
+
+
+class Gap(Fact, frozen=True):
+    """Something is missing from some figures, unless a file has this `Identity`."""
+
+    figures: tuple[str, ...]
+    unless: str | None = None
+
+
+class Replay(Fact, frozen=True):
+    """The file may repeat requests of this `Identity`, which only that one's file can show."""
+
+    of: str
 
 
 class Usage(Fact, frozen=True):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from runwire.errors import LineError
 from runwire.producers import producer_of
 from runwire.producers.base import Producer, Unreadable
-from runwire.runs.facts import Fact, Start
+from runwire.runs.facts import Fact, Start, ToolCall, ToolResult
 from runwire.runs.intake import Entry, Intake, Lost
 from runwire.runs.legs import Leg
 
@@ -35,8 +35,8 @@ class Step(NamedTuple):
 
 
 class Runs:
-    def __init__(self, intake: Intake) -> None:
-        self.intake = intake
+    def __init__(self, intake: Intake, *, keeps_calls: bool = False) -> None:
+        self.intake, self.keeps_calls = intake, keeps_calls
         self._by_key: dict[Hashable, Run] = {}
         self._parts = count()
 
@@ -67,7 +67,7 @@ class _Reading:
 
     def apply(self, facts: list[Fact], line: int) -> None:
         for fact in facts:
-            if type(fact) is Start and self.leg.has_begun:
+            if type(fact) is Start and self.leg.has_begun and not self.producer.HAS_IDS:
                 self.leg = Leg(self.leg.path, self.leg.part, self.producer.UNSAID)
                 self.run.legs.append(self.leg)
             self.leg.add(fact, line)
@@ -89,6 +89,10 @@ class _File:
                 yield Step(self._latest.run, entry, None, [])
             return
         catalog = entry.event.format.catalog.name
+        if (producer := producer_of(catalog)).HAS_IDS:
+            is_first = (catalog, entry.event.channel) not in self._latest_of
+            run = producer.run_of(self._path, entry.kind, entry.run, entry.event.text, is_first)
+            entry = entry._replace(run=run)
         reading = self._known(catalog, entry)
         if self._held and self._held[0].event.format.catalog.name != catalog:
             yield from self._release(None)
@@ -135,7 +139,12 @@ class _File:
 
     def _mention_if_stray(self, entry: Entry) -> None:
         """An unknown kind inside a run is drift. Outside one, it may be another program's."""
-        if entry.run is None and entry.kind not in entry.event.format.envelope.records:
+        catalog, envelope = entry.event.format
+        if (
+            entry.run is None
+            and entry.kind not in envelope.records
+            and "logs" not in catalog.manifest
+        ):
             what = "of an unknown kind, outside any run"
             self._runs.intake.pass_over(self._path, entry.event.line, what)
 
@@ -143,7 +152,8 @@ class _File:
         self._latest = self._latest_of[reading.run.catalog, entry.event.channel] = reading
         event, time = entry.event, entry.time
         facts: list[Fact] = []
-        if reading.leg.end:
+        has_ids = reading.producer.HAS_IDS
+        if reading.leg.end and not has_ids:
             self._mention_if_stray(entry)
         try:
             decoded = reading.producer.decode(entry.kind, event.text)
@@ -155,5 +165,11 @@ class _File:
                 facts = list(reading.producer.facts(decoded))
                 time = reading.producer.time_of(decoded, time)
                 reading.apply(facts, event.line)
-        reading.leg.note(event.line, event.text, time)
+        if has_ids:
+            reading.leg.enter(facts, time)
+            reading.leg.line = reading.leg.line if reading.leg.end else event.line
+        else:
+            reading.leg.note(event.line, event.text, time)
+            if self._runs.keeps_calls:
+                reading.leg.enter((f for f in facts if isinstance(f, ToolCall | ToolResult)), time)
         return Step(reading.run, entry, time, facts)

@@ -106,7 +106,7 @@ class _Headers:
             version=(version.field,) if version else None,
         )
         self._tails = {
-            head: attrgetter(layout.path(pointers.join([field])))
+            head: attrgetter(layout.path(pointers.join(field)))
             for head, field in catalog.splits.items()
         }
         self._decoder = layout.decoder()

@@ -2,8 +2,9 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterable
 from datetime import datetime
+from functools import cached_property
 from zlib import crc32
 
 import msgspec
@@ -12,6 +13,7 @@ from runwire.bindings.codec import Timestamp
 from runwire.catalog.validators import is_time
 from runwire.runs import facts
 from runwire.runs.facts import End, Fact, Usage
+from runwire.runs.ledger import Ledger
 from runwire.runs.totals import COUNTS, FIGURES, Totals
 
 CUT_OFF = End("incomplete", "cut off")
@@ -37,8 +39,12 @@ class Leg:
         self.identities: list[Hashable] = []
         self.checksums = array("I")
         """One for each event, to know a copy by."""
+        self.models: tuple[str, ...] = ()
+        self.project: str | None = None
+        self.earliest: datetime | None = None
+        self.latest: datetime | None = None
         self._unsaid = unsaid
-        self._is_damaged = False
+        self.is_damaged = False
         self._counts: Counter[str] = Counter()
         self._first_time: object = None
         self._last_time: object = None
@@ -52,6 +58,22 @@ class Leg:
             self._last_time = time
         self._first_time = self._first_time or time
 
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger()
+
+    def enter(self, found: Iterable[Fact], time: object) -> None:
+        """Put the facts of an event in the ledger."""
+        moment = self._within(time) or self.latest
+        for fact in found:
+            self.ledger.add(fact, (fact.at and self._within(fact.at)) or moment)
+
+    def _within(self, time: object) -> datetime | None:
+        if moment := _moment(time):
+            self.earliest = min(moment, self.earliest or moment)
+            self.latest = max(moment, self.latest or moment)
+        return moment
+
     def add(self, fact: Fact, line: int) -> None:
         if name := _COUNTED.get(type(fact)):
             self._counts[name] += 1
@@ -60,6 +82,9 @@ class Leg:
             self._counts["tool_failures"] += fact.is_error
         elif isinstance(fact, Usage):
             self.usage = fact
+        elif isinstance(fact, facts.Context):
+            self.models += (fact.model,) if fact.model else ()
+            self.project = self.project or fact.project
         elif isinstance(fact, facts.Identity):
             self.identities.append(fact.key)
         elif isinstance(fact, facts.Start | End):
@@ -69,7 +94,7 @@ class Leg:
 
     def lose(self, line: int) -> None:
         """Take note of a line that may have been an event of this leg, or the start of another."""
-        self._is_damaged = True
+        self.is_damaged = True
         if self.end and self.end.outcome == "succeeded" and not self.end.is_final:
             self.end, self.line = DAMAGED, line
 
@@ -93,7 +118,7 @@ class Leg:
         # What a process did after its last event is lost with it.
         if not self.has_ended:
             return totals.marked(lower_bound=FIGURES)
-        short = set(COUNTS if self._is_damaged else unsaid)
+        short = set(COUNTS if self.is_damaged else unsaid)
         if not self.has_start:
             short.update(figures.keys() - own.figures.keys())
         if self._counts["tool_results"] > totals.figures.get("tool_calls", 0):
@@ -102,7 +127,6 @@ class Leg:
 
 
 def _moment(time: object) -> datetime | None:
-    try:
-        return Timestamp(time).datetime if is_time(time) else None
-    except ValueError:  # The year 0 is valid in RFC 3339, but not in Python.
-        return None
+    # The years 0, 1 and 9999 are valid in RFC 3339, but Python cannot put them in every zone.
+    is_usable = is_time(time) and "0002" <= str(time)[:4] <= "9998"
+    return Timestamp(time).datetime if is_usable else None

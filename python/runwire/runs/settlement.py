@@ -18,6 +18,8 @@ class Settlement(NamedTuple):
     end: End
     leg: Leg
     """The one that decided the outcome."""
+    legs: list[Leg]
+    """Each once."""
 
 
 def settle(runs: Iterable[Run]) -> dict[Run, Settlement]:
@@ -40,7 +42,7 @@ def settle(runs: Iterable[Run]) -> dict[Run, Settlement]:
         ends = {leg: ending(leg, has_grown=leg.checksums.tobytes() in sums) for leg in last}
         # Where it is not known which leg came last, the worst decides.
         decisive = max(reversed(last), key=lambda leg: _GRAVITY.index(ends[leg].outcome))
-        settled[run] = Settlement(meter.totals, ends[decisive], decisive)
+        settled[run] = Settlement(meter.totals, ends[decisive], decisive, legs)
     return settled
 
 

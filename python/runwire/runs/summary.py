@@ -1,21 +1,26 @@
 """Sums up each run of some streams: how it ended, and what it used."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from datetime import tzinfo
+from functools import cached_property
+from typing import Any, get_args
 
+from runwire.bindings.codec import Timestamp
 from runwire.catalog import CatalogLike
-from runwire.errors import OnError
-from runwire.input import sources
+from runwire.errors import OnError, RunwireError
+from runwire.input import logs, sources
 from runwire.input.sources import Source
 from runwire.input.stream import open_stream
 from runwire.producers import COMMON, interpretable
+from runwire.runs.accounts import Account, accounts
 from runwire.runs.converted import Unwrapper
 from runwire.runs.facts import Outcome
+from runwire.runs.groups import By, shares
 from runwire.runs.identity import Run, Runs
 from runwire.runs.intake import Intake
-from runwire.runs.settlement import settle
-from runwire.runs.totals import FIGURES, rounded
+from runwire.runs.periods import Period, When
+from runwire.runs.totals import FIGURES, Totals, rounded
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,34 +54,94 @@ class RunSummary(Figures):
     run_id: str | None
     outcome: Outcome
     reason: str | None = None
+    started: str | None = None
+    """In RFC 3339, in UTC."""
+    models: tuple[str, ...] = ()
+    project: str | None = None
+    """The folder that it worked in."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Group(Figures):
+    key: str | None
+    """None for what does not say its day, model, project or tool."""
+    runs: int
+
+
+@dataclass(frozen=True)
+class UsageReport:
+    groups: list[Group]
+    total: Group
 
 
 def summarize(
-    source: Source, catalog: CatalogLike | None = None, *, on_error: OnError | None = None
+    source: Source | None = None,
+    catalog: CatalogLike | None = None,
+    *,
+    on_error: OnError | None = None,
+    local: bool = False,
+    since: When = None,
+    until: When = None,
+    timezone: tzinfo | str | None = None,
 ) -> list[RunSummary]:
-    """Sum up each run of a stream or a folder. A stream without events is one incomplete run.
+    """Sum up each run of a stream, a folder or, with `local`, this user's session logs.
 
     A damaged line raises `LineError`, unless `on_error` is given: then the rest is summed up.
-    Noise between the events gives a `StreamWarning`.
+    Noise between the events gives a `StreamWarning`. A stream without events is one incomplete run.
     """
-    summarizer = Summarizer(catalog, on_error)
-    for stream in sources.expand([source]):
+    return _fed(
+        Summarizer(catalog, on_error, Period(since, until, timezone)), source, local
+    ).finish()
+
+
+def summarize_by(
+    by: By,
+    source: Source | None = None,
+    catalog: CatalogLike | None = None,
+    *,
+    on_error: OnError | None = None,
+    local: bool = False,
+    since: When = None,
+    until: When = None,
+    timezone: tzinfo | str | None = None,
+) -> UsageReport:
+    """Add up what the same runs used by day, week, month, model, project, agent or tool."""
+    if by not in get_args(By):
+        raise RunwireError(f"cannot group by {by!r}; give one of {', '.join(get_args(By))}")
+    summarizer = Summarizer(catalog, on_error, Period(since, until, timezone), by=by)
+    return _fed(summarizer, source, local).report()
+
+
+def _fed(summarizer: "Summarizer", source: Source | None, local: bool) -> "Summarizer":
+    if source is None and not local:
+        raise RunwireError("no input: give a source, or local=True")
+    for stream in [
+        *sources.expand([] if source is None else [source]),
+        *(sources.local() if local else ()),
+    ]:
         summarizer.add(stream)
-    return summarizer.finish()
+    return summarizer
 
 
 class Summarizer:
-    def __init__(self, catalog: CatalogLike | None, on_error: OnError | None) -> None:
-        self._catalog = interpretable(catalog)
+    def __init__(
+        self,
+        catalog: CatalogLike | None,
+        on_error: OnError | None,
+        period: Period | None = None,
+        *,
+        by: By | None = None,
+    ) -> None:
+        self._catalog, self._period, self._by = interpretable(catalog), period or Period(), by
         # Whoever names a catalog of their own wants events held to it.
         is_own = bool(self._catalog and not self._catalog.is_built_in)
-        self._runs = Runs(Intake(on_error, checks_types=is_own))
+        self._runs = Runs(Intake(on_error, checks_types=is_own), keeps_calls=by == "tool")
         self._rows: dict[Run | RunSummary, str | None] = {}
         """Each run with the catalog that it was found in, and each file without any."""
 
-    def add(self, source: Source) -> None:
+    def add(self, source: Source, on_progress: Callable[[int], None] | None = None) -> None:
         has_runs = False
-        with open_stream(source, self._catalog) as stream:
+        with open_stream(source, self._catalog, on_progress=on_progress) as stream:
             unwrapper = Unwrapper()
             for items in unwrapper.files(stream.events()):
                 entries = self._runs.intake.entries(stream.path, items)
@@ -97,32 +162,64 @@ class Summarizer:
             )
             self._rows[empty] = None
 
-    def finish(self) -> list[RunSummary]:
+    @cached_property
+    def _accounts(self) -> dict[Run, Account]:
         self._runs.intake.finish()
-        settled = settle(self._runs)
-        summaries = []
-        for row, catalog in self._rows.items():
-            if isinstance(row, Run):
-                if row not in settled:
-                    continue
-                totals, end, leg = settled[row]
-                figures = rounded(totals.figures)
-                row = RunSummary(
-                    path=leg.path,
-                    line=leg.line,
-                    catalog=catalog,
-                    run_id=row.id,
-                    outcome=end.outcome,
-                    reason=end.reason,
-                    **figures,
-                    estimated=_among(totals.estimated, figures),
-                    lower_bound=_among(totals.lower_bound, figures),
-                )
-            summaries.append(row)
-        return summaries
+        return accounts(self._runs, self._period)
+
+    @cached_property
+    def _shown(self) -> list[Run | RunSummary]:
+        """Leave out the logs in which nothing happened, unless there is nothing else."""
+
+        def is_idle(row: Run | RunSummary) -> bool:
+            if isinstance(row, RunSummary):
+                return logs.catalog_of(row.path) is not None
+            account = self._accounts[row]
+            is_empty = not (account.items or account.leg.has_begun or account.leg.is_damaged)
+            return is_empty and logs.are_kept(row.catalog)
+
+        known = self._accounts
+        rows = [row for row in self._rows if isinstance(row, RunSummary) or row in known]
+        return [row for row in rows if not is_idle(row)] or rows
+
+    def finish(self) -> list[RunSummary]:
+        return [self._summary(row) if isinstance(row, Run) else row for row in self._shown]
+
+    def report(self) -> UsageReport:
+        assert self._by
+        parts: dict[str | None, list[Figures]] = {}
+        for run in (row for row in self._shown if isinstance(row, Run)):
+            for key, totals in shares(self._by, run.catalog, self._accounts[run], self._period):
+                parts.setdefault(key, []).append(Figures(**_figures(totals)))
+        keys = sorted(parts, key=lambda key: (key is None, key))
+        groups = [Group(key=key, runs=len(parts[key]), **vars(total(parts[key]))) for key in keys]
+        if self._by == "tool":
+            groups.sort(key=lambda group: -(group.tool_calls or 0))
+        return UsageReport(groups, Group(key=None, runs=len(self._shown), **vars(total(groups))))
+
+    def _summary(self, run: Run) -> RunSummary:
+        account = self._accounts[run]
+        return RunSummary(
+            path=account.leg.path,
+            line=account.leg.line,
+            catalog=self._rows[run],
+            run_id=run.id,
+            outcome=account.end.outcome,
+            reason=account.end.reason,
+            started=str(Timestamp.of(account.started)) if account.started else None,
+            models=account.models,
+            project=account.project,
+            **_figures(account.totals),
+        )
 
 
-def total(runs: Sequence[RunSummary]) -> Figures:
+def _figures(totals: Totals) -> dict[str, Any]:
+    figures = rounded(totals.figures)
+    marks = {"estimated": totals.estimated, "lower_bound": totals.lower_bound}
+    return figures | {mark: _among(names, figures) for mark, names in marks.items()}
+
+
+def total(runs: Sequence[Figures]) -> Figures:
     """Add up runs. A figure that only some of them state is a lower bound."""
     stated = {
         name: [v for run in runs if (v := getattr(run, name)) is not None] for name in FIGURES

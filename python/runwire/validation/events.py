@@ -26,6 +26,7 @@ class EventChecks:
 
     def __init__(self, catalog: Catalog, envelope: Envelope) -> None:
         self._catalog, self._envelope = catalog, envelope
+        self._has_keys = "keys" in catalog.manifest
         self._narrowed = cache(self._narrow)
 
     @cached_property
@@ -43,7 +44,7 @@ class EventChecks:
         if not is_valid and (unsupported := self._unsupported_version(event)):
             return [unsupported]
         try:
-            faults = self._explain(event) or []
+            faults = self._check_for(event)(event) or []
             if is_valid:
                 return [fault for fault in faults if not fault.is_error]
             for fault in faults:
@@ -71,6 +72,14 @@ class EventChecks:
     @cached_property
     def _explain(self) -> "Check":
         return self._explainer.check_of(self._envelope.events)
+
+    def _check_for(self, event: Any) -> "Check":
+        """The union of kinds knows only those that have a tag."""
+        if self._has_keys and self._envelope.kind:
+            kind = self._catalog.kinds.get(self._catalog.kind_of(self._envelope, event) or "")
+            if kind and kind.key:
+                return self._explainer.check_of(self._envelope.records[kind.name])
+        return self._explain
 
     def _schema_for(self, event: Any) -> Part:
         tag = pointers.field_at(event, self._envelope.kind)

@@ -36,7 +36,7 @@ class StepTables:
             kind=envelope.kind, run=rules.run, number=sequence.field if sequence else None
         )
         self._tails = {
-            head: attrgetter(layout.path(pointers.join([field])))
+            head: attrgetter(layout.path(pointers.join(field)))
             for head, field in catalog.splits.items()
         }
 

@@ -200,7 +200,7 @@ def test_pydantic_models_are_validated_and_read(load):
     assert rules(runwire.validate(jsonl(events), catalog, require=["started", "stopped"])) == []
     read = list(runwire.read(jsonl(events), catalog))
     assert [type(event).__name__ for event in read] == ["Started", "Ended"]
-    assert (read[0].span, read[1].children[0].type) == ([1, "a"], "ended")
+    assert (read[0].span, read[1].children[0].type) == ((1, "a"), "ended")
     assert [json.loads(dump(event)) for event in read] == events
 
 

@@ -46,12 +46,12 @@ def test_detects_after_noise_and_a_cut_off_start(name):
             ],
             "Tether",
         ),
-        ([{"type": "user", "sessionId": "s", "parentUuid": None, "message": {}}], "transcript"),
+        ([{"uuid": "u", "sessionId": "s", "parentUuid": None, "message": {"parts": []}}], "Qwen"),
         (
             [{"type": "system", "subtype": "init", "session_id": "s", "tools": [], "cwd": "/"}],
             "imitation",
         ),
-        ([{"timestamp": TIME, "type": "session_meta", "payload": {}}], "rollout"),
+        ([{"type": "model_change", "id": "a", "parentId": None}], "pi keeps on disk"),
         ([{"id": "0", "msg": {"type": "task_started"}}], "before 0.44"),
         (
             [

@@ -13,6 +13,8 @@ FINISHES = {
     "claude-code": {"result"},
     "codex": {"turn.completed"},
     "gemini-cli": {"result"},
+    "opencode": {"step_finish"},
+    "pi": {"agent_end", "agent_settled"},
     "productize": {"run.completed"},
     "productize-exec": {"run.succeeded"},
     "runtime-events": {"process.exited"},
@@ -22,6 +24,7 @@ WORK = {
     *("turn_start", "turn.started", "job.started", "session.started", "session.update"),
     *("assistant", "user", "stream_event", "message", "text_delta", "agent.delta"),
     *("tool_use", "tool_call", "tool_result", "item.started", "item.completed", "agent.tool_use"),
+    *("step_start", "agent_start"),
 }
 
 
@@ -40,7 +43,7 @@ def kind_of(line):
 SAMPLES = [
     (catalog, path)
     for catalog, path in [*valid_streams(), *recordings()]
-    if path.suffix == ".jsonl" and passes(path.read_bytes())
+    if catalog in FINISHES and path.suffix == ".jsonl" and passes(path.read_bytes())
 ]
 
 

@@ -5,7 +5,9 @@ import json
 import pytest
 
 import runwire
+from runwire.bindings.codec import dump
 from runwire.catalog import built_in_names
+from runwire.input import sources
 from runwire.runs.summary import Summarizer, total
 from tests.support import outside, recordings, stream_id
 
@@ -17,13 +19,18 @@ CASES = {
 }
 
 
+def files_of(path):
+    is_home = path.parent.name.endswith("-session")
+    return sources.expand([path]) if is_home else sorted(path.glob("*")) or [path]
+
+
 @pytest.mark.filterwarnings("ignore::runwire.StreamWarning")
 @pytest.mark.parametrize("step", [1, -1])
 @pytest.mark.parametrize("name", CASES)
 def test_summary(name, step):
     paths, case = CASES[name]
     summarizer = Summarizer(None, None)
-    for file in [file for path in paths for file in sorted(path.glob("*")) or [path]][::step]:
+    for file in [file for path in paths for file in files_of(path)][::step]:
         summarizer.add(file)
     runs = summarizer.finish()
     outcomes, figures = sorted(run.outcome for run in runs), total(runs)
@@ -44,3 +51,26 @@ def test_the_catalogs_know_all_that_the_programs_write(catalog, path):
     report = runwire.validate(path)
     assert report.catalog == catalog
     assert {finding.rule for finding in report} <= {"missing-end", "other-form"}
+
+
+@pytest.mark.parametrize("path", outside("outside/session-logs/*/*"), ids=stream_id)
+def test_logs_of_older_versions(path):
+    report = runwire.validate(path)
+    assert (report.catalog, report.ok) == (path.parent.name, True)
+    texts = [path.read_bytes()] if path.suffix == ".json" else path.read_bytes().splitlines()
+    assert [json.loads(dump(event)) for event in runwire.read(path)] == [*map(json.loads, texts)]
+
+
+@pytest.mark.parametrize("home", outside("recordings/claude-code-session/*"), ids=stream_id)
+def test_claude_codes_own_cost_is_ours(home):
+    stated = {
+        event["sessionId"]: event["totalCostUSD"]
+        for file in home.glob("projects/*/*.jsonl")
+        for event in map(json.loads, file.open("rb"))
+        if event["type"] == "cost-state"
+    }
+    differing = [
+        r for r in runwire.summarize(home) if (r.cost_usd or 0) != pytest.approx(stated[r.run_id])
+    ]
+    # Its own figure inherits a fork's parent, and loses a killed process.
+    assert len(differing) <= (home.name in ("fork", "sigkill"))

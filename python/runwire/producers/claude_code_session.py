@@ -1,0 +1,258 @@
+"""Claude Code's session logs. The main agent's last prompt, reply or result decides the outcome."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from runwire.producers.base import Fields, Producer, Scalar, member, text, whole
+from runwire.runs import facts
+from runwire.runs.facts import End, Fact, Request, ended
+from runwire.runs.reasons import cause
+from runwire.runs.totals import USAGE
+
+_NAMED = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl(?:\.\w+)?$")
+_SLASH_COMMAND = ("<command-", "<local-command", "<bash-")
+_STOPS = {
+    "end_turn": ended("succeeded"),
+    "stop_sequence": ended("succeeded"),
+    "refusal": ended("failed", "refusal"),
+    "model_context_window_exceeded": ended("failed", "context limit"),
+    "max_tokens": ended("incomplete", "output limit"),
+}
+_STATES_EVERY_STOP = (2, 1, 64)
+
+
+class Block(Fields):
+    type: Any = None
+    id: Any = None
+    name: Any = None
+    input: Any = None
+    text: Any = None
+    thinking: Any = None
+    tool_use_id: Any = None
+    is_error: Any = None
+    content: Any = None
+
+
+class Message(Fields):
+    id: Any = None
+    model: Any = None
+    content: list[Block | Scalar] | Scalar = None
+    stop_reason: str | None = None
+    usage: Any = None
+
+
+class Result(Fields, rename="camel"):
+    agent_id: Any = None
+
+
+class Line(Fields, rename="camel", kw_only=True):
+    session_id: Any = None
+    request_session_id: Any = None
+    forked_from: Any = None
+    is_sidechain: Any = None
+    is_meta: Any = None
+    agent_id: Any = None
+    cwd: Any = None
+    version: Any = None
+
+
+class User(Line):
+    message: Message
+    is_compact_summary: Any = None
+    permission_decision: Any = None
+    tool_use_result: Result | list[Any] | Scalar = None
+
+
+class Assistant(
+    Line, rename={"cost": "costUSD", "is_error": "isApiErrorMessage", "status": "apiErrorStatus"}
+):
+    message: Message
+    cost: Any = None
+    is_error: Any = None
+    status: Any = None
+    error: Any = None
+
+
+class Details(Fields):
+    type: Any = None
+    sent: Any = None
+    came: Any = None
+    total: Any = None
+
+
+class Attachment(Line):
+    attachment: Details | Scalar = None
+
+
+class Retry(Line):
+    pass
+
+
+class Compacted(Line):
+    pass
+
+
+class CostState(Line, rename={"cost": "totalCostUSD"}):
+    cost: Any = None
+
+
+class Reader(Producer):
+    EVENTS: ClassVar = {
+        "user": User,
+        "assistant": Assistant,
+        "attachment": Attachment,
+        "system/api_error": Retry,
+        "system/compact_boundary": Compacted,
+        "cost-state": CostState,
+    }
+    HAS_IDS = True
+
+    def __init__(self) -> None:
+        self._is_open = self._has_context = self._is_copying = False
+        self._tools: dict[str, str] = {}
+        self._copied: set[str] = set()
+        self._agents: set[str] = set()
+        self._side_model: str | None = None
+        self._budget: object = None
+
+    @classmethod
+    def run_of(
+        cls, path: str, kind: str, stated: str | None, line: bytes, is_first: bool
+    ) -> str | None:
+        """Old files mix several ids, so one that is named after a session is that session."""
+        return named[1] if (named := _NAMED.search(path)) else stated
+
+    def facts(self, event: Any) -> Iterator[Fact]:
+        if isinstance(event, Assistant):
+            self._is_copying = event.request_session_id not in (None, event.session_id)
+        if event.forked_from or (self._is_copying and isinstance(event, Assistant)):
+            self._copied.update(text(block.id) for block in _blocks(event))
+            return
+        if not self._has_context and text(event.cwd):
+            self._has_context = True
+            yield facts.Context(project=event.cwd)
+        if (agent := text(event.agent_id)) and event.is_sidechain and agent not in self._agents:
+            self._agents.add(agent)
+            yield facts.Identity(agent)
+        match event:
+            case Assistant():
+                yield from self._reply(event)
+            case User():
+                yield from self._user(event)
+            case Attachment(attachment=Details() as details):
+                yield from self._attachment(event, details)
+            case Retry():
+                yield facts.Problem("API call failed and is retried")
+            case Compacted():
+                yield facts.Gap(USAGE, unless="model-calls")
+                yield facts.Compaction(None)
+            case CostState() if self._is_open and isinstance(self._budget, int | float):
+                if isinstance(event.cost, int | float) and event.cost >= self._budget:
+                    yield from self._turn(event, ended("failed", "budget"))
+
+    def _turn(self, line: Line, end: End | None) -> Iterator[Fact]:
+        """Take note that the main agent is at work or, with an end, has stopped."""
+        if not line.is_sidechain and (end or not self._is_open):
+            self._is_open = end is None
+            yield end or facts.Start()
+
+    def _reply(self, event: Assistant) -> Iterator[Fact]:
+        message, blocks = event.message, _blocks(event)
+        if event.is_error:
+            said = _text(message.content)
+            yield facts.Problem(said)
+            reason = cause(event.error, event.status, said, default="API error")
+            yield from self._turn(
+                event,
+                _STOPS["refusal"] if message.stop_reason == "refusal" else ended("failed", reason),
+            )
+        if event.is_error or message.model == "<synthetic>":
+            return
+        end = _STOPS.get(message.stop_reason or "")
+        has_text = any(block.type == "text" for block in blocks)
+        if message.stop_reason is None and has_text and _is_old(event.version):
+            end = _STOPS["end_turn"]
+        if any(block.type == "tool_use" for block in blocks) and end == _STOPS["end_turn"]:
+            end = None
+        yield from self._turn(event, None) if end is None else ()
+        cost = event.cost if isinstance(event.cost, int | float) and event.cost > 0 else None
+        is_short = message.stop_reason is None
+        yield from _requests(text(message.id), text(message.model), message.usage, cost, is_short)
+        for block in blocks:
+            if block.type in ("text", "thinking"):
+                yield facts.Text(text(block.text or block.thinking), block.type == "thinking")
+            elif block.type in ("tool_use", "server_tool_use"):
+                self._tools[text(block.id)] = text(block.name)
+                yield facts.ToolCall(text(block.id), text(block.name), block.input)
+            elif text(block.type).endswith("_tool_result"):
+                yield facts.ToolResult(text(block.tool_use_id), False, "")
+        yield from self._turn(event, end) if end else ()
+
+    def _user(self, event: User) -> Iterator[Fact]:
+        results = [block for block in _blocks(event) if block.type == "tool_result"]
+        said = _text(event.message.content)
+        if said.startswith("[Request interrupted by user"):
+            yield from self._turn(event, ended("cancelled", "interrupted"))
+        elif results or not (
+            event.is_meta or event.is_compact_summary or said.startswith(_SLASH_COMMAND)
+        ):
+            yield from self._turn(event, None)
+        for block in results:
+            if (call := text(block.tool_use_id)) in self._copied:
+                continue
+            if agent := text(getattr(event.tool_use_result, "agent_id", None)):
+                yield facts.Gap((*USAGE, "tool_calls", "tool_failures"), unless=agent)
+            if member(event.permission_decision, "decision") == "reject":
+                yield facts.Denial(self._tools.get(call, ""), call)
+            yield facts.ToolResult(call, block.is_error is True, _text(block.content))
+
+    def _attachment(self, line: Line, details: Details) -> Iterator[Fact]:
+        if details.type == "max_turns_reached":
+            yield from self._turn(line, ended("failed", "turn limit"))
+        elif details.type == "budget_usd":
+            self._budget = details.total
+        elif details.type == "model_call":
+            self._side_model = text(member(details.sent, "model")) or self._side_model
+            id, usage = text(member(details.came, "requestId")), member(details.came, "usage")
+            yield from _requests(id, self._side_model, usage)
+
+
+def _requests(
+    id: str, model: str | None, usage: Any, cost: float | None = None, is_short: bool = False
+) -> Iterator[Request]:
+    if not isinstance(usage, dict):
+        return
+    read = whole(usage.get("cache_read_input_tokens"))
+    written = whole(usage.get("cache_creation_input_tokens"))
+    yield Request(
+        id,
+        model,
+        whole(usage.get("input_tokens")) + read + written,
+        read,
+        whole(usage.get("output_tokens")),
+        cache_write=written,
+        cache_write_1h=whole(member(usage, "cache_creation", "ephemeral_1h_input_tokens")),
+        searches=whole(member(usage, "server_tool_use", "web_search_requests")),
+        cost=cost,
+        is_short=is_short,
+    )
+    steps = usage.get("iterations")
+    for index, step in enumerate(steps if isinstance(steps, list) else ()):
+        if member(step, "type") == "advisor_message":  # Other steps are in the counts already.
+            yield from _requests(f"{id}/{index}", text(step.get("model")), step)
+
+
+def _is_old(version: object) -> bool:
+    return tuple(map(int, re.findall("[0-9]{1,9}", text(version)))) < _STATES_EVERY_STOP
+
+
+def _blocks(event: object) -> list[Block]:
+    content = event.message.content if isinstance(event, User | Assistant) else None
+    return [b for b in content if isinstance(b, Block)] if isinstance(content, list) else []
+
+
+def _text(content: object) -> str:
+    if not isinstance(content, list):
+        return text(content)
+    return "".join(text(b.text if isinstance(b, Block) else member(b, "text")) for b in content)

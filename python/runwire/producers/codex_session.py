@@ -1,0 +1,215 @@
+"""Codex's rollouts. The last turn of the main thread decides the outcome."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import Any, ClassVar
+
+from runwire.input import syntax
+from runwire.producers.base import Fields, Producer, member, text, whole
+from runwire.runs import facts
+from runwire.runs.facts import End, Fact, Request, ended
+from runwire.runs.reasons import cause
+from runwire.runs.totals import USAGE
+
+_EXIT_CODE = re.compile(
+    r'^(?:Process exited with code|Exit code:) (-?\d+)$|"exit_code": ?(-?\d+)', re.M
+)
+_HEADING = 200
+"""How much of an output Codex's own lines can take."""
+_TOOL_ITEMS = ("CommandExecution", "FileChange", "McpToolCall", "CollabAgentToolCall")
+
+
+class Payload(Fields):
+    """The fields that are read, of whichever kind has them."""
+
+    type: Any = None
+    id: Any = None
+    cwd: Any = None
+    model: Any = None
+    source: Any = None
+    forked_from_id: Any = None
+    parent_thread_id: Any = None
+    history_base: Any = None
+    subagent_history_start_ordinal: Any = None
+    response_id: Any = None
+    usage: Any = None
+    info: Any = None
+    error: Any = None
+    item: Any = None
+    role: Any = None
+    content: Any = None
+    call_id: Any = None
+    name: Any = None
+    arguments: Any = None
+    input: Any = None
+    output: Any = None
+    success: Any = None
+    exit_code: Any = None
+
+
+class Line(Fields):
+    type: str
+    payload: Payload
+    ordinal: Any = None
+
+
+_MESSAGES = (
+    *("token_count", "task_started", "task_complete", "turn_aborted", "item_completed"),
+    *("user_message", "patch_apply_end", "exec_command_end"),
+)
+_CALLS = ("function_call", "custom_tool_call", "local_shell_call")
+_OUTPUTS = ("function_call_output", "custom_tool_call_output")
+
+
+class Reader(Producer):
+    EVENTS: ClassVar = dict.fromkeys(
+        [
+            *("session_meta", "turn_context", "token_usage_record", "compacted"),
+            *(f"event_msg/{name}" for name in _MESSAGES),
+            *(f"response_item/{name}" for name in ("message", *_CALLS, *_OUTPUTS)),
+        ],
+        Line,
+    )
+    UNSAID = frozenset({"warnings"})
+    HAS_IDS = True
+
+    def __init__(self) -> None:
+        self._thread: str | None = None
+        self._is_subagent = self._has_turns = False
+        self._own_from = 0
+        self._model: str | None = None
+        self._total: object = None
+        self._recorded: tuple[int, ...] | None = None
+        """The counts of a record whose `token_count` has not come yet."""
+        self._has_records = False
+        self._calls: dict[str, str] = {}
+        self._latest_call = ""
+        self._failed: set[str] = set()
+        self._outputs: dict[str, str] = {}
+
+    @classmethod
+    def run_of(
+        cls, path: str, kind: str, stated: str | None, line: bytes, is_first: bool
+    ) -> str | None:
+        if kind != "session_meta" or (PurePath(path).name.startswith("rollout-") and not is_first):
+            return None
+        payload = member(syntax.parse(line), "payload")
+        names = (
+            member(payload, "parent_thread_id"),
+            _spawner(member(payload, "source")),
+            member(payload, "id"),
+        )
+        return next(filter(None, map(text, names)), None)
+
+    def facts(self, event: Line) -> Iterator[Fact]:
+        payload = event.payload
+        if isinstance(event.ordinal, int) and event.ordinal < self._own_from:
+            return
+        match event.type if event.type not in ("event_msg", "response_item") else payload.type:
+            case "session_meta" if self._thread is None:
+                yield from self._open(payload)
+            case "turn_context":
+                self._model = text(payload.model) or self._model
+            case "token_usage_record":
+                self._has_records, self._recorded = True, _counts(payload.usage)
+                yield Request(
+                    text(payload.response_id), text(payload.model) or self._model, *self._recorded
+                )
+            case "token_count":
+                yield from self._count(payload.info)
+            case "compacted":
+                yield from () if self._has_records else [facts.Gap(USAGE)]
+                yield facts.Compaction(None)
+            case "task_started":
+                self._has_turns = True
+                yield from self._turn(None)
+            case "user_message" if not self._has_turns:
+                yield from self._turn(None)
+            case "task_complete":
+                said = member(payload.error, "codex_error_info"), member(payload.error, "message")
+                yield from self._turn(
+                    ended("failed", cause(*said)) if payload.error else ended("succeeded")
+                )
+            case "turn_aborted":
+                yield from self._turn(ended("cancelled", "interrupted"))
+            case "message" if payload.role == "assistant":
+                yield facts.Text(_text(payload.content))
+            case "item_completed":
+                yield from self._item(payload.item)
+            case "patch_apply_end" | "exec_command_end" if (
+                payload.success is False or payload.exit_code
+            ):
+                self._failed.add(text(payload.call_id))
+            case kind if kind in _CALLS:
+                self._latest_call = call = text(payload.call_id)
+                self._calls[call] = text(payload.name) or "shell"
+                yield facts.ToolCall(call, self._calls[call], payload.arguments or payload.input)
+            case kind if kind in _OUTPUTS:
+                yield self._result(text(payload.call_id), _text(payload.output))
+
+    def _open(self, meta: Payload) -> Iterator[Fact]:
+        self._thread = text(meta.id)
+        self._is_subagent = bool(meta.parent_thread_id or _spawner(meta.source))
+        self._own_from = whole(meta.subagent_history_start_ordinal)
+        if meta.forked_from_id and not (meta.history_base or self._own_from):
+            yield facts.Replay(text(meta.forked_from_id))
+        yield facts.Identity(self._thread)
+        yield facts.Context(project=text(meta.cwd) or None)
+
+    def _turn(self, end: End | None) -> Iterator[Fact]:
+        if not self._is_subagent:
+            yield end or facts.Start()
+
+    def _count(self, info: object) -> Iterator[Fact]:
+        """A legacy fork replays these, so a request goes by its counts and the total after."""
+        total, last = (
+            _counts(member(info, name)) for name in ("total_token_usage", "last_token_usage")
+        )
+        if total == self._total or not any(last):
+            return
+        self._total, recorded, self._recorded = total, self._recorded, None
+        if recorded is None:
+            yield Request((total, last), self._model, *last)
+
+    def _item(self, item: object) -> Iterator[Fact]:
+        """What a script ran has an id of its own, and belongs to the latest call."""
+        id, type, status = (text(member(item, name)) for name in ("id", "type", "status"))
+        spawned = member(item, "receiver_thread_ids") or [member(item, "agent_thread_id")]
+        for thread in filter(text, spawned if isinstance(spawned, list) else ()):
+            yield facts.Gap((*USAGE, "tool_calls", "tool_failures"), unless=thread)
+        call = id if id in self._calls else self._latest_call
+        if type not in _TOOL_ITEMS or not call:
+            return
+        if self._calls[call] == "exec":
+            self._calls[call] = type
+        if status in ("failed", "declined"):
+            self._failed.add(call)
+            yield from [facts.Denial(self._calls[call], call)] * (status == "declined")
+            yield from [self._result(call, "")] if call in self._outputs else ()
+
+    def _result(self, call: str, output: str) -> Fact:
+        self._outputs[call] = ""
+        stated = (
+            _EXIT_CODE.search(output[:_HEADING])
+            if not output.startswith("{")
+            else _EXIT_CODE.search(output[-_HEADING:])
+        )
+        has_failed = call in self._failed or bool(stated and (stated[1] or stated[2]) != "0")
+        return facts.ToolResult(call, has_failed, output, self._calls.get(call))
+
+
+def _spawner(source: object) -> object:
+    return member(source, "subagent", "thread_spawn", "parent_thread_id")
+
+
+def _counts(usage: object) -> tuple[int, int, int]:
+    input, cached, output = (
+        whole(member(usage, f"{n}_tokens")) for n in ("input", "cached_input", "output")
+    )
+    return input, cached, output
+
+
+def _text(content: object) -> str:
+    parts = content if isinstance(content, list) else [{"text": content}]
+    return "".join(text(member(part, "text")) for part in parts)

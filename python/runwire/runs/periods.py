@@ -1,0 +1,58 @@
+"""The stretch of time that a report covers, and the zone whose days it goes by."""
+
+import re
+from datetime import date, datetime, time, timedelta, tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from runwire.errors import RunwireError
+
+When = date | str | None
+
+
+class Period:
+    def __init__(
+        self, since: When = None, until: When = None, timezone: tzinfo | str | None = None
+    ) -> None:
+        """A day as `until` is included. Without a zone, times are local."""
+        self._zone = _zone(timezone) if isinstance(timezone, str) else timezone
+        self._start = self._moment("since", since, timedelta())
+        self._end = self._moment("until", until, timedelta(days=1, microseconds=-1))
+        if self._start and self._end and self._start > self._end:
+            raise RunwireError("since is after until")
+
+    def __contains__(self, moment: datetime | None) -> bool:
+        """What has no time is only in a period without bounds."""
+        if moment is None:
+            return not (self._start or self._end)
+        return (self._start or moment) <= moment <= (self._end or moment)
+
+    def day_of(self, moment: datetime) -> date:
+        return moment.astimezone(self._zone).date()
+
+    def _moment(self, name: str, given: When, into_day: timedelta) -> datetime | None:
+        if given is None:
+            return None
+        try:
+            if isinstance(given, str):
+                is_day = re.fullmatch(r"[0-9]{4}-?[0-9]{2}-?[0-9]{2}", given)
+                given = (date if is_day else datetime).fromisoformat(given)
+            moment = (
+                given if isinstance(given, datetime) else datetime.combine(given, time()) + into_day
+            )
+            return (
+                moment
+                if moment.tzinfo
+                else moment.replace(tzinfo=self._zone).astimezone(self._zone)
+            )
+        except (ValueError, OverflowError):
+            example = "2026-03-14 or 2026-03-14T09:30"
+            raise RunwireError(f"{name}: expected a date or a time, such as {example}") from None
+
+
+def _zone(name: str) -> tzinfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise RunwireError(
+            f"{name}: unknown time zone; give one such as UTC or Asia/Tokyo"
+        ) from None

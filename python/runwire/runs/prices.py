@@ -1,0 +1,71 @@
+"""Prices requests by the table that comes with genai-prices. It is never updated."""
+
+import warnings
+from bisect import bisect_left
+from datetime import UTC, date, datetime, time
+from functools import cache
+from typing import Any
+
+from runwire.runs.facts import Request
+
+_PROBE = 1000
+
+
+def price(request: Request, when: datetime | None, *, has_tiers: bool = True) -> float | None:
+    """Return US dollars, or None for an unknown model. A sum of requests has no tiers."""
+    day = (when or datetime.now(UTC)).date()
+    if not request.model or (starts := _tiers(request.model, day)) is None:
+        return None
+    tier = bisect_left(starts, request.input) if has_tiers else 0
+    rates = _rates(request.model, day, starts[tier - 1] + 1 if tier else _PROBE)
+    plain = max(0, request.input - request.cached - request.cache_write)
+    brief = max(0, request.cache_write - request.cache_write_1h)
+    amounts = (
+        plain,
+        request.cached,
+        brief,
+        request.cache_write_1h,
+        request.output,
+        request.searches,
+    )
+    return sum(rate * amount for rate, amount in zip(rates, amounts, strict=True))
+
+
+def _calculation(model: str, day: date, **usage: int) -> Any:
+    import genai_prices  # It takes longer to import than most summaries take.
+
+    noon = datetime.combine(day, time(12), UTC)
+    with warnings.catch_warnings(action="ignore"):  # Of counts that a model has no price for.
+        return genai_prices.calc_price(
+            genai_prices.Usage(**usage), model, genai_request_timestamp=noon
+        )
+
+
+@cache
+def _tiers(model: str, day: date) -> list[int] | None:
+    """Return the input sizes above which another price holds."""
+    try:
+        prices = _calculation(model, day, input_tokens=_PROBE).model_price
+    except LookupError:
+        return None
+    tiered = (getattr(each, "tiers", ()) for each in vars(prices).values())
+    return sorted({tier.start for tiers in tiered for tier in tiers})
+
+
+@cache
+def _rates(model: str, day: date, size: int) -> tuple[float, ...]:
+    """Within a tier a price is linear, so a few calculations serve every request of a day."""
+
+    def cost(**usage: int) -> Any:
+        return _calculation(model, day, input_tokens=size, **usage).total_price
+
+    plain = cost()
+    rates = (
+        plain / size,
+        cost(cache_read_tokens=size) / size,
+        cost(cache_write_tokens=size) / size,
+        cost(cache_write_tokens=size, cache_write_1h_tokens=size) / size,
+        (cost(output_tokens=_PROBE) - plain) / _PROBE,
+        cost(web_searches=1) - plain,
+    )
+    return tuple(map(float, rates))

@@ -1,0 +1,131 @@
+"""Prints runs and groups as a table, as JSON or as CSV."""
+
+from __future__ import annotations
+
+import csv
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from runwire.wording import counted, printable
+from runwire_cli.terminal import print_json, print_table
+
+if TYPE_CHECKING:
+    from runwire.runs.summary import Figures, RunSummary, UsageReport
+
+_WIDTH = 100
+_SHORTEST_NAME = 12
+_COLUMNS = {
+    "duration_ms": "TIME",
+    "input_tokens": "INPUT",
+    "cached_tokens": "CACHED",
+    "output_tokens": "OUTPUT",
+    "cost_usd": "COST",
+    "tool_calls": "TOOLS",
+    "tool_failures": "FAILED",
+}
+_RARE = {"denials": "denied", "warnings": "warned", "compactions": "compacted"}
+_RUN_FIELDS = (
+    "path",
+    "catalog",
+    "run_id",
+    "outcome",
+    "reason",
+    "line",
+    "started",
+    "models",
+    "project",
+)
+_LEGEND = "- not stated   ~ estimate   + at least"
+
+
+def print_runs(runs: Sequence[RunSummary], total: Figures, format: str) -> None:
+    first = dict.fromkeys(_RUN_FIELDS)
+    if format == "json":
+        return print_json({"runs": [first | asdict(each) for each in runs], "total": asdict(total)})
+    if format == "csv":
+        return _print_csv(first | asdict(total), [asdict(each) for each in runs])
+    runs_in = Counter(each.path for each in runs)
+    rows = [["RUN", "OUTCOME", *_COLUMNS.values()]]
+    for each in runs:
+        name = each.path + (f" ...{(each.run_id or '')[-12:]}" if runs_in[each.path] > 1 else "")
+        rows.append([name, each.outcome, *(cell(each, name) for name in _COLUMNS)])
+    succeeded = f"{sum(each.outcome == 'succeeded' for each in runs):,} succeeded"
+    rows.append(
+        [
+            f"total of {counted(len(runs), 'run')}",
+            succeeded,
+            *(cell(total, name) for name in _COLUMNS),
+        ]
+    )
+    _print_fitted(rows, 2, total)
+    for each in runs:
+        if each.outcome != "succeeded":
+            print(printable(f"{each.outcome} at {each.path}:{each.line}: {each.reason}"))
+
+
+def print_groups(report: UsageReport, by: str, format: str) -> None:
+    first = dict.fromkeys(("key", "runs"))
+    groups, total = [first | asdict(each) for each in report.groups], first | asdict(report.total)
+    if format == "json":
+        return print_json(
+            {"groups": groups, "total": {k: v for k, v in total.items() if k != "key"}}
+        )
+    if format == "csv":
+        return _print_csv(total, groups)
+    stated = [
+        name
+        for name in _COLUMNS
+        if getattr(report.total, name) is not None or (name == "cost_usd" and by != "tool")
+    ]
+    if by in ("day", "week", "month", "model"):  # A run's time falls on no one request.
+        stated = [name for name in stated if name != "duration_ms"]
+    rows = [[by.upper(), "RUNS", *(_COLUMNS[name] for name in stated)]]
+    for group in (*report.groups, report.total):
+        name = "total" if group is report.total else group.key or "-"
+        rows.append([name, f"{group.runs:,}", *(cell(group, name) for name in stated)])
+    _print_fitted(rows, 1, report.total)
+
+
+def _print_fitted(rows: list[list[str]], first_number: int, total: Figures) -> None:
+    """Cut the start off names that would make the table too wide."""
+    others = sum(max(map(len, column)) + 2 for column in [*zip(*rows, strict=True)][1:])
+    room = max(_SHORTEST_NAME, _WIDTH - others)
+    for row in rows:
+        name = printable(row[0])
+        row[0] = (
+            name if len(name) <= room else "total" if row is rows[-1] else f"...{name[3 - room :]}"
+        )
+    print_table(rows, right=range(first_number, len(rows[0])))
+    rare = [f"{cell(total, name)} {word}" for name, word in _RARE.items() if getattr(total, name)]
+    print("   ".join([_LEGEND, *([f"({', '.join(rare)})"] if rare else [])]))
+
+
+def _print_csv(columns: dict[str, Any], rows: Sequence[dict[str, Any]]) -> None:
+    writer = csv.DictWriter(sys.stdout, columns, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({name: _for_spreadsheet(value) for name, value in row.items()} for row in rows)
+
+
+def _for_spreadsheet(value: object) -> object:
+    """An apostrophe keeps a spreadsheet from taking text for a formula."""
+    value = " ".join(value) if isinstance(value, tuple) else value
+    if not isinstance(value, str):
+        return value
+    return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
+
+
+def cell(figures: Figures, name: str) -> str:
+    value = getattr(figures, name)
+    if value is None:
+        return "-"
+    if name == "duration_ms":
+        unit, size = ("s", 1e3) if value < 12e4 else ("m", 6e4) if value < 72e5 else ("h", 36e5)
+        text = f"{value / size:,.1f}{unit}"
+    elif name == "cost_usd":
+        text = f"${value:,.{4 if value < 100 else 2}f}"
+    else:
+        text = f"{value:,}" if value < 1e8 else f"{value / 1e6:,.0f}M"
+    return "~" * (name in figures.estimated) + text + "+" * (name in figures.lower_bound)

@@ -1,0 +1,245 @@
+"""Session logs in made-up homes, whose true figures can be read off the helpers' arguments."""
+
+import csv
+import json
+import os
+from datetime import UTC, datetime
+
+import genai_prices
+import pytest
+
+import runwire
+from runwire.runs import prices
+from runwire.runs.facts import Request
+from tests.support import cli, jsonl
+
+A, B = (f"{c * 8}-0000-4000-8000-000000000000" for c in "ab")
+MODEL = "claude-sonnet-4-5"
+
+
+def at(day, hour=12, second=0):
+    return f"2026-03-{day:02}T{hour:02}:00:{second:02}Z"
+
+
+def write(path, events):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(jsonl(events))
+    return path
+
+
+def line(type, time, session=A, **fields):
+    common = {"uuid": "u", "parentUuid": None, "cwd": "/work/shop", "version": "2.1.300"}
+    return {"type": type, "sessionId": session, "timestamp": time, **common, **fields}
+
+
+def prompt(time, content="Go.", **fields):
+    return line("user", time, message={"role": "user", "content": content}, **fields)
+
+
+def result(time, call, failed=False, **fields):
+    block = {"type": "tool_result", "tool_use_id": call, "is_error": failed, "content": ""}
+    return prompt(time, [block], **fields)
+
+
+def reply(time, id, output, call=None, model=MODEL, **fields):
+    block = {"type": "text", "text": "Done."}
+    if call:
+        block = {"type": "tool_use", "id": call, "name": "Bash", "input": {}}
+    message = {"id": id, "model": model, "role": "assistant", "content": [block]}
+    message["usage"] = {
+        "input_tokens": 100,
+        "cache_read_input_tokens": 900,
+        "output_tokens": output,
+    }
+    message["stop_reason"] = "tool_use" if call else "end_turn"
+    return line("assistant", time, message=message, **fields)
+
+
+FIRST = [
+    prompt(at(1, 23)),
+    reply(at(1, 23, 1), "m1", 1, call="c1"),
+    reply(at(1, 23, 1), "m1", 10, call="c1"),
+    result(at(1, 23, 4), "c1", failed=True, toolUseResult={"agentId": "x"}),
+    reply(at(2), "m2", 20),
+]
+SUBAGENT = [reply(at(1, 23, 2), "m3", 300, isSidechain=True, agentId="x")]
+FORK = [*({**each, "sessionId": B} for each in FIRST), reply(at(9), "m4", 4000, session=B)]
+
+
+@pytest.fixture
+def home(tmp_path):
+    project = tmp_path / ".claude/projects/-work-shop"
+    write(project / f"{A}.jsonl", FIRST)
+    write(project / f"{A}/subagents/agent-x.jsonl", SUBAGENT)
+    write(project / f"{B}.jsonl", FORK)
+    write(
+        project / f"{'c' * 8}{A[8:]}.jsonl", [{"type": "summary", "summary": "s", "leafUuid": "u"}]
+    )
+    write(project / f"{A}/subagents/journal.jsonl", [{"step": 1}])
+    write(tmp_path / ".claude/history.jsonl", [{"display": "Go."}])
+    return tmp_path / ".claude"
+
+
+def test_a_session_has_its_sub_agents_and_a_copy_counts_once(home):
+    runs = {run.run_id: run for run in runwire.summarize(home)}
+    assert {
+        id: (r.outcome, r.input_tokens, r.output_tokens, r.tool_calls) for id, r in runs.items()
+    } == {
+        A: ("succeeded", 3000, 330, 1),
+        B: ("succeeded", 1000, 4000, 0),
+    }
+    first = runs[A]
+    assert (first.started, first.models, first.project) == (at(1, 23), (MODEL,), "/work/shop")
+    assert (first.lower_bound, first.estimated) == ((), ("cost_usd",))
+    assert first.cost_usd == pytest.approx((300 * 3 + 2700 * 0.3 + 330 * 15) / 1e6)
+
+
+def test_a_missing_sub_agent_makes_lower_bounds(home):
+    (run,) = runwire.summarize(home / f"projects/-work-shop/{A}.jsonl")
+    assert run.output_tokens == 30 and "output_tokens" in run.lower_bound
+
+
+def test_half_a_last_line_is_no_fault(home):
+    with (home / f"projects/-work-shop/{B}.jsonl").open("ab") as file:
+        file.write(jsonl([prompt(at(10), session=B)]) + b'{"type":"assistant","mess')
+    assert [run.outcome for run in runwire.summarize(home)] == ["succeeded", "incomplete"]
+    assert cli("validate", home).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("by", "options", "expected"),
+    [
+        ("day", {}, {"2026-03-01": 310, "2026-03-02": 20, "2026-03-09": 4000}),
+        ("day", {"timezone": "Asia/Tokyo"}, {"2026-03-02": 330, "2026-03-09": 4000}),
+        ("day", {"since": "2026-03-02", "until": "2026-03-02"}, {"2026-03-02": 20}),
+        ("week", {}, {"2026-02-23": 310, "2026-03-02": 20, "2026-03-09": 4000}),
+        ("month", {"until": "2026-03-02T11:00"}, {"2026-03": 310}),
+        ("model", {}, {MODEL: 4330}),
+        ("project", {"since": "2026-03-03"}, {"/work/shop": 4000}),
+        ("agent", {}, {"claude-code-session": 4330}),
+    ],
+)
+def test_groups(home, by, options, expected):
+    report = runwire.summarize_by(by, home, **{"timezone": "UTC", **options})
+    assert {group.key: group.output_tokens for group in report.groups} == expected
+    assert report.total.output_tokens == sum(expected.values())
+
+
+def test_tools(home):
+    (group,) = runwire.summarize_by("tool", home).groups
+    assert (group.key, group.tool_calls, group.tool_failures, group.duration_ms) == (
+        "Bash",
+        1,
+        1,
+        3000,
+    )
+
+
+def test_an_unknown_model_is_named_once_and_costs_null(tmp_path):
+    events = [reply(at(1), "m1", 5), *(reply(at(1), n, 5, model="=homemade") for n in "xy")]
+    done = cli("summary", "--by", "model", "--format", "csv", write(tmp_path / "s.jsonl", events))
+    rows = [(row["key"], row["cost_usd"]) for row in csv.DictReader(done.stdout.splitlines())]
+    assert (rows[0], done.stderr.count("=homemade")) == (("'=homemade", ""), 1)
+    with pytest.warns(runwire.StreamWarning):
+        assert "cost_usd" in runwire.summarize(tmp_path / "s.jsonl")[0].lower_bound
+
+
+@pytest.mark.parametrize("model", [MODEL, "gemini-2.5-pro", "gpt-5"])
+@pytest.mark.parametrize("size", [5000, 200_000, 200_001, 600_000])
+def test_kept_rates_give_the_librarys_price(model, size):
+    when = datetime(2026, 3, 1, tzinfo=UTC)
+    writes = {"cache_write_tokens": 900, "cache_write_1h_tokens": 200} if model == MODEL else {}
+    usage = genai_prices.Usage(
+        input_tokens=size, cache_read_tokens=3000, output_tokens=70, **writes
+    )
+    true = genai_prices.calc_price(usage, model, genai_request_timestamp=when).total_price
+    ours = prices.price(Request("r", model, size, 3000, 70, *writes.values()), when)
+    assert ours == pytest.approx(float(true))
+
+
+def test_local(home, tmp_path):
+    moved = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
+    env = {k: v for k, v in os.environ.items() if k not in moved} | {"HOME": str(tmp_path)}
+    report = json.loads(
+        cli("summary", "--local", "--by", "month", "--format", "json", env=env).stdout
+    )
+    assert (report["total"]["runs"], report["groups"][0]["output_tokens"]) == (2, 4330)
+    table = cli("summary", "--local", env=env).stdout
+    assert max(map(len, table.splitlines())) <= 100
+    done = cli("summary", "--local", env=env | {"CLAUDE_CONFIG_DIR": str(tmp_path / "other")})
+    assert done.returncode == 2 and "other/projects" in done.stderr and ".codex" in done.stderr
+
+
+def rollout(home, thread, *payloads, **meta):
+    head = {"id": thread, "timestamp": at(1), "cwd": "/w", **meta}
+    lines = [("session_meta", head), ("turn_context", {"model": "gpt-5", "cwd": "/w"})]
+    lines += [("event_msg", payload) for payload in payloads]
+    events = [
+        {"timestamp": at(1, second=n), "type": t, "payload": p} for n, (t, p) in enumerate(lines)
+    ]
+    return write(home / f"sessions/2026/03/01/rollout-{thread}.jsonl", events)
+
+
+def counted(total, last):
+    usages = {"total_token_usage": total, "last_token_usage": last}
+    info = {name: {"input_tokens": n, "output_tokens": 1} for name, n in usages.items()}
+    return {"type": "token_count", "info": info}
+
+
+def test_codex_replays_count_once_and_sub_agents_fold_at_any_depth(tmp_path):
+    first = [
+        {"type": "task_started"},
+        counted(100, 100),
+        counted(100, 100),
+        {"type": "task_complete"},
+    ]
+    parent = rollout(tmp_path, "p", *first)
+    fork = rollout(
+        tmp_path,
+        "f",
+        *first,
+        counted(120, 20),
+        {"type": "turn_aborted", "reason": "x"},
+        forked_from_id="p",
+    )
+    rollout(tmp_path, "s", counted(3, 3), parent_thread_id="p")
+    rollout(tmp_path, "t", counted(4, 4), parent_thread_id="s")
+    parent.with_suffix(".jsonl.zst").write_bytes(b"half written")
+    runs = {run.run_id: (run.outcome, run.input_tokens) for run in runwire.summarize(tmp_path)}
+    assert runs == {"p": ("succeeded", 107), "f": ("cancelled", 20)}
+    assert "input_tokens" in runwire.summarize(fork)[0].estimated
+
+
+HEADER = {"sessionId": A, "projectHash": "h", "startTime": at(1), "lastUpdated": at(1)}
+ANSWER = {
+    "id": "g",
+    "timestamp": at(1),
+    "type": "gemini",
+    "content": "Done.",
+    "model": "gemini-2.5-pro",
+}
+COUNTED = {**ANSWER, "tokens": {"input": 50, "output": 2, "thoughts": 5}}
+
+
+@pytest.mark.parametrize(
+    ("events", "outcome"),
+    [
+        ([HEADER, ANSWER, COUNTED, COUNTED], "succeeded"),
+        ([HEADER, COUNTED, {"$rewindTo": "g"}], "incomplete"),
+        ([{**HEADER, "messages": [COUNTED]}], "succeeded"),
+    ],
+)
+def test_gemini_pays_once_for_each_reply(events, outcome):
+    (run,) = runwire.summarize(jsonl(events))
+    assert (run.run_id, run.outcome, run.input_tokens, run.output_tokens) == (A, outcome, 50, 7)
+
+
+def test_a_kind_that_a_key_tells_has_its_own_faults():
+    report = runwire.validate(jsonl([HEADER, {"$rewindTo": 5}]))
+    assert [(finding.line, finding.pointer) for finding in report] == [(2, "/$rewindTo")]
+
+
+def test_a_converted_home_sums_up_the_same(home):
+    converted = b"\n".join(runwire.convert(home, "runtime-events"))
+    assert runwire.validate(converted).ok
+    assert sorted(run.output_tokens for run in runwire.summarize(converted)) == [330, 4000]
