@@ -10,7 +10,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from runwire.wording import counted, printable
-from runwire_cli.terminal import print_json, print_table
+from runwire_cli.terminal import print_json, print_table, width_of
 
 if TYPE_CHECKING:
     from runwire.runs.summary import Figures, RunSummary, UsageReport
@@ -94,10 +94,11 @@ def _print_fitted(rows: list[list[str]], first_number: int, total: Figures) -> N
     others = sum(max(map(len, column)) + 2 for column in [*zip(*rows, strict=True)][1:])
     room = max(_SHORTEST_NAME, _WIDTH - others)
     for row in rows:
-        name = printable(row[0])
-        row[0] = (
-            name if len(name) <= room else "total" if row is rows[-1] else f"...{name[3 - room :]}"
-        )
+        row[0] = name = printable(row[0])
+        if width_of(name) > room:
+            ends = (name[start:] for start in range(max(0, len(name) - room), len(name)))
+            kept = next(end for end in ends if width_of(end) <= room - 3)
+            row[0] = "total" if row is rows[-1] else f"...{kept}"
     print_table(rows, right=range(first_number, len(rows[0])))
     rare = [f"{cell(total, name)} {word}" for name, word in _RARE.items() if getattr(total, name)]
     print("   ".join([_LEGEND, *([f"({', '.join(rare)})"] if rare else [])]))

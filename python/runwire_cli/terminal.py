@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
+from unicodedata import east_asian_width
 
 from runwire.errors import LineError
 from runwire.wording import printable, printable_json
@@ -43,13 +44,18 @@ def print_json(document: Any) -> None:
     print(printable_json(json.dumps(document, indent=2)))
 
 
+def width_of(text: str) -> int:
+    """Count the columns of a terminal that a text takes."""
+    return len(text) + (0 if text.isascii() else sum(east_asian_width(c) in "WF" for c in text))
+
+
 def print_table(rows: Sequence[Sequence[str]], *, right: Sequence[int] = ()) -> None:
     """Print rows in columns. Those whose index is in `right` are aligned right."""
     cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(width_of, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         padded = (
-            cell.rjust(width) if index in right else cell.ljust(width)
+            cell.rjust(width) if index in right else cell + " " * (width - width_of(cell))
             for index, (cell, width) in enumerate(zip(row, widths, strict=True))
         )
         print("  ".join(padded).rstrip())

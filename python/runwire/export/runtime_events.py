@@ -63,7 +63,7 @@ class RuntimeEvents:
         itemised = [run for run in self._sessions if producer_of(run.catalog).HAS_IDS]
         for run, whole in sessions(itemised).items():
             totals = totals_of(whole.items, ()).marked(lower_bound=whole.lower_bound)
-            yield from self._sessions[run].close(totals, whole.decisive.end)
+            yield from self._sessions[run].close(totals, whole.end)
         others = (run for run in self._sessions if not producer_of(run.catalog).HAS_IDS)
         for run, settlement in settle(others).items():
             if run.legs[1:]:
@@ -114,9 +114,9 @@ class _Session:
         drafts = self._usage_drafts(totals)
         return [self._line(draft, False, {}) for draft in drafts if self._usage != before]
 
-    def close(self, totals: Totals, end: End | None) -> list[bytes]:
+    def close(self, totals: Totals, end: End) -> list[bytes]:
         """End a run that any later file could have added to."""
-        drafts = self._usage_drafts(totals) + (self._exit(end) if end else [])
+        drafts = self._usage_drafts(totals) + self._exit(end)
         return [self._line(draft, False, {}) for draft in drafts]
 
     def _drafts(self, fact: Fact) -> Iterable[_Draft]:

@@ -1,6 +1,7 @@
 """Decodes only the parts of a line that the stream rules read."""
 
 from collections.abc import Callable
+from functools import partial, reduce
 from operator import attrgetter
 from typing import Any, Union
 
@@ -28,6 +29,11 @@ class Layout:
     def path(self, pointer: str) -> str:
         """Return the dotted attributes that lead to a value. No catalog's text is in them."""
         return self._descend(pointer)[0]
+
+    def getter(self, path: FieldPath) -> Callable[[Any], Any]:
+        """Return a function from a header to a value, or to None if the way there is no object."""
+        steps = self.path(pointers.join(path)).split(".")
+        return partial(reduce, lambda value, step: getattr(value, step, None), steps)
 
     def items(self, pointer: str) -> "Layout":
         """Return the layout of the items of the array at `pointer`."""

@@ -43,8 +43,6 @@ class Producer:
 
     HAS_IDS: ClassVar[bool] = False
     """Each request is a fact, with an id. A file is then one leg, and copies are known by ids."""
-    IS_UNPRICED: ClassVar[bool] = False
-    """It states no cost and no requests, so its totals are priced."""
 
     @classmethod
     def run_of(

@@ -85,6 +85,10 @@ class Attachment(Line):
     attachment: Details | Scalar = None
 
 
+class Progress(Line):
+    data: Any = None
+
+
 class Retry(Line):
     pass
 
@@ -104,6 +108,7 @@ class Reader(Producer):
         "attachment": Attachment,
         "system/api_error": Retry,
         "system/compact_boundary": Compacted,
+        "progress": Progress,
         "cost-state": CostState,
     }
     HAS_IDS = True
@@ -115,6 +120,9 @@ class Reader(Producer):
         self._agents: set[str] = set()
         self._side_model: str | None = None
         self._budget: object = None
+        self._is_agent_at_work = False
+        self._calling = ""
+        """The latest reply with a call. Its other lines end nothing."""
 
     @classmethod
     def run_of(
@@ -142,6 +150,16 @@ class Reader(Producer):
                 yield from self._user(event)
             case Attachment(attachment=Details() as details):
                 yield from self._attachment(event, details)
+            case Progress():  # A sub-agent's reply, which its own file may have too.
+                reply = member(event.data, "message", "message")
+                if id := text(member(reply, "id")):
+                    yield from _requests(
+                        id,
+                        text(reply.get("model")),
+                        reply.get("usage"),
+                        None,
+                        not reply.get("stop_reason"),
+                    )
             case Retry():
                 yield facts.Problem("API call failed and is retried")
             case Compacted():
@@ -151,8 +169,13 @@ class Reader(Producer):
                 if isinstance(event.cost, int | float) and event.cost >= self._budget:
                     yield from self._turn(event, ended("failed", "budget"))
 
+    def finish(self) -> Iterator[Fact]:
+        if self._is_agent_at_work:
+            yield facts.Gap((*USAGE, "tool_calls", "tool_failures"))
+
     def _turn(self, line: Line, end: End | None) -> Iterator[Fact]:
         """Take note that the main agent is at work or, with an end, has stopped."""
+        self._is_agent_at_work = bool(line.is_sidechain) and end is None
         if not line.is_sidechain and (end or not self._is_open):
             self._is_open = end is None
             yield end or facts.Start()
@@ -173,7 +196,9 @@ class Reader(Producer):
         has_text = any(block.type == "text" for block in blocks)
         if message.stop_reason is None and has_text and _is_old(event.version):
             end = _STOPS["end_turn"]
-        if any(block.type == "tool_use" for block in blocks) and end == _STOPS["end_turn"]:
+        if any(block.type == "tool_use" for block in blocks):
+            self._calling = text(message.id)
+        if text(message.id) == self._calling and end == _STOPS["end_turn"]:
             end = None
         yield from self._turn(event, None) if end is None else ()
         cost = event.cost if isinstance(event.cost, int | float) and event.cost > 0 else None

@@ -46,6 +46,9 @@ class Payload(Fields):
     output: Any = None
     success: Any = None
     exit_code: Any = None
+    result: Any = None
+    message: Any = None
+    last_agent_message: Any = None
 
 
 class Line(Fields):
@@ -56,9 +59,10 @@ class Line(Fields):
 
 _MESSAGES = (
     *("token_count", "task_started", "task_complete", "turn_aborted", "item_completed"),
-    *("user_message", "patch_apply_end", "exec_command_end"),
+    *("user_message", "patch_apply_end", "exec_command_end", "mcp_tool_call_end", "error"),
 )
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
+_SEARCHES = ("web_search_call", "tool_search_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
 
 
@@ -67,7 +71,7 @@ class Reader(Producer):
         [
             *("session_meta", "turn_context", "token_usage_record", "compacted"),
             *(f"event_msg/{name}" for name in _MESSAGES),
-            *(f"response_item/{name}" for name in ("message", *_CALLS, *_OUTPUTS)),
+            *(f"response_item/{name}" for name in ("message", *_CALLS, *_SEARCHES, *_OUTPUTS)),
         ],
         Line,
     )
@@ -79,14 +83,17 @@ class Reader(Producer):
         self._is_subagent = self._has_turns = False
         self._own_from = 0
         self._model: str | None = None
-        self._total: object = None
+        self._total = (0, 0, 0)
+        self._restarts = self._searches = 0
+        self._has_worked = False
+        self._error: object = None
         self._recorded: tuple[int, ...] | None = None
         """The counts of a record whose `token_count` has not come yet."""
         self._has_records = False
         self._calls: dict[str, str] = {}
         self._latest_call = ""
         self._failed: set[str] = set()
-        self._outputs: dict[str, str] = {}
+        self._answered: set[str] = set()
 
     @classmethod
     def run_of(
@@ -112,6 +119,7 @@ class Reader(Producer):
             case "turn_context":
                 self._model = text(payload.model) or self._model
             case "token_usage_record":
+                self._has_worked = True
                 self._has_records, self._recorded = True, _counts(payload.usage)
                 yield Request(
                     text(payload.response_id), text(payload.model) or self._model, *self._recorded
@@ -122,31 +130,50 @@ class Reader(Producer):
                 yield from () if self._has_records else [facts.Gap(USAGE)]
                 yield facts.Compaction(None)
             case "task_started":
-                self._has_turns = True
+                self._has_turns, self._has_worked, self._error = True, False, None
                 yield from self._turn(None)
             case "user_message" if not self._has_turns:
                 yield from self._turn(None)
             case "task_complete":
-                said = member(payload.error, "codex_error_info"), member(payload.error, "message")
-                yield from self._turn(
-                    ended("failed", cause(*said)) if payload.error else ended("succeeded")
-                )
+                yield from self._turn(self._ending(payload))
+            case "error":
+                self._error = payload.message or "error"
             case "turn_aborted":
                 yield from self._turn(ended("cancelled", "interrupted"))
             case "message" if payload.role == "assistant":
                 yield facts.Text(_text(payload.content))
             case "item_completed":
                 yield from self._item(payload.item)
-            case "patch_apply_end" | "exec_command_end" if (
-                payload.success is False or payload.exit_code
-            ):
-                self._failed.add(text(payload.call_id))
+            case "patch_apply_end" | "exec_command_end" | "mcp_tool_call_end":
+                result = payload.result
+                is_error = member(result, "Err") or member(result, "Ok", "isError")
+                if payload.success is False or payload.exit_code or is_error:
+                    yield from self._fail(text(payload.call_id))
             case kind if kind in _CALLS:
                 self._latest_call = call = text(payload.call_id)
                 self._calls[call] = text(payload.name) or "shell"
                 yield facts.ToolCall(call, self._calls[call], payload.arguments or payload.input)
+            case kind if kind in _SEARCHES:
+                self._searches += 1
+                call = text(payload.call_id or payload.id) or f"{self._thread}/{self._searches}"
+                yield facts.ToolCall(call, kind.removesuffix("_call"), payload.arguments)
+                yield facts.ToolResult(call, False, "", is_timed=False)
             case kind if kind in _OUTPUTS:
                 yield self._result(text(payload.call_id), _text(payload.output))
+
+    def _ending(self, done: Payload) -> End:
+        error = done.error or (None if done.last_agent_message else self._error)
+        if error:
+            said = member(error, "codex_error_info"), member(error, "message"), error
+            return ended("failed", cause(*said))
+        is_idle = not (self._has_worked or done.last_agent_message)
+        return ended("incomplete", "no model call") if is_idle else ended("succeeded")
+
+    def _fail(self, call: str) -> Iterator[Fact]:
+        """The news can come before the call's output, or after it."""
+        self._failed.add(call)
+        if call in self._answered:
+            yield self._result(call, "")
 
     def _open(self, meta: Payload) -> Iterator[Fact]:
         self._thread = text(meta.id)
@@ -168,9 +195,11 @@ class Reader(Producer):
         )
         if total == self._total or not any(last):
             return
+        self._restarts += total < self._total
+        self._has_worked = True
         self._total, recorded, self._recorded = total, self._recorded, None
         if recorded is None:
-            yield Request((total, last), self._model, *last)
+            yield Request((self._restarts, total, last), self._model, *last)
 
     def _item(self, item: object) -> Iterator[Fact]:
         """What a script ran has an id of its own, and belongs to the latest call."""
@@ -184,12 +213,11 @@ class Reader(Producer):
         if self._calls[call] == "exec":
             self._calls[call] = type
         if status in ("failed", "declined"):
-            self._failed.add(call)
             yield from [facts.Denial(self._calls[call], call)] * (status == "declined")
-            yield from [self._result(call, "")] if call in self._outputs else ()
+            yield from self._fail(call)
 
     def _result(self, call: str, output: str) -> Fact:
-        self._outputs[call] = ""
+        self._answered.add(call)
         stated = (
             _EXIT_CODE.search(output[:_HEADING])
             if not output.startswith("{")

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from runwire.producers.base import Fields, Producer, Scalar, text
+import msgspec
+
+from runwire.producers.base import Fields, Producer, Scalar, member, text, whole
 from runwire.runs import facts
 from runwire.runs.facts import End, Fact
 from runwire.runs.reasons import cause
@@ -20,6 +22,7 @@ _STOPS = {
     "Agent execution stopped": _HOOK,
     "Agent execution blocked": _HOOK,
 }
+_COUNTS = ("input_tokens", "cached", "output_tokens", "total_tokens")
 _FATAL = {
     "FatalTurnLimitedError": _TURN_LIMIT,
     "FatalCancellationError": End("cancelled", "interrupted"),
@@ -39,6 +42,7 @@ class Stats(Fields):
     output_tokens: Any = None
     duration_ms: Any = None
     tool_calls: Any = None
+    models: Any = None
 
 
 class Init(Fields):
@@ -115,12 +119,12 @@ class Reader(Producer):
         "document": Document,
     }
     UNSAID = frozenset({"compactions"})
-    IS_UNPRICED = True
 
     def __init__(self) -> None:
         self._reset()
 
     def _reset(self) -> None:
+        self._model: str | None = None
         self._calls = 0
         self._open: dict[str, str] = {}
         self._stop: End | None = None
@@ -133,7 +137,9 @@ class Reader(Producer):
         match event:
             case Init():
                 yield facts.Identity(text(event.timestamp))
-                yield facts.Context(text(event.model) or None)
+                # With `auto`, a router picks the model for each request.
+                self._model = None if text(event.model).startswith("auto") else text(event.model)
+                yield facts.Context(self._model or None)
                 yield facts.TurnStart()
             case Message(role="assistant"):
                 if text(event.content).strip():
@@ -174,19 +180,27 @@ class Reader(Producer):
             cached_tokens=stats.cached,
             output_tokens=stats.output_tokens,
         ).unless_zero()
-        whole, _, output = used.tokens
-        if (count(stats.total_tokens) or 0) > whole + output:  # Thinking is in the total alone.
+        input, _, output = used.tokens
+        if (count(stats.total_tokens) or 0) > input + output:  # Thinking is in the total alone.
             used = used.marked(lower_bound=["output_tokens"])
         if (count(stats.tool_calls) or 0) > self._calls:  # Those of sub-agents have no events.
             hidden = ("tool_failures", "denials")
             used += Totals.of(tool_calls=stats.tool_calls).marked(lower_bound=hidden)
         used += Totals.of(duration_ms=stats.duration_ms or None)  # It is 0 after a thrown error.
+        by_model = stats.models if isinstance(stats.models, dict) else {}
+        for model, counts in (by_model or {self._model: msgspec.structs.asdict(stats)}).items():
+            input, cached, output, total = (whole(member(counts, name)) for name in _COUNTS)
+            if model and input:
+                yield facts.ModelTotal(None, model, input, cached, max(output, total - input))
         yield from self._end(used, event.error or event.status != "success")
 
     def _document(self, event: Document) -> Iterator[Fact]:
         stats = event.stats if isinstance(event.stats, DocumentStats) else DocumentStats()
         models = stats.models.values() if isinstance(stats.models, dict) else ()
         used = sum((_tokens(getattr(model, "tokens", None)) for model in models), NOTHING)
+        for name, model in stats.models.items() if isinstance(stats.models, dict) else ():
+            input, cached, output = map(int, _tokens(getattr(model, "tokens", None)).tokens)
+            yield from [facts.ModelTotal(None, name, input, cached, output)] if input else ()
         tools = stats.tools if isinstance(stats.tools, Tools) else Tools()
         decisions = tools.total_decisions if isinstance(tools.total_decisions, dict) else {}
         counts = Totals.of(

@@ -48,6 +48,10 @@ class Set(Fields, rename={"changes": "$set"}):
     changes: Header | Scalar = None
 
 
+class Patch(Fields, rename={"changes": "$patch"}):
+    changes: Any = None
+
+
 class Rewind(Fields):
     pass
 
@@ -55,8 +59,9 @@ class Rewind(Fields):
 class Reader(Producer):
     EVENTS: ClassVar = {
         **dict.fromkeys(["header", "conversation"], Header),
-        **dict.fromkeys(["user", "gemini", "warning", "error"], Message),
+        **dict.fromkeys(["user", "gemini", "info", "warning", "error"], Message),
         "$set": Set,
+        "$patch": Patch,
         "$rewindTo": Rewind,
     }
     HAS_IDS = True
@@ -93,6 +98,10 @@ class Reader(Producer):
             case Set(changes=Header(messages=list(messages))):
                 for message in messages:
                     yield from self._message(message)
+                if all(message.id != self._latest for message in messages):
+                    yield from self._turn(None)
+            case Patch() if isinstance(removed := member(event.changes, "removeIds"), list):
+                yield from self._turn(None) if self._latest in removed else ()
             case Message():
                 yield from self._message(event)
             case Rewind():
@@ -110,12 +119,14 @@ class Reader(Producer):
 
     def _message(self, message: Message) -> Iterator[Fact]:
         id, said, at = text(message.id), _text(message.content), message.timestamp
-        if is_new := self._is_new(id):
+        if (is_new := self._is_new(id)) and message.type in ("user", "gemini"):
             self._latest = id
         if message.type == "gemini":
             yield from self._reply(message, said)
         elif not is_new:
             return
+        elif message.type == "info" and said.startswith("Request cancelled"):
+            yield from self._turn(ended("cancelled", "interrupted"))
         elif message.type == "error":
             yield facts.Problem(said, at=at)
             yield from self._turn(ended("failed", cause(said)))

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from runwire.errors import StreamWarning
 from runwire.producers import producer_of
 from runwire.runs import prices
-from runwire.runs.facts import End, Request
+from runwire.runs.facts import End
 from runwire.runs.identity import Run
 from runwire.runs.ledger import Item, Spent, totals_of
-from runwire.runs.legs import CUT_OFF, Leg
+from runwire.runs.legs import Leg
 from runwire.runs.periods import Period
 from runwire.runs.sessions import Session, sessions
 from runwire.runs.settlement import Settlement, settle
@@ -71,7 +71,7 @@ def _of_session(run: Run, session: Session, period: Period, unknown: set[str]) -
     leg = session.decisive
     return Account(
         totals,
-        leg.end or CUT_OFF,
+        session.end,
         leg,
         min(times, default=None),
         tuple(sorted({item.request.model for item in spent if item.request.model})),
@@ -85,14 +85,19 @@ def _of_session(run: Run, session: Session, period: Period, unknown: set[str]) -
 def _of_stream(run: Run, settlement: Settlement, unknown: set[str]) -> Account:
     totals, end, leg, _ = settlement
     started = min(filter(None, (each.began for each in run.legs)), default=None)
-    models = tuple(sorted({model for each in run.legs for model in each.models}))
-    if producer_of(run.catalog).IS_UNPRICED and len(models) == 1 and any(totals.tokens):
-        whole, cached, output = map(int, totals.tokens)
-        request = Request(None, models[0], whole, cached, output)
-        cost = prices.price(request, started, has_tiers=False)
-        unknown.update(models if cost is None else ())
-        short = ["cost_usd"] * bool(totals.lower_bound & {"input_tokens", "output_tokens"})
-        totals += Totals.of(cost_usd=cost).marked(estimated=["cost_usd"], lower_bound=short)
+    unpriced = [total for each in settlement.legs for total in each.unpriced]
+    named = {model for each in run.legs for model in each.models}
+    models = tuple(sorted(named.union(total.model for total in unpriced if total.model)))
+    for total in unpriced:
+        cost = prices.price(total, started, has_tiers=False)
+        unknown.update([total.model] if total.model and cost is None else ())
+        is_short = cost is None or not all(each.unpriced for each in settlement.legs)
+        is_short |= "input_tokens" in totals.lower_bound
+        priced = Totals.of(cost_usd=cost).marked(estimated=["cost_usd"])
+        # The meter took the lack of a stated cost for a gap.
+        bounds = totals.lower_bound - {"cost_usd"} if total is unpriced[0] else totals.lower_bound
+        totals = Totals(totals.figures, totals.estimated, bounds)
+        totals += priced.marked(lower_bound=["cost_usd"] * is_short)
     calls = [item for each in settlement.legs for item in each.ledger.items.values()]
     project = next(_projects(run.legs), None)
     return Account(totals, end, leg, started, models, project, calls, False, totals.lower_bound)

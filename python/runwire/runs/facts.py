@@ -117,6 +117,10 @@ class Request(Fact, frozen=True):
     """Its output may be an early snapshot."""
 
 
+class ModelTotal(Request, frozen=True):
+    """All the requests of a leg to one model, where nothing states their cost. It only prices."""
+
+
 class Gap(Fact, frozen=True):
     """Something is missing from some figures, unless a file has this `Identity`."""
 

@@ -109,6 +109,8 @@ class _File:
         for reading in self._readings.values():
             facts = list(reading.producer.finish())
             reading.apply(facts, reading.leg.line)
+            if reading.producer.HAS_IDS:
+                reading.leg.enter(facts, None)
             yield Step(reading.run, None, None, facts)
 
     def _known(self, catalog: str, entry: Entry) -> _Reading | None:

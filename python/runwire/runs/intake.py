@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 import msgspec
@@ -105,10 +104,7 @@ class _Headers:
             time=envelope.time,
             version=(version.field,) if version else None,
         )
-        self._tails = {
-            head: attrgetter(layout.path(pointers.join(field)))
-            for head, field in catalog.splits.items()
-        }
+        self._tails = {head: layout.getter(field) for head, field in catalog.splits.items()}
         self._decoder = layout.decoder()
         self._checks = EventChecks(catalog, envelope)
 

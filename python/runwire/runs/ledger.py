@@ -74,6 +74,10 @@ class Ledger:
         match self.items.get(key), item:
             case Spent() as old, Spent() if old.request.output > item.request.output:
                 return
+            case Spent() as old, Spent() if (
+                old.request.output == item.request.output and item.request.is_short
+            ):
+                return
             case Call(has_ended=True), Call(has_ended=False):
                 return
         self.items[key] = item

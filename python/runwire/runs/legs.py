@@ -40,6 +40,7 @@ class Leg:
         self.checksums = array("I")
         """One for each event, to know a copy by."""
         self.models: tuple[str, ...] = ()
+        self.unpriced: tuple[facts.ModelTotal, ...] = ()
         self.project: str | None = None
         self.earliest: datetime | None = None
         self.latest: datetime | None = None
@@ -82,6 +83,8 @@ class Leg:
             self._counts["tool_failures"] += fact.is_error
         elif isinstance(fact, Usage):
             self.usage = fact
+        elif isinstance(fact, facts.ModelTotal):
+            self.unpriced += (fact,)
         elif isinstance(fact, facts.Context):
             self.models += (fact.model,) if fact.model else ()
             self.project = self.project or fact.project

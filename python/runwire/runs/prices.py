@@ -9,6 +9,8 @@ from typing import Any
 from runwire.runs.facts import Request
 
 _PROBE = 1000
+_HOSTS = {"anthropic.claude": "aws", "@20": "google"}
+"""Clouds that sell a model under an id of their own, by a part of such ids."""
 
 
 def price(request: Request, when: datetime | None, *, has_tiers: bool = True) -> float | None:
@@ -34,10 +36,11 @@ def price(request: Request, when: datetime | None, *, has_tiers: bool = True) ->
 def _calculation(model: str, day: date, **usage: int) -> Any:
     import genai_prices  # It takes longer to import than most summaries take.
 
+    host = next((name for mark, name in _HOSTS.items() if mark in model), None)
     noon = datetime.combine(day, time(12), UTC)
     with warnings.catch_warnings(action="ignore"):  # Of counts that a model has no price for.
         return genai_prices.calc_price(
-            genai_prices.Usage(**usage), model, genai_request_timestamp=noon
+            genai_prices.Usage(**usage), model, provider_id=host, genai_request_timestamp=noon
         )
 
 

@@ -4,18 +4,23 @@ from collections.abc import Hashable, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from runwire.runs.facts import NO_MODEL_CALL, End
 from runwire.runs.identity import Run
-from runwire.runs.ledger import Item, Ledger
-from runwire.runs.legs import Leg
+from runwire.runs.ledger import Item, Ledger, Spent
+from runwire.runs.legs import CUT_OFF, Leg
 from runwire.runs.totals import FIGURES
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
+
+Owners = dict[tuple[str, Hashable], Run]
+"""The run of each file, by its catalog and identity."""
 
 
 class Session(NamedTuple):
     legs: list[Leg]
     """One for each file, those of its sub-agents too."""
     decisive: Leg
+    end: End
     items: list[Item]
     lower_bound: frozenset[str]
     is_estimate: bool
@@ -31,30 +36,60 @@ def sessions(runs: Sequence[Run]) -> dict[Run, Session]:
             seen.add(root := parent)
         legs_of.setdefault(root, []).extend(run.legs)
 
-    known = {key for run in runs for leg in run.legs for key in leg.identities}
-    settled = {}
-    counted: set[Hashable] = set()
+    owners = {
+        (run.catalog, key): run
+        for run, legs in legs_of.items()
+        for leg in legs
+        for key in leg.identities
+    }
+    ledgers: dict[Run, Ledger] = {}
+    counted_in: dict[Hashable, Ledger] = {}
     for run in sorted(legs_of, key=lambda run: _age(run, legs_of[run])):
-        legs, whole = legs_of[run], Ledger()
-        for leg in legs:
-            whole.gaps |= leg.ledger.gaps
-            for key, item in leg.ledger.items.items():
-                if (run.catalog, key) not in counted:
-                    whole.put(key, item)
-        counted.update((run.catalog, key) for key in whole.items)
-        # A sub-agent's file neither starts nor ends a run.
-        decisive = max(
-            legs, key=lambda leg: (leg.has_begun, leg.latest or _EARLIEST, leg.has_ended)
-        )
-        found = {key for leg in legs for key in leg.identities}
-        short = {name for gap in whole.gaps if gap.unless not in found for name in gap.figures}
-        if not decisive.has_ended or any(leg.is_damaged for leg in legs):
-            short.update(FIGURES)
-        replays = {key for leg in legs for key in leg.ledger.replays}
-        settled[run] = Session(
-            legs, decisive, list(whole.items.values()), frozenset(short), not known >= replays
-        )
-    return settled
+        ledgers[run] = own = Ledger()
+        family = _first_ancestor(run, legs_of, owners)
+        for key, item in (entry for leg in legs_of[run] for entry in leg.ledger.items.items()):
+            # Only a provider's id for a request is unique. Others recur in unrelated sessions.
+            scopes = (
+                [None]
+                if key[0] is Spent and isinstance(key[1], str)
+                else [family, item.time or family]
+            )
+            marks = [(run.catalog, key, scope) for scope in scopes]
+            ledger = next((counted_in[mark] for mark in marks if mark in counted_in), own)
+            ledger.put(key, item)
+            counted_in.update(dict.fromkeys(marks, ledger))
+    return {run: _session(run, legs_of[run], ledger, owners) for run, ledger in ledgers.items()}
+
+
+def _session(run: Run, legs: list[Leg], ledger: Ledger, owners: Owners) -> Session:
+    # A sub-agent's file neither starts nor ends a run.
+    decisive = max(legs, key=lambda leg: (leg.has_begun, leg.latest or _EARLIEST, leg.has_ended))
+    found = {key for leg in legs for key in leg.identities}
+    gaps = (gap for leg in legs for gap in leg.ledger.gaps if gap.unless not in found)
+    short = {name for gap in gaps for name in gap.figures}
+    if not decisive.has_ended or any(leg.is_damaged for leg in legs):
+        short.update(FIGURES)
+    end = decisive.end or CUT_OFF
+    if end.outcome == "succeeded" and not ledger.items and decisive.ledger.items:
+        end = NO_MODEL_CALL  # Its success is a copy too.
+    lacks_parent = any(
+        (run.catalog, key) not in owners for leg in legs for key in leg.ledger.replays
+    )
+    return Session(legs, decisive, end, list(ledger.items.values()), frozenset(short), lacks_parent)
+
+
+def _first_ancestor(run: Run, legs_of: dict[Run, list[Leg]], owners: Owners) -> Hashable:
+    """Return what a session shares with all that were forked from it, or it from."""
+    seen = {run}
+    while replayed := min(
+        (key for leg in legs_of[run] for key in leg.ledger.replays), default=None
+    ):
+        if (parent := owners.get((run.catalog, replayed))) is None:
+            return replayed
+        if parent in seen:
+            break
+        seen.add(run := parent)
+    return run
 
 
 def _parents(runs: Sequence[Run]) -> dict[Run, Run]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from runwire.input import logs
 from runwire.input.detection import Router
 from runwire.input.formats import Format
 from runwire.input.framing import Item
@@ -75,7 +76,9 @@ class Checker:
         self._check_kinds()
 
     def finish(self) -> None:
-        if not self._last_line:
+        if not self._last_line and not logs.catalog_of(
+            self._path
+        ):  # A session may have just begun.
             self._findings.add("empty-stream", 1, "the stream is empty")
         for each in self._formats.values():
             each.order.finish()

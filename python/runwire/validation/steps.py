@@ -5,10 +5,8 @@ and closures took twice the time. The source holds no text of the catalog: value
 """
 
 from collections import defaultdict
-from operator import attrgetter
 from typing import Any
 
-from runwire import pointers
 from runwire.catalog import Catalog, Envelope
 from runwire.catalog.model import Pair, Selector
 from runwire.catalog.shapes import Variants
@@ -35,10 +33,7 @@ class StepTables:
         self._layout = layout = Layout(
             kind=envelope.kind, run=rules.run, number=sequence.field if sequence else None
         )
-        self._tails = {
-            head: attrgetter(layout.path(pointers.join(field)))
-            for head, field in catalog.splits.items()
-        }
+        self._tails = {head: layout.getter(field) for head, field in catalog.splits.items()}
 
         statements: dict[str, list[str]] = defaultdict(list)
         numbered = sequence.kinds if sequence else ()

@@ -99,9 +99,16 @@ def test_a_missing_sub_agent_makes_lower_bounds(home):
     assert run.output_tokens == 30 and "output_tokens" in run.lower_bound
 
 
+def test_a_reply_in_progress_lines_counts_once(tmp_path):
+    nested = [line("progress", at(1), data={"message": each}) for each in SUBAGENT * 2]
+    (run,) = runwire.summarize(jsonl([*FIRST, *nested]))
+    assert run.output_tokens == 330
+
+
 def test_half_a_last_line_is_no_fault(home):
     with (home / f"projects/-work-shop/{B}.jsonl").open("ab") as file:
         file.write(jsonl([prompt(at(10), session=B)]) + b'{"type":"assistant","mess')
+    (home / f"projects/-work-shop/{'d' * 8}{A[8:]}.jsonl").write_bytes(b'{"type":"us')
     assert [run.outcome for run in runwire.summarize(home)] == ["succeeded", "incomplete"]
     assert cli("validate", home).returncode == 0
 
@@ -210,6 +217,27 @@ def test_codex_replays_count_once_and_sub_agents_fold_at_any_depth(tmp_path):
     assert "input_tokens" in runwire.summarize(fork)[0].estimated
 
 
+def test_unrelated_sessions_with_the_same_counts_each_count(tmp_path):
+    rollout(tmp_path, "p", counted(100, 100), counted(300, 200), counted(100, 100))
+    rollout(tmp_path, "q", {"type": "task_started"}, counted(100, 100))
+    assert [run.input_tokens for run in runwire.summarize(tmp_path)] == [400, 100]
+
+
+@pytest.mark.parametrize(
+    ("payloads", "ending"),
+    [([], "incomplete"), ([{"type": "error", "message": "401"}], "failed")],
+)
+def test_a_codex_turn_without_work_is_no_success(tmp_path, payloads, ending):
+    path = rollout(tmp_path, "p", {"type": "task_started"}, *payloads, {"type": "task_complete"})
+    assert runwire.summarize(path)[0].outcome == ending
+
+
+def test_a_split_field_inside_what_is_no_object_is_a_fault(tmp_path):
+    path = rollout(tmp_path, "p", [])
+    assert [(f.line, f.pointer) for f in runwire.validate(path)] == [(3, "/payload")]
+    assert runwire.summarize(path)[0].outcome == "incomplete"
+
+
 HEADER = {"sessionId": A, "projectHash": "h", "startTime": at(1), "lastUpdated": at(1)}
 ANSWER = {
     "id": "g",
@@ -226,6 +254,8 @@ COUNTED = {**ANSWER, "tokens": {"input": 50, "output": 2, "thoughts": 5}}
     [
         ([HEADER, ANSWER, COUNTED, COUNTED], "succeeded"),
         ([HEADER, COUNTED, {"$rewindTo": "g"}], "incomplete"),
+        ([HEADER, COUNTED, {"$patch": {"removeIds": ["g"]}}], "incomplete"),
+        ([HEADER, COUNTED, {"$set": {"messages": []}}], "incomplete"),
         ([{**HEADER, "messages": [COUNTED]}], "succeeded"),
     ],
 )
@@ -243,3 +273,15 @@ def test_a_converted_home_sums_up_the_same(home):
     converted = b"\n".join(runwire.convert(home, "runtime-events"))
     assert runwire.validate(converted).ok
     assert sorted(run.output_tokens for run in runwire.summarize(converted)) == [330, 4000]
+
+
+def test_a_stream_without_a_cost_is_priced_by_model():
+    counts = {"input_tokens": 1_000_000, "output_tokens": 10, "total_tokens": 1_001_000}
+    stats = {**counts, "models": {"gemini-2.5-pro": counts}}
+    events = [
+        {"type": "init", "session_id": "s", "model": "auto"},
+        {"type": "result", "status": "success", "stats": stats},
+    ]
+    (run,) = runwire.summarize(jsonl({**event, "timestamp": at(1)} for event in events))
+    assert (run.models, run.cost_usd) == (("gemini-2.5-pro",), pytest.approx(1.25 + 0.01))
+    assert "cost_usd" in run.estimated and "cost_usd" not in run.lower_bound

@@ -15,6 +15,7 @@ from ._types import (
     EnvelopePayload2,
     EventMsgAgentMessagePayload,
     EventMsgAgentReasoningPayload,
+    EventMsgErrorPayload,
     EventMsgExecCommandEndPayload,
     EventMsgItemCompletedPayload,
     EventMsgMCPToolCallEndPayload,
@@ -80,6 +81,14 @@ class EventMsgAgentReasoningEvent(Envelope):
 
     type: Literal["event_msg"] = "event_msg"
     payload: EventMsgAgentReasoningPayload
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgErrorEvent(Envelope):
+    """A request failed."""
+
+    type: Literal["event_msg"] = "event_msg"
+    payload: EventMsgErrorPayload
 
 
 @dataclass(slots=True, kw_only=True)
@@ -348,6 +357,7 @@ Event: TypeAlias = (
     CompactedEvent
     | EventMsgAgentMessageEvent
     | EventMsgAgentReasoningEvent
+    | EventMsgErrorEvent
     | EventMsgExecCommandEndEvent
     | EventMsgItemCompletedEvent
     | EventMsgMCPToolCallEndEvent
@@ -386,6 +396,7 @@ KnownEvent: TypeAlias = (
     CompactedEvent
     | EventMsgAgentMessageEvent
     | EventMsgAgentReasoningEvent
+    | EventMsgErrorEvent
     | EventMsgExecCommandEndEvent
     | EventMsgItemCompletedEvent
     | EventMsgMCPToolCallEndEvent

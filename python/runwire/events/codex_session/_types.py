@@ -105,6 +105,17 @@ class EventMsgAgentReasoningPayload(Record):
 
 
 @dataclass(slots=True, kw_only=True)
+class EventMsgErrorPayload(Record):
+    """A request failed."""
+
+    KIND: ClassVar[str] = "event_msg/error"
+
+    type: Literal["error"] = "error"
+    message: str
+    """Why."""
+
+
+@dataclass(slots=True, kw_only=True)
 class EventMsgExecCommandEndPayload(Record):
     """A command ended, in legacy history."""
 
