@@ -17,7 +17,7 @@ class RunStarted(Fields):
 
 
 class JobStarted(Fields):
-    pass
+    model: Any = None
 
 
 class OfJob(Fields):
@@ -144,6 +144,8 @@ class Reader(Producer):
                 yield from self._updates.facts(update, payload.index)
             case RunStarted() if count(payload.seq):
                 yield facts.Identity(payload.seq)
+            case JobStarted() if text(payload.model):
+                yield facts.Context(payload.model)
             case SessionStarted():
                 yield self._updates.begin_session(payload.index)
             case SessionCompleted() | SessionFailed():

@@ -86,7 +86,7 @@ class Leg:
         elif isinstance(fact, facts.ModelTotal):
             self.unpriced += (fact,)
         elif isinstance(fact, facts.Context):
-            self.models += (fact.model,) if fact.model else ()
+            self.models += (fact.model,) if fact.model and fact.model not in self.models else ()
             self.project = self.project or fact.project
         elif isinstance(fact, facts.Identity):
             self.identities.append(fact.key)
