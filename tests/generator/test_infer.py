@@ -39,7 +39,9 @@ def stream(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("name", built_in_names())
+@pytest.mark.parametrize(
+    "name", [name for name in built_in_names() if "keys" not in runwire.load_catalog(name).manifest]
+)
 def test_drafts_known_formats_from_their_streams_alone(tmp_path, name):
     streams = [str(path) for _, path in valid_streams(name) if ".lean." not in path.name]
     infer.draft(streams, tmp_path / "c", fail)

@@ -50,10 +50,10 @@ class _Change(NamedTuple):
 def cases(catalog: Catalog) -> list[Case]:
     found = [case for envelope in catalog.envelopes.values() for case in _cases(catalog, envelope)]
     broken = {"cut off": '{"a": [1', "an array": "[]", "two objects": "{}{}", "no kind": "{}"}
-    is_valid = value_validator(event_schema(catalog)).is_valid
-    for name, value in (("an array", list[Any]()), ("no kind", {})):
-        if is_valid(value) or (name == "no kind" and not catalog.main_envelope.kind):
-            del broken[name]
+    if "array" in catalog.main_envelope.schema.types:
+        del broken["an array"]
+    if catalog.main_envelope.may_lack_tag:
+        del broken["no kind"]
     return [
         *found,
         *(Case(f"a line that is {name}", line, "refused") for name, line in broken.items()),
@@ -65,12 +65,16 @@ def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[Case]:
     prefix = f"{envelope.name} " if len(catalog.envelopes) > 1 else ""
     tried: set[object] = set()
     last_valid = None
+    tag, union = (envelope.kind or ())[:1], envelope.events
+    # A faulty event may fit another class but for a range or a list, which decoders leave alone.
+    has_rivals = bool(envelope.untagged) or (isinstance(union, Variants) and union.has_catch_all)
     for kind in [*catalog.kinds, *(f"{head}/{UNKNOWN}" for head in catalog.splits), UNKNOWN]:
         if kind in catalog.kinds:
             full = sample(catalog, catalog.event(envelope, kind), full=True)
             events = [*example_events(catalog, envelope, kind), full]
         else:
             events = [wrap(catalog, envelope, kind, _AWKWARD_VALUE)]
+        is_union = catalog.event(envelope, kind).hidden_structure is not None
         for event in filter(is_valid, events):
             last_valid = event if event and isinstance(event, dict) else last_valid
             yield Case(f"{prefix}{kind}", _line(event), "kept")
@@ -87,9 +91,11 @@ def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[Case]:
                 name = f"{prefix}{kind} with {change.what} at {pointer}"
                 if is_kept:
                     yield Case(name, _line(changed), change.if_valid)
+                elif has_rivals or (envelope.may_lack_tag and change.path[:1] == tag):
+                    yield Case(name, _line(changed), "kept or refused")
                 else:
                     # Without its kind, nothing says which envelope an event was meant for.
-                    is_vague = prefix and change.path == envelope.kind
+                    is_vague = (prefix and change.path == envelope.kind) or is_union
                     yield Case(name, _line(changed), "refused", "" if is_vague else pointer)
     if last_valid:
         opening = f'{_line(last_valid)[:-1]},"{UNKNOWN}":'
