@@ -75,8 +75,10 @@ class Stream:
         if not (isinstance(block, Fragment) and block.is_last and self.router):
             return False
         is_log = "logs" in self.router.format.catalog.manifest
-        is_start = block.text.startswith(b"{") and not self._framer.is_holding
-        return is_log and is_start and not syntax.is_object(block.text)
+        is_start = block.text.startswith(b"{") and b"\r" not in block.text.rstrip()
+        return (
+            is_log and is_start and not self._framer.is_holding and not syntax.is_object(block.text)
+        )
 
     def events(self) -> Iterator[Event | BadRecord | Pause]:
         """Yield each event with its format."""

@@ -84,6 +84,13 @@ def whole(value: object) -> int:
     return value if type(value) is int and 0 <= value < 1e18 else int(count(value) or 0)
 
 
+def lacks_counts(counts: object, *required: str) -> bool:
+    """Tell whether a required count is missing, or one of the cache is stated but is no count."""
+    stated = counts.items() if isinstance(counts, dict) else ()
+    of_cache = [v for name, v in stated if "cache" in name and not isinstance(v, dict | None)]
+    return None in map(count, [*(member(counts, name) for name in required), *of_cache])
+
+
 def member(value: Any, *path: str) -> Any:
     """Return what is at a path of objects, or None."""
     for name in path:

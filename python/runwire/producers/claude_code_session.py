@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from runwire.producers.base import Fields, Producer, Scalar, member, text, whole
+from runwire.producers.base import Fields, Producer, Scalar, lacks_counts, member, text, whole
 from runwire.runs import facts
 from runwire.runs.facts import End, Fact, Request, ended
 from runwire.runs.reasons import cause
@@ -260,7 +260,7 @@ def _requests(
         cache_write_1h=whole(member(usage, "cache_creation", "ephemeral_1h_input_tokens")),
         searches=whole(member(usage, "server_tool_use", "web_search_requests")),
         cost=cost,
-        is_short=is_short,
+        is_short=is_short or lacks_counts(usage, "input_tokens", "output_tokens"),
     )
     steps = usage.get("iterations")
     for index, step in enumerate(steps if isinstance(steps, list) else ()):

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import Any, ClassVar
 
 from runwire.input import syntax
-from runwire.producers.base import Fields, Producer, member, text, whole
+from runwire.producers.base import Fields, Producer, lacks_counts, member, text, whole
 from runwire.runs import facts
 from runwire.runs.facts import End, Fact, Request, ended
 from runwire.runs.reasons import cause
@@ -122,7 +122,10 @@ class Reader(Producer):
                 self._has_worked = True
                 self._has_records, self._recorded = True, _counts(payload.usage)
                 yield Request(
-                    text(payload.response_id), text(payload.model) or self._model, *self._recorded
+                    text(payload.response_id),
+                    text(payload.model) or self._model,
+                    *self._recorded,
+                    is_short=_is_short(payload.usage),
                 )
             case "token_count":
                 yield from self._count(payload.info)
@@ -199,7 +202,12 @@ class Reader(Producer):
         self._has_worked = True
         self._total, recorded, self._recorded = total, self._recorded, None
         if recorded is None:
-            yield Request((self._restarts, total, last), self._model, *last)
+            yield Request(
+                (self._restarts, total, last),
+                self._model,
+                *last,
+                is_short=_is_short(member(info, "last_token_usage")),
+            )
 
     def _item(self, item: object) -> Iterator[Fact]:
         """What a script ran has an id of its own, and belongs to the latest call."""
@@ -229,6 +237,10 @@ class Reader(Producer):
 
 def _spawner(source: object) -> object:
     return member(source, "subagent", "thread_spawn", "parent_thread_id")
+
+
+def _is_short(usage: object) -> bool:
+    return lacks_counts(usage, "input_tokens", "output_tokens")
 
 
 def _counts(usage: object) -> tuple[int, int, int]:

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import Any, ClassVar
 
 from runwire.input import syntax
-from runwire.producers.base import Fields, Producer, Scalar, member, text, whole
+from runwire.producers.base import Fields, Producer, Scalar, lacks_counts, member, text, whole
 from runwire.runs import facts
 from runwire.runs.facts import End, Fact, Request, ended
 from runwire.runs.reasons import cause
@@ -145,7 +145,15 @@ class Reader(Producer):
                 for name in ("input", "tool", "cached", "output", "thoughts")
             }
             input, output = count["input"] + count["tool"], count["output"] + count["thoughts"]
-            yield Request(id, text(message.model) or None, input, count["cached"], output, at=at)
+            yield Request(
+                id,
+                text(message.model) or None,
+                input,
+                count["cached"],
+                output,
+                is_short=lacks_counts(tokens, "input", "output"),
+                at=at,
+            )
         if said and self._is_new(id, "text"):
             yield facts.Text(said)
         for call in message.tool_calls or ():

@@ -3,7 +3,15 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from runwire.producers.base import Fields, Producer, from_milliseconds, member, text, whole
+from runwire.producers.base import (
+    Fields,
+    Producer,
+    from_milliseconds,
+    lacks_counts,
+    member,
+    text,
+    whole,
+)
 from runwire.runs import facts
 from runwire.runs.facts import Fact, Request, ended
 from runwire.runs.reasons import cause
@@ -106,7 +114,13 @@ class Reader(Producer):
         if plain or read or output:
             cost = count(part.cost) or None
             yield Request(
-                text(part.id), None, plain + read + written, read, output + reasoning, cost=cost
+                text(part.id),
+                None,
+                plain + read + written,
+                read,
+                output + reasoning,
+                cost=cost,
+                is_short=lacks_counts(part.tokens, "input", "output", "reasoning"),
             )
         if part.reason in _REASONS:
             yield _REASONS[part.reason]

@@ -4,7 +4,15 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from runwire.input import syntax
-from runwire.producers.base import Fields, Producer, from_milliseconds, member, text, whole
+from runwire.producers.base import (
+    Fields,
+    Producer,
+    from_milliseconds,
+    lacks_counts,
+    member,
+    text,
+    whole,
+)
 from runwire.runs import facts
 from runwire.runs.facts import Fact, Request, ended
 from runwire.runs.reasons import cause
@@ -129,7 +137,15 @@ class Reader(Producer):
         if tokens := plain + read + written:
             cost = count(member(usage, "cost", "total")) or None
             yield Request(
-                (id, tokens, output), model, tokens, read, output, written, for_an_hour, cost=cost
+                (id, tokens, output),
+                model,
+                tokens,
+                read,
+                output,
+                written,
+                for_an_hour,
+                cost=cost,
+                is_short=lacks_counts(usage, "input", "output"),
             )
 
 

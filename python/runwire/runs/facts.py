@@ -114,7 +114,7 @@ class Request(Fact, frozen=True):
     cost: float | None = None
     """As the producer states it."""
     is_short: bool = False
-    """Its output may be an early snapshot."""
+    """Its output may be an early snapshot, or a count is faulty."""
 
 
 class ModelTotal(Request, frozen=True):

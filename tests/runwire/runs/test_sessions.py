@@ -105,6 +105,19 @@ def test_a_reply_in_progress_lines_counts_once(tmp_path):
     assert run.output_tokens == 330
 
 
+@pytest.mark.parametrize("name", ["input_tokens", "cache_read_input_tokens"])
+def test_a_count_that_is_none_makes_a_lower_bound(name):
+    event = reply(at(1), "m1", 5)
+    event["message"]["usage"][name] = "n/a"
+    assert "input_tokens" in runwire.summarize(jsonl([event]))[0].lower_bound
+
+
+def test_lines_that_end_in_a_carriage_return_are_not_taken_for_half_a_line(tmp_path):
+    (path := tmp_path / "s.jsonl").write_bytes(jsonl(FIRST).replace(b"\n", b"\r"))
+    done = cli("validate", path)
+    assert done.returncode == 1 and "empty" not in done.stdout
+
+
 def test_half_a_last_line_is_no_fault(home):
     with (home / f"projects/-work-shop/{B}.jsonl").open("ab") as file:
         file.write(jsonl([prompt(at(10), session=B)]) + b'{"type":"assistant","mess')
