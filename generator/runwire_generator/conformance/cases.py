@@ -65,7 +65,8 @@ def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[Case]:
     prefix = f"{envelope.name} " if len(catalog.envelopes) > 1 else ""
     tried: set[object] = set()
     last_valid = None
-    tag, union = (envelope.kind or ())[:1], envelope.events
+    union = envelope.events
+    telling = {*(envelope.kind or ())[:1], *(kind.key for kind in catalog.kinds.values())}
     # A faulty event may fit another class but for a range or a list, which decoders leave alone.
     has_rivals = bool(envelope.untagged) or (isinstance(union, Variants) and union.has_catch_all)
     for kind in [*catalog.kinds, *(f"{head}/{UNKNOWN}" for head in catalog.splits), UNKNOWN]:
@@ -91,7 +92,7 @@ def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[Case]:
                 name = f"{prefix}{kind} with {change.what} at {pointer}"
                 if is_kept:
                     yield Case(name, _line(changed), change.if_valid)
-                elif has_rivals or (envelope.may_lack_tag and change.path[:1] == tag):
+                elif has_rivals or (envelope.may_lack_tag and change.path[0] in telling):
                     yield Case(name, _line(changed), "kept or refused")
                 else:
                     # Without its kind, nothing says which envelope an event was meant for.
