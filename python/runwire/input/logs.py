@@ -12,10 +12,13 @@ from runwire.input.formats import built_in_manifests
 from runwire.wording import listed
 
 
+def _settings() -> dict[str, Mapping[str, Any]]:
+    return {each["name"]: each["logs"] for each in built_in_manifests() if "logs" in each}
+
+
 @cache
 def _patterns() -> dict[str, re.Pattern[str]]:
-    with_logs = (manifest for manifest in built_in_manifests() if "logs" in manifest)
-    return {manifest["name"]: re.compile(manifest["logs"]["files"]) for manifest in with_logs}
+    return {catalog: re.compile(each["files"]) for catalog, each in _settings().items()}
 
 
 def _whole(path: str) -> str:
@@ -56,7 +59,7 @@ def among(files: Sequence[str], suffixes: tuple[str, ...]) -> list[str]:
 
 def local_folders() -> list[str]:
     """Return the folders in which this user's logs would be."""
-    settings = (manifest["logs"] for manifest in built_in_manifests() if "logs" in manifest)
+    settings = _settings().values()
     folders = (
         home / name for each in settings for home in _homes(each) for name in each["folders"]
     )

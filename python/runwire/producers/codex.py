@@ -7,7 +7,7 @@ from msgspec import UNSET
 
 from runwire.producers.base import Fields, Producer, Scalar, text
 from runwire.runs import facts
-from runwire.runs.facts import End, Fact, Usage
+from runwire.runs.facts import End, Fact, Usage, ended
 from runwire.runs.reasons import cause
 from runwire.runs.totals import USAGE, Totals
 
@@ -119,7 +119,7 @@ class Reader(Producer):
             case TurnFailed():
                 message = text(getattr(event.error, "message", event.error))
                 yield facts.TurnEnd(message)
-                yield End("failed", cause(message), is_final=False)
+                yield ended("failed", cause(message))
                 self._has_ended = True
             case Error():  # Often only a retry. If it is final, `turn.failed` follows.
                 yield facts.Problem(text(event.message))

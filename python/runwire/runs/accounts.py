@@ -88,16 +88,15 @@ def _of_stream(run: Run, settlement: Settlement, unknown: set[str]) -> Account:
     unpriced = [total for each in settlement.legs for total in each.unpriced]
     named = {model for each in run.legs for model in each.models}
     models = tuple(sorted(named.union(total.model for total in unpriced if total.model)))
+    is_short = "input_tokens" in totals.lower_bound
+    is_short |= not all(each.unpriced for each in settlement.legs)
+    if unpriced:  # The meter took the lack of a stated cost for a gap.
+        totals = Totals(totals.figures, totals.estimated, totals.lower_bound - {"cost_usd"})
     for total in unpriced:
         cost = prices.price(total, started, has_tiers=False)
         unknown.update([total.model] if total.model and cost is None else ())
-        is_short = cost is None or not all(each.unpriced for each in settlement.legs)
-        is_short |= "input_tokens" in totals.lower_bound
-        priced = Totals.of(cost_usd=cost).marked(estimated=["cost_usd"])
-        # The meter took the lack of a stated cost for a gap.
-        bounds = totals.lower_bound - {"cost_usd"} if total is unpriced[0] else totals.lower_bound
-        totals = Totals(totals.figures, totals.estimated, bounds)
-        totals += priced.marked(lower_bound=["cost_usd"] * is_short)
+        short = ["cost_usd"] if is_short or cost is None else []
+        totals += Totals.of(cost_usd=cost).marked(estimated=["cost_usd"], lower_bound=short)
     calls = [item for each in settlement.legs for item in each.ledger.items.values()]
     project = next(_projects(run.legs), None)
     return Account(totals, end, leg, started, models, project, calls, False, totals.lower_bound)

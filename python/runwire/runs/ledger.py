@@ -11,7 +11,12 @@ from runwire.runs import facts
 from runwire.runs.facts import Fact, Request
 from runwire.runs.totals import TOKENS, USAGE, Totals
 
-_MARKS = {facts.Denial: "denials", facts.Problem: "warnings", facts.Compaction: "compactions"}
+MARKS: dict[type, str] = {
+    facts.Denial: "denials",
+    facts.Problem: "warnings",
+    facts.Compaction: "compactions",
+}
+"""The facts that only add one to a figure."""
 
 
 class Spent(Struct, gc=False):
@@ -64,7 +69,7 @@ class Ledger:
             self.gaps.add(fact)
         elif isinstance(fact, facts.Replay):
             self.replays.add(fact.of)
-        elif figure := _MARKS.get(type(fact)):
+        elif figure := MARKS.get(type(fact)):
             self.items[Mark, (figure, getattr(fact, "call", None) or time or len(self.items))] = (
                 Mark(time, figure)
             )

@@ -13,18 +13,13 @@ from runwire.bindings.codec import Timestamp
 from runwire.catalog.validators import is_time
 from runwire.runs import facts
 from runwire.runs.facts import End, Fact, Usage
-from runwire.runs.ledger import Ledger
+from runwire.runs.ledger import MARKS, Ledger
 from runwire.runs.totals import COUNTS, FIGURES, Totals
 
 CUT_OFF = End("incomplete", "cut off")
 DAMAGED = End("incomplete", "damaged event")
 
-_COUNTED: dict[type, str] = {
-    facts.ToolCall: "tool_calls",
-    facts.Denial: "denials",
-    facts.Problem: "warnings",
-    facts.Compaction: "compactions",
-}
+_COUNTED: dict[type, str] = {facts.ToolCall: "tool_calls", **MARKS}
 
 
 class Leg:
