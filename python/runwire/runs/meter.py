@@ -27,7 +27,8 @@ class Meter:
     def totals(self) -> Totals:
         return self._settled + self._uncovered
 
-    def add(self, leg: Leg) -> None:
+    def add(self, leg: Leg, *, may_be_inherited: bool = False) -> None:
+        """With `may_be_inherited`, another run has the very reading that this leg has."""
         own, running = leg.totals, leg.usage.running
         used = Totals({name: value for name, value in own.figures.items() if name in USAGE})
         others = {name: value for name, value in own.figures.items() if name not in USAGE}
@@ -40,13 +41,14 @@ class Meter:
         if not running.figures:
             self._uncovered += used
             return
-        share = self._share(running, leg.usage.growth, is_distinct=bool(leg.identities))
+        share = self._share(leg, may_be_inherited)
         self.has_grown |= any(share.tokens)
         self._settled += share + used
         self._counter = running
 
-    def _share(self, running: Totals, growth: Totals, *, is_distinct: bool) -> Totals:
+    def _share(self, leg: Leg, may_be_inherited: bool) -> Totals:
         """Return what a reading adds, with what earlier legs used that it cannot hold."""
+        running, growth, is_distinct = leg.usage.running, leg.usage.growth, bool(leg.identities)
         before, uncovered = self._counter, self._uncovered
         self._uncovered = NOTHING
         is_exact = bool(growth.figures) and growth.lower_bound.isdisjoint(TOKENS)
@@ -57,9 +59,10 @@ class Meter:
         if running.tokens == before.tokens and not is_all_own:
             return running - before + uncovered
 
+        is_known = earlier.tokens in self._readings and (may_be_inherited or any(growth.tokens))
         if before.figures and earlier.covers(before):
             base = before
-        elif growth.figures and any(earlier.tokens) and earlier.tokens in self._readings:
+        elif growth.figures and any(earlier.tokens) and is_known:
             base = self._readings[earlier.tokens]
         elif is_exact and any(earlier.tokens):  # It goes on from something outside the input.
             return (growth + uncovered).marked(estimated=USAGE)

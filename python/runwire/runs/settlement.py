@@ -28,6 +28,10 @@ def settle(runs: Iterable[Run]) -> dict[Run, Settlement]:
     copied = tails([leg for run in runs for leg in run.legs])
     counters = (leg.usage.running for run in runs for leg in run.legs)
     readings = {counter.tokens: counter for counter in counters if counter.figures}
+    first_in: dict[tuple[float, ...], Run] = {}
+    for run in runs:
+        for leg in run.legs:
+            first_in.setdefault(leg.usage.running.tokens, run)
     settled = {}
     for run in runs:
         if copied.issuperset(run.legs):
@@ -36,7 +40,7 @@ def settle(runs: Iterable[Run]) -> dict[Run, Settlement]:
         meter = Meter(readings)
         grown = []
         for leg in legs:
-            meter.add(leg)
+            meter.add(leg, may_be_inherited=first_in[leg.usage.running.tokens] is not run)
             grown += [leg] if meter.has_grown else []
         sums = {leg.checksums.tobytes() for leg in grown}  # The last leg can be a copy.
         ends = {leg: ending(leg, has_grown=leg.checksums.tobytes() in sums) for leg in last}
