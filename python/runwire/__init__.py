@@ -9,6 +9,7 @@ from runwire.errors import (
     CatalogWarning,
     DetectionError,
     LineError,
+    NoAnswer,
     RunwireError,
     SourceError,
     StreamWarning,
@@ -21,9 +22,11 @@ from runwire.validation.streams import validate
 if TYPE_CHECKING:
     from runwire.bindings.reading import read
     from runwire.export import convert
+    from runwire.runs.answers import answer
     from runwire.runs.summary import Group, RunSummary, UsageReport, summarize, summarize_by
 else:
     _LATE = {
+        "answer": "runs.answers",
         "convert": "export",
         "read": "bindings.reading",
         "RunSummary": "runs.summary",
@@ -48,6 +51,7 @@ __all__ = [
     "Finding",
     "Group",
     "LineError",
+    "NoAnswer",
     "Options",
     "Report",
     "RunSummary",
@@ -55,6 +59,7 @@ __all__ = [
     "SourceError",
     "StreamWarning",
     "UsageReport",
+    "answer",
     "convert",
     "load_catalog",
     "read",

@@ -28,6 +28,10 @@ class DetectionError(SourceError):
     """A stream matches no catalog."""
 
 
+class NoAnswer(RunwireError):
+    """The last run did not end with a final answer."""
+
+
 class EmitError(RunwireError):
     """An event breaks its schema or cannot be encoded. Nothing was written."""
 

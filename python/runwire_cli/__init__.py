@@ -19,6 +19,9 @@ from runwire_cli.terminal import complain
 COMMANDS = (
     "validate",
     "summary",
+    "answer",
+    "watch",
+    "view",
     "convert",
     "catalogs",
     "schema",

@@ -32,6 +32,22 @@ LocalOption = Annotated[
 ]
 
 
+NewestOption = Annotated[
+    bool, typer.Option("--local", help="Read the newest session of this user's agents.")
+]
+
+
+def streams_or_newest(paths: list[str] | None, newest: bool) -> list[list[str]]:
+    """Return the files of each path, or those of the newest session."""
+    if not newest:
+        return [streams([path]) for path in paths] if paths else [streams(None)]
+    if paths:
+        raise RunwireError("--local takes no path")
+    from runwire.runs.newest import NewestSession
+
+    return [NewestSession().files()]
+
+
 def streams(paths: list[str] | None, local: bool = False) -> list[str]:
     """Return the files that the paths stand for, or standard input if it is a pipe."""
     if local:

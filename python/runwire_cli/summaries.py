@@ -1,15 +1,17 @@
-"""Prints runs and groups as a table, as JSON or as CSV."""
+"""Prints runs and groups as a table, as Markdown, as JSON or as CSV."""
 
 from __future__ import annotations
 
 import csv
+import re
 import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from runwire.wording import counted, printable
+from runwire.runs.display import figure
+from runwire.wording import counted, printable, shorten
 from runwire_cli.terminal import print_json, print_table, width_of
 
 if TYPE_CHECKING:
@@ -38,6 +40,8 @@ _RUN_FIELDS = (
     "models",
     "project",
 )
+_MAX_MARKDOWN_ROWS = 1000
+"""GitHub drops a step's summary that is larger than 1 MiB."""
 _LEGEND = "- not stated   ~ estimate   + at least"
 
 
@@ -51,15 +55,22 @@ def print_runs(runs: Sequence[RunSummary], total: Figures, format: str) -> None:
     rows = [["RUN", "OUTCOME", *_COLUMNS.values()]]
     for each in runs:
         name = each.path + (f" ...{(each.run_id or '')[-12:]}" if runs_in[each.path] > 1 else "")
-        rows.append([name, each.outcome, *(cell(each, name) for name in _COLUMNS)])
+        rows.append([name, each.outcome, *(figure(each, name) for name in _COLUMNS)])
     succeeded = f"{sum(each.outcome == 'succeeded' for each in runs):,} succeeded"
     rows.append(
         [
             f"total of {counted(len(runs), 'run')}",
             succeeded,
-            *(cell(total, name) for name in _COLUMNS),
+            *(figure(total, name) for name in _COLUMNS),
         ]
     )
+    if format == "markdown":
+        for row, each in zip(rows[1:], runs, strict=False):
+            row[1] = f"**{each.outcome}**: {_code(each.reason)}" if each.reason else each.outcome
+        rows[1:-1] = sorted(
+            rows[1:-1], key=lambda row: row[1] == "succeeded" and len(runs) > _MAX_MARKDOWN_ROWS
+        )
+        return _print_markdown(rows, 2, total)
     _print_fitted(rows, 2, total)
     for each in runs:
         if each.outcome != "succeeded":
@@ -85,8 +96,31 @@ def print_groups(report: UsageReport, by: str, format: str) -> None:
     rows = [[by.upper(), "RUNS", *(_COLUMNS[name] for name in stated)]]
     for group in (*report.groups, report.total):
         name = "total" if group is report.total else group.key or "-"
-        rows.append([name, f"{group.runs:,}", *(cell(group, name) for name in stated)])
-    _print_fitted(rows, 1, report.total)
+        rows.append([name, f"{group.runs:,}", *(figure(group, name) for name in stated)])
+    (_print_markdown if format == "markdown" else _print_fitted)(rows, 1, report.total)
+
+
+def _print_markdown(rows: list[list[str]], first_number: int, total: Figures) -> None:
+    head, *body, last = rows
+    rule = ["---" if index < first_number else "--:" for index in range(len(head))]
+    named = [[_code(name), *rest] for name, *rest in body[:_MAX_MARKDOWN_ROWS]]
+    if left_out := len(body) - len(named):
+        named.append([f"and {left_out:,} more", *[""] * (len(head) - 1)])
+    for row in ([name.capitalize() for name in head], rule, *named, [f"**{last[0]}**", *last[1:]]):
+        print(f"| {' | '.join(row)} |")
+    print(f"\n`-` not stated, `~` estimate, `+` at least {_rare(total)}".rstrip(), end="\n\n")
+
+
+def _code(text: str) -> str:
+    """In a code span nothing is markup, a link or a mention. Only a pipe still ends the cell."""
+    text = printable(shorten(text, 300)).replace("\\|", "\\x5c|").replace("|", "\\|")
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if len(fence) > 1 else f"`{text}`"
+
+
+def _rare(total: Figures) -> str:
+    rare = [f"{figure(total, name)} {word}" for name, word in _RARE.items() if getattr(total, name)]
+    return f"({', '.join(rare)})" if rare else ""
 
 
 def _print_fitted(rows: list[list[str]], first_number: int, total: Figures) -> None:
@@ -100,8 +134,7 @@ def _print_fitted(rows: list[list[str]], first_number: int, total: Figures) -> N
             kept = next(end for end in ends if width_of(end) <= room - 3)
             row[0] = "total" if row is rows[-1] else f"...{kept}"
     print_table(rows, right=range(first_number, len(rows[0])))
-    rare = [f"{cell(total, name)} {word}" for name, word in _RARE.items() if getattr(total, name)]
-    print("   ".join([_LEGEND, *([f"({', '.join(rare)})"] if rare else [])]))
+    print(f"{_LEGEND}   {_rare(total)}".rstrip())
 
 
 def _print_csv(columns: dict[str, Any], rows: Sequence[dict[str, Any]]) -> None:
@@ -116,17 +149,3 @@ def _for_spreadsheet(value: object) -> object:
     if not isinstance(value, str):
         return value
     return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
-
-
-def cell(figures: Figures, name: str) -> str:
-    value = getattr(figures, name)
-    if value is None:
-        return "-"
-    if name == "duration_ms":
-        unit, size = ("s", 1e3) if value < 12e4 else ("m", 6e4) if value < 72e5 else ("h", 36e5)
-        text = f"{value / size:,.1f}{unit}"
-    elif name == "cost_usd":
-        text = f"${value:,.{4 if value < 100 else 2}f}"
-    else:
-        text = f"{value:,}" if value < 1e8 else f"{value / 1e6:,.0f}M"
-    return "~" * (name in figures.estimated) + text + "+" * (name in figures.lower_bound)

@@ -5,6 +5,7 @@ import typer
 
 from runwire.errors import SourceError
 from runwire.input.sources import size_of
+from runwire.runs.display import figure
 from runwire_cli import summaries
 from runwire_cli.arguments import CatalogOption, LocalOption, StreamArguments, streams
 from runwire_cli.terminal import BadLines, complain, progress_bar
@@ -18,7 +19,7 @@ def run(
     local: LocalOption = False,
     catalog: CatalogOption = None,
     format: Annotated[
-        Literal["text", "json", "csv"], typer.Option(help="How to print it.")
+        Literal["text", "markdown", "json", "csv"], typer.Option(help="How to print it.")
     ] = "text",
     by: Annotated[
         Literal["day", "week", "month", "model", "project", "agent", "tool"] | None,
@@ -88,7 +89,7 @@ def _breach(total: "Figures", name: str, option: str, limit: float | None) -> st
     if limit is None:
         return None
     if value is not None and not value <= limit:
-        return f"{option} {limit:g}: the total is {summaries.cell(total, name)}"
+        return f"{option} {limit:g}: the total is {figure(total, name)}"
     if value is None or name in total.lower_bound:
         return f"{option} {limit:g}: the input does not state the whole figure"
     return None

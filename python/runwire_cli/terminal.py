@@ -15,7 +15,14 @@ from runwire.wording import printable, printable_json
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-_COLOURS = {"error": "1;31", "warning": "1;33", "note": "36", "good": "32"}
+_COLOURS = {
+    "error": "1;31",
+    "warning": "1;33",
+    "note": "36",
+    "good": "32",
+    "faint": "2",
+    "name": "1",
+}
 _PROGRESS_DELAY_SECONDS = 0.5
 
 
@@ -35,9 +42,15 @@ class BadLines:
 
 
 def coloured(text: str, tone: str) -> str:
-    if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
+    if text and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
         return f"\x1b[{_COLOURS[tone]}m{text}\x1b[0m"
     return text
+
+
+def printable_lines(text: str) -> list[str]:
+    """Keep the lines and tabs of a text, and escape whatever else could steer its reader."""
+    lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+    return [printable(line.expandtabs(4)) for line in lines]
 
 
 def print_json(document: Any) -> None:

@@ -1,17 +1,14 @@
 """Opens the site in a browser. Set RUNWIRE_SCREENSHOTS to a folder to keep pictures of it."""
 
-import os
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.support import AWKWARD, ROOT, cli, require
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+from tests.browser import chromium, photograph
+from tests.support import AWKWARD, ROOT, cli
 
 
 @pytest.fixture(scope="module")
@@ -41,19 +38,11 @@ def page(site):
         foreign.append(route.request.url)
         return route.abort()
 
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(
-            executable_path=require("chromium"), args=QUIET
-        ).new_page()
+    with chromium() as browser:
+        page = browser.new_page()
         page.route("**/*", keep_local)
         yield page
     assert foreign == []
-
-
-def photograph(page, name):
-    if folder := os.environ.get("RUNWIRE_SCREENSHOTS"):
-        page.wait_for_timeout(500)
-        page.screenshot(path=Path(folder, f"{name}.png"))
 
 
 def test_search_finds_a_field(site, page):

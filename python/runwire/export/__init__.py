@@ -1,7 +1,7 @@
-"""Converts streams to the common envelope, to CloudEvents, or to a lean envelope."""
+"""Converts streams to the common envelope, to CloudEvents, to a lean envelope or to traces."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Literal, Protocol, TypeAlias
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Literal, Protocol, TypeAlias, get_args
 
 from runwire.catalog import Catalog, CatalogLike, load_catalog
 from runwire.errors import OnError, RunwireError
@@ -15,7 +15,7 @@ from runwire.input.stream import Event, open_stream
 from runwire.producers import interpretable
 from runwire.runs.intake import Intake
 
-Target: TypeAlias = Literal["runtime-events", "cloudevents", "lean"]
+Target: TypeAlias = Literal["runtime-events", "cloudevents", "lean", "otlp"]
 Item: TypeAlias = Event | BadRecord | Pause
 
 
@@ -40,23 +40,39 @@ def convert(
     catalog: CatalogLike | None = None,
     *,
     on_error: OnError | None = None,
+    content: bool = False,
 ) -> Iterator[bytes]:
     """Yield the lines of a converted stream, in UTF-8 and with their newlines, as it is read.
 
     A damaged line raises `LineError`, unless `on_error` is given: then the rest is converted.
-    Noise between the events gives a `StreamWarning`.
+    Noise between the events gives a `StreamWarning`. Traces have text only with `content`.
     """
-    if to not in _EXPORTERS:
-        raise RunwireError(f'cannot convert to "{to}": expected one of {", ".join(_EXPORTERS)}')
+    return convert_files(sources.expand([source]), to, catalog, on_error, content)
+
+
+def convert_files(
+    files: Sequence[Source],
+    to: Target,
+    catalog: CatalogLike | None,
+    on_error: OnError | None,
+    content: bool,
+) -> Iterator[bytes]:
+    if to not in get_args(Target):
+        choices = ", ".join(get_args(Target))
+        raise RunwireError(f'cannot convert to "{to}": expected one of {choices}')
     loaded = None if catalog is None else load_catalog(catalog)
+    if to == "otlp":
+        from runwire.export import otlp
+
+        return otlp.export(files, interpretable(loaded), on_error, content)
     if to == "runtime-events":
         interpretable(loaded)
     intake = Intake(on_error, checks_types=True)
-    return _convert(sources.expand([source]), _EXPORTERS[to](intake), loaded, intake)
+    return _convert(files, _EXPORTERS[to](intake), loaded, intake)
 
 
 def _convert(
-    files: list[Source], exporter: Exporter, catalog: Catalog | None, intake: Intake
+    files: Sequence[Source], exporter: Exporter, catalog: Catalog | None, intake: Intake
 ) -> Iterator[bytes]:
     for file in files:
         with open_stream(file, catalog, tells_idle=True) as stream:

@@ -11,6 +11,7 @@ COMMON = "runtime-events"
 """The catalog into which every other converts."""
 CONVERTER = "runwire"
 """The `app` of converted events. Their `process.provider` is the catalog of the source."""
+_PROVIDERS = {"claude": "anthropic", "gpt": "openai", "gemini": "gcp.gemini"}
 
 
 @cache
@@ -18,6 +19,12 @@ def producer_of(catalog: str) -> type[Producer]:
     """Return the class `Reader` in the module that has the name of a built-in catalog."""
     found: type[Producer] = import_module(f"{__name__}.{catalog.replace('-', '_')}").Reader
     return found
+
+
+def provider_of(catalog: str | None, model: str | None) -> str:
+    """Name the maker of a model as OpenTelemetry does, or else the agent's usual one."""
+    named = (provider for family, provider in _PROVIDERS.items() if family in (model or ""))
+    return next(named, None) or (catalog and producer_of(catalog).PROVIDER) or "unknown"
 
 
 def interpretable(catalog: CatalogLike | None) -> Catalog | None:

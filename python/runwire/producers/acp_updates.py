@@ -17,6 +17,10 @@ class Block(Fields):
     name: Any = None
     input: Any = None
     content: Any = None
+    output: Any = None
+    file_path: Any = None
+    old_text: Any = None
+    new_text: Any = None
 
 
 class Update(Fields):
@@ -46,15 +50,18 @@ class Updates:
 
     def facts(self, update: Update, job: Hashable) -> Iterator[Fact]:
         if update.kind == "agent_message_chunk" and (said := _joined(update.blocks)):
-            yield facts.Text(said, agent=job)
+            yield facts.Text(said, is_fragment=True, agent=job)
         if update.thought_blocks and (thought := _joined(update.thought_blocks)):
-            yield facts.Text(thought, is_reasoning=True, agent=job)
+            yield facts.Text(thought, is_reasoning=True, is_fragment=True, agent=job)
         if call := text(update.tool_call_id):
             if update.kind == "tool_call_started":
                 use = next(iter(_of_type(update.blocks, "tool_use")), Block())
                 yield from self.started(call, use.name, use.input, job)
+            if edits := tuple(map(_edit, _of_type(update.blocks, "diff"))):
+                yield facts.CallDetail(call, edits=edits, agent=job)
             results = (text(block.content) for block in _of_type(update.blocks, "tool_result"))
-            output = "".join(results) or _joined(update.blocks)
+            printed = (text(block.output) for block in _of_type(update.blocks, "terminal_output"))
+            output = "".join(results) or _joined(update.blocks) or "".join(printed)
             yield from self.moved_on(call, update.tool_call_state, output, job)
 
     def started(self, call: str, name: object, arguments: object, job: Hashable) -> Iterator[Fact]:
@@ -86,6 +93,10 @@ def failure(error: object) -> End:
     if error == "context canceled":
         return End("cancelled", "interrupted")
     return End("failed", cause(text(error).partition("\n")[0]))
+
+
+def _edit(block: Block) -> facts.Edit:
+    return facts.Edit(text(block.file_path), text(block.old_text), text(block.new_text))
 
 
 def _of_type(blocks: object, type: str) -> list[Block]:

@@ -99,11 +99,14 @@ class Reader(Producer):
 
     def _reset(self) -> None:
         self._turn: float = 0
-        self._waiting: dict[str, deque[str | None]] = defaultdict(deque)
+        self._waiting: dict[str, deque[str]] = defaultdict(deque)
         """Calls have no id, so results take those of the same tool and turn in order."""
+        self._unsure: set[str] = set()
         self._final: TurnComplete | None = None
         self._stop: End | None = None
         self._has_text = self._has_ended = False
+        self._said: list[str] = []
+        """The text since the last call or error. At the output limit it goes on in a new turn."""
 
     def facts(self, event: Any) -> Iterator[Fact]:
         if isinstance(event, SessionStart) or self._has_ended:
@@ -123,30 +126,34 @@ class Reader(Producer):
                 yield facts.Context(text(event.model) or None)
             case TextDelta():
                 self._has_text = True
+                self._said.append(text(event.content))
                 self._stop = None if self._stop is _CANCELLED else self._stop
-                yield facts.Text(text(event.content))
+                yield facts.Text(text(event.content), is_fragment=True)
             case Thinking():
-                yield facts.Text(text(event.content), is_reasoning=True)
+                yield facts.Text(text(event.content), is_reasoning=True, is_fragment=True)
             case ToolCall():
                 self._calls += 1
+                self._said.clear()
                 self._waiting[text(event.tool)].append(f"call_{self._calls}")
                 yield facts.ToolCall(f"call_{self._calls}", text(event.tool), event.input)
             case Denied():
-                yield facts.Denial(
-                    text(event.tool), next(iter(self._waiting[text(event.tool)]), None)
-                )
+                yield self._denial(text(event.tool))
             case ToolResult():
                 yield from self._result(event)
             case Warned() | Error():
                 message = text(event.message)
                 stops = (stop for start, stop in _STOPS.items() if message.startswith(start))
                 failure = End("failed", cause(message, default="API error"))
+                if isinstance(event, Error):
+                    self._said.clear()
                 self._stop = next(stops, failure if isinstance(event, Error) else self._stop)
-                yield facts.Problem(message)
+                yield facts.Problem(message, is_retry="retry" in message.lower())
             case Compact():
                 yield facts.Compaction(count(event.freed_tokens))
             case TurnComplete():
                 self._final = event
+                yield facts.Answer("".join(self._said))
+                self._said.clear()
                 yield facts.Usage(self._totals(event.cost_usd))
                 yield facts.TurnEnd(self._stop.reason if self._stop else None)
             case SessionEnd():
@@ -162,12 +169,19 @@ class Reader(Producer):
         is_error = event.is_error is True
         if is_error and output.startswith(_VETO):
             # Vetoed calls are answered first, and nothing says which of several this was.
-            if len(waiting) > 1:
-                waiting = self._waiting[text(event.tool)] = deque([None] * len(waiting))
-            yield facts.Denial(text(event.tool), next(iter(waiting), None))
+            self._unsure.update(waiting if len(waiting) > 1 else ())
+            yield self._denial(text(event.tool))
         if is_error and output.strip() in _CANCELLED_OUTPUTS:  # An empty last turn follows.
             self._stop = _CANCELLED
-        yield facts.ToolResult(waiting.popleft() if waiting else None, is_error, output)
+        call = waiting.popleft() if waiting else None
+        if call in self._unsure:
+            yield facts.ToolResult(None, is_error, output, likely_id=call)
+        else:
+            yield facts.ToolResult(call, is_error, output)
+
+    def _denial(self, tool: str) -> Fact:
+        call = next(iter(self._waiting[tool]), None)
+        return facts.Denial(tool, None if call in self._unsure else call)
 
     def _totals(self, cost: object) -> Totals:
         """A cost of 0 stands for an unknown price, and 0 tokens for counts that did not come."""

@@ -43,6 +43,13 @@ class Producer:
 
     HAS_IDS: ClassVar[bool] = False
     """Each request is a fact, with an id. A file is then one leg, and copies are known by ids."""
+    LISTS_REQUESTS: ClassVar[bool] = False
+    """Each request is a fact, even though totals do not come from those."""
+    PROVIDER: ClassVar[str | None] = None
+    """Whose models it calls by default, as OpenTelemetry names them."""
+
+    tells_story = False
+    """Whether anyone wants the facts that add to no figure, and take time to make."""
 
     @classmethod
     def run_of(
@@ -62,6 +69,15 @@ class Producer:
     def time_of(self, event: Any, stamped: Any) -> Any:
         """Return the time of an event, given the one in its envelope."""
         return stamped
+
+    @property
+    def expects_more(self) -> bool:
+        """Whether work is still under way, though the latest turn has ended."""
+        return False
+
+    def agent_of(self, event: Any) -> str | None:
+        """Return the sub-agent whose event this is. It is asked after `facts`."""
+        return None
 
     def decode(self, kind: str, text: bytes) -> Fields | None:
         """Return the fields that are read of an event, or None if its kind means nothing."""

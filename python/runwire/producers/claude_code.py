@@ -1,11 +1,12 @@
 """Claude Code. A leg is one turn: from `system/init`, or any work after a result, to a result."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from runwire.producers import claude_code_events as e
-from runwire.producers.base import Producer, text
+from runwire.producers.base import Producer, text, whole
 from runwire.runs import facts
 from runwire.runs.facts import End, Fact, Outcome, ended
 from runwire.runs.reasons import cause
@@ -34,6 +35,8 @@ class Reader(Producer):
     EVENTS = e.EVENTS
     # A resumed session's start-up hooks run under a fresh id.
     PRELUDE = frozenset(f"system/hook_{step}" for step in ("started", "progress", "response"))
+    LISTS_REQUESTS = True
+    PROVIDER = "anthropic"
 
     def __init__(self) -> None:
         self._turn = _Turn()
@@ -65,11 +68,13 @@ class Reader(Producer):
             case e.Result():
                 yield from self._result(event)
             case e.StreamEvent(event=e.Step() as step):
-                self._stream(step, text(event.parent_tool_use_id))
+                yield from self._stream(step, text(event.parent_tool_use_id))
             case e.Reset():
                 self._was_reset = True
             case e.TaskStarted() if event.subagent_type or "agent" in text(event.task_type):
                 self._agents.add(text(event.task_id))
+                if call := text(event.tool_use_id):
+                    yield facts.Spawn(call, call, text(event.subagent_type))
             case e.TaskEnded():
                 yield from self._agent_ended(text(event.task_id), event.status)
             case e.TaskUpdated(patch={"status": "completed" | "failed" | "killed" as status}):
@@ -87,6 +92,13 @@ class Reader(Producer):
 
     def time_of(self, event: Any, stamped: Any) -> Any:
         return getattr(event, "timestamp", None) or event.written_at
+
+    @property
+    def expects_more(self) -> bool:
+        return bool(self._agents) or self._turn.has_queued
+
+    def agent_of(self, event: Any) -> str | None:
+        return text(getattr(event, "parent_tool_use_id", None)) or None
 
     def _is_work(self, event: Any) -> bool:
         match event:
@@ -126,6 +138,7 @@ class Reader(Producer):
             yield facts.Identity(message.id)
         if not turn.end:
             turn.requests[text(message.id)].append(message.usage)
+        yield from self._request(text(message.id), message.model, message.usage)
         for block in _blocks(event):
             if block.type == "text":
                 yield facts.Text(text(block.text))
@@ -136,8 +149,21 @@ class Reader(Producer):
                 if block.type == "tool_use" and not event.parent_tool_use_id:
                     turn.open[text(block.id)] = text(block.name)
                 yield facts.ToolCall(text(block.id), text(block.name), block.input)
+            elif text(block.type).endswith("_tool_result") and self.tells_story:
+                yield facts.ToolResult(text(block.tool_use_id), False, "")
+
+    def _request(
+        self, id: str, model: object, usage: object, *, is_final: bool = False
+    ) -> Iterator[Fact]:
+        if self.tells_story and id and isinstance(usage, e.Tokens):
+            input, cached, output = map(int, _tokens(usage).tokens)
+            written = whole(usage.cache_creation_input_tokens)
+            name = text(model) or None
+            yield facts.Request(id, name, input, cached, output, written, is_short=not is_final)
 
     def _results(self, event: e.User) -> Iterator[Fact]:
+        if self.tells_story and not event.is_synthetic and (said := _text(event.message.content)):
+            yield facts.Prompt(said)
         for block in _blocks(event, "tool_result"):
             call = text(block.tool_use_id)
             if call not in self._turn.answered:
@@ -145,13 +171,15 @@ class Reader(Producer):
                 self._turn.open.pop(call, None)
                 yield facts.ToolResult(call, block.is_error is True, _text(block.content))
 
-    def _stream(self, step: e.Step, agent: str) -> None:
+    def _stream(self, step: e.Step, agent: str) -> Iterator[Fact]:
         turn = self._turn
         if step.type == "message_start" and isinstance(step.message, e.Reply):
             turn.streaming[agent] = text(step.message.id)
             turn.requests[turn.streaming[agent]].append(step.message.usage)
+            yield from self._request(turn.streaming[agent], step.message.model, step.message.usage)
         elif step.type == "message_delta" and agent in turn.streaming:
             turn.requests[turn.streaming[agent]].append(step.usage)
+            yield from self._request(turn.streaming[agent], None, step.usage, is_final=True)
 
     def _agent_ended(self, task: str, status: object) -> Iterator[Fact]:
         if task not in self._agents:
@@ -173,7 +201,9 @@ class Reader(Producer):
                 is_known = before is not None and after is not None
                 yield facts.Compaction(count((before or 0) - (after or 0)) if is_known else None)
             case e.Retry():
-                yield facts.Problem(f"API call failed and is retried: {text(event.error)}")
+                yield facts.Problem(
+                    f"API call failed and is retried: {text(event.error)}", is_retry=True
+                )
             case e.Notice(level="warning"):
                 yield facts.Problem(text(event.content))
             case e.Fallback():
@@ -202,6 +232,10 @@ class Reader(Producer):
         turn.end, turn.has_queued = _ending(event, turn), bool(count(event.queued_turn_count))
         errors = event.errors if isinstance(event.errors, list) else ()
         said = text(event.result) or "; ".join(map(text, errors))
+        if event.structured_output is not None:
+            yield facts.Answer(json.dumps(event.structured_output, ensure_ascii=False))
+        elif said and not event.is_error:
+            yield facts.Answer(said)
         has_failed = turn.end.outcome != "succeeded"
         yield facts.TurnEnd((event.is_error and said) or turn.end.reason if has_failed else None)
         yield turn.end

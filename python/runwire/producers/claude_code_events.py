@@ -40,6 +40,7 @@ class Block(Fields):
 
 class Reply(Fields):
     id: Any = None
+    model: Any = None
     content: list[Block | Scalar] | Scalar = None
     usage: Tokens | Scalar = None
 
@@ -60,6 +61,7 @@ class User(Timed, kw_only=True):
     message: Prompt
     parent_tool_use_id: Any = None
     timestamp: Any = None
+    is_synthetic: Any = field(default=None, name="isSynthetic")
 
 
 class Step(Fields):
@@ -170,6 +172,7 @@ class RateLimit(Timed):
 
 class TaskStarted(Timed):
     task_id: Any = None
+    tool_use_id: Any = None
     task_type: Any = None
     subagent_type: Any = None
 

@@ -44,9 +44,12 @@ class Message(Fields):
 
 class Result(Fields, rename="camel"):
     agent_id: Any = None
+    agent_type: Any = None
 
 
 class Line(Fields, rename="camel", kw_only=True):
+    uuid: Any = None
+    parent_uuid: Any = None
     session_id: Any = None
     request_session_id: Any = None
     forked_from: Any = None
@@ -112,6 +115,7 @@ class Reader(Producer):
         "cost-state": CostState,
     }
     HAS_IDS = True
+    PROVIDER = "anthropic"
 
     def __init__(self) -> None:
         self._is_open = self._has_context = self._is_copying = False
@@ -123,6 +127,8 @@ class Reader(Producer):
         self._is_agent_at_work = False
         self._calling = ""
         """The latest reply with a call. Its other lines end nothing."""
+        self._chains: dict[str, str] = {}
+        """By line, the first of its sub-agent. Old versions give those no id."""
 
     @classmethod
     def run_of(
@@ -136,6 +142,7 @@ class Reader(Producer):
             self._is_copying = event.request_session_id not in (None, event.session_id)
         if event.forked_from or (self._is_copying and isinstance(event, Assistant)):
             self._copied.update(text(block.id) for block in _blocks(event))
+            yield facts.Copy()
             return
         if not self._has_context and text(event.cwd):
             self._has_context = True
@@ -161,7 +168,7 @@ class Reader(Producer):
                         not reply.get("stop_reason"),
                     )
             case Retry():
-                yield facts.Problem("API call failed and is retried")
+                yield facts.Problem("API call failed and is retried", is_retry=True)
             case Compacted():
                 yield facts.Gap(USAGE, unless="model-calls")
                 yield facts.Compaction(None)
@@ -172,6 +179,15 @@ class Reader(Producer):
     def finish(self) -> Iterator[Fact]:
         if self._is_agent_at_work:
             yield facts.Gap((*USAGE, "tool_calls", "tool_failures"))
+
+    def agent_of(self, event: Any) -> str | None:
+        if isinstance(event, Progress):
+            return text(member(event.data, "agentId")) or "progress"
+        if not event.is_sidechain or text(event.agent_id):
+            return text(event.agent_id) if event.is_sidechain else None
+        first = self._chains.get(text(event.parent_uuid)) or text(event.uuid) or "sidechain"
+        self._chains[text(event.uuid)] = first
+        return first
 
     def _turn(self, line: Line, end: End | None) -> Iterator[Fact]:
         """Take note that the main agent is at work or, with an end, has stopped."""
@@ -206,7 +222,8 @@ class Reader(Producer):
         yield from _requests(text(message.id), text(message.model), message.usage, cost, is_short)
         for block in blocks:
             if block.type in ("text", "thinking"):
-                yield facts.Text(text(block.text or block.thinking), block.type == "thinking")
+                said, is_reasoning = text(block.text or block.thinking), block.type == "thinking"
+                yield facts.Text(said, is_reasoning, reply=text(message.id))
             elif block.type in ("tool_use", "server_tool_use"):
                 self._tools[text(block.id)] = text(block.name)
                 yield facts.ToolCall(text(block.id), text(block.name), block.input)
@@ -223,11 +240,14 @@ class Reader(Producer):
             event.is_meta or event.is_compact_summary or said.startswith(_SLASH_COMMAND)
         ):
             yield from self._turn(event, None)
+            yield from () if results else [facts.Prompt(said)]
         for block in results:
             if (call := text(block.tool_use_id)) in self._copied:
                 continue
             if agent := text(getattr(event.tool_use_result, "agent_id", None)):
                 yield facts.Gap((*USAGE, "tool_calls", "tool_failures"), unless=agent)
+                name = getattr(event.tool_use_result, "agent_type", None)
+                yield facts.Spawn(agent, call, text(name))
             if member(event.permission_decision, "decision") == "reject":
                 yield facts.Denial(self._tools.get(call, ""), call)
             yield facts.ToolResult(call, block.is_error is True, _text(block.content))

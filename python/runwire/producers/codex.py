@@ -86,6 +86,7 @@ class Reader(Producer):
         "item.completed": ItemCompleted,
     }
     UNSAID = frozenset({"compactions"})
+    PROVIDER = "openai"
 
     def __init__(self) -> None:
         self._reset()
@@ -122,7 +123,8 @@ class Reader(Producer):
                 yield ended("failed", cause(message))
                 self._has_ended = True
             case Error():  # Often only a retry. If it is final, `turn.failed` follows.
-                yield facts.Problem(text(event.message))
+                said = text(event.message)
+                yield facts.Problem(said, is_retry=said.startswith("Reconnecting"))
             case ItemStarted(item=item) if item.type in _TOOLS:
                 yield from self._call(item)
             case ItemCompleted():
@@ -159,6 +161,7 @@ class Reader(Producer):
         call = text(item.id)
         if item.type in ("agent_message", "reasoning"):
             self._answer = hash(text(item.text))
+            yield from [facts.Answer(text(item.text))] * (item.type == "agent_message")
             yield facts.Text(text(item.text), is_reasoning=item.type == "reasoning")
         elif item.type == "error":
             yield facts.Problem(text(item.message))

@@ -49,6 +49,10 @@ class Payload(Fields):
     result: Any = None
     message: Any = None
     last_agent_message: Any = None
+    summary: Any = None
+    changes: Any = None
+    action: Any = None
+    agent_nickname: Any = None
 
 
 class Line(Fields):
@@ -71,12 +75,16 @@ class Reader(Producer):
         [
             *("session_meta", "turn_context", "token_usage_record", "compacted"),
             *(f"event_msg/{name}" for name in _MESSAGES),
-            *(f"response_item/{name}" for name in ("message", *_CALLS, *_SEARCHES, *_OUTPUTS)),
+            *(
+                f"response_item/{name}"
+                for name in ("message", "reasoning", *_CALLS, *_SEARCHES, *_OUTPUTS)
+            ),
         ],
         Line,
     )
     UNSAID = frozenset({"warnings"})
     HAS_IDS = True
+    PROVIDER = "openai"
 
     def __init__(self) -> None:
         self._thread: str | None = None
@@ -84,7 +92,7 @@ class Reader(Producer):
         self._own_from = 0
         self._model: str | None = None
         self._total = (0, 0, 0)
-        self._restarts = self._searches = 0
+        self._restarts = self._searches = self._messages = 0
         self._has_worked = False
         self._error: object = None
         self._recorded: tuple[int, ...] | None = None
@@ -135,34 +143,49 @@ class Reader(Producer):
             case "task_started":
                 self._has_turns, self._has_worked, self._error = True, False, None
                 yield from self._turn(None)
-            case "user_message" if not self._has_turns:
-                yield from self._turn(None)
+            case "user_message":
+                yield from () if self._has_turns else self._turn(None)
+                yield facts.Prompt(text(payload.message))
             case "task_complete":
+                if text(payload.last_agent_message):
+                    yield facts.Answer(payload.last_agent_message)
+                if said := text(member(payload.error, "message") or self._error):
+                    yield from [facts.TurnEnd(said)] * (self._ending(payload).outcome == "failed")
                 yield from self._turn(self._ending(payload))
             case "error":
                 self._error = payload.message or "error"
             case "turn_aborted":
                 yield from self._turn(ended("cancelled", "interrupted"))
             case "message" if payload.role == "assistant":
-                yield facts.Text(_text(payload.content))
+                self._messages += 1
+                yield facts.Text(_text(payload.content), reply=self._messages)
+            case "reasoning" if thought := _text(payload.summary):
+                yield facts.Text(thought, is_reasoning=True)
             case "item_completed":
                 yield from self._item(payload.item)
             case "patch_apply_end" | "exec_command_end" | "mcp_tool_call_end":
                 result = payload.result
+                yield facts.CallDetail(text(payload.call_id), edits=_edits(payload.changes))
                 is_error = member(result, "Err") or member(result, "Ok", "isError")
                 if payload.success is False or payload.exit_code or is_error:
                     yield from self._fail(text(payload.call_id))
             case kind if kind in _CALLS:
                 self._latest_call = call = text(payload.call_id)
                 self._calls[call] = text(payload.name) or "shell"
-                yield facts.ToolCall(call, self._calls[call], payload.arguments or payload.input)
+                arguments = payload.arguments or payload.input or payload.action
+                yield facts.ToolCall(call, self._calls[call], arguments)
             case kind if kind in _SEARCHES:
                 self._searches += 1
                 call = text(payload.call_id or payload.id) or f"{self._thread}/{self._searches}"
-                yield facts.ToolCall(call, kind.removesuffix("_call"), payload.arguments)
+                yield facts.ToolCall(
+                    call, kind.removesuffix("_call"), payload.arguments or payload.action
+                )
                 yield facts.ToolResult(call, False, "", is_timed=False)
             case kind if kind in _OUTPUTS:
                 yield self._result(text(payload.call_id), _text(payload.output))
+
+    def agent_of(self, event: Any) -> str | None:
+        return self._thread if self._is_subagent else None
 
     def _ending(self, done: Payload) -> End:
         error = done.error or (None if done.last_agent_message else self._error)
@@ -185,6 +208,8 @@ class Reader(Producer):
         if meta.forked_from_id and not (meta.history_base or self._own_from):
             yield facts.Replay(text(meta.forked_from_id))
         yield facts.Identity(self._thread)
+        if self._is_subagent:
+            yield facts.Spawn(self._thread, None, text(meta.agent_nickname))
         yield facts.Context(project=text(meta.cwd) or None)
 
     def _turn(self, end: End | None) -> Iterator[Fact]:
@@ -215,9 +240,15 @@ class Reader(Producer):
         spawned = member(item, "receiver_thread_ids") or [member(item, "agent_thread_id")]
         for thread in filter(text, spawned if isinstance(spawned, list) else ()):
             yield facts.Gap((*USAGE, "tool_calls", "tool_failures"), unless=thread)
+            yield facts.Spawn(thread, id)
+        if type == "UserMessage":
+            yield facts.Prompt(_text(member(item, "content")))
         call = id if id in self._calls else self._latest_call
         if type not in _TOOL_ITEMS or not call:
             return
+        words = member(item, "command")
+        command = text(words[-1] if words and isinstance(words, list) else words)
+        yield facts.CallDetail(call, command * (id != call), _edits(member(item, "changes")))
         if self._calls[call] == "exec":
             self._calls[call] = type
         if status in ("failed", "declined"):
@@ -233,6 +264,16 @@ class Reader(Producer):
         )
         has_failed = call in self._failed or bool(stated and (stated[1] or stated[2]) != "0")
         return facts.ToolResult(call, has_failed, output, self._calls.get(call))
+
+
+def _edits(changes: object) -> tuple[facts.Edit, ...]:
+    def edit(path: str, change: object) -> facts.Edit:
+        if diff := text(member(change, "unified_diff")):
+            return facts.Edit(path, diff=diff)
+        content, is_gone = text(member(change, "content")), member(change, "type") == "delete"
+        return facts.Edit(path, old=content) if is_gone else facts.Edit(path, new=content)
+
+    return tuple(edit(*each) for each in changes.items()) if isinstance(changes, dict) else ()
 
 
 def _spawner(source: object) -> object:

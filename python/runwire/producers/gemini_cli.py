@@ -119,6 +119,7 @@ class Reader(Producer):
         "document": Document,
     }
     UNSAID = frozenset({"compactions"})
+    PROVIDER = "gcp.gemini"
 
     def __init__(self) -> None:
         self._reset()
@@ -146,7 +147,9 @@ class Reader(Producer):
                     self._has_answer = True
                     # A hook can also send the agent back to work.
                     self._stop = None if self._stop is _HOOK else self._stop
-                yield facts.Text(text(event.content))
+                yield facts.Text(text(event.content), is_fragment=True)
+            case Message(role="user"):
+                yield facts.Prompt(text(event.content))
             case ToolUse() if (call := text(event.tool_id)) not in self._open:
                 self._open[call], self._has_answer = text(event.tool_name), False
                 self._calls += 1

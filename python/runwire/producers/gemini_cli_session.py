@@ -34,6 +34,7 @@ class Message(Fields, rename="camel"):
     content: Any = None
     model: Any = None
     tokens: Any = None
+    thoughts: Any = None
     tool_calls: list[Call] | None = None
 
 
@@ -65,9 +66,10 @@ class Reader(Producer):
         "$rewindTo": Rewind,
     }
     HAS_IDS = True
+    PROVIDER = "gcp.gemini"
 
     def __init__(self) -> None:
-        self._is_subagent = False
+        self._subagent: str | None = None
         self._seen: set[object] = set()
         self._latest: object = None
 
@@ -90,7 +92,7 @@ class Reader(Producer):
     def facts(self, event: Any) -> Iterator[Fact]:
         match event:
             case Header():
-                self._is_subagent = event.kind == "subagent"
+                self._subagent = text(event.session_id) if event.kind == "subagent" else None
                 yield facts.Identity(text(event.session_id))
                 yield facts.Gap(USAGE)  # Requests for routing and summaries never reach the log.
                 for message in event.messages or ():
@@ -108,8 +110,11 @@ class Reader(Producer):
                 yield facts.Gap(("tool_calls", "tool_failures"))
                 yield from self._turn(None)
 
+    def agent_of(self, event: Any) -> str | None:
+        return self._subagent
+
     def _turn(self, end: End | None) -> Iterator[Fact]:
-        if not self._is_subagent:
+        if self._subagent is None:
             yield end or facts.Start()
 
     def _is_new(self, *key: object) -> bool:
@@ -136,6 +141,7 @@ class Reader(Producer):
             yield facts.Compaction(None, at=at)
         if message.type == "user" and not said.startswith(_NO_PROMPTS):
             yield from self._turn(None)
+            yield from [facts.Prompt(said, at=at)] if said else ()
 
     def _reply(self, message: Message, said: str) -> Iterator[Fact]:
         id, tokens, at = text(message.id), message.tokens, message.timestamp
@@ -154,12 +160,17 @@ class Reader(Producer):
                 is_short=lacks_counts(tokens, "input", "output"),
                 at=at,
             )
+        thoughts = message.thoughts if isinstance(message.thoughts, list) else ()
+        for thought in thoughts if thoughts and self._is_new(id, "thoughts") else ():
+            parts = (text(member(thought, name)) for name in ("subject", "description"))
+            yield facts.Text("\n".join(filter(None, parts)), is_reasoning=True, at=at)
         if said and self._is_new(id, "text"):
-            yield facts.Text(said)
+            yield facts.Text(said, reply=id, at=at)
         for call in message.tool_calls or ():
             yield from self._call(call, at)
         if id == self._latest:  # A new state of an earlier reply decides nothing.
             is_answer = message.model and said and not message.tool_calls
+            yield from [facts.Answer(said)] if is_answer else ()
             yield from self._turn(ended("succeeded") if is_answer else None)
 
     def _call(self, call: Call, at: object) -> Iterator[Fact]:
@@ -168,6 +179,7 @@ class Reader(Producer):
             yield facts.ToolCall(id, name, call.args, at=at)
         if text(call.agent_id):
             yield facts.Gap(("tool_calls", "tool_failures"), unless=call.agent_id)
+            yield facts.Spawn(call.agent_id, id, text(member(call.args, "agent_name")))
         if call.status not in ("success", "error", "cancelled") or not self._is_new(id, "result"):
             return
         parts = call.result if isinstance(call.result, list) else ()

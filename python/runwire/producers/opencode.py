@@ -70,7 +70,7 @@ class Reader(Producer):
             case "step_start":
                 yield facts.Gap(USAGE)  # The request for a session's title is never printed.
                 if self._is_in_step:
-                    yield facts.Problem("a reply broke off, and is retried")
+                    yield facts.Problem("a reply broke off, and is retried", is_retry=True)
                 self._is_in_step, self._was_denied = True, False
                 yield facts.Start()
             case "text" if part.synthetic:

@@ -35,6 +35,7 @@ class Message(Fields, rename="camel"):
     stop_reason: str | None = None
     error_message: Any = None
     response_id: Any = None
+    tool_call_id: Any = None
 
 
 class Line(Fields, rename="camel"):
@@ -69,6 +70,8 @@ class Reader(Producer):
         self._now = 0
         """When the latest message began. Only messages have a time."""
         self._reply_ended = 0
+        self._is_compacting = False
+        self._took: dict[str, float | None] = {}
 
     @classmethod
     def run_of(
@@ -79,9 +82,14 @@ class Reader(Producer):
     def time_of(self, event: Any, stamped: Any) -> Any:
         return from_milliseconds(self._now or None) or event.timestamp
 
+    @property
+    def expects_more(self) -> bool:
+        return self._is_compacting
+
     def facts(self, event: Line) -> Iterator[Fact]:
         # Providers number their calls afresh in each reply.
         call = f"{self._reply_ended}/{text(event.tool_call_id)}"
+        self._is_compacting = event.type == "compaction_start"
         match event.type:
             case "session":
                 yield facts.Context(project=text(event.cwd) or None)
@@ -94,14 +102,14 @@ class Reader(Producer):
             case "tool_execution_start":
                 yield facts.ToolCall(call, text(event.tool_name), event.args)
             case "tool_execution_end":
-                took = count(event.duration_ms)
+                took = self._took[call] = count(event.duration_ms)
                 at = from_milliseconds(self._reply_ended + (took or 0))
                 output = _text(member(event.result, "content"), "text")
                 yield facts.ToolResult(
                     call, event.is_error is True, output, at=at, is_timed=took is not None
                 )
             case "auto_retry_start":
-                yield facts.Problem(text(event.error_message))
+                yield facts.Problem(text(event.error_message), is_retry=True)
                 yield facts.Start()
             case "compaction_end" if event.result:
                 yield from self._request(
@@ -127,7 +135,16 @@ class Reader(Producer):
             self._end = (_STOPS | {"error": failed}).get(message.stop_reason or "", _NO_ANSWER)
             for name in ("thinking", "text"):
                 if said := _text(message.content, name):
-                    yield facts.Text(said, is_reasoning=name == "thinking")
+                    yield facts.Text(said, is_reasoning=name == "thinking", reply=self._now)
+            if message.stop_reason == "error":
+                yield facts.TurnEnd(text(message.error_message))
+        elif message.role == "user":
+            yield facts.Prompt(text(message.content) or _text(message.content, "text"))
+        elif message.role == "toolResult":
+            call = f"{self._reply_ended}/{text(message.tool_call_id)}"
+            took = self._took.pop(call, None)
+            began = None if took is None else from_milliseconds(self._now - took)
+            yield facts.CallDetail(call, times=(began, from_milliseconds(self._now)))
         model = self._model if message.role == "assistant" else None
         yield from self._request((text(message.response_id), self._now), model, message.usage)
 
@@ -146,6 +163,7 @@ class Reader(Producer):
                 for_an_hour,
                 cost=cost,
                 is_short=lacks_counts(usage, "input", "output"),
+                is_timed=False,
             )
 
 

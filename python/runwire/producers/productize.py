@@ -165,7 +165,8 @@ class Reader(Producer):
             case CallFailed(tool_call_id=str(call), index=job):
                 yield from self._updates.moved_on(call, "failed", text(payload.error), job)
             case Retry():
-                yield facts.Problem(text(payload.reason) or "a job is retried", agent=payload.index)
+                said = text(payload.reason) or "a job is retried"
+                yield facts.Problem(said, is_retry=True, agent=payload.index)
             case Mishap():
                 yield facts.Problem(text(payload.error) or "an extension or a provider failed")
             case Ended():
@@ -192,6 +193,8 @@ class Reader(Producer):
         if payload.duration_ms:
             self._duration = Totals.of(duration_ms=payload.duration_ms)
             yield self._usage()
+        if isinstance(payload, Failed) and end.outcome == "failed":
+            yield facts.TurnEnd(text(payload.error))
         yield end
 
 

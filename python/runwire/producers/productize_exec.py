@@ -24,7 +24,7 @@ class SessionUpdate(Fields):
 
 
 class Succeeded(Fields):
-    pass
+    output: Any = None
 
 
 class Failed(Fields):
@@ -66,6 +66,7 @@ class Reader(Producer):
                     yield from self._updates.facts(event.update, None)
             case Succeeded() if not self._end:
                 self._end = End("succeeded")
+                yield from [facts.Answer(event.output)] if text(event.output) else ()
                 yield facts.TurnEnd()
                 yield self._end
             # The command's own error repeats the run's.

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, get_args
 
 from runwire.catalog import built_in_names
 from runwire.producers import CONVERTER, producer_of
-from runwire.producers.base import Fields, Producer, Scalar, text
+from runwire.producers.base import Fields, Producer, Scalar, member, text
 from runwire.runs import facts
 from runwire.runs.facts import End, Fact, Outcome
 from runwire.runs.reasons import cause, restated
@@ -60,6 +60,7 @@ class Reader(Producer):
         self._last_turn = facts.NO_MODEL_CALL
         self._has_begun = self._has_ended = self._was_stopped = False
         self._calls: set[str] = set()
+        self._open_calls: set[str] = set()
         self._failed_calls: set[str] = set()
 
     def facts(self, event: Event) -> Iterator[Fact]:
@@ -94,13 +95,16 @@ class Reader(Producer):
             case "turn.started":
                 self._turns += 1
                 self._last_turn = _UNFINISHED
+                yield facts.TurnStart()
             case "turn.completed":
                 if event.turn_id or self._last_turn is _UNFINISHED:
                     self._last_turn = _STOP_REASONS.get(
                         text(payload.get("stop_reason")), End("succeeded")
                     )
                 self._count(payload.get("usage"))
+                yield from [facts.Answer(payload["text"])] if text(payload.get("text")) else ()
             case "turn.failed":
+                yield facts.TurnEnd(text(payload.get("error")))
                 was_interrupted = payload.get("reason") == "interrupted"
                 self._last_turn = (
                     _CANCELLED if was_interrupted else End("failed", cause(payload.get("error")))
@@ -109,7 +113,7 @@ class Reader(Producer):
             case "interrupt.requested":
                 self._was_stopped |= payload.get("reason") != "turn_cancel"
             case "runwire.warning":
-                yield facts.Problem("")
+                yield facts.Problem(text(payload.get("message")))
             case "runwire.compaction":
                 yield facts.Compaction(None)
             case "runwire.usage":
@@ -128,31 +132,37 @@ class Reader(Producer):
         call = text(part.get("id" if part is nested else "tool_call_id")) or text(event.id)
         call = f"{text(event.turn_id)} {call}"
         has_failed = part.get("is_error") is True or part.get("status") == "failed"
-        if event.kind == "agent.tool_use" and call not in self._calls:
+        status = part.get("status")
+        has_completed = status == "completed" or (part is nested and status is None)
+        if event.kind == "agent.delta":
+            yield _delta(payload)
+        elif event.kind == "agent.tool_use" and call not in self._calls:
             self._calls.add(call)
-            yield facts.ToolCall(call, "", None)
-        elif event.kind == "agent.tool_result" and has_failed and call not in self._failed_calls:
-            self._failed_calls.add(call)
-            yield facts.ToolResult(call, True, "")
+            self._open_calls.add(call)
+            name = text(_first(part, "name", "tool", "kind"))
+            yield facts.ToolCall(call, name, _first(part, "input", "raw_input", "args"))
+        elif event.kind == "agent.tool_result":
+            is_new_failure = has_failed and call not in self._failed_calls
+            if is_new_failure or (has_completed and call in self._open_calls):
+                self._open_calls.discard(call)
+                self._failed_calls.update([call] * has_failed)
+                output = text(_first(part, "content_preview", "result"))
+                yield facts.ToolResult(call, has_failed, output)
         elif event.kind == "agent.permission_denied" or (
             event.kind == "agent.permission_resolved" and payload.get("allowed") is False
         ):
-            yield facts.Denial("", None)
+            yield facts.Denial(text(payload.get("action")), None)
 
     def _count(self, usage: object) -> None:
         if not isinstance(usage, dict):
             return
-
-        def either(*names: str) -> object:
-            return next((usage[name] for name in names if name in usage), None)
-
-        read = either("CacheReadTokens", "cachedReadTokens")
-        cache = added(read, either("CacheCreationTokens", "cachedWriteTokens"))
-        fresh = either("InputTokens", "inputTokens")
+        read = _first(usage, "CacheReadTokens", "cachedReadTokens")
+        cache = added(read, _first(usage, "CacheCreationTokens", "cachedWriteTokens"))
+        fresh = _first(usage, "InputTokens", "inputTokens")
         used = Totals.of(
             input_tokens=None if fresh is None else added(fresh, cache),
             cached_tokens=read,
-            output_tokens=either("OutputTokens", "outputTokens"),
+            output_tokens=_first(usage, "OutputTokens", "outputTokens"),
         ).unless_zero() + Totals.of(cost_usd=usage.get("CostUSD") or None)
         # Providers differ on whether the cache counts are part of the input.
         self._used += used.marked(estimated=["cost_usd", *(["input_tokens"] if cache else [])])
@@ -180,6 +190,16 @@ class Reader(Producer):
         if has_failed and self._last_turn.outcome != "failed":
             return End("failed", cause(exit.get("error"), default="exit status"))
         return self._last_turn
+
+
+def _delta(payload: Mapping[str, Any]) -> Fact:
+    thinking, phase = payload.get("thinking"), text(payload.get("phase"))
+    said = text(payload.get("content")) or text(member(thinking, "Thinking"))
+    return facts.Text(said, bool(thinking) or phase == "thought", is_fragment=True, reply=phase)
+
+
+def _first(members: Mapping[str, Any], *names: str) -> object:
+    return next((members[name] for name in names if name in members), None)
 
 
 def _names(value: object) -> list[str]:

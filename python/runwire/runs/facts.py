@@ -16,7 +16,7 @@ Outcome: TypeAlias = Literal["succeeded", "failed", "cancelled", "incomplete"]
 
 class Fact(Struct, frozen=True, kw_only=True):
     agent: Hashable = None
-    """None for the main one. Each of several has its own turns and call ids."""
+    """The job, where a run is made of several. Each has its own turns and call ids."""
     at: Any = None
     """When it happened, in RFC 3339, if that is not the time of its event."""
 
@@ -57,9 +57,23 @@ class TurnEnd(Fact, frozen=True):
     error: str | None = None
 
 
+class Prompt(Fact, frozen=True):
+    content: str
+
+
 class Text(Fact, frozen=True):
     content: str
     is_reasoning: bool = False
+    is_fragment: bool = False
+    """It goes on from the text before it, with nothing between them."""
+    reply: Hashable = None
+    """What it is part of, where nothing else shows that one reply has followed another."""
+
+
+class Answer(Fact, frozen=True):
+    """The final answer so far, where that is not simply the last text."""
+
+    content: str
 
 
 class ToolCall(Fact, frozen=True):
@@ -76,6 +90,35 @@ class ToolResult(Fact, frozen=True):
     tool: str | None = None
     """A better name for the tool than its call had."""
     is_timed: bool = True
+    likely_id: str = ""
+    """Without an id, the first of the calls that it can answer."""
+
+
+class Edit(Struct, frozen=True):
+    """A change to a file: as its text before and after, or as a diff."""
+
+    path: str
+    old: str = ""
+    new: str = ""
+    diff: str | None = None
+
+
+class CallDetail(Fact, frozen=True):
+    """What another event tells of a call."""
+
+    id: str
+    gist: str = ""
+    edits: tuple[Edit, ...] = ()
+    times: tuple[Any, Any] | None = None
+    """When it really began and ended."""
+
+
+class Spawn(Fact, frozen=True):
+    """A sub-agent, by what `Producer.agent_of` gives for it, and the call that started it."""
+
+    subagent: str
+    call: str | None
+    name: str = ""
 
 
 class Denial(Fact, frozen=True):
@@ -87,6 +130,7 @@ class Problem(Fact, frozen=True):
     """A warning: something that went wrong, and did not end the run."""
 
     message: str
+    is_retry: bool = False
 
 
 class Compaction(Fact, frozen=True):
@@ -115,6 +159,8 @@ class Request(Fact, frozen=True):
     """As the producer states it."""
     is_short: bool = False
     """Its output may be an early snapshot, or a count is faulty."""
+    is_timed: bool = True
+    """False where its time is that of its start."""
 
 
 class ModelTotal(Request, frozen=True):
@@ -132,6 +178,10 @@ class Replay(Fact, frozen=True):
     """The file may repeat requests of this `Identity`, which only that one's file can show."""
 
     of: str
+
+
+class Copy(Fact, frozen=True):
+    """Stands for a reply that was copied here from another session."""
 
 
 class Usage(Fact, frozen=True):

@@ -32,13 +32,18 @@ class Step(NamedTuple):
     """None for what became known at the end of the file."""
     time: Any
     facts: list[Fact]
+    leg: Leg
+    subagent: str | None = None
 
 
 class Runs:
-    def __init__(self, intake: Intake, *, keeps_calls: bool = False) -> None:
-        self.intake, self.keeps_calls = intake, keeps_calls
+    def __init__(
+        self, intake: Intake, *, keeps_calls: bool = False, tells_story: bool = False
+    ) -> None:
+        self.intake, self.keeps_calls, self.tells_story = intake, keeps_calls, tells_story
         self._by_key: dict[Hashable, Run] = {}
         self._parts = count()
+        self._open: set[_File] = set()
 
     def __iter__(self) -> Iterator[Run]:
         return iter(self._by_key.values())
@@ -46,9 +51,17 @@ class Runs:
     def read(self, path: str, entries: Iterable[Entry | Lost]) -> Iterator[Step]:
         """Interpret the events of one file."""
         file = _File(self, path, next(self._parts))
+        self._open.add(file)
         for entry in entries:
             yield from file.take(entry)
+        self._open.remove(file)
         yield from file.finish()
+
+    @property
+    def all_ended(self) -> bool:
+        """Whether the files being read have runs, and nothing more is expected of any."""
+        readings = [reading for file in self._open for reading in file.readings.values()]
+        return bool(readings) and all(r.leg.end and not r.producer.expects_more for r in readings)
 
     def run(self, catalog: str, id: str | None, part: int) -> Run:
         key = (catalog, part if id is None else id)
@@ -76,7 +89,7 @@ class _Reading:
 class _File:
     def __init__(self, runs: Runs, path: str, part: int) -> None:
         self._runs, self._path, self._part = runs, path, part
-        self._readings: dict[tuple[str, str | None], _Reading] = {}
+        self.readings: dict[tuple[str, str | None], _Reading] = {}
         self._latest_of: dict[tuple[str, Hashable], _Reading] = {}
         self._latest: _Reading | None = None
         self._held: list[Entry] = []
@@ -86,7 +99,7 @@ class _File:
         if isinstance(entry, Lost):
             if self._latest:
                 self._latest.leg.lose(entry.line)
-                yield Step(self._latest.run, entry, None, [])
+                yield Step(self._latest.run, entry, None, [], self._latest.leg)
             return
         catalog = entry.event.format.catalog.name
         if (producer := producer_of(catalog)).HAS_IDS:
@@ -106,17 +119,17 @@ class _File:
 
     def finish(self) -> Iterator[Step]:
         yield from self._release(None)
-        for reading in self._readings.values():
+        for reading in self.readings.values():
             facts = list(reading.producer.finish())
             reading.apply(facts, reading.leg.line)
             if reading.producer.HAS_IDS:
                 reading.leg.enter(facts, None)
-            yield Step(reading.run, None, None, facts)
+            yield Step(reading.run, None, None, facts, reading.leg)
 
     def _known(self, catalog: str, entry: Entry) -> _Reading | None:
         if entry.run is None:
             return self._latest_of.get((catalog, entry.event.channel))
-        return self._readings.get((catalog, entry.run))
+        return self.readings.get((catalog, entry.run))
 
     def _leads_in(self, catalog: str, entry: Entry) -> bool:
         producer = producer_of(catalog)
@@ -125,11 +138,12 @@ class _File:
         )
 
     def _begin(self, catalog: str, id: str | None) -> _Reading:
-        if (catalog, id) not in self._readings:  # Several channels can lack an id.
+        if (catalog, id) not in self.readings:  # Several channels can lack an id.
             run = self._runs.run(catalog, id, self._part)
             producer = producer_of(catalog)()
-            self._readings[catalog, id] = _Reading(run, producer, self._path, self._part)
-        return self._readings[catalog, id]
+            producer.tells_story = self._runs.tells_story
+            self.readings[catalog, id] = _Reading(run, producer, self._path, self._part)
+        return self.readings[catalog, id]
 
     def _release(self, following: _Reading | None) -> Iterator[Step]:
         held, self._held = self._held, []
@@ -154,6 +168,7 @@ class _File:
         self._latest = self._latest_of[reading.run.catalog, entry.event.channel] = reading
         event, time = entry.event, entry.time
         facts: list[Fact] = []
+        subagent = None
         has_ids = reading.producer.HAS_IDS
         if reading.leg.end and not has_ids:
             self._mention_if_stray(entry)
@@ -166,6 +181,7 @@ class _File:
             if decoded is not None:
                 facts = list(reading.producer.facts(decoded))
                 time = reading.producer.time_of(decoded, time)
+                subagent = reading.producer.agent_of(decoded)
                 reading.apply(facts, event.line)
         if has_ids:
             reading.leg.enter(facts, time)
@@ -174,4 +190,4 @@ class _File:
             reading.leg.note(event.line, event.text, time)
             if self._runs.keeps_calls:
                 reading.leg.enter((f for f in facts if isinstance(f, ToolCall | ToolResult)), time)
-        return Step(reading.run, entry, time, facts)
+        return Step(reading.run, entry, time, facts, reading.leg, subagent)

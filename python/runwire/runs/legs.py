@@ -65,7 +65,7 @@ class Leg:
             self.ledger.add(fact, (fact.at and self._within(fact.at)) or moment)
 
     def _within(self, time: object) -> datetime | None:
-        if moment := _moment(time):
+        if moment := moment_of(time):
             self.earliest = min(moment, self.earliest or moment)
             self.latest = max(moment, self.latest or moment)
         return moment
@@ -102,14 +102,14 @@ class Leg:
 
     @property
     def began(self) -> datetime | None:
-        return _moment(self._first_time)
+        return moment_of(self._first_time)
 
     @property
     def totals(self) -> Totals:
         """Return its own figures: all but what only a running counter shows."""
         own, unsaid = self.usage.own, self.usage.unsaid.union(self._unsaid)
         figures: dict[str, float] = {n: self._counts[n] for n in COUNTS if n not in unsaid}
-        first, last = self.began, _moment(self._last_time)
+        first, last = self.began, moment_of(self._last_time)
         if first and last:
             figures["duration_ms"] = max(0, round((last - first).total_seconds() * 1000))
         totals = Totals(figures | dict(own.figures), own.estimated, own.lower_bound)
@@ -124,7 +124,7 @@ class Leg:
         return totals.marked(lower_bound=short)
 
 
-def _moment(time: object) -> datetime | None:
+def moment_of(time: object) -> datetime | None:
     # The years 0, 1 and 9999 are valid in RFC 3339, but Python cannot put them in every zone.
     is_usable = is_time(time) and "0002" <= str(time)[:4] <= "9998"
     return Timestamp(time).datetime if is_usable else None

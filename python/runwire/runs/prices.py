@@ -6,20 +6,44 @@ from datetime import UTC, date, datetime, time
 from functools import cache
 from typing import Any
 
+from runwire.errors import StreamWarning
 from runwire.runs.facts import Request
+from runwire.wording import listed, printable, shorten
 
 _PROBE = 1000
 _HOSTS = {"anthropic.claude": "aws", "@20": "google"}
 """Clouds that sell a model under an id of their own, by a part of such ids."""
 
 
-def price(request: Request, when: datetime | None, *, has_tiers: bool = True) -> float | None:
-    """Return US dollars, or None for an unknown model. A sum of requests has no tiers."""
+class Prices:
+    """Serves one job, and keeps the models that have no price."""
+
+    def __init__(self, *, are_wanted: bool = True) -> None:
+        self._are_wanted = are_wanted
+        self._unknown: set[str] = set()
+
+    def of(
+        self, request: Request, when: datetime | None, *, has_tiers: bool = True
+    ) -> float | None:
+        """Return US dollars, or None for an unknown model. A sum of requests has no tiers."""
+        if not (self._are_wanted and request.model):
+            return None
+        if (cost := _price(request, request.model, when, has_tiers)) is None:
+            self._unknown.add(request.model)
+        return cost
+
+    def warn(self) -> None:
+        if self._unknown:
+            names = listed((printable(shorten(name, 80)) for name in sorted(self._unknown)), "and")
+            warnings.warn(f"no price is known for {names}", StreamWarning, stacklevel=3)
+
+
+def _price(request: Request, model: str, when: datetime | None, has_tiers: bool) -> float | None:
     day = (when or datetime.now(UTC)).date()
-    if not request.model or (starts := _tiers(request.model, day)) is None:
+    if (starts := _tiers(model, day)) is None:
         return None
     tier = bisect_left(starts, request.input) if has_tiers else 0
-    rates = _rates(request.model, day, starts[tier - 1] + 1 if tier else _PROBE)
+    rates = _rates(model, day, starts[tier - 1] + 1 if tier else _PROBE)
     plain = max(0, request.input - request.cached - request.cache_write)
     brief = max(0, request.cache_write - request.cache_write_1h)
     amounts = (

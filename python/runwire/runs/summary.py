@@ -1,6 +1,7 @@
 """Sums up each run of some streams: how it ended, and what it used."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 from functools import cached_property
@@ -11,15 +12,16 @@ from runwire.catalog import CatalogLike
 from runwire.errors import OnError, RunwireError
 from runwire.input import logs, sources
 from runwire.input.sources import Source
-from runwire.input.stream import open_stream
+from runwire.input.stream import Stream, open_stream
 from runwire.producers import COMMON, interpretable
 from runwire.runs.accounts import Account, accounts
-from runwire.runs.converted import Unwrapper
+from runwire.runs.converted import Item, Unwrapper
 from runwire.runs.facts import Outcome
 from runwire.runs.groups import By, shares
-from runwire.runs.identity import Run, Runs
+from runwire.runs.identity import Run, Runs, Step
 from runwire.runs.intake import Intake
 from runwire.runs.periods import Period, When
+from runwire.runs.prices import Prices
 from runwire.runs.totals import FIGURES, Totals, rounded
 
 
@@ -131,26 +133,34 @@ class Summarizer:
         period: Period | None = None,
         *,
         by: By | None = None,
+        is_priced: bool = True,
+        tells_story: bool = False,
+        checks_types: bool = False,
     ) -> None:
-        self._catalog, self._period, self._by = interpretable(catalog), period or Period(), by
+        self.catalog, self._period, self._by = interpretable(catalog), period or Period(), by
+        self.prices = Prices(are_wanted=is_priced)
         # Whoever names a catalog of their own wants events held to it.
-        is_own = bool(self._catalog and not self._catalog.is_built_in)
-        self._runs = Runs(Intake(on_error, checks_types=is_own), keeps_calls=by == "tool")
+        checks_types |= bool(self.catalog and not self.catalog.is_built_in)
+        intake = Intake(on_error, checks_types=checks_types)
+        self._runs = Runs(intake, keeps_calls=by == "tool", tells_story=tells_story)
         self._rows: dict[Run | RunSummary, str | None] = {}
         """Each run with the catalog that it was found in, and each file without any."""
 
     def add(self, source: Source, on_progress: Callable[[int], None] | None = None) -> None:
+        with open_stream(source, self.catalog, on_progress=on_progress) as stream:
+            deque(self.steps(stream, stream.events()), maxlen=0)
+
+    def steps(self, stream: Stream, events: Iterable[Item]) -> Iterator[Step]:
+        """Add the events of a stream, and yield what each means."""
         has_runs = False
-        with open_stream(source, self._catalog, on_progress=on_progress) as stream:
-            unwrapper = Unwrapper()
-            for items in unwrapper.files(stream.events()):
-                entries = self._runs.intake.entries(stream.path, items)
-                for step in self._runs.read(stream.path, entries):
-                    has_runs = True
-                    if step.run not in self._rows:
-                        self._rows[step.run] = (
-                            COMMON if unwrapper.is_converted else step.run.catalog
-                        )
+        unwrapper = Unwrapper()
+        for items in unwrapper.files(events):
+            entries = self._runs.intake.entries(stream.path, items)
+            for step in self._runs.read(stream.path, entries):
+                has_runs = True
+                if step.run not in self._rows:
+                    self._rows[step.run] = COMMON if unwrapper.is_converted else step.run.catalog
+                yield step
         for line in unwrapper.empty_files or ([] if has_runs else [max(1, stream.last_line)]):
             empty = RunSummary(
                 path=stream.path,
@@ -165,7 +175,17 @@ class Summarizer:
     @cached_property
     def _accounts(self) -> dict[Run, Account]:
         self._runs.intake.finish()
-        return accounts(self._runs, self._period)
+        settled = self.so_far()
+        self.prices.warn()
+        return settled
+
+    @property
+    def all_ended(self) -> bool:
+        return self._runs.all_ended
+
+    def so_far(self) -> dict[Run, Account]:
+        """Settle the runs as if the input ended here."""
+        return accounts(self._runs, self._period, self.prices)
 
     @cached_property
     def _shown(self) -> list[Run | RunSummary]:
@@ -185,12 +205,17 @@ class Summarizer:
     def finish(self) -> list[RunSummary]:
         return [self._summary(row) if isinstance(row, Run) else row for row in self._shown]
 
+    def results(self) -> list[tuple[RunSummary, Account | None]]:
+        """Finish, and give each summary with what it was made from."""
+        found = (self._accounts[row] if isinstance(row, Run) else None for row in self._shown)
+        return list(zip(self.finish(), found, strict=True))
+
     def report(self) -> UsageReport:
         assert self._by
         parts: dict[str | None, list[Figures]] = {}
         for run in (row for row in self._shown if isinstance(row, Run)):
             for key, totals in shares(self._by, run.catalog, self._accounts[run], self._period):
-                parts.setdefault(key, []).append(Figures(**_figures(totals)))
+                parts.setdefault(key, []).append(Figures(**stated_figures(totals)))
         keys = sorted(parts, key=lambda key: (key is None, key))
         groups = [Group(key=key, runs=len(parts[key]), **vars(total(parts[key]))) for key in keys]
         if self._by == "tool":
@@ -209,11 +234,11 @@ class Summarizer:
             started=str(Timestamp.of(account.started)) if account.started else None,
             models=account.models,
             project=account.project,
-            **_figures(account.totals),
+            **stated_figures(account.totals),
         )
 
 
-def _figures(totals: Totals) -> dict[str, Any]:
+def stated_figures(totals: Totals) -> dict[str, Any]:
     figures = rounded(totals.figures)
     marks = {"estimated": totals.estimated, "lower_bound": totals.lower_bound}
     return figures | {mark: _among(names, figures) for mark, names in marks.items()}

@@ -1,6 +1,7 @@
 import pytest
 
 import runwire
+from tests.made_up import Run
 from tests.runwire.summaries import ending, summary, tokens, verdict
 from tests.support import example, jsonl
 
@@ -177,3 +178,10 @@ def test_a_sub_agent_can_end_by_an_update():
 def test_an_empty_result_that_claims_a_turn():
     empty = {**CLAUDE[-1], "result": "", "modelUsage": {}, "usage": {}}
     assert verdict([CLAUDE[0], empty])[:2] == ("incomplete", "no model call")
+
+
+def test_a_total_with_no_usage_of_the_turn_is_not_taken_for_a_parents():
+    run = Run()
+    run.say("Hello.", size=700, output=30)
+    [summary] = runwire.summarize(bytes(run.end("Hello.", cost=0.5)))
+    assert (summary.input_tokens, summary.output_tokens, summary.cost_usd) == (700, 30, 0.5)

@@ -173,7 +173,7 @@ def test_kept_rates_give_the_librarys_price(model, size):
         input_tokens=size, cache_read_tokens=3000, output_tokens=70, **writes
     )
     true = genai_prices.calc_price(usage, model, genai_request_timestamp=when).total_price
-    ours = prices.price(Request("r", model, size, 3000, 70, *writes.values()), when)
+    ours = prices.Prices().of(Request("r", model, size, 3000, 70, *writes.values()), when)
     assert ours == pytest.approx(float(true))
 
 

@@ -1,0 +1,288 @@
+"""Writes runs as OpenTelemetry traces, in OTLP/JSON, by the GenAI conventions 1.41.1."""
+
+import hashlib
+import os
+import re
+import stat
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import count
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from runwire.catalog import Catalog
+from runwire.errors import OnError
+from runwire.input import sources
+from runwire.input.sources import Source
+from runwire.producers import provider_of
+from runwire.runs.clock import Interval, intervals
+from runwire.runs.facts import Request
+from runwire.runs.spans import Agent, Call, Notice, Reply, Span, Words
+from runwire.runs.stories import Story, Storyteller
+from runwire.runs.totals import TOKENS
+
+_INTERNAL, _CLIENT, _ERROR = 1, 3, 2
+_CALL_ERRORS = {"failed": "tool_error", "denied": "denied", "open": "no_result"}
+_LABEL = re.compile(r"[\w.:/@\[\]|=+-]{1,128}(?: [\w.-]{1,24})?")
+"""An id or a name. A model can put any text where one belongs."""
+
+Attributes = dict[str, object]
+
+
+def export(
+    files: Sequence[Source], catalog: Catalog | None, on_error: OnError | None, content: bool
+) -> Iterator[bytes]:
+    """Yield one line, so that all of the output is the body of one request."""
+    teller = Storyteller(catalog, on_error, keeps_text=content, checks_types=True)
+    saved = {}
+    for file in files:
+        teller.add(file)
+        saved[sources.name_of(file)] = _saved(file)
+    seen: Counter[bytes] = Counter()
+    traces = []
+    for story in teller.stories():
+        seed = msgspec.json.encode([story.producer, story.summary.run_id, story.digest])
+        seen[seed] += 1  # Files without a run id are runs of their own, however alike.
+        trace = _Trace(story, seed + b"%d" % seen[seed], saved[story.summary.path], content)
+        traces.append(msgspec.json.encode(trace.resource_spans()))
+    yield b'{"resourceSpans":[%b]}\n' % b",".join(traces)
+
+
+def _saved(source: Source) -> int:
+    """Return the time of a file, or the present for anything else."""
+    with suppress(OSError):
+        if not isinstance(source, str | os.PathLike):
+            return time.time_ns()
+        found = os.stat(0 if source == sources.STDIN else source)  # noqa: PTH116
+        # Builds and archives that must be reproducible date their files 1970 or 1980.
+        if stat.S_ISREG(found.st_mode) and time.gmtime(found.st_mtime).tm_year > 1980:
+            return found.st_mtime_ns
+    return time.time_ns()
+
+
+class _Trace:
+    def __init__(self, story: Story, seed: bytes, saved: int, content: bool) -> None:
+        self._story, self._content = story, content
+        self._id = hashlib.blake2b(seed, digest_size=16).digest()
+        self._numbers = count()
+        self._intervals = intervals(story.tree, saved, story.summary.duration_ms)
+        self._spans: list[dict[str, Any]] = []
+        self._left = [int(getattr(story.summary, name) or 0) for name in TOKENS]
+        """What the summary has, and no span yet."""
+        session = self._label(story.summary.run_id)
+        self._common = {"gen_ai.conversation.id": session, "session.id": session}
+        self._model = story.summary.models[0] if len(story.summary.models) == 1 else None
+
+    def resource_spans(self) -> dict[str, Any]:
+        story, root = self._story, self._story.tree.root
+        summary, name = story.summary, story.producer or "unknown"
+        stated = {
+            **_usage(summary.input_tokens, summary.cached_tokens, summary.output_tokens),
+            "gen_ai.request.model": self._label(self._model),
+            "gen_ai.output.messages": self._messages("assistant", [_part(story.answer)]),
+            "runwire.outcome": summary.outcome,
+            "runwire.cost_usd": None if summary.cost_usd is None else float(summary.cost_usd),
+            "runwire.estimated": summary.estimated,
+            "runwire.lower_bound": summary.lower_bound,
+        }
+        id = self._agent(root, None, name, stated, summary.reason)
+        if any(self._left):
+            self._rest(id)
+        return {
+            "resource": {"attributes": _attributes({"service.name": name})},
+            "scopeSpans": [{"scope": {"name": "runwire"}, "spans": self._spans}],
+        }
+
+    def _agent(
+        self,
+        agent: Agent,
+        parent: str | None,
+        name: str | None,
+        more: Attributes,
+        error: str | None,
+    ) -> str:
+        prompts = [s.text for s in agent.steps if isinstance(s, Words) and s.role == "prompt"]
+        attributes = {
+            "gen_ai.provider.name": provider_of(self._story.producer, self._model),
+            "gen_ai.agent.name": name,
+            "gen_ai.input.messages": self._messages("user", *([_part(each)] for each in prompts)),
+            **more,
+        }
+        span = self._span("invoke_agent", name, self._intervals[agent], parent, attributes, error)
+        if events := [self._event(step) for step in agent.steps if isinstance(step, Notice)]:
+            span["events"] = events
+        id: str = span["spanId"]
+        said = _said_in_replies(agent.steps) if self._content else {}
+        for step in agent.steps:
+            if isinstance(step, Reply):
+                self._reply(step, id, said.get(step, []))
+            elif isinstance(step, Call):
+                self._call(step, id)
+            elif isinstance(step, Agent):
+                self._subagent(step, id)
+        return id
+
+    def _subagent(self, agent: Agent, parent: str) -> None:
+        name = None if agent.name == "sub-agent" else self._label(agent.name)
+        self._agent(agent, parent, name, {}, "agent_error" if agent.has_error else None)
+
+    def _reply(self, reply: Reply, parent: str, parts: list[Attributes | None]) -> None:
+        attributes: Attributes = {"gen_ai.output.messages": self._messages("assistant", parts)}
+        if request := reply.request and self._within_summary(reply.request):
+            written = min(request.cache_write, request.input)
+            attributes |= _usage(request.input, request.cached, request.output) | {
+                "gen_ai.usage.cache_creation.input_tokens": written or None,
+                "gen_ai.response.model": self._label(request.model),
+                "gen_ai.response.id": self._label(request.id),
+                "runwire.cost_usd": None if reply.cost is None else float(reply.cost),
+            }
+        else:
+            attributes["runwire.inferred"] = True
+        self._chat(reply.model, self._intervals[reply], parent, attributes)
+
+    def _within_summary(self, request: Request) -> Request:
+        """Take a request's counts off what is left. The summary has the last word."""
+        stated = (request.input, request.cached, request.output)
+        input, cached, output = taken = list(map(min, stated, self._left))
+        self._left = [left - amount for left, amount in zip(self._left, taken, strict=True)]
+        return replace(request, input=input, cached=cached, output=output)
+
+    def _rest(self, parent: str) -> None:
+        """Backends add up the usage of `chat` spans, so what only a total shows needs one too."""
+        summary = self._story.summary
+        input, cached, output = (
+            None if getattr(summary, name) is None else left
+            for name, left in zip(TOKENS, self._left, strict=True)
+        )
+        end = self._intervals[self._story.tree.root].end
+        attributes = _usage(input, cached, output) | {"runwire.unattributed_usage": True}
+        self._chat(self._model, Interval(end, end, True), parent, attributes)
+
+    def _chat(self, model: str | None, when: Interval, parent: str, more: Attributes) -> None:
+        attributes = {
+            "gen_ai.provider.name": provider_of(self._story.producer, model),
+            "gen_ai.request.model": self._label(model),
+        }
+        self._span("chat", self._label(model), when, parent, attributes | more)
+
+    def _call(self, call: Call, parent: str) -> None:
+        name, when = self._label(call.name) or "unknown", self._intervals[call]
+        attributes: Attributes = {
+            "gen_ai.tool.name": name,
+            "gen_ai.tool.call.id": self._label(call.id),
+            "runwire.result_is_unsure": call.is_unsure or None,
+        }
+        if self._content:
+            given = call.arguments
+            attributes |= {
+                "gen_ai.tool.call.arguments": given
+                if isinstance(given, str | None)
+                else _json(given),
+                "gen_ai.tool.call.result": call.output or None,
+            }
+        error = _CALL_ERRORS.get(call.status)
+        id = self._span("execute_tool", name, when, parent, attributes, error)["spanId"]
+        for agent in call.agents:
+            self._subagent(agent, id)
+
+    def _span(
+        self,
+        operation: str,
+        subject: str | None,
+        when: Interval,
+        parent: str | None,
+        attributes: Attributes,
+        error: str | None = None,
+    ) -> dict[str, Any]:
+        number = b"%d" % next(self._numbers)
+        marks = {"error.type": error, "runwire.made_up_times": when.is_made_up or None}
+        stated = {"gen_ai.operation.name": operation, **self._common, **attributes, **marks}
+        span = {
+            "traceId": self._id.hex(),
+            "spanId": hashlib.blake2b(self._id + number, digest_size=8).hexdigest(),
+            **({"parentSpanId": parent} if parent else {}),
+            "name": f"{operation} {subject}" if subject else operation,
+            "kind": _CLIENT if operation == "chat" else _INTERNAL,
+            "startTimeUnixNano": str(when.start),
+            "endTimeUnixNano": str(when.end),
+            "attributes": _attributes(stated),
+            **({"status": {"code": _ERROR, "message": error}} if error else {}),
+        }
+        self._spans.append(span)
+        return span
+
+    def _event(self, notice: Notice) -> dict[str, Any]:
+        when = self._intervals[notice]
+        attributes = {
+            "runwire.message": notice.text if self._content else None,
+            "runwire.made_up_times": when.is_made_up or None,
+        }
+        return {
+            "timeUnixNano": str(when.start),
+            "name": f"runwire.{notice.kind}",
+            "attributes": _attributes(attributes),
+        }
+
+    def _messages(self, role: str, *contents: list[Attributes | None]) -> str | None:
+        messages = [
+            {"role": role, "parts": stated}
+            for parts in contents
+            if (stated := list(filter(None, parts)))
+        ]
+        for message in messages if role == "assistant" else ():
+            has_call = any(part["type"] == "tool_call" for part in stated)
+            message["finish_reason"] = "tool_call" if has_call else "stop"
+        return _json(messages) if self._content and messages else None
+
+    def _label(self, text: object) -> str | None:
+        is_shown = isinstance(text, str) and text and (self._content or _LABEL.fullmatch(text))
+        return str(text) if is_shown else None
+
+
+def _said_in_replies(steps: Sequence[Span]) -> dict[Span, list[Attributes | None]]:
+    said: dict[Span, list[Attributes | None]] = {}
+    parts: list[Attributes | None] = []
+    for step in steps:
+        if isinstance(step, Reply):
+            parts = said[step] = []
+        elif isinstance(step, Words) and step.role != "prompt":
+            parts.append(_part(step.text, step.role))
+        elif isinstance(step, Call):
+            call = {"id": step.id, "name": step.name, "arguments": step.arguments}
+            parts.append({"type": "tool_call", **call})
+    return said
+
+
+def _part(text: str | None, type: str = "text") -> Attributes | None:
+    return {"type": type, "content": text} if text else None
+
+
+def _usage(input: float | None, cached: float | None, output: float | None) -> Attributes:
+    names = ("input_tokens", "cache_read.input_tokens", "output_tokens")
+    counts = zip(names, (input, cached, output), strict=True)
+    return {f"gen_ai.usage.{name}": int(value) for name, value in counts if value is not None}
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def _attributes(stated: Attributes | dict[str, Any]) -> list[dict[str, Any]]:
+    return [{"key": k, "value": _value(v)} for k, v in stated.items() if v not in (None, ())]
+
+
+def _value(value: object) -> dict[str, Any]:
+    match value:
+        case bool():
+            return {"boolValue": value}
+        case int():
+            return {"intValue": str(min(value, (1 << 63) - 1))}
+        case float():
+            return {"doubleValue": value}
+        case tuple():
+            return {"arrayValue": {"values": list(map(_value, value))}}
+    return {"stringValue": value}

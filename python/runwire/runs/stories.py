@@ -1,0 +1,145 @@
+"""Reads streams whole, and gives each run with its summary, its answer and its span tree."""
+
+import hashlib
+import heapq
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from runwire.catalog import CatalogLike
+from runwire.errors import OnError
+from runwire.input.sources import Source
+from runwire.input.stream import open_stream
+from runwire.producers import producer_of
+from runwire.runs import facts
+from runwire.runs.accounts import Account
+from runwire.runs.answers import Answers
+from runwire.runs.facts import Fact, Request
+from runwire.runs.identity import Step
+from runwire.runs.intake import Entry
+from runwire.runs.ledger import Spent
+from runwire.runs.legs import Leg
+from runwire.runs.spans import Agent, Reply, Tree
+from runwire.runs.summary import RunSummary, Summarizer
+from runwire.runs.tree import Told, TreeBuilder, told_in
+
+_EARLIEST = datetime.min.replace(tzinfo=UTC)
+
+
+class Story(NamedTuple):
+    summary: RunSummary
+    tree: Tree
+    answer: str | None
+    producer: str | None
+    """The catalog of the events. In a converted stream it is that of their source."""
+    digest: bytes
+    """Of its events, however they were saved."""
+    places: list[tuple[str, int]]
+    """Where each of its legs begins."""
+
+
+class _Record:
+    """What one leg told."""
+
+    def __init__(self) -> None:
+        self.told: list[Told] = []
+        self.digest = hashlib.blake2b(digest_size=16)
+        self.catalog, self.line = "", 0
+
+
+class Storyteller:
+    def __init__(
+        self,
+        catalog: CatalogLike | None,
+        on_error: OnError | None,
+        *,
+        keeps_text: bool = True,
+        checks_types: bool = False,
+    ) -> None:
+        self._summarizer = Summarizer(
+            catalog, on_error, tells_story=True, checks_types=checks_types
+        )
+        self._keeps_text = keeps_text
+        self._answers = Answers()
+        self._records: dict[Leg, _Record] = defaultdict(_Record)
+
+    def add(self, source: Source) -> None:
+        with open_stream(source, self._summarizer.catalog) as stream:
+            for step in self._summarizer.steps(stream, stream.events()):
+                self._take(step)
+
+    def stories(self) -> Iterator[Story]:
+        for summary, account in self._summarizer.results():
+            if account is None:
+                yield Story(summary, Tree(Agent()), None, None, b"", [(summary.path, 0)])
+                continue
+            records = [self._records[leg] for leg in account.legs]
+            catalog = self._records[account.leg].catalog
+            digest = b"".join(sorted({record.digest.digest() for record in records}))
+            places = [(leg.path, self._records[leg].line) for leg in account.legs]
+            tree = _tree(catalog, account, records)
+            yield Story(summary, tree, self._answers.of(account), catalog, digest, places)
+
+    def _take(self, step: Step) -> None:
+        record = self._records[step.leg]
+        record.catalog = step.run.catalog
+        if isinstance(step.entry, Entry):
+            record.digest.update(msgspec.json.format(step.entry.event.text, indent=-1))
+            record.line = record.line or step.entry.event.line
+        if self._keeps_text:
+            self._answers.take(step)
+        else:
+            step = step._replace(facts=list(map(_without_bulk, step.facts)))
+        record.told += told_in(step)
+
+
+def _without_bulk(fact: Fact) -> Fact:
+    """Let go of what takes the memory, and does not shape the tree."""
+    match fact:
+        case facts.ToolResult():
+            return replace(fact, output="")
+        case facts.Text() | facts.Answer():
+            return replace(fact, content=fact.content[:1])
+    return fact
+
+
+def _tree(catalog: str, account: Account, records: list[_Record]) -> Tree:
+    builder = TreeBuilder(producer_of(catalog))
+    spent = {item.request.id: item for item in account.items if isinstance(item, Spent)}
+    if account.is_itemised:
+        files = (_timed(_own(record.told, spent)) for record in records)
+        facts_told: Iterable[Told] = (t for _, t in heapq.merge(*files, key=lambda pair: pair[0]))
+    else:
+        facts_told = (told for record in records for told in record.told)
+    for told in facts_told:
+        builder.take(told)
+    tree = builder.finish()
+    for _, span in tree.root.walk() if spent else ():
+        if isinstance(span, Reply) and span.request and (item := spent.get(span.request.id)):
+            span.request, span.cost = item.request, item.cost
+    return tree
+
+
+def _timed(file: Iterable[Told]) -> Iterator[tuple[datetime, Told]]:
+    latest = _EARLIEST
+    for told in file:
+        latest = max(latest, told.time or latest)
+        yield latest, told
+
+
+def _own(file: list[Told], requests: Collection[Hashable]) -> Iterator[Told]:
+    """Leave out what was copied from another session: it is in that one's tree."""
+
+    def is_copy(fact: Fact) -> bool:
+        return type(fact) is facts.Copy or (type(fact) is Request and fact.id not in requests)
+
+    starts = [index for index, told in enumerate(file) if type(told.fact) is facts.Prompt]
+    for start, end in zip([0, *starts], [*starts, len(file)], strict=True):
+        exchange = file[start:end]
+        kept = [told for told in exchange if not is_copy(told.fact)]
+        if len(kept) == len(exchange) or any(type(told.fact) is Request for told in kept):
+            yield from kept

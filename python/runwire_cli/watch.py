@@ -1,0 +1,156 @@
+import io
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from runwire.errors import LineError, RunwireError
+from runwire.input.sources import STDIN
+from runwire_cli.arguments import CatalogOption, NewestOption, streams
+from runwire_cli.output import Tee, refuse_own_input
+from runwire_cli.terminal import BadLines, complain
+
+if TYPE_CHECKING:
+    from runwire.runs.live import Live
+    from runwire_cli.live_view import LiveView
+
+_TICK_SECONDS = 0.1
+_QUIET_SECONDS = 2
+"""How long a file must rest after its runs have ended. A next turn can follow at once."""
+_GRACE_SECONDS = 3
+"""How long an agent that got the same Ctrl+C may take to write its last events."""
+
+
+def run(
+    path: Annotated[
+        str | None,
+        typer.Argument(metavar="[PATH]", help="A growing file, or - for standard input."),
+    ] = None,
+    local: NewestOption = False,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Keep what comes down the pipe here.")
+    ] = None,
+    follow: Annotated[
+        bool, typer.Option("--follow", help="Go on after the file's runs have ended, until Ctrl+C.")
+    ] = False,
+    catalog: CatalogOption = None,
+) -> None:
+    """Show a run as it happens. Exit with 1 unless every run succeeded."""
+    from runwire.runs.live import Live
+    from runwire_cli.live_view import LiveView
+
+    if local and (path or save):
+        raise RunwireError("--local takes no path and no --save: the session is on disk already")
+    if path and Path(path).is_dir():
+        raise RunwireError(f"{path}: is a folder; watch takes one file, or --local")
+    [path] = [""] if local else streams([path] if path else None)
+    if save:
+        refuse_own_input([path], save)
+    errors: list[LineError] = []
+    live = Live(catalog, errors.append)
+    with ExitStack() as stack:
+        tee = None
+        if local:
+            on_tick = _session_follower(live)
+        elif path != STDIN and Path(path).is_file():
+            if save:
+                stack.callback(Tee(io.FileIO(path), save).drain)
+            on_tick = _file_follower(live, Path(path), follow)
+        else:
+            pipe = io.FileIO(0, closefd=False) if path == STDIN else io.FileIO(path)
+            tee = Tee(pipe, save, "<stdin>" if path == STDIN else path)
+            live.read(io.BufferedReader(tee))
+            on_tick = _nothing
+        view = stack.enter_context(LiveView(live))
+        try:
+            was_interrupted, bad_lines = _show(live, view, on_tick, errors)
+        except (RunwireError, BrokenPipeError):
+            if tee and save:  # The agent is still at work, and its stream is wanted.
+                tee.drain()
+            raise
+        with live.paused():
+            runs = live.summarizer.finish()
+        view.finish(runs)
+    has_passed = {each.outcome for each in runs} == {"succeeded"} and not bad_lines
+    raise typer.Exit(130 if was_interrupted else int(not has_passed))
+
+
+def _show(
+    live: "Live", view: "LiveView", on_tick: Callable[[], None], errors: list[LineError]
+) -> tuple[bool, int]:
+    """Return whether it was interrupted, and how many lines were damaged."""
+    deadlines: list[float] = []
+
+    def interrupt(*_: object) -> None:
+        deadlines.append(time.monotonic() + _GRACE_SECONDS * (not deadlines))
+        live.stop()
+
+    # A script's background job has SIGINT ignored, and is as likely to be sent SIGTERM.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, interrupt)
+    bad_lines = BadLines()
+    try:
+        while not live.is_over and not (deadlines and time.monotonic() > min(deadlines)):
+            view.show(live.changes(_TICK_SECONDS))
+            while errors:
+                bad_lines(errors.pop(0))
+            on_tick()
+    finally:
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, signal.default_int_handler)
+    for error in errors:
+        bad_lines(error)
+    return bool(deadlines), bad_lines.count
+
+
+def _file_follower(live: "Live", path: Path, for_ever: bool) -> Callable[[], None]:
+    age = max(0, time.time() - path.stat().st_mtime)
+    size = path.stat().st_size
+    live.read(os.fspath(path), follow=complain)
+    has_said = False
+
+    def stop_at_the_end() -> None:
+        nonlocal has_said
+        quiet = time.monotonic() - live.last_heard
+        with suppress(OSError):
+            quiet += age * (path.stat().st_size == size)
+        if quiet < _QUIET_SECONDS or live.is_stopped or not live.is_at_rest:
+            return
+        if live.all_ended and not for_ever:
+            live.stop()
+        elif not has_said and not sys.stdout.isatty():
+            complain(f"{path}: waiting for more; Ctrl+C stops")
+            has_said = True
+
+    return stop_at_the_end
+
+
+def _session_follower(live: "Live") -> Callable[[], None]:
+    from runwire.runs.newest import NewestSession
+
+    session = NewestSession()
+    followed: set[str] = set()
+    due = 0.0
+
+    def look_for_subagents() -> None:
+        nonlocal due
+        if (now := time.monotonic()) < due:
+            return
+        for file in session.files():
+            if file not in followed:
+                followed.add(file)
+                live.read(file, follow=complain, is_of_session=True)
+        due = now + max(0.5, 10 * (time.monotonic() - now))
+
+    look_for_subagents()
+    return look_for_subagents
+
+
+def _nothing() -> None:
+    pass
