@@ -11,13 +11,13 @@ _SPECIAL = re.compile(
 _SAFE_CODE = re.compile(r"[\w.,:;/=\"'()+@ -]+|\{\}|\[\]")
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     return _SPECIAL.sub(lambda match: "".join(f"&#{ord(c)};" for c in match[0]), text)
 
 
 def code(value: str) -> str:
     value = paragraph(value)
-    return f"`{value}`" if _SAFE_CODE.fullmatch(value) else f"<code>{_escaped(value)}</code>"
+    return f"`{value}`" if _SAFE_CODE.fullmatch(value) else f"<code>{escaped(value)}</code>"
 
 
 def text(description: str) -> str:
@@ -25,7 +25,7 @@ def text(description: str) -> str:
     pieces = re.split(r"`([^`]+)`", paragraph(description))
     # A stand-in keeps what follows a span from being taken for the start of a line.
     return "".join(
-        code(piece) if index % 2 else _escaped("x" * bool(index) + piece)[bool(index) :]
+        code(piece) if index % 2 else escaped("x" * bool(index) + piece)[bool(index) :]
         for index, piece in enumerate(pieces)
     )
 

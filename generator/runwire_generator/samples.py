@@ -1,204 +1,219 @@
-"""Makes up values and events that fit a catalog."""
+"""Makes up values that fit schemas, with only the fields that those declare."""
 
-import re
-import string
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
-from runwire import pointers
-from runwire.catalog import Catalog, Envelope
+import msgspec
+
+from runwire.catalog import keywords
+from runwire.catalog.bundle import bundled
 from runwire.catalog.keywords import Schema
-from runwire.catalog.shapes import (
-    Array,
-    Convention,
-    Either,
-    Nothing,
-    Record,
-    Scalar,
-    Shape,
-    Variants,
-    is_anything,
-)
-from runwire.catalog.validators import value_validator
-from runwire_generator.forms import closed_form
+from runwire.catalog.parts import Part
+from runwire.catalog.validators import matcher, value_validator
+from runwire_generator.options import NOWHERE, Node, Option, as_part, written
+from runwire_generator.scalar_samples import LONGEST, edges_of, scalars
 
-TIME = "2026-01-02T03:04:05.123456789Z"
-_FORMATS = {
-    "date-time": TIME,
-    "date": "2026-01-02",
-    "time": "03:04:05Z",
-    "duration": "PT1S",
-    "email": "name@example.com",
-    "hostname": "example.com",
-    "ipv4": "192.0.2.1",
-    "ipv6": "2001:db8::1",
-    "uri": "https://example.com/",
-    "uuid": "00000000-0000-4000-8000-000000000000",
-}
-ONE_OF_EACH_TYPE: list[Any] = ["text", 1, 0.5, True, [], {}, None]
-_LONGEST = 100_000
-_DEEPEST = 8
+NO_VALUE: Any = object()
+"""None was found. One may well exist."""
+
+_OF_TYPE = {name: Part(NOWHERE, {"type": name}) for name in ("object", "array")}
+_DEEPEST = 60
+_FULL_DEPTH = 3
 _MANY_FIELDS = 40
+_MOST_TRIES = 200
+_LARGEST = 50_000
+"""In values. Shared types can make even the smallest event exponentially large."""
 
 
-def example_events(catalog: Catalog, envelope: Envelope, kind: str) -> list[dict[str, Any]]:
-    """Put each example of a kind in an envelope."""
-    events = [wrap(catalog, envelope, kind, body) for body in catalog.kinds[kind].shape.examples]
-    # Several kinds can share a branch of a union, and with it its examples.
-    return [e for e in events if not catalog.has_source or catalog.kind_of(envelope, e) == kind]
+class Sampler:
+    """Keeps what it has made, so serves one job."""
 
+    def __init__(self) -> None:
+        self._made: dict[tuple[object, int], Any] = {}
+        self._open: set[tuple[object, int]] = set()
+        self._failed: set[tuple[object, int]] = set()
+        self._cases_left = _MOST_TRIES
+        self._sizes: dict[int, tuple[int, Any]] = {}
+        self._tests: dict[Node, Callable[[Any], bool]] = {}
 
-def wrap(catalog: Catalog, envelope: Envelope, kind: str, body: Any) -> Any:
-    event = {} if catalog.has_source else _envelope_members(catalog, envelope)
-    if kind in catalog.kinds and catalog.kinds[kind].key:
-        event = {name: value for name, value in event.items() if (name,) != envelope.kind}
-    for path, tag in catalog.tags(envelope, kind).items():
-        event = pointers.with_field(event, path, tag)
-    if envelope.body:
-        return pointers.with_field(event, envelope.body, body)
-    return _overlaid(event, body)
+    def one(self, node: Node, *, full: bool = False) -> Any:
+        """Return the smallest value or, if `full`, one with every field, or else `NO_VALUE`."""
+        return self._one(node, _FULL_DEPTH + 1 if full else 0)
 
+    def of(self, option: Option, *, full: bool = False) -> Any:
+        """Do the same for one option, whether or not the value fits another as well."""
+        levels = _FULL_DEPTH + 1 if full else 0
+        return self._kept((option, levels), lambda: self._values(option, (), levels))
 
-def _overlaid(base: Any, value: Any) -> Any:
-    if not isinstance(base, dict) or not isinstance(value, dict):
+    def values(self, option: Option, bounds: Sequence[Schema] = ()) -> Iterator[Any]:
+        """Yield several values, among them those at the edges of some further limits."""
+        return self._values(option, bounds, 0)
+
+    def fits(self, node: Node, value: Any) -> bool:
+        if node not in self._tests:
+            self._tests[node] = _test(msgspec.json.encode(bundled(as_part(node))))
+        return self._tests[node](value)
+
+    def is_small(self, value: Any) -> bool:
+        return self._size(value) <= _LARGEST
+
+    def _one(self, node: Node, levels: int) -> Any:
+        def found() -> Iterator[Any]:
+            choices = written(node)
+            for option in choices:
+                has_rival = option.is_exclusive and any(
+                    other is not option and other.type == option.type for other in choices
+                )
+                for value in self._values(option, (), levels):
+                    if not has_rival or self.fits(node, value):
+                        yield value
+
+        return self._kept((node, levels), found)
+
+    def _kept(self, key: tuple[object, int], make: Callable[[], Iterator[Any]]) -> Any:
+        """A value that needs itself has none. That may be so only on this way to it."""
+        if key in self._made:
+            return self._made[key]
+        if key in self._open or key in self._failed or len(self._open) > _DEEPEST:
+            return NO_VALUE
+        self._cases_left = self._cases_left if self._open else _MOST_TRIES
+        self._open.add(key)
+        value = next(make(), NO_VALUE)
+        self._open.remove(key)
+        if value is not NO_VALUE or not self._open:
+            self._made[key] = value
+        self._failed.update([key] if value is NO_VALUE else ())
+        if not self._open:
+            self._failed.clear()
         return value
-    return base | {name: _overlaid(base.get(name), member) for name, member in value.items()}
 
+    def _values(self, option: Option, bounds: Sequence[Schema], levels: int) -> Iterator[Any]:
+        limits = [*(limit.schema for _, limit in option.limits), *bounds]
+        flat, is_scalar = (*option.flat,), option.type not in ("object", "array")
+        stated = [
+            v
+            for part in flat
+            if isinstance(each := part.schema.get("examples"), list)
+            for v in each
+        ]
+        stated = [v for v in stated if keywords.json_type(v) == option.type and self.fits(flat, v)]
+        if option.values is not None:
+            made: Iterator[Any] = iter(option.values)
+        elif is_scalar:
+            yield from stated
+            made = scalars(option.type, limits + _inside(option))
+        elif option.type == "array":
+            made = self._arrays(option, limits, levels)
+        else:
+            made = self._objects(option, limits, levels)
+        is_free = not option.limits
+        for value in made if option.values else islice(made, _MOST_TRIES):
+            if self.is_small(value) and (is_free or self.fits(flat, value)):
+                yield value
+        self._cases_left = self._cases_left if self._open else _MOST_TRIES
+        for case in () if is_scalar else _cases(option):
+            if self._cases_left <= 0:  # Each case can have all the other conditions.
+                break
+            self._cases_left -= 1
+            value = self._one(case, levels)
+            if value is not NO_VALUE and self.fits(flat, value):
+                yield value
+        yield from () if is_scalar else stated
 
-@lru_cache(maxsize=32)
-def _envelope_members(catalog: Catalog, envelope: Envelope) -> dict[str, Any]:
-    members = sample(catalog, envelope.record) or {}
-    for example in envelope.record.examples[:1]:
-        members = {**example, **{k: v for k, v in members.items() if k not in example}}
-    return (
-        {**members, envelope.version.field: envelope.version.current}
-        if envelope.version
-        else members
-    )
+    def _arrays(self, option: Option, limits: Sequence[Schema], levels: int) -> Iterator[Any]:
+        length = len(option.items.prefix)
+        usual = [length or int(levels > 0), 0, 1, 2, length + 1]
+        wanted = tuple(limit["contains"] for limit in limits if "contains" in limit)[:1]
+        for size in map(int, edges_of(limits, ("minItems", "maxItems"), usual)):
+            if not 0 <= size <= LONGEST:
+                continue
+            items = [self._one(option.item(n), max(0, levels - 1)) for n in range(size)]
+            if not any(item is NO_VALUE for item in items):
+                yield items
+            if size > length and (wanted or any(limit.get("uniqueItems") for limit in limits)):
+                found = self._several(option.item(length) + wanted, size)
+                varied = [*items[:length], *found][:size]
+                yield from () if any(item is NO_VALUE for item in varied) else [varied]
 
+    def _several(self, node: Node, count: int) -> list[Any]:
+        def distinct() -> Iterator[list[Any]]:
+            values = (v for each in written(node) for v in islice(self.values(each), 3 * count))
+            yield list({repr(value): value for value in values}.values())
 
-def sample(catalog: Catalog, shape: Shape, *, full: bool = False, depth: int = 0) -> Any:
-    """Return one value: the smallest or, if `full`, one with every field. None if there is none."""
-    shape = catalog.resolve(shape)
-    values = _candidates(catalog, shape, (), full, depth)
-    if shape.constraints:
-        values = filter(value_validator(closed_form(catalog, shape)).is_valid, values)
-    return next(values, None)
+        found = self._kept(((node, count), -1), distinct)
+        return [] if found is NO_VALUE else list(found)
 
+    def _objects(self, option: Option, limits: Sequence[Schema], levels: int) -> Iterator[Any]:
+        def member(name: str) -> Any:
+            return self._one(option.member(name), max(0, levels - 1))
 
-def candidates(catalog: Catalog, shape: Shape, bounds: Sequence[Schema]) -> Iterator[Any]:
-    """Yield values that may fit a shape, among them those at the edges of some constraints."""
-    return _candidates(catalog, catalog.resolve(shape), bounds, False, 0)
-
-
-def _candidates(
-    catalog: Catalog, shape: Shape, bounds: Sequence[Schema], full: bool, depth: int
-) -> Iterator[Any]:
-    def inner(member: Shape) -> Any:
-        return sample(catalog, member, full=full and depth < 3, depth=depth + 1)
-
-    if depth and isinstance(shape, Record) and len(shape.fields) > _MANY_FIELDS:
-        full = False  # Each level multiplies the size by its number of fields.
-    limits = [shape.constraints, *bounds]
-    if depth > _DEEPEST * 4:
-        return
-    match shape:
-        case Scalar(values=tuple() as values):
-            yield from values
-        case Scalar():
-            yield from _scalars(shape, limits)
-        case Either():  # The last options hold no further values, which ends any recursion.
-            for option in reversed(shape.options) if depth > _DEEPEST else shape.options:
-                yield from _candidates(catalog, catalog.resolve(option), bounds, full, depth)
-        case Variants():
-            by_size = sorted(shape.variants.values(), key=lambda v: _weight(catalog, v))
-            yield from map(inner, by_size)
-        case Convention():
-            yield inner(shape.shape)
-        case Array():
-            for size in _edges(limits, ("minItems", "maxItems"), [int(full), 2]):
-                if 0 <= size <= _LONGEST:
-                    yield [inner(shape.items)] * int(size) if size else []
-            if not is_anything(shape.items) and depth <= _DEEPEST:
-                yield from ([item] for item in candidates(catalog, shape.items, bounds))
-        case Record():
-            allowed = [n for n, member in shape.fields.items() if not isinstance(member, Nothing)]
-            anything = Shape(origin=shape.origin)
-            names = dict.fromkeys((*allowed, *shape.required) if full else shape.required)
-            members = {name: inner(shape.fields.get(name, anything)) for name in names}
-            if not (full and shape.map_values and not shape.fields):
-                yield members
-            if shape.map_values:
-                for size in _edges(limits, ("minProperties", "maxProperties"), [1]):
-                    keys = [f"key{n or ''}" for n in range(min(int(size), _LONGEST))]
-                    yield {**members, **dict.fromkeys(keys, inner(shape.map_values))}
-            yield from ({**members, name: inner(shape.fields[name])} for name in allowed)
-        case Nothing():
+        if levels <= _FULL_DEPTH and len(option.fields) > _MANY_FIELDS:
+            levels = 0  # Each level multiplies the size by its number of fields.
+        least = {name: member(name) for name in option.required}
+        if any(value is NO_VALUE for value in least.values()):
             return
-        case _:
-            yield from ONE_OF_EACH_TYPE
-    yield from shape.examples
+
+        def having(*names: str) -> dict[str, Any]:
+            values = ((name, member(name)) for name in names)
+            return {name: value for name, value in values if value is not NO_VALUE}
+
+        if levels:
+            keys = [] if option.fields else self.keys(option, 1)
+            yield having(*option.fields, *keys) | least
+        yield least
+        for size in edges_of(limits, ("minProperties", "maxProperties"), [len(least) + 1]):
+            lacking = max(0, min(int(size) - len(least), LONGEST))
+            names = [*self.keys(option, lacking), *(n for n in option.fields if n not in least)]
+            yield least | having(*names[:lacking])
+        yield having(*option.fields)
+        yield from (least | having(name) for name in option.fields if name not in least)
+
+    def keys(self, option: Option, count: int) -> list[str]:
+        """Make up the names of members that an object declares, but not as fields."""
+        named = tuple(limit.child(k) for k, limit in option.limits if k == "propertyNames")
+        texts = [f"key{n or ''}" for n in range(count)]
+        texts += (
+            scalars("string", [{"pattern": p} for p in option.patterns]) if option.patterns else ()
+        )
+        for each in written(named) if named else ():
+            texts += self.values(each) if each.type == "string" else ()
+        usable = (
+            text
+            for text in dict.fromkeys(texts)
+            if text not in option.fields
+            and (option.is_map or any(matcher(pattern)(text) for pattern in option.patterns))
+            and self.fits(named, text)
+        )
+        return list(islice(usable, count))
+
+    def _size(self, value: Any) -> int:
+        if not isinstance(value, dict | list):
+            return 1
+        if id(value) not in self._sizes:
+            inner = value.values() if isinstance(value, dict) else value
+            self._sizes[id(value)] = 1 + sum(map(self._size, inner)), value
+        return self._sizes[id(value)][0]
 
 
-def _weight(catalog: Catalog, variant: Shape) -> int:
-    """Count the required members that are not scalars. The lightest variant ends a recursion."""
-    record = catalog.resolve(variant)
-    members = [record.fields.get(n) for n in record.required] if isinstance(record, Record) else []
-    return sum(not isinstance(catalog.resolve(member), Scalar) for member in members if member)
+def _cases(option: Option) -> Iterator[Node]:
+    """Yield the option with one way of meeting a condition, which may take further fields."""
+    for keyword, limit in option.limits:
+        base = (*option.apart_from(limit), _OF_TYPE[option.type])
+        if keyword in keywords.UNIONS:
+            yield from ((branch, *base) for branch in limit.branches(keyword))
+        elif keyword == "if":
+            yield (*limit.children(("if", "then")), *base)
+            yield from ((other, *base) for other in limit.children(("else",)))
 
 
-def _edges(limits: Sequence[Schema], keywords: Sequence[str], usual: list[Any]) -> list[Any]:
-    stated = [limit[keyword] for limit in limits for keyword in keywords if keyword in limit]
-    return [*usual, *(edge + step for edge in stated for step in (0, 1, -1))]
+def _inside(option: Option) -> list[Schema]:
+    """Return the schemas inside a scalar's limits, as `anyOf` may hold its patterns."""
+    inner: list[Part] = [child for _, limit in option.limits for child in limit.children()]
+    return [part.schema for part in inner]
 
 
-def _scalars(shape: Scalar, limits: Sequence[Schema]) -> Iterator[Any]:
-    if shape.type == "string":
-        seeds = [_FORMATS[limit["format"]] for limit in limits if limit.get("format") in _FORMATS]
-        patterns = [limit["pattern"] for limit in limits if "pattern" in limit]
-        yield from ["text", *seeds, "", "A", "0", "a b", "-"]
-        for length in _edges(limits, ("minLength", "maxLength"), [1, 2, 40]):
-            if 0 <= length <= _LONGEST:
-                yield "a" * int(length)
-                yield from (t for p in patterns for t in _matching(p, int(length)))
-    elif shape.type in ("integer", "number"):
-        keywords = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
-        for number in _edges(limits, keywords, [1, 0, -1]):
-            yield from (
-                (number, number + 0.5, number - 0.5) if shape.type == "number" else [int(number)]
-            )
-    else:
-        yield from [True, False] if shape.type == "boolean" else [None]
-
-
-def _matching(pattern: str, repeats: int) -> Iterator[str]:
-    """Yield strings that a simple pattern may match, by walking Python's parse of it."""
-    parser = re._parser  # type: ignore[attr-defined]
-    compiler = re._compiler  # type: ignore[attr-defined]
-
-    def write(nodes: Any, pick: int) -> str:
-        text = ""
-        for code, argument in nodes:
-            if code is parser.LITERAL:
-                text += chr(argument)
-            elif code in (parser.IN, parser.ANY, parser.NOT_LITERAL):
-                matches = compiler.compile(
-                    parser.SubPattern(parser.State(), [(code, argument)])
-                ).match
-                pool = string.ascii_lowercase + string.digits + string.ascii_uppercase + "-_ ."
-                text += next(filter(matches, pool[::-1] if pick else pool), "")
-            elif code in (parser.MAX_REPEAT, parser.MIN_REPEAT):
-                least, most, body = argument
-                piece = write(body, pick)
-                text += piece * min(max(least, min(repeats, most)), _LONGEST // (len(piece) + 1))
-            elif code is parser.SUBPATTERN:
-                text += write(argument[-1], pick)
-            elif code is parser.BRANCH:
-                text += write(argument[1][pick], pick)
-        return text
-
-    try:
-        yield from (write(parser.parse(pattern), pick) for pick in (0, -1))
-    except re.error:  # JavaScript's syntax is wider than Python's.
-        return
+@lru_cache(maxsize=256)
+def _test(schema: bytes) -> Callable[[Any], bool]:
+    return value_validator(msgspec.json.decode(schema)).is_valid

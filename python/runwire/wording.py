@@ -57,6 +57,17 @@ def printable_json(text: str) -> str:
     return _COMMAND.sub(lambda mark: f"{mark[0][:-1]}\\u{ord(mark[0][-1]):04x}", text)
 
 
+def annotation(level: str, path: str, line: int, title: str, message: str) -> str:
+    """Write a workflow command of GitHub Actions, in which all that is given stays text."""
+
+    def data(text: str) -> str:
+        return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+
+    file, name = (data(each).replace(":", "%3A").replace(",", "%2C") for each in (path, title))
+    place = f"file={printable(file)},line={line},title={printable(name)}"
+    return f"::{level} {place}::{printable(data(message))}"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 

@@ -11,7 +11,9 @@ from runwire_cli.terminal import BadLines
 
 
 def run(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder, or the one to extend.")],
+    out: Annotated[
+        Path, typer.Option(metavar="PATH", help="A new folder or file, or the one to extend.")
+    ],
     paths: StreamArguments = None,
     extend: Annotated[
         str | None, typer.Option(metavar="CATALOG", help="Add to this catalog instead.")

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 from runwire import Finding, Report, SourceError
 from runwire.validation.rules import SEVERITIES
-from runwire.wording import counted, printable
+from runwire.wording import annotation, counted, printable
 from runwire_cli.terminal import coloured, print_json
 
 Format: TypeAlias = Literal["text", "json", "github"]
@@ -72,14 +72,10 @@ def _text_line(finding: Finding) -> str:
 
 
 def _github_line(finding: Finding) -> str:
-    def data(text: str) -> str:
-        return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
-
     level = "notice" if finding.severity == "note" else finding.severity
-    file = printable(data(finding.path).replace(":", "%3A").replace(",", "%2C"))
     place = f"{finding.pointer}: " if finding.pointer else ""
-    message = printable(data(f"{place}{finding.message}{_remarks(finding)}"))
-    return f"::{level} file={file},line={finding.line},title={finding.rule}::{message}"
+    message = f"{place}{finding.message}{_remarks(finding)}"
+    return annotation(level, finding.path, finding.line, finding.rule, message)
 
 
 _LINES = {"text": _text_line, "github": _github_line}

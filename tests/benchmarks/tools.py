@@ -11,7 +11,7 @@ from pathlib import Path
 
 from runwire.catalog import load_catalog
 from runwire.catalog.printing import DIALECT
-from runwire_generator.forms import open_form
+from tests.benchmarks.open_form import open_form
 
 PEERS = Path(__file__).parent / "peers"
 RUNWIRE = str(Path(sys.executable).with_name("runwire"))

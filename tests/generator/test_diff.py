@@ -7,8 +7,8 @@ import pytest
 
 from runwire.catalog import event_schema, load_catalog
 from runwire_generator.diff import diff
-from runwire_generator.reference_validator import reference_validator
 from tests.generator import productize_history as history
+from tests.reference_validator import reference_validator
 from tests.support import cli, copy_catalog, edit_json, record, write_catalog, write_json
 
 STRING, INTEGER = {"type": "string"}, {"type": "integer"}
@@ -313,7 +313,9 @@ def test_enum_values_are_quoted_as_written(tmp_path):
         for n, values in enumerate(sides)
     ]
     [change] = changes(*folders)
-    assert change.message == 'the value gains "read or write" and "c"; loses "on or off" and "b"'
+    assert change.message == (
+        '"x" gains the values "read or write" and "c"; loses the values "on or off" and "b"'
+    )
 
 
 def test_a_file_against_git_follows_references_out_of_its_folder(tmp_path):

@@ -3,7 +3,7 @@ import pytest
 from runwire.catalog import built_in_names
 from runwire.catalog.files import BUILT_IN
 from runwire_generator.lint import LINTS, lint
-from tests.support import copy_catalog, edit_json
+from tests.support import cli, copy_catalog, edit_json, record, write_json
 
 
 @pytest.mark.parametrize("name", built_in_names())
@@ -75,3 +75,12 @@ def test_one_broken_file_hides_no_other(tmp_path):
         "kinds/init.json",
         "kinds/result.json",
     ]
+
+
+def test_omissions_come_last_and_are_counted(tmp_path):
+    fields = {"a": {"markdownDescription": "d"}, "b": {}, "z": {"maxLenght": 1}}
+    path = write_json(tmp_path / "e.json", record(**fields))
+    brief, whole = (cli("lint", path, *more).stdout.splitlines() for more in ([], ["--all"]))
+    rules = [line.split(": ")[1] for line in brief[:-1]]
+    assert rules == ["misspelt-keyword", "missing-example", "missing-description"]
+    assert "; 4 like this in all" in brief[2] and len(whole) == len(brief) + 3

@@ -15,8 +15,12 @@ ERROR = record(["err"], err={"type": "string"})
     [
         ([ERROR], [ERROR], []),
         ([], [ERROR], [["old-readers"]]),
-        ([{"type": "null"}], [], [["old-streams"]]),
-        ([ERROR], [record(["err"], err={"type": "integer"})], [["old-streams", "old-readers"]]),
+        ([{"type": "null"}], [], [["old-streams", "bindings"]]),
+        (
+            [ERROR],
+            [record(["err"], err={"type": "integer"})],
+            [["old-streams", "old-readers", "bindings"]],
+        ),
     ],
 )
 def test_diff(tmp_path, before, after, breaks):

@@ -1,61 +1,186 @@
 """Opens the site in a browser. Set RUNWIRE_SCREENSHOTS to a folder to keep pictures of it."""
 
+import re
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+import runwire
+from runwire.catalog import built_in_names
 from tests.browser import chromium, photograph
-from tests.support import AWKWARD, ROOT, cli
+from tests.support import AWKWARD, ROOT, cli, record, write_json
+
+BELOW = "project/docs"
+"""A site on GitHub Pages is not at the root of its host."""
+OWN = {
+    "type": "object",
+    "properties": {
+        "type": {"const": "plotted"},
+        "retries": {"type": "integer", "default": 3, "deprecated": True, "maximum": 9},
+        "point": {"type": "array", "prefixItems": [{"type": "number"}] * 2, "minItems": 2},
+        "source": {"oneOf": [record(["path"], path={}), record(["url"], url={})]},
+        "help": {
+            "description": "See [the guide](https://example.com/g), not [this](javascript:x).\n\n"
+            "- one <b>bold</b>\n- two ![picture](https://example.com/p.png)"
+        },
+        "wide": record(**{f"field_{n}": {"description": "Words. " * 20} for n in range(1500)}),
+    },
+    "required": ["type", "point"],
+}
+
+
+class Pages(SimpleHTTPRequestHandler):
+    def send_error(self, code, *_):
+        self.send_response(code)
+        self.send_header("Content-Type", "text/html")
+        self.end_headers()
+        self.wfile.write(Path(self.directory, BELOW, "404.html").read_bytes())
+
+    def log_message(self, *_):
+        pass
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    from runwire.catalog import built_in_names
-
-    folder = tmp_path_factory.mktemp("site")
-    done = cli(
-        "docs", *built_in_names(), AWKWARD, "--site", "--manual", ROOT / "docs", "--out", folder
-    )
+def folder(tmp_path_factory):
+    root = tmp_path_factory.mktemp("site")
+    catalogs = [*built_in_names(), AWKWARD, write_json(root / "own.json", OWN)]
+    done = cli("docs", *catalogs, "--site", "--manual", ROOT / "docs", "--out", root / BELOW)
     assert done.returncode == 0, done.stderr
-    with ThreadingHTTPServer(
-        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)
-    ) as server:
+    return root / BELOW
+
+
+@pytest.fixture(scope="module")
+def site(folder):
+    handler = partial(Pages, directory=folder.parents[1])
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/"
+        yield f"http://127.0.0.1:{server.server_port}/{BELOW}/"
         server.shutdown()
 
 
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
 @pytest.fixture
-def page(site):
+def page(browser, site):
     foreign = []
 
     def keep_local(route):
-        if route.request.url.startswith(site):
+        if route.request.url.startswith((site.removesuffix(f"{BELOW}/"), "file:")):
             return route.continue_()
         foreign.append(route.request.url)
         return route.abort()
 
-    with chromium() as browser:
-        page = browser.new_page()
-        page.route("**/*", keep_local)
-        yield page
+    page = browser.new_page(permissions=["clipboard-read", "clipboard-write"])
+    page.route("**/*", keep_local)
+    yield page
+    page.close()
     assert foreign == []
 
 
-def test_search_finds_a_field(site, page):
-    page.goto(site)
-    photograph(page, "home")
+def copied(page, block):
+    block.get_by_title("Copy to clipboard").click()
+    return page.evaluate("navigator.clipboard.readText()")
+
+
+def first_result(page, query):
     page.locator(".md-search__button").click()
-    page.get_by_placeholder("Search").fill("jobs_canceled")
-    result = page.locator("a[href*='productize/kinds/run/']", has_text="jobs_canceled")
-    expect(result.first).to_be_visible()
+    page.get_by_placeholder("Search").fill(query)
+    result = page.get_by_role("option").first
+    expect(result.locator("h2")).to_have_text(query)
     photograph(page, "search")
-    result.first.click()
-    expect(page.get_by_role("cell", name="jobs_canceled")).to_be_in_viewport()
-    photograph(page, "kind")
+    return result
+
+
+@pytest.mark.parametrize("name", ["jobs_canceled", "cost_usd", "id", "missing-end", "unclosed"])
+def test_search_leads_to_the_row(site, page, name):
+    page.goto(site)
+    first_result(page, name).click()
+    expect(page.locator("tr:has(:target) td").first).to_have_text(name)
+    expect(page.locator("tr:has(:target)")).to_be_in_viewport()
+    photograph(page, "row")
+
+
+def test_it_works_from_disk(folder, page):
+    page.goto((folder / "index.html").as_uri())
+    page.locator("article").get_by_role("link", name="Validating streams").click()
+    expect(page.locator("h1")).to_contain_text("Validating streams")
+    first_result(page, "jobs_canceled").click()
+    expect(page.locator("tr:has(:target)")).to_be_in_viewport()
+    page.locator(".md-header .md-logo").click()
+    expect(page.locator("article h2").first).to_contain_text("Install")
+    expect(page.get_by_text("pip install .", exact=True)).to_be_in_viewport()
+
+
+def test_copies_can_be_used_as_they_are(site, page):
+    page.goto(f"{site}reference/codex/kinds/item/")
+    line = copied(page, page.locator(".language-json").first)
+    report = runwire.validate(line.encode())
+    assert (line.count("\n"), report.catalog, report.ok) == (0, "codex", True)
+    page.goto(f"{site}agents/")
+    command = "runwire convert docs/examples/streams/codex.jsonl | jq -r .kind | uniq"
+    assert copied(page, page.locator(".language-console").first) == command
+
+
+def test_a_field_table_on_a_phone(site, page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(f"{site}reference/claude-code/types/")
+    row = page.locator("tr", has_text="cache_creation_input_tokens").first
+    row.scroll_into_view_if_needed()
+    photograph(page, "phone")
+    name, description = row.locator("code").first, row.locator("td").last
+    assert name.evaluate("code => code.getClientRects().length") == 1
+    box = description.bounding_box()
+    assert box["x"] >= 0 and 250 < box["width"] <= 390 - box["x"]
+
+
+@pytest.mark.parametrize(
+    ("catalog", "rows"),
+    [
+        ("claude-code", ["Opens.*assistant.*\\s/id", "Closes.*user.*\\s/tool_use_id"]),
+        ("codex", ["Opens.*item.started.*/item/id", "Closes.*item.completed.*/item/id"]),
+        ("runtime-events", ["Opens.*/payload/tool_use/id", "inside.*/payload/tool_result/id"]),
+    ],
+)
+def test_each_event_of_a_pair_has_its_own_key(site, page, catalog, rows):
+    page.goto(f"{site}reference/{catalog}/")
+    shown = page.locator("tr").all_inner_texts()
+    assert all(any(re.search(row, text, re.DOTALL) for text in shown) for row in rows)
+
+
+def test_a_missing_page_is_styled_and_leads_home(site, page):
+    page.goto(f"{site}no/such/page/")
+    expect(page.locator("header")).to_have_css("font-weight", "700")
+    expect(page.get_by_role("link")).to_have_attribute("href", site)
+
+
+def test_what_a_schema_says_shows(site, page):
+    page.goto(f"{site}reference/own/kinds/events/")
+    photograph(page, "own")
+    assert page.title().startswith("own: ")
+    for name, words in {
+        "retries": r"maximum 9.*optional.*Deprecated\. Default: 3",
+        "point": "tuple of number, number.*required",
+        "source(2).url": "required",
+    }.items():
+        row = page.locator("tr", has=page.get_by_text(name, exact=True))
+        expect(row).to_contain_text(re.compile(words, re.DOTALL))
+    row = page.locator("tr", has_text="the guide")
+    expect(row.locator("li")).to_have_text(["one <b>bold</b>", "two !picture"])
+    links = row.locator("a[href]").evaluate_all("links => links.map(link => link.href)")
+    assert links == ["https://example.com/g", "https://example.com/p.png"]
+
+
+def test_no_page_is_heavy(folder):
+    assert len([*folder.glob("reference/own/kinds/*/index.html")]) > 2
+    assert max(page.stat().st_size for page in folder.rglob("*.html")) < 200_000
 
 
 def test_dark_mode_and_schema_download(site, page):

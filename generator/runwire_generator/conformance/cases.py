@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 from runwire import pointers
 from runwire.catalog import Catalog, Envelope, event_schema, parts
 from runwire.catalog.keywords import json_type
+from runwire.catalog.parts import Part
 from runwire.catalog.shapes import (
     Array,
     Convention,
@@ -18,12 +19,16 @@ from runwire.catalog.shapes import (
     options,
 )
 from runwire.catalog.validators import value_validator
-from runwire_generator.samples import ONE_OF_EACH_TYPE, TIME, example_events, sample, wrap
+from runwire_generator.events import example_events, made_up_event, wrap
+from runwire_generator.options import NOWHERE
+from runwire_generator.samples import NO_VALUE, Sampler
+from runwire_generator.scalar_samples import TIME
 
 Path = tuple[str | int, ...]
 
 UNKNOWN = "x_unlisted"
 _REMOVED = object()
+_ONE_OF_EACH_TYPE: list[Any] = ["text", 1, 0.5, True, [], {}, None]
 _AWKWARD_TEXT = 'caf\u00e9 \U0001f600 "\\/\n\t\u0000\u2028<&>'
 _AWKWARD_VALUE = {"null": None, "list": [1, 0.1, 1e-7, False, [], {}], "__proto__": _AWKWARD_TEXT}
 
@@ -64,22 +69,24 @@ def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[Case]:
     is_valid = value_validator(event_schema(catalog, envelope)).is_valid
     prefix = f"{envelope.name} " if len(catalog.envelopes) > 1 else ""
     tried: set[object] = set()
-    last_valid = None
+    last_valid, sampler = None, Sampler()
     union = envelope.events
     telling = {*(envelope.kind or ())[:1], *(kind.key for kind in catalog.kinds.values())}
     # A faulty event may fit another class but for a range or a list, which decoders leave alone.
     has_rivals = bool(envelope.untagged) or (isinstance(union, Variants) and union.has_catch_all)
     for kind in [*catalog.kinds, *(f"{head}/{UNKNOWN}" for head in catalog.splits), UNKNOWN]:
         if kind in catalog.kinds:
-            full = sample(catalog, catalog.event(envelope, kind), full=True)
-            events = [*example_events(catalog, envelope, kind), full]
+            full = made_up_event(catalog, envelope, kind, sampler, full=True)
+            events = [*example_events(catalog, envelope, kind), *[full] * (full is not NO_VALUE)]
         else:
             events = [wrap(catalog, envelope, kind, _AWKWARD_VALUE)]
         is_union = catalog.event(envelope, kind).hidden_structure is not None
         for event in filter(is_valid, events):
             last_valid = event if event and isinstance(event, dict) else last_valid
             yield Case(f"{prefix}{kind}", _line(event), "kept")
-            for owner, change in _changes(catalog, catalog.event(envelope, kind), event, ()):
+            for owner, change in _changes(
+                catalog, sampler, catalog.event(envelope, kind), event, ()
+            ):
                 key = (owner, change.what, change.path[-1:])
                 if key in tried:
                     continue
@@ -106,7 +113,13 @@ def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[Case]:
 
 
 def _changes(
-    catalog: Catalog, declared: Shape, value: Any, path: Path, *, is_option: bool = False
+    catalog: Catalog,
+    sampler: Sampler,
+    declared: Shape,
+    value: Any,
+    path: Path,
+    *,
+    is_option: bool = False,
 ) -> Iterator[tuple[object, _Change]]:
     """Yield changes to a value and its parts, each with the place in the catalog that it tests."""
     shape = catalog.resolve(declared)
@@ -117,12 +130,17 @@ def _changes(
     elif path and not is_option:
         allowed = parts.allowed_types(shape.parts) if shape.parts else _types(catalog, shape)
         changes.append(_Change("null", path, None, is_fault="null" not in allowed))
-        wrong = [value for value in ONE_OF_EACH_TYPE if json_type(value) not in allowed]
+        wrong = [value for value in _ONE_OF_EACH_TYPE if json_type(value) not in allowed]
         changes += [_Change("a wrong type", path, v, is_fault=True) for v in wrong[:1]]
 
     match shape, value:
         case Either(), _:
-            others = [sample(catalog, option, full=True) for option in shape.options]
+            typed = (
+                Part(NOWHERE, {"type": name})
+                for name in options(shape, catalog.types).keys() - {"any"}
+            )
+            found = (sampler.one((*shape.parts, each), full=True) for each in typed)
+            others = sorted((v for v in found if v is not NO_VALUE), key=json_type)
             changes += [_Change(f"the type {json_type(v)}", path, v) for v in others]
             inner = [(options(shape, catalog.types).get(json_type(value)), value, path)]
         case Variants(), dict():
@@ -130,9 +148,8 @@ def _changes(
                 _Change("an unknown variant", path, {shape.tag: UNKNOWN, **_AWKWARD_VALUE})
             )
             for tag, variant in shape.variants.items():
-                changes.append(
-                    _Change(f"the variant {tag}", path, sample(catalog, variant, full=True))
-                )
+                if (other := sampler.one(variant.parts, full=True)) is not NO_VALUE:
+                    changes.append(_Change(f"the variant {tag}", path, other))
             inner = [(shape.variants.get(str(value.get(shape.tag))), value, path)]
         case Record(), dict():
             changes.append(_Change("an unknown field", (*path, UNKNOWN), _AWKWARD_VALUE))
@@ -161,7 +178,7 @@ def _changes(
     for member_shape, member, member_path in inner:
         if member_shape:
             yield from _changes(
-                catalog, member_shape, member, member_path, is_option=member_path == path
+                catalog, sampler, member_shape, member, member_path, is_option=member_path == path
             )
 
 

@@ -1,40 +1,112 @@
-"""Compares two versions of a catalog, and says whom each change breaks."""
+"""Compares two versions of a catalog, and says whom each change breaks.
 
-from collections.abc import Iterator
+Both are walked side by side from each kind, and each pair of schemas is compared once, which gives
+a `graph` of places and edits. `verdicts` then decides which of those a whole event can show.
+"""
 
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from runwire.bindings.declarations import Plan
 from runwire.bindings.planner import plan_bindings
 from runwire.catalog import Catalog
-from runwire_generator.diff.changes import BINDINGS, Change
-from runwire_generator.diff.edits import Edit, Walker
+from runwire.catalog.files import MANIFEST
+from runwire.catalog.origins import Origin
+from runwire_generator.diff import kinds
+from runwire_generator.diff.changes import BINDINGS, BREAKS, ON_THE_WIRE, Change, change_id
+from runwire_generator.diff.context import Context
+from runwire_generator.diff.edits import edits_at
 from runwire_generator.diff.manifest import manifest_changes
-from runwire_generator.diff.roots import aligned, root_changes
-from runwire_generator.diff.verdicts import judge
+from runwire_generator.diff.verdicts import Judge
+from runwire_generator.samples import NO_VALUE
 
-__all__ = ["Change", "diff"]
+__all__ = ["Change", "diff", "merged"]
+
+_ABSORBED = "it would break on the wire, but a catch-all branch around it takes the value"
 
 
-def diff(old: Catalog, new: Catalog) -> list[Change]:
-    new = aligned(old, new)
-    old_plan, new_plan = plan_bindings(old), plan_bindings(new)
-    walker = Walker(old, new, old_plan, new_plan)
-    # The same edit turns up under every kind and envelope that uses what it changed.
-    grouped: dict[tuple[str, str], list[Edit]] = {}
-    for edit in walker.edits():
-        grouped.setdefault((edit.id, edit.message), []).append(edit)
-    changes = judge(old, new, list(grouped.values()))
-
-    def removed_types() -> Iterator[Change]:
-        remaining = {declaration.name for declaration in new_plan.declarations}
-        for origin, name in old_plan.by_origin.items():
-            if origin.is_shared_type and name not in remaining and name not in walker.renamed:
-                place = origin.file.removesuffix(".json")
-                yield Change(
-                    f"type-removed:{place}", f"the type {name} is removed", breaks=[BINDINGS]
-                )
-
-    changes += [*removed_types(), *root_changes(old, new), *manifest_changes(old, new)]
-    seen: dict[str, int] = {}
+def diff(old: Catalog | None, new: Catalog, *, lenient_readers: bool = False) -> list[Change]:
+    """Without an old catalog, all is new."""
+    if old is None:
+        return [kinds.added_kind(new, name) for name in new.kinds]
+    plans = plan_bindings(old), plan_bindings(new)
+    context = Context(new, plans, edits_at, is_lenient=lenient_readers)
+    judge = Judge(old, new, context, kinds.roots(old, new, context))
+    changes = [*_judged(judge, new), *kinds.kind_changes(old, new, context, judge)]
+    changes += [*_removed_types(*plans, new, context), *manifest_changes(old, new)]
+    for root, whom, event in () if lenient_readers else list(judge.unexplained(changes)):
+        id, message = (
+            f"combined:{next(iter(root.kinds), 'events')}",
+            "together, the changes refuse an event",
+        )
+        origin = new.main_envelope.written.origin
+        changes.append(Change(id, message, origin, [*root.kinds], "", [whom], {whom: event}))
+    seen: Counter[str] = Counter()
     for change in changes:  # An approval must not cover a second change by accident.
-        seen[change.id] = count = seen.get(change.id, 0) + 1
-        change.id += f"~{count}" if count > 1 else ""
-    return sorted(changes, key=lambda change: (not change.breaks, change.id.partition(":")[2]))
+        seen[change.id] += 1
+        change.id += f"~{seen[change.id]}" if seen[change.id] > 1 else ""
+    return _in_order(changes)
+
+
+def merged(by_revision: Mapping[str, Sequence[Change]]) -> list[Change]:
+    """List once what is the same change since several revisions."""
+    found: dict[object, Change] = {}
+    for revision, changes in by_revision.items():
+        for change in changes:
+            key = (change.id, change.message, *change.breaks)
+            found.setdefault(key, change).against.append(revision)
+    return _in_order(list(found.values()))
+
+
+def _in_order(changes: list[Change]) -> list[Change]:
+    def gravity(change: Change) -> tuple[int, str]:
+        return min(map(BREAKS.index, change.breaks), default=len(BREAKS)), change.id.partition(":")[
+            2
+        ]
+
+    return sorted(changes, key=gravity)
+
+
+def _judged(judge: Judge, new: Catalog) -> Iterator[Change]:
+    """One edit to a schema turns up at every place that merges it with another."""
+    found: dict[tuple[str, str], Change] = {}
+    doubtful: set[tuple[str, str]] = set()
+    for place, names in judge.kinds().items():
+        for edit in place.edits:
+            key = change_id(edit.what, edit.origin), edit.message
+            if key not in found:
+                is_gone = edit.what.endswith("-removed") or edit.what == "renamed"
+                origin = (
+                    place.origin if is_gone else edit.origin
+                ) or new.main_envelope.written.origin
+                found[key] = Change(*key, origin, pointer=judge.pointer(place, edit))
+            change = found[key]
+            change.kinds += names
+            doubtful.update([key] * edit.needs_witness)
+            change.breaks += [BINDINGS] * edit.breaks_bindings
+            for whom in (whom for whom in ON_THE_WIRE if whom not in change.witnesses):
+                verdict = judge.verdict(place, edit, whom)
+                change.breaks += [whom] * verdict.breaks
+                if verdict.witness is not NO_VALUE:
+                    change.witnesses[whom] = verdict.witness
+                if verdict.breaks and edit.why and edit.why[0] == whom:
+                    change.why = edit.why[1]
+                elif verdict.is_absorbed and not new.conventions:
+                    change.why = change.why or _ABSORBED
+    for key, change in found.items():
+        change.kinds = list(dict.fromkeys(change.kinds))
+        change.breaks = [name for name in BREAKS if name in change.breaks]
+        change.witnesses = {w: change.witnesses[w] for w in ON_THE_WIRE if w in change.witnesses}
+        if change.why == _ABSORBED and set(ON_THE_WIRE) & set(change.breaks):
+            change.why = ""
+        if change.breaks or key not in doubtful:
+            yield change
+
+
+def _removed_types(old: Plan, new: Plan, catalog: Catalog, context: Context) -> Iterator[Change]:
+    """A type that was written inside another goes with the field or variant that had it."""
+    top = catalog.main_envelope.written.origin if catalog.has_source else Origin(MANIFEST)
+    for origin, name in old.by_origin.items():
+        if origin.is_definition and name not in context.taken[1] and name not in context.renamed:
+            message = f"the type {name} is no longer generated"
+            yield Change(change_id("type-removed", origin), message, top, breaks=[BINDINGS])

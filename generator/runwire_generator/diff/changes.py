@@ -3,23 +3,39 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from runwire.catalog.origins import Origin
+
 OLD_STREAMS = "old-streams"
 OLD_READERS = "old-readers"
 BINDINGS = "bindings"
+ON_THE_WIRE = (OLD_STREAMS, OLD_READERS)
+BREAKS = (*ON_THE_WIRE, BINDINGS)
 
 
 @dataclass
 class Change:
     id: str
     message: str
+    origin: Origin
+    """The nearest place in the new catalog."""
     kinds: list[str] = field(default_factory=list)
     pointer: str = ""
     """Into an event. `*` stands for any item or key."""
     breaks: list[str] = field(default_factory=list)
     witnesses: dict[str, Any] = field(default_factory=dict)
     """For each break on the wire, an event that one side accepts and the other rejects."""
+    why: str = ""
+    """What makes a verdict less surprising."""
+    against: list[str] = field(default_factory=list)
+    """The revisions since which it is a change."""
 
     @property
     def undecided(self) -> list[str]:
         """The breaks that are assumed, because they could be neither shown nor ruled out."""
         return [name for name in self.breaks if name != BINDINGS and name not in self.witnesses]
+
+
+def change_id(what: str, origin: Origin) -> str:
+    file, pointer = origin
+    stem = file.removesuffix(".json").removeprefix("kinds/").removeprefix("../")
+    return f"{what}:{stem}{pointer.replace('/properties/', '/')}"

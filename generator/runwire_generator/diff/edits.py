@@ -1,325 +1,283 @@
-"""Walks two catalogs side by side, and finds the smallest places where they differ."""
+"""Finds the edits at one place: to its types, its variants, its names and its annotations."""
 
 import json
-from collections.abc import Iterator
-from typing import NamedTuple
-
-from msgspec import Struct
-from msgspec.structs import replace
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
 
 from runwire import pointers
-from runwire.bindings import naming
-from runwire.bindings.declarations import Plan
-from runwire.bindings.scalars import primitive_name
-from runwire.catalog import Catalog
+from runwire.bindings.essence import referent
+from runwire.catalog import parts
 from runwire.catalog.origins import Origin
-from runwire.catalog.shapes import (
-    Array,
-    Convention,
-    Either,
-    Nothing,
-    Record,
-    Scalar,
-    Shape,
-    Variants,
-    options,
-)
-from runwire.validation.faults import one_of
+from runwire.catalog.parts import Part
 from runwire.wording import shorten
-from runwire_generator.forms import open_form
+from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS, ON_THE_WIRE
+from runwire_generator.diff.containers import Containers
+from runwire_generator.diff.context import Context
+from runwire_generator.diff.graph import Edit, Place, Suspects
+from runwire_generator.diff.matching import Matching, Unpaired, are_apart
+from runwire_generator.diff.sameness import as_json
+from runwire_generator.diff.scalars import Scalars, is_deprecated, leaks, scalar_edits
+from runwire_generator.options import NOWHERE, Node, Option, note, options, written
 
-_NOWHERE = Origin("")
-ANYTHING = Shape(origin=_NOWHERE)
-NOTHING = Nothing(origin=_NOWHERE)
-
-
-class Step(NamedTuple):
-    how: str
-    """field, item, value (of a map), variant or option."""
-    name: str = ""
-
-
-class Side(NamedTuple):
-    """One catalog's view of a place, with whatever other edits cover left out."""
-
-    writes: Shape
-    reads: Shape
-    required: bool = True
-    whole: Shape | None = None
-    """The shape to make values from, where `writes` has been cut down."""
+_CONTAINERS = ("object", "array")
+_EVENT = "the event"
+_WORDS = {"items": "an item", "additionalProperties": "a member", "then": "", "else": ""}
 
 
-class Place(NamedTuple):
-    envelope: str
-    kind: str
-    steps: tuple[Step, ...] = ()
-
-    def into(self, how: str, name: str = "") -> "Place":
-        return self._replace(steps=(*self.steps, Step(how, name)))
-
-    @property
-    def pointer(self) -> str:
-        moves = (step for step in self.steps if step.how in ("field", "item", "value"))
-        return pointers.join(step.name if step.how == "field" else "*" for step in moves)
+def edits_at(context: Context, place: Place) -> Iterator[Edit]:
+    if isinstance(place.new, Option):
+        return Containers(context, place, subject_of(place.new.origin)).edits()
+    return _Value(context, place).edits()
 
 
-class Edit(Struct, frozen=True):
-    what: str
-    origin: Origin
-    message: str
-    place: Place
-    sides: tuple[Side, Side] | None = None
-    """Old and new. None if the wire cannot be affected."""
-    breaks_bindings: bool = False
-
-    @property
-    def id(self) -> str:
-        file, pointer = self.origin
-        stem = file.removesuffix(".json").removeprefix("kinds/").removeprefix("../")
-        return f"{self.what}:{stem}{pointer.replace('/properties/', '/')}"
+def subject_of(origin: Origin) -> str:
+    """Name a schema by the field or the definition that it is written in."""
+    tokens = pointers.split(origin.pointer)
+    while tokens:
+        if tokens[-2:-1] == ["properties"]:
+            return f'"{tokens[-1]}"'
+        if len(tokens) > 1 and tokens[-2] in ("$defs", "definitions", "schemas"):
+            return tokens[-1]
+        last = tokens.pop()
+        if word := _WORDS.get(last) or (tokens[-1:] == ["prefixItems"] and f"item {last}"):
+            return f"{word} of {subject_of(Origin(origin.file, pointers.join(tokens)))}"
+    return origin.stem if origin.file.startswith(("types/", "../")) else _EVENT
 
 
-class Walker:
-    def __init__(self, old: Catalog, new: Catalog, old_plan: Plan, new_plan: Plan) -> None:
-        self.renamed: set[str] = set()
-        self._old, self._new = old, new
-        self._names = old_plan.by_origin, new_plan.by_origin
-        self._visited: set[tuple[Shape, Shape]] = set()
+def is_taken(context: Context, writer: Option, reader: Node, whom: str, but: object = None) -> bool:
+    """Tell whether one of a reader's options takes whatever a writer writes for this one."""
+    rivals = [each for each in options(reader) if each is not but and not are_apart(writer, each)]
+    if any(each.is_any and not each.limits for each in rivals):
+        return True
+    if writer.type not in _CONTAINERS:
+        return bool(rivals) and leaks(Scalars([writer]), Scalars(rivals), context.sampler) is None
+    return any(context.reads(writer, each, whom == OLD_STREAMS) for each in rivals)
+
+
+class _Value:
+    def __init__(self, context: Context, place: Place) -> None:
+        assert not isinstance(place.old, Option)
+        assert not isinstance(place.new, Option)
+        self._context, self._place = context, place
+        self._old, self._new = place.old, place.new
+        was, now = (_target(node) for node in (place.old, place.new))
+        self._own = next(
+            (p.origin for p in (*place.new, *place.old) if p.origin != NOWHERE), NOWHERE
+        )
+        # Where only the reference changed, the type that it led to is not to blame.
+        is_same_type = was and now and _stem(was) == _stem(now)
+        self._origin = now if now and is_same_type else self._own
+        self._subject = subject_of(self._origin)
 
     def edits(self) -> Iterator[Edit]:
-        old, new = self._old, self._new
-        for name in {**old.envelopes, **new.envelopes}:
-            if name not in old.envelopes or name not in new.envelopes:
-                yield self._envelope(name)
-                continue
-            for kind in {**old.kinds, **new.kinds}:
-                self._visited.clear()
-                yield from self._kind(Place(name, kind))
-
-    def _envelope(self, name: str) -> Edit:
-        is_new = name in self._new.envelopes
-        owner = self._new if is_new else self._old
-        place = Place(name, next(iter(owner.kinds), ""))
-        event = owner.event(owner.envelopes[name], place.kind)
-        sides = (Side(NOTHING, NOTHING), Side(event, event))
-        what = "added" if is_new else "removed"
-        origin = Origin(f"envelopes/{name}")
-        message = f"the {name} envelope is {what}"
-        return Edit(
-            f"envelope-{what}", origin, message, place, sides if is_new else sides[::-1], not is_new
-        )
-
-    def _kind(self, place: Place) -> Iterator[Edit]:
-        before, after = self._old.kinds.get(place.kind), self._new.kinds.get(place.kind)
-        origin = Origin(place.kind)
-        if before and after:
-            was, now = (naming.event_name(k.shape.name or k.name) for k in (before, after))
-            yield from self._renamed(was, now, origin, place)
-            old, new = (
-                c.event(c.envelopes[place.envelope], place.kind) for c in (self._old, self._new)
-            )
-            yield from self._records(old, new, place)
-            return
-        owner = self._new if after else self._old
-        envelope = owner.envelopes[place.envelope]
-        other = self._old if after else self._new
-        is_open = other.envelopes[place.envelope].takes_unknown_kinds
-        event, unknown = owner.event(envelope, place.kind), envelope.unknown[""]
-        sides = (Side(NOTHING, unknown if is_open else NOTHING), Side(event, event))
-        what = "added" if after else "removed"
-        yield Edit(
-            f"kind-{what}",
-            origin,
-            f"the kind {place.kind} is {what}",
-            place,
-            sides if after else sides[::-1],
-            not after,
-        )
-
-    def _renamed(
-        self, before: str | None, after: str | None, origin: Origin, place: Place
-    ) -> Iterator[Edit]:
-        if before and before != after:
-            self.renamed.add(before)
-            message = f"{before} is renamed to {after}" if after else f"the name {before} is gone"
-            yield Edit("renamed", origin, message, place, breaks_bindings=True)
-
-    def _compare(self, declared_old: Shape, declared_new: Shape, place: Place) -> Iterator[Edit]:
-        old, new = self._old.resolve(declared_old), self._new.resolve(declared_new)
-        if (old, new) in self._visited:
-            return
-        self._visited.add((old, new))
-        was, now = options(old, self._old.types), options(new, self._new.types)
-        if was.keys() == now.keys():
-            # A payload has its kind's class, even where its shape is a shared type.
-            before, after = (
-                names.get(declared.origin) or names.get(shape.origin)
-                for names, declared, shape in zip(
-                    self._names, (declared_old, declared_new), (old, new), strict=True
-                )
-            )
-            yield from self._renamed(before, after, old.origin, place)
-
-        if isinstance(old, Convention) and isinstance(new, Convention):
-            yield from self._compare(old.shape, new.shape, place)
-        elif isinstance(old, Either) or isinstance(new, Either) or was.keys() != now.keys():
-            # Where only the reference changed, the type that it led to is not to blame.
-            origin = new.origin if old.origin == new.origin else declared_new.origin
-            yield from self._options(was, now, origin, place)
-        elif isinstance(old, Record) and isinstance(new, Record):
-            yield from self._records(old, new, place)
-        elif isinstance(old, Variants) and isinstance(new, Variants) and old.tag == new.tag:
-            yield from self._variants(old, new, place)
-        elif isinstance(old, Array) and isinstance(new, Array):
-            yield from self._limits(
-                old, new, replace(old, items=ANYTHING), replace(new, items=ANYTHING), place
-            )
-            yield from self._compare(old.items, new.items, place.into("item"))
-        elif isinstance(old, Scalar) and isinstance(new, Scalar):
-            yield from self._scalars(old, new, place)
-        elif type(old) is type(new) and not isinstance(old, Variants):
-            yield from self._limits(old, new, old, new, place)
+        yield from self._annotations()
+        old, new = _by_type(self._old), _by_type(self._new)
+        before, after = _types(self._old), _types(self._new)
+        if old.keys() != new.keys() or "any" in {*before} ^ {*after}:
+            message = f"{self._subject} changes from {' or '.join(before)} to {' or '.join(after)}"
+            suspects = self._both(self._of_other_types, "any" in (*before, *after))
+            if not (old and new):
+                verb = f"can {'now' if new else 'no longer'} be"
+                message = f"{self._subject} {verb} {' or '.join(after if new else before)}"
+            yield Edit("retyped", self._origin, message, suspects, breaks_bindings=bool(old))
+            if "any" in (*before, *after):
+                return
         else:
-            sides = (Side(old, old), Side(new, new))
-            yield Edit("retyped", new.origin, "the structure changes", place, sides, True)
+            yield from self._names(self._old, self._new)
+            yield from self._implied()
+        for type in [type for type in old if type in new]:
+            if type in _CONTAINERS:
+                yield from self._variants(Matching(old[type], new[type]))
+            else:
+                context, sides = (
+                    self._context,
+                    (Scalars(old[type], self._old), Scalars(new[type], self._new)),
+                )
+                yield from scalar_edits(
+                    *sides, self._subject, self._origin, context.sampler, context.is_same
+                )
 
-    def _options(
-        self, was: dict[str, Shape], now: dict[str, Shape], origin: Origin, place: Place
-    ) -> Iterator[Edit]:
-        def side(own: dict[str, Shape], other: dict[str, Shape]) -> Side:
-            only = tuple(shape for name, shape in own.items() if name not in other)
-            return Side(_either(only), _either(tuple(own.values())))
+    def _both(self, find: Any, *arguments: Any) -> dict[str, Suspects]:
+        return {whom: partial(find, whom, *arguments) for whom in ON_THE_WIRE}
 
-        if was.keys() != now.keys():
-            before, after = (" or ".join(names) or "nothing" for names in (was, now))
-            message = f"the type changes from {before} to {after}"
-            yield Edit("retyped", origin, message, place, (side(was, now), side(now, was)), True)
-        for name in was:
-            if name in now:
-                yield from self._compare(was[name], now[name], place.into("option", name))
+    def _of_other_types(self, whom: str, is_all: bool) -> list[Any] | None:
+        writer, reader = self._place.sides(whom)
+        shared = () if is_all else _by_type(reader)
+        others = [o for type, each in _by_type(writer).items() if type not in shared for o in each]
+        if (found := self._untaken(whom, others)) is not None or not is_all:
+            return found
+        return list(self._context.refused(writer, reader)) or None  # A `oneOf` may overlap now.
 
-    def _records(self, old: Record, new: Record, place: Place) -> Iterator[Edit]:
-        def outline(record: Record, other: Record) -> Record:
-            # The values of a map are compared below, and fields one by one.
-            rest = ANYTHING if record.map_values and other.map_values else record.rest
-            fields = dict.fromkeys(sorted({*old.fields, *new.fields}), ANYTHING)
-            return replace(record, fields=fields, required=(), rest=rest)
-
-        yield from self._limits(old, new, outline(old, new), outline(new, old), place)
-        if old.map_values and new.map_values:
-            yield from self._compare(old.map_values, new.map_values, place.into("value"))
-        for name in dict.fromkeys((*old.fields, *old.required, *new.fields, *new.required)):
-            yield from self._field(old, new, name, place.into("field", name))
-
-    def _field(self, old: Record, new: Record, name: str, place: Place) -> Iterator[Edit]:
-        def side(record: Record, cut_down: bool) -> Side:
-            is_required, shape = name in record.required, record.fields.get(name)
-            if shape:
-                local = ANYTHING if cut_down else shape
-                return Side(local, local, is_required, shape)
-            rest = record.rest or ANYTHING
-            return Side(rest if record.rest or is_required else NOTHING, rest, is_required)
-
-        before, after = old.fields.get(name), new.fields.get(name)
-        known = after or before
-        origin = known.origin if known else new.origin.child("properties", name)
-        is_required = name in new.required
-        if bool(before) != bool(after):
-            adjective = "required" if name in (new if after else old).required else "optional"
-            what = "added" if after else "removed"
-            sides = (side(old, False), side(new, False))
-            yield Edit(
-                f"field-{what}",
-                origin,
-                f'the {adjective} field "{name}" is {what}',
-                place,
-                sides,
-                not after,
-            )
-            return
-        if is_required != (name in old.required):
-            what = "required" if is_required else "optional"
-            sides = (side(old, True), side(new, True))
-            yield Edit(
-                f"field-{what}", origin, f'the field "{name}" becomes {what}', place, sides, True
-            )
-        if before and after:
-            if before.origin.pointer:  # At the root of a file, `x-name` names a class.
-                labels = [naming.python_field(shape.name or name) for shape in (before, after)]
-                yield from self._renamed(labels[0], labels[1], origin, place)
-            yield from self._compare(before, after, place)
-
-    def _variants(self, old: Variants, new: Variants, place: Place) -> Iterator[Edit]:
-        def side(union: Variants, tag: str) -> Side:
-            variant = union.variants.get(tag)
-            return Side(variant or NOTHING, variant or union.fallback or NOTHING)
-
-        if bool(old.fallback) != bool(new.fallback):
-            yield Edit(
-                "union-changed",
-                new.origin,
-                f"the union becomes {'open' if new.fallback else 'closed'}",
-                place,
-            )
-        for tag in {**old.variants, **new.variants}:
-            inside = place.into("variant", tag)
-            if tag in old.variants and tag in new.variants:
-                yield from self._compare(old.variants[tag], new.variants[tag], inside)
-                continue
-            what = "added" if tag in new.variants else "removed"
-            sides = (side(old, tag), side(new, tag))
-            message = f'the variant "{tag}" is {what}'
-            yield Edit(
-                f"variant-{what}", new.origin.child(tag), message, inside, sides, what == "removed"
-            )
-
-    def _scalars(self, old: Scalar, new: Scalar, place: Place) -> Iterator[Edit]:
-        was, now = old.values or (), new.values or ()
-        phrases = []
-        if _openness(old) != _openness(new):
-            phrases.append(f"changes from {_openness(old)} to {_openness(new)}")
-        if added := [value for value in now if was and value not in was]:
-            phrases.append(f"gains {one_of(added, 'and')}")
-        if removed := [value for value in was if now and value not in now]:
-            phrases.append(f"loses {one_of(removed, 'and')}")
-        if phrases:
-            bare = [replace(shape, constraints={}) for shape in (old, new)]
-            sides = (Side(bare[0], bare[0], whole=old), Side(bare[1], bare[1], whole=new))
-            message = f"the value {'; '.join(phrases)}"
-            # A closed list is an exact type, and Go and Rust have a name for each value.
-            breaks = old.constant != new.constant or bool(removed or (was and not now))
-            breaks |= _openness(old) != _openness(new) and bool(now) and not new.extensible
-            yield Edit("values-changed", new.origin, message, place, sides, breaks)
-        bare = [replace(shape, values=None) for shape in (old, new)]
-        for edit in self._limits(old, new, bare[0], bare[1], place):
-            types = {primitive_name(shape.type, shape.constraints) for shape in (old, new)}
-            yield replace(edit, breaks_bindings=len(types) > 1)
-
-    def _limits(
-        self, old: Shape, new: Shape, old_bare: Shape, new_bare: Shape, place: Place
-    ) -> Iterator[Edit]:
-        """Compare what two shapes demand of a value itself, rather than of its parts."""
-        was, now = open_form(self._old, old_bare), open_form(self._new, new_bare)
-        phrases = [
-            f"{keyword} changes from {_shown(was, keyword)} to {_shown(now, keyword)}"
-            for keyword in {**was, **now}
-            if _shown(was, keyword, None) != _shown(now, keyword, None)
+    def _untaken(self, whom: str, choices: Sequence[Option]) -> list[Any] | None:
+        context, reader = self._context, self._place.sides(whom)[1]
+        left = [each for each in choices if not is_taken(context, each, reader, whom)]
+        found = [
+            v
+            for each in left
+            for v in (*context.some(each), *context.refused((*each.flat,), reader))
         ]
-        if phrases:
-            sides = (Side(old_bare, old_bare, whole=old), Side(new_bare, new_bare, whole=new))
-            yield Edit("limits-changed", new.origin, "; ".join(phrases), place, sides)
+        return found if left else None
+
+    def _implied(self) -> Iterator[Edit]:
+        """A schema with `properties` and no `type` lets every other type by."""
+        was, now = (all(o.is_meant for o in options(node)) for node in (self._old, self._new))
+        if was != now:
+            message = f"{self._subject} {'now' if now else 'no longer'} states its type"
+            yield Edit("retyped", self._origin, message, breaks_bindings=True)
+
+    def _annotations(self) -> Iterator[Edit]:
+        was, now = (note(node, "default") for node in (self._old, self._new))
+        before, after = (part and as_json(part.schema["default"]) for part in (was, now))
+        if before != after:
+            origin = now.origin if now else self._origin
+            message = f"the default of {subject_of(origin)} {_default_change(was, now)}"
+            yield Edit("default-changed", origin, message)
+        yield from self._deprecation(self._old, self._new)
+
+    def _deprecation(self, old: Node, new: Node, subject: str = "") -> Iterator[Edit]:
+        if is_deprecated(old) != is_deprecated(new):
+            marked = note(new, "deprecated")
+            origin = marked.origin if marked else self._origin
+            state = "deprecated" if is_deprecated(new) else "no longer deprecated"
+            yield Edit("deprecation-changed", origin, f"{subject or subject_of(origin)} is {state}")
+
+    def _names(self, old: Node, new: Node) -> Iterator[Edit]:
+        context = self._context
+        was, now = _named(old, context.names[0]), _named(new, context.names[1])
+        if not (was and now) or was[1] == now[1]:
+            return
+        (origin, before), (_, after) = was, now
+        is_gone = before not in context.taken[1]
+        context.renamed.update([before] * is_gone)
+        is_moved = _stem(origin) != _stem(now[0]) and context.still_defines(origin)
+        if is_gone and after not in context.taken[0] and not is_moved:
+            yield Edit("renamed", origin, f"{before} is renamed to {after}", breaks_bindings=True)
+        else:
+            own, is_alias = new[0].origin, {before, after} <= context.aliases
+            message = f"{subject_of(own)} has the type {after} in place of {before}"
+            if subject_of(own) == before:
+                message = f"{before} becomes a union, and its old form has the type {after}"
+            yield Edit("type-changed", own, message, breaks_bindings=is_gone or not is_alias)
+
+    def _variants(self, matching: Matching) -> Iterator[Edit]:
+        was_open, is_open = (any(o.is_unknown for o in options(n)) for n in (self._old, self._new))
+        if was_open != is_open and matching.old[0].type == "object":
+            message = f"{self._subject} {'now' if is_open else 'no longer'} takes unknown variants"
+            yield Edit("union-changed", self._origin, message, breaks_bindings=was_open)
+        # Bindings have a class for one variant, and a union for several.
+        is_reshaped = (len(matching.old) > 1 or was_open) != (len(matching.new) > 1 or is_open)
+        for each in matching.news(matching.added):
+            suspects: dict[str, Suspects] = {
+                OLD_STREAMS: partial(self._ambiguous, matching.old, each.options),
+                OLD_READERS: partial(self._untaken, OLD_READERS, each.options),
+            }
+            yield Edit("variant-added", *self._about(each, "added", "to"), suspects, is_reshaped)
+        for each in matching.news(matching.removed):
+            suspects = {
+                OLD_STREAMS: partial(self._untaken, OLD_STREAMS, each.options),
+                OLD_READERS: partial(self._ambiguous, matching.new, each.options),
+            }
+            yield Edit("variant-removed", *self._about(each, "removed", "from"), suspects, True)
+        for old, new in matching.pairs:
+            self._context.link(self._place, old, new, "option")
+            was, now = old.trail[-1:], new.trail[-1:]
+            if was and now and is_deprecated(was) != is_deprecated(now):
+                yield from self._deprecation(was, now, f"the variant {matching.label(new)[1]}")
+            yield from self._names(was, now)
+        yield from self._overlaps(matching)
+
+    def _about(self, variant: Unpaired, verb: str, preposition: str) -> tuple[Origin, str]:
+        union = variant.union or self._origin
+        where = "" if (subject := subject_of(union)) == _EVENT else f" {preposition} {subject}"
+        return union.child(variant.key), f"the variant {variant.words} is {verb}{where}"
+
+    def _ambiguous(self, writer: Sequence[Option], extra: Sequence[Option]) -> list[Any] | None:
+        """A value that fits two branches of a `oneOf` is invalid."""
+        exclusive = [each for each in extra if each.is_exclusive]
+        rivals = [own for own in writer if not all(are_apart(own, each) for each in exclusive)]
+        return [value for each in rivals for value in self._context.some(each)] if rivals else None
+
+    def _overlaps(self, matching: Matching) -> Iterator[Edit]:
+        """A variant that has become looser can swallow another's values."""
+        alike: dict[object, list[tuple[Option, Option]]] = defaultdict(list)
+        for pair in matching.pairs if matching.pairs[1:] else ():
+            alike[pair[1].constants.get(matching.tag or "")].append(pair)
+        for group in alike.values():
+            for old, new in group:
+                if (
+                    group[1:]
+                    and new.is_exclusive
+                    and not self._context.is_same((*old.flat,), (*new.flat,))
+                ):
+                    others = [was for was, _ in group if was is not old]
+                    key, words = matching.label(new)
+                    find = partial(self._swallowed, others, old, new)
+                    message = f"the variant {words} of {self._subject} now overlaps another"
+                    yield Edit(
+                        "variants-overlap",
+                        self._origin.child(key),
+                        message,
+                        {OLD_STREAMS: find},
+                        needs_witness=True,
+                    )
+
+    def _swallowed(self, others: Sequence[Option], old: Option, new: Option) -> list[Any] | None:
+        exposed = [each for each in others if not are_apart(each, new)]
+        values = [value for each in exposed for value in self._context.some(each)]
+        return [v for v in values if self._context.sampler.fits((*new.flat,), v)] or None
 
 
-def _either(choices: tuple[Shape, ...]) -> Shape:
-    return Either(origin=_NOWHERE, options=choices) if choices else NOTHING
+def _by_type(node: Node) -> dict[str, list[Option]]:
+    found: dict[str, list[Option]] = {}
+    for option in written(node):
+        found.setdefault("number" if option.type == "integer" else option.type, []).append(option)
+    return found
 
 
-def _openness(shape: Scalar) -> str:
-    if shape.values is None:
-        return f"any {shape.type}"
-    return "an open list" if shape.extensible else "a closed list"
+def _types(node: Node) -> list[str]:
+    names = dict.fromkeys("any" if each.is_any else each.type for each in written(node))
+    return list(names) or ["nothing"]
 
 
-def _shown(schema: dict[str, object], keyword: str, width: int | None = 40) -> str:
-    text = json.dumps(schema[keyword], sort_keys=True) if keyword in schema else "unset"
-    return shorten(text, width) if width else text
+def _references(node: Node) -> Iterator[Part]:
+    """Yield the first schema of a node, and each that it only refers to."""
+    part = node[0] if node else None
+    while part:
+        yield part
+        part = parts.referent(part) or (None if referent(part) is part else referent(part))
+
+
+def _target(node: Node) -> Origin | None:
+    """Return where the schema is that a node only refers to, or its own place."""
+    part = node[0] if node else None
+    while part and (inner := parts.referent(part)):
+        part = inner
+    return part.origin if part else None
+
+
+def _default_change(was: Part | None, now: Part | None) -> str:
+    def shown(value: Any) -> str:
+        return shorten(json.dumps(value, ensure_ascii=False), 80)
+
+    values = [part.schema["default"] for part in (was, now) if part]
+    if not (was and now):
+        return f"is now {shown(*values)}" if now else f"was {shown(*values)}, and is removed"
+    if all(isinstance(value, dict) for value in values) and len(shown(values[1])) > 60:
+        old, new = values
+        names = [n for n in {**old, **new} if (n in old, old.get(n)) != (n in new, new.get(n))]
+        values = [{n: value[n] for n in names if n in value} for value in values]
+        return f"changes in part, from {shown(values[0])} to {shown(values[1])}"
+    return f"changes from {shown(values[0])} to {shown(values[1])}"
+
+
+def _stem(origin: Origin) -> tuple[str, str]:
+    """Two versions of one schema can be files of different names."""
+    return ("", origin.pointer) if origin.pointer else (origin.file, "")
+
+
+def _named(node: Node, names: Mapping[Origin, str]) -> tuple[Origin, str] | None:
+    named = (part.origin for part in _references(node) if part.origin in names)
+    origin = next(named, None)
+    return origin and (origin, names[origin])

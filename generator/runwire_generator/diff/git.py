@@ -5,16 +5,31 @@ import subprocess
 import tempfile
 from contextlib import chdir
 from pathlib import Path
+from urllib.parse import unquote
 
+from runwire import pointers
 from runwire.catalog import Catalog
-from runwire.catalog.files import SUFFIXES, Location
+from runwire.catalog.files import SUFFIXES, Files, Location
 from runwire.catalog.loader import load
 from runwire.catalog.origins import BrokenCatalog
 from runwire.errors import CatalogError
 
 
-def catalog_at(catalog: Catalog, revision: str) -> Catalog:
-    """Load from a copy of the JSON and YAML files in the folders that the catalog reads today."""
+def catalog_at(catalog: Catalog, revision: str) -> Catalog | None:
+    """Return None if it did not exist yet."""
+    read = (name for name in catalog.files.read_so_far if not catalog.files.is_borrowed(name))
+    folders = {".", *(os.fspath(Path(name).parent) for name in read if name.startswith("../"))}
+    try:
+        return _copied(catalog, revision, *folders)
+    except BrokenCatalog:  # It may have referred to folders that it no longer reads.
+        try:
+            return _copied(catalog, revision, ":/")
+        except BrokenCatalog as broken:
+            raise CatalogError(f"{revision}:{broken.origin}: {broken.message}") from None
+
+
+def _copied(catalog: Catalog, revision: str, *folders: str) -> Catalog | None:
+    """Load from a copy of the JSON and YAML files in some folders."""
     folder, file, fragment = catalog.location
 
     def git(*arguments: str, lines: bytes | None = None) -> bytes:
@@ -26,8 +41,6 @@ def catalog_at(catalog: Catalog, revision: str) -> Catalog:
         return done.stdout
 
     inside = os.fsdecode(git("rev-parse", "--show-prefix")).removesuffix("\n")
-    read = (name for name in catalog.files.read_so_far if not catalog.files.is_borrowed(name))
-    folders = {".", *(os.fspath(Path(name).parent) for name in read if name.startswith("../"))}
     listing = git("ls-tree", "-rz", "--full-name", "--end-of-options", revision, *folders)
     entries = (os.fsdecode(entry).split("\t", 1) for entry in listing.split(b"\0")[:-1])
     blobs = {
@@ -37,7 +50,7 @@ def catalog_at(catalog: Catalog, revision: str) -> Catalog:
         if name.lower().endswith(SUFFIXES) or name == inside + file
     }
     if inside + file not in blobs:
-        raise CatalogError(f"{catalog.location}: there is no catalog here at {revision}")
+        return None
     contents = git("cat-file", "--batch=%(objectsize)", lines="\n".join(blobs.values()).encode())
     with tempfile.TemporaryDirectory() as copy, chdir(copy):
         start = 0
@@ -47,7 +60,11 @@ def catalog_at(catalog: Catalog, revision: str) -> Catalog:
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_bytes(contents[body:end])
             start = end + 1
-        try:
-            return load(Location(Path(inside), file, fragment))[0]
-        except BrokenCatalog as broken:
-            raise CatalogError(f"{revision}:{broken.origin}: {broken.message}") from None
+        if fragment and _lacks(Files(Path(inside), file).read(file), fragment):
+            return None
+        return load(Location(Path(inside), file, fragment))[0]
+
+
+def _lacks(document: object, fragment: str) -> bool:
+    is_pointer = "/" in fragment
+    return is_pointer and pointers.lookup(document, "/" + unquote(fragment).lstrip("/")) is None

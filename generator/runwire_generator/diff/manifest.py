@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from runwire.catalog import Catalog
+from runwire.catalog.files import MANIFEST
+from runwire.catalog.origins import Origin
 from runwire.wording import listed
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS, Change
 
@@ -22,14 +24,23 @@ def manifest_changes(old: Catalog, new: Catalog) -> Iterator[Change]:
             }
             what, message = _described(f"the stream rule {name}", was, now)
             breaks = [whom for whom, errors in stricter.items() if errors]
-            yield Change(f"rule-{what}:stream/{name.replace(' ', '-')}", message, breaks=breaks)
+            yield Change(
+                f"rule-{what}:stream/{name.replace(' ', '-')}",
+                message,
+                Origin(MANIFEST, "/stream"),
+                breaks=breaks,
+            )
 
     for name, was in old.manifest.get("envelopes", {}).items():
         now = new.manifest.get("envelopes", {}).get(name, was)
         for part in ("detect", "filter", "time"):
             if was.get(part) != now.get(part):
                 message = f'"{part}" of the {name} envelope changes'
-                yield Change(f"envelope-changed:envelopes/{name}/{part}", message)
+                yield Change(
+                    f"envelope-changed:envelopes/{name}/{part}",
+                    message,
+                    Origin(MANIFEST).child("envelopes", name),
+                )
 
 
 def _rules(catalog: Catalog) -> dict[str, Mapping[str, Any]]:

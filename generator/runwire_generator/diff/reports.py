@@ -1,43 +1,84 @@
-"""Words changes as lines, as JSON, or as a changelog."""
+"""Words changes as lines, as JSON, as annotations or as a changelog."""
 
 import json
-from collections.abc import Collection, Iterator
-from typing import Any
+import os
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple
 
-from runwire.wording import counted, listed, printable, printable_json
+from runwire.catalog import Catalog
+from runwire.wording import annotation, counted, listed, printable, printable_json
 from runwire_generator import markdown
 from runwire_generator.diff.changes import Change
+from runwire_generator.diff.lines import Lines
 
 _NAMED_KINDS = 12
+_LONGEST_WITNESS = 1000
 
 
-def sentence(change: Change) -> str:
+class Gate(NamedTuple):
+    breaks: frozenset[str]
+    allowed: frozenset[str]
+
+    def fails(self, change: Change) -> bool:
+        return change.id not in self.allowed and not self.breaks.isdisjoint(change.breaks)
+
+
+def sentence(change: Change, *, says_why: bool = True) -> str:
     """Say what changed, in which kinds, and what could not be decided."""
     text = change.message
     if change.kinds and not change.id.startswith(("kind-", "envelope-")):
         rest = len(change.kinds) - _NAMED_KINDS
         kinds = change.kinds[:_NAMED_KINDS] + [counted(rest, "more kind")] * (rest > 0)
         text += f" in {listed(kinds, 'and')}"
+    if change.against:
+        text += f", since {listed(change.against, 'and')}"
     if change.undecided:
         text += f"; {listed(change.undecided, 'and')} cannot be decided, which counts as breaking"
-    return text
+    return f"{text}; {change.why}" if change.why and says_why else text
 
 
-def as_text(changes: list[Change], allowed: Collection[str]) -> Iterator[str]:
+def as_text(changes: list[Change], gate: Gate) -> Iterator[str]:
     for change in changes:
-        verdict = f"breaks {', '.join(change.breaks)}" if change.breaks else "safe"
-        verdict += ", allowed" if change.breaks and change.id in allowed else ""
-        yield printable(f"{change.id}: {sentence(change)} [{verdict}]")
+        said = sentence(change, says_why=False)
+        yield printable(f"{change.id}: {said} [{_verdict(change, gate)}]")
+        yield from [f"    note: {change.why}"] if change.why else ()
         for whom, witness in change.witnesses.items():
             text = printable_json(json.dumps(witness, separators=(",", ":")))
+            if len(text) > _LONGEST_WITNESS:
+                text = f"an event of {len(text):,} bytes, which --format json has"
             yield f"    witness for {whom}: {text}"
+    yield _totals(changes, gate)
+
+
+def as_annotations(changes: list[Change], gate: Gate, new: Catalog) -> Iterator[str]:
+    """GitHub shows only the first ten of each level, so the gravest come first."""
+    lines = cache(Lines)
+    for change in changes:
+        level = "error" if gate.fails(change) else "warning" if change.breaks else "notice"
+        path = new.files.path(change.origin.file)
+        line = lines(path).of(change.origin.pointer) if path.is_file() else 1
+        message = f"{sentence(change)} [{_verdict(change, gate)}]"
+        yield annotation(level, os.path.relpath(path), line, change.id, message)
+    yield _totals(changes, gate)
+
+
+def _verdict(change: Change, gate: Gate) -> str:
+    if not change.breaks:
+        return "safe"
+    return f"breaks {', '.join(change.breaks)}" + ", allowed" * (change.id in gate.allowed)
+
+
+def _totals(changes: list[Change], gate: Gate) -> str:
     breaking = [change for change in changes if change.breaks]
-    approved = sum(change.id in allowed for change in breaking)
-    tail = f", {approved} of them allowed" if approved else ""
-    yield f"{counted(len(changes), 'change')}, {len(breaking)} breaking{tail}"
+    approved = sum(change.id in gate.allowed for change in breaking)
+    ignored = len(breaking) - approved - sum(map(gate.fails, breaking))
+    text = f"{counted(len(changes), 'change')}, {len(breaking):,} breaking"
+    text += f", {approved:,} of them allowed" if approved else ""
+    return text + (f", {ignored:,} not counted by --fail-on" if ignored else "")
 
 
-def as_json(changes: list[Change], allowed: Collection[str]) -> dict[str, Any]:
+def as_json(changes: list[Change], gate: Gate) -> dict[str, Any]:
     return {
         "changes": [
             {
@@ -50,7 +91,8 @@ def as_json(changes: list[Change], allowed: Collection[str]) -> dict[str, Any]:
                 "kinds": change.kinds,
                 "witnesses": change.witnesses,
                 "undecided": change.undecided,
-                "allowed": change.id in allowed,
+                "allowed": change.id in gate.allowed,
+                **({"against": change.against} if change.against else {}),
             }
             for change in changes
         ]

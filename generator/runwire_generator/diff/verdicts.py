@@ -1,101 +1,194 @@
-"""Decides whom an edit breaks, by set algebra with the writer closed and the reader open."""
+"""Decides whom an edit breaks, and shows it with a whole event.
 
-from collections.abc import Iterator
+An edit knows which values may be refused at its own place. That breaks a whole event only if some
+way leads there on which no other branch of a union takes the value anyway. So a break is searched
+for backwards, from the place to a kind, and is confirmed by both catalogs' validators.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import islice
+from typing import Any, NamedTuple
 
-import jsonschema_rs
-from jsonschema_rs.canonical import Containment
+from runwire import pointers
+from runwire.catalog import Catalog, event_schema
+from runwire.catalog.validators import matcher, value_validator
+from runwire_generator.diff.changes import OLD_STREAMS, ON_THE_WIRE, Change
+from runwire_generator.diff.context import Context
+from runwire_generator.diff.edits import is_taken
+from runwire_generator.diff.graph import Edit, Place, Step
+from runwire_generator.options import Option, options, written
+from runwire_generator.samples import NO_VALUE
 
-from runwire.catalog import Catalog
-from runwire.catalog.keywords import Schema
-from runwire.catalog.shapes import Record, Shape
-from runwire_generator.diff.changes import BINDINGS, OLD_READERS, OLD_STREAMS, Change
-from runwire_generator.diff.edits import Edit, Place, Side
-from runwire_generator.diff.witnesses import WitnessFinder
-from runwire_generator.forms import closed_form, open_form
-
-_WITNESS_PLACES = 5
-"""Of the kinds that share an edit, how many are searched for a witness."""
-
-
-def judge(old: Catalog, new: Catalog, groups: list[list[Edit]]) -> list[Change]:
-    """Make a change of each group of edits, which is one edit as several kinds see it."""
-    changes = []
-    for group in groups:
-        kinds = list(dict.fromkeys(edit.place.kind for edit in group))
-        changes.append(Change(group[0].id, group[0].message, kinds, group[0].place.pointer))
-    pairs = list(zip(changes, groups, strict=True))
-    _Direction(OLD_STREAMS, old, new).mark_breaks(pairs)
-    _Direction(OLD_READERS, new, old).mark_breaks(pairs)
-    for change, group in pairs:
-        if any(edit.breaks_bindings for edit in group):
-            change.breaks.append(BINDINGS)
-    return changes
+_MOST_WAYS = 8
+_MOST_VALUES = 20
 
 
-class _Direction:
-    """Whether one catalog reads what the other writes."""
+class Root(NamedTuple):
+    kinds: tuple[str, ...]
+    envelope: str
+    examples: Mapping[str, Sequence[Any]] = {}
+    """For each break, events of the writer's to start from."""
 
-    def __init__(self, name: str, writer: Catalog, reader: Catalog) -> None:
-        self._name = name
-        self._writer, self._reader = writer, reader
-        self._finder = WitnessFinder(writer, reader)
-        self._of_kind = cache(self._containment_of_kind)
 
-    def mark_breaks(self, pairs: list[tuple[Change, list[Edit]]]) -> None:
-        """The kind decides whether anything breaks, and the places say which edit is to blame."""
-        explained: set[str] = set()
-        for change, edits in pairs:
-            culprits = list(self._culprits(edits))
-            if culprits:
-                change.breaks.append(self._name)
-                explained.update(change.kinds)
-            found = (self._finder.find(*culprit) for culprit in culprits[:_WITNESS_PLACES])
-            if witness := next(filter(None, found), None):
-                change.witnesses[self._name] = witness
-        for change, edits in pairs:  # Edits that break only together.
-            places = (e.place for e in edits if e.sides and e.place.kind not in explained)
-            if any(self._of_kind(p.envelope, p.kind) == Containment.NO for p in places):
-                change.breaks.append(self._name)
+class Verdict(NamedTuple):
+    breaks: bool
+    witness: Any = NO_VALUE
+    is_absorbed: bool = False
+    """It would break, but for another branch that takes the value."""
 
-    def _culprits(self, edits: list[Edit]) -> Iterator[tuple[Place, Side, Side]]:
-        # Compare with YES: every answer is truthy, even NO.
-        for edit in edits:
-            place = edit.place
-            if edit.sides and self._of_kind(place.envelope, place.kind) != Containment.YES:
-                writer, reader = edit.sides if self._name == OLD_STREAMS else edit.sides[::-1]
-                if self._containment_of_place(writer, reader) != Containment.YES:
-                    yield place, writer, reader
 
-    def _containment_of_place(self, writer: Side, reader: Side) -> object:
-        def slot(shape: Shape, is_required: bool) -> Record:
-            return Record(origin=shape.origin, fields={"_": shape}, required=("_",) * is_required)
+class Judge:
+    def __init__(
+        self, old: Catalog, new: Catalog, context: Context, roots: Mapping[Place, Root]
+    ) -> None:
+        self._catalogs, self._context, self._roots = (old, new), context, roots
+        self.places = list(context.below(roots))
+        self._steps_to: dict[Place, list[Step]] = defaultdict(list)
+        for step in (step for place in self.places for step in place.inner):
+            self._steps_to[step.inner].append(step)
+        self._is_shielded = cache(self._shields)
+        self._test = cache(self._validator)
 
-        return containment(
-            open_form(self._reader, slot(reader.reads, reader.required)),
-            closed_form(self._writer, slot(writer.writes, writer.required)),
+    def kinds(self) -> dict[Place, list[str]]:
+        """Return the kinds that lead to each place that has edits."""
+        names = list(dict.fromkeys(kind for root in self._roots.values() for kind in root.kinds))
+        bit = {name: 1 << index for index, name in enumerate(names)}
+        bits: dict[Place, int] = defaultdict(int)
+        bits.update(
+            {place: sum(map(bit.__getitem__, root.kinds)) for place, root in self._roots.items()}
+        )
+        pending = dict.fromkeys(reversed(self.places))
+        while pending:
+            place, _ = pending.popitem()
+            for step in place.inner:
+                if bits[place] & ~bits[step.inner]:
+                    bits[step.inner] |= bits[place]
+                    pending[step.inner] = None
+        return {p: [names[i] for i in _ones(bits[p])] for p in self.places if p.edits}
+
+    def pointer(self, place: Place, edit: Edit) -> str:
+        tokens = [] if edit.field is None else [edit.field]
+        while place not in self._roots:
+            step = self._steps_to[place][0]
+            tokens += step.tokens
+            place = step.outer
+        return pointers.join(reversed(tokens))
+
+    def verdict(self, place: Place, edit: Edit, whom: str) -> Verdict:
+        suspects = edit.suspects[whom]() if whom in edit.suspects else None
+        if suspects is None:
+            return Verdict(False)
+        values = list(islice(suspects, _MOST_VALUES))
+        is_exposed = False
+        for root, way in islice(self._ways(place, whom), _MOST_WAYS):
+            is_exposed = True
+            for event in self._events(root, way, values, whom):
+                if self.is_witness(event, whom):
+                    return Verdict(True, event)
+        return Verdict(is_exposed and not edit.needs_witness, is_absorbed=not is_exposed)
+
+    def unexplained(self, changes: Sequence[Change]) -> Iterator[tuple[Root, str, Any]]:
+        """Try plain events of each kind that has changed, and that no edit is said to break.
+
+        Each edit is judged alone, which misses a branch of a `oneOf` that swallows a distant one.
+        """
+        for whom in ON_THE_WIRE:
+            broken = {kind for c in changes if whom in c.breaks for kind in c.kinds or [""]}
+            for place, root in self._roots.items():
+                if (place.inner or place.edits) and broken.isdisjoint(root.kinds or [""]):
+                    choices = written(place.sides(whom)[0])
+                    events = (event for each in choices for event in self._context.some(each))
+                    for event in islice((e for e in events if self.is_witness(e, whom)), 1):
+                        yield root, whom, event
+
+    def is_witness(self, event: Any, whom: str) -> bool:
+        writer, reader = self._catalogs if whom == OLD_STREAMS else self._catalogs[::-1]
+        is_whole = event is not NO_VALUE and self._context.sampler.is_small(event)
+        return is_whole and self._test(writer)(event) and not self._test(reader)(event)
+
+    def _validator(self, catalog: Catalog) -> Any:
+        return value_validator(event_schema(catalog)).is_valid
+
+    def _ways(self, place: Place, whom: str) -> Iterator[tuple[Root, list[Step]]]:
+        """Yield the shortest open way to each root, as steps from the top."""
+        onward: dict[Place, Step | None] = {place: None}
+        pending = [place]
+        for each in pending:
+            if each in self._roots and not self._is_caught(each, whom):
+                way, at = [], each
+                while step := onward[at]:
+                    way.append(step)
+                    at = step.inner
+                yield self._roots[each], way
+            for step in self._steps_to[each]:
+                if step.outer not in onward and not self._is_shielded(step, whom):
+                    onward[step.outer] = step
+                    pending.append(step.outer)
+
+    def _shields(self, step: Step, whom: str) -> bool:
+        if step.how != "option":
+            return step.how == "custom"
+        writer, partner = step.inner.sides(whom)
+        reader = step.outer.sides(whom)[1]
+        if partner not in options(reader):  # It was split by its tags.
+            return False
+        return not partner.is_exclusive and is_taken(self._context, writer, reader, whom, partner)
+
+    def _is_caught(self, root: Place, whom: str) -> bool:
+        """Tell whether a branch without a tag takes every event of a kind."""
+        reader = self._catalogs[whom == OLD_STREAMS].envelopes.get(self._roots[root].envelope)
+        if not (reader and reader.untagged and self._roots[root].kinds):
+            return False
+        choices = [each for each in options(root.sides(whom)[0]) if not each.is_exclusive]
+        return bool(choices) and all(
+            any(is_taken(self._context, each, (branch,), whom) for branch in reader.untagged)
+            for each in choices
         )
 
-    def _containment_of_kind(self, envelope: str, kind: str) -> object:
-        writer, reader = self._writer, self._reader
-        if envelope not in writer.envelopes or kind not in writer.kinds:
-            return Containment.YES
-        if envelope not in reader.envelopes:
-            return Containment.NO
-        if kind not in reader.kinds and not reader.envelopes[envelope].takes_unknown_kinds:
-            return Containment.NO
-        return containment(
-            open_form(reader, reader.event(reader.envelopes[envelope], kind)),
-            closed_form(writer, writer.event(writer.envelopes[envelope], kind)),
-        )
+    def _events(self, root: Root, way: list[Step], values: list[Any], whom: str) -> Iterator[Any]:
+        for base, is_full in [
+            *((e, False) for e in root.examples.get(whom, ())),
+            (None, False),
+            (None, True),
+        ]:
+            yield from (self._embedded(way, value, base, is_full, whom) for value in values)
+
+    def _embedded(self, way: list[Step], value: Any, base: Any, is_full: bool, whom: str) -> Any:
+        """Put a value at the end of a way, with made-up values, or an example's, around it."""
+        sampler = self._context.sampler
+        steps = [step for step in way if step.how in ("field", "key", "item")]
+        if base and not steps and isinstance(value, dict):
+            return NO_VALUE
+        for step in reversed(steps):
+            option: Option = step.outer.sides(whom)[0]
+            around: Any = base if base and step is steps[0] else sampler.of(option, full=is_full)
+            if around is NO_VALUE:
+                return NO_VALUE
+            if step.how == "item":
+                index = int(step.key or 0)
+                padding = [sampler.one(option.item(n)) for n in range(len(around), index)]
+                if any(item is NO_VALUE for item in padding):
+                    return NO_VALUE
+                value = [*around[:index], *padding, value, *around[index + 1 :]]
+                continue
+            keys: Iterable[Any] = (
+                [step.key] if step.how == "field" else _keys(step, option, sampler)
+            )
+            value = {**around, next(iter(keys), "key"): value}
+        return value
 
 
-def containment(reader: Schema, writer: Schema) -> object:
-    def canonical(schema: Schema) -> jsonschema_rs.CanonicalSchema:
-        inlined = jsonschema_rs.dereference(schema, offline=True)
-        return jsonschema_rs.canonicalize(inlined, validate_formats=True, offline=True)
+def _keys(step: Step, option: Option, sampler: Any) -> Iterator[str]:
+    """Yield the names that a step's pattern matches or, if it has none, that no pattern does."""
+    for key in sampler.keys(option, 30):
+        matching = [pattern for pattern in option.patterns if matcher(pattern)(key)]
+        if step.key in matching or not (step.key or matching):
+            yield key
 
-    try:
-        return canonical(reader).covers(canonical(writer))
-    except ValueError:
-        return None
+
+def _ones(bits: int) -> Iterator[int]:
+    while bits:
+        yield (bits & -bits).bit_length() - 1
+        bits &= bits - 1

@@ -3,27 +3,33 @@
 import json
 import re
 import tempfile
+from collections.abc import Mapping
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from runwire import pointers
-from runwire.catalog import Catalog, load_catalog
+from runwire.catalog import Catalog
 from runwire.catalog.drafts import DIALECT
+from runwire.catalog.files import Location
 from runwire.catalog.keywords import Schema
+from runwire.catalog.loader import load
 from runwire.catalog.origins import Origin
 from runwire.errors import RunwireError
 from runwire.paths import is_device_name, resolved
 from runwire.wording import counted
-from runwire_generator import samples
 from runwire_generator.files import refuse_links, replace_all
 from runwire_generator.json_layout import layout
+from runwire_generator.samples import NO_VALUE, Sampler
 
 MAX_KINDS = 1000
 
 
 class Workspace:
-    def __init__(self, files: dict[str, bytes]) -> None:
+    def __init__(self, files: dict[str, bytes], location: Location | None = None) -> None:
+        self._start = location or Location(Path())
         self.files = dict(files)
         self._original = files
         self._documents: dict[str, Any] = {}
@@ -44,16 +50,16 @@ class Workspace:
         description = f"Inferred from {counted(count, 'event')}." if count else "Has no payload."
         self.create(file, {"$schema": DIALECT, "description": description, **schema})
 
-    def save(self, folder: Path) -> list[Path]:
+    def save(self, folder: Path, renamed: Mapping[str, str] | None = None) -> list[Path]:
         """Write the catalog, and return the files that differ from what it began with."""
         catalog = self._load()
         for kind, file in self._new_kinds.items():
-            example = samples.sample(catalog, catalog.kinds[kind].shape, full=True)
-            self._documents[file]["examples"] = [example]
-        self._write(folder)
-        return [
-            folder / file for file, data in self.files.items() if data != self._original.get(file)
-        ]
+            example = Sampler().one(catalog.kinds[kind].shape.parts, full=True)
+            self._documents[file]["examples"] = [] if example is NO_VALUE else [example]
+        names = {file: (renamed or {}).get(file, file) for file in (*self.files, *self._documents)}
+        self._write(folder, names)
+        changed = (file for file, data in self.files.items() if data != self._original.get(file))
+        return [folder / names[file] for file in changed]
 
     def _file_for(self, name: str) -> str:
         """Percent-encode letters until the file can live on Windows and macOS too."""
@@ -72,19 +78,29 @@ class Workspace:
 
     def _load(self) -> Catalog:
         with tempfile.TemporaryDirectory() as folder:
-            self._write(Path(folder))
-            return load_catalog(Path(folder))
+            self._write(Path(folder), {})
+            return load(self._start._replace(folder=Path(folder)))[0]
 
-    def _write(self, folder: Path) -> None:
-        self.files |= {file: f"{layout(doc)}\n".encode() for file, doc in self._documents.items()}
+    def _write(self, folder: Path, names: Mapping[str, str]) -> None:
+        self.files |= {file: self._text(file).encode() for file in self._documents}
+        paths = {names.get(file, file): data for file, data in self.files.items()}
         changed = {
             file: data
-            for file, data in self.files.items()
+            for file, data in paths.items()
             if not (folder / file).is_file() or (folder / file).read_bytes() != data
         }
         for file in changed:
             refuse_links(folder, file)
         replace_all({folder / file: data for file, data in changed.items()})
+
+    def _text(self, file: str) -> str:
+        """A file that a program wrote keeps its layout, so that only the additions show."""
+        document, before = self._documents[file], self._original.get(file, b"")
+        for indent, is_ascii in product(("  ", "    ", "\t"), (False, True)) if before else ():
+            dumps = partial(json.dumps, indent=indent, ensure_ascii=is_ascii)
+            if dumps(json.loads(before)).encode(errors="replace") == before.rstrip():
+                return f"{dumps(document)}\n"
+        return f"{layout(document)}\n"
 
 
 def refuse_occupied(folder: Path) -> None:

@@ -9,10 +9,10 @@ from runwire.catalog.loader import load
 from runwire.catalog.manifest import read_manifest
 from runwire.catalog.origins import BrokenCatalog
 from runwire_generator.lint import content, schemas
-from runwire_generator.lint.problems import LINTS, Problem
+from runwire_generator.lint.problems import LINTS, OMISSIONS, Problem
 from runwire_generator.lint.stream_rules import bad_rules
 
-__all__ = ["LINTS", "Problem", "lint"]
+__all__ = ["LINTS", "OMISSIONS", "Problem", "lint"]
 
 _CHECKS = (
     content.bad_examples,

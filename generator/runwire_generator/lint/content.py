@@ -12,7 +12,7 @@ from runwire.catalog.shapes import Record, Scalar, Shape, walk
 from runwire.validation.events import EventChecks
 from runwire.validation.explain import Explainer
 from runwire.validation.faults import Fault
-from runwire_generator import samples
+from runwire_generator import events
 from runwire_generator.lint.problems import Problem
 
 
@@ -33,7 +33,7 @@ def bad_examples(catalog: Catalog) -> Iterator[Problem]:
 
     def faults(shape: Shape, example: Any) -> list[Fault]:
         if shape in kinds and not envelope.body:  # It may rely on the envelope's fields.
-            event = samples.wrap(catalog, envelope, kinds[shape], example)
+            event = events.wrap(catalog, envelope, kinds[shape], example)
             return checks.faults(event, is_valid=checks.is_valid(json.dumps(event).encode()))
         errors = explainer.constraints.errors(
             Part(shape.origin, {"allOf": [*shape.parts]}), example

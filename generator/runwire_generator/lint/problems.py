@@ -7,17 +7,19 @@ from runwire.catalog.origins import BrokenCatalog, Origin
 LINTS = {
     "invalid-schema": "A file is not JSON or YAML, or breaks the metaschema or the catalog format.",
     "dangling-reference": "A `$ref` leads nowhere, out of bounds, or round in a circle.",
+    "unsatisfiable": "No value can match a schema, such as a union of variants that contradict it.",
     "ignored-keyword": "A keyword belongs to another draft than its schema's, and has no effect.",
     "misspelt-keyword": "A keyword that validators ignore is close to one that they know.",
-    "bad-example": "An example does not fit its schema, or has a field that the schema lacks.",
-    "missing-example": "A kind has no example.",
-    "missing-description": "A kind, type, envelope or field has no description.",
-    "unused-type": "No kind or envelope uses a type.",
     "bad-rule": "A stream rule or filter names a kind, field or envelope that does not exist.",
     "name-collision": "An `x-name` is that of another type.",
     "not-bindable": "No type can say what a schema does, so bindings have plain JSON there.",
-    "unsatisfiable": "No value can match a schema, such as a union of variants that contradict it.",
+    "bad-example": "An example does not fit its schema, or has a field that the schema lacks.",
+    "unused-type": "No kind or envelope uses a type.",
+    "missing-example": "A kind has no example.",
+    "missing-description": "A kind, type, envelope or field has no description.",
 }
+"""What affects verdicts comes first, then what affects bindings, and last the omissions."""
+OMISSIONS = ("missing-example", "missing-description")
 
 
 class Problem(NamedTuple):

@@ -7,7 +7,7 @@ have `spelling`, which changes a type's name to one that its language allows.
 from importlib import import_module
 from typing import Literal, NamedTuple
 
-from runwire.bindings.declarations import Remark
+from runwire.bindings.declarations import Plan, Remark
 from runwire.bindings.planner import plan_bindings
 from runwire.catalog import Catalog
 
@@ -22,6 +22,10 @@ class Package(NamedTuple):
 def render(
     language: Language, catalog: Catalog, package: Package
 ) -> tuple[dict[str, str], list[Remark]]:
+    planned = plan(language, catalog)
+    return import_module(f"{__name__}.{language}").render(planned, package), planned.remarks
+
+
+def plan(language: Language, catalog: Catalog) -> Plan:
     renderer = import_module(f"{__name__}.{language}")
-    plan = plan_bindings(catalog, renderer.RESERVED, getattr(renderer, "spelling", str))
-    return renderer.render(plan, package), plan.remarks
+    return plan_bindings(catalog, renderer.RESERVED, getattr(renderer, "spelling", str))

@@ -155,9 +155,9 @@ def _next_union(
     is_alone = not decided and len(found) == len(shaping) == 1 and not shaping[0].fields
     so_far = prod(len(_branches(*union)) for union in decided)
     for union in found:
-        width = sum(map(_width, union[0].branches(union[1])))
+        count = sum(map(width, union[0].branches(union[1])))
         is_nested = not decided or union[0] in parts.flatten(_chosen(flat, decided))
-        if is_alone or width * so_far <= (_MOST_VARIANTS if is_nested else _MOST_COMBINATIONS):
+        if is_alone or count * so_far <= (_MOST_VARIANTS if is_nested else _MOST_COMBINATIONS):
             return union
     return None
 
@@ -166,11 +166,11 @@ def _chosen(flat: list[Part], decided: Decided) -> Iterable[Part]:
     return (branch for union in decided for branch in _branches(*union) if branch.own in flat)
 
 
-def _width(part: Part) -> int:
+def width(part: Part) -> int:
     """Count the alternatives that multiplying out would give."""
     if "width" not in part.memo:
         found = (u for u in unions.unions_in(parts.flatten([part])) if tells_types(*u))
-        part.memo["width"] = prod(sum(map(_width, owner.branches(k))) for owner, k in found)
+        part.memo["width"] = prod(sum(map(width, owner.branches(k))) for owner, k in found)
     return int(part.memo["width"])
 
 

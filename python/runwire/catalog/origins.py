@@ -19,6 +19,12 @@ class Origin(NamedTuple):
         return self.file.startswith("types/") and not self.pointer
 
     @property
+    def is_definition(self) -> bool:
+        """Whether this is a schema with a name of its own: a shared type, or one in `$defs`."""
+        holder = self.pointer.rpartition("/")[0].rpartition("/")[2]
+        return self.is_shared_type or holder in ("$defs", "definitions", "schemas")
+
+    @property
     def stem(self) -> str:
         """The name of the file, without its folder and suffix."""
         return self.file.rpartition("/")[2].removesuffix(Path(self.file).suffix)

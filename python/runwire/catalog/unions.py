@@ -115,7 +115,13 @@ def find_tag(
         # A tag is in most branches, so the first few show every candidate.
         paths = (islice(_paths(branch, level), _MOST_CANDIDATES) for branch in branches[:3])
         candidates = dict.fromkeys(chain.from_iterable(paths))
-        merits = {path: _merit(branches, path, preferred) for path in candidates}
+        likely = (
+            path
+            for path in candidates
+            if path[-1] in preferred
+            or any(tags(branch, path, listed=True) for branch in (*branches[:3], branches[-1]))
+        )
+        merits = {path: _merit(branches, path, preferred) for path in likely}
         if usable := {path: merit for path, merit in merits.items() if merit}:
             return max(usable, key=usable.__getitem__)
     return None

@@ -5,7 +5,7 @@ from jsonschema import Draft202012Validator
 
 import runwire
 from runwire.catalog import built_in_names, event_schema
-from runwire_generator.reference_validator import reference_validator
+from tests.reference_validator import reference_validator
 from tests.support import (
     copy_catalog,
     edit_json,

@@ -14,7 +14,8 @@ import runwire
 from runwire.bindings.codec import dump
 from runwire.catalog import built_in_names, event_schema
 from runwire.validation import learning
-from runwire_generator.samples import example_events, sample
+from runwire_generator.events import example_events, made_up_event
+from runwire_generator.samples import Sampler
 from tests import oracle, random_schemas
 from tests.support import AWKWARD, jsonl, record, verdicts, write_catalog, write_json
 
@@ -35,7 +36,9 @@ def setting(name):
     catalog = runwire.load_catalog(name)
     envelope = catalog.main_envelope
     events = [e for kind in catalog.kinds for e in example_events(catalog, envelope, kind)]
-    events += [sample(catalog, catalog.event(envelope, kind), full=True) for kind in catalog.kinds]
+    events += [
+        made_up_event(catalog, envelope, kind, Sampler(), full=True) for kind in catalog.kinds
+    ]
     return catalog, events, oracle.of_folder(catalog.folder)
 
 

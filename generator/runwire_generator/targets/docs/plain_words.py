@@ -7,9 +7,50 @@ from runwire.catalog import Catalog
 from runwire.catalog.model import Pair, Selector, StreamRules
 from runwire.wording import listed
 from runwire_generator.markdown import code, text
+from runwire_generator.targets.docs.layout import Row, Table
 
 
-def rule_lines(catalog: Catalog) -> list[tuple[str, str, str]]:
+def rule_blocks(catalog: Catalog) -> list[str | Table]:
+    rules = catalog.main_envelope.rules
+    rows = [Row([sentence, f"`{rule}`", severity]) for sentence, rule, severity in _lines(catalog)]
+    if not rows:
+        return []
+    run = (
+        f"They apply to each run, which {code(pointers.label(rules.run))} identifies."
+        if rules.run
+        else ""
+    )
+    blocks: list[str | Table] = [
+        run,
+        Table(["What holds", "[Rule](../rules.md)", "Severity"], rows),
+    ]
+    for pair in rules.pairs:
+        blocks += [
+            f"### {text(pair.name.capitalize())}",
+            "Events go together if their keys are equal.",
+            _pair_table(pair),
+        ]
+    return blocks
+
+
+def _pair_table(pair: Pair) -> Table:
+    roles = {"Opens": pair.open, "Comes inside": pair.inside, "Closes": pair.close}
+    rows = [
+        Row(
+            [
+                role,
+                _selector(each),
+                listed([*map(code, each.key)] or ["none: they pair in order"], "and"),
+            ],
+            is_plain=True,
+        )
+        for role, selectors in roles.items()
+        for each in selectors
+    ]
+    return Table(["Role", "Event", "Key"], rows)
+
+
+def _lines(catalog: Catalog) -> list[tuple[str, str, str]]:
     """Return a sentence, a rule id and a severity for each rule that is switched on."""
     severities: dict[tuple[str, str], dict[str, str]] = {}
     for envelope in catalog.envelopes.values():
@@ -72,20 +113,12 @@ def _sentences(rules: StreamRules) -> Iterator[tuple[str, str, str | None]]:
 
 def _pair_sentences(pair: Pair) -> Iterator[tuple[str, str, str | None]]:
     name, opening = text(pair.name), _selectors(pair.open)
-    keys = dict.fromkeys(code(pointer) for selector in pair.open for pointer in selector.key)
-    matched = f", matched by {listed(keys, 'and')}" if keys else ""
     if later := (*pair.inside, *pair.close):
-        yield (
-            f"Each {name} opens with {opening} before {_selectors(later)}{matched}.",
-            "unopened",
-            pair.severities.get("unopened"),
-        )
+        sentence = f"Each {name} opens with {opening}, before {_selectors(later)}."
+        yield sentence, "unopened", pair.severities.get("unopened")
     if pair.close:
-        yield (
-            f"Each {name} is closed by {_selectors(pair.close)}.",
-            "unclosed",
-            pair.severities.get("unclosed"),
-        )
+        sentence = f"Each {name} that opens with {opening} is closed by {_selectors(pair.close)}."
+        yield sentence, "unclosed", pair.severities.get("unclosed")
 
 
 def _any(kinds: Iterable[str]) -> str:
@@ -93,7 +126,11 @@ def _any(kinds: Iterable[str]) -> str:
 
 
 def _selectors(selectors: Iterable[Selector]) -> str:
-    return listed(dict.fromkeys(map(_selector, selectors)))
+    def keyed(selector: Selector) -> str:
+        keys = f" (key {listed(map(code, selector.key), 'and')})" if selector.key else ""
+        return code(selector.kind) + keys
+
+    return listed(dict.fromkeys(map(keyed, selectors)))
 
 
 def _selector(selector: Selector) -> str:

@@ -1,8 +1,4 @@
-"""Writes shapes as self-contained JSON Schema, for set algebra and for making up values.
-
-The open form allows whatever a newer producer may add, and the closed form only what the catalog
-knows. Like shapes, both are approximate: no verdict comes from them.
-"""
+"""Writes a kind as one flat schema, the form in which the peers are quickest."""
 
 from runwire.catalog import Catalog
 from runwire.catalog.bundle import Bundle
@@ -10,7 +6,6 @@ from runwire.catalog.keywords import Schema
 from runwire.catalog.parts import Part
 from runwire.catalog.shapes import (
     Array,
-    Convention,
     Either,
     Nothing,
     Record,
@@ -22,17 +17,12 @@ from runwire.catalog.shapes import (
 
 
 def open_form(catalog: Catalog, shape: Shape) -> Schema:
-    return _Writer(catalog, closed=False).bundle(shape)
-
-
-def closed_form(catalog: Catalog, shape: Shape) -> Schema:
-    return _Writer(catalog, closed=True).bundle(shape)
+    return _Writer(catalog).bundle(shape)
 
 
 class _Writer:
-    def __init__(self, catalog: Catalog, *, closed: bool) -> None:
+    def __init__(self, catalog: Catalog) -> None:
         self._types = catalog.types
-        self._closed = closed
         self._bundle = Bundle()
         self._names: dict[str, str] = {}
         self._targets: list[str] = []
@@ -53,7 +43,7 @@ class _Writer:
 
     def _body(self, shape: Shape) -> Schema:
         match shape:
-            case Scalar(values=tuple(values)) if self._closed or not shape.extensible:
+            case Scalar(values=tuple(values)) if not shape.extensible:
                 listed = {"enum": list(values)} if values[1:] else {"const": values[0]}
                 return {"type": shape.type, **listed}
             case Scalar():
@@ -72,8 +62,6 @@ class _Writer:
                 return self._variants(shape)
             case Either():
                 return {"anyOf": list(map(self._write, shape.options))}
-            case Convention() if self._closed:
-                return self._write(shape.shape)
             case Nothing():
                 return {"not": {}}
         return {}
@@ -81,14 +69,11 @@ class _Writer:
     def _record(self, shape: Record) -> Schema:
         schema: Schema = {"type": "object"}
         properties = {name: self._write(member) for name, member in shape.fields.items()}
-        is_shut = self._closed and shape.rest is None
-        if is_shut:
-            properties |= {name: {} for name in shape.required if name not in properties}
         if properties:
             schema["properties"] = properties
         if shape.required:
             schema["required"] = list(shape.required)
-        if is_shut or isinstance(shape.rest, Nothing):
+        if isinstance(shape.rest, Nothing):
             schema["additionalProperties"] = False
         elif shape.rest and (rest := self._write(shape.rest)):
             schema["additionalProperties"] = rest
@@ -96,7 +81,7 @@ class _Writer:
 
     def _variants(self, shape: Variants) -> Schema:
         branches = list(map(self._write, shape.variants.values()))
-        if shape.fallback and not self._closed:
+        if shape.fallback:
             other = {"type": "string", "not": {"enum": list(shape.variants)}}
             unknown = self._write(shape.fallback)
             branches.append(unknown | {"properties": unknown["properties"] | {shape.tag: other}})

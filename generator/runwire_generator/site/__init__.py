@@ -15,10 +15,13 @@ from runwire.catalog import Catalog, event_schema
 from runwire.errors import RunwireError
 from runwire.paths import MAX_FOLDER_DEPTH, entries_under, resolved
 from runwire_generator.files import first_link, not_ours, refuse_links, replace_all
+from runwire_generator.site.finishing import ASSETS, FROM_DISK, finish
 from runwire_generator.targets import docs
+from runwire_generator.targets.docs.book import SCHEMA_FILE, folder_of
 
 _LISTING = ".runwire-site"
 """Names the files of the last build. Pages and assets cannot carry a mark of their own."""
+_MOST_IN_MENU = 80
 _PALETTE = [
     {
         "media": f"(prefers-color-scheme: {look})",
@@ -41,14 +44,16 @@ def build_site(catalogs: Sequence[Catalog], out: Path, manual: Path | None = Non
         source = Path(project, "docs")
         prefix = "reference/" if manual else ""
         navigation = _copy_manual(manual, source, out) if manual else []
-        pages = docs.render(catalogs, with_schemas=True)
+        pages, entries = docs.reference(catalogs, is_for_site=True)
         schemas = {
-            f"{docs.folder_of(c)}/{docs.SCHEMA_FILE}": json.dumps(event_schema(c), indent=2)
-            for c in catalogs
+            f"{folder_of(c)}/{SCHEMA_FILE}": json.dumps(event_schema(c), indent=2) for c in catalogs
         }
         for name, text in (pages | schemas).items():
             (source / prefix / name).parent.mkdir(parents=True, exist_ok=True)
             (source / prefix / name).write_bytes(text.encode())
+        (source / "assets").mkdir(exist_ok=True)
+        for name in ("runwire.css", "runwire.js"):
+            shutil.copy(ASSETS / name, source / "assets")
         reference = _navigation(catalogs, list(pages), prefix)
         navigation += [{"Reference": reference}] if manual else reference
         title = (
@@ -67,7 +72,10 @@ def build_site(catalogs: Sequence[Catalog], out: Path, manual: Path | None = Non
         if done.returncode:
             said = re.sub(r"\x1b\[[0-9;]*m", "", done.stdout + done.stderr)
             raise RunwireError(f"zensical failed: {' '.join(said.split())[:600]}")
-        return _publish(Path(project, "site"), out)
+        built = entries_under(Path(project, "site"))
+        files = {name: Path(entry).read_bytes() for name, entry in built}
+    finish(files, title, [entry._replace(page=prefix + entry.page) for entry in entries])
+    return _publish(files, out)
 
 
 def _settings(title: str, navigation: list[Any]) -> dict[str, Any]:
@@ -78,14 +86,21 @@ def _settings(title: str, navigation: list[Any]) -> dict[str, Any]:
         "theme": {
             "font": False,
             "palette": _PALETTE,
-            "features": ["content.code.copy", "navigation.indexes", "search.highlight"],
+            "features": [
+                "content.code.copy",
+                "navigation.indexes",
+                "navigation.prune",
+                "search.highlight",
+            ],
         },
-        "extra": {"generator": False},
+        "extra": {"generator": False, "polyfills": [FROM_DISK]},
+        "extra_css": ["assets/runwire.css"],
+        "extra_javascript": ["assets/runwire.js"],
         # Few extensions, so that a description has few ways to be taken for markup.
         "markdown_extensions": [
             "tables",
             {"toc": {"permalink": True}},
-            "pymdownx.highlight",
+            {"pymdownx.highlight": {"pygments_lang_class": True}},
             "pymdownx.superfences",
         ],
     }
@@ -118,15 +133,17 @@ def _title(page: Path) -> str:
 
 def _navigation(catalogs: Sequence[Catalog], pages: list[str], prefix: str) -> list[Any]:
     def section(catalog: Catalog) -> list[Any]:
-        own = [page for page in pages if page.startswith(f"{docs.folder_of(catalog)}/")]
-        return [prefix + own[0], *({Path(page).stem: prefix + page} for page in own[1:])]
+        own = [page for page in pages if page.startswith(f"{folder_of(catalog)}/")]
+        # A page that goes on from another is reached from that one, and many from the overview.
+        firsts = [page for page in own[1:] if "." not in Path(page).stem]
+        shown = firsts if len(firsts) <= _MOST_IN_MENU else firsts[-1:]
+        return [prefix + own[0], *({Path(page).stem: prefix + page} for page in shown)]
 
     sections = [{catalog.name: section(catalog)} for catalog in catalogs]
     return [f"{prefix}index.md", *sections, {"Rules": f"{prefix}rules.md"}]
 
 
-def _publish(built: Path, out: Path) -> int:
-    contents = {name: Path(entry).read_bytes() for name, entry in entries_under(built)}
+def _publish(contents: dict[str, bytes], out: Path) -> int:
     refuse_links(out, _LISTING)
     listing = out / _LISTING
     owned = set(listing.read_text("utf-8", "replace").splitlines()) if listing.is_file() else set()

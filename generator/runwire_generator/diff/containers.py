@@ -1,0 +1,246 @@
+"""Compares two objects or two arrays: their fields, items and limits."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from runwire.bindings import naming
+from runwire.catalog import parts
+from runwire.catalog.parts import Part
+from runwire_generator.diff import limits
+from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS, ON_THE_WIRE
+from runwire_generator.diff.context import Context
+from runwire_generator.diff.graph import Edit, Place, Suspects
+from runwire_generator.options import NOTHING, Node, Option, options, without, written
+from runwire_generator.samples import NO_VALUE
+
+_CLOSED = (
+    "the object is closed, so a reader refuses unknown fields; "
+    "--lenient-readers judges as if readers ignored them"
+)
+
+
+class Containers:
+    def __init__(self, context: Context, place: Place, subject: str) -> None:
+        assert isinstance(place.old, Option)
+        assert isinstance(place.new, Option)
+        self._context, self._place, self._subject = context, place, subject
+        self._old, self._new = place.old, place.new
+
+    def edits(self) -> Iterator[Edit]:
+        old, new = self._old, self._new
+        yield from self._limits()
+        if old.type == "array":
+            yield from self._items()
+            return
+        for name in {**old.fields, **new.fields}:
+            was, now = old.fields.get(name), new.fields.get(name)
+            is_alike = (name in old.required) == (name in new.required)
+            if was is None or now is None or not (is_alike and self._context.is_same(was, now)):
+                yield from self._field(name)
+        yield from self._other_members()
+
+    def _both(self, find: Callable[..., Any], *arguments: Any) -> dict[str, Suspects]:
+        return {whom: partial(find, *self._place.sides(whom), *arguments) for whom in ON_THE_WIRE}
+
+    def _field(self, name: str) -> Iterator[Edit]:
+        old, new = self._old, self._new
+        was, now = _declared(old, name), _declared(new, name)
+        known = now or was
+        origin = known[0].origin if known else new.origin.child("properties", name)
+        edit = partial(Edit, origin=origin, field=name)
+        if (was is None) != (now is None):
+            what, owner, other = ("added", new, old) if was is None else ("removed", old, new)
+            adjective = "required" if name in owner.required else "optional"
+            whom = OLD_READERS if was is None else OLD_STREAMS
+            yield edit(
+                f"field-{what}",
+                message=f'the {adjective} field "{name}" is {what}',
+                suspects=self._both(self._one_sided, name),
+                breaks_bindings=now is None,
+                why=(whom, _CLOSED) if other.is_closed and name not in other.fields else None,
+            )
+        elif was is not None and now is not None:
+            if (name in old.required) != (name in new.required):
+                what = "required" if name in new.required else "optional"
+                message = f'the field "{name}" becomes {what}'
+                suspects = self._both(self._left_out, name)
+                yield edit(
+                    f"field-{what}", message=message, suspects=suspects, breaks_bindings=True
+                )
+            if (labels := (_given_name(was), _given_name(now))) != (None, None):
+                before, after = (naming.python_field(label or name) for label in labels)
+                if before != after:
+                    message = f"{before} is renamed to {after}"
+                    yield edit("renamed", message=message, breaks_bindings=True)
+            self._context.link(self._place, was, now, "field", name)
+
+    def _left_out(self, writer: Option, reader: Option, name: str) -> list[Any] | None:
+        if name not in reader.required or name in writer.required:
+            return None
+        return [value for value in self._context.some(writer) if name not in value]
+
+    def _one_sided(self, writer: Option, reader: Option, name: str) -> list[Any] | None:
+        """A writer writes only what it declares: as a field, by a pattern, or as a map."""
+        lacking = self._left_out(writer, reader, name)
+        node = writer.member(name)
+        is_written = name in writer.fields or writer.is_map or _is_patterned(writer, name)
+        is_ignored = self._context.is_lenient and reader.is_closed and name not in reader.fields
+        if (
+            not is_written
+            or is_ignored
+            or self._context.reads(node, reader.member(name), writer is self._old)
+        ):
+            return lacking
+        return [*(lacking or ()), *self._with(writer, name, node, reader.member(name))]
+
+    def _with(self, writer: Option, name: str, node: Node, reader: Node) -> Iterator[Any]:
+        for value in self._context.refused(node, reader):
+            yield from ({**base, name: value} for base in self._context.some(writer))
+
+    def _other_members(self) -> Iterator[Edit]:
+        old, new, context = self._old, self._new, self._context
+        for pattern in {**old.patterns, **new.patterns}:
+            if pattern in old.patterns and pattern in new.patterns:
+                context.link(
+                    self._place, old.patterns[pattern], new.patterns[pattern], "key", pattern
+                )
+                continue
+            what = "added" if pattern in new.patterns else "removed"
+            origin = (new.patterns.get(pattern) or old.patterns[pattern])[0].origin
+            message = f'in {self._subject}, the members that match "{pattern}" are {what}'
+            suspects = self._both(self._unnamed, pattern)
+            yield Edit(f"pattern-{what}", origin, message, suspects, breaks_bindings=True)
+        if old.is_map and new.is_map:
+            context.link(self._place, old.rest, new.rest, "key")
+        elif _others(old) != _others(new):
+            message = f"{self._subject} took {_others(old)}, and now takes {_others(new)}"
+            is_retyped = old.is_map or new.is_map
+            yield Edit(
+                "limits-changed", new.origin, message, self._both(self._unnamed, None), is_retyped
+            )
+
+    def _unnamed(self, writer: Option, reader: Option, pattern: str | None) -> list[Any] | None:
+        """Find the trouble with members that a pattern matches or, for None, that none does."""
+        if pattern in writer.patterns:
+            sources, read = [writer.patterns[pattern]], reader.rest
+        elif pattern is None:
+            sources, read = [writer.rest] * writer.is_map, reader.rest
+        else:
+            sources = [*writer.patterns.values(), *[writer.rest] * writer.is_map]
+            read = reader.patterns[pattern]
+        is_ignored = self._context.is_lenient and read is reader.rest and reader.is_closed
+        if is_ignored or all(
+            self._context.reads(node, read, writer is self._old) for node in sources
+        ):
+            return None
+        keys = [*self._context.sampler.keys(writer, 3), *self._context.sampler.keys(reader, 9)]
+        usable = (key for key in keys if writer.is_map or _is_patterned(writer, key))
+        return [
+            v for k in usable for v in self._with(writer, k, writer.member(k), reader.member(k))
+        ]
+
+    def _items(self) -> Iterator[Edit]:
+        old, new = self._old, self._new
+        lengths = len(old.items.prefix), len(new.items.prefix)
+        for index in range(max(lengths) + 1):
+            was, now = old.item(index), new.item(index)
+            if NOTHING not in (was, now):
+                self._context.link(self._place, was, now, "item", index if any(lengths) else "")
+        if (before := _length(old)) != (after := _length(new)):
+            message = f"{self._subject} changes from {before} to {after}"
+            yield Edit("retyped", new.origin, message, self._both(self._too_long), True)
+
+    def _too_long(self, writer: Option, reader: Option) -> list[Any] | None:
+        most = len(reader.items.prefix)
+        if reader.items.rest is not None or writer.item(most) is NOTHING:
+            return None
+        values = self._context.sampler.values(writer, [{"maxItems": most}])
+        return [value for value in values if len(value) > most]
+
+    def _limits(self) -> Iterator[Edit]:
+        was, now = limits.differing(self._old.limits, self._new.limits, self._context.is_same)
+        for limit in [each for each in was if each[0] == "if"]:
+            if twin := next((each for each in now if self._ask_alike(limit, each)), None):
+                was.remove(limit)
+                now.remove(twin)
+                self._cases(limit[1], twin[1])
+        if was or now:
+            message = f"for {self._subject}, {limits.described(was, now)}"
+            suspects: dict[str, Suspects] = {
+                OLD_STREAMS: partial(self._beyond, self._old, now),
+                OLD_READERS: partial(self._beyond, self._new, was),
+            }
+            yield Edit("limits-changed", (now or was)[0][1].origin, message, suspects)
+
+    def _ask_alike(self, old: limits.Limit, new: limits.Limit) -> bool:
+        asked = [
+            (keyword, Part(limit.origin, {keyword: limit.schema[keyword]}))
+            for keyword, limit in (old, new)
+        ]
+        return not any(limits.differing(asked[:1], asked[1:], self._context.is_same))
+
+    def _cases(self, old: Part, new: Part) -> None:
+        """Compare what follows from a condition that has stayed as it was."""
+        for keyword in {"then", "else"}.intersection([*old.schema, *new.schema]):
+            wanted = ("if", "then") if keyword == "then" else ("else",)
+            was, now = (
+                (*[*limit.children(wanted)][::-1], *_unconditional(option))
+                for option, limit in ((self._old, old), (self._new, new))
+            )
+            self._context.link(self._place, was, now, "case")
+
+    def _beyond(self, writer: Option, demands: list[limits.Limit]) -> list[Any] | None:
+        wanted = tuple(limit for _, limit in demands if not _never_applies(writer, limit))
+        if all(limits.covers(limit, limits.outline(writer)) for limit in wanted):
+            return None
+        sampler = self._context.sampler
+        values = [*sampler.values(writer, [limit.schema for limit in wanted])]
+        # What sets off a condition, or breaks a ban, is seldom in the plainest values.
+        for hint in (child for limit in wanted for child in limit.children(("if", "not"))):
+            choices = [each for each in written((hint, *writer.flat)) if each.type == writer.type]
+            values += (value for each in choices for value in self._context.some(each))
+        return [
+            value for value in values if value is not NO_VALUE and not sampler.fits(wanted, value)
+        ]
+
+
+def _declared(option: Option, name: str) -> Node | None:
+    """A field whose schema is `false` is forbidden, and no field."""
+    node = option.fields.get(name)
+    return node if node is not None and parts.allowed_types(node) else None
+
+
+def _is_patterned(option: Option, name: str) -> bool:
+    return any(part in option.member(name) for node in option.patterns.values() for part in node)
+
+
+def _given_name(node: Node) -> str | None:
+    """At the root of a file, `x-name` names a class and not a field."""
+    return node[0].schema.get("x-name") if node and node[0].origin.pointer else None
+
+
+def _others(option: Option) -> str:
+    if option.is_map:
+        types = dict.fromkeys("any" if each.is_any else each.type for each in written(option.rest))
+        return f"{' or '.join(types)} members of any name"
+    return "no other fields" if option.is_closed else "unknown fields"
+
+
+def _length(option: Option) -> str:
+    prefix, _, rest = option.items
+    more = "" if rest is None else " and more"
+    return f"a tuple of {len(prefix)}{more}" if prefix or rest is None else "a list"
+
+
+def _unconditional(option: Option) -> Node:
+    return tuple(without(part, "if", "then", "else") for part in option.flat)
+
+
+def _never_applies(writer: Option, limit: Part) -> bool:
+    """A condition on a tag that the writer does not have, such as that of a new kind."""
+    if "if" not in limit.schema or "else" in limit.schema:
+        return False
+    return not any(
+        each.type == writer.type for each in options((limit.child("if"), *_unconditional(writer)))
+    )

@@ -1,0 +1,114 @@
+"""What the comparisons of one diff share: the places seen so far, and samples."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+from runwire import pointers
+from runwire.bindings.declarations import Alias, Plan, Struct
+from runwire.catalog import Catalog
+from runwire.catalog.origins import Origin
+from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS
+from runwire_generator.diff.graph import Edit, Place, Step
+from runwire_generator.diff.sameness import Sameness
+from runwire_generator.options import Node, Option, options, written
+from runwire_generator.samples import NO_VALUE, Sampler
+
+_MOST_SUSPECTS = 5
+
+
+class Context:
+    def __init__(
+        self,
+        new: Catalog,
+        plans: tuple[Plan, Plan],
+        compare: Callable[["Context", Place], Iterable[Edit]],
+        *,
+        is_lenient: bool,
+    ) -> None:
+        self._new, self.is_lenient = new, is_lenient
+        self.names = [_names(plan) for plan in plans]
+        """Of the types in bindings, old and new, by where their schemas are."""
+        self.taken = [{each.name for each in plan.declarations} for plan in plans]
+        self.aliases = {d.name for plan in plans for d in plan.types if isinstance(d, Alias)}
+        self.renamed: set[str] = set()
+        self.is_same, self.sampler = Sameness(*self.names), Sampler()
+        self._compare = compare
+        self._places: dict[tuple[object, object], Place] = {}
+        self._is_safe: dict[tuple[Place, str], bool] = {}
+
+    def still_defines(self, origin: Origin) -> bool:
+        """Tell whether a definition of the old catalog is in the new one too, used or not."""
+        files = self._new.files
+        file = origin.file if origin.file in files.read_so_far else files.source
+        is_there = file and (origin.pointer or file == origin.file) and origin.is_definition
+        return bool(file and is_there and pointers.lookup(files.read(file), origin.pointer))
+
+    def place(self, old: Node | Option, new: Node | Option) -> Place:
+        """Each pair is compared once, however many ways lead to it."""
+        if (old, new) not in self._places:
+            was, now = ((*side.flat,) if isinstance(side, Option) else side for side in (old, new))
+            self._places[old, new] = Place(old, new, is_compared=self.is_same(was, now))
+        return self._places[old, new]
+
+    def link(
+        self, outer: Place, old: Node | Option, new: Node | Option, how: str, key: str | int = ""
+    ) -> None:
+        outer.inner.append(Step(outer, self.place(old, new), how, key))
+
+    def below(
+        self, roots: Iterable[Place], skip: Callable[[Place], bool] = lambda _: False
+    ) -> Iterator[Place]:
+        """Compare some places and all inside them, nearest first."""
+        found = list(dict.fromkeys(roots))
+        seen = set(found)
+        for place in found:
+            if not place.is_compared:
+                place.edits = list(self._compare(self, place))
+                place.is_compared = True
+            yield place
+            for step in place.inner:
+                if step.inner not in seen and not skip(step.inner):
+                    seen.add(step.inner)
+                    found.append(step.inner)
+
+    def reads(self, writer: Node | Option, reader: Node | Option, is_writer_old: bool) -> bool:
+        """Tell whether a reader is sure to take whatever a writer writes."""
+        if not isinstance(reader, Option) and not any(part.asserting for part in reader):
+            return True
+        whom = OLD_STREAMS if is_writer_old else OLD_READERS
+        root = self.place(writer, reader) if is_writer_old else self.place(reader, writer)
+        if (root, whom) not in self._is_safe:
+            self._is_safe[root, whom] = False  # While it is being asked, nothing is sure.
+            seen = []
+            for place in self.below([root], lambda each: self._is_safe.get((each, whom), False)):
+                seen.append(place)
+                suspects = (
+                    edit.suspects.get(whom) for edit in place.edits if not edit.needs_witness
+                )
+                if any(find and find() is not None for find in suspects):
+                    return False
+            self._is_safe |= {(place, whom): True for place in seen}
+        return self._is_safe[root, whom]
+
+    def some(self, option: Option) -> Iterator[Any]:
+        """Yield a small value, and then a full one."""
+        for full in (False, True):
+            if (value := self.sampler.of(option, full=full)) is not NO_VALUE:
+                yield value
+
+    def refused(self, writer: Node, reader: Node) -> Iterator[Any]:
+        bounds = [limit.schema for each in options(reader) for _, limit in each.limits]
+        values = (v for each in written(writer) for v in self.sampler.values(each, bounds))
+        return islice((v for v in values if not self.sampler.fits(reader, v)), _MOST_SUSPECTS)
+
+
+def _names(plan: Plan) -> Mapping[Origin, str]:
+    """An event of a folder has its kind's origin, and is named with the kinds."""
+    events = [each for each in plan.events if isinstance(each, Struct) and each.origin.pointer]
+    uses = Counter(each.origin for each in events)
+    own = {
+        each.origin: each.name for each in events if uses[each.origin] == 1 and not each.open_tag
+    }
+    return own | plan.by_origin

@@ -1,0 +1,71 @@
+"""The graph that a comparison makes: places in both catalogs, and the edits found at each."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
+
+from runwire.catalog.origins import Origin
+from runwire_generator.diff.changes import OLD_STREAMS
+from runwire_generator.options import Node, Option
+
+Suspects: TypeAlias = Callable[[], Iterable[Any] | None]
+"""Gives values that the writer may have at a place and the reader may refuse there.
+
+None means that there is no such value. Values that break nothing leave the edit undecided.
+"""
+
+
+class Edit(NamedTuple):
+    what: str
+    origin: Origin
+    message: str
+    suspects: dict[str, Suspects] = {}  # noqa: RUF012
+    """By the name of a break."""
+    breaks_bindings: bool = False
+    field: str | None = None
+    """The member of the place that it is about."""
+    why: tuple[str, str] | None = None
+    """A break, and what to say if the edit turns out to be one."""
+    needs_witness: bool = False
+    """It is only a consequence of other edits, and is reported only if it is shown to break."""
+
+
+@dataclass(eq=False)
+class Place:
+    """A value in both catalogs, or one option of it."""
+
+    old: Node | Option
+    new: Node | Option
+    edits: list[Edit] = field(default_factory=list)
+    inner: list["Step"] = field(default_factory=list)
+    is_compared: bool = False
+
+    def sides(self, whom: str) -> tuple[Any, Any]:
+        """Return the writer's view, and the reader's."""
+        return (self.old, self.new) if whom == OLD_STREAMS else (self.new, self.old)
+
+    @property
+    def origin(self) -> Origin | None:
+        return (
+            self.new.origin
+            if isinstance(self.new, Option)
+            else self.new[0].origin
+            if self.new
+            else None
+        )
+
+
+class Step(NamedTuple):
+    outer: Place
+    inner: Place
+    how: str
+    """option, case (of a condition), field, key (of a map), item or custom."""
+    key: str | int = ""
+
+    @property
+    def tokens(self) -> list[str]:
+        """What it adds to a pointer into an event."""
+        if self.how in ("option", "case"):
+            return []
+        is_any = self.how == "key" or (self.how == "item" and self.key == "")
+        return ["*" if is_any else str(self.key)]

@@ -1,0 +1,154 @@
+"""Pairs the kinds and envelopes of two catalogs, and reports those that only one has."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from runwire.bindings import naming
+from runwire.catalog import Catalog, Envelope
+from runwire.catalog.files import MANIFEST
+from runwire.catalog.origins import Origin
+from runwire.catalog.parts import Part
+from runwire_generator import events
+from runwire_generator.diff.changes import BINDINGS, OLD_READERS, OLD_STREAMS, Change
+from runwire_generator.diff.context import Context
+from runwire_generator.diff.edits import is_taken
+from runwire_generator.diff.graph import Place
+from runwire_generator.diff.verdicts import Judge, Root
+from runwire_generator.options import NOTHING, Node, written
+
+_STRICT = "validating against the old schema refuses it, as that union is not x-extensible"
+
+
+def have_like_kinds(old: Catalog, new: Catalog) -> bool:
+    """Otherwise kinds cannot be paired by name, and whole events are compared."""
+    before, after = old.main_envelope, new.main_envelope
+    is_nameless = any(not c.main_envelope.kind and len(c.kinds) == 1 for c in (old, new))
+    return not (old.has_source and new.has_source) or (
+        before.kind == after.kind and not is_nameless
+    )
+
+
+def roots(old: Catalog, new: Catalog, context: Context) -> dict[Place, Root]:
+    found: dict[Place, Root] = {}
+
+    def add(was: Node, now: Node, root: Root) -> Place:
+        place = context.place(was, now)
+        found[place] = root._replace(
+            kinds=(*found.get(place, root._replace(kinds=())).kinds, *root.kinds)
+        )
+        return place
+
+    if not have_like_kinds(old, new):
+        add((old.main_envelope.schema,), (new.main_envelope.schema,), Root((), ""))
+        return found
+    for before, after in envelope_pairs(old, new):
+        for kind in (kind for kind in old.kinds if kind in new.kinds):
+            sides = {OLD_STREAMS: (old, before, kind), OLD_READERS: (new, after, kind)}
+            examples = {whom: _bases(*side) for whom, side in sides.items()}
+            was, now = (events.event_node(*side) for side in sides.values())
+            place = add(was, now, Root((kind,), after.name, examples))
+            if old.conventions and new.conventions and after.body:
+                was, now = old.kinds[kind].shape.parts, new.kinds[kind].shape.parts
+                context.link(place, was, now, "custom", after.body[-1])
+        if (untagged := _untagged(old, before), _untagged(new, after)) != (NOTHING, NOTHING):
+            add(untagged, _untagged(new, after), Root((), after.name))
+    for name in old.documents.keys() & new.documents.keys():
+        add((old.documents[name].schema,), (new.documents[name].schema,), Root((), name))
+    return found
+
+
+def envelope_pairs(old: Catalog, new: Catalog) -> list[tuple[Envelope, Envelope]]:
+    if old.has_source or new.has_source:
+        return [(old.main_envelope, new.main_envelope)]
+    return [
+        (each, new.envelopes[name]) for name, each in old.envelopes.items() if name in new.envelopes
+    ]
+
+
+def added_kind(catalog: Catalog, name: str, why: str = "") -> Change:
+    origin = catalog.kinds[name].shape.origin
+    return Change(f"kind-added:{name}", f"the kind {name} is added", origin, [name], why=why)
+
+
+def kind_changes(old: Catalog, new: Catalog, context: Context, judge: Judge) -> Iterator[Change]:
+    if not have_like_kinds(old, new):
+        return
+    before, after = old.main_envelope, new.main_envelope
+    top = after.written.origin if new.has_source else Origin(MANIFEST)
+    is_strict = not before.takes_unknown_kinds
+    yield from (added_kind(new, k, _STRICT * is_strict) for k in new.kinds if k not in old.kinds)
+    for name, kind in old.kinds.items():
+        if name not in new.kinds:
+            change = Change(f"kind-removed:{name}", f"the kind {name} is removed", top, [name])
+            choices = written(events.event_node(old, before, name))
+            is_read = not new.has_source or all(
+                is_taken(context, each, (after.schema,), OLD_STREAMS) for each in choices
+            )
+            event = events.made_up_event(old, before, name, context.sampler)
+            if judge.is_witness(event, OLD_STREAMS) or not is_read:
+                _mark(change, OLD_STREAMS, event, judge)
+            change.breaks.append(BINDINGS)
+            yield change
+        elif not new.has_source:
+            was, now = (naming.event_name(k.shape.name or name) for k in (kind, new.kinds[name]))
+            if was != now:
+                context.renamed.add(was)
+                origin = new.kinds[name].shape.origin
+                yield Change(
+                    f"renamed:{name}",
+                    f"{was} is renamed to {now}",
+                    origin,
+                    [name],
+                    breaks=[BINDINGS],
+                )
+    if not (old.has_source or new.has_source):
+        yield from _envelope_changes(old, new, context, judge)
+    elif before.kind and before.takes_unknown_kinds != after.takes_unknown_kinds:
+        if after.takes_unknown_kinds:
+            yield Change("union-opened:events", "an unknown kind is now valid", top)
+        else:
+            yield Change(
+                "union-closed:events", "an unknown kind is an error", top, breaks=[BINDINGS]
+            )
+
+
+def _envelope_changes(
+    old: Catalog, new: Catalog, context: Context, judge: Judge
+) -> Iterator[Change]:
+    for owner, other, what, whom in (
+        (new, old, "added", OLD_READERS),
+        (old, new, "removed", OLD_STREAMS),
+    ):
+        for name in (name for name in owner.envelopes if name not in other.envelopes):
+            origin, kinds = Origin(MANIFEST, "/envelopes"), list(owner.kinds)[:1]
+            change = Change(
+                f"envelope-{what}:envelopes/{name}", f"the {name} envelope is {what}", origin, kinds
+            )
+            for kind in kinds:
+                _mark(
+                    change,
+                    whom,
+                    events.made_up_event(owner, owner.envelopes[name], kind, context.sampler),
+                    judge,
+                )
+            change.breaks += [BINDINGS] * (what == "removed")
+            yield change
+
+
+def _mark(change: Change, whom: str, event: Any, judge: Judge) -> None:
+    change.breaks.append(whom)
+    if judge.is_witness(event, whom):
+        change.witnesses[whom] = event
+
+
+def _bases(catalog: Catalog, envelope: Envelope, kind: str) -> list[Any]:
+    """An envelope's example reads better than made-up values."""
+    is_shown = not catalog.has_source and envelope.body and envelope.record.examples
+    return [events.wrap(catalog, envelope, kind, {})] if is_shown else []
+
+
+def _untagged(catalog: Catalog, envelope: Envelope) -> Node:
+    are_kinds = not all(kind.is_tagged for kind in catalog.kinds.values())  # As messages are.
+    if are_kinds or not envelope.untagged:
+        return NOTHING
+    return (Part(envelope.schema.origin, {"anyOf": list(envelope.untagged)}),)

@@ -1,0 +1,71 @@
+"""Tells quickly that two schemas say the same, so that most of a catalog needs no closer look."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import msgspec
+
+from runwire.catalog import keywords
+from runwire.catalog.origins import Origin
+from runwire.catalog.parts import Part
+
+_COMPARED = keywords.ASSERTING | {"default", "deprecated", "x-name", keywords.UNKNOWN_VARIANT}
+_Pair = tuple[Part, Part]
+
+
+class Sameness:
+    def __init__(self, old_names: Mapping[Origin, str], new_names: Mapping[Origin, str]) -> None:
+        self._names = old_names, new_names
+        self._known: dict[_Pair, bool] = {}
+
+    def __call__(self, old: tuple[Part, ...], new: tuple[Part, ...]) -> bool:
+        return len(old) == len(new) and all(map(self._is_same, zip(old, new, strict=True)))
+
+    def _is_same(self, first: _Pair) -> bool:
+        """Pairs are alike unless a difference can be reached from them, which settles cycles."""
+        if first in self._known:
+            return self._known[first]
+        users: dict[_Pair, list[_Pair]] = defaultdict(list)
+        differing, pending = [], [first]
+        self._known[first] = True
+        for pair in pending:
+            inner = list(self._inner(*pair))
+            if None in inner:
+                differing.append(pair)
+                continue
+            for each in filter(None, inner):
+                users[each].append(pair)
+                if each not in self._known:
+                    self._known[each] = True
+                    pending.append(each)
+                elif not self._known[each]:
+                    differing.append(pair)
+        for pair in differing:
+            if self._known[pair]:
+                self._known[pair] = False
+                differing += users[pair]
+        return self._known[first]
+
+    def _inner(self, old: Part, new: Part) -> Iterator[_Pair | None]:
+        """Yield the subschemas that go together, and None for any difference."""
+        was, now = old.schema.keys() & _COMPARED, new.schema.keys() & _COMPARED
+        if was != now or self._names[0].get(old.origin) != self._names[1].get(new.origin):
+            yield None
+            return
+        for keyword in was:
+            a, b = old.schema[keyword], new.schema[keyword]
+            if keyword not in keywords.APPLYING:
+                yield from () if a == b and as_json(a) == as_json(b) else [None]
+            elif isinstance(a, Part):
+                yield a, b
+            elif isinstance(a, list):
+                yield from zip(a, b, strict=True) if len(a) == len(b) else [None]
+            else:
+                yield from ((a[k], b[k]) for k in a) if a.keys() == b.keys() else [None]
+
+
+def as_json(value: Any) -> bytes:
+    """To Python `True` is 1, and to JSON it is not."""
+    is_whole = isinstance(value, float) and value.is_integer()
+    return msgspec.json.encode(int(value) if is_whole else value, order="sorted")

@@ -1,0 +1,135 @@
+"""Compares the strings, numbers, booleans or nulls that one place allows in two catalogs."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from runwire.bindings.scalars import primitive_name
+from runwire.catalog.origins import Origin
+from runwire.catalog.parts import Part
+from runwire.validation.faults import one_of
+from runwire_generator.diff import limits
+from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS
+from runwire_generator.diff.graph import Edit, Suspects
+from runwire_generator.diff.sameness import Sameness, as_json
+from runwire_generator.options import NOWHERE, Node, Option, as_part, note
+from runwire_generator.samples import Sampler
+
+
+class Scalars:
+    """The options of one JSON type, taken together: `enum` and a `oneOf` of constants are alike."""
+
+    def __init__(self, choices: Sequence[Option], node: Node = ()) -> None:
+        self.options = choices
+        self.type = "number" if any(o.type == "number" for o in choices) else choices[0].type
+        self.values = {as_json(value): value for o in choices for value in o.values or ()}
+        self.is_closed = all(option.is_closed_list for option in choices)
+        self.unlisted = [option for option in choices if option.values is None]
+        self.accepted = Part(NOWHERE, {"anyOf": [_typed(option) for option in choices]})
+        self.node = node or (self.accepted,)
+        """It also refuses what fits two branches of a `oneOf`."""
+        if self.type in ("boolean", "null") and len(self.values) == 1 + (self.type == "boolean"):
+            self.values, self.is_closed, self.unlisted = {}, False, list(choices)
+
+    @property
+    def limits(self) -> list[limits.Limit]:
+        choices = [o for o in self.options if not o.is_closed_list] or self.options
+        return [limit for option in choices for limit in option.limits]
+
+    @property
+    def openness(self) -> str:
+        if not self.values:
+            return f"any {self.type}"
+        return "a closed list" if self.is_closed else "an open list"
+
+    @property
+    def deprecated(self) -> set[bytes]:
+        marked = (o for o in self.options if o.trail and len(o.values or ()) == 1)
+        return {as_json(v) for o in marked if is_deprecated(o.trail[-1:]) for v in o.values or ()}
+
+    @property
+    def primitive(self) -> str:
+        return primitive_name(self.type, {k: limit.schema[k] for k, limit in self.limits})
+
+
+def is_deprecated(node: Sequence[Part]) -> bool:
+    found = note(node, "deprecated")
+    return bool(found and found.schema["deprecated"] is True)
+
+
+def scalar_edits(
+    old: Scalars, new: Scalars, subject: str, origin: Origin, sampler: Sampler, is_same: Sameness
+) -> Iterator[Edit]:
+    def suspects(are_of_list: bool | None) -> dict[str, Suspects]:
+        return {
+            OLD_STREAMS: partial(leaks, old, new, sampler, are_of_list),
+            OLD_READERS: partial(leaks, new, old, sampler, are_of_list),
+        }
+
+    phrases = []
+    added = [v for key, v in new.values.items() if key not in old.values]
+    removed = [v for key, v in old.values.items() if key not in new.values]
+    if old.openness != new.openness and (old.values or new.values):
+        listed = f" of {one_of(added, 'and')}" if added and not old.values else ""
+        phrases.append(f"changes from {old.openness} to {new.openness}{listed}")
+    if old.values and new.values:
+        word = "value" if new.is_closed else "known value"
+        for verb, values in (("gains", added), ("loses", removed)):
+            plural = "s" * (len(values) > 1)
+            phrases += [f"{verb} the {word}{plural} {_all_of(values)}"] if values else []
+    was, now = limits.differing(old.limits, new.limits, is_same)
+    is_retyped = old.type != new.type
+    has_limits = bool(was or now or is_retyped)
+    if phrases:
+        # A closed list is an exact type, and Go and Rust have a name for each value.
+        was_constant = old.is_closed and len(old.values) == 1 and old.type == "string"
+        breaks = bool(removed) or was_constant or (new.is_closed and not old.is_closed)
+        message = f"{subject} {'; '.join(phrases)}"
+        yield Edit("values-changed", origin, message, suspects(has_limits or None), breaks)
+    if has_limits:
+        type_phrase = [f"{subject} changes from {old.type} to {new.type}"] * is_retyped
+        limit_phrase = [f"for {subject}, {limits.described(was, now)}"] if was or now else []
+        yield Edit(
+            "retyped" if is_retyped else "limits-changed",
+            origin,
+            "; ".join(type_phrase + limit_phrase),
+            suspects(False if phrases else None),
+            old.primitive != new.primitive,
+        )
+    if not (phrases or has_limits) and len(old.options) != len(new.options):
+        message = f"the branches of {subject} overlap, so that some values fit two"
+        yield Edit("variants-overlap", origin, message, suspects(None), needs_witness=True)
+    for key in sorted((old.deprecated ^ new.deprecated) & old.values.keys() & new.values.keys()):
+        state = "deprecated" if key in new.deprecated else "no longer deprecated"
+        message = f"the value {one_of([new.values[key]])} of {subject} is {state}"
+        yield Edit("deprecation-changed", origin.child(str(new.values[key])), message)
+
+
+def leaks(
+    writer: Scalars, reader: Scalars, sampler: Sampler, are_of_list: bool | None = None
+) -> list[Any] | None:
+    """Find what a reader refuses: because its list lacks it, for another cause, or for either."""
+
+    def is_refused(value: Any) -> bool:
+        is_unlisted = reader.is_closed and as_json(value) not in reader.values
+        return are_of_list in (None, is_unlisted) and not sampler.fits(reader.node, value)
+
+    bounds = [limit.schema for _, limit in reader.limits]
+    values = (value for option in writer.options for value in sampler.values(option, bounds))
+    found = [value for value in values if is_refused(value) and sampler.fits(writer.node, value)]
+    if found or are_of_list not in (None, reader.is_closed):
+        return found or None
+    is_covered = all(limits.covers(reader.accepted, limits.outline(o)) for o in writer.unlisted)
+    return None if is_covered else []
+
+
+def _typed(option: Option) -> Part:
+    return Part(NOWHERE, as_part(option.flat).schema | {"type": option.type})
+
+
+def _all_of(values: Sequence[Any]) -> str:
+    """Each value is news to someone, so many more are named than in a finding."""
+    chunks = [one_of([value]) for value in values[:50]]
+    more = [f"{len(values) - 50:,} more"] if values[50:] else []
+    *rest, last = chunks + more
+    return f"{', '.join(rest)} and {last}" if rest else last

@@ -1,0 +1,68 @@
+"""Adds a kind to a schema's file: as a branch of its union, written as the others are."""
+
+from typing import Any
+
+from runwire import pointers
+from runwire.bindings import naming
+from runwire.catalog import Catalog, parts, unions
+from runwire.catalog.keywords import Schema
+from runwire.catalog.origins import Origin
+from runwire.catalog.parts import Part
+from runwire.pointers import FieldPath
+from runwire.wording import counted
+from runwire_generator.infer.sketch import Sketch
+from runwire_generator.infer.workspace import Workspace
+
+
+def union_of_kinds(catalog: Catalog) -> tuple[Part, str] | None:
+    """Return None where there is none to add to, as for the messages of an AsyncAPI document."""
+    envelope = catalog.main_envelope
+    for owner, keyword in unions.unions_in(parts.flatten([envelope.written])):
+        document = pointers.lookup(catalog.files.read(owner.origin.file), owner.origin.pointer)
+        is_written = isinstance(document, dict) and keyword in document
+        if is_written and envelope.kind and unions.tags(owner, envelope.kind, listed=True):
+            return owner, keyword
+    return None
+
+
+def add_branch(catalog: Catalog, workspace: Workspace, kind: str, sketch: Sketch) -> None:
+    found = union_of_kinds(catalog)
+    assert found
+    owner, keyword = found
+    union = workspace.edit(owner.origin)
+    inside = parts.reachable(owner.branches(keyword), ("$ref", "allOf", "properties"))
+    has_const = any("const" in part.schema for part in inside)  # The oldest drafts have none.
+    schema = {"description": f"Inferred from {counted(sketch.count, 'event')}.", **sketch.schema()}
+    for path, tag in catalog.tags(catalog.main_envelope, kind).items():
+        schema = _pinned(schema, path, {"const": tag} if has_const else {"enum": [tag]})
+    sibling = union[keyword][-1] if union[keyword] else {}
+    reference = sibling.get("$ref", "") if isinstance(sibling, dict) else ""
+    if reference.startswith("#/") and Origin("", reference[1:]).is_definition:
+        holder = reference.rpartition("/")[0]
+        definitions = workspace.edit(Origin(owner.origin.file, holder[1:]))
+        name = naming.type_name(kind)
+        while name in definitions:
+            name += "Event"
+        definitions[name], schema = schema, {"$ref": f"{holder}/{name}"}
+        if isinstance(mapping := pointers.lookup(union, "/discriminator/mapping"), dict):
+            mapping[kind] = schema["$ref"]
+    union[keyword].append(schema)
+    _widen_shared_list(catalog, workspace, kind)
+
+
+def _pinned(schema: Schema, path: FieldPath, tag: Schema) -> Schema:
+    fields: dict[str, Any] = schema.get("properties", {})
+    inner = _pinned(fields.get(path[0], {}), path[1:], tag) if path[1:] else tag
+    required = list(dict.fromkeys([path[0], *schema.get("required", ())]))
+    fields = {path[0]: inner, **fields} | {path[0]: inner}
+    return {**schema, "type": "object", "properties": fields, "required": required}
+
+
+def _widen_shared_list(catalog: Catalog, workspace: Workspace, kind: str) -> None:
+    """The fields beside a union may list its tags once more."""
+    flat = parts.flatten([catalog.main_envelope.written])
+    for name in catalog.main_envelope.kind or ():
+        flat = parts.flatten(parts.field_parts(flat, name))
+    for part in flat:
+        if "enum" in part.schema:
+            workspace.edit(part.origin)["enum"].append(kind)

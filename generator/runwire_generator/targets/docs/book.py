@@ -1,0 +1,193 @@
+"""The pages of one catalog: an overview, one for each family of kinds, and its types."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from runwire import pointers
+from runwire.catalog import Catalog, Envelope, Kind, event_schema
+from runwire.catalog.parts import Part
+from runwire.catalog.validators import value_validator
+from runwire.paths import is_device_name
+from runwire_generator import events, markdown
+from runwire_generator.descriptions import described, summary
+from runwire_generator.markdown import code, text
+from runwire_generator.options import note
+from runwire_generator.samples import NO_VALUE, Sampler
+from runwire_generator.targets.docs import plain_words
+from runwire_generator.targets.docs.layout import Layout, Row, Section, Slugs, Table, link
+from runwire_generator.targets.docs.names import Names
+from runwire_generator.targets.docs.tables import Tables
+
+SCHEMA_FILE = "schema.json"
+_LONGEST_COLOURED = 3000
+_LONGEST_EXAMPLE = 40_000
+
+
+class Book:
+    def __init__(self, catalog: Catalog, layout: Layout, *, has_schema: bool) -> None:
+        self._catalog, self._layout, self._has_schema = catalog, layout, has_schema
+        self._names = Names(catalog)
+        self._tables = Tables(catalog.name, self._names)
+        self._sampler = Sampler()
+        self._is_valid = value_validator(event_schema(catalog)).is_valid
+
+    def write(self) -> None:
+        catalog, add, name = self._catalog, self._layout.add, text(self._catalog.name)
+        folder = folder_of(catalog)
+        add(f"{folder}/index.md", name, list(self._overview()))
+        families: dict[str, list[Kind]] = {}
+        for kind in catalog.kinds.values():
+            family, *rest = re.split(r"[./]", kind.name)
+            families.setdefault(family if rest else "", []).append(kind)
+        pages, anchors = Slugs(), Slugs()
+        anchor_of = {kind: anchors.new(kind) for kind in catalog.kinds}
+        for family, kinds in families.items():
+            page = portable(pages.new(portable(family) or "events"))
+            opening = Section(
+                "", ["The [overview](../index.md) has the envelope and the stream rules."]
+            )
+            sections = [opening, *(self._kind(kind, anchor_of[kind.name]) for kind in kinds)]
+            add(
+                f"{folder}/kinds/{page}.md",
+                f"{name}: {text(family) + ' ' if family else ''}events",
+                sections,
+            )
+        if types := self._types():
+            opening = Section("", ["Bindings have each under this name, unless another is given."])
+            add(f"{folder}/types.md", f"{name}: shared types", [opening, *types])
+
+    def _overview(self) -> Iterator[Section]:
+        catalog = self._catalog
+        version = f"Catalog version {code(catalog.version)}." if catalog.version else ""
+        opening: list[str | Table] = [described(catalog.description), version]
+        if catalog.conventions:
+            opening.append(
+                "Payloads are opaque. The kinds describe conventions, and a departure is a note, "
+                "never an error."
+            )
+        if self._has_schema:
+            opening.append(f"[Download the JSON Schema]({SCHEMA_FILE}) of an event.")
+        yield Section("", opening)
+        for envelope in (each for each in catalog.envelopes.values() if each.kind):
+            heading = (
+                f"Envelope: {text(envelope.name)}" if len(catalog.envelopes) > 1 else "Envelope"
+            )
+            yield Section(
+                heading, list(self._envelope(envelope)), "envelope", Slugs().new(envelope.name)
+            )
+        rows = [
+            Row([link(code(name), f"kind {name}"), summary(kind.description)])
+            for name, kind in catalog.kinds.items()
+        ]
+        yield Section("Kinds", [Table(["Kind", "Description"], rows)])
+        if (untagged := catalog.main_envelope.untagged) and all(
+            k.is_tagged for k in catalog.kinds.values()
+        ):
+            union = Part(untagged[0].origin, {"anyOf": list(untagged)})
+            yield Section("Events without a kind", self._tables.blocks((union,)))
+        if rules := plain_words.rule_blocks(catalog):
+            yield Section("Stream rules", rules)
+
+    def _envelope(self, envelope: Envelope) -> Iterator[str | Table]:
+        where = (
+            f"are in {code(pointers.label(envelope.body))}"
+            if envelope.body
+            else "stand beside these"
+        )
+        kind = code(pointers.label(envelope.kind or ()))
+        yield described(envelope.record.description)
+        yield f"The kind is in {kind}, and its fields {where}."
+        yield from self._tables.blocks(
+            (_common(envelope) if self._catalog.has_source else envelope.written,)
+        )
+        if envelope.filter:
+            yield "Every kind is valid here, but the filter lets writers put only these in it:"
+            yield "\n".join(f"- {line}" for line in plain_words.filter_lines(envelope.filter))
+
+    def _kind(self, kind: Kind, anchor: str) -> Section:
+        catalog, envelope = self._catalog, self._catalog.main_envelope
+        node = kind.shape.parts
+        if not catalog.has_source and not envelope.body:
+            node = (*node, _insisted_on(kind, envelope, catalog))
+        blocks = [described(kind.description), *self._tables.blocks(node)]
+        blocks += [self._example(kind), self._names.of_kind(kind)]
+        return Section(code(kind.name), blocks, kind.name, anchor, f"kind {kind.name}")
+
+    def _example(self, kind: Kind) -> str:
+        """It is on one line, as it would be in a stream."""
+        catalog, envelope = self._catalog, self._catalog.main_envelope
+
+        def candidates() -> Iterator[Any]:
+            yield from events.example_events(catalog, envelope, kind.name)
+            yield events.made_up_event(catalog, envelope, kind.name, self._sampler)
+            yield events.made_up_event(catalog, envelope, kind.name, self._sampler, full=True)
+
+        for event in candidates():
+            if event is not NO_VALUE and self._is_valid(event):
+                line = json.dumps(event, ensure_ascii=False)
+                line = line if line.isprintable() else json.dumps(event)
+                if len(line) <= _LONGEST_EXAMPLE:
+                    return markdown.fenced(
+                        line, "json" if len(line) <= _LONGEST_COLOURED else "text"
+                    )
+        return ""
+
+    def _types(self) -> list[Section]:
+        catalog, tables = self._catalog, self._tables
+        for shape in () if catalog.has_source else catalog.types.values():
+            if shape.origin.is_shared_type:
+                tables.link_to(shape.parts[0])
+        sections = {}
+        while waiting := [part for origin, part in tables.types.items() if origin not in sections]:
+            for part in waiting:  # Each can link to further ones.
+                found, name = note((part,), "description"), self._names.heading(part.origin)
+                said = found.schema["description"] if found else ""
+                blocks = [
+                    described(said),
+                    *tables.blocks((part,)),
+                    self._names.of_type(part.origin),
+                ]
+                sections[part.origin] = Section(text(name), blocks, name, key=f"type {part.origin}")
+        anchors = Slugs()
+        in_order = sorted(sections, key=self._names.stem)
+        for origin in in_order:
+            sections[origin].anchor = anchors.new(self._names.stem(origin))
+        return [sections[origin] for origin in in_order]
+
+
+def _common(envelope: Envelope) -> Part:
+    """Write the fields that all kinds of a schema's file have in common as a schema."""
+    record = envelope.record
+    text = Part(record.origin, {"type": "string"})
+    fields = {
+        name: Part(shape.origin, {"allOf": list(shape.parts)}) if shape.parts else text
+        for name, shape in record.fields.items()
+    }
+    for name in (envelope.kind or ())[:1] if (envelope.kind or ())[1:] else ():
+        fields[name] = Part(record.origin, {"type": "object"})
+    required = [
+        n
+        for n in record.required
+        if not (envelope.may_lack_tag and (n,) == (envelope.kind or ())[:1])
+    ]
+    return Part(record.origin, {"type": "object", "properties": fields, "required": required})
+
+
+def _insisted_on(kind: Kind, envelope: Envelope, catalog: Catalog) -> Part:
+    """Return the fields of a flat envelope that a kind requires without declaring them."""
+    body = catalog.resolve(kind.shape)
+    names = set(getattr(body, "required", ())) - set(getattr(body, "fields", ()))
+    fields = {n: s.parts[0] for n, s in envelope.record.fields.items() if n in names and s.parts}
+    return Part(kind.shape.origin, {"properties": fields} if fields else {})
+
+
+def folder_of(catalog: Catalog) -> str:
+    return portable(catalog.name)
+
+
+def portable(name: str) -> str:
+    """Make a name that Windows can give to a file, and that is no way out of the folder."""
+    name = f"_{name}" if is_device_name(name) else name
+    return f"{name}_" if name.endswith(".") else name

@@ -1,0 +1,329 @@
+"""Words schemas as the reference shows them: a type in a few words, and tables of what is in it.
+
+A schema is shown as it is written. What it refers to is a link, and only what is written inside it
+adds rows, so that every table is finite and each definition is described once.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from runwire.catalog import keywords, parts, unions
+from runwire.catalog.origins import Origin
+from runwire.catalog.parts import Part
+from runwire.wording import counted, listed, shorten
+from runwire_generator.descriptions import described, summary
+from runwire_generator.markdown import code, text
+from runwire_generator.options import Node, Option, note, written
+from runwire_generator.targets.docs.layout import Entry, Row, Table, link
+from runwire_generator.targets.docs.names import Names
+from runwire_generator.targets.docs.written import (
+    Written,
+    are_rivals,
+    has_rows,
+    take_apart,
+    variants_of,
+    without_tag,
+)
+
+_MOST_LISTED = 40
+_DEEPEST = 12
+_STRING = Part(Origin(""), {"type": "string"})
+
+
+class Tables:
+    def __init__(self, catalog_name: str, names: Names) -> None:
+        self.types: dict[Origin, Part] = {}
+        """Those that have been linked to."""
+        self._catalog_name, self._names = catalog_name, names
+
+    def link_to(self, part: Part) -> str:
+        self.types.setdefault(part.origin, part)
+        return link(text(self._names.heading(part.origin)), f"type {part.origin}")
+
+    def blocks(self, node: Node, *, leaves_out: Sequence[str] = ()) -> list[str | Table]:
+        """Describe a kind or a type. Here the fields that it takes from others are listed too."""
+        flat = parts.flatten(node)
+        whole = take_apart((*flat,))
+        rows = [
+            row
+            for row in self._rows(whole, "", 0)
+            if not row.entry or row.entry.name not in leaves_out
+        ]
+        blocks: list[str | Table] = [" ".join(self._notes(node))]
+        choices = written(whole.own)
+        if not whole.unions and (not rows or [each.type for each in choices] != ["object"]):
+            blocks.append(f"Type: {self._type(whole, lists_all=True)}.")
+        elif rows and not whole.unions and (limits := self._limits(choices[0])):
+            blocks.append(f"Limits: {', '.join(limits)}.")
+        for union in whole.unions:
+            blocks += self._variants(*union)
+        blocks += _values(whole.own)
+        blocks += [Table(["Field", "Type", "Presence", "Description"], rows)] if rows else []
+        return blocks
+
+    def type_of(self, node: Node) -> str:
+        return self._type(take_apart(node))
+
+    def _type(self, schema: Written, *, lists_all: bool = False) -> str:
+        said = [self.link_to(part) for part in schema.references]
+        said += (self._union(*union) for union in schema.unions)
+        choices = written(schema.own)
+        if not said:
+            return self._options(choices, lists_all)
+        limits = dict.fromkeys(limit for each in choices for limit in self._limits(each))
+        if any(each.values for each in choices):
+            said.append(self._options(choices, lists_all))
+        more = ", with the fields below" if any(part.fields for part in schema.own) else ""
+        return " and ".join(said) + (f" ({', '.join(limits)})" if limits else "") + more
+
+    def _options(self, choices: Sequence[Option], lists_all: bool) -> str:
+        if not choices:
+            return "not allowed"
+        if choices[0].is_any:
+            limits = dict.fromkeys(limit for each in choices for limit in self._limits(each))
+            return f"any ({', '.join(limits)})" if limits else "any"
+        groups: dict[str, list[Option]] = {}
+        for each in choices:
+            groups.setdefault(each.type, []).append(each)
+        return ", or ".join(self._alike(group, lists_all) for group in groups.values())
+
+    def _alike(self, choices: Sequence[Option], lists_all: bool) -> str:
+        first = choices[0]
+        values = [value for each in choices for value in each.values or ()]
+        is_closed = all(each.is_closed_list for each in choices)
+        if first.type == "object":
+            said = self._object(first)
+        elif first.type == "array":
+            said = self._array(first)
+        elif len(values) == 1 and is_closed:
+            return _json(values[0])
+        elif values and first.type != "null":
+            shown = [code(v) if isinstance(v, str) and v.strip() else _json(v) for v in values]
+            most = _MOST_LISTED * (25 if lists_all else 5)
+            shown[most:] = [counted(len(shown) - most, "more value")] if shown[most:] else []
+            said = f"{first.type}: {listed(shown + ['another'] * (not is_closed))}"
+        else:
+            said = first.type
+        limits = dict.fromkeys(limit for each in choices for limit in self._limits(each))
+        return f"{said} ({', '.join(limits)})" if limits else said
+
+    def _object(self, option: Option) -> str:
+        if option.fields or option.patterns or not option.is_map:
+            return "object"
+        is_typed = any(part.asserting for part in option.rest)
+        return f"map of {self._bracketed(option.rest)}" if is_typed else "any object"
+
+    def _array(self, option: Option) -> str:
+        prefix, _, rest = option.items
+        if not prefix:
+            return f"array of {self._bracketed((*rest,))}" if rest else "array"
+        items = [self._bracketed((*each,)) for each in prefix]
+        items += [] if rest is None else [f"then any number of {self._bracketed((*rest,))}"]
+        return f"tuple of {', '.join(items)}"
+
+    def _bracketed(self, node: Node) -> str:
+        said = self.type_of(node)
+        return f"({said})" if " or " in said else said
+
+    def _limits(self, option: Option) -> list[str]:
+        said = []
+        for keyword, limit in option.limits:
+            value = limit.schema[keyword]
+            if keyword == "format":
+                said.append(text(value))
+            elif keyword in keywords.UNIONS and (sets := _required_sets(limit.branches(keyword))):
+                said.append(f"{'exactly' if keyword == 'oneOf' else 'at least'} one of: {sets}")
+            elif keyword == "propertyNames":
+                said.append(f"names: {self.type_of((value, _STRING))}")
+            elif keyword == "contains":
+                said.append(f"contains {self._bracketed((value,))}")
+            elif keyword == "dependentRequired":
+                said += (
+                    f"{code(n)} needs {listed(map(code, others), 'and')}"
+                    for n, others in value.items()
+                    if others
+                )
+            elif keyword in keywords.APPLYING:
+                said.append(f"a further {code(keyword)} condition")
+            elif keyword not in ("enum", "const", keywords.NO_FRACTION) or option.type in (
+                "object",
+                "array",
+            ):
+                said.append(f"{keyword} {code(value) if isinstance(value, str) else _json(value)}")
+        return said + ["no other fields"] * (option.type == "object" and option.is_closed)
+
+    def _union(self, owner: Part, keyword: str) -> str:
+        tag, variants = variants_of(owner, keyword)
+        said = []
+        for label, branch in variants[:_MOST_LISTED]:
+            type = self.type_of((without_tag(branch, tag),))
+            tags = _tags(branch, tag)
+            is_inline = not take_apart((branch,)).references and "object" in branch.types
+            if tags:
+                said.append(tags if is_inline else f"{tags} ({type})")
+            else:
+                said.append(
+                    f"{type} {code(f'({label})')}"
+                    if is_inline and has_rows(branch) and are_rivals(variants)
+                    else type
+                )
+        said += [counted(len(variants) - _MOST_LISTED, "more")] if variants[_MOST_LISTED:] else []
+        said += ["another"] * (unions.unknown_variant(owner, keyword) is not None)
+        return (f"by {code('.'.join(tag))}: " if tag else "") + listed(said or ["nothing"])
+
+    def _variants(self, owner: Part, keyword: str) -> Iterator[str | Table]:
+        tag, variants = variants_of(owner, keyword)
+        rows = []
+        for label, branch in variants:
+            found = note((branch,), "description")
+            told = _tags(branch, tag) or _told_by(branch) or code(f"({label})")
+            about = " ".join([*self._notes((branch,)), summary(_description(found))])
+            rows.append(Row([told, self.type_of((without_tag(branch, tag),)), about.strip()]))
+        how = "exactly one" if keyword == "oneOf" else "at least one"
+        is_open = unions.unknown_variant(owner, keyword) is not None
+        by = f", told by {code('.'.join(tag))}" if tag else ""
+        yield f"It is {how} of these{by}." + " Other variants may come." * is_open
+        yield Table(["Tag" if tag else "Told by", "Variant", "Description"], rows)
+
+    def _rows(self, schema: Written, prefix: str, depth: int) -> Iterator[Row]:
+        if depth > _DEEPEST:
+            return
+        for option in written(schema.own) if schema.own else ():
+            if option.type == "object":
+                for name, node in option.fields.items():
+                    path = f"{prefix}.{name}" if prefix else name
+                    yield self._field(
+                        name, path, node, "required" if name in option.required else "optional"
+                    )
+                    yield from self._inside(node, path, depth)
+                yield from self._others(option, prefix, depth)
+            elif option.type == "array":
+                for index, item in enumerate(option.items.prefix):
+                    presence = "required" if index < option.items.least else "optional"
+                    if note(item, "description"):
+                        yield self._field("", f"{prefix}[{index}]", (*item,), presence)
+                    yield from self._inside((*item,), f"{prefix}[{index}]", depth)
+                yield from self._inside((*(option.items.rest or ()),), f"{prefix}[]", depth)
+        for union in schema.unions:
+            tag, variants = variants_of(*union)
+            for label, branch in variants:
+                path = f"{prefix}({label})" if are_rivals(variants) else prefix
+                yield from self._inside((without_tag(branch, tag),), path, depth)
+
+    def _inside(self, node: Node, prefix: str, depth: int) -> Iterator[Row]:
+        return self._rows(take_apart(node), prefix, depth + 1)
+
+    def _others(self, option: Option, prefix: str, depth: int) -> Iterator[Row]:
+        """List the members that have no one name, and the fields that a condition adds."""
+        dot = f"{prefix}." if prefix else ""
+        for pattern, node in option.patterns.items():
+            yield self._field("", f"{dot}/{pattern}/", node, "any number")
+            yield from self._inside(node, f"{dot}/{pattern}/", depth)
+        if option.is_map and any(part.asserting for part in option.rest):
+            if option.fields or option.patterns:
+                yield self._field("", f"{dot}*", option.rest, "any number")
+            yield from self._inside(option.rest, f"{dot}*", depth)
+        for keyword, limit in option.limits:
+            for side in ("then", "else") if keyword == "if" else ():
+                when = f"{'if' if side == 'then' else 'unless'} {_condition(limit.child('if'))}"
+                case = (
+                    parts.flatten(limit.children((side,)))
+                    if depth == 0
+                    else take_apart((*limit.children((side,)),)).own
+                )
+                for each in (o for o in written((*case,)) if o.type == "object" and not o.is_any):
+                    for name, node in each.fields.items():
+                        presence = f"{'required' if name in each.required else 'optional'} {when}"
+                        yield self._field(name, dot + name, node or option.member(name), presence)
+                        yield from self._inside(node, dot + name, depth)
+
+    def _field(self, name: str, path: str, node: Node, presence: str) -> Row:
+        said = _description(note(node, "description") or _of_lone_variant(node))
+        own = note(take_apart(node).own, "description")
+        about = [*self._notes(node), described(said) if own else summary(said)]
+        about += _described_values(take_apart(node).own)
+        entry = Entry(name, said, (self._catalog_name,)) if name else None
+        return Row([code(path), self.type_of(node), presence, " ".join(filter(None, about))], entry)
+
+    def _notes(self, node: Node) -> Iterator[str]:
+        if (found := note(node, "deprecated")) and found.schema["deprecated"] is True:
+            yield "<strong>Deprecated.</strong>"
+        if found := note(node, "default"):
+            yield f"Default: {_json(found.schema['default'])}."
+
+
+def _tags(branch: Part, tag: tuple[str, ...] | None) -> str:
+    found = unions.tags(branch, tag, listed=True) if tag and "object" in branch.types else None
+    return ", ".join(map(code, list(found or ())[:_MOST_LISTED]))
+
+
+def _told_by(branch: Part) -> str:
+    if unions.unions_in(parts.flatten([branch])) and not has_rows(branch):
+        return "its own variants"
+    if "object" not in branch.types:
+        return f"being {listed(sorted(branch.types - {'integer'} or branch.types) or ['nothing'])}"
+    required = dict.fromkeys(
+        n for p in parts.flatten([branch]) for n in p.schema.get("required", ())
+    )
+    return f"having {listed(map(code, list(required)[:8]), 'and')}" if required else ""
+
+
+def _required_sets(branches: Sequence[Part]) -> str:
+    if not all(
+        branch.asserting == {"required"} and branch.schema["required"] for branch in branches
+    ):
+        return ""
+    return "; ".join(listed(map(code, branch.schema["required"]), "and") for branch in branches)
+
+
+def _condition(asked: Part) -> str:
+    flat = parts.flatten([asked])
+    said = [
+        f"{code(name)} is {listed(map(_json, values[:8]))}"
+        for part in flat
+        for name, field in part.fields.items()
+        if (values := parts.allowed_values(parts.flatten([field])))
+    ]
+    present = [f"{code(n)} is there" for part in flat for n in part.schema.get("required", ())]
+    return listed(said or present or ["a condition holds"], "and")
+
+
+def _documented(node: Node) -> list[tuple[Any, str]]:
+    found = []
+    for option in written(node):
+        said = _description(
+            note(option.trail[-1:], "description") or note(option.trail[-1:], "title")
+        )
+        marked = note(option.trail[-1:], "deprecated")
+        said = "**Deprecated.** " * bool(marked and marked.schema["deprecated"] is True) + said
+        found += (
+            [(option.values[0], said)] if said and option.values and not option.values[1:] else []
+        )
+    return found
+
+
+def _values(node: Node) -> list[Table]:
+    rows = [Row([_json(value), described(said)]) for value, said in _documented(node)]
+    return [Table(["Value", "Description"], rows)] if rows else []
+
+
+def _described_values(node: Node) -> Iterator[str]:
+    documented = _documented(node)[: 2 * _MOST_LISTED]
+    return (f"<br>{_json(value)}: {summary(said)}" for value, said in documented)
+
+
+def _of_lone_variant(node: Node) -> Part | None:
+    """An optional type, written as a union with null, is described by that type."""
+    found = take_apart(node).unions
+    branches = [b for union in found for _, b in variants_of(*union)[1] if b.types != {"null"}]
+    return note(branches, "description") if len(branches) == 1 else None
+
+
+def _description(part: Part | None) -> str:
+    said = part and part.schema.get("description", part.schema.get("title"))
+    return said if isinstance(said, str) else ""
+
+
+def _json(value: Any) -> str:
+    return code(shorten(json.dumps(value, ensure_ascii=False), 200))

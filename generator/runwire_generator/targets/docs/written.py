@@ -1,0 +1,76 @@
+"""Takes a schema apart as it is written: what it refers to, its unions, and the rest."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from runwire.bindings.essence import tells_types
+from runwire.catalog import keywords, parts, unions
+from runwire.catalog.parts import Part
+from runwire_generator.options import Node, without
+
+
+class Written(NamedTuple):
+    references: list[Part]
+    unions: list[tuple[Part, str]]
+    own: Node
+
+
+def take_apart(node: Node) -> Written:
+    references, found, own = [], [], []
+    pending = list(node)
+    for part in pending:
+        references += [part.child("$ref")] if "$ref" in part.schema else []
+        pending += part.branches("allOf")
+        dropped: list[str] = [keyword for keyword in ("$ref", "allOf") if keyword in part.schema]
+        for _, keyword in unions.unions_in([part]):
+            if tells_types(part, keyword) and not _is_plain(part.branches(keyword)):
+                found.append((part, keyword))
+                dropped.append(keyword)
+        own.append(without(part, *dropped) if dropped else part)
+    return Written(list(dict.fromkeys(references)), found, (*own,))
+
+
+def _is_plain(branches: Sequence[Part]) -> bool:
+    """A union of scalars, such as documented constants, reads best as one type."""
+    inside = parts.reachable(branches, ("allOf", *keywords.UNIONS))
+    has_containers = any(branch.types & {"object", "array"} for branch in branches)
+    return not has_containers and not any("$ref" in part.schema for part in inside)
+
+
+def variants_of(owner: Part, keyword: str) -> tuple[tuple[str, ...] | None, list[tuple[str, Part]]]:
+    if ("variants", keyword) not in owner.memo:
+        branches = [b for b in owner.branches(keyword) if keywords.UNKNOWN_VARIANT not in b.schema]
+        has_objects = unions.object_branches(owner, keyword)[1:]
+        tag = unions.unknown_variant(owner, keyword) or (
+            unions.find_tag(owner, keyword) if has_objects else None
+        )
+        labelled = []
+        for number, branch in enumerate(branches, 1):
+            tags = unions.tags(branch, tag, listed=True) if tag else None
+            title = branch.schema.get("title")
+            labelled.append(
+                (
+                    next(iter(tags)) if tags else title if isinstance(title, str) else str(number),
+                    branch,
+                )
+            )
+        owner.memo["variants", keyword] = tag, labelled
+    found: tuple[tuple[str, ...] | None, list[tuple[str, Part]]] = owner.memo["variants", keyword]
+    return found
+
+
+def are_rivals(variants: Sequence[tuple[str, Part]]) -> bool:
+    return len(variants) > 2 or sum(branch.types != {"null"} for _, branch in variants) > 1
+
+
+def has_rows(branch: Part) -> bool:
+    return any(part.fields for part in take_apart((branch,)).own)
+
+
+def without_tag(branch: Part, tag: tuple[str, ...] | None) -> Part:
+    """The list of variants shows each one's tag, so it needs no row of its own."""
+    if not tag or tag[1:] or tag[0] not in branch.fields:
+        return branch
+    fields = {name: field for name, field in branch.fields.items() if name != tag[0]}
+    required = [name for name in branch.schema.get("required", ()) if name != tag[0]]
+    return Part(branch.origin, branch.schema | {"properties": fields, "required": required})
