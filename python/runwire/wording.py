@@ -8,7 +8,11 @@ from runwire import pointers
 from runwire.identifiers import LONGEST_NAME, is_name
 
 # GitHub obeys `::name` at the start of a line. It and others obey `##[name` anywhere in one.
-_COMMAND = re.compile(r"\A *:(?=:)|##(?=(?:vso|teamcity)?\[)", re.IGNORECASE)
+_COMMAND = re.compile(r"\A\s*:(?=:)|##(?=(?:vso|teamcity)?\[)", re.IGNORECASE)
+CONTROLS = re.compile(
+    "[\\x00-\\x08\\x0b-\\x1f\\x7f-\\x9f\\u2028-\\u202e\\u2066-\\u2069\\ud800-\\udfff]"
+)
+"""With the marks that make text read in another order than it has."""
 _VERSION = re.compile(r"v?[0-9]+(?:[.-][0-9]+){0,2}(?:-[a-z]+)?")
 
 
@@ -50,6 +54,15 @@ def printable(text: str) -> str:
     if not text.isprintable():
         text = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
     return _COMMAND.sub(lambda mark: f"{mark[0][:-1]}\\x{ord(mark[0][-1]):02x}", text)
+
+
+def harmless(line: str) -> str:
+    """Escape only controls and commands, and so that a line of JSON means what it did."""
+
+    def escaped(found: re.Match[str]) -> str:
+        return f"{found[0][:-1]}\\u{ord(found[0][-1]):04x}"
+
+    return _COMMAND.sub(escaped, CONTROLS.sub(escaped, line))
 
 
 def printable_json(text: str) -> str:

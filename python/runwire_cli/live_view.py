@@ -15,13 +15,14 @@ from runwire.runs import display
 from runwire.runs.live import Change, Live
 from runwire.runs.spans import Agent, Call, Notice, Words
 from runwire.runs.summary import Figures, RunSummary, total
-from runwire.wording import counted, printable
+from runwire.wording import counted, harmless, printable
 from runwire_cli.terminal import coloured, printable_lines, width_of
 
 if TYPE_CHECKING:
     import rich.live
 
 _SLOW_SECONDS = 0.5
+_HALF_WORD_SECONDS = 3
 _LOG_WIDTH = 160
 _FAILURE_LINES = 6
 _OPEN_CALLS = 8
@@ -94,7 +95,8 @@ class LiveView:
         for each in runs:
             outcome = coloured(each.outcome, "good" if each.outcome == "succeeded" else "error")
             why = f" at {each.path}:{each.line}: {each.reason}" if each.reason else ""
-            self._lines.append(outcome + printable(why))
+            name = f" ({each.run_id})" if runs[1:] and each.run_id else ""
+            self._lines.append(outcome + printable(name + why))
         figures = total(runs)
         took = display.figure(figures, "duration_ms") if figures.duration_ms is not None else ""
         self._lines.append(coloured(_footer(took, figures), "faint"))
@@ -159,7 +161,10 @@ class LiveView:
         return f"{coloured('> ' + name, 'name')} {self._fit(call.gist, room)}".rstrip()
 
     def _fit(self, text: str, width: int) -> str:
-        return printable(display.one_line(text, width))
+        line = display.one_line(text, width)
+        if width_of(line) > width:
+            line = display.one_line(text, width * len(line) // width_of(line))
+        return harmless(line)
 
     def _say(self, agent: Agent, *lines: str) -> None:
         """Name a sub-agent whenever it takes the floor, since several can work at once."""
@@ -173,9 +178,14 @@ class LiveView:
 
     def _mention_the_slow(self) -> None:
         now = time.monotonic()
-        for agent, (_, _, since) in list(self._texts.items()):
-            if now - since > _SLOW_SECONDS:
+        for agent, (words, pending, since) in list(self._texts.items()):
+            if now - since > _SLOW_SECONDS and words.role == "text":
+                # Its last word may be only half there, so that waits a little longer.
+                whole, space, rest = "".join(pending).rpartition(" ")
+                is_held = now - since < _HALF_WORD_SECONDS and rest[-1:].isalnum()
+                self._texts[agent] = words, [whole + space + rest * (not is_held)], since
                 self._end_text(agent)
+                self._texts |= {agent: (words, [rest], since)} if is_held else {}
         for call in list(self._unmentioned):
             agent, since = self._calls[call]
             if now - since > _SLOW_SECONDS:
@@ -202,10 +212,12 @@ class LiveView:
             line, room = self._line_of(words, "".join(pending)), self._width - 2 * agent.depth - 1
             pieces = [line[at : at + room] for at in range(0, len(line), room)]
             shown = pieces[-4:] if words.role == "text" else [line]
-            lines += ("  " * agent.depth + printable(p) if p is not line else p for p in shown)
+            lines += ("  " * agent.depth + harmless(p) if p is not line else p for p in shown)
         for call, (agent, since) in list(self._calls.items())[-_OPEN_CALLS:]:
             running = coloured(f"running {now - since:.0f}s", "warning")
             lines.append(f"{'  ' * agent.depth}{self._about(agent, call)}  {running}")
+        if len(self._calls) > _OPEN_CALLS:
+            lines.append(coloured(f"and {len(self._calls) - _OPEN_CALLS:,} more", "faint"))
         if self._has_news and now >= self._figures_due:
             self._figures, self._has_news = self._live.figures(), False
             self._figures_due = now + min(5, 10 * (time.monotonic() - now))

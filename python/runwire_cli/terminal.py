@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from unicodedata import east_asian_width
 
 from runwire.errors import LineError
-from runwire.wording import printable, printable_json
+from runwire.wording import harmless, printable, printable_json
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -50,7 +50,7 @@ def coloured(text: str, tone: str) -> str:
 def printable_lines(text: str) -> list[str]:
     """Keep the lines and tabs of a text, and escape whatever else could steer its reader."""
     lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
-    return [printable(line.expandtabs(4)) for line in lines]
+    return [harmless(line) for line in lines]
 
 
 def print_json(document: Any) -> None:

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 _TICK_SECONDS = 0.1
 _QUIET_SECONDS = 2
 """How long a file must rest after its runs have ended. A next turn can follow at once."""
+_UNSURE_SECONDS = 60
+"""The same where no event says that it is the last, and the file was seen to grow."""
 _GRACE_SECONDS = 3
 """How long an agent that got the same Ctrl+C may take to write its last events."""
 
@@ -59,9 +61,9 @@ def run(
         if local:
             on_tick = _session_follower(live)
         elif path != STDIN and Path(path).is_file():
-            if save:
-                stack.callback(Tee(io.FileIO(path), save).drain)
-            on_tick = _file_follower(live, Path(path), follow)
+            copy = Tee(io.FileIO(path), save).drain if save else _nothing
+            stack.callback(copy)
+            on_tick = _file_follower(live, Path(path), follow, copy)
         else:
             pipe = io.FileIO(0, closefd=False) if path == STDIN else io.FileIO(path)
             tee = Tee(pipe, save, "<stdin>" if path == STDIN else path)
@@ -109,7 +111,9 @@ def _show(
     return bool(deadlines), bad_lines.count
 
 
-def _file_follower(live: "Live", path: Path, for_ever: bool) -> Callable[[], None]:
+def _file_follower(
+    live: "Live", path: Path, for_ever: bool, copy: Callable[[], None]
+) -> Callable[[], None]:
     age = max(0, time.time() - path.stat().st_mtime)
     size = path.stat().st_size
     live.read(os.fspath(path), follow=complain)
@@ -117,10 +121,13 @@ def _file_follower(live: "Live", path: Path, for_ever: bool) -> Callable[[], Non
 
     def stop_at_the_end() -> None:
         nonlocal has_said
-        quiet = time.monotonic() - live.last_heard
+        copy()
+        quiet, has_grown = time.monotonic() - live.last_heard, True
         with suppress(OSError):
-            quiet += age * (path.stat().st_size == size)
-        if quiet < _QUIET_SECONDS or live.is_stopped or not live.is_at_rest:
+            has_grown = path.stat().st_size != size
+        if quiet + age * (not has_grown) < _QUIET_SECONDS or live.is_stopped or not live.is_at_rest:
+            return
+        if has_grown and not live.states_ends and quiet < _UNSURE_SECONDS:
             return
         if live.all_ended and not for_ever:
             live.stop()

@@ -8,6 +8,7 @@ import time
 from contextlib import contextmanager
 
 import pytest
+from markdown_it import MarkdownIt
 
 from runwire.validation.parallel import PARALLEL_BYTES
 from tests.support import EXAMPLES, RUNWIRE, cli, copy_catalog, edit_json, example, jsonl
@@ -259,3 +260,12 @@ def test_a_catalog_of_ones_own_is_the_one_that_is_used(tmp_path, command):
     )
     done = cli(command, events, "--catalog", catalog)
     assert (done.returncode, "codex.jsonl:2" in done.stderr) == (1, True)
+
+
+def test_summary_as_markdown_keeps_a_name_as_text(tmp_path):
+    name = "a|`b` <img src=x> @c.jsonl"
+    (tmp_path / name).write_bytes((EXAMPLES / "failed-run.jsonl").read_bytes())
+    printed = cli("summary", "--format", "markdown", name, cwd=tmp_path).stdout
+    html = MarkdownIt("commonmark").enable("table").render(printed)
+    assert "<td><code>a|`b` &lt;img src=x&gt; @c.jsonl</code></td>" in html
+    assert "<strong>failed</strong>: <code>overloaded</code>" in html and ">~$0.1873<" in html

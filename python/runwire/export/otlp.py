@@ -16,6 +16,7 @@ from msgspec.structs import replace
 
 from runwire.catalog import Catalog
 from runwire.errors import OnError
+from runwire.identifiers import is_name
 from runwire.input import sources
 from runwire.input.sources import Source
 from runwire.producers import provider_of
@@ -45,9 +46,11 @@ def export(
     seen: Counter[bytes] = Counter()
     traces = []
     for story in teller.stories():
-        seed = msgspec.json.encode([story.producer, story.summary.run_id, story.digest])
+        path = story.summary.path
+        about = story.digest or [path, saved[path]]  # One empty file is like any other.
+        seed = msgspec.json.encode([story.producer, story.summary.run_id, about])
         seen[seed] += 1  # Files without a run id are runs of their own, however alike.
-        trace = _Trace(story, seed + b"%d" % seen[seed], saved[story.summary.path], content)
+        trace = _Trace(story, seed + b"%d" % seen[seed], saved[path], content)
         traces.append(msgspec.json.encode(trace.resource_spans()))
     yield b'{"resourceSpans":[%b]}\n' % b",".join(traces)
 
@@ -80,12 +83,14 @@ class _Trace:
     def resource_spans(self) -> dict[str, Any]:
         story, root = self._story, self._story.tree.root
         summary, name = story.summary, story.producer or "unknown"
+        calls = sum(isinstance(span, Call) for _, span in root.walk())
         stated = {
             **_usage(summary.input_tokens, summary.cached_tokens, summary.output_tokens),
             "gen_ai.request.model": self._label(self._model),
             "gen_ai.output.messages": self._messages("assistant", [_part(story.answer)]),
             "runwire.outcome": summary.outcome,
             "runwire.cost_usd": None if summary.cost_usd is None else float(summary.cost_usd),
+            "runwire.unlisted_calls": max(0, (summary.tool_calls or 0) - calls) or None,
             "runwire.estimated": summary.estimated,
             "runwire.lower_bound": summary.lower_bound,
         }
@@ -127,7 +132,11 @@ class _Trace:
         return id
 
     def _subagent(self, agent: Agent, parent: str) -> None:
-        name = None if agent.name == "sub-agent" else self._label(agent.name)
+        # It can come from a call's arguments, so it has to look like a name.
+        is_shown = agent.name != "sub-agent" and (
+            self._content or is_name(agent.name.replace("job ", "job"))
+        )
+        name = self._label(agent.name) if is_shown else None
         self._agent(agent, parent, name, {}, "agent_error" if agent.has_error else None)
 
     def _reply(self, reply: Reply, parent: str, parts: list[Attributes | None]) -> None:

@@ -13,7 +13,7 @@ from typing import Any, ClassVar, TypeAlias
 import msgspec
 
 from runwire.input import syntax
-from runwire.runs.facts import Fact
+from runwire.runs.facts import Fact, ToolResult
 from runwire.runs.totals import count
 
 Scalar: TypeAlias = str | int | float | bool | None
@@ -45,6 +45,8 @@ class Producer:
     """Each request is a fact, with an id. A file is then one leg, and copies are known by ids."""
     LISTS_REQUESTS: ClassVar[bool] = False
     """Each request is a fact, even though totals do not come from those."""
+    STATES_END: ClassVar[bool] = True
+    """False where the last reply looks like any other that calls no tool."""
     PROVIDER: ClassVar[str | None] = None
     """Whose models it calls by default, as OpenTelemetry names them."""
 
@@ -125,3 +127,21 @@ def from_milliseconds(value: object) -> str | None:
 
 def text(value: object) -> str:
     return value if isinstance(value, str) else ""
+
+
+def blocks_text(content: object) -> str:
+    """Return a text, or that of a list of content blocks, with a line for each."""
+    if not isinstance(content, list):
+        return text(content)
+
+    def of(block: object, name: str) -> object:
+        return block.get(name) if isinstance(block, dict) else getattr(block, name, None)
+
+    each = ("[image]" if of(b, "type") == "image" else text(of(b, "text")) for b in content)
+    return "\n".join(filter(None, each))
+
+
+def server_result(call: str, content: object) -> ToolResult:
+    """A tool that the model's own server runs reports a failure in place of its result."""
+    has_failed = text(member(content, "type")).endswith("_error")
+    return ToolResult(call, has_failed, text(member(content, "error_code")))

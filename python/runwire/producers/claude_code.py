@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from runwire.producers import claude_code_events as e
-from runwire.producers.base import Producer, text, whole
+from runwire.producers.base import Producer, blocks_text, server_result, text, whole
 from runwire.runs import facts
 from runwire.runs.facts import End, Fact, Outcome, ended
 from runwire.runs.reasons import cause
@@ -130,7 +130,7 @@ class Reader(Producer):
         turn, message = self._turn, event.message
         if event.error:
             turn.error = event.error
-            yield facts.Problem(_text(message.content) or text(event.error))
+            yield facts.Problem(blocks_text(message.content) or text(event.error))
             return
         if event.supersedes:  # Another model answers in place of one that refused.
             turn.open.clear()
@@ -149,8 +149,8 @@ class Reader(Producer):
                 if block.type == "tool_use" and not event.parent_tool_use_id:
                     turn.open[text(block.id)] = text(block.name)
                 yield facts.ToolCall(text(block.id), text(block.name), block.input)
-            elif text(block.type).endswith("_tool_result") and self.tells_story:
-                yield facts.ToolResult(text(block.tool_use_id), False, "")
+            elif text(block.type).endswith("_tool_result"):
+                yield server_result(text(block.tool_use_id), block.content)
 
     def _request(
         self, id: str, model: object, usage: object, *, is_final: bool = False
@@ -162,14 +162,18 @@ class Reader(Producer):
             yield facts.Request(id, name, input, cached, output, written, is_short=not is_final)
 
     def _results(self, event: e.User) -> Iterator[Fact]:
-        if self.tells_story and not event.is_synthetic and (said := _text(event.message.content)):
+        if (
+            self.tells_story
+            and not event.is_synthetic
+            and (said := blocks_text(event.message.content))
+        ):
             yield facts.Prompt(said)
         for block in _blocks(event, "tool_result"):
             call = text(block.tool_use_id)
             if call not in self._turn.answered:
                 self._turn.answered.add(call)
                 self._turn.open.pop(call, None)
-                yield facts.ToolResult(call, block.is_error is True, _text(block.content))
+                yield facts.ToolResult(call, block.is_error is True, blocks_text(block.content))
 
     def _stream(self, step: e.Step, agent: str) -> Iterator[Fact]:
         turn = self._turn
@@ -336,10 +340,3 @@ def _blocks(event: e.Assistant | e.User, type: str | None = None) -> list[e.Bloc
     if not isinstance(content, list):
         return []
     return [b for b in content if isinstance(b, e.Block) and type in (None, b.type)]
-
-
-def _text(content: object) -> str:
-    if not isinstance(content, list):
-        return text(content)
-    texts = (b.get("text") if isinstance(b, dict) else getattr(b, "text", "") for b in content)
-    return "".join(map(text, texts))

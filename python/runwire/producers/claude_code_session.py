@@ -4,7 +4,17 @@ import re
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from runwire.producers.base import Fields, Producer, Scalar, lacks_counts, member, text, whole
+from runwire.producers.base import (
+    Fields,
+    Producer,
+    Scalar,
+    blocks_text,
+    lacks_counts,
+    member,
+    server_result,
+    text,
+    whole,
+)
 from runwire.runs import facts
 from runwire.runs.facts import End, Fact, Request, ended
 from runwire.runs.reasons import cause
@@ -115,6 +125,7 @@ class Reader(Producer):
         "cost-state": CostState,
     }
     HAS_IDS = True
+    STATES_END = False
     PROVIDER = "anthropic"
 
     def __init__(self) -> None:
@@ -199,7 +210,7 @@ class Reader(Producer):
     def _reply(self, event: Assistant) -> Iterator[Fact]:
         message, blocks = event.message, _blocks(event)
         if event.is_error:
-            said = _text(message.content)
+            said = blocks_text(message.content)
             yield facts.Problem(said)
             reason = cause(event.error, event.status, said, default="API error")
             yield from self._turn(
@@ -228,12 +239,12 @@ class Reader(Producer):
                 self._tools[text(block.id)] = text(block.name)
                 yield facts.ToolCall(text(block.id), text(block.name), block.input)
             elif text(block.type).endswith("_tool_result"):
-                yield facts.ToolResult(text(block.tool_use_id), False, "")
+                yield server_result(text(block.tool_use_id), block.content)
         yield from self._turn(event, end) if end else ()
 
     def _user(self, event: User) -> Iterator[Fact]:
         results = [block for block in _blocks(event) if block.type == "tool_result"]
-        said = _text(event.message.content)
+        said = blocks_text(event.message.content)
         if said.startswith("[Request interrupted by user"):
             yield from self._turn(event, ended("cancelled", "interrupted"))
         elif results or not (
@@ -250,7 +261,7 @@ class Reader(Producer):
                 yield facts.Spawn(agent, call, text(name))
             if member(event.permission_decision, "decision") == "reject":
                 yield facts.Denial(self._tools.get(call, ""), call)
-            yield facts.ToolResult(call, block.is_error is True, _text(block.content))
+            yield facts.ToolResult(call, block.is_error is True, blocks_text(block.content))
 
     def _attachment(self, line: Line, details: Details) -> Iterator[Fact]:
         if details.type == "max_turns_reached":
@@ -295,9 +306,3 @@ def _is_old(version: object) -> bool:
 def _blocks(event: object) -> list[Block]:
     content = event.message.content if isinstance(event, User | Assistant) else None
     return [b for b in content if isinstance(b, Block)] if isinstance(content, list) else []
-
-
-def _text(content: object) -> str:
-    if not isinstance(content, list):
-        return text(content)
-    return "".join(text(b.text if isinstance(b, Block) else member(b, "text")) for b in content)

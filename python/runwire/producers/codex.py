@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from msgspec import UNSET
 
-from runwire.producers.base import Fields, Producer, Scalar, text
+from runwire.producers.base import Fields, Producer, Scalar, blocks_text, text
 from runwire.runs import facts
 from runwire.runs.facts import End, Fact, Usage, ended
 from runwire.runs.reasons import cause
@@ -161,8 +161,8 @@ class Reader(Producer):
         call = text(item.id)
         if item.type in ("agent_message", "reasoning"):
             self._answer = hash(text(item.text))
-            yield from [facts.Answer(text(item.text))] * (item.type == "agent_message")
             yield facts.Text(text(item.text), is_reasoning=item.type == "reasoning")
+            yield from [facts.Answer(text(item.text))] * (item.type == "agent_message")
         elif item.type == "error":
             yield facts.Problem(text(item.message))
         elif item.type in _TOOLS and call not in self._answered:
@@ -179,5 +179,5 @@ def _output(item: Item) -> str:
     if isinstance(item.error, Failure):
         return text(item.error.message)
     if isinstance(item.result, Output) and isinstance(item.result.content, list):
-        return "".join(text(b.get("text")) for b in item.result.content if isinstance(b, dict))
+        return blocks_text(item.result.content)
     return text(item.aggregated_output)

@@ -84,6 +84,7 @@ class Reader(Producer):
     )
     UNSAID = frozenset({"warnings"})
     HAS_IDS = True
+    STATES_END = False
     PROVIDER = "openai"
 
     def __init__(self) -> None:

@@ -66,6 +66,7 @@ class Reader(Producer):
         "$rewindTo": Rewind,
     }
     HAS_IDS = True
+    STATES_END = False
     PROVIDER = "gcp.gemini"
 
     def __init__(self) -> None:

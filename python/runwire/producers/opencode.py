@@ -57,6 +57,7 @@ class Reader(Producer):
         ["step_start", "reasoning", "text", "tool_use", "step_finish", "error"], Line
     )
     HAS_IDS = True
+    STATES_END = False
 
     def __init__(self) -> None:
         self._is_in_step = self._was_denied = False

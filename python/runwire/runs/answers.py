@@ -63,8 +63,8 @@ class Answers:
                     closing = self._closing(step.leg, fact.agent)
                     if fact.reply != closing.reply:
                         closing.parts, closing.reply = [], fact.reply
-                    gap = "\n\n" if closing.parts and not fact.is_fragment else ""
-                    closing.parts.append(gap + fact.content)
+                    is_joined = fact.is_fragment or _goes_on(closing.parts, fact.content)
+                    closing.parts.append(fact.content if is_joined else f"\n\n{fact.content}")
                 case facts.Answer():
                     self._closing(step.leg, fact.agent).stated = fact.content
                 case facts.ToolCall():
@@ -88,6 +88,11 @@ class Answers:
         return jobs[job]
 
 
+def _goes_on(parts: Sequence[str], block: str) -> bool:
+    """A block is a paragraph, unless a citation has split a sentence."""
+    return not parts or parts[-1][-1].isspace() or block[0].isspace() or block[0] in ".,;:)"
+
+
 def _last(
     results: Sequence[tuple[RunSummary, Account | None]], group_of: dict[str, int]
 ) -> tuple[RunSummary, Account | None]:
@@ -96,7 +101,8 @@ def _last(
         last = max(group_of[summary.path] for summary, _ in results)
         results = [each for each in results if group_of[each[0].path] == last]
     in_order = sorted(results, key=lambda each: (each[0].path, each[0].line))
-    finals = list({each[0].path: each for each in in_order}.values())
+    # A converted file has a part for each file that went into it.
+    finals = list({(s.path, a and a.leg.part): (s, a) for s, a in in_order}.values())
     times = [time for _, account in finals if (time := _latest(account))]
     if len(times) < len(finals):
         return finals[-1]

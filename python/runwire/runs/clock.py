@@ -11,6 +11,7 @@ from runwire.runs.spans import Agent, Call, Span, Tree
 
 MILLISECOND = 1_000_000
 _DAY = 86_400_000 * MILLISECOND
+_YEAR = 365 * _DAY
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -30,6 +31,7 @@ def intervals(tree: Tree, saved: int, duration_ms: float | None) -> dict[Span, I
             found[span] = _around([clock.of(span), *(found[s] for s in (*span.steps, *inner))])
         else:
             found[span] = clock.of(span)
+    found[tree.root] = _around([found[tree.root], *clock.stated])
     return found
 
 
@@ -45,13 +47,19 @@ class _Clock:
         self._times = [_nanoseconds(time) for time in tree.times.values()]
         self._pace: float = MILLISECOND
         root = tree.root
-        if not tree.has_times and duration_ms and duration_ms * MILLISECOND < saved:
-            self._pace = duration_ms * MILLISECOND / max(1, root.last - root.first)
+        known = max(self._times, default=0) - min(self._times, default=0)
+        untimed = root.last - root.first - (self._ticks[-1] - self._ticks[0] if self._ticks else 0)
+        is_stretched = untimed and known < (duration_ms or 0) * MILLISECOND < _YEAR
+        if is_stretched and duration_ms:
+            self._pace = (duration_ms * MILLISECOND - known) / max(1, untimed)
         elif not tree.has_times and self._times and 0 < saved - self._times[0] < _DAY:
             # After longer than that, the file was copied or checked out, and not written.
             self._ticks, self._times = [self._ticks[0], root.last], [self._times[0], saved]
         if not self._times:
             self._ticks, self._times = [root.last], [saved]
+        ends = Interval(self._at(root.first), self._at(root.last), True)
+        self.stated = [ends] if is_stretched else []
+        """The whole of the time that the run says that it took, if its steps show less."""
 
     def of(self, span: Span) -> Interval:
         start = _nanoseconds(span.start) if span.start else self._at(span.first)

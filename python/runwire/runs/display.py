@@ -45,4 +45,7 @@ def without_colours(text: str) -> str:
 
 
 def one_line(text: str, width: int) -> str:
-    return shorten(" ".join(without_colours(text[: 8 * width]).split()), width)
+    """A path keeps its end, which tells the most."""
+    line = " ".join(without_colours(text.lstrip()[: 8 * width]).split())
+    is_path = len(line) > width and "/" in line and " " not in line
+    return f"...{line[3 - width :]}" if is_path else shorten(line, width)

@@ -52,6 +52,8 @@ class Live:
         self._prices = Prices()
         self._error: BaseException | None = None
         self._is_one_session = False
+        self.states_ends = True
+        """Whether each producer so far has an event that ends a run."""
 
     def read(
         self,
@@ -141,6 +143,7 @@ class Live:
     def _builder(self, run: Run) -> TreeBuilder:
         key = run.catalog if self._is_one_session else run
         if key not in self._builders:
+            self.states_ends &= producer_of(run.catalog).STATES_END
             self._builders[key] = TreeBuilder(producer_of(run.catalog))
         return self._builders[key]
 

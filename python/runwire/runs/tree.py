@@ -59,6 +59,8 @@ class _Speaker:
         self.has_input = False
         """Whether anything came in after the reply began."""
         self.open: dict[str, Call] = {}
+        self.said: int | None = 0
+        """The hash of its last text. None for one that came in fragments."""
 
     @property
     def last_step(self) -> Span | None:
@@ -75,6 +77,7 @@ class _Place(NamedTuple):
     call: Call
     speaker: _Speaker
     reply: Reply | None
+    told_at: datetime | None
 
 
 class TreeBuilder:
@@ -141,8 +144,13 @@ class TreeBuilder:
         match fact:
             case facts.Text() if fact.content:
                 self._reply_goes_on(speaker)
+                if not fact.is_reasoning:
+                    speaker.said = None if fact.is_fragment else hash(fact.content.strip())
                 role: Literal["reasoning", "text"] = "reasoning" if fact.is_reasoning else "text"
                 return self._words(speaker, role, fact.content, fact.is_fragment)
+            case facts.Answer(content=answer) if answer.strip() and not self._is_said(answer):
+                speaker.said = hash(answer.strip())
+                return self._words(speaker, "text", answer, False)
             case facts.ToolCall():
                 return self._call(speaker, fact)
             case facts.ToolResult():
@@ -172,6 +180,10 @@ class TreeBuilder:
             case _:
                 return self._mishap(speaker, fact)
         return None
+
+    def _is_said(self, answer: str) -> bool:
+        """An answer is most often the last text again, but can be stated alone."""
+        return any(each.said in (None, hash(answer.strip())) for each in self._speakers.values())
 
     def _mishap(self, speaker: _Speaker, fact: Fact) -> Span | None:
         match fact:
@@ -287,7 +299,8 @@ class TreeBuilder:
         return reply
 
     def _call(self, speaker: _Speaker, fact: facts.ToolCall) -> Span | None:
-        if self._has_ids and (fact.agent, fact.id) in self._calls:
+        known = self._calls.get((fact.agent, fact.id)) if self._has_ids else None
+        if known and (not known.call.is_answered or known.told_at == self._told.time):
             return None
         reply = self._reply_goes_on(speaker)
         arguments = tools.arguments_of(fact.input)
@@ -296,7 +309,7 @@ class TreeBuilder:
         call = Call(id=fact.id, name=fact.name, **self._here())
         call.arguments, call.gist, call.edits, call.end = arguments, gist, edits, None
         self._family.note_call(speaker.agent, call)
-        self._calls[fact.agent, fact.id] = _Place(call, speaker, reply)
+        self._calls[fact.agent, fact.id] = _Place(call, speaker, reply, self._told.time)
         speaker.open[fact.id] = call
         speaker.agent.steps.append(call)
         return call
@@ -323,7 +336,7 @@ class TreeBuilder:
     def _detail(self, fact: facts.CallDetail) -> None:
         if not (place := self._calls.get((fact.agent, fact.id))):
             return
-        call, speaker, reply = place
+        call, speaker, reply, _ = place
         if fact.edits:  # One script can change several files, one after another.
             paths = {edit.path for edit in fact.edits}
             earlier = call.edits if call.has_detail else ()

@@ -154,3 +154,21 @@ def test_ids_differ_between_files_that_begin_alike(tmp_path):
 
 def test_a_converted_stream_gives_the_same_trace():
     assert exported(b"".join(runwire.convert(FAILED))) == exported(FAILED)
+
+
+def test_a_stated_duration_covers_the_steps_without_times():
+    run = Run()
+    for _ in range(2):
+        run.answer(*run.say(("Bash", {}), after=10), "", after=10)
+    run.say("Done.", after=10)
+    for event in run.end("Done.").events:
+        if event["type"] != "user":
+            event.pop("timestamp", None), event.pop("written_at", None)
+    start, end = seconds(traces(exported(bytes(run)))[0][0])
+    assert end - start == pytest.approx(50)
+
+
+def test_empty_files_have_ids_of_their_own(tmp_path):
+    for name in "ab":
+        (tmp_path / name).touch()
+    assert len({traces(exported(tmp_path / name))[0][0]["traceId"] for name in "ab"}) == 2

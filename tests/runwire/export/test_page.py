@@ -154,3 +154,11 @@ def test_the_input_is_not_overwritten(tmp_path):
 )
 def test_every_recording_renders(source):
     assert b"".join(render(sources.expand([source]), None, None)).endswith(b"</html>")
+
+
+def test_keys_go_on_from_the_run_that_was_chosen(opened):
+    page = opened(failed_run(), failed_run().replace(b"7c1e5b0a", b"00000000"))
+    page.get_by_role("link", name="2. run1.jsonl").click()
+    expect(page.locator("#run-2 h1")).to_be_in_viewport()
+    page.keyboard.press("n")
+    expect(page.locator("#run-2-4 .link")).to_be_focused()

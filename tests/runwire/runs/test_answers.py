@@ -100,5 +100,18 @@ def test_the_text_is_exact_unless_a_runner_would_obey_it():
     stream = bytes(saying(said)).decode()
     assert cli("answer", input=stream, env={}).stdout == said + "\n"
     in_ci = {"env": {"GITHUB_ACTIONS": "true"}, "input": stream}
-    assert cli("answer", **in_ci).stdout == "\\x3a:error::é\n    second \\x1b[2J\n"
+    assert cli("answer", **in_ci).stdout == "\\u003a:error::é\n\tsecond \\u001b[2J\n"
     assert cli("answer", "--raw", **in_ci).stdout == said + "\n"
+
+
+def test_json_stays_json_in_a_ci_log():
+    value = {"said": "a\u00a0b ##[c] \U0001f469\u200d\U0001f4bb"}
+    stream = bytes(Run().end("", structured_output=value)).decode()
+    printed = cli("answer", input=stream, env={"GITHUB_ACTIONS": "true"}).stdout
+    assert json.loads(printed) == value and "##[" not in printed and "\u200d" in printed
+
+
+def test_blocks_are_paragraphs_unless_they_split_a_sentence():
+    run = Run()
+    run.say("It says ", "blue", ".", "Next.")
+    assert runwire.answer(bytes(run.end(""))) == "It says blue.\n\nNext."

@@ -86,3 +86,19 @@ def test_edits_as_each_agent_spells_them():
         ("a", "@@\n-x\n+y\n"),
         ("b", "+z\n"),
     ]
+
+
+def test_an_answer_is_a_step_once():
+    said, stated = Run(), Run()
+    said.say("Done.")
+    for run in (said, stated):
+        assert outline(*roots(bytes(run.end("Done.")))) == [(0, "Done.")]
+
+
+def test_the_blocks_of_a_result_stay_apart():
+    run = Run()
+    [call] = run.say(("Query", {}))
+    texts = [{"type": "text", "text": said} for said in ("rows: 1", "2 errors")]
+    run.answer(call, [*texts, {"type": "image"}])
+    [root] = roots(bytes(run))
+    assert root.steps[-1].output == "rows: 1\n2 errors\n[image]"

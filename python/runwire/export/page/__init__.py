@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import io
-import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -26,13 +25,11 @@ from runwire.runs.summary import total
 from runwire.validation.findings import Finding
 from runwire.validation.options import Options
 from runwire.validation.streams import check_stream
-from runwire.wording import counted
+from runwire.wording import CONTROLS, counted
 
 _FOLDER = Path(__file__).parent
 _LONG = 400
 """From this many steps on, the browser parses them after it has shown the page."""
-# Controls, and the marks that make text read in another order than it has.
-_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class _Run:
@@ -126,7 +123,7 @@ def _visible(value: object) -> object:
     if type(value) is not str or value.isprintable():
         return value
     text = display.without_colours(value).replace("\r\n", "\n")
-    return _UNSEEN.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    return CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def _hash(source: str) -> str:

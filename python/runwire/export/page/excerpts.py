@@ -58,6 +58,8 @@ def _lines(text: str) -> list[str]:
 
 def _compared(before: str, after: str) -> list[str]:
     old, new = _lines(before), _lines(after)
+    if before and after and before.endswith("\n") != after.endswith("\n"):
+        old, new = before.split("\n"), after.split("\n")
     head = _alike(old, new)
     tail = _alike(old[head:][::-1], new[head:][::-1])
     start, end = max(0, head - _CONTEXT), max(0, tail - _CONTEXT)

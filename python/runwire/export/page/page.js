@@ -6,7 +6,7 @@ const search = byId("search");
 const OPENED_MATCHES = 100;
 let steps;
 let texts;
-let current = null;
+let current = null; // A step, or the part of the page that a link has led to.
 let query = "";
 
 function parse(group) {
@@ -35,7 +35,9 @@ function visit(step) {
 // Goes round at either end.
 function move(direction, isWanted) {
   allSteps();
-  let index = current ? steps.indexOf(current) : direction > 0 ? -1 : 0;
+  const isAhead = (step) => !current || current.compareDocumentPosition(step) & Node.DOCUMENT_POSITION_FOLLOWING;
+  let index = steps.indexOf(current);
+  if (index < 0) index = Math.max(0, steps.findIndex(isAhead)) - (direction > 0);
   for (let left = steps.length; left > 0; left--) {
     index = (index + direction + steps.length) % steps.length;
     if (!steps[index].hidden && isWanted(steps[index])) return visit(steps[index]);
@@ -84,6 +86,12 @@ function clearSearch() {
   filter();
 }
 
+function leaveSearch() {
+  search.blur();
+  if (search.value) clearSearch();
+  if (current?.classList.contains("step")) visit(current);
+}
+
 function toggleAll() {
   const isOpen = byId("expand").ariaPressed !== "true";
   byId("expand").ariaPressed = String(isOpen);
@@ -98,6 +106,7 @@ function showTarget() {
   const target = byId(id);
   if (!target) return;
   if (search.value) clearSearch();
+  current = target;
   if (!target.classList.contains("step")) return target.scrollIntoView();
   target.querySelector("details")?.setAttribute("open", "");
   visit(target);
@@ -115,10 +124,15 @@ const keys = {
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.target === search && event.key === "Enter") move(1, () => true);
-  else if (event.key === "Escape" && search.value) (clearSearch(), visit(current));
+  else if (event.key === "Escape") leaveSearch();
   else if (event.target !== search && Object.hasOwn(keys, event.key)) keys[event.key]();
   else return;
   event.preventDefault();
+});
+document.addEventListener("click", (event) => {
+  if (!event.target.matches(".link") || event.target.hash !== location.hash) return;
+  event.preventDefault();
+  event.target.parentElement.querySelector("details")?.toggleAttribute("open");
 });
 document.addEventListener("focusin", (event) => {
   current = event.target.closest(".step") ?? current;

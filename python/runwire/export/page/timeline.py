@@ -47,7 +47,7 @@ def timeline(story: Story, links: Mapping[Span, str]) -> Timeline | None:
     if not drawn:
         return None
     if tree.has_times:
-        placed = intervals(tree, 0, None)
+        placed = intervals(tree, 0, story.summary.duration_ms)
     else:
         placed = {span: Interval(span.first, span.last + 1, True) for span in drawn}
     axis = _Axis([placed[span] for span in drawn])
