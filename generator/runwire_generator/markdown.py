@@ -6,7 +6,7 @@ from runwire_generator.rendering import paragraph
 
 # Entities, unlike backslashes, mean the same to every renderer and to template engines.
 _SPECIAL = re.compile(
-    r"[<>&|{}\[\]*\\`~#^$]|(?<!\w)_|_(?!\w)|__|^[^\w]|(?<=^\d)[.)]|(?<=^\d\d)[.)]"
+    r"[<>&|{}\[\]*\\`~#^$]|(?<!\w)_|_(?!\w)|__|^[^\w\"]|(?<=^\d)[.)]|(?<=^\d\d)[.)]"
 )
 _SAFE_CODE = re.compile(r"[\w.,:;/=\"'()+@ -]+|\{\}|\[\]")
 

@@ -114,7 +114,7 @@ def test_another_spelling_is_no_change(compared, old, new):
         (
             {"type": "object", "patternProperties": {"^x-": STRING}},
             {"type": "object", "patternProperties": {"^x-": STRING | {"minLength": 9}}},
-            'for "data", minLength 9 is added',
+            'for a member of "data" that matches "^x-", minLength 9 is added',
             [STREAMS],
         ),
         (
@@ -231,3 +231,85 @@ def test_two_versions_of_the_agent_client_protocol(folder):
         ('the variant "boolean" is added to SessionConfigOption', [READERS, BINDINGS]),
         ('"category" gains the known value "model_config"', []),
     ]
+
+
+def mapped(**tags):
+    base = record(["type"], type=STRING)
+    definitions = {name: {"allOf": [base, record([name], **{name: STRING})]} for name in tags}
+    mapping = {tag: f"#/$defs/{name}" for name, tag in tags.items()}
+    return {
+        "oneOf": list(map(reference, tags)),
+        "discriminator": {"propertyName": "type", "mapping": mapping},
+        "$defs": definitions,
+    }
+
+
+def test_a_discriminator_gives_tags_and_kinds(compared):
+    assert compared(mapped(A="a", B="b"), mapped(A="aa", B="b")) == [
+        ('the discriminator gives A "aa" in place of "a"', [BINDINGS])
+    ]
+    assert compared(mapped(A="a", B="b"), mapped(A="a", B="b", C="c")) == [
+        ("the kind c is added", [])
+    ]
+
+
+def requiring(*names):
+    fields = record(["k"], k={"enum": ["m", "n"]}, u=STRING, v=STRING)
+    return fields | {"if": record(k={"const": "m"}), "then": {"required": list(names)}}
+
+
+MAP = {"type": "object", "additionalProperties": STRING}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message", "breaks"),
+    [
+        (
+            record(userId=STRING),
+            record(userId=STRING, user_id=INTEGER),
+            "user_id is renamed to user_id_2",
+            [BINDINGS],
+        ),
+        (
+            MAP,
+            MAP | record(n=STRING),
+            '"data" changes from a map to an object with fields',
+            [BINDINGS],
+        ),
+        (
+            constants("x", "y"),
+            {"enum": ["x", "y"]},
+            "the alias AEventData is no longer generated",
+            [BINDINGS],
+        ),
+        (
+            requiring("u"),
+            requiring("u", "v"),
+            'the field "v" becomes required where "k" is "m"',
+            [STREAMS],
+        ),
+        (
+            STRING,
+            STRING | {"not": {"const": "root"}},
+            'for "data", not {"const": "root"} is added',
+            [STREAMS],
+        ),
+        (
+            MAP | {"propertyNames": {"enum": ["a"]}},
+            MAP | {"propertyNames": {"enum": ["a", "b"]}},
+            'for "data", propertyNames changes from {"enum": ["a"]} to {"enum": ["a", "b"]}',
+            [READERS],
+        ),
+    ],
+)
+def test_changes_that_are_easy_to_miss(compared, old, new, message, breaks):
+    assert (message, breaks) in compared(events(old), events(new))
+
+
+def test_messages_are_named_by_their_keys_and_not_by_their_order(compared):
+    def document(*names):
+        messages = {name: {"payload": record([name], **{name: STRING})} for name in names}
+        return {"asyncapi": "3.0.0", "channels": {"c": {"messages": messages}}}
+
+    assert compared(document("up", "down"), document("down", "up")) == []
+    assert compared(document("up"), document("down", "up")) == [("the kind down is added", [])]

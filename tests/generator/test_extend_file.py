@@ -55,3 +55,12 @@ def test_schemas_that_tools_wrote(tmp_path, folder):
         == 0
     )
     assert list(runwire.validate(newer, out)) == []
+
+
+def test_a_closed_object_beside_the_union_learns_the_fields_of_a_new_kind(tmp_path):
+    branches = [record(["type"], type={"const": tag}) for tag in "ab"]
+    root = record(["type"], type={"type": "string"}) | CLOSED | {"oneOf": branches}
+    schema = write_json(tmp_path / "e.json", root)
+    stream = jsonl([{"type": "c", "size": 1}])
+    assert cli("infer", "--extend", schema, "--out", schema, input=stream.decode()).returncode == 0
+    assert list(runwire.validate(stream, schema)) == []

@@ -5,7 +5,9 @@ from functools import partial
 from typing import Any
 
 from runwire.bindings import naming
+from runwire.bindings.field_names import field_wish
 from runwire.catalog import parts
+from runwire.catalog.origins import Origin
 from runwire.catalog.parts import Part
 from runwire_generator.diff import limits
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS, ON_THE_WIRE
@@ -14,6 +16,7 @@ from runwire_generator.diff.graph import Edit, Place, Suspects
 from runwire_generator.options import NOTHING, Node, Option, options, without, written
 from runwire_generator.samples import NO_VALUE
 
+_MOST_KEYS = 200
 _CLOSED = (
     "the object is closed, so a reader refuses unknown fields; "
     "--lenient-readers judges as if readers ignored them"
@@ -38,6 +41,7 @@ class Containers:
             is_alike = (name in old.required) == (name in new.required)
             if was is None or now is None or not (is_alike and self._context.is_same(was, now)):
                 yield from self._field(name)
+        yield from self._renamed_fields()
         yield from self._other_members()
 
     def _both(self, find: Callable[..., Any], *arguments: Any) -> dict[str, Suspects]:
@@ -62,18 +66,29 @@ class Containers:
             )
         elif was is not None and now is not None:
             if (name in old.required) != (name in new.required):
-                what = "required" if name in new.required else "optional"
-                message = f'the field "{name}" becomes {what}'
-                suspects = self._both(self._left_out, name)
+                what, owner = ("required", new) if name in new.required else ("optional", old)
+                condition = self._condition_that_requires(owner, name)
                 yield edit(
-                    f"field-{what}", message=message, suspects=suspects, breaks_bindings=True
+                    f"field-{what}",
+                    message=f'the field "{name}" becomes {what}{condition}',
+                    suspects=self._both(self._left_out, name),
+                    breaks_bindings=not condition,
                 )
-            if (labels := (_given_name(was), _given_name(now))) != (None, None):
-                before, after = (naming.python_field(label or name) for label in labels)
-                if before != after:
-                    message = f"{before} is renamed to {after}"
-                    yield edit("renamed", message=message, breaks_bindings=True)
             self._context.link(self._place, was, now, "field", name)
+
+    def _condition_that_requires(self, option: Option, name: str) -> str:
+        stating = (part for part in option.flat if name in part.schema.get("required", ()))
+        conditions = [self._context.conditions.get(part, "") for part in stating]
+        return conditions[0] if all(conditions) else ""
+
+    def _renamed_fields(self) -> Iterator[Edit]:
+        """An `x-name` renames a field, and so does a new one with a better claim to its name."""
+        before, after = _attributes(self._old), _attributes(self._new)
+        for name, attribute in after.items():
+            if before.get(name, attribute) != attribute:
+                origin = _origin(self._new, name)
+                message = f"{before[name]} is renamed to {attribute}"
+                yield Edit("renamed", origin, message, breaks_bindings=True, field=name)
 
     def _left_out(self, writer: Option, reader: Option, name: str) -> list[Any] | None:
         if name not in reader.required or name in writer.required:
@@ -113,6 +128,10 @@ class Containers:
             yield Edit(f"pattern-{what}", origin, message, suspects, breaks_bindings=True)
         if old.is_map and new.is_map:
             context.link(self._place, old.rest, new.rest, "key")
+            if bool(old.fields) != bool(new.fields):
+                shapes = ["a map", "an object with fields"][:: 1 if new.fields else -1]
+                message = f"{self._subject} changes from {' to '.join(shapes)}"
+                yield Edit("retyped", new.origin, message, breaks_bindings=True)
         elif _others(old) != _others(new):
             message = f"{self._subject} took {_others(old)}, and now takes {_others(new)}"
             is_retyped = old.is_map or new.is_map
@@ -160,11 +179,8 @@ class Containers:
 
     def _limits(self) -> Iterator[Edit]:
         was, now = limits.differing(self._old.limits, self._new.limits, self._context.is_same)
-        for limit in [each for each in was if each[0] == "if"]:
-            if twin := next((each for each in now if self._ask_alike(limit, each)), None):
-                was.remove(limit)
-                now.remove(twin)
-                self._cases(limit[1], twin[1])
+        for old, new in limits.twins(was, now, self._context.is_same, only="if"):
+            self._cases(old, new)
         if was or now:
             message = f"for {self._subject}, {limits.described(was, now)}"
             suspects: dict[str, Suspects] = {
@@ -172,13 +188,6 @@ class Containers:
                 OLD_READERS: partial(self._beyond, self._new, was),
             }
             yield Edit("limits-changed", (now or was)[0][1].origin, message, suspects)
-
-    def _ask_alike(self, old: limits.Limit, new: limits.Limit) -> bool:
-        asked = [
-            (keyword, Part(limit.origin, {keyword: limit.schema[keyword]}))
-            for keyword, limit in (old, new)
-        ]
-        return not any(limits.differing(asked[:1], asked[1:], self._context.is_same))
 
     def _cases(self, old: Part, new: Part) -> None:
         """Compare what follows from a condition that has stayed as it was."""
@@ -188,6 +197,9 @@ class Containers:
                 (*[*limit.children(wanted)][::-1], *_unconditional(option))
                 for option, limit in ((self._old, old), (self._new, new))
             )
+            words = f" {'where' if keyword == 'then' else 'unless'} {limits.condition(new)}"
+            following = parts.flatten([*old.children([keyword]), *new.children([keyword])])
+            self._context.conditions |= dict.fromkeys(following, words)
             self._context.link(self._place, was, now, "case")
 
     def _beyond(self, writer: Option, demands: list[limits.Limit]) -> list[Any] | None:
@@ -200,6 +212,10 @@ class Containers:
         for hint in (child for limit in wanted for child in limit.children(("if", "not"))):
             choices = [each for each in written((hint, *writer.flat)) if each.type == writer.type]
             values += (value for each in choices for value in self._context.some(each))
+        if any("propertyNames" in limit.schema for limit in wanted):
+            for key in sampler.keys(writer, _MOST_KEYS):
+                if (member := sampler.one(writer.member(key))) is not NO_VALUE:
+                    values += ({**base, key: member} for base in self._context.some(writer))
         return [
             value for value in values if value is not NO_VALUE and not sampler.fits(wanted, value)
         ]
@@ -215,6 +231,19 @@ def _is_patterned(option: Option, name: str) -> bool:
     return any(part in option.member(name) for node in option.patterns.values() for part in node)
 
 
+def _origin(option: Option, name: str) -> Origin:
+    node = option.fields.get(name)
+    return node[0].origin if node else option.origin.child("properties", name)
+
+
+def _attributes(option: Option) -> dict[str, str]:
+    nodes = {name: node for name in option.fields if (node := _declared(option, name)) is not None}
+    wishes = [
+        field_wish(name, _given_name(node), naming.python_field) for name, node in nodes.items()
+    ]
+    return dict(zip(nodes, naming.settled(wishes, joint="_"), strict=True))
+
+
 def _given_name(node: Node) -> str | None:
     """At the root of a file, `x-name` names a class and not a field."""
     return node[0].schema.get("x-name") if node and node[0].origin.pointer else None
@@ -223,8 +252,8 @@ def _given_name(node: Node) -> str | None:
 def _others(option: Option) -> str:
     if option.is_map:
         types = dict.fromkeys("any" if each.is_any else each.type for each in written(option.rest))
-        return f"{' or '.join(types)} members of any name"
-    return "no other fields" if option.is_closed else "unknown fields"
+        return "any members" if "any" in types else f"{' or '.join(types)} members of any name"
+    return "only its own fields" if option.is_closed else "its fields and undeclared ones"
 
 
 def _length(option: Option) -> str:

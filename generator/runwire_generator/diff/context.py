@@ -6,9 +6,10 @@ from itertools import islice
 from typing import Any
 
 from runwire import pointers
-from runwire.bindings.declarations import Alias, Plan, Struct
+from runwire.bindings.declarations import Alias, Enum, Plan, Struct
 from runwire.catalog import Catalog
 from runwire.catalog.origins import Origin
+from runwire.catalog.parts import Part
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS
 from runwire_generator.diff.graph import Edit, Place, Step
 from runwire_generator.diff.sameness import Sameness
@@ -32,7 +33,12 @@ class Context:
         """Of the types in bindings, old and new, by where their schemas are."""
         self.taken = [{each.name for each in plan.declarations} for plan in plans]
         self.aliases = {d.name for plan in plans for d in plan.types if isinstance(d, Alias)}
+        inline = [{d.name for d in p.types if isinstance(d, Enum) and d.is_inline} for p in plans]
+        self.inlined = inline[1] - inline[0]
+        """The enums that Python and TypeScript now spell out where they are used."""
         self.renamed: set[str] = set()
+        self.conditions: dict[Part, str] = {}
+        """For a schema under `then` or `else`, the words that say when it applies."""
         self.is_same, self.sampler = Sameness(*self.names), Sampler()
         self._compare = compare
         self._places: dict[tuple[object, object], Place] = {}
@@ -44,6 +50,9 @@ class Context:
         file = origin.file if origin.file in files.read_so_far else files.source
         is_there = file and (origin.pointer or file == origin.file) and origin.is_definition
         return bool(file and is_there and pointers.lookup(files.read(file), origin.pointer))
+
+    def is_whole_event(self, node: Node) -> bool:
+        return node == (self._new.main_envelope.schema,)
 
     def place(self, old: Node | Option, new: Node | Option) -> Place:
         """Each pair is compared once, however many ways lead to it."""

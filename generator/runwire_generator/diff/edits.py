@@ -8,9 +8,11 @@ from typing import Any
 
 from runwire import pointers
 from runwire.bindings.essence import referent
-from runwire.catalog import parts
+from runwire.bindings.outline import mapped_tags
+from runwire.catalog import parts, unions
 from runwire.catalog.origins import Origin
 from runwire.catalog.parts import Part
+from runwire.validation.faults import one_of
 from runwire.wording import shorten
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS, ON_THE_WIRE
 from runwire_generator.diff.containers import Containers
@@ -36,6 +38,9 @@ def subject_of(origin: Origin) -> str:
     """Name a schema by the field or the definition that it is written in."""
     tokens = pointers.split(origin.pointer)
     while tokens:
+        if tokens[-2:-1] == ["patternProperties"]:
+            above = subject_of(Origin(origin.file, pointers.join(tokens[:-2])))
+            return f'a member of {above} that matches "{tokens[-1]}"'
         if tokens[-2:-1] == ["properties"]:
             return f'"{tokens[-1]}"'
         if len(tokens) > 1 and tokens[-2] in ("$defs", "definitions", "schemas"):
@@ -78,7 +83,9 @@ class _Value:
         if old.keys() != new.keys() or "any" in {*before} ^ {*after}:
             message = f"{self._subject} changes from {' or '.join(before)} to {' or '.join(after)}"
             suspects = self._both(self._of_other_types, "any" in (*before, *after))
-            if not (old and new):
+            if not (old and new) and self._subject == _EVENT:
+                message = f"an event can {'now' if new else 'no longer'} be without a kind"
+            elif not (old and new):
                 verb = f"can {'now' if new else 'no longer'} be"
                 message = f"{self._subject} {verb} {' or '.join(after if new else before)}"
             yield Edit("retyped", self._origin, message, suspects, breaks_bindings=bool(old))
@@ -128,7 +135,7 @@ class _Value:
             yield Edit("retyped", self._origin, message, breaks_bindings=True)
 
     def _annotations(self) -> Iterator[Edit]:
-        was, now = (note(node, "default") for node in (self._old, self._new))
+        was, now = _default(self._old), _default(self._new)
         before, after = (part and as_json(part.schema["default"]) for part in (was, now))
         if before != after:
             origin = now.origin if now else self._origin
@@ -146,6 +153,9 @@ class _Value:
     def _names(self, old: Node, new: Node) -> Iterator[Edit]:
         context = self._context
         was, now = _named(old, context.names[0]), _named(new, context.names[1])
+        if was and not now and was[1] in context.inlined and not was[0].is_definition:
+            message = f"the alias {was[1]} is no longer generated"
+            yield Edit("type-removed", was[0], message, breaks_bindings=True)
         if not (was and now) or was[1] == now[1]:
             return
         (origin, before), (_, after) = was, now
@@ -168,12 +178,21 @@ class _Value:
             yield Edit("union-changed", self._origin, message, breaks_bindings=was_open)
         # Bindings have a class for one variant, and a union for several.
         is_reshaped = (len(matching.old) > 1 or was_open) != (len(matching.new) > 1 or is_open)
+        mapped = _mapped(self._old), _mapped(self._new)
         for each in matching.news(matching.added):
             suspects: dict[str, Suspects] = {
                 OLD_STREAMS: partial(self._ambiguous, matching.old, each.options),
                 OLD_READERS: partial(self._untaken, OLD_READERS, each.options),
             }
-            yield Edit("variant-added", *self._about(each, "added", "to"), suspects, is_reshaped)
+            origin, message = self._about(each, "added", "to")
+            tags = [tag for option in each.options for tag in _tags_of(option, mapped[1])]
+            if tags and self._context.is_whole_event(self._new):
+                del suspects[OLD_READERS]
+                yield Edit(
+                    "kind-added", origin, f"the kind {tags[0]} is added", suspects, is_reshaped
+                )
+            else:
+                yield Edit("variant-added", origin, message, suspects, is_reshaped)
         for each in matching.news(matching.removed):
             suspects = {
                 OLD_STREAMS: partial(self._untaken, OLD_STREAMS, each.options),
@@ -186,6 +205,15 @@ class _Value:
             if was and now and is_deprecated(was) != is_deprecated(now):
                 yield from self._deprecation(was, now, f"the variant {matching.label(new)[1]}")
             yield from self._names(was, now)
+            before, after = _tags_of(old, mapped[0]), _tags_of(new, mapped[1])
+            if set(before) != set(after):
+                key, words = matching.label(new)
+                tags_now, tags_before = (
+                    one_of(each, "and") or "no tag" for each in (after, before)
+                )
+                message = f"the discriminator gives {words} {tags_now} in place of {tags_before}"
+                is_narrower = not before or not set(before) <= set(after)
+                yield Edit("mapping-changed", self._origin.child(key), message, {}, is_narrower)
         yield from self._overlaps(matching)
 
     def _about(self, variant: Unpaired, verb: str, preposition: str) -> tuple[Origin, str]:
@@ -229,6 +257,15 @@ class _Value:
         return [v for v in values if self._context.sampler.fits((*new.flat,), v)] or None
 
 
+def _mapped(node: Node) -> dict[Part, list[str]]:
+    found = (mapped_tags(*union) for union in unions.unions_in(parts.flatten(node)))
+    return {target: values for each in found for target, (_, values) in each.items()}
+
+
+def _tags_of(option: Option, mapped: Mapping[Part, list[str]]) -> list[str]:
+    return [tag for branch in option.trail for tag in mapped.get(referent(branch), ())]
+
+
 def _by_type(node: Node) -> dict[str, list[Option]]:
     found: dict[str, list[Option]] = {}
     for option in written(node):
@@ -255,6 +292,12 @@ def _target(node: Node) -> Origin | None:
     while part and (inner := parts.referent(part)):
         part = inner
     return part.origin if part else None
+
+
+def _default(node: Node) -> Part | None:
+    """A generator may put it beside a nullable type, or inside."""
+    typed = [each for each in written(node) if each.type != "null"]
+    return note(node, "default") or (note(typed[0].flat, "default") if len(typed) == 1 else None)
 
 
 def _default_change(was: Part | None, now: Part | None) -> str:

@@ -22,7 +22,8 @@ _STRICT = "validating against the old schema refuses it, as that union is not x-
 def have_like_kinds(old: Catalog, new: Catalog) -> bool:
     """Otherwise kinds cannot be paired by name, and whole events are compared."""
     before, after = old.main_envelope, new.main_envelope
-    is_nameless = any(not c.main_envelope.kind and len(c.kinds) == 1 for c in (old, new))
+    is_nameless = not before.kind and len(old.kinds) == len(new.kinds) == 1
+    is_nameless |= not before.kind and old.kinds.keys().isdisjoint(new.kinds)
     return not (old.has_source and new.has_source) or (
         before.kind == after.kind and not is_nameless
     )

@@ -1,16 +1,20 @@
 """Compares what two options demand of a value itself: its bounds, patterns and conditions."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import chain
 from typing import Any
 
 import jsonschema_rs
 from jsonschema_rs.canonical import Containment
 
-from runwire.catalog import keywords
+from runwire.catalog import keywords, parts
 from runwire.catalog.bundle import bundled
 from runwire.catalog.keywords import Schema
 from runwire.catalog.parts import Part
+from runwire.validation.faults import one_of
 from runwire.wording import listed, shorten
 from runwire_generator.diff.sameness import Sameness, as_json
 from runwire_generator.options import NOWHERE, Option
@@ -25,12 +29,46 @@ def differing(
 ) -> tuple[list[Limit], list[Limit]]:
     """Return the limits that only the old side has, and those that only the new one has."""
     was, now = _effective(old), _effective(new)
-    for limit in list(was):
-        twin = next((each for each in now if _are_equal(limit, each, is_same)), None)
-        if twin:
-            was.remove(limit)
-            now.remove(twin)
+    twins(was, now, is_same)
     return was, now
+
+
+def twins(
+    was: list[Limit], now: list[Limit], is_same: Sameness, only: str | None = None
+) -> list[tuple[Part, Part]]:
+    """Take out of both lists the limits that are equal, or equal in one keyword."""
+
+    @cache  # Sameness knows a part by its identity.
+    def compared(limit: Part) -> Part:
+        return Part(limit.origin, {only: limit.schema[only]}) if only else limit
+
+    def is_unchanged(old: Part, new: Part) -> bool:
+        return is_same((compared(old),), (compared(new),))
+
+    found = []
+    tests: list[tuple[Callable[[Part], object], Callable[[Part, Part], bool]]] = [
+        (lambda limit: limit.origin.pointer, is_unchanged),
+        (lambda limit: _wire_form(compared(limit)), lambda *_: True),
+    ]
+    for key, are_equal in tests:
+        waiting: dict[object, list[Limit]] = defaultdict(list)
+        for limit in (each for each in now if was and only in (None, each[0])):
+            waiting[limit[0], key(limit[1])].append(limit)
+        taken: set[Limit] = set()
+        for limit in (each for each in was if waiting and only in (None, each[0])):
+            rivals = waiting.get((limit[0], key(limit[1])))
+            if rivals and are_equal(limit[1], rivals[-1][1]):
+                taken |= {limit, rivals[-1]}
+                found.append((limit[1], rivals.pop()[1]))
+        was[:], now[:] = ([each for each in side if each not in taken] for side in (was, now))
+    return found
+
+
+def condition(limit: Part) -> str:
+    asked = {name: parts.allowed_values([f]) for name, f in limit.child("if").fields.items()}
+    if not (asked and all(asked.values())):
+        return "its condition holds"
+    return listed((f'"{name}" is {one_of(values or ())}' for name, values in asked.items()), "and")
 
 
 def described(was: Sequence[Limit], now: Sequence[Limit]) -> str:
@@ -40,7 +78,10 @@ def described(was: Sequence[Limit], now: Sequence[Limit]) -> str:
             [_shown(k, limit) for k, limit in side if k == keyword] for side in (was, now)
         )
         name = "draft 4's rule against 1.0" if keyword == keywords.NO_FRACTION else keyword
-        if before and after and None not in (*before, *after):
+        if keyword == "if" and not (before and after):
+            asked = listed((condition(limit) for k, limit in (*was, *now) if k == "if"), "and")
+            phrases.append(f"the case where {asked} is {'added' if after else 'removed'}")
+        elif before and after and None not in (*before, *after):
             phrases.append(f"{name} changes from {_joined(before)} to {_joined(after)}")
         elif before and after:
             phrases.append(f'"{name}" changes what it demands')
@@ -94,19 +135,13 @@ def _effective(limits: Sequence[Limit]) -> list[Limit]:
 
 
 def _is_idle(keyword: str, value: Any) -> bool:
+    if keyword == "propertyNames":
+        return bundled(value) in ({}, {"type": "string"})
     return not value and keyword in ("minLength", "minItems", "minProperties", "uniqueItems")
 
 
-def _are_equal(old: Limit, new: Limit, is_same: Sameness) -> bool:
-    if old[0] != new[0]:
-        return False
-    return is_same((old[1],), (new[1],)) or _wire_form(old[1]) == _wire_form(new[1])
-
-
-def _wire_form(part: Part) -> bytes:
-    if "wire form" not in part.memo:
-        part.memo["wire form"] = as_json(bundled(part))
-    return bytes(part.memo["wire form"])
+def _wire_form(limit: Part) -> tuple[bytes, ...]:
+    return tuple(map(as_json, chain(*sorted(bundled(limit).items()))))
 
 
 def _shown(keyword: str, limit: Part) -> str | None:

@@ -10,7 +10,8 @@ from runwire.catalog import keywords
 from runwire.catalog.origins import Origin
 from runwire.catalog.parts import Part
 
-_COMPARED = keywords.ASSERTING | {"default", "deprecated", "x-name", keywords.UNKNOWN_VARIANT}
+_COMPARED = keywords.ASSERTING | {"default", "deprecated", "discriminator", "x-name"}
+_COMPARED |= {keywords.UNKNOWN_VARIANT}
 _Pair = tuple[Part, Part]
 
 

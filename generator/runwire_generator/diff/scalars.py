@@ -12,7 +12,7 @@ from runwire_generator.diff import limits
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS
 from runwire_generator.diff.graph import Edit, Suspects
 from runwire_generator.diff.sameness import Sameness, as_json
-from runwire_generator.options import NOWHERE, Node, Option, as_part, note
+from runwire_generator.options import NOWHERE, Node, Option, as_part, note, written
 from runwire_generator.samples import Sampler
 
 
@@ -115,7 +115,9 @@ def leaks(
         return are_of_list in (None, is_unlisted) and not sampler.fits(reader.node, value)
 
     bounds = [limit.schema for _, limit in reader.limits]
-    values = (value for option in writer.options for value in sampler.values(option, bounds))
+    values = [value for option in writer.options for value in sampler.values(option, bounds)]
+    for banned in (limit.child("not") for keyword, limit in reader.limits if keyword == "not"):
+        values += (value for option in written((banned,)) for value in sampler.values(option))
     found = [value for value in values if is_refused(value) and sampler.fits(writer.node, value)]
     if found or are_of_list not in (None, reader.is_closed):
         return found or None

@@ -70,10 +70,7 @@ class Judge:
 
     def pointer(self, place: Place, edit: Edit) -> str:
         tokens = [] if edit.field is None else [edit.field]
-        while place not in self._roots:
-            step = self._steps_to[place][0]
-            tokens += step.tokens
-            place = step.outer
+        tokens += (token for step in self._first_way(place)[1][::-1] for token in step.tokens)
         return pointers.join(reversed(tokens))
 
     def verdict(self, place: Place, edit: Edit, whom: str) -> Verdict:
@@ -95,7 +92,8 @@ class Judge:
         Each edit is judged alone, which misses a branch of a `oneOf` that swallows a distant one.
         """
         for whom in ON_THE_WIRE:
-            broken = {kind for c in changes if whom in c.breaks for kind in c.kinds or [""]}
+            known = (c for c in changes if whom in c.breaks or c.id.startswith("kind-added:"))
+            broken = {kind for change in known for kind in change.kinds or [""]}
             for place, root in self._roots.items():
                 if (place.inner or place.edits) and broken.isdisjoint(root.kinds or [""]):
                     choices = written(place.sides(whom)[0])
@@ -111,8 +109,19 @@ class Judge:
     def _validator(self, catalog: Catalog) -> Any:
         return value_validator(event_schema(catalog)).is_valid
 
+    def _first_way(self, place: Place) -> tuple[Place, list[Step]]:
+        """Return the root from which a place was first reached, and the steps from there."""
+        way = []
+        while place not in self._roots:
+            way.append(self._steps_to[place][0])
+            place = way[-1].outer
+        return place, way[::-1]
+
     def _ways(self, place: Place, whom: str) -> Iterator[tuple[Root, list[Step]]]:
         """Yield the shortest open way to each root, as steps from the top."""
+        root, way = self._first_way(place)  # It mostly serves, and takes no search.
+        if not (self._is_caught(root, whom) or any(self._is_shielded(s, whom) for s in way)):
+            yield self._roots[root], way
         onward: dict[Place, Step | None] = {place: None}
         pending = [place]
         for each in pending:

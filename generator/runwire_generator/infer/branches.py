@@ -35,6 +35,11 @@ def add_branch(catalog: Catalog, workspace: Workspace, kind: str, sketch: Sketch
     schema = {"description": f"Inferred from {counted(sketch.count, 'event')}.", **sketch.schema()}
     for path, tag in catalog.tags(catalog.main_envelope, kind).items():
         schema = _pinned(schema, path, {"const": tag} if has_const else {"enum": [tag]})
+    for part in parts.flatten([catalog.main_envelope.written]):
+        # Beside the union, this keyword does not see the fields of a branch.
+        if "additionalProperties" in part.schema and part.child("additionalProperties").asserting:
+            for name in schema.get("properties", ()):
+                workspace.edit(part.origin).setdefault("properties", {}).setdefault(name, {})
     sibling = union[keyword][-1] if union[keyword] else {}
     reference = sibling.get("$ref", "") if isinstance(sibling, dict) else ""
     if reference.startswith("#/") and Origin("", reference[1:]).is_definition:

@@ -22,12 +22,13 @@ Style = Callable[[str], str]
 
 def field_names(struct: Struct, style: Style, joint: str = "_") -> dict[Member, str]:
     inherited = field_names(struct.base, style, joint) if struct.base else {}
-    wishes = [
-        naming.wish(m.given_name or m.wire, Rank.GIVEN if m.given_name else Rank.DERIVED, style)
-        for m in struct.members
-    ]
+    wishes = [field_wish(m.wire, m.given_name, style) for m in struct.members]
     names = naming.settled(wishes, inherited.values(), joint)
     return inherited | dict(zip(struct.members, names, strict=True))
+
+
+def field_wish(wire: str, given: str | None, style: Style) -> naming.Name:
+    return naming.wish(given or wire, Rank.GIVEN if given else Rank.DERIVED, style)
 
 
 def value_names(enum: Enum, style: Style, taken: Collection[str] = ()) -> list[str]:

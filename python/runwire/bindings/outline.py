@@ -72,17 +72,9 @@ class Outline:
         """The tag and its values for each definition that only a `discriminator` gives them."""
         found = {}
         for owner, keyword in unions.unions_in(self.parts.values()):
-            stated = owner.schema.get("discriminator")
-            tag = stated.get("propertyName") if isinstance(stated, dict) else None
-            if not isinstance(tag, str) or unions.tags(owner, (tag,), listed=True):
-                continue
-            mapping = stated.get("mapping") if isinstance(stated, dict) else None
-            pairs = mapping.items() if isinstance(mapping, dict) else ()
-            for target in map(referent, owner.branches(keyword)):
-                name = pointers.split(target.origin.pointer or f"/{target.origin.file}")[-1]
-                values = [v for v, ref in pairs if str(ref).rpartition("/")[2] == name]
+            for target, mapped in mapped_tags(owner, keyword).items():
                 if target.origin not in self.seats:
-                    found[target.origin] = tag, values or [name]
+                    found[target.origin] = mapped
         return found
 
     def _definition_of(self, origin: Origin) -> Origin:
@@ -97,6 +89,23 @@ class Outline:
             found |= new
             pending += new
         return found
+
+
+def mapped_tags(owner: Part, keyword: str) -> dict[Part, tuple[str, list[str]]]:
+    """Return the tag and its values for what each branch refers to, if it has no constants."""
+    stated = owner.schema.get("discriminator")
+    tag = stated.get("propertyName") if isinstance(stated, dict) else None
+    if not isinstance(tag, str) or unions.tags(owner, (tag,), listed=True):
+        return {}
+    values = defaultdict(list)
+    if isinstance(mapping := pointers.lookup(stated, "/mapping"), dict):
+        for value, reference in mapping.items():
+            values[str(reference).rpartition("/")[2]].append(value)
+    found = {}
+    for target in map(referent, owner.branches(keyword)):
+        name = pointers.split(target.origin.pointer or f"/{target.origin.file}")[-1]
+        found[target] = tag, values[name] or [name]
+    return found
 
 
 def _children(part: Part) -> Iterator[tuple[Part, str, str]]:

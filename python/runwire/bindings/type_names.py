@@ -20,6 +20,7 @@ from runwire.catalog.parts import Part
 from runwire.pointers import FieldPath
 
 _MOST_TRAITS = 3
+_AROUND_PAYLOADS = ("schema", "payload", "message", "publish", "subscribe")
 _LABELS = {"items": "item", "unevaluatedItems": "item", "contains": "item", "propertyNames": "key"}
 
 
@@ -97,6 +98,9 @@ class TypeNames:
         if self._root is None:
             file = origin.file.removesuffix(".json").removeprefix("kinds/").rpartition("types/")[2]
             return naming.wish(" ".join([file, *own]), Rank.DEFINITION)
+        if own in (["payload"], ["schema"]) and not origin.is_definition:  # Of an AsyncAPI message.
+            keys = (t for t in pointers.split(origin.pointer)[::-1] if t not in _AROUND_PAYLOADS)
+            return naming.wish(f"{next(keys, '')} payload", Rank.DEFINITION)
         stem = origin.stem.removesuffix(".schema")
         name = naming.wish(own[0] if own else stem, Rank.DEFINITION)
         if own and origin.file != self._root[0].origin.file:

@@ -128,7 +128,8 @@ def _any(kinds: Iterable[str]) -> str:
 def _selectors(selectors: Iterable[Selector]) -> str:
     def keyed(selector: Selector) -> str:
         keys = f" (key {listed(map(code, selector.key), 'and')})" if selector.key else ""
-        return code(selector.kind) + keys
+        item = f"an item of {code(selector.each)} in " if selector.each else ""
+        return item + code(selector.kind) + keys
 
     return listed(dict.fromkeys(map(keyed, selectors)))
 
