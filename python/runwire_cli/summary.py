@@ -3,9 +3,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from runwire.errors import SourceError
 from runwire.input.sources import size_of
 from runwire.runs.display import figure
+from runwire.workers import local_workers
 from runwire_cli import summaries
 from runwire_cli.arguments import CatalogOption, LocalOption, StreamArguments, streams
 from runwire_cli.terminal import BadLines, complain, progress_bar
@@ -58,13 +58,13 @@ def run(
     bad_lines = BadLines()
     summarizer = Summarizer(catalog, bad_lines, Period(since, until, timezone), by=by)
     files = streams(paths, local)
-    with progress_bar(lambda: sum(map(size_of, files))) as advance:
-        for file in files:
-            try:
-                summarizer.add(file, advance)
-            except SourceError as error:
-                complain(error)
-                failures += 1
+    with (
+        local_workers(files, None) as executor,
+        progress_bar(lambda: sum(map(size_of, files))) as advance,
+    ):
+        for failure in summarizer.add_all(files, executor, advance):
+            complain(failure)
+            failures += 1
     runs = summarizer.finish()
     figures = total(runs)
     if by:

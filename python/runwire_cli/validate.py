@@ -6,8 +6,8 @@ import typer
 from runwire import Options, Report, RunwireError, SourceError, load_catalog, validate_many
 from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.input.sources import size_of
-from runwire.validation.parallel import local_workers
 from runwire.validation.streams import follow_stream
+from runwire.workers import local_workers
 from runwire_cli import reports
 from runwire_cli.arguments import CatalogOption, LocalOption, StreamArguments, streams
 from runwire_cli.terminal import complain, progress_bar
@@ -74,7 +74,7 @@ def run(
         ]
     else:
         with (
-            local_workers(files, jobs) as executor,
+            local_workers(files, jobs, splits_files=True) as executor,
             progress_bar(lambda: sum(map(size_of, files))) as advance,
         ):
             results = list(

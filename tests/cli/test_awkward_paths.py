@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from runwire.validation import parallel
+from runwire import workers
 from tests.support import EXAMPLES, cli, copy_catalog, record, write_json
 
 CLEAN = EXAMPLES / "streams/codex.jsonl"
@@ -103,7 +103,7 @@ def test_windows_gets_no_more_workers_than_it_can_wait_for(monkeypatch):
         return ThreadPoolExecutor(1)
 
     monkeypatch.setattr(process, "ProcessPoolExecutor", pool)
-    monkeypatch.setattr(parallel, "PARALLEL_BYTES", 0)
-    monkeypatch.setattr(parallel.sys, "platform", "win32")
-    with parallel.local_workers([os.fspath(CLEAN)] * 100, 128):
+    monkeypatch.setattr(workers, "PARALLEL_BYTES", 0)
+    monkeypatch.setattr(workers.sys, "platform", "win32")
+    with workers.local_workers([os.fspath(CLEAN)] * 100, 128):
         assert asked == [61]

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import pytest
 from markdown_it import MarkdownIt
 
-from runwire.validation.parallel import PARALLEL_BYTES
+from runwire.workers import PARALLEL_BYTES
 from tests.support import EXAMPLES, RUNWIRE, cli, copy_catalog, edit_json, example, jsonl
 
 FAULTY, CLEAN = EXAMPLES / "faulty.jsonl", EXAMPLES / "streams/productize.jsonl"

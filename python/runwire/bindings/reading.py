@@ -6,6 +6,8 @@ from functools import lru_cache, partial
 from importlib import import_module
 from typing import Any
 
+import msgspec
+
 from runwire import pointers
 from runwire.bindings import codec
 from runwire.bindings.codec import DecodeError
@@ -15,14 +17,17 @@ from runwire.catalog.validators import value_validator
 from runwire.errors import LineError, OnError, StreamWarning, raise_error
 from runwire.input import sources
 from runwire.input.blocks import MAX_LINE_BYTES
+from runwire.input.events import Events
 from runwire.input.formats import Format
 from runwire.input.items import BadRecord, Lines
 from runwire.input.sources import Source
-from runwire.input.stream import Event, open_stream
+from runwire.input.stream import open_stream
 from runwire.validation.checker import Checker
 from runwire.validation.options import Options
 from runwire.validation.streams import refuse_endless
 from runwire.wording import quote_version, safe_pointer
+
+_parse = msgspec.json.Decoder(float_hook=codec.exact_number).decode
 
 
 def read(
@@ -59,22 +64,22 @@ def _read(
 ) -> Iterator[Any]:
     on_notice = partial(warnings.warn, category=StreamWarning) if follow else None
     with open_stream(source, catalog, follow=on_notice, max_line_bytes=limit) as stream:
-        runs = format = None
+        runs = None
         if stream.router and until_end:
             refuse_endless(stream.router.format)
             runs = Checker(stream.path, stream.router, Options())
         for item in stream.events():
-            if type(item) is Event:
-                if item.format is not format:
-                    decode = decoder(format := item.format)
+            if type(item) is Events:
+                decode = decoder(item.format)
                 if runs:
-                    runs.feed(Lines([item.text], [item.line]))
-                try:
-                    event = decode(item.original)
-                except DecodeError as refusal:
-                    on_error(line_error(stream.path, item.line, refusal))
-                else:
-                    yield event
+                    runs.feed(Lines(item.texts, list(item.lines)))
+                for line, text in zip(item.lines, item.originals, strict=True):
+                    try:
+                        event = decode(text)
+                    except DecodeError as refusal:
+                        on_error(line_error(stream.path, line, refusal))
+                    else:
+                        yield event
             elif isinstance(item, BadRecord):
                 on_error(item.error(stream.path))
             elif runs and stream.is_at_rest(item) and runs.all_ended:
@@ -94,11 +99,16 @@ def decoder(format: Format) -> Callable[[bytes], Any]:
     version = envelope.version
 
     def decode(text: bytes) -> Any:
-        value = codec.parse(text)
+        try:
+            value = _parse(text)
+        except ValueError:  # It has half a surrogate pair, or a number too large to hold.
+            value = codec.parse(text)
         event = read_event(value)
-        if version and type(value) is dict and not version.supports(value.get(version.field)):
-            message = f"version {quote_version(value[version.field])} is not supported"
-            raise DecodeError(message).inside(version.field)
+        if version and type(value) is dict:
+            stated = value.get(version.field)
+            if stated != version.current and not version.supports(stated):
+                message = f"version {quote_version(stated)} is not supported"
+                raise DecodeError(message).inside(version.field)
         return event
 
     return decode

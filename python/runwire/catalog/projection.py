@@ -1,23 +1,35 @@
 """Moves an event into another envelope of its catalog, through that envelope's filter."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
 
 from runwire import pointers
-from runwire.catalog.model import Catalog, Envelope
+from runwire.catalog.model import Envelope, Selector
+
+Projection: TypeAlias = Callable[[str, Mapping[str, Any]], dict[str, Any] | None]
+"""From a kind and its event to the fields that the target declares. None is filtered out."""
 
 
-def project(
-    catalog: Catalog, source: Envelope, target: Envelope, event: Mapping[str, Any]
-) -> dict[str, Any] | None:
-    """Return the event with the fields that the target declares, or None if it is filtered out."""
-    moved = {name: event[name] for name in target.record.fields if name in event}
+def projection(source: Envelope, target: Envelope) -> Projection:
+    names = list(target.record.fields)
     roles = (target.kind, source.kind), (target.payload, source.payload), (target.time, source.time)
-    for to, origin in roles:
-        if to and origin and (value := pointers.field_at(event, origin)) is not None:
-            moved = pointers.with_field(moved, to, value)
-    moved = {name: moved[name] for name in target.record.fields if name in moved}
-    kind = catalog.kind_of(source, event) or ""
-    if target.filter is None or any(selector.matches(kind, moved) for selector in target.filter):
-        return moved
-    return None
+    moves = [(to, origin) for to, origin in roles if to and origin and to != origin]
+    selectors: dict[str, list[Selector]] = defaultdict(list)
+    for selector in target.filter or ():
+        selectors[selector.kind].append(selector)
+
+    def project(kind: str, event: Mapping[str, Any]) -> dict[str, Any] | None:
+        if target.filter is not None and kind not in selectors:
+            return None
+        moved = dict(event)
+        for to, origin in moves:
+            if (value := pointers.field_at(event, origin)) is not None:
+                moved = pointers.with_field(moved, to, value)
+        moved = {name: moved[name] for name in names if name in moved}
+        for selector in selectors.get(kind, ()):
+            if selector.matches(kind, moved):
+                return moved
+        return moved if target.filter is None else None
+
+    return project

@@ -2,11 +2,12 @@
 
 import sys
 import threading
+from functools import cached_property
 from typing import Literal, Self, TextIO, get_args
 
 from runwire.bindings import codec
 from runwire.catalog import load_catalog
-from runwire.catalog.projection import project
+from runwire.catalog.projection import Projection, projection
 from runwire.emit.bus import Bus
 from runwire.emit.core import Clock, Emitter, kind_and_payload
 from runwire.emit.interruptions import soon, this_thread
@@ -98,10 +99,12 @@ class Streamer:
             except Exception as error:
                 self._failure = error
 
+    @cached_property
+    def _to_lean(self) -> Projection:
+        return projection(self._catalog.envelopes["full"], self._catalog.envelopes["lean"])
+
     def _print(self, entry: Entry) -> None:
         if self._mode == "raw-json":
             self._out(entry)
-        elif self._mode == "json":
-            full, lean = self._catalog.envelopes["full"], self._catalog.envelopes["lean"]
-            if event := project(self._catalog, full, lean, codec.parse(entry.line)):
-                self._out.write(codec.dump(event) + b"\n")
+        elif self._mode == "json" and (event := self._to_lean(entry.kind, codec.parse(entry.line))):
+            self._out.write(codec.dump(event) + b"\n")

@@ -1,6 +1,6 @@
 """Converts streams to the common envelope, to CloudEvents, to a lean envelope or to traces."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, Protocol, TypeAlias, get_args
 
 from runwire.catalog import Catalog, CatalogLike, load_catalog
@@ -8,15 +8,14 @@ from runwire.errors import OnError, RunwireError
 from runwire.export.cloudevents import CloudEvents
 from runwire.export.lean import Lean
 from runwire.export.runtime_events import RuntimeEvents
-from runwire.input import sources, syntax
-from runwire.input.items import BadRecord, Pause
+from runwire.input import sources
+from runwire.input.events import Item
 from runwire.input.sources import Source
-from runwire.input.stream import Event, open_stream
+from runwire.input.stream import open_stream
 from runwire.producers import interpretable
 from runwire.runs.intake import Intake
 
 Target: TypeAlias = Literal["runtime-events", "cloudevents", "lean", "otlp"]
-Item: TypeAlias = Event | BadRecord | Pause
 
 
 class Exporter(Protocol):
@@ -67,7 +66,7 @@ def convert_files(
         return otlp.export(files, interpretable(loaded), on_error, content)
     if to == "runtime-events":
         interpretable(loaded)
-    intake = Intake(on_error, checks_types=True)
+    intake = Intake(on_error, checks_types=True, is_wrapping=True)
     return _convert(files, _EXPORTERS[to](intake), loaded, intake)
 
 
@@ -76,20 +75,7 @@ def _convert(
 ) -> Iterator[bytes]:
     for file in files:
         with open_stream(file, catalog, tells_idle=True) as stream:
-            for line in exporter.lines(stream.path, _wrappable(stream.events())):
+            for line in exporter.lines(stream.path, stream.events()):
                 yield line + b"\n"
     yield from (line + b"\n" for line in exporter.finish())
     intake.finish()
-
-
-def _wrappable(items: Iterable[Item]) -> Iterator[Item]:
-    """Refuse an event that, two levels further down, would nest too deep to be read again."""
-    for item in items:
-        may_be_deep = type(item) is Event and syntax.brackets(item.text) > syntax.MAX_DEPTH - 2
-        if (
-            may_be_deep
-            and type(item) is Event
-            and not syntax.is_object(b'{"":{"":%b}}' % item.text)
-        ):
-            item = BadRecord(item.line, "too-deep", "the event nests too deep to be converted")
-        yield item

@@ -1,27 +1,16 @@
 """Ids that follow from the input, so that converting twice gives the same bytes."""
 
 import hashlib
-import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
-
-import msgspec
+from itertools import chain, repeat
 
 from runwire.input import syntax
-from runwire.input.formats import outline
-from runwire.input.items import BadRecord, Pause
-from runwire.input.stream import Event
+from runwire.input.events import Events, Item
+from runwire.input.formats import Format, outline
+from runwire.input.items import Pause
 
 _MAX_AHEAD_BYTES = 1 << 20
-_SPACING = re.compile(rb'("(?:[^"\\]++|\\.)*+")|\s+')
-
-
-def compact(event: Event) -> bytes:
-    """Return an event's JSON without what depends only on how its file was saved."""
-    if event.original is event.text:
-        return msgspec.json.format(event.text, indent=-1)
-    return _SPACING.sub(rb"\1", event.original)  # msgspec refuses half a surrogate pair.
 
 
 class Ids:
@@ -35,21 +24,15 @@ class Ids:
         self._digest = hashlib.blake2b(digest_size=16)
         self._seeds: Counter[bytes] = Counter()
 
-    def begin_file(
-        self, items: Iterator[Event | BadRecord | Pause]
-    ) -> Iterator[Event | BadRecord | Pause]:
+    def begin_file(self, items: Iterator[Item]) -> Iterator[Item]:
         """Return the items of a file, once its ids can be made."""
         self._digest = hashlib.blake2b(digest_size=16)
-        ahead: list[Event | BadRecord | Pause] = []
+        ahead: list[Item] = []
         size = 0
-        for item in items:
-            ahead.append(item)
-            if isinstance(item, Event):
-                self.absorb(compact(item))
-                size += len(item.text)
-                if size > _MAX_AHEAD_BYTES or _tells_its_file(item):
-                    break
-            elif (isinstance(item, Pause) and size) or len(ahead) > _MAX_AHEAD_BYTES >> 6:
+        for format, text, compact in _first_events(items, ahead):
+            self.absorb(compact)
+            size += len(text)
+            if size > _MAX_AHEAD_BYTES or _tells_its_file(format, text):
                 break
         seed = self._digest.digest()
         self._digest.update(b"%d" % self._seeds[seed])  # Even a copy of a file has its own ids.
@@ -64,10 +47,19 @@ class Ids:
         return prefix + self._digest.hexdigest()
 
 
-def _tells_its_file(event: Event) -> bool:
-    catalog, envelope = event.format
+def _first_events(items: Iterator[Item], seen: list[Item]) -> Iterator[tuple[Format, bytes, bytes]]:
+    has_events = False
+    for item in items:
+        seen.append(item)
+        if isinstance(item, Events):
+            has_events = True
+            yield from zip(repeat(item.format), item.texts, item.compacted())
+        elif (isinstance(item, Pause) and has_events) or len(seen) > _MAX_AHEAD_BYTES >> 6:
+            return
+
+
+def _tells_its_file(format: Format, text: bytes) -> bool:
+    catalog, envelope = format
     if envelope.time:
         return True
-    return (
-        catalog.kind_of(envelope, syntax.parse(outline(event.text))) in envelope.rules.lifecycle.end
-    )
+    return catalog.kind_of(envelope, syntax.parse(outline(text))) in envelope.rules.lifecycle.end

@@ -2,29 +2,34 @@
 
 from collections.abc import Iterator
 
+import msgspec
+
 from runwire.bindings import codec
-from runwire.catalog.projection import project
+from runwire.catalog.projection import projection
 from runwire.errors import RunwireError
 from runwire.input import syntax
-from runwire.input.items import BadRecord, Pause
-from runwire.input.stream import Event
-from runwire.runs.intake import Entry, Intake
+from runwire.input.events import Item
+from runwire.runs.intake import Entries, Intake
 
 
 class Lean:
     def __init__(self, intake: Intake) -> None:
         self._intake = intake
 
-    def lines(self, path: str, items: Iterator[Event | BadRecord | Pause]) -> Iterator[bytes]:
-        for entry in self._intake.entries(path, items):
-            if not isinstance(entry, Entry):
+    def lines(self, path: str, items: Iterator[Item]) -> Iterator[bytes]:
+        for entries in self._intake.entries(path, items):
+            if not isinstance(entries, Entries):
                 continue
-            catalog, envelope = entry.event.format
+            events = entries.events
+            catalog, envelope = events.format
             if "lean" not in catalog.envelopes:
                 raise RunwireError(f'cannot convert to lean: "{catalog.name}" has no lean envelope')
-            value = syntax.parse(entry.event.original)
-            if event := project(catalog, envelope, catalog.envelopes["lean"], value):
-                yield codec.dump(event)
+            project = projection(envelope, catalog.envelopes["lean"])
+            # msgspec is quicker, and refuses half a surrogate pair.
+            dump = msgspec.json.encode if events.originals == events.texts else codec.dump
+            for kind, text in zip(entries.kinds, events.originals, strict=True):
+                if event := project(kind, syntax.parse(text)):
+                    yield dump(event)
 
     def finish(self) -> Iterator[bytes]:
         return iter(())

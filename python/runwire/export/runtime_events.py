@@ -1,60 +1,83 @@
 """Writes the facts of any stream in the runtime-events envelope."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from copy import copy
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
+from msgspec import Raw
 
 from runwire.catalog.validators import is_time
-from runwire.export.ids import Ids, compact
-from runwire.input.items import BadRecord, Pause
-from runwire.input.stream import Event
+from runwire.export.ids import Ids
+from runwire.input.events import Item
 from runwire.producers import COMMON, CONVERTER, producer_of
+from runwire.producers.base import Detail
 from runwire.runs import facts
 from runwire.runs.facts import End, Fact
-from runwire.runs.identity import Run, Runs, Step
-from runwire.runs.intake import Entry, Intake, Lost
+from runwire.runs.identity import Runs
+from runwire.runs.intake import Intake
 from runwire.runs.ledger import totals_of
 from runwire.runs.meter import Meter
+from runwire.runs.readings import Run, Step
 from runwire.runs.sessions import sessions
 from runwire.runs.settlement import ending, settle
 from runwire.runs.totals import USAGE, Totals, rounded
 
 NO_TIME = "1970-01-01T00:00:00Z"
 PREVIEW_LENGTH = 200
+_encode = msgspec.json.Encoder().encode
+_EXACT, _DERIVED = (
+    Raw(_encode({"channel": "stdio", "confidence": each})) for each in ("exact", "derived")
+)
 
 
-class _Draft(NamedTuple):
+class _Draft(msgspec.Struct, gc=False):
     kind: str
     payload: dict[str, Any]
     agent: Hashable = None
+    call: str | None = None
+
+
+class _Envelope(msgspec.Struct, omit_defaults=True, gc=False):
+    schema_version: str
+    id: str
+    kind: str
+    time: str
+    app: str
+    session_id: str
+    sequence: int
+    turn_id: str | None = None
+    parent_id: str | None = None
+    process: Raw | None = None
+    source: Raw | None = None
+    payload: dict[str, Any] | None = None
 
 
 class RuntimeEvents:
     def __init__(self, intake: Intake) -> None:
         self._intake = intake
-        self._runs = Runs(intake)
+        self._runs = Runs(intake, Detail.TEXT)
         self._ids = Ids()
         self._sessions: dict[Run, _Session] = {}
         self._files = self._empty_files = 0
 
-    def lines(self, path: str, items: Iterator[Event | BadRecord | Pause]) -> Iterator[bytes]:
+    def lines(self, path: str, items: Iterator[Item]) -> Iterator[bytes]:
         is_first = is_empty = True
         entries = self._intake.entries(path, self._ids.begin_file(items))
         for step in self._runs.read(path, entries):
-            entry, is_empty = step.entry, False
+            is_empty = False
             if step.run.catalog == COMMON:
-                yield from [entry.event.original.strip()] if isinstance(entry, Entry) else ()
+                yield from [step.original.strip()] if step.text else ()
                 continue
-            extra: dict[str, Any] = {"lost_event": True} if isinstance(entry, Lost) else {}
-            if isinstance(entry, Entry):
-                self._ids.absorb(text := compact(entry.event))
-                extra = {"origin": msgspec.Raw(text), **({"starts_file": True} if is_first else {})}
-                is_first = False
-            if step.run not in self._sessions:
-                self._sessions[step.run] = _Session(step.run, self._ids)
-            yield from self._sessions[step.run].lines(step, extra)
+            extra: dict[str, Any] = {"lost_event": True} if step.is_lost else {}
+            if step.text:
+                self._ids.absorb(step.text)
+                extra["origin"] = Raw(step.text)
+                if is_first:
+                    extra["starts_file"], is_first = True, False
+            if (session := self._sessions.get(step.run)) is None:
+                session = self._sessions[step.run] = _Session(step.run, self._ids)
+            yield from session.lines(step, extra)
         self._files += 1
         self._empty_files += is_empty
 
@@ -80,6 +103,7 @@ class _Session:
     def __init__(self, run: Run, ids: Ids) -> None:
         self._run, self._ids = run, ids
         self._id = ids.new("ses_") if run.id is None else run.id
+        self._process = Raw(_encode({"provider": run.catalog}))
         self._sequence = 0
         self._time: str | None = None
         self._is_running = self._states_duration = False
@@ -90,21 +114,21 @@ class _Session:
         self._usage: dict[str, Any] = {}
 
     def lines(self, step: Step, extra: dict[str, Any]) -> list[bytes]:
-        has_time = is_time(step.time)
-        self._time = step.time if has_time else self._time
-        drafts = [draft for fact in step.facts for draft in self._drafts(fact)]
-        end = self._run.legs[-1].end
-        if (
-            step.entry is None
-            and end
-            and not end.is_final
-            and not producer_of(self._run.catalog).HAS_IDS
-        ):
-            drafts += self._exit()
-        if extra and not drafts:
-            drafts = [_Draft("runwire.passthrough", {})]
-        last = len(drafts) - 1
-        return [self._line(d, has_time, extra if n == last else {}) for n, d in enumerate(drafts)]
+        if has_time := is_time(step.time):
+            self._time = step.time
+        drafts: list[_Draft] = []
+        for fact in step.facts:
+            plain = _PLAIN.get(type(fact))
+            drafts += [plain(fact)] if plain else self._drafts(fact)
+        if not extra:  # The file has ended.
+            end = self._run.legs[-1].end
+            if end and not end.is_final and not producer_of(self._run.catalog).HAS_IDS:
+                drafts += self._exit()
+            return [self._line(draft, has_time, {}) for draft in drafts]
+        last = drafts.pop() if drafts else _Draft("runwire.passthrough", {})
+        lines = [self._line(draft, has_time, {}) for draft in drafts] if drafts else []
+        lines.append(self._line(last, has_time, extra))
+        return lines
 
     def remark(self, payload: dict[str, Any]) -> bytes:
         return self._line(_Draft("runwire.passthrough", payload), False, {})
@@ -139,7 +163,7 @@ class _Session:
                 return self._usage_drafts(self._meter_so_far().totals)
             case End(is_final=True):
                 return self._exit()
-        return [_Draft(*plain, agent)] if (plain := _plain(fact)) else []
+        return []
 
     def _ready(self) -> list[_Draft]:
         was_running, self._is_running = self._is_running, True
@@ -178,63 +202,74 @@ class _Session:
 
     def _line(self, draft: _Draft, has_time: bool, extra: dict[str, Any]) -> bytes:
         self._sequence += 1
+        kind, agent, payload = draft.kind, draft.agent, draft.payload
         event_id = self._ids.new("evt_")
-        if draft.kind == "turn.started":
-            self._turns[draft.agent] = self._ids.new("turn_")
-        links = _stated(
-            turn_id=self._turns.get(draft.agent), parent_id=self._parent(draft, event_id)
+        if kind == "turn.started":
+            self._turns[agent] = self._ids.new("turn_")
+        has_ended = kind in ("turn.completed", "turn.failed")
+        if not has_time:
+            payload = payload | {"time_source": "carried" if self._time else "none"}
+        event = _Envelope(
+            "1",
+            event_id,
+            kind,
+            self._time or NO_TIME,
+            CONVERTER,
+            self._id,
+            self._sequence,
+            self._turns.pop(agent) if has_ended else self._turns.get(agent),
+            None if draft.call is None else self._parent(draft, draft.call, event_id),
+            self._process,
+            _EXACT if "origin" in extra else _DERIVED,
+            payload | extra,
         )
-        if draft.kind in ("turn.completed", "turn.failed"):
-            del self._turns[draft.agent]
-        mark = {} if has_time else {"time_source": "carried" if self._time else "none"}
-        event = {
-            "schema_version": "1",
-            "id": event_id,
-            "kind": draft.kind,
-            "time": self._time or NO_TIME,
-            "app": CONVERTER,
-            "session_id": self._id,
-            "sequence": self._sequence,
-            **links,
-            "process": {"provider": self._run.catalog},
-            "source": {
-                "channel": "stdio",
-                "confidence": "exact" if "origin" in extra else "derived",
-            },
-            "payload": draft.payload | mark | extra,
-        }
-        return msgspec.json.encode(event)
+        return _encode(event)
 
-    def _parent(self, draft: _Draft, event_id: str) -> str | None:
-        match draft.payload:
-            case {"tool_use": {"id": call}}:
-                self._calls[draft.agent, call] = event_id
-            case {"tool_result": {"id": call}} | {"tool_use_id": call}:
-                return self._calls.get((draft.agent, call))
+    def _parent(self, draft: _Draft, call: str, event_id: str) -> str | None:
+        if draft.kind != "agent.tool_use":
+            return self._calls.get((draft.agent, call))
+        self._calls[draft.agent, call] = event_id
         return None
 
 
-def _plain(fact: Fact) -> tuple[str, dict[str, Any]] | None:
-    """Return the kind and payload of a fact that needs nothing from earlier ones."""
-    match fact:
-        case facts.Text():
-            phase = "thought" if fact.is_reasoning else "message"
-            return "agent.delta", {"content": fact.content, "phase": phase}
-        case facts.ToolCall():
-            call = {"id": fact.id, "name": fact.name, "input": fact.input}
-            return "agent.tool_use", {"tool_use": call}
-        case facts.ToolResult():
-            preview = fact.output[:PREVIEW_LENGTH]
-            result = _stated(id=fact.id, is_error=fact.is_error, content_preview=preview)
-            return "agent.tool_result", {"tool_result": result}
-        case facts.Denial():
-            denied = _stated(action=fact.tool, display_name=fact.tool, tool_use_id=fact.call)
-            return "agent.permission_denied", denied
-        case facts.Problem():
-            return "runwire.warning", {"message": fact.message}
-        case facts.Compaction():
-            return "runwire.compaction", _stated(freed_tokens=fact.freed_tokens)
-    return None
+def _delta(fact: facts.Text) -> _Draft:
+    phase = "thought" if fact.is_reasoning else "message"
+    return _Draft("agent.delta", {"content": fact.content, "phase": phase}, fact.agent)
+
+
+def _tool_use(fact: facts.ToolCall) -> _Draft:
+    call = {"id": fact.id, "name": fact.name, "input": fact.input}
+    return _Draft("agent.tool_use", {"tool_use": call}, fact.agent, fact.id)
+
+
+def _tool_result(fact: facts.ToolResult) -> _Draft:
+    preview = fact.output[:PREVIEW_LENGTH]
+    result = _stated(id=fact.id, is_error=fact.is_error, content_preview=preview)
+    return _Draft("agent.tool_result", {"tool_result": result}, fact.agent, fact.id)
+
+
+def _denied(fact: facts.Denial) -> _Draft:
+    denied = _stated(action=fact.tool, display_name=fact.tool, tool_use_id=fact.call)
+    return _Draft("agent.permission_denied", denied, fact.agent, fact.call)
+
+
+def _warning(fact: facts.Problem) -> _Draft:
+    return _Draft("runwire.warning", {"message": fact.message}, fact.agent)
+
+
+def _compaction(fact: facts.Compaction) -> _Draft:
+    return _Draft("runwire.compaction", _stated(freed_tokens=fact.freed_tokens), fact.agent)
+
+
+_PLAIN: dict[type, Callable[[Any], _Draft]] = {
+    facts.Text: _delta,
+    facts.ToolCall: _tool_use,
+    facts.ToolResult: _tool_result,
+    facts.Denial: _denied,
+    facts.Problem: _warning,
+    facts.Compaction: _compaction,
+}
+"""The facts that need nothing from earlier ones."""
 
 
 def _stated(**members: Any) -> dict[str, Any]:

@@ -23,7 +23,7 @@ Source: TypeAlias = str | os.PathLike[str] | bytes | IO[Any] | Iterable[str | by
 
 STDIN = "-"
 SUFFIXES = tuple(a + b for a in (".jsonl", ".ndjson") for b in ("", ".gz", ".zst"))
-_CHUNK_BYTES = 1 << 17  # Small enough for a chunk and its lines to stay in the CPU's cache.
+CHUNK_BYTES = 1 << 17  # Small enough for a chunk and its lines to stay in the CPU's cache.
 _IDLE_SECONDS = 0.25
 
 
@@ -102,9 +102,9 @@ def chunks(
                     yield b""
                 yield from _without_mark(map(_as_line, source))
                 return
-            unpacked = decompressed(source, _CHUNK_BYTES)
+            unpacked = decompressed(source, CHUNK_BYTES)
             if follow and not unpacked and following.can_grow(source):
-                for content in following.follow(source, path, _CHUNK_BYTES):
+                for content in following.follow(source, path, CHUNK_BYTES):
                     yield from _without_mark(content)
                     yield Seam.NEW_FILE
             else:
@@ -127,9 +127,12 @@ def _read(
     on_progress: Callable[[int], None] | None,
 ) -> Iterator[bytes]:
     is_file = file.seekable()
+    read = (
+        file.read if is_file else file.read1
+    )  # Whole chunks, so that workers see the same blocks.
     done = 0
     while True:
-        chunk = next(unpacked, b"") if unpacked else file.read1(_CHUNK_BYTES)
+        chunk = next(unpacked, b"") if unpacked else read(CHUNK_BYTES)
         if on_progress and is_file:
             on_progress(file.tell() - done)
             done = file.tell()

@@ -1,15 +1,17 @@
 """Opens a source for every command: whatever form it was saved in, and whatever formats it has."""
 
 import threading
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from itertools import groupby, repeat
+from typing import Any, TypeAlias
 
 from runwire.catalog import Catalog, load_catalog
 from runwire.input import logs, sources, syntax
 from runwire.input.blocks import MAX_LINE_BYTES, Block, Fragment, blocks
 from runwire.input.detection import Router, detect
+from runwire.input.events import Events
 from runwire.input.formats import Format, candidates
 from runwire.input.framing import OBJECT, Framer, Item
 from runwire.input.items import BadRecord, Form, Lines, Pause, Taken
@@ -22,17 +24,6 @@ FastPath: TypeAlias = Callable[[bytes], list[Any] | None]
 _LARGE_BLOCK = 1 << 20
 """A larger block is mostly one line, which should not be copied and parsed a second time."""
 _SILENCE_SECONDS = 2
-
-
-class Event(NamedTuple):
-    format: Format
-    line: int
-    text: bytes
-    """JSON that every parser accepts."""
-    original: bytes
-    """The same, but with any half of a surrogate pair still in it."""
-    channel: Hashable = None
-    """Tells apart the programs that wrote to one log, where something does."""
 
 
 class Stream:
@@ -80,22 +71,37 @@ class Stream:
             is_log and is_start and not self._framer.is_holding and not syntax.is_object(block.text)
         )
 
-    def events(self) -> Iterator[Event | BadRecord | Pause]:
-        """Yield each event with its format."""
+    def events(self) -> Iterator[Events | BadRecord | Pause]:
+        """Yield the events with their formats."""
         router = self.router
         fast_path = partial(syntax.split_if, router.are_all_current) if router else None
         for item in self.items(fast_path):
             if isinstance(item, Taken) and router:
-                for index, (line, text) in enumerate(zip(item.numbers, item.values, strict=True)):
-                    yield Event(router.format, line, text, text, item.channels.get(index))
+                events = Events(router.format, item.numbers, item.values, item.values)
+                formats = repeat(router.format)
+                yield from (
+                    _sorted_out(events, formats, item.channels) if item.channels else [events]
+                )
             elif isinstance(item, Lines) and router:
-                for index, (line, text) in enumerate(zip(item.numbers, item.texts, strict=True)):
-                    original = item.originals.get(index, text)
-                    yield Event(router.route(text), line, text, original, item.channels.get(index))
+                originals = [item.originals.get(n, text) for n, text in enumerate(item.texts)]
+                events = Events(router.format, item.numbers, item.texts, originals)
+                yield from _sorted_out(events, map(router.route, item.texts), item.channels)
             elif isinstance(item, Lines):
                 yield BadRecord(item.numbers[0], "not-json", "no catalog matches this line")
             elif not isinstance(item, Form | Taken):
                 yield item
+
+
+def _sorted_out(
+    events: Events, formats: Iterable[Format], channels: Mapping[int, Hashable]
+) -> Iterator[Events]:
+    """Split events wherever the format or the channel changes."""
+    start = 0
+    origins = zip(formats, map(channels.get, range(len(events.texts))), strict=False)
+    for origin, alike in groupby(origins):
+        part = events.part(start, start := start + len(list(alike)))
+        part.format, part.channel = origin
+        yield part
 
 
 def _offered(items: list[Item], fast_path: FastPath | None) -> Iterator[Item | Taken]:

@@ -1,14 +1,16 @@
 """The session updates and token counts that both Productize formats carry."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import Any
 
-from runwire.producers.base import Fields, Scalar, text
+from runwire.producers.base import Detail, Fields, Scalar, text
 from runwire.runs import facts
 from runwire.runs.facts import End, Fact
 from runwire.runs.reasons import cause
 from runwire.runs.totals import NOTHING, Totals, count
+
+_ENDED = ("completed", "failed")
 
 
 class Block(Fields):
@@ -48,31 +50,35 @@ class Updates:
         self._is_open.pop(job, None)  # Call ids start again.
         return facts.TurnStart(agent=job)
 
-    def facts(self, update: Update, job: Hashable) -> Iterator[Fact]:
-        if update.kind == "agent_message_chunk" and (said := _joined(update.blocks)):
-            yield facts.Text(said, is_fragment=True, agent=job)
-        if update.thought_blocks and (thought := _joined(update.thought_blocks)):
-            yield facts.Text(thought, is_reasoning=True, is_fragment=True, agent=job)
-        if call := text(update.tool_call_id):
-            if update.kind == "tool_call_started":
-                use = next(iter(_of_type(update.blocks, "tool_use")), Block())
-                yield from self.started(call, use.name, use.input, job)
-            if edits := tuple(map(_edit, _of_type(update.blocks, "diff"))):
-                yield facts.CallDetail(call, edits=edits, agent=job)
-            results = (text(block.content) for block in _of_type(update.blocks, "tool_result"))
-            printed = (text(block.output) for block in _of_type(update.blocks, "terminal_output"))
-            output = "".join(results) or _joined(update.blocks) or "".join(printed)
-            yield from self.moved_on(call, update.tool_call_state, output, job)
+    def facts(self, update: Update, job: Hashable, detail: Detail) -> list[Fact]:
+        found: list[Fact] = []
+        if detail and update.kind == "agent_message_chunk" and (said := _joined(update.blocks)):
+            found.append(facts.Text(said, is_fragment=True, agent=job))
+        if detail and update.thought_blocks and (thought := _joined(update.thought_blocks)):
+            found.append(facts.Text(thought, is_reasoning=True, is_fragment=True, agent=job))
+        if not (call := update.tool_call_id) or type(call) is not str:
+            return found
+        if update.kind == "tool_call_started":
+            use = (_of_type(update.blocks, "tool_use") or [Block()])[0]
+            found += self.started(call, use.name, use.input, job)
+        if detail is Detail.STORY and (edits := _of_type(update.blocks, "diff")):
+            found.append(facts.CallDetail(call, edits=tuple(map(_edit, edits)), agent=job))
+        if update.tool_call_state in _ENDED:
+            output = _output(update.blocks) if detail else ""
+            found += self.moved_on(call, update.tool_call_state, output, job)
+        return found
 
-    def started(self, call: str, name: object, arguments: object, job: Hashable) -> Iterator[Fact]:
-        if call not in self._is_open[job]:  # An agent can announce a call twice.
-            self._is_open[job][call] = True
-            yield facts.ToolCall(call, text(name), arguments, agent=job)
+    def started(self, call: str, name: object, arguments: object, job: Hashable) -> list[Fact]:
+        if call in self._is_open[job]:  # An agent can announce a call twice.
+            return []
+        self._is_open[job][call] = True
+        return [facts.ToolCall(call, text(name), arguments, agent=job)]
 
-    def moved_on(self, call: str, state: object, output: str, job: Hashable) -> Iterator[Fact]:
-        if state in ("completed", "failed") and self._is_open[job].get(call):
-            self._is_open[job][call] = False
-            yield facts.ToolResult(call, state == "failed", output, agent=job)
+    def moved_on(self, call: str, state: object, output: str, job: Hashable) -> list[Fact]:
+        if state not in _ENDED or not self._is_open[job].get(call):
+            return []
+        self._is_open[job][call] = False
+        return [facts.ToolResult(call, state == "failed", output, agent=job)]
 
 
 def tokens(usage: object) -> Totals:
@@ -104,5 +110,14 @@ def _of_type(blocks: object, type: str) -> list[Block]:
     return [block for block in each if isinstance(block, Block) and block.type == type]
 
 
-def _joined(blocks: object) -> str:
-    return "".join(text(block.text) for block in _of_type(blocks, "text"))
+def _joined(blocks: object, type: str = "text", field: str = "text") -> str:
+    joined = ""
+    for block in blocks if isinstance(blocks, list) else ():
+        if isinstance(block, Block) and block.type == type:
+            joined += text(getattr(block, field))
+    return joined
+
+
+def _output(blocks: object) -> str:
+    results = _joined(blocks, "tool_result", "content")
+    return results or _joined(blocks) or _joined(blocks, "terminal_output", "output")

@@ -7,12 +7,11 @@ unreadable. Any other is `Any`, so that a fault there loses only that field.
 
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
-from functools import cache
+from enum import IntEnum
 from typing import Any, ClassVar, TypeAlias
 
 import msgspec
 
-from runwire.input import syntax
 from runwire.runs.facts import Fact, ToolResult
 from runwire.runs.totals import count
 
@@ -27,8 +26,14 @@ class Fields(msgspec.Struct, gc=False):
     pass
 
 
-class Unreadable(Exception):
-    """Has a pointer and a message."""
+class Detail(IntEnum):
+    """How much anyone wants to know. A producer may leave out the facts of a higher level."""
+
+    FIGURES = 0
+    TEXT = 1
+    """Also what was said, and the arguments and results of calls."""
+    STORY = 2
+    """Also prompts, edits and each request."""
 
 
 class Producer:
@@ -50,8 +55,7 @@ class Producer:
     PROVIDER: ClassVar[str | None] = None
     """Whose models it calls by default, as OpenTelemetry names them."""
 
-    tells_story = False
-    """Whether anyone wants the facts that add to no figure, and take time to make."""
+    detail = Detail.STORY
 
     @classmethod
     def run_of(
@@ -80,22 +84,6 @@ class Producer:
     def agent_of(self, event: Any) -> str | None:
         """Return the sub-agent whose event this is. It is asked after `facts`."""
         return None
-
-    def decode(self, kind: str, text: bytes) -> Fields | None:
-        """Return the fields that are read of an event, or None if its kind means nothing."""
-        if (fields := self.EVENTS.get(kind)) is None:
-            return None
-        try:
-            event: Fields = _decoder(fields).decode(text)
-        except msgspec.ValidationError:
-            try:  # A number that is too large to hold need not lose the event.
-                event = msgspec.convert(syntax.parse(text), fields)
-            except msgspec.ValidationError as error:
-                raise Unreadable("", f"a {kind} event cannot be read: {error}") from None
-        return event
-
-
-_decoder = cache(msgspec.json.Decoder)
 
 
 def whole(value: object) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from runwire.producers import claude_code_events as e
-from runwire.producers.base import Producer, blocks_text, server_result, text, whole
+from runwire.producers.base import Detail, Producer, blocks_text, server_result, text, whole
 from runwire.runs import facts
 from runwire.runs.facts import End, Fact, Outcome, ended
 from runwire.runs.reasons import cause
@@ -155,7 +155,7 @@ class Reader(Producer):
     def _request(
         self, id: str, model: object, usage: object, *, is_final: bool = False
     ) -> Iterator[Fact]:
-        if self.tells_story and id and isinstance(usage, e.Tokens):
+        if self.detail is Detail.STORY and id and isinstance(usage, e.Tokens):
             input, cached, output = map(int, _tokens(usage).tokens)
             written = whole(usage.cache_creation_input_tokens)
             name = text(model) or None
@@ -163,7 +163,7 @@ class Reader(Producer):
 
     def _results(self, event: e.User) -> Iterator[Fact]:
         if (
-            self.tells_story
+            self.detail is Detail.STORY
             and not event.is_synthetic
             and (said := blocks_text(event.message.content))
         ):

@@ -1,6 +1,6 @@
 """Productize, full and lean. A leg runs from `run.started`; each attempt's session is a turn."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, ClassVar
 
 from msgspec import defstruct, field
@@ -133,15 +133,18 @@ class Reader(Producer):
         self._of_jobs = self._of_run = self._duration = NOTHING
         self._end: End | None = None
 
-    def facts(self, event: Any) -> Iterator[Fact]:
+    def facts(self, event: Any) -> Iterable[Fact]:
         payload = getattr(event, "payload", event)
+        if type(payload) is SessionUpdate and type(payload.update) is Update:  # As most are.
+            return self._updates.facts(payload.update, payload.index, self.detail)
+        return self._other_facts(payload)
+
+    def _other_facts(self, payload: Any) -> Iterator[Fact]:
         is_work = isinstance(payload, JobStarted | SessionStarted)
         if isinstance(payload, RunStarted) or (is_work and self._end):
             self._reset()
             yield facts.Start()
         match payload:
-            case SessionUpdate(update=Update() as update):
-                yield from self._updates.facts(update, payload.index)
             case RunStarted() if count(payload.seq):
                 yield facts.Identity(payload.seq)
             case JobStarted() if text(payload.model):

@@ -63,7 +63,7 @@ class Reader(Producer):
                     self._used += used
                     yield facts.Usage(self._used)
                 if isinstance(event.update, Update):
-                    yield from self._updates.facts(event.update, None)
+                    yield from self._updates.facts(event.update, None, self.detail)
             case Succeeded() if not self._end:
                 self._end = End("succeeded")
                 yield from [facts.Answer(event.output)] if text(event.output) else ()

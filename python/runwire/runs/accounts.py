@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from runwire.producers import producer_of
 from runwire.runs.facts import End
-from runwire.runs.identity import Run
 from runwire.runs.ledger import Item, Spent, totals_of
 from runwire.runs.legs import Leg
 from runwire.runs.periods import Period
 from runwire.runs.prices import Prices
+from runwire.runs.readings import Run
 from runwire.runs.sessions import Session, sessions
 from runwire.runs.settlement import Settlement, settle
 from runwire.runs.totals import COUNTS, TOKENS, Totals

@@ -9,10 +9,11 @@ from runwire.errors import NoAnswer, OnError
 from runwire.input import logs, sources
 from runwire.input.sources import Source
 from runwire.input.stream import open_stream
+from runwire.producers.base import Detail
 from runwire.runs import facts
 from runwire.runs.accounts import Account
-from runwire.runs.identity import Step
 from runwire.runs.legs import Leg
+from runwire.runs.readings import Step
 from runwire.runs.summary import RunSummary, Summarizer
 
 
@@ -27,7 +28,10 @@ def last_answer(
     groups: Sequence[Sequence[Source]], catalog: CatalogLike | None, on_error: OnError | None
 ) -> str:
     """Each group is the files of one path that was given."""
-    summarizer, answers = Summarizer(catalog, on_error, is_priced=False), Answers()
+    summarizer, answers = (
+        Summarizer(catalog, on_error, is_priced=False, detail=Detail.TEXT),
+        Answers(),
+    )
     group_of: dict[str, int] = {}
     for index, files in enumerate(groups):
         for file in files:

@@ -1,6 +1,7 @@
 """Takes the source events back out of a converted stream, so that it sums up as its sources do."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -8,16 +9,14 @@ import msgspec
 
 from runwire.catalog import built_in_names, load_catalog
 from runwire.input.detection import Router
+from runwire.input.events import Events, Item
 from runwire.input.formats import Format, candidates
-from runwire.input.items import BadRecord, Pause
-from runwire.input.stream import Event
+from runwire.input.items import BadRecord
 from runwire.producers import COMMON, CONVERTER
 
 _MAX_WITHOUT_ORIGIN = 1000
 """After as many events of a session, its origins are taken to have been removed."""
 _NO_ORIGIN = msgspec.Raw()
-
-Item = Event | BadRecord | Pause
 
 
 class _Process(msgspec.Struct):
@@ -30,6 +29,11 @@ class _Payload(msgspec.Struct):
     lost_event: Any = False
     empty_file: Any = False
 
+    @property
+    def is_origin(self) -> bool:
+        is_remark = self.empty_file is True or self.lost_event is True
+        return not is_remark and bytes(self.origin).startswith(b"{")
+
 
 class _Converted(msgspec.Struct):
     app: str
@@ -39,13 +43,22 @@ class _Converted(msgspec.Struct):
 
 
 _decode = msgspec.json.Decoder(_Converted).decode
+_built_in_names = cache(built_in_names)
+
+
+def _converted(text: bytes) -> _Converted | None:
+    try:
+        outer = _decode(text)
+    except msgspec.ValidationError:
+        return None
+    return outer if outer.app == CONVERTER and outer.process.provider in _built_in_names() else None
 
 
 class Unwrapper:
     def __init__(self) -> None:
         self._file = 0
         self._routers: dict[str, Router] = {}
-        self._held: dict[str, list[Event] | None] = {}
+        self._held: dict[str, list[Events] | None] = {}
         """By session, its events until one has an origin. Then None."""
         self.empty_files: list[int] = []
         """The lines that stand for a source without events."""
@@ -58,39 +71,56 @@ class Unwrapper:
 
     def _unwrapped(self, items: Iterable[Item]) -> Iterator[Item]:
         for item in items:
-            if type(item) is Event and item.format.catalog.name == COMMON:
+            if type(item) is Events and item.format.catalog.name == COMMON:
                 yield from self._unwrap(item)
             else:
-                self.is_converted &= type(item) is not Event
+                self.is_converted &= type(item) is not Events
                 yield item
         self.is_converted = False
         for held in self._held.values():
             yield from held or ()
 
-    def _unwrap(self, event: Event) -> Iterator[Item]:
-        try:
-            outer = _decode(event.text)
-        except msgspec.ValidationError:
-            outer = None
-        if not outer or outer.app != CONVERTER or outer.process.provider not in built_in_names():
+    def _unwrap(self, events: Events) -> Iterator[Item]:
+        origins: Events | None = None  # They go on together, until anything else has to be said.
+        for index, line in enumerate(events.lines):
+            outer = _converted(events.texts[index])
+            text = bytes(outer.payload.origin) if outer and outer.payload.is_origin else None
+            if not (outer and text):
+                if not (outer and self._has_origins(outer)):
+                    yield from [origins] if origins else ()
+                    origins = None
+                    yield from self._other(outer, events.part(index, index + 1))
+                continue
+            format, session = self._router(outer.process.provider).route(text), outer.session_id
+            starts_file = outer.payload.starts_file is True
+            if origins and (starts_file or (origins.format, origins.channel) != (format, session)):
+                yield origins
+                origins = None
+            if origins is None:
+                self._held[session], self.is_converted = None, True
+                self._file += starts_file
+                lines: list[int] = []
+                origins = Events(format, lines, texts := list[bytes](), texts, session)
+            lines.append(line)
+            texts.append(text)
+        yield from [origins] if origins else ()
+
+    def _has_origins(self, outer: _Converted) -> bool:
+        """Tell whether an event was only derived from an origin, and so adds nothing."""
+        is_remark = outer.payload.empty_file is True or outer.payload.lost_event is True
+        return not is_remark and self._held.get(outer.session_id, ()) is None
+
+    def _other(self, outer: _Converted | None, event: Events) -> Iterator[Item]:
+        if outer is None:
             self.is_converted = False
             yield event
-            return
-        payload, session = outer.payload, outer.session_id
-        if payload.empty_file is True:
-            self.empty_files.append(event.line)
-            return
-        held = self._held.setdefault(session, [])
-        if payload.lost_event is True:
-            yield BadRecord(event.line, "not-json", "a damaged line was lost here in converting")
-        elif payload.origin and bytes(payload.origin).startswith(b"{"):
-            self._held[session] = None
-            self.is_converted = True
-            self._file += payload.starts_file is True
-            text = bytes(payload.origin)
-            format = self._router(outer.process.provider).route(text)
-            yield Event(format, event.line, text, text, channel=session)
-        elif held is not None:
+        elif outer.payload.empty_file is True:
+            self.empty_files.append(event.lines[0])
+        elif outer.payload.lost_event is True:
+            yield BadRecord(
+                event.lines[0], "not-json", "a damaged line was lost here in converting"
+            )
+        elif (held := self._held.setdefault(outer.session_id, [])) is not None:
             held.append(event)
             if len(held) >= _MAX_WITHOUT_ORIGIN:
                 yield from held

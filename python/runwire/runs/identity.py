@@ -1,46 +1,26 @@
-"""Decides which run each event is of, and has the run's producer say what the event means.
+"""Decides which run each event is of.
 
 An event without a run id is of the latest run in its format and channel. Runs with one id are
 one run, in however many files they are.
 """
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
-from itertools import count
-from typing import Any, NamedTuple
+from functools import partial
+from itertools import count, repeat
 
-from runwire.errors import LineError
+from runwire.input.events import Events
 from runwire.producers import producer_of
-from runwire.producers.base import Producer, Unreadable
-from runwire.runs.facts import Fact, Start, ToolCall, ToolResult
-from runwire.runs.intake import Entry, Intake, Lost
-from runwire.runs.legs import Leg
+from runwire.producers.base import Detail
+from runwire.runs.intake import Entries, Intake, Lost
+from runwire.runs.readings import Reading, Run, Step, mention_if_stray
 
 _MAX_HELD = 100
 
 
-class Run:
-    def __init__(self, catalog: str, id: str | None) -> None:
-        self.catalog, self.id = catalog, id
-        self.legs: list[Leg] = []
-
-
-class Step(NamedTuple):
-    """An event with what it means. The facts are in the run's legs by now."""
-
-    run: Run
-    entry: Entry | Lost | None
-    """None for what became known at the end of the file."""
-    time: Any
-    facts: list[Fact]
-    leg: Leg
-    subagent: str | None = None
-
-
 class Runs:
-    def __init__(
-        self, intake: Intake, *, keeps_calls: bool = False, tells_story: bool = False
-    ) -> None:
-        self.intake, self.keeps_calls, self.tells_story = intake, keeps_calls, tells_story
+    def __init__(self, intake: Intake, detail: Detail, *, keeps_calls: bool = False) -> None:
+        self.intake, self.detail, self.keeps_calls = intake, detail, keeps_calls
         self._by_key: dict[Hashable, Run] = {}
         self._parts = count()
         self._open: set[_File] = set()
@@ -48,12 +28,12 @@ class Runs:
     def __iter__(self) -> Iterator[Run]:
         return iter(self._by_key.values())
 
-    def read(self, path: str, entries: Iterable[Entry | Lost]) -> Iterator[Step]:
-        """Interpret the events of one file."""
+    def read(self, path: str, entries: Iterable[Entries | Lost]) -> Iterator[Step]:
+        """Interpret the events of one file. For figures alone, a run has only its first step."""
         file = _File(self, path, next(self._parts))
         self._open.add(file)
-        for entry in entries:
-            yield from file.take(entry)
+        for each in entries:
+            yield from file.lose(each.line) if isinstance(each, Lost) else file.take(each)
         self._open.remove(file)
         yield from file.finish()
 
@@ -69,125 +49,86 @@ class Runs:
             self._by_key[key] = Run(catalog, id)
         return self._by_key[key]
 
-
-class _Reading:
-    """One run, as far as one file has it."""
-
-    def __init__(self, run: Run, producer: Producer, path: str, part: int) -> None:
-        self.run, self.producer = run, producer
-        self.leg = Leg(path, part, producer.UNSAID)
-        run.legs.append(self.leg)
-
-    def apply(self, facts: list[Fact], line: int) -> None:
-        for fact in facts:
-            if type(fact) is Start and self.leg.has_begun and not self.producer.HAS_IDS:
-                self.leg = Leg(self.leg.path, self.leg.part, self.producer.UNSAID)
-                self.run.legs.append(self.leg)
-            self.leg.add(fact, line)
+    def adopt(self, others: Iterable[Run]) -> dict[Run, Run]:
+        """Take in runs that were read elsewhere, as if their files came next. Returns ours."""
+        legs = sorted(((leg, run) for run in others for leg in run.legs), key=lambda e: e[0].part)
+        parts: dict[int, int] = defaultdict(self._parts.__next__)
+        ours = {}
+        for leg, run in legs:
+            leg.part = parts[leg.part]
+            ours[run] = self.run(run.catalog, run.id, leg.part)
+            ours[run].legs.append(leg)
+        return ours
 
 
 class _File:
     def __init__(self, runs: Runs, path: str, part: int) -> None:
         self._runs, self._path, self._part = runs, path, part
-        self.readings: dict[tuple[str, str | None], _Reading] = {}
-        self._latest_of: dict[tuple[str, Hashable], _Reading] = {}
-        self._latest: _Reading | None = None
-        self._held: list[Entry] = []
+        self.readings: dict[tuple[str, str | None], Reading] = {}
+        self._latest_of: dict[tuple[str, Hashable], Reading] = {}
+        self._latest: Reading | None = None
+        self._held: list[tuple[Entries, int]] = []
         """Events that mean nothing by themselves, and come before the run that they are of."""
 
-    def take(self, entry: Entry | Lost) -> Iterator[Step]:
-        if isinstance(entry, Lost):
-            if self._latest:
-                self._latest.leg.lose(entry.line)
-                yield Step(self._latest.run, entry, None, [], self._latest.leg)
-            return
-        catalog = entry.event.format.catalog.name
+    def lose(self, line: int) -> Iterator[Step]:
+        if self._latest:
+            self._latest.leg.lose(line)
+            yield Step(self._latest.run, self._latest.leg, line, [], is_lost=True)
+
+    def take(self, entries: Entries) -> Iterator[Step]:
+        events, kinds, stated = entries.events, entries.kinds, entries.runs
+        catalog = events.format.catalog.name
         if (producer := producer_of(catalog)).HAS_IDS:
-            is_first = (catalog, entry.event.channel) not in self._latest_of
-            run = producer.run_of(self._path, entry.kind, entry.run, entry.event.text, is_first)
-            entry = entry._replace(run=run)
-        reading = self._known(catalog, entry)
-        if self._held and self._held[0].event.format.catalog.name != catalog:
+            run_of = partial(producer.run_of, self._path)
+            entries.runs = list(map(run_of, kinds, stated, events.texts, repeat(False)))
+        if self._held and self._held[0][0].events.format.catalog.name != catalog:
             yield from self._release(None)
-        if reading is None and self._leads_in(catalog, entry) and len(self._held) < _MAX_HELD:
-            self._held.append(entry)
-            return
-        reading = reading or self._begin(catalog, entry.run)
-        if self._held:
-            yield from self._release(reading)
-        yield self._step(reading, entry)
+        start, runs = 0, entries.runs
+        while start < len(kinds):
+            if producer.HAS_IDS and (catalog, events.channel) not in self._latest_of:
+                runs[start] = run_of(kinds[start], stated[start], events.texts[start], True)
+            run, kind = runs[start], kinds[start]
+            reading = self._known(events, run)
+            leads_in = kind in producer.PRELUDE or (run is None and kind not in producer.EVENTS)
+            if reading is None and leads_in and len(self._held) < _MAX_HELD:
+                self._held.append((entries, start))
+                start += 1
+                continue
+            reading = reading or self._begin(catalog, run)
+            if self._held:
+                yield from self._release(reading)
+            own = (reading.run.id, None)
+            end = next((n for n in range(start, len(runs)) if runs[n] not in own), len(runs))
+            yield from self._steps(reading, entries, start, end)
+            start = end
 
     def finish(self) -> Iterator[Step]:
         yield from self._release(None)
-        for reading in self.readings.values():
-            facts = list(reading.producer.finish())
-            reading.apply(facts, reading.leg.line)
-            if reading.producer.HAS_IDS:
-                reading.leg.enter(facts, None)
-            yield Step(reading.run, None, None, facts, reading.leg)
+        yield from (reading.finish() for reading in self.readings.values())
 
-    def _known(self, catalog: str, entry: Entry) -> _Reading | None:
-        if entry.run is None:
-            return self._latest_of.get((catalog, entry.event.channel))
-        return self.readings.get((catalog, entry.run))
+    def _known(self, events: Events, run: str | None) -> Reading | None:
+        if run is None:
+            return self._latest_of.get((events.format.catalog.name, events.channel))
+        return self.readings.get((events.format.catalog.name, run))
 
-    def _leads_in(self, catalog: str, entry: Entry) -> bool:
-        producer = producer_of(catalog)
-        return entry.kind in producer.PRELUDE or (
-            entry.run is None and entry.kind not in producer.EVENTS
-        )
-
-    def _begin(self, catalog: str, id: str | None) -> _Reading:
+    def _begin(self, catalog: str, id: str | None) -> Reading:
         if (catalog, id) not in self.readings:  # Several channels can lack an id.
-            run = self._runs.run(catalog, id, self._part)
-            producer = producer_of(catalog)()
-            producer.tells_story = self._runs.tells_story
-            self.readings[catalog, id] = _Reading(run, producer, self._path, self._part)
+            runs = self._runs
+            run = runs.run(catalog, id, self._part)
+            self.readings[catalog, id] = Reading(
+                run, self._path, self._part, runs.intake, runs.detail, runs.keeps_calls
+            )
         return self.readings[catalog, id]
 
-    def _release(self, following: _Reading | None) -> Iterator[Step]:
+    def _release(self, following: Reading | None) -> Iterator[Step]:
         held, self._held = self._held, []
-        for entry in held:
-            catalog = entry.event.format.catalog.name
-            self._mention_if_stray(entry)
-            reading = following or self._known(catalog, entry) or self._begin(catalog, entry.run)
-            yield self._step(reading, entry)
+        for entries, index in held:
+            events, run = entries.events, entries.runs[index]
+            mention_if_stray(self._runs.intake, self._path, entries, index)
+            reading = following or self._known(events, run)
+            reading = reading or self._begin(events.format.catalog.name, run)
+            yield from self._steps(reading, entries, index, index + 1)
 
-    def _mention_if_stray(self, entry: Entry) -> None:
-        """An unknown kind inside a run is drift. Outside one, it may be another program's."""
-        catalog, envelope = entry.event.format
-        if (
-            entry.run is None
-            and entry.kind not in envelope.records
-            and "logs" not in catalog.manifest
-        ):
-            what = "of an unknown kind, outside any run"
-            self._runs.intake.pass_over(self._path, entry.event.line, what)
-
-    def _step(self, reading: _Reading, entry: Entry) -> Step:
-        self._latest = self._latest_of[reading.run.catalog, entry.event.channel] = reading
-        event, time = entry.event, entry.time
-        facts: list[Fact] = []
-        subagent = None
-        has_ids = reading.producer.HAS_IDS
-        if reading.leg.end and not has_ids:
-            self._mention_if_stray(entry)
-        try:
-            decoded = reading.producer.decode(entry.kind, event.text)
-        except Unreadable as unreadable:
-            self._runs.intake.on_error(LineError(self._path, event.line, *unreadable.args))
-            reading.leg.lose(event.line)
-        else:
-            if decoded is not None:
-                facts = list(reading.producer.facts(decoded))
-                time = reading.producer.time_of(decoded, time)
-                subagent = reading.producer.agent_of(decoded)
-                reading.apply(facts, event.line)
-        if has_ids:
-            reading.leg.enter(facts, time)
-            reading.leg.line = reading.leg.line if reading.leg.end else event.line
-        else:
-            reading.leg.note(event.line, event.text, time)
-            if self._runs.keeps_calls:
-                reading.leg.enter((f for f in facts if isinstance(f, ToolCall | ToolResult)), time)
-        return Step(reading.run, entry, time, facts, reading.leg, subagent)
+    def _steps(self, reading: Reading, entries: Entries, start: int, end: int) -> Iterator[Step]:
+        self._latest = self._latest_of[reading.run.catalog, entries.events.channel] = reading
+        return reading.steps(entries, start, end)

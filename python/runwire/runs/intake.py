@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from types import NoneType
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,20 +13,24 @@ from runwire.catalog.model import run_id
 from runwire.catalog.unions import tag_name
 from runwire.errors import LineError, OnError, StreamWarning, raise_error
 from runwire.input import syntax
+from runwire.input.events import Events, Item
 from runwire.input.formats import Format
 from runwire.input.headers import Layout
-from runwire.input.items import BadRecord, Pause
-from runwire.input.stream import Event
+from runwire.input.items import BadRecord
 from runwire.validation.events import EventChecks
 from runwire.wording import counted, quote_version
 
+_NOISE = "with noise, such as log text"
 
-class Entry(NamedTuple):
-    event: Event
-    kind: str
-    run: str | None
-    """The id that the event itself states."""
-    time: Any
+
+class Entries(msgspec.Struct):
+    """Events, and what the envelope of each says."""
+
+    events: Events
+    kinds: list[str]
+    runs: list[str | None]
+    """The ids that the events themselves state."""
+    times: list[Any]
 
 
 class Lost(NamedTuple):
@@ -37,61 +42,79 @@ class Lost(NamedTuple):
 class Intake:
     """Serves all the files of one job."""
 
-    def __init__(self, on_error: OnError | None, *, checks_types: bool) -> None:
-        """With `checks_types`, an event that `read` would refuse is reported, and kept."""
-        self.on_error = on_error or raise_error
-        self._checks_types = checks_types
-        self._passed_over: dict[str, tuple[str, int]] = {}
+    def __init__(
+        self, on_error: OnError | None, *, checks_types: bool, is_wrapping: bool = False
+    ) -> None:
+        """With `checks_types`, an event that `read` would refuse is reported, and kept.
 
-    def entries(
-        self, path: str, items: Iterable[Event | BadRecord | Pause]
-    ) -> Iterator[Entry | Lost]:
-        format = None
+        With `is_wrapping` too, one is refused that could not be read again two levels further down.
+        """
+        self.on_error = on_error or raise_error
+        self._checks_types, self._is_wrapping = checks_types, is_wrapping
+        self.passed_over: dict[str, tuple[str, int]] = {}
+        """For each sort of line, the place of the first, and their number."""
+
+    def entries(self, path: str, items: Iterable[Item]) -> Iterator[Entries | Lost]:
         for item in items:
-            if type(item) is Event:
-                if item.format is not format:
-                    headers = _headers(format := item.format)
-                try:
-                    entry = headers.entry(item)
-                except _Refused as refused:
-                    self.on_error(LineError(path, item.line, *refused.args))
-                    yield Lost(item.line)
-                    continue
-                if entry is None:
-                    self.pass_over(path, item.line)
-                    continue
-                if self._checks_types and not headers.is_valid(item.text):
-                    self._check_types(path, item)
-                yield entry
+            if type(item) is Events:
+                yield from self._entries(path, item)
             elif isinstance(item, BadRecord) and item.is_noise:
-                self.pass_over(path, item.line)
+                self.pass_over(f"{path}:{item.line}")
             elif isinstance(item, BadRecord):
                 self.on_error(item.error(path))
                 yield Lost(item.line)
 
-    def pass_over(self, path: str, line: int, what: str = "with noise, such as log text") -> None:
-        first, count = self._passed_over.get(what, (f"{path}:{line}", 0))
-        self._passed_over[what] = first, count + 1
+    def _entries(self, path: str, events: Events) -> Iterator[Entries | Lost]:
+        headers = _headers(events.format)
+        if (not self._checks_types or headers.are_sound(events)) and (
+            entries := headers.if_plain(events)
+        ):
+            yield entries
+            return
+        for index, (line, text) in enumerate(zip(events.lines, events.texts, strict=True)):
+            try:
+                if self._is_wrapping:
+                    _refuse_deep(text)
+                entries = headers.of_one(events.part(index, index + 1))
+            except _Refused as refused:
+                self.on_error(LineError(path, line, *refused.args))
+                yield Lost(line)
+                continue
+            if entries is None:
+                self.pass_over(f"{path}:{line}")
+                continue
+            if self._checks_types and not headers.is_valid(text):
+                self._check_types(path, entries.events)
+            yield entries
+
+    def pass_over(self, place: str, what: str = _NOISE, count: int = 1) -> None:
+        first, before = self.passed_over.get(what, (place, 0))
+        self.passed_over[what] = first, before + count
 
     def finish(self) -> None:
-        for what, (first, count) in self._passed_over.items():
+        for what, (first, count) in self.passed_over.items():
             message = (
                 f"{counted(count, 'line')} {what}, first at {first}; `runwire validate` has more"
             )
             warnings.warn(message, StreamWarning, stacklevel=3)
 
-    def _check_types(self, path: str, event: Event) -> None:
+    def _check_types(self, path: str, event: Events) -> None:
         from runwire.bindings.codec import DecodeError
         from runwire.bindings.reading import decoder, line_error
 
         try:
-            decoder(event.format)(event.text)
+            decoder(event.format)(event.texts[0])
         except DecodeError as refusal:
-            self.on_error(line_error(path, event.line, refusal))
+            self.on_error(line_error(path, event.lines[0], refusal))
 
 
 class _Refused(Exception):
     """Has a pointer and a message."""
+
+
+def _refuse_deep(text: bytes) -> None:
+    if syntax.brackets(text) > syntax.MAX_DEPTH - 2 and not syntax.is_object(b'{"":[%b]}' % text):
+        raise _Refused("", "the event nests too deep to be converted")
 
 
 class _Headers:
@@ -111,19 +134,47 @@ class _Headers:
     def is_valid(self, text: bytes) -> bool:
         return self._checks.is_valid(text)
 
-    def entry(self, event: Event) -> Entry | None:
+    def are_sound(self, events: Events) -> bool:
+        """Tell whether all are valid, and leave room for two more levels."""
+        try:
+            return self._checks.are_valid_in_two_arrays(b"[[%b]]" % b",".join(events.texts))
+        except ValueError:
+            return False
+
+    def if_plain(self, events: Events) -> Entries | None:
+        """Read all at once, unless one has an odd kind or version, or is no object."""
+        try:
+            headers = list(map(self._decoder.decode, events.texts))
+        except msgspec.ValidationError:
+            return None
+        kinds = [header.kind for header in headers]
+        version = self._version
+        if {*map(type, kinds)} != {str} or (
+            version and [header.version for header in headers].count(version.current) < len(kinds)
+        ):
+            return None
+        return self._entries(events, headers, kinds)
+
+    def of_one(self, event: Events) -> Entries | None:
         """Return None for an object that is no event at all, such as a line of a JSON log."""
-        header = self._decode(event.text)
+        header = self._decode(text := event.texts[0])
         version, stated = self._version, header.version
         if version and stated != version.current and not version.supports(stated):
             pointer = pointers.join([version.field])
             raise _Refused(pointer, f"version {quote_version(stated)} is not supported")
-        kind = header.kind
-        if type(kind) is not str:
-            kind = self._other_kind(header, event.text)
-        elif kind in self._tails and isinstance(tail := self._tails[kind](header), str):
-            kind = f"{kind}/{tail}"
-        return None if kind is None else Entry(event, kind, run_id(header.run), header.time)
+        kind = header.kind if type(header.kind) is str else self._other_kind(header, text)
+        return None if kind is None else self._entries(event, [header], [kind])
+
+    def _entries(self, events: Events, headers: list[Any], kinds: list[str]) -> Entries:
+        for index in (
+            [n for n, kind in enumerate(kinds) if kind in self._tails] if self._tails else ()
+        ):
+            if isinstance(tail := self._tails[kinds[index]](headers[index]), str):
+                kinds[index] += f"/{tail}"
+        runs = [header.run for header in headers]
+        if not {*map(type, runs)} <= {str, NoneType}:
+            runs = list(map(run_id, runs))
+        return Entries(events, kinds, runs, [header.time for header in headers])
 
     def _decode(self, text: bytes) -> Any:
         try:

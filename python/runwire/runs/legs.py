@@ -1,13 +1,11 @@
 """Tallies the facts of one leg of a run."""
 
 from array import array
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable
 from datetime import datetime
 from functools import cached_property
 from zlib import crc32
-
-import msgspec
 
 from runwire.bindings.codec import Timestamp
 from runwire.catalog.validators import is_time
@@ -20,6 +18,8 @@ CUT_OFF = End("incomplete", "cut off")
 DAMAGED = End("incomplete", "damaged event")
 
 _COUNTED: dict[type, str] = {facts.ToolCall: "tool_calls", **MARKS}
+_IDLE = {facts.Text, facts.Request, facts.Prompt}
+"""The commonest facts, which a leg has no use for."""
 
 
 class Leg:
@@ -41,18 +41,24 @@ class Leg:
         self.latest: datetime | None = None
         self._unsaid = unsaid
         self.is_damaged = False
-        self._counts: Counter[str] = Counter()
+        self._counts: dict[str, int] = defaultdict(int)
         self._first_time: object = None
         self._last_time: object = None
 
-    def note(self, line: int, text: bytes, time: object) -> None:
+    def note(self, line: int, compact: bytes, time: object) -> None:
         """Take note of an event, whatever it means."""
-        self.checksums.append(crc32(msgspec.json.format(text, indent=-1)))
+        self.checksums.append(crc32(compact))
         if self.end is None:
             self.line = line
         if time and self._first_time:
             self._last_time = time
         self._first_time = self._first_time or time
+
+    def note_logged(self, line: int, found: Iterable[Fact], time: object) -> None:
+        """Take note of an event of a format whose requests and calls have ids."""
+        self.enter(found, time)
+        if self.end is None:
+            self.line = line
 
     @cached_property
     def ledger(self) -> Ledger:
@@ -66,16 +72,24 @@ class Leg:
 
     def _within(self, time: object) -> datetime | None:
         if moment := moment_of(time):
-            self.earliest = min(moment, self.earliest or moment)
-            self.latest = max(moment, self.latest or moment)
+            if self.latest is None or moment > self.latest:
+                self.latest = moment
+            if self.earliest is None or moment < self.earliest:
+                self.earliest = moment
         return moment
 
     def add(self, fact: Fact, line: int) -> None:
+        if type(fact) in _IDLE:
+            return
         if name := _COUNTED.get(type(fact)):
             self._counts[name] += 1
         elif isinstance(fact, facts.ToolResult):
             self._counts["tool_results"] += 1
             self._counts["tool_failures"] += fact.is_error
+        elif isinstance(fact, (facts.Start, End)):
+            self.has_begun, self.line = True, line
+            self.has_start |= isinstance(fact, facts.Start)
+            self.end = fact if isinstance(fact, End) else None
         elif isinstance(fact, Usage):
             self.usage = fact
         elif isinstance(fact, facts.ModelTotal):
@@ -85,10 +99,6 @@ class Leg:
             self.project = self.project or fact.project
         elif isinstance(fact, facts.Identity):
             self.identities.append(fact.key)
-        elif isinstance(fact, facts.Start | End):
-            self.has_begun, self.line = True, line
-            self.has_start |= isinstance(fact, facts.Start)
-            self.end = fact if isinstance(fact, End) else None
 
     def lose(self, line: int) -> None:
         """Take note of a line that may have been an event of this leg, or the start of another."""
@@ -126,5 +136,5 @@ class Leg:
 
 def moment_of(time: object) -> datetime | None:
     # The years 0, 1 and 9999 are valid in RFC 3339, but Python cannot put them in every zone.
-    is_usable = is_time(time) and "0002" <= str(time)[:4] <= "9998"
+    is_usable = isinstance(time, str) and "0002" <= time < "9999" and is_time(time)
     return Timestamp(time).datetime if is_usable else None

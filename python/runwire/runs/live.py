@@ -13,15 +13,16 @@ from typing import NamedTuple
 
 from runwire.catalog import CatalogLike
 from runwire.errors import OnError
+from runwire.input.events import Item
 from runwire.input.items import Pause
 from runwire.input.sources import Source
 from runwire.input.stream import open_stream
 from runwire.producers import producer_of
-from runwire.runs.converted import Item
+from runwire.producers.base import Detail
 from runwire.runs.facts import Request
-from runwire.runs.identity import Run, Step
 from runwire.runs.legs import Leg
 from runwire.runs.prices import Prices
+from runwire.runs.readings import Run, Step
 from runwire.runs.spans import Agent, Reply, Span
 from runwire.runs.summary import Figures, Summarizer, stated_figures
 from runwire.runs.totals import NOTHING, USAGE, Totals
@@ -40,7 +41,7 @@ class Change(NamedTuple):
 
 class Live:
     def __init__(self, catalog: CatalogLike | None, on_error: OnError) -> None:
-        self.summarizer = Summarizer(catalog, on_error, tells_story=True)
+        self.summarizer = Summarizer(catalog, on_error, detail=Detail.STORY)
         self.last_heard = time.monotonic()
         self._turn = threading.Condition()
         self._waiting: list[tuple[datetime, Step, Told]] = []

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from runwire.errors import SourceError
 from runwire.input import logs, sources
 from runwire.input.stream import open_stream
+from runwire.producers.base import Detail
 from runwire.runs.summary import Summarizer
 from runwire.runs.tree import told_in
 
@@ -59,7 +60,8 @@ class NewestSession:
     def _head(self, path: str) -> _Head | None:
         if path not in self._heads:
             with suppress(SourceError), open_stream(path) as stream:
-                for step in Summarizer(None, lambda _: None).steps(stream, stream.events()):
+                summarizer = Summarizer(None, lambda _: None, detail=Detail.STORY)
+                for step in summarizer.steps(stream, stream.events()):
                     if told := next(told_in(step), None):
                         self._heads[path] = _Head(step.run.id, step.subagent, told.time)
                         break

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from runwire.runs.facts import NO_MODEL_CALL, End
-from runwire.runs.identity import Run
 from runwire.runs.ledger import Item, Ledger, Spent
 from runwire.runs.legs import CUT_OFF, Leg
+from runwire.runs.readings import Run
 from runwire.runs.totals import FIGURES
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from runwire.runs.copies import history, tails
 from runwire.runs.facts import NO_MODEL_CALL, End
-from runwire.runs.identity import Run
 from runwire.runs.legs import CUT_OFF, Leg
 from runwire.runs.meter import Meter
+from runwire.runs.readings import Run
 from runwire.runs.totals import Totals
 
 _GRAVITY = ("succeeded", "incomplete", "cancelled", "failed")

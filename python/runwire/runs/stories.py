@@ -7,7 +7,6 @@ from collections.abc import Collection, Hashable, Iterable, Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
 from runwire.catalog import CatalogLike
@@ -15,14 +14,14 @@ from runwire.errors import OnError
 from runwire.input.sources import Source
 from runwire.input.stream import open_stream
 from runwire.producers import producer_of
+from runwire.producers.base import Detail
 from runwire.runs import facts
 from runwire.runs.accounts import Account
 from runwire.runs.answers import Answers
 from runwire.runs.facts import Fact, Request
-from runwire.runs.identity import Step
-from runwire.runs.intake import Entry
 from runwire.runs.ledger import Spent
 from runwire.runs.legs import Leg
+from runwire.runs.readings import Step
 from runwire.runs.spans import Agent, Reply, Tree
 from runwire.runs.summary import RunSummary, Summarizer
 from runwire.runs.tree import Told, TreeBuilder, told_in
@@ -61,7 +60,7 @@ class Storyteller:
         checks_types: bool = False,
     ) -> None:
         self._summarizer = Summarizer(
-            catalog, on_error, tells_story=True, checks_types=checks_types
+            catalog, on_error, detail=Detail.STORY, checks_types=checks_types
         )
         self._keeps_text = keeps_text
         self._answers = Answers()
@@ -87,13 +86,13 @@ class Storyteller:
     def _take(self, step: Step) -> None:
         record = self._records[step.leg]
         record.catalog = step.run.catalog
-        if isinstance(step.entry, Entry):
-            record.digest.update(msgspec.json.format(step.entry.event.text, indent=-1))
-            record.line = record.line or step.entry.event.line
+        if step.text:
+            record.digest.update(step.text)
+            record.line = record.line or step.line
         if self._keeps_text:
             self._answers.take(step)
         else:
-            step = step._replace(facts=list(map(_without_bulk, step.facts)))
+            step = replace(step, facts=list(map(_without_bulk, step.facts)))
         record.told += told_in(step)
 
 

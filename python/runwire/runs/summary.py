@@ -4,25 +4,32 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
-from functools import cached_property
-from typing import Any, get_args
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
+from runwire import workers
 from runwire.bindings.codec import Timestamp
 from runwire.catalog import CatalogLike
-from runwire.errors import OnError, RunwireError
+from runwire.errors import LineError, OnError, RunwireError, SourceError
 from runwire.input import logs, sources
+from runwire.input.events import Item
 from runwire.input.sources import Source
 from runwire.input.stream import Stream, open_stream
 from runwire.producers import COMMON, interpretable
+from runwire.producers.base import Detail
 from runwire.runs.accounts import Account, accounts
-from runwire.runs.converted import Item, Unwrapper
+from runwire.runs.converted import Unwrapper
 from runwire.runs.facts import Outcome
 from runwire.runs.groups import By, shares
-from runwire.runs.identity import Run, Runs, Step
+from runwire.runs.identity import Runs
 from runwire.runs.intake import Intake
 from runwire.runs.periods import Period, When
 from runwire.runs.prices import Prices
+from runwire.runs.readings import Run, Step
 from runwire.runs.totals import FIGURES, Totals, rounded
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,14 +92,16 @@ def summarize(
     since: When = None,
     until: When = None,
     timezone: tzinfo | str | None = None,
+    executor: "Executor | None" = None,
 ) -> list[RunSummary]:
     """Sum up each run of a stream, a folder or, with `local`, this user's session logs.
 
     A damaged line raises `LineError`, unless `on_error` is given: then the rest is summed up.
     Noise between the events gives a `StreamWarning`. A stream without events is one incomplete run.
+    An executor's workers open the files and the catalog themselves, by the same paths.
     """
     return _fed(
-        Summarizer(catalog, on_error, Period(since, until, timezone)), source, local
+        Summarizer(catalog, on_error, Period(since, until, timezone)), source, local, executor
     ).finish()
 
 
@@ -106,23 +115,30 @@ def summarize_by(
     since: When = None,
     until: When = None,
     timezone: tzinfo | str | None = None,
+    executor: "Executor | None" = None,
 ) -> UsageReport:
     """Add up what the same runs used by day, week, month, model, project, agent or tool."""
     if by not in get_args(By):
         raise RunwireError(f"cannot group by {by!r}; give one of {', '.join(get_args(By))}")
     summarizer = Summarizer(catalog, on_error, Period(since, until, timezone), by=by)
-    return _fed(summarizer, source, local).report()
+    return _fed(summarizer, source, local, executor).report()
 
 
-def _fed(summarizer: "Summarizer", source: Source | None, local: bool) -> "Summarizer":
+def _fed(
+    summarizer: "Summarizer", source: Source | None, local: bool, executor: "Executor | None"
+) -> "Summarizer":
     if source is None and not local:
         raise RunwireError("no input: give a source, or local=True")
-    for stream in [
-        *sources.expand([] if source is None else [source]),
-        *(sources.local() if local else ()),
-    ]:
-        summarizer.add(stream)
+    files = sources.expand([] if source is None else [source])
+    for failure in summarizer.add_all([*files, *(sources.local() if local else ())], executor):
+        raise failure
     return summarizer
+
+
+class _Share(NamedTuple):
+    rows: dict[Run | RunSummary, str | None]
+    errors: list[LineError | SourceError]
+    passed_over: dict[str, tuple[str, int]]
 
 
 class Summarizer:
@@ -134,7 +150,7 @@ class Summarizer:
         *,
         by: By | None = None,
         is_priced: bool = True,
-        tells_story: bool = False,
+        detail: Detail = Detail.FIGURES,
         checks_types: bool = False,
     ) -> None:
         self.catalog, self._period, self._by = interpretable(catalog), period or Period(), by
@@ -142,13 +158,50 @@ class Summarizer:
         # Whoever names a catalog of their own wants events held to it.
         checks_types |= bool(self.catalog and not self.catalog.is_built_in)
         intake = Intake(on_error, checks_types=checks_types)
-        self._runs = Runs(intake, keeps_calls=by == "tool", tells_story=tells_story)
+        self._runs = Runs(intake, detail, keeps_calls=by == "tool")
         self._rows: dict[Run | RunSummary, str | None] = {}
         """Each run with the catalog that it was found in, and each file without any."""
 
     def add(self, source: Source, on_progress: Callable[[int], None] | None = None) -> None:
         with open_stream(source, self.catalog, on_progress=on_progress) as stream:
             deque(self.steps(stream, stream.events()), maxlen=0)
+
+    def add_all(
+        self,
+        files: Sequence[Source],
+        executor: "Executor | None" = None,
+        on_progress: Callable[[int], None] | None = None,
+    ) -> Iterator[SourceError]:
+        """Add files, and yield the error of each that cannot be read."""
+        if executor is None or not all(map(workers.is_shareable, files)):
+            for file in files:
+                try:
+                    self.add(file, on_progress)
+                except SourceError as error:
+                    yield error
+            return
+        intake = self._runs.intake
+        task = partial(Summarizer._share, workers.reference_to(self.catalog), self._by)
+        for rows, errors, passed_over in workers.in_groups(executor, task, files, on_progress):
+            ours = self._runs.adopt(row for row in rows if isinstance(row, Run))
+            for row, catalog in rows.items():
+                self._rows.setdefault(ours[row] if isinstance(row, Run) else row, catalog)
+            for what, (place, count) in passed_over.items():
+                intake.pass_over(place, what, count)
+            for problem in errors:
+                if isinstance(problem, SourceError):
+                    yield problem
+                else:
+                    intake.on_error(problem)
+
+    @staticmethod
+    def _share(catalog: workers.CatalogReference, by: By | None, files: list[Source]) -> "_Share":
+        """Read some files in a worker. Only the parent sees all, and so can settle runs."""
+        errors: list[LineError | SourceError] = []
+        own = Summarizer(workers.catalog_at(catalog), errors.append, by=by)
+        for failure in own.add_all(files):
+            errors.append(failure)
+        return _Share(own._rows, errors, own._runs.intake.passed_over)
 
     def steps(self, stream: Stream, events: Iterable[Item]) -> Iterator[Step]:
         """Add the events of a stream, and yield what each means."""

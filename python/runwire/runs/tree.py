@@ -16,9 +16,8 @@ from runwire.producers.base import Producer
 from runwire.runs import facts
 from runwire.runs.facts import Fact, Request
 from runwire.runs.family import Family
-from runwire.runs.identity import Step
-from runwire.runs.intake import Entry
 from runwire.runs.legs import moment_of
+from runwire.runs.readings import Step
 from runwire.runs.spans import Agent, Call, Notice, NoticeKind, Reply, Span, Tree, Words
 
 _COUNTS = ("input", "cached", "output", "cache_write")
@@ -36,11 +35,10 @@ class Told(NamedTuple):
 
 
 def told_in(step: Step) -> Iterator[Told]:
-    line = step.entry.event.line if isinstance(step.entry, Entry) else step.leg.line
     time = _usable(step.time) if step.facts else None
     for fact in step.facts:
         own = _usable(fact.at) if fact.at else None
-        yield Told(fact, step.subagent, own or time, step.leg.path, line)
+        yield Told(fact, step.subagent, own or time, step.leg.path, step.line)
 
 
 def _usable(stated: object) -> datetime | None:

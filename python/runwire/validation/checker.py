@@ -10,6 +10,7 @@ from runwire.input.framing import Item
 from runwire.input.items import BadRecord, Form, Lines, Pause, Taken
 from runwire.validation.findings import Collector, Finding, Report
 from runwire.validation.format_checker import FormatChecker
+from runwire.validation.lookahead import Lookahead
 from runwire.validation.options import Options
 from runwire.wording import suggestion
 
@@ -39,8 +40,12 @@ class Checker:
         orders = [each.order for each in self._formats.values() if each.events]
         return bool(orders) and all(order.all_ended for order in orders)
 
-    def fast_path(self, block: bytes) -> list[Any] | None:
-        return self._checker(self._router.format).headers_if_clean(block) if self._router else None
+    def fast_path(self, block: bytes, lookahead: Lookahead | None = None) -> list[Any] | None:
+        if self._router is None:
+            return None
+        format = self._router.format
+        is_known_clean = bool(lookahead and lookahead.is_clean(format, block))
+        return self._checker(format).headers_if_clean(block, is_known_clean)
 
     def feed(self, item: Item | Taken) -> None:
         match item:
@@ -76,9 +81,8 @@ class Checker:
         self._check_kinds()
 
     def finish(self) -> None:
-        if not self._last_line and not logs.catalog_of(
-            self._path
-        ):  # A session may have just begun.
+        # A session's log is empty when it has just begun.
+        if not self._last_line and not logs.catalog_of(self._path):
             self._findings.add("empty-stream", 1, "the stream is empty")
         for each in self._formats.values():
             each.order.finish()

@@ -33,6 +33,12 @@ class EventChecks:
     def is_valid(self) -> Callable[[bytes], bool]:
         return text_validator(bundled(self._envelope.schema)).is_valid
 
+    @cached_property
+    def are_valid_in_two_arrays(self) -> Callable[[bytes], bool]:
+        schema = self._envelope.schema
+        inner = Part(schema.origin, {"items": schema})
+        return text_validator(bundled(Part(schema.origin, {"items": inner}))).is_valid
+
     def are_clean_with(self, drift: Drift) -> Callable[[bytes], bool]:
         """Return a test of a JSON array, which passes if no event has a fault or new drift."""
         envelope = self._envelope

@@ -36,8 +36,14 @@ class _Compiled(EventChecks):
         self.are_clean = self.are_clean_with(NO_DRIFT)
         self.tables = StepTables(*format)
 
+    def is_clean_block(self, block: bytes) -> bool:
+        try:
+            return self.are_clean(syntax.as_array(block))
+        except ValueError:
+            return False
 
-_compile = lru_cache(maxsize=32)(_Compiled)
+
+compiled = lru_cache(maxsize=32)(_Compiled)
 
 
 class FormatChecker:
@@ -47,7 +53,7 @@ class FormatChecker:
         """`required` holds the kinds that have yet to occur."""
         self._catalog, self._envelope = catalog, envelope = format
         self._findings, self._required = findings, required
-        self._compiled = _compile(format)
+        self._compiled = compiled(format)
         self._are_clean = self._compiled.are_clean
         self._learner = None if options.every_occurrence else Learner()
         self._was_invalid = False
@@ -65,10 +71,10 @@ class FormatChecker:
         order_findings = Collector("", ignore=RULES) if options.events_only else findings
         self.order = OrderChecker(self._compiled.tables, order_findings)
 
-    def headers_if_clean(self, block: bytes) -> list[Any] | None:
+    def headers_if_clean(self, block: bytes, is_known_clean: bool) -> list[Any] | None:
         """Check a whole block in two calls, which build no objects but the headers."""
         with suppress(ValueError):
-            if self._are_clean(syntax.as_array(block)):
+            if is_known_clean or self._are_clean(syntax.as_array(block)):
                 headers = self._decoder.decode_lines(block)
                 if not self._infers_kinds or all(each.kind is not None for each in headers):
                     return headers

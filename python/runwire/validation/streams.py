@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TYPE_CHECKING
 
 from runwire.catalog import Catalog, CatalogLike, load_catalog
 from runwire.catalog.model import Severity
@@ -13,7 +15,11 @@ from runwire.input.sources import Source
 from runwire.input.stream import open_stream
 from runwire.validation.checker import Checker
 from runwire.validation.findings import Finding, Report
+from runwire.validation.lookahead import Lookahead
 from runwire.validation.options import Options
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 
 def validate(
@@ -49,11 +55,15 @@ def check_stream(
     catalog: Catalog | None,
     options: Options,
     on_progress: Callable[[int], None] | None = None,
+    executor: "Executor | None" = None,
 ) -> Report:
+    """With an executor, the source is the path of a file, and workers share the work on it."""
     limit = options.max_line_bytes
+    lookahead = Lookahead(executor, sources.name_of(source), on_progress) if executor else None
+    on_progress = lookahead.advance if lookahead else on_progress
     with open_stream(source, catalog, max_line_bytes=limit, on_progress=on_progress) as stream:
         checker = Checker(stream.path, stream.router, options)
-        for item in stream.items(checker.fast_path):
+        for item in stream.items(partial(checker.fast_path, lookahead=lookahead)):
             checker.feed(item)
     checker.finish()
     return checker.report()

@@ -23,6 +23,7 @@ from ._values import (
     OtherJson,
     Record,
     Timestamp,
+    exact_number,
     parse,
 )
 
@@ -38,6 +39,7 @@ __all__ = [
     "Timestamp",
     "dump",
     "event_reader",
+    "exact_number",
     "members",
     "parse",
 ]

@@ -92,7 +92,7 @@ def parse(line: str | bytes) -> Any:
         raise DecodeError(f"not JSON: {error}") from None
 
 
-def _double(text: str) -> float:
+def exact_number(text: str) -> float:
     """Read a number with a fraction or an exponent, rounding no 64-bit integer."""
     number = float(text)
     if abs(number) < 2**53:
@@ -106,4 +106,4 @@ def _double(text: str) -> float:
     return number
 
 
-_parse = json.JSONDecoder(parse_float=_double, parse_constant=_double).decode
+_parse = json.JSONDecoder(parse_float=exact_number, parse_constant=exact_number).decode

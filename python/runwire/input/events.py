@@ -1,0 +1,43 @@
+"""Events in batches, so that what is the same for a thousand of them is worked out once."""
+
+import re
+from collections.abc import Hashable, Sequence
+from typing import TypeAlias
+
+import msgspec
+
+from runwire.input.formats import Format
+from runwire.input.items import BadRecord, Pause
+
+_SPACING = re.compile(rb'("(?:[^"\\]++|\\.)*+")|\s+')
+
+
+class Events(msgspec.Struct):
+    """Consecutive events of one format, from one program."""
+
+    format: Format
+    lines: Sequence[int]
+    texts: list[bytes]
+    """JSON that every parser accepts."""
+    originals: list[bytes]
+    """The same, but with any half of a surrogate pair still in it."""
+    channel: Hashable = None
+    """Tells apart the programs that wrote to one log, where something does."""
+
+    def part(self, start: int, end: int) -> "Events":
+        own = slice(start, end)
+        return Events(
+            self.format, self.lines[own], self.texts[own], self.originals[own], self.channel
+        )
+
+    def compacted(self) -> list[bytes]:
+        """Return the originals without what depends only on how their file was saved."""
+        if self.originals != self.texts:  # msgspec refuses half a surrogate pair.
+            return [_SPACING.sub(rb"\1", text) for text in self.originals]
+        array = b"[%b]" % b",".join(self.texts)
+        if len(msgspec.json.format(array, indent=-1)) == len(array):
+            return self.texts
+        return [msgspec.json.format(text, indent=-1) for text in self.texts]
+
+
+Item: TypeAlias = Events | BadRecord | Pause

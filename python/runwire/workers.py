@@ -1,0 +1,131 @@
+"""Spreads work on files over an executor, and gives the results in the order of the files."""
+
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
+
+from runwire.catalog import Catalog, load_catalog
+from runwire.catalog.files import Location
+from runwire.catalog.loader import load
+from runwire.errors import RunwireError
+from runwire.input import sources
+from runwire.input.sources import Source
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+T = TypeVar("T")
+CatalogReference: TypeAlias = str | Location | None
+"""What a worker loads a catalog by."""
+
+PARALLEL_BYTES = 16 << 20
+"""Below this much input, starting workers costs more than it saves."""
+_TASK_BYTES = 4 << 20
+_TASK_FILES = 128
+
+
+def reference_to(catalog: Catalog | None) -> CatalogReference:
+    if catalog is None or catalog.is_built_in:
+        return catalog.name if catalog else None
+    return catalog.location._replace(folder=catalog.folder.absolute())
+
+
+def catalog_at(reference: CatalogReference) -> Catalog | None:
+    if isinstance(reference, Location):
+        return load(reference)[0]  # The parent has shown its warnings already.
+    return None if reference is None else load_catalog(reference)
+
+
+def in_groups(
+    executor: "Executor",
+    task: Callable[[list[Source]], T],
+    files: Sequence[Source],
+    on_progress: Callable[[int], None] | None,
+) -> Iterator[T]:
+    """Run a task on each group of files."""
+    tasks = deque((executor.submit(task, group), size) for group, size in _groups(files))
+    try:
+        while tasks:
+            future, size = tasks.popleft()
+            yield future.result()
+            if on_progress:
+                on_progress(size)
+    except GeneratorExit:
+        # Not on Ctrl+C too: a process pool whose workers are then killed trips over cancelled
+        # futures, and prints a traceback.
+        for future, _ in tasks:
+            future.cancel()
+        raise
+
+
+def _groups(files: Sequence[Source]) -> Iterator[tuple[list[Source], int]]:
+    """Bundle small files, so that a task is worth sending."""
+    group: list[Source] = []
+    size = 0
+    for file in files:
+        group.append(file)
+        size += sources.size_of(file)
+        if size >= _TASK_BYTES or len(group) >= _TASK_FILES:
+            yield group, size
+            group, size = [], 0
+    if group:
+        yield group, size
+
+
+@contextmanager
+def local_workers(
+    files: Sequence[Source], jobs: int | None, *, splits_files: bool = False
+) -> Iterator["Executor | None"]:
+    """Give a pool of processes for these files, or None where one process does better."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    jobs = jobs or cores or 1
+    jobs = jobs if splits_files else min(jobs, len(files))
+    if sys.platform == "win32":
+        jobs = min(jobs, 61)  # It cannot wait for more.
+    if jobs < 2 or not _is_large(files) or not all(map(is_shareable, files)):
+        yield None
+        return
+
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import active_children
+
+    others = set(active_children())
+    pool = ProcessPoolExecutor(jobs, initializer=_bind_to_parent)
+    try:
+        yield pool
+    except BrokenProcessPool:
+        raise RunwireError("a worker died, perhaps for want of memory; try --jobs 1") from None
+    except BaseException:
+        for worker in set(active_children()) - others:
+            worker.kill()  # Or it would first finish a file of any size.
+        raise
+    finally:
+        pool.shutdown()
+
+
+def _is_large(files: Sequence[Source]) -> bool:
+    total = 0
+    return any((total := total + sources.size_of(file)) >= PARALLEL_BYTES for file in files)
+
+
+def is_shareable(file: Source) -> bool:
+    """A worker cannot read the parent's standard input or pipes. A missing file does no harm."""
+    is_path = isinstance(file, str | os.PathLike) and file != sources.STDIN
+    return is_path and not sources.name_of(file).startswith(("/dev/", "/proc/"))
+
+
+def _bind_to_parent() -> None:
+    from multiprocessing import parent_process
+
+    def exit_with_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_with_parent, daemon=True).start()
