@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import jsonschema_rs
@@ -24,13 +24,11 @@ def value_validator(schema: Schema) -> jsonschema_rs.Validator:
     return jsonschema_rs.Draft202012Validator(schema, **_OPTIONS)
 
 
-@cache
-def _time_validator() -> jsonschema_rs.Validator:
-    return value_validator({"format": "date-time"})
+_is_date_time = value_validator({"format": "date-time"}).is_valid
 
 
 def is_time(value: object) -> bool:
-    return isinstance(value, str) and value.isascii() and _time_validator().is_valid(str(value))
+    return isinstance(value, str) and value.isascii() and _is_date_time(str(value))
 
 
 @lru_cache(maxsize=1024)

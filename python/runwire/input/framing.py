@@ -24,8 +24,8 @@ from runwire.input import noise, syntax
 from runwire.input.blocks import ARRAY, Block, Fragment, Unreadable, too_long
 from runwire.input.items import BadRecord, Form, Lines, Pause, Seam
 from runwire.input.noise import Role
-from runwire.input.prefixes import RUNNER_MARKS, split_prefix
-from runwire.input.splitter import Splitter, indented_object
+from runwire.input.prefixes import RUNNER_MARKS, split_prefix, split_prefixes
+from runwire.input.splitter import Splitter, array_items, indented_object
 
 Item: TypeAlias = Lines | BadRecord | Form | Pause
 
@@ -81,10 +81,11 @@ class Framer:
     def feed(self, block: Block) -> list[Item]:
         match block:
             case bytes():
-                self._take_all(block)
+                if not self._take_prefixed(block):
+                    self._take_all(block)
             case Fragment(text, is_last=False):
                 unmarked = text if self._is_mid_line else text.removeprefix(codecs.BOM_UTF8)
-                self._split(unmarked, goes_on=True)
+                self._split(self._after_items(unmarked), goes_on=True)
                 self._is_mid_line = True
             case Fragment(text):
                 self._take(text, is_last=True)
@@ -118,9 +119,40 @@ class Framer:
             self._items.append(BadRecord(line, "truncated-line", f"the {what} is cut off"))
         return self._items
 
+    def _take_prefixed(self, block: bytes) -> bool:
+        """Take a block in one step if each line is an object behind a prefix."""
+        found = _PREFIXED in self._forms and not self.is_holding and split_prefixes(block)
+        if not found or not syntax.split_if(syntax.are_objects, b"\n".join([*found.rests, b""])):
+            return False
+        lines = range(self.line + 1, self.line + 1 + len(found.rests))
+        self._items.append(Lines(found.rests, list(lines), channels=found.services))
+        self.line = lines[-1]
+        return True
+
+    def _after_items(self, fragment: bytes) -> bytes:
+        """Take the whole items in a part of a long line in one step, and return the rest."""
+        splitter = self._splitter
+        if not (splitter.in_array and _ARRAY in self._forms and splitter.size <= len(fragment)):
+            return fragment
+        text = splitter.held + fragment
+        if not (end := self._take_items(text, 0)):
+            return fragment
+        splitter.drop_object()
+        return text[end:]
+
+    def _take_items(self, text: bytes, start: int) -> int:
+        """Return where the items that were taken end."""
+        if len(text) > self._limit or not (found := array_items(text, start)):
+            return start
+        self._items.append(Lines(found.texts, [self.line + 1 + n for n in found.newlines]))
+        self.line += text.count(b"\n", start, found.end)
+        return found.end
+
     def _take_all(self, block: bytes) -> None:
-        at, may_be_indented = 0, True
+        at, may_be_indented, may_be_items = 0, True, True
         while at < len(block):
+            if may_be_items and self._splitter.in_array and self._awaits_document:
+                at, may_be_items = self._take_items(block, at), False
             end = block.index(b"\n", at)
             if (
                 may_be_indented
@@ -302,9 +334,7 @@ class Framer:
         message = "an object that does not end where it should"
         is_noise = not splitter.in_string and not noise.has_key(splitter.held)
         self._items.append(BadRecord(splitter.line, "not-json", message, is_noise=is_noise))
-        in_array = splitter.in_array
-        splitter.reset()
-        splitter.in_array = in_array
+        splitter.drop_object()
 
     def _salvage(self, text: bytes, line: int, bad: syntax.BadLine) -> None:
         objects, is_damaged = noise.Salvage([], True)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
@@ -12,6 +13,11 @@ _STRING_BODY = rb'(?:[^"\\]++|\\.)*+'
 _TO_BRACKET = re.compile(rb'(?:[^"{}\[\]]++|"%b")*+' % _STRING_BODY, re.DOTALL)
 _TO_QUOTE = re.compile(_STRING_BODY, re.DOTALL)
 _BETWEEN = re.compile(rb"[\s,]*")
+_FIRST_KEY = re.compile(rb'[\s,]*(\{\s*"[^"]{0,40})')
+_JOINT = re.compile(rb"\}\s*,\s*\Z")
+_LONGEST_JOINT = 20
+_MOST_GUESSES = 4
+_raw_items = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
 class Piece(NamedTuple):
@@ -32,8 +38,12 @@ class Splitter:
         self.reset()
 
     def reset(self) -> None:
-        self.in_array = self.in_string = False
-        self.depth = self.line = self._size = 0
+        self.in_array = False
+        self.drop_object()
+
+    def drop_object(self) -> None:
+        self.in_string = False
+        self.depth = self.line = self.size = 0
         self._parts: list[bytes] = []
         self._is_escaped = False
 
@@ -60,12 +70,12 @@ class Splitter:
                     return
                 self.line = line
             at = self._scan(text, at)
-            self._size += at - start
-            if self._size <= self._limit:
+            self.size += at - start
+            if self.size <= self._limit:
                 self._parts.append(text[start:at])
             if not self.depth:
-                whole = self.held if self._size <= self._limit else None
-                self._parts, self._size = [], 0
+                whole = self.held if self.size <= self._limit else None
+                self._parts, self.size = [], 0
                 yield Piece(whole, self.line)
 
     def _scan(self, text: bytes, at: int) -> int:
@@ -105,6 +115,49 @@ def indented_object(block: bytes, start: int, limit: int) -> Indented | None:
     end = block.index(b"\n", closing + 1) + 1
     text = block[start:end].strip().removesuffix(b",")
     return Indented(msgspec.json.format(text, indent=-1), end) if syntax.is_object(text) else None
+
+
+class Items(NamedTuple):
+    texts: list[bytes]
+    """Without their spacing."""
+    newlines: list[int]
+    """How many come before each."""
+    end: int
+    """Where the next item begins."""
+
+
+def array_items(text: bytes, start: int) -> Items | None:
+    """Take many items of an array in one step, from a place between two of them.
+
+    The last place where the first item's first key follows a comma and a brace is likely to be
+    between two items as well. It is, if all before it is JSON.
+    """
+    if not (first := _FIRST_KEY.match(text, start)):
+        return None
+    end, guesses = len(text), _MOST_GUESSES
+    while guesses and (end := text.rfind(first[1], first.end(), end)) > 0:
+        if not (joint := _JOINT.search(text, max(0, end - _LONGEST_JOINT), end)):
+            continue
+        guesses -= 1
+        array = b"[%b]" % text[first.start(1) : joint.start() + 1]
+        with suppress(ValueError):
+            if (items := _raw_items(array)) and syntax.are_objects(array):
+                compact = msgspec.json.format(array, indent=-1)
+                texts = list(map(bytes, items if compact == array else _raw_items(compact)))
+                return Items(texts, list(_newlines_before(items, text, start)), end)
+    return None
+
+
+def _newlines_before(items: list[msgspec.Raw], text: bytes, start: int) -> Iterator[int]:
+    if text.find(b"\n", start) < 0:
+        yield from [0] * len(items)
+        return
+    count, at = 0, start
+    for item in items:
+        begins = text.index(b"{", at)
+        count += text.count(b"\n", start, begins)
+        yield count
+        start, at = begins, begins + len(item)
 
 
 def _end_of(pattern: re.Pattern[bytes], text: bytes, start: int) -> int:

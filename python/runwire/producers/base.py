@@ -92,9 +92,15 @@ def whole(value: object) -> int:
 
 def lacks_counts(counts: object, *required: str) -> bool:
     """Tell whether a required count is missing, or one of the cache is stated but is no count."""
-    stated = counts.items() if isinstance(counts, dict) else ()
-    of_cache = [v for name, v in stated if "cache" in name and not isinstance(v, dict | None)]
-    return None in map(count, [*(member(counts, name) for name in required), *of_cache])
+    if not isinstance(counts, dict):
+        return bool(required)
+    if None in map(count, map(counts.get, required)):
+        return True
+    return any(
+        "cache" in name and not isinstance(value, dict | None) and count(value) is None
+        for name, value in counts.items()
+        if type(value) is not int or not 0 <= value < 1e18
+    )
 
 
 def member(value: Any, *path: str) -> Any:

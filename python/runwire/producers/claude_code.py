@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from runwire.producers import claude_code_events as e
@@ -51,6 +52,10 @@ class Reader(Producer):
         if self._turn.end and self._is_work(event):
             yield from self._next_turn()
         match event:
+            case e.Assistant():
+                yield from self._assistant(event)
+            case e.User():
+                yield from self._results(event)
             case e.Init():
                 if self._turn.has_init or self._turn.end or self._turn.requests:
                     if not self._turn.end:  # The process was killed, and its sub-agents with it.
@@ -61,10 +66,6 @@ class Reader(Producer):
                 self._turn.has_init = self._turn.has_begun = True
                 yield facts.Context(text(event.model) or None, text(event.cwd) or None)
                 yield facts.TurnStart()
-            case e.Assistant():
-                yield from self._assistant(event)
-            case e.User():
-                yield from self._results(event)
             case e.Result():
                 yield from self._result(event)
             case e.StreamEvent(event=e.Step() as step):
@@ -138,8 +139,11 @@ class Reader(Producer):
             yield facts.Identity(message.id)
         if not turn.end:
             turn.requests[text(message.id)].append(message.usage)
-        yield from self._request(text(message.id), message.model, message.usage)
+        if self.detail is Detail.STORY:
+            yield from self._request(text(message.id), message.model, message.usage)
         for block in _blocks(event):
+            if block.type in ("text", "thinking") and not self.detail:
+                continue
             if block.type == "text":
                 yield facts.Text(text(block.text))
             elif block.type == "thinking":
@@ -173,7 +177,8 @@ class Reader(Producer):
             if call not in self._turn.answered:
                 self._turn.answered.add(call)
                 self._turn.open.pop(call, None)
-                yield facts.ToolResult(call, block.is_error is True, blocks_text(block.content))
+                output = blocks_text(block.content) if self.detail else ""
+                yield facts.ToolResult(call, block.is_error is True, output)
 
     def _stream(self, step: e.Step, agent: str) -> Iterator[Fact]:
         turn = self._turn
@@ -267,7 +272,8 @@ class _Turn:
 
 def _highest(usages: list[object]) -> Totals:
     """A message's counts are repeated on each of its blocks, and only grow."""
-    stated = (figure for usage in usages for figure in _tokens(usage).figures.items())
+    distinct = (usage for usage, _ in groupby(usages))
+    stated = (figure for usage in distinct for figure in _tokens(usage).figures.items())
     return Totals(dict(sorted(stated)))
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, ClassVar
 
 from runwire.producers.base import (
@@ -146,7 +147,7 @@ class Reader(Producer):
         cls, path: str, kind: str, stated: str | None, line: bytes, is_first: bool
     ) -> str | None:
         """Old files mix several ids, so one that is named after a session is that session."""
-        return named[1] if (named := _NAMED.search(path)) else stated
+        return _session_in(path) or stated
 
     def facts(self, event: Any) -> Iterator[Fact]:
         if isinstance(event, Assistant):
@@ -220,10 +221,10 @@ class Reader(Producer):
         if event.is_error or message.model == "<synthetic>":
             return
         end = _STOPS.get(message.stop_reason or "")
-        has_text = any(block.type == "text" for block in blocks)
-        if message.stop_reason is None and has_text and _is_old(event.version):
+        types = [block.type for block in blocks]
+        if message.stop_reason is None and "text" in types and _is_old(text(event.version)):
             end = _STOPS["end_turn"]
-        if any(block.type == "tool_use" for block in blocks):
+        if "tool_use" in types:
             self._calling = text(message.id)
         if text(message.id) == self._calling and end == _STOPS["end_turn"]:
             end = None
@@ -233,8 +234,9 @@ class Reader(Producer):
         yield from _requests(text(message.id), text(message.model), message.usage, cost, is_short)
         for block in blocks:
             if block.type in ("text", "thinking"):
-                said, is_reasoning = text(block.text or block.thinking), block.type == "thinking"
-                yield facts.Text(said, is_reasoning, reply=text(message.id))
+                if self.detail:
+                    said = text(block.text or block.thinking)
+                    yield facts.Text(said, block.type == "thinking", reply=text(message.id))
             elif block.type in ("tool_use", "server_tool_use"):
                 self._tools[text(block.id)] = text(block.name)
                 yield facts.ToolCall(text(block.id), text(block.name), block.input)
@@ -244,7 +246,8 @@ class Reader(Producer):
 
     def _user(self, event: User) -> Iterator[Fact]:
         results = [block for block in _blocks(event) if block.type == "tool_result"]
-        said = blocks_text(event.message.content)
+        is_only_results = results and results == event.message.content
+        said = "" if is_only_results else blocks_text(event.message.content)
         if said.startswith("[Request interrupted by user"):
             yield from self._turn(event, ended("cancelled", "interrupted"))
         elif results or not (
@@ -261,7 +264,8 @@ class Reader(Producer):
                 yield facts.Spawn(agent, call, text(name))
             if member(event.permission_decision, "decision") == "reject":
                 yield facts.Denial(self._tools.get(call, ""), call)
-            yield facts.ToolResult(call, block.is_error is True, blocks_text(block.content))
+            output = blocks_text(block.content) if self.detail else ""
+            yield facts.ToolResult(call, block.is_error is True, output)
 
     def _attachment(self, line: Line, details: Details) -> Iterator[Fact]:
         if details.type == "max_turns_reached":
@@ -272,6 +276,11 @@ class Reader(Producer):
             self._side_model = text(member(details.sent, "model")) or self._side_model
             id, usage = text(member(details.came, "requestId")), member(details.came, "usage")
             yield from _requests(id, self._side_model, usage)
+
+
+@lru_cache(maxsize=16)
+def _session_in(path: str) -> str | None:
+    return named[1] if (named := _NAMED.search(path)) else None
 
 
 def _requests(
@@ -299,10 +308,11 @@ def _requests(
             yield from _requests(f"{id}/{index}", text(step.get("model")), step)
 
 
-def _is_old(version: object) -> bool:
-    return tuple(map(int, re.findall("[0-9]{1,9}", text(version)))) < _STATES_EVERY_STOP
+@lru_cache(maxsize=16)
+def _is_old(version: str) -> bool:
+    return tuple(map(int, re.findall("[0-9]{1,9}", version))) < _STATES_EVERY_STOP
 
 
 def _blocks(event: object) -> list[Block]:
-    content = event.message.content if isinstance(event, User | Assistant) else None
+    content = event.message.content if isinstance(event, (User, Assistant)) else None
     return [b for b in content if isinstance(b, Block)] if isinstance(content, list) else []

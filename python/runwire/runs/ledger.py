@@ -1,6 +1,5 @@
 """Keeps the requests and calls of a run by their ids, so that each counts once and has its time."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterable
 from datetime import datetime
 from typing import TypeAlias
@@ -17,6 +16,7 @@ MARKS: dict[type, str] = {
     facts.Compaction: "compactions",
 }
 """The facts that only add one to a figure."""
+_ESTIMATED = frozenset(["cost_usd"])
 
 
 class Spent(Struct, gc=False):
@@ -76,15 +76,13 @@ class Ledger:
 
     def put(self, key: tuple[type, Hashable], item: Item) -> None:
         """Of two states of one thing, keep the later: a reply's output only grows."""
-        match self.items.get(key), item:
-            case Spent() as old, Spent() if old.request.output > item.request.output:
+        old = self.items.get(key)
+        if isinstance(old, Spent) and isinstance(item, Spent):
+            was, now = old.request, item.request
+            if was.output > now.output or (was.output == now.output and now.is_short):
                 return
-            case Spent() as old, Spent() if (
-                old.request.output == item.request.output and item.request.is_short
-            ):
-                return
-            case Call(has_ended=True), Call(has_ended=False):
-                return
+        elif isinstance(old, Call) and isinstance(item, Call) and old.has_ended > item.has_ended:
+            return
         self.items[key] = item
 
     def _call(self, key: Hashable, time: datetime | None) -> Call:
@@ -95,25 +93,27 @@ class Ledger:
 
 def totals_of(items: Iterable[Item], counted: Iterable[str]) -> Totals:
     """Add up some items. The figures in `counted` are 0 where nothing adds to them."""
-    figures: Counter[str] = Counter(dict.fromkeys(counted, 0))
-    short: set[str] = set()
-    cost = None
+    requests: list[Spent] = []
+    calls: list[Call] = []
+    figures: dict[str, float] = dict.fromkeys(counted, 0)
     for item in items:
         if isinstance(item, Spent):
-            request = item.request
-            for name, value in zip(
-                TOKENS, (request.input, request.cached, request.output), strict=True
-            ):
-                figures[name] += value
-            short.update(USAGE if request.is_short else ["cost_usd"] * (item.cost is None))
-            cost = cost if item.cost is None else (cost or 0) + item.cost
+            requests.append(item)
         elif isinstance(item, Call):
-            figures["tool_calls"] += item.tool is not None
-            figures["tool_failures"] += item.has_failed
-            short.update(
-                ["tool_calls"] * (item.tool is None), ["tool_failures"] * (not item.has_ended)
-            )
+            calls.append(item)
         else:
-            figures[item.figure] += 1
-    priced = {} if cost is None else {"cost_usd": cost}
-    return Totals({**figures, **priced}, frozenset(["cost_usd"]), frozenset(short))
+            figures[item.figure] = figures.get(item.figure, 0) + 1
+    short: set[str] = set()
+    if requests:
+        counts = [(r.input, r.cached, r.output, r.is_short) for r in (e.request for e in requests)]
+        *tokens, are_short = map(sum, zip(*counts, strict=True))
+        figures.update(zip(TOKENS, tokens, strict=True))
+        if costs := [each.cost for each in requests if each.cost is not None]:
+            figures["cost_usd"] = sum(costs)
+        short.update(USAGE if are_short else ["cost_usd"] * (len(costs) < len(requests)))
+    if calls:
+        figures["tool_calls"] = len([call for call in calls if call.tool is not None])
+        figures["tool_failures"] = len([call for call in calls if call.has_failed])
+        short.update(["tool_calls"] * (figures["tool_calls"] < len(calls)))
+        short.update(["tool_failures"] * (not all(call.has_ended for call in calls)))
+    return Totals(figures, _ESTIMATED, frozenset(short))

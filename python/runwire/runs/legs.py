@@ -136,5 +136,9 @@ class Leg:
 
 def moment_of(time: object) -> datetime | None:
     # The years 0, 1 and 9999 are valid in RFC 3339, but Python cannot put them in every zone.
-    is_usable = isinstance(time, str) and "0002" <= time < "9999" and is_time(time)
-    return Timestamp(time).datetime if is_usable else None
+    if not (isinstance(time, str) and "0002" <= time < "9999" and is_time(time)):
+        return None
+    try:
+        return datetime.fromisoformat(time)
+    except ValueError:  # A leap second, or lower case.
+        return Timestamp(time).datetime

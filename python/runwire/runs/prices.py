@@ -4,7 +4,8 @@ import warnings
 from bisect import bisect_left
 from datetime import UTC, date, datetime, time
 from functools import cache
-from typing import Any
+from operator import mul
+from typing import Any, NamedTuple
 
 from runwire.errors import StreamWarning
 from runwire.runs.facts import Request
@@ -40,10 +41,10 @@ class Prices:
 
 def _price(request: Request, model: str, when: datetime | None, has_tiers: bool) -> float | None:
     day = (when or datetime.now(UTC)).date()
-    if (starts := _tiers(model, day)) is None:
+    if (tariff := _tariff(model, day)) is None:
         return None
-    tier = bisect_left(starts, request.input) if has_tiers else 0
-    rates = _rates(model, day, starts[tier - 1] + 1 if tier else _PROBE)
+    tier = bisect_left(tariff.starts, request.input) if has_tiers else 0
+    rates = _rates(model, tariff.since, tariff.starts[tier - 1] + 1 if tier else _PROBE)
     plain = max(0, request.input - request.cached - request.cache_write)
     brief = max(0, request.cache_write - request.cache_write_1h)
     amounts = (
@@ -54,7 +55,7 @@ def _price(request: Request, model: str, when: datetime | None, has_tiers: bool)
         request.output,
         request.searches,
     )
-    return sum(rate * amount for rate, amount in zip(rates, amounts, strict=True))
+    return float(sum(map(mul, rates, amounts)))
 
 
 def _calculation(model: str, day: date, **usage: int) -> Any:
@@ -68,20 +69,30 @@ def _calculation(model: str, day: date, **usage: int) -> Any:
         )
 
 
+class _Tariff(NamedTuple):
+    starts: list[int]
+    """The input sizes above which another price holds."""
+    since: date
+    """The first day that was asked about, of those with these prices."""
+
+
+_tariffs: dict[tuple[str, str], _Tariff] = {}
+
+
 @cache
-def _tiers(model: str, day: date) -> list[int] | None:
-    """Return the input sizes above which another price holds."""
+def _tariff(model: str, day: date) -> _Tariff | None:
     try:
-        prices = _calculation(model, day, input_tokens=_PROBE).model_price
+        prices = vars(_calculation(model, day, input_tokens=_PROBE).model_price)
     except LookupError:
         return None
-    tiered = (getattr(each, "tiers", ()) for each in vars(prices).values())
-    return sorted({tier.start for tiers in tiered for tier in tiers})
+    tiered = (getattr(each, "tiers", ()) for each in prices.values())
+    starts = sorted({tier.start for tiers in tiered for tier in tiers})
+    return _tariffs.setdefault((model, repr(prices)), _Tariff(starts, day))
 
 
 @cache
 def _rates(model: str, day: date, size: int) -> tuple[float, ...]:
-    """Within a tier a price is linear, so a few calculations serve every request of a day."""
+    """Within a tier a price is linear, so a few calculations serve every request."""
 
     def cost(**usage: int) -> Any:
         return _calculation(model, day, input_tokens=size, **usage).total_price

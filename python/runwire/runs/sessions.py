@@ -49,15 +49,16 @@ def sessions(runs: Sequence[Run]) -> dict[Run, Session]:
         family = _first_ancestor(run, legs_of, owners)
         for key, item in (entry for leg in legs_of[run] for entry in leg.ledger.items.items()):
             # Only a provider's id for a request is unique. Others recur in unrelated sessions.
-            scopes = (
-                [None]
-                if key[0] is Spent and isinstance(key[1], str)
-                else [family, item.time or family]
-            )
-            marks = [(run.catalog, key, scope) for scope in scopes]
-            ledger = next((counted_in[mark] for mark in marks if mark in counted_in), own)
+            if key[0] is Spent and isinstance(key[1], str):
+                ledger = counted_in.setdefault((run.catalog, key), own)
+            else:
+                in_family, in_time = (
+                    (run.catalog, key, family),
+                    (run.catalog, key, item.time or family),
+                )
+                ledger = counted_in.get(in_family) or counted_in.get(in_time) or own
+                counted_in[in_family] = counted_in[in_time] = ledger
             ledger.put(key, item)
-            counted_in.update(dict.fromkeys(marks, ledger))
     return {run: _session(run, legs_of[run], ledger, owners) for run, ledger in ledgers.items()}
 
 

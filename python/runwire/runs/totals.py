@@ -11,7 +11,7 @@ USAGE = (*TOKENS, "cost_usd")
 COUNTS = ("tool_calls", "tool_failures", "denials", "warnings", "compactions")
 FIGURES = (*USAGE, "duration_ms", *COUNTS)
 
-_LARGEST = 1e18
+_LARGEST = 10**18
 _NUMERAL = re.compile(r"[0-9]+(\.[0-9]+)?")
 
 
@@ -24,8 +24,12 @@ class Totals(Struct, frozen=True):
     @classmethod
     def of(cls, **stated: object) -> "Totals":
         """Keep what is a count. A figure that is stated, but is none, leaves the total short."""
-        figures = {name: n for name, value in stated.items() if (n := count(value)) is not None}
-        faulty = (name for name in stated if stated[name] is not None and name not in figures)
+        figures, faulty = {}, []
+        for name, value in stated.items():
+            if (number := count(value)) is not None:
+                figures[name] = number
+            elif value is not None:
+                faulty.append(name)
         return cls(figures, lower_bound=frozenset(faulty))
 
     def __add__(self, other: "Totals") -> "Totals":
@@ -67,6 +71,10 @@ def rounded(figures: Mapping[str, float]) -> dict[str, Any]:
 
 
 def count(value: object) -> float | None:
+    if type(value) is int:
+        return value if 0 <= value < _LARGEST else None
+    if value is None:
+        return None
     if isinstance(value, str) and _NUMERAL.fullmatch(value):  # Protobuf's JSON quotes integers.
         value = float(value)
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < _LARGEST:
@@ -76,6 +84,10 @@ def count(value: object) -> float | None:
 
 def added(*values: object) -> object:
     """Add up the parts of a count that are stated. Where one is no count, the sum is none."""
-    stated = [value for value in values if value is not None]
-    counts = [number for value in stated if (number := count(value)) is not None]
-    return sum(counts) if stated and len(counts) == len(stated) else stated or None
+    total = None
+    for value in values:
+        if (number := count(value)) is not None:
+            total = number if total is None else total + number
+        elif value is not None:
+            return values
+    return total
