@@ -1,7 +1,7 @@
 """The formats that a line can be in, and the tests by which catalogs claim their lines."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -63,12 +63,32 @@ class Candidates:
         event: Schema = {} if "array" in format.envelope.schema.types else {"type": "object"}
         if any("$ref" in json.dumps(schema) for schema in others):  # It has to be the root.
             return lambda _: False
-        return text_validator(
-            {"items": {**event, "not": {"anyOf": others}} if others else event}
-        ).is_valid
+        exact = text_validator({"items": _none_of(others, event)}).is_valid
+        # Most claims need a field that this format never has, and one look rules out all those.
+        records = (format.envelope.record, *format.envelope.records.values())
+        own_fields = {name for record in records for name in record.fields}
+        gates = [_gate(schema, own_fields) for schema in others]
+        foreign = {name: False for gate in gates for name in gate or ()}
+        left = [schema for schema, gate in zip(others, gates, strict=True) if gate is None]
+        quick = text_validator({"items": _none_of(left, {**event, "properties": foreign})}).is_valid
+        return lambda array: quick(array) or exact(array)
 
 
 candidates = lru_cache(maxsize=16)(Candidates)
+
+
+def _none_of(schemas: list[Schema], event: Schema) -> Schema:
+    return {**event, "not": {"anyOf": schemas}} if schemas else event
+
+
+def _gate(schema: Any, own_fields: Set[str]) -> list[str] | None:
+    """Return foreign fields of which an object needs one to fit a schema, if there are such."""
+    if not isinstance(schema, dict):
+        return None
+    if needed := [name for name in schema.get("required", ()) if name not in own_fields]:
+        return needed[:1]
+    gates = [_gate(branch, own_fields) for branch in schema.get("anyOf", [True])]
+    return None if None in gates else [name for gate in gates for name in gate or ()]
 
 
 def outline(value: bytes, depth: int = 3) -> bytes:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext
-from functools import partial
+from functools import cache, partial
 from itertools import groupby, repeat
 from typing import Any, TypeAlias
 
@@ -24,6 +24,7 @@ FastPath: TypeAlias = Callable[[bytes], list[Any] | None]
 _LARGE_BLOCK = 1 << 20
 """A larger block is mostly one line, which should not be copied and parsed a second time."""
 _SILENCE_SECONDS = 2
+_built_in = cache(load_catalog)
 
 
 class Stream:
@@ -133,7 +134,7 @@ def open_stream(
     """
     path = sources.name_of(source)
     if detects and not catalog and (name := logs.catalog_of(path)):
-        catalog = load_catalog(name)
+        catalog = _built_in(name)
     takes_arrays = bool(catalog and "array" in catalog.main_envelope.schema.types)
     chunks = sources.chunks(
         source, follow=bool(follow), tells_idle=tells_idle, on_progress=on_progress

@@ -100,7 +100,7 @@ class EventChecks:
     def _unsupported_version(self, event: Any) -> Fault | None:
         version = self._envelope.version
         stated = event.get(version.field) if version and type(event) is dict else None
-        if not version or version.supports(stated):
+        if not version or stated == version.current or version.supports(stated):
             return None
         problem = f'is not supported; the catalog describes "{version.current}"'
         fault = Fault(

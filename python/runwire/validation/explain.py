@@ -10,6 +10,8 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 from runwire import pointers
+from runwire.catalog.bundle import bundled
+from runwire.catalog.closed_form import NO_DRIFT, closed_form
 from runwire.catalog.compiler import Compiler
 from runwire.catalog.keywords import json_type
 from runwire.catalog.parts import Part
@@ -28,6 +30,7 @@ from runwire.catalog.shapes import (
     resolve,
 )
 from runwire.catalog.unions import tag_name
+from runwire.catalog.validators import value_validator
 from runwire.identifiers import is_name
 from runwire.validation.constraints import Constraints
 from runwire.validation.faults import (
@@ -49,6 +52,8 @@ from runwire.wording import quote, suggestion
 
 Check: TypeAlias = Callable[[Any], list[Fault] | None]
 
+_CALLS_BEFORE_COMPILING = 300
+"""Where an object is explained so often, it pays to pass over its sound members in one call."""
 _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
     "string": (str,),
     "integer": (int,),
@@ -75,6 +80,7 @@ class _Checks:
         self._types = types
         self._constraints = constraints
         self.of = cache(self._compile)
+        self._test_of = cache(self._closed_test)
 
     def _compile(self, shape: Shape) -> Check:
         check = self._structure(shape)
@@ -115,6 +121,11 @@ class _Checks:
 
         return check
 
+    def _closed_test(self, shape: Shape) -> Callable[[Any], bool]:
+        """Return a quick test that a value passes only if its check would find nothing."""
+        written = Part(shape.origin, {"allOf": list(shape.parts)})
+        return value_validator(bundled(closed_form(written, shape, self._types, NO_DRIFT))).is_valid
+
     def _plain_type(self, shape: Shape) -> type | None:
         """Return a Python type whose every value fits the shape, to spare a call."""
         shape = resolve(shape, self._types)
@@ -130,14 +141,21 @@ class _Checks:
         rest = self.of(shape.map_values) if shape.map_values else None
         is_free = shape.rest and is_anything(shape.rest) and not shape.rest.constraints
 
+        is_clean: dict[str, Callable[[Any], bool]] = {}
+        calls = 0
+
         def check(value: Any) -> list[Fault] | None:
+            nonlocal calls
             if type(value) is not dict:
                 return wrong_type("an object", value)
+            if (calls := calls + 1) == _CALLS_BEFORE_COMPILING:
+                tested = (n for n, member in shape.fields.items() if member.parts and not plain[n])
+                is_clean.update({name: self._test_of(shape.fields[name]) for name in tested})
             faults = [] if value.keys() >= required else _missing(shape, value)
             if is_free and not checks:
                 return faults
             for name, member in value.items():
-                if plain.get(name) is type(member):
+                if plain.get(name) is type(member) or (name in is_clean and is_clean[name](member)):
                     continue
                 if name in checks:
                     if found := checks[name](member):

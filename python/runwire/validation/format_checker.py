@@ -106,7 +106,8 @@ class FormatChecker:
                 return index
             self.events += 1
             if self._reads_headers:
-                self._note_kinds([header] if header else [])
+                if header and (self._required or self.lacks_known_kind):
+                    self._note_kinds([header])
                 self.order.lose(header)
         self.take(headers, lines[len(texts) - len(headers) :])
         return len(texts)
@@ -173,23 +174,25 @@ class FormatChecker:
                 self.lacks_known_kind &= kind not in self._catalog.kinds
 
     def _report(self, faults: list[Fault], event: Any, line: int) -> None:
-        kind = self._catalog.kind_of(self._envelope, event) if self._shows_kinds else None
-        shown = kind if kind is None or kind in self._catalog.kinds or is_name(kind) else None
         for fault in faults:
             severity: Severity = "error" if fault.is_error else "note"
-            group = self._group(fault, shown)
+            group = self._group(fault, event)
             if self._findings.wants(fault.rule, group, severity):
                 self._findings.add(
                     fault.rule,
                     line,
                     fault.message,
                     group=group,
-                    kind=shown,
+                    kind=self._shown_kind(event),
                     pointer=fault.pointer,
                     severity=severity,
                 )
 
-    def _group(self, fault: Fault, kind: str | None) -> tuple[Any, ...]:
+    def _shown_kind(self, event: Any) -> str | None:
+        kind = self._catalog.kind_of(self._envelope, event) if self._shows_kinds else None
+        return kind if kind is None or kind in self._catalog.kinds or is_name(kind) else None
+
+    def _group(self, fault: Fault, event: Any) -> tuple[Any, ...]:
         """Return what repeats of a fault share. One in the envelope is the same for all kinds."""
         names = [step for step in fault.steps if type(step) is str]
         if payload := self._envelope.payload:
@@ -197,4 +200,4 @@ class FormatChecker:
         else:
             in_envelope = bool(names) and names[-1] in self._envelope.record.fields
         name = None if fault.name is None else quote(fault.name)
-        return (None if in_envelope else kind, fault.problem, name, *names)
+        return (None if in_envelope else self._shown_kind(event), fault.problem, name, *names)
