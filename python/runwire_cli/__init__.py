@@ -1,37 +1,46 @@
-"""The `runwire` command. Each subcommand imports what it needs only when it runs."""
+"""The `runwire` command. Each subcommand is a module, which is imported only when it runs.
+
+The module has `USAGE` and `EPILOG` for its help, `add_arguments`, and `run`, which takes those
+arguments by name and returns the exit code.
+"""
 
 import gc
 import io
 import os
 import sys
 import warnings
-from collections.abc import Callable
-from functools import wraps
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from runwire.errors import CatalogWarning, RunwireError, StreamWarning
+from runwire.wording import suggestion
+from runwire_cli.parsing import Parser
 from runwire_cli.terminal import complain
 
-COMMANDS = (
-    "validate",
-    "summary",
-    "answer",
-    "watch",
-    "view",
-    "convert",
-    "catalogs",
-    "schema",
-    "generate",
-    "conformance",
-    "lint",
-    "diff",
-    "infer",
-    "docs",
-)
+STREAM_COMMANDS = {
+    "validate": "Check streams against their catalogs.",
+    "summary": "Sum up each run: outcome, tokens, cost and tools.",
+    "answer": "Print the final answer of the last run.",
+    "watch": "Show a run as it happens.",
+    "view": "Write runs as one HTML page, with timeline and transcript.",
+    "convert": "Convert streams to a shared format, or to OpenTelemetry traces.",
+}
+CATALOG_COMMANDS = {
+    "catalogs": "List the built-in catalogs.",
+    "schema": "Print one self-contained JSON Schema of an event.",
+    "generate": "Generate typed bindings.",
+    "conformance": "Test a decoder, written in any language.",
+    "lint": "Check catalogs for mistakes and omissions.",
+    "diff": "List what changed in a catalog, and whom each change breaks.",
+    "infer": "Draft a catalog from streams, or extend one.",
+    "docs": "Write the reference, as Markdown or as a site.",
+}
+COMMANDS = STREAM_COMMANDS | CATALOG_COMMANDS
+
+_EPILOG = """\
+`runwire COMMAND --help` shows a command's options, and examples.
+Exits with 0 when all is well, 1 on findings, and 2 if the job could not be done.
+"""
 
 
 def main() -> None:
@@ -44,7 +53,12 @@ def main() -> None:
     warnings.simplefilter("default", StreamWarning)
     warnings.showwarning = _show_warning
     try:
-        _app(sys.argv[1:2])(prog_name="runwire")
+        try:
+            sys.exit(_run(sys.argv[1:]))
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        _exit_quietly(141)  # As SIGPIPE would.
     except KeyboardInterrupt:
         sys.exit(130)
     except (RunwireError, OSError, MemoryError, OverflowError, RecursionError) as error:
@@ -54,50 +68,32 @@ def main() -> None:
         gc.freeze()  # Spares the collections at exit, which free nothing that matters.
 
 
-def _app(chosen: list[str]) -> typer.Typer:
-    app = typer.Typer(
-        add_completion=False,
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    app.callback()(_options)
-    for name in [name for name in chosen if name in COMMANDS] or COMMANDS:
-        app.command(name)(_ending_on_closed_pipe(import_module(f"runwire_cli.{name}").run))
-    return app
+def _run(words: list[str]) -> int:
+    name, *rest = (words[1:] if words[:1] == ["--"] else words) or [""]
+    if name not in COMMANDS:
+        return _run_without_command(name)
+    command = import_module(f"{__name__}.{name}")
+    parser = Parser(f"runwire {name}", command.USAGE, COMMANDS[name], command.EPILOG)
+    command.add_arguments(parser)
+    exit_code: int = command.run(**parser.parse(rest))
+    return exit_code
 
 
-def _ending_on_closed_pipe(command: Callable[..., None]) -> Callable[..., None]:
-    """Exit as SIGPIPE would. Left to itself, typer exits with 1, which means findings here."""
+def _run_without_command(word: str) -> int:
+    description = "Validate, type and document the JSON Lines that coding agents write."
+    for title, commands in (("streams", STREAM_COMMANDS), ("catalogs", CATALOG_COMMANDS)):
+        description += f"\n\ncommands for {title}:"
+        description += "".join(f"\n  {name:13}{purpose}" for name, purpose in commands.items())
+    parser = Parser("runwire", "COMMAND [ARGUMENTS...]", description, _EPILOG)
+    parser.add_argument("--version", action="store_true", help="Print the version.")
+    if not word:
+        parser.exit(2, parser.format_help())
+    if not word.startswith("-") or not parser.parse([word])["version"]:
+        parser.error(f'no command "{word}"{suggestion(word, COMMANDS)}')
+    from importlib.metadata import version
 
-    @wraps(command)
-    def run(**arguments: object) -> None:
-        try:
-            try:
-                command(**arguments)
-            finally:
-                sys.stdout.flush()
-        except BrokenPipeError:
-            _exit_quietly(141)
-
-    return run
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"runwire {version('runwire')}")
-        raise typer.Exit
-
-
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
-    ] = False,
-) -> None:
-    """Validate, type and document the JSON Lines that coding agents write."""
+    print(f"runwire {version('runwire')}")
+    return 0
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:

@@ -1,27 +1,34 @@
 import os
 import stat
 import sys
-from typing import Annotated
-
-import typer
 
 from runwire.errors import NoAnswer
-from runwire_cli.arguments import CatalogOption, NewestOption, StreamArguments, streams_or_newest
+from runwire_cli.arguments import add_catalog_option, add_newest, add_streams, streams_or_newest
+from runwire_cli.parsing import Parser
 from runwire_cli.terminal import BadLines, complain, printable_lines
 
 _RUNNERS = ("GITHUB_ACTIONS", "TF_BUILD", "TEAMCITY_VERSION")
 """Set by the CI systems that obey commands in a log."""
+USAGE = "[OPTIONS] [PATH...]"
+EPILOG = """\
+examples:
+  runwire answer run.jsonl > answer.md
+  runwire answer --local
+
+Exits with 1 if there is no answer, or on a damaged line.
+"""
 
 
-def run(
-    paths: StreamArguments = None,
-    local: NewestOption = False,
-    raw: Annotated[
-        bool, typer.Option("--raw", help="Escape nothing, even on a terminal or in a CI log.")
-    ] = False,
-    catalog: CatalogOption = None,
-) -> None:
-    """Print the final answer of the last run."""
+def add_arguments(parser: Parser) -> None:
+    add_streams(parser)
+    add_newest(parser)
+    add_catalog_option(parser)
+    parser.add_argument(
+        "--raw", action="store_true", help="Escape nothing, even on a terminal or in a CI log."
+    )
+
+
+def run(paths: list[str], local: bool, catalog: str | None, raw: bool) -> int:
     from runwire.runs.answers import last_answer
 
     bad_lines = BadLines()
@@ -29,13 +36,13 @@ def run(
         answer = last_answer(streams_or_newest(paths, local), catalog, bad_lines)
     except NoAnswer as why:
         complain(why)
-        raise typer.Exit(1) from None
+        return 1
     answer += "" if answer.endswith("\n") else "\n"
     if raw or not _may_obey_text():
         sys.stdout.buffer.write(answer.encode())
     else:
         print(*printable_lines(answer), sep="\n")
-    raise typer.Exit(int(bad_lines.count > 0))
+    return int(bad_lines.count > 0)
 
 
 def _may_obey_text() -> bool:

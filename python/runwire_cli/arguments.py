@@ -1,40 +1,48 @@
 """Arguments that several commands take."""
 
 import sys
-from typing import Annotated
-
-import typer
 
 from runwire.errors import RunwireError
 from runwire.input import sources
+from runwire_cli.parsing import Parser
 
-CatalogArgument = Annotated[
-    str, typer.Argument(metavar="CATALOG", help="A built-in catalog's name, a schema, or a folder.")
-]
-CatalogOption = Annotated[
-    str | None,
-    typer.Option(
-        "--catalog",
+
+def add_catalog(parser: Parser, nargs: str | None = None) -> None:
+    parser.add_operand(
+        "catalog",
+        nargs=nargs,
         metavar="CATALOG",
+        help="A built-in catalog's name, a schema, or a folder.",
+    )
+
+
+def add_catalog_option(parser: Parser) -> None:
+    parser.add_argument(
+        "--catalog",
         help="Instead of detecting one: a built-in name, a schema (FILE[#/pointer]), or a folder.",
-    ),
-]
-StreamArguments = Annotated[
-    list[str] | None,
-    typer.Argument(
-        metavar="[PATH...]", help="Files, folders, gzip or zstd files, or - for standard input."
-    ),
-]
+    )
 
 
-LocalOption = Annotated[
-    bool, typer.Option("--local", help="Read the session logs of this user's agents.")
-]
+def add_streams(parser: Parser) -> None:
+    parser.add_operand(
+        "paths",
+        nargs="*",
+        default=[],
+        metavar="PATH",
+        help="Files, folders, gzip or zstd files, or - for standard input.",
+    )
 
 
-NewestOption = Annotated[
-    bool, typer.Option("--local", help="Read the newest session of this user's agents.")
-]
+def add_local(parser: Parser) -> None:
+    parser.add_argument(
+        "--local", action="store_true", help="Read the session logs of this user's agents."
+    )
+
+
+def add_newest(parser: Parser) -> None:
+    parser.add_argument(
+        "--local", action="store_true", help="Read the newest session of this user's agents."
+    )
 
 
 def streams_or_newest(paths: list[str] | None, newest: bool) -> list[list[str]]:

@@ -1,24 +1,37 @@
-from typing import Annotated
-
-import typer
-
 from runwire.catalog import load_catalog
 from runwire.wording import counted, printable, shorten
-from runwire_cli.arguments import CatalogArgument
+from runwire_cli.arguments import add_catalog
+from runwire_cli.parsing import Parser, at_least
 from runwire_generator.conformance import cases, runner
 
 SHOWN_FAILURES = 10
+USAGE = "[OPTIONS] CATALOG -- COMMAND..."
+EPILOG = """\
+example:
+  runwire conformance events.schema.json -- python adapter.py
+
+Exits with 1 if a case fails.
+"""
 
 
-def run(
-    catalog: CatalogArgument,
-    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...", help="The decoder.")],
-    timeout: Annotated[
-        float, typer.Option(min=0.1, metavar="SECONDS", help="Time allowed for all the cases.")
-    ] = 30,
-    every_failure: Annotated[bool, typer.Option("--all", help="List every failure.")] = False,
-) -> None:
-    """Test a decoder, written in any language."""
+def add_arguments(parser: Parser) -> None:
+    add_catalog(parser)
+    parser.add_operand(
+        "command", nargs="+", metavar="COMMAND", help="The decoder, with its arguments."
+    )
+    parser.add_argument(
+        "--timeout",
+        type=at_least(0.1, float),
+        default=30,
+        metavar="SECONDS",
+        help="Time allowed for all the cases. Default: %(default)s.",
+    )
+    parser.add_argument(
+        "--all", dest="every_failure", action="store_true", help="List every failure."
+    )
+
+
+def run(catalog: str, command: list[str], timeout: float, every_failure: bool) -> int:
     derived = cases.cases(load_catalog(catalog))
     passed, failures = runner.run(command, derived, timeout)
     shown = failures if every_failure else failures[:SHOWN_FAILURES]
@@ -29,4 +42,4 @@ def run(
     if len(shown) < len(failures):
         print(f"... and {counted(len(failures) - len(shown), 'more failure')}; --all lists them")
     print(f"{passed:,} of {counted(len(derived), 'case')} passed")
-    raise typer.Exit(int(bool(failures)))
+    return int(bool(failures))

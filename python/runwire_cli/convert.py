@@ -1,32 +1,45 @@
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import get_args
 
-import typer
-
-from runwire_cli.arguments import CatalogOption, LocalOption, StreamArguments, streams
+from runwire.export import Target, convert_files
+from runwire_cli.arguments import add_catalog_option, add_local, add_streams, streams
 from runwire_cli.output import refuse_own_input, write_privately
+from runwire_cli.parsing import Parser
 from runwire_cli.terminal import BadLines
+
+USAGE = "[OPTIONS] [PATH...]"
+EPILOG = """\
+examples:
+  runwire convert run.jsonl --out common.jsonl
+  runwire convert logs/ --to otlp --content
+
+Exits with 1 on a damaged line, or an event that breaks its schema.
+"""
+
+
+def add_arguments(parser: Parser) -> None:
+    add_streams(parser)
+    parser.add_argument(
+        "--to",
+        choices=get_args(Target),
+        default="runtime-events",
+        metavar="FORMAT",
+        help="The format to write: runtime-events (default), cloudevents, lean or otlp.",
+    )
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE", help="Write here instead of to standard output."
+    )
+    parser.add_argument(
+        "--content", action="store_true", help="Put prompts, arguments and results into traces."
+    )
+    add_local(parser)
+    add_catalog_option(parser)
 
 
 def run(
-    paths: StreamArguments = None,
-    to: Annotated[
-        Literal["runtime-events", "cloudevents", "lean", "otlp"],
-        typer.Option(help="The format to write."),
-    ] = "runtime-events",
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write here instead of to standard output.")
-    ] = None,
-    content: Annotated[
-        bool, typer.Option("--content", help="Put prompts, arguments and results into traces.")
-    ] = False,
-    local: LocalOption = False,
-    catalog: CatalogOption = None,
-) -> None:
-    """Convert streams to a format that all agents share, or to OpenTelemetry traces."""
-    from runwire.export import convert_files
-
+    paths: list[str], to: Target, out: Path | None, content: bool, local: bool, catalog: str | None
+) -> int:
     files = streams(paths, local)
     refuse_own_input(files, out)
     bad_lines = BadLines()
@@ -39,4 +52,4 @@ def run(
                 sys.stdout.buffer.flush()
     else:
         write_privately(out, lines)
-    raise typer.Exit(int(bad_lines.count > 0))
+    return int(bad_lines.count > 0)

@@ -1,43 +1,52 @@
 import sys
 from pathlib import Path
-from typing import Annotated
-
-import typer
+from typing import get_args
 
 from runwire.catalog.files import locate
 from runwire.errors import RunwireError
 from runwire.wording import counted, printable
+from runwire_cli.arguments import add_catalog
+from runwire_cli.parsing import Parser
 from runwire_generator import jobs, output
 from runwire_generator.targets import Language
 
+USAGE = "[OPTIONS] [CATALOG --lang LANGUAGE --out DIR]"
+EPILOG = """\
+examples:
+  runwire generate events.schema.json --lang typescript --out src/events
+  runwire generate --check
+
+Without CATALOG, --lang and --out, it runs the targets that the project lists.
+"""
+
+
+def add_arguments(parser: Parser) -> None:
+    add_catalog(parser, nargs="?")
+    parser.add_argument(
+        "--lang", choices=get_args(Language), metavar="LANGUAGE", help="One of %(choices)s."
+    )
+    parser.add_argument("--out", metavar="DIR", help="The package's folder.")
+    parser.add_argument(
+        "--check", action="store_true", help="Write nothing, and exit with 1 unless all is current."
+    )
+    parser.add_argument(
+        "--strict", action="store_true", help="Fail where a type would be plain JSON."
+    )
+
 
 def run(
-    catalog: Annotated[
-        str | None,
-        typer.Argument(
-            metavar="[CATALOG]", help="A built-in catalog's name, a schema, or a folder."
-        ),
-    ] = None,
-    lang: Annotated[Language | None, typer.Option(help="The target language.")] = None,
-    out: Annotated[str | None, typer.Option(metavar="DIR", help="The package's folder.")] = None,
-    check: Annotated[
-        bool, typer.Option("--check", help="Write nothing, and exit with 1 unless all is current.")
-    ] = False,
-    strict: Annotated[
-        bool, typer.Option("--strict", help="Fail where a type would be plain JSON.")
-    ] = False,
-) -> None:
-    """Generate bindings. Without arguments, run the targets that the project lists."""
+    catalog: str | None, lang: Language | None, out: str | None, check: bool, strict: bool
+) -> int:
     if catalog and lang and out:
         locate(catalog)  # Fails with a suggestion for a misspelt name.
-        apply([jobs.render(jobs.Target(lang, out, catalog), Path(), strict=strict)], check)
-    elif catalog or lang or out:
+        return apply([jobs.render(jobs.Target(lang, out, catalog), Path(), strict=strict)], check)
+    if catalog or lang or out:
         raise RunwireError("give CATALOG, --lang and --out together, or none of them")
-    else:
-        apply(jobs.project_outputs(Path(), strict=strict), check)
+    return apply(jobs.project_outputs(Path(), strict=strict), check)
 
 
-def apply(outputs: list[output.Output], check: bool) -> None:
+def apply(outputs: list[output.Output], check: bool) -> int:
+    """Write the outputs, or only compare them, and return the exit code."""
     for note in dict.fromkeys(note for each in outputs for note in each.notes):
         print(printable(f"note: {note}"), file=sys.stderr)
     total = counted(sum(len(each.files) for each in outputs), "generated file")
@@ -51,6 +60,7 @@ def apply(outputs: list[output.Output], check: bool) -> None:
             print(printable(f"{path}: {state}"))
         if changes:
             print("Run the same command without --check to bring them up to date.")
-            raise typer.Exit(1)
+            return 1
     if not changes:
         print(f"Up to date: {total}")
+    return 0

@@ -1,35 +1,51 @@
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from runwire.catalog import load_catalog
 from runwire.errors import RunwireError
 from runwire.wording import counted, printable
-from runwire_cli.arguments import StreamArguments, streams
+from runwire_cli.arguments import add_streams, streams
+from runwire_cli.parsing import Parser
 from runwire_cli.terminal import BadLines
+
+USAGE = "[OPTIONS] [PATH...] --out PATH"
+EPILOG = """\
+examples:
+  runwire infer logs/ --out events
+  runwire infer new.jsonl --extend events --out events
+
+Exits with 1 if it left out a bad line.
+"""
+
+
+def add_arguments(parser: Parser) -> None:
+    add_streams(parser)
+    parser.add_argument(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="PATH",
+        help="A new folder or file, or the one to extend.",
+    )
+    parser.add_argument("--extend", metavar="CATALOG", help="Add to this catalog instead.")
+    parser.add_argument(
+        "--values", action="store_true", help="With --extend, also add new values of open enums."
+    )
+    parser.add_argument(
+        "--kind-field", metavar="NAME", help="The top-level field that holds the kind."
+    )
+    parser.add_argument(
+        "--payload-field", metavar="NAME", help="The field that holds the payload; '' for none."
+    )
 
 
 def run(
-    out: Annotated[
-        Path, typer.Option(metavar="PATH", help="A new folder or file, or the one to extend.")
-    ],
-    paths: StreamArguments = None,
-    extend: Annotated[
-        str | None, typer.Option(metavar="CATALOG", help="Add to this catalog instead.")
-    ] = None,
-    values: Annotated[
-        bool, typer.Option("--values", help="With --extend, also add new values of open enums.")
-    ] = False,
-    kind_field: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The top-level field that holds the kind.")
-    ] = None,
-    payload_field: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="The field that holds the payload; '' for none."),
-    ] = None,
-) -> None:
-    """Draft a catalog from streams, or extend one."""
+    paths: list[str],
+    out: Path,
+    extend: str | None,
+    values: bool,
+    kind_field: str | None,
+    payload_field: str | None,
+) -> int:
     from runwire_generator import infer
 
     if extend and (kind_field or payload_field):
@@ -47,4 +63,4 @@ def run(
         print("The streams add nothing to the catalog.")
     if bad_lines.count:
         print(f"Left out {counted(bad_lines.count, 'bad line')}.")
-    raise typer.Exit(int(bad_lines.count > 0))
+    return int(bad_lines.count > 0)

@@ -1,22 +1,34 @@
 from collections import defaultdict
-from typing import Annotated
-
-import typer
 
 from runwire.catalog.files import Files, locate
 from runwire.wording import counted, printable
+from runwire_cli.parsing import Parser
+
+USAGE = "[OPTIONS] CATALOG..."
+EPILOG = """\
+example:
+  runwire lint events.schema.json
+
+Exits with 1 if it finds a problem.
+"""
 
 
-def run(
-    catalogs: Annotated[
-        list[str],
-        typer.Argument(metavar="CATALOG...", help="Built-in catalogs' names, schemas, or folders."),
-    ],
-    every_omission: Annotated[
-        bool, typer.Option("--all", help="List each missing description and example too.")
-    ] = False,
-) -> None:
-    """Check catalogs for mistakes and omissions."""
+def add_arguments(parser: Parser) -> None:
+    parser.add_operand(
+        "catalogs",
+        nargs="+",
+        metavar="CATALOG",
+        help="Built-in catalogs' names, schemas, or folders.",
+    )
+    parser.add_argument(
+        "--all",
+        dest="every_omission",
+        action="store_true",
+        help="List each missing description and example too.",
+    )
+
+
+def run(catalogs: list[str], every_omission: bool) -> int:
     from runwire_generator.lint import LINTS, OMISSIONS, lint
 
     lines: dict[str, list[str]] = defaultdict(list)
@@ -35,4 +47,4 @@ def run(
     found = counted(count, "problem") if count else "no problems"
     found += f", {omitted:,} of them only omissions" if 0 < omitted < count else ""
     print(f"Checked {counted(len(catalogs), 'catalog')}: {found}")
-    raise typer.Exit(int(count > 0))
+    return int(count > 0)

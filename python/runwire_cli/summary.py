@@ -1,56 +1,88 @@
 import sys
-from typing import TYPE_CHECKING, Annotated, Literal
-
-import typer
+from typing import TYPE_CHECKING, Literal, get_args
 
 from runwire.errors import SourceError
 from runwire.input.sources import size_of
 from runwire.runs.display import figure
 from runwire_cli import summaries
-from runwire_cli.arguments import CatalogOption, LocalOption, StreamArguments, streams
+from runwire_cli.arguments import add_catalog_option, add_local, add_streams, streams
+from runwire_cli.parsing import Parser, at_least
 from runwire_cli.terminal import BadLines, complain, progress_bar
 
 if TYPE_CHECKING:
     from runwire.runs.summary import Figures
 
+Format = Literal["text", "markdown", "json", "csv"]
+Key = Literal["day", "week", "month", "model", "project", "agent", "tool"]
+
+USAGE = "[OPTIONS] [PATH...]"
+EPILOG = """\
+examples:
+  runwire summary logs/
+  runwire summary --local --by day --since 2026-01-01
+  runwire summary run.jsonl --fail-unless-succeeded --max-cost 2
+
+Exits with 1 on a damaged line or a limit that is not met, and with 2 if a
+stream could not be read.
+"""
+
+
+def add_arguments(parser: Parser) -> None:
+    add_streams(parser)
+    add_local(parser)
+    add_catalog_option(parser)
+    parser.add_argument(
+        "--format",
+        choices=get_args(Format),
+        default="text",
+        metavar="FORMAT",
+        help="How to print it: text (default), markdown, json or csv.",
+    )
+    parser.add_argument(
+        "--by",
+        choices=get_args(Key),
+        metavar="KEY",
+        help="Add up by day, week, month, model, project, agent or tool, and not by run.",
+    )
+    parser.add_argument("--since", metavar="DATE", help="Count from this day or time on.")
+    parser.add_argument(
+        "--until", metavar="DATE", help="Count up to and including this day or time."
+    )
+    parser.add_argument(
+        "--timezone", metavar="ZONE", help="Whose days count, such as UTC; by default local ones."
+    )
+    parser.add_argument(
+        "--fail-unless-succeeded",
+        action="store_true",
+        help="Exit with 1 unless every run succeeded.",
+    )
+    parser.add_argument(
+        "--max-cost",
+        type=at_least(0, float),
+        metavar="USD",
+        help="Exit with 1 unless the total cost is within this.",
+    )
+    parser.add_argument(
+        "--max-denials",
+        type=at_least(0, int),
+        metavar="N",
+        help="Exit with 1 unless at most N calls were denied.",
+    )
+
 
 def run(
-    paths: StreamArguments = None,
-    local: LocalOption = False,
-    catalog: CatalogOption = None,
-    format: Annotated[
-        Literal["text", "markdown", "json", "csv"], typer.Option(help="How to print it.")
-    ] = "text",
-    by: Annotated[
-        Literal["day", "week", "month", "model", "project", "agent", "tool"] | None,
-        typer.Option(help="Add up by this, and not by run."),
-    ] = None,
-    since: Annotated[
-        str | None, typer.Option(metavar="DATE", help="Count from this day or time on.")
-    ] = None,
-    until: Annotated[
-        str | None, typer.Option(metavar="DATE", help="Count up to and including this day or time.")
-    ] = None,
-    timezone: Annotated[
-        str | None,
-        typer.Option(metavar="ZONE", help="Whose days count, such as UTC; by default local ones."),
-    ] = None,
-    fail_unless_succeeded: Annotated[
-        bool,
-        typer.Option("--fail-unless-succeeded", help="Exit with 1 unless every run succeeded."),
-    ] = False,
-    max_cost: Annotated[
-        float | None,
-        typer.Option(
-            min=0, metavar="USD", help="Exit with 1 unless the total cost is within this."
-        ),
-    ] = None,
-    max_denials: Annotated[
-        int | None,
-        typer.Option(min=0, metavar="N", help="Exit with 1 unless at most N calls were denied."),
-    ] = None,
-) -> None:
-    """Sum up each run: outcome, tokens, cost and tools."""
+    paths: list[str],
+    local: bool,
+    catalog: str | None,
+    format: Format,
+    by: Key | None,
+    since: str | None,
+    until: str | None,
+    timezone: str | None,
+    fail_unless_succeeded: bool,
+    max_cost: float | None,
+    max_denials: int | None,
+) -> int:
     from runwire.runs.periods import Period
     from runwire.runs.summary import Summarizer, total
 
@@ -80,7 +112,7 @@ def run(
     for breach in filter(None, breaches):
         complain(breach)
     is_gated = fail_unless_succeeded and {each.outcome for each in runs} != {"succeeded"}
-    raise typer.Exit(2 if failures else int(is_gated or any(breaches) or bad_lines.count > 0))
+    return 2 if failures else int(is_gated or any(breaches) or bad_lines.count > 0)
 
 
 def _breach(total: "Figures", name: str, option: str, limit: float | None) -> str | None:

@@ -1,59 +1,109 @@
 import signal
-from typing import Annotated, Literal
-
-import typer
+from typing import get_args
 
 from runwire import Options, Report, RunwireError, SourceError, load_catalog, validate_many
+from runwire.catalog.model import Severity
 from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.input.sources import size_of
 from runwire.validation.parallel import local_workers
+from runwire.validation.rules import SEVERITIES
 from runwire.validation.streams import follow_stream
 from runwire_cli import reports
-from runwire_cli.arguments import CatalogOption, LocalOption, StreamArguments, streams
+from runwire_cli.arguments import add_catalog_option, add_local, add_streams, streams
+from runwire_cli.parsing import Parser, at_least
 from runwire_cli.terminal import complain, progress_bar
+
+USAGE = "[OPTIONS] [PATH...]"
+EPILOG = """\
+examples:
+  runwire validate run.jsonl
+  runwire validate logs/ --catalog events.schema.json --fail-on warning
+  my-agent --json | runwire validate
+
+Exits with 1 on findings, and with 2 if a stream could not be checked.
+"""
+
+
+def add_arguments(parser: Parser) -> None:
+    add_streams(parser)
+    add_local(parser)
+    add_catalog_option(parser)
+    parser.add_argument(
+        "--format",
+        choices=get_args(reports.Format),
+        default="text",
+        metavar="FORMAT",
+        help="How to print the findings: text (default), json or github.",
+    )
+    parser.add_argument(
+        "--fail-on",
+        choices=SEVERITIES,
+        default="error",
+        metavar="SEVERITY",
+        help="Exit with 1 on findings of this severity or a graver one: "
+        "error (default), warning or note.",
+    )
+    parser.add_argument(
+        "--ignore",
+        action="append",
+        default=[],
+        metavar="RULE",
+        help="Leave out a rule. Repeatable.",
+    )
+    parser.add_argument(
+        "--require",
+        action="append",
+        default=[],
+        metavar="KIND",
+        help="Fail unless each stream has this kind. Repeatable.",
+    )
+    parser.add_argument("--events-only", action="store_true", help="Leave out the stream rules.")
+    parser.add_argument(
+        "--all",
+        dest="every_occurrence",
+        action="store_true",
+        help="List every occurrence of every finding.",
+    )
+    parser.add_argument(
+        "--max-line-bytes",
+        type=at_least(1, int),
+        default=MAX_LINE_BYTES,
+        metavar="N",
+        help="Refuse longer lines. Default: %(default)s.",
+    )
+    parser.add_argument(
+        "--jobs",
+        type=at_least(1, int),
+        metavar="N",
+        help="Processes for many files. Default: one per core.",
+    )
+    parser.add_argument(
+        "--follow", action="store_true", help="Keep reading a growing file, until Ctrl+C."
+    )
+    parser.add_argument(
+        "--until-end", action="store_true", help="Follow until every run in the file has ended."
+    )
 
 
 def run(
-    paths: StreamArguments = None,
-    local: LocalOption = False,
-    catalog: CatalogOption = None,
-    format: Annotated[reports.Format, typer.Option(help="How to print the findings.")] = "text",
-    fail_on: Annotated[
-        Literal["error", "warning", "note"],
-        typer.Option(help="Exit with 1 on findings of this severity or a graver one."),
-    ] = "error",
-    ignore: Annotated[
-        list[str] | None, typer.Option(metavar="RULE", help="Leave out a rule. Repeatable.")
-    ] = None,
-    require: Annotated[
-        list[str] | None,
-        typer.Option(metavar="KIND", help="Fail unless each stream has this kind. Repeatable."),
-    ] = None,
-    events_only: Annotated[
-        bool, typer.Option("--events-only", help="Leave out the stream rules.")
-    ] = False,
-    every_occurrence: Annotated[
-        bool, typer.Option("--all", help="List every occurrence of every finding.")
-    ] = False,
-    max_line_bytes: Annotated[
-        int, typer.Option(min=1, metavar="N", help="Refuse longer lines.")
-    ] = MAX_LINE_BYTES,
-    jobs: Annotated[
-        int | None,
-        typer.Option(min=1, metavar="N", help="Processes for many files. Default: one per core."),
-    ] = None,
-    follow: Annotated[
-        bool, typer.Option("--follow", help="Keep reading a growing file, until Ctrl+C.")
-    ] = False,
-    until_end: Annotated[
-        bool, typer.Option("--until-end", help="Follow until every run in the file has ended.")
-    ] = False,
-) -> None:
-    """Check streams against their catalogs."""
+    paths: list[str],
+    local: bool,
+    catalog: str | None,
+    format: reports.Format,
+    fail_on: Severity,
+    ignore: list[str],
+    require: list[str],
+    events_only: bool,
+    every_occurrence: bool,
+    max_line_bytes: int,
+    jobs: int | None,
+    follow: bool,
+    until_end: bool,
+) -> int:
     options = Options(
         events_only=events_only,
-        ignore=tuple(ignore or ()),
-        require=tuple(require or ()),
+        ignore=tuple(ignore),
+        require=tuple(require),
         every_occurrence=every_occurrence,
         max_line_bytes=max_line_bytes,
     )
@@ -89,4 +139,4 @@ def run(
     reports.show(format, checked, failures, all_notes=every_occurrence, was_live=is_live)
     for failure in failures:
         complain(failure)
-    raise typer.Exit(2 if failures else int(any(report.reaches(fail_on) for report in checked)))
+    return 2 if failures else int(any(report.reaches(fail_on) for report in checked))

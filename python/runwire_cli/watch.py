@@ -6,14 +6,13 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 from runwire.errors import LineError, RunwireError
 from runwire.input.sources import STDIN
-from runwire_cli.arguments import CatalogOption, NewestOption, streams
+from runwire_cli.arguments import add_catalog_option, add_newest, streams
 from runwire_cli.output import Tee, refuse_own_input
+from runwire_cli.parsing import Parser
 from runwire_cli.terminal import BadLines, complain
 
 if TYPE_CHECKING:
@@ -27,23 +26,33 @@ _UNSURE_SECONDS = 60
 """The same where no event says that it is the last, and the file was seen to grow."""
 _GRACE_SECONDS = 3
 """How long an agent that got the same Ctrl+C may take to write its last events."""
+USAGE = "[OPTIONS] [PATH]"
+EPILOG = """\
+examples:
+  my-agent --json | runwire watch --save run.jsonl
+  runwire watch --local
+
+Exits with 1 unless every run succeeded.
+"""
 
 
-def run(
-    path: Annotated[
-        str | None,
-        typer.Argument(metavar="[PATH]", help="A growing file, or - for standard input."),
-    ] = None,
-    local: NewestOption = False,
-    save: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Keep what comes down the pipe here.")
-    ] = None,
-    follow: Annotated[
-        bool, typer.Option("--follow", help="Go on after the file's runs have ended, until Ctrl+C.")
-    ] = False,
-    catalog: CatalogOption = None,
-) -> None:
-    """Show a run as it happens. Exit with 1 unless every run succeeded."""
+def add_arguments(parser: Parser) -> None:
+    parser.add_operand(
+        "path", nargs="?", metavar="PATH", help="A growing file, or - for standard input."
+    )
+    add_newest(parser)
+    add_catalog_option(parser)
+    parser.add_argument(
+        "--save", type=Path, metavar="FILE", help="Keep what comes down the pipe here."
+    )
+    parser.add_argument(
+        "--follow",
+        action="store_true",
+        help="Go on after the file's runs have ended, until Ctrl+C.",
+    )
+
+
+def run(path: str | None, local: bool, catalog: str | None, save: Path | None, follow: bool) -> int:
     from runwire.runs.live import Live
     from runwire_cli.live_view import LiveView
 
@@ -80,7 +89,7 @@ def run(
             runs = live.summarizer.finish()
         view.finish(runs)
     has_passed = {each.outcome for each in runs} == {"succeeded"} and not bad_lines
-    raise typer.Exit(130 if was_interrupted else int(not has_passed))
+    return 130 if was_interrupted else int(not has_passed)
 
 
 def _show(
