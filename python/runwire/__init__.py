@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from runwire.catalog import Catalog, load_catalog
 from runwire.errors import (
     CatalogError,
     CatalogWarning,
@@ -14,18 +13,26 @@ from runwire.errors import (
     SourceError,
     StreamWarning,
 )
-from runwire.validation.findings import Finding, Report
-from runwire.validation.options import Options
-from runwire.validation.parallel import validate_many
-from runwire.validation.streams import validate
 
 if TYPE_CHECKING:
     from runwire.bindings.reading import read
+    from runwire.catalog import Catalog, load_catalog
     from runwire.export import convert
     from runwire.runs.answers import answer
     from runwire.runs.summary import Group, RunSummary, UsageReport, summarize, summarize_by
+    from runwire.validation.findings import Finding, Report
+    from runwire.validation.options import Options
+    from runwire.validation.parallel import validate_many
+    from runwire.validation.streams import validate
 else:
     _LATE = {
+        "Catalog": "catalog",
+        "load_catalog": "catalog",
+        "Finding": "validation.findings",
+        "Report": "validation.findings",
+        "Options": "validation.options",
+        "validate": "validation.streams",
+        "validate_many": "validation.parallel",
         "answer": "runs.answers",
         "convert": "export",
         "read": "bindings.reading",
@@ -37,10 +44,14 @@ else:
     }
 
     def __getattr__(name: str) -> object:
-        """Import what needs bindings only when it is used, so that validation starts quickly."""
+        """Import each part when it is first used, so that a command pays only for its own."""
         if name not in _LATE:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_LATE[name]}"), name)
+        globals()[name] = getattr(import_module(f"{__name__}.{_LATE[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_LATE})
 
 
 __all__ = [

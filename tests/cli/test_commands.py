@@ -1,6 +1,7 @@
 import gzip
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -88,11 +89,21 @@ def test_notes_do_not_bury_an_error():
     assert len(lines) < 15
 
 
-def test_validation_imports_no_generator_and_no_bindings():
-    done = cli("validate", CLEAN, env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+@pytest.mark.parametrize(
+    ("command", "unwanted"),
+    [
+        ("validate", {"runwire.runs", "runwire.bindings"}),
+        ("summary", {"runwire.validation.findings", "genai_prices", "zoneinfo"}),
+        ("answer", {"runwire.validation.findings", "genai_prices", "zoneinfo"}),
+    ],
+)
+def test_a_command_imports_only_what_it_needs(command, unwanted):
+    # Unlike `-X importtime`, this also tells of what `import_module` loads.
+    done = cli(command, CLEAN, env={**os.environ, "PYTHONVERBOSE": "1"})
+    imported = set(re.findall(r"^import '(.*?)'", done.stderr, re.MULTILINE))
+    heavy = {"jsonschema", "runwire_generator", "runwire.events", "rich", "pydantic"}
     assert "jsonschema_rs" in imported
-    assert not imported & {"jsonschema", "runwire_generator", "runwire.events", "rich", "pydantic"}
+    assert not imported & (heavy | unwanted)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])

@@ -72,13 +72,7 @@ class Documents:
 
     def schemas_in(self, origin: Origin) -> Iterator[tuple[Origin, Schema]]:
         """Yield a schema and then all those written inside it, definitions included."""
-        pending = [(origin, self.schema(origin))]
-        while pending:
-            origin, schema = pending.pop()
-            if isinstance(schema, dict):
-                yield origin, schema
-                inside = keywords.subschemas(schema)
-                pending += [(origin.child(*p), s) for p, s in inside if isinstance(s, dict)][::-1]
+        return ((origin.child(*path), schema) for path, schema in _walk(self.schema(origin)))
 
     def check(self, origin: Origin) -> None:
         """Hold a schema to the metaschema of its draft, before anything relies on its form."""
@@ -205,9 +199,9 @@ class Documents:
         self._contents[file] = document
         try:
             for start in starts:
-                for origin, schema in self.schemas_in(start):
+                for path, schema in _walk(self.schema(start)):
                     if not _IDENTIFYING.isdisjoint(schema):
-                        self._identify(origin, schema)
+                        self._identify(start.child(*path), schema)
         except BrokenCatalog:
             del self._contents[file]
             raise
@@ -253,6 +247,16 @@ class Documents:
                                 return draft
         known = listed(draft.name for draft in drafts.STANDARD)
         self.files.fail(here, f'"{uri}" is not {known}, nor a metaschema beside the schema')
+
+
+def _walk(root: Any) -> Iterator[tuple[tuple[str | int, ...], Schema]]:
+    """Yield each schema with its path, which is cheaper to make than its origin."""
+    pending: list[tuple[tuple[str | int, ...], Any]] = [((), root)]
+    while pending:
+        path, schema = pending.pop()
+        if isinstance(schema, dict):
+            yield path, schema
+            pending += [(path + step, inner) for step, inner in keywords.subschemas(schema)][::-1]
 
 
 _IDENTIFYING = frozenset(["$schema", "$id", "id", "$anchor", "$dynamicAnchor", "$recursiveAnchor"])

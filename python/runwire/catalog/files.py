@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 from urllib.parse import unquote
 
+import msgspec
+
 from runwire.catalog.origins import BrokenCatalog, Origin
 from runwire.errors import CatalogError
 from runwire.paths import entries_under
@@ -28,7 +30,7 @@ MAX_SEARCHED = 20_000
 
 @cache
 def built_in_names() -> list[str]:
-    return sorted(path.parent.name for path in BUILT_IN.glob(f"*/{MANIFEST}"))
+    return sorted(folder.name for folder in BUILT_IN.iterdir() if (folder / MANIFEST).is_file())
 
 
 class Location(NamedTuple):
@@ -154,7 +156,8 @@ class Files:
                 from runwire.catalog.yaml_text import parse_yaml
 
                 return parse_yaml(data)
-            return _parse_json(data)
+            # Our own files need none of the care that `_parse_json` takes.
+            return msgspec.json.decode(data) if self.is_built_in else _parse_json(data)
         except OSError as error:
             self.fail(Origin(file), error.strerror or str(error))
         except (ValueError, RecursionError) as error:
