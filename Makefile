@@ -25,9 +25,12 @@ docs: .venv/site
 	$(BIN)/runwire docs --site --manual docs --out build/site
 
 bench: .venv/bench
-	npm install --prefix $(NODE) --no-package-lock --silent ajv@8 ajv-formats@3
-	$(BIN)/python -m compileall -q python
-	NODE_PATH=$(NODE)/node_modules $(BIN)/python -m tests.benchmarks
+	npm install --prefix $(NODE) --no-package-lock --silent ajv@8 ajv-formats@3 typescript \
+		ccusage@20.0.24 @agentclientprotocol/sdk@2.14.0 \
+		@octokit/webhooks-schemas@7.6.1 @octokit/webhooks-examples@7.6.1
+	$(BIN)/python -m compileall -q python generator
+	NODE_PATH=$(NODE)/node_modules PATH="$(NODE)/node_modules/.bin:$$PATH" \
+		$(BIN)/python -m tests.benchmarks $(ONLY)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,70 +1,22 @@
-"""`make bench`: prints the tables of docs/performance.md. Linux only; needs about 4 GB of disk."""
+"""`make bench`: prints the tables of docs/performance.md. Linux only; needs about 6 GB of disk.
+
+With the names of some groups as arguments, it runs only those.
+"""
 
 import platform
 import re
-import statistics
 import subprocess
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 
 from tests.benchmarks import in_process, streams, tools
-from tests.benchmarks.tools import Run, Tool
+from tests.benchmarks.cases import FOLDER, GROUPS, Case, stream
+from tests.benchmarks.tools import Tool
+from tests.benchmarks.trials import Trial, count_lines, race
 
-FOLDER = Path("build/bench")
-SIZE = 200_000_000
 SLICE = 2_000_000
-ROUNDS = 7
-
-
-@dataclass
-class Trial:
-    tool: Tool
-    path: Path | None
-    cores: int = 1
-    rounds: int = ROUNDS
-    says: str | None = None
-    """What the output must hold, for input that is not clean."""
-    runs: list[Run] = field(default_factory=list)
-
-    def run(self) -> None:
-        files = [] if self.path is None else [*self.path.glob("*.jsonl")] or [self.path]
-        lines = sum(map(count_lines, files))  # Which also brings the files into the page cache.
-        result = tools.run([*self.tool.command, *filter(None, [self.path])], self.cores)
-        is_right = self.says in result.output if self.says else self.tool.accepts(result, lines)
-        if not is_right:
-            sys.exit(f"{self.tool.name} gave a wrong answer on {self.path}: {result.output[:500]}")
-        self.runs.append(result)
-
-    @property
-    def seconds(self) -> float:
-        return statistics.median(run.seconds for run in self.runs)
-
-    @property
-    def cells(self) -> str:
-        times = [run.seconds for run in self.runs]
-        memory = max(run.megabytes for run in self.runs)
-        return f"{self.seconds:.2f} s ({min(times):.2f} to {max(times):.2f}) | {memory:,.0f} MB"
-
-
-def count_lines(path: Path) -> int:
-    with path.open("rb") as file:
-        return sum(chunk.count(b"\n") for chunk in iter(lambda: file.read(1 << 20), b""))
-
-
-def race(trials: list[Trial]) -> None:
-    """Take turns, so that a slow spell of the machine falls on all alike."""
-    for round in range(ROUNDS):
-        print(f"round {round + 1} of {ROUNDS}", file=sys.stderr)
-        for trial in trials:
-            if round < trial.rounds:
-                trial.run()
-
-
-def stream(name: str, catalog: str = "productize", size: int = SIZE, files: int = 1, **how) -> Path:
-    return streams.write(FOLDER / name, streams.runs(catalog, size, **how), files)
 
 
 def confirm_that_each_validates(contenders: list[Tool], catalog: str) -> None:
@@ -87,17 +39,9 @@ def against_peers(catalog: str) -> list[Trial]:
     *quick, sourcemeta, python = contenders
     return [
         *(Trial(tool, whole) for tool in quick),
-        Trial(sourcemeta, whole, rounds=3),
+        Trial(sourcemeta, whole, rounds=1),
         Trial(python, stream(f"{catalog}-slice.jsonl", catalog, SLICE), rounds=3),
     ]
-
-
-def other_commands(path: Path) -> Iterator[tuple[str, Trial, Trial, str]]:
-    """Set each against the least that jq would have to do in its place."""
-    for command, program in {"summary": 'select(.type == "result")', "convert": "."}.items():
-        ours = Trial(tools.printing("runwire", tools.RUNWIRE, command), path, rounds=3)
-        jq = Trial(tools.printing("jq", "jq", "-c", program), path, rounds=3)
-        yield f"`{command}` of the Claude Code runs", ours, jq, "jq's"
 
 
 def print_peers(catalog: str, trials: list[Trial]) -> None:
@@ -111,75 +55,44 @@ def print_peers(catalog: str, trials: list[Trial]) -> None:
         print(f"| {name} | {trial.cells} | {speed / 1e6:,.1f} | {ratio:.2f} |")
 
 
-def main() -> None:
-    FOLDER.mkdir(parents=True, exist_ok=True)
-    fields = {catalog: against_peers(catalog) for catalog in streams.RUNS}
-    clean, ajv, *_ = fields["productize"]
-    one_job = tools.runwire("--jobs", "1")
-    imports = Tool(
-        "imports", [sys.executable, "-c", "import jsonschema_rs, msgspec"], lambda r, _: r.code == 0
-    )
-    bare = Trial(imports, None)
-    small = Trial(tools.runwire(), stream("one-run.jsonl", size=1))
-    drifting = stream("drift.jsonl", change=lambda e: {**e, "payload": {**e["payload"], "new": 1}})
-    faulty = stream("faults.jsonl", change=lambda e: {**e, "seq": str(e["seq"])})
-    cases = [
-        (
-            "The same runs in 20 files, two cores",
-            Trial(tools.runwire(), stream("20-files", files=20), cores=2),
-            ajv,
-            "Ajv's readline",
-        ),
-        (
-            "An unknown field on every line",
-            Trial(one_job, drifting, says='unknown field "new"'),
-            clean,
-            "the clean",
-        ),
-        (
-            "The same fault on every line",
-            Trial(one_job, faulty, says=": 1 error"),
-            clean,
-            "the clean",
-        ),
-        (
-            "Ten times the input",
-            Trial(one_job, stream("large.jsonl", size=10 * SIZE)),
-            clean,
-            "the clean",
-        ),
-        (
-            "The same runs in 5,000 files, one core",
-            Trial(one_job, stream("5000-files", files=5000)),
-            clean,
-            "the clean",
-        ),
-        ("One run (37 kB)", small, bare, "the import"),
-        *other_commands(fields["claude-code"][0].path),
-    ]
-    bases = [base for _, _, base, _ in cases if base.tool.name in ("imports", "jq")]
-    race([*(t for trials in fields.values() for t in trials), *bases, *(c[1] for c in cases)])
+def print_cases(cases: list[Case]) -> None:
+    print("\n| Case | Time | Peak memory | Ratio | Aim |\n|---|--:|--:|---|--:|")
+    for name, ours, base, whose, aim in cases:
+        ratio = f"{ours.seconds / base.seconds:.2f} times {whose}"
+        print(f"| {name} | {ours.cells} | {ratio} | {aim or ''} |", flush=True)
 
+
+def print_rows(rows: Iterable[tuple[str, float, float]]) -> None:
+    print("\n| In one process | Per event | Ratio |\n|---|--:|--:|")
+    for name, seconds, ratio in rows:
+        print(f"| {name} | {seconds * 1e6:.1f} µs | {ratio:.2f} |", flush=True)
+
+
+def print_versions() -> None:
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     node = subprocess.check_output(
         ["node", "-p", "`Node ${process.version}, Ajv ${require('ajv/package.json').version}`"],
         text=True,
     )
-    packages = ("jsonschema-rs", "msgspec", "jsonschema", "sourcemeta-jsonschema")
-    print(
-        f"{processor[1] if processor else platform.machine()}, Python {platform.python_version()}"
-    )
+    packages = ("jsonschema-rs", "msgspec", "jsonschema")
+    print(processor[1] if processor else platform.machine(), "Python", platform.python_version())
     print(f"{node.strip()}, {', '.join(f'{name} {version(name)}' for name in packages)}")
-    for catalog, trials in fields.items():
+
+
+def main(groups: list[str]) -> None:
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    print_versions()
+    for catalog in streams.RUNS if "peers" in groups else ():
+        race(trials := against_peers(catalog))
         print_peers(catalog, trials)
-    print("\n| Case | Time | Peak memory | Ratio |\n|---|--:|--:|---|")
-    for name, trial, base, whose in cases:
-        print(f"| {name} | {trial.cells} | {trial.seconds / base.seconds:.2f} times {whose} time |")
-    print("\n| In one process | Per event | Ratio |\n|---|--:|--:|")
-    rows = [*(row for c in streams.RUNS for row in in_process.decoding(c)), *in_process.emitting()]
-    for name, seconds, ratio in rows:
-        print(f"| {name} | {seconds * 1e6:.1f} µs | {ratio:.2f} |")
+    for name in filter(groups.__contains__, GROUPS):
+        cases = list(GROUPS[name]())
+        race([trial for case in cases for trial in (case.base, case.ours)])
+        print_cases(cases)
+    if "python" in groups:
+        decoding = (row for catalog in streams.RUNS for row in in_process.decoding(catalog))
+        print_rows([*decoding, *in_process.emitting()])
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or ["peers", *GROUPS, "python", "languages"])

@@ -152,3 +152,37 @@ def write(path: Path, content: Iterator[bytes], files: int = 1) -> Path:
         for index in range(files):
             (unfinished / f"{index:05}.jsonl").write_bytes(b"".join(whole[index::files]))
     return unfinished.rename(path)
+
+
+def as_array(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield b"[" + next(file).rstrip()
+        yield from (b"," + line.rstrip() for line in file)
+    yield b"]\n"
+
+
+def prefixed(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield from (b"2026-03-14T09:26:53.4733637Z " + line for line in file)
+
+
+def schema(folder: Path, kinds: int, type: str) -> Path:
+    """Write a schema whose kinds each have a definition, and a field of this type."""
+    shared = {"type": "object", "properties": {"id": {"type": "string"}}}
+    definitions = {
+        f"Kind{n}": {
+            "type": "object",
+            "required": ["type", "value"],
+            "properties": {
+                "type": {"const": f"kind.{n}"},
+                "value": {"type": type},
+                "owner": {"$ref": "#/$defs/Owner"},
+                **{f"field_{m}": {"type": "string"} for m in range(8)},
+            },
+        }
+        for n in range(kinds)
+    }
+    branches = [{"$ref": f"#/$defs/{name}"} for name in definitions]
+    path = folder / f"{kinds}-{type}.schema.json"
+    path.write_text(json.dumps({"oneOf": branches, "$defs": definitions | {"Owner": shared}}))
+    return path

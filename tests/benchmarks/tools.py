@@ -30,7 +30,7 @@ class Run:
 class Tool:
     name: str
     command: list[str | Path]
-    accepts: Callable[[Run, int], bool]
+    accepts: Callable[[Run, int], bool] = lambda result, _: result.code == 0
     """Whether a run found every one of so many lines valid."""
 
 
@@ -65,10 +65,10 @@ def runwire(*options: str) -> Tool:
     return Tool("runwire", [RUNWIRE, "validate", *options], accepts)
 
 
-def printing(name: str, *command: str) -> Tool:
+def printing(name: str, *command: str | Path) -> Tool:
     """A tool whose output is too large to keep, and which only has to succeed."""
     quiet = ["sh", "-c", 'exec "$@" > /dev/null', "sh", *command]
-    return Tool(name, quiet, lambda result, _: result.code == 0)
+    return Tool(name, quiet)
 
 
 def _tag_first(schema: dict, tag: str) -> dict:

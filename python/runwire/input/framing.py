@@ -56,6 +56,8 @@ class Framer:
         self._channel = b""
         self._doubtful = 0
         """How many plain objects were no known event, as a JSON log's are."""
+        self._skipped = b""
+        """Plain lines are weighed only once more follow, which spares small files the work."""
         self._fields: list[int] = []
         """Lines like the fields of a server-sent event, while no event of that form has come."""
         self._data: list[bytes] = []
@@ -72,13 +74,13 @@ class Framer:
 
     def skip(self, block: bytes, count: int) -> range:
         """Take note of plain lines that a reader has dealt with, and return their numbers."""
-        lines = io.BytesIO(block)
-        while not self._has_plain and (line := lines.readline()):
-            self._weigh_plain(line)
+        self._weigh_skipped()
+        self._skipped = b"" if self._has_plain else block
         self.line += count
         return range(self.line - count + 1, self.line + 1)
 
     def feed(self, block: Block) -> list[Item]:
+        self._weigh_skipped()
         match block:
             case bytes():
                 if not self._take_prefixed(block):
@@ -356,6 +358,11 @@ class Framer:
 
     def _bad(self, rule: str, message: str, *, is_noise: bool) -> None:
         self._items.append(BadRecord(self.line + 1, rule, message, is_noise=is_noise))
+
+    def _weigh_skipped(self) -> None:
+        lines, self._skipped = io.BytesIO(self._skipped), b""
+        while not self._has_plain and (line := lines.readline()):
+            self._weigh_plain(line)
 
     def _weigh_plain(self, text: bytes) -> None:
         self._doubtful += 1

@@ -54,9 +54,10 @@ class Leg:
             self._last_time = time
         self._first_time = self._first_time or time
 
-    def note_logged(self, line: int, found: Iterable[Fact], time: object) -> None:
+    def note_logged(self, line: int, found: list[Fact], time: object) -> None:
         """Take note of an event of a format whose requests and calls have ids."""
-        self.enter(found, time)
+        if found or time:
+            self.enter(found, time)
         if self.end is None:
             self.line = line
 

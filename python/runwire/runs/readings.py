@@ -74,11 +74,13 @@ class Reading:
                     event = self._salvaged(kind, text, line)
             elif self.leg.end and not has_ids:
                 mention_if_stray(self._intake, self.leg.path, entries, start + index)
-            facts = [] if event is None else list(producer.facts(event))
-            if event is not None:
+            if event is None:
+                facts = []
+            else:
+                facts = [*producer.facts(event)]
                 time = producer.time_of(event, time)
-            if facts:
-                self._apply(facts, line, time)
+                if facts:
+                    self._apply(facts, line, time)
             if has_ids:
                 self.leg.note_logged(line, facts, time)
             else:

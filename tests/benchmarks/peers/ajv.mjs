@@ -1,4 +1,4 @@
-// usage: node ajv.mjs readline|bytes KINDS.json STREAM
+// usage: node ajv.mjs readline|bytes KINDS.json|SCHEMA.json STREAM
 // Prints the number of lines and of invalid ones.
 import { once } from "node:events";
 import { createReadStream, readFileSync } from "node:fs";
@@ -6,24 +6,29 @@ import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
 
 const require = createRequire(import.meta.url);
-const Ajv = require("ajv/dist/2020");
 const addFormats = require("ajv-formats");
 
 const [reader, table, stream] = process.argv.slice(2);
-const { field, splits, types, kinds } = JSON.parse(readFileSync(table, "utf8"));
-const ajv = addFormats(new Ajv({ strict: false }));
-ajv.addSchema({ $id: "types", $defs: types });
-const validators = new Map(Object.entries(kinds).map(([kind, s]) => [kind, ajv.compile(s)]));
+const given = JSON.parse(readFileSync(table, "utf8"));
+const Ajv = require(given.$schema?.includes("draft-07") ? "ajv" : "ajv/dist/2020");
+const ajv = addFormats(new Ajv({ strict: false, logger: false }));
+const validate = given.kinds ? byKind(given) : ajv.compile(given);
+
+function byKind({ field, splits, types, kinds }) {
+  ajv.addSchema({ $id: "types", $defs: types });
+  const validators = new Map(Object.entries(kinds).map(([kind, s]) => [kind, ajv.compile(s)]));
+  return (event) => {
+    const split = splits[event[field]];
+    return validators.get(split ? `${event[field]}/${event[split]}` : event[field])(event);
+  };
+}
 
 let lines = 0;
 let invalid = 0;
 
 function check(line) {
-  const event = JSON.parse(line);
-  const split = splits[event[field]];
-  const validate = validators.get(split ? `${event[field]}/${event[split]}` : event[field]);
   lines++;
-  if (!validate(event)) invalid++;
+  if (!validate(JSON.parse(line))) invalid++;
 }
 
 const input = createReadStream(stream, { highWaterMark: 1 << 18 });

@@ -1,0 +1,138 @@
+"""What is timed beside what. Each group of cases is one table."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from tests.benchmarks import foreign, sessions, streams, tools
+from tests.benchmarks.tools import PEERS, RUNWIRE, Tool
+from tests.benchmarks.trials import Trial
+
+FOLDER = Path("build/bench")
+SIZE = 200_000_000
+HOME_SIZE = 300_000_000
+ONE_JOB = tools.runwire("--jobs", "1")
+LINES = {"productize": "short lines", "claude-code": "long lines"}
+
+
+class Case(NamedTuple):
+    name: str
+    ours: Trial
+    base: Trial
+    whose: str
+    aim: float | None = None
+    """The ratio of the times that we aim to stay under."""
+
+
+def stream(name: str, catalog: str = "productize", size: int = SIZE, files: int = 1, **how) -> Path:
+    return streams.write(FOLDER / name, streams.runs(catalog, size, **how), files)
+
+
+def whole(catalog: str) -> Path:
+    return stream(f"{catalog}.jsonl", catalog)
+
+
+def validating() -> Iterator[Case]:
+    path = whole("productize")
+    clean = Trial(ONE_JOB, path)
+
+    def case(name: str, ours: Trial, aim: float | None = None) -> Case:
+        return Case(name, ours, clean, "the clean time", aim)
+
+    def reshaped(name: str, content: Iterator[bytes]) -> Trial:
+        return Trial(ONE_JOB, streams.write(FOLDER / name, content), rounds=3, says=": 1 note")
+
+    drifting = stream("drift.jsonl", change=lambda e: {**e, "payload": {**e["payload"], "new": 1}})
+    faulty = stream("faults.jsonl", change=lambda e: {**e, "seq": str(e["seq"])})
+    many, large = stream("5000-files", files=5000), stream("large.jsonl", size=10 * SIZE)
+    yield case("One file, two cores", Trial(tools.runwire(), path, cores=2), 0.7)
+    yield case("20 files, two cores", Trial(tools.runwire(), stream("20-files", files=20), cores=2))
+    yield case("5,000 files", Trial(ONE_JOB, many, rounds=3))
+    yield case("An unknown field on every line", Trial(ONE_JOB, drifting, says='field "new"'))
+    yield case("The same fault on every line", Trial(ONE_JOB, faulty, 1, 3, ": 1 error"), 4)
+    yield case("One array, on one line", reshaped("array.json", streams.as_array(path)), 3)
+    yield case("Behind a CI log's prefix", reshaped("prefixed.log", streams.prefixed(path)), 3)
+    yield case("Ten times the input", Trial(ONE_JOB, large, rounds=1))
+    for name, schema in foreign.SCHEMAS.items():
+        path = streams.write(FOLDER / f"{name}.jsonl", foreign.lines(name, SIZE))
+        command = ["node", PEERS / "ajv.mjs", "bytes", schema]
+        ajv = Tool("Ajv", command, lambda result, lines: result.output == f"{lines} 0")
+        ours = tools.printing("runwire", RUNWIRE, "validate", "--jobs", "1", "--catalog", schema)
+        yield Case(
+            f"{name}'s schema", Trial(ours, path, 1, 3), Trial(ajv, path, 1, 3), "Ajv's", 0.5
+        )
+
+
+def summing_up() -> Iterator[Case]:
+    summary = Tool("summary", [RUNWIRE, "summary"])
+    for catalog, lines in LINES.items():
+        ours, base = Trial(summary, whole(catalog), rounds=3), Trial(ONE_JOB, whole(catalog), 1, 3)
+        yield Case(f"`summary`, {lines}", ours, base, "`validate`'s", 1.5)
+    for files in (15_000, 100):
+        home = sessions.write_home(FOLDER / f"home-{files}", HOME_SIZE, files).resolve()
+        tokens = (home / "output-tokens").read_text()
+        ccusage = foreign.MODULES / ".bin/ccusage"
+        peer = [
+            "env",
+            f"CLAUDE_CONFIG_DIR={home}",
+            ccusage,
+            "claude",
+            "daily",
+            "--offline",
+            "--json",
+        ]
+        by_day = [RUNWIRE, "summary", "--by", "day", "--format", "json"]
+        yield Case(
+            f"`summary --by day`, {files:,} session logs, two cores",
+            Trial(Tool("summary", by_day), home, 2, 3, tokens),
+            Trial(Tool("ccusage", peer), None, 2, 3, tokens),
+            "ccusage's",
+            1.5,
+        )
+
+
+def converting() -> Iterator[Case]:
+    for catalog, lines in LINES.items():
+        path = stream(f"{catalog}-quarter.jsonl", catalog, SIZE // 4)
+        jq = Trial(tools.printing("jq", "jq", "-c", "."), path, rounds=3)
+        for to in ("runtime-events", "cloudevents", "otlp", *["lean"] * (catalog == "productize")):
+            ours = Trial(tools.printing("convert", RUNWIRE, "convert", "--to", to), path, rounds=3)
+            yield Case(f"To {to}, {lines}", ours, jq, "jq's", 0.75)
+
+
+def starting() -> Iterator[Case]:
+    imports = tools.printing("imports", sys.executable, "-c", "import jsonschema_rs, msgspec")
+    bare, path = Trial(imports, None, rounds=21), Path("docs/examples/streams/productize.jsonl")
+    for command in ("validate", "summary", "answer"):
+        ours = Trial(tools.printing(command, RUNWIRE, command), path, rounds=21)
+        yield Case(f"`{command}` of one run", ours, bare, "the import's", 2)
+
+
+def growing() -> Iterator[Case]:
+    """Each command on an input of a usual size, and on one ten times as large."""
+
+    def commands(scale: int) -> dict[str, list[str | Path]]:
+        runs = stream(f"runs-{scale}.jsonl", "claude-code", scale * 2_000_000)
+        old, new = (streams.schema(FOLDER, scale * 50, type) for type in ("string", "integer"))
+        out = FOLDER / "out"
+        return {
+            "infer": ["infer", runs, "--out", out],
+            "generate": ["generate", "--catalog", old, "--lang", "python", "--out", out],
+            "diff": ["diff", old, new, "--fail-on", "old-readers", "--lenient-readers"],
+            "docs": ["docs", "--catalog", old, "--out", out],
+            "view": ["view", runs, "--out", out],
+            "watch": ["watch"],
+        }
+
+    def trial(name: str, scale: int) -> Trial:
+        runs = FOLDER / f"runs-{scale}.jsonl"
+        script = f'rm -rf {FOLDER / "out"}; cat {runs} | "$@" > /dev/null; [ $? -lt 2 ]'
+        command = ["sh", "-c", script, "sh", RUNWIRE, *commands(scale)[name]]
+        return Trial(Tool(name, command), None, rounds=1)
+
+    for name in commands(1):
+        yield Case(f"`{name}`", trial(name, 10), trial(name, 1), "that of a tenth", 10)
+
+
+GROUPS = {each.__name__: each for each in (validating, summing_up, converting, starting, growing)}

@@ -1,0 +1,58 @@
+"""Builds seeded homes of Claude Code session logs."""
+
+import json
+import uuid
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from tests.benchmarks.streams import Dice, Event
+
+MODELS = ("claude-sonnet-4-5-20250929", "claude-haiku-4-5-20251001")
+
+
+def write_home(home: Path, size: int, files: int) -> Path:
+    """Keep a home that is there. `output-tokens` in it has the sum that a reader must find."""
+    if (home / "output-tokens").exists():
+        return home
+    dice, output_tokens = Dice(), 0
+    for index in range(files):
+        session = str(uuid.UUID(dice.hex(32)))
+        path = home / "projects" / f"-home-dev-shop-{index % 50}" / f"{session}.jsonl"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("w") as file:
+            for event in _session(dice, session, lambda: file.tell() < size / files * 0.85):
+                file.write(json.dumps(event, separators=(",", ":")) + "\n")
+                output_tokens += event["message"].get("usage", {}).get("output_tokens", 0)
+    (home / "output-tokens").write_text(str(output_tokens))
+    return home
+
+
+def _session(dice: Dice, session: str, goes_on) -> Iterator[Event]:
+    now = datetime(2026, 3, 1, tzinfo=UTC) + timedelta(seconds=dice.randrange(28 * 86_400))
+    model, parent = dice.choice(MODELS), None
+
+    def line(role: str, message: Event, **more: object) -> Event:
+        nonlocal now, parent
+        now += timedelta(seconds=dice.randrange(1, 9))
+        before, parent = parent, str(uuid.UUID(dice.hex(32)))
+        place = {"cwd": "/home/dev/shop", "sessionId": session, "version": "2.1.300"}
+        stamp = {"uuid": parent, "timestamp": f"{now:%Y-%m-%dT%H:%M:%S}.000Z"}
+        head = {"parentUuid": before, "isSidechain": False, "userType": "external", "type": role}
+        return head | {"message": {"role": role, **message}} | place | stamp | more
+
+    def reply(block: Event, stop: str) -> Event:
+        usage = {"input_tokens": 4, "output_tokens": dice.randrange(20, 400)}
+        usage |= {"cache_creation_input_tokens": 900, "cache_read_input_tokens": 31_000}
+        body = {"id": f"msg_{dice.hex(24)}", "type": "message", "model": model, "content": [block]}
+        body |= {"stop_reason": stop, "stop_sequence": None, "usage": usage}
+        return line("assistant", body, requestId=f"req_{dice.hex(24)}")
+
+    yield line("user", {"content": dice.text(200)})
+    while goes_on():
+        call, output = f"toolu_{dice.hex(24)}", dice.text(700)
+        use = {"type": "tool_use", "id": call, "name": "Bash", "input": {"command": dice.text(60)}}
+        yield reply(use, "tool_use")
+        result = {"type": "tool_result", "tool_use_id": call, "content": output}
+        yield line("user", {"content": [result]}, toolUseResult={"stdout": output, "stderr": ""})
+    yield reply({"type": "text", "text": dice.text(300)}, "end_turn")
