@@ -1,7 +1,5 @@
-"""Writes files so that a failure leaves the old ones whole, and nothing goes through a link."""
+"""Refuses to write through a link, or over a file that is not ours."""
 
-import os
-from collections.abc import Mapping
 from pathlib import Path
 
 from runwire.errors import RunwireError
@@ -21,21 +19,3 @@ def refuse_links(folder: Path, name: str) -> None:
 
 def not_ours(path: Path) -> RunwireError:
     return RunwireError(f"{path}: will not overwrite a file that runwire did not generate")
-
-
-def replace_all(contents: Mapping[Path, bytes]) -> None:
-    """Write each file beside its place, and move them in once all are whole."""
-    staged: dict[Path, Path] = {}
-    try:
-        for index, (path, data) in enumerate(contents.items()):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with (beside := path.with_name(f".runwire.{os.getpid()}.{index}.new")).open(
-                "xb"
-            ) as file:
-                staged[path] = beside
-                file.write(data)
-        for path, beside in staged.items():
-            beside.replace(path)
-    finally:
-        for beside in staged.values():
-            beside.unlink(missing_ok=True)

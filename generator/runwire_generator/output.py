@@ -8,7 +8,8 @@ from pathlib import Path
 
 from runwire.errors import RunwireError
 from runwire.paths import resolved
-from runwire_generator.files import not_ours, refuse_links, replace_all
+from runwire.replacing import replace_all
+from runwire_generator.files import not_ours, refuse_links
 from runwire_generator.rendering import mark
 
 _ROOT_PAGE = "rules.md"
@@ -79,7 +80,7 @@ def write(outputs: list[Output]) -> dict[Path, str]:
             changes[path] = state
             if state != "left over":
                 output.refuse_obstacles(name := path.relative_to(output.folder).as_posix())
-                contents[path] = output.files[name].encode()
+                contents[path] = [output.files[name].encode()]
     replace_all(contents)
     for path in changes.keys() - contents.keys():
         path.unlink()

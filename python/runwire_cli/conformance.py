@@ -1,5 +1,6 @@
 from runwire.catalog import load_catalog
-from runwire.wording import counted, printable, shorten
+from runwire.escaping import printable
+from runwire.wording import counted, shorten
 from runwire_cli.arguments import add_catalog
 from runwire_cli.parsing import Parser, at_least
 from runwire_generator.conformance import cases, runner

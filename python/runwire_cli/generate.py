@@ -4,7 +4,8 @@ from typing import get_args
 
 from runwire.catalog.files import locate
 from runwire.errors import RunwireError
-from runwire.wording import counted, printable
+from runwire.escaping import printable
+from runwire.wording import counted
 from runwire_cli.arguments import add_catalog
 from runwire_cli.parsing import Parser
 from runwire_generator import jobs, output

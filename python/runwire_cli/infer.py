@@ -2,7 +2,8 @@ from pathlib import Path
 
 from runwire.catalog import load_catalog
 from runwire.errors import RunwireError
-from runwire.wording import counted, printable
+from runwire.escaping import printable
+from runwire.wording import counted
 from runwire_cli.arguments import add_streams, streams
 from runwire_cli.parsing import Parser
 from runwire_cli.terminal import BadLines

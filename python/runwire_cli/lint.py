@@ -1,7 +1,8 @@
 from collections import defaultdict
 
 from runwire.catalog.files import Files, locate
-from runwire.wording import counted, printable
+from runwire.escaping import printable
+from runwire.wording import counted
 from runwire_cli.parsing import Parser
 
 USAGE = "[OPTIONS] CATALOG..."

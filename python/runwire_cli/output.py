@@ -4,7 +4,6 @@ import io
 import os
 import stat
 import sys
-import tempfile
 import threading
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any
 from runwire.errors import RunwireError
 from runwire.input.sources import STDIN
 from runwire.paths import resolved
+from runwire.replacing import replace_all
 
 
 def refuse_own_input(files: list[str], out: Path | None) -> None:
@@ -26,7 +26,7 @@ def refuse_own_input(files: list[str], out: Path | None) -> None:
 
 
 def write_privately(out: Path, lines: Iterable[bytes]) -> None:
-    """Replace a file once its new content is whole. A temporary file is for its owner alone."""
+    """Replace a file once its new content is whole."""
     if out.exists() and not out.is_file():
         with out.open("wb") as device:
             device.writelines(lines)
@@ -34,13 +34,7 @@ def write_privately(out: Path, lines: Iterable[bytes]) -> None:
     out = resolved(out)
     if not out.parent.is_dir():
         raise RunwireError(f"{out.parent}: no such folder")
-    descriptor, name = tempfile.mkstemp(dir=out.parent, prefix=f".{out.name}.")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.writelines(lines)
-        Path(name).replace(out)
-    finally:
-        Path(name).unlink(missing_ok=True)
+    replace_all({out: lines}, mode=0o600)
 
 
 class Tee(io.RawIOBase):

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NoReturn
 
-from runwire.wording import printable, suggestion
+from runwire.escaping import printable
+from runwire.wording import suggestion
 
 _OPERAND_MARK = "\0"
 """No word of a command line can hold it."""

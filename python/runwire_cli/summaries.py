@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from runwire.escaping import printable
 from runwire.runs.display import figure
-from runwire.wording import counted, printable, shorten
+from runwire.wording import counted, shorten
 from runwire_cli.terminal import print_json, print_table, width_of
 
 if TYPE_CHECKING:

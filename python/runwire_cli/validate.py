@@ -2,7 +2,7 @@ import signal
 from typing import get_args
 
 from runwire import Options, Report, RunwireError, SourceError, load_catalog, validate_many
-from runwire.catalog.model import Severity
+from runwire.catalog.rules import Severity
 from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.input.sources import size_of
 from runwire.validation.rules import SEVERITIES

@@ -118,9 +118,9 @@ def growing() -> Iterator[Case]:
         out = FOLDER / "out"
         return {
             "infer": ["infer", runs, "--out", out],
-            "generate": ["generate", "--catalog", old, "--lang", "python", "--out", out],
+            "generate": ["generate", old, "--lang", "python", "--out", out],
             "diff": ["diff", old, new, "--fail-on", "old-readers", "--lenient-readers"],
-            "docs": ["docs", "--catalog", old, "--out", out],
+            "docs": ["docs", old, "--out", out],
             "view": ["view", runs, "--out", out],
             "watch": ["watch"],
         }

@@ -10,7 +10,7 @@ from runwire.catalog.keywords import json_type
 from runwire.catalog.parts import Part
 from runwire.catalog.shapes import (
     Array,
-    Convention,
+    Customary,
     Either,
     Record,
     Scalar,
@@ -125,7 +125,7 @@ def _changes(
     shape = catalog.resolve(declared)
     inner: list[tuple[Shape | None, Any, Path]] = []
     changes: list[_Change] = []
-    if isinstance(shape, Convention):
+    if isinstance(shape, Customary):
         inner = [(shape.shape, value, path)]
     elif path and not is_option:
         allowed = parts.allowed_types(shape.parts) if shape.parts else _types(catalog, shape)

@@ -7,7 +7,8 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from runwire.catalog import Catalog
-from runwire.wording import annotation, counted, listed, printable, printable_json
+from runwire.escaping import annotation, printable, printable_json
+from runwire.wording import counted, listed
 from runwire_generator import markdown
 from runwire_generator.diff.changes import Change
 from runwire_generator.diff.lines import Lines

@@ -12,7 +12,7 @@ from runwire.catalog.keywords import json_type
 from runwire.catalog.origins import Origin
 from runwire.catalog.shapes import (
     Array,
-    Convention,
+    Customary,
     Either,
     Nothing,
     Record,
@@ -101,7 +101,7 @@ class Additions:
     def _shape_of(self, declared: Shape | None, value: Any) -> Shape | None:
         """Follow references, and the branch of a union that a value takes."""
         match shape := self._catalog.resolve(declared) if declared else None:
-            case Convention():
+            case Customary():
                 return self._shape_of(shape.shape, value)
             case Either():
                 typed = options(shape, self._catalog.types)

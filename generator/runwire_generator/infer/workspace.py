@@ -19,8 +19,9 @@ from runwire.catalog.loader import load
 from runwire.catalog.origins import Origin
 from runwire.errors import RunwireError
 from runwire.paths import is_device_name, resolved
+from runwire.replacing import replace_all
 from runwire.wording import counted
-from runwire_generator.files import refuse_links, replace_all
+from runwire_generator.files import refuse_links
 from runwire_generator.json_layout import layout
 from runwire_generator.samples import NO_VALUE, Sampler
 
@@ -91,7 +92,7 @@ class Workspace:
         }
         for file in changed:
             refuse_links(folder, file)
-        replace_all({folder / file: data for file, data in changed.items()})
+        replace_all({folder / file: [data] for file, data in changed.items()})
 
     def _text(self, file: str) -> str:
         """A file that a program wrote keeps its layout, so that only the additions show."""

@@ -6,10 +6,10 @@ from typing import Any
 from runwire import pointers
 from runwire.catalog import Catalog, Envelope, keywords, parts
 from runwire.catalog.files import MANIFEST
-from runwire.catalog.model import Selector
 from runwire.catalog.origins import Origin
 from runwire.catalog.parts import Part
-from runwire.catalog.shapes import Array, Convention, Either, Record, Shape, Variants, is_anything
+from runwire.catalog.rules import Selector
+from runwire.catalog.shapes import Array, Customary, Either, Record, Shape, Variants, is_anything
 from runwire.pointers import FieldPath
 from runwire.wording import suggestion
 from runwire_generator.lint.problems import Problem
@@ -115,7 +115,7 @@ def _members(catalog: Catalog, shape: Shape, token: str) -> list[Shape]:
             inner = [*shape.variants.values()]
         case Either():
             inner = [*shape.options]
-        case Convention():
+        case Customary():
             inner = [shape.shape]
         case _:
             return [shape] if is_anything(shape) else []

@@ -14,7 +14,8 @@ from typing import Any
 from runwire.catalog import Catalog, event_schema
 from runwire.errors import RunwireError
 from runwire.paths import MAX_FOLDER_DEPTH, entries_under, resolved
-from runwire_generator.files import first_link, not_ours, refuse_links, replace_all
+from runwire.replacing import replace_all
+from runwire_generator.files import first_link, not_ours, refuse_links
 from runwire_generator.site.finishing import ASSETS, FROM_DISK, finish
 from runwire_generator.targets import docs
 from runwire_generator.targets.docs.book import SCHEMA_FILE, folder_of
@@ -153,7 +154,7 @@ def _publish(contents: dict[str, bytes], out: Path) -> int:
             raise not_ours(out / name)
 
     def record(names: Iterable[str]) -> None:
-        replace_all({listing: "\n".join(sorted(names)).encode()})
+        replace_all({listing: ["\n".join(sorted(names)).encode()]})
 
     record(owned | contents.keys())
     # Before the new files are written, as an old name can differ from a new one only in its case.
@@ -161,6 +162,6 @@ def _publish(contents: dict[str, bytes], out: Path) -> int:
         is_inside = not first_link(out, name) and resolved(out / name).is_relative_to(resolved(out))
         if is_inside and (out / name).is_file():
             (out / name).unlink()
-    replace_all({out / name: data for name, data in contents.items()})
+    replace_all({out / name: [data] for name, data in contents.items()})
     record(contents)
     return len(contents)

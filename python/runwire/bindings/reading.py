@@ -22,10 +22,10 @@ from runwire.input.formats import Format
 from runwire.input.items import BadRecord, Lines
 from runwire.input.sources import Source
 from runwire.input.stream import open_stream
+from runwire.quoting import safe_pointer
 from runwire.validation.checker import Checker
 from runwire.validation.options import Options
 from runwire.validation.streams import refuse_endless
-from runwire.wording import quote_version, safe_pointer
 
 _parse = msgspec.json.Decoder(float_hook=codec.exact_number).decode
 
@@ -104,11 +104,8 @@ def decoder(format: Format) -> Callable[[bytes], Any]:
         except ValueError:  # It has half a surrogate pair, or a number too large to hold.
             value = codec.parse(text)
         event = read_event(value)
-        if version and type(value) is dict:
-            stated = value.get(version.field)
-            if stated != version.current and not version.supports(stated):
-                message = f"version {quote_version(stated)} is not supported"
-                raise DecodeError(message).inside(version.field)
+        if version and type(value) is dict and (why := version.refusal(value.get(version.field))):
+            raise DecodeError(why).inside(version.field)
         return event
 
     return decode

@@ -18,7 +18,7 @@ from runwire.catalog.keywords import Schema
 from runwire.catalog.parts import Part
 from runwire.catalog.shapes import (
     Array,
-    Convention,
+    Customary,
     Either,
     Record,
     Ref,
@@ -71,7 +71,7 @@ class _Closer:
         return self._closed[key]
 
     def _close(self, given: Sequence[Part], declared: Shape, drift: Drift) -> Part:
-        if isinstance(declared, Convention):
+        if isinstance(declared, Customary):
             return self.close([*given, *declared.shape.parts], declared.shape, drift)
         shape = resolve(declared, self._types)
         if not self._can_drift(shape):

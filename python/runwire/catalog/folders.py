@@ -13,7 +13,7 @@ from runwire.catalog.manifest import ORIGIN, envelope_settings, splits_of
 from runwire.catalog.model import Envelope, Kind, kind_tags
 from runwire.catalog.parts import Part
 from runwire.catalog.shapes import (
-    Convention,
+    Customary,
     Nothing,
     Record,
     Scalar,
@@ -155,7 +155,7 @@ class Folder:
     def _with_payload(self, outer: Record, path: FieldPath, kind: Kind) -> Record:
         payload, body = kind.shape, resolve(kind.shape, self.types)
         if self._manifest.get("conventions"):
-            payload = Convention(origin=payload.origin, shape=payload)
+            payload = Customary(origin=payload.origin, shape=payload)
         elif is_anything(body) and not body.constraints:
             return outer
         return event_shapes.with_field(outer, path, payload, self.types, required=False)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NoReturn, TypeAlias
+from typing import Any, NoReturn
 
 from msgspec import Struct
 
@@ -12,75 +12,15 @@ from runwire.catalog.bundle import bundled
 from runwire.catalog.files import Files, Location
 from runwire.catalog.origins import Origin
 from runwire.catalog.parts import Part
+from runwire.catalog.rules import (
+    Selector,
+    StreamRules,
+)
 from runwire.catalog.shapes import Record, Shape, Variants, resolve
 from runwire.catalog.unions import tag_name
 from runwire.catalog.validators import matcher, value_validator
 from runwire.pointers import FieldPath
-
-Severity: TypeAlias = Literal["error", "warning", "note"]
-Severities: TypeAlias = Mapping[str, Severity]
-"""The severity of each rule that is switched on, by rule id."""
-
-
-class Selector(Struct, frozen=True):
-    """Picks events of a kind or, with `each`, items of an array in them."""
-
-    kind: str
-    where: Mapping[str, tuple[Any, ...]]
-    key: tuple[str, ...]
-    each: str | None
-    origin: Origin
-
-    def matches(self, kind: str, event: Any) -> bool:
-        return kind == self.kind and all(
-            pointers.lookup(event, pointer) in values for pointer, values in self.where.items()
-        )
-
-
-class Sequence(Struct, frozen=True):
-    """A field that numbers the events of a run, or those of some kinds, from 1."""
-
-    field: FieldPath
-    kinds: tuple[str, ...]
-    severities: Severities
-
-
-class Counter(Struct, frozen=True):
-    """A number that never falls within a run."""
-
-    pointer: str
-    severities: Severities
-
-
-class Lifecycle(Struct, frozen=True):
-    start: tuple[str, ...]
-    end: tuple[str, ...]
-    inside: tuple[str, ...]
-    """Kinds that must come after a start."""
-    trailing: tuple[str, ...]
-    """Kinds that may come after an end."""
-    severities: Severities
-
-
-class Pair(Struct, frozen=True):
-    name: str
-    open: tuple[Selector, ...]
-    inside: tuple[Selector, ...]
-    close: tuple[Selector, ...]
-    severities: Severities
-
-
-class StreamRules(Struct, frozen=True):
-    run: FieldPath | None
-    sequence: Sequence | None
-    counters: tuple[Counter, ...]
-    lifecycle: Lifecycle
-    pairs: tuple[Pair, ...]
-
-    @property
-    def are_any(self) -> bool:
-        life = self.lifecycle
-        return bool(self.sequence or self.counters or self.pairs or life.start or life.end)
+from runwire.quoting import quote_version
 
 
 class Version(Struct, frozen=True):
@@ -88,11 +28,13 @@ class Version(Struct, frozen=True):
     pattern: str
     current: str
 
-    def supports(self, stated: object) -> bool:
-        """Only a text can be unsupported. Anything else is for the schema to refuse."""
-        if not isinstance(stated, str):
-            return True
-        return matcher(self.pattern)(stated.encode(errors="replace").decode())
+    def refusal(self, stated: object) -> str | None:
+        """Say why a version is not read. Anything but a text is for the schema to refuse."""
+        if stated == self.current or not isinstance(stated, str):
+            return None
+        if matcher(self.pattern)(stated.encode(errors="replace").decode()):
+            return None
+        return f"version {quote_version(stated)} is not supported"
 
 
 class Envelope(Struct, frozen=True, eq=False, kw_only=True):

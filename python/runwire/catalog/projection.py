@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 from runwire import pointers
-from runwire.catalog.model import Envelope, Selector
+from runwire.catalog.model import Envelope
+from runwire.catalog.rules import Selector
 
 Projection: TypeAlias = Callable[[str, Mapping[str, Any]], dict[str, Any] | None]
 """From a kind and its event to the fields that the target declares. None is filtered out."""

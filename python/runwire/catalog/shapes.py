@@ -97,7 +97,7 @@ class Ref(Shape, frozen=True, kw_only=True):
     target: str
 
 
-class Convention(Shape, frozen=True, kw_only=True):
+class Customary(Shape, frozen=True, kw_only=True):
     """Any value, which by custom has `shape`."""
 
     shape: Shape
@@ -142,7 +142,7 @@ def walk(shape: Shape) -> Iterator[Shape]:
             children = [*shape.variants.values()]
         case Either():
             children = [*shape.options]
-        case Convention():
+        case Customary():
             children = [shape.shape]
     for child in children:
         yield from walk(child)

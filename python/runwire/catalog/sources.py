@@ -10,9 +10,10 @@ from runwire.catalog.compiler import Compiler
 from runwire.catalog.documents import api_kind
 from runwire.catalog.linker import Linker
 from runwire.catalog.manifest import envelope_settings, splits_of
-from runwire.catalog.model import Envelope, Kind, StreamRules, kind_tags
+from runwire.catalog.model import Envelope, Kind, kind_tags
 from runwire.catalog.origins import Origin
 from runwire.catalog.parts import Part
+from runwire.catalog.rules import StreamRules
 from runwire.catalog.shapes import Record, Shape, Variants, resolve
 from runwire.pointers import FieldPath
 

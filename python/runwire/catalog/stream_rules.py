@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from runwire.catalog.files import MANIFEST
-from runwire.catalog.model import (
+from runwire.catalog.origins import Origin
+from runwire.catalog.rules import (
     Counter,
     Lifecycle,
     Pair,
@@ -13,7 +14,6 @@ from runwire.catalog.model import (
     Severities,
     StreamRules,
 )
-from runwire.catalog.origins import Origin
 from runwire.pointers import FieldPath
 
 _ORIGIN = Origin(MANIFEST, "/stream")

@@ -10,7 +10,7 @@ from msgspec import Raw
 from runwire.catalog.validators import is_time
 from runwire.export.ids import Ids
 from runwire.input.events import Item
-from runwire.producers import COMMON, CONVERTER, producer_of
+from runwire.producers import COMMON, CONVERTER
 from runwire.producers.base import Detail
 from runwire.runs import facts
 from runwire.runs.facts import End, Fact
@@ -83,11 +83,11 @@ class RuntimeEvents:
 
     def finish(self) -> Iterator[bytes]:
         """Correct the totals of runs whose files came in another order, or twice."""
-        itemised = [run for run in self._sessions if producer_of(run.catalog).HAS_IDS]
+        itemised = [run for run in self._sessions if run.has_ids]
         for run, whole in sessions(itemised).items():
             totals = totals_of(whole.items, ()).marked(lower_bound=whole.lower_bound)
             yield from self._sessions[run].close(totals, whole.end)
-        others = (run for run in self._sessions if not producer_of(run.catalog).HAS_IDS)
+        others = (run for run in self._sessions if not run.has_ids)
         for run, settlement in settle(others).items():
             if run.legs[1:]:
                 yield from self._sessions[run].correction(settlement.totals)
@@ -122,7 +122,7 @@ class _Session:
             drafts += [plain(fact)] if plain else self._drafts(fact)
         if not extra:  # The file has ended.
             end = self._run.legs[-1].end
-            if end and not end.is_final and not producer_of(self._run.catalog).HAS_IDS:
+            if end and not end.is_final and not self._run.has_ids:
                 drafts += self._exit()
             return [self._line(draft, has_time, {}) for draft in drafts]
         last = drafts.pop() if drafts else _Draft("runwire.passthrough", {})

@@ -35,11 +35,11 @@ class Account(NamedTuple):
 
 def accounts(runs: Iterable[Run], period: Period, prices: Prices) -> dict[Run, Account]:
     runs = list(runs)
-    itemised = [run for run in runs if producer_of(run.catalog).HAS_IDS]
+    itemised = [run for run in runs if run.has_ids]
     found = {
         run: _of_session(run, each, period, prices) for run, each in sessions(itemised).items()
     }
-    others = settle(run for run in runs if not producer_of(run.catalog).HAS_IDS)
+    others = settle(run for run in runs if not run.has_ids)
     found |= {run: _of_stream(run, each, prices) for run, each in others.items()}
     return {
         run: account

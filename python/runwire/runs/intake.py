@@ -18,7 +18,7 @@ from runwire.input.formats import Format
 from runwire.input.headers import Layout
 from runwire.input.items import BadRecord
 from runwire.validation.events import EventChecks
-from runwire.wording import counted, quote_version
+from runwire.wording import counted
 
 _NOISE = "with noise, such as log text"
 
@@ -158,10 +158,8 @@ class _Headers:
     def of_one(self, event: Events) -> Entries | None:
         """Return None for an object that is no event at all, such as a line of a JSON log."""
         header = self._decode(text := event.texts[0])
-        version, stated = self._version, header.version
-        if version and stated != version.current and not version.supports(stated):
-            pointer = pointers.join([version.field])
-            raise _Refused(pointer, f"version {quote_version(stated)} is not supported")
+        if self._version and (refusal := self._version.refusal(header.version)):
+            raise _Refused(pointers.join([self._version.field]), refusal)
         kind = header.kind if type(header.kind) is str else self._other_kind(header, text)
         return None if kind is None else self._entries(event, [header], [kind])
 

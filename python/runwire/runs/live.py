@@ -109,7 +109,7 @@ class Live:
             waiting.sort(key=lambda each: each[0])
         for _, step, told in waiting:
             agent, span = self._builder(step.run).take(told)
-            if isinstance(span, Reply) and not producer_of(step.run.catalog).HAS_IDS:
+            if isinstance(span, Reply) and not step.run.has_ids:
                 self._unsettled.setdefault(step.leg, {})[span] = None
             if span:
                 yield Change(agent, span)

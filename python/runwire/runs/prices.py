@@ -8,8 +8,9 @@ from operator import mul
 from typing import Any, NamedTuple
 
 from runwire.errors import StreamWarning
+from runwire.escaping import printable
 from runwire.runs.facts import Request
-from runwire.wording import listed, printable, shorten
+from runwire.wording import listed, shorten
 
 _PROBE = 1000
 _HOSTS = {"anthropic.claude": "aws", "@20": "google"}

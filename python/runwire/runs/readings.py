@@ -20,6 +20,11 @@ class Run:
         self.catalog, self.id = catalog, id
         self.legs: list[Leg] = []
 
+    @property
+    def has_ids(self) -> bool:
+        """Whether its requests and calls have ids, by which copies are known."""
+        return producer_of(self.catalog).HAS_IDS
+
 
 class Step(Struct, gc=False):
     """An event with what it means. The facts are in the run's leg by now."""

@@ -15,7 +15,6 @@ from runwire.catalog.closed_form import Drift, closed_form
 from runwire.catalog.parts import Part
 from runwire.catalog.validators import text_validator
 from runwire.validation.faults import Fault
-from runwire.wording import quote_version
 
 if TYPE_CHECKING:
     from runwire.validation.explain import Check, Explainer
@@ -100,11 +99,9 @@ class EventChecks:
     def _unsupported_version(self, event: Any) -> Fault | None:
         version = self._envelope.version
         stated = event.get(version.field) if version and type(event) is dict else None
-        if not version or stated == version.current or version.supports(stated):
+        if not version or not (refusal := version.refusal(stated)):
             return None
-        problem = f'is not supported; the catalog describes "{version.current}"'
-        fault = Fault(
-            "unsupported-version", f"version {quote_version(stated)} {problem}", version.field
-        )
+        problem = f'{refusal}; the catalog describes "{version.current}"'
+        fault = Fault("unsupported-version", problem, version.field)
         fault.is_error = True
         return fault

@@ -17,7 +17,7 @@ from runwire.catalog.keywords import json_type
 from runwire.catalog.parts import Part
 from runwire.catalog.shapes import (
     Array,
-    Convention,
+    Customary,
     Either,
     Nothing,
     Record,
@@ -32,6 +32,7 @@ from runwire.catalog.shapes import (
 from runwire.catalog.unions import tag_name
 from runwire.catalog.validators import value_validator
 from runwire.identifiers import is_name
+from runwire.quoting import quote
 from runwire.validation.constraints import Constraints
 from runwire.validation.faults import (
     MAX_FAULTS,
@@ -48,7 +49,7 @@ from runwire.validation.faults import (
     unlisted,
     wrong_type,
 )
-from runwire.wording import quote, suggestion
+from runwire.wording import suggestion
 
 Check: TypeAlias = Callable[[Any], list[Fault] | None]
 
@@ -103,7 +104,7 @@ class _Checks:
             case Ref():
                 target = resolve(shape, self._types)
                 return lambda value: self.of(target)(value)  # Late, as types can be recursive.
-            case Convention():
+            case Customary():
                 return _as_convention(self.of(shape.shape))
             case Nothing():
                 return lambda _: [Fault("schema", "is not allowed here")]

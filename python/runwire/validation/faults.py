@@ -7,7 +7,8 @@ from typing import Any
 from runwire import pointers
 from runwire.catalog.keywords import json_type
 from runwire.identifiers import is_name
-from runwire.wording import counted, listed, quote, shorten, suggestion
+from runwire.quoting import quote
+from runwire.wording import counted, listed, shorten, suggestion
 
 MAX_FAULTS = 100
 """An object or array gives at most this many errors, and this many notes."""

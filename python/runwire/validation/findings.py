@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from runwire.catalog.model import Severity
+from runwire.catalog.rules import Severity
 from runwire.validation.rules import RULES, SEVERITIES
 
 MAX_DISTINCT = 1000

@@ -8,10 +8,11 @@ from typing import Any
 import msgspec
 
 from runwire.catalog.closed_form import NO_DRIFT
-from runwire.catalog.model import Severity
+from runwire.catalog.rules import Severity
 from runwire.identifiers import is_name
 from runwire.input import syntax
 from runwire.input.formats import Format
+from runwire.quoting import quote
 from runwire.validation.events import EventChecks
 from runwire.validation.faults import Fault
 from runwire.validation.findings import Collector
@@ -20,7 +21,6 @@ from runwire.validation.options import Options
 from runwire.validation.order import OrderChecker
 from runwire.validation.rules import RULES
 from runwire.validation.steps import StepTables
-from runwire.wording import quote
 
 MAX_EXPLAINED_CONTAINERS = 6_000_000
 """Explaining a line builds its objects and arrays, at up to 250 bytes each."""

@@ -10,8 +10,8 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from runwire.validation.runs import Run
-from runwire.wording import quote
+from runwire.quoting import quote
+from runwire.validation.runs import RunState
 
 
 class _Gap(Struct, gc=False):
@@ -42,10 +42,10 @@ class Numbering:
         """`report` takes a rule, a line, a kind and a message. With `has_gaps`, gaps are normal."""
         self._report = report
         self._has_gaps = has_gaps
-        self._gaps: dict[Run, list[_Gap]] = {}
+        self._gaps: dict[RunState, list[_Gap]] = {}
         """In the order of their numbers."""
 
-    def take(self, run: Run, number: int, line: int, kind: str, *, follows_loss: bool) -> None:
+    def take(self, run: RunState, number: int, line: int, kind: str, *, follows_loss: bool) -> None:
         expected = run.next
         if number < expected and (expected != 1 or run.fallen):
             self._take_fallen(run, number, line, kind)
@@ -54,22 +54,22 @@ class Numbering:
         if number < expected:  # A count that starts below 1.
             run.fallen = (number, run.next)
         elif number > expected and not self._has_gaps:
-            run.lapsed = True
+            run.may_lack_events = True
             if not follows_loss:
                 self._gaps.setdefault(run, []).append(_Gap(line, kind, expected, number - 1))
 
-    def settle(self, is_over: Callable[[Run], bool]) -> None:
+    def settle(self, is_over: Callable[[RunState], bool]) -> None:
         """Report the gaps of the runs that are over."""
         self._report_gaps(
             [gap for run in [*filter(is_over, self._gaps)] for gap in self._gaps.pop(run)]
         )
 
-    def restart(self, run: Run) -> None:
+    def restart(self, run: RunState) -> None:
         self._report_gaps(self._gaps.pop(run, []))
         run.next, run.fallen = 1, None
 
-    def _take_fallen(self, run: Run, number: int, line: int, kind: str) -> None:
-        run.lapsed = True
+    def _take_fallen(self, run: RunState, number: int, line: int, kind: str) -> None:
+        run.may_lack_events = True
         gaps = self._gaps.get(run, [])
         index = bisect_right(gaps, number, key=attrgetter("first")) - 1
         if index >= 0 and number <= gaps[index].last:

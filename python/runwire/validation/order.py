@@ -4,13 +4,14 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from runwire import pointers
-from runwire.catalog.model import Pair, Selector, Severities
+from runwire.catalog.rules import Pair, Selector, Severities
 from runwire.identifiers import is_name
+from runwire.quoting import quote
 from runwire.validation.findings import Collector
 from runwire.validation.numbering import Numbering
-from runwire.validation.runs import Run
+from runwire.validation.runs import RunState
 from runwire.validation.steps import StepTables
-from runwire.wording import listed, quote
+from runwire.wording import listed
 
 Key = tuple[Any, ...]
 
@@ -20,8 +21,8 @@ class OrderChecker:
         self._tables = tables
         self._rules = rules = tables.rules
         self._findings = findings
-        self._runs: dict[Any, Run] = {}
-        self._latest: Run | None = None
+        self._runs: dict[Any, RunState] = {}
+        self._latest: RunState | None = None
         self._losses = 0
         has_gaps = not rules.sequence or "sequence-gap" not in rules.sequence.severities
         self._numbering = Numbering(self._report_number, has_gaps=has_gaps)
@@ -80,7 +81,7 @@ class OrderChecker:
                 if self._is_real(run):
                     message = f"the run has no end: expected {listed(life.end)}"
                     self._report(life.severities, "missing-end", run.line, None, message)
-            elif not run.lapsed:
+            elif not run.may_lack_events:
                 unclosed += [(*o, key[0]) for key, openings in run.open.items() for o in openings]
         for line, kind, index in sorted(unclosed):
             pair = self._rules.pairs[index]
@@ -89,14 +90,16 @@ class OrderChecker:
 
     # The step tables call the methods from here to `close`.
 
-    def renumber(self, run: Run, header: Any, line: int) -> None:
+    def renumber(self, run: RunState, header: Any, line: int) -> None:
         if type(header.number) in (int, float):
             # Where only some kinds are numbered, the next of them can come long after a bad line.
-            follows_loss = run.after_loss == line if self._tables.numbers_all else run.lapsed
+            follows_loss = (
+                run.after_loss == line if self._tables.numbers_all else run.may_lack_events
+            )
             kind = self._tables.kind_of(header)
             self._numbering.take(run, int(header.number), line, kind, follows_loss=follows_loss)
 
-    def count(self, run: Run, index: int, value: Any, header: Any, line: int) -> None:
+    def count(self, run: RunState, index: int, value: Any, header: Any, line: int) -> None:
         if type(value) in (int, float):
             previous, run.counts[index] = run.counts.get(index, value), value
             if value < previous:
@@ -106,17 +109,17 @@ class OrderChecker:
                     counter.severities, "sequence-order", line, kind, message, counter.pointer
                 )
 
-    def start(self, run: Run, header: Any, line: int) -> None:
+    def start(self, run: RunState, header: Any, line: int) -> None:
         if run.ended:
             run.counts.clear()
             if not self._tables.numbers_all:  # Nothing carries over, so earlier losses do no harm.
-                if run.lapsed:
+                if run.may_lack_events:
                     run.open.clear()
-                run.lapsed = False
+                run.may_lack_events = False
                 self._numbering.restart(run)
         run.steps, run.ended = self._tables.during, False
 
-    def end(self, run: Run) -> None:
+    def end(self, run: RunState) -> None:
         run.steps, run.ended = self._tables.after, True
         for key in run.may_stay_open or ():
             run.open.pop(key, None)
@@ -124,19 +127,19 @@ class OrderChecker:
         if not run.open:
             run.open.clear()  # Frees its table, so that ended runs cost little memory.
 
-    def before_start(self, run: Run, header: Any, line: int) -> None:
-        if not run.lapsed:
+    def before_start(self, run: RunState, header: Any, line: int) -> None:
+        if not run.may_lack_events:
             life, kind = self._rules.lifecycle, self._tables.kind_of(header)
             message = f"the run has not started: expected {listed(life.start)} first"
             self._report(life.severities, "missing-start", line, kind, message)
-        run.steps, run.lapsed = self._tables.during, True
+        run.steps, run.may_lack_events = self._tables.during, True
 
-    def after_end(self, run: Run, header: Any, line: int) -> None:
-        if not run.lapsed:
+    def after_end(self, run: RunState, header: Any, line: int) -> None:
+        if not run.may_lack_events:
             life, kind = self._rules.lifecycle, self._tables.kind_of(header)
             self._report(life.severities, "after-end", line, kind, "the run has ended")
 
-    def open(self, run: Run, key: Key, pair: Pair, selector: Selector, line: int) -> None:
+    def open(self, run: RunState, key: Key, pair: Pair, selector: Selector, line: int) -> None:
         if pair.close and key in run.open:
             run.open[key].append((line, selector.kind))
         elif None not in key:
@@ -145,12 +148,12 @@ class OrderChecker:
                 run.may_stay_open = run.may_stay_open or set()
                 run.may_stay_open.add(key)
 
-    def use(self, run: Run, key: Key, pair: Pair, selector: Selector, line: int) -> None:
+    def use(self, run: RunState, key: Key, pair: Pair, selector: Selector, line: int) -> None:
         """Take a use of something that is not open, and open it: one finding is enough."""
         if self._report_unopened(run, key, pair, selector, line):
             self.open(run, key, pair, selector, line)
 
-    def close(self, run: Run, key: Key, pair: Pair, selector: Selector, line: int) -> None:
+    def close(self, run: RunState, key: Key, pair: Pair, selector: Selector, line: int) -> None:
         openings = run.open.get(key)
         if openings is None:
             self._report_unopened(run, key, pair, selector, line)
@@ -161,30 +164,30 @@ class OrderChecker:
         else:
             openings.pop()
 
-    def _enter(self, header: Any, line: int) -> Run:
+    def _enter(self, header: Any, line: int) -> RunState:
         run_id = header.run if isinstance(header.run, str | int | float) else None
         run = self._latest if run_id is None else self._runs.get(run_id)
         if run is None:
             tables = self._tables
-            run = self._runs[run_id] = Run(run_id, tables.before)
+            run = self._runs[run_id] = RunState(run_id, tables.before)
             is_start = tables.kind_of(header) in self._rules.lifecycle.start
             if header.number == 1 if tables.numbers_all else is_start:
                 run.losses = self._losses
         if run.losses != self._losses:
-            run.losses, run.lapsed, run.after_loss = self._losses, True, line
+            run.losses, run.may_lack_events, run.after_loss = self._losses, True, line
         self._latest = run
         return run
 
-    def _is_real(self, run: Run) -> bool:
+    def _is_real(self, run: RunState) -> bool:
         """Tell a run from odd lines beside one: they need no start, and have another id or none."""
         if run.steps is not self._tables.before or len(self._runs) == 1:
             return True
         return run.id is not None and not self._rules.lifecycle.inside
 
     def _report_unopened(
-        self, run: Run, key: Key, pair: Pair, selector: Selector, line: int
+        self, run: RunState, key: Key, pair: Pair, selector: Selector, line: int
     ) -> bool:
-        if run.lapsed or run.ended or None in key or "unopened" not in pair.severities:
+        if run.may_lack_events or run.ended or None in key or "unopened" not in pair.severities:
             return False
         openers = dict.fromkeys(s.kind for s in pair.open if s.kind != selector.kind)
         message = f"this {pair.name} is not open"

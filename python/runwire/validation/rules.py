@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from runwire.catalog.model import Severity
+from runwire.catalog.rules import Severity
 from runwire.input.syntax import MAX_DEPTH
 
 

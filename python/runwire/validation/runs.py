@@ -5,13 +5,13 @@ from typing import Any, TypeAlias
 
 from msgspec import Struct, field
 
-Step: TypeAlias = Callable[[Any, "Run", Any, int], None]
+Action: TypeAlias = Callable[[Any, "RunState", Any, int], None]
 """What an event does to a run. Takes the order checker, the run, the header and the line."""
 
 
-class Run(Struct, eq=False):
+class RunState(Struct, eq=False):
     id: Any
-    steps: Mapping[Any, Step]
+    steps: Mapping[Any, Action]
     """By kind, for where the run stands: before its start, inside it, or after its end."""
     ended: bool = False
     line: int = 0
@@ -24,7 +24,7 @@ class Run(Struct, eq=False):
     """How many lines of the stream had been lost at this run's latest event."""
     after_loss: int = 0
     """The line of its first event since the latest loss, where a gap needs no report."""
-    lapsed: bool = False
+    may_lack_events: bool = False
     """Something may be lost, so a missing start or opening proves nothing."""
     open: dict[tuple[Any, ...], list[tuple[int, str]]] = field(default_factory=dict)
     """By the index of a pair and its key, the line and kind of each opening."""

@@ -8,20 +8,22 @@ from collections import defaultdict
 from typing import Any
 
 from runwire.catalog import Catalog, Envelope
-from runwire.catalog.model import Pair, Selector
+from runwire.catalog.rules import Pair, Selector
 from runwire.catalog.shapes import Variants
 from runwire.catalog.unions import tag_name
 from runwire.input.headers import Layout
-from runwire.validation.runs import Run, Step
+from runwire.validation.runs import Action, RunState
 
 # A header lacks an attribute where a value is no object, and a key cannot be hashed where it is
-# no scalar. Neither is the business of the stream rules.
-_GUARDED = "    try:\n        {}\n    except (AttributeError, TypeError): pass\n"
-_ACTIONS = {
-    "open": "checker.open(run, {key}, {pair}, {selector}, line)",
-    "inside": "{key} in run.open or checker.use(run, {key}, {pair}, {selector}, line)",
-    "close": "checker.close(run, {key}, {pair}, {selector}, line)",
-}
+# no scalar. Neither is the business of the stream rules. The checker is called outside the `try`.
+_READING = """\
+try:
+    {name} = {expression}
+except (AttributeError, TypeError):
+    {name} = ()
+"""
+_NUMBERED = "if type(event.number) in (int, float): run.counts[{index}] = event.number"
+_CALLS = {"open": "open", "inside": "use", "close": "close"}
 
 
 class StepTables:
@@ -42,14 +44,14 @@ class StepTables:
         for index, counter in enumerate(rules.counters):
             path = layout.path(counter.pointer)
             for kind in catalog.kinds:
-                is_checked = path == "number" and kind in numbered
                 statements[kind].append(
-                    f"run.counts[{index}] = +event.number"
-                    if is_checked
-                    else f"checker.count(run, {index}, event.{path}, event, line)"
+                    _NUMBERED.format(index=index)
+                    if path == "number" and kind in numbered
+                    else _READING.format(name="value", expression=f"event.{path}")
+                    + f"checker.count(run, {index}, value, event, line)"
                 )
         for index, pair in enumerate(rules.pairs):
-            for role in _ACTIONS:
+            for role in _CALLS:
                 for selector in getattr(pair, role):
                     statements[selector.kind].append(self._statement(index, pair, role, selector))
         for kind in life.end:
@@ -72,12 +74,12 @@ class StepTables:
             return f"{kind}/{self._tails[kind](header)}"
         return kind
 
-    def _table(self, steps: dict[str, Step], out_of_place: dict[str, str]) -> dict[str, Step]:
+    def _table(self, steps: dict[str, Action], out_of_place: dict[str, str]) -> dict[str, Action]:
         methods = {**out_of_place, **dict.fromkeys(self.rules.lifecycle.start, "start")}
         preceded = {kind: _preceded(method, steps.get(kind)) for kind, method in methods.items()}
         return {**steps, **preceded, **dict.fromkeys(self._tails, self._by_whole_kind)}
 
-    def _by_whole_kind(self, checker: Any, run: Run, header: Any, line: int) -> None:
+    def _by_whole_kind(self, checker: Any, run: RunState, header: Any, line: int) -> None:
         if step := run.steps.get(self.kind_of(header)):
             step(checker, run, header, line)
 
@@ -86,31 +88,39 @@ class StepTables:
         if selector.each:
             subject, layout = "item", layout.items(selector.each)
         key = "".join(f"{subject}.{layout.path(pointer)}, " for pointer in selector.key)
-        statement = _ACTIONS[role].format(
-            key=f"({index}, {key})", pair=self._named(pair), selector=self._named(selector)
+        key = f"(key := ({index}, {key}))"
+        tests = [
+            *(f"{subject}.{layout.path(p)} in {self._named(v)}" for p, v in selector.where.items()),
+            f"{key} not in run.open" if role == "inside" else f"hash{key} is not None",
+        ]
+        arguments = f"run, key, {self._named(pair)}, {self._named(selector)}, line"
+        statement = _READING.format(name="applies", expression=" and ".join(tests))
+        statement += f"if applies: checker.{_CALLS[role]}({arguments})"
+        if not selector.each:
+            return statement
+        items = _READING.format(
+            name="items", expression=f"iter(event.{self._layout.path(selector.each)})"
         )
-        for pointer, values in selector.where.items():
-            statement = (
-                f"{subject}.{layout.path(pointer)} in {self._named(values)} and ({statement})"
-            )
-        if selector.each:
-            return f"for item in event.{self._layout.path(selector.each)}: {statement}"
-        return statement
+        return f"{items}for item in items:\n{_indented(statement)}"
 
     def _named(self, value: Any) -> str:
         name = f"value{len(self._values)}"
         self._values[name] = value
         return name
 
-    def _function(self, statements: list[str]) -> Step:
-        body = "".join(map(_GUARDED.format, statements))
+    def _function(self, statements: list[str]) -> Action:
+        body = "\n".join(map(_indented, statements))
         exec(f"def step(checker, run, event, line):\n{body}", self._values)
-        step: Step = self._values.pop("step")
+        step: Action = self._values.pop("step")
         return step
 
 
-def _preceded(method: str, step: Step | None) -> Step:
-    def both(checker: Any, run: Run, header: Any, line: int) -> None:
+def _indented(source: str) -> str:
+    return "    " + source.replace("\n", "\n    ")
+
+
+def _preceded(method: str, step: Action | None) -> Action:
+    def both(checker: Any, run: RunState, header: Any, line: int) -> None:
         getattr(checker, method)(run, header, line)
         if step:
             step(checker, run, header, line)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from runwire.catalog import Catalog, CatalogLike, load_catalog
-from runwire.catalog.model import Severity
+from runwire.catalog.rules import Severity
 from runwire.errors import RunwireError
 from runwire.input import sources
 from runwire.input.blocks import MAX_LINE_BYTES

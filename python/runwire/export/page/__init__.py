@@ -13,6 +13,7 @@ from markupsafe import Markup
 
 from runwire.catalog import Catalog
 from runwire.errors import OnError
+from runwire.escaping import CONTROLS
 from runwire.export.page import excerpts
 from runwire.export.page.plot import plot
 from runwire.export.page.timeline import timeline
@@ -25,7 +26,7 @@ from runwire.runs.summary import total
 from runwire.validation.findings import Finding
 from runwire.validation.options import Options
 from runwire.validation.streams import check_stream
-from runwire.wording import CONTROLS, counted
+from runwire.wording import counted
 
 _FOLDER = Path(__file__).parent
 _LONG = 400

@@ -1,0 +1,75 @@
+"""What a catalog demands of the order of its events."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, TypeAlias
+
+from msgspec import Struct
+
+from runwire import pointers
+from runwire.catalog.origins import Origin
+from runwire.pointers import FieldPath
+
+Severity: TypeAlias = Literal["error", "warning", "note"]
+Severities: TypeAlias = Mapping[str, Severity]
+"""The severity of each rule that is switched on, by rule id."""
+
+
+class Selector(Struct, frozen=True):
+    """Picks events of a kind or, with `each`, items of an array in them."""
+
+    kind: str
+    where: Mapping[str, tuple[Any, ...]]
+    key: tuple[str, ...]
+    each: str | None
+    origin: Origin
+
+    def matches(self, kind: str, event: Any) -> bool:
+        return kind == self.kind and all(
+            pointers.lookup(event, pointer) in values for pointer, values in self.where.items()
+        )
+
+
+class Sequence(Struct, frozen=True):
+    """A field that numbers the events of a run, or those of some kinds, from 1."""
+
+    field: FieldPath
+    kinds: tuple[str, ...]
+    severities: Severities
+
+
+class Counter(Struct, frozen=True):
+    """A number that never falls within a run."""
+
+    pointer: str
+    severities: Severities
+
+
+class Lifecycle(Struct, frozen=True):
+    start: tuple[str, ...]
+    end: tuple[str, ...]
+    inside: tuple[str, ...]
+    """Kinds that must come after a start."""
+    trailing: tuple[str, ...]
+    """Kinds that may come after an end."""
+    severities: Severities
+
+
+class Pair(Struct, frozen=True):
+    name: str
+    open: tuple[Selector, ...]
+    inside: tuple[Selector, ...]
+    close: tuple[Selector, ...]
+    severities: Severities
+
+
+class StreamRules(Struct, frozen=True):
+    run: FieldPath | None
+    sequence: Sequence | None
+    counters: tuple[Counter, ...]
+    lifecycle: Lifecycle
+    pairs: tuple[Pair, ...]
+
+    @property
+    def are_any(self) -> bool:
+        life = self.lifecycle
+        return bool(self.sequence or self.counters or self.pairs or life.start or life.end)
