@@ -74,7 +74,7 @@ def write(outputs: list[Output]) -> dict[Path, str]:
     """Apply all the outputs or, if anything is in the way, none. Returns what differed."""
     _refuse_overlap(outputs)
     changes: dict[Path, str] = {}
-    contents: dict[Path, bytes] = {}
+    contents: dict[Path, list[bytes]] = {}
     for output in outputs:
         for path, state in output.differences().items():
             changes[path] = state

@@ -22,7 +22,7 @@ from runwire.validation.format_checker import compiled
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
-_RANGE_BYTES = 32 * CHUNK_BYTES
+RANGE_BYTES = 32 * CHUNK_BYTES
 _RANGES_AHEAD = 64
 _MOST_MISSES = 4
 """After as many faulty blocks in a row, a worker leaves the rest of its range."""
@@ -43,7 +43,7 @@ class Lookahead:
         self, executor: "Executor", path: str, on_progress: Callable[[int], None] | None
     ) -> None:
         self._executor, self._path, self._on_progress = executor, path, on_progress
-        self._starts = deque(range(0, sources.size_of(path), _RANGE_BYTES))
+        self._starts = deque(range(0, sources.size_of(path), RANGE_BYTES))
         self._tasks: deque[tuple[int, Future[Checksums]]] = deque()
         self._clean: Checksums = {}
         self._format: Format | None = None
@@ -74,7 +74,7 @@ def _clean_blocks(test: _Test, path: str, start: int) -> Checksums:
     with suppress(OSError), open(path, "rb") as file:  # noqa: PTH123
         file.seek(max(0, start - CHUNK_BYTES))
         rest = file.read(CHUNK_BYTES).rpartition(b"\n")[2] if start else b""
-        while file.tell() < start + _RANGE_BYTES and misses < _MOST_MISSES:
+        while file.tell() < start + RANGE_BYTES and misses < _MOST_MISSES:
             chunk = file.read(CHUNK_BYTES)
             end = chunk.rfind(b"\n") + 1
             block, rest = rest + chunk[:end], chunk[end:]
