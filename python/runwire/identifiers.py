@@ -12,19 +12,21 @@ import unicodedata
 from functools import lru_cache
 from itertools import pairwise
 
+from runwire.patterns import on_first_use
+
 LONGEST_NAME = 64
 _MAX_WORDS = 9
 _LONGEST_WORD = 26
 _MAX_SIGNS = 4
 """In a script that has no case. Chinese and others need no spaces, so more may be a sentence."""
 
-_OUTLINE = re.compile(
+_OUTLINE = on_first_use(
     r"""(?: \$/ | [$@#_-]{0,2} | [0-9]{1,2} ) [a-z]
         (?: (?: :: | _{1,3} | [-.:/+$][_$]? | (?:/\.\.)+/ )? [a-z0-9] | \[ \w* \] )* _{0,2}""",
     re.VERBOSE | re.IGNORECASE,
 )
-_SMALL_NUMBER = re.compile(r"[+-]?[0-9]{1,3}(?:\.[0-9]{1,3}){0,2}")
-_PLACE = re.compile(
+_SMALL_NUMBER = on_first_use(r"[+-]?[0-9]{1,3}(?:\.[0-9]{1,3}){0,2}")
+_PLACE = on_first_use(
     r"""  (?: [0-9a-f]{1,4} [:-] ){5,} [0-9a-f]{1,4}  # A network address.
         | [0-9a-f:]* :: [0-9a-f:]*
         | .* (?: \.(?: com | io | net | org ) | :[0-9]{2,} )  # A host.
@@ -32,9 +34,9 @@ _PLACE = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_DATE = re.compile(r"20[2-9][0-9][01][0-9][0-3][0-9]")  # Versions of models and APIs have one.
-_PART = re.compile(r"[^A-Za-z0-9]*[A-Za-z0-9]+(?:[^A-Za-z0-9]+$)?")
-_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_DATE = on_first_use(r"20[2-9][0-9][01][0-9][0-3][0-9]")  # Versions of models and APIs have one.
+_PART = on_first_use(r"[^A-Za-z0-9]*[A-Za-z0-9]+(?:[^A-Za-z0-9]+$)?")
+_PIECE = on_first_use(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 
 # After each letter, the letters that follow it in most words of programs.
 _FOLLOWERS = dict(
@@ -46,7 +48,7 @@ _FOLLOWERS = dict(
     s:acehiklopstuy t:acdehiloprstuy u:abcdegilmnprst v:aeio w:aehinors x:ceiptx y:lmnpst z:aez
     """.split()  # noqa: SIM905
 )
-_ABBREVIATION = re.compile(  # Common in programs, but spelt like no word.
+_ABBREVIATION = on_first_use(  # Common in programs, but spelt like no word.
     r"[^a-z0-9]*(?:a11y|amz|e2e|i18n|k8s|l10n|mcp|ttf[bt]|utf8|(?:ip)?v[0-9]|p[59][059])",
     re.IGNORECASE,
 )

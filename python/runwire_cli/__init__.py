@@ -48,7 +48,7 @@ def main() -> None:
     sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115 (`>&-` leaves it None)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    gc.set_threshold(50_000)  # A catalog is many small objects that stay, and no garbage.
+    gc.set_threshold(200_000)  # A catalog is many small objects that stay, and no garbage.
     warnings.simplefilter("default", CatalogWarning)
     warnings.simplefilter("default", StreamWarning)
     warnings.showwarning = _show_warning

@@ -1,16 +1,16 @@
 """Regroups chunks into blocks of whole lines, holding no more of a line than the limit allows."""
 
 import codecs
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from runwire.input import noise, syntax
 from runwire.input.items import Pause, Seam
 from runwire.input.prefixes import split_prefix
+from runwire.patterns import on_first_use
 
 MAX_LINE_BYTES = 64 << 20
-ARRAY = re.compile(rb'(?:\xef\xbb\xbf)?\s*\[\s*\{\s*["}]')
+ARRAY = on_first_use(rb'(?:\xef\xbb\xbf)?\s*\[\s*\{\s*["}]')
 """The start of an array of objects."""
 _LONG_ARRAY = 1 << 17
 

@@ -14,7 +14,6 @@ that quotes an object. So there a form counts only once it has held what is clea
 
 import codecs
 import io
-import re
 from collections.abc import Callable, Set
 from typing import TypeAlias
 
@@ -26,6 +25,7 @@ from runwire.input.items import BadRecord, Form, Lines, Pause, Seam
 from runwire.input.noise import Role
 from runwire.input.prefixes import RUNNER_MARKS, split_prefix, split_prefixes
 from runwire.input.splitter import Splitter, array_items, indented_object
+from runwire.patterns import on_first_use
 
 Item: TypeAlias = Lines | BadRecord | Form | Pause
 
@@ -34,8 +34,8 @@ OBJECT = frozenset({"object"})
 _ARRAY, _INDENTED = "a JSON array", "indented JSON documents"
 _SERVER_SENT, _PREFIXED = "server-sent events", "lines behind a log's prefix"
 
-_SERVER_FIELD = re.compile(rb"(data|event|id|retry|)(?:: ?|$)")
-_SIGNAL = re.compile(rb"\bping\b|heartbeat|keep-?alive|^(?:done|end|close)$")
+_SERVER_FIELD = on_first_use(rb"(data|event|id|retry|)(?:: ?|$)")
+_SIGNAL = on_first_use(rb"\bping\b|heartbeat|keep-?alive|^(?:done|end|close)$")
 _MAX_DOUBTFUL = 100
 
 

@@ -1,23 +1,23 @@
 """Finds the events in a line that has something else on it too, and tells noise from damage."""
 
-import re
 from collections.abc import Callable
 from typing import Literal, NamedTuple, TypeAlias
 
 from runwire.input.splitter import Splitter
+from runwire.patterns import on_first_use
 
 Role: TypeAlias = Literal["start", "end", "event"] | None
 """What an object would be in this stream: a run's start or end, another event, or none."""
 
-_ESCAPES = re.compile(
+_ESCAPES = on_first_use(
     rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])"
     rb"|^\^D\x08\x08"  # What `script` writes first on macOS.
 )
-_OBJECT = re.compile(rb'\{\s*"')
-_KEY = re.compile(rb'"\s*:')
-_BEFORE_QUOTED = re.compile(rb"""[\s=:,(\["'`>-]""")
+_OBJECT = on_first_use(rb'\{\s*"')
+_KEY = on_first_use(rb'"\s*:')
+_BEFORE_QUOTED = on_first_use(rb"""[\s=:,(\["'`>-]""")
 _SENTENCE_ENDS = (b".", b"!", "\u2026".encode())
-_PROGRESS = re.compile(rb"(?:%|\A[^\w\[(]*)\s*\Z")
+_PROGRESS = on_first_use(rb"(?:%|\A[^\w\[(]*)\s*\Z")
 """A percentage, or a spinner with no word."""
 
 

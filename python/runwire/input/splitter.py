@@ -8,13 +8,14 @@ from typing import NamedTuple
 import msgspec
 
 from runwire.input import syntax
+from runwire.patterns import on_first_use
 
 _STRING_BODY = rb'(?:[^"\\]++|\\.)*+'
-_TO_BRACKET = re.compile(rb'(?:[^"{}\[\]]++|"%b")*+' % _STRING_BODY, re.DOTALL)
-_TO_QUOTE = re.compile(_STRING_BODY, re.DOTALL)
-_BETWEEN = re.compile(rb"[\s,]*")
-_FIRST_KEY = re.compile(rb'[\s,]*(\{\s*"[^"]{0,40})')
-_JOINT = re.compile(rb"\}\s*,\s*\Z")
+_TO_BRACKET = on_first_use(rb'(?:[^"{}\[\]]++|"%b")*+' % _STRING_BODY, re.DOTALL)
+_TO_QUOTE = on_first_use(_STRING_BODY, re.DOTALL)
+_BETWEEN = on_first_use(rb"[\s,]*")
+_FIRST_KEY = on_first_use(rb'[\s,]*(\{\s*"[^"]{0,40})')
+_JOINT = on_first_use(rb"\}\s*,\s*\Z")
 _LONGEST_JOINT = 20
 _MOST_GUESSES = 4
 _raw_items = msgspec.json.Decoder(list[msgspec.Raw]).decode

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple, NoReturn
 import jsonschema_rs
 import msgspec
 
+from runwire.patterns import on_first_use
+
 MAX_DEPTH = 127  # The limit of jsonschema-rs's parser.
 
 _parses = jsonschema_rs.JsonTextValidator(True).is_valid
@@ -18,16 +20,16 @@ _decode = msgspec.json.Decoder().decode
 are_objects = jsonschema_rs.JsonTextValidator({"items": {"type": "object"}}).is_valid
 are_values = _parses
 _split = msgspec.json.Decoder(msgspec.Raw).decode_lines
-_ESCAPE = re.compile(
+_ESCAPE = on_first_use(
     rb"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(?P<lone>u[dD][89a-fA-F][0-9a-fA-F]{2}))"
 )
-_FRAGMENT = re.compile(
+_FRAGMENT = on_first_use(
     rb'\s*(?:[\[\]{}]+,?|\[\s*\{.*|\{.*\}\s*[,\]])\s*|\s+(?:".*|-?[0-9.eE+-]+,?|true,?|false,?|null,?)\s*',
     re.DOTALL,
 )
 _STRAY = "a piece of an indented document or of an array, among the events"
 _NO_OBJECT = "not an object"
-_FIRST_KEY = re.compile(rb'\{\s*"')
+_FIRST_KEY = on_first_use(rb'\{\s*"')
 
 
 class BadLine(Exception):

@@ -3,6 +3,7 @@
 import re
 
 from runwire.identifiers import is_name
+from runwire.patterns import on_first_use
 
 _CAUSES = [
     ("quota", r"\b402\b|quota|billing|credit|usage limit"),
@@ -20,7 +21,7 @@ _CAUSES = [
     ("API error", r"\b[45]\d\d\b|\bapi\b|retry limit|unavailable|server.error"),
 ]
 _READ = 400
-_OTHERS = re.compile(
+_OTHERS = on_first_use(
     r"(turn|output) limit|output retries|no (final answer|answer|events|model call)|job failed"
     r"|exit (code -?\d{1,10}|status)|cut off|damaged event|unanswered call|stopped early"
     r"|(unfinished|queued) turn|sub-agent (stopped|still running)"
