@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.generator.test_diff import BINDINGS, INTEGER, READERS, STREAMS, STRING, changes
-from tests.support import cli, outside, record, write_json
+from tests.support import cli, copy_catalog, edit_json, outside, record, write_json
 
 CLOSED = {"additionalProperties": False}
 
@@ -313,3 +313,23 @@ def test_messages_are_named_by_their_keys_and_not_by_their_order(compared):
 
     assert compared(document("up", "down"), document("down", "up")) == []
     assert compared(document("up"), document("down", "up")) == [("the kind down is added", [])]
+
+
+def test_a_union_at_the_top_of_a_kind_is_compared(compared):
+    def schema(type):
+        kind = record(["type"], type={"const": "b"})
+        return events(STRING, kind | {"oneOf": [record(["x"], x=type), record(["y"], y=STRING)]})
+
+    assert compared(schema(STRING), schema(INTEGER)) == [
+        ('"x" changes from string to integer', [STREAMS, READERS, BINDINGS])
+    ]
+
+
+def test_a_kind_with_a_second_tag_is_compared(tmp_path):
+    edited = copy_catalog("claude-code", tmp_path / "new")
+    edit_json(
+        edited / "kinds/system/api_retry.json",
+        lambda kind: kind["properties"]["max_retries"].update(type="string"),
+    )
+    [change] = changes("claude-code", edited)
+    assert (change.kinds, change.breaks) == (["system/api_retry"], [STREAMS, READERS, BINDINGS])

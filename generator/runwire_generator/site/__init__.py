@@ -72,6 +72,7 @@ def build_site(catalogs: Sequence[Catalog], out: Path, manual: Path | None = Non
         done = subprocess.run(command, cwd=project, capture_output=True, text=True, check=False)
         if done.returncode:
             said = re.sub(r"\x1b\[[0-9;]*m", "", done.stdout + done.stderr)
+            said = re.sub(r"(?m)^Traceback .*(?:\n .*)*", "", said)
             raise RunwireError(f"zensical failed: {' '.join(said.split())[:600]}")
         built = entries_under(Path(project, "site"))
         files = {name: Path(entry).read_bytes() for name, entry in built}
