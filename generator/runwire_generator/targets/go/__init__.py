@@ -52,7 +52,7 @@ _RESERVED_PACKAGES = frozenset(
     | {"for", "func", "go", "goto", "if", "import", "init", "interface", "main", "map", "package"}
     | {"range", "return", "select", "struct", "switch", "type", "var"}
 )
-_RUNTIME = ("codec", "choose", "decode", "encode", "layout", "parse")
+_RUNTIME = ("codec", "choose", "decode", "document", "encode", "escape", "layout", "parse")
 
 
 class _Field(NamedTuple):

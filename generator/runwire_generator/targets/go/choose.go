@@ -1,9 +1,7 @@
 package events
 
 import (
-	"math"
 	"reflect"
-	"strconv"
 	"strings"
 )
 
@@ -21,13 +19,19 @@ type variant struct {
 	*selection
 }
 
+type union struct {
+	*selection
+	// set fills the interface. reflect would compare the methods of the two types each time.
+	set func(v reflect.Value, variant any)
+}
+
 type envelope struct {
 	required []string
 	*selection
 }
 
 var (
-	unions     = map[reflect.Type]*selection{}
+	unions     = map[reflect.Type]*union{}
 	enums      = map[reflect.Type]map[any]bool{}
 	envelopes  []envelope
 	nonObjects *selection
@@ -54,130 +58,123 @@ func by(tag []string, absent, unlisted *selection, variants ...variant) *selecti
 }
 
 func addUnion[T any](s *selection) {
-	unions[typeOf[T]()] = s
+	unions[typeOf[T]()] = &union{s, func(v reflect.Value, variant any) {
+		*v.Addr().Interface().(*T) = variant.(T)
+	}}
 }
 
 func addEnum[T any](values ...T) {
 	known := map[any]bool{}
 	for _, value := range values {
-		known[value] = true
+		known[enumKey(reflect.ValueOf(value))] = true
 	}
 	enums[typeOf[T]()] = known
+}
+
+func enumKey(v reflect.Value) any {
+	if v.CanInt() {
+		return v.Int()
+	}
+	return v.String()
 }
 
 func addEnvelope(required []string, s *selection) {
 	envelopes = append(envelopes, envelope{required, s})
 }
 
-func envelopeOf(root *node) *selection {
-	if nonObjects != nil && (root.kind != "object" || envelopes == nil) {
+func (d *decoder) envelope() *selection {
+	if nonObjects != nil && (d.kind(root) != objectKind || envelopes == nil) {
 		return nonObjects
+	}
+	if len(envelopes) == 1 {
+		return envelopes[0].selection
 	}
 	for _, e := range envelopes {
 		fits := true
 		for _, name := range e.required {
-			fits = fits && root.members[name] != nil
+			fits = fits && d.lookUp(root, name) != missing
 		}
 		if fits {
 			return e.selection
 		}
 	}
 	for _, e := range envelopes {
-		if e.tag != nil && root.members[e.tag[0]] != nil {
+		if e.tag != nil && d.lookUp(root, e.tag[0]) != missing {
 			return e.selection
 		}
 	}
 	return envelopes[0].selection
 }
 
-// tagName returns the name that a value has as a tag, if it can be one.
-func tagName(n *node) (string, bool) {
-	switch n.kind {
-	case "string":
-		return unquote(n.text), true
-	case "boolean":
-		return string(n.text), true
-	case "integer", "number":
-		double, _ := strconv.ParseFloat(string(n.text), 64)
-		return strconv.FormatInt(int64(double), 10), double == math.Trunc(double)
-	}
-	return "", false
-}
-
-func (s *selection) byTag(n *node) *selection {
+func (d *decoder) byTag(n node, s *selection) *selection {
 	for _, step := range s.tag {
-		if n = n.members[step]; n == nil {
+		if n = d.lookUp(n, step); n == missing {
 			return s.absent
 		}
 	}
-	name, isTag := tagName(n)
+	name, isTag := d.tagName(n)
 	if !isTag {
 		return s.absent
 	}
-	if listed := s.variants[name]; listed != nil {
+	if listed := s.variants[string(name)]; listed != nil {
 		return listed
 	}
 	return s.unlisted
 }
 
-// union fills an interface with a pointer to the struct that a selection picks.
-func (d *decoder) union(n *node, s *selection, v reflect.Value) *DecodeError {
+// variant returns a pointer to the struct that a selection picks.
+func (d *decoder) variant(n node, s *selection) (any, *DecodeError) {
 	switch {
 	case s.tag != nil:
-		return d.union(n, s.byTag(n), v)
+		return d.variant(n, d.byTag(n, s))
 	case s.candidates != nil:
-		return d.firstFit(trial{s, v.Type(), n}, len(s.candidates), v, func(i int, into reflect.Value) *DecodeError {
-			return d.union(n, s.candidates[i], into)
+		return d.firstFit(trial{s, n}, len(s.candidates), func(i int) (any, *DecodeError) {
+			return d.variant(n, s.candidates[i])
 		})
 	}
 	target := reflect.New(s.target)
-	v.Set(target)
-	return d.structure(n, target.Elem())
+	return target.Interface(), d.value(n, layoutOf(s.target), target.Elem())
 }
 
-func (d *decoder) choice(n *node, l *layout, v reflect.Value) *DecodeError {
-	sibling := map[string]string{"integer": "number", "number": "integer"}[n.kind]
-	var fitting []member
-	var kinds []string
-	for _, option := range l.options {
-		if option.name == n.kind || option.name == sibling {
-			fitting = append(fitting, option)
-		} else if !strings.Contains(strings.Join(kinds, " "), option.name) {
-			kinds = append(kinds, option.name)
-		}
+func (d *decoder) choice(n node, l *layout, v reflect.Value) *DecodeError {
+	options := l.optionsFor[d.kind(n)]
+	switch len(options) {
+	case 0:
+		return d.refuse(l.optionNames(), n)
+	case 1:
+		return d.member(n, options[0], v)
 	}
-	if fitting == nil {
-		return refuse(strings.Join(kinds, " or "), n)
-	}
-	return d.firstFit(trial{nil, v.Type(), n}, len(fitting), v, func(i int, into reflect.Value) *DecodeError {
-		return d.member(n, fitting[i], into)
+	best, err := d.firstFit(trial{l, n}, len(options), func(i int) (any, *DecodeError) {
+		into := l.new()
+		return into.Interface(), d.member(n, options[i], into.Elem())
 	})
+	if err == nil {
+		v.Set(reflect.ValueOf(best).Elem())
+	}
+	return err
 }
 
 type trial struct {
-	among *selection
-	into  reflect.Type
-	value *node
+	// among is a selection, or the layout of a choice.
+	among any
+	value node
 }
 
 type outcome struct {
-	result reflect.Value
+	result any
 	doubts int
 	err    *DecodeError
 }
 
 // firstFit takes the first candidate that reads without a doubt, or else the one with the fewest.
 // It remembers each outcome, since trying nested unions again would take exponential time.
-func (d *decoder) firstFit(t trial, count int, v reflect.Value, try func(int, reflect.Value) *DecodeError) *DecodeError {
-	if count == 1 {
-		return try(0, v)
-	}
+func (d *decoder) firstFit(t trial, count int, try func(int) (any, *DecodeError)) (any, *DecodeError) {
 	before := d.doubts
 	best, isKnown := d.outcomes[t]
 	for i := 0; i < count && !isKnown; i++ {
 		d.doubts = 0
-		next := outcome{result: reflect.New(v.Type()).Elem()}
-		next.err = try(i, next.result)
+		var next outcome
+		next.result, next.err = try(i)
 		if next.doubts = d.doubts; i == 0 || next.isBetterThan(best) {
 			best = next
 		}
@@ -187,10 +184,7 @@ func (d *decoder) firstFit(t trial, count int, v reflect.Value, try func(int, re
 		d.outcomes = map[trial]outcome{}
 	}
 	d.outcomes[t], d.doubts = best, before+best.doubts
-	if best.err == nil {
-		v.Set(best.result)
-	}
-	return best.err
+	return best.result, best.err
 }
 
 // The variant that got furthest is likeliest to be the one that was meant.

@@ -55,13 +55,13 @@ func KindOf(event Event) string {
 func tagsOf(record reflect.Value) []string {
 	var tags []string
 	for _, m := range layoutOf(record.Type()).members {
-		switch value := reflect.Indirect(record.FieldByIndex(m.index)); {
+		switch value := reflect.Indirect(m.of(record)); {
 		case !m.isTag || !value.IsValid():
 		case m.isConstant:
 			tags = append(tags, m.constant)
 		case value.Kind() == reflect.Struct:
 			tags = append(tags, tagsOf(value)...)
-		case value.Type() == rawType:
+		case value.Type() == typeOf[json.RawMessage]():
 			tags = append(tags, strings.Trim(string(value.Bytes()), `"`))
 		default:
 			tags = append(tags, fmt.Sprint(value))
@@ -95,12 +95,10 @@ type loose interface{ isLoose() }
 
 func (Loose[T]) isLoose() {}
 
-var (
-	looseType     = typeOf[loose]()
-	rawType       = typeOf[json.RawMessage]()
-	nullType      = typeOf[Null]()
-	nullableType  = typeOf[nullable]()
-	customaryType = typeOf[customary]()
+// The indexes of the fields of Nullable, and of Customary and Loose.
+const (
+	nullablePresent, nullableValue = 0, 1
+	fittingValue, rawValue         = 0, 1
 )
 
 func typeOf[T any]() reflect.Type {

@@ -1,11 +1,11 @@
 package events
 
 import (
-	"encoding/json"
 	"math"
 	"reflect"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // DecodeError says why a line is not an event, and where.
@@ -28,23 +28,27 @@ func (e *DecodeError) inside(step string) *DecodeError {
 
 // Decode reads one line. The event shares no memory with it. An error is a *DecodeError.
 func Decode(line []byte) (Event, error) {
-	var event Event
-	root, err := parse(line)
+	d := decoders.Get().(*decoder)
+	defer d.release()
+	var event any
+	err := d.parse(line)
 	if err == nil {
-		err = new(decoder).union(root, envelopeOf(root), reflect.ValueOf(&event).Elem())
+		event, err = d.variant(root, d.envelope())
 	}
 	if err != nil {
 		return nil, err
 	}
-	return event, nil
+	return event.(Event), nil
 }
 
 // unmarshal replaces all of a value or, if there is an error, none of it.
 func unmarshal[T any](data []byte, into *T) error {
+	d := decoders.Get().(*decoder)
+	defer d.release()
 	var value T
-	root, err := parse(data)
+	err := d.parse(data)
 	if err == nil {
-		err = new(decoder).value(root, reflect.ValueOf(&value).Elem())
+		err = d.value(root, layoutOf(typeOf[T]()), reflect.ValueOf(&value).Elem())
 	}
 	if err != nil {
 		return err
@@ -54,92 +58,138 @@ func unmarshal[T any](data []byte, into *T) error {
 }
 
 type decoder struct {
+	parser
 	// doubts counts what was kept although a closed list or object does not allow it.
 	doubts   int
 	outcomes map[trial]outcome
 }
 
-func refuse(expected string, n *node) *DecodeError {
-	return &DecodeError{Reason: "expected " + expected + ", got " + n.kind}
+var decoders = sync.Pool{New: func() any { return new(decoder) }}
+
+// largestPooled keeps one huge line from holding on to its memory.
+const largestPooled = 1 << 20
+
+func (d *decoder) release() {
+	if len(d.data) <= largestPooled {
+		d.data, d.doubts, d.outcomes = nil, 0, nil
+		decoders.Put(d)
+	}
 }
 
-func (n *node) raw() json.RawMessage {
-	return append(json.RawMessage(nil), n.text...)
-}
-
-func (d *decoder) value(n *node, v reflect.Value) *DecodeError {
-	if v.Type() == rawType {
-		v.SetBytes(n.raw())
-		return nil
-	}
-	if expected, ok := jsonKinds[v.Kind()]; ok && n.kind != expected {
-		return refuse(expected, n)
-	}
-	switch v.Kind() {
-	case reflect.String:
-		v.SetString(unquote(n.text))
-		d.doubtUnlisted(v)
-	case reflect.Bool:
-		v.SetBool(n.text[0] == 't')
-	case reflect.Pointer:
-		if n.kind != "null" {
-			return d.present(n, v)
+func (d *decoder) value(n node, l *layout, v reflect.Value) *DecodeError {
+	switch k := d.kind(n); l.form {
+	case stringForm:
+		if k != stringKind {
+			return d.refuse("string", n)
 		}
-	case reflect.Slice:
-		return d.items(n.items, 0, v)
-	case reflect.Map:
+		v.SetString(string(d.content(n)))
+		d.doubtUnlisted(l, v)
+	case numberForm:
+		err := d.number(n, v)
+		d.doubtUnlisted(l, v)
+		return err
+	case boolForm:
+		if k != booleanKind {
+			return d.refuse("boolean", n)
+		}
+		v.SetBool(d.text(n)[0] == 't')
+	case nullForm:
+		if k != nullKind {
+			return d.refuse("null", n)
+		}
+	case rawForm:
+		v.SetBytes(d.raw(n))
+	case pointerForm:
+		if k != nullKind {
+			return d.present(n, l, v)
+		}
+	case nullableForm:
+		v.Field(nullablePresent).SetBool(true)
+		return d.value(n, l.inner, v.Field(nullableValue))
+	case customaryForm:
+		if !d.attempt(n, l.inner, v.Field(fittingValue)) {
+			v.Field(rawValue).SetBytes(d.raw(n))
+		}
+	case looseForm:
+		if kindNames[k] == l.inner.inner.kindName() {
+			return d.present(n, l.inner, v.Field(fittingValue))
+		}
+		v.Field(rawValue).SetBytes(d.raw(n))
+	case listForm, tupleForm:
+		if k != arrayKind {
+			return d.refuse("array", n)
+		} else if l.form == tupleForm {
+			return d.tuple(n, l, v)
+		}
+		return d.items(n+1, 0, d.count(n), l, v)
+	case mapForm, recordForm:
+		if k != objectKind {
+			return d.refuse("object", n)
+		} else if l.form == recordForm {
+			return d.record(n, l, v)
+		}
 		v.Set(reflect.MakeMap(v.Type()))
-		for key, member := range n.members {
-			if err := d.entry(key, member, v); err != nil {
-				return err.inside(key)
-			}
+		var few [16]node
+		return d.entries(d.sortMembers(n, l, nil, few[:0]), l, v)
+	case unionForm:
+		picked, err := d.variant(n, l.union.selection)
+		if err == nil {
+			l.union.set(v, picked)
 		}
-	case reflect.Interface:
-		return d.union(n, unions[v.Type()], v)
-	case reflect.Struct:
-		return d.structure(n, v)
-	default:
-		defer d.doubtUnlisted(v)
-		return decodeNumber(n, v)
+		return err
+	case choiceForm:
+		return d.choice(n, l, v)
 	}
 	return nil
 }
 
-func (d *decoder) doubtUnlisted(v reflect.Value) {
-	if known := enums[v.Type()]; known != nil && !known[v.Interface()] {
+func (d *decoder) doubtUnlisted(l *layout, v reflect.Value) {
+	if l.known != nil && !l.known[enumKey(v)] {
 		d.doubts++
 	}
 }
 
 // present fills a value whose nil stands for "absent", and so cannot stand for null.
-func (d *decoder) present(n *node, v reflect.Value) *DecodeError {
-	if v.Kind() == reflect.Pointer {
-		v.Set(reflect.New(v.Type().Elem()))
-		v = v.Elem()
+func (d *decoder) present(n node, l *layout, v reflect.Value) *DecodeError {
+	if l.form != pointerForm {
+		return d.value(n, l, v)
 	}
-	return d.value(n, v)
+	pointer := l.inner.new()
+	v.Set(pointer)
+	return d.value(n, l.inner, pointer.Elem())
 }
 
-func decodeNumber(n *node, v reflect.Value) *DecodeError {
-	text := string(n.text)
-	double, _ := strconv.ParseFloat(text, 64)
+func (d *decoder) number(n node, v reflect.Value) *DecodeError {
+	k, text := d.kind(n), d.text(n)
+	if k != integerKind && k != numberKind {
+		if v.CanFloat() {
+			return d.refuse("number", n)
+		}
+		return d.refuse("integer", n)
+	}
+	double := d.double(n)
 	isExact := math.Abs(double) < 1<<53
+	var digits string
 	switch {
-	case v.CanFloat() && n.kind != "number" && n.kind != "integer":
-		return refuse("number", n)
-	case v.CanFloat() && (n.kind == "number" || isExact || strconv.FormatFloat(double, 'f', 0, 64) == text):
+	case v.CanFloat() && (k == numberKind || isExact || strconv.FormatFloat(double, 'f', 0, 64) == string(text)):
 		v.SetFloat(double)
 		return nil
-	case n.kind != "integer" && (n.kind != "number" || double != math.Trunc(double)):
-		return refuse("integer", n)
-	case isExact:
-		text = strconv.FormatInt(int64(double), 10)
-	case n.kind == "number" && len(text) <= 17: // So few digits come back from a double as they were.
-		text = strconv.FormatFloat(double, 'f', -1, 64)
+	case k == numberKind && double != math.Trunc(double):
+		return d.refuse("integer", n)
+	case isExact && v.CanInt():
+		v.SetInt(int64(double))
+		return nil
+	case isExact && v.CanUint() && double >= 0:
+		v.SetUint(uint64(double))
+		return nil
+	case k == numberKind && len(text) <= 17: // So few digits come back from a double as they were.
+		digits = strconv.FormatFloat(double, 'f', -1, 64)
+	default:
+		digits = string(text)
 	}
-	if signed, err := strconv.ParseInt(text, 10, 64); err == nil && v.CanInt() {
+	if signed, err := strconv.ParseInt(digits, 10, 64); err == nil && v.CanInt() {
 		v.SetInt(signed)
-	} else if unsigned, err := strconv.ParseUint(text, 10, 64); err == nil && v.CanUint() {
+	} else if unsigned, err := strconv.ParseUint(digits, 10, 64); err == nil && v.CanUint() {
 		v.SetUint(unsigned)
 	} else {
 		return &DecodeError{Reason: "the integer does not fit in " + v.Kind().String()}
@@ -147,141 +197,146 @@ func decodeNumber(n *node, v reflect.Value) *DecodeError {
 	return nil
 }
 
-func (d *decoder) structure(n *node, v reflect.Value) *DecodeError {
-	switch t := v.Type(); {
-	case t == nullType && n.kind != "null":
-		return refuse("null", n)
-	case t == nullType:
-		return nil
-	case t.Implements(nullableType):
-		v.FieldByName("Present").SetBool(true)
-		return d.value(n, v.FieldByName("Value"))
-	case t.Implements(looseType) && n.kind == jsonKindOf(t.Field(0).Type.Elem()):
-		return d.present(n, v.FieldByName("Value"))
-	case t.Implements(looseType) || t.Implements(customaryType):
-		if t.Implements(looseType) || !d.attempt(n, v.FieldByName("Value")) {
-			v.FieldByName("Raw").SetBytes(n.raw())
-		}
-		return nil
-	}
-	switch l := layoutOf(v.Type()); {
-	case l.options != nil:
-		return d.choice(n, l, v)
-	case l.items != nil:
-		return d.tuple(n, l, v)
-	default:
-		return d.record(n, l, v)
-	}
-}
-
 // attempt reads a value that is valid whether or not it fits, and tells whether it did.
-func (d *decoder) attempt(n *node, v reflect.Value) bool {
+func (d *decoder) attempt(n node, l *layout, v reflect.Value) bool {
 	before := d.doubts
-	err := d.present(n, v)
+	err := d.present(n, l, v)
 	if d.doubts = before; err != nil {
 		v.Set(reflect.Zero(v.Type()))
 	}
 	return err == nil
 }
 
-func (d *decoder) record(n *node, l *layout, v reflect.Value) *DecodeError {
-	if n.kind != "object" {
-		return refuse("object", n)
+// sortMembers puts the values that a layout names at their positions, and lists the other keys.
+func (d *decoder) sortMembers(n node, l *layout, values, others []node) []node {
+	at := 0
+	for key, end := n+1, d.next(n); key < end; key = d.next(key + 1) {
+		// Members mostly come in the order of the schema.
+		if name := d.content(key); at == len(l.members) || l.members[at].name != string(name) {
+			position, isNamed := l.positions[string(name)]
+			if !isNamed {
+				others = append(others, key)
+				continue
+			}
+			at = position
+		}
+		values[at] = key + 1
+		at++
 	}
-	extra, count := v.FieldByIndex(l.rest), 0
-	for _, m := range l.members {
-		member := n.members[m.name]
-		if member != nil {
-			count++
-		}
-		var err *DecodeError
-		if !m.isLenient {
-			err = d.member(member, m, v)
-		} else if member != nil && !d.attempt(member, v.FieldByIndex(m.index)) {
-			err = d.entry(m.name, member, extra)
-		}
-		if err != nil {
-			return err.inside(m.name)
+	return others
+}
+
+func (d *decoder) record(n node, l *layout, v reflect.Value) *DecodeError {
+	// The usual object is sorted on the stack.
+	var fewValues [32]node
+	var fewOthers [8]node
+	values := append(fewValues[:0], make([]node, len(l.members))...)
+	others := d.sortMembers(n, l, values, fewOthers[:0])
+	for i, value := range values {
+		switch m := &l.members[i]; {
+		case value == missing && !m.isRequired && !m.isConstant:
+		case !m.isLenient:
+			if err := d.member(value, m, v); err != nil {
+				return err.inside(m.name)
+			}
+		case value != missing && !d.attempt(value, m.layout, m.of(v)):
+			if err := d.entries([]node{value - 1}, l.rest.layout, l.rest.of(v)); err != nil {
+				return err
+			}
 		}
 	}
 	if l.isUnlisted {
 		d.doubts++
 	}
-	if count == len(n.members) {
+	if len(others) == 0 {
 		return nil
 	}
-	for name, member := range n.members {
-		if !l.named[name] {
-			if err := d.entry(name, member, extra); err != nil {
-				return err.inside(name)
-			}
-		}
-	}
+	extra := l.rest.of(v)
+	err := d.entries(others, l.rest.layout, extra)
 	if l.isClosed {
 		d.doubts += extra.Len()
 	}
-	return nil
-}
-
-func (d *decoder) entry(key string, n *node, entries reflect.Value) *DecodeError {
-	if entries.IsNil() {
-		entries.Set(reflect.MakeMap(entries.Type()))
-	}
-	value := reflect.New(entries.Type().Elem()).Elem()
-	err := d.value(n, value)
-	entries.SetMapIndex(reflect.ValueOf(key), value)
 	return err
 }
 
-func (d *decoder) member(n *node, m member, owner reflect.Value) *DecodeError {
-	switch {
-	case n == nil && m.isRequired:
-		return &DecodeError{Reason: "a required field is missing"}
-	case n == nil && m.isConstant:
-		owner.FieldByIndex(m.index).SetBool(true)
+// entries adds members to a map. Of two with one name, only the last is read.
+func (d *decoder) entries(keys []node, l *layout, v reflect.Value) *DecodeError {
+	if v.IsNil() {
+		v.Set(reflect.MakeMap(v.Type()))
+	}
+	if raws, ok := rawMap(l, v); ok {
+		for _, key := range keys {
+			raws[string(d.content(key))] = d.raw(key + 1)
+		}
 		return nil
-	case m.isConstant && (n.kind != "string" || unquote(n.text) != m.constant):
-		return refuse(strconv.Quote(m.constant), n)
-	case n == nil || m.isConstant:
+	}
+	var firstFault *DecodeError
+	name, value := reflect.New(l.typ.Key()).Elem(), l.inner.new().Elem()
+	for i := len(keys) - 1; i >= 0; i-- {
+		if name.SetString(string(d.content(keys[i]))); v.MapIndex(name).IsValid() {
+			continue
+		}
+		if err := d.value(keys[i]+1, l.inner, value); err != nil {
+			firstFault = err.inside(name.String())
+		}
+		v.SetMapIndex(name, value)
+		value.Set(reflect.Zero(l.inner.typ))
+	}
+	return firstFault
+}
+
+func (d *decoder) member(n node, m *member, owner reflect.Value) *DecodeError {
+	switch {
+	case n == missing && m.isRequired:
+		return &DecodeError{Reason: "a required field is missing"}
+	case n == missing && m.isConstant:
+		m.of(owner).SetBool(true)
+		return nil
+	case m.isConstant && (d.kind(n) != stringKind || string(d.content(n)) != m.constant):
+		return d.refuse(strconv.Quote(m.constant), n)
+	case m.isConstant:
 		return nil
 	}
 	if m.only != "" {
-		if name, isTag := tagName(n); isTag && name != m.only {
+		if name, isTag := d.tagName(n); isTag && string(name) != m.only {
 			d.doubts++
 		}
 	}
 	if m.isRequired {
-		return d.value(n, owner.FieldByIndex(m.index))
+		return d.value(n, m.layout, m.of(owner))
 	}
-	return d.present(n, owner.FieldByIndex(m.index))
+	return d.present(n, m.layout, m.of(owner))
 }
 
-func (d *decoder) tuple(n *node, l *layout, v reflect.Value) *DecodeError {
-	count := len(n.items)
+func (d *decoder) tuple(n node, l *layout, v reflect.Value) *DecodeError {
+	count, fixed := d.count(n), len(l.members)
 	switch {
-	case n.kind != "array":
-		return refuse("array", n)
-	case count < len(l.items) && l.items[count].isRequired:
+	case count < fixed && l.members[count].isRequired:
 		return &DecodeError{Reason: "expected more than " + strconv.Itoa(count) + " items"}
-	case count > len(l.items) && l.rest == nil:
-		return &DecodeError{Reason: "expected at most " + strconv.Itoa(len(l.items)) + " items"}
-	case count > len(l.items):
-		if err := d.items(n.items, len(l.items), v.FieldByIndex(l.rest)); err != nil {
+	case count > fixed && l.rest == nil:
+		return &DecodeError{Reason: "expected at most " + strconv.Itoa(fixed) + " items"}
+	case count > fixed:
+		item := n + 1
+		for range l.members {
+			item = d.next(item)
+		}
+		if err := d.items(item, fixed, count-fixed, l.rest.layout, l.rest.of(v)); err != nil {
 			return err
 		}
 	}
-	for i := 0; i < count && i < len(l.items); i++ {
-		if err := d.member(n.items[i], l.items[i], v); err != nil {
+	for i, item := 0, n+1; i < count && i < fixed; i, item = i+1, d.next(item) {
+		if err := d.member(item, &l.members[i], v); err != nil {
 			return err.inside(strconv.Itoa(i))
 		}
 	}
 	return nil
 }
 
-func (d *decoder) items(items []*node, start int, v reflect.Value) *DecodeError {
-	v.Set(reflect.MakeSlice(v.Type(), len(items)-start, len(items)-start))
-	for i, item := range items[start:] {
-		if err := d.value(item, v.Index(i)); err != nil {
+// items fills a slice. The first item has the index start in its array.
+func (d *decoder) items(item node, start, count int, l *layout, v reflect.Value) *DecodeError {
+	v.Set(reflect.MakeSlice(l.typ, count, count))
+	for i := 0; i < count; i, item = i+1, d.next(item) {
+		if err := d.value(item, l.inner, v.Index(i)); err != nil {
 			return err.inside(strconv.Itoa(start + i))
 		}
 	}

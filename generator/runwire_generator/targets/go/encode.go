@@ -9,7 +9,7 @@ import (
 	"reflect"
 	"sort"
 	"strconv"
-	"unicode/utf8"
+	"sync"
 )
 
 // Encode writes an event as one line, without a newline.
@@ -21,179 +21,220 @@ func Encode(event Event) ([]byte, error) {
 }
 
 func marshal(value any) ([]byte, error) {
-	var e encoder
-	e.value(reflect.ValueOf(value))
+	e := encoders.Get().(*encoder)
+	defer e.release()
+	e.dynamic(reflect.ValueOf(value))
 	if e.err != nil {
 		return nil, e.err
 	}
-	return e.Bytes(), nil
+	return clone(e.out), nil
 }
 
 type encoder struct {
-	bytes.Buffer
+	out []byte
 	err error
+	// raws checks what a json.RawMessage holds.
+	raws parser
 }
 
-func (e *encoder) value(v reflect.Value) {
-	switch v.Kind() {
-	case reflect.String:
-		e.string(v.String())
-	case reflect.Bool:
-		e.WriteString(strconv.FormatBool(v.Bool()))
-	case reflect.Int64:
-		e.WriteString(strconv.FormatInt(v.Int(), 10))
-	case reflect.Uint64:
-		e.WriteString(strconv.FormatUint(v.Uint(), 10))
-	case reflect.Float64:
-		if math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0) {
-			e.err = fmt.Errorf("%v is not a JSON number", v.Float())
+var encoders = sync.Pool{New: func() any { return new(encoder) }}
+
+func (e *encoder) release() {
+	if e.err == nil && len(e.out) <= largestPooled {
+		e.out, e.raws.data = e.out[:0], nil
+		encoders.Put(e)
+	}
+}
+
+func (e *encoder) write(text string) {
+	e.out = append(e.out, text...)
+}
+
+func (e *encoder) dynamic(v reflect.Value) {
+	e.value(layoutOf(v.Type()), v)
+}
+
+func (e *encoder) value(l *layout, v reflect.Value) {
+	switch l.form {
+	case stringForm:
+		e.out = appendQuoted(e.out, v.String())
+	case boolForm:
+		e.out = strconv.AppendBool(e.out, v.Bool())
+	case numberForm:
+		e.number(v)
+	case nullForm:
+		e.write("null")
+	case rawForm:
+		e.raw(v.Bytes())
+	case pointerForm:
+		if v.IsNil() {
+			e.write("null")
+		} else {
+			e.value(l.inner, v.Elem())
 		}
+	case unionForm:
+		if v.IsNil() {
+			e.err = fmt.Errorf("a required %v is nil", l.typ)
+		} else {
+			e.dynamic(v.Elem())
+		}
+	case nullableForm:
+		e.value(l.inner, v.Field(nullableValue))
+	case customaryForm, looseForm:
+		if value := v.Field(fittingValue); value.IsNil() {
+			e.raw(v.Field(rawValue).Bytes())
+		} else {
+			e.value(l.inner, value)
+		}
+	case listForm:
+		e.write("[")
+		e.items(l, v)
+		e.write("]")
+	case mapForm:
+		e.write("{")
+		e.entries(l, v, nil)
+		e.write("}")
+	case choiceForm:
+		e.choice(l, v)
+	case tupleForm:
+		e.tuple(l, v)
+	case recordForm:
+		e.record(l, v)
+	}
+}
+
+func (e *encoder) number(v reflect.Value) {
+	switch {
+	case v.CanInt():
+		e.out = strconv.AppendInt(e.out, v.Int(), 10)
+	case v.CanUint():
+		e.out = strconv.AppendUint(e.out, v.Uint(), 10)
+	case math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0):
+		e.err = fmt.Errorf("%v is not a JSON number", v.Float())
+	default:
 		format := byte('g') // Written out in digits, a large double would pass for an exact integer.
 		if size := math.Abs(v.Float()); size >= 1 && size < 1<<53 {
 			format = 'f'
 		}
-		e.WriteString(strconv.FormatFloat(v.Float(), format, -1, 64))
-	case reflect.Pointer, reflect.Interface:
-		if !v.IsNil() {
-			e.value(v.Elem())
-		} else if e.WriteString("null"); v.Kind() == reflect.Interface {
-			e.err = fmt.Errorf("a required %v is nil", v.Type())
-		}
-	case reflect.Slice:
-		e.slice(v)
-	case reflect.Map:
-		e.WriteByte('{')
-		e.entries(v, nil)
-		e.WriteByte('}')
-	default:
-		e.structure(v)
+		e.out = strconv.AppendFloat(e.out, v.Float(), format, -1, 64)
 	}
 }
 
-func (e *encoder) slice(v reflect.Value) {
-	if v.Type() != rawType {
-		e.WriteByte('[')
-		for i := 0; i < v.Len(); i++ {
-			e.separate()
-			e.value(v.Index(i))
-		}
-		e.WriteByte(']')
-	} else if v.IsNil() {
-		e.WriteString("null")
-	} else if err := json.Compact(&e.Buffer, v.Bytes()); err != nil {
-		e.err = err
-	}
-}
-
-func (e *encoder) structure(v reflect.Value) {
-	t := v.Type()
-	mayBeRaw := t.Implements(customaryType) || t.Implements(looseType)
+func (e *encoder) raw(text json.RawMessage) {
 	switch {
-	case t == nullType:
-		e.WriteString("null")
-	case mayBeRaw && v.FieldByName("Value").IsNil():
-		e.value(v.FieldByName("Raw"))
-	case mayBeRaw || t.Implements(nullableType):
-		e.value(v.FieldByName("Value"))
-	case layoutOf(t).options != nil:
-		for i := 0; i < v.NumField(); i++ {
-			if !v.Field(i).IsNil() {
-				e.value(v.Field(i))
-				return
-			}
-		}
-		e.err = fmt.Errorf("no option of %v is set", t)
-	case layoutOf(t).items != nil:
-		e.tuple(v, layoutOf(t))
+	case text == nil:
+		e.write("null")
+	case e.raws.index(text):
+		e.out = e.raws.appendCompact(e.out)
 	default:
-		e.record(v, layoutOf(t))
+		e.err = json.Compact(new(bytes.Buffer), text) // It says what is wrong.
 	}
 }
 
-func (e *encoder) tuple(v reflect.Value, l *layout) {
-	hasGap := false
-	write := func(item reflect.Value) {
+func (e *encoder) items(l *layout, v reflect.Value) {
+	for i := 0; i < v.Len(); i++ {
 		e.separate()
-		if e.value(item); hasGap {
-			e.err = fmt.Errorf("an item of %v follows one that is not set", v.Type())
+		e.value(l.inner, v.Index(i))
+	}
+}
+
+func (e *encoder) choice(l *layout, v reflect.Value) {
+	for i := range l.members {
+		if option := v.Field(i); !option.IsNil() {
+			e.value(l.members[i].layout, option)
+			return
 		}
 	}
-	e.WriteByte('[')
-	for _, m := range l.items {
-		if item := v.FieldByIndex(m.index); m.isRequired || !item.IsZero() {
-			write(item)
+	e.err = fmt.Errorf("no option of %v is set", l.typ)
+}
+
+func (e *encoder) tuple(l *layout, v reflect.Value) {
+	hasGap := false
+	refuseGap := func() {
+		if hasGap {
+			e.err = fmt.Errorf("an item of %v follows one that is not set", l.typ)
+		}
+	}
+	e.write("[")
+	for i := range l.members {
+		m := &l.members[i]
+		if item := m.of(v); m.isRequired || !item.IsZero() {
+			e.separate()
+			e.value(m.layout, item)
+			refuseGap()
 		} else {
 			hasGap = true
 		}
 	}
-	for i := 0; l.rest != nil && i < v.FieldByIndex(l.rest).Len(); i++ {
-		write(v.FieldByIndex(l.rest).Index(i))
+	if l.rest != nil && l.rest.of(v).Len() > 0 {
+		e.items(l.rest.layout, l.rest.of(v))
+		refuseGap()
 	}
-	e.WriteByte(']')
+	e.write("]")
 }
 
-func (e *encoder) record(v reflect.Value, l *layout) {
-	extra := v.FieldByIndex(l.rest)
-	e.WriteByte('{')
-	for _, m := range l.members {
-		field := v.FieldByIndex(m.index)
-		switch {
+func (e *encoder) record(l *layout, v reflect.Value) {
+	extra := l.rest.of(v)
+	e.write("{")
+	for i := range l.members {
+		m := &l.members[i]
+		switch field := m.of(v); {
 		case m.isConstant && (m.isRequired || !field.Bool()):
-			e.key(m.name)
-			e.string(m.constant)
+			e.begin(m)
 		case !m.isConstant && (m.isRequired || !field.IsZero()):
-			e.key(m.name)
-			e.value(field)
-		case m.isLenient && extra.MapIndex(reflect.ValueOf(m.name)).IsValid():
-			e.key(m.name)
-			e.value(extra.MapIndex(reflect.ValueOf(m.name)))
+			e.begin(m)
+			e.value(m.layout, field)
+		case m.isLenient && extra.Len() > 0:
+			if misfit := extra.MapIndex(reflect.ValueOf(m.name)); misfit.IsValid() {
+				e.key(m.name)
+				e.value(l.rest.inner, misfit)
+			}
 		}
 	}
-	e.entries(extra, l.named)
-	e.WriteByte('}')
+	e.entries(l.rest.layout, extra, l.positions)
+	e.write("}")
 }
 
-func (e *encoder) entries(v reflect.Value, skip map[string]bool) {
-	keys := v.MapKeys()
-	sort.Slice(keys, func(i, j int) bool { return keys[i].String() < keys[j].String() })
-	for _, key := range keys {
-		if !skip[key.String()] {
-			e.key(key.String())
-			e.value(v.MapIndex(key))
+func (e *encoder) entries(l *layout, v reflect.Value, skip map[string]int) {
+	if v.Len() == 0 {
+		return
+	}
+	names := make([]string, 0, 8)
+	raws, isRaw := rawMap(l, v)
+	if isRaw {
+		for name := range raws {
+			names = append(names, name)
+		}
+	} else {
+		for _, key := range v.MapKeys() {
+			names = append(names, key.String())
 		}
 	}
+	sort.Strings(names)
+	for _, name := range names {
+		if _, isNamed := skip[name]; isNamed {
+			continue
+		}
+		if e.key(name); isRaw {
+			e.raw(raws[name])
+		} else {
+			e.value(l.inner, v.MapIndex(reflect.ValueOf(name).Convert(l.typ.Key())))
+		}
+	}
+}
+
+func (e *encoder) begin(m *member) {
+	e.separate()
+	e.out = append(e.out, m.written...)
 }
 
 func (e *encoder) key(name string) {
 	e.separate()
-	e.string(name)
-	e.WriteByte(':')
+	e.out = append(appendQuoted(e.out, name), ':')
 }
 
 func (e *encoder) separate() {
-	if last := e.Bytes()[e.Len()-1]; last != '{' && last != '[' {
-		e.WriteByte(',')
+	if last := e.out[len(e.out)-1]; last != '{' && last != '[' {
+		e.write(",")
 	}
-}
-
-func (e *encoder) string(s string) {
-	e.WriteByte('"')
-	for len(s) > 0 {
-		r, size := utf8.DecodeRuneInString(s)
-		switch {
-		case len(s) > 2 && s[0] == 0xED && s[1]&0xE0 == 0xA0: // A lone surrogate, from unquote.
-			fmt.Fprintf(e, `\u%04x`, 0xD000|rune(s[1]&0x3F)<<6|rune(s[2]&0x3F))
-			size = 3
-		case r == '"' || r == '\\':
-			e.WriteString(`\` + string(r))
-		case r == '\n':
-			e.WriteString(`\n`)
-		case r < ' ':
-			fmt.Fprintf(e, `\u%04x`, r)
-		default:
-			e.WriteRune(r)
-		}
-		s = s[size:]
-	}
-	e.WriteByte('"')
 }

@@ -2,128 +2,187 @@ package events
 
 import (
 	"bytes"
-	"encoding/json"
 	"strconv"
-	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
 )
 
-// A node is a parsed JSON value. encoding/json cannot give one without loss: it replaces lone
-// surrogates, and forgets the text of an object once it has split it.
-type node struct {
-	kind    string
-	text    []byte
-	items   []*node
-	members map[string]*node
-}
+// deepest is the limit of encoding/json, so that Decode and json.Unmarshal take the same lines.
+const deepest = 10000
 
+// A parser checks a JSON text and fills a document with its tokens. A method that reads is given
+// a place in the text, and returns the place after what it read, or broken.
 type parser struct {
-	data []byte
-	at   int
-	err  *DecodeError
+	document
+	hasSpace, hasOverflow bool
 }
 
-func parse(line []byte) (*node, *DecodeError) {
+const broken = -1
+
+func (p *parser) parse(line []byte) *DecodeError {
 	line = bytes.TrimPrefix(line, []byte("\ufeff"))
-	if !utf8.Valid(line) || !json.Valid(line) {
-		return nil, &DecodeError{Reason: "not JSON"}
+	if !utf8.Valid(line) || !p.index(line) {
+		return &DecodeError{Reason: "not JSON"}
 	}
-	p := parser{data: line}
-	root := p.value()
-	return root, p.err
+	if p.hasOverflow {
+		return &DecodeError{Reason: "a number is too large for a double"}
+	}
+	return nil
 }
 
-// next skips to the next token. The text is valid, so separators carry no information.
-func (p *parser) next() byte {
-	for strings.IndexByte(" \t\r\n,:", p.data[p.at]) >= 0 {
-		p.at++
-	}
-	return p.data[p.at]
+// index tells whether the text is one JSON value.
+func (p *parser) index(text []byte) bool {
+	p.data, p.tokens = text, append(p.tokens[:0], token{})
+	p.hasSpace, p.hasOverflow = false, false
+	return p.scanValue(p.skipSpace(0), 0) == len(text)
 }
 
-func (p *parser) value() *node {
-	first := p.next()
-	start, n := p.at, &node{}
-	p.at++
-	switch first {
-	case '{':
-		n.kind, n.members = "object", map[string]*node{}
-		for p.next() != '}' {
-			name := unquote(p.value().text)
-			n.members[name] = p.value()
-		}
-		p.at++
-	case '[':
-		n.kind = "array"
-		for p.next() != ']' {
-			n.items = append(n.items, p.value())
-		}
-		p.at++
+// peek gives zero outside the text, and no rule accepts that.
+func (p *parser) peek(at int) byte {
+	if uint(at) < uint(len(p.data)) {
+		return p.data[at]
+	}
+	return 0
+}
+
+func (p *parser) skipSpace(at int) int {
+	for uint(at) < uint(len(p.data)) && isSpace(p.data[at]) {
+		at, p.hasSpace = at+1, true
+	}
+	return at
+}
+
+func isSpace(c byte) bool {
+	return c <= ' ' && (c == ' ' || c == '\t' || c == '\r' || c == '\n')
+}
+
+// scanValue also skips the white space after the value.
+func (p *parser) scanValue(at, depth int) int {
+	n := len(p.tokens)
+	p.tokens = append(p.tokens, token{start: at})
+	var k kind
+	switch p.peek(at) {
 	case '"':
-		n.kind = "string"
-		for ; p.data[p.at] != '"'; p.at++ {
-			if p.data[p.at] == '\\' {
-				p.at++
-			}
-		}
-		p.at++
+		k = stringKind
+		at, p.tokens[n].isEscaped = p.scanString(at + 1)
+	case '{':
+		k, at = objectKind, p.scanInside(at+1, '}', depth+1)
+	case '[':
+		k, at = arrayKind, p.scanInside(at+1, ']', depth+1)
+	case 't':
+		k, at = booleanKind, p.scanWord(at, "true")
+	case 'f':
+		k, at = booleanKind, p.scanWord(at, "false")
+	case 'n':
+		k, at = nullKind, p.scanWord(at, "null")
 	default:
-		for p.at < len(p.data) && strings.IndexByte(" \t\r\n,]}", p.data[p.at]) < 0 {
-			p.at++
-		}
-		n.kind = p.scalarKind(string(p.data[start:p.at]))
+		k, at = p.scanNumber(at)
 	}
-	n.text = p.data[start:p.at]
-	return n
+	t := &p.tokens[n]
+	t.kind, t.end, t.next = k, at, node(len(p.tokens))
+	return p.skipSpace(at)
 }
 
-func (p *parser) scalarKind(text string) string {
-	switch {
-	case text == "null":
-		return "null"
-	case text == "true" || text == "false":
-		return "boolean"
-	case !strings.ContainsAny(text, ".eE"):
-		return "integer"
+func (p *parser) scanInside(at int, closing byte, depth int) int {
+	if depth > deepest {
+		return broken
 	}
-	if _, err := strconv.ParseFloat(text, 64); err != nil {
-		p.err = &DecodeError{Reason: "a number is too large for a double"}
+	if at = p.skipSpace(at); p.peek(at) == closing {
+		return at + 1
 	}
-	return "number"
-}
-
-// unquote reads a string. A lone surrogate is kept as the three bytes of its code point.
-func unquote(quoted []byte) string {
-	text := quoted[1 : len(quoted)-1]
-	var out []byte
 	for {
-		plain, rest, found := bytes.Cut(text, []byte(`\`))
-		out = append(out, plain...)
-		if !found {
-			return string(out)
-		}
-		if rest[0] != 'u' {
-			out = append(out, "\"\\/\b\f\n\r\t"[strings.IndexByte(`"\/bfnrt`, rest[0])])
-			text = rest[1:]
-			continue
-		}
-		r := hexRune(rest[1:5])
-		text = rest[5:]
-		if bytes.HasPrefix(text, []byte(`\u`)) {
-			if pair := utf16.DecodeRune(r, hexRune(text[2:6])); pair != utf8.RuneError {
-				r, text = pair, text[6:]
+		if closing == '}' {
+			if p.peek(at) != '"' {
+				return broken
 			}
+			if at = p.scanValue(at, depth); p.peek(at) != ':' {
+				return broken
+			}
+			at = p.skipSpace(at + 1)
 		}
-		if utf16.IsSurrogate(r) {
-			out = append(out, 0xED, 0x80|byte(r>>6)&0x3F, 0x80|byte(r)&0x3F)
-		} else {
-			out = utf8.AppendRune(out, r)
+		switch at = p.scanValue(at, depth); p.peek(at) {
+		case ',':
+			at = p.skipSpace(at + 1)
+		case closing:
+			return at + 1
+		default:
+			return broken
 		}
 	}
 }
 
-func hexRune(digits []byte) rune {
-	r, _ := strconv.ParseUint(string(digits), 16, 16)
-	return rune(r)
+func (p *parser) scanString(at int) (end int, isEscaped bool) {
+	for {
+		at = endOfPlain(p.data, at)
+		switch c := p.peek(at); {
+		case c == '"':
+			return at + 1, isEscaped
+		case c == '\\' && unescaped[p.peek(at+1)] != 0:
+			at += 2
+		case c == '\\' && escapedRune(p.data[at:]) >= 0:
+			at += 6
+		default:
+			return broken, false
+		}
+		isEscaped = true
+	}
+}
+
+func (p *parser) scanWord(at int, word string) int {
+	if end := at + len(word); end <= len(p.data) && string(p.data[at:end]) == word {
+		return end
+	}
+	return broken
+}
+
+func (p *parser) scanNumber(start int) (kind, int) {
+	k, at := integerKind, start
+	if p.peek(at) == '-' {
+		at++
+	}
+	if p.peek(at) == '0' {
+		at++
+	} else {
+		at = p.scanDigits(at)
+	}
+	if p.peek(at) == '.' {
+		k, at = numberKind, p.scanDigits(at+1)
+	}
+	mayOverflow := k == numberKind && at-start > 308
+	if c := p.peek(at); c == 'e' || c == 'E' {
+		if c = p.peek(at + 1); c == '+' || c == '-' {
+			at++
+		}
+		k, at, mayOverflow = numberKind, p.scanDigits(at+1), true
+	}
+	if mayOverflow && at != broken {
+		_, err := strconv.ParseFloat(string(p.data[start:at]), 64)
+		p.hasOverflow = p.hasOverflow || err != nil
+	}
+	return k, at
+}
+
+func (p *parser) scanDigits(start int) int {
+	at := start
+	for p.peek(at)-'0' < 10 {
+		at++
+	}
+	if at == start {
+		return broken
+	}
+	return at
+}
+
+// appendCompact writes the text that was indexed, without the white space between its tokens.
+func (p *parser) appendCompact(out []byte) []byte {
+	if !p.hasSpace {
+		return append(out, p.data...)
+	}
+	for at := p.skipSpace(0); at < len(p.data); {
+		end := at + 1
+		if p.data[at] == '"' {
+			end, _ = p.scanString(end)
+		}
+		out, at = append(out, p.data[at:end]...), p.skipSpace(end)
+	}
+	return out
 }
