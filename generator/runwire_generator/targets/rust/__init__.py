@@ -51,7 +51,7 @@ _KEYWORDS = frozenset(
     fn for gen if impl in let loop macro match mod move mut override priv pub ref return static
     struct trait true try type typeof unsafe unsized use virtual where while yield""".split()  # noqa: SIM905
 )
-_RUNTIME = ("choose.rs", "macros.rs", "parse.rs", "read.rs", "values.rs", "write.rs")
+_RUNTIME = ("choose", "escape", "macros", "parse", "read", "scan", "values", "write")
 
 
 class _Field(NamedTuple):
@@ -89,7 +89,7 @@ def render(plan: Plan, package: Package) -> dict[str, str]:
         name: templates.get_template(f"{name}.j2").render()
         for name in ("mod.rs", "types.rs", "wire.rs")
     }
-    files |= {name: copied("rust", name) for name in _RUNTIME}
+    files |= {f"{name}.rs": copied("rust", f"{name}.rs") for name in _RUNTIME}
     return {name: f"{banner('rust', plan.catalog, '//')}\n{text}" for name, text in files.items()}
 
 

@@ -1,6 +1,6 @@
 //! Chooses the variant of an enum.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use super::parse::{Kind, Node};
 use super::values::Error;
@@ -11,7 +11,7 @@ pub struct Trial {
     /// Counts what was kept although a closed list or object does not allow it.
     pub doubts: usize,
     /// By the addresses of candidates and value. Trying again would take exponential time.
-    choices: HashMap<(usize, usize), Result<usize, Error>>,
+    choices: BTreeMap<(usize, usize), Result<usize, Error>>,
 }
 
 type Names = &'static [&'static str];

@@ -45,8 +45,9 @@ macro_rules! record {
         }
 
         codec!($type, |node, trial| {
-            #[allow(unused_mut)]
-            let mut fields = super::read::Fields::of(node, Self::NAMES)?;
+            let mut found = [None; Self::NAMES.len()];
+            let mut fields = super::read::Fields::new(Self::NAMES, &mut found);
+            fields.fill(node)?;
             $(fields.constant($constant)?;)*
             Ok(Self {
                 $($field: fields.$how(maybe!($($only)?), trial)?,)*

@@ -1,12 +1,9 @@
-//! Indexes a JSON text. A `serde_json::Value` would round large integers, and forget the text.
+//! The tokens of a JSON text, and the values that they make up.
 
 use std::borrow::Cow;
 
-use serde::de::IgnoredAny;
-
+use super::escape::unescaped;
 use super::values::Error;
-
-const DEEPEST: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -27,75 +24,11 @@ impl Kind {
 
 /// A value, or a key. What is inside an array or object follows it.
 pub struct Token<'a> {
-    kind: Kind,
-    text: &'a str,
+    pub kind: Kind,
+    pub is_escaped: bool,
+    pub text: &'a str,
     /// How many tokens it has, with itself.
-    count: usize,
-}
-
-pub fn tokens(text: &str) -> Result<Vec<Token<'_>>, Error> {
-    // The library's message could quote the line.
-    serde_json::from_str::<IgnoredAny>(text).map_err(|_| Error::new("not JSON"))?;
-    let bytes = text.as_bytes();
-    let mut tokens: Vec<Token> = Vec::with_capacity(64);
-    let mut open: Vec<(usize, usize)> = Vec::new();
-    let mut end = 0;
-    while let Some(&first) = bytes.get(end) {
-        let start = end;
-        end += 1;
-        let kind = match first {
-            b'{' | b'[' if open.len() == DEEPEST => {
-                return Err(Error::new("the line nests too deeply"));
-            }
-            b'{' | b'[' => {
-                open.push((tokens.len(), start));
-                [Kind::Array, Kind::Object][usize::from(first == b'{')]
-            }
-            b'}' | b']' => {
-                let (index, opening) = open.pop().expect("the text is valid");
-                tokens[index].count = tokens.len() - index;
-                tokens[index].text = &text[opening..end];
-                continue;
-            }
-            b'"' => {
-                end = end_of_string(text, end);
-                Kind::String
-            }
-            b' ' | b'\t' | b'\r' | b'\n' | b',' | b':' => continue,
-            _ => {
-                let is_more = |c: &&u8| c.is_ascii_alphanumeric() || b"+-.".contains(c);
-                end += bytes[end..].iter().take_while(is_more).count();
-                scalar_kind(&text[start..end])?
-            }
-        };
-        tokens.push(Token {
-            kind,
-            text: &text[start..end],
-            count: 1,
-        });
-    }
-    Ok(tokens)
-}
-
-fn end_of_string(text: &str, mut end: usize) -> usize {
-    loop {
-        let quote = end + text[end..].find('"').expect("the text is valid");
-        let slashes = text[..quote].bytes().rev().take_while(|&c| c == b'\\');
-        end = quote + 1;
-        if slashes.count() & 1 == 0 {
-            return end;
-        }
-    }
-}
-
-fn scalar_kind(text: &str) -> Result<Kind, Error> {
-    match text {
-        "null" => Ok(Kind::Null),
-        "true" | "false" => Ok(Kind::Boolean),
-        _ if !text.contains(['.', 'e', 'E']) => Ok(Kind::Integer),
-        _ if text.parse().is_ok_and(f64::is_finite) => Ok(Kind::Number),
-        _ => Err(Error::new("a number is too large for a double")),
-    }
+    pub count: usize,
 }
 
 /// The tokens of one value.
@@ -111,6 +44,7 @@ impl<'a> Node<'a> {
         self.0[0].text
     }
 
+    #[cold]
     pub fn refusal(self, expected: &str) -> Error {
         Error {
             is_of_other_type: true,
@@ -118,6 +52,7 @@ impl<'a> Node<'a> {
         }
     }
 
+    #[inline]
     pub fn of_kind(self, kind: Kind) -> Result<Self, Error> {
         if self.kind() == kind {
             return Ok(self);
@@ -125,14 +60,26 @@ impl<'a> Node<'a> {
         Err(self.refusal(&kind.name()))
     }
 
+    #[inline]
     pub fn string(self) -> Result<Cow<'a, str>, Error> {
-        let text = self.of_kind(Kind::String)?.text();
-        if !text.contains('\\') {
-            return Ok(Cow::Borrowed(&text[1..text.len() - 1]));
+        let quoted = self.of_kind(Kind::String)?.text();
+        let text = &quoted[1..quoted.len() - 1];
+        if !self.0[0].is_escaped {
+            return Ok(Cow::Borrowed(text));
         }
-        serde_json::from_str(text)
-            .map(Cow::Owned)
-            .map_err(|_| Error::new("a string holds half a surrogate pair"))
+        let half = || Error::new("a string holds half a surrogate pair");
+        unescaped(text).map(Cow::Owned).ok_or_else(half)
+    }
+
+    /// Whether the value is a certain string.
+    #[inline]
+    pub fn is(self, expected: &str) -> bool {
+        let token = &self.0[0];
+        if token.is_escaped {
+            return self.string().is_ok_and(|text| text == expected);
+        }
+        let quoted = token.text.as_bytes();
+        token.kind == Kind::String && &quoted[1..quoted.len() - 1] == expected.as_bytes()
     }
 
     /// The name that the value has as a tag, if it can be one.
@@ -161,13 +108,8 @@ impl<'a> Node<'a> {
         }
     }
 
-    pub fn items(self) -> impl Iterator<Item = Node<'a>> {
-        let mut rest = &self.0[1..];
-        std::iter::from_fn(move || {
-            let (item, later) = rest.split_at(rest.first()?.count);
-            rest = later;
-            Some(Node(item))
-        })
+    pub fn items(self) -> Nodes<'a> {
+        Nodes(&self.0[1..])
     }
 
     pub fn members(self) -> impl Iterator<Item = (Node<'a>, Node<'a>)> {
@@ -178,7 +120,22 @@ impl<'a> Node<'a> {
     /// Of two members with one name, the last counts.
     pub fn member(self, name: &str) -> Option<Node<'a>> {
         let members = self.of_kind(Kind::Object).ok()?.members();
-        let named = members.filter(|(key, _)| key.string().is_ok_and(|key| key == name));
+        let named = members.filter(|(key, _)| key.is(name));
         named.last().map(|(_, value)| value)
+    }
+}
+
+/// The tokens of some values in a row.
+#[derive(Clone)]
+pub struct Nodes<'a>(&'a [Token<'a>]);
+
+impl<'a> Iterator for Nodes<'a> {
+    type Item = Node<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Node<'a>> {
+        let (item, later) = self.0.split_at(self.0.first()?.count);
+        self.0 = later;
+        Some(Node(item))
     }
 }

@@ -1,12 +1,14 @@
 //! Reads typed values from indexed JSON.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use super::choose::Trial;
-use super::parse::{self, Kind, Node};
+use super::parse::{Kind, Node, Nodes};
+use super::scan;
 use super::values::{Customary, Error, Json, Loose};
 
 pub trait Read: Sized {
@@ -14,7 +16,7 @@ pub trait Read: Sized {
 }
 
 pub fn from_text<T: Read>(text: &str) -> Result<T, Error> {
-    T::read(Node(&parse::tokens(text)?), &mut Trial::default())
+    T::read(Node(&scan::tokens(text)?), &mut Trial::default())
 }
 
 pub fn deserialize<'de, T: Read, D: Deserializer<'de>>(source: D) -> Result<T, D::Error> {
@@ -84,7 +86,9 @@ impl<T: Read> Read for Vec<T> {
 
 impl<T: Read> Read for BTreeMap<String, T> {
     fn read(node: Node, trial: &mut Trial) -> Result<Self, Error> {
-        Fields::of(node, &[])?.extra(Others::Valid, trial)
+        let mut fields = Fields::new(&[], &mut []);
+        fields.fill(node)?;
+        fields.extra(Others::Valid, trial)
     }
 }
 
@@ -114,40 +118,45 @@ pub enum Others {
 }
 
 /// Hands out the members of an object in the order of some names.
-pub struct Fields<'a> {
+pub struct Fields<'a, 'f> {
     names: &'static [&'static str],
-    found: Vec<Option<Node<'a>>>,
-    rest: BTreeMap<String, Node<'a>>,
+    /// A place for each name. The caller knows how many there are, and keeps them on the stack.
+    found: &'f mut [Option<Node<'a>>],
+    rest: Vec<(Cow<'a, str>, Node<'a>)>,
     next: usize,
 }
 
-impl<'a> Fields<'a> {
-    pub fn of(node: Node<'a>, names: &'static [&'static str]) -> Result<Self, Error> {
-        let (mut found, mut rest, mut next) = (vec![None; names.len()], BTreeMap::new(), 0);
+impl<'a, 'f> Fields<'a, 'f> {
+    pub fn new(names: &'static [&'static str], found: &'f mut [Option<Node<'a>>]) -> Self {
+        Self {
+            names,
+            found,
+            rest: Vec::new(),
+            next: 0,
+        }
+    }
+
+    pub fn fill(&mut self, node: Node<'a>) -> Result<(), Error> {
+        let (names, mut next) = (self.names, 0);
         for (key, value) in node.of_kind(Kind::Object)?.members() {
             let key = key.string()?;
             // Members mostly come in the order of the schema.
-            match (next..names.len())
-                .chain(0..next)
-                .find(|&i| names[i] == key)
-            {
-                Some(index) => (found[index], next) = (Some(value), index + 1),
-                None => drop(rest.insert(key.into_owned(), value)),
+            let mut order = (next..names.len()).chain(0..next);
+            match order.find(|&i| names[i] == key) {
+                Some(index) => (self.found[index], next) = (Some(value), index + 1),
+                None => self.rest.push((key, value)),
             }
         }
-        Ok(Self {
-            names,
-            found,
-            rest,
-            next: 0,
-        })
+        Ok(())
     }
 
+    #[inline]
     fn take(&mut self) -> (&'static str, Option<Node<'a>>) {
         self.next += 1;
         (self.names[self.next - 1], self.found[self.next - 1])
     }
 
+    #[cold]
     fn missing(&self) -> Error {
         Error::new("a required field is missing").inside(self.names[self.next - 1])
     }
@@ -163,11 +172,11 @@ impl<'a> Fields<'a> {
         let (name, Some(node)) = self.take() else {
             return Ok(true);
         };
-        if node.string().ok().as_deref() == constant {
+        let constant = constant.unwrap_or_default();
+        if node.is(constant) {
             return Ok(false);
         }
-        let expected = format!("{:?}", constant.unwrap_or_default());
-        Err(node.refusal(&expected).inside(name))
+        Err(node.refusal(&format!("{constant:?}")).inside(name))
     }
 
     pub fn required<T: Read>(&mut self, only: Option<&str>, trial: &mut Trial) -> Result<T, Error> {
@@ -201,31 +210,46 @@ impl<'a> Fields<'a> {
         Ok(value)
     }
 
+    #[inline]
     pub fn extra<T: Read>(
-        self,
+        &mut self,
         others: Others,
         trial: &mut Trial,
     ) -> Result<BTreeMap<String, T>, Error> {
-        trial.doubts += match others {
-            Others::Valid => 0,
-            Others::Invalid => self.rest.len(),
-            Others::Unlisted => 1,
-        };
-        let read = |(key, node): (String, Node)| match T::read(node, trial) {
-            Ok(value) => Ok((key, value)),
-            Err(error) => Err(error.inside(key)),
-        };
-        self.rest.into_iter().map(read).collect()
+        trial.doubts += usize::from(matches!(others, Others::Unlisted));
+        if self.rest.is_empty() {
+            return Ok(BTreeMap::new());
+        }
+        let entries = entries(&mut self.rest, trial)?;
+        if matches!(others, Others::Invalid) {
+            trial.doubts += entries.len();
+        }
+        Ok(entries)
     }
 }
 
+/// Reads members in the order of their names. Of two with one name, only the last is read.
+fn entries<T: Read>(
+    members: &mut Vec<(Cow<str>, Node)>,
+    trial: &mut Trial,
+) -> Result<BTreeMap<String, T>, Error> {
+    members.reverse();
+    members.sort_by(|(a, _), (b, _)| a.cmp(b));
+    members.dedup_by(|(a, _), (b, _)| a == b);
+    let mut entries = BTreeMap::new();
+    for (key, node) in members.drain(..) {
+        let value = T::read(node, trial).map_err(|error| error.inside(&key))?;
+        entries.insert(key.into_owned(), value);
+    }
+    Ok(entries)
+}
+
 /// Hands out the items of an array.
-pub struct Items<'a>(std::iter::Enumerate<std::vec::IntoIter<Node<'a>>>);
+pub struct Items<'a>(std::iter::Enumerate<Nodes<'a>>);
 
 impl<'a> Items<'a> {
     pub fn of(node: Node<'a>) -> Result<Self, Error> {
-        let items: Vec<_> = node.of_kind(Kind::Array)?.items().collect();
-        Ok(Self(items.into_iter().enumerate()))
+        Ok(Self(node.of_kind(Kind::Array)?.items().enumerate()))
     }
 
     pub fn required<T: Read>(&mut self, trial: &mut Trial) -> Result<T, Error> {
@@ -239,7 +263,11 @@ impl<'a> Items<'a> {
     }
 
     pub fn rest<T: Read>(&mut self, trial: &mut Trial) -> Result<Vec<T>, Error> {
-        std::iter::from_fn(|| self.optional(trial).transpose()).collect()
+        let mut items = Vec::with_capacity(self.0.clone().count());
+        while let Some(item) = self.optional(trial)? {
+            items.push(item);
+        }
+        Ok(items)
     }
 
     pub fn end(mut self) -> Result<(), Error> {

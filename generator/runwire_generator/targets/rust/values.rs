@@ -33,7 +33,8 @@ impl Json {
 
     /// In valid JSON a line break can only be white space.
     pub(super) fn of_valid(text: &str) -> Self {
-        if text.contains('\n') || text.contains('\r') {
+        // Without an early exit, the loop takes many bytes at a time.
+        if text.bytes().fold(u8::MAX, u8::min) < b' ' {
             return Self(text.replace(['\n', '\r'], "").into());
         }
         Self(text.into())
