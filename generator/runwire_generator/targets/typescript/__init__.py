@@ -30,6 +30,11 @@ _WIDTH = 100
 _TYPES = {"timestamp": "Timestamp", "integer": "number", "unsigned": "number", "json": "Json"}
 _CHECKS = {"timestamp": "string", "unsigned": "integer", "null": "nothing", "json": "anything"}
 _WRAPPER_CHECKS = {ListOf: "list", MapOf: "map", Nullable: "nullable", Customary: "customary"}
+_INHERITED = frozenset(
+    {"__defineGetter__", "__defineSetter__", "__lookupGetter__", "__lookupSetter__", "__proto__"}
+    | {"constructor", "hasOwnProperty", "isPrototypeOf", "propertyIsEnumerable", "toLocaleString"}
+    | {"toString", "valueOf"}
+)
 
 
 def render(plan: Plan, package: Package) -> dict[str, str]:
@@ -52,9 +57,12 @@ def render(plan: Plan, package: Package) -> dict[str, str]:
         enum_type=_enum_type,
         check=_check,
         member_check=_member_check,
+        in_checking_order=_in_checking_order,
+        read=_read,
         foreign_tags=foreign_tags,
         selection=selection,
     )
+    templates.globals.update(made_once=_made_once(plan))
     others = {group.union: group.others for group in plan.groups}
     files = {
         name: templates.get_template(f"{name}.j2").render(plan=plan, others=others, JSON=JSON)
@@ -160,6 +168,26 @@ def _member_check(member: Member) -> str:
     check = (
         f"is.constant({_literal(member.constant or '')})" if is_constant else _check(member.type)
     )
-    if member.is_lenient:
-        return f"is.lenient({check})"
-    return check if member.required else f"is.optional({check})"
+    return f"is.lenient({check})" if member.is_lenient else check
+
+
+def _made_once(plan: Plan) -> dict[str, str]:
+    """Name the members' checks that a call makes, so that it is not repeated for each object."""
+    structs = (each for each in plan.declarations if isinstance(each, Struct))
+    checks = (_member_check(member) for struct in structs for member in struct.all_members)
+    calls = dict.fromkeys(check for check in checks if check.endswith(")"))
+    return {call: f"check{number}" for number, call in enumerate(calls, 1)}
+
+
+def _in_checking_order(struct: Struct) -> list[Member]:
+    """Constants go early, as they rule a variant out. An object's keys start with its indexes."""
+
+    def rank(member: Member) -> tuple[int, int]:
+        is_index = re.fullmatch("0|[1-9][0-9]{0,8}", member.wire)
+        return (0, int(member.wire)) if is_index else (1, member.constant is None)
+
+    return sorted(struct.all_members, key=rank)
+
+
+def _read(name: str) -> str:
+    return f"is.own(o, {_literal(name)})" if name in _INHERITED else f"o[{_literal(name)}]"

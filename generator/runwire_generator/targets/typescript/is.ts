@@ -1,4 +1,4 @@
-import { DecodeError, type Json, MISFITS, Raw } from "./runtime.js";
+import { Fault, type Json, MISFITS, Raw } from "./runtime.js";
 
 /**
  * Returns the value as its type has it, or throws. `undefined` stands for a missing member. A check
@@ -22,39 +22,32 @@ function typeOf(value: unknown): string {
 }
 
 function refuse(expected: string, value: unknown): never {
-  if (value === undefined) throw new DecodeError("a required field is missing");
-  throw new DecodeError(`expected ${expected}, got ${typeOf(value)}`);
+  if (value === undefined) throw new Fault("a required field is missing");
+  throw new Fault(`expected ${expected}, got ${typeOf(value)}`);
 }
 
-function own<T>(members: { [name: string]: T }, name: string): T | undefined {
+export function own(members: Members, name: string): unknown {
   return Object.prototype.hasOwnProperty.call(members, name) ? members[name] : undefined;
 }
 
-function inside(step: string | number, check: Check, value: unknown): unknown {
-  try {
-    return check(value);
-  } catch (error) {
-    if (!(error instanceof DecodeError)) throw error;
-    const token = String(step).replace(/~/g, "~0").replace(/\//g, "~1");
-    throw new DecodeError(error.reason, `/${token}${error.pointer}`);
-  }
+/** Puts a step in front of the pointer of a fault. */
+function inside(step: string | number, error: unknown): unknown {
+  if (!(error instanceof Fault)) return error;
+  const token = String(step).replace(/~/g, "~0").replace(/\//g, "~1");
+  return new Fault(error.reason, `/${token}${error.pointer}`);
 }
 
-function ofType(expected: string): Check {
-  return (value) => (typeOf(value) === expected ? value : refuse(expected, value));
-}
-
-function asObject(value: unknown): Members {
-  return typeOf(value) === "object" ? (value as Members) : refuse("object", value);
+function isObject(value: unknown): value is Members {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function refuseInexact(): never {
-  throw new DecodeError("an integer is too large for a number to hold exactly");
+  throw new Fault("an integer is too large for a number to hold exactly");
 }
 
-export const string: Check = ofType("string");
-export const boolean: Check = ofType("boolean");
-export const nothing: Check = ofType("null");
+export const string: Check = (v) => (typeof v === "string" ? v : refuse("string", v));
+export const boolean: Check = (v) => (typeof v === "boolean" ? v : refuse("boolean", v));
+export const nothing: Check = (v) => (v === null ? v : refuse("null", v));
 export const anything: Check = (value) => (value === undefined ? refuse("a value", value) : value);
 export const unlisted: Check = doubted(anything);
 
@@ -83,11 +76,8 @@ export function doubted(check: Check): Check {
 
 export function listed(check: Check, values: unknown[]): Check {
   const known = new Set(values);
-  return (value) => (known.has(value) ? value : doubted(check)(value));
-}
-
-export function optional(check: Check): Check {
-  return (value) => (value === undefined ? value : check(value));
+  const other = doubted(check);
+  return (value) => (known.has(value) ? value : other(value));
 }
 
 export function nullable(check: Check): Check {
@@ -100,7 +90,7 @@ function attempt(check: Check, value: unknown): unknown {
   try {
     return check(value);
   } catch (error) {
-    if (value === undefined || !(error instanceof DecodeError)) throw error;
+    if (value === undefined || !(error instanceof Fault)) throw error;
     return MISFIT;
   } finally {
     doubts = before;
@@ -108,7 +98,7 @@ function attempt(check: Check, value: unknown): unknown {
 }
 
 export function lenient(check: Check): Check {
-  return optional((value) => attempt(check, value));
+  return (value) => attempt(check, value);
 }
 
 export function customary(check: Check): Check {
@@ -132,38 +122,72 @@ export function tuple(checks: Check[], least: number, rest?: Check): Check {
     if (!Array.isArray(value)) return refuse("array", value);
     if (value.length < least || (!rest && value.length > checks.length)) {
       const bound = value.length < least ? `least ${least}` : `most ${checks.length}`;
-      throw new DecodeError(`expected at ${bound} items, got ${value.length}`);
+      throw new Fault(`expected at ${bound} items, got ${value.length}`);
     }
     let items: unknown[] = value;
-    for (let index = 0; index < value.length; index++) {
-      const checked = inside(index, checks[index] ?? rest!, value[index]);
-      if (checked === value[index]) continue;
-      if (items === value) items = [...value];
-      items[index] = checked;
+    let index = 0;
+    try {
+      for (; index < value.length; index++) {
+        const checked = (index < checks.length ? checks[index]! : rest!)(value[index]);
+        if (checked === value[index]) continue;
+        if (items === value) items = [...value];
+        items[index] = checked;
+      }
+    } catch (error) {
+      throw inside(index, error);
     }
     return items;
   };
 }
 
 export function map(check: Check): Check {
-  return object({}, check);
+  return object(() => {}, check);
 }
 
-export function object(fields: Checks, rest?: Check): Check {
-  const entries = Object.entries(fields);
+/** Checks the members of one object, and notes those that its type has in another form. */
+export class Walk {
+  step = "";
+  changes: [string, unknown][] | undefined = undefined;
+
+  required(name: string, member: unknown, check: Check): void {
+    this.step = name;
+    const checked = check(member);
+    if (checked !== member) this.change(checked);
+  }
+
+  optional(name: string, member: unknown, check: Check): void {
+    if (member !== undefined) this.required(name, member, check);
+  }
+
+  private change(checked: unknown): void {
+    (this.changes ??= []).push([this.step, checked]);
+  }
+}
+
+/**
+ * `fields` reads each member by a literal name. Engines make that many times faster than a loop
+ * over a table of names. `rest` is for the members that are not among `names`.
+ */
+export function object(
+  fields: (members: Members, walk: Walk) => void,
+  rest?: Check,
+  names: string[] = [],
+): Check {
+  const named = new Set(names);
   return (value) => {
-    const members = asObject(value);
-    let changes: [string, unknown][] | undefined;
-    for (const [name, check] of entries) {
-      const member = own(members, name);
-      const checked = inside(name, check, member);
-      if (checked !== member) (changes ??= []).push([name, checked]);
+    if (!isObject(value)) return refuse("object", value);
+    const walk = new Walk();
+    try {
+      fields(value, walk);
+      if (rest) {
+        for (const name of Object.keys(value)) {
+          if (!named.has(name)) walk.required(name, value[name], rest);
+        }
+      }
+    } catch (error) {
+      throw inside(walk.step, error);
     }
-    for (const name of rest ? Object.keys(members) : []) {
-      const checked = own(fields, name) ? members[name] : inside(name, rest!, members[name]);
-      if (checked !== members[name]) (changes ??= []).push([name, checked]);
-    }
-    return changes ? changed(members, changes) : value;
+    return walk.changes ? changed(value, walk.changes) : value;
   };
 }
 
@@ -186,7 +210,7 @@ export function firstFit(...checks: Check[]): Check {
       const outcome = known.get(value) ?? best(checks, value);
       known.set(value, outcome);
       doubts = before + outcome.doubts;
-      if (outcome.result instanceof DecodeError) throw outcome.result;
+      if (outcome.result instanceof Fault) throw outcome.result;
       return outcome.result;
     } finally {
       outcomes = outer;
@@ -197,7 +221,7 @@ export function firstFit(...checks: Check[]): Check {
 
 function best(checks: Check[], value: unknown): Outcome {
   let fit: Outcome | undefined;
-  let deepest: DecodeError | undefined;
+  let deepest: Fault | undefined;
   for (const check of checks) {
     doubts = 0;
     try {
@@ -205,7 +229,7 @@ function best(checks: Check[], value: unknown): Outcome {
       if (!fit || doubts < fit.doubts) fit = { doubts, result };
       if (!doubts) break;
     } catch (error) {
-      if (!(error instanceof DecodeError)) throw error;
+      if (!(error instanceof Fault)) throw error;
       if (!deepest || progress(error) > progress(deepest)) deepest = error;
     }
   }
@@ -213,7 +237,7 @@ function best(checks: Check[], value: unknown): Outcome {
 }
 
 /** The variant that got furthest is likeliest to be the one that was meant. */
-function progress({ pointer, reason }: DecodeError): number {
+function progress({ pointer, reason }: Fault): number {
   const stage = reason.startsWith('expected "') ? 0 : reason.endsWith("missing") ? 1 : 2;
   return 3 * pointer.split("/").length + stage;
 }
@@ -229,18 +253,27 @@ export function either(options: [type: string, check: Check][]): Check {
 }
 
 export function tagged(path: string[], absent: Check, unknown: Check, variants: Checks): Check {
+  const byTag = new Map(Object.entries(variants));
   return (value) => {
     let tag = value;
-    for (const step of path) tag = typeOf(tag) === "object" ? own(tag as Members, step) : undefined;
-    const isTag = ["string", "integer", "boolean"].includes(typeOf(tag));
-    return (isTag ? (own(variants, String(tag)) ?? unknown) : absent)(value);
+    // Nothing that an object inherits could pass for a tag.
+    for (let at = 0; at < path.length; at++) tag = isObject(tag) ? tag[path[at]!] : undefined;
+    if (typeof tag !== "string") {
+      if (typeof tag !== "boolean" && typeOf(tag) !== "integer") return absent(value);
+      tag = String(tag);
+    }
+    return (byTag.get(tag as string) ?? unknown)(value);
   };
 }
 
-export function envelopes(all: { kind: string; required: string[]; check: Check }[]): Check {
+type Envelope = { kind: string; fits: (members: Members) => boolean; check: Check };
+
+export function envelopes(all: Envelope[]): Check {
   return (value) => {
-    const has = (name: string) => own(asObject(value), name) !== undefined;
-    const found = all.find((each) => each.required.every(has)) ?? all.find((each) => has(each.kind));
+    if (!isObject(value)) return refuse("object", value);
+    const found =
+      all.find((each) => each.fits(value)) ??
+      all.find((each) => own(value, each.kind) !== undefined);
     return (found ?? all[0]!).check(value);
   };
 }

@@ -42,7 +42,22 @@ export class DecodeError extends Error {
   }
 }
 
-const MAYBE_LARGE = /\d{16}|\d[eE]\+?\d{3}/;
+/** A `DecodeError` on its way out. An `Error` would record the stack for each variant that fails. */
+export class Fault {
+  readonly reason: string;
+  readonly pointer: string;
+
+  constructor(reason: string, pointer = "") {
+    this.reason = reason;
+    this.pointer = pointer;
+  }
+}
+
+/**
+ * A number with 16 digits before its point, or 3 in its exponent. The pattern starts from the last
+ * digits, which lets the engine skip through prose, and looks back to rule out hexadecimal ids.
+ */
+const MAYBE_LARGE = /\d\d\d(?=[\s,\]}.eE]|$)(?<=(?:^|[\s:,[])-?(?:\d{16,}|[\d.]+[eE]\+?\d+))/;
 const QUOTE_OR_NUMBER = /"|-?\d[\d.eE+-]*/g;
 
 /** Starts the strings that stand in for big integers. No input can guess it. */
@@ -50,7 +65,7 @@ const STAND_IN = `bigint${Math.random().toFixed(16).slice(2)}:`;
 const STAND_INS = new RegExp(`"${STAND_IN}([\\d.e+-]+)"`, "g");
 
 export function parse(line: string): unknown {
-  const text = line.replace(/^\uFEFF/, "");
+  const text = line.charCodeAt(0) === 0xfeff ? line.slice(1) : line;
   let value: unknown;
   try {
     value = JSON.parse(text);
