@@ -167,9 +167,10 @@ type outcome struct {
 }
 
 // firstFit takes the first candidate that reads without a doubt, or else the one with the fewest.
-// It remembers each outcome, since trying nested unions again would take exponential time.
+// It remembers an outcome that took further trials, since repeating those would take exponential time.
 func (d *decoder) firstFit(t trial, count int, try func(int) (any, *DecodeError)) (any, *DecodeError) {
-	before := d.doubts
+	d.trials++
+	before, trials := d.doubts, d.trials
 	best, isKnown := d.outcomes[t]
 	for i := 0; i < count && !isKnown; i++ {
 		d.doubts = 0
@@ -180,10 +181,13 @@ func (d *decoder) firstFit(t trial, count int, try func(int) (any, *DecodeError)
 		}
 		isKnown = best.err == nil && best.doubts == 0
 	}
-	if d.outcomes == nil {
-		d.outcomes = map[trial]outcome{}
+	if d.trials != trials {
+		if d.outcomes == nil {
+			d.outcomes = map[trial]outcome{}
+		}
+		d.outcomes[t] = best
 	}
-	d.outcomes[t], d.doubts = best, before+best.doubts
+	d.doubts = before + best.doubts
 	return best.result, best.err
 }
 

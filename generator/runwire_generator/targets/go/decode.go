@@ -61,6 +61,7 @@ type decoder struct {
 	parser
 	// doubts counts what was kept although a closed list or object does not allow it.
 	doubts   int
+	trials   int
 	outcomes map[trial]outcome
 }
 

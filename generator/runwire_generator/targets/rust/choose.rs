@@ -10,7 +10,9 @@ use super::values::Error;
 pub struct Trial {
     /// Counts what was kept although a closed list or object does not allow it.
     pub doubts: usize,
-    /// By the addresses of candidates and value. Trying again would take exponential time.
+    attempts: usize,
+    /// By the addresses of candidates and value, each choice that had others inside it. Trying
+    /// those again would take exponential time.
     choices: BTreeMap<(usize, usize), Result<usize, Error>>,
 }
 
@@ -73,10 +75,11 @@ fn by_type<'a, V>(options: &'a [(Kind, V)], node: Node) -> Result<&'a V, Error> 
 
 fn first_fit<T>(candidates: &[Pick<T>], node: Node, trial: &mut Trial) -> Result<T, Error> {
     let key = (candidates.as_ptr() as usize, node.0.as_ptr() as usize);
+    trial.attempts += 1;
     if let Some(known) = trial.choices.get(&key) {
         return candidates[known.clone()?].read(node, trial);
     }
-    let before = trial.doubts;
+    let (before, attempts) = (trial.doubts, trial.attempts);
     let mut best: Option<(usize, usize, T)> = None;
     let mut errors = Vec::new();
     for (index, candidate) in candidates.iter().enumerate() {
@@ -91,13 +94,15 @@ fn first_fit<T>(candidates: &[Pick<T>], node: Node, trial: &mut Trial) -> Result
             break;
         }
     }
-    let Some((doubts, index, value)) = best else {
+    let outcome = best.ok_or_else(|| {
         let deepest = errors.into_iter().rev().max_by_key(progress);
-        let error = deepest.expect("a choice has candidates");
-        trial.choices.insert(key, Err(error.clone()));
-        return Err(error);
-    };
-    trial.choices.insert(key, Ok(index));
+        deepest.expect("a choice has candidates")
+    });
+    if trial.attempts != attempts {
+        let index = outcome.as_ref().map(|best| best.1).map_err(Error::clone);
+        trial.choices.insert(key, index);
+    }
+    let (doubts, _, value) = outcome?;
     trial.doubts = before + doubts;
     Ok(value)
 }
