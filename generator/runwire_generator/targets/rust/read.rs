@@ -179,10 +179,12 @@ impl<'a, 'f> Fields<'a, 'f> {
         Err(node.refusal(&format!("{constant:?}")).inside(name))
     }
 
+    #[inline]
     pub fn required<T: Read>(&mut self, only: Option<&str>, trial: &mut Trial) -> Result<T, Error> {
         self.optional(only, trial)?.ok_or_else(|| self.missing())
     }
 
+    #[inline]
     pub fn optional<T: Read>(
         &mut self,
         only: Option<&str>,

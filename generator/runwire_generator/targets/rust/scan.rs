@@ -16,7 +16,7 @@ enum Fault {
 }
 
 pub fn tokens(text: &str) -> Result<Vec<Token<'_>>, Error> {
-    let tokens = Vec::with_capacity(64);
+    let tokens = Vec::with_capacity((text.len() / 4).clamp(16, 128));
     let mut scanner = Scanner { text, tokens };
     // Scanning stops at a limit, but bad syntax further on is the graver fault.
     let is_json = || serde_json::from_str::<IgnoredAny>(text).is_ok();
