@@ -6,8 +6,8 @@ import random
 import pytest
 
 from tests.generator.constructs import STRING, ref
-from tests.generator.toolchains import program
-from tests.support import record, write_json
+from tests.generator.toolchains import program, run
+from tests.support import record, require, write_json
 
 COUNT = 20_000
 SPACES = ["", "", "", "", " ", "\t", "\r\n"]
@@ -240,3 +240,15 @@ def test_typescript_finds_every_large_number(tmp_path, schema):
     source = TYPESCRIPT.replace("LINES", json.dumps(lines))
     printed = program("typescript", schema, tmp_path, source).split("\n")[:-1]
     assert list(map(json.loads, printed)) == list(map(expected, lines))
+
+
+def test_typescript_takes_no_inherited_property_for_a_member(tmp_path):
+    names = run(
+        require("node"), "-p", "`${Object.getOwnPropertyNames(Object.prototype)}`", cwd=tmp_path
+    )
+    schema = write_json(
+        tmp_path / "s.json", record(**dict.fromkeys(names.strip().split(","), STRING))
+    )
+    source = TYPESCRIPT.replace("LINES", json.dumps(["{}", '{"__proto__":1}']))
+    printed = program("typescript", schema, tmp_path, source)
+    assert printed.splitlines() == ["{}", '"/__proto__: expected string, got integer"']

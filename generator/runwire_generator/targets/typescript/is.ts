@@ -11,7 +11,9 @@ type Outcome = { doubts: number; result: unknown };
 
 /** Counts what was kept although a closed list or object does not allow it. */
 let doubts = 0;
-/** The choices made while an outer one is open. Trying them again would take exponential time. */
+let choices = 0;
+let openChoices = 0;
+/** The choices both inside and around others. Trying them again would take exponential time. */
 let outcomes: Map<Check, Map<unknown, Outcome>> | undefined;
 const MISFIT = Symbol();
 
@@ -202,18 +204,19 @@ function changed(members: Members, changes: [string, unknown][]): Members {
 /** Takes the first that fits without a doubt, or else the one with the fewest. */
 export function firstFit(...checks: Check[]): Check {
   const choose: Check = (value) => {
-    const [before, outer] = [doubts, outcomes];
-    outcomes ??= new Map();
+    const [before, number] = [doubts, ++choices];
+    openChoices++;
     try {
-      const known = outcomes.get(choose) ?? new Map<unknown, Outcome>();
-      outcomes.set(choose, known);
-      const outcome = known.get(value) ?? best(checks, value);
-      known.set(value, outcome);
+      const outcome = outcomes?.get(choose)?.get(value) ?? best(checks, value);
+      if (openChoices > 1 && choices !== number) {
+        outcomes ??= new Map();
+        outcomes.set(choose, (outcomes.get(choose) ?? new Map()).set(value, outcome));
+      }
       doubts = before + outcome.doubts;
       if (outcome.result instanceof Fault) throw outcome.result;
       return outcome.result;
     } finally {
-      outcomes = outer;
+      if (--openChoices === 0) outcomes = undefined;
     }
   };
   return checks.length === 1 ? checks[0]! : choose;
@@ -253,17 +256,21 @@ export function either(options: [type: string, check: Check][]): Check {
 }
 
 export function tagged(path: string[], absent: Check, unknown: Check, variants: Checks): Check {
-  const byTag = new Map(Object.entries(variants));
+  // A `Map` would have to hash each tag, which takes longer than comparing it with a few others.
+  const byLength: [string, Check][][] = [];
+  for (const entry of Object.entries(variants)) (byLength[entry[0].length] ??= []).push(entry);
   return (value) => {
-    let tag = value;
-    // Nothing that an object inherits could pass for a tag.
-    for (let at = 0; at < path.length; at++) tag = isObject(tag) ? tag[path[at]!] : undefined;
-    if (typeof tag !== "string") {
-      if (typeof tag !== "boolean" && typeOf(tag) !== "integer") return absent(value);
-      tag = String(tag);
-    }
-    return (byTag.get(tag as string) ?? unknown)(value);
+    const tag = tagAt(path, value);
+    if (tag === undefined) return absent(value);
+    return (byLength[tag.length]?.find((entry) => entry[0] === tag)?.[1] ?? unknown)(value);
   };
+}
+
+/** Nothing that an object inherits could pass for a tag. */
+function tagAt(path: string[], value: unknown): string | undefined {
+  for (let at = 0; at < path.length; at++) value = isObject(value) ? value[path[at]!] : undefined;
+  if (typeof value === "string") return value;
+  return typeof value === "boolean" || typeOf(value) === "integer" ? String(value) : undefined;
 }
 
 type Envelope = { kind: string; fits: (members: Members) => boolean; check: Check };

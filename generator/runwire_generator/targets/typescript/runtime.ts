@@ -42,7 +42,7 @@ export class DecodeError extends Error {
   }
 }
 
-/** A `DecodeError` on its way out. An `Error` would record the stack for each variant that fails. */
+/** A `DecodeError` on its way out. An `Error` would record a stack for each failed variant. */
 export class Fault {
   readonly reason: string;
   readonly pointer: string;
@@ -53,11 +53,12 @@ export class Fault {
   }
 }
 
-/**
- * A number with 16 digits before its point, or 3 in its exponent. The pattern starts from the last
- * digits, which lets the engine skip through prose, and looks back to rule out hexadecimal ids.
- */
-const MAYBE_LARGE = /\d\d\d(?=[\s,\]}.eE]|$)(?<=(?:^|[\s:,[])-?(?:\d{16,}|[\d.]+[eE]\+?\d+))/;
+// These start at a digit and spell out their repeats, which lets V8 skip through prose. What must
+// stand around the digits rules out most ids.
+const MANY_DIGITS = "\\d".repeat(15) + /(?![^\s,\]}.eE])(?<=(?:^|[\s:,[])-?\d+)/.source;
+const LONG_EXPONENT = /[eE]\+?\d\d\d+(?![^\s,\]}])/.source;
+/** A number with 16 digits before its point, or 3 in its exponent. */
+const MAYBE_LARGE = new RegExp(`\\d(?:${MANY_DIGITS}|${LONG_EXPONENT})`);
 const QUOTE_OR_NUMBER = /"|-?\d[\d.eE+-]*/g;
 
 /** Starts the strings that stand in for big integers. No input can guess it. */
