@@ -42,7 +42,23 @@ export class DecodeError extends Error {
   }
 }
 
-const MAYBE_LARGE = /\d{16}|\d[eE]\+?\d{3}/;
+/** A `DecodeError` on its way out. An `Error` would record a stack for each failed variant. */
+export class Fault {
+  readonly reason: string;
+  readonly pointer: string;
+
+  constructor(reason: string, pointer = "") {
+    this.reason = reason;
+    this.pointer = pointer;
+  }
+}
+
+// These start at a digit and spell out their repeats, which lets V8 skip through prose. What must
+// stand around the digits rules out most ids.
+const MANY_DIGITS = "\\d".repeat(15) + /(?![^\s,\]}.eE])(?<=(?:^|[\s:,[])-?\d+)/.source;
+const LONG_EXPONENT = /[eE]\+?\d\d\d+(?![^\s,\]}])/.source;
+/** A number with 16 digits before its point, or 3 in its exponent. */
+const MAYBE_LARGE = new RegExp(`\\d(?:${MANY_DIGITS}|${LONG_EXPONENT})`);
 const QUOTE_OR_NUMBER = /"|-?\d[\d.eE+-]*/g;
 
 /** Starts the strings that stand in for big integers. No input can guess it. */
@@ -50,7 +66,7 @@ const STAND_IN = `bigint${Math.random().toFixed(16).slice(2)}:`;
 const STAND_INS = new RegExp(`"${STAND_IN}([\\d.e+-]+)"`, "g");
 
 export function parse(line: string): unknown {
-  const text = line.replace(/^\uFEFF/, "");
+  const text = line.charCodeAt(0) === 0xfeff ? line.slice(1) : line;
   let value: unknown;
   try {
     value = JSON.parse(text);
