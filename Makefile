@@ -1,15 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 NODE := $(CURDIR)/build/node
+PYTEST := PATH="$(NODE)/node_modules/.bin:$$PATH" $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test check generate docs bench
+.PHONY: demo test sweep check generate docs bench
 
 demo: .venv/runtime
 	$(BIN)/runwire validate docs/examples/streams/productize.jsonl
 	$(BIN)/runwire summary docs/examples/streams
 
 test: .venv/dev
-	PATH="$(NODE)/node_modules/.bin:$$PATH" $(BIN)/pytest -q
+	$(PYTEST) -m "not slow"
+
+sweep: .venv/dev
+	$(PYTEST) -m slow
 
 check: .venv/dev
 	$(BIN)/ruff check

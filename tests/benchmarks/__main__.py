@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 
-from tests.benchmarks import in_process, streams, tools
+from tests.benchmarks import in_process, languages, streams, tools
 from tests.benchmarks.cases import FOLDER, GROUPS, Case, stream
 from tests.benchmarks.tools import Tool
 from tests.benchmarks.trials import Trial, count_lines, race
@@ -92,6 +92,8 @@ def main(groups: list[str]) -> None:
     if "python" in groups:
         decoding = (row for catalog in streams.RUNS for row in in_process.decoding(catalog))
         print_rows([*decoding, *in_process.emitting()])
+    if "languages" in groups:
+        print_rows(languages.rows(FOLDER.resolve()))
 
 
 if __name__ == "__main__":

@@ -61,6 +61,7 @@ def deep(tmp_path_factory):
     ],
     ids=lambda command: command[:20],
 )
+@pytest.mark.slow
 def test_folders_a_thousand_deep_get_a_message(deep, command):
     assert " deep" in refusal(command, "", deep)
 

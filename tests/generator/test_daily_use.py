@@ -175,6 +175,7 @@ def schema(tmp_path):
     return write_json(tmp_path / "jobs.json", {"oneOf": [JOB, PING], "$defs": DEFINITIONS})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", PROGRAMS)
 def test_a_program(tmp_path, schema, language):
     source = PROGRAMS[language].replace("LINE", json.dumps(json.dumps(EVENT)))

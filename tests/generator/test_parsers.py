@@ -193,6 +193,7 @@ def schema(tmp_path):
     return write_json(tmp_path / "sample.json", SCHEMA)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("language", "source"), [("go", GO), ("rust", RUST)], ids=["go", "rust"])
 def test_reading_and_writing(tmp_path, schema, language, source):
     dice = random.Random(1)
@@ -205,6 +206,7 @@ def test_reading_and_writing(tmp_path, schema, language, source):
     assert COUNT * 0.7 < accepted < COUNT * 1.5
 
 
+@pytest.mark.slow
 def test_the_depth_limit_of_rust(tmp_path, schema):
     source = """
 mod events;

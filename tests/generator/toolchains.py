@@ -7,10 +7,18 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from runwire_generator import jobs, output
 from tests.support import EXAMPLES, ROOT, require
 
-LANGUAGES = ["python", "pydantic", "typescript", "go", "rust"]
+LANGUAGES = [
+    "python",
+    *(
+        pytest.param(name, marks=pytest.mark.slow)
+        for name in ("pydantic", "typescript", "go", "rust")
+    ),
+]
 ADAPTERS = EXAMPLES / "conformance"
 CARGO_TOML = """
 [package]

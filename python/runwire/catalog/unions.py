@@ -198,7 +198,9 @@ def narrowed(part: Part, path: FieldPath, tag: Any, *, listed: bool = False) -> 
     def possible(owner: Part, keyword: str) -> list[Part]:
         by_tag = _branches_by_tag(owner, keyword, path, listed)
         has_no_catch_all = listed and len(by_tag) > 1  # A union without this tag is left whole.
-        others = [] if has_no_catch_all else [b for b in by_tag[None] if typed not in ruled_out(b, path)]
+        others = (
+            [] if has_no_catch_all else [b for b in by_tag[None] if typed not in ruled_out(b, path)]
+        )
         return by_tag.get(tag_name(tag), []) + others
 
     @cache
