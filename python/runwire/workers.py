@@ -95,7 +95,8 @@ def local_workers(
     from multiprocessing import active_children
 
     others = set(active_children())
-    pool = ProcessPoolExecutor(jobs, initializer=_bind_to_parent)
+    # With one file, the parent is as busy as a worker.
+    pool = ProcessPoolExecutor(jobs if files[1:] else jobs - 1, initializer=_bind_to_parent)
     try:
         yield pool
     except BrokenProcessPool:
