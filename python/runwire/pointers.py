@@ -1,6 +1,7 @@
 """JSON pointers (RFC 6901)."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 FieldPath: TypeAlias = tuple[str, ...]
@@ -15,10 +16,13 @@ def split(pointer: str) -> list[str]:
     return [token.replace("~1", "/").replace("~0", "~") for token in pointer.split("/")[1:]]
 
 
+_tokens = lru_cache(maxsize=256)(split)
+
+
 def lookup(document: Any, pointer: str) -> Any:
     """Return the value at `pointer`, or None where there is none."""
     try:
-        for token in split(pointer):
+        for token in _tokens(pointer):
             document = document[int(token) if isinstance(document, list) else token]
     except (LookupError, TypeError, ValueError):
         return None
@@ -34,7 +38,7 @@ def field_at(value: Any, path: FieldPath | None) -> Any:
     return value
 
 
-def with_field(members: dict[str, Any], path: FieldPath, value: Any) -> dict[str, Any]:
+def with_field(members: Mapping[str, Any], path: FieldPath, value: Any) -> dict[str, Any]:
     """Return a copy of an object in which a field has this value."""
     name, rest = path[0], path[1:]
     if rest:

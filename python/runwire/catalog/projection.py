@@ -23,14 +23,14 @@ def projection(source: Envelope, target: Envelope) -> Projection:
     def project(kind: str, event: Mapping[str, Any]) -> dict[str, Any] | None:
         if target.filter is not None and kind not in selectors:
             return None
-        moved = dict(event)
+        moved = event
         for to, origin in moves:
             if (value := pointers.field_at(event, origin)) is not None:
                 moved = pointers.with_field(moved, to, value)
-        moved = {name: moved[name] for name in names if name in moved}
+        kept = {name: moved[name] for name in names if name in moved}
         for selector in selectors.get(kind, ()):
-            if selector.matches(kind, moved):
-                return moved
-        return moved if target.filter is None else None
+            if selector.matches(kind, kept):
+                return kept
+        return kept if target.filter is None else None
 
     return project

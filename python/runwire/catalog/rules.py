@@ -24,9 +24,10 @@ class Selector(Struct, frozen=True):
     origin: Origin
 
     def matches(self, kind: str, event: Any) -> bool:
-        return kind == self.kind and all(
-            pointers.lookup(event, pointer) in values for pointer, values in self.where.items()
-        )
+        for pointer, values in self.where.items():
+            if pointers.lookup(event, pointer) not in values:
+                return False
+        return kind == self.kind
 
 
 class Sequence(Struct, frozen=True):
