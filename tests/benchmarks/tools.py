@@ -90,7 +90,10 @@ def peers(catalog_name: str, folder: Path) -> list[Tool]:
 
     kinds = json.loads(json.dumps(kinds).replace('"#/$defs/', '"types#/$defs/'))
     table = folder / f"{catalog_name}.kinds.json"
-    dispatch = {"field": envelope.kind[0], "splits": catalog.splits}
+    dispatch = {
+        "field": envelope.kind[0],
+        "splits": {k: path[0] for k, path in catalog.splits.items()},
+    }
     table.write_text(json.dumps({**dispatch, "types": types, "kinds": kinds}))
 
     def counts(result: Run, lines: int) -> bool:
