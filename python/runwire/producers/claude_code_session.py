@@ -1,6 +1,7 @@
 """Claude Code's session logs. The main agent's last prompt, reply or result decides the outcome."""
 
 import re
+import sys
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, ClassVar
@@ -292,7 +293,7 @@ def _requests(
     written = whole(usage.get("cache_creation_input_tokens"))
     yield Request(
         id,
-        model,
+        model and sys.intern(model),  # Each request is kept to the end.
         whole(usage.get("input_tokens")) + read + written,
         read,
         whole(usage.get("output_tokens")),

@@ -14,7 +14,7 @@ from runwire.runs.totals import NOTHING, Totals
 Outcome: TypeAlias = Literal["succeeded", "failed", "cancelled", "incomplete"]
 
 
-class Fact(Struct, frozen=True, kw_only=True):
+class Fact(Struct, frozen=True, kw_only=True, gc=False):
     agent: Hashable = None
     """The job, where a run is made of several. Each has its own turns and call ids."""
     at: Any = None

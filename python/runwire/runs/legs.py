@@ -17,6 +17,7 @@ from runwire.runs.totals import COUNTS, FIGURES, Totals
 CUT_OFF = End("incomplete", "cut off")
 DAMAGED = End("incomplete", "damaged event")
 
+_NO_USAGE = Usage()
 _COUNTED: dict[type, str] = {facts.ToolCall: "tool_calls", **MARKS}
 _IDLE = {facts.Text, facts.Request, facts.Prompt}
 """The commonest facts, which a leg has no use for."""
@@ -30,7 +31,7 @@ class Leg:
         self.end: End | None = None
         self.line = 0
         """That of its end or, without one, its last."""
-        self.usage = Usage()
+        self.usage = _NO_USAGE
         self.identities: list[Hashable] = []
         self.checksums = array("I")
         """One for each event, to know a copy by."""

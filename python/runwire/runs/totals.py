@@ -46,7 +46,7 @@ class Totals(Struct, frozen=True):
 
     def marked(self, *, estimated: Iterable[str] = (), lower_bound: Iterable[str] = ()) -> "Totals":
         return Totals(
-            self.figures, self.estimated.union(estimated), self.lower_bound.union(lower_bound)
+            self.figures, _joined(self.estimated, estimated), _joined(self.lower_bound, lower_bound)
         )
 
     @property
@@ -63,6 +63,11 @@ class Totals(Struct, frozen=True):
 
 
 NOTHING = Totals()
+
+
+def _joined(marks: frozenset[str], more: Iterable[str]) -> frozenset[str]:
+    """Even an empty set takes 200 bytes, and each run keeps several."""
+    return marks.union(more) if more else marks
 
 
 def rounded(figures: Mapping[str, float]) -> dict[str, Any]:
