@@ -3,16 +3,16 @@ BIN := .venv/bin
 NODE := $(CURDIR)/build/node
 PYTEST := PATH="$(NODE)/node_modules/.bin:$$PATH" $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test sweep check generate docs bench
+.PHONY: demo test sweep check generate docs bench bytecode
 
 demo: .venv/runtime
 	$(BIN)/runwire validate docs/examples/streams/productize.jsonl
 	$(BIN)/runwire summary docs/examples/streams
 
-test: .venv/dev
+test: .venv/dev bytecode
 	$(PYTEST) -m "not slow"
 
-sweep: .venv/dev
+sweep: .venv/dev bytecode
 	$(PYTEST) -m slow
 
 check: .venv/dev
@@ -28,13 +28,16 @@ generate: .venv/runtime
 docs: .venv/site
 	$(BIN)/runwire docs --site --manual docs --out build/site
 
-bench: .venv/bench
+bench: .venv/bench bytecode
 	npm install --prefix $(NODE) --no-package-lock --silent ajv@8 ajv-formats@3 typescript \
 		ccusage@20.0.24 @agentclientprotocol/sdk@2.14.0 \
 		@octokit/webhooks-schemas@7.6.1 @octokit/webhooks-examples@7.6.1
-	$(BIN)/python -m compileall -q python generator
 	NODE_PATH=$(NODE)/node_modules PATH="$(NODE)/node_modules/.bin:$$PATH" \
 		$(BIN)/python -m tests.benchmarks $(ONLY)
+
+# Where Python may not write bytecode, each run of the command would compile it all again.
+bytecode: | $(BIN)/python
+	$(BIN)/python -m compileall -q python generator
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
