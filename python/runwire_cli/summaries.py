@@ -55,7 +55,8 @@ def print_runs(runs: Sequence[RunSummary], total: Figures, format: str) -> None:
     runs_in = Counter(each.path for each in runs)
     rows = [["RUN", "OUTCOME", *_COLUMNS.values()]]
     for each in runs:
-        name = each.path + (f" ...{(each.run_id or '')[-12:]}" if runs_in[each.path] > 1 else "")
+        id = (each.run_id or "") if runs_in[each.path] > 1 else ""
+        name = f"{each.path} {'...' * (len(id) > 12)}{id[-12:]}" if id else each.path
         rows.append([name, each.outcome, *(figure(each, name) for name in _COLUMNS)])
     succeeded = f"{sum(each.outcome == 'succeeded' for each in runs):,} succeeded"
     rows.append(

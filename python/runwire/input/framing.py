@@ -118,7 +118,10 @@ class Framer:
         if self._splitter.is_busy:
             what = "array" if self._splitter.in_array else "document"
             line = self._splitter.line if self._splitter.depth else self.line + self._is_mid_line
-            self._items.append(BadRecord(line, "truncated-line", f"the {what} is cut off"))
+            message = f"the {what} is cut off"
+            if self._splitter.in_array and self._splitter.depth and self._splitter.ends_as_array:
+                message += ", or an event in it is torn and hides all that follow"
+            self._items.append(BadRecord(line, "truncated-line", message))
         return self._items
 
     def _take_prefixed(self, block: bytes) -> bool:

@@ -57,12 +57,16 @@ def local() -> list[str]:
 
 
 def _streams_in(folder: str) -> list[str]:
-    """Leave out named pipes, which could block for ever."""
     try:
         named = (entry for _, entry in entries_under(folder) if "json" in entry.name.lower())
-        return logs.among([entry.path for entry in named if entry.is_file()], SUFFIXES)
+        return logs.among([entry.path for entry in named if _is_stream(entry)], SUFFIXES)
     except OSError as error:
         raise SourceError(f"{error.filename}: {error.strerror}") from None
+
+
+def _is_stream(entry: os.DirEntry[str]) -> bool:
+    """A named pipe could block for ever. A broken link stays, so that it fails to open."""
+    return entry.is_file() or (entry.is_symlink() and not Path(entry).exists())
 
 
 def size_of(source: Source) -> int:

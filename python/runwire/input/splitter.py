@@ -56,6 +56,11 @@ class Splitter:
     def held(self) -> bytes:
         return b"".join(self._parts)
 
+    @property
+    def ends_as_array(self) -> bool:
+        """Whether the open object may hold the end of the array."""
+        return self.size > self._limit or self.held.rstrip().endswith(b"]")
+
     def feed(self, text: bytes, line: int) -> Iterator[Piece]:
         self.rest, at = b"", 0
         while at < len(text):

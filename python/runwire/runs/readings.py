@@ -12,7 +12,7 @@ from runwire.producers import producer_of
 from runwire.producers.base import Detail, Fields
 from runwire.runs.facts import Fact, Start, ToolCall, ToolResult
 from runwire.runs.intake import Entries, Intake
-from runwire.runs.legs import Leg
+from runwire.runs.legs import Leg, moment_of
 
 
 class Run:
@@ -120,7 +120,8 @@ class Reading:
                 self.run.legs.append(self.leg)
             self.leg.add(fact, line)
         if self._keeps_calls and not has_ids:
-            self.leg.enter((f for f in facts if isinstance(f, ToolCall | ToolResult)), time)
+            for fact in (each for each in facts if isinstance(each, ToolCall | ToolResult)):
+                self.leg.ledger.add(fact, moment_of(fact.at or time))
 
 
 def mention_if_stray(intake: Intake, path: str, entries: Entries, index: int) -> None:

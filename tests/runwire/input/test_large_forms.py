@@ -65,3 +65,9 @@ def test_a_log_line_among_prefixed_events_is_reported(schema):
     saved.insert(4000, "2026-03-14T09:26:53.1234567Z Retrying\n")
     report = runwire.validate("".join(saved).encode(), schema)
     assert (report.events, [f.line for f in report if f.rule == "not-json"]) == (COUNT, [4001])
+
+
+def test_a_torn_event_in_one_line_is_named_as_a_cause(schema):
+    saved = json.dumps(list(events())).replace('"n": 3000, ', '"n": [[', 1)
+    report = runwire.validate(saved.encode(), schema)
+    assert any("is torn and hides all that follow" in finding.message for finding in report)

@@ -82,3 +82,10 @@ def test_cut_off_gzip_is_one_finding():
 def test_damaged_compression_names_the_cause(name, compress):
     with pytest.raises(runwire.SourceError, match=name):
         runwire.validate(compress(b"")[:4] + b"\xff" * 40)
+
+
+def test_a_broken_link_in_a_folder_is_not_passed_over(tmp_path):
+    (tmp_path / "a.jsonl").write_bytes(jsonl(example("codex")))
+    (tmp_path / "b.jsonl").symlink_to("gone")
+    with pytest.raises(runwire.SourceError, match="No such file"):
+        runwire.summarize(tmp_path)
