@@ -79,6 +79,7 @@ def suites(tmp_path_factory):
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.slow
 def test_the_contract(tmp_path, language, suites):
     commands = adapters(language, list(suites), tmp_path)
     results = (
@@ -97,6 +98,7 @@ def assert_round_trip(catalog, found):
 
 
 @pytest.mark.filterwarnings("ignore::runwire.errors.CatalogWarning")
+@pytest.mark.slow
 def test_random_schemas_in_memory(tmp_path):
     found = [random_cases(seed, tmp_path) for seed in range(100, 300)]
     assert sum(len(lines) for _, lines in found) > 1000

@@ -82,6 +82,7 @@ def test_history_has_the_published_kind_counts(releases):
 
 
 @pytest.mark.parametrize(("old", "new"), list(pairwise(["v0.1.10", *STEPS])))
+@pytest.mark.slow
 def test_real_steps_only_add_and_break_bindings_when_reversed(releases, old, new):
     kinds, fields = STEPS[new]
     places = [f"kind-WHAT:{kind}" for kind in kinds]

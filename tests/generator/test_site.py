@@ -14,6 +14,8 @@ from runwire.catalog import built_in_names
 from tests.browser import chromium, photograph
 from tests.support import AWKWARD, ROOT, cli, record, write_json
 
+pytestmark = pytest.mark.slow
+
 BELOW = "project/docs"
 """A site on GitHub Pages is not at the root of its host."""
 OWN = {

@@ -132,6 +132,7 @@ def test_many_unions_on_one_object_are_not_multiplied_out(read):
     assert (event.a0, event.a39, event.b39, event.extra) == (0, 39, None, {})
 
 
+@pytest.mark.slow
 def test_merging_recursive_types_comes_to_an_end(tmp_path):
     def state(n):
         return record(a=ref(f"s{(n + 1) % 30}"), b=ref(f"s{n * 7 % 31 % 30}"), c=ref(f"s{n ^ 1}"))

@@ -9,6 +9,8 @@ from tests.browser import chromium, photograph
 from tests.made_up import Run, long_run
 from tests.support import EXAMPLES, cli, example, jsonl, outside, recordings, stream_id
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = (
     """</noscript></title></textarea></style></script>--><script>alert(1)</script>"'"""
     "><img src=x.png onerror=alert(2)>{{ 7 * 7 }}"

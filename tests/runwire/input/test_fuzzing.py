@@ -115,6 +115,7 @@ def test_arbitrary_bytes_cut_anywhere(data, places):
 @EACH_FRAMING
 @settings(max_examples=EXAMPLES_EACH)
 @given(st.data(), cuts)
+@pytest.mark.slow
 def test_damage_in_every_framing_cut_anywhere(save, source, places):
     data = damaged(source.draw, saved(source.draw, save))
     assert check(cut(data, places)) == check([data])

@@ -118,6 +118,7 @@ def test_an_executor_changes_no_result():
     assert "no-such-file: No such file or directory" in results
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_changes_no_result():
     from distributed import Client, LocalCluster
 

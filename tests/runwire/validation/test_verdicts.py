@@ -53,6 +53,7 @@ def slots(value):
     "name", [*built_in_names(), AWKWARD], ids=lambda name: getattr(name, "name", name)
 )
 @given(data=st.data())
+@pytest.mark.slow
 def test_mutated_examples(name, data):
     catalog, events, is_valid = setting(name)
     original = data.draw(st.sampled_from(events))
@@ -93,6 +94,7 @@ def learns_at_once(monkeypatch):
 
 @pytest.mark.filterwarnings("ignore:.*demands nothing")
 @pytest.mark.parametrize("draft", random_schemas.DRAFTS)
+@pytest.mark.slow
 def test_random_schemas_as_files(tmp_path, learns_at_once, draft):
     valid = total = 0
     for seed in SEEDS:
@@ -107,6 +109,7 @@ def test_random_schemas_as_files(tmp_path, learns_at_once, draft):
     assert 0.2 < valid / total < 0.8
 
 
+@pytest.mark.slow
 def test_random_schemas_in_a_folder(tmp_path, learns_at_once):
     for seed in SEEDS:
         schema, values, expected = drawn(seed, 2020)
