@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import lru_cache
 
 from runwire.bindings import naming
 from runwire.bindings.declarations import (
@@ -27,6 +28,7 @@ def field_names(struct: Struct, style: Style, joint: str = "_") -> dict[Member, 
     return inherited | dict(zip(struct.members, names, strict=True))
 
 
+@lru_cache(maxsize=4096)
 def field_wish(wire: str, given: str | None, style: Style) -> naming.Name:
     return naming.wish(given or wire, Rank.GIVEN if given else Rank.DERIVED, style)
 
