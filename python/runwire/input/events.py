@@ -1,6 +1,5 @@
 """Events in batches, so that what is the same for a thousand of them is worked out once."""
 
-import re
 from collections.abc import Hashable, Sequence
 from typing import TypeAlias
 
@@ -8,8 +7,9 @@ import msgspec
 
 from runwire.input.formats import Format
 from runwire.input.items import BadRecord, Pause
+from runwire.patterns import on_first_use
 
-_SPACING = re.compile(rb'("(?:[^"\\]++|\\.)*+")|\s+')
+_SPACING = on_first_use(rb'("(?:[^"\\]++|\\.)*+")|\s+')
 
 
 class Events(msgspec.Struct):

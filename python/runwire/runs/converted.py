@@ -1,7 +1,6 @@
 """Takes the source events back out of a converted stream, so that it sums up as its sources do."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -30,9 +29,12 @@ class _Payload(msgspec.Struct):
     empty_file: Any = False
 
     @property
+    def is_remark(self) -> bool:
+        return self.empty_file is True or self.lost_event is True
+
+    @property
     def is_origin(self) -> bool:
-        is_remark = self.empty_file is True or self.lost_event is True
-        return not is_remark and bytes(self.origin).startswith(b"{")
+        return not self.is_remark and bytes(self.origin).startswith(b"{")
 
 
 class _Converted(msgspec.Struct):
@@ -43,7 +45,6 @@ class _Converted(msgspec.Struct):
 
 
 _decode = msgspec.json.Decoder(_Converted).decode
-_built_in_names = cache(built_in_names)
 
 
 def _converted(text: bytes) -> _Converted | None:
@@ -51,7 +52,7 @@ def _converted(text: bytes) -> _Converted | None:
         outer = _decode(text)
     except msgspec.ValidationError:
         return None
-    return outer if outer.app == CONVERTER and outer.process.provider in _built_in_names() else None
+    return outer if outer.app == CONVERTER and outer.process.provider in built_in_names() else None
 
 
 class Unwrapper:
@@ -107,8 +108,7 @@ class Unwrapper:
 
     def _has_origins(self, outer: _Converted) -> bool:
         """Tell whether an event was only derived from an origin, and so adds nothing."""
-        is_remark = outer.payload.empty_file is True or outer.payload.lost_event is True
-        return not is_remark and self._held.get(outer.session_id, ()) is None
+        return not outer.payload.is_remark and self._held.get(outer.session_id, ()) is None
 
     def _other(self, outer: _Converted | None, event: Events) -> Iterator[Item]:
         if outer is None:
