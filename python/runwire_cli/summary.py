@@ -86,7 +86,7 @@ def run(
     jobs: int | None,
 ) -> int:
     from runwire.runs.periods import Period
-    from runwire.runs.summary import Summarizer, total
+    from runwire.runs.summary import Summarizer
 
     failures = 0
     bad_lines = BadLines()
@@ -99,13 +99,12 @@ def run(
         for failure in summarizer.add_all(files, executor, advance):
             complain(failure)
             failures += 1
-    runs = summarizer.finish()
-    figures = total(runs)
+    outcomes, figures = summarizer.outcomes(), summarizer.total()
     if by:
         summaries.print_groups(summarizer.report(), by, format)
-    elif runs or format != "text":
-        summaries.print_runs(runs, figures, format)
-    if not runs and not failures:
+    elif outcomes or format != "text":
+        summaries.print_runs(summarizer.finish(), figures, format)
+    if not outcomes and not failures:
         complain("no run is in this period")
 
     sys.stdout.flush()
@@ -113,7 +112,7 @@ def run(
     breaches = [_breach(figures, name, *limit) for name, limit in limits.items()]
     for breach in filter(None, breaches):
         complain(breach)
-    is_gated = fail_unless_succeeded and {each.outcome for each in runs} != {"succeeded"}
+    is_gated = fail_unless_succeeded and outcomes != {"succeeded"}
     return 2 if failures else int(is_gated or any(breaches) or bad_lines.count > 0)
 
 

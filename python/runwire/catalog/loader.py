@@ -10,7 +10,15 @@ from typing import Any, TypeAlias
 from runwire import pointers
 from runwire.catalog import api_documents, parts
 from runwire.catalog.documents import Documents
-from runwire.catalog.files import BUILT_IN, MANIFEST, Files, Location, locate, split_fragment
+from runwire.catalog.files import (
+    BUILT_IN,
+    MANIFEST,
+    Files,
+    Location,
+    built_in_names,
+    locate,
+    split_fragment,
+)
 from runwire.catalog.folders import Folder
 from runwire.catalog.linker import Linker
 from runwire.catalog.manifest import ORIGIN, read_manifest, splits_of
@@ -30,10 +38,12 @@ def load_catalog(catalog: CatalogLike) -> Catalog:
     """
     if isinstance(catalog, Catalog):
         return catalog
+    if catalog in built_in_names():
+        return _load_built_in(os.fspath(catalog))
     location = locate(catalog)
     folder = location.folder if location.folder.parent == BUILT_IN else location.folder.resolve()
     if location.file == MANIFEST and folder.parent == BUILT_IN:
-        return _load_built_in(Location(folder))
+        return _load_built_in(folder.name)
     loaded, linker = load(location)
     for doubt in _doubts(loaded, linker):
         warnings.warn(doubt, CatalogWarning, stacklevel=2)
@@ -49,8 +59,8 @@ def load(location: Location) -> tuple[Catalog, Linker]:
 
 
 @cache
-def _load_built_in(location: Location) -> Catalog:
-    return load(location)[0]
+def _load_built_in(name: str) -> Catalog:
+    return load(Location(BUILT_IN / name))[0]
 
 
 def _load(location: Location) -> tuple[Catalog, Linker]:

@@ -75,7 +75,7 @@ def _convert(
 ) -> Iterator[bytes]:
     for file in files:
         with open_stream(file, catalog, tells_idle=True) as stream:
-            for line in exporter.lines(stream.path, stream.events()):
+            for line in exporter.lines(stream.path, intake.events(stream)):
                 yield line + b"\n"
     yield from (line + b"\n" for line in exporter.finish())
     intake.finish()

@@ -16,7 +16,6 @@ from runwire.runs import facts
 from runwire.runs.facts import End, Fact
 from runwire.runs.identity import Runs
 from runwire.runs.intake import Intake
-from runwire.runs.ledger import totals_of
 from runwire.runs.meter import Meter
 from runwire.runs.readings import Run, Step
 from runwire.runs.sessions import sessions
@@ -85,7 +84,7 @@ class RuntimeEvents:
         """Correct the totals of runs whose files came in another order, or twice."""
         itemised = [run for run in self._sessions if run.has_ids]
         for run, whole in sessions(itemised).items():
-            totals = totals_of(whole.items, ()).marked(lower_bound=whole.lower_bound)
+            totals = whole.ledger.totals(()).marked(lower_bound=whole.lower_bound)
             yield from self._sessions[run].close(totals, whole.end)
         others = (run for run in self._sessions if not run.has_ids)
         for run, settlement in settle(others).items():

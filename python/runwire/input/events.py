@@ -1,7 +1,7 @@
 """Events in batches, so that what is the same for a thousand of them is worked out once."""
 
 from collections.abc import Hashable, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import msgspec
 
@@ -10,6 +10,8 @@ from runwire.input.items import BadRecord, Pause
 from runwire.patterns import on_first_use
 
 _SPACING = on_first_use(rb'("(?:[^"\\]++|\\.)*+")|\s+')
+
+_TIGHT_START = on_first_use(rb'\{"[^"]*+":(?:\{"[^"]*+":)*+(?:"[^"]*+"|[^\s",]*+),"')
 
 
 class Events(msgspec.Struct):
@@ -23,11 +25,14 @@ class Events(msgspec.Struct):
     """The same, but with any half of a surrogate pair still in it."""
     channel: Hashable = None
     """Tells apart the programs that wrote to one log, where something does."""
+    decoded: list[Any] | None = None
+    """What the reader's own decoder made of each, if they could be decoded together."""
 
     def part(self, start: int, end: int) -> "Events":
         own = slice(start, end)
+        lines, decoded = self.lines[own], self.decoded and self.decoded[own]
         return Events(
-            self.format, self.lines[own], self.texts[own], self.originals[own], self.channel
+            self.format, lines, self.texts[own], self.originals[own], self.channel, decoded
         )
 
     def compacted(self) -> list[bytes]:
@@ -38,6 +43,11 @@ class Events(msgspec.Struct):
         if len(msgspec.json.format(array, indent=-1)) == len(array):
             return self.texts
         return [msgspec.json.format(text, indent=-1) for text in self.texts]
+
+    def compacted_by_start(self) -> list[bytes]:
+        """The same, several times as fast, if each line is spaced throughout as it begins."""
+        texts = list(map(bytes.rstrip, self.originals))
+        return texts if all(map(_TIGHT_START.match, texts)) else self.compacted()
 
 
 Item: TypeAlias = Events | BadRecord | Pause

@@ -1,7 +1,8 @@
 """Decodes only the parts of a line that the stream rules read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial, reduce
+from itertools import repeat
 from operator import attrgetter
 from typing import Any, Union
 
@@ -34,6 +35,18 @@ class Layout:
         """Return a function from a header to a value, or to None if the way there is no object."""
         steps = self.path(pointers.join(path)).split(".")
         return partial(reduce, lambda value, step: getattr(value, step, None), steps)
+
+    def column(self, path: FieldPath) -> Callable[[list[Any]], list[Any]]:
+        """The same for many headers, with `UNSET` where the way there is no object."""
+        steps = self.path(pointers.join(path)).split(".")
+
+        def values_in(headers: list[Any]) -> list[Any]:
+            values: Iterable[Any] = headers
+            for step in steps:
+                values = map(getattr, values, repeat(step), repeat(msgspec.UNSET))
+            return list(values)
+
+        return values_in
 
     def items(self, pointer: str) -> "Layout":
         """Return the layout of the items of the array at `pointer`."""

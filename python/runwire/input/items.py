@@ -26,6 +26,8 @@ class Taken(Struct):
 
     values: list[Any]
     numbers: Sequence[int]
+    block: bytes
+    """The events themselves, as JSON Lines."""
     channels: dict[int, Hashable] = field(default_factory=dict)
 
 

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext
-from functools import cache, partial
 from itertools import groupby, repeat
 from typing import Any, TypeAlias
 
@@ -24,7 +23,6 @@ FastPath: TypeAlias = Callable[[bytes], list[Any] | None]
 _LARGE_BLOCK = 1 << 20
 """A larger block is mostly one line, which should not be copied and parsed a second time."""
 _SILENCE_SECONDS = 2
-_built_in = cache(load_catalog)
 
 
 class Stream:
@@ -53,7 +51,7 @@ class Stream:
         for block in self._content:
             if isinstance(block, bytes) and len(block) <= _LARGE_BLOCK and not framer.is_holding:
                 if fast_path and (values := fast_path(block)):
-                    yield Taken(values, framer.skip(block, len(values)))
+                    yield Taken(values, framer.skip(block, len(values)), block)
                     continue
                 if texts := syntax.split_if(self._are_events, block):
                     yield Lines(texts, list(framer.skip(block, len(texts))))
@@ -72,13 +70,24 @@ class Stream:
             is_log and is_start and not self._framer.is_holding and not syntax.is_object(block.text)
         )
 
-    def events(self) -> Iterator[Events | BadRecord | Pause]:
-        """Yield the events with their formats."""
+    def events(
+        self, decoder_of: Callable[[Format], syntax.DecodeLines] | None = None
+    ) -> Iterator[Events | BadRecord | Pause]:
+        """Yield the events with their formats.
+
+        msgspec has to read each block anyway, so a reader may say what it should decode then.
+        """
         router = self.router
-        fast_path = partial(syntax.split_if, router.are_all_current) if router else None
-        for item in self.items(fast_path):
+
+        def fast_path(block: bytes) -> list[Any] | None:
+            assert router
+            decode_lines = decoder_of(router.format) if decoder_of else syntax.skip_lines
+            return syntax.decoded_if(router.are_all_current, decode_lines, block)
+
+        for item in self.items(fast_path if router else None):
             if isinstance(item, Taken) and router:
-                events = Events(router.format, item.numbers, item.values, item.values)
+                texts, decoded = syntax.lines_of(item.block), item.values if decoder_of else None
+                events = Events(router.format, item.numbers, texts, texts, decoded=decoded)
                 formats = repeat(router.format)
                 yield from (
                     _sorted_out(events, formats, item.channels) if item.channels else [events]
@@ -109,8 +118,8 @@ def _offered(items: list[Item], fast_path: FastPath | None) -> Iterator[Item | T
     for item in items:
         if fast_path and isinstance(item, Lines) and not item.originals:
             is_small = sum(map(len, item.texts)) <= _LARGE_BLOCK
-            if is_small and (values := fast_path(b"\n".join([*item.texts, b""]))):
-                yield Taken(values, item.numbers, item.channels)
+            if is_small and (values := fast_path(block := b"\n".join([*item.texts, b""]))):
+                yield Taken(values, item.numbers, block, item.channels)
                 continue
         yield item
 
@@ -134,7 +143,7 @@ def open_stream(
     """
     path = sources.name_of(source)
     if detects and not catalog and (name := logs.catalog_of(path)):
-        catalog = _built_in(name)
+        catalog = load_catalog(name)
     takes_arrays = bool(catalog and "array" in catalog.main_envelope.schema.types)
     chunks = sources.chunks(
         source, follow=bool(follow), tells_idle=tells_idle, on_progress=on_progress

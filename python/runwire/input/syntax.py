@@ -1,12 +1,13 @@
 """Decides whether a line is one JSON object and, if it is not, names the cause."""
 
 import codecs
+import io
 import json
 import math
 import re
 import sys
 from collections.abc import Callable
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 import jsonschema_rs
 import msgspec
@@ -15,11 +16,14 @@ from runwire.patterns import on_first_use
 
 MAX_DEPTH = 127  # The limit of jsonschema-rs's parser.
 
+DecodeLines: TypeAlias = Callable[[bytes], list[Any]]
+"""The `decode_lines` of a msgspec decoder."""
+
 _parses = jsonschema_rs.JsonTextValidator(True).is_valid
 _decode = msgspec.json.Decoder().decode
 are_objects = jsonschema_rs.JsonTextValidator({"items": {"type": "object"}}).is_valid
 are_values = _parses
-_split = msgspec.json.Decoder(msgspec.Raw).decode_lines
+skip_lines = msgspec.json.Decoder(msgspec.Raw).decode_lines
 _ESCAPE = on_first_use(
     rb"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(?P<lone>u[dD][89a-fA-F][0-9a-fA-F]{2}))"
 )
@@ -84,20 +88,30 @@ def as_array(lines: bytes) -> bytes:
 
 def split_if(is_valid: Callable[[bytes], bool], block: bytes) -> list[bytes] | None:
     """Return the lines of a block, if each is one JSON value and together they pass a test."""
+    return lines_of(block) if decoded_if(is_valid, skip_lines, block) else None
+
+
+def decoded_if(
+    is_valid: Callable[[bytes], bool], decode_lines: DecodeLines, block: bytes
+) -> list[Any] | None:
+    """Decode the lines of a block, if each is one JSON value and together they pass a test."""
     try:
-        if is_valid(as_array(block)) and _split(block):
-            return block.split(b"\n")[:-1]
+        return decode_lines(block) if is_valid(as_array(block)) else None
     except ValueError:
-        pass
-    return None
+        return None
 
 
-def parse(text: bytes) -> Any:
+def lines_of(block: bytes) -> list[bytes]:
+    """A file finds the ends of lines several times as fast as `bytes.split`."""
+    return list(map(bytes.rstrip, io.BytesIO(block)))
+
+
+def parse(text: bytes | msgspec.Raw) -> Any:
     """Parse the text of an `ObjectLine`. Numbers too large to hold become the largest double."""
     try:
         return _decode(text)
     except ValueError:
-        return json.loads(text, parse_int=_bounded, parse_float=_bounded)
+        return json.loads(bytes(text), parse_int=_bounded, parse_float=_bounded)
 
 
 def brackets(text: bytes) -> int:

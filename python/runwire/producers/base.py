@@ -12,7 +12,8 @@ from typing import Any, ClassVar, TypeAlias
 
 import msgspec
 
-from runwire.runs.facts import Fact, ToolResult
+from runwire.pointers import FieldPath
+from runwire.runs.facts import Fact
 from runwire.runs.totals import count
 
 Scalar: TypeAlias = str | int | float | bool | None
@@ -36,11 +37,17 @@ class Detail(IntEnum):
     """Also prompts, edits and each request."""
 
 
+STORY = Detail.STORY
+"""For code that runs on each event: Python 3.11 is slow to look a member up."""
+
+
 class Producer:
     """Says what the events of one run, in one file, mean."""
 
     EVENTS: ClassVar[Mapping[str, type[Fields]]]
     """By kind."""
+    FIGURES_NEED: ClassVar[Mapping[str, FieldPath]] = {}
+    """For a common kind, the field without which an event adds to no figure, and is not read."""
     UNSAID: ClassVar[frozenset[str]] = frozenset()
     """The counts of a summary for which the format has no event."""
     PRELUDE: ClassVar[frozenset[str]] = frozenset()
@@ -133,9 +140,3 @@ def blocks_text(content: object) -> str:
 
     each = ("[image]" if of(b, "type") == "image" else text(of(b, "text")) for b in content)
     return "\n".join(filter(None, each))
-
-
-def server_result(call: str, content: object) -> ToolResult:
-    """A tool that the model's own server runs reports a failure in place of its result."""
-    has_failed = text(member(content, "type")).endswith("_error")
-    return ToolResult(call, has_failed, text(member(content, "error_code")))

@@ -2,12 +2,19 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from runwire.producers import claude_code_events as e
-from runwire.producers.base import Detail, Producer, blocks_text, server_result, text, whole
+from runwire.producers.base import STORY, Producer, text, whole
+from runwire.producers.claude_messages import (
+    CALLS,
+    blocks_of,
+    call_in,
+    result_in,
+    said_in,
+    words_of,
+)
 from runwire.runs import facts
 from runwire.runs.facts import End, Fact, Outcome, ended
 from runwire.runs.reasons import cause
@@ -48,10 +55,20 @@ class Reader(Producer):
         """The messages that the latest result has counted."""
         self._was_reset = False
 
-    def facts(self, event: Any) -> Iterator[Fact]:
+    def facts(self, event: Any) -> Iterable[Fact]:
+        if not self._turn.end:  # Nearly all events are these two, within a turn.
+            if type(event) is e.Assistant:
+                return self._assistant(event)
+            if type(event) is e.User:
+                return self._results(event)
+        return self._any_facts(event)
+
+    def _any_facts(self, event: Any) -> Iterator[Fact]:
         if self._turn.end and self._is_work(event):
             yield from self._next_turn()
         match event:
+            case e.StreamEvent(event=e.Step() as step):
+                yield from self._stream(step, text(event.parent_tool_use_id))
             case e.Assistant():
                 yield from self._assistant(event)
             case e.User():
@@ -68,8 +85,6 @@ class Reader(Producer):
                 yield facts.TurnStart()
             case e.Result():
                 yield from self._result(event)
-            case e.StreamEvent(event=e.Step() as step):
-                yield from self._stream(step, text(event.parent_tool_use_id))
             case e.Reset():
                 self._was_reset = True
             case e.TaskStarted() if event.subagent_type or "agent" in text(event.task_type):
@@ -104,9 +119,8 @@ class Reader(Producer):
     def _is_work(self, event: Any) -> bool:
         match event:
             case e.Assistant():
-                return text(event.message.id) not in self._settled or bool(
-                    _blocks(event, "tool_use")
-                )
+                has_call = any(b.type == "tool_use" for b in blocks_of(event.message.content))
+                return has_call or text(event.message.id) not in self._settled
             case e.HookStarted():
                 return bool(event.hook_event in ("SessionStart", "UserPromptSubmit"))
             case e.Status():
@@ -127,58 +141,53 @@ class Reader(Producer):
         if not self._turn.end and self._turn.requests:
             yield facts.Usage(self._turn.seen)
 
-    def _assistant(self, event: e.Assistant) -> Iterator[Fact]:
+    def _assistant(self, event: e.Assistant) -> list[Fact]:
         turn, message = self._turn, event.message
         if event.error:
             turn.error = event.error
-            yield facts.Problem(blocks_text(message.content) or text(event.error))
-            return
+            return [facts.Problem(words_of(message.content) or text(event.error))]
         if event.supersedes:  # Another model answers in place of one that refused.
             turn.open.clear()
-        if not turn.requests and text(message.id):
-            yield facts.Identity(message.id)
+        id = text(message.id)
+        found: list[Fact] = [facts.Identity(id)] if id and not turn.requests else []
         if not turn.end:
-            turn.requests[text(message.id)].append(message.usage)
-        if self.detail is Detail.STORY:
-            yield from self._request(text(message.id), message.model, message.usage)
-        for block in _blocks(event):
-            if block.type in ("text", "thinking") and not self.detail:
-                continue
-            if block.type == "text":
-                yield facts.Text(text(block.text))
-            elif block.type == "thinking":
-                yield facts.Text(text(block.thinking), is_reasoning=True)
-            elif block.type in ("tool_use", "server_tool_use") and text(block.id) not in turn.calls:
-                turn.calls.add(text(block.id))
+            turn.requests[id].append(message.usage)
+        if self.detail is STORY:
+            found += self._request(id, message.model, message.usage)
+        for block in blocks_of(message.content):
+            if block.type not in CALLS:
+                if said := said_in(block, self.detail):
+                    found.append(said)
+            elif (call := text(block.id)) not in turn.calls:
+                turn.calls.add(call)
+                found.append(asked := call_in(block, self.detail))
                 if block.type == "tool_use" and not event.parent_tool_use_id:
-                    turn.open[text(block.id)] = text(block.name)
-                yield facts.ToolCall(text(block.id), text(block.name), block.input)
-            elif text(block.type).endswith("_tool_result"):
-                yield server_result(text(block.tool_use_id), block.content)
+                    turn.open[call] = asked.name
+        return found
 
     def _request(
         self, id: str, model: object, usage: object, *, is_final: bool = False
     ) -> Iterator[Fact]:
-        if self.detail is Detail.STORY and id and isinstance(usage, e.Tokens):
-            input, cached, output = map(int, _tokens(usage).tokens)
+        if self.detail is STORY and id and isinstance(usage, e.Tokens):
+            input, cached, output = [int(count(each) or 0) for each in _counts(usage)]
             written = whole(usage.cache_creation_input_tokens)
             name = text(model) or None
             yield facts.Request(id, name, input, cached, output, written, is_short=not is_final)
 
-    def _results(self, event: e.User) -> Iterator[Fact]:
-        if (
-            self.detail is Detail.STORY
-            and not event.is_synthetic
-            and (said := blocks_text(event.message.content))
-        ):
-            yield facts.Prompt(said)
-        for block in _blocks(event, "tool_result"):
-            call = text(block.tool_use_id)
-            if call not in self._turn.answered:
-                self._turn.answered.add(call)
-                self._turn.open.pop(call, None)
-                output = blocks_text(block.content) if self.detail else ""
-                yield facts.ToolResult(call, block.is_error is True, output)
+    def _results(self, event: e.User) -> list[Fact]:
+        turn, content = self._turn, event.message.content
+        found: list[Fact] = []
+        if self.detail is STORY and not event.is_synthetic and (said := words_of(content)):
+            found.append(facts.Prompt(said))
+        for block in blocks_of(content):
+            if (
+                block.type == "tool_result"
+                and (call := text(block.tool_use_id)) not in turn.answered
+            ):
+                turn.answered.add(call)
+                turn.open.pop(call, None)
+                found.append(result_in(block, self.detail))
+        return found
 
     def _stream(self, step: e.Step, agent: str) -> Iterator[Fact]:
         turn = self._turn
@@ -266,15 +275,21 @@ class _Turn:
     @property
     def seen(self) -> Totals:
         """What the messages show. Their output counts are early snapshots."""
-        each = map(_highest, self.requests.values())
-        return sum(each, NOTHING).unless_zero().marked(lower_bound=USAGE)
+        figures: dict[str, float] = {}
+        for usages in self.requests.values():
+            for name, value in _highest(usages).items():
+                figures[name] = figures.get(name, 0) + value
+        return Totals(figures).unless_zero().marked(lower_bound=USAGE)
 
 
-def _highest(usages: list[object]) -> Totals:
+def _highest(usages: list[object]) -> dict[str, float]:
     """A message's counts are repeated on each of its blocks, and only grow."""
-    distinct = (usage for usage, _ in groupby(usages))
-    stated = (figure for usage in distinct for figure in _tokens(usage).figures.items())
-    return Totals(dict(sorted(stated)))
+    highest: dict[str, float] = {}
+    for usage in usages:
+        for name, stated in zip(TOKENS, _counts(usage), strict=False):
+            if (value := count(stated)) is not None and value >= highest.get(name, 0):
+                highest[name] = value
+    return highest
 
 
 def _ending(result: e.Result, turn: _Turn) -> End:
@@ -334,15 +349,13 @@ def _by_model(stated: object) -> Totals:
 
 
 def _tokens(usage: object) -> Totals:
+    return Totals.of(**dict(zip(TOKENS, _counts(usage), strict=False)))
+
+
+def _counts(usage: object) -> tuple[object, ...]:
+    """Return what is stated for each of `TOKENS`."""
     if not isinstance(usage, e.Tokens):
-        return NOTHING
+        return ()
     read = usage.cache_read_input_tokens
-    whole = added(usage.input_tokens, read, usage.cache_creation_input_tokens)
-    return Totals.of(input_tokens=whole, cached_tokens=read, output_tokens=usage.output_tokens)
-
-
-def _blocks(event: e.Assistant | e.User, type: str | None = None) -> list[e.Block]:
-    content = event.message.content
-    if not isinstance(content, list):
-        return []
-    return [b for b in content if isinstance(b, e.Block) and type in (None, b.type)]
+    input = added(usage.input_tokens, read, usage.cache_creation_input_tokens)
+    return input, read, usage.output_tokens

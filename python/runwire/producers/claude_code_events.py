@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import field
 
 from runwire.producers.base import Fields, Scalar
+from runwire.producers.claude_messages import Content
 
 
 class Timed(Fields):
@@ -26,27 +27,15 @@ class ModelTokens(Tokens, rename="camel"):
     cost: Any = field(default=None, name="costUSD")
 
 
-class Block(Fields):
-    type: Any = None
-    id: Any = None
-    name: Any = None
-    input: Any = None
-    text: Any = None
-    thinking: Any = None
-    tool_use_id: Any = None
-    is_error: Any = None
-    content: Any = None
-
-
 class Reply(Fields):
     id: Any = None
     model: Any = None
-    content: list[Block | Scalar] | Scalar = None
+    content: Content = None
     usage: Tokens | Scalar = None
 
 
 class Prompt(Fields):
-    content: list[Block | Scalar] | Scalar = None
+    content: Content = None
 
 
 class Assistant(Timed, kw_only=True):

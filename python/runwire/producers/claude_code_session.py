@@ -6,27 +6,38 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, ClassVar
 
+from msgspec import convert
+
 from runwire.producers.base import (
     Fields,
     Producer,
     Scalar,
-    blocks_text,
-    lacks_counts,
     member,
-    server_result,
     text,
     whole,
+)
+from runwire.producers.claude_messages import (
+    CALLS,
+    Content,
+    blocks_of,
+    call_in,
+    result_in,
+    said_in,
+    words_of,
 )
 from runwire.runs import facts
 from runwire.runs.facts import End, Fact, Request, ended
 from runwire.runs.reasons import cause
-from runwire.runs.totals import USAGE
+from runwire.runs.totals import USAGE, count
 
 _NAMED = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl(?:\.\w+)?$")
 _SLASH_COMMAND = ("<command-", "<local-command", "<bash-")
+_OF_AGENT = (*USAGE, "tool_calls", "tool_failures")
+"""The figures that a sub-agent adds to."""
+_SUCCESS = ended("succeeded")
 _STOPS = {
-    "end_turn": ended("succeeded"),
-    "stop_sequence": ended("succeeded"),
+    "end_turn": _SUCCESS,
+    "stop_sequence": _SUCCESS,
     "refusal": ended("failed", "refusal"),
     "model_context_window_exceeded": ended("failed", "context limit"),
     "max_tokens": ended("incomplete", "output limit"),
@@ -34,24 +45,30 @@ _STOPS = {
 _STATES_EVERY_STOP = (2, 1, 64)
 
 
-class Block(Fields):
-    type: Any = None
-    id: Any = None
-    name: Any = None
-    input: Any = None
-    text: Any = None
-    thinking: Any = None
-    tool_use_id: Any = None
-    is_error: Any = None
-    content: Any = None
+class Writes(Fields):
+    ephemeral_1h_input_tokens: Any = None
+
+
+class ServerUse(Fields):
+    web_search_requests: Any = None
+
+
+class Usage(Fields):
+    input_tokens: Any = None
+    cache_read_input_tokens: Any = None
+    cache_creation_input_tokens: Any = None
+    output_tokens: Any = None
+    cache_creation: Writes | list[Any] | Scalar = None
+    server_tool_use: ServerUse | list[Any] | Scalar = None
+    iterations: Any = None
 
 
 class Message(Fields):
     id: Any = None
     model: Any = None
-    content: list[Block | Scalar] | Scalar = None
+    content: Content = None
     stop_reason: str | None = None
-    usage: Any = None
+    usage: Usage | list[Any] | Scalar = None
 
 
 class Result(Fields, rename="camel"):
@@ -150,36 +167,35 @@ class Reader(Producer):
         """Old files mix several ids, so one that is named after a session is that session."""
         return _session_in(path) or stated
 
-    def facts(self, event: Any) -> Iterator[Fact]:
-        if isinstance(event, Assistant):
+    def facts(self, event: Any) -> list[Fact]:
+        if is_reply := type(event) is Assistant:
             self._is_copying = event.request_session_id not in (None, event.session_id)
-        if event.forked_from or (self._is_copying and isinstance(event, Assistant)):
-            self._copied.update(text(block.id) for block in _blocks(event))
-            yield facts.Copy()
-            return
+        if event.forked_from or (is_reply and self._is_copying):
+            if isinstance(event, Assistant | User):
+                self._copied.update(text(block.id) for block in blocks_of(event.message.content))
+            return [facts.Copy()]
+        found: list[Fact] = []
         if not self._has_context and text(event.cwd):
             self._has_context = True
-            yield facts.Context(project=event.cwd)
-        if (agent := text(event.agent_id)) and event.is_sidechain and agent not in self._agents:
+            found.append(facts.Context(project=event.cwd))
+        if event.is_sidechain and (agent := text(event.agent_id)) and agent not in self._agents:
             self._agents.add(agent)
-            yield facts.Identity(agent)
+            found.append(facts.Identity(agent))
+        if is_reply:
+            found += self._failure(event) if event.is_error else self._reply(event)
+        else:
+            found += self._user(event) if type(event) is User else self._other(event)
+        return found
+
+    def _other(self, event: Line) -> Iterator[Fact]:
         match event:
-            case Assistant():
-                yield from self._reply(event)
-            case User():
-                yield from self._user(event)
             case Attachment(attachment=Details() as details):
                 yield from self._attachment(event, details)
             case Progress():  # A sub-agent's reply, which its own file may have too.
                 reply = member(event.data, "message", "message")
                 if id := text(member(reply, "id")):
-                    yield from _requests(
-                        id,
-                        text(reply.get("model")),
-                        reply.get("usage"),
-                        None,
-                        not reply.get("stop_reason"),
-                    )
+                    model, usage = text(reply.get("model")), reply.get("usage")
+                    yield from _requests(id, model, usage, is_short=not reply.get("stop_reason"))
             case Retry():
                 yield facts.Problem("API call failed and is retried", is_retry=True)
             case Compacted():
@@ -191,7 +207,7 @@ class Reader(Producer):
 
     def finish(self) -> Iterator[Fact]:
         if self._is_agent_at_work:
-            yield facts.Gap((*USAGE, "tool_calls", "tool_failures"))
+            yield facts.Gap(_OF_AGENT)
 
     def agent_of(self, event: Any) -> str | None:
         if isinstance(event, Progress):
@@ -202,71 +218,65 @@ class Reader(Producer):
         self._chains[text(event.uuid)] = first
         return first
 
-    def _turn(self, line: Line, end: End | None) -> Iterator[Fact]:
+    def _turn(self, line: Line, end: End | None) -> list[Fact]:
         """Take note that the main agent is at work or, with an end, has stopped."""
-        self._is_agent_at_work = bool(line.is_sidechain) and end is None
-        if not line.is_sidechain and (end or not self._is_open):
-            self._is_open = end is None
-            yield end or facts.Start()
+        self._is_agent_at_work = end is None and bool(line.is_sidechain)
+        if line.is_sidechain or (end is None and self._is_open):
+            return []
+        self._is_open = end is None
+        return [end or facts.Start()]
 
-    def _reply(self, event: Assistant) -> Iterator[Fact]:
-        message, blocks = event.message, _blocks(event)
-        if event.is_error:
-            said = blocks_text(message.content)
-            yield facts.Problem(said)
-            reason = cause(event.error, event.status, said, default="API error")
-            yield from self._turn(
-                event,
-                _STOPS["refusal"] if message.stop_reason == "refusal" else ended("failed", reason),
-            )
-        if event.is_error or message.model == "<synthetic>":
-            return
-        end = _STOPS.get(message.stop_reason or "")
-        types = [block.type for block in blocks]
-        if message.stop_reason is None and "text" in types and _is_old(text(event.version)):
-            end = _STOPS["end_turn"]
-        if "tool_use" in types:
-            self._calling = text(message.id)
-        if text(message.id) == self._calling and end == _STOPS["end_turn"]:
-            end = None
-        yield from self._turn(event, None) if end is None else ()
-        cost = event.cost if isinstance(event.cost, int | float) and event.cost > 0 else None
-        is_short = message.stop_reason is None
-        yield from _requests(text(message.id), text(message.model), message.usage, cost, is_short)
-        for block in blocks:
-            if block.type in ("text", "thinking"):
-                if self.detail:
-                    said = text(block.text or block.thinking)
-                    yield facts.Text(said, block.type == "thinking", reply=text(message.id))
-            elif block.type in ("tool_use", "server_tool_use"):
-                self._tools[text(block.id)] = text(block.name)
-                yield facts.ToolCall(text(block.id), text(block.name), block.input)
-            elif text(block.type).endswith("_tool_result"):
-                yield server_result(text(block.tool_use_id), block.content)
-        yield from self._turn(event, end) if end else ()
+    def _failure(self, event: Assistant) -> list[Fact]:
+        said = words_of(event.message.content)
+        end = ended("failed", cause(event.error, event.status, said, default="API error"))
+        is_refusal = event.message.stop_reason == "refusal"
+        return [facts.Problem(said), *self._turn(event, _STOPS["refusal"] if is_refusal else end)]
 
-    def _user(self, event: User) -> Iterator[Fact]:
-        results = [block for block in _blocks(event) if block.type == "tool_result"]
-        is_only_results = results and results == event.message.content
-        said = "" if is_only_results else blocks_text(event.message.content)
+    def _reply(self, event: Assistant) -> list[Fact]:
+        message = event.message
+        if message.model == "<synthetic>":
+            return []
+        id, stop = text(message.id), message.stop_reason
+        cost = event.cost if isinstance(event.cost, (int, float)) and event.cost > 0 else None
+        found = _requests(id, text(message.model), message.usage, cost, is_short=stop is None)
+        end = _STOPS.get(stop or "")
+        for block in blocks_of(message.content):
+            if block.type in CALLS:
+                found.append(call := call_in(block, self.detail))
+                self._tools[call.id] = call.name
+                self._calling = id if block.type == "tool_use" else self._calling
+            elif said := said_in(block, self.detail, id):
+                found.append(said)
+            if stop is None and block.type == "text" and _is_old(text(event.version)):
+                end = _SUCCESS
+        if end is None or (end is _SUCCESS and id == self._calling):
+            return self._turn(event, None) + found
+        return found + self._turn(event, end)
+
+    def _user(self, event: User) -> list[Fact]:
+        content = event.message.content
+        results = [block for block in blocks_of(content) if block.type == "tool_result"]
+        said = "" if results == content else words_of(content)
         if said.startswith("[Request interrupted by user"):
-            yield from self._turn(event, ended("cancelled", "interrupted"))
-        elif results or not (
-            event.is_meta or event.is_compact_summary or said.startswith(_SLASH_COMMAND)
-        ):
-            yield from self._turn(event, None)
-            yield from () if results else [facts.Prompt(said)]
+            found = self._turn(event, ended("cancelled", "interrupted"))
+        elif results:
+            found = self._turn(event, None)
+        elif event.is_meta or event.is_compact_summary or said.startswith(_SLASH_COMMAND):
+            return []
+        else:
+            return [*self._turn(event, None), facts.Prompt(said)]
+        about, decision = event.tool_use_result, event.permission_decision
         for block in results:
-            if (call := text(block.tool_use_id)) in self._copied:
+            result = result_in(block, self.detail)
+            if (call := result.id or "") in self._copied:
                 continue
-            if agent := text(getattr(event.tool_use_result, "agent_id", None)):
-                yield facts.Gap((*USAGE, "tool_calls", "tool_failures"), unless=agent)
-                name = getattr(event.tool_use_result, "agent_type", None)
-                yield facts.Spawn(agent, call, text(name))
-            if member(event.permission_decision, "decision") == "reject":
-                yield facts.Denial(self._tools.get(call, ""), call)
-            output = blocks_text(block.content) if self.detail else ""
-            yield facts.ToolResult(call, block.is_error is True, output)
+            if type(about) is Result and about.agent_id and (agent := text(about.agent_id)):
+                found.append(facts.Gap(_OF_AGENT, unless=agent))
+                found.append(facts.Spawn(agent, call, text(about.agent_type)))
+            if decision and member(decision, "decision") == "reject":
+                found.append(facts.Denial(self._tools.get(call, ""), call))
+            found.append(result)
+        return found
 
     def _attachment(self, line: Line, details: Details) -> Iterator[Fact]:
         if details.type == "max_turns_reached":
@@ -285,35 +295,36 @@ def _session_in(path: str) -> str | None:
 
 
 def _requests(
-    id: str, model: str | None, usage: Any, cost: float | None = None, is_short: bool = False
-) -> Iterator[Request]:
-    if not isinstance(usage, dict):
-        return
-    read = whole(usage.get("cache_read_input_tokens"))
-    written = whole(usage.get("cache_creation_input_tokens"))
-    yield Request(
-        id,
-        model and sys.intern(model),  # Each request is kept to the end.
-        whole(usage.get("input_tokens")) + read + written,
-        read,
-        whole(usage.get("output_tokens")),
-        cache_write=written,
-        cache_write_1h=whole(member(usage, "cache_creation", "ephemeral_1h_input_tokens")),
-        searches=whole(member(usage, "server_tool_use", "web_search_requests")),
-        cost=cost,
-        is_short=is_short or lacks_counts(usage, "input_tokens", "output_tokens"),
+    id: str, model: str | None, usage: object, cost: float | None = None, *, is_short: bool = False
+) -> list[Fact]:
+    usage = convert(usage, Usage) if type(usage) is dict else usage
+    if type(usage) is not Usage:
+        return []
+    plain, output = count(usage.input_tokens), count(usage.output_tokens)
+    cached = [usage.cache_read_input_tokens, usage.cache_creation_input_tokens]
+    read, written = [0 if each is None else count(each) for each in cached]
+    is_short = is_short or None in (plain, output, read, written)
+    plain, output, read, written = (
+        int(plain or 0),
+        int(output or 0),
+        int(read or 0),
+        int(written or 0),
     )
-    steps = usage.get("iterations")
-    for index, step in enumerate(steps if isinstance(steps, list) else ()):
-        if member(step, "type") == "advisor_message":  # Other steps are in the counts already.
-            yield from _requests(f"{id}/{index}", text(step.get("model")), step)
+    writes, server = usage.cache_creation, usage.server_tool_use
+    for_hour = whole(writes.ephemeral_1h_input_tokens) if type(writes) is Writes else 0
+    searches = whole(server.web_search_requests) if type(server) is ServerUse else 0
+    model = model and sys.intern(model)  # Each request is kept to the end.
+    input = plain + read + written
+    found: list[Fact] = [
+        Request(id, model, input, read, output, written, for_hour, searches, cost, is_short)
+    ]
+    if type(usage.iterations) is list:
+        for index, step in enumerate(usage.iterations):
+            if member(step, "type") == "advisor_message":  # Other steps are in the counts already.
+                found += _requests(f"{id}/{index}", text(step.get("model")), step)
+    return found
 
 
 @lru_cache(maxsize=16)
 def _is_old(version: str) -> bool:
     return tuple(map(int, re.findall("[0-9]{1,9}", version))) < _STATES_EVERY_STOP
-
-
-def _blocks(event: object) -> list[Block]:
-    content = event.message.content if isinstance(event, (User, Assistant)) else None
-    return [b for b in content if isinstance(b, Block)] if isinstance(content, list) else []

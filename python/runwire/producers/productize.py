@@ -122,6 +122,7 @@ def _event(payload: Any) -> Any:
 
 class Reader(Producer):
     EVENTS: ClassVar = {"run.started": RunStarted} | {k: _event(p) for k, p in _PAYLOADS.items()}
+    FIGURES_NEED: ClassVar = {"session.update": ("payload", "update", "tool_call_id")}
     UNSAID = frozenset({"denials", "compactions"})
 
     def __init__(self) -> None:

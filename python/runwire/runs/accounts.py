@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from typing import NamedTuple
+from functools import cache
 
-from runwire.producers import producer_of
+from msgspec import Struct
+from msgspec.structs import replace
+
 from runwire.runs.facts import End
-from runwire.runs.ledger import Item, Spent, totals_of
+from runwire.runs.ledger import Ledger
 from runwire.runs.legs import Leg
 from runwire.runs.periods import Period
 from runwire.runs.prices import Prices
@@ -16,7 +18,7 @@ from runwire.runs.settlement import Settlement, settle
 from runwire.runs.totals import COUNTS, TOKENS, Totals
 
 
-class Account(NamedTuple):
+class Account(Struct, gc=False):
     totals: Totals
     end: End
     leg: Leg
@@ -26,11 +28,13 @@ class Account(NamedTuple):
     started: datetime | None
     models: tuple[str, ...]
     project: str | None
-    items: list[Item]
+    ledger: Ledger
     is_itemised: bool
-    """Whether its items are all that it used. Otherwise they are only its calls."""
+    """Whether its ledger has all that it used. Otherwise that has only its calls."""
     short: frozenset[str]
     """The figures that may be too low in any part of it."""
+    extent: tuple[datetime, datetime] | None = None
+    """If it is itemised, the first and last of its times in the period."""
 
 
 def accounts(runs: Iterable[Run], period: Period, prices: Prices) -> dict[Run, Account]:
@@ -44,37 +48,47 @@ def accounts(runs: Iterable[Run], period: Period, prices: Prices) -> dict[Run, A
     return {
         run: account
         for run, account in found.items()
-        if account.started in period or (account.is_itemised and account.items)
+        if account.started in period or (account.is_itemised and account.ledger)
     }
 
 
 def _of_session(run: Run, session: Session, period: Period, prices: Prices) -> Account:
-    items = [item for item in session.items if item.time in period]
-    spent = [item for item in items if isinstance(item, Spent)]
-    for item in spent:
-        if item.cost is None:
-            item.cost = prices.of(item.request, item.time)
-    counted = (name for name in COUNTS if name not in producer_of(run.catalog).UNSAID)
-    totals = totals_of(items, counted).marked(
+    ledger, leg = session.ledger, session.decisive
+    bounds = [time for each in session.legs for time in (each.earliest, each.latest) if time]
+    times = bounds + [item.time for item in ledger if item.time]
+    if period.has_bounds:
+        ledger = ledger.split(lambda item: item.time in period)[True]
+        times = [time for time in times if time in period]
+    models = set()
+    for spent in ledger.requests.values():
+        models.add(spent.request.model or "")
+        if spent.cost is None:
+            spent.cost = prices.of(spent.request, spent.time)
+    totals = ledger.totals(_counted(leg.unsaid)).marked(
         lower_bound=session.lower_bound, estimated=TOKENS * session.is_estimate
     )
-    times = [time for leg in session.legs for time in (leg.earliest, leg.latest) if time]
-    inside = [time for time in (*times, *(item.time for item in items)) if time and time in period]
-    if inside:
-        totals += Totals.of(duration_ms=round((max(inside) - min(inside)).total_seconds() * 1000))
-    leg = session.decisive
+    extent = (min(times), max(times)) if times else None
+    if extent:
+        duration = round((extent[1] - extent[0]).total_seconds() * 1000)
+        totals = replace(totals, figures={**totals.figures, "duration_ms": duration})
     return Account(
         totals,
         session.end,
         leg,
         session.legs,
-        min(times, default=None),
-        tuple(sorted({item.request.model for item in spent if item.request.model})),
-        next(_projects([leg, *session.legs]), None),
-        items,
+        min(bounds, default=None),
+        tuple(sorted(filter(None, models))),
+        leg.project or next(_projects(session.legs), None),
+        ledger,
         is_itemised=True,
         short=session.lower_bound,
+        extent=extent,
     )
+
+
+@cache
+def _counted(unsaid: frozenset[str]) -> list[str]:
+    return [name for name in COUNTS if name not in unsaid]
 
 
 def _of_stream(run: Run, settlement: Settlement, prices: Prices) -> Account:
@@ -91,7 +105,7 @@ def _of_stream(run: Run, settlement: Settlement, prices: Prices) -> Account:
         cost = prices.of(total, started, has_tiers=False)
         short = ["cost_usd"] if is_short or cost is None else []
         totals += Totals.of(cost_usd=cost).marked(estimated=["cost_usd"], lower_bound=short)
-    calls = [item for each in legs for item in each.ledger.items.values()]
+    calls = Ledger(calls=dict(enumerate(c for each in legs for c in each.ledger.calls.values())))
     project = next(_projects(run.legs), None)
     return Account(
         totals, end, leg, legs, started, models, project, calls, False, totals.lower_bound

@@ -37,7 +37,7 @@ def last_answer(
         for file in files:
             with open_stream(file, summarizer.catalog) as stream:
                 group_of[stream.path] = index
-                for step in summarizer.steps(stream, stream.events()):
+                for step in summarizer.steps(stream):
                     answers.take(step)
     summary, account = _last(summarizer.results(), group_of)
     if said := answers.of(account):
@@ -114,4 +114,4 @@ def _last(
 
 
 def _latest(account: Account | None) -> datetime | None:
-    return account and (account.leg.latest or account.leg.began)
+    return (account.leg.latest or account.leg.began) if account else None

@@ -1,12 +1,14 @@
 """Splits what runs used by day, model, tool and the like."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
+from functools import lru_cache
 from typing import Literal, TypeAlias
 
+from msgspec.structs import replace
+
 from runwire.runs.accounts import Account
-from runwire.runs.ledger import Call, Item, Spent, totals_of
+from runwire.runs.ledger import Ledger
 from runwire.runs.periods import Period
 from runwire.runs.totals import COUNTS, Totals
 
@@ -24,45 +26,48 @@ def shares(
     elif by == "model" and not account.is_itemised:
         yield account.models[0] if len(account.models) == 1 else None, account.totals
     elif by == "model":
-        spent = (item for item in account.items if isinstance(item, Spent))
-        yield from _added(((item.request.model, item) for item in spent), account, ())
-    elif account.is_itemised and account.items:
-        dated = ((_date(by, item.time or account.started, period), item) for item in account.items)
-        yield from _added(dated, account, tuple(n for n in COUNTS if n in account.totals.figures))
+        spent = Ledger(account.ledger.requests).split(lambda item: item.request.model)
+        yield from _added(spent, account, ())
+    elif account.is_itemised and account.ledger:
+        yield from _by_date(by, account, period)
     else:
         yield _date(by, account.started, period), account.totals
 
 
 def _added(
-    keyed: Iterator[tuple[str | None, Item]], account: Account, counted: tuple[str, ...]
+    parts: dict[str | None, Ledger], account: Account, counted: tuple[str, ...]
 ) -> Iterator[tuple[str | None, Totals]]:
-    groups = defaultdict(list)
-    for key, item in keyed:
-        groups[key].append(item)
-    for key, items in groups.items():
-        yield (
-            key,
-            totals_of(items, counted).marked(
-                lower_bound=account.short, estimated=account.totals.estimated
-            ),
-        )
+    estimated = account.totals.estimated
+    for key, part in parts.items():
+        yield key, part.totals(counted).marked(lower_bound=account.short, estimated=estimated)
+
+
+def _by_date(by: By, account: Account, period: Period) -> Iterator[tuple[str | None, Totals]]:
+    totals, (first, last) = account.totals, account.extent or (None, None)
+    if (key := _date(by, first, period)) == _date(by, last, period):
+        figures = {name: value for name, value in totals.figures.items() if name != "duration_ms"}
+        yield key, replace(totals, figures=figures)
+    else:
+        parts = account.ledger.split(lambda item: _date(by, item.time or account.started, period))
+        yield from _added(parts, account, tuple(n for n in COUNTS if n in totals.figures))
 
 
 def _by_tool(account: Account) -> Iterator[tuple[str | None, Totals]]:
-    calls = [item for item in account.items if isinstance(item, Call)]
-    times: dict[str | None, Totals] = defaultdict(Totals)
-    for call in calls:
-        short = ["duration_ms"] * (call.duration_ms is None)
-        times[call.tool] += Totals.of(duration_ms=call.duration_ms).marked(lower_bound=short)
-    for tool, totals in _added(((call.tool, call) for call in calls), account, ()):
-        yield tool, totals + times[tool]
+    calls = Ledger(calls=account.ledger.calls).split(lambda call: call.tool)
+    for tool, totals in _added(calls, account, ()):
+        durations = [call.duration_ms for call in calls[tool].calls.values()]
+        known = [each for each in durations if each is not None]
+        time = Totals.of(duration_ms=sum(known) if known else None)
+        yield tool, totals + time.marked(lower_bound=["duration_ms"] * (None in durations))
 
 
 def _date(by: By, moment: datetime | None, period: Period) -> str | None:
+    return _name(by, period.day_of(moment)) if moment else None
+
+
+@lru_cache(maxsize=1024)
+def _name(by: By, day: date) -> str:
     """A week goes by its Monday."""
-    if moment is None:
-        return None
-    day = period.day_of(moment)
     if by == "week":
         day -= timedelta(days=day.weekday())
     return day.isoformat()[: 7 if by == "month" else None]

@@ -7,7 +7,7 @@ one run, in however many files they are.
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from functools import partial
-from itertools import count, repeat
+from itertools import count, repeat, takewhile
 
 from runwire.input.events import Events
 from runwire.producers import producer_of
@@ -98,7 +98,8 @@ class _File:
             if self._held:
                 yield from self._release(reading)
             own = (reading.run.id, None)
-            end = next((n for n in range(start, len(runs)) if runs[n] not in own), len(runs))
+            following = map(runs.__getitem__, range(start, len(runs)))
+            end = start + len(list(takewhile(own.__contains__, following)))
             yield from self._steps(reading, entries, start, end)
             start = end
 
@@ -131,4 +132,4 @@ class _File:
 
     def _steps(self, reading: Reading, entries: Entries, start: int, end: int) -> Iterator[Step]:
         self._latest = self._latest_of[reading.run.catalog, entries.events.channel] = reading
-        return reading.steps(entries, start, end)
+        return reading.steps(entries.part(start, end))

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import repeat
 from types import NoneType
 from typing import Any, NamedTuple
 
@@ -17,6 +18,8 @@ from runwire.input.events import Events, Item
 from runwire.input.formats import Format
 from runwire.input.headers import Layout
 from runwire.input.items import BadRecord
+from runwire.input.stream import Stream
+from runwire.producers import producer_of
 from runwire.validation.events import EventChecks
 from runwire.wording import counted
 
@@ -31,6 +34,16 @@ class Entries(msgspec.Struct):
     runs: list[str | None]
     """The ids that the events themselves state."""
     times: list[Any]
+    are_needed: list[bool] | None = None
+    """False for an event that need not be read. None if all must be."""
+
+    def part(self, start: int, end: int) -> "Entries":
+        if end - start == len(self.kinds):
+            return self
+        own = slice(start, end)
+        columns = self.kinds[own], self.runs[own], self.times[own]
+        are_needed = self.are_needed and self.are_needed[own]
+        return Entries(self.events.part(start, end), *columns, are_needed)
 
 
 class Lost(NamedTuple):
@@ -43,7 +56,12 @@ class Intake:
     """Serves all the files of one job."""
 
     def __init__(
-        self, on_error: OnError | None, *, checks_types: bool, is_wrapping: bool = False
+        self,
+        on_error: OnError | None,
+        *,
+        checks_types: bool,
+        is_wrapping: bool = False,
+        is_for_figures: bool = False,
     ) -> None:
         """With `checks_types`, an event that `read` would refuse is reported, and kept.
 
@@ -51,8 +69,13 @@ class Intake:
         """
         self.on_error = on_error or raise_error
         self._checks_types, self._is_wrapping = checks_types, is_wrapping
+        self._is_for_figures = is_for_figures
         self.passed_over: dict[str, tuple[str, int]] = {}
         """For each sort of line, the place of the first, and their number."""
+
+    def events(self, stream: Stream) -> Iterator[Item]:
+        """Yield the events of a stream, with their headers decoded on the way."""
+        return stream.events(lambda format: _headers(format, self._is_for_figures).decode_lines)
 
     def entries(self, path: str, items: Iterable[Item]) -> Iterator[Entries | Lost]:
         for item in items:
@@ -65,7 +88,7 @@ class Intake:
                 yield Lost(item.line)
 
     def _entries(self, path: str, events: Events) -> Iterator[Entries | Lost]:
-        headers = _headers(events.format)
+        headers = _headers(events.format, self._is_for_figures)
         if (not self._checks_types or headers.are_sound(events)) and (
             entries := headers.if_plain(events)
         ):
@@ -118,7 +141,7 @@ def _refuse_deep(text: bytes) -> None:
 
 
 class _Headers:
-    def __init__(self, format: Format) -> None:
+    def __init__(self, format: Format, is_for_figures: bool) -> None:
         self._catalog, self._envelope = catalog, envelope = format
         self._version = version = envelope.version
         layout = Layout(
@@ -128,7 +151,10 @@ class _Headers:
             version=(version.field,) if version else None,
         )
         self._tails = {head: layout.getter(field) for head, field in catalog.splits.items()}
+        needs = producer_of(catalog.name).FIGURES_NEED if is_for_figures else {}
+        self._needs = {kind: layout.column(field) for kind, field in needs.items()}
         self._decoder = layout.decoder()
+        self.decode_lines = self._decoder.decode_lines
         self._checks = EventChecks(catalog, envelope)
 
     def is_valid(self, text: bytes) -> bool:
@@ -144,7 +170,7 @@ class _Headers:
     def if_plain(self, events: Events) -> Entries | None:
         """Read all at once, unless one has an odd kind or version, or is no object."""
         try:
-            headers = list(map(self._decoder.decode, events.texts))
+            headers = events.decoded or list(map(self._decoder.decode, events.texts))
         except msgspec.ValidationError:
             return None
         kinds = [header.kind for header in headers]
@@ -172,7 +198,13 @@ class _Headers:
         runs = [header.run for header in headers]
         if not {*map(type, runs)} <= {str, NoneType}:
             runs = list(map(run_id, runs))
-        return Entries(events, kinds, runs, [header.time for header in headers])
+        entries = Entries(events, kinds, runs, [header.time for header in headers])
+        for kind, values_in in self._needs.items():
+            rows = zip(entries.are_needed or repeat(True), kinds, values_in(headers), strict=False)
+            entries.are_needed = [
+                was and (k != kind or value is not None) for was, k, value in rows
+            ]
+        return entries
 
     def _decode(self, text: bytes) -> Any:
         try:

@@ -1,14 +1,18 @@
 """Keeps the requests and calls of a run by their ids, so that each counts once and has its time."""
 
-from collections.abc import Hashable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from datetime import datetime
-from typing import TypeAlias
+from itertools import chain
+from typing import Any, TypeAlias, TypeVar
 
 from msgspec import Struct
 
 from runwire.runs import facts
-from runwire.runs.facts import Fact, Request
-from runwire.runs.totals import TOKENS, USAGE, Totals
+from runwire.runs.facts import Fact, Request, ToolCall, ToolResult
+from runwire.runs.totals import USAGE, Totals, marks
+
+Key = TypeVar("Key")
 
 MARKS: dict[type, str] = {
     facts.Denial: "denials",
@@ -16,13 +20,20 @@ MARKS: dict[type, str] = {
     facts.Compaction: "compactions",
 }
 """The facts that only add one to a figure."""
-_ESTIMATED = frozenset(["cost_usd"])
+ENTERED = {Request, ToolCall, ToolResult, *MARKS}
+"""The facts that a ledger keeps."""
+_ESTIMATED = marks("cost_usd")
 
 
 class Spent(Struct, gc=False):
     time: datetime | None
     request: Request
     cost: float | None
+
+    def outdates(self, other: "Spent") -> bool:
+        """A reply's output only grows."""
+        now, was = self.request, other.request
+        return now.output > was.output or (now.output == was.output and not now.is_short)
 
 
 class Call(Struct, gc=False):
@@ -32,6 +43,9 @@ class Call(Struct, gc=False):
     has_failed: bool = False
     has_ended: bool = False
     ended: datetime | None = None
+
+    def outdates(self, other: "Call") -> bool:
+        return self.has_ended >= other.has_ended
 
     @property
     def duration_ms(self) -> float | None:
@@ -46,74 +60,94 @@ class Mark(Struct, gc=False):
     time: datetime | None
     figure: str
 
+    def outdates(self, other: "Mark") -> bool:
+        return True
+
 
 Item: TypeAlias = Spent | Call | Mark
+Table: TypeAlias = dict[Hashable, Any]
+"""Items of one type, by their ids."""
 
 
-class Ledger:
-    def __init__(self) -> None:
-        self.items: dict[tuple[type, Hashable], Item] = {}
-        self.gaps: set[facts.Gap] = set()
-        self.replays: set[str] = set()
+def put(table: Table, key: Hashable, item: Item) -> None:
+    """Of two states of one thing, keep the later."""
+    if key not in table or item.outdates(table[key]):
+        table[key] = item
+
+
+class Ledger(Struct, gc=False):
+    requests: dict[Hashable, Spent] = {}
+    calls: dict[Hashable, Call] = {}
+    marks: dict[Hashable, Mark] = {}
+
+    @property
+    def tables(self) -> tuple[Table, Table, Table]:
+        return self.requests, self.calls, self.marks
+
+    def __bool__(self) -> bool:
+        return bool(self.requests or self.calls or self.marks)
+
+    def __iter__(self) -> Iterator[Item]:
+        return chain(self.requests.values(), self.calls.values(), self.marks.values())
 
     def add(self, fact: Fact, time: datetime | None) -> None:
-        if isinstance(fact, Request):
-            self.put((Spent, fact.id), Spent(time, fact, fact.cost))
-        elif isinstance(fact, facts.ToolCall):
-            self._call((fact.agent, fact.id), time).tool = fact.name
-        elif isinstance(fact, facts.ToolResult):
-            call = self._call((fact.agent, fact.id or len(self.items)), time)
+        if type(fact) is Request:
+            put(self.requests, fact.id, Spent(time, fact, fact.cost))
+        elif type(fact) is ToolCall:
+            self._call(fact.agent, fact.id, time).tool = fact.name
+        elif type(fact) is ToolResult:
+            call = self._call(fact.agent, fact.id or len(self.calls), time)
             call.tool, call.has_failed = fact.tool or call.tool, fact.is_error
             call.has_ended, call.ended = True, time if fact.is_timed else None
-        elif isinstance(fact, facts.Gap):
-            self.gaps.add(fact)
-        elif isinstance(fact, facts.Replay):
-            self.replays.add(fact.of)
         elif figure := MARKS.get(type(fact)):
-            self.items[Mark, (figure, getattr(fact, "call", None) or time or len(self.items))] = (
-                Mark(time, figure)
-            )
+            key = (figure, getattr(fact, "call", None) or time or len(self.marks))
+            self.marks[key] = Mark(time, figure)
 
-    def put(self, key: tuple[type, Hashable], item: Item) -> None:
-        """Of two states of one thing, keep the later: a reply's output only grows."""
-        old = self.items.get(key)
-        if isinstance(old, Spent) and isinstance(item, Spent):
-            was, now = old.request, item.request
-            if was.output > now.output or (was.output == now.output and now.is_short):
-                return
-        elif isinstance(old, Call) and isinstance(item, Call) and old.has_ended > item.has_ended:
-            return
-        self.items[key] = item
+    def split(self, key_of: Callable[[Any], Key]) -> dict[Key, "Ledger"]:
+        parts: dict[Key, Ledger] = defaultdict(Ledger)
+        for index, table in enumerate(self.tables):
+            for id, item in table.items():
+                parts[key_of(item)].tables[index][id] = item
+        return parts
 
-    def _call(self, key: Hashable, time: datetime | None) -> Call:
-        call = self.items.setdefault((Call, key), Call(time))
-        assert isinstance(call, Call)
-        return call
+    def totals(self, counted: Iterable[str]) -> Totals:
+        """Add up the items. The figures in `counted` are 0 where nothing adds to them."""
+        figures: dict[str, float] = dict.fromkeys(counted, 0)
+        short = _add_requests(self.requests.values(), figures) if self.requests else ()
+        short += _add_calls(self.calls.values(), figures) if self.calls else ()
+        for mark in self.marks.values():
+            figures[mark.figure] = figures.get(mark.figure, 0) + 1
+        return Totals(figures, _ESTIMATED, marks(*short))
+
+    def _call(self, agent: Hashable, id: Hashable, time: datetime | None) -> Call:
+        return self.calls.setdefault(id if agent is None else (agent, id), Call(time))
 
 
-def totals_of(items: Iterable[Item], counted: Iterable[str]) -> Totals:
-    """Add up some items. The figures in `counted` are 0 where nothing adds to them."""
-    requests: list[Spent] = []
-    calls: list[Call] = []
-    figures: dict[str, float] = dict.fromkeys(counted, 0)
-    for item in items:
-        if isinstance(item, Spent):
-            requests.append(item)
-        elif isinstance(item, Call):
-            calls.append(item)
-        else:
-            figures[item.figure] = figures.get(item.figure, 0) + 1
-    short: set[str] = set()
-    if requests:
-        counts = [(r.input, r.cached, r.output, r.is_short) for r in (e.request for e in requests)]
-        *tokens, are_short = map(sum, zip(*counts, strict=True))
-        figures.update(zip(TOKENS, tokens, strict=True))
-        if costs := [each.cost for each in requests if each.cost is not None]:
-            figures["cost_usd"] = sum(costs)
-        short.update(USAGE if are_short else ["cost_usd"] * (len(costs) < len(requests)))
-    if calls:
-        figures["tool_calls"] = len([call for call in calls if call.tool is not None])
-        figures["tool_failures"] = len([call for call in calls if call.has_failed])
-        short.update(["tool_calls"] * (figures["tool_calls"] < len(calls)))
-        short.update(["tool_failures"] * (not all(call.has_ended for call in calls)))
-    return Totals(figures, _ESTIMATED, frozenset(short))
+def _add_requests(requests: Iterable[Spent], figures: dict[str, float]) -> tuple[str, ...]:
+    """Return the names of the figures that may be too low, as `_add_calls` does."""
+    input = cached = output = 0
+    costs = []
+    is_short = False
+    for spent in requests:
+        request = spent.request
+        input += request.input
+        cached += request.cached
+        output += request.output
+        is_short = is_short or request.is_short
+        costs.append(spent.cost)
+    figures.update(input_tokens=input, cached_tokens=cached, output_tokens=output)
+    if known := [cost for cost in costs if cost is not None]:
+        figures["cost_usd"] = sum(known)
+    return USAGE if is_short else ("cost_usd",) * (len(known) < len(costs))
+
+
+def _add_calls(calls: Iterable[Call], figures: dict[str, float]) -> tuple[str, ...]:
+    named = failed = 0
+    lacks_call = lacks_result = False
+    for call in calls:
+        named += call.tool is not None
+        failed += call.has_failed
+        lacks_call = lacks_call or call.tool is None
+        lacks_result = lacks_result or not call.has_ended
+    figures.update(tool_calls=named, tool_failures=failed)
+    return ("tool_calls",) * lacks_call + ("tool_failures",) * lacks_result

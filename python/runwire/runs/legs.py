@@ -1,76 +1,83 @@
 """Tallies the facts of one leg of a run."""
 
 from array import array
-from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from datetime import datetime
-from functools import cached_property
+from functools import partial
 from zlib import crc32
+
+from msgspec import Struct, field
 
 from runwire.bindings.codec import Timestamp
 from runwire.catalog.validators import is_time
 from runwire.runs import facts
-from runwire.runs.facts import End, Fact, Usage
-from runwire.runs.ledger import MARKS, Ledger
+from runwire.runs.facts import End, Fact, Start, ToolResult, Usage
+from runwire.runs.ledger import ENTERED, MARKS, Ledger
 from runwire.runs.totals import COUNTS, FIGURES, Totals
 
 CUT_OFF = End("incomplete", "cut off")
 DAMAGED = End("incomplete", "damaged event")
 
 _NO_USAGE = Usage()
-_COUNTED: dict[type, str] = {facts.ToolCall: "tool_calls", **MARKS}
+_COUNTED: dict[type, str] = {facts.ToolCall: "tool_calls", ToolResult: "tool_results", **MARKS}
 _IDLE = {facts.Text, facts.Request, facts.Prompt}
 """The commonest facts, which a leg has no use for."""
 
 
-class Leg:
-    def __init__(self, path: str, part: int, unsaid: Collection[str]) -> None:
-        self.path, self.part = path, part
-        """Legs of one part came from one file, in their true order."""
-        self.has_begun = self.has_start = False
-        self.end: End | None = None
-        self.line = 0
-        """That of its end or, without one, its last."""
-        self.usage = _NO_USAGE
-        self.identities: list[Hashable] = []
-        self.checksums = array("I")
-        """One for each event, to know a copy by."""
-        self.models: tuple[str, ...] = ()
-        self.unpriced: tuple[facts.ModelTotal, ...] = ()
-        self.project: str | None = None
-        self.earliest: datetime | None = None
-        self.latest: datetime | None = None
-        self._unsaid = unsaid
-        self.is_damaged = False
-        self._counts: dict[str, int] = defaultdict(int)
-        self._first_time: object = None
-        self._last_time: object = None
+class Leg(Struct, eq=False, gc=False):
+    path: str
+    part: int
+    """Legs of one part came from one file, in their true order."""
+    unsaid: frozenset[str]
+    """The counts for which its format has no event."""
+    has_begun: bool = False
+    has_start: bool = False
+    is_damaged: bool = False
+    end: End | None = None
+    line: int = 0
+    """That of its end or, without one, its last."""
+    identities: list[Hashable] = []
+    project: str | None = None
+    ledger: Ledger = field(default_factory=Ledger)
 
-    def note(self, line: int, compact: bytes, time: object) -> None:
-        """Take note of an event, whatever it means."""
-        self.checksums.append(crc32(compact))
+    # Where requests and calls have ids:
+    earliest: datetime | None = None
+    latest: datetime | None = None
+    gaps: dict[facts.Gap, None] = {}
+    replays: dict[str, None] = {}
+
+    # Where they have none:
+    usage: Usage = _NO_USAGE
+    counts: dict[str, int] = {}
+    checksums: "array[int]" = field(default_factory=partial(array, "I"))
+    """One for each event, to know a copy by."""
+    models: tuple[str, ...] = ()
+    unpriced: tuple[facts.ModelTotal, ...] = ()
+    first_time: object = None
+    last_time: object = None
+
+    def note(self, line: int, texts: Iterable[bytes], times: Sequence[object]) -> None:
+        """Take note of the compact events up to a line, whatever they mean."""
+        self.checksums.extend(map(crc32, texts))
         if self.end is None:
             self.line = line
-        if time and self._first_time:
-            self._last_time = time
-        self._first_time = self._first_time or time
+        stated = list(filter(None, times))
+        if stated and not self.first_time:
+            self.first_time = stated.pop(0)
+        if stated:
+            self.last_time = stated[-1]
 
-    def note_logged(self, line: int, found: list[Fact], time: object) -> None:
-        """Take note of an event of a format whose requests and calls have ids."""
-        if found or time:
-            self.enter(found, time)
-        if self.end is None:
-            self.line = line
-
-    @cached_property
-    def ledger(self) -> Ledger:
-        return Ledger()
-
-    def enter(self, found: Iterable[Fact], time: object) -> None:
-        """Put the facts of an event in the ledger."""
+    def enter(self, found: Iterable[Fact], line: int, time: object) -> None:
+        """Take an event of a format whose requests and calls have ids."""
         moment = self._within(time) or self.latest
         for fact in found:
-            self.ledger.add(fact, (fact.at and self._within(fact.at)) or moment)
+            when = (fact.at and self._within(fact.at)) or moment
+            if type(fact) in ENTERED:
+                self.ledger.add(fact, when)
+            else:
+                self.add(fact, line)
+        if self.end is None:
+            self.line = line
 
     def _within(self, time: object) -> datetime | None:
         if moment := moment_of(time):
@@ -84,23 +91,26 @@ class Leg:
         if type(fact) in _IDLE:
             return
         if name := _COUNTED.get(type(fact)):
-            self._counts[name] += 1
-        elif isinstance(fact, facts.ToolResult):
-            self._counts["tool_results"] += 1
-            self._counts["tool_failures"] += fact.is_error
-        elif isinstance(fact, (facts.Start, End)):
-            self.has_begun, self.line = True, line
-            self.has_start |= isinstance(fact, facts.Start)
-            self.end = fact if isinstance(fact, End) else None
-        elif isinstance(fact, Usage):
+            self.counts[name] = self.counts.get(name, 0) + 1
+            if type(fact) is ToolResult and fact.is_error:
+                self.counts["tool_failures"] = self.counts.get("tool_failures", 0) + 1
+        elif type(fact) is Start:
+            self.has_begun, self.has_start, self.line, self.end = True, True, line, None
+        elif type(fact) is End:
+            self.has_begun, self.line, self.end = True, line, fact
+        elif type(fact) is Usage:
             self.usage = fact
-        elif isinstance(fact, facts.ModelTotal):
-            self.unpriced += (fact,)
-        elif isinstance(fact, facts.Context):
+        elif type(fact) is facts.Context:
             self.models += (fact.model,) if fact.model and fact.model not in self.models else ()
             self.project = self.project or fact.project
-        elif isinstance(fact, facts.Identity):
+        elif type(fact) is facts.Identity:
             self.identities.append(fact.key)
+        elif type(fact) is facts.ModelTotal:
+            self.unpriced += (fact,)
+        elif type(fact) is facts.Gap:
+            self.gaps[fact] = None
+        elif type(fact) is facts.Replay:
+            self.replays[fact.of] = None
 
     def lose(self, line: int) -> None:
         """Take note of a line that may have been an event of this leg, or the start of another."""
@@ -114,14 +124,14 @@ class Leg:
 
     @property
     def began(self) -> datetime | None:
-        return moment_of(self._first_time)
+        return moment_of(self.first_time)
 
     @property
     def totals(self) -> Totals:
         """Return its own figures: all but what only a running counter shows."""
-        own, unsaid = self.usage.own, self.usage.unsaid.union(self._unsaid)
-        figures: dict[str, float] = {n: self._counts[n] for n in COUNTS if n not in unsaid}
-        first, last = self.began, moment_of(self._last_time)
+        own, unsaid = self.usage.own, self.usage.unsaid.union(self.unsaid)
+        figures: dict[str, float] = {n: self.counts.get(n, 0) for n in COUNTS if n not in unsaid}
+        first, last = self.began, moment_of(self.last_time)
         if first and last:
             figures["duration_ms"] = max(0, round((last - first).total_seconds() * 1000))
         totals = Totals(figures | dict(own.figures), own.estimated, own.lower_bound)
@@ -131,7 +141,7 @@ class Leg:
         short = set(COUNTS if self.is_damaged else unsaid)
         if not self.has_start:
             short.update(figures.keys() - own.figures.keys())
-        if self._counts["tool_results"] > totals.figures.get("tool_calls", 0):
+        if self.counts.get("tool_results", 0) > totals.figures.get("tool_calls", 0):
             short.add("tool_calls")
         return totals.marked(lower_bound=short)
 

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from typing import NamedTuple
 
 from runwire.catalog import CatalogLike
@@ -155,9 +156,9 @@ class Live:
                 stream = stack.enter_context(
                     open_stream(source, catalog, follow=follow, tells_idle=True)
                 )
-                items = self._unlocked(stream.events(), bool(follow))
+                unlocked = partial(self._unlocked, is_followed=bool(follow))
                 with self._turn:
-                    self._queue(self.summarizer.steps(stream, items))
+                    self._queue(self.summarizer.steps(stream, through=unlocked))
             except BaseException as error:  # It is raised again in the thread that asks.
                 self._error = error
             with self._turn:

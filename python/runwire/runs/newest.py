@@ -61,7 +61,7 @@ class NewestSession:
         if path not in self._heads:
             with suppress(SourceError), open_stream(path) as stream:
                 summarizer = Summarizer(None, lambda _: None, detail=Detail.STORY)
-                for step in summarizer.steps(stream, stream.events()):
+                for step in summarizer.steps(stream):
                     if told := next(told_in(step), None):
                         self._heads[path] = _Head(step.run.id, step.subagent, told.time)
                         break

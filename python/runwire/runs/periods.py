@@ -1,11 +1,14 @@
 """The stretch of time that a report covers, and the zone whose days it goes by."""
 
 import re
-from datetime import date, datetime, time, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from runwire.errors import RunwireError
 
 When = date | str | None
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_QUARTER = timedelta(minutes=15)
 
 
 class Period:
@@ -18,15 +21,21 @@ class Period:
         self._end = self._moment("until", until, timedelta(days=1, microseconds=-1))
         if self._start and self._end and self._start > self._end:
             raise RunwireError("since is after until")
+        self.has_bounds = bool(self._start or self._end)
+        self._days: dict[int, date] = {}
 
     def __contains__(self, moment: datetime | None) -> bool:
         """What has no time is only in a period without bounds."""
         if moment is None:
-            return not (self._start or self._end)
+            return not self.has_bounds
         return (self._start or moment) <= moment <= (self._end or moment)
 
     def day_of(self, moment: datetime) -> date:
-        return moment.astimezone(self._zone).date()
+        """Asking a zone is slow, and every zone's day begins on a quarter of an hour."""
+        quarter = (moment - _EPOCH) // _QUARTER
+        if quarter not in self._days:
+            self._days[quarter] = moment.astimezone(self._zone).date()
+        return self._days[quarter]
 
     def _moment(self, name: str, given: When, into_day: timedelta) -> datetime | None:
         if given is None:

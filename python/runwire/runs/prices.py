@@ -4,8 +4,9 @@ import warnings
 from bisect import bisect_left
 from datetime import UTC, date, datetime, time
 from functools import cache
-from operator import mul
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from runwire.errors import StreamWarning
 from runwire.escaping import printable
@@ -30,33 +31,28 @@ class Prices:
         """Return US dollars, or None for an unknown model. A sum of requests has no tiers."""
         if not (self._are_wanted and request.model):
             return None
-        if (cost := _price(request, request.model, when, has_tiers)) is None:
+        day = (when or datetime.now(UTC)).date()
+        if (tariff := _tariff(request.model, day)) is None:
             self._unknown.add(request.model)
-        return cost
+            return None
+        starts, since = tariff
+        tier = bisect_left(starts, request.input) if has_tiers else 0
+        rates = _rates(request.model, since, starts[tier - 1] + 1 if tier else _PROBE)
+        plain = request.input - request.cached - request.cache_write
+        brief = request.cache_write - request.cache_write_1h
+        return (
+            rates.plain * (plain if plain > 0 else 0)
+            + rates.cached * request.cached
+            + rates.brief_write * (brief if brief > 0 else 0)
+            + rates.hour_write * request.cache_write_1h
+            + rates.output * request.output
+            + rates.search * request.searches
+        )
 
     def warn(self) -> None:
         if self._unknown:
             names = listed((printable(shorten(name, 80)) for name in sorted(self._unknown)), "and")
             warnings.warn(f"no price is known for {names}", StreamWarning, stacklevel=3)
-
-
-def _price(request: Request, model: str, when: datetime | None, has_tiers: bool) -> float | None:
-    day = (when or datetime.now(UTC)).date()
-    if (tariff := _tariff(model, day)) is None:
-        return None
-    tier = bisect_left(tariff.starts, request.input) if has_tiers else 0
-    rates = _rates(model, tariff.since, tariff.starts[tier - 1] + 1 if tier else _PROBE)
-    plain = max(0, request.input - request.cached - request.cache_write)
-    brief = max(0, request.cache_write - request.cache_write_1h)
-    amounts = (
-        plain,
-        request.cached,
-        brief,
-        request.cache_write_1h,
-        request.output,
-        request.searches,
-    )
-    return float(sum(map(mul, rates, amounts)))
 
 
 def _calculation(model: str, day: date, **usage: int) -> Any:
@@ -91,8 +87,19 @@ def _tariff(model: str, day: date) -> _Tariff | None:
     return _tariffs.setdefault((model, repr(prices)), _Tariff(starts, day))
 
 
+class _Rates(Struct):
+    """In US dollars, for one token or search."""
+
+    plain: float
+    cached: float
+    brief_write: float
+    hour_write: float
+    output: float
+    search: float
+
+
 @cache
-def _rates(model: str, day: date, size: int) -> tuple[float, ...]:
+def _rates(model: str, day: date, size: int) -> _Rates:
     """Within a tier a price is linear, so a few calculations serve every request."""
 
     def cost(**usage: int) -> Any:
@@ -107,4 +114,4 @@ def _rates(model: str, day: date, size: int) -> tuple[float, ...]:
         (cost(output_tokens=_PROBE) - plain) / _PROBE,
         cost(web_searches=1) - plain,
     )
-    return tuple(map(float, rates))
+    return _Rates(*map(float, rates))

@@ -2,23 +2,24 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import compress, count, repeat
 from typing import Any
 
-from msgspec import Struct, ValidationError, convert, json
+from msgspec import Struct, ValidationError, json
 
 from runwire.errors import LineError
 from runwire.input import syntax
 from runwire.producers import producer_of
 from runwire.producers.base import Detail, Fields
-from runwire.runs.facts import Fact, Start, ToolCall, ToolResult
+from runwire.runs.facts import End, Fact, Start, ToolCall, ToolResult, Usage
 from runwire.runs.intake import Entries, Intake
 from runwire.runs.legs import Leg, moment_of
 
 
-class Run:
-    def __init__(self, catalog: str, id: str | None) -> None:
-        self.catalog, self.id = catalog, id
-        self.legs: list[Leg] = []
+class Run(Struct, eq=False, gc=False):
+    catalog: str
+    id: str | None
+    legs: list[Leg] = []
 
     @property
     def has_ids(self) -> bool:
@@ -54,23 +55,30 @@ class Reading:
         run.legs.append(self.leg)
         self._is_announced = False
 
-    def steps(self, entries: Entries, start: int, end: int) -> Iterator[Step]:
+    def steps(self, entries: Entries) -> Iterator[Step]:
         """Interpret some events. This loop is where `summary` and `convert` spend their time."""
-        producer, events = self.producer, entries.events.part(start, end)
+        producer, events, times = self.producer, entries.events, entries.times
         decoders, has_ids = _decoders(self.run.catalog), producer.HAS_IDS
+        facts_of, time_of = producer.facts, producer.time_of
         tells_each = producer.detail > Detail.FIGURES
-        compacted = events.compacted() if tells_each or not has_ids else events.texts
+        if tells_each:
+            compacted = events.compacted()
+        else:  # They are then only for checksums, which a format with ids does without.
+            compacted = [] if has_ids else events.compacted_by_start()
+        noted = 0
+
+        def note_until(end: int) -> None:
+            """A leg takes note of many events at once, as most mean nothing to it."""
+            nonlocal noted
+            if noted < end:
+                self.leg.note(events.lines[end - 1], compacted[noted:end], times[noted:end])
+                noted = end
+
         if not (tells_each or self._is_announced):
             self._is_announced = True
             yield Step(self.run, self.leg, events.lines[0], [])
-        rows = (
-            events.lines,
-            events.texts,
-            compacted,
-            entries.kinds[start:end],
-            entries.times[start:end],
-        )
-        for index, (line, text, compact, kind, time) in enumerate(zip(*rows, strict=True)):
+        rows = zip(count(), events.lines, events.texts, entries.kinds)
+        for index, line, text, kind in compress(rows, entries.are_needed or repeat(True)):
             event = None
             if decode := decoders.get(kind):
                 try:
@@ -78,50 +86,54 @@ class Reading:
                 except ValidationError:
                     event = self._salvaged(kind, text, line)
             elif self.leg.end and not has_ids:
-                mention_if_stray(self._intake, self.leg.path, entries, start + index)
+                mention_if_stray(self._intake, self.leg.path, entries, index)
             if event is None:
                 facts = []
             else:
-                facts = [*producer.facts(event)]
-                time = producer.time_of(event, time)
-                if facts:
-                    self._apply(facts, line, time)
+                facts = [*facts_of(event)]
+                times[index] = time_of(event, times[index])
             if has_ids:
-                self.leg.note_logged(line, facts, time)
+                self.leg.enter(facts, line, times[index])
             else:
-                self.leg.note(line, compact, time)
+                for fact in facts:
+                    if type(fact) is Start or type(fact) is End:
+                        note_until(index)
+                    self._add(fact, line, times[index])
             if tells_each:
+                if facts and not has_ids and Usage in map(type, facts):
+                    note_until(index + 1)  # Its reader will ask for the totals so far.
                 subagent = None if event is None else producer.agent_of(event)
-                original = events.originals[index]
-                yield Step(self.run, self.leg, line, facts, time, subagent, compact, original)
+                text, original = compacted[index], events.originals[index]
+                yield Step(self.run, self.leg, line, facts, times[index], subagent, text, original)
+        if not has_ids:
+            note_until(len(times))
 
     def finish(self) -> Step:
         facts = list(self.producer.finish())
-        self._apply(facts, self.leg.line, None)
         if self.producer.HAS_IDS:
-            self.leg.enter(facts, None)
+            self.leg.enter(facts, self.leg.line, None)
+        else:
+            for fact in facts:
+                self._add(fact, self.leg.line, None)
         return Step(self.run, self.leg, self.leg.line, facts)
 
     def _salvaged(self, kind: str, text: bytes, line: int) -> Fields | None:
         """A number that is too large to hold need not lose the event."""
         try:
-            return convert(syntax.parse(text), self.producer.EVENTS[kind])
+            return _decoders(self.run.catalog)[kind](json.encode(syntax.parse(text)))
         except ValidationError as error:
             message = f"a {kind} event cannot be read: {error}"
         self._intake.on_error(LineError(self.leg.path, line, "", message))
         self.leg.lose(line)
         return None
 
-    def _apply(self, facts: list[Fact], line: int, time: object) -> None:
-        has_ids = self.producer.HAS_IDS
-        for fact in facts:
-            if type(fact) is Start and self.leg.has_begun and not has_ids:
-                self.leg = Leg(self.leg.path, self.leg.part, self.producer.UNSAID)
-                self.run.legs.append(self.leg)
-            self.leg.add(fact, line)
-        if self._keeps_calls and not has_ids:
-            for fact in (each for each in facts if isinstance(each, ToolCall | ToolResult)):
-                self.leg.ledger.add(fact, moment_of(fact.at or time))
+    def _add(self, fact: Fact, line: int, time: object) -> None:
+        if type(fact) is Start and self.leg.has_begun:
+            self.leg = Leg(self.leg.path, self.leg.part, self.leg.unsaid)
+            self.run.legs.append(self.leg)
+        self.leg.add(fact, line)
+        if self._keeps_calls and isinstance(fact, ToolCall | ToolResult):
+            self.leg.ledger.add(fact, moment_of(fact.at or time))
 
 
 def mention_if_stray(intake: Intake, path: str, entries: Entries, index: int) -> None:

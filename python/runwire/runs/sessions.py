@@ -1,14 +1,15 @@
 """Settles the runs whose requests and calls have ids: each counts once, across all files."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from datetime import UTC, datetime
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from runwire.runs.facts import NO_MODEL_CALL, End
-from runwire.runs.ledger import Item, Ledger, Spent
+from runwire.runs.ledger import Ledger, Spent, Table, put
 from runwire.runs.legs import CUT_OFF, Leg
 from runwire.runs.readings import Run
-from runwire.runs.totals import FIGURES
+from runwire.runs.totals import FIGURES, marks
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 
@@ -16,12 +17,12 @@ Owners = dict[tuple[str, Hashable], Run]
 """The run of each file, by its catalog and identity."""
 
 
-class Session(NamedTuple):
+class Session(Struct, gc=False):
     legs: list[Leg]
     """One for each file, those of its sub-agents too."""
     decisive: Leg
     end: End
-    items: list[Item]
+    ledger: Ledger
     lower_bound: frozenset[str]
     is_estimate: bool
 
@@ -42,49 +43,79 @@ def sessions(runs: Sequence[Run]) -> dict[Run, Session]:
         for leg in legs
         for key in leg.identities
     }
+    repeated = _repeated_ids(leg.ledger for run in runs for leg in run.legs)
     ledgers: dict[Run, Ledger] = {}
-    counted_in: dict[Hashable, Ledger] = {}
+    counted_in: dict[object, Table] = {}
     for run in sorted(legs_of, key=lambda run: _age(run, legs_of[run])):
-        ledgers[run] = own = Ledger()
+        first, *others = (leg.ledger for leg in legs_of[run])
+        if not others and all(map(repeated.isdisjoint, first.tables)):  # As most sessions are.
+            ledgers[run] = first
+            continue
+        ledgers[run] = Ledger()
         family = _first_ancestor(run, legs_of, owners)
-        for key, item in (entry for leg in legs_of[run] for entry in leg.ledger.items.items()):
-            # Only a provider's id for a request is unique. Others recur in unrelated sessions.
-            if key[0] is Spent and isinstance(key[1], str):
-                ledger = counted_in.setdefault((run.catalog, key), own)
-            else:
-                in_family, in_time = (
-                    (run.catalog, key, family),
-                    (run.catalog, key, item.time or family),
-                )
-                ledger = counted_in.get(in_family) or counted_in.get(in_time) or own
-                counted_in[in_family] = counted_in[in_time] = ledger
-            ledger.put(key, item)
+        for ledger in (first, *others):
+            for own, table in zip(ledgers[run].tables, ledger.tables, strict=True):
+                _share_out(table, own, repeated, counted_in, (run.catalog, family))
     return {run: _session(run, legs_of[run], ledger, owners) for run, ledger in ledgers.items()}
+
+
+def _repeated_ids(ledgers: Iterable[Ledger]) -> set[Hashable]:
+    seen: set[Hashable] = set()
+    repeated: set[Hashable] = set()
+    for ledger in ledgers:
+        for table in ledger.tables:
+            repeated |= seen.intersection(table)
+            seen.update(table)
+    return repeated
+
+
+def _share_out(
+    table: Table,
+    own: Table,
+    repeated: set[Hashable],
+    counted_in: dict[object, Table],
+    origin: tuple[str, Hashable],
+) -> None:
+    """Put each item of a file in its session's own table, or in the one that has its original."""
+    catalog, family = origin
+    for id, item in table.items():
+        if id not in repeated:
+            own[id] = item
+            continue
+        key = (catalog, type(item), id)
+        # Only a provider's id for a request is unique. Others recur in unrelated sessions.
+        if type(item) is Spent and isinstance(id, str):
+            first = counted_in.setdefault(key, own)
+        else:
+            in_family, in_time = (key, family), (key, item.time or family)
+            first = counted_in.get(in_family) or counted_in.get(in_time) or own
+            counted_in[in_family] = counted_in[in_time] = first
+        put(first, id, item)
 
 
 def _session(run: Run, legs: list[Leg], ledger: Ledger, owners: Owners) -> Session:
     # A sub-agent's file neither starts nor ends a run.
     decisive = max(legs, key=lambda leg: (leg.has_begun, leg.latest or _EARLIEST, leg.has_ended))
     found = {key for leg in legs for key in leg.identities}
-    gaps = (gap for leg in legs for gap in leg.ledger.gaps if gap.unless not in found)
-    short = {name for gap in gaps for name in gap.figures}
-    if not decisive.has_ended or any(leg.is_damaged for leg in legs):
-        short.update(FIGURES)
+    short: set[str] = set()
+    lacks_parent = False
+    for leg in legs:
+        for gap in leg.gaps:
+            short.update(() if gap.unless in found else gap.figures)
+        for key in leg.replays:
+            lacks_parent |= (run.catalog, key) not in owners
+        if leg.is_damaged or not decisive.has_ended:
+            short.update(FIGURES)
     end = decisive.end or CUT_OFF
-    if end.outcome == "succeeded" and not ledger.items and decisive.ledger.items:
+    if end.outcome == "succeeded" and not ledger and decisive.ledger:
         end = NO_MODEL_CALL  # Its success is a copy too.
-    lacks_parent = any(
-        (run.catalog, key) not in owners for leg in legs for key in leg.ledger.replays
-    )
-    return Session(legs, decisive, end, list(ledger.items.values()), frozenset(short), lacks_parent)
+    return Session(legs, decisive, end, ledger, marks(*short), lacks_parent)
 
 
 def _first_ancestor(run: Run, legs_of: dict[Run, list[Leg]], owners: Owners) -> Hashable:
     """Return what a session shares with all that were forked from it, or it from."""
     seen = {run}
-    while replayed := min(
-        (key for leg in legs_of[run] for key in leg.ledger.replays), default=None
-    ):
+    while replayed := min((key for leg in legs_of[run] for key in leg.replays), default=None):
         if (parent := owners.get((run.catalog, replayed))) is None:
             return replayed
         if parent in seen:
@@ -95,13 +126,17 @@ def _first_ancestor(run: Run, legs_of: dict[Run, list[Leg]], owners: Owners) -> 
 
 def _parents(runs: Sequence[Run]) -> dict[Run, Run]:
     """A run that never starts belongs to the one that has a file with its id, or waits for one."""
-    owners: dict[Hashable, Run] = {}
-    for run in runs:
-        for leg in run.legs:
-            keys = [*leg.identities, *(gap.unless for gap in leg.ledger.gaps)]
-            owners |= {(run.catalog, key): run for key in keys if key and key != run.id}
-    orphans = (run for run in runs if not any(leg.has_begun for leg in run.legs))
-    return {run: owners[run.catalog, run.id] for run in orphans if (run.catalog, run.id) in owners}
+    owners = {
+        (run.catalog, key): run
+        for run in runs
+        for leg in run.legs
+        if leg.identities or leg.gaps
+        for key in (*leg.identities, *(gap.unless for gap in leg.gaps))
+        if key and key != run.id
+    }
+    awaited = (run for run in runs if (run.catalog, run.id) in owners)
+    orphans = (run for run in awaited if not any(leg.has_begun for leg in run.legs))
+    return {run: owners[run.catalog, run.id] for run in orphans}
 
 
 def _age(run: Run, legs: Sequence[Leg]) -> tuple[datetime, datetime, str]:

@@ -19,7 +19,6 @@ from runwire.runs import facts
 from runwire.runs.accounts import Account
 from runwire.runs.answers import Answers
 from runwire.runs.facts import Fact, Request
-from runwire.runs.ledger import Spent
 from runwire.runs.legs import Leg
 from runwire.runs.readings import Step
 from runwire.runs.spans import Agent, Reply, Tree
@@ -68,7 +67,7 @@ class Storyteller:
 
     def add(self, source: Source) -> None:
         with open_stream(source, self._summarizer.catalog) as stream:
-            for step in self._summarizer.steps(stream, stream.events()):
+            for step in self._summarizer.steps(stream):
                 self._take(step)
 
     def stories(self) -> Iterator[Story]:
@@ -108,7 +107,7 @@ def _without_bulk(fact: Fact) -> Fact:
 
 def _tree(catalog: str, account: Account, records: list[_Record]) -> Tree:
     builder = TreeBuilder(producer_of(catalog))
-    spent = {item.request.id: item for item in account.items if isinstance(item, Spent)}
+    spent = account.ledger.requests
     if account.is_itemised:
         files = (_timed(_own(record.told, spent)) for record in records)
         facts_told: Iterable[Told] = (t for _, t in heapq.merge(*files, key=lambda pair: pair[0]))

@@ -1,6 +1,6 @@
 """Sums up each run of some streams: how it ended, and what it used."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
@@ -26,7 +26,7 @@ from runwire.runs.intake import Intake
 from runwire.runs.periods import Period, When
 from runwire.runs.prices import Prices
 from runwire.runs.readings import Run, Step
-from runwire.runs.totals import FIGURES, Totals, rounded
+from runwire.runs.totals import FIGURES, NOTHING, Totals, marks, rounded, sum_of
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -157,14 +157,16 @@ class Summarizer:
         self.prices = Prices(are_wanted=is_priced)
         # Whoever names a catalog of their own wants events held to it.
         checks_types |= bool(self.catalog and not self.catalog.is_built_in)
-        intake = Intake(on_error, checks_types=checks_types)
+        intake = Intake(
+            on_error, checks_types=checks_types, is_for_figures=detail is Detail.FIGURES
+        )
         self._runs = Runs(intake, detail, keeps_calls=by == "tool")
         self._rows: dict[Run | RunSummary, str | None] = {}
         """Each run with the catalog that it was found in, and each file without any."""
 
     def add(self, source: Source, on_progress: Callable[[int], None] | None = None) -> None:
         with open_stream(source, self.catalog, on_progress=on_progress) as stream:
-            deque(self.steps(stream, stream.events()), maxlen=0)
+            deque(self.steps(stream), maxlen=0)
 
     def add_all(
         self,
@@ -203,11 +205,13 @@ class Summarizer:
             errors.append(failure)
         return _Share(own._rows, errors, own._runs.intake.passed_over)
 
-    def steps(self, stream: Stream, events: Iterable[Item]) -> Iterator[Step]:
-        """Add the events of a stream, and yield what each means."""
+    def steps(
+        self, stream: Stream, through: Callable[[Iterator[Item]], Iterator[Item]] = iter
+    ) -> Iterator[Step]:
+        """Add the events of a stream, and yield what each means. All pass `through` first."""
         has_runs = False
         unwrapper = Unwrapper()
-        for items in unwrapper.files(events):
+        for items in unwrapper.files(through(self._runs.intake.events(stream))):
             entries = self._runs.intake.entries(stream.path, items)
             for step in self._runs.read(stream.path, entries):
                 has_runs = True
@@ -248,7 +252,7 @@ class Summarizer:
             if isinstance(row, RunSummary):
                 return logs.catalog_of(row.path) is not None
             account = self._accounts[row]
-            is_empty = not (account.items or account.leg.has_begun or account.leg.is_damaged)
+            is_empty = not (account.ledger or account.leg.has_begun or account.leg.is_damaged)
             return is_empty and logs.are_kept(row.catalog)
 
         known = self._accounts
@@ -263,17 +267,26 @@ class Summarizer:
         found = (self._accounts[row] if isinstance(row, Run) else None for row in self._shown)
         return list(zip(self.finish(), found, strict=True))
 
+    def outcomes(self) -> set[Outcome]:
+        rows = self._shown
+        return {self._accounts[r].end.outcome if isinstance(r, Run) else r.outcome for r in rows}
+
+    def total(self) -> Figures:
+        parts = [self._accounts[r].totals if isinstance(r, Run) else NOTHING for r in self._shown]
+        return Figures(**stated_figures(sum_of(parts)))
+
     def report(self) -> UsageReport:
         assert self._by
-        parts: dict[str | None, list[Figures]] = {}
+        parts: dict[str | None, list[Totals]] = defaultdict(list)
         for run in (row for row in self._shown if isinstance(row, Run)):
             for key, totals in shares(self._by, run.catalog, self._accounts[run], self._period):
-                parts.setdefault(key, []).append(Figures(**stated_figures(totals)))
-        keys = sorted(parts, key=lambda key: (key is None, key))
-        groups = [Group(key=key, runs=len(parts[key]), **vars(total(parts[key]))) for key in keys]
+                parts[key].append(totals)
+        sums = {key: sum_of(parts[key]) for key in sorted(parts, key=lambda k: (k is None, k))}
+        groups = [Group(key=k, runs=len(parts[k]), **stated_figures(sums[k])) for k in sums]
         if self._by == "tool":
             groups.sort(key=lambda group: -(group.tool_calls or 0))
-        return UsageReport(groups, Group(key=None, runs=len(self._shown), **vars(total(groups))))
+        whole = stated_figures(sum_of(list(sums.values())))
+        return UsageReport(groups, Group(key=None, runs=len(self._shown), **whole))
 
     def _summary(self, run: Run) -> RunSummary:
         account = self._accounts[run]
@@ -293,22 +306,21 @@ class Summarizer:
 
 def stated_figures(totals: Totals) -> dict[str, Any]:
     figures = rounded(totals.figures)
-    marks = {"estimated": totals.estimated, "lower_bound": totals.lower_bound}
-    return figures | {mark: _among(names, figures) for mark, names in marks.items()}
+    marked = {"estimated": totals.estimated, "lower_bound": totals.lower_bound}
+    return figures | {mark: _among(names, figures) for mark, names in marked.items()}
 
 
 def total(runs: Sequence[Figures]) -> Figures:
     """Add up runs. A figure that only some of them state is a lower bound."""
-    stated = {
-        name: [v for run in runs if (v := getattr(run, name)) is not None] for name in FIGURES
-    }
-    figures = rounded({name: sum(values) for name, values in stated.items() if values})
-    estimated = {name for run in runs for name in run.estimated}
-    lower_bound = {name for run in runs for name in run.lower_bound}
-    lower_bound.update(name for name in figures if len(stated[name]) < len(runs))
-    return Figures(
-        **figures, estimated=_among(estimated, figures), lower_bound=_among(lower_bound, figures)
-    )
+    parts = [
+        Totals(
+            {name: value for name in FIGURES if (value := getattr(run, name)) is not None},
+            marks(*run.estimated),
+            marks(*run.lower_bound),
+        )
+        for run in runs
+    ]
+    return Figures(**stated_figures(sum_of(parts)))
 
 
 def _among(names: Iterable[str], figures: dict[str, Any]) -> tuple[str, ...]:

@@ -1,7 +1,9 @@
 """Figures that know how far they can be trusted."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from operator import ge
 from typing import Any
 
 from msgspec import Struct, field
@@ -15,7 +17,7 @@ _LARGEST = 10**18
 _NUMERAL = re.compile(r"[0-9]+(\.[0-9]+)?")
 
 
-class Totals(Struct, frozen=True):
+class Totals(Struct, frozen=True, gc=False):
     figures: Mapping[str, float] = field(default_factory=dict)
     """By a name in `FIGURES`. What the stream does not say is left out."""
     estimated: frozenset[str] = frozenset()
@@ -46,16 +48,18 @@ class Totals(Struct, frozen=True):
 
     def marked(self, *, estimated: Iterable[str] = (), lower_bound: Iterable[str] = ()) -> "Totals":
         return Totals(
-            self.figures, _joined(self.estimated, estimated), _joined(self.lower_bound, lower_bound)
+            self.figures,
+            _joined(self.estimated, frozenset(estimated)) if estimated else self.estimated,
+            _joined(self.lower_bound, frozenset(lower_bound)) if lower_bound else self.lower_bound,
         )
 
     @property
     def tokens(self) -> tuple[float, ...]:
-        return tuple(self.figures.get(name, 0) for name in TOKENS)
+        return tuple(map(self.figures.get, TOKENS, (0, 0, 0)))
 
     def covers(self, other: "Totals") -> bool:
         """Tell whether no token count is below the other's."""
-        return all(mine >= theirs for mine, theirs in zip(self.tokens, other.tokens, strict=True))
+        return all(map(ge, self.tokens, other.tokens))
 
     def unless_zero(self) -> "Totals":
         """No model call uses no tokens at all, so zeros throughout stand for "no count"."""
@@ -65,9 +69,30 @@ class Totals(Struct, frozen=True):
 NOTHING = Totals()
 
 
-def _joined(marks: frozenset[str], more: Iterable[str]) -> frozenset[str]:
-    """Even an empty set takes 200 bytes, and each run keeps several."""
-    return marks.union(more) if more else marks
+@cache
+def marks(*names: str) -> frozenset[str]:
+    """Return a shared set of figures: even an empty one takes 200 bytes, and runs keep several."""
+    return frozenset(names)
+
+
+@cache
+def _joined(some: frozenset[str], more: frozenset[str]) -> frozenset[str]:
+    return some | more
+
+
+def sum_of(parts: Sequence[Totals]) -> Totals:
+    """Add up runs. A figure that only some of them state is a lower bound."""
+    stated = [part.figures for part in parts]
+    figures, estimated, lower_bound = {}, [], []
+    for name in FIGURES:
+        if not (values := [each[name] for each in stated if name in each]):
+            continue
+        figures[name] = sum(values)
+        if any(name in part.estimated and name in part.figures for part in parts):
+            estimated.append(name)
+        if len(values) < len(parts) or any(name in part.lower_bound for part in parts):
+            lower_bound.append(name)
+    return Totals(figures, marks(*estimated), marks(*lower_bound))
 
 
 def rounded(figures: Mapping[str, float]) -> dict[str, Any]:
