@@ -14,6 +14,8 @@ def printable(text: str) -> str:
     """Escape whatever could steer a terminal or a CI runner, or start a new line."""
     if not text.isprintable():
         text = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    if "::" not in text and "##" not in text:
+        return text
     return _COMMAND.sub(lambda mark: f"{mark[0][:-1]}\\x{ord(mark[0][-1]):02x}", text)
 
 

@@ -7,7 +7,6 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from runwire.escaping import printable
@@ -49,9 +48,9 @@ _LEGEND = "- not stated   ~ estimate   + at least"
 def print_runs(runs: Sequence[RunSummary], total: Figures, format: str) -> None:
     first = dict.fromkeys(_RUN_FIELDS)
     if format == "json":
-        return print_json({"runs": [first | asdict(each) for each in runs], "total": asdict(total)})
+        return print_json({"runs": [first | vars(each) for each in runs], "total": vars(total)})
     if format == "csv":
-        return _print_csv(first | asdict(total), [asdict(each) for each in runs])
+        return _print_csv(first | vars(total), [vars(each) for each in runs])
     runs_in = Counter(each.path for each in runs)
     rows = [["RUN", "OUTCOME", *_COLUMNS.values()]]
     for each in runs:
@@ -81,7 +80,7 @@ def print_runs(runs: Sequence[RunSummary], total: Figures, format: str) -> None:
 
 def print_groups(report: UsageReport, by: str, format: str) -> None:
     first = dict.fromkeys(("key", "runs"))
-    groups, total = [first | asdict(each) for each in report.groups], first | asdict(report.total)
+    groups, total = [first | vars(each) for each in report.groups], first | vars(report.total)
     if format == "json":
         return print_json(
             {"groups": groups, "total": {k: v for k, v in total.items() if k != "key"}}

@@ -18,7 +18,7 @@ from runwire.runs.identity import Runs
 from runwire.runs.intake import Intake
 from runwire.runs.meter import Meter
 from runwire.runs.readings import Run, Step
-from runwire.runs.sessions import sessions
+from runwire.runs.sessions import age_of, sessions
 from runwire.runs.settlement import ending, settle
 from runwire.runs.totals import USAGE, Totals, rounded
 
@@ -83,7 +83,9 @@ class RuntimeEvents:
     def finish(self) -> Iterator[bytes]:
         """Correct the totals of runs whose files came in another order, or twice."""
         itemised = [run for run in self._sessions if run.has_ids]
-        for run, whole in sessions(itemised).items():
+        settled = sessions(itemised)
+        for run in sorted(settled, key=lambda run: age_of(run, settled[run].legs)):
+            whole = settled[run]
             totals = whole.ledger.totals(()).marked(lower_bound=whole.lower_bound)
             yield from self._sessions[run].close(totals, whole.end)
         others = (run for run in self._sessions if not run.has_ids)

@@ -50,16 +50,17 @@ def expand(sources: Iterable[Source]) -> list[Source]:
 def local() -> list[str]:
     """Return the session logs of this user."""
     folders = logs.local_folders()
-    files = (file for folder in filter(os.path.isdir, folders) for file in _streams_in(folder))
-    if found := list(filter(logs.catalog_of, files)):
+    present = filter(os.path.isdir, folders)
+    if found := [file for folder in present for file in _streams_in(folder, suffixes=())]:
         return found
     raise logs.none_found(folders)
 
 
-def _streams_in(folder: str) -> list[str]:
+def _streams_in(folder: str, suffixes: tuple[str, ...] = SUFFIXES) -> list[str]:
+    """Return the logs in a folder, and the other files that have these suffixes."""
     try:
         named = (entry for _, entry in entries_under(folder) if "json" in entry.name.lower())
-        return logs.among([entry.path for entry in named if _is_stream(entry)], SUFFIXES)
+        return logs.among([entry.path for entry in named if _is_stream(entry)], suffixes)
     except OSError as error:
         raise SourceError(f"{error.filename}: {error.strerror}") from None
 
@@ -72,7 +73,7 @@ def _is_stream(entry: os.DirEntry[str]) -> bool:
 def size_of(source: Source) -> int:
     """Return the size of a file, and 0 for anything whose size is unknown."""
     try:
-        return Path(source).stat().st_size if isinstance(source, str | os.PathLike) else 0
+        return os.path.getsize(source) if isinstance(source, str | os.PathLike) else 0  # noqa: PTH202
     except OSError:
         return 0
 

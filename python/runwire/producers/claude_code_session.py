@@ -237,7 +237,7 @@ class Reader(Producer):
         if message.model == "<synthetic>":
             return []
         id, stop = text(message.id), message.stop_reason
-        cost = event.cost if isinstance(event.cost, (int, float)) and event.cost > 0 else None
+        cost = count(event.cost) or None
         found = _requests(id, text(message.model), message.usage, cost, is_short=stop is None)
         end = _STOPS.get(stop or "")
         for block in blocks_of(message.content):

@@ -61,9 +61,9 @@ def _of_session(run: Run, session: Session, period: Period, prices: Prices) -> A
         times = [time for time in times if time in period]
     models = set()
     for spent in ledger.requests.values():
-        models.add(spent.request.model or "")
+        models.add(spent.model or "")
         if spent.cost is None:
-            spent.cost = prices.of(spent.request, spent.time)
+            spent.cost = prices.of(spent, spent.time)
     totals = ledger.totals(_counted(leg.unsaid)).marked(
         lower_bound=session.lower_bound, estimated=TOKENS * session.is_estimate
     )

@@ -26,7 +26,7 @@ def shares(
     elif by == "model" and not account.is_itemised:
         yield account.models[0] if len(account.models) == 1 else None, account.totals
     elif by == "model":
-        spent = Ledger(account.ledger.requests).split(lambda item: item.request.model)
+        spent = Ledger(account.ledger.requests).split(lambda item: item.model)
         yield from _added(spent, account, ())
     elif account.is_itemised and account.ledger:
         yield from _by_date(by, account, period)

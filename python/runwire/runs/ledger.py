@@ -4,9 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from datetime import datetime
 from itertools import chain
+from operator import attrgetter
+from sys import intern
 from typing import Any, TypeAlias, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
+from msgspec.structs import replace
 
 from runwire.runs import facts
 from runwire.runs.facts import Fact, Request, ToolCall, ToolResult
@@ -25,19 +28,37 @@ ENTERED = {Request, ToolCall, ToolResult, *MARKS}
 _ESTIMATED = marks("cost_usd")
 
 
-class Spent(Struct, gc=False):
+class _Item(Struct, array_like=True, gc=False):
     time: datetime | None
-    request: Request
+
+
+class Spent(_Item):
+    """What a `Request` used."""
+
+    model: str | None
+    input: int
+    cached: int
+    output: int
+    cache_write: int
+    cache_write_1h: int
+    searches: int
     cost: float | None
+    is_short: bool
 
     def outdates(self, other: "Spent") -> bool:
         """A reply's output only grows."""
-        now, was = self.request, other.request
-        return now.output > was.output or (now.output == was.output and not now.is_short)
+        return self.output > other.output or (self.output == other.output and not self.is_short)
+
+    def applied_to(self, request: Request) -> Request:
+        """Return an earlier state of the request with these figures."""
+        return replace(request, **{name: getattr(self, name) for name in _OF_REQUEST})
 
 
-class Call(Struct, gc=False):
-    time: datetime | None
+_OF_REQUEST = Spent.__struct_fields__[1:]
+_figures_of = attrgetter(*_OF_REQUEST)
+
+
+class Call(_Item):
     tool: str | None = None
     """None where only its result was seen."""
     has_failed: bool = False
@@ -54,10 +75,9 @@ class Call(Struct, gc=False):
         return max(0, round((self.ended - self.time).total_seconds() * 1000))
 
 
-class Mark(Struct, gc=False):
+class Mark(_Item):
     """A denial, a warning or a compaction."""
 
-    time: datetime | None
     figure: str
 
     def outdates(self, other: "Mark") -> bool:
@@ -90,9 +110,14 @@ class Ledger(Struct, gc=False):
     def __iter__(self) -> Iterator[Item]:
         return chain(self.requests.values(), self.calls.values(), self.marks.values())
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Workers send many items, which pickle would take five times as long over."""
+        items = msgpack.encode([[*table.values()] for table in self.tables])
+        return _unpacked, ([*self.requests], [*self.calls], [*self.marks], items)
+
     def add(self, fact: Fact, time: datetime | None) -> None:
         if type(fact) is Request:
-            put(self.requests, fact.id, Spent(time, fact, fact.cost))
+            put(self.requests, fact.id, Spent(time, *_figures_of(fact)))
         elif type(fact) is ToolCall:
             self._call(fact.agent, fact.id, time).tool = fact.name
         elif type(fact) is ToolResult:
@@ -123,17 +148,34 @@ class Ledger(Struct, gc=False):
         return self.calls.setdefault(id if agent is None else (agent, id), Call(time))
 
 
+_decode_items = msgpack.Decoder(tuple[list[Spent], list[Call], list[Mark]]).decode
+
+
+def _unpacked(
+    request_ids: list[Hashable], call_ids: list[Hashable], mark_ids: list[Hashable], items: bytes
+) -> Ledger:
+    requests, calls, marks = _decode_items(items)
+    for spent in requests:  # All are kept to the end.
+        spent.model = spent.model and intern(spent.model)
+    for call in calls:
+        call.tool = call.tool and intern(call.tool)
+    return Ledger(
+        dict(zip(request_ids, requests, strict=True)),
+        dict(zip(call_ids, calls, strict=True)),
+        dict(zip(mark_ids, marks, strict=True)),
+    )
+
+
 def _add_requests(requests: Iterable[Spent], figures: dict[str, float]) -> tuple[str, ...]:
     """Return the names of the figures that may be too low, as `_add_calls` does."""
     input = cached = output = 0
     costs = []
     is_short = False
     for spent in requests:
-        request = spent.request
-        input += request.input
-        cached += request.cached
-        output += request.output
-        is_short = is_short or request.is_short
+        input += spent.input
+        cached += spent.cached
+        output += spent.output
+        is_short = is_short or spent.is_short
         costs.append(spent.cost)
     figures.update(input_tokens=input, cached_tokens=cached, output_tokens=output)
     if known := [cost for cost in costs if cost is not None]:

@@ -3,7 +3,6 @@
 from array import array
 from collections.abc import Hashable, Iterable, Sequence
 from datetime import datetime
-from functools import partial
 from zlib import crc32
 
 from msgspec import Struct, field
@@ -19,6 +18,7 @@ CUT_OFF = End("incomplete", "cut off")
 DAMAGED = End("incomplete", "damaged event")
 
 _NO_USAGE = Usage()
+_NO_CHECKSUMS = array("I")
 _COUNTED: dict[type, str] = {facts.ToolCall: "tool_calls", ToolResult: "tool_results", **MARKS}
 _IDLE = {facts.Text, facts.Request, facts.Prompt}
 """The commonest facts, which a leg has no use for."""
@@ -49,7 +49,7 @@ class Leg(Struct, eq=False, gc=False):
     # Where they have none:
     usage: Usage = _NO_USAGE
     counts: dict[str, int] = {}
-    checksums: "array[int]" = field(default_factory=partial(array, "I"))
+    checksums: "array[int]" = field(default_factory=lambda: _NO_CHECKSUMS)
     """One for each event, to know a copy by."""
     models: tuple[str, ...] = ()
     unpriced: tuple[facts.ModelTotal, ...] = ()
@@ -58,6 +58,7 @@ class Leg(Struct, eq=False, gc=False):
 
     def note(self, line: int, texts: Iterable[bytes], times: Sequence[object]) -> None:
         """Take note of the compact events up to a line, whatever they mean."""
+        self.checksums = self.checksums or array("I")
         self.checksums.extend(map(crc32, texts))
         if self.end is None:
             self.line = line
@@ -81,9 +82,11 @@ class Leg(Struct, eq=False, gc=False):
 
     def _within(self, time: object) -> datetime | None:
         if moment := moment_of(time):
-            if self.latest is None or moment > self.latest:
+            if self.latest is None or self.earliest is None:
+                self.earliest = self.latest = moment
+            elif moment > self.latest:
                 self.latest = moment
-            if self.earliest is None or moment < self.earliest:
+            elif moment < self.earliest:
                 self.earliest = moment
         return moment
 
@@ -120,7 +123,7 @@ class Leg(Struct, eq=False, gc=False):
 
     @property
     def has_ended(self) -> bool:
-        return self.end not in (None, DAMAGED)
+        return self.end is not None and self.end != DAMAGED
 
     @property
     def began(self) -> datetime | None:

@@ -4,6 +4,7 @@ import warnings
 from bisect import bisect_left
 from datetime import UTC, date, datetime, time
 from functools import cache
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from msgspec import Struct
 from runwire.errors import StreamWarning
 from runwire.escaping import printable
 from runwire.runs.facts import Request
+from runwire.runs.ledger import Spent
 from runwire.wording import listed, shorten
 
 _PROBE = 1000
@@ -25,8 +27,13 @@ class Prices:
         self._are_wanted = are_wanted
         self._unknown: set[str] = set()
 
+    def prepare(self) -> None:
+        """Load the table now, as there is time to spare."""
+        if self._are_wanted:
+            import_module("genai_prices.data")
+
     def of(
-        self, request: Request, when: datetime | None, *, has_tiers: bool = True
+        self, request: Request | Spent, when: datetime | None, *, has_tiers: bool = True
     ) -> float | None:
         """Return US dollars, or None for an unknown model. A sum of requests has no tiers."""
         if not (self._are_wanted and request.model):

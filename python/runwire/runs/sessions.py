@@ -43,20 +43,27 @@ def sessions(runs: Sequence[Run]) -> dict[Run, Session]:
         for leg in legs
         for key in leg.identities
     }
-    repeated = _repeated_ids(leg.ledger for run in runs for leg in run.legs)
-    ledgers: dict[Run, Ledger] = {}
+    ledgers = _ledgers(legs_of, owners)
+    return {run: _session(run, legs_of[run], ledger, owners) for run, ledger in ledgers.items()}
+
+
+def _ledgers(legs_of: dict[Run, list[Leg]], owners: Owners) -> dict[Run, Ledger]:
+    """Give each item to the oldest session that has it. Most are one file that shares none."""
+    repeated = _repeated_ids(leg.ledger for legs in legs_of.values() for leg in legs)
+    ledgers = {run: legs[0].ledger for run, legs in legs_of.items()}
+    entangled = (
+        run
+        for run, legs in legs_of.items()
+        if len(legs) > 1 or not all(map(repeated.isdisjoint, legs[0].ledger.tables))
+    )
     counted_in: dict[object, Table] = {}
-    for run in sorted(legs_of, key=lambda run: _age(run, legs_of[run])):
-        first, *others = (leg.ledger for leg in legs_of[run])
-        if not others and all(map(repeated.isdisjoint, first.tables)):  # As most sessions are.
-            ledgers[run] = first
-            continue
+    for run in sorted(entangled, key=lambda run: age_of(run, legs_of[run])):
         ledgers[run] = Ledger()
         family = _first_ancestor(run, legs_of, owners)
-        for ledger in (first, *others):
-            for own, table in zip(ledgers[run].tables, ledger.tables, strict=True):
+        for leg in legs_of[run]:
+            for own, table in zip(ledgers[run].tables, leg.ledger.tables, strict=True):
                 _share_out(table, own, repeated, counted_in, (run.catalog, family))
-    return {run: _session(run, legs_of[run], ledger, owners) for run, ledger in ledgers.items()}
+    return ledgers
 
 
 def _repeated_ids(ledgers: Iterable[Ledger]) -> set[Hashable]:
@@ -139,7 +146,7 @@ def _parents(runs: Sequence[Run]) -> dict[Run, Run]:
     return {run: owners[run.catalog, run.id] for run in orphans}
 
 
-def _age(run: Run, legs: Sequence[Leg]) -> tuple[datetime, datetime, str]:
+def age_of(run: Run, legs: Sequence[Leg]) -> tuple[datetime, datetime, str]:
     """A copy keeps the times of its original, and then goes on."""
     first = min(filter(None, (leg.earliest for leg in legs)), default=_EARLIEST)
     return first, max(leg.latest or _EARLIEST for leg in legs), run.id or ""

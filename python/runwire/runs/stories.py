@@ -118,7 +118,7 @@ def _tree(catalog: str, account: Account, records: list[_Record]) -> Tree:
     tree = builder.finish()
     for _, span in tree.root.walk() if spent else ():
         if isinstance(span, Reply) and span.request and (item := spent.get(span.request.id)):
-            span.request, span.cost = item.request, item.cost
+            span.request, span.cost = item.applied_to(span.request), item.cost
     return tree
 
 

@@ -26,7 +26,7 @@ from runwire.runs.intake import Intake
 from runwire.runs.periods import Period, When
 from runwire.runs.prices import Prices
 from runwire.runs.readings import Run, Step
-from runwire.runs.totals import FIGURES, NOTHING, Totals, marks, rounded, sum_of
+from runwire.runs.totals import FIGURES, NOTHING, Sum, Totals, marks, rounded
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -186,6 +186,8 @@ class Summarizer:
         task = partial(Summarizer._share, workers.reference_to(self.catalog), self._by)
         for rows, errors, passed_over in workers.in_groups(executor, task, files, on_progress):
             ours = self._runs.adopt(row for row in rows if isinstance(row, Run))
+            if any(run.has_ids for run in ours):
+                self.prices.prepare()
             for row, catalog in rows.items():
                 self._rows.setdefault(ours[row] if isinstance(row, Run) else row, catalog)
             for what, (place, count) in passed_over.items():
@@ -272,21 +274,20 @@ class Summarizer:
         return {self._accounts[r].end.outcome if isinstance(r, Run) else r.outcome for r in rows}
 
     def total(self) -> Figures:
-        parts = [self._accounts[r].totals if isinstance(r, Run) else NOTHING for r in self._shown]
-        return Figures(**stated_figures(sum_of(parts)))
+        parts = (self._accounts[r].totals if isinstance(r, Run) else NOTHING for r in self._shown)
+        return Figures(**stated_figures(Sum(parts).totals))
 
     def report(self) -> UsageReport:
         assert self._by
-        parts: dict[str | None, list[Totals]] = defaultdict(list)
+        sums: dict[str | None, Sum] = defaultdict(Sum)
         for run in (row for row in self._shown if isinstance(row, Run)):
             for key, totals in shares(self._by, run.catalog, self._accounts[run], self._period):
-                parts[key].append(totals)
-        sums = {key: sum_of(parts[key]) for key in sorted(parts, key=lambda k: (k is None, k))}
-        groups = [Group(key=k, runs=len(parts[k]), **stated_figures(sums[k])) for k in sums]
+                sums[key].add(totals)
+        keys = sorted(sums, key=lambda key: (key is None, key))
+        groups = [Group(key=k, runs=sums[k].count, **stated_figures(sums[k].totals)) for k in keys]
         if self._by == "tool":
             groups.sort(key=lambda group: -(group.tool_calls or 0))
-        whole = stated_figures(sum_of(list(sums.values())))
-        return UsageReport(groups, Group(key=None, runs=len(self._shown), **whole))
+        return UsageReport(groups, Group(key=None, runs=len(self._shown), **vars(total(groups))))
 
     def _summary(self, run: Run) -> RunSummary:
         account = self._accounts[run]
@@ -320,7 +321,7 @@ def total(runs: Sequence[Figures]) -> Figures:
         )
         for run in runs
     ]
-    return Figures(**stated_figures(sum_of(parts)))
+    return Figures(**stated_figures(Sum(parts).totals))
 
 
 def _among(names: Iterable[str], figures: dict[str, Any]) -> tuple[str, ...]:

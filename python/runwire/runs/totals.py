@@ -1,7 +1,8 @@
 """Figures that know how far they can be trusted."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from functools import cache
 from operator import ge
 from typing import Any
@@ -80,19 +81,30 @@ def _joined(some: frozenset[str], more: frozenset[str]) -> frozenset[str]:
     return some | more
 
 
-def sum_of(parts: Sequence[Totals]) -> Totals:
-    """Add up runs. A figure that only some of them state is a lower bound."""
-    stated = [part.figures for part in parts]
-    figures, estimated, lower_bound = {}, [], []
-    for name in FIGURES:
-        if not (values := [each[name] for each in stated if name in each]):
-            continue
-        figures[name] = sum(values)
-        if any(name in part.estimated and name in part.figures for part in parts):
-            estimated.append(name)
-        if len(values) < len(parts) or any(name in part.lower_bound for part in parts):
-            lower_bound.append(name)
-    return Totals(figures, marks(*estimated), marks(*lower_bound))
+class Sum:
+    """Adds up runs. A figure that only some of them state is a lower bound."""
+
+    def __init__(self, parts: Iterable[Totals] = ()) -> None:
+        self.count = 0
+        self._figures: dict[str, float] = defaultdict(int)
+        self._sorts: set[tuple[tuple[str, ...], frozenset[str], frozenset[str]]] = set()
+        """What the parts state, and how they mark it. Most are alike in that."""
+        for part in parts:
+            self.add(part)
+
+    def add(self, part: Totals) -> None:
+        self.count += 1
+        for name, value in part.figures.items():
+            self._figures[name] += value
+        self._sorts.add((tuple(part.figures), part.estimated, part.lower_bound))
+
+    @property
+    def totals(self) -> Totals:
+        whole = Totals(dict(self._figures))
+        for stated, estimated, lower_bound in self._sorts:
+            short = lower_bound | (self._figures.keys() - stated)
+            whole = whole.marked(estimated=estimated.intersection(stated), lower_bound=short)
+        return whole
 
 
 def rounded(figures: Mapping[str, float]) -> dict[str, Any]:
