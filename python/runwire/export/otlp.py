@@ -1,6 +1,5 @@
 """Writes runs as OpenTelemetry traces, in OTLP/JSON, by the GenAI conventions 1.41.1."""
 
-import hashlib
 import os
 import re
 import stat
@@ -8,14 +7,14 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import count
-from typing import Any
+from hashlib import blake2b
+from operator import sub
 
 import msgspec
-from msgspec.structs import replace
 
 from runwire.catalog import Catalog
 from runwire.errors import OnError
+from runwire.export import otlp_json
 from runwire.identifiers import is_name
 from runwire.input import sources
 from runwire.input.sources import Source
@@ -26,9 +25,12 @@ from runwire.runs.spans import Agent, Call, Notice, Reply, Span, Words
 from runwire.runs.stories import Story, Storyteller
 from runwire.runs.totals import TOKENS
 
-_INTERNAL, _CLIENT, _ERROR = 1, 3, 2
+_INPUT, _CACHED, _OUTPUT = _USAGE = [
+    f"gen_ai.usage.{name}" for name in ("input_tokens", "cache_read.input_tokens", "output_tokens")
+]
+_MADE_UP = "runwire.made_up_times"
 _CALL_ERRORS = {"failed": "tool_error", "denied": "denied", "open": "no_result"}
-_LABEL = re.compile(r"[\w.:/@\[\]|=+-]{1,128}(?: [\w.-]{1,24})?")
+_is_label = re.compile(r"[\w.:/@\[\]|=+-]{1,128}(?: [\w.-]{1,24})?").fullmatch
 """An id or a name. A model can put any text where one belongs."""
 
 Attributes = dict[str, object]
@@ -44,15 +46,15 @@ def export(
         teller.add(file)
         saved[sources.name_of(file)] = _saved(file)
     seen: Counter[bytes] = Counter()
-    traces = []
+    body = bytearray()
     for story in teller.stories():
         path = story.summary.path
         about = story.digest or [path, saved[path]]  # One empty file is like any other.
         seed = msgspec.json.encode([story.producer, story.summary.run_id, about])
         seen[seed] += 1  # Files without a run id are runs of their own, however alike.
         trace = _Trace(story, seed + b"%d" % seen[seed], saved[path], content)
-        traces.append(msgspec.json.encode(trace.resource_spans()))
-    yield b'{"resourceSpans":[%b]}\n' % b",".join(traces)
+        body += trace.resource_spans() + b","
+    yield b"".join([b'{"resourceSpans":[', memoryview(body)[:-1], b"]}\n"])
 
 
 def _saved(source: Source) -> int:
@@ -70,20 +72,25 @@ def _saved(source: Source) -> int:
 class _Trace:
     def __init__(self, story: Story, seed: bytes, saved: int, content: bool) -> None:
         self._story, self._content = story, content
-        self._id = hashlib.blake2b(seed, digest_size=16).digest()
-        self._numbers = count()
+        self._id = blake2b(seed, digest_size=16).digest()
+        self._hex_id = self._id.hex()
         self._intervals = intervals(story.tree, saved, story.summary.duration_ms)
-        self._spans: list[dict[str, Any]] = []
+        self._spans: list[otlp_json.Span] = []
         self._left = [int(getattr(story.summary, name) or 0) for name in TOKENS]
         """What the summary has, and no span yet."""
         session = self._label(story.summary.run_id)
-        self._common = {"gen_ai.conversation.id": session, "session.id": session}
+        common = {"gen_ai.conversation.id": session, "session.id": session}
+        self._common = {
+            name: otlp_json.attributes({"gen_ai.operation.name": name, **common})
+            for name in ("invoke_agent", "chat", "execute_tool")
+        }
+        """By operation, the attributes that all its spans begin with."""
         self._model = story.summary.models[0] if len(story.summary.models) == 1 else None
 
-    def resource_spans(self) -> dict[str, Any]:
-        story, root = self._story, self._story.tree.root
+    def resource_spans(self) -> bytes:
+        story = self._story
         summary, name = story.summary, story.producer or "unknown"
-        calls = sum(isinstance(span, Call) for _, span in root.walk())
+        calls = list(map(type, self._intervals)).count(Call)
         stated = {
             **_usage(summary.input_tokens, summary.cached_tokens, summary.output_tokens),
             "gen_ai.request.model": self._label(self._model),
@@ -91,16 +98,13 @@ class _Trace:
             "runwire.outcome": summary.outcome,
             "runwire.cost_usd": None if summary.cost_usd is None else float(summary.cost_usd),
             "runwire.unlisted_calls": max(0, (summary.tool_calls or 0) - calls) or None,
-            "runwire.estimated": summary.estimated,
-            "runwire.lower_bound": summary.lower_bound,
+            "runwire.estimated": summary.estimated or None,
+            "runwire.lower_bound": summary.lower_bound or None,
         }
-        id = self._agent(root, None, name, stated, summary.reason)
+        id = self._agent(story.tree.root, None, name, stated, summary.reason)
         if any(self._left):
             self._rest(id)
-        return {
-            "resource": {"attributes": _attributes({"service.name": name})},
-            "scopeSpans": [{"scope": {"name": "runwire"}, "spans": self._spans}],
-        }
+        return otlp_json.resource_spans(name, self._spans)
 
     def _agent(
         self,
@@ -111,23 +115,22 @@ class _Trace:
         error: str | None,
     ) -> str:
         prompts = [s.text for s in agent.steps if isinstance(s, Words) and s.role == "prompt"]
-        attributes = {
+        attributes: Attributes = {
             "gen_ai.provider.name": provider_of(self._story.producer, self._model),
             "gen_ai.agent.name": name,
             "gen_ai.input.messages": self._messages("user", *([_part(each)] for each in prompts)),
             **more,
         }
         span = self._span("invoke_agent", name, self._intervals[agent], parent, attributes, error)
-        if events := [self._event(step) for step in agent.steps if isinstance(step, Notice)]:
-            span["events"] = events
-        id: str = span["spanId"]
+        span.events = [self._event(step) for step in agent.steps if type(step) is Notice] or None
+        id = span.span_id
         said = _said_in_replies(agent.steps) if self._content else {}
         for step in agent.steps:
-            if isinstance(step, Reply):
-                self._reply(step, id, said.get(step, []))
-            elif isinstance(step, Call):
+            if type(step) is Reply:
+                self._reply(step, id, said.get(step))
+            elif type(step) is Call:
                 self._call(step, id)
-            elif isinstance(step, Agent):
+            elif type(step) is Agent:
                 self._subagent(step, id)
         return id
 
@@ -139,26 +142,29 @@ class _Trace:
         name = self._label(agent.name) if is_shown else None
         self._agent(agent, parent, name, {}, "agent_error" if agent.has_error else None)
 
-    def _reply(self, reply: Reply, parent: str, parts: list[Attributes | None]) -> None:
-        attributes: Attributes = {"gen_ai.output.messages": self._messages("assistant", parts)}
-        if request := reply.request and self._within_summary(reply.request):
-            written = min(request.cache_write, request.input)
-            attributes |= _usage(request.input, request.cached, request.output) | {
-                "gen_ai.usage.cache_creation.input_tokens": written or None,
+    def _reply(self, reply: Reply, parent: str, parts: list[Attributes | None] | None) -> None:
+        said = self._messages("assistant", parts) if parts else None
+        more: Attributes = {"gen_ai.output.messages": said}
+        if request := reply.request:
+            input, cached, output = self._within_summary(request)
+            more |= {
+                _INPUT: input,
+                _CACHED: cached,
+                _OUTPUT: output,
+                "gen_ai.usage.cache_creation.input_tokens": min(request.cache_write, input) or None,
                 "gen_ai.response.model": self._label(request.model),
                 "gen_ai.response.id": self._label(request.id),
                 "runwire.cost_usd": None if reply.cost is None else float(reply.cost),
             }
         else:
-            attributes["runwire.inferred"] = True
-        self._chat(reply.model, self._intervals[reply], parent, attributes)
+            more["runwire.inferred"] = True
+        self._chat(reply.model, self._intervals[reply], parent, more)
 
-    def _within_summary(self, request: Request) -> Request:
+    def _within_summary(self, request: Request) -> list[int]:
         """Take a request's counts off what is left. The summary has the last word."""
-        stated = (request.input, request.cached, request.output)
-        input, cached, output = taken = list(map(min, stated, self._left))
-        self._left = [left - amount for left, amount in zip(self._left, taken, strict=True)]
-        return replace(request, input=input, cached=cached, output=output)
+        taken = list(map(min, (request.input, request.cached, request.output), self._left))
+        self._left = list(map(sub, self._left, taken))
+        return taken
 
     def _rest(self, parent: str) -> None:
         """Backends add up the usage of `chat` spans, so what only a total shows needs one too."""
@@ -172,11 +178,9 @@ class _Trace:
         self._chat(self._model, Interval(end, end, True), parent, attributes)
 
     def _chat(self, model: str | None, when: Interval, parent: str, more: Attributes) -> None:
-        attributes = {
-            "gen_ai.provider.name": provider_of(self._story.producer, model),
-            "gen_ai.request.model": self._label(model),
-        }
-        self._span("chat", self._label(model), when, parent, attributes | more)
+        provider, name = provider_of(self._story.producer, model), self._label(model)
+        attributes = {"gen_ai.provider.name": provider, "gen_ai.request.model": name, **more}
+        self._span("chat", name, when, parent, attributes)
 
     def _call(self, call: Call, parent: str) -> None:
         name, when = self._label(call.name) or "unknown", self._intervals[call]
@@ -194,7 +198,7 @@ class _Trace:
                 "gen_ai.tool.call.result": call.output or None,
             }
         error = _CALL_ERRORS.get(call.status)
-        id = self._span("execute_tool", name, when, parent, attributes, error)["spanId"]
+        id = self._span("execute_tool", name, when, parent, attributes, error).span_id
         for agent in call.agents:
             self._subagent(agent, id)
 
@@ -206,37 +210,32 @@ class _Trace:
         parent: str | None,
         attributes: Attributes,
         error: str | None = None,
-    ) -> dict[str, Any]:
-        number = b"%d" % next(self._numbers)
-        marks = {"error.type": error, "runwire.made_up_times": when.is_made_up or None}
-        stated = {"gen_ai.operation.name": operation, **self._common, **attributes, **marks}
-        span = {
-            "traceId": self._id.hex(),
-            "spanId": hashlib.blake2b(self._id + number, digest_size=8).hexdigest(),
-            **({"parentSpanId": parent} if parent else {}),
-            "name": f"{operation} {subject}" if subject else operation,
-            "kind": _CLIENT if operation == "chat" else _INTERNAL,
-            "startTimeUnixNano": str(when.start),
-            "endTimeUnixNano": str(when.end),
-            "attributes": _attributes(stated),
-            **({"status": {"code": _ERROR, "message": error}} if error else {}),
-        }
+    ) -> otlp_json.Span:
+        attributes["error.type"], attributes[_MADE_UP] = error, when.is_made_up or None
+        span = otlp_json.Span(
+            trace_id=self._hex_id,
+            span_id=blake2b(b"%b%d" % (self._id, len(self._spans)), digest_size=8).hexdigest(),
+            parent_span_id=parent,
+            name=f"{operation} {subject}" if subject else operation,
+            kind=otlp_json.CLIENT if operation == "chat" else otlp_json.INTERNAL,
+            start_time_unix_nano=str(when.start),
+            end_time_unix_nano=str(when.end),
+            attributes=self._common[operation] + otlp_json.attributes(attributes),
+            status=otlp_json.failure(error) if error else None,
+        )
         self._spans.append(span)
         return span
 
-    def _event(self, notice: Notice) -> dict[str, Any]:
-        when = self._intervals[notice]
-        attributes = {
-            "runwire.message": notice.text if self._content else None,
-            "runwire.made_up_times": when.is_made_up or None,
-        }
-        return {
-            "timeUnixNano": str(when.start),
-            "name": f"runwire.{notice.kind}",
-            "attributes": _attributes(attributes),
-        }
+    def _event(self, notice: Notice) -> otlp_json.Event:
+        when, said = self._intervals[notice], notice.text if self._content else None
+        attributes = otlp_json.attributes(
+            {"runwire.message": said, _MADE_UP: when.is_made_up or None}
+        )
+        return otlp_json.Event(str(when.start), f"runwire.{notice.kind}", attributes)
 
     def _messages(self, role: str, *contents: list[Attributes | None]) -> str | None:
+        if not self._content:
+            return None
         messages = [
             {"role": role, "parts": stated}
             for parts in contents
@@ -245,11 +244,10 @@ class _Trace:
         for message in messages if role == "assistant" else ():
             has_call = any(part["type"] == "tool_call" for part in stated)
             message["finish_reason"] = "tool_call" if has_call else "stop"
-        return _json(messages) if self._content and messages else None
+        return _json(messages) if messages else None
 
     def _label(self, text: object) -> str | None:
-        is_shown = isinstance(text, str) and text and (self._content or _LABEL.fullmatch(text))
-        return str(text) if is_shown else None
+        return text if type(text) is str and text and (self._content or _is_label(text)) else None
 
 
 def _said_in_replies(steps: Sequence[Span]) -> dict[Span, list[Attributes | None]]:
@@ -271,27 +269,9 @@ def _part(text: str | None, type: str = "text") -> Attributes | None:
 
 
 def _usage(input: float | None, cached: float | None, output: float | None) -> Attributes:
-    names = ("input_tokens", "cache_read.input_tokens", "output_tokens")
-    counts = zip(names, (input, cached, output), strict=True)
-    return {f"gen_ai.usage.{name}": int(value) for name, value in counts if value is not None}
+    counts = zip(_USAGE, (input, cached, output), strict=True)
+    return {name: int(value) for name, value in counts if value is not None}
 
 
 def _json(value: object) -> str:
     return msgspec.json.encode(value).decode()
-
-
-def _attributes(stated: Attributes | dict[str, Any]) -> list[dict[str, Any]]:
-    return [{"key": k, "value": _value(v)} for k, v in stated.items() if v not in (None, ())]
-
-
-def _value(value: object) -> dict[str, Any]:
-    match value:
-        case bool():
-            return {"boolValue": value}
-        case int():
-            return {"intValue": str(min(value, (1 << 63) - 1))}
-        case float():
-            return {"doubleValue": value}
-        case tuple():
-            return {"arrayValue": {"values": list(map(_value, value))}}
-    return {"stringValue": value}

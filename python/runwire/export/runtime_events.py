@@ -24,6 +24,7 @@ from runwire.runs.totals import USAGE, Totals, rounded
 
 NO_TIME = "1970-01-01T00:00:00Z"
 PREVIEW_LENGTH = 200
+_PASSTHROUGH = "runwire.passthrough"
 _encode = msgspec.json.Encoder().encode
 _EXACT, _DERIVED = (
     Raw(_encode({"channel": "stdio", "confidence": each})) for each in ("exact", "derived")
@@ -63,20 +64,17 @@ class RuntimeEvents:
     def lines(self, path: str, items: Iterator[Item]) -> Iterator[bytes]:
         is_first = is_empty = True
         entries = self._intake.entries(path, self._ids.begin_file(items))
+        absorb = self._ids.absorb
         for step in self._runs.read(path, entries):
             is_empty = False
             if step.run.catalog == COMMON:
                 yield from [step.original.strip()] if step.text else ()
                 continue
-            extra: dict[str, Any] = {"lost_event": True} if step.is_lost else {}
-            if step.text:
-                self._ids.absorb(step.text)
-                extra["origin"] = Raw(step.text)
-                if is_first:
-                    extra["starts_file"], is_first = True, False
+            absorb(step.text)
             if (session := self._sessions.get(step.run)) is None:
                 session = self._sessions[step.run] = _Session(step.run, self._ids)
-            yield from session.lines(step, extra)
+            yield from session.lines(step, is_first)
+            is_first = is_first and not step.text
         self._files += 1
         self._empty_files += is_empty
 
@@ -114,35 +112,38 @@ class _Session:
         self._meter, self._metered = Meter(), 0
         self._usage: dict[str, Any] = {}
 
-    def lines(self, step: Step, extra: dict[str, Any]) -> list[bytes]:
+    def lines(self, step: Step, starts_file: bool) -> list[bytes]:
         if has_time := is_time(step.time):
             self._time = step.time
         drafts: list[_Draft] = []
         for fact in step.facts:
-            plain = _PLAIN.get(type(fact))
-            drafts += [plain(fact)] if plain else self._drafts(fact)
-        if not extra:  # The file has ended.
+            if plain := _PLAIN.get(type(fact)):
+                drafts.append(plain(fact))
+            else:
+                drafts += self._drafts(fact)
+        if not (step.text or step.is_lost):  # The file has ended.
             end = self._run.legs[-1].end
             if end and not end.is_final and not self._run.has_ids:
                 drafts += self._exit()
-            return [self._line(draft, has_time, {}) for draft in drafts]
-        last = drafts.pop() if drafts else _Draft("runwire.passthrough", {})
-        lines = [self._line(draft, has_time, {}) for draft in drafts] if drafts else []
-        lines.append(self._line(last, has_time, extra))
+            return [self._line(draft, has_time) for draft in drafts]
+        last = drafts.pop() if drafts else _Draft(_PASSTHROUGH, {})
+        lines = [self._line(draft, has_time) for draft in drafts] if drafts else []
+        if step.is_lost:
+            last.payload["lost_event"] = True
+        lines.append(self._line(last, has_time, step.text, starts_file))
         return lines
 
     def remark(self, payload: dict[str, Any]) -> bytes:
-        return self._line(_Draft("runwire.passthrough", payload), False, {})
+        return self._line(_Draft(_PASSTHROUGH, payload))
 
     def correction(self, totals: Totals) -> list[bytes]:
         before = self._usage
         drafts = self._usage_drafts(totals)
-        return [self._line(draft, False, {}) for draft in drafts if self._usage != before]
+        return [self._line(draft) for draft in drafts if self._usage != before]
 
     def close(self, totals: Totals, end: End) -> list[bytes]:
         """End a run that any later file could have added to."""
-        drafts = self._usage_drafts(totals) + self._exit(end)
-        return [self._line(draft, False, {}) for draft in drafts]
+        return list(map(self._line, self._usage_drafts(totals) + self._exit(end)))
 
     def _drafts(self, fact: Fact) -> Iterable[_Draft]:
         """Add the starts and ends that the source leaves out, and drop those that it repeats."""
@@ -199,17 +200,23 @@ class _Session:
         marks = {"estimated": totals.estimated, "lower_bound": totals.lower_bound}
         named = {mark: [name for name in figures if name in among] for mark, among in marks.items()}
         self._usage = figures | {mark: among for mark, among in named.items() if among}
-        return [_Draft("runwire.usage", self._usage)] if figures else []
+        return [_Draft("runwire.usage", dict(self._usage))] if figures else []
 
-    def _line(self, draft: _Draft, has_time: bool, extra: dict[str, Any]) -> bytes:
+    def _line(
+        self, draft: _Draft, has_time: bool = False, origin: bytes = b"", starts_file: bool = False
+    ) -> bytes:
         self._sequence += 1
         kind, agent, payload = draft.kind, draft.agent, draft.payload
         event_id = self._ids.new("evt_")
         if kind == "turn.started":
             self._turns[agent] = self._ids.new("turn_")
-        has_ended = kind in ("turn.completed", "turn.failed")
+        has_ended = kind in {"turn.completed", "turn.failed"}
         if not has_time:
-            payload = payload | {"time_source": "carried" if self._time else "none"}
+            payload["time_source"] = "carried" if self._time else "none"
+        if origin:
+            payload["origin"] = Raw(origin)
+            if starts_file:
+                payload["starts_file"] = True
         event = _Envelope(
             "1",
             event_id,
@@ -221,8 +228,8 @@ class _Session:
             self._turns.pop(agent) if has_ended else self._turns.get(agent),
             None if draft.call is None else self._parent(draft, draft.call, event_id),
             self._process,
-            _EXACT if "origin" in extra else _DERIVED,
-            payload | extra,
+            _EXACT if origin else _DERIVED,
+            payload,
         )
         return _encode(event)
 
@@ -245,7 +252,9 @@ def _tool_use(fact: facts.ToolCall) -> _Draft:
 
 def _tool_result(fact: facts.ToolResult) -> _Draft:
     preview = fact.output[:PREVIEW_LENGTH]
-    result = _stated(id=fact.id, is_error=fact.is_error, content_preview=preview)
+    result = {"id": fact.id, "is_error": fact.is_error, "content_preview": preview}
+    if fact.id is None:
+        del result["id"]
     return _Draft("agent.tool_result", {"tool_result": result}, fact.agent, fact.id)
 
 

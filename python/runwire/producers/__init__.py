@@ -1,6 +1,6 @@
 """What each producer's events mean: a module for each, with its events in and facts out."""
 
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 
 from runwire.catalog import Catalog, CatalogLike, built_in_names, load_catalog
@@ -21,6 +21,7 @@ def producer_of(catalog: str) -> type[Producer]:
     return found
 
 
+@lru_cache(maxsize=64)
 def provider_of(catalog: str | None, model: str | None) -> str:
     """Name the maker of a model as OpenTelemetry does, or else the agent's usual one."""
     named = (provider for family, provider in _PROVIDERS.items() if family in (model or ""))

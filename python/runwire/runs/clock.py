@@ -5,17 +5,19 @@ A missing time lies between the nearest known ones, by its place in the order of
 
 from bisect import bisect_left
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from runwire.runs.spans import Agent, Call, Span, Tree
 
 MILLISECOND = 1_000_000
 _DAY = 86_400_000 * MILLISECOND
 _YEAR = 365 * _DAY
+_MICROSECOND = timedelta(microseconds=1)
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
-class Interval(NamedTuple):
+class Interval(Struct, gc=False):
     start: int
     end: int
     is_made_up: bool
@@ -25,20 +27,28 @@ def intervals(tree: Tree, saved: int, duration_ms: float | None) -> dict[Span, I
     """A run without times ends when it was `saved`, and takes as long as it says that it did."""
     clock = _Clock(tree, saved, duration_ms)
     found: dict[Span, Interval] = {}
-    for span in reversed([tree.root, *(span for _, span in tree.root.walk())]):
-        if isinstance(span, Agent):
-            inner = [agent for s in span.steps if isinstance(s, Call) for agent in s.agents]
-            found[span] = _around([clock.of(span), *(found[s] for s in (*span.steps, *inner))])
-        else:
-            found[span] = clock.of(span)
-    found[tree.root] = _around([found[tree.root], *clock.stated])
+    whole = _fill(tree.root, clock, found)
+    found[tree.root] = _around([whole, *clock.stated])
     return found
 
 
+def _fill(agent: Agent, clock: "_Clock", found: dict[Span, Interval]) -> Interval:
+    """Find the intervals below an agent, and return its own, which takes them all in."""
+    parts = [clock.of(agent)]
+    for step in agent.steps:
+        found[step] = own = _fill(step, clock, found) if type(step) is Agent else clock.of(step)
+        parts.append(own)
+        for inner in step.agents if type(step) is Call else ():
+            found[inner] = own = _fill(inner, clock, found)
+            parts.append(own)
+    return _around(parts)
+
+
 def _around(parts: list[Interval]) -> Interval:
-    first = min(parts, key=lambda part: (part.start, part.is_made_up))
-    last = max(parts, key=lambda part: (part.end, not part.is_made_up))
-    return Interval(first.start, last.end, first.is_made_up or last.is_made_up)
+    start, end = min([part.start for part in parts]), max([part.end for part in parts])
+    known = [part for part in parts if not part.is_made_up]
+    is_known = start in [part.start for part in known] and end in [part.end for part in known]
+    return Interval(start, end, not is_known)
 
 
 class _Clock:
@@ -66,7 +76,7 @@ class _Clock:
         end = _nanoseconds(span.end) if span.end else self._at(span.last)
         if span.end and not span.start:
             start = min(start, end)
-        return Interval(start, max(start, end), not (span.start and span.end))
+        return Interval(start, end if end > start else start, not (span.start and span.end))
 
     def _at(self, tick: int) -> int:
         ticks, times = self._ticks, self._times
@@ -79,4 +89,4 @@ class _Clock:
 
 
 def _nanoseconds(time: datetime) -> int:
-    return (time - _EPOCH) // timedelta(microseconds=1) * 1000
+    return (time - _EPOCH) // _MICROSECOND * 1000

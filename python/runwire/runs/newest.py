@@ -62,7 +62,7 @@ class NewestSession:
             with suppress(SourceError), open_stream(path) as stream:
                 summarizer = Summarizer(None, lambda _: None, detail=Detail.STORY)
                 for step in summarizer.steps(stream):
-                    if told := next(told_in(step), None):
-                        self._heads[path] = _Head(step.run.id, step.subagent, told.time)
+                    if told := told_in(step):
+                        self._heads[path] = _Head(step.run.id, step.subagent, told[0].time)
                         break
         return self._heads.get(path)

@@ -5,6 +5,7 @@ import heapq
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from datetime import UTC, datetime
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -79,7 +80,8 @@ class Storyteller:
             catalog = self._records[account.leg].catalog
             digest = b"".join(sorted({record.digest.digest() for record in records}))
             places = [(leg.path, self._records[leg].line) for leg in account.legs]
-            tree = _tree(catalog, account, records)
+            builder = TreeBuilder(producer_of(catalog), describes_calls=self._keeps_text)
+            tree = _tree(builder, account, records)
             yield Story(summary, tree, self._answers.of(account), catalog, digest, places)
 
     def _take(self, step: Step) -> None:
@@ -91,28 +93,24 @@ class Storyteller:
         if self._keeps_text:
             self._answers.take(step)
         else:
-            step = replace(step, facts=list(map(_without_bulk, step.facts)))
+            step.facts = list(map(_without_bulk, step.facts))
         record.told += told_in(step)
 
 
 def _without_bulk(fact: Fact) -> Fact:
     """Let go of what takes the memory, and does not shape the tree."""
-    match fact:
-        case facts.ToolResult():
-            return replace(fact, output="")
-        case facts.Text() | facts.Answer():
-            return replace(fact, content=fact.content[:1])
-    return fact
+    if type(fact) is facts.Text or type(fact) is facts.Answer:
+        return replace(fact, content=fact.content[:1])
+    return replace(fact, output="") if type(fact) is facts.ToolResult else fact
 
 
-def _tree(catalog: str, account: Account, records: list[_Record]) -> Tree:
-    builder = TreeBuilder(producer_of(catalog))
+def _tree(builder: TreeBuilder, account: Account, records: list[_Record]) -> Tree:
     spent = account.ledger.requests
     if account.is_itemised:
         files = (_timed(_own(record.told, spent)) for record in records)
         facts_told: Iterable[Told] = (t for _, t in heapq.merge(*files, key=lambda pair: pair[0]))
     else:
-        facts_told = (told for record in records for told in record.told)
+        facts_told = chain.from_iterable(record.told for record in records)
     for told in facts_told:
         builder.take(told)
     tree = builder.finish()

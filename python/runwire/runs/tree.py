@@ -5,10 +5,11 @@ prompt or a result, and ends with the last thing that the model said in it. Its 
 before or after that.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from datetime import datetime
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from runwire.producers import tools
@@ -21,10 +22,11 @@ from runwire.runs.readings import Step
 from runwire.runs.spans import Agent, Call, Notice, NoticeKind, Reply, Span, Tree, Words
 
 _COUNTS = ("input", "cached", "output", "cache_write")
+_WITHOUT_ID = (facts.Text, facts.Prompt, facts.Problem, facts.Compaction, facts.TurnEnd)
 _FAILURES = ("failed", "cancelled")
 
 
-class Told(NamedTuple):
+class Told(Struct, gc=False):
     """A fact with who said it, when and where."""
 
     fact: Fact
@@ -34,11 +36,14 @@ class Told(NamedTuple):
     line: int
 
 
-def told_in(step: Step) -> Iterator[Told]:
-    time = _usable(step.time) if step.facts else None
-    for fact in step.facts:
-        own = _usable(fact.at) if fact.at else None
-        yield Told(fact, step.subagent, own or time, step.leg.path, step.line)
+def told_in(step: Step) -> list[Told]:
+    if not step.facts:
+        return []
+    time, path = _usable(step.time), step.leg.path
+    return [
+        Told(fact, step.subagent, (fact.at and _usable(fact.at)) or time, path, step.line)
+        for fact in step.facts
+    ]
 
 
 def _usable(stated: object) -> datetime | None:
@@ -71,7 +76,7 @@ class _Speaker:
         self.open.clear()
 
 
-class _Place(NamedTuple):
+class _Place(Struct):
     call: Call
     speaker: _Speaker
     reply: Reply | None
@@ -79,7 +84,9 @@ class _Place(NamedTuple):
 
 
 class TreeBuilder:
-    def __init__(self, producer: type[Producer]) -> None:
+    def __init__(self, producer: type[Producer], *, describes_calls: bool = True) -> None:
+        """With `describes_calls`, each call gets its gist and edits from its arguments."""
+        self._describes_calls = describes_calls
         self._has_ids = producer.HAS_IDS
         self._lists_requests = producer.HAS_IDS or producer.LISTS_REQUESTS
         self._tick = 0
@@ -97,7 +104,7 @@ class TreeBuilder:
         self._told = told
         self._tick += 2  # One is left for the start of a reply.
         speaker = self._speaker(told)
-        if self._is_repeat(told):
+        if self._has_ids and self._is_repeat(told):
             return speaker.agent, None
         if told.time:
             self._times[self._tick] = told.time
@@ -114,24 +121,20 @@ class TreeBuilder:
         return Tree(root, self._times)
 
     def _speaker(self, told: Told) -> _Speaker:
-        if not self._speakers:
-            self._speakers[None] = _Speaker(Agent(**self._here()))
         job = told.fact.agent
         key = told.subagent if job is None else (job,)
-        if key not in self._speakers:
+        if (speaker := self._speakers.get(key)) is None:
+            self._speakers.setdefault(None, _Speaker(Agent(**self._here())))
             name = "" if job is None else f"job {job}"
-            self._speakers[key] = _Speaker(Agent(name=name, is_job=bool(name), **self._here()))
-        speaker = self._speakers[key]
+            agent = Agent(name=name, is_job=bool(name), **self._here())
+            speaker = self._speakers.setdefault(key, _Speaker(agent))
         if key is not None and not speaker.agent.steps:
             self._family.introduce(key, speaker.agent, told.fact)
         return speaker
 
     def _is_repeat(self, told: Told) -> bool:
         """A file may be given twice. Calls and requests have ids, and the rest has its time."""
-        is_plain = isinstance(
-            told.fact, facts.Text | facts.Prompt | facts.Problem | facts.Compaction | facts.TurnEnd
-        )
-        if not (self._has_ids and is_plain and told.time):
+        if not (told.time and isinstance(told.fact, _WITHOUT_ID)):
             return False
         mark = hash((replace(told.fact, at=None), told.subagent, told.time))
         is_repeat = mark in self._seen
@@ -211,14 +214,13 @@ class TreeBuilder:
         return None
 
     def _here(self) -> dict[str, Any]:
-        _, _, time, path, line = self._told
-        tick = self._tick
+        time, path, line, tick = self._told.time, self._told.path, self._told.line, self._tick
         return {"start": time, "end": time, "first": tick, "last": tick, "path": path, "line": line}
 
     def _extend(self, span: Span) -> None:
         span.last = self._tick
-        if time := self._told.time:
-            span.end = max(time, span.end or time)
+        if (time := self._told.time) and (span.end is None or time > span.end):
+            span.end = time
 
     def _input(self, speaker: _Speaker, *, is_new_turn: bool = False) -> None:
         speaker.since, speaker.has_input = self._told.time, True
@@ -301,11 +303,11 @@ class TreeBuilder:
         if known and (not known.call.is_answered or known.told_at == self._told.time):
             return None
         reply = self._reply_goes_on(speaker)
-        arguments = tools.arguments_of(fact.input)
-        edits = tuple(tools.edits_of(arguments))
-        gist = edits[0].path if edits else tools.gist_of(arguments)
         call = Call(id=fact.id, name=fact.name, **self._here())
-        call.arguments, call.gist, call.edits, call.end = arguments, gist, edits, None
+        call.arguments, call.end = tools.arguments_of(fact.input), None
+        if self._describes_calls:
+            call.edits = tuple(tools.edits_of(call.arguments))
+            call.gist = call.edits[0].path if call.edits else tools.gist_of(call.arguments)
         self._family.note_call(speaker.agent, call)
         self._calls[fact.agent, fact.id] = _Place(call, speaker, reply, self._told.time)
         speaker.open[fact.id] = call
@@ -334,7 +336,7 @@ class TreeBuilder:
     def _detail(self, fact: facts.CallDetail) -> None:
         if not (place := self._calls.get((fact.agent, fact.id))):
             return
-        call, speaker, reply, _ = place
+        call, speaker, reply = place.call, place.speaker, place.reply
         if fact.edits:  # One script can change several files, one after another.
             paths = {edit.path for edit in fact.edits}
             earlier = call.edits if call.has_detail else ()

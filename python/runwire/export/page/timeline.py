@@ -74,10 +74,10 @@ class _Axis:
     """A session can rest for days, which would leave its work too thin to see."""
 
     def __init__(self, busy: list[Interval]) -> None:
-        busy = sorted(busy)
-        self.start = self.end = busy[0].start
+        times = sorted((each.start, each.end) for each in busy)
+        self.start = self.end = times[0][0]
         self.pauses: list[tuple[int, int]] = []
-        for start, end, _ in busy:
+        for start, end in times:
             if start - self.end > _LONG_PAUSE:
                 self.pauses.append((self.end, start))
             self.end = max(self.end, end)
@@ -96,8 +96,8 @@ class _Axis:
 def _bars(steps: list[tuple[Span, Interval]], axis: _Axis, links: Mapping[Span, str]) -> list[Bar]:
     """Steps that would be drawn on top of each other become one bar. Failures are drawn last."""
     cells: dict[tuple[bool, float, float], list[tuple[Span, float, float]]] = {}
-    for step, (start, end, _) in steps:
-        left, right = axis.x(start), axis.x(end)
+    for step, when in steps:
+        left, right = axis.x(when.start), axis.x(when.end)
         cell = (step.has_failed, left // _NARROWEST, (right - left) // _NARROWEST)
         cells.setdefault(cell, []).append((step, left, max(_NARROWEST, round(right - left, 1))))
     bars = []
