@@ -11,7 +11,7 @@ Nothing is added under `not`, `if` or an untagged `oneOf`, where less can make m
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from runwire.catalog import keywords, parts, unions
 from runwire.catalog.keywords import Schema
@@ -29,6 +29,9 @@ from runwire.catalog.shapes import (
     resolve,
 )
 
+Excuse: TypeAlias = Schema | str
+"""Lets a field have one fault: by a schema in place of its own, or by the keyword to leave out."""
+
 
 class Drift:
     """What one stream has added to a shape, and to the shapes inside it."""
@@ -39,6 +42,8 @@ class Drift:
         """Of an open enum."""
         self.tags: set[Any] = set()
         """Of an open union."""
+        self.excused: dict[str, Excuse] = {}
+        """By field. A form with any of these gives no verdict: it only knows an error again."""
         self.inside: dict[str | None, Drift] = {}
         """By field or tag. None stands for every item of an array or value of a map."""
 
@@ -135,7 +140,10 @@ class _Closer:
 
     def _typed(self, flat: list[Part], shape: Shape, drift: Drift) -> Schema:
         if isinstance(shape, Record):
-            return _merged([_without_fields(p) for p in flat], self._fields(flat, shape, drift))
+            schema = _merged([_without_fields(p) for p in flat], self._fields(flat, shape, drift))
+            for name, excuse in drift.excused.items():
+                schema |= _excusing(schema, name, excuse, parts.field_parts(flat, name), shape)
+            return schema
         if isinstance(shape, Array) and (items := parts.item_parts(flat)):
             closed = self.close(items, shape.items, drift.inside.get(None, NO_DRIFT))
             rest = [p if "prefixItems" in p.schema else p.without("items") for p in flat]
@@ -163,6 +171,20 @@ class _Closer:
             inside = drift.inside.get(None, NO_DRIFT)
             schema["additionalProperties"] = self.close(rest, shape.rest, inside)
         return schema
+
+
+def _excusing(record: Schema, name: str, excuse: Excuse, given: list[Part], shape: Shape) -> Schema:
+    """Return the keywords of a record that change, so that one field may have a fault."""
+    if excuse == "required":
+        return {"required": [each for each in record.get("required", ()) if each != name]}
+    if isinstance(excuse, str):
+        flat = parts.flatten(given)
+        if sum(excuse in part.schema for part in flat) > 1:  # Each would have its own finding.
+            return {}
+        field = _all_of(shape, [part.without(excuse) for part in flat])
+    else:
+        field = Part(shape.origin, excuse)
+    return {"properties": {**record.get("properties", {}), name: field}}
 
 
 def _without_fields(part: Part) -> Part:

@@ -40,9 +40,16 @@ class EventChecks:
 
     def are_clean_with(self, drift: Drift) -> Callable[[bytes], bool]:
         """Return a test of a JSON array, which passes if no event has a fault or new drift."""
-        envelope = self._envelope
-        closed = closed_form(envelope.schema, envelope.events, self._catalog.types, drift)
+        closed = self._closed_form(drift)
         return text_validator(bundled(Part(closed.origin, {"items": closed}))).is_valid
+
+    def is_clean_with(self, drift: Drift) -> Callable[[bytes], bool]:
+        """The same for one event."""
+        return text_validator(bundled(self._closed_form(drift))).is_valid
+
+    def _closed_form(self, drift: Drift) -> Part:
+        envelope = self._envelope
+        return closed_form(envelope.schema, envelope.events, self._catalog.types, drift)
 
     def faults(self, event: Any, *, is_valid: bool) -> list[Fault]:
         """Return the errors and notes of a parsed event, given the verdict on its text."""

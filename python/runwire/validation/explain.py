@@ -285,7 +285,11 @@ def _scalar(shape: Scalar) -> Check:
         if type(value) not in types and json_type(value) != shape.type:
             return wrong_type(expected, value)
         if values and value not in values:
-            return [Fault(rule, problem, name=value, choices=shape.values or ())]
+            return [
+                Fault(
+                    rule, problem, name=value, choices=shape.values or (), excuse={"const": value}
+                )
+            ]
         return None
 
     return check

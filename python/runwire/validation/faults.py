@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from runwire import pointers
+from runwire.catalog.closed_form import Excuse
 from runwire.catalog.keywords import json_type
 from runwire.identifiers import is_name
 from runwire.quoting import quote
@@ -31,6 +32,7 @@ class Fault:
 
     __slots__ = (
         "choices",
+        "excuse",
         "is_error",
         "is_missing",
         "name",
@@ -47,6 +49,7 @@ class Fault:
         *steps: str | int,
         name: Any = None,
         choices: Collection[Any] = (),
+        excuse: Excuse | None = None,
     ) -> None:
         self.rule = rule
         self.is_error = rule == "schema"
@@ -58,6 +61,8 @@ class Fault:
         self.name = name
         """The kind, field, tag or enum value at fault."""
         self.choices = choices
+        self.excuse = excuse
+        """What lets through just the values that have this very fault, where that is known."""
         self.tag_depth = 0
         """For an unknown tag, how many of the steps lead from its union to it."""
 
@@ -99,7 +104,9 @@ def type_names(types: Collection[str]) -> str:
 
 
 def wrong_type(expected: str, value: Any) -> list[Fault]:
-    return [Fault("schema", f"expected {expected}, got {_ARTICLES[json_type(value)]}")]
+    got = json_type(value)
+    excuse = None if got == "number" else {"type": got}  # That would let integers through too.
+    return [Fault("schema", f"expected {expected}, got {_ARTICLES[got]}", excuse=excuse)]
 
 
 def one_of(values: Collection[Any], conjunction: str = "or") -> str:
@@ -121,14 +128,14 @@ def unlisted(value: Any, allowed: Collection[Any]) -> Fault:
 
 def missing_field(name: str, hint: str = "") -> Fault:
     fault = Fault("schema", f'the required field "{name}" is missing{hint}', name)
+    fault.excuse = None if hint else "required"
     fault.is_missing = True
     return fault
 
 
 def forbidden_field(name: str, choices: Collection[str] = ()) -> Fault:
-    return Fault(
-        "schema", "the field {name} is not allowed", step_to(name), name=name, choices=choices
-    )
+    problem = "the field {name} is not allowed"
+    return Fault("schema", problem, step_to(name), name=name, choices=choices, excuse={})
 
 
 def step_to(name: str) -> str:

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
-
-import msgspec
+from typing import Any, TypeAlias
 
 from runwire.catalog.closed_form import NO_DRIFT
 from runwire.catalog.rules import Severity
@@ -19,13 +17,16 @@ from runwire.validation.findings import Collector
 from runwire.validation.learning import Learner
 from runwire.validation.options import Options
 from runwire.validation.order import OrderChecker
+from runwire.validation.repeats import Repeat, Repeats, sole_error
 from runwire.validation.rules import RULES
 from runwire.validation.steps import StepTables
+
+IsOwn: TypeAlias = Callable[[bytes], bool]
+"""Tells whether a line is of this format."""
 
 MAX_EXPLAINED_CONTAINERS = 6_000_000
 """Explaining a line builds its objects and arrays, at up to 250 bytes each."""
 _FOREIGN = ("unsupported-version", "unknown-field")
-_NO_HEADERS = msgspec.json.Decoder(msgspec.Raw)
 
 
 class _Compiled(EventChecks):
@@ -62,10 +63,10 @@ class FormatChecker:
             not catalog.has_source and bool(envelope.kind) and not envelope.payload
         )
         self._reads_headers = bool(envelope.rules.are_any or required or self.lacks_known_kind)
-        self._decoder: msgspec.json.Decoder[Any] = (
-            self._compiled.tables.decoder if self._reads_headers else _NO_HEADERS
-        )
+        self._decoder = self._compiled.tables.decoder
         self._shows_kinds = envelope.kind is not None or len(envelope.records) > 1
+        counts_repeats = self._learner and not (envelope.may_lack_tag and self._shows_kinds)
+        self._repeats = Repeats(self._compiled.is_clean_with) if counts_repeats else None
         self._infers_kinds = self._reads_headers and envelope.may_lack_tag
         # Runs are tracked even without stream rules, to tell when they have all ended.
         order_findings = Collector("", ignore=RULES) if options.events_only else findings
@@ -73,9 +74,12 @@ class FormatChecker:
 
     def headers_if_clean(self, block: bytes, is_known_clean: bool) -> list[Any] | None:
         """Check a whole block in two calls, which build no objects but the headers."""
+        decode_lines: syntax.DecodeLines = (
+            self._decoder.decode_lines if self._reads_headers else syntax.skip_lines
+        )
         with suppress(ValueError):
             if is_known_clean or self._are_clean(syntax.as_array(block)):
-                headers = self._decoder.decode_lines(block)
+                headers = decode_lines(block)
                 if not self._infers_kinds or all(each.kind is not None for each in headers):
                     return headers
         return None
@@ -87,15 +91,13 @@ class FormatChecker:
             self._note_kinds(headers)
             self.order.feed(headers, lines)
 
-    def check(
-        self, texts: list[bytes], lines: list[int], start: int, is_own: Callable[[bytes], bool]
-    ) -> int:
+    def check(self, texts: list[bytes], lines: list[int], start: int, is_own: IsOwn) -> int:
         """Check events one by one from `start`. Returns where one of another format stands."""
         headers: list[Any] = []
         for index in range(start, len(texts)):
             text = texts[index]
-            is_valid = self._judge(text, lines[index], is_own)
             header = self._header(text)
+            is_valid = self._judge(text, header, lines[index], is_own)
             if is_valid and header is not None:
                 headers.append(header)
                 continue
@@ -112,7 +114,7 @@ class FormatChecker:
         self.take(headers, lines[len(texts) - len(headers) :])
         return len(texts)
 
-    def _judge(self, text: bytes, line: int, is_own: Callable[[bytes], bool]) -> bool | None:
+    def _judge(self, text: bytes, header: Any, line: int, is_own: IsOwn) -> bool | None:
         """Report the faults of an event, and return its verdict: None if it is another format's."""
         # Faults come in runs, so after one the verdict goes first, and spares the other test.
         if self._was_invalid and not self._compiled.is_valid(text):
@@ -124,6 +126,17 @@ class FormatChecker:
             is_valid = self._compiled.is_valid(text)
         self._was_invalid = not is_valid
 
+        kind = header and self._compiled.tables.kind_of(header)
+        kind = kind if type(kind) is str else None
+        repeat = not is_valid and self._repeats and self._repeats.find(kind, text)
+        if repeat and (not repeat.may_be_foreign or is_own(text)):
+            self._findings.wants("schema", repeat.group, "error")
+            return False
+        return self._explain(text, kind, line, is_valid, is_own)
+
+    def _explain(
+        self, text: bytes, kind: str | None, line: int, is_valid: bool, is_own: IsOwn
+    ) -> bool | None:
         if (
             len(text) > MAX_EXPLAINED_CONTAINERS
             and syntax.brackets(text) > MAX_EXPLAINED_CONTAINERS
@@ -134,15 +147,19 @@ class FormatChecker:
             return is_valid
         event = syntax.parse(text)
         faults = self._compiled.faults(event, is_valid=is_valid)
-        for fault in faults:  # Only these faults hint at another format, and asking takes time.
-            if fault.is_missing or fault.tag_depth or fault.rule in _FOREIGN:
-                if is_own(text):
-                    break
-                return None
+        # Only some faults hint at another format, and asking takes time.
+        may_be_foreign = any(f.is_missing or f.tag_depth or f.rule in _FOREIGN for f in faults)
+        if may_be_foreign and not is_own(text):
+            return None
         self._report(faults, event, line)
-        learns = is_valid and not self._findings.omitted["note"]
-        if learns and self._learner and (drift := self._learner.learn(faults)):
-            self._are_clean = self._compiled.are_clean_with(drift)
+        if self._findings.omitted["note"]:  # Each further one must be counted.
+            return is_valid
+        if is_valid:
+            if self._learner and (drift := self._learner.learn(faults)):
+                self._are_clean = self._compiled.are_clean_with(drift)
+        elif self._repeats and (error := sole_error(faults)):
+            repeat = Repeat(self._group(error, event), may_be_foreign)
+            self._repeats.learn(kind, text, faults, repeat)
         return is_valid
 
     def _is_clean(self, text: bytes) -> bool:

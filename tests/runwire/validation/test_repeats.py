@@ -3,8 +3,9 @@
 import pytest
 
 import runwire
+from runwire.validation.learning import FIRST_REBUILD
 from runwire.validation.order import OrderChecker
-from tests.support import example, jsonl
+from tests.support import example, jsonl, record, write_json
 
 
 def test_a_second_fault_shows_after_many_of_the_first():
@@ -28,3 +29,33 @@ def test_the_stream_rules_hide_no_error_of_their_own(monkeypatch, method):
     monkeypatch.setattr(OrderChecker, method, broken)
     with pytest.raises(TypeError, match="a bug"):
         runwire.validate(jsonl(example("claude-code")))
+
+
+@pytest.mark.parametrize(
+    "faulty",
+    [
+        {"n": "1"},
+        {"n": -1},
+        {"at": "noon"},
+        {"mode": "x"},
+        {"id": ...},
+        {"new": 1},
+        {"in": {"n": []}},
+    ],
+    ids=str,
+)
+def test_an_error_that_keeps_coming_is_counted_exactly_and_hides_no_other(tmp_path, faulty):
+    number = {"type": "integer", "minimum": 0}
+    fields = {"id": number, "n": number, "at": {"type": "string", "format": "date-time"}}
+    fields |= {"mode": {"enum": ["a", "b"]}, "in": record(n=number), "tag": {"maxLength": 2}}
+    schema = {**record(["id"], **fields), "additionalProperties": False}
+    sound = {"id": 1, "n": 1, "at": "2026-01-02T03:04:05Z", "mode": "a"}
+    usual = {name: value for name, value in (sound | faulty).items() if value is not ...}
+    others = [{"n": None}, {"n": 0.5}, {"at": 1}, {"mode": "y"}, {"newer": 1}, {"id": "1"}]
+    count = 2 * FIRST_REBUILD
+    events = [*[usual] * count, sound, usual | {"tag": "long"}, *(sound | o for o in others), usual]
+    report = runwire.validate(jsonl(events), write_json(tmp_path / "schema.json", schema))
+    assert [(finding.line, finding.count) for finding in report] == [
+        (1, count + 2),
+        *((count + 2 + n, 1) for n in range(len(others) + 1)),
+    ]
