@@ -46,6 +46,9 @@ def reader_of(hints: tuple[Any, ...], scope: Scope) -> Readers:
     shown = {*choices} - {float if float not in hints else int}
     expected = " or ".join(_NAMES[each] for each in choices if each in shown)
     takes_others = Json in hints or OtherJson in hints
+    first = next(iter(choices.items()), ())
+    for kind, reader in choices.items():
+        _store(choices, kind, reader)
 
     def read(value: Any) -> Any:
         if type(value) not in choices:
@@ -59,7 +62,7 @@ def reader_of(hints: tuple[Any, ...], scope: Scope) -> Readers:
         return Readers(read)
     if Json in hints:
         return Readers(lambda v: read(v) if v is ABSENT else attempt(read, v, v))
-    return Readers(read, *next(iter(choices.items())))
+    return Readers(read, *first)
 
 
 def _by_python_type(hints: tuple[Any, ...], scope: Scope) -> dict[type, Reader | None]:
@@ -72,14 +75,14 @@ def _by_python_type(hints: tuple[Any, ...], scope: Scope) -> dict[type, Reader |
         if origin in (list, dict):
             found = {origin: _container(origin, arguments[-1], scope)}
         elif origin is tuple:
-            found = {list: _late(partial(_tuple, arguments, scope))}
+            found = {list: _Late(partial(_tuple, arguments, scope))}
         elif origin is Literal:
             found = {t: _listed(listed, t) for t in map(type, arguments)}
         elif hint in records:
             is_tagged = bool(layout_of(records[-1]).tag)
             if is_tagged and hint is not records[0]:
                 continue
-            found = {dict: _late(partial(_one_of, records if is_tagged else (hint,)))}
+            found = {dict: _Late(partial(_one_of, records if is_tagged else (hint,)))}
         elif isinstance(hint, type) and issubclass(hint, Timestamp):
             found = {str: hint}
         else:
@@ -100,16 +103,24 @@ def _merged(kind: type, readers: list[Reader | None]) -> Reader | None:
     return first_fit([read or kind for read in readers])
 
 
-def _late(make: Callable[[], Reader]) -> Reader:
-    """Put off making a reader, which may be for a type that is still being made."""
-    made: Reader | None = None
+class _Late:
+    """Puts off making a reader, which may be for a type that is still being made."""
 
-    def read(value: Any) -> Any:
-        nonlocal made
-        made = made or make()
+    def __init__(self, make: Callable[[], Reader]) -> None:
+        self.made = cache(make)
+
+    def __call__(self, value: Any) -> Any:
+        return self.made()(value)
+
+
+def _store(table: dict[Any, Any], key: object, reader: Reader | None) -> None:
+    """Store a reader. At its first call, a late one gives its place to what it made."""
+
+    def read_first(value: Any) -> Any:
+        table[key] = made = cast(_Late, reader).made()
         return made(value)
 
-    return read
+    table[key] = read_first if isinstance(reader, _Late) else reader
 
 
 def _listed(values: Sequence[Any], kind: type) -> Reader:
@@ -134,14 +145,22 @@ def _whole(number: float) -> int:
 def _container(kind: type, hint: Any, scope: Scope) -> Reader | None:
     if hint is Json:
         return None
-    read_item = _late(lambda: reader_of(scope.alternatives(hint), scope).read)
+
+    @cache
+    def item_readers() -> tuple[Reader, type | None, Reader | None]:
+        read, likeliest, quick = reader_of(scope.alternatives(hint), scope)
+        return read, likeliest, quick.made() if isinstance(quick, _Late) else quick
 
     def read(value: Any) -> Any:
+        read_item, likeliest, quick = item_readers()
         result = value.copy()
         step = None
         try:
             for step, item in enumerate(value) if kind is list else value.items():
-                result[step] = read_item(item)
+                if type(item) is not likeliest:
+                    result[step] = read_item(item)
+                elif quick:
+                    result[step] = quick(item)
         except DecodeError as error:
             raise error.inside(step) from None
         return result
@@ -178,28 +197,30 @@ def _one_of(classes: tuple[Any, ...]) -> Reader:
     if not known:
         return record_reader(last)
     if not (path := layout_of(last).tag):
-        return first_fit([_late(partial(record_reader, cls)) for cls in classes])
+        return first_fit([_Late(partial(record_reader, cls)) for cls in classes])
     groups: dict[str | None, list[Any]] = {}
     free = []
     for cls in known:
         if (tags := tags_of(cls, path)) is None:
-            free.append(_late(partial(record_reader, cls)))
+            free.append(_Late(partial(record_reader, cls)))
         for name in tags or ():
             groups.setdefault(name, []).append(cls)
-    read_unlisted = first_fit([*free, _late(partial(record_reader, last))])
+    read_unlisted = first_fit([*free, _Late(partial(record_reader, last))])
 
-    @cache
     def reader_for(name: str | None) -> Reader:
         listed = [_one_of(tuple(groups[name]))] if name in groups else []
         return first_fit([*listed, *free] or [record_reader(last)])
+
+    by_tag: dict[str | None, Reader] = {}
+    for name in (*groups, None):
+        _store(by_tag, name, _Late(partial(reader_for, name)))
 
     def read(value: Any) -> Any:
         tag = value
         for step in path:
             tag = tag.get(step) if type(tag) is dict else None
         name = tag if type(tag) is str else tag_name(tag)
-        is_listed = name in groups or name is None
-        return (reader_for(name) if is_listed else read_unlisted)(value)
+        return by_tag.get(name, read_unlisted)(value)
 
     return read
 
@@ -208,13 +229,20 @@ _RECORD_SOURCE = """
 def read(value):
     if type(value) is not dict:
         refuse("an object", value)
-    self = new(cls)
-    self.extra = rest = value.copy()
+    self, unread = new(cls), len(value)
     try:
         {members}
     except DecodeError as error:
         raise error.inside(step) from None
+    self.extra = rest = others(value) if unread else {{}}
     {ending}
+"""
+_MEMBER_SOURCE = """
+        if {wire!r} in value:
+            v, step, unread = value[{wire!r}], {wire!r}, unread - 1
+            self.{name} = {present}
+        else:
+            {absent}
 """
 
 
@@ -222,42 +250,51 @@ def read(value):
 def record_reader(cls: Any) -> Reader:
     """Write a reader as straight-line code, several times faster than a loop."""
     layout = layout_of(cls)
+    known = {member.wire for member in layout.members}
     names: dict[str, Any] = {
         "ABSENT": ABSENT,
         "DecodeError": DecodeError,
         "refuse": refuse,
         "trial": trial,
         "lenient": _lenient,
+        "others": lambda value: {k: v for k, v in value.items() if k not in known},
         "build": layout.build,
         "cls": SimpleNamespace if layout.build else cls,
         "new": SimpleNamespace.__new__ if layout.build else object.__new__,
         "read_extra": extra_reader(layout),
     }
-    steps = []
+    steps, lenient = [], []
     # Constants go first, so that a variant which is not meant fails at once.
     for n, member in enumerate(sorted(layout.members, key=lambda m: not m.constant)):
         read, likeliest, quick = member_readers(member, layout.scope)
-        own: dict[str, Any] = {"read": read, "type": likeliest, "quick": quick}
+        own: dict[str, Any] = {"read": read, "type": likeliest}
         own |= {"unset": member.unset, "constant": member.constant}
         names.update({f"{name}{n}": each for name, each in own.items()})
-        value = f"quick{n}(v)" if quick else "v"
+        _store(names, f"quick{n}", quick)
+        name, wire = member.name, member.wire
         if member.is_lenient:
-            value = f"lenient(read{n}, v, rest, step, unset{n})"
+            present = "v"
+            fitted = f"lenient(read{n}, value[{wire!r}], rest, {wire!r}, unset{n})"
+            lenient.append(f"if {wire!r} in value: self.{name} = {fitted}")
         elif member.constant is not None:
-            value = f"v if v == constant{n} else read{n}(v)"
+            present = f"v if v == constant{n} else read{n}(v)"
         else:
-            value = f"{value} if type(v) is type{n} else read{n}(v)"
-        if not member.is_required:
-            value = f"unset{n} if v is ABSENT else {value}"
-        take = f"v = rest.pop(step := {member.wire!r}, ABSENT)"
-        steps.append(f"{take}; self.{member.name} = {value}")
+            usual = f"quick{n}(v)" if quick else "v"
+            present = f"{usual} if type(v) is type{n} else read{n}(v)"
+        absent = f"self.{name} = unset{n}"
+        if member.is_required:
+            absent = f"step = {wire!r}; self.{name} = read{n}(ABSENT)"
+        steps.append(
+            _MEMBER_SOURCE.format(name=name, wire=wire, present=present, absent=absent)
+        )
     ending = [
+        *lenient,
         *["self.extra = read_extra(rest)"] * bool(names["read_extra"]),
         *["if rest: trial.doubts += len(rest)"] * layout.is_closed,
         *["trial.doubts += 1"] * bool(layout.tag),
         "return build(self)" if layout.build else "return self",
     ]
-    members = "\n        ".join(steps) or "pass"
+    members = "".join(steps) or "pass"
     source = _RECORD_SOURCE.format(members=members, ending="\n    ".join(ending))
     exec(source, names)  # noqa: S102
     return cast(Reader, names["read"])
