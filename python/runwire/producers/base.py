@@ -8,6 +8,7 @@ unreadable. Any other is `Any`, so that a fault there loses only that field.
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from enum import IntEnum
+from functools import lru_cache
 from typing import Any, ClassVar, TypeAlias
 
 import msgspec
@@ -122,8 +123,13 @@ def from_milliseconds(value: object) -> str | None:
     since = count(value)
     if since is None or since > _LAST_MILLISECOND:
         return None
-    moment = datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=since)
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    minute, rest = divmod(int(since), 60_000)
+    return f"{_minute(minute)}:{rest // 1000:02}.{rest % 1000:03}Z"
+
+
+@lru_cache(maxsize=16)
+def _minute(number: int) -> str:
+    return f"{datetime.fromtimestamp(0, UTC) + timedelta(minutes=number):%Y-%m-%dT%H:%M}"
 
 
 def text(value: object) -> str:

@@ -171,7 +171,7 @@ class Reader(Producer):
         if is_reply := type(event) is Assistant:
             self._is_copying = event.request_session_id not in (None, event.session_id)
         if event.forked_from or (is_reply and self._is_copying):
-            if isinstance(event, Assistant | User):
+            if isinstance(event, (Assistant, User)):
                 self._copied.update(text(block.id) for block in blocks_of(event.message.content))
             return [facts.Copy()]
         found: list[Fact] = []
@@ -201,8 +201,8 @@ class Reader(Producer):
             case Compacted():
                 yield facts.Gap(USAGE, unless="model-calls")
                 yield facts.Compaction(None)
-            case CostState() if self._is_open and isinstance(self._budget, int | float):
-                if isinstance(event.cost, int | float) and event.cost >= self._budget:
+            case CostState() if self._is_open and isinstance(self._budget, (int, float)):
+                if isinstance(event.cost, (int, float)) and event.cost >= self._budget:
                     yield from self._turn(event, ended("failed", "budget"))
 
     def finish(self) -> Iterator[Fact]:

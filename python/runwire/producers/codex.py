@@ -99,7 +99,7 @@ class Reader(Producer):
         """A hash of the latest message."""
 
     def facts(self, event: Any) -> Iterator[Fact]:
-        is_work = isinstance(event, ItemStarted | ItemCompleted) and event.item.type != "error"
+        is_work = isinstance(event, (ItemStarted, ItemCompleted)) and event.item.type != "error"
         is_next_turn = isinstance(event, TurnStarted) and (self._has_turn or self._has_ended)
         if isinstance(event, ThreadStarted) or is_next_turn or (is_work and self._has_ended):
             self._reset()  # Item ids start again.

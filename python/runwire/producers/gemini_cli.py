@@ -132,7 +132,9 @@ class Reader(Producer):
         self._has_answer = self._has_ended = False
 
     def facts(self, event: Any) -> Iterator[Fact]:
-        if isinstance(event, Init | Document) or (self._has_ended and not isinstance(event, Error)):
+        if isinstance(event, (Init, Document)) or (
+            self._has_ended and not isinstance(event, Error)
+        ):
             self._reset()
             yield facts.Start()
         match event:

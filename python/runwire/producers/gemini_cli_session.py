@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import PurePath
 from typing import Any, ClassVar
 
@@ -79,13 +80,8 @@ class Reader(Producer):
         cls, path: str, kind: str, stated: str | None, line: bytes, is_first: bool
     ) -> str | None:
         """A sub-agent's log is in a folder named after its parent."""
-        folder = PurePath(path).parent.name
-        is_inside = (
-            stated
-            and _SESSION.fullmatch(folder)
-            and member(syntax.parse(line), "kind") == "subagent"
-        )
-        return folder if is_inside else stated
+        folder = stated and _parent_session(path)
+        return folder if folder and member(syntax.parse(line), "kind") == "subagent" else stated
 
     def time_of(self, event: Any, stamped: Any) -> Any:
         return stamped or getattr(event, "start_time", None)
@@ -199,3 +195,9 @@ class Reader(Producer):
 def _text(content: object) -> str:
     parts = content if isinstance(content, list) else [{"text": content}]
     return "".join(text(member(part, "text")) for part in parts if not member(part, "thought"))
+
+
+@lru_cache(maxsize=16)
+def _parent_session(path: str) -> str | None:
+    folder = PurePath(path).parent.name
+    return folder if _SESSION.fullmatch(folder) else None

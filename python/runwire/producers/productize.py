@@ -141,7 +141,7 @@ class Reader(Producer):
         return self._other_facts(payload)
 
     def _other_facts(self, payload: Any) -> Iterator[Fact]:
-        is_work = isinstance(payload, JobStarted | SessionStarted)
+        is_work = isinstance(payload, (JobStarted, SessionStarted))
         if isinstance(payload, RunStarted) or (is_work and self._end):
             self._reset()
             yield facts.Start()

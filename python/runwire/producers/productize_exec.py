@@ -49,7 +49,7 @@ class Reader(Producer):
 
     def facts(self, event: Any) -> Iterator[Fact]:
         if isinstance(event, Started) or (
-            self._end and isinstance(event, Attached | SessionUpdate)
+            self._end and isinstance(event, (Attached, SessionUpdate))
         ):
             self._used, self._end = NOTHING, None
             yield facts.Start()

@@ -1,6 +1,6 @@
 """What each run used, item by item where that is known, within a period and with prices."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import datetime
 from functools import cache
 
@@ -16,6 +16,8 @@ from runwire.runs.readings import Run
 from runwire.runs.sessions import Session, sessions
 from runwire.runs.settlement import Settlement, settle
 from runwire.runs.totals import COUNTS, TOKENS, Totals
+
+_NO_CALLS = Ledger()
 
 
 class Account(Struct, gc=False):
@@ -78,7 +80,7 @@ def _of_session(run: Run, session: Session, period: Period, prices: Prices) -> A
         session.legs,
         min(bounds, default=None),
         tuple(sorted(filter(None, models))),
-        leg.project or next(_projects(session.legs), None),
+        leg.project or next((each.project for each in session.legs if each.project), None),
         ledger,
         is_itemised=True,
         short=session.lower_bound,
@@ -92,25 +94,39 @@ def _counted(unsaid: frozenset[str]) -> list[str]:
 
 
 def _of_stream(run: Run, settlement: Settlement, prices: Prices) -> Account:
-    totals, end, leg, legs = settlement
-    started = min(filter(None, (each.began for each in run.legs)), default=None)
-    unpriced = [total for each in legs for total in each.unpriced]
-    named = {model for each in run.legs for model in each.models}
-    models = tuple(sorted(named.union(total.model for total in unpriced if total.model)))
-    is_short = "input_tokens" in totals.lower_bound
-    is_short |= not all(each.unpriced for each in legs)
-    if unpriced:  # The meter took the lack of a stated cost for a gap.
-        totals = Totals(totals.figures, totals.estimated, totals.lower_bound - {"cost_usd"})
-    for total in unpriced:
-        cost = prices.of(total, started, has_tiers=False)
-        short = ["cost_usd"] if is_short or cost is None else []
-        totals += Totals.of(cost_usd=cost).marked(estimated=["cost_usd"], lower_bound=short)
-    calls = Ledger(calls=dict(enumerate(c for each in legs for c in each.ledger.calls.values())))
-    project = next(_projects(run.legs), None)
+    totals, legs = settlement.totals, settlement.legs
+    starts: list[datetime] = []
+    models: set[str | None] = set()
+    project = None
+    for leg in run.legs:
+        starts += filter(None, [leg.began])
+        models.update(leg.models)
+        project = project or leg.project
+    started = min(starts) if starts else None
+    if unpriced := [total for leg in legs for total in leg.unpriced]:
+        models.update(total.model for total in unpriced)
+        is_short = "input_tokens" in totals.lower_bound or not all(leg.unpriced for leg in legs)
+        costs = [prices.of(total, started, has_tiers=False) for total in unpriced]
+        totals = _with_costs(totals, costs, is_short=is_short)
+    calls = [call for leg in legs for call in leg.ledger.calls.values()]
     return Account(
-        totals, end, leg, legs, started, models, project, calls, False, totals.lower_bound
+        totals,
+        settlement.end,
+        settlement.leg,
+        legs,
+        started,
+        tuple(sorted(filter(None, models))),
+        project,
+        Ledger(calls=dict(enumerate(calls))) if calls else _NO_CALLS,
+        is_itemised=False,
+        short=totals.lower_bound,
     )
 
 
-def _projects(legs: Iterable[Leg]) -> Iterator[str]:
-    return (leg.project for leg in legs if leg.project)
+def _with_costs(totals: Totals, costs: list[float | None], *, is_short: bool) -> Totals:
+    known = [cost for cost in costs if cost is not None]
+    # The meter took the lack of a stated cost for a gap.
+    totals = replace(totals, lower_bound=totals.lower_bound - {"cost_usd"})
+    short = ["cost_usd"] * (is_short or None in costs)
+    cost = Totals.of(cost_usd=sum(known) if known else None)
+    return totals + cost.marked(estimated=["cost_usd"], lower_bound=short)

@@ -32,16 +32,24 @@ class _Payload(msgspec.Struct):
     def is_remark(self) -> bool:
         return self.empty_file is True or self.lost_event is True
 
-    @property
-    def is_origin(self) -> bool:
-        return not self.is_remark and bytes(self.origin).startswith(b"{")
-
 
 class _Converted(msgspec.Struct):
     app: str
     session_id: str
     process: _Process
     payload: _Payload
+
+
+class _Origins(msgspec.Struct):
+    source: tuple[Format, str]
+    """Their format and session."""
+    lines: list[int] = []
+    texts: list[bytes] = []
+
+    @property
+    def events(self) -> Events:
+        format, session = self.source
+        return Events(format, self.lines, self.texts, self.texts, session)
 
 
 _decode = msgspec.json.Decoder(_Converted).decode
@@ -82,39 +90,39 @@ class Unwrapper:
             yield from held or ()
 
     def _unwrap(self, events: Events) -> Iterator[Item]:
-        origins: Events | None = None  # They go on together, until anything else has to be said.
-        for index, line in enumerate(events.lines):
-            outer = _converted(events.texts[index])
-            text = bytes(outer.payload.origin) if outer and outer.payload.is_origin else None
-            if not (outer and text):
-                if not (outer and self._has_origins(outer)):
-                    yield from [origins] if origins else ()
-                    origins = None
-                    yield from self._other(outer, events.part(index, index + 1))
-                continue
-            format, session = self._router(outer.process.provider).route(text), outer.session_id
-            starts_file = outer.payload.starts_file is True
-            if origins and (starts_file or (origins.format, origins.channel) != (format, session)):
-                yield origins
+        outers = list(map(_converted, events.texts))
+        start = 0
+        for is_foreign, alike in groupby(outers, lambda outer: outer is None):
+            own = list(alike)
+            part = events.part(start, start := start + len(own))
+            if is_foreign:
+                self.is_converted = False
+                yield part
+            else:
+                yield from self._origins(part, filter(None, own))
+
+    def _origins(self, events: Events, outers: Iterable[_Converted]) -> Iterator[Item]:
+        """Origins go on together, until their format, session or file changes."""
+        origins: _Origins | None = None
+        for index, outer in enumerate(outers):
+            payload, session = outer.payload, outer.session_id
+            if not payload.is_remark and (text := bytes(payload.origin)).startswith(b"{"):
+                source = self._router(outer.process.provider).route(text), session
+                if origins is None or origins.source != source or payload.starts_file is True:
+                    yield from [origins.events] if origins else ()
+                    origins, self._held[session], self.is_converted = _Origins(source), None, True
+                    self._file += payload.starts_file is True
+                origins.lines.append(events.lines[index])
+                origins.texts.append(text)
+            elif payload.is_remark or self._held.get(session, ()) is not None:
+                # Any other event was only derived from an origin, and so adds nothing.
+                yield from [origins.events] if origins else ()
                 origins = None
-            if origins is None:
-                self._held[session], self.is_converted = None, True
-                self._file += starts_file
-                lines: list[int] = []
-                origins = Events(format, lines, texts := list[bytes](), texts, session)
-            lines.append(line)
-            texts.append(text)
-        yield from [origins] if origins else ()
+                yield from self._other(outer, events.part(index, index + 1))
+        yield from [origins.events] if origins else ()
 
-    def _has_origins(self, outer: _Converted) -> bool:
-        """Tell whether an event was only derived from an origin, and so adds nothing."""
-        return not outer.payload.is_remark and self._held.get(outer.session_id, ()) is None
-
-    def _other(self, outer: _Converted | None, event: Events) -> Iterator[Item]:
-        if outer is None:
-            self.is_converted = False
-            yield event
-        elif outer.payload.empty_file is True:
+    def _other(self, outer: _Converted, event: Events) -> Iterator[Item]:
+        if outer.payload.empty_file is True:
             self.empty_files.append(event.lines[0])
         elif outer.payload.lost_event is True:
             yield BadRecord(

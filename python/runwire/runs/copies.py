@@ -17,6 +17,8 @@ class History(NamedTuple):
 
 
 def history(legs: Sequence[Leg]) -> History:
+    if len(legs) == 1:
+        return History(list(legs), list(legs))
     original_of = _originals(legs)
     parts: list[list[Leg]] = []
     seen: set[Leg] = set()
@@ -46,14 +48,14 @@ def history(legs: Sequence[Leg]) -> History:
 
 def tails(legs: Sequence[Leg]) -> set[Leg]:
     """Return the legs that have no start, and are the end of another. They may lack its run id."""
+    headless = [leg for leg in legs if not leg.has_start and _is_marked(leg)]
     by_last: dict[bytes, list[Leg]] = defaultdict(list)
-    for leg in legs:
+    for leg in legs if headless else ():
         if leg.has_start:
             by_last[leg.checksums[-1:].tobytes()].append(leg)
     return {
         leg
-        for leg in legs
-        if not leg.has_start and _is_marked(leg)
+        for leg in headless
         for whole in by_last[leg.checksums[-1:].tobytes()]
         if whole.checksums[-len(leg.checksums) :] == leg.checksums
     }

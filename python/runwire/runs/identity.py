@@ -81,6 +81,10 @@ class _File:
         if (producer := producer_of(catalog)).HAS_IDS:
             run_of = partial(producer.run_of, self._path)
             entries.runs = list(map(run_of, kinds, stated, events.texts, repeat(False)))
+        if self._runs.detail:
+            entries.compacted = events.compacted()
+        elif not producer.HAS_IDS:  # They are then only for checksums.
+            entries.compacted = events.compacted_by_start()
         if self._held and self._held[0][0].events.format.catalog.name != catalog:
             yield from self._release(None)
         start, runs = 0, entries.runs
@@ -132,4 +136,4 @@ class _File:
 
     def _steps(self, reading: Reading, entries: Entries, start: int, end: int) -> Iterator[Step]:
         self._latest = self._latest_of[reading.run.catalog, entries.events.channel] = reading
-        return reading.steps(entries.part(start, end))
+        return reading.steps(entries, start, end)

@@ -36,14 +36,8 @@ class Entries(msgspec.Struct):
     times: list[Any]
     are_needed: list[bool] | None = None
     """False for an event that need not be read. None if all must be."""
-
-    def part(self, start: int, end: int) -> "Entries":
-        if end - start == len(self.kinds):
-            return self
-        own = slice(start, end)
-        columns = self.kinds[own], self.runs[own], self.times[own]
-        are_needed = self.are_needed and self.are_needed[own]
-        return Entries(self.events.part(start, end), *columns, are_needed)
+    compacted: list[bytes] = []
+    """The events without their spacing, once that is of any use."""
 
 
 class Lost(NamedTuple):
@@ -88,27 +82,36 @@ class Intake:
                 yield Lost(item.line)
 
     def _entries(self, path: str, events: Events) -> Iterator[Entries | Lost]:
-        headers = _headers(events.format, self._is_for_figures)
-        if (not self._checks_types or headers.are_sound(events)) and (
-            entries := headers.if_plain(events)
-        ):
+        """Keep events together, but for those of which something has to be said."""
+        reader = _headers(events.format, self._is_for_figures)
+        are_sound = not self._checks_types or reader.are_sound(events)
+        if are_sound and (entries := reader.if_plain(events)):
             yield entries
             return
+        headers: list[Any] = []
         for index, (line, text) in enumerate(zip(events.lines, events.texts, strict=True)):
             try:
-                if self._is_wrapping:
+                if self._is_wrapping and not are_sound:
                     _refuse_deep(text)
-                entries = headers.of_one(events.part(index, index + 1))
+                header, refusal = reader.of_one(text), None
             except _Refused as refused:
-                self.on_error(LineError(path, line, *refused.args))
+                header, refusal = None, LineError(path, line, *refused.args)
+            is_faulty = not are_sound and header and not reader.is_valid(text)
+            if headers and (is_faulty or not header):
+                yield reader.entries(events.part(index - len(headers), index), headers)
+                headers = []
+            if refusal:
+                self.on_error(refusal)
                 yield Lost(line)
-                continue
-            if entries is None:
+            elif not header:
                 self.pass_over(f"{path}:{line}")
-                continue
-            if self._checks_types and not headers.is_valid(text):
-                self._check_types(path, entries.events)
-            yield entries
+            else:
+                if is_faulty:
+                    self._check_types(path, events.part(index, index + 1))
+                headers.append(header)
+        if headers:
+            end = len(events.texts)
+            yield reader.entries(events.part(end - len(headers), end), headers)
 
     def pass_over(self, place: str, what: str = _NOISE, count: int = 1) -> None:
         first, before = self.passed_over.get(what, (place, 0))
@@ -173,23 +176,24 @@ class _Headers:
             headers = events.decoded or list(map(self._decoder.decode, events.texts))
         except msgspec.ValidationError:
             return None
-        kinds = [header.kind for header in headers]
         version = self._version
-        if {*map(type, kinds)} != {str} or (
-            version and [header.version for header in headers].count(version.current) < len(kinds)
+        if {type(header.kind) for header in headers} != {str} or (
+            version and [header.version for header in headers].count(version.current) < len(headers)
         ):
             return None
-        return self._entries(events, headers, kinds)
+        return self.entries(events, headers)
 
-    def of_one(self, event: Events) -> Entries | None:
-        """Return None for an object that is no event at all, such as a line of a JSON log."""
-        header = self._decode(text := event.texts[0])
+    def of_one(self, text: bytes) -> Any:
+        """Return a header with a kind, or None for no event, such as a line of a JSON log."""
+        header = self._decode(text)
         if self._version and (refusal := self._version.refusal(header.version)):
             raise _Refused(pointers.join([self._version.field]), refusal)
-        kind = header.kind if type(header.kind) is str else self._other_kind(header, text)
-        return None if kind is None else self._entries(event, [header], [kind])
+        if type(header.kind) is not str:
+            header.kind = self._other_kind(header, text)
+        return None if header.kind is None else header
 
-    def _entries(self, events: Events, headers: list[Any], kinds: list[str]) -> Entries:
+    def entries(self, events: Events, headers: list[Any]) -> Entries:
+        kinds = [header.kind for header in headers]
         for index in (
             [n for n, kind in enumerate(kinds) if kind in self._tails] if self._tails else ()
         ):

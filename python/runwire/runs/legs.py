@@ -20,7 +20,7 @@ DAMAGED = End("incomplete", "damaged event")
 _NO_USAGE = Usage()
 _NO_CHECKSUMS = array("I")
 _COUNTED: dict[type, str] = {facts.ToolCall: "tool_calls", ToolResult: "tool_results", **MARKS}
-_IDLE = {facts.Text, facts.Request, facts.Prompt}
+IDLE = {facts.Text, facts.Request, facts.Prompt, facts.Answer, facts.TurnStart, facts.TurnEnd}
 """The commonest facts, which a leg has no use for."""
 
 
@@ -75,7 +75,7 @@ class Leg(Struct, eq=False, gc=False):
             when = (fact.at and self._within(fact.at)) or moment
             if type(fact) in ENTERED:
                 self.ledger.add(fact, when)
-            else:
+            elif type(fact) not in IDLE:
                 self.add(fact, line)
         if self.end is None:
             self.line = line
@@ -91,8 +91,6 @@ class Leg(Struct, eq=False, gc=False):
         return moment
 
     def add(self, fact: Fact, line: int) -> None:
-        if type(fact) in _IDLE:
-            return
         if name := _COUNTED.get(type(fact)):
             self.counts[name] = self.counts.get(name, 0) + 1
             if type(fact) is ToolResult and fact.is_error:
@@ -127,17 +125,18 @@ class Leg(Struct, eq=False, gc=False):
 
     @property
     def began(self) -> datetime | None:
-        return moment_of(self.first_time)
+        return moment_of(self.first_time) if self.first_time else None
 
     @property
     def totals(self) -> Totals:
         """Return its own figures: all but what only a running counter shows."""
-        own, unsaid = self.usage.own, self.usage.unsaid.union(self.unsaid)
+        own, unsaid = self.usage.own, self.usage.unsaid | self.unsaid
         figures: dict[str, float] = {n: self.counts.get(n, 0) for n in COUNTS if n not in unsaid}
-        first, last = self.began, moment_of(self.last_time)
-        if first and last:
-            figures["duration_ms"] = max(0, round((last - first).total_seconds() * 1000))
-        totals = Totals(figures | dict(own.figures), own.estimated, own.lower_bound)
+        if self.last_time and "duration_ms" not in own.figures:
+            first, last = self.began, moment_of(self.last_time)
+            if first and last:
+                figures["duration_ms"] = max(0, round((last - first).total_seconds() * 1000))
+        totals = Totals(figures | own.figures, own.estimated, own.lower_bound)
         # What a process did after its last event is lost with it.
         if not self.has_ended:
             return totals.marked(lower_bound=FIGURES)

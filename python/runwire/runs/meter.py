@@ -3,25 +3,29 @@
 from collections.abc import Mapping
 from typing import TypeAlias
 
+from msgspec import Struct
+
 from runwire.runs.legs import Leg
 from runwire.runs.totals import NOTHING, TOKENS, USAGE, Totals
 
 Readings: TypeAlias = Mapping[tuple[float, ...], Totals]
 """The counters of other runs, which a fork may have gone on from, by their token counts."""
 
+_USAGE = frozenset(USAGE)
 
-class Meter:
+
+class Meter(Struct):
     """Takes legs in the order in which they happened."""
 
-    def __init__(self, readings: Readings | None = None) -> None:
-        self._readings = readings or {}
-        self._settled = self._counter = NOTHING
-        self._uncovered = NOTHING
-        """What legs without a counter have used since the last with one."""
-        self._before_cut: Totals | None = None
-        """The same without the latest leg, if that was cut off."""
-        self.has_grown = False
-        """Whether the latest leg used any tokens."""
+    _readings: Readings = {}
+    _settled: Totals = NOTHING
+    _counter: Totals = NOTHING
+    _uncovered: Totals = NOTHING
+    """What legs without a counter have used since the last with one."""
+    _before_cut: Totals | None = None
+    """The same without the latest leg, if that was cut off."""
+    has_grown: bool = False
+    """Whether the latest leg used any tokens."""
 
     @property
     def totals(self) -> Totals:
@@ -30,10 +34,10 @@ class Meter:
     def add(self, leg: Leg, *, may_be_inherited: bool = False) -> None:
         """With `may_be_inherited`, another run has the very reading that this leg has."""
         own, running = leg.totals, leg.usage.running
-        used = Totals({name: value for name, value in own.figures.items() if name in USAGE})
-        others = {name: value for name, value in own.figures.items() if name not in USAGE}
-        unstated = [n for n in USAGE if n not in used.figures and n not in running.figures]
-        self._settled += Totals(others, own.estimated, own.lower_bound.union(unstated))
+        others = {**own.figures}
+        used = Totals({name: others.pop(name) for name in USAGE if name in others})
+        unstated = _USAGE.difference(used.figures, running.figures)
+        self._settled += Totals(others, own.estimated, own.lower_bound | unstated)
         self.has_grown = any(used.tokens)
         if self._before_cut and not leg.has_start and (running.figures or leg.has_ended):
             self._uncovered = self._before_cut  # A rotated log: this is the rest of that leg.

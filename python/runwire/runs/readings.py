@@ -1,8 +1,8 @@
 """Has a run's producer say what its events mean, and tallies that in the run's legs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import compress, count, repeat
+from itertools import compress
 from typing import Any
 
 from msgspec import Struct, ValidationError, json
@@ -13,7 +13,7 @@ from runwire.producers import producer_of
 from runwire.producers.base import Detail, Fields
 from runwire.runs.facts import End, Fact, Start, ToolCall, ToolResult, Usage
 from runwire.runs.intake import Entries, Intake
-from runwire.runs.legs import Leg, moment_of
+from runwire.runs.legs import IDLE, Leg, moment_of
 
 
 class Run(Struct, eq=False, gc=False):
@@ -54,31 +54,22 @@ class Reading:
         self.leg = Leg(path, part, self.producer.UNSAID)
         run.legs.append(self.leg)
         self._is_announced = False
+        self._noted = 0
 
-    def steps(self, entries: Entries) -> Iterator[Step]:
+    def steps(self, entries: Entries, start: int, end: int) -> Iterator[Step]:
         """Interpret some events. This loop is where `summary` and `convert` spend their time."""
         producer, events, times = self.producer, entries.events, entries.times
         decoders, has_ids = _decoders(self.run.catalog), producer.HAS_IDS
-        facts_of, time_of = producer.facts, producer.time_of
-        tells_each = producer.detail > Detail.FIGURES
-        if tells_each:
-            compacted = events.compacted()
-        else:  # They are then only for checksums, which a format with ids does without.
-            compacted = [] if has_ids else events.compacted_by_start()
-        noted = 0
-
-        def note_until(end: int) -> None:
-            """A leg takes note of many events at once, as most mean nothing to it."""
-            nonlocal noted
-            if noted < end:
-                self.leg.note(events.lines[end - 1], compacted[noted:end], times[noted:end])
-                noted = end
-
+        facts_of, time_of, tells_each = producer.facts, producer.time_of, bool(producer.detail)
         if not (tells_each or self._is_announced):
             self._is_announced = True
-            yield Step(self.run, self.leg, events.lines[0], [])
-        rows = zip(count(), events.lines, events.texts, entries.kinds)
-        for index, line, text, kind in compress(rows, entries.are_needed or repeat(True)):
+            yield Step(self.run, self.leg, events.lines[start], [])
+        self._noted = start
+        indexes: Iterable[int] = range(start, end)
+        if entries.are_needed:
+            indexes = compress(indexes, entries.are_needed[start:end])
+        for index in indexes:
+            line, text, kind = events.lines[index], events.texts[index], entries.kinds[index]
             event = None
             if decode := decoders.get(kind):
                 try:
@@ -97,16 +88,17 @@ class Reading:
             else:
                 for fact in facts:
                     if type(fact) is Start or type(fact) is End:
-                        note_until(index)
-                    self._add(fact, line, times[index])
+                        self._note(entries, index)
+                    if type(fact) not in IDLE:
+                        self._add(fact, line, times[index])
             if tells_each:
                 if facts and not has_ids and Usage in map(type, facts):
-                    note_until(index + 1)  # Its reader will ask for the totals so far.
+                    self._note(entries, index + 1)  # Its reader will ask for the totals so far.
                 subagent = None if event is None else producer.agent_of(event)
-                text, original = compacted[index], events.originals[index]
+                text, original = entries.compacted[index], events.originals[index]
                 yield Step(self.run, self.leg, line, facts, times[index], subagent, text, original)
         if not has_ids:
-            note_until(len(times))
+            self._note(entries, end)
 
     def finish(self) -> Step:
         facts = list(self.producer.finish())
@@ -127,12 +119,18 @@ class Reading:
         self.leg.lose(line)
         return None
 
+    def _note(self, entries: Entries, end: int) -> None:
+        """A leg takes note of many events at once, as most mean nothing to it."""
+        if self._noted < end:
+            own, self._noted = slice(self._noted, end), end
+            self.leg.note(entries.events.lines[end - 1], entries.compacted[own], entries.times[own])
+
     def _add(self, fact: Fact, line: int, time: object) -> None:
         if type(fact) is Start and self.leg.has_begun:
             self.leg = Leg(self.leg.path, self.leg.part, self.leg.unsaid)
             self.run.legs.append(self.leg)
         self.leg.add(fact, line)
-        if self._keeps_calls and isinstance(fact, ToolCall | ToolResult):
+        if self._keeps_calls and isinstance(fact, (ToolCall, ToolResult)):
             self.leg.ledger.add(fact, moment_of(fact.at or time))
 
 

@@ -1,6 +1,7 @@
 """Why a run failed, in our own few words. A producer's message can quote a prompt or a key."""
 
 import re
+from functools import lru_cache
 
 from runwire.identifiers import is_name
 from runwire.patterns import on_first_use
@@ -30,12 +31,13 @@ _OTHERS = on_first_use(
 
 def cause(*said: object, default: str = "error") -> str:
     """Name the cause that the first of some statuses, codes or messages gives away."""
-    for each in said:
-        text = str(each)[:_READ].lower() if isinstance(each, str | int) else ""
-        for name, pattern in _CAUSES:
-            if re.search(pattern, text):
-                return name
-    return default
+    texts = (str(each)[:_READ].lower() for each in said if isinstance(each, (str, int)))
+    return next(filter(None, map(_cause_in, texts)), default)
+
+
+@lru_cache(maxsize=64)  # Runs tend to fail alike.
+def _cause_in(text: str) -> str | None:
+    return next((name for name, pattern in _CAUSES if re.search(pattern, text)), None)
 
 
 def restated(reason: str) -> str:

@@ -1,7 +1,8 @@
 """Works out what runs come to, once all their legs are known."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from runwire.runs.copies import history, tails
 from runwire.runs.facts import NO_MODEL_CALL, End
@@ -13,7 +14,7 @@ from runwire.runs.totals import Totals
 _GRAVITY = ("succeeded", "incomplete", "cancelled", "failed")
 
 
-class Settlement(NamedTuple):
+class Settlement(Struct, gc=False):
     totals: Totals
     end: End
     leg: Leg
@@ -26,28 +27,33 @@ def settle(runs: Iterable[Run]) -> dict[Run, Settlement]:
     """A run that is only the tail of another is left out."""
     runs = list(runs)
     copied = tails([leg for run in runs for leg in run.legs])
-    counters = (leg.usage.running for run in runs for leg in run.legs)
-    readings = {counter.tokens: counter for counter in counters if counter.figures}
+    readings: dict[tuple[float, ...], Totals] = {}
     first_in: dict[tuple[float, ...], Run] = {}
     for run in runs:
         for leg in run.legs:
-            first_in.setdefault(leg.usage.running.tokens, run)
+            first_in.setdefault(tokens := leg.usage.running.tokens, run)
+            if leg.usage.running.figures:
+                readings[tokens] = leg.usage.running
     settled = {}
     for run in runs:
-        if copied.issuperset(run.legs):
+        if not (own := [leg for leg in run.legs if leg not in copied]):
             continue
-        legs, last = history([leg for leg in run.legs if leg not in copied])
+        legs, last = history(own)
         meter = Meter(readings)
-        grown = []
+        grown = set()  # By checksums, as the last leg can be a copy.
         for leg in legs:
             meter.add(leg, may_be_inherited=first_in[leg.usage.running.tokens] is not run)
-            grown += [leg] if meter.has_grown else []
-        sums = {leg.checksums.tobytes() for leg in grown}  # The last leg can be a copy.
-        ends = {leg: ending(leg, has_grown=leg.checksums.tobytes() in sums) for leg in last}
+            if meter.has_grown:
+                grown.add(leg.checksums.tobytes())
+        ends = [(ending(leg, has_grown=leg.checksums.tobytes() in grown), leg) for leg in last]
         # Where it is not known which leg came last, the worst decides.
-        decisive = max(reversed(last), key=lambda leg: _GRAVITY.index(ends[leg].outcome))
-        settled[run] = Settlement(meter.totals, ends[decisive], decisive, legs)
+        end, decisive = max(reversed(ends), key=_gravity)
+        settled[run] = Settlement(meter.totals, end, decisive, legs)
     return settled
+
+
+def _gravity(ending: tuple[End, Leg]) -> int:
+    return _GRAVITY.index(ending[0].outcome)
 
 
 def ending(leg: Leg, *, has_grown: bool) -> End:

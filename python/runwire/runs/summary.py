@@ -1,10 +1,10 @@
 """Sums up each run of some streams: how it ended, and what it used."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 from runwire import workers
@@ -307,8 +307,16 @@ class Summarizer:
 
 def stated_figures(totals: Totals) -> dict[str, Any]:
     figures = rounded(totals.figures)
-    marked = {"estimated": totals.estimated, "lower_bound": totals.lower_bound}
-    return figures | {mark: _among(names, figures) for mark, names in marked.items()}
+    return figures | _named_marks(tuple(figures), totals.estimated, totals.lower_bound)
+
+
+@cache
+def _named_marks(
+    stated: tuple[str, ...], estimated: frozenset[str], lower_bound: frozenset[str]
+) -> dict[str, tuple[str, ...]]:
+    marked = {"estimated": estimated, "lower_bound": lower_bound}
+    shown = [name for name in FIGURES if name in stated]
+    return {mark: tuple(filter(names.__contains__, shown)) for mark, names in marked.items()}
 
 
 def total(runs: Sequence[Figures]) -> Figures:
@@ -322,7 +330,3 @@ def total(runs: Sequence[Figures]) -> Figures:
         for run in runs
     ]
     return Figures(**stated_figures(Sum(parts).totals))
-
-
-def _among(names: Iterable[str], figures: dict[str, Any]) -> tuple[str, ...]:
-    return tuple(name for name in FIGURES if name in names and name in figures)

@@ -7,7 +7,7 @@ from functools import cache
 from operator import ge
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 TOKENS = ("input_tokens", "cached_tokens", "output_tokens")
 USAGE = (*TOKENS, "cost_usd")
@@ -19,8 +19,8 @@ _NUMERAL = re.compile(r"[0-9]+(\.[0-9]+)?")
 
 
 class Totals(Struct, frozen=True, gc=False):
-    figures: Mapping[str, float] = field(default_factory=dict)
-    """By a name in `FIGURES`. What the stream does not say is left out."""
+    figures: dict[str, float] = {}
+    """By a name in `FIGURES`, and never changed. What the stream does not say is left out."""
     estimated: frozenset[str] = frozenset()
     lower_bound: frozenset[str] = frozenset()
 
@@ -33,17 +33,24 @@ class Totals(Struct, frozen=True, gc=False):
                 figures[name] = number
             elif value is not None:
                 faulty.append(name)
-        return cls(figures, lower_bound=frozenset(faulty))
+        return cls(figures, lower_bound=marks(*faulty))
 
     def __add__(self, other: "Totals") -> "Totals":
-        figures = dict(self.figures)
-        for name, value in other.figures.items():
-            figures[name] = figures.get(name, 0) + value
+        if self.figures and other.figures:
+            figures = {**self.figures}
+            for name, value in other.figures.items():
+                figures[name] = figures.get(name, 0) + value
+        else:
+            figures = self.figures or other.figures
         return Totals(
-            figures, self.estimated | other.estimated, self.lower_bound | other.lower_bound
+            figures,
+            _joined(self.estimated, other.estimated),
+            _joined(self.lower_bound, other.lower_bound),
         )
 
     def __sub__(self, other: "Totals") -> "Totals":
+        if not other.figures:
+            return self
         figures = {n: max(0, value - other.figures.get(n, 0)) for n, value in self.figures.items()}
         return Totals(figures, self.estimated, self.lower_bound)
 
@@ -56,7 +63,8 @@ class Totals(Struct, frozen=True, gc=False):
 
     @property
     def tokens(self) -> tuple[float, ...]:
-        return tuple(map(self.figures.get, TOKENS, (0, 0, 0)))
+        get = self.figures.get
+        return get("input_tokens", 0), get("cached_tokens", 0), get("output_tokens", 0)
 
     def covers(self, other: "Totals") -> bool:
         """Tell whether no token count is below the other's."""
@@ -109,7 +117,7 @@ class Sum:
 
 def rounded(figures: Mapping[str, float]) -> dict[str, Any]:
     """Take off what adding and subtracting doubles leaves in the last digits."""
-    return {name: round(value, 12) for name, value in figures.items()}
+    return {n: round(value, 12) if type(value) is float else value for n, value in figures.items()}
 
 
 def count(value: object) -> float | None:
@@ -119,7 +127,7 @@ def count(value: object) -> float | None:
         return None
     if isinstance(value, str) and _NUMERAL.fullmatch(value):  # Protobuf's JSON quotes integers.
         value = float(value)
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < _LARGEST:
+    if isinstance(value, bool) or not isinstance(value, (int, float)) or not 0 <= value < _LARGEST:
         return None
     return int(value) if value == int(value) else value
 
