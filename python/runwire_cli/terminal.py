@@ -64,14 +64,13 @@ def width_of(text: str) -> int:
 
 def print_table(rows: Sequence[Sequence[str]], *, right: Sequence[int] = ()) -> None:
     """Print rows in columns. Those whose index is in `right` are aligned right."""
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(width_of, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        padded = (
-            cell.rjust(width) if index in right else cell + " " * (width - width_of(cell))
-            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
-        )
-        print("  ".join(padded).rstrip())
+    columns = []
+    for index, column in enumerate(zip(*rows, strict=True)):
+        cells = list(map(printable, column))
+        widths = list(map(len if "".join(cells).isascii() else width_of, cells))
+        pad, widest = str.rjust if index in right else str.ljust, max(widths)
+        columns.append([pad(c, len(c) + widest - w) for c, w in zip(cells, widths, strict=True)])
+    sys.stdout.write("".join(f"{'  '.join(row).rstrip()}\n" for row in zip(*columns, strict=True)))
 
 
 @contextmanager

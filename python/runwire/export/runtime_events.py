@@ -87,9 +87,8 @@ class RuntimeEvents:
             totals = whole.ledger.totals(()).marked(lower_bound=whole.lower_bound)
             yield from self._sessions[run].close(totals, whole.end)
         others = (run for run in self._sessions if not run.has_ids)
-        for run, settlement in settle(others).items():
-            if run.legs[1:]:
-                yield from self._sessions[run].correction(settlement.totals)
+        for run, settlement in settle(others, only=lambda run: len(run.legs) > 1).items():
+            yield from self._sessions[run].correction(settlement.totals)
         # Among other files, one without events would leave no trace, and so pass a gate.
         for _ in range(self._empty_files if self._files > 1 else 0):
             session = _Session(Run(COMMON, None), self._ids)
@@ -178,7 +177,9 @@ class _Session:
         return [_Draft("turn.failed", {"error": "the turn has no end"}, each) for each in unended]
 
     def _exit(self, end: End | None = None) -> list[_Draft]:
-        end = end or ending(self._run.legs[-1], has_grown=self._meter_so_far().has_grown)
+        leg = self._run.legs[-1]
+        is_in_doubt = bool(leg.end and leg.end.needs_usage)
+        end = end or ending(leg, has_grown=is_in_doubt and self._meter_so_far().has_grown)
         if end.outcome == "incomplete":
             return []
         self._is_running = False

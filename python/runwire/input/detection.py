@@ -145,7 +145,9 @@ class Router:
 
     def are_all_current(self, array: bytes) -> bool:
         """Tell whether `route` would leave every event of a JSON array where it is."""
-        return not self.seen[1:] and self._candidates.has_no_other(self.format)(array)
+        if len(self.seen) > 1 and not self._candidates.claims_all(self.format)(array):
+            return False  # An unclaimed one may fit an earlier format better.
+        return self._candidates.has_no_other(self.format)(array)
 
     def route(self, text: bytes) -> Format:
         format = self._format_of(text)

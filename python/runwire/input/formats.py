@@ -45,6 +45,7 @@ class Candidates:
             for entry in manifest.get("lookalikes", ())
         ]
         self.has_no_other = cache(self._has_no_other)
+        self.claims_all = cache(self._claims_all)
 
     def claimant(self, text: bytes) -> Claim | None:
         """Return the one claim that a line matches, if there is just one."""
@@ -56,12 +57,20 @@ class Candidates:
         catalog = self.catalog or load_catalog(claim.catalog)
         return Format(catalog, catalog.envelopes.get(claim.name) or catalog.documents[claim.name])
 
+    def _claims_all(self, format: Format) -> Callable[[bytes], bool]:
+        """Return a test of a JSON array, which passes if a format claims each event in it."""
+        own = (format.catalog.name, format.envelope.name)
+        schemas = [claim.schema for claim in self.claims if (claim.catalog, claim.name) == own]
+        if not schemas or _has_references(schemas):
+            return lambda _: False
+        return text_validator({"items": schemas[0]}).is_valid
+
     def _has_no_other(self, format: Format) -> Callable[[bytes], bool]:
         """Return a test of a JSON array, which passes if no other format claims an event in it."""
         own = (format.catalog.name, format.envelope.name)
         others = [claim.schema for claim in self.claims if (claim.catalog, claim.name) != own]
         event: Schema = {} if "array" in format.envelope.schema.types else {"type": "object"}
-        if any("$ref" in json.dumps(schema) for schema in others):  # It has to be the root.
+        if _has_references(others):
             return lambda _: False
         exact = text_validator({"items": _none_of(others, event)}).is_valid
         # Most claims need a field that this format never has, and one look rules out all those.
@@ -75,6 +84,11 @@ class Candidates:
 
 
 candidates = lru_cache(maxsize=16)(Candidates)
+
+
+def _has_references(schemas: list[Schema]) -> bool:
+    """Such a schema has to be the root."""
+    return "$ref" in json.dumps(schemas)
 
 
 def _none_of(schemas: list[Schema], event: Schema) -> Schema:

@@ -1,6 +1,6 @@
 """Codex. A leg is one turn."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar
 
 from msgspec import UNSET
@@ -11,7 +11,14 @@ from runwire.runs.facts import End, Fact, Usage, ended
 from runwire.runs.reasons import cause
 from runwire.runs.totals import USAGE, Totals
 
-_TOOLS = ("command_execution", "file_change", "mcp_tool_call", "collab_tool_call", "web_search")
+_TOOLS: dict[str, Callable[["Item"], tuple[str, object]]] = {
+    "command_execution": lambda item: (item.type, {"command": item.command}),
+    "file_change": lambda item: (item.type, {"changes": item.changes}),
+    "mcp_tool_call": lambda item: (f"{text(item.server)}.{text(item.tool)}", item.arguments),
+    "collab_tool_call": lambda item: (text(item.tool), {"prompt": item.prompt or None}),
+    "web_search": lambda item: (item.type, {"query": item.query}),
+}
+"""By the type of an item, the name and arguments of its call."""
 
 
 class Failure(Fields):
@@ -100,12 +107,19 @@ class Reader(Producer):
 
     def facts(self, event: Any) -> Iterator[Fact]:
         is_work = isinstance(event, (ItemStarted, ItemCompleted)) and event.item.type != "error"
-        is_next_turn = isinstance(event, TurnStarted) and (self._has_turn or self._has_ended)
-        if isinstance(event, ThreadStarted) or is_next_turn or (is_work and self._has_ended):
+        if type(event) is TurnStarted:
+            starts_leg = self._has_turn or self._has_ended
+        else:
+            starts_leg = type(event) is ThreadStarted or (is_work and self._has_ended)
+        if starts_leg:
             self._reset()  # Item ids start again.
             yield facts.Start()
         self._has_work |= is_work
         match event:
+            case ItemCompleted():
+                yield from self._completed(event.item)
+            case ItemStarted():
+                yield from self._call(event.item) if event.item.type in _TOOLS else ()
             case TurnStarted():
                 self._has_turn = True
                 yield facts.TurnStart()
@@ -125,10 +139,6 @@ class Reader(Producer):
             case Error():  # Often only a retry. If it is final, `turn.failed` follows.
                 said = text(event.message)
                 yield facts.Problem(said, is_retry=said.startswith("Reconnecting"))
-            case ItemStarted(item=item) if item.type in _TOOLS:
-                yield from self._call(item)
-            case ItemCompleted():
-                yield from self._completed(event.item)
 
     def _usage(self, usage: object) -> Usage:
         running = Totals()
@@ -143,26 +153,20 @@ class Reader(Producer):
         unanswered = ["tool_failures"] if self._calls - self._answered else []
         return Usage(Totals(lower_bound=frozenset([*hidden, *unanswered])), running)
 
-    def _call(self, item: Item) -> Iterator[Fact]:
-        if text(item.id) in self._calls:
-            return
-        self._calls.add(text(item.id))
+    def _call(self, item: Item) -> list[Fact]:
+        if (call := text(item.id)) in self._calls:
+            return []
+        self._calls.add(call)
         self._has_agents |= item.type == "collab_tool_call"
-        name, arguments = {
-            "command_execution": (item.type, {"command": item.command}),
-            "file_change": (item.type, {"changes": item.changes}),
-            "mcp_tool_call": (f"{text(item.server)}.{text(item.tool)}", item.arguments),
-            "collab_tool_call": (text(item.tool), {"prompt": item.prompt or None}),
-            "web_search": (item.type, {"query": item.query}),
-        }[item.type]
-        yield facts.ToolCall(text(item.id), name, arguments)
+        return [facts.ToolCall(call, *_TOOLS[item.type](item))]
 
     def _completed(self, item: Item) -> Iterator[Fact]:
         call = text(item.id)
         if item.type in ("agent_message", "reasoning"):
-            self._answer = hash(text(item.text))
-            yield facts.Text(text(item.text), is_reasoning=item.type == "reasoning")
-            yield from [facts.Answer(text(item.text))] * (item.type == "agent_message")
+            self._answer = hash(said := text(item.text))
+            if self.detail:
+                yield facts.Text(said, is_reasoning=item.type == "reasoning")
+                yield from [facts.Answer(said)] if item.type == "agent_message" else ()
         elif item.type == "error":
             yield facts.Problem(text(item.message))
         elif item.type in _TOOLS and call not in self._answered:
@@ -172,7 +176,7 @@ class Reader(Producer):
                 yield facts.Denial(item.type, call)
             # A command that still runs at the end of its turn is `completed`, with no exit code.
             has_failed = item.status in ("failed", "declined") or item.exit_code is None
-            yield facts.ToolResult(call, has_failed, _output(item))
+            yield facts.ToolResult(call, has_failed, _output(item) if self.detail else "")
 
 
 def _output(item: Item) -> str:

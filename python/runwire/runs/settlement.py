@@ -1,6 +1,6 @@
 """Works out what runs come to, once all their legs are known."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
@@ -23,7 +23,7 @@ class Settlement(Struct, gc=False):
     """Each once."""
 
 
-def settle(runs: Iterable[Run]) -> dict[Run, Settlement]:
+def settle(runs: Iterable[Run], only: Callable[[Run], bool] | None = None) -> dict[Run, Settlement]:
     """A run that is only the tail of another is left out."""
     runs = list(runs)
     copied = tails([leg for run in runs for leg in run.legs])
@@ -35,7 +35,7 @@ def settle(runs: Iterable[Run]) -> dict[Run, Settlement]:
             if leg.usage.running.figures:
                 readings[tokens] = leg.usage.running
     settled = {}
-    for run in runs:
+    for run in filter(only, runs):
         if not (own := [leg for leg in run.legs if leg not in copied]):
             continue
         legs, last = history(own)
