@@ -70,6 +70,8 @@ def main() -> None:
 
 def _run(words: list[str]) -> int:
     name, *rest = (words[1:] if words[:1] == ["--"] else words) or [""]
+    if name == "help":
+        name, *rest = [*rest[:1], "--help"]
     if name not in COMMANDS:
         return _run_without_command(name)
     command = import_module(f"{__name__}.{name}")

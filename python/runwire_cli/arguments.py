@@ -16,11 +16,10 @@ def add_catalog(parser: Parser, nargs: str | None = None) -> None:
     )
 
 
-def add_catalog_option(parser: Parser) -> None:
-    parser.add_argument(
-        "--catalog",
-        help="Instead of detecting one: a built-in name, a schema (FILE[#/pointer]), or a folder.",
-    )
+def add_catalog_option(parser: Parser, *, takes_any: bool = False) -> None:
+    """Only the events of a built-in catalog have a meaning that can be summed up."""
+    others = "a schema (FILE[#/pointer]), or a folder" if takes_any else "or a folder with a copy"
+    parser.add_argument("--catalog", help=f"Instead of detecting one: a built-in name, {others}.")
 
 
 def add_streams(parser: Parser) -> None:

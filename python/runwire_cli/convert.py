@@ -2,6 +2,7 @@ import sys
 from pathlib import Path
 from typing import get_args
 
+from runwire.errors import RunwireError
 from runwire.export import Target, convert_files
 from runwire_cli.arguments import add_catalog_option, add_local, add_streams, streams
 from runwire_cli.output import refuse_own_input, write_privately
@@ -22,9 +23,9 @@ Exits with 1 on a damaged line, or an event that breaks its schema.
 
 def add_arguments(parser: Parser) -> None:
     add_streams(parser)
-    parser.add_argument(
+    parser.add_choice(
         "--to",
-        choices=get_args(Target),
+        get_args(Target),
         default="runtime-events",
         metavar="FORMAT",
         help="The format to write: runtime-events (default), cloudevents, lean or otlp.",
@@ -36,12 +37,14 @@ def add_arguments(parser: Parser) -> None:
         "--content", action="store_true", help="Put prompts, arguments and results into traces."
     )
     add_local(parser)
-    add_catalog_option(parser)
+    add_catalog_option(parser, takes_any=True)
 
 
 def run(
     paths: list[str], to: Target, out: Path | None, content: bool, local: bool, catalog: str | None
 ) -> int:
+    if content and to != "otlp":
+        raise RunwireError(f"--content is for --to otlp; {to} always has the events' text")
     files = streams(paths, local)
     refuse_own_input(files, out)
     bad_lines = BadLines()

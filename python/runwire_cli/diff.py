@@ -46,9 +46,9 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "--lenient-readers", action="store_true", help="Judge as if readers ignored unknown fields."
     )
-    parser.add_argument(
+    parser.add_choice(
         "--format",
-        choices=["text", "json", "markdown", "github"],
+        ["text", "json", "markdown", "github"],
         default="text",
         metavar="FORMAT",
         help="How to print the changes: text (default), json, markdown or github.",

@@ -23,9 +23,7 @@ Without CATALOG, --lang and --out, it runs the targets that the project lists.
 
 def add_arguments(parser: Parser) -> None:
     add_catalog(parser, nargs="?")
-    parser.add_argument(
-        "--lang", choices=get_args(Language), metavar="LANGUAGE", help="One of %(choices)s."
-    )
+    parser.add_choice("--lang", get_args(Language), metavar="LANGUAGE", help="One of %(choices)s.")
     parser.add_argument("--out", metavar="DIR", help="The package's folder.")
     parser.add_argument(
         "--check", action="store_true", help="Write nothing, and exit with 1 unless all is current."

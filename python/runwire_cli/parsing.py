@@ -3,12 +3,12 @@
 import argparse
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NoReturn
 
 from runwire.escaping import printable
-from runwire.wording import suggestion
+from runwire.wording import listed, suggestion
 
 _OPERAND_MARK = "\0"
 """No word of a command line can hold it."""
@@ -31,6 +31,15 @@ class Parser(argparse.ArgumentParser):
 
     def add_operand(self, name: str, **settings: Any) -> None:
         self.add_argument(name, type=lambda word: word.removeprefix(_OPERAND_MARK), **settings)
+
+    def add_choice(self, option: str, choices: Sequence[str], **settings: Any) -> None:
+        def chosen(word: str) -> str:
+            if word not in choices:
+                hint = suggestion(word, choices) or f"; expected {listed(choices)}"
+                raise argparse.ArgumentTypeError(f'no choice "{word}"{hint}')
+            return word
+
+        self.add_argument(option, type=chosen, **settings)
 
     def parse(self, words: list[str]) -> dict[str, Any]:
         """Take options anywhere among the operands, and all that follows `--` as it is."""

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from runwire.runs.summary import Figures, RunSummary, UsageReport
 
 _WIDTH = 100
-_SHORTEST_NAME = 12
+_SHORTEST_NAME = 24
 _COLUMNS = {
     "duration_ms": "TIME",
     "input_tokens": "INPUT",

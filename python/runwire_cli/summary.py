@@ -31,16 +31,16 @@ def add_arguments(parser: Parser) -> None:
     add_streams(parser)
     add_local(parser)
     add_catalog_option(parser)
-    parser.add_argument(
+    parser.add_choice(
         "--format",
-        choices=get_args(Format),
+        get_args(Format),
         default="text",
         metavar="FORMAT",
         help="How to print it: text (default), markdown, json or csv.",
     )
-    parser.add_argument(
+    parser.add_choice(
         "--by",
-        choices=get_args(Key),
+        get_args(Key),
         metavar="KEY",
         help="Add up by day, week, month, model, project, agent or tool, and not by run.",
     )

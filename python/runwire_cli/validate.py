@@ -27,17 +27,17 @@ Exits with 1 on findings, and with 2 if a stream could not be checked.
 def add_arguments(parser: Parser) -> None:
     add_streams(parser)
     add_local(parser)
-    add_catalog_option(parser)
-    parser.add_argument(
+    add_catalog_option(parser, takes_any=True)
+    parser.add_choice(
         "--format",
-        choices=get_args(reports.Format),
+        get_args(reports.Format),
         default="text",
         metavar="FORMAT",
         help="How to print the findings: text (default), json or github.",
     )
-    parser.add_argument(
+    parser.add_choice(
         "--fail-on",
-        choices=SEVERITIES,
+        SEVERITIES,
         default="error",
         metavar="SEVERITY",
         help="Exit with 1 on findings of this severity or a graver one: "

@@ -63,7 +63,9 @@ def test_a_file_may_be_named_like_an_option(tmp_path):
         ("-", 'one argument too many: "-"'),
         ("--vers", 'no option "--vers"; did you mean "--version"?'),
         ("validate a --form=json b", 'no option "--form"; did you mean "--format"?'),
-        ("validate --format nice", "--format: invalid choice: 'nice'"),
+        ("validate --format nice", 'no choice "nice"; expected text, json or github'),
+        ("summary --by modle", 'no choice "modle"; did you mean "model"?'),
+        ("help valdate", 'no command "valdate"; did you mean "validate"?'),
         ("validate --catalog", "--catalog: expected one argument"),
         ("validate --catalog -- a", "--catalog: expected one argument"),
         ("validate --catalog=--", "--catalog: expected one argument"),
@@ -103,3 +105,14 @@ def test_help_fits_a_terminal_and_its_examples_parse(name):
 def test_help_and_version():
     assert re.findall(r"^  (\w+)  ", cli("-h").stdout, re.MULTILINE) == list(COMMANDS)
     assert re.fullmatch(r"runwire \d+\.\d+\S*\n", cli("--version").stdout)
+
+
+def test_help_takes_a_command():
+    done = cli("help", "convert")
+    assert (done.returncode, done.stdout.split()[:3]) == (0, ["usage:", "runwire", "convert"])
+
+
+def test_content_is_refused_where_it_would_mean_nothing():
+    done = cli("convert", CLEAN, "--content")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "--content is for --to otlp" in done.stderr

@@ -72,7 +72,8 @@ def _read(
             if type(item) is Events:
                 decode = decoder(item.format)
                 if runs:
-                    runs.feed(Lines(item.texts, list(item.lines)))
+                    channels = dict.fromkeys(range(len(item.texts)), item.channel)
+                    runs.feed(Lines(item.texts, list(item.lines), channels=channels))
                 for line, text in zip(item.lines, item.originals, strict=True):
                     try:
                         event = decode(text)

@@ -188,7 +188,7 @@ class Framer:
         self._form, self._channel = None, b""
         if self._is_mid_line:
             self._is_mid_line = False
-            self._split(line)
+            self._split(line, is_last=is_last)
             return
         if self._is_mid_data:
             self._is_mid_data = False
@@ -280,20 +280,20 @@ class Framer:
             or text.strip() == b"{"
             or (is_array and "array" not in self._types)
         ):
-            self._split(text)
+            self._split(text, is_last=is_last)
             return
         try:
             found = syntax.object_line(text, any_value=bool(self._types - OBJECT), is_last=is_last)
         except syntax.BadLine as bad:
             if is_array:
-                self._split(text)
+                self._split(text, is_last=is_last)
             else:
                 self._salvage(text, line, bad)
         else:
             if found:
                 self._event(found.text, line, text if found.had_lone_surrogate else None)
 
-    def _split(self, text: bytes, *, goes_on: bool = False) -> None:
+    def _split(self, text: bytes, *, goes_on: bool = False, is_last: bool = False) -> None:
         splitter, form = self._splitter, self._form
         for whole, line in splitter.feed(text, self.line + 1):
             self._form = self._document_form
@@ -310,7 +310,7 @@ class Framer:
             self._bad("not-json", message, is_noise=not is_damage)
             is_likely = _ARRAY in self._forms or not self._has_plain
             splitter.in_array &= is_likely and not splitter.rest.rstrip().endswith(b"]")
-        elif splitter.in_string and not goes_on:
+        elif splitter.in_string and not (goes_on or is_last):  # `finish` reports a cut.
             self._abandon_document()
 
     def _document(self, text: bytes, line: int) -> None:

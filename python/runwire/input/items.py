@@ -1,7 +1,8 @@
 """What an open stream yields."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from enum import Enum, auto
+from itertools import groupby
 from typing import Any
 
 from msgspec import Struct, field
@@ -61,3 +62,13 @@ class Seam(Enum):
     NEW_FILE = auto()
     SAME_LINE = auto()
     """A line that seemed to be whole goes on."""
+
+
+def by_channel(channels: Mapping[int, Hashable], count: int) -> Iterator[tuple[Hashable, int, int]]:
+    """Yield each stretch of events from one channel, with its start and end."""
+    if not channels:
+        yield None, 0, count
+        return
+    start = 0
+    for channel, alike in groupby(map(channels.get, range(count))):
+        yield channel, start, (start := start + len(list(alike)))

@@ -1,7 +1,6 @@
 """Decides which run each event is of.
 
-An event without a run id is of the latest run in its format and channel. Runs with one id are
-one run, in however many files they are.
+Within a file, `RunIndex` finds it. Runs with one id are one run, in however many files they are.
 """
 
 from collections import defaultdict
@@ -10,6 +9,7 @@ from functools import partial
 from itertools import count, repeat, takewhile
 
 from runwire.input.events import Events
+from runwire.input.run_index import RunIndex
 from runwire.producers import producer_of
 from runwire.producers.base import Detail
 from runwire.runs.intake import Entries, Intake, Lost
@@ -40,7 +40,7 @@ class Runs:
     @property
     def all_ended(self) -> bool:
         """Whether the files being read have runs, and nothing more is expected of any."""
-        readings = [reading for file in self._open for reading in file.readings.values()]
+        readings = [reading for file in self._open for reading in file.readings]
         return bool(readings) and all(r.leg.end and not r.producer.expects_more for r in readings)
 
     def run(self, catalog: str, id: str | None, part: int) -> Run:
@@ -64,8 +64,9 @@ class Runs:
 class _File:
     def __init__(self, runs: Runs, path: str, part: int) -> None:
         self._runs, self._path, self._part = runs, path, part
-        self.readings: dict[tuple[str, str | None], Reading] = {}
-        self._latest_of: dict[tuple[str, Hashable], Reading] = {}
+        self.readings: list[Reading] = []
+        self._indexes: dict[str, RunIndex[Reading]] = defaultdict(RunIndex)
+        """By catalog."""
         self._latest: Reading | None = None
         self._held: list[tuple[Entries, int]] = []
         """Events that mean nothing by themselves, and come before the run that they are of."""
@@ -89,7 +90,7 @@ class _File:
             yield from self._release(None)
         start, runs = 0, entries.runs
         while start < len(kinds):
-            if producer.HAS_IDS and (catalog, events.channel) not in self._latest_of:
+            if producer.HAS_IDS and not self._known(events, None):
                 runs[start] = run_of(kinds[start], stated[start], events.texts[start], True)
             run, kind = runs[start], kinds[start]
             reading = self._known(events, run)
@@ -98,7 +99,7 @@ class _File:
                 self._held.append((entries, start))
                 start += 1
                 continue
-            reading = reading or self._begin(catalog, run)
+            reading = reading or self._begin(events, run)
             if self._held:
                 yield from self._release(reading)
             own = (reading.run.id, None)
@@ -109,21 +110,17 @@ class _File:
 
     def finish(self) -> Iterator[Step]:
         yield from self._release(None)
-        yield from (reading.finish() for reading in self.readings.values())
+        yield from (reading.finish() for reading in self.readings)
 
     def _known(self, events: Events, run: str | None) -> Reading | None:
-        if run is None:
-            return self._latest_of.get((events.format.catalog.name, events.channel))
-        return self.readings.get((events.format.catalog.name, run))
+        return self._indexes[events.format.catalog.name].find(run, events.channel)
 
-    def _begin(self, catalog: str, id: str | None) -> Reading:
-        if (catalog, id) not in self.readings:  # Several channels can lack an id.
-            runs = self._runs
-            run = runs.run(catalog, id, self._part)
-            self.readings[catalog, id] = Reading(
-                run, self._path, self._part, runs.intake, runs.detail, runs.keeps_calls
-            )
-        return self.readings[catalog, id]
+    def _begin(self, events: Events, id: str | None) -> Reading:
+        runs, catalog = self._runs, events.format.catalog.name
+        run = runs.run(catalog, id, self._part)
+        reading = Reading(run, self._path, self._part, runs.intake, runs.detail, runs.keeps_calls)
+        self.readings.append(reading)
+        return self._indexes[catalog].add(reading, id, events.channel)
 
     def _release(self, following: Reading | None) -> Iterator[Step]:
         held, self._held = self._held, []
@@ -131,9 +128,10 @@ class _File:
             events, run = entries.events, entries.runs[index]
             mention_if_stray(self._runs.intake, self._path, entries, index)
             reading = following or self._known(events, run)
-            reading = reading or self._begin(events.format.catalog.name, run)
+            reading = reading or self._begin(events, run)
             yield from self._steps(reading, entries, index, index + 1)
 
     def _steps(self, reading: Reading, entries: Entries, start: int, end: int) -> Iterator[Step]:
-        self._latest = self._latest_of[reading.run.catalog, entries.events.channel] = reading
+        self._latest = reading
+        self._indexes[reading.run.catalog].hear(reading, entries.events.channel)
         return reading.steps(entries, start, end)

@@ -38,7 +38,7 @@ class Prices:
         """Return US dollars, or None for an unknown model. A sum of requests has no tiers."""
         if not (self._are_wanted and request.model):
             return None
-        day = (when or datetime.now(UTC)).date()
+        day = (when.astimezone(UTC) if when else datetime.now(UTC)).date()
         if (tariff := _tariff(request.model, day)) is None:
             self._unknown.add(request.model)
             return None

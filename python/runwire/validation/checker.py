@@ -7,7 +7,7 @@ from runwire.input import logs
 from runwire.input.detection import Router
 from runwire.input.formats import Format
 from runwire.input.framing import Item
-from runwire.input.items import BadRecord, Form, Lines, Pause, Taken
+from runwire.input.items import BadRecord, Form, Lines, Pause, Taken, by_channel
 from runwire.validation.findings import Collector, Finding, Report
 from runwire.validation.format_checker import FormatChecker
 from runwire.validation.lookahead import Lookahead
@@ -51,7 +51,10 @@ class Checker:
         match item:
             case Taken() if self._router:
                 self._last_line = item.numbers[-1]
-                self._checker(self._router.format).take(item.values, item.numbers)
+                for channel, start, end in by_channel(item.channels, len(item.values)):
+                    checker = self._checker(self._router.format)
+                    checker.order.channel = channel
+                    checker.take(item.values[start:end], item.numbers[start:end])
             case Lines():
                 self._last_line = item.numbers[-1]
                 self._lines(item)
@@ -124,9 +127,12 @@ class Checker:
         def is_own(text: bytes) -> bool:
             return router.format == router.route(text)
 
-        done = 0
-        while done < len(lines.texts):
-            done = self._checker(router.format).check(lines.texts, lines.numbers, done, is_own)
+        for channel, start, end in by_channel(lines.channels, len(lines.texts)):
+            texts, numbers, done = lines.texts[start:end], lines.numbers[start:end], 0
+            while done < len(texts):
+                checker = self._checker(router.format)
+                checker.order.channel = channel
+                done = checker.check(texts, numbers, done, is_own)
 
     def _check_kinds(self) -> None:
         for (catalog, _), each in self._formats.items():

@@ -4,8 +4,10 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from runwire import pointers
+from runwire.catalog.model import run_id
 from runwire.catalog.rules import Pair, Selector, Severities
 from runwire.identifiers import is_name
+from runwire.input.run_index import RunIndex
 from runwire.quoting import quote
 from runwire.validation.findings import Collector
 from runwire.validation.numbering import Numbering
@@ -21,8 +23,9 @@ class OrderChecker:
         self._tables = tables
         self._rules = rules = tables.rules
         self._findings = findings
-        self._runs: dict[Any, RunState] = {}
-        self._latest: RunState | None = None
+        self.channel: Hashable = None
+        """That of the events which come next."""
+        self._index: RunIndex[RunState] = RunIndex()
         self._losses = 0
         has_gaps = not rules.sequence or "sequence-gap" not in rules.sequence.severities
         self._numbering = Numbering(self._report_number, has_gaps=has_gaps)
@@ -30,13 +33,13 @@ class OrderChecker:
     def feed(self, headers: list[Any], lines: Sequence[int]) -> None:
         """Take one or more events, with their lines. This loop is the hot path."""
         run = self._enter(headers[0], latest := lines[0])
-        run_id = run.id
+        stated = headers[0].run
         numbers_all = self._tables.numbers_all
         for line, header in zip(lines, headers, strict=False):
-            if header.run != run_id and header.run is not None:
+            if header.run != stated and header.run is not None:
                 run.line = latest
                 run = self._enter(header, line)
-                run_id = run.id
+                stated = header.run
             if numbers_all:
                 if header.number == run.next:
                     run.next += 1
@@ -50,19 +53,18 @@ class OrderChecker:
     def lose(self, header: Any = None) -> None:
         """Take note of a bad line. Of its header, if it has one, only an end is believed."""
         self._losses += 1
-        if header is not None and self._tables.kind_of(header) in self._rules.lifecycle.end:
-            run = self._runs.get(header.run) if isinstance(header.run, str) else self._latest
-            if run:
-                self.end(run)
+        is_end = header is not None and self._tables.kind_of(header) in self._rules.lifecycle.end
+        if is_end and (run := self._index.find(run_id(header.run), self.channel)):
+            self.end(run)
 
     @property
     def all_ended(self) -> bool:
-        runs = [run for run in self._runs.values() if self._is_real(run)]
+        runs = [run for run in self._index.runs if self._is_real(run)]
         return bool(runs) and all(run.ended for run in runs)
 
     def unended_lines(self) -> list[int]:
         """Return the latest line of each run that has not ended."""
-        return [run.line for run in self._runs.values() if not run.ended and self._is_real(run)]
+        return [run.line for run in self._index.runs if not run.ended and self._is_real(run)]
 
     def pause(self) -> None:
         self._numbering.settle(lambda run: run.ended)
@@ -74,7 +76,7 @@ class OrderChecker:
         self.interrupt()
         life = self._rules.lifecycle
         unclosed = []
-        for run in sorted(self._runs.values(), key=lambda run: run.line):
+        for run in sorted(self._index.runs, key=lambda run: run.line):
             if run.losses != self._losses:
                 continue  # Whatever is missing may have been on a bad line.
             if life.end and not run.ended:
@@ -165,22 +167,21 @@ class OrderChecker:
             openings.pop()
 
     def _enter(self, header: Any, line: int) -> RunState:
-        run_id = header.run if isinstance(header.run, str | int | float) else None
-        run = self._latest if run_id is None else self._runs.get(run_id)
-        if run is None:
+        id = run_id(header.run)
+        if (run := self._index.find(id, self.channel)) is None:
             tables = self._tables
-            run = self._runs[run_id] = RunState(run_id, tables.before)
+            run = self._index.add(RunState(id, tables.before), id, self.channel)
             is_start = tables.kind_of(header) in self._rules.lifecycle.start
             if header.number == 1 if tables.numbers_all else is_start:
                 run.losses = self._losses
         if run.losses != self._losses:
             run.losses, run.may_lack_events, run.after_loss = self._losses, True, line
-        self._latest = run
+        self._index.hear(run, self.channel)
         return run
 
     def _is_real(self, run: RunState) -> bool:
         """Tell a run from odd lines beside one: they need no start, and have another id or none."""
-        if run.steps is not self._tables.before or len(self._runs) == 1:
+        if run.steps is not self._tables.before or len(self._index) == 1:
             return True
         return run.id is not None and not self._rules.lifecycle.inside
 

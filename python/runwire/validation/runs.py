@@ -10,7 +10,7 @@ Action: TypeAlias = Callable[[Any, "RunState", Any, int], None]
 
 
 class RunState(Struct, eq=False):
-    id: Any
+    id: str | None
     steps: Mapping[Any, Action]
     """By kind, for where the run stands: before its start, inside it, or after its end."""
     ended: bool = False

@@ -71,3 +71,10 @@ def test_a_torn_event_in_one_line_is_named_as_a_cause(schema):
     saved = json.dumps(list(events())).replace('"n": 3000, ', '"n": [[', 1)
     report = runwire.validate(saved.encode(), schema)
     assert any("is torn and hides all that follow" in finding.message for finding in report)
+
+
+def test_an_indented_array_that_is_cut_anywhere_has_one_error(schema):
+    saved = json.dumps([{"type": "a", "n": n, "inner": ["some text"]} for n in (1, 2)], indent=2)
+    for end in range(saved.index("}"), len(saved)):
+        report = runwire.validate(saved[:end].encode(), schema)
+        assert [f.rule for f in report if f.severity == "error"] == ["truncated-line"], end

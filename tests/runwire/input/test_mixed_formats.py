@@ -57,3 +57,6 @@ def test_two_services_of_one_format_in_one_log():
     for source in (log, list(runwire.convert(log))):
         found = [(run.outcome, run.output_tokens) for run in runwire.summarize(source)]
         assert found == [("succeeded", 410), ("succeeded", 7)]
+    assert rules(runwire.validate(log)) == [("other-form", 1)]
+    without_last = log[: log.rindex(b"b-1")]
+    assert rules(runwire.validate(without_last)) == [("other-form", 1), ("missing-end", 14)]
