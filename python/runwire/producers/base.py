@@ -5,7 +5,7 @@ field that decides an outcome, or holds others, has its true type, and a fault i
 unreadable. Any other is `Any`, so that a fault there loses only that field.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from enum import IntEnum
 from functools import lru_cache
@@ -47,8 +47,8 @@ class Producer:
 
     EVENTS: ClassVar[Mapping[str, type[Fields]]]
     """By kind."""
-    FIGURES_NEED: ClassVar[Mapping[str, FieldPath]] = {}
-    """For a common kind, the field without which an event adds to no figure, and is not read."""
+    FIGURES_NEED: ClassVar[Mapping[str, tuple[FieldPath, Callable[[object], bool]]]] = {}
+    """For a common kind, a test of a field. An event that fails it adds to no figure."""
     UNSAID: ClassVar[frozenset[str]] = frozenset()
     """The counts of a summary for which the format has no event."""
     PRELUDE: ClassVar[frozenset[str]] = frozenset()

@@ -42,6 +42,8 @@ _STOPS = {
     "model_context_window_exceeded": ended("failed", "context limit"),
     "max_tokens": ended("incomplete", "output limit"),
 }
+_READ = ("max_turns_reached", "budget_usd", "model_call")
+"""The types of attachment that mean anything here."""
 _STATES_EVERY_STOP = (2, 1, 64)
 
 
@@ -143,6 +145,7 @@ class Reader(Producer):
         "progress": Progress,
         "cost-state": CostState,
     }
+    FIGURES_NEED: ClassVar = {"attachment": (("attachment", "type"), _READ.__contains__)}
     HAS_IDS = True
     STATES_END = False
     PROVIDER = "anthropic"

@@ -1,6 +1,8 @@
 """Productize, full and lean. A leg runs from `run.started`; each attempt's session is a turn."""
 
 from collections.abc import Hashable, Iterable, Iterator
+from functools import partial
+from operator import is_not
 from typing import Any, ClassVar
 
 from msgspec import defstruct, field
@@ -122,7 +124,9 @@ def _event(payload: Any) -> Any:
 
 class Reader(Producer):
     EVENTS: ClassVar = {"run.started": RunStarted} | {k: _event(p) for k, p in _PAYLOADS.items()}
-    FIGURES_NEED: ClassVar = {"session.update": ("payload", "update", "tool_call_id")}
+    FIGURES_NEED: ClassVar = {
+        "session.update": (("payload", "update", "tool_call_id"), partial(is_not, None))
+    }
     UNSAID = frozenset({"denials", "compactions"})
 
     def __init__(self) -> None:

@@ -155,7 +155,7 @@ class _Headers:
         )
         self._tails = {head: layout.getter(field) for head, field in catalog.splits.items()}
         needs = producer_of(catalog.name).FIGURES_NEED if is_for_figures else {}
-        self._needs = {kind: layout.column(field) for kind, field in needs.items()}
+        self._needs = [(kind, layout.column(field), test) for kind, (field, test) in needs.items()]
         self._decoder = layout.decoder()
         self.decode_lines = self._decoder.decode_lines
         self._checks = EventChecks(catalog, envelope)
@@ -203,11 +203,9 @@ class _Headers:
         if not {*map(type, runs)} <= {str, NoneType}:
             runs = list(map(run_id, runs))
         entries = Entries(events, kinds, runs, [header.time for header in headers])
-        for kind, values_in in self._needs.items():
+        for kind, values_in, test in self._needs:
             rows = zip(entries.are_needed or repeat(True), kinds, values_in(headers), strict=False)
-            entries.are_needed = [
-                was and (k != kind or value is not None) for was, k, value in rows
-            ]
+            entries.are_needed = [was and (k != kind or test(value)) for was, k, value in rows]
         return entries
 
     def _decode(self, text: bytes) -> Any:

@@ -7,11 +7,10 @@ from zlib import crc32
 
 from msgspec import Struct, field
 
-from runwire.bindings.codec import Timestamp
-from runwire.catalog.validators import is_time
 from runwire.runs import facts
 from runwire.runs.facts import End, Fact, Start, ToolResult, Usage
 from runwire.runs.ledger import ENTERED, MARKS, Ledger
+from runwire.runs.moments import moment_of, moments_among
 from runwire.runs.totals import COUNTS, FIGURES, Totals
 
 CUT_OFF = End("incomplete", "cut off")
@@ -68,27 +67,28 @@ class Leg(Struct, eq=False, gc=False):
         if stated:
             self.last_time = stated[-1]
 
-    def enter(self, found: Iterable[Fact], line: int, time: object) -> None:
-        """Take an event of a format whose requests and calls have ids."""
-        moment = self._within(time) or self.latest
-        for fact in found:
-            when = (fact.at and self._within(fact.at)) or moment
-            if type(fact) in ENTERED:
-                self.ledger.add(fact, when)
-            elif type(fact) not in IDLE:
-                self.add(fact, line)
+    def note_logged(self, line: int, times: Iterable[object]) -> None:
+        """The same for a format whose requests and calls have ids."""
         if self.end is None:
             self.line = line
+        self._include(moments_among(times))
 
-    def _within(self, time: object) -> datetime | None:
-        if moment := moment_of(time):
-            if self.latest is None or self.earliest is None:
-                self.earliest = self.latest = moment
-            elif moment > self.latest:
-                self.latest = moment
-            elif moment < self.earliest:
-                self.earliest = moment
-        return moment
+    def enter(self, found: Iterable[Fact], line: int, moment: datetime | None) -> None:
+        """Take the facts of an event of such a format."""
+        for fact in found:
+            if fact.at and (own := moment_of(fact.at)):
+                self._include([own])
+            else:
+                own = moment
+            if type(fact) in ENTERED:
+                self.ledger.add(fact, own)
+            elif type(fact) not in IDLE:
+                self.add(fact, line)
+
+    def _include(self, moments: list[datetime]) -> None:
+        if moments:
+            moments += filter(None, (self.earliest, self.latest))
+            self.earliest, self.latest = min(moments), max(moments)
 
     def add(self, fact: Fact, line: int) -> None:
         if name := _COUNTED.get(type(fact)):
@@ -146,13 +146,3 @@ class Leg(Struct, eq=False, gc=False):
         if self.counts.get("tool_results", 0) > totals.figures.get("tool_calls", 0):
             short.add("tool_calls")
         return totals.marked(lower_bound=short)
-
-
-def moment_of(time: object) -> datetime | None:
-    # The years 0, 1 and 9999 are valid in RFC 3339, but Python cannot put them in every zone.
-    if not (isinstance(time, str) and "0002" <= time < "9999" and is_time(time)):
-        return None
-    try:
-        return datetime.fromisoformat(time)
-    except ValueError:  # A leap second, or lower case.
-        return Timestamp(time).datetime

@@ -13,7 +13,8 @@ from runwire.producers import producer_of
 from runwire.producers.base import Detail, Fields
 from runwire.runs.facts import End, Fact, Start, ToolCall, ToolResult, Usage
 from runwire.runs.intake import Entries, Intake
-from runwire.runs.legs import IDLE, Leg, moment_of
+from runwire.runs.legs import IDLE, Leg
+from runwire.runs.moments import moment_of
 
 
 class Run(Struct, eq=False, gc=False):
@@ -83,8 +84,10 @@ class Reading:
             else:
                 facts = [*facts_of(event)]
                 times[index] = time_of(event, times[index])
-            if has_ids:
-                self.leg.enter(facts, line, times[index])
+            if has_ids and facts:
+                if (moment := moment_of(times[index])) is None:
+                    self._note(entries, index)
+                self.leg.enter(facts, line, moment or self.leg.latest)
             else:
                 for fact in facts:
                     if type(fact) is Start or type(fact) is End:
@@ -97,13 +100,12 @@ class Reading:
                 subagent = None if event is None else producer.agent_of(event)
                 text, original = entries.compacted[index], events.originals[index]
                 yield Step(self.run, self.leg, line, facts, times[index], subagent, text, original)
-        if not has_ids:
-            self._note(entries, end)
+        self._note(entries, end)
 
     def finish(self) -> Step:
         facts = list(self.producer.finish())
         if self.producer.HAS_IDS:
-            self.leg.enter(facts, self.leg.line, None)
+            self.leg.enter(facts, self.leg.line, self.leg.latest)
         else:
             for fact in facts:
                 self._add(fact, self.leg.line, None)
@@ -121,9 +123,13 @@ class Reading:
 
     def _note(self, entries: Entries, end: int) -> None:
         """A leg takes note of many events at once, as most mean nothing to it."""
-        if self._noted < end:
-            own, self._noted = slice(self._noted, end), end
-            self.leg.note(entries.events.lines[end - 1], entries.compacted[own], entries.times[own])
+        if self._noted >= end:
+            return
+        own, line, self._noted = slice(self._noted, end), entries.events.lines[end - 1], end
+        if self.producer.HAS_IDS:
+            self.leg.note_logged(line, entries.times[own])
+        else:
+            self.leg.note(line, entries.compacted[own], entries.times[own])
 
     def _add(self, fact: Fact, line: int, time: object) -> None:
         if type(fact) is Start and self.leg.has_begun:

@@ -67,10 +67,10 @@ def _ledgers(legs_of: dict[Run, list[Leg]], owners: Owners) -> dict[Run, Ledger]
 
 
 def _repeated_ids(ledgers: Iterable[Ledger]) -> set[Hashable]:
-    seen: set[Hashable] = set()
     repeated: set[Hashable] = set()
-    for ledger in ledgers:
-        for table in ledger.tables:
+    for alike in zip(*(ledger.tables for ledger in ledgers), strict=True):
+        seen: set[Hashable] = set()
+        for table in filter(None, alike):
             repeated |= seen.intersection(table)
             seen.update(table)
     return repeated

@@ -17,7 +17,7 @@ from runwire.producers.base import Producer
 from runwire.runs import facts
 from runwire.runs.facts import Fact, Request
 from runwire.runs.family import Family
-from runwire.runs.legs import moment_of
+from runwire.runs.moments import moment_of
 from runwire.runs.readings import Step
 from runwire.runs.spans import Agent, Call, Notice, NoticeKind, Reply, Span, Tree, Words
 
