@@ -81,7 +81,7 @@ class RuntimeEvents:
     def finish(self) -> Iterator[bytes]:
         """Correct the totals of runs whose files came in another order, or twice."""
         itemised = [run for run in self._sessions if run.has_ids]
-        settled = sessions(itemised)
+        settled = dict(sessions(itemised))
         for run in sorted(settled, key=lambda run: age_of(run, settled[run].legs)):
             whole = settled[run]
             totals = whole.ledger.totals(()).marked(lower_bound=whole.lower_bound)

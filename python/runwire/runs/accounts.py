@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 from functools import cache
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -41,20 +42,20 @@ class Account(Struct, gc=False):
 
 def accounts(runs: Iterable[Run], period: Period, prices: Prices) -> dict[Run, Account]:
     runs = list(runs)
-    itemised = [run for run in runs if run.has_ids]
-    found = {
-        run: _of_session(run, each, period, prices) for run, each in sessions(itemised).items()
-    }
-    others = settle(run for run in runs if not run.has_ids)
-    found |= {run: _of_stream(run, each, prices) for run, each in others.items()}
+    logged = sessions([run for run in runs if run.has_ids])
+    streamed = settle(run for run in runs if not run.has_ids).items()
+    found = chain(
+        ((run, _of_session(each, period, prices)) for run, each in logged),
+        ((run, _of_stream(run, each, prices)) for run, each in streamed),
+    )
     return {
         run: account
-        for run, account in found.items()
+        for run, account in found
         if account.started in period or (account.is_itemised and account.ledger)
     }
 
 
-def _of_session(run: Run, session: Session, period: Period, prices: Prices) -> Account:
+def _of_session(session: Session, period: Period, prices: Prices) -> Account:
     ledger, leg = session.ledger, session.decisive
     bounds = [time for each in session.legs for time in (each.earliest, each.latest) if time]
     times = bounds + [item.time for item in ledger if item.time]

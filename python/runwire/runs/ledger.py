@@ -63,16 +63,10 @@ class Call(_Item):
     """None where only its result was seen."""
     has_failed: bool = False
     has_ended: bool = False
-    ended: datetime | None = None
+    duration_ms: int | None = None
 
     def outdates(self, other: "Call") -> bool:
         return self.has_ended >= other.has_ended
-
-    @property
-    def duration_ms(self) -> float | None:
-        if not (self.time and self.ended):
-            return None
-        return max(0, round((self.ended - self.time).total_seconds() * 1000))
 
 
 class Mark(_Item):
@@ -123,7 +117,9 @@ class Ledger(Struct, gc=False):
         elif type(fact) is ToolResult:
             call = self._call(fact.agent, fact.id or len(self.calls), time)
             call.tool, call.has_failed = fact.tool or call.tool, fact.is_error
-            call.has_ended, call.ended = True, time if fact.is_timed else None
+            call.has_ended, call.duration_ms = True, None
+            if fact.is_timed and time and call.time:
+                call.duration_ms = max(0, round((time - call.time).total_seconds() * 1000))
         elif figure := MARKS.get(type(fact)):
             key = (figure, getattr(fact, "call", None) or time or len(self.marks))
             self.marks[key] = Mark(time, figure)

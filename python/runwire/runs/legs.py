@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Hashable, Iterable, Sequence
 from datetime import datetime
+from sys import intern
 from zlib import crc32
 
 from msgspec import Struct, field
@@ -103,7 +104,7 @@ class Leg(Struct, eq=False, gc=False):
             self.usage = fact
         elif type(fact) is facts.Context:
             self.models += (fact.model,) if fact.model and fact.model not in self.models else ()
-            self.project = self.project or fact.project
+            self.project = self.project or (fact.project and intern(fact.project))
         elif type(fact) is facts.Identity:
             self.identities.append(fact.key)
         elif type(fact) is facts.ModelTotal:

@@ -1,6 +1,6 @@
 """Settles the runs whose requests and calls have ids: each counts once, across all files."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from datetime import UTC, datetime
 
 from msgspec import Struct
@@ -27,7 +27,7 @@ class Session(Struct, gc=False):
     is_estimate: bool
 
 
-def sessions(runs: Sequence[Run]) -> dict[Run, Session]:
+def sessions(runs: Sequence[Run]) -> Iterator[tuple[Run, Session]]:
     """Fold each sub-agent into its session, and count what was copied where it was first."""
     legs_of: dict[Run, list[Leg]] = {}
     parents = _parents(runs)
@@ -44,13 +44,17 @@ def sessions(runs: Sequence[Run]) -> dict[Run, Session]:
         for key in leg.identities
     }
     ledgers = _ledgers(legs_of, owners)
-    return {run: _session(run, legs_of[run], ledger, owners) for run, ledger in ledgers.items()}
+    for run, legs in legs_of.items():
+        yield run, _session(run, legs, ledgers.get(run, legs[0].ledger), owners)
 
 
 def _ledgers(legs_of: dict[Run, list[Leg]], owners: Owners) -> dict[Run, Ledger]:
-    """Give each item to the oldest session that has it. Most are one file that shares none."""
-    repeated = _repeated_ids(leg.ledger for legs in legs_of.values() for leg in legs)
-    ledgers = {run: legs[0].ledger for run, legs in legs_of.items()}
+    """Give each item to the oldest session that has it.
+
+    Most sessions are one file that shares no id. They are left out, and keep that file's ledger.
+    """
+    repeated = _repeated_ids([leg.ledger for legs in legs_of.values() for leg in legs])
+    ledgers: dict[Run, Ledger] = {}
     entangled = (
         run
         for run, legs in legs_of.items()
@@ -66,13 +70,14 @@ def _ledgers(legs_of: dict[Run, list[Leg]], owners: Owners) -> dict[Run, Ledger]
     return ledgers
 
 
-def _repeated_ids(ledgers: Iterable[Ledger]) -> set[Hashable]:
+def _repeated_ids(ledgers: list[Ledger]) -> set[Hashable]:
     repeated: set[Hashable] = set()
-    for alike in zip(*(ledger.tables for ledger in ledgers), strict=True):
+    for index in range(len(Ledger().tables)):
         seen: set[Hashable] = set()
-        for table in filter(None, alike):
-            repeated |= seen.intersection(table)
-            seen.update(table)
+        for ledger in ledgers:
+            if table := ledger.tables[index]:
+                repeated |= seen.intersection(table)
+                seen.update(table)
     return repeated
 
 
