@@ -82,7 +82,7 @@ def print_versions() -> None:
 def main(groups: list[str]) -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
     print_versions()
-    for catalog in streams.RUNS if "peers" in groups else ():
+    for catalog in streams.LINES if "peers" in groups else ():
         race(trials := against_peers(catalog))
         print_peers(catalog, trials)
     for name in filter(groups.__contains__, GROUPS):
@@ -90,7 +90,7 @@ def main(groups: list[str]) -> None:
         race([trial for case in cases for trial in (case.base, case.ours)])
         print_cases(cases)
     if "python" in groups:
-        decoding = (row for catalog in streams.RUNS for row in in_process.decoding(catalog))
+        decoding = (row for catalog in streams.LINES for row in in_process.decoding(catalog))
         print_rows([*decoding, *in_process.emitting()])
     if "languages" in groups:
         print_rows(languages.rows(FOLDER.resolve()))

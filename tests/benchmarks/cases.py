@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tests.benchmarks import foreign, sessions, streams, tools
+from tests.benchmarks.streams import LINES
 from tests.benchmarks.tools import PEERS, RUNWIRE, Tool
 from tests.benchmarks.trials import Trial
 
@@ -13,7 +14,6 @@ FOLDER = Path("build/bench")
 SIZE = 200_000_000
 HOME_SIZE = 300_000_000
 ONE_JOB = tools.runwire("--jobs", "1")
-LINES = {"productize": "short lines", "claude-code": "long lines"}
 
 
 class Case(NamedTuple):
@@ -31,6 +31,10 @@ def stream(name: str, catalog: str = "productize", size: int = SIZE, files: int 
 
 def whole(catalog: str) -> Path:
     return stream(f"{catalog}.jsonl", catalog)
+
+
+def short_runs() -> Path:
+    return stream("codex-quarter.jsonl", "codex", SIZE // 4)
 
 
 def validating() -> Iterator[Case]:
@@ -69,6 +73,9 @@ def summing_up() -> Iterator[Case]:
     for catalog, lines in LINES.items():
         ours, base = Trial(summary, whole(catalog), rounds=3), Trial(ONE_JOB, whole(catalog), 1, 3)
         yield Case(f"`summary`, {lines}", ours, base, "`validate`'s", 1.5)
+    path = short_runs()
+    ours, base = Trial(summary, path, rounds=3), Trial(ONE_JOB, path, 1, 3)
+    yield Case("`summary`, short runs", ours, base, "`validate`'s")
     for files in (15_000, 100):
         home = sessions.write_home(FOLDER / f"home-{files}", HOME_SIZE, files).resolve()
         tokens = (home / "output-tokens").read_text()
@@ -99,6 +106,10 @@ def converting() -> Iterator[Case]:
         for to in ("runtime-events", "cloudevents", "otlp", *["lean"] * (catalog == "productize")):
             ours = Trial(tools.printing("convert", RUNWIRE, "convert", "--to", to), path, rounds=3)
             yield Case(f"To {to}, {lines}", ours, jq, "jq's", 0.75)
+    jq = Trial(tools.printing("jq", "jq", "-c", "."), short_runs(), rounds=3)
+    for to in ("runtime-events", "otlp"):
+        ours = Trial(tools.printing("convert", RUNWIRE, "convert", "--to", to), jq.path, rounds=3)
+        yield Case(f"To {to}, short runs", ours, jq, "jq's", 0.75)
 
 
 def starting() -> Iterator[Case]:

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from tests.benchmarks import streams
 from tests.generator.toolchains import CARGO_TOML, generate, run
-from tests.support import EXAMPLES
 
 PEERS = Path(__file__).parent / "peers"
 CATALOGS = ("productize", "claude-code", "codex")
@@ -49,14 +48,6 @@ LANGUAGES = {
 }
 
 
-def stream(catalog: str) -> bytes:
-    """A catalog without seeded runs repeats its example, whose lines are short."""
-    if catalog in streams.RUNS:
-        return b"".join(streams.runs(catalog, SIZE))
-    example = (EXAMPLES / f"streams/{catalog}.jsonl").read_bytes()
-    return example * (SIZE // len(example))
-
-
 def fastest(command: Command, path: Path) -> Iterator[tuple[str, float, float]]:
     """Yield each job of a driver, with its seconds per event and its ratio to the peer."""
     lines = path.read_bytes().count(b"\n")
@@ -76,6 +67,6 @@ def rows(folder: Path) -> Iterator[tuple[str, float, float]]:
             project = folder.absolute() / language.lower() / catalog
             generate(language.lower(), [catalog], project)
             path = project / "stream.jsonl"
-            path.write_bytes(stream(catalog))
+            path.write_bytes(b"".join(streams.runs(catalog, SIZE)))
             for job, seconds, ratio in fastest(build(project), path):
                 yield f"{language} `{job}`, {catalog}, against {peer}", seconds, ratio

@@ -123,7 +123,31 @@ def claude_code_run(dice: Dice) -> list[Event]:
     return [{**event, "session_id": session, "uuid": dice.hex(32)} for event in events]
 
 
-RUNS = {"productize": productize_run, "claude-code": claude_code_run}
+def codex_run(dice: Dice) -> list[Event]:
+    """One turn with a few commands: about ten short lines, so that the cost of a run shows."""
+    events: list[Event] = [
+        {"type": "thread.started", "thread_id": dice.hex(32)},
+        {"type": "turn.started"},
+    ]
+    for n in range(dice.randrange(1, 6)):
+        item = {"id": f"item_{n}", "type": "command_execution", "command": dice.text(30)}
+        begun = {"aggregated_output": "", "exit_code": None, "status": "in_progress"}
+        done = {"aggregated_output": dice.text(150), "exit_code": 0, "status": "completed"}
+        events.append({"type": "item.started", "item": item | begun})
+        events.append({"type": "item.completed", "item": item | done})
+    answer = {"id": "item_9", "type": "agent_message", "text": dice.text(150)}
+    usage = {"input_tokens": dice.randrange(20_000, 90_000), "cached_input_tokens": 16_000}
+    usage["output_tokens"] = dice.randrange(20, 900)
+    return [
+        *events,
+        {"type": "item.completed", "item": answer},
+        {"type": "turn.completed", "usage": usage},
+    ]
+
+
+RUNS = {"productize": productize_run, "claude-code": claude_code_run, "codex": codex_run}
+LINES = {"productize": "short lines", "claude-code": "long lines"}
+"""The streams that most cases are timed on."""
 
 
 def runs(

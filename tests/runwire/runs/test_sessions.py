@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime
 
 import genai_prices
@@ -143,6 +144,56 @@ def test_groups(home, by, options, expected):
     report = runwire.summarize_by(by, home, **{"timezone": "UTC", **options})
     assert {group.key: group.output_tokens for group in report.groups} == expected
     assert report.total.output_tokens == sum(expected.values())
+
+
+def test_a_day_can_begin_at_a_quarter_past_the_hour():
+    events = [reply(f"2026-03-01T18:{time}Z", time, n) for n, time in ((1, "14:59"), (20, "15:00"))]
+    report = runwire.summarize_by("day", jsonl(events), timezone="Asia/Kathmandu")
+    assert [(g.key, g.output_tokens) for g in report.groups] == [
+        ("2026-03-01", 1),
+        ("2026-03-02", 20),
+    ]
+
+
+@pytest.mark.parametrize(
+    "odd", [None, "yesterday", 5, "2026-03-01t12:00:01z", "0000-01-01T00:00:00Z"]
+)
+def test_a_session_lasts_from_its_first_time_to_its_last_in_any_spelling(odd):
+    idle = {"attachment": {"type": "todo"}}
+    events = [
+        prompt("2026-03-01T21:00:00+09:00"),
+        line("attachment", odd, **idle),
+        reply("2026-03-01T12:00:02.5Z", "m1", 1),
+        line("attachment", "2026-03-01T07:00:09-05:00", **idle),
+    ]
+    (run,) = runwire.summarize(jsonl(events))
+    assert (run.started, run.duration_ms) == (at(1), 9000)
+
+
+def test_a_reply_without_a_time_has_that_of_the_line_before():
+    idle = line("attachment", at(5), attachment={"type": "todo"})
+    events = [prompt(at(1)), idle, reply(None, "m1", 7), prompt(at(9))]
+    (group,) = runwire.summarize_by("day", jsonl(events), timezone="UTC").groups
+    assert (group.key, group.output_tokens) == ("2026-03-05", 7)
+
+
+@pytest.mark.parametrize("by", ["day", "model", "tool"])
+def test_workers_send_every_sort_of_item(home, by):
+    retry = line("system", at(9, second=1), session=B, subtype="api_error")
+    write(home / f"projects/-work-shop/{B}.jsonl", [*FORK, retry])
+    with ProcessPoolExecutor(1) as pool:
+        total = runwire.summarize_by(by, home, executor=pool).total
+    expected = {
+        "day": (4330, 1, 1, None),
+        "model": (4330, None, None, None),
+        "tool": (None, 1, None, 3000),
+    }
+    assert (
+        total.output_tokens,
+        total.tool_failures,
+        total.warnings,
+        total.duration_ms,
+    ) == expected[by]
 
 
 def test_tools(home):
