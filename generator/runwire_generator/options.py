@@ -14,7 +14,6 @@ from runwire.bindings import members
 from runwire.bindings.alternatives import width
 from runwire.bindings.essence import tells_types
 from runwire.catalog import keywords, parts, unions
-from runwire.catalog.keywords import json_type
 from runwire.catalog.origins import Origin
 from runwire.catalog.parts import ALL_TYPES, Part
 from runwire.catalog.validators import matcher
@@ -28,11 +27,6 @@ _ANYTHING = Part(NOWHERE, {})
 _MOST_OPTIONS = 2000
 """A union that would multiply out to more than this stays a limit."""
 _NO_LIMITS = {"prefixItems", "patternProperties", "then", "else"}
-_SIGNS = {
-    "object": {*keywords.OBJECT_SHAPING, "patternProperties"},
-    "array": {"items", "prefixItems"},
-    "string": {"x-extensible-enum"},
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,11 +55,8 @@ class Option:
     @cached_property
     def values(self) -> list[Any] | None:
         """The values that are listed, in a closed list or an open one."""
-        closed = parts.allowed_values(self.flat)
-        known = [value for part in self.flat for value in part.schema.get("x-extensible-enum", ())]
-        fitting = (self.type, "integer") if self.type == "number" else (self.type,)
-        own = [value for value in closed or known if json_type(value) in fitting]
-        return own if own or closed is not None else None
+        own, is_closed = parts.listed_values(self.flat, self.type)
+        return own if own or is_closed else None
 
     @cached_property
     def is_closed_list(self) -> bool:
@@ -84,14 +75,11 @@ class Option:
 
     @cached_property
     def fields(self) -> dict[str, Node]:
-        # Fields that come in by reference go first, as those of a base class would.
-        names = [name for part in reversed(self.flat) for name in part.fields]
-        return {name: self._member(name) for name in dict.fromkeys([*names, *self.required])}
+        return {n: self._member(n) for n in parts.declared_names(self.flat) | self.required}
 
     @cached_property
     def required(self) -> dict[str, None]:
-        stated = (part.schema.get("required", ()) for part in reversed(self.flat))
-        return dict.fromkeys(name for names in stated for name in names)
+        return parts.required_names(self.flat)
 
     @cached_property
     def constants(self) -> dict[str, frozenset[str]]:
@@ -125,6 +113,12 @@ class Option:
         is_typed = any(part.asserting for part in self.rest)
         has_keys = self.patterns or any("properties" in part.schema for part in self.flat)
         return not self.is_closed and (is_typed or not has_keys)
+
+    @property
+    def has_only_fields(self) -> bool:
+        """Whether no map, pattern or condition lets a writer write other members."""
+        is_conditional = any(keyword in keywords.IN_PLACE for keyword, _ in self.limits)
+        return not (self.is_map or self.patterns or is_conditional)
 
     @cached_property
     def items(self) -> members.Items:
@@ -182,6 +176,11 @@ def note(node: Sequence[Part], keyword: str) -> Part | None:
     return next((part for part in parts.flatten(node) if keyword in part.schema), None)
 
 
+def is_deprecated(node: Sequence[Part]) -> bool:
+    found = note(node, "deprecated")
+    return bool(found and found.schema["deprecated"] is True)
+
+
 def _split(
     given: Sequence[Part], trail: tuple[Part, ...], is_exclusive: bool, room: float
 ) -> Iterator[Option]:
@@ -209,7 +208,7 @@ def _by_type(
     meant, is_any = types, False
     if types == ALL_TYPES:
         used = {keyword for part in flat for keyword in part.schema}
-        meant = {name for name, signs in _SIGNS.items() if used & signs}
+        meant = {name for name, signs in keywords.IMPLYING.items() if used & signs}
         meant, is_any = meant or types, not meant
     for name in keywords.TYPES:
         if name in types and not (name == "integer" and "number" in types):

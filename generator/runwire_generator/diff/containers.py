@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from runwire.bindings import naming
+from runwire.bindings import members, naming
 from runwire.bindings.field_names import field_wish
 from runwire.catalog import parts
 from runwire.catalog.origins import Origin
@@ -50,9 +50,7 @@ class Containers:
     def _field(self, name: str) -> Iterator[Edit]:
         old, new = self._old, self._new
         was, now = _declared(old, name), _declared(new, name)
-        known = now or was
-        origin = known[0].origin if known else new.origin.child("properties", name)
-        edit = partial(Edit, origin=origin, field=name)
+        edit = partial(Edit, origin=self._origin_of(name), field=name)
         if (was is None) != (now is None):
             what, owner, other = ("added", new, old) if was is None else ("removed", old, new)
             adjective = "required" if name in owner.required else "optional"
@@ -76,6 +74,11 @@ class Containers:
                 )
             self._context.link(self._place, was, now, "field", name)
 
+    def _origin_of(self, name: str) -> Origin:
+        """Return where a field is declared, or was. One that is only required has no schema."""
+        node = _declared(self._new, name) or _declared(self._old, name)
+        return node[0].origin if node else self._new.origin.child("properties", name)
+
     def _condition_that_requires(self, option: Option, name: str) -> str:
         stating = (part for part in option.flat if name in part.schema.get("required", ()))
         conditions = [self._context.conditions.get(part, "") for part in stating]
@@ -86,7 +89,7 @@ class Containers:
         before, after = _attributes(self._old), _attributes(self._new)
         for name, attribute in after.items():
             if before.get(name, attribute) != attribute:
-                origin = _origin(self._new, name)
+                origin = self._origin_of(name)
                 message = f"{before[name]} is renamed to {attribute}"
                 yield Edit("renamed", origin, message, breaks_bindings=True, field=name)
 
@@ -231,22 +234,13 @@ def _is_patterned(option: Option, name: str) -> bool:
     return any(part in option.member(name) for node in option.patterns.values() for part in node)
 
 
-def _origin(option: Option, name: str) -> Origin:
-    node = option.fields.get(name)
-    return node[0].origin if node else option.origin.child("properties", name)
-
-
 def _attributes(option: Option) -> dict[str, str]:
     nodes = {name: node for name in option.fields if (node := _declared(option, name)) is not None}
     wishes = [
-        field_wish(name, _given_name(node), naming.python_field) for name, node in nodes.items()
+        field_wish(name, members.given_name(node), naming.python_field)
+        for name, node in nodes.items()
     ]
     return dict(zip(nodes, naming.settled(wishes, joint="_"), strict=True))
-
-
-def _given_name(node: Node) -> str | None:
-    """At the root of a file, `x-name` names a class and not a field."""
-    return node[0].schema.get("x-name") if node and node[0].origin.pointer else None
 
 
 def _others(option: Option) -> str:

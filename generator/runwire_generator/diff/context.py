@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from runwire import pointers
-from runwire.bindings.declarations import Alias, Enum, Plan, Struct
+from runwire.bindings.declarations import Alias, Plan, Struct, is_inline_enum
 from runwire.catalog import Catalog
 from runwire.catalog.origins import Origin
 from runwire.catalog.parts import Part
@@ -33,7 +33,7 @@ class Context:
         """Of the types in bindings, old and new, by where their schemas are."""
         self.taken = [{each.name for each in plan.declarations} for plan in plans]
         self.aliases = {d.name for plan in plans for d in plan.types if isinstance(d, Alias)}
-        inline = [{d.name for d in p.types if isinstance(d, Enum) and d.is_inline} for p in plans]
+        inline = [{d.name for d in p.types if is_inline_enum(d)} for p in plans]
         self.inlined = inline[1] - inline[0]
         """The enums that Python and TypeScript now spell out where they are used."""
         self.renamed: set[str] = set()

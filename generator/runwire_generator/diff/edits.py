@@ -20,8 +20,8 @@ from runwire_generator.diff.context import Context
 from runwire_generator.diff.graph import Edit, Place, Suspects
 from runwire_generator.diff.matching import Matching, Unpaired, are_apart
 from runwire_generator.diff.sameness import as_json
-from runwire_generator.diff.scalars import Scalars, is_deprecated, leaks, scalar_edits
-from runwire_generator.options import NOWHERE, Node, Option, note, options, written
+from runwire_generator.diff.scalars import Scalars, leaks, scalar_edits
+from runwire_generator.options import NOWHERE, Node, Option, is_deprecated, note, options, written
 
 _CONTAINERS = ("object", "array")
 _EVENT = "the event"

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import chain
 from typing import Any
@@ -111,8 +111,7 @@ def outline(option: Option) -> Part:
         schema["allOf"] = limits
     if option.type == "object":
         schema["required"] = list(option.required)
-        is_conditional = any(keyword in keywords.IN_PLACE for keyword, _ in option.limits)
-        if not (option.is_map or option.patterns or is_conditional):
+        if option.has_only_fields:
             schema["properties"] = dict.fromkeys(option.fields, anything)
             schema["additionalProperties"] = Part(NOWHERE, {"type": []})
     elif option.type == "array" and option.items.rest is None:
@@ -152,8 +151,4 @@ def _shown(keyword: str, limit: Part) -> str | None:
 
 
 def _joined(texts: Sequence[str | None]) -> str:
-    return listed(_stated(texts), "and")
-
-
-def _stated(texts: Sequence[str | None]) -> Iterator[str]:
-    return (text for text in texts if text)
+    return listed(filter(None, texts), "and")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from runwire import pointers
 from runwire.bindings.essence import referent
-from runwire.catalog import keywords, parts, unions
+from runwire.catalog import parts, unions
 from runwire.catalog.origins import Origin
 from runwire.catalog.parts import Part
 from runwire.validation.faults import one_of
@@ -204,9 +204,7 @@ def are_apart(writer: Option, reader: Option, depth: int = 3) -> bool:
         if writer.values is None or not reader.is_closed_list:
             return False
         return not any(value in (reader.values or ()) for value in writer.values)
-    is_conditional = any(keyword in keywords.IN_PLACE for keyword, _ in writer.limits)
-    has_others = writer.is_map or writer.patterns or is_conditional
-    if not (has_others or reader.required.keys() <= writer.fields.keys()):
+    if writer.has_only_fields and not reader.required.keys() <= writer.fields.keys():
         return True
     present = [*writer.required, *(name for name in reader.required if name in writer.fields)]
     for name in sorted(present, key=lambda name: name not in writer.constants) if depth else ():

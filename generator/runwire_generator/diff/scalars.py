@@ -8,11 +8,12 @@ from runwire.bindings.scalars import primitive_name
 from runwire.catalog.origins import Origin
 from runwire.catalog.parts import Part
 from runwire.validation.faults import one_of
+from runwire.wording import listed
 from runwire_generator.diff import limits
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS
 from runwire_generator.diff.graph import Edit, Suspects
 from runwire_generator.diff.sameness import Sameness, as_json
-from runwire_generator.options import NOWHERE, Node, Option, as_part, note, written
+from runwire_generator.options import NOWHERE, Node, Option, as_part, is_deprecated, written
 from runwire_generator.samples import Sampler
 
 
@@ -52,11 +53,6 @@ class Scalars:
         return primitive_name(self.type, {k: limit.schema[k] for k, limit in self.limits})
 
 
-def is_deprecated(node: Sequence[Part]) -> bool:
-    found = note(node, "deprecated")
-    return bool(found and found.schema["deprecated"] is True)
-
-
 def scalar_edits(
     old: Scalars, new: Scalars, subject: str, origin: Origin, sampler: Sampler, is_same: Sameness
 ) -> Iterator[Edit]:
@@ -70,8 +66,8 @@ def scalar_edits(
     added = [v for key, v in new.values.items() if key not in old.values]
     removed = [v for key, v in old.values.items() if key not in new.values]
     if old.openness != new.openness and (old.values or new.values):
-        listed = f" of {one_of(added, 'and')}" if added and not old.values else ""
-        phrases.append(f"changes from {old.openness} to {new.openness}{listed}")
+        of_values = f" of {one_of(added, 'and')}" if added and not old.values else ""
+        phrases.append(f"changes from {old.openness} to {new.openness}{of_values}")
     if old.values and new.values:
         word = "value" if new.is_closed else "known value"
         for verb, values in (("gains", added), ("loses", removed)):
@@ -133,5 +129,4 @@ def _all_of(values: Sequence[Any]) -> str:
     """Each value is news to someone, so many more are named than in a finding."""
     chunks = [one_of([value]) for value in values[:50]]
     more = [f"{len(values) - 50:,} more"] if values[50:] else []
-    *rest, last = chunks + more
-    return f"{', '.join(rest)} and {last}" if rest else last
+    return listed(chunks + more, "and")

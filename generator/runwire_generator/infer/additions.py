@@ -65,7 +65,7 @@ class Additions:
             refuse_too_many(len(self.kinds))
             known = {*envelope.record.fields, *(path[0] for path in catalog.tags(envelope, kind))}
             if catalog.has_source:  # A branch inherits only what stands beside its union.
-                known = {name for part in parts.flatten([envelope.written]) for name in part.fields}
+                known = set(parts.declared_names(parts.flatten([envelope.written])))
             if not envelope.body:
                 sketch.add({name: value for name, value in event.items() if name not in known})
             else:
@@ -79,8 +79,7 @@ class Additions:
         """A schema's file is often closed, so that a new kind or field is an error there."""
         if kind not in envelope.records:
             union = union_of_kinds(self._catalog)
-            flat = parts.flatten([envelope.written])
-            required = (name for part in flat for name in part.schema.get("required", ()))
+            required = parts.required_names(parts.flatten([envelope.written]))
             return bool(kind and union) and all(name in event for name in required)
         known = self._known_part(self._catalog.event(envelope, kind), event)
         return self._checks(envelope).is_valid(msgspec.json.encode(known))

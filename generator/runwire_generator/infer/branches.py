@@ -1,16 +1,12 @@
 """Adds a kind to a schema's file: as a branch of its union, written as the others are."""
 
-from typing import Any
-
 from runwire import pointers
 from runwire.bindings import naming
 from runwire.catalog import Catalog, parts, unions
-from runwire.catalog.keywords import Schema
 from runwire.catalog.origins import Origin
 from runwire.catalog.parts import Part
-from runwire.pointers import FieldPath
 from runwire.wording import counted
-from runwire_generator.infer.sketch import Sketch
+from runwire_generator.infer.sketch import Sketch, pinned
 from runwire_generator.infer.workspace import Workspace
 
 
@@ -34,7 +30,7 @@ def add_branch(catalog: Catalog, workspace: Workspace, kind: str, sketch: Sketch
     has_const = any("const" in part.schema for part in inside)  # The oldest drafts have none.
     schema = {"description": f"Inferred from {counted(sketch.count, 'event')}.", **sketch.schema()}
     for path, tag in catalog.tags(catalog.main_envelope, kind).items():
-        schema = _pinned(schema, path, {"const": tag} if has_const else {"enum": [tag]})
+        schema = pinned(schema, path, {"const": tag} if has_const else {"enum": [tag]})
     for part in parts.flatten([catalog.main_envelope.written]):
         # Beside the union, this keyword does not see the fields of a branch.
         if "additionalProperties" in part.schema and part.child("additionalProperties").asserting:
@@ -53,14 +49,6 @@ def add_branch(catalog: Catalog, workspace: Workspace, kind: str, sketch: Sketch
             mapping[kind] = schema["$ref"]
     union[keyword].append(schema)
     _widen_shared_list(catalog, workspace, kind)
-
-
-def _pinned(schema: Schema, path: FieldPath, tag: Schema) -> Schema:
-    fields: dict[str, Any] = schema.get("properties", {})
-    inner = _pinned(fields.get(path[0], {}), path[1:], tag) if path[1:] else tag
-    required = list(dict.fromkeys([path[0], *schema.get("required", ())]))
-    fields = {path[0]: inner, **fields} | {path[0]: inner}
-    return {**schema, "type": "object", "properties": fields, "required": required}
 
 
 def _widen_shared_list(catalog: Catalog, workspace: Workspace, kind: str) -> None:

@@ -1,6 +1,5 @@
 """Drafts a catalog for a format that has none."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain, islice
@@ -10,6 +9,7 @@ from runwire import pointers
 from runwire.catalog.drafts import DIALECT
 from runwire.catalog.files import MANIFEST
 from runwire.catalog.keywords import Schema
+from runwire.catalog.manifest import catalog_name
 from runwire.errors import OnError, RunwireError
 from runwire.paths import resolved
 from runwire_generator.infer import fields
@@ -105,7 +105,7 @@ def _manifest(out: Path, kind: str, payload: str | None, envelope: Schema) -> Sc
     entry = {"kind": kind, "payload": payload, "time": next(times, None)}
     return {
         "format": 1,
-        "name": re.sub(r"[^A-Za-z0-9._-]+", "-", resolved(out).name).strip("._-") or "events",
+        "name": catalog_name(resolved(out).name),
         "version": "0.1",
         "description": DESCRIPTION,
         "envelopes": {"full" if payload else "flat": {k: v for k, v in entry.items() if v}},

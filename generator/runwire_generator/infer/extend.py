@@ -13,7 +13,7 @@ from runwire.paths import entries_under, resolved
 from runwire_generator.infer.additions import Additions
 from runwire_generator.infer.branches import add_branch
 from runwire_generator.infer.events import observe
-from runwire_generator.infer.sketch import DESCRIPTION, tagged
+from runwire_generator.infer.sketch import DESCRIPTION, pinned
 from runwire_generator.infer.workspace import Workspace, refuse_occupied
 
 
@@ -86,7 +86,8 @@ def _apply(additions: Additions, catalog: Catalog, workspace: Workspace) -> None
         edit(origin).setdefault("x-extensible-enum", []).extend(values)
     for (origin, tag, name), sketch in additions.variants.items():
         union = edit(origin)
-        union["oneOf" if "oneOf" in union else "anyOf"].append(tagged(sketch.schema(), tag, name))
+        branch = pinned(sketch.schema(), (tag,), {"const": name})
+        union["oneOf" if "oneOf" in union else "anyOf"].append(branch)
     for kind, sketch in additions.kinds.items():
         if catalog.has_source:
             add_branch(catalog, workspace, kind, sketch)

@@ -14,6 +14,7 @@ from genson import SchemaBuilder
 from runwire.catalog.keywords import Schema
 from runwire.catalog.validators import is_time
 from runwire.identifiers import is_name
+from runwire.pointers import FieldPath
 
 DESCRIPTION = "Inferred from streams."
 
@@ -44,12 +45,8 @@ class Sketch:
     def add(self, value: Any) -> None:
         self.count += 1
         if self._is_event and isinstance(value, dict):
-            self._fields.update(
-                islice(
-                    filter(is_field_name, (key for key in value if key not in self._fields)),
-                    MAX_FIELDS - len(self._fields),
-                )
-            )
+            new = (key for key in value if key not in self._fields and is_field_name(key))
+            self._fields.update(islice(new, MAX_FIELDS - len(self._fields)))
             self._builder.add_object({_RECORD: _members(value, self._fields, 0)})
         else:
             self._builder.add_object(_wrap(value, 0))
@@ -114,8 +111,10 @@ def _unwrap(schema: Schema, is_event: bool = False) -> Schema:
 
 def _objects(sorts: dict[str, Schema], is_event: bool) -> Schema:
     if _is_union(sorts):
-        tags = (sort.removeprefix(_VARIANT).split(":", 1) for sort in sorts)
-        branches = [tagged(_record(s), *tag) for tag, s in zip(tags, sorts.values(), strict=True)]
+        branches = []
+        for sort, schema in sorts.items():
+            tag, name = sort.removeprefix(_VARIANT).split(":", 1)
+            branches.append(pinned(_record(schema), (tag,), {"const": name}))
         return {"oneOf": branches, "x-extensible": True}
     values = sorts.pop(_MAP, None)
     record = _merged(list(sorts.values()))
@@ -162,12 +161,15 @@ def _record(schema: Schema) -> Schema:
     return {keyword: value for keyword, value in record.items() if value or keyword == "properties"}
 
 
-def tagged(record: Schema, tag: str, name: str) -> Schema:
-    fields = {tag: {}, **record["properties"]} | {tag: {"const": name}}
+def pinned(record: Schema, path: FieldPath, tag: Schema) -> Schema:
+    """Require a tag with this schema, and make it the first field."""
+    name, fields = path[0], record.get("properties", {})
+    inner = pinned(fields.get(name, {}), path[1:], tag) if path[1:] else tag
     return {
         **record,
-        "properties": fields,
-        "required": list(dict.fromkeys([tag, *record.get("required", ())])),
+        "type": "object",
+        "properties": {name: inner, **fields} | {name: inner},
+        "required": list(dict.fromkeys([name, *record.get("required", ())])),
     }
 
 

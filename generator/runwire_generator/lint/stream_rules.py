@@ -50,7 +50,7 @@ def bad_rules(catalog: Catalog) -> Iterator[Problem]:
             pointer = pointers.join(envelope.kind)
             yield Problem(at.child("kind"), "bad-rule", f"the schema has no field {pointer}")
 
-        of_pairs = (s for pair in rules.pairs for s in (*pair.open, *pair.inside, *pair.close))
+        of_pairs = (s for pair in rules.pairs for s in pair.selectors)
         for selector in (*of_pairs, *(envelope.filter or ())):
             yield from _selector(catalog, envelope, selector)
     yield from _envelope_names(catalog, _STREAM, catalog.manifest.get("stream", {}))

@@ -19,7 +19,6 @@ from runwire.catalog.parts import ALL_TYPES, Part
 _MOST_COMBINATIONS = 32
 _MOST_VARIANTS = 1000
 """Past these a union is not multiplied out, and the fields of its branches become optional."""
-_OF_OBJECTS = frozenset([*keywords.OBJECT_SHAPING, "patternProperties"])
 _STRUCTURE = ("$ref", "properties", "items", "prefixItems", *members.REST_KEYWORDS)
 
 Decided = frozenset[tuple[Part, str]]
@@ -188,7 +187,7 @@ def _is_type_switch(part: Part) -> bool:
 
 def _only_constrains(owner: Part, keyword: str, flat: list[Part], types: frozenset[str]) -> bool:
     """Tell whether a union just says which of an object's known fields go together."""
-    known = {name for part in flat for name in part.fields}
+    known = parts.declared_names(flat).keys()
     branches = owner.branches(keyword)
     if not known or any(b.types != ALL_TYPES and b.types & types - {"object"} for b in branches):
         return False
@@ -201,7 +200,7 @@ def _only_constrains(owner: Part, keyword: str, flat: list[Part], types: frozens
 
 
 def _is_only_of_objects(branch: Part) -> bool:
-    return all(part.asserting <= _OF_OBJECTS for part in parts.flatten([branch]))
+    return all(part.asserting <= keywords.IMPLYING["object"] for part in parts.flatten([branch]))
 
 
 def _adds_nothing(beside: Part, branch: Part) -> bool:
@@ -221,12 +220,8 @@ def _by_type(
     names = [name for name in keywords.TYPES if name in types]
     if types == ALL_TYPES:
         used = {keyword for part in plain.flat for keyword in part.schema}
-        signs = {
-            "object": used & _OF_OBJECTS or plain.fields,
-            "array": used & {"items", "prefixItems"},
-            "string": used & {"x-extensible-enum"},
-        }
-        names = [name for name, is_meant in signs.items() if is_meant] or ["any"]
+        used |= {"properties"} if plain.fields else set()  # A condition may be all that has any.
+        names = [name for name, signs in keywords.IMPLYING.items() if used & signs] or ["any"]
     elif "number" in types and "integer" in types:
         names.remove("integer")
     for name in names:

@@ -219,11 +219,20 @@ class Plan:
     @cached_property
     def by_origin(self) -> dict[Origin, str]:
         """The name of each type that has one in every language. An outer one wins."""
-        return {d.origin: d.name for d in self.types if not (isinstance(d, Enum) and d.is_inline)}
+        return {d.origin: d.name for d in self.types if not is_inline_enum(d)}
 
 
 def unwrapped(type: Type) -> Type:
     return unwrapped(type.inner) if isinstance(type, Wrapper) else type
+
+
+def tightened(type: Type) -> Type:
+    """Take away the wrapper that lets a value be raw JSON instead."""
+    return type.inner if isinstance(type, Customary | Loose) else type
+
+
+def is_inline_enum(type: Type) -> bool:
+    return isinstance(type, Enum) and type.is_inline
 
 
 def resolved(type: Type) -> Type:

@@ -1,7 +1,7 @@
 """Builds the Python classes of a catalog in memory, for one with no generated bindings."""
 
 import sys
-from dataclasses import MISSING, field, make_dataclass
+from dataclasses import field, make_dataclass
 from functools import lru_cache
 from types import ModuleType
 from typing import Any, Literal
@@ -47,12 +47,6 @@ def _class(struct: Struct, module: str) -> type:
 
 
 def _field(member: Member, name: str) -> tuple[str, str, Any]:
-    default: Any = member.constant
-    if default is None:
-        default = MISSING if member.required else codec.ABSENT if member.can_be_null else None
+    hint, default = python_hints.member_hint(member), python_hints.field_default(member)
     metadata = {"wire": member.wire} | ({"lenient": True} if member.is_lenient else {})
-    return (
-        name,
-        text_of(python_hints.member_hint(member)),
-        field(default=default, metadata=metadata),
-    )
+    return name, text_of(hint), field(default=default, metadata=metadata)

@@ -3,9 +3,7 @@
 from runwire.catalog import keywords, unions
 from runwire.catalog.parts import ALL_TYPES, Part
 
-_SHAPING = frozenset(
-    [*keywords.OBJECT_SHAPING, "patternProperties", "items", "prefixItems", "unevaluatedItems"]
-) | {"enum", "const", "x-extensible-enum"}
+_SHAPING = frozenset(["enum", "const", "unevaluatedItems"]).union(*keywords.IMPLYING.values())
 
 
 def shapes_by_itself(part: Part) -> bool:

@@ -20,6 +20,7 @@ from runwire.bindings.declarations import (
     Type,
     Union,
     resolved,
+    tightened,
 )
 from runwire.bindings.dispatch import tags_of
 from runwire.bindings.essence import referent
@@ -38,12 +39,16 @@ from runwire.pointers import FieldPath
 _OBJECT = frozenset(["object"])
 
 
-def fixed(text: str) -> Name:
-    return Name(text, text, Rank.FIXED, text)
-
-
-def prefix_of(catalog: Catalog, envelope: Envelope) -> str:
+def _prefix_of(catalog: Catalog, envelope: Envelope) -> str:
     return "" if envelope is catalog.main_envelope else naming.pascal(envelope.name)
+
+
+def envelope_name(catalog: Catalog, envelope: Envelope) -> Name:
+    return naming.fixed(f"{_prefix_of(catalog, envelope)}Envelope")
+
+
+def payload_name(kind: Kind) -> Name:
+    return naming.wish(kind.shape.name or kind.name, Rank.KIND, naming.payload_name)
 
 
 def kind_name(kind: Kind, prefix: str = "") -> Name:
@@ -56,7 +61,9 @@ def kind_name(kind: Kind, prefix: str = "") -> Name:
 def _union(catalog: Catalog, envelope: Envelope) -> Union:
     name = f"{naming.pascal(envelope.name) if len(catalog.envelopes) > 1 else ''}Event"
     where = "" if catalog.has_source else f" in the {envelope.name} envelope"
-    return Union(wish=fixed(name), doc=Doc(f"Any event{where}."), origin=envelope.written.origin)
+    return Union(
+        wish=naming.fixed(name), doc=Doc(f"Any event{where}."), origin=envelope.written.origin
+    )
 
 
 def _mark_tag(struct: Struct, path: FieldPath) -> None:
@@ -128,11 +135,11 @@ class Folder:
         self._payloads: dict[Kind, Type] = {}
 
     def group(self, envelope: Envelope) -> EventGroup:
-        catalog, prefix = self._catalog, prefix_of(self._catalog, envelope)
+        catalog, prefix = self._catalog, _prefix_of(self._catalog, envelope)
         outer = members.fields(parts.flatten([envelope.written]))
         own = [*(envelope.kind or ())[:1], *envelope.body[:1]]
         base = Struct(
-            wish=fixed(f"{prefix}Envelope"),
+            wish=envelope_name(catalog, envelope),
             doc=Doc(envelope.record.description),
             origin=envelope.written.origin,
             members=self._lowering.members({n: f for n, f in outer.items() if n not in own}),
@@ -223,7 +230,7 @@ class Folder:
         if kind not in self._payloads:
             type = self._own_class(kind) or self._lowering.lower(kind.shape.parts)
             is_customary = self._catalog.conventions and type != JSON
-            self._payloads[kind] = Customary(_tightened(type)) if is_customary else type
+            self._payloads[kind] = Customary(tightened(type)) if is_customary else type
         return self._payloads[kind]
 
     def _own_class(self, kind: Kind) -> Type | None:
@@ -233,7 +240,7 @@ class Folder:
         found = self._splitter.split(at)
         if len(found) != 1 or found[0].type != "object":
             return None
-        type = _tightened(self._lowering.lower([part]))
+        type = tightened(self._lowering.lower([part]))
         self._lowering.finish()
         type = resolved(type)
         if type == MapOf(JSON) and referent(part) is part:
@@ -241,10 +248,14 @@ class Folder:
         if not isinstance(type, Struct):
             return None
         if type.origin != part.origin:
-            wish = naming.wish(kind.shape.name or kind.name, Rank.KIND, naming.payload_name)
-            doc, rest, is_closed = Doc(kind.description), type.rest, type.is_closed
-            type = Struct(wish=wish, doc=doc, origin=part.origin, base=type)
-            type.rest, type.is_closed = rest, is_closed
+            type = Struct(
+                wish=payload_name(kind),
+                doc=Doc(kind.description),
+                origin=part.origin,
+                base=type,
+                rest=type.rest,
+                is_closed=type.is_closed,
+            )
         type.payload_of = kind.name
         return Loose(type) if found[0].is_implied else type
 
@@ -259,10 +270,6 @@ def _overlaid(outer: dict[str, Field], body: Alternative) -> dict[str, Field]:
             field = Field(() if field.is_conditional else field.parts, required=True)
         fields[name] = field
     return fields
-
-
-def _tightened(type: Type) -> Type:
-    return type.inner if isinstance(type, Customary | Loose) else type
 
 
 def _pinned(field: Field | None, path: FieldPath, value: str | None, event: Struct) -> Field:

@@ -32,6 +32,7 @@ from runwire.bindings.declarations import (
     Tuple,
     Type,
     Union,
+    tightened,
 )
 from runwire.bindings.essence import referent
 from runwire.bindings.members import Field
@@ -239,33 +240,27 @@ class Lowering:
         struct.rest = JSON if struct.is_closed else self.lower(members.rest(flat))
         # A key that no pattern matches may be a field of a later version.
         is_patterned = any("patternProperties" in part.schema for part in flat)
-        if is_patterned and struct.rest != JSON and not isinstance(struct.rest, Customary):
-            struct.rest = Customary(
-                struct.rest.inner if type(struct.rest) is Loose else struct.rest
-            )
+        if is_patterned and struct.rest != JSON:
+            struct.rest = Customary(tightened(struct.rest))
 
     def members(self, fields: Mapping[str, Field]) -> list[Member]:
-        allowed = {
-            wire: field
+        return [
+            self._member(wire, field)
             for wire, field in fields.items()
             if field.required or not any(map(_is_forbidden, field.parts))
-        }
-        return [self._member(wire, field) for wire, field in allowed.items()]
+        ]
 
     def _member(self, wire: str, field: Field) -> Member:
         given = field.parts
         doc = doc_of([*given, *map(referent, given)])
-        name = given[0].schema.get("x-name") if given and given[0].origin.pointer else None
+        name = members.given_name(given)
         member = Member(wire=wire, type=STRING, required=field.required, doc=doc, given_name=name)
         if field.required or (doc.default and not field.is_conditional):
             member.constant = self._constant(given)
         if member.constant is None:
             member.type = self.lower(given)
         if field.is_conditional and member.type != JSON:
-            member.is_lenient = True
-            member.type = (
-                member.type.inner if isinstance(member.type, Customary | Loose) else member.type
-            )
+            member.is_lenient, member.type = True, tightened(member.type)
         return member
 
     def _constant(self, given: Sequence[Part]) -> str | None:

@@ -10,7 +10,6 @@ from runwire.catalog.parts import Part
 REST_KEYWORDS = ("additionalProperties", "patternProperties")
 GATHERED = "x-runwire-gathered"
 """Marks a union of what several conditions say of one field."""
-_ADDING = frozenset(keywords.IN_PLACE) - {"if", "not"}
 _CONDITIONAL = ("then", "else", "dependentSchemas")
 _MATCH_ANY_KEY = ("", ".*", "^.*", "^")
 
@@ -30,9 +29,8 @@ class Items(NamedTuple):
 
 def fields(flat: Sequence[Part], decided: Collection[tuple[Part, str]] = ()) -> dict[str, Field]:
     """Return the fields of an object. A union that is not `decided` counts as a condition."""
-    # Fields that come in by reference go first, as those of a base class would.
-    required = dict.fromkeys(n for part in reversed(flat) for n in part.schema.get("required", ()))
-    names = dict.fromkeys([*(name for part in reversed(flat) for name in part.fields), *required])
+    required = parts.required_names(flat)
+    names = parts.declared_names(flat) | required
     found = {name: Field(parts.field_parts(flat, name), name in required) for name in names}
     added: dict[str, list[Part]] = {}
     owners: dict[str, Part] = {}
@@ -52,11 +50,16 @@ def fields(flat: Sequence[Part], decided: Collection[tuple[Part, str]] = ()) -> 
     return found
 
 
+def given_name(field: Sequence[Part]) -> str | None:
+    """Return the `x-name` of a field. At the root of a file, one names a class instead."""
+    return field[0].schema.get("x-name") if field and field[0].origin.pointer else None
+
+
 def _conditions(owner: Part, decided: Collection[tuple[Part, str]]) -> list[Part]:
     starts = list(owner.children(_CONDITIONAL))
     for union in unions.unions_in([owner]):
         starts += () if union in decided else unions.object_branches(*union)
-    return parts.reachable(starts, _ADDING)
+    return parts.reachable(starts, keywords.ADDING)
 
 
 def _fills_in(conditional: Part, field: Field) -> bool:

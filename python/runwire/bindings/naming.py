@@ -122,6 +122,10 @@ def wish(text: str, rank: Rank, style: Callable[[str], str] = type_name) -> Name
     return Name(style(text), style(_longer(text)), rank, text)
 
 
+def fixed(text: str) -> Name:
+    return Name(text, text, Rank.FIXED, text)
+
+
 def snake(text: str) -> str:
     name = "_".join(_legible(text))
     return name if name[:1].isalpha() else f"x_{name}"

@@ -64,15 +64,9 @@ def _names_of_files(catalog: Catalog) -> dict[Origin, Name]:
     if catalog.has_source:
         return {}
     envelopes = catalog.envelopes.values()
-    names = {
-        each.written.origin: events.fixed(f"{events.prefix_of(catalog, each)}Envelope")
-        for each in reversed([*envelopes])
-    }
-    has_payloads = any(envelope.body for envelope in envelopes)
-    for kind in catalog.kinds.values():
-        payload = naming.wish(kind.shape.name or kind.name, Rank.KIND, naming.payload_name)
-        names[kind.shape.origin] = payload if has_payloads else events.kind_name(kind)
-    return names
+    names = {e.written.origin: events.envelope_name(catalog, e) for e in reversed([*envelopes])}
+    name_of = events.payload_name if any(each.body for each in envelopes) else events.kind_name
+    return names | {kind.shape.origin: name_of(kind) for kind in catalog.kinds.values()}
 
 
 def _name_kinds_as_types(catalog: Catalog, types: Sequence[Declaration]) -> None:

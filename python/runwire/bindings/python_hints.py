@@ -1,8 +1,10 @@
 """Writes the types of a plan as Python annotations, for generated source and for `dynamic`."""
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import MISSING
 from typing import NamedTuple, TypeAlias
 
+from runwire.bindings.codec import ABSENT
 from runwire.bindings.declarations import (
     JSON,
     Alias,
@@ -131,11 +133,13 @@ def member_hint(member: Member) -> Hint:
     return union(own, () if member.required else ("Absent" if member.can_be_null else "None",))
 
 
-def default_of(member: Member) -> str | None:
-    """Return the source of what a field holds unless it is set."""
+def field_default(member: Member) -> object:
+    """Return what a field holds unless it is set, or `MISSING` if it must be set."""
     if member.constant is not None:
-        return literal(member.constant)
-    return None if member.required else "ABSENT" if member.can_be_null else "None"
+        return member.constant
+    if member.required:
+        return MISSING
+    return ABSENT if member.can_be_null else None
 
 
 def extra_hint(struct: Struct) -> Hint | None:

@@ -7,7 +7,6 @@ from typing import Any
 from runwire.bindings.alternatives import Alternative
 from runwire.bindings.declarations import Doc, Primitive, Value
 from runwire.catalog import parts
-from runwire.catalog.keywords import json_type
 from runwire.catalog.parts import Part
 
 _INT64 = range(-(2**63), 2**63)
@@ -47,14 +46,12 @@ def values(alternatives: Sequence[Alternative]) -> tuple[list[Value], bool]:
     found: dict[Any, Value] = {}
     is_open = False
     for each in alternatives:
-        closed = parts.allowed_values(each.flat)
-        known = [value for part in each.flat for value in part.schema.get("x-extensible-enum", ())]
-        own = [value for value in closed or known if json_type(value) == each.type]
+        own, is_closed = parts.listed_values(each.flat, each.type)
         own = [int(value) if each.type == "integer" else value for value in own]
         is_huge = each.type == "integer" and any(v not in _EXACT_EVERYWHERE for v in own)
         if each.type == "number" or is_huge:
             return [], True
-        is_open |= closed is None
+        is_open |= not is_closed
         notes = [*each.trail[-1:], *each.flat] if len(own) == 1 and alternatives[1:] else []
         for value in own:
             found.setdefault(value, _value(value, notes))

@@ -189,7 +189,7 @@ class TypeNames:
 
     def _traits(self, each: Alternative, tag: FieldPath | None) -> list[str]:
         own = parts.flatten(each.trail[::-1]) or each.flat
-        required = sorted({name for part in own for name in part.schema.get("required", ())})
+        required = sorted(parts.required_names(own))
         traits = sorted(tags.listed(each, tag))[:1]
         if tag and not traits and tag[0] in each.fields:
             traits.append("other")
@@ -203,7 +203,7 @@ class TypeNames:
         if each.type == "array":
             item_types = parts.allowed_types(parts.item_parts(each.flat)) - {"integer"}
             return [*traits, f"{item_types.pop()} list" if len(item_types) == 1 else "list"]
-        names = required or sorted({name for part in own for name in part.fields})
+        names = required or sorted(parts.declared_names(own))
         return [*traits, *(name for name in names if (name,) != tag)] or ["other"]
 
 

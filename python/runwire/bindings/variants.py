@@ -24,8 +24,7 @@ def unknown_event(head: str, prefix: str = "") -> tuple[Name, Doc]:
     """Describe the class for unknown parts of a split kind or, without one, unknown kinds."""
     text = f"{prefix}Unknown{naming.pascal(head) if head else ''}Event"
     what = f'A "{head}" event' if head else "An event"
-    name = Name(text, text, Rank.FIXED, text)
-    return name, Doc(f"{what} of a kind that the catalog does not list.")
+    return naming.fixed(text), Doc(f"{what} of a kind that the catalog does not list.")
 
 
 def unknown(union: Union, known: Sequence[Alternative], tag: FieldPath, head: str = "") -> Struct:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from runwire.catalog import keywords, parts, unions
 from runwire.catalog.bundle import UniqueNames, definition_name
-from runwire.catalog.keywords import Schema, json_type
+from runwire.catalog.keywords import Schema
 from runwire.catalog.origins import Origin
 from runwire.catalog.parts import Part
 from runwire.catalog.shapes import Array, Either, Nothing, Record, Ref, Scalar, Shape, Variants
@@ -19,6 +19,9 @@ _MAX_INLINE_SIZE = 100
 """So do larger ones that are used again, since a walk would meet them once for each use."""
 _MAX_MERGES = 50_000
 """Merging recursive types can have exponentially many results. Past this, they stay constraints."""
+_INLINE = keywords.APPLYING - {"$ref"}
+_DECLARING = ("properties", "patternProperties", "items", "prefixItems", "$ref")
+_ADDING_INLINE = keywords.ADDING - {"$ref"}
 
 
 class Compiler(Mapping[str, Shape]):
@@ -111,7 +114,7 @@ class Compiler(Mapping[str, Shape]):
         objects: list[list[Part]] = []
         others: list[list[Part]] = []
         taken: set[str] = set()
-        branches = [b for b in owner.branches(keyword) if keywords.UNKNOWN_VARIANT not in b.schema]
+        branches = unions.written_branches(owner, keyword)
         # A value that is no object would match all of these branches, which `oneOf` forbids.
         all_untyped = (
             keyword == "oneOf"
@@ -190,21 +193,14 @@ class Compiler(Mapping[str, Shape]):
             items = parts.item_parts(flat)
             anything = None if items else Shape(origin=flat[0].origin.child("items"))
             return Array(items=anything or self._shape(items), **common)
-        closed = parts.allowed_values(flat)
-        known = [value for part in flat for value in part.schema.get("x-extensible-enum", ())]
-        fitting = (name, "integer") if name == "number" else (name,)
-        values = tuple(dict.fromkeys(v for v in closed or known if json_type(v) in fitting))
+        values, is_closed = parts.listed_values(flat, name)
         if not values or name == "null":
             return Scalar(type=name, **common)
-        return Scalar(type=name, values=values, extensible=closed is None, **common)
+        distinct = tuple(dict.fromkeys(values))
+        return Scalar(type=name, values=distinct, extensible=not is_closed, **common)
 
     def _record(self, flat: list[Part], common: dict[str, Any]) -> Record:
-        # Fields that come in by reference go first, as those of a base class would.
-        declared = [name for part in reversed(flat) for name in part.fields]
-        required = [name for part in reversed(flat) for name in part.schema.get("required", ())]
-        fields = {
-            name: self._shape(parts.field_parts(flat, name)) for name in dict.fromkeys(declared)
-        }
+        fields = {n: self._shape(parts.field_parts(flat, n)) for n in parts.declared_names(flat)}
         limits = parts.rest_parts(flat)
         is_free = common["hidden_structure"] or not any(
             "properties" in part.schema for part in flat
@@ -219,7 +215,9 @@ class Compiler(Mapping[str, Shape]):
         rest = self._shape(limits) if limits else None
         if rest is None and is_free:
             rest = Shape(origin=flat[0].origin.child("additionalProperties"))
-        return Record(fields=fields, required=tuple(dict.fromkeys(required)), rest=rest, **common)
+        return Record(
+            fields=fields, required=tuple(parts.required_names(flat)), rest=rest, **common
+        )
 
     def _constraints(self, flat: list[Part], name: str) -> dict[str, Any]:
         groups: list[Part] = []
@@ -248,11 +246,6 @@ class Compiler(Mapping[str, Shape]):
         }
 
 
-_INLINE = keywords.APPLYING - {"$ref"}
-_DECLARING = ("properties", "patternProperties", "items", "prefixItems", "$ref")
-_ADDING = frozenset(keywords.IN_PLACE) - {"$ref", "if", "not"}
-
-
 def _notes(given: Sequence[Part]) -> dict[str, Any]:
     first = given[0]
     examples = first.schema.get("examples")
@@ -277,7 +270,7 @@ def _constants(flat: Sequence[Part]) -> dict[str, str]:
 
 def _adds_structure(part: Part) -> bool:
     """Tell whether a schema declares members or items, rather than only ruling values out."""
-    inside = parts.reachable([part], _ADDING)
+    inside = parts.reachable([part], _ADDING_INLINE)
     return any(keyword in each.schema for each in inside for keyword in _DECLARING)
 
 

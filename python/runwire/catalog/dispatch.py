@@ -12,7 +12,6 @@ from runwire.catalog.model import Version, kind_tags
 from runwire.catalog.parts import Part
 from runwire.pointers import FieldPath
 
-_JOINED = frozenset(keywords.IN_PLACE) - {"if", "not"}
 _CLOSING = ("additionalProperties", "unevaluatedProperties")
 
 
@@ -84,7 +83,7 @@ def _joined(envelope: Part, kind: Part, tags: list[str]) -> list[Part]:
 
     If either is closed, it takes the other's fields, and so the whole is closed.
     """
-    own = {name for part in parts.flatten([kind]) for name in part.fields}
+    own = set(parts.declared_names(parts.flatten([kind])))
     return [_beside(envelope, kind, tags, own), _beside(kind, envelope, tags, set())]
 
 
@@ -99,7 +98,7 @@ def _beside(schema: Part, other: Part, tags: list[str], overridden: set[str]) ->
                 if free
                 else part
             )
-        others = parts.reachable([other], _JOINED)
+        others = parts.reachable([other], keywords.ADDING)
         names = [*tags, *(name for each in others for name in each.fields)]
         widened = {"properties": dict.fromkeys(names, anything) | part.fields | free}
         if patterns := [p for each in others for p in each.schema.get("patternProperties", ())]:
@@ -126,7 +125,7 @@ def _at_top(schema: Part, change: Callable[[Part], Part]) -> Part:
 
     @cache
     def visit(part: Part) -> Part:
-        return change(parts.changed(part, visit, _JOINED))
+        return change(parts.changed(part, visit, keywords.ADDING))
 
     return _reference(schema) if visit(schema) is schema else visit(schema)
 

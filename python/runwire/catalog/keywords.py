@@ -42,6 +42,15 @@ ASSERTING = frozenset(
 
 IN_PLACE = ("$ref", "allOf", "dependentSchemas", *_COMBINING)
 """Keywords whose subschemas apply to the same value as their parent."""
+ADDING = frozenset(IN_PLACE) - {"if", "not"}
+"""Those of them that can add fields to the value. The other two only test it."""
+
+IMPLYING = {
+    "object": frozenset([*OBJECT_SHAPING, "patternProperties"]),
+    "array": frozenset(["items", "prefixItems"]),
+    "string": frozenset(["x-extensible-enum"]),
+}
+"""By type, the keywords which show that a schema without `type` means it."""
 
 _ONE = frozenset(
     ["$ref", "not", "if", "then", "else", "items", "additionalItems", "contains", "propertyNames"]

@@ -1,7 +1,6 @@
 """Loads a folder or a schema's file into a `Catalog`."""
 
 import os
-import re
 import warnings
 from collections.abc import Iterator
 from functools import cache
@@ -21,7 +20,7 @@ from runwire.catalog.files import (
 )
 from runwire.catalog.folders import Folder
 from runwire.catalog.linker import Linker
-from runwire.catalog.manifest import ORIGIN, read_manifest, splits_of
+from runwire.catalog.manifest import ORIGIN, catalog_name, read_manifest, splits_of
 from runwire.catalog.model import Catalog
 from runwire.catalog.origins import Origin
 from runwire.catalog.sources import Source
@@ -107,7 +106,7 @@ def _about(source: Source, document: Any) -> dict[str, str]:
     version = pointers.lookup(document, "/info/version")
     stem = source.root.origin.stem.removesuffix(".schema")
     return {
-        "name": re.sub(r"[^A-Za-z0-9._-]+", "-", stem).strip("._-") or "events",
+        "name": catalog_name(stem),
         "version": str(version) if isinstance(version, str | int | float) else "",
         "description": next((text for text in texts if isinstance(text, str) and text), ""),
     }

@@ -1,6 +1,7 @@
 """Reads `catalog.json`, and what it says of each envelope."""
 
 import json
+import re
 from collections.abc import Container, Mapping
 from functools import cache, partial
 from typing import Any
@@ -39,6 +40,11 @@ def read_manifest(files: Files) -> dict[str, Any]:
         if "detect" in entry:
             _check_embedded(files, origin.child("detect"), entry["detect"])
     return manifest
+
+
+def catalog_name(text: str) -> str:
+    """Make a name that a manifest allows out of that of a file or a folder."""
+    return re.sub(r"[^A-Za-z0-9._-]+", "-", text).strip("._-") or "events"
 
 
 def envelope_settings(

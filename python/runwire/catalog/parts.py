@@ -22,7 +22,7 @@ class Part:
         self.whole = self
         """The part that this one was cut from."""
         self.memo: dict[Any, Any] = {}
-        """What `unions` has worked out already."""
+        """What other modules have worked out from it, each under keys of its own."""
         self._own: Part | None = None
         self._types: frozenset[str] | None = None
 
@@ -142,6 +142,23 @@ def allowed_values(flat: Sequence[Part]) -> list[Any] | None:
         return lists[0] if lists else None
     typed = [[(json_type(value), value) for value in values] for values in lists]
     return [pair[1] for pair in typed[0] if all(pair in other for other in typed[1:])]
+
+
+def listed_values(flat: Sequence[Part], type: str) -> tuple[list[Any], bool]:
+    """Return the values of a JSON type that are listed, and whether no others are valid."""
+    closed = allowed_values(flat)
+    known = [value for part in flat for value in part.schema.get("x-extensible-enum", ())]
+    fitting = (type, "integer") if type == "number" else (type,)
+    return [value for value in closed or known if json_type(value) in fitting], closed is not None
+
+
+def declared_names(flat: Sequence[Part]) -> dict[str, None]:
+    """Return the fields in order. Those that come by reference go first, as a base class's do."""
+    return dict.fromkeys(name for part in reversed(flat) for name in part.fields)
+
+
+def required_names(flat: Sequence[Part]) -> dict[str, None]:
+    return dict.fromkeys(n for part in reversed(flat) for n in part.schema.get("required", ()))
 
 
 def field_parts(flat: Sequence[Part], name: str) -> list[Part]:

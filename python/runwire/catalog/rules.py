@@ -62,6 +62,10 @@ class Pair(Struct, frozen=True):
     close: tuple[Selector, ...]
     severities: Severities
 
+    @property
+    def selectors(self) -> tuple[Selector, ...]:
+        return (*self.open, *self.inside, *self.close)
+
 
 class StreamRules(Struct, frozen=True):
     run: FieldPath | None

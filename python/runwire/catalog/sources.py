@@ -161,7 +161,7 @@ def _untagged(part: Part, path: FieldPath) -> tuple[Part, ...]:
     """Return the branches that list no tag, where others of their union do."""
     found: list[Part] = []
     for owner, keyword in unions.unions_in(parts.flatten([part])):
-        branches = [b for b in owner.branches(keyword) if keywords.UNKNOWN_VARIANT not in b.schema]
+        branches = unions.written_branches(owner, keyword)
         tagged = [b for b in branches if unions.tags(b, path, listed=True)]
         for branch in branches if tagged else ():
             found += _untagged(branch, path) if branch in tagged else [branch]
@@ -195,7 +195,7 @@ def _common(origin: Origin, records: list[Record]) -> Record:
 
 def _kinds_in_rules(rules: StreamRules) -> list[str]:
     life = rules.lifecycle
-    selectors = (s for pair in rules.pairs for s in (*pair.open, *pair.inside, *pair.close))
+    selectors = (s for pair in rules.pairs for s in pair.selectors)
     numbered = rules.sequence.kinds if rules.sequence else ()
     kinds = [*life.start, *life.inside, *life.end, *life.trailing, *numbered]
     return [*kinds, *(selector.kind for selector in selectors)]

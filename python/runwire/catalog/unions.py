@@ -87,10 +87,14 @@ def unions_in(flat: Iterable[Part]) -> list[tuple[Part, str]]:
     ]
 
 
+def written_branches(owner: Part, keyword: str) -> list[Part]:
+    """Return the branches without the one that `x-extensible` adds."""
+    return [b for b in owner.branches(keyword) if keywords.UNKNOWN_VARIANT not in b.schema]
+
+
 def object_branches(owner: Part, keyword: str) -> list[Part]:
     """Return the branches that the user wrote and an object may fit."""
-    branches = owner.branches(keyword)
-    return [b for b in branches if "object" in b.types and keywords.UNKNOWN_VARIANT not in b.schema]
+    return [branch for branch in written_branches(owner, keyword) if "object" in branch.types]
 
 
 def unknown_variant(owner: Part, keyword: str) -> FieldPath | None:

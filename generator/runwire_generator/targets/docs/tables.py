@@ -14,7 +14,7 @@ from runwire.catalog.parts import Part
 from runwire.wording import counted, listed, shorten
 from runwire_generator.descriptions import described, summary
 from runwire_generator.markdown import code, text
-from runwire_generator.options import Node, Option, note, written
+from runwire_generator.options import Node, Option, is_deprecated, note, written
 from runwire_generator.targets.docs.layout import Entry, Row, Table, link
 from runwire_generator.targets.docs.names import Names
 from runwire_generator.targets.docs.written import (
@@ -247,7 +247,7 @@ class Tables:
         return Row([code(path), self.type_of(node), presence, " ".join(filter(None, about))], entry)
 
     def _notes(self, node: Node) -> Iterator[str]:
-        if (found := note(node, "deprecated")) and found.schema["deprecated"] is True:
+        if is_deprecated(node):
             yield "<strong>Deprecated.</strong>"
         if found := note(node, "default"):
             yield f"Default: {_json(found.schema['default'])}."
@@ -292,14 +292,11 @@ def _condition(asked: Part) -> str:
 def _documented(node: Node) -> list[tuple[Any, str]]:
     found = []
     for option in written(node):
-        said = _description(
-            note(option.trail[-1:], "description") or note(option.trail[-1:], "title")
-        )
-        marked = note(option.trail[-1:], "deprecated")
-        said = "**Deprecated.** " * bool(marked and marked.schema["deprecated"] is True) + said
-        found += (
-            [(option.values[0], said)] if said and option.values and not option.values[1:] else []
-        )
+        branch = option.trail[-1:]
+        said = _description(note(branch, "description") or note(branch, "title"))
+        said = "**Deprecated.** " * is_deprecated(branch) + said
+        if said and option.values and len(option.values) == 1:
+            found.append((option.values[0], said))
     return found
 
 

@@ -39,7 +39,7 @@ def _is_plain(branches: Sequence[Part]) -> bool:
 
 def variants_of(owner: Part, keyword: str) -> tuple[tuple[str, ...] | None, list[tuple[str, Part]]]:
     if ("variants", keyword) not in owner.memo:
-        branches = [b for b in owner.branches(keyword) if keywords.UNKNOWN_VARIANT not in b.schema]
+        branches = unions.written_branches(owner, keyword)
         has_objects = unions.object_branches(owner, keyword)[1:]
         tag = unions.unknown_variant(owner, keyword) or (
             unions.find_tag(owner, keyword) if has_objects else None

@@ -27,6 +27,7 @@ from runwire.bindings.declarations import (
     Tuple,
     Type,
     Union,
+    is_inline_enum,
 )
 from runwire.bindings.field_names import field_names
 from runwire.bindings.naming import python_field
@@ -55,7 +56,7 @@ def render(plan: Plan, package: Package) -> dict[str, str]:
     if not find_spec("datamodel_code_generator"):
         raise RunwireError("the pydantic target needs an extra: pip install 'runwire[pydantic]'")
     of_events = [each for each in plan.events if not isinstance(each, Struct)]
-    models = [d for d in plan.declarations if d not in of_events and not _is_inline(d)]
+    models = [d for d in plan.declarations if d not in of_events and not is_inline_enum(d)]
     unions: dict[Declaration, python_hints.Hint] = {
         group.union: python_hints.event_hint(group) for group in plan.groups
     }
@@ -136,10 +137,6 @@ def _models(declarations: list[Declaration]) -> str:
 def _field_name(text: str) -> str:
     name = python_field(text)
     return f"{name}_" if _OF_BASE_MODEL.fullmatch(name) else name
-
-
-def _is_inline(type: Type) -> bool:
-    return isinstance(type, Enum) and type.is_inline
 
 
 def _notes(struct: Struct, unknown_in: dict[Struct, str]) -> str | None:

@@ -1,10 +1,19 @@
 """Python bindings: dataclasses, whose annotations tell the codec what to do."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import MISSING
 from pathlib import Path
 
 from runwire.bindings import codec, graph, python_hints
-from runwire.bindings.declarations import Declaration, Enum, Member, Plan, Struct, Union
+from runwire.bindings.declarations import (
+    Declaration,
+    Enum,
+    Member,
+    Plan,
+    Struct,
+    Union,
+    is_inline_enum,
+)
 from runwire.bindings.field_names import field_names
 from runwire.bindings.naming import python_field
 from runwire.bindings.python_hints import RESERVED, Hint, Subscript, literal, one_of
@@ -86,7 +95,7 @@ class _Module:
         structs = [each for each in declarations if isinstance(each, Struct)]
         for struct in dict.fromkeys(each for s in structs for each in _bases_first(s, structs)):
             self._class(struct)
-        aliases = [d for d in declarations if not isinstance(d, Struct) and not _is_inline(d)]
+        aliases = [d for d in declarations if not isinstance(d, Struct) and not is_inline_enum(d)]
         later = set(aliases)
         for alias in _operands_first(aliases):
             hint = python_hints.value_of(alias, later)
@@ -172,7 +181,8 @@ class _Module:
         return lines
 
     def _field(self, member: Member, name: str) -> tuple[str, str]:
-        hint, default = python_hints.member_hint(member), python_hints.default_of(member)
+        hint, value = python_hints.member_hint(member), python_hints.field_default(member)
+        default = None if value is MISSING else literal(value)
         notes = [f'"wire": {literal(member.wire)}'] * (name != member.wire)
         notes += ['"lenient": True'] * member.is_lenient
         options = [f"metadata={{{', '.join(notes)}}}"] * bool(notes)
@@ -192,10 +202,6 @@ class _Module:
             return {"name": name, "line": None, "field": names[tag]}
         self._use(hint := (Subscript("ClassVar", ((one_of([tag.constant]),),)),))
         return {"line": layout.field(name, hint, literal(tag.constant), ())}
-
-
-def _is_inline(declaration: Declaration) -> bool:
-    return isinstance(declaration, Enum) and declaration.is_inline
 
 
 def _bases_first(struct: Struct, among: Sequence[Struct]) -> list[Struct]:
