@@ -6,7 +6,6 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from runwire import pointers
 from runwire.bindings.essence import referent
 from runwire.catalog import parts, unions
 from runwire.catalog.origins import Origin
@@ -127,7 +126,7 @@ def definition(option: Option) -> str | None:
 def _name(branch: Part) -> str | None:
     """Return the name of the definition that a branch refers to, or else its title."""
     if (target := referent(branch)) is not branch:
-        return pointers.split(target.origin.pointer or f"/{target.origin.stem}")[-1]
+        return target.origin.name
     title = branch.schema.get("title")
     return title if isinstance(title, str) else None
 

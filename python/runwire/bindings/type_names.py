@@ -199,7 +199,7 @@ class TypeNames:
             if title := self._outline.title(branch):
                 traits.append(title)
             elif (target := referent(branch)) is not branch:
-                traits += pointers.split(target.origin.pointer)[-1:] or [target.origin.stem]
+                traits.append(target.origin.name)
         if each.type == "array":
             item_types = parts.allowed_types(parts.item_parts(each.flat)) - {"integer"}
             return [*traits, f"{item_types.pop()} list" if len(item_types) == 1 else "list"]

@@ -82,7 +82,7 @@ def _message_places(documents: Documents, start: Origin) -> Iterator[tuple[str, 
         seen.add(origin)
         if isinstance(value.get("$ref"), str):
             target = documents.target(origin.child("$ref"), value["$ref"])
-            pending.append((target, pointers.split(target.pointer or f"/{target.stem}")[-1]))
+            pending.append((target, target.name))
         elif "payload" in value:
             yield name, origin
         else:

@@ -29,6 +29,11 @@ class Origin(NamedTuple):
         """The name of the file, without its folder and suffix."""
         return self.file.rpartition("/")[2].removesuffix(Path(self.file).suffix)
 
+    @property
+    def name(self) -> str:
+        """The key that the place has in its parent or, for a whole file, the stem."""
+        return pointers.split(self.pointer)[-1] if self.pointer else self.stem
+
     def child(self, *tokens: str | int) -> "Origin":
         return Origin(self.file, self.pointer + pointers.join(tokens))
 

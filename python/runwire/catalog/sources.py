@@ -4,7 +4,6 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from runwire import pointers
 from runwire.catalog import api_documents, dispatch, event_shapes, keywords, parts, unions
 from runwire.catalog.compiler import Compiler
 from runwire.catalog.documents import api_kind
@@ -59,9 +58,7 @@ class Source:
         return linker.link(origin)
 
     def _untagged_kinds(self) -> dict[str, Kind]:
-        origin = self.root.origin
-        name = pointers.split(origin.pointer or f"/{origin.stem}")[-1]
-        named = self._messages or {name: self.root}
+        named = self._messages or {self.root.origin.name: self.root}
         if self._path:
             untagged = _untagged(self.root, self._path)
             named = {name: part for name, part in self._messages.items() if part in untagged}

@@ -363,3 +363,8 @@ def test_a_branch_that_nothing_fits_is_not_the_nearest(tmp_path):
     assert [f.message for f in runwire.validate(b'{"o": 1}', path)] == [
         "expected a string, got an integer"
     ]
+
+
+def test_a_kind_is_named_after_its_file_even_if_that_looks_like_a_pointer_escape(tmp_path):
+    path = write_json(tmp_path / "EVENTS~1.json", record(x=STRING))
+    assert list(runwire.load_catalog(path).kinds) == ["EVENTS~1"]
