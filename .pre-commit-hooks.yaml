@@ -20,5 +20,5 @@
   description: Validates the streams in a commit.
   entry: runwire validate
   language: python
-  files: \.(jsonl|ndjson)(\.gz)?$
+  files: \.(jsonl|ndjson)(\.gz|\.zst)?$
   require_serial: true

@@ -39,7 +39,7 @@ class Parser(argparse.ArgumentParser):
                 raise argparse.ArgumentTypeError(f'no choice "{word}"{hint}')
             return word
 
-        self.add_argument(option, type=chosen, **settings)
+        self.add_argument(option, type=chosen, choices=choices, **settings)
 
     def parse(self, words: list[str]) -> dict[str, Any]:
         """Take options anywhere among the operands, and all that follows `--` as it is."""

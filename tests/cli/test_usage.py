@@ -116,3 +116,7 @@ def test_content_is_refused_where_it_would_mean_nothing():
     done = cli("convert", CLEAN, "--content")
     assert (done.returncode, done.stdout) == (2, "")
     assert "--content is for --to otlp" in done.stderr
+
+
+def test_help_lists_the_choices():
+    assert "python, pydantic" in " ".join(cli("generate", "--help").stdout.split())
