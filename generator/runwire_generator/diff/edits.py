@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from runwire import pointers
-from runwire.bindings.essence import referent
+from runwire.bindings.essence import type_source
 from runwire.bindings.outline import mapped_tags
 from runwire.catalog import parts, unions
 from runwire.catalog.origins import Origin
@@ -19,7 +19,7 @@ from runwire_generator.diff.containers import Containers
 from runwire_generator.diff.context import Context
 from runwire_generator.diff.graph import Edit, Place, Suspects
 from runwire_generator.diff.matching import Matching, Unpaired, are_apart
-from runwire_generator.diff.sameness import as_json
+from runwire_generator.diff.sameness import json_key
 from runwire_generator.diff.scalars import Scalars, leaks, scalar_edits
 from runwire_generator.options import NOWHERE, Node, Option, is_deprecated, note, options, written
 
@@ -72,7 +72,7 @@ class _Value:
             (p.origin for p in (*place.new, *place.old) if p.origin != NOWHERE), NOWHERE
         )
         # Where only the reference changed, the type that it led to is not to blame.
-        is_same_type = was and now and _stem(was) == _stem(now)
+        is_same_type = was and now and _identity(was) == _identity(now)
         self._origin = now if now and is_same_type else self._own
         self._subject = subject_of(self._origin)
 
@@ -136,7 +136,7 @@ class _Value:
 
     def _annotations(self) -> Iterator[Edit]:
         was, now = _default(self._old), _default(self._new)
-        before, after = (part and as_json(part.schema["default"]) for part in (was, now))
+        before, after = (part and json_key(part.schema["default"]) for part in (was, now))
         if before != after:
             origin = now.origin if now else self._origin
             message = f"the default of {subject_of(origin)} {_default_change(was, now)}"
@@ -161,7 +161,7 @@ class _Value:
         (origin, before), (_, after) = was, now
         is_gone = before not in context.taken[1]
         context.renamed.update([before] * is_gone)
-        is_moved = _stem(origin) != _stem(now[0]) and context.still_defines(origin)
+        is_moved = _identity(origin) != _identity(now[0]) and context.still_defines(origin)
         if is_gone and after not in context.taken[0] and not is_moved:
             yield Edit("renamed", origin, f"{before} is renamed to {after}", breaks_bindings=True)
         else:
@@ -179,7 +179,7 @@ class _Value:
         # Bindings have a class for one variant, and a union for several.
         is_reshaped = (len(matching.old) > 1 or was_open) != (len(matching.new) > 1 or is_open)
         mapped = _mapped(self._old), _mapped(self._new)
-        for each in matching.news(matching.added):
+        for each in matching.by_branch(matching.added):
             suspects: dict[str, Suspects] = {
                 OLD_STREAMS: partial(self._ambiguous, matching.old, each.options),
                 OLD_READERS: partial(self._untaken, OLD_READERS, each.options),
@@ -193,7 +193,7 @@ class _Value:
                 )
             else:
                 yield Edit("variant-added", origin, message, suspects, is_reshaped)
-        for each in matching.news(matching.removed):
+        for each in matching.by_branch(matching.removed):
             suspects = {
                 OLD_STREAMS: partial(self._untaken, OLD_STREAMS, each.options),
                 OLD_READERS: partial(self._ambiguous, matching.new, each.options),
@@ -263,7 +263,7 @@ def _mapped(node: Node) -> dict[Part, list[str]]:
 
 
 def _tags_of(option: Option, mapped: Mapping[Part, list[str]]) -> list[str]:
-    return [tag for branch in option.trail for tag in mapped.get(referent(branch), ())]
+    return [tag for branch in option.trail for tag in mapped.get(type_source(branch), ())]
 
 
 def _by_type(node: Node) -> dict[str, list[Option]]:
@@ -283,7 +283,7 @@ def _references(node: Node) -> Iterator[Part]:
     part = node[0] if node else None
     while part:
         yield part
-        part = parts.referent(part) or (None if referent(part) is part else referent(part))
+        part = parts.referent(part) or (None if type_source(part) is part else type_source(part))
 
 
 def _target(node: Node) -> Origin | None:
@@ -315,7 +315,7 @@ def _default_change(was: Part | None, now: Part | None) -> str:
     return f"changes from {shown(values[0])} to {shown(values[1])}"
 
 
-def _stem(origin: Origin) -> tuple[str, str]:
+def _identity(origin: Origin) -> tuple[str, str]:
     """Two versions of one schema can be files of different names."""
     return ("", origin.pointer) if origin.pointer else (origin.file, "")
 

@@ -16,7 +16,7 @@ from runwire.catalog.keywords import Schema
 from runwire.catalog.parts import Part
 from runwire.validation.faults import one_of
 from runwire.wording import listed, shorten
-from runwire_generator.diff.sameness import Sameness, as_json
+from runwire_generator.diff.sameness import Sameness, json_key
 from runwire_generator.options import NOWHERE, Option
 
 Limit = tuple[str, Part]
@@ -140,7 +140,7 @@ def _is_idle(keyword: str, value: Any) -> bool:
 
 
 def _wire_form(limit: Part) -> tuple[bytes, ...]:
-    return tuple(map(as_json, chain(*sorted(bundled(limit).items()))))
+    return tuple(map(json_key, chain(*sorted(bundled(limit).items()))))
 
 
 def _shown(keyword: str, limit: Part) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from runwire.bindings.essence import referent
+from runwire.bindings.essence import type_source
 from runwire.catalog import parts, unions
 from runwire.catalog.origins import Origin
 from runwire.catalog.parts import Part
@@ -41,7 +41,7 @@ class Matching:
         self._by(lambda option: option.constants.get(self.tag or ""))
         self._by_likeness()
 
-    def news(self, choices: Sequence[Option]) -> Iterator[Unpaired]:
+    def by_branch(self, choices: Sequence[Option]) -> Iterator[Unpaired]:
         """Group unpaired options by the branch that brought them."""
         kept = {branch for pair in self.pairs for option in pair for branch in option.trail}
         groups: dict[Part | None, list[Option]] = defaultdict(list)
@@ -125,7 +125,7 @@ def definition(option: Option) -> str | None:
 
 def _name(branch: Part) -> str | None:
     """Return the name of the definition that a branch refers to, or else its title."""
-    if (target := referent(branch)) is not branch:
+    if (target := type_source(branch)) is not branch:
         return target.origin.name
     title = branch.schema.get("title")
     return title if isinstance(title, str) else None

@@ -57,7 +57,7 @@ class Sameness:
         for keyword in was:
             a, b = old.schema[keyword], new.schema[keyword]
             if keyword not in keywords.APPLYING:
-                yield from () if a == b and as_json(a) == as_json(b) else [None]
+                yield from () if a == b and json_key(a) == json_key(b) else [None]
             elif isinstance(a, Part):
                 yield a, b
             elif isinstance(a, list):
@@ -66,7 +66,7 @@ class Sameness:
                 yield from ((a[k], b[k]) for k in a) if a.keys() == b.keys() else [None]
 
 
-def as_json(value: Any) -> bytes:
-    """To Python `True` is 1, and to JSON it is not."""
+def json_key(value: Any) -> bytes:
+    """Return a key by which to compare values. To Python `True` is 1, and to JSON it is not."""
     is_whole = isinstance(value, float) and value.is_integer()
     return msgspec.json.encode(int(value) if is_whole else value, order="sorted")

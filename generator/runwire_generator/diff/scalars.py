@@ -12,7 +12,7 @@ from runwire.wording import listed
 from runwire_generator.diff import limits
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS
 from runwire_generator.diff.graph import Edit, Suspects
-from runwire_generator.diff.sameness import Sameness, as_json
+from runwire_generator.diff.sameness import Sameness, json_key
 from runwire_generator.options import NOWHERE, Node, Option, as_part, is_deprecated, written
 from runwire_generator.samples import Sampler
 
@@ -23,7 +23,7 @@ class Scalars:
     def __init__(self, choices: Sequence[Option], node: Node = ()) -> None:
         self.options = choices
         self.type = "number" if any(o.type == "number" for o in choices) else choices[0].type
-        self.values = {as_json(value): value for o in choices for value in o.values or ()}
+        self.values = {json_key(value): value for o in choices for value in o.values or ()}
         self.is_closed = all(option.is_closed_list for option in choices)
         self.unlisted = [option for option in choices if option.values is None]
         self.accepted = Part(NOWHERE, {"anyOf": [_typed(option) for option in choices]})
@@ -46,7 +46,7 @@ class Scalars:
     @property
     def deprecated(self) -> set[bytes]:
         marked = (o for o in self.options if o.trail and len(o.values or ()) == 1)
-        return {as_json(v) for o in marked if is_deprecated(o.trail[-1:]) for v in o.values or ()}
+        return {json_key(v) for o in marked if is_deprecated(o.trail[-1:]) for v in o.values or ()}
 
     @property
     def primitive(self) -> str:
@@ -107,7 +107,7 @@ def leaks(
     """Find what a reader refuses: because its list lacks it, for another cause, or for either."""
 
     def is_refused(value: Any) -> bool:
-        is_unlisted = reader.is_closed and as_json(value) not in reader.values
+        is_unlisted = reader.is_closed and json_key(value) not in reader.values
         return are_of_list in (None, is_unlisted) and not sampler.fits(reader.node, value)
 
     bounds = [limit.schema for _, limit in reader.limits]

@@ -44,9 +44,9 @@ class Judge:
         self, old: Catalog, new: Catalog, context: Context, roots: Mapping[Place, Root]
     ) -> None:
         self._catalogs, self._context, self._roots = (old, new), context, roots
-        self.places = list(context.below(roots))
+        self._places = list(context.below(roots))
         self._steps_to: dict[Place, list[Step]] = defaultdict(list)
-        for step in (step for place in self.places for step in place.inner):
+        for step in (step for place in self._places for step in place.inner):
             self._steps_to[step.inner].append(step)
         self._is_shielded = cache(self._shields)
         self._test = cache(self._validator)
@@ -59,14 +59,14 @@ class Judge:
         bits.update(
             {place: sum(map(bit.__getitem__, root.kinds)) for place, root in self._roots.items()}
         )
-        pending = dict.fromkeys(reversed(self.places))
+        pending = dict.fromkeys(reversed(self._places))
         while pending:
             place, _ = pending.popitem()
             for step in place.inner:
                 if bits[place] & ~bits[step.inner]:
                     bits[step.inner] |= bits[place]
                     pending[step.inner] = None
-        return {p: [names[i] for i in _ones(bits[p])] for p in self.places if p.edits}
+        return {p: [names[i] for i in _ones(bits[p])] for p in self._places if p.edits}
 
     def pointer(self, place: Place, edit: Edit) -> str:
         tokens = [] if edit.field is None else [edit.field]

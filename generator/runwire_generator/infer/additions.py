@@ -24,7 +24,7 @@ from runwire.catalog.shapes import (
 from runwire.errors import OnError
 from runwire.identifiers import is_name
 from runwire.validation.events import EventChecks
-from runwire_generator.infer.branches import union_of_kinds
+from runwire_generator.infer.branches import extendable_union
 from runwire_generator.infer.events import Observed, is_kind
 from runwire_generator.infer.sketch import MAX_FIELDS, Sketch, is_field_name
 from runwire_generator.infer.workspace import refuse_too_many
@@ -55,7 +55,7 @@ class Additions:
         if errors and not (catalog.has_source and self._can_mend(envelope, kind, event)):
             on_error(observed.error(errors[0].pointer, errors[0].message))
             return
-        if is_new and catalog.has_source and not (kind and union_of_kinds(catalog)):
+        if is_new and catalog.has_source and not (kind and extendable_union(catalog)):
             return
         if is_new:
             if not is_kind(kind):
@@ -78,7 +78,7 @@ class Additions:
     def _can_mend(self, envelope: Envelope, kind: str, event: Any) -> bool:
         """A schema's file is often closed, so that a new kind or field is an error there."""
         if kind not in envelope.records:
-            union = union_of_kinds(self._catalog)
+            union = extendable_union(self._catalog)
             required = parts.required_names(parts.flatten([envelope.written]))
             return bool(kind and union) and all(name in event for name in required)
         known = self._known_part(self._catalog.event(envelope, kind), event)

@@ -10,8 +10,8 @@ from runwire_generator.infer.sketch import Sketch, pinned
 from runwire_generator.infer.workspace import Workspace
 
 
-def union_of_kinds(catalog: Catalog) -> tuple[Part, str] | None:
-    """Return None where there is none to add to, as for the messages of an AsyncAPI document."""
+def extendable_union(catalog: Catalog) -> tuple[Part, str] | None:
+    """Return the union that a new kind would join. The messages of AsyncAPI have none."""
     envelope = catalog.main_envelope
     for owner, keyword in unions.unions_in(parts.flatten([envelope.written])):
         document = pointers.lookup(catalog.files.read(owner.origin.file), owner.origin.pointer)
@@ -22,7 +22,7 @@ def union_of_kinds(catalog: Catalog) -> tuple[Part, str] | None:
 
 
 def add_branch(catalog: Catalog, workspace: Workspace, kind: str, sketch: Sketch) -> None:
-    found = union_of_kinds(catalog)
+    found = extendable_union(catalog)
     assert found
     owner, keyword = found
     union = workspace.edit(owner.origin)

@@ -12,7 +12,7 @@ from math import prod
 from typing import NamedTuple
 
 from runwire.bindings import members
-from runwire.bindings.essence import is_shaping, referent, shapes_by_itself, tells_types
+from runwire.bindings.essence import is_shaping, shapes_by_itself, tells_types, type_source
 from runwire.catalog import keywords, parts, unions
 from runwire.catalog.parts import ALL_TYPES, Part
 
@@ -73,7 +73,7 @@ class Splitter:
         self._known: dict[Place, list[Alternative]] = {}
 
     def place(self, given: Sequence[Part], types: frozenset[str] = ALL_TYPES) -> Place:
-        found = list(dict.fromkeys(self._original(referent(part)) for part in given))
+        found = list(dict.fromkeys(self._original(type_source(part)) for part in given))
         kept = list(filter(is_shaping, found))
         if kept[1:]:
             included = {each for part in kept for each in _brought_in(part)}
@@ -127,7 +127,7 @@ class Splitter:
     def _of_branch(
         self, at: Place, owner: Part, branch: Part, types: frozenset[str]
     ) -> Iterator[Alternative]:
-        is_inline = referent(branch) is branch and members.GATHERED not in owner.schema
+        is_inline = type_source(branch) is branch and members.GATHERED not in owner.schema
         for each in self.split(self.place([branch], types)):
             is_own = is_inline and not each.via[1:]
             trail = (branch, *each.trail) if is_own else each.trail

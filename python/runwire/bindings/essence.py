@@ -40,12 +40,15 @@ def _has_types(branch: Part) -> bool:
     return bool(branch.memo["has types"])
 
 
-def referent(part: Part) -> Part:
-    """Follow a schema that adds nothing to the one that it refers to, perhaps through `allOf`."""
+def type_source(part: Part) -> Part:
+    """Follow references, perhaps through `allOf`, to the schema that gives a part its type.
+
+    Unlike `parts.referent`, this passes over limits, such as a `minLength` beside a `$ref`.
+    """
     while part.conjuncts and not shapes_by_itself(part):
         typed = [each for each in part.conjuncts if each.types != ALL_TYPES]
         inner = list(filter(is_shaping, part.conjuncts)) or (typed or part.conjuncts)[:1]
-        target = inner[0] if inner[0] is part.schema.get("$ref") else referent(inner[0])
+        target = inner[0] if inner[0] is part.schema.get("$ref") else type_source(inner[0])
         if inner[1:] or target in part.branches("allOf"):
             break
         part = target

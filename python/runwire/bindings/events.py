@@ -23,7 +23,7 @@ from runwire.bindings.declarations import (
     tightened,
 )
 from runwire.bindings.dispatch import tags_of
-from runwire.bindings.essence import referent
+from runwire.bindings.essence import type_source
 from runwire.bindings.lowering import Lowering
 from runwire.bindings.members import Field
 from runwire.bindings.naming import Name, Rank
@@ -124,7 +124,7 @@ def kind_aliases(catalog: Catalog, group: EventGroup) -> list[Declaration]:
     return aliases
 
 
-class Folder:
+class FolderEvents:
     """Puts each kind of a folder in each envelope."""
 
     def __init__(
@@ -243,7 +243,7 @@ class Folder:
         type = tightened(self._lowering.lower([part]))
         self._lowering.finish()
         type = resolved(type)
-        if type == MapOf(JSON) and referent(part) is part:
+        if type == MapOf(JSON) and type_source(part) is part:
             type = self._lowering.struct(found[0])
         if not isinstance(type, Struct):
             return None

@@ -34,7 +34,7 @@ from runwire.bindings.declarations import (
     Union,
     tightened,
 )
-from runwire.bindings.essence import referent
+from runwire.bindings.essence import type_source
 from runwire.bindings.members import Field
 from runwire.bindings.naming import Name, Rank
 from runwire.bindings.outline import Outline
@@ -220,7 +220,11 @@ class Lowering:
     def _of_alternative(self, cls: type[D], each: Alternative) -> D:
         home = each.via[-1]
         is_all = self._is_all_of(home, [each])
-        own = [*each.trail[::-1], *map(referent, each.trail[-1:]), *(home.parts if is_all else ())]
+        own = [
+            *each.trail[::-1],
+            *map(type_source, each.trail[-1:]),
+            *(home.parts if is_all else ()),
+        ]
         origin = (home.parts if is_all or not own else own)[0].origin
         return cls(wish=self._names.of_alternative(each), doc=_about(own), origin=origin)
 
@@ -252,7 +256,7 @@ class Lowering:
 
     def _member(self, wire: str, field: Field) -> Member:
         given = field.parts
-        doc = doc_of([*given, *map(referent, given)])
+        doc = doc_of([*given, *map(type_source, given)])
         name = members.given_name(given)
         member = Member(wire=wire, type=STRING, required=field.required, doc=doc, given_name=name)
         if field.required or (doc.default and not field.is_conditional):

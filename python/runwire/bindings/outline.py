@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from runwire import pointers
 from runwire.bindings import members, naming
-from runwire.bindings.essence import referent
+from runwire.bindings.essence import type_source
 from runwire.catalog import keywords, unions
 from runwire.catalog.origins import Origin
 from runwire.catalog.parts import Part
@@ -102,7 +102,7 @@ def mapped_tags(owner: Part, keyword: str) -> dict[Part, tuple[str, list[str]]]:
         for value, reference in mapping.items():
             values[str(reference).rpartition("/")[2]].append(value)
     found = {}
-    for target in map(referent, owner.branches(keyword)):
+    for target in map(type_source, owner.branches(keyword)):
         name = pointers.split(target.origin.pointer or f"/{target.origin.file}")[-1]
         found[target] = tag, values[name] or [name]
     return found

@@ -34,7 +34,7 @@ def plan_bindings(
         aliases = events.kind_aliases(catalog, groups[0])
     else:
         groups, aliases = (
-            [*map(events.Folder(catalog, splitter, names, lowering).group, envelopes)],
+            [*map(events.FolderEvents(catalog, splitter, names, lowering).group, envelopes)],
             [],
         )
     lowering.finish()

@@ -56,7 +56,7 @@ def literal(value: object) -> str:
     return quote + inside.replace(quote, f"\\{quote}") + quote
 
 
-def one_of(values: Iterable[object]) -> Subscript:
+def literal_type(values: Iterable[object]) -> Subscript:
     return Subscript("Literal", tuple((literal(value),) for value in values))
 
 
@@ -92,7 +92,7 @@ def hint_of(type: Type, later: Collection[Declaration] = ()) -> Hint:
     """`later` are aliases that have no value yet, and so go in quotes."""
     match type:
         case Primitive(name=name, only=only):
-            return (_PRIMITIVES[name] if only is None else one_of([only]),)
+            return (_PRIMITIVES[name] if only is None else literal_type([only]),)
         case Enum(is_inline=True):
             return value_of(type)
         case Declaration(name=name):
@@ -112,7 +112,7 @@ def value_of(alias: Declaration, later: Collection[Declaration] = ()) -> Hint:
     """Return what a declaration other than a struct stands for."""
     match alias:
         case Enum(values=values, base=base, is_open=is_open):
-            return (one_of(each.value for each in values), *[_PRIMITIVES[base]] * is_open)
+            return (literal_type(each.value for each in values), *[_PRIMITIVES[base]] * is_open)
         case Union(variants=variants):
             return tuple(variant.name for variant in variants)
         case Choice(options=options):
@@ -129,7 +129,7 @@ def value_of(alias: Declaration, later: Collection[Declaration] = ()) -> Hint:
 
 
 def member_hint(member: Member) -> Hint:
-    own = hint_of(member.type) if member.constant is None else (one_of([member.constant]),)
+    own = hint_of(member.type) if member.constant is None else (literal_type([member.constant]),)
     return union(own, () if member.required else ("Absent" if member.can_be_null else "None",))
 
 

@@ -11,7 +11,7 @@ from functools import cache
 from runwire import pointers
 from runwire.bindings import naming, tags
 from runwire.bindings.alternatives import Alternative, Place, Splitter
-from runwire.bindings.essence import referent
+from runwire.bindings.essence import type_source
 from runwire.bindings.naming import Name, Rank
 from runwire.bindings.outline import Outline, content
 from runwire.catalog import parts
@@ -198,7 +198,7 @@ class TypeNames:
         for branch in each.trail:
             if title := self._outline.title(branch):
                 traits.append(title)
-            elif (target := referent(branch)) is not branch:
+            elif (target := type_source(branch)) is not branch:
                 traits.append(target.origin.name)
         if each.type == "array":
             item_types = parts.allowed_types(parts.item_parts(each.flat)) - {"integer"}

@@ -3,19 +3,15 @@
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from msgspec import Struct
 
 from runwire import pointers
 from runwire.catalog.bundle import bundled
 from runwire.catalog.files import Files, Location
-from runwire.catalog.origins import Origin
 from runwire.catalog.parts import Part
-from runwire.catalog.rules import (
-    Selector,
-    StreamRules,
-)
+from runwire.catalog.rules import Selector, StreamRules
 from runwire.catalog.shapes import Record, Shape, Variants, resolve
 from runwire.catalog.unions import tag_name
 from runwire.catalog.validators import matcher, value_validator
@@ -53,8 +49,9 @@ class Envelope(Struct, frozen=True, eq=False, kw_only=True):
     """The shape of an unknown kind: of each split kind by its name, and of any other by `""`."""
     kind: FieldPath | None
     payload: FieldPath | None
+    """The field that the manifest names so."""
     body: FieldPath
-    """Where in an event the shape of its kind stands. Empty for the top."""
+    """Where in an event the shape of its kind stands: the payload of a folder, or else the top."""
     time: FieldPath | None
     version: Version | None
     filter: tuple[Selector, ...] | None
@@ -125,9 +122,6 @@ class Catalog(Struct, frozen=True, eq=False, dict=True, kw_only=True):
 
     def resolve(self, shape: Shape) -> Shape:
         return resolve(shape, self.types)
-
-    def fail(self, origin: Origin, message: str) -> NoReturn:
-        self.files.fail(origin, message)
 
     def tags(self, envelope: Envelope, kind: str) -> dict[FieldPath, Any]:
         """Return the fields that give an event its kind, with their values."""

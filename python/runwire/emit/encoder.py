@@ -22,7 +22,6 @@ _MAY_BE_WHOLE_FLOAT = re.compile(rb"\.0[,}\]]")
 
 class Encoder:
     def __init__(self, catalog: Catalog) -> None:
-        self.catalog = catalog
         self.envelope = envelope = catalog.main_envelope
         self._checks = EventChecks(catalog, envelope)
         self._is_valid = self._checks.is_valid
@@ -44,9 +43,8 @@ class Encoder:
             raise EmitError(f"{kind}: {self._cause(line) or error}") from None
         if not is_valid:
             raise EmitError(f"{kind}: {self._cause(line)}")
-        if self._loose_payload and isinstance(
-            body := members.get(self._loose_payload), codec.Record
-        ):
+        body = members.get(self._loose_payload) if self._loose_payload else None
+        if isinstance(body, codec.Record):
             self._hold_to_conventions(getattr(body, "KIND", kind), parsed)
         if b"e+" in line or _MAY_BE_WHOLE_FLOAT.search(line):
             # The standard takes 12.0 for an integer, but Go does not. The typed event has 12.

@@ -104,7 +104,7 @@ class Book:
         )
         if envelope.filter:
             yield "Every kind is valid here, but the filter lets writers put only these in it:"
-            yield "\n".join(f"- {line}" for line in plain_words.filter_lines(envelope.filter))
+            yield "\n".join(f"- {plain_words.selector_words(s)}" for s in envelope.filter)
 
     def _kind(self, kind: Kind, anchor: str) -> Section:
         catalog, envelope = self._catalog, self._catalog.main_envelope

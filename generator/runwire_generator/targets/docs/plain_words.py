@@ -39,7 +39,7 @@ def _pair_table(pair: Pair) -> Table:
         Row(
             [
                 role,
-                _selector(each),
+                selector_words(each),
                 listed([*map(code, each.key)] or ["none: they pair in order"], "and"),
             ],
             is_plain=True,
@@ -65,10 +65,6 @@ def _lines(catalog: Catalog) -> list[tuple[str, str, str]]:
         shown = [s if is_uniform else f"{s} ({name})" for name, s in by_envelope.items()]
         lines.append((sentence, rule, ", ".join(dict.fromkeys(shown))))
     return lines
-
-
-def filter_lines(selectors: Iterable[Selector]) -> list[str]:
-    return [_selector(selector) for selector in selectors]
 
 
 def _sentences(rules: StreamRules) -> Iterator[tuple[str, str, str | None]]:
@@ -134,7 +130,7 @@ def _selectors(selectors: Iterable[Selector]) -> str:
     return listed(dict.fromkeys(map(keyed, selectors)))
 
 
-def _selector(selector: Selector) -> str:
+def selector_words(selector: Selector) -> str:
     conditions = [
         f"{code(pointer)} is {_any(map(str, values or ['']))}"
         for pointer, values in selector.where.items()

@@ -41,15 +41,11 @@ class Tables:
         self.types.setdefault(part.origin, part)
         return link(text(self._names.heading(part.origin)), f"type {part.origin}")
 
-    def blocks(self, node: Node, *, leaves_out: Sequence[str] = ()) -> list[str | Table]:
+    def blocks(self, node: Node) -> list[str | Table]:
         """Describe a kind or a type. Here the fields that it takes from others are listed too."""
         flat = parts.flatten(node)
         whole = take_apart((*flat,))
-        rows = [
-            row
-            for row in self._rows(whole, "", 0)
-            if not row.entry or row.entry.name not in leaves_out
-        ]
+        rows = list(self._rows(whole, "", 0))
         blocks: list[str | Table] = [" ".join(self._notes(node))]
         choices = written(whole.own)
         if not whole.unions and (not rows or [each.type for each in choices] != ["object"]):

@@ -16,7 +16,7 @@ from runwire.bindings.declarations import (
 )
 from runwire.bindings.field_names import field_names
 from runwire.bindings.naming import python_field
-from runwire.bindings.python_hints import RESERVED, Hint, Subscript, literal, one_of
+from runwire.bindings.python_hints import RESERVED, Hint, Subscript, literal, literal_type
 from runwire_generator.rendering import banner, environment, prose
 from runwire_generator.targets import Package
 from runwire_generator.targets.python import layout
@@ -200,7 +200,7 @@ class _Module:
             return None
         if tag.constant is None:
             return {"name": name, "line": None, "field": names[tag]}
-        self._use(hint := (Subscript("ClassVar", ((one_of([tag.constant]),),)),))
+        self._use(hint := (Subscript("ClassVar", ((literal_type([tag.constant]),),)),))
         return {"line": layout.field(name, hint, literal(tag.constant), ())}
 
 
