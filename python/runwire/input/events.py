@@ -11,8 +11,6 @@ from runwire.patterns import on_first_use
 
 _SPACING = on_first_use(rb'("(?:[^"\\]++|\\.)*+")|\s+')
 
-_TIGHT_START = on_first_use(rb'\{"[^"]*+":(?:\{"[^"]*+":)*+(?:"[^"]*+"|[^\s",]*+),"')
-
 
 class Events(msgspec.Struct):
     """Consecutive events of one format, from one program."""
@@ -43,11 +41,6 @@ class Events(msgspec.Struct):
         if len(msgspec.json.format(array, indent=-1)) == len(array):
             return self.texts
         return [msgspec.json.format(text, indent=-1) for text in self.texts]
-
-    def compacted_by_start(self) -> list[bytes]:
-        """The same, several times as fast, if each line is spaced throughout as it begins."""
-        texts = list(map(bytes.rstrip, self.originals))
-        return texts if all(map(_TIGHT_START.match, texts)) else self.compacted()
 
 
 Item: TypeAlias = Events | BadRecord | Pause

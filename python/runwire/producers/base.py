@@ -48,7 +48,7 @@ class Producer:
     EVENTS: ClassVar[Mapping[str, type[Fields]]]
     """By kind."""
     FIGURES_NEED: ClassVar[Mapping[str, tuple[FieldPath, Callable[[object], bool]]]] = {}
-    """For a common kind, a test of a field. An event that fails it adds to no figure."""
+    """For a common kind, a test of a field. For figures, an event that fails it is not read."""
     UNSAID: ClassVar[frozenset[str]] = frozenset()
     """The counts of a summary for which the format has no event."""
     PRELUDE: ClassVar[frozenset[str]] = frozenset()

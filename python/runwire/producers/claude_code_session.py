@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, ClassVar
 
-from msgspec import convert
+from msgspec import UNSET, convert
 
 from runwire.producers.base import (
     Fields,
@@ -42,8 +42,6 @@ _STOPS = {
     "model_context_window_exceeded": ended("failed", "context limit"),
     "max_tokens": ended("incomplete", "output limit"),
 }
-_READ = ("max_turns_reached", "budget_usd", "model_call")
-"""The types of attachment that mean anything here."""
 _STATES_EVERY_STOP = (2, 1, 64)
 
 
@@ -135,6 +133,11 @@ class CostState(Line, rename={"cost": "totalCostUSD"}):
     cost: Any = None
 
 
+def _matters(attachment_type: object) -> bool:
+    """It is UNSET in what is no object, which has to be reported."""
+    return attachment_type in ("max_turns_reached", "budget_usd", "model_call", UNSET)
+
+
 class Reader(Producer):
     EVENTS: ClassVar = {
         "user": User,
@@ -145,7 +148,7 @@ class Reader(Producer):
         "progress": Progress,
         "cost-state": CostState,
     }
-    FIGURES_NEED: ClassVar = {"attachment": (("attachment", "type"), _READ.__contains__)}
+    FIGURES_NEED: ClassVar = {"attachment": (("attachment", "type"), _matters)}
     HAS_IDS = True
     STATES_END = False
     PROVIDER = "anthropic"
@@ -171,6 +174,8 @@ class Reader(Producer):
         return _session_in(path) or stated
 
     def facts(self, event: Any) -> list[Fact]:
+        if type(event) is Attachment and not _matters(getattr(event.attachment, "type", None)):
+            return []
         if is_reply := type(event) is Assistant:
             self._is_copying = event.request_session_id not in (None, event.session_id)
         if event.forked_from or (is_reply and self._is_copying):

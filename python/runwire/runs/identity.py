@@ -30,7 +30,7 @@ class Runs:
 
     def read(self, path: str, entries: Iterable[Entries | Lost]) -> Iterator[Step]:
         """Interpret the events of one file. For figures alone, a run has only its first step."""
-        file = _File(self, path, next(self._parts))
+        file = _File(self, path, self.new_part())
         self._open.add(file)
         for each in entries:
             yield from file.lose(each.line) if isinstance(each, Lost) else file.take(each)
@@ -43,6 +43,9 @@ class Runs:
         readings = [reading for file in self._open for reading in file.readings]
         return bool(readings) and all(r.leg.end and not r.producer.expects_more for r in readings)
 
+    def new_part(self) -> int:
+        return next(self._parts)
+
     def run(self, catalog: str, id: str | None, part: int) -> Run:
         key = (catalog, part if id is None else id)
         if key not in self._by_key:
@@ -52,7 +55,7 @@ class Runs:
     def adopt(self, others: Iterable[Run]) -> dict[Run, Run]:
         """Take in runs that were read elsewhere, as if their files came next. Returns ours."""
         legs = sorted(((leg, run) for run in others for leg in run.legs), key=lambda e: e[0].part)
-        parts: dict[int, int] = defaultdict(self._parts.__next__)
+        parts: dict[int, int] = defaultdict(self.new_part)
         ours = {}
         for leg, run in legs:
             leg.part = parts[leg.part]
@@ -82,10 +85,8 @@ class _File:
         if (producer := producer_of(catalog)).HAS_IDS:
             run_of = partial(producer.run_of, self._path)
             entries.runs = list(map(run_of, kinds, stated, events.texts, repeat(False)))
-        if self._runs.detail:
+        if self._runs.detail or not producer.HAS_IDS:  # For steps, or for checksums.
             entries.compacted = events.compacted()
-        elif not producer.HAS_IDS:  # They are then only for checksums.
-            entries.compacted = events.compacted_by_start()
         if self._held and self._held[0][0].events.format.catalog.name != catalog:
             yield from self._release(None)
         start, runs = 0, entries.runs
@@ -117,8 +118,16 @@ class _File:
 
     def _begin(self, events: Events, id: str | None) -> Reading:
         runs, catalog = self._runs, events.format.catalog.name
-        run = runs.run(catalog, id, self._part)
-        reading = Reading(run, self._path, self._part, runs.intake, runs.detail, runs.keeps_calls)
+        # Nothing ties a service without an id to another, so it counts as a file of its own.
+        part = runs.new_part() if id is None and events.channel else self._part
+        reading = Reading(
+            runs.run(catalog, id, part),
+            self._path,
+            part,
+            runs.intake,
+            runs.detail,
+            runs.keeps_calls,
+        )
         self.readings.append(reading)
         return self._indexes[catalog].add(reading, id, events.channel)
 

@@ -31,7 +31,7 @@ class Period:
         return (self._start or moment) <= moment <= (self._end or moment)
 
     def day_of(self, moment: datetime) -> date:
-        """Asking a zone is slow, and every zone's day begins on a quarter of an hour."""
+        """Asking a zone is slow, and since 2012 every day has begun on a quarter of an hour."""
         quarter = (moment - _EPOCH) // _QUARTER
         if quarter not in self._days:
             self._days[quarter] = moment.astimezone(self._zone).date()

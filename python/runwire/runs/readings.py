@@ -116,7 +116,7 @@ class Reading:
         try:
             return _decoders(self.run.catalog)[kind](json.encode(syntax.parse(text)))
         except ValidationError as error:
-            message = f"a {kind} event cannot be read: {error}"
+            message = f"the {kind} event cannot be read: {error}"
         self._intake.on_error(LineError(self.leg.path, line, "", message))
         self.leg.lose(line)
         return None

@@ -60,3 +60,12 @@ def test_two_services_of_one_format_in_one_log():
     assert rules(runwire.validate(log)) == [("other-form", 1)]
     without_last = log[: log.rindex(b"b-1")]
     assert rules(runwire.validate(without_last)) == [("other-form", 1), ("missing-end", 14)]
+
+
+def test_services_whose_ids_are_cut_off_stay_apart():
+    start, done = example("codex")[1], example("codex")[-2:]
+    failed = {"type": "turn.failed", "error": {"message": "boom"}}
+    told = [("a", start), ("b", start), *(("b", event) for event in done), ("a", failed)]
+    log = b"".join(f"{service}-1  | ".encode() + jsonl([event]) for service, event in told)
+    for source in (log, list(runwire.convert(log))):
+        assert [run.outcome for run in runwire.summarize(source)] == ["failed", "succeeded"]

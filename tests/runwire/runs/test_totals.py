@@ -1,5 +1,6 @@
 """Nothing counts twice, whichever way the runs are spread over files."""
 
+import json
 from dataclasses import replace
 from itertools import permutations
 
@@ -171,3 +172,11 @@ def test_a_cost_that_may_or_may_not_include_the_last_process(runs_of):
         ]
     )
     assert (run.cost_usd, "cost_usd" in run.lower_bound) == (0.06, True)
+
+
+def test_a_tail_is_known_however_its_lines_are_spaced(tmp_path):
+    lines = [json.dumps(event, separators=(",", ":")) for event in CODEX]
+    lines[-2] = lines[-2].replace('"text":', '"text": ')
+    (tmp_path / "whole.jsonl").write_text("\n".join(lines))
+    (tmp_path / "tail.jsonl").write_bytes(jsonl(CODEX[-2:]))
+    assert [run.output_tokens for run in runwire.summarize(tmp_path)] == [410]
