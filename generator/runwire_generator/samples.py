@@ -92,12 +92,8 @@ class Sampler:
     def _values(self, option: Option, bounds: Sequence[Schema], levels: int) -> Iterator[Any]:
         limits = [*(limit.schema for _, limit in option.limits), *bounds]
         flat, is_scalar = (*option.flat,), option.type not in ("object", "array")
-        stated = [
-            v
-            for part in flat
-            if isinstance(each := part.schema.get("examples"), list)
-            for v in each
-        ]
+        lists = (part.schema.get("examples") for part in flat)
+        stated = [value for each in lists if isinstance(each, list) for value in each]
         stated = [v for v in stated if keywords.json_type(v) == option.type and self.fits(flat, v)]
         if option.values is not None:
             made: Iterator[Any] = iter(option.values)

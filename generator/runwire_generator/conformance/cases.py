@@ -70,46 +70,53 @@ def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[Case]:
     prefix = f"{envelope.name} " if len(catalog.envelopes) > 1 else ""
     tried: set[object] = set()
     last_valid, sampler = None, Sampler()
-    union = envelope.events
-    telling = {*(envelope.kind or ())[:1], *(kind.key for kind in catalog.kinds.values())}
-    # A faulty event may fit another class but for a range or a list, which decoders leave alone.
-    has_rivals = bool(envelope.untagged) or (isinstance(union, Variants) and union.has_catch_all)
     for kind in [*catalog.kinds, *(f"{head}/{UNKNOWN}" for head in catalog.splits), UNKNOWN]:
-        if kind in catalog.kinds:
-            full = made_up_event(catalog, envelope, kind, sampler, full=True)
-            events = [*example_events(catalog, envelope, kind), *[full] * (full is not NO_VALUE)]
-        else:
-            events = [wrap(catalog, envelope, kind, _AWKWARD_VALUE)]
-        is_union = catalog.event(envelope, kind).hidden_structure is not None
-        for event in filter(is_valid, events):
+        record = catalog.event(envelope, kind)
+        for event in filter(is_valid, _events(catalog, envelope, kind, sampler)):
             last_valid = event if event and isinstance(event, dict) else last_valid
             yield Case(f"{prefix}{kind}", _line(event), "kept")
-            for owner, change in _changes(
-                catalog, sampler, catalog.event(envelope, kind), event, ()
-            ):
+            for owner, change in _changes(catalog, sampler, record, event, ()):
                 key = (owner, change.what, change.path[-1:])
                 if key in tried:
                     continue
                 changed = _with(event, change.path, change.value)
-                is_kept = is_valid(changed)
-                if not (is_kept or change.is_fault):
-                    continue
-                tried.add(key)
-                pointer = pointers.join(change.path)
-                name = f"{prefix}{kind} with {change.what} at {pointer}"
-                if is_kept:
+                name = f"{prefix}{kind} with {change.what} at {pointers.join(change.path)}"
+                if is_valid(changed):
+                    tried.add(key)
                     yield Case(name, _line(changed), change.if_valid)
-                elif has_rivals or (envelope.may_lack_tag and change.path[0] in telling):
-                    yield Case(name, _line(changed), "kept or refused")
-                else:
-                    # Without its kind, nothing says which envelope an event was meant for.
-                    is_vague = (prefix and change.path == envelope.kind) or is_union
-                    yield Case(name, _line(changed), "refused", "" if is_vague else pointer)
+                elif change.is_fault:
+                    tried.add(key)
+                    yield Case(
+                        name, _line(changed), *_refusal(catalog, envelope, record, change.path)
+                    )
     if last_valid:
         opening = f'{_line(last_valid)[:-1]},"{UNKNOWN}":'
         yield Case(f"{prefix}a huge integer", opening + f"{2**64 + 1}}}", "kept or refused")
         yield Case(f"{prefix}a number that overflows", opening + "1e999}", "refused")
         yield Case(f"{prefix}NaN", opening + "NaN}", "refused")
+
+
+def _events(catalog: Catalog, envelope: Envelope, kind: str, sampler: Sampler) -> list[Any]:
+    if kind not in catalog.kinds:
+        return [wrap(catalog, envelope, kind, _AWKWARD_VALUE)]
+    full = made_up_event(catalog, envelope, kind, sampler, full=True)
+    return [*example_events(catalog, envelope, kind), *[full] * (full is not NO_VALUE)]
+
+
+def _refusal(
+    catalog: Catalog, envelope: Envelope, record: Record, path: Path
+) -> tuple[Expected, str]:
+    """Say what a decoder must do about a fault at a path, and which pointer it must name."""
+    union = envelope.events
+    # A faulty event may fit another class but for a range or a list, which decoders leave alone.
+    has_rivals = bool(envelope.untagged) or (isinstance(union, Variants) and union.has_catch_all)
+    telling = {*(envelope.kind or ())[:1], *(kind.key for kind in catalog.kinds.values())}
+    if has_rivals or (envelope.may_lack_tag and path[0] in telling):
+        return "kept or refused", ""
+    # Without its kind, nothing says which envelope an event was meant for.
+    lacks_envelope = len(catalog.envelopes) > 1 and path == envelope.kind
+    is_union = record.hidden_structure is not None
+    return "refused", "" if lacks_envelope or is_union else pointers.join(path)
 
 
 def _changes(
@@ -160,19 +167,8 @@ def _changes(
         case Array(), list():
             changes.append(_Change("an empty array", path, []))
             inner = [(shape.items, item, (*path, index)) for index, item in enumerate(value)]
-        case Scalar(type="string", constant=None), str():
-            is_time = shape.constraints.get("format") == "date-time"
-            what = "nanoseconds" if is_time else "an unknown value" if shape.values else "odd text"
-            changes += [
-                _Change(what, path, TIME if is_time else _AWKWARD_TEXT),
-                _Change("no text", path, ""),
-            ]
-        case Scalar(type="integer"), int():
-            changes.append(_Change("a fraction", path, value + 0.5, is_fault=True))
-            changes += [_Change("zero", path, 0), _Change("a whole double", path, float(value))]
-            changes.append(_Change("a huge integer", path, 2**53 + 1, if_valid="kept or refused"))
-        case Scalar(type="boolean"), bool():
-            changes.append(_Change("false", path, False))
+        case Scalar(), _:
+            changes += _scalar_changes(shape, value, path)
 
     yield from ((declared.origin, change) for change in changes)
     for member_shape, member, member_path in inner:
@@ -182,13 +178,30 @@ def _changes(
             )
 
 
+def _scalar_changes(shape: Scalar, value: Any, path: Path) -> Iterator[_Change]:
+    match shape, value:
+        case Scalar(type="string", constant=None), str():
+            if shape.constraints.get("format") == "date-time":
+                yield _Change("nanoseconds", path, TIME)
+            else:
+                yield _Change(
+                    "an unknown value" if shape.values else "odd text", path, _AWKWARD_TEXT
+                )
+            yield _Change("no text", path, "")
+        case Scalar(type="integer"), int():
+            yield _Change("a fraction", path, value + 0.5, is_fault=True)
+            yield _Change("zero", path, 0)
+            yield _Change("a whole double", path, float(value))
+            yield _Change("a huge integer", path, 2**53 + 1, if_valid="kept or refused")
+        case Scalar(type="boolean"), bool():
+            yield _Change("false", path, False)
+
+
 def _types(catalog: Catalog, shape: Shape) -> set[str]:
     types = {*options(shape, catalog.types)}
-    return (
-        {*parts.ALL_TYPES}
-        if "any" in types
-        else types | ({"integer"} if "number" in types else set())
-    )
+    if "any" in types:
+        return {*parts.ALL_TYPES}
+    return types | {"integer"} if "number" in types else types
 
 
 def _with(document: Any, path: Path, value: Any) -> Any:

@@ -84,15 +84,11 @@ def first_difference(sent: Any, received: Any) -> str | None:
     if isinstance(sent, list) and isinstance(received, list):
         sent, received = dict(enumerate(sent)), dict(enumerate(received))
     elif not (isinstance(sent, dict) and isinstance(received, dict)):
-        return (
-            None
-            if sent == received and isinstance(sent, bool) == isinstance(received, bool)
-            else ""
-        )
+        is_same = sent == received and isinstance(sent, bool) == isinstance(received, bool)
+        return None if is_same else ""
     for key in {**sent, **received}:
-        inner = (
-            first_difference(sent[key], received[key]) if key in sent and key in received else ""
-        )
+        is_in_both = key in sent and key in received
+        inner = first_difference(sent[key], received[key]) if is_in_both else ""
         if inner is not None:
             return pointers.join([key]) + inner
     return None

@@ -10,12 +10,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from runwire.bindings.declarations import Plan
 from runwire.bindings.planner import plan_bindings
 from runwire.catalog import Catalog
-from runwire.catalog.files import MANIFEST
-from runwire.catalog.origins import Origin
 from runwire_generator.diff import kinds
 from runwire_generator.diff.changes import BINDINGS, BREAKS, ON_THE_WIRE, Change, change_id
 from runwire_generator.diff.context import Context
 from runwire_generator.diff.edits import edits_at
+from runwire_generator.diff.graph import Edit, Place
 from runwire_generator.diff.manifest import manifest_changes
 from runwire_generator.diff.verdicts import Judge
 from runwire_generator.samples import NO_VALUE
@@ -35,10 +34,8 @@ def diff(old: Catalog | None, new: Catalog, *, lenient_readers: bool = False) ->
     changes = [*_judged(judge, new), *kinds.kind_changes(old, new, context, judge)]
     changes += [*_removed_types(*plans, new, context), *manifest_changes(old, new)]
     for root, whom, event in () if lenient_readers else list(judge.unexplained(changes)):
-        id, message = (
-            f"combined:{next(iter(root.kinds), 'events')}",
-            "together, the changes refuse an event",
-        )
+        id = f"combined:{next(iter(root.kinds), 'events')}"
+        message = "together, the changes refuse an event"
         origin = new.main_envelope.written.origin
         changes.append(Change(id, message, origin, [*root.kinds], "", [whom], {whom: event}))
     seen: Counter[str] = Counter()
@@ -60,9 +57,8 @@ def merged(by_revision: Mapping[str, Sequence[Change]]) -> list[Change]:
 
 def _in_order(changes: list[Change]) -> list[Change]:
     def gravity(change: Change) -> tuple[int, str]:
-        return min(map(BREAKS.index, change.breaks), default=len(BREAKS)), change.id.partition(":")[
-            2
-        ]
+        gravest = min(map(BREAKS.index, change.breaks), default=len(BREAKS))
+        return gravest, change.id.partition(":")[2]
 
     return sorted(changes, key=gravity)
 
@@ -76,23 +72,13 @@ def _judged(judge: Judge, new: Catalog) -> Iterator[Change]:
             key = change_id(edit.what, edit.origin), edit.message
             if key not in found:
                 is_gone = edit.what.endswith("-removed") or edit.what == "renamed"
-                origin = (
-                    place.origin if is_gone else edit.origin
-                ) or new.main_envelope.written.origin
+                origin = place.origin if is_gone else edit.origin
+                origin = origin or new.main_envelope.written.origin
                 found[key] = Change(*key, origin, pointer=judge.pointer(place, edit))
-            change = found[key]
-            change.kinds += names
-            doubtful.update([key] * edit.needs_witness)
-            change.breaks += [BINDINGS] * edit.breaks_bindings
-            for whom in (whom for whom in ON_THE_WIRE if whom not in change.witnesses):
-                verdict = judge.verdict(place, edit, whom)
-                change.breaks += [whom] * verdict.breaks
-                if verdict.witness is not NO_VALUE:
-                    change.witnesses[whom] = verdict.witness
-                if verdict.breaks and edit.why and edit.why[0] == whom:
-                    change.why = edit.why[1]
-                elif verdict.is_absorbed and not new.conventions:
-                    change.why = change.why or _ABSORBED
+            found[key].kinds += names
+            if edit.needs_witness:
+                doubtful.add(key)
+            _add_breaks(found[key], edit, place, judge, new)
     for key, change in found.items():
         change.kinds = list(dict.fromkeys(change.kinds))
         change.breaks = [name for name in BREAKS if name in change.breaks]
@@ -103,9 +89,24 @@ def _judged(judge: Judge, new: Catalog) -> Iterator[Change]:
             yield change
 
 
+def _add_breaks(change: Change, edit: Edit, place: Place, judge: Judge, new: Catalog) -> None:
+    if edit.breaks_bindings:
+        change.breaks.append(BINDINGS)
+    for whom in (whom for whom in ON_THE_WIRE if whom not in change.witnesses):
+        verdict = judge.verdict(place, edit, whom)
+        if verdict.breaks:
+            change.breaks.append(whom)
+        if verdict.witness is not NO_VALUE:
+            change.witnesses[whom] = verdict.witness
+        if verdict.breaks and edit.why and edit.why[0] == whom:
+            change.why = edit.why[1]
+        elif verdict.is_absorbed and not new.conventions:
+            change.why = change.why or _ABSORBED
+
+
 def _removed_types(old: Plan, new: Plan, catalog: Catalog, context: Context) -> Iterator[Change]:
     """A type that was written inside another goes with the field or variant that had it."""
-    top = catalog.main_envelope.written.origin if catalog.has_source else Origin(MANIFEST)
+    top = kinds.top_of(catalog)
     for origin, name in old.by_origin.items():
         if origin.is_definition and name not in context.taken[1] and name not in context.renamed:
             message = f"the type {name} is no longer generated"

@@ -68,12 +68,10 @@ class _Value:
         self._context, self._place = context, place
         self._old, self._new = place.old, place.new
         was, now = (_target(node) for node in (place.old, place.new))
-        self._own = next(
-            (p.origin for p in (*place.new, *place.old) if p.origin != NOWHERE), NOWHERE
-        )
+        own = next((p.origin for p in (*place.new, *place.old) if p.origin != NOWHERE), NOWHERE)
         # Where only the reference changed, the type that it led to is not to blame.
         is_same_type = was and now and _identity(was) == _identity(now)
-        self._origin = now if now and is_same_type else self._own
+        self._origin = now if now and is_same_type else own
         self._subject = subject_of(self._origin)
 
     def edits(self) -> Iterator[Edit]:
@@ -98,13 +96,9 @@ class _Value:
             if type in _CONTAINERS:
                 yield from self._variants(Matching(old[type], new[type]))
             else:
-                context, sides = (
-                    self._context,
-                    (Scalars(old[type], self._old), Scalars(new[type], self._new)),
-                )
-                yield from scalar_edits(
-                    *sides, self._subject, self._origin, context.sampler, context.is_same
-                )
+                was, now = Scalars(old[type], self._old), Scalars(new[type], self._new)
+                sampler, is_same = self._context.sampler, self._context.is_same
+                yield from scalar_edits(was, now, self._subject, self._origin, sampler, is_same)
 
     def _both(self, find: Any, *arguments: Any) -> dict[str, Suspects]:
         return {whom: partial(find, whom, *arguments) for whom in ON_THE_WIRE}
@@ -178,19 +172,23 @@ class _Value:
             yield Edit("union-changed", self._origin, message, breaks_bindings=was_open)
         # Bindings have a class for one variant, and a union for several.
         is_reshaped = (len(matching.old) > 1 or was_open) != (len(matching.new) > 1 or is_open)
-        mapped = _mapped(self._old), _mapped(self._new)
+        yield from self._unpaired(matching, is_reshaped)
+        yield from self._paired(matching)
+        yield from self._overlaps(matching)
+
+    def _unpaired(self, matching: Matching, is_reshaped: bool) -> Iterator[Edit]:
+        mapped = _mapped(self._new)
         for each in matching.by_branch(matching.added):
             suspects: dict[str, Suspects] = {
                 OLD_STREAMS: partial(self._ambiguous, matching.old, each.options),
                 OLD_READERS: partial(self._untaken, OLD_READERS, each.options),
             }
             origin, message = self._about(each, "added", "to")
-            tags = [tag for option in each.options for tag in _tags_of(option, mapped[1])]
+            tags = [tag for option in each.options for tag in _tags_of(option, mapped)]
             if tags and self._context.is_whole_event(self._new):
                 del suspects[OLD_READERS]
-                yield Edit(
-                    "kind-added", origin, f"the kind {tags[0]} is added", suspects, is_reshaped
-                )
+                message = f"the kind {tags[0]} is added"
+                yield Edit("kind-added", origin, message, suspects, is_reshaped)
             else:
                 yield Edit("variant-added", origin, message, suspects, is_reshaped)
         for each in matching.by_branch(matching.removed):
@@ -199,6 +197,9 @@ class _Value:
                 OLD_READERS: partial(self._ambiguous, matching.new, each.options),
             }
             yield Edit("variant-removed", *self._about(each, "removed", "from"), suspects, True)
+
+    def _paired(self, matching: Matching) -> Iterator[Edit]:
+        mapped = _mapped(self._old), _mapped(self._new)
         for old, new in matching.pairs:
             self._context.link(self._place, old, new, "option")
             was, now = old.trail[-1:], new.trail[-1:]
@@ -214,7 +215,6 @@ class _Value:
                 message = f"the discriminator gives {words} {tags_now} in place of {tags_before}"
                 is_narrower = not before or not set(before) <= set(after)
                 yield Edit("mapping-changed", self._origin.child(key), message, {}, is_narrower)
-        yield from self._overlaps(matching)
 
     def _about(self, variant: Unpaired, verb: str, preposition: str) -> tuple[Origin, str]:
         union = variant.union or self._origin
@@ -232,24 +232,18 @@ class _Value:
         alike: dict[object, list[tuple[Option, Option]]] = defaultdict(list)
         for pair in matching.pairs if matching.pairs[1:] else ():
             alike[pair[1].constants.get(matching.tag or "")].append(pair)
-        for group in alike.values():
+        for group in (group for group in alike.values() if group[1:]):
             for old, new in group:
-                if (
-                    group[1:]
-                    and new.is_exclusive
-                    and not self._context.is_same((*old.flat,), (*new.flat,))
-                ):
-                    others = [was for was, _ in group if was is not old]
-                    key, words = matching.label(new)
-                    find = partial(self._swallowed, others, old, new)
-                    message = f"the variant {words} of {self._subject} now overlaps another"
-                    yield Edit(
-                        "variants-overlap",
-                        self._origin.child(key),
-                        message,
-                        {OLD_STREAMS: find},
-                        needs_witness=True,
-                    )
+                if not new.is_exclusive or self._context.is_same((*old.flat,), (*new.flat,)):
+                    continue
+                others = [was for was, _ in group if was is not old]
+                suspects: dict[str, Suspects] = {
+                    OLD_STREAMS: partial(self._swallowed, others, old, new)
+                }
+                key, words = matching.label(new)
+                origin = self._origin.child(key)
+                message = f"the variant {words} of {self._subject} now overlaps another"
+                yield Edit("variants-overlap", origin, message, suspects, needs_witness=True)
 
     def _swallowed(self, others: Sequence[Option], old: Option, new: Option) -> list[Any] | None:
         exposed = [each for each in others if not are_apart(each, new)]

@@ -46,13 +46,9 @@ class Place:
 
     @property
     def origin(self) -> Origin | None:
-        return (
-            self.new.origin
-            if isinstance(self.new, Option)
-            else self.new[0].origin
-            if self.new
-            else None
-        )
+        if isinstance(self.new, Option):
+            return self.new.origin
+        return self.new[0].origin if self.new else None
 
 
 class Step(NamedTuple):

@@ -34,9 +34,8 @@ def roots(old: Catalog, new: Catalog, context: Context) -> dict[Place, Root]:
 
     def add(was: Node, now: Node, root: Root) -> Place:
         place = context.place(was, now)
-        found[place] = root._replace(
-            kinds=(*found.get(place, root._replace(kinds=())).kinds, *root.kinds)
-        )
+        earlier = found[place].kinds if place in found else ()
+        found[place] = root._replace(kinds=(*earlier, *root.kinds))
         return place
 
     if not have_like_kinds(old, new):
@@ -75,63 +74,56 @@ def kind_changes(old: Catalog, new: Catalog, context: Context, judge: Judge) -> 
     if not have_like_kinds(old, new):
         return
     before, after = old.main_envelope, new.main_envelope
-    top = after.written.origin if new.has_source else Origin(MANIFEST)
     is_strict = not before.takes_unknown_kinds
     yield from (added_kind(new, k, _STRICT * is_strict) for k in new.kinds if k not in old.kinds)
-    for name, kind in old.kinds.items():
+    for name in old.kinds:
         if name not in new.kinds:
-            change = Change(f"kind-removed:{name}", f"the kind {name} is removed", top, [name])
-            choices = written(events.event_node(old, before, name))
-            is_read = not new.has_source or all(
-                is_taken(context, each, (after.schema,), OLD_STREAMS) for each in choices
-            )
-            event = events.made_up_event(old, before, name, context.sampler)
-            if judge.is_witness(event, OLD_STREAMS) or not is_read:
-                _mark(change, OLD_STREAMS, event, judge)
-            change.breaks.append(BINDINGS)
-            yield change
+            yield _removed_kind(old, new, name, context, judge)
         elif not new.has_source:
-            was, now = (naming.event_name(k.shape.name or name) for k in (kind, new.kinds[name]))
+            was, now = (naming.event_name(c.kinds[name].shape.name or name) for c in (old, new))
             if was != now:
                 context.renamed.add(was)
-                origin = new.kinds[name].shape.origin
-                yield Change(
-                    f"renamed:{name}",
-                    f"{was} is renamed to {now}",
-                    origin,
-                    [name],
-                    breaks=[BINDINGS],
-                )
+                message, origin = f"{was} is renamed to {now}", new.kinds[name].shape.origin
+                yield Change(f"renamed:{name}", message, origin, [name], breaks=[BINDINGS])
     if not (old.has_source or new.has_source):
         yield from _envelope_changes(old, new, context, judge)
     elif before.kind and before.takes_unknown_kinds != after.takes_unknown_kinds:
         if after.takes_unknown_kinds:
-            yield Change("union-opened:events", "an unknown kind is now valid", top)
+            yield Change("union-opened:events", "an unknown kind is now valid", top_of(new))
         else:
-            yield Change(
-                "union-closed:events", "an unknown kind is an error", top, breaks=[BINDINGS]
-            )
+            message = "an unknown kind is an error"
+            yield Change("union-closed:events", message, top_of(new), breaks=[BINDINGS])
+
+
+def top_of(catalog: Catalog) -> Origin:
+    """Return where to report what the catalog no longer has."""
+    return catalog.main_envelope.written.origin if catalog.has_source else Origin(MANIFEST)
+
+
+def _removed_kind(old: Catalog, new: Catalog, name: str, context: Context, judge: Judge) -> Change:
+    change = Change(f"kind-removed:{name}", f"the kind {name} is removed", top_of(new), [name])
+    choices = written(events.event_node(old, old.main_envelope, name))
+    is_read = not new.has_source or all(
+        is_taken(context, each, (new.main_envelope.schema,), OLD_STREAMS) for each in choices
+    )
+    event = events.made_up_event(old, old.main_envelope, name, context.sampler)
+    if judge.is_witness(event, OLD_STREAMS) or not is_read:
+        _mark(change, OLD_STREAMS, event, judge)
+    change.breaks.append(BINDINGS)
+    return change
 
 
 def _envelope_changes(
     old: Catalog, new: Catalog, context: Context, judge: Judge
 ) -> Iterator[Change]:
-    for owner, other, what, whom in (
-        (new, old, "added", OLD_READERS),
-        (old, new, "removed", OLD_STREAMS),
-    ):
+    sides = (new, old, "added", OLD_READERS), (old, new, "removed", OLD_STREAMS)
+    for owner, other, what, whom in sides:
         for name in (name for name in owner.envelopes if name not in other.envelopes):
-            origin, kinds = Origin(MANIFEST, "/envelopes"), list(owner.kinds)[:1]
-            change = Change(
-                f"envelope-{what}:envelopes/{name}", f"the {name} envelope is {what}", origin, kinds
-            )
-            for kind in kinds:
-                _mark(
-                    change,
-                    whom,
-                    events.made_up_event(owner, owner.envelopes[name], kind, context.sampler),
-                    judge,
-                )
+            id, message = f"envelope-{what}:envelopes/{name}", f"the {name} envelope is {what}"
+            change = Change(id, message, Origin(MANIFEST, "/envelopes"), list(owner.kinds)[:1])
+            for kind in change.kinds:
+                event = events.made_up_event(owner, owner.envelopes[name], kind, context.sampler)
+                _mark(change, whom, event, judge)
             change.breaks += [BINDINGS] * (what == "removed")
             yield change
 

@@ -105,9 +105,8 @@ def as_markdown(changes: list[Change], title: str) -> Iterator[str]:
     sections: dict[str, list[Change]] = {"Breaking": [], "Added": [], "Changed": []}
     for change in changes:
         is_addition = change.id.partition(":")[0].endswith("-added")
-        sections["Breaking" if change.breaks else "Added" if is_addition else "Changed"].append(
-            change
-        )
+        heading = "Breaking" if change.breaks else "Added" if is_addition else "Changed"
+        sections[heading].append(change)
     for heading, members in sections.items():
         yield from ["", f"### {heading}", ""] if members else ()
         for change in members:

@@ -19,7 +19,7 @@ from runwire_generator.diff.context import Context
 from runwire_generator.diff.edits import is_taken
 from runwire_generator.diff.graph import Edit, Place, Step
 from runwire_generator.options import Option, options, written
-from runwire_generator.samples import NO_VALUE
+from runwire_generator.samples import NO_VALUE, Sampler
 
 _MOST_WAYS = 8
 _MOST_VALUES = 20
@@ -157,11 +157,8 @@ class Judge:
         )
 
     def _events(self, root: Root, way: list[Step], values: list[Any], whom: str) -> Iterator[Any]:
-        for base, is_full in [
-            *((e, False) for e in root.examples.get(whom, ())),
-            (None, False),
-            (None, True),
-        ]:
+        examples = ((event, False) for event in root.examples.get(whom, ()))
+        for base, is_full in (*examples, (None, False), (None, True)):
             yield from (self._embedded(way, value, base, is_full, whom) for value in values)
 
     def _embedded(self, way: list[Step], value: Any, base: Any, is_full: bool, whom: str) -> Any:
@@ -189,7 +186,7 @@ class Judge:
         return value
 
 
-def _keys(step: Step, option: Option, sampler: Any) -> Iterator[str]:
+def _keys(step: Step, option: Option, sampler: Sampler) -> Iterator[str]:
     """Yield the names that a step's pattern matches or, if it has none, that no pattern does."""
     for key in sampler.keys(option, 30):
         matching = [pattern for pattern in option.patterns if matcher(pattern)(key)]

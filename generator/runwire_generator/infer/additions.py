@@ -50,29 +50,31 @@ class Additions:
         catalog, event = self._catalog, observed.value
         checks = self._checks(envelope)
         kind = catalog.kind_of(envelope, event) or ""
-        is_new = kind not in envelope.records
         errors = [] if checks.is_valid(observed.text) else checks.errors(observed.text, event)
         if errors and not (catalog.has_source and self._can_mend(envelope, kind, event)):
             on_error(observed.error(errors[0].pointer, errors[0].message))
+        elif kind in envelope.records:
+            self._walk(catalog.event(envelope, kind), event)
+        elif catalog.has_source and not (kind and extendable_union(catalog)):
             return
-        if is_new and catalog.has_source and not (kind and extendable_union(catalog)):
-            return
-        if is_new:
-            if not is_kind(kind):
-                on_error(observed.error(pointers.join(envelope.kind or ()), "the kind is no name"))
-                return
-            sketch = self.kinds[kind]
-            refuse_too_many(len(self.kinds))
+        elif is_kind(kind):
+            self._take_new_kind(envelope, kind, event)
+        else:
+            on_error(observed.error(pointers.join(envelope.kind or ()), "the kind is no name"))
+
+    def _take_new_kind(self, envelope: Envelope, kind: str, event: dict[str, Any]) -> None:
+        catalog, sketch = self._catalog, self.kinds[kind]
+        refuse_too_many(len(self.kinds))
+        if envelope.body:
+            holder = pointers.field_at(event, envelope.body[:-1])
+            if isinstance(holder, dict) and envelope.body[-1] in holder:
+                sketch.add(holder[envelope.body[-1]])
+        else:
             known = {*envelope.record.fields, *(path[0] for path in catalog.tags(envelope, kind))}
             if catalog.has_source:  # A branch inherits only what stands beside its union.
                 known = set(parts.declared_names(parts.flatten([envelope.written])))
-            if not envelope.body:
-                sketch.add({name: value for name, value in event.items() if name not in known})
-            else:
-                holder = pointers.field_at(event, envelope.body[:-1])
-                if isinstance(holder, dict) and envelope.body[-1] in holder:
-                    sketch.add(holder[envelope.body[-1]])
-        if not (is_new and catalog.has_source):
+            sketch.add({name: value for name, value in event.items() if name not in known})
+        if not catalog.has_source:  # The envelope may have grown too.
             self._walk(catalog.event(envelope, kind), event)
 
     def _can_mend(self, envelope: Envelope, kind: str, event: Any) -> bool:

@@ -31,18 +31,7 @@ def draft(
     refuse_occupied(out)
     observed = chain.from_iterable(observe(stream, None, on_error) for stream in streams)
     first = list(islice(observed, _SAMPLE_EVENTS))
-    sample = [each.value for each in first]
-    if not sample:
-        raise RunwireError("the streams hold no JSON objects")
-    kind_field = kind_field or fields.kind_field(sample)
-    if payload_field is None:
-        payload_field = fields.payload_field(sample, kind_field)
-    if not any(is_kind(event.get(kind_field)) for event in sample):
-        raise RunwireError(f'no event has a kind in a top-level field "{kind_field}"')
-    if payload_field and (
-        payload_field == kind_field or all(payload_field not in e for e in sample)
-    ):
-        raise RunwireError(f'no event has a payload in a top-level field "{payload_field}"')
+    kind_field, payload_field = _roles([each.value for each in first], kind_field, payload_field)
 
     outer = Sketch(is_event=True)
     kinds: dict[str, Sketch] = defaultdict(lambda: Sketch(is_event=True))
@@ -81,6 +70,22 @@ def draft(
     for kind, schema in schemas.items():
         workspace.add_kind(kind, schema, kinds[kind].count)
     return workspace.save(out)
+
+
+def _roles(
+    sample: list[fields.Event], kind: str | None, payload: str | None
+) -> tuple[str, str | None]:
+    """Return the fields that hold the kind and the payload: as given, or else as they seem."""
+    if not sample:
+        raise RunwireError("the streams hold no JSON objects")
+    kind = kind or fields.kind_field(sample)
+    if payload is None:
+        payload = fields.payload_field(sample, kind)
+    if not any(is_kind(event.get(kind)) for event in sample):
+        raise RunwireError(f'no event has a kind in a top-level field "{kind}"')
+    if payload and (payload == kind or all(payload not in event for event in sample)):
+        raise RunwireError(f'no event has a payload in a top-level field "{payload}"')
+    return kind, payload
 
 
 def _lift_common(kinds: list[Schema]) -> Schema:

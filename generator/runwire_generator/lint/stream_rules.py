@@ -8,7 +8,7 @@ from runwire.catalog import Catalog, Envelope, keywords, parts
 from runwire.catalog.files import MANIFEST
 from runwire.catalog.origins import Origin
 from runwire.catalog.parts import Part
-from runwire.catalog.rules import Selector
+from runwire.catalog.rules import Selector, StreamRules
 from runwire.catalog.shapes import Array, Customary, Either, Record, Shape, Variants, is_anything
 from runwire.pointers import FieldPath
 from runwire.wording import suggestion
@@ -19,41 +19,42 @@ _STREAM = Origin(MANIFEST, "/stream")
 
 def bad_rules(catalog: Catalog) -> Iterator[Problem]:
     for envelope in catalog.envelopes.values():
-        rules = envelope.rules
-        life, sequence = rules.lifecycle, rules.sequence
-        lists = {
-            _STREAM.child("lifecycle", role): getattr(life, role)
-            for role in ("start", "end", "inside", "trailing")
-        }
-        lists[_STREAM.child("sequence", "kinds")] = sequence.kinds if sequence else ()
-        for origin, kinds in lists.items():
-            for index, kind in enumerate(kinds):
-                yield from _kind_exists(catalog, origin.child(index), kind)
-
-        at = Origin(MANIFEST).child("envelopes", envelope.name)
-        fields = {
-            _STREAM.child("run"): rules.run,
-            _STREAM.child("sequence", "field"): sequence.field if sequence else None,
-            **{at.child(role): getattr(envelope, role) for role in ("kind", "payload", "time")},
-        }
-        places = {origin: pointers.join(field) for origin, field in fields.items() if field}
-        places |= {
-            _STREAM.child("counters", i, "pointer"): c.pointer for i, c in enumerate(rules.counters)
-        }
-        for origin, pointer in places.items():
-            if not _follow(
-                catalog, [envelope.record, envelope.events, *envelope.records.values()], pointer
-            ):
-                yield Problem(origin, "bad-rule", f"no kind has the field {pointer}")
-
-        if envelope.kind and not catalog.kinds and not _is_declared(envelope.schema, envelope.kind):
-            pointer = pointers.join(envelope.kind)
-            yield Problem(at.child("kind"), "bad-rule", f"the schema has no field {pointer}")
-
-        of_pairs = (s for pair in rules.pairs for s in pair.selectors)
+        yield from _missing_kinds(catalog, envelope.rules)
+        yield from _missing_fields(catalog, envelope)
+        of_pairs = (selector for pair in envelope.rules.pairs for selector in pair.selectors)
         for selector in (*of_pairs, *(envelope.filter or ())):
             yield from _selector(catalog, envelope, selector)
     yield from _envelope_names(catalog, _STREAM, catalog.manifest.get("stream", {}))
+
+
+def _missing_kinds(catalog: Catalog, rules: StreamRules) -> Iterator[Problem]:
+    lists = {
+        _STREAM.child("lifecycle", role): getattr(rules.lifecycle, role)
+        for role in ("start", "end", "inside", "trailing")
+    }
+    lists[_STREAM.child("sequence", "kinds")] = rules.sequence.kinds if rules.sequence else ()
+    for origin, kinds in lists.items():
+        for index, kind in enumerate(kinds):
+            yield from _kind_exists(catalog, origin.child(index), kind)
+
+
+def _missing_fields(catalog: Catalog, envelope: Envelope) -> Iterator[Problem]:
+    rules, at = envelope.rules, Origin(MANIFEST).child("envelopes", envelope.name)
+    fields = {
+        _STREAM.child("run"): rules.run,
+        _STREAM.child("sequence", "field"): rules.sequence.field if rules.sequence else None,
+        **{at.child(role): getattr(envelope, role) for role in ("kind", "payload", "time")},
+    }
+    places = {origin: pointers.join(field) for origin, field in fields.items() if field}
+    for index, counter in enumerate(rules.counters):
+        places[_STREAM.child("counters", index, "pointer")] = counter.pointer
+    shapes = [envelope.record, envelope.events, *envelope.records.values()]
+    for origin, pointer in places.items():
+        if not _follow(catalog, shapes, pointer):
+            yield Problem(origin, "bad-rule", f"no kind has the field {pointer}")
+    if envelope.kind and not catalog.kinds and not _is_declared(envelope.schema, envelope.kind):
+        pointer = pointers.join(envelope.kind)
+        yield Problem(at.child("kind"), "bad-rule", f"the schema has no field {pointer}")
 
 
 def _is_declared(schema: Part, path: FieldPath) -> bool:
@@ -81,15 +82,10 @@ def _selector(catalog: Catalog, envelope: Envelope, selector: Selector) -> Itera
 
 
 def _envelope_names(catalog: Catalog, origin: Origin, value: Any) -> Iterator[Problem]:
-    entries = (
-        enumerate(value)
-        if isinstance(value, list)
-        else value.items()
-        if isinstance(value, dict)
-        else ()
-    )
+    if not isinstance(value, dict | list):
+        return
     is_by_envelope = pointers.split(origin.pointer)[-2:-1] == ["report"]
-    for key, member in entries:
+    for key, member in value.items() if isinstance(value, dict) else enumerate(value):
         if is_by_envelope and key not in catalog.envelopes:
             yield Problem(origin.child(key), "bad-rule", f'there is no envelope "{key}"')
         yield from _envelope_names(catalog, origin.child(key), member)

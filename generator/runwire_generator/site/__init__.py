@@ -57,27 +57,25 @@ def build_site(catalogs: Sequence[Catalog], out: Path, manual: Path | None = Non
             shutil.copy(ASSETS / name, source / "assets")
         reference = _navigation(catalogs, list(pages), prefix)
         navigation += [{"Reference": reference}] if manual else reference
-        title = (
-            _title(source / "index.md")
-            if manual
-            else catalogs[0].name
-            if not catalogs[1:]
-            else "Events"
-        )
-        Path(project, "mkdocs.yml").write_text(
-            json.dumps(_settings(title, navigation)), encoding="utf-8"
-        )
-
-        command = [sys.executable, "-m", "zensical", "build", "--strict"]
-        done = subprocess.run(command, cwd=project, capture_output=True, text=True, check=False)
-        if done.returncode:
-            said = re.sub(r"\x1b\[[0-9;]*m", "", done.stdout + done.stderr)
-            said = re.sub(r"(?m)^Traceback .*(?:\n .*)*", "", said)
-            raise RunwireError(f"zensical failed: {' '.join(said.split())[:600]}")
-        built = entries_under(Path(project, "site"))
-        files = {name: Path(entry).read_bytes() for name, entry in built}
+        if manual:
+            title = _title(source / "index.md")
+        else:
+            title = "Events" if catalogs[1:] else catalogs[0].name
+        files = _built(Path(project), _settings(title, navigation))
     finish(files, title, [entry._replace(page=prefix + entry.page) for entry in entries])
     return _publish(files, out)
+
+
+def _built(project: Path, settings: dict[str, Any]) -> dict[str, bytes]:
+    """Run zensical on the pages in a project's `docs`, and return the files that it makes."""
+    (project / "mkdocs.yml").write_text(json.dumps(settings), encoding="utf-8")
+    command = [sys.executable, "-m", "zensical", "build", "--strict"]
+    done = subprocess.run(command, cwd=project, capture_output=True, text=True, check=False)
+    if done.returncode:
+        said = re.sub(r"\x1b\[[0-9;]*m", "", done.stdout + done.stderr)
+        said = re.sub(r"(?m)^Traceback .*(?:\n .*)*", "", said)
+        raise RunwireError(f"zensical failed: {' '.join(said.split())[:600]}")
+    return {name: Path(entry).read_bytes() for name, entry in entries_under(project / "site")}
 
 
 def _settings(title: str, navigation: list[Any]) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from runwire.bindings.declarations import (
-    NULL,
     Choice,
     Enum,
     Loose,
@@ -53,9 +52,9 @@ def selection(variants: Sequence[Struct]) -> Selection:
 def tags_of(type: Type, path: FieldPath) -> list[str | None] | None:
     """List the tags that a type can have at a path, where None is no tag. None if it is any."""
     match resolved(type):
-        case Nullable(inner=inner) | Loose(inner=inner) as wrapper if path or isinstance(
-            wrapper, Nullable
-        ):
+        case Nullable(inner=inner):
+            return _joined([tags_of(inner, path), [None]])
+        case Loose(inner=inner) if path:
             return _joined([tags_of(inner, path), [None]])
         case Choice(options=options) if not path:
             return _joined([tags_of(option.type, path) for option in options])
@@ -68,9 +67,9 @@ def tags_of(type: Type, path: FieldPath) -> list[str | None] | None:
             return _joined([own, [] if member.required else [None]])
         case Enum(values=values, is_open=False) if not path:
             return [tag_name(each.value) for each in values]
-        case Primitive(only=only) as primitive if not path and (
-            only is not None or primitive == NULL
-        ):
+        case Primitive(name="null") if not path:
+            return [None]
+        case Primitive(only=int(only)) if not path:
             return [tag_name(only)]
     return None
 

@@ -1,10 +1,20 @@
 """Plans the bindings of a catalog: its types, its events, and the names of both."""
 
 from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
 
 from runwire.bindings import events, graph, naming
 from runwire.bindings.alternatives import Splitter
-from runwire.bindings.declarations import Declaration, Plan, Remark, Struct, unwrapped, used_by
+from runwire.bindings.declarations import (
+    Declaration,
+    EventGroup,
+    Plan,
+    Remark,
+    Struct,
+    Type,
+    unwrapped,
+    used_by,
+)
 from runwire.bindings.lowering import Lowering
 from runwire.bindings.naming import Name, Rank
 from runwire.bindings.outline import Outline
@@ -17,52 +27,67 @@ def plan_bindings(
     catalog: Catalog, reserved: Collection[str] = (), spelling: Callable[[str], str] = str
 ) -> Plan:
     """Plan bindings for a target, which may reserve some names and spell others its own way."""
-    envelopes = [*catalog.envelopes.values()]
-    shared = [] if catalog.has_source else [*catalog.types.values()]
-    shared = [shape for shape in shared if shape.origin.is_shared_type]
-    files = [] if catalog.has_source else [*shared, *(k.shape for k in catalog.kinds.values())]
-    outline = Outline([*(e.written for e in envelopes), *(shape.parts[0] for shape in files)])
-    flat = [] if catalog.has_source else [each for each in envelopes if not each.body]
-    splitter = Splitter(outline.original, {name for each in flat for name in each.record.fields})
-    root = envelopes[0].written if catalog.has_source else None
-    names = TypeNames(outline, splitter, _names_of_files(catalog), root, envelopes[0].kind)
-    lowering = Lowering(outline, splitter, names)
-
-    used = [lowering.lower(shape.parts) for shape in shared]
-    if catalog.has_source:
-        groups = [events.of_source(catalog, splitter, lowering)]
-        aliases = events.kind_aliases(catalog, groups[0])
-    else:
-        groups, aliases = (
-            [*map(events.FolderEvents(catalog, splitter, names, lowering).group, envelopes)],
-            [],
-        )
-    lowering.finish()
-
+    groups, aliases, shared, remarks = (
+        _of_source(catalog) if catalog.has_source else _of_folder(catalog)
+    )
     whole: list[Declaration] = []
     for group in groups:
         bases = dict.fromkeys(variant.base for variant in group.union.variants if variant.base)
         whole += [*bases, *group.union.variants, group.union]
-    used += [
-        type for d in whole if isinstance(d, Struct) for type in d.uses() if type is not d.base
+    structs = (each for each in whole if isinstance(each, Struct))
+    used = [
+        *shared,
+        *(type for struct in structs for type in struct.uses() if type is not struct.base),
+        *(option.type for group in groups for option in group.others),
     ]
-    used += [option.type for group in groups for option in group.others]
-    types = graph.leaves_first(
-        (t for t in map(unwrapped, used) if isinstance(t, Declaration)), used_by
-    )
+    roots = (type for type in map(unwrapped, used) if isinstance(type, Declaration))
+    types = graph.leaves_first(roots, used_by)
     among_types = set(types)
     whole = [declaration for declaration in whole if declaration not in among_types]
     _name_kinds_as_types(catalog, types)
     clashes = _give_names([*types, *whole], reserved, spelling)
     whole += _with_free_names(aliases, {d.name for d in (*types, *whole)}, spelling)
-    remarks = [*lowering.remarks, *clashes]
-    return Plan(catalog.name, catalog.description, types, whole, groups, remarks)
+    return Plan(catalog.name, catalog.description, types, whole, groups, [*remarks, *clashes])
+
+
+class _Declared(NamedTuple):
+    groups: list[EventGroup]
+    aliases: list[Declaration]
+    shared: list[Type]
+    """The types under `types/`, which are generated even if no event uses them."""
+    remarks: list[Remark]
+
+
+def _of_source(catalog: Catalog) -> _Declared:
+    envelope = catalog.main_envelope
+    outline = Outline([envelope.written])
+    splitter = Splitter(outline.original, ())
+    names = TypeNames(outline, splitter, {}, envelope.written, envelope.kind)
+    lowering = Lowering(outline, splitter, names)
+    group = events.of_source(catalog, splitter, lowering)
+    aliases = events.kind_aliases(catalog, group)
+    lowering.finish()
+    return _Declared([group], aliases, [], [*lowering.remarks])
+
+
+def _of_folder(catalog: Catalog) -> _Declared:
+    envelopes = catalog.envelopes.values()
+    shapes = [shape for shape in catalog.types.values() if shape.origin.is_shared_type]
+    files = [*shapes, *(kind.shape for kind in catalog.kinds.values())]
+    outline = Outline([*(e.written for e in envelopes), *(shape.parts[0] for shape in files)])
+    flat = (each for each in envelopes if not each.body)
+    splitter = Splitter(outline.original, {name for each in flat for name in each.record.fields})
+    names = TypeNames(outline, splitter, _names_of_files(catalog), None, catalog.main_envelope.kind)
+    lowering = Lowering(outline, splitter, names)
+    shared = [lowering.lower(shape.parts) for shape in shapes]
+    folder = events.FolderEvents(catalog, splitter, names, lowering)
+    groups = [folder.group(envelope) for envelope in envelopes]
+    lowering.finish()
+    return _Declared(groups, [], shared, [*lowering.remarks])
 
 
 def _names_of_files(catalog: Catalog) -> dict[Origin, Name]:
     """Name the envelopes and kinds of a folder, after which the types inside them are named."""
-    if catalog.has_source:
-        return {}
     envelopes = catalog.envelopes.values()
     names = {e.written.origin: events.envelope_name(catalog, e) for e in reversed([*envelopes])}
     name_of = events.payload_name if any(each.body for each in envelopes) else events.kind_name

@@ -72,11 +72,8 @@ class TypeNames:
             return self._given[origin]
         part, seat = self._outline.parts.get(origin), self._outline.seats.get(origin)
         above, is_field, name = origin.pointer.rpartition("/properties/")
-        if (
-            part is None
-            and is_field
-            and (owner := self._outline.parts.get(Origin(origin.file, above)))
-        ):
+        owner = self._outline.parts.get(Origin(origin.file, above)) if is_field else None
+        if part is None and owner:
             return self._holder(owner, "object").child(pointers.split(f"/{name}")[0])
         if part is None or seat is None:
             return self._of_definition(origin, part or Part(origin, {}))
@@ -164,11 +161,9 @@ class TypeNames:
                     title = self._outline.title(branch := each.trail[-1])
                     is_name = title and titles[title] == 1 and not title.islower()
                     name = self._titled(branch if is_name else branch.without("title"), name)
-                names[each.identity] = (
-                    name._replace(source=f"{name.source} {content(list(each.trail))}")
-                    if counts[label] > 1
-                    else name
-                )
+                if counts[label] > 1:  # What they say settles it, and not their order.
+                    name = name._replace(source=f"{name.source} {content(list(each.trail))}")
+                names[each.identity] = name
         return names
 
     def labels(self, alike: Sequence[Alternative], tag: FieldPath | None) -> list[str]:
@@ -181,10 +176,10 @@ class TypeNames:
             rivals = defaultdict(list)
             for label, own in zip(labels, traits, strict=True):
                 rivals[(*label,)].append((label, own))
-            for group in rivals.values():
-                common = set.intersection(*({*own} for _, own in group)) if group[1:] else None
-                for label, own in () if common is None else group:
-                    label += [trait for trait in own if trait not in {*(common or ()), *label}][:1]
+            for group in (group for group in rivals.values() if group[1:]):
+                common = set.intersection(*({*own} for _, own in group))
+                for label, own in group:
+                    label += [trait for trait in own if trait not in {*common, *label}][:1]
         return [" ".join(label) for label in labels]
 
     def _traits(self, each: Alternative, tag: FieldPath | None) -> list[str]:

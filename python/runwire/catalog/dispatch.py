@@ -93,11 +93,9 @@ def _beside(schema: Part, other: Part, tags: list[str], overridden: set[str]) ->
     def change(part: Part) -> Part:
         free = dict.fromkeys(overridden.intersection(part.fields), anything)
         if part.schema.keys().isdisjoint(_CLOSING):
-            return (
-                Part(part.origin, part.schema | {"properties": part.fields | free})
-                if free
-                else part
-            )
+            if not free:
+                return part
+            return Part(part.origin, part.schema | {"properties": part.fields | free})
         others = parts.reachable([other], keywords.ADDING)
         names = [*tags, *(name for each in others for name in each.fields)]
         widened = {"properties": dict.fromkeys(names, anything) | part.fields | free}

@@ -20,6 +20,7 @@ from runwire.wording import listed, suggestion
 
 RECURSIVE_ANCHOR = ""
 """The name under which `$recursiveAnchor` counts as a dynamic anchor."""
+_IDENTIFYING = frozenset(["$schema", "$id", "id", "$anchor", "$dynamicAnchor", "$recursiveAnchor"])
 
 
 class Resource:
@@ -180,16 +181,10 @@ class Documents:
 
     def _add(self, file: str, document: Any, referrer: Resource | None) -> None:
         root = Origin(file)
-        kind = api_kind(document)
-        if kind:
-            is_old = kind == "swagger" or str(document[kind]).startswith("3.0")
-            draft = drafts.OPENAPI_3_0 if is_old else drafts.LATEST
-            if kind == "asyncapi":
-                has_openapi = "application/vnd.oai.openapi" in str(document)
-                draft = drafts.ASYNCAPI_WITH_OPENAPI if has_openapi else drafts.ASYNCAPI
-            if not is_old and "jsonSchemaDialect" in document:
-                draft = self._draft(root.child("jsonSchemaDialect"), document["jsonSchemaDialect"])
-            self.resources[root] = Resource(root, "", draft, True)
+        if kind := api_kind(document):
+            self.resources[root] = Resource(
+                root, "", self._draft_of_api(root, kind, document), True
+            )
             named = pointers.lookup(document, "/components/schemas")
             starts = [root.child("components", "schemas", name) for name in named or ()]
         else:
@@ -205,6 +200,15 @@ class Documents:
         except BrokenCatalog:
             del self._contents[file]
             raise
+
+    def _draft_of_api(self, root: Origin, kind: str, document: Any) -> Draft:
+        is_old = kind == "swagger" or str(document[kind]).startswith("3.0")
+        if not is_old and "jsonSchemaDialect" in document:
+            return self._draft(root.child("jsonSchemaDialect"), document["jsonSchemaDialect"])
+        if kind == "asyncapi":
+            has_openapi = "application/vnd.oai.openapi" in str(document)
+            return drafts.ASYNCAPI_WITH_OPENAPI if has_openapi else drafts.ASYNCAPI
+        return drafts.OPENAPI_3_0 if is_old else drafts.LATEST
 
     def _identify(self, origin: Origin, schema: Schema) -> None:
         """Take note of the draft, the id and the anchors that a schema gives itself."""
@@ -234,19 +238,24 @@ class Documents:
 
     def _draft(self, here: Origin, uri: object) -> Draft:
         """Return the draft that a `$schema` names, or that the metaschema which it names has."""
-        if isinstance(uri, str):
-            if draft := drafts.by_uri(uri):
-                return draft
-            for file in self.files.mentioning(uri.rstrip("#")):
-                with suppress(BrokenCatalog):
-                    match self.files.read(file):
-                        case {"$id": str(own), "$schema": str(outer)} if own.rstrip(
-                            "#"
-                        ) == uri.rstrip("#"):
-                            if draft := drafts.by_uri(outer):
-                                return draft
+        if isinstance(uri, str) and (draft := drafts.by_uri(uri) or self._draft_of_metaschema(uri)):
+            return draft
         known = listed(draft.name for draft in drafts.STANDARD)
         self.files.fail(here, f'"{uri}" is not {known}, nor a metaschema beside the schema')
+
+    def _draft_of_metaschema(self, uri: str) -> Draft | None:
+        """Find a metaschema of the user's own among the files, and return its draft."""
+        wanted = uri.rstrip("#")
+        for file in self.files.mentioning(wanted):
+            try:
+                document = self.files.read(file)
+            except BrokenCatalog:
+                continue
+            match document:
+                case {"$id": str(own), "$schema": str(outer)} if own.rstrip("#") == wanted:
+                    if draft := drafts.by_uri(outer):
+                        return draft
+        return None
 
 
 def _walk(root: Any) -> Iterator[tuple[tuple[str | int, ...], Schema]]:
@@ -257,6 +266,3 @@ def _walk(root: Any) -> Iterator[tuple[tuple[str | int, ...], Schema]]:
         if isinstance(schema, dict):
             yield path, schema
             pending += [(path + step, inner) for step, inner in keywords.subschemas(schema)][::-1]
-
-
-_IDENTIFYING = frozenset(["$schema", "$id", "id", "$anchor", "$dynamicAnchor", "$recursiveAnchor"])

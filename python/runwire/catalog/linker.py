@@ -158,10 +158,9 @@ def ignored_keywords(origin: Origin, schema: Schema, resource: Resource) -> dict
     """Return a message for each keyword of a schema that its draft does not know."""
     own = resource.draft.name
     why = "" if resource.is_draft_stated else ', which a schema without "$schema" is read as'
+    ignored = f"is ignored in {own}{why}"
     return {
-        origin.child(
-            keyword
-        ): f'"{keyword}" is a keyword of {other.name}, and is ignored in {own}{why}'
+        origin.child(keyword): f'"{keyword}" is a keyword of {other.name}, and {ignored}'
         for keyword, other in drafts.foreign_keywords(schema, resource.draft)
     }
 

@@ -54,12 +54,13 @@ def envelope_settings(
     entry = manifest.get("envelopes", {}).get(name, {})
     path_of = partial(_field_path, top_level)
     selectors = entry.get("filter")
+    if selectors:
+        selectors = read_selectors(selectors, ORIGIN.child("envelopes", name, "filter"))
     return {
         "name": name,
         **{r: path_of(entry[r]) if r in entry else None for r in ("kind", "payload", "time")},
         "version": Version(**entry["version"]) if "version" in entry else None,
-        "filter": selectors
-        and read_selectors(selectors, ORIGIN.child("envelopes", name, "filter")),
+        "filter": selectors,
         "rules": read_rules(manifest.get("stream", {}), name, path_of),
     }
 

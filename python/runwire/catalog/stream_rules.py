@@ -38,17 +38,16 @@ def read_rules(
         )
         return Pair(name, opening, inside, closing, severities(rule))
 
-    sequence = stream.get("sequence")
+    sequence = None
+    if rule := stream.get("sequence"):
+        sequence = Sequence(path_of(rule["field"]), tuple(rule.get("kinds", ())), severities(rule))
     lifecycle = stream.get("lifecycle", {})
     start, end, inside, trailing = (
         tuple(lifecycle.get(role, ())) for role in ("start", "end", "inside", "trailing")
     )
     return StreamRules(
         run=path_of(stream["run"]) if "run" in stream else None,
-        sequence=sequence
-        and Sequence(
-            path_of(sequence["field"]), tuple(sequence.get("kinds", ())), severities(sequence)
-        ),
+        sequence=sequence,
         counters=tuple(Counter(r["pointer"], severities(r)) for r in stream.get("counters", ())),
         lifecycle=Lifecycle(start, end, inside, trailing, severities(lifecycle)),
         pairs=tuple(pair(name, rule) for name, rule in stream.get("pairs", {}).items()),

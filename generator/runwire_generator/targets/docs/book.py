@@ -82,9 +82,8 @@ class Book:
             for name, kind in catalog.kinds.items()
         ]
         yield Section("Kinds", [Table(["Kind", "Description"], rows)])
-        if (untagged := catalog.main_envelope.untagged) and all(
-            k.is_tagged for k in catalog.kinds.values()
-        ):
+        untagged = catalog.main_envelope.untagged
+        if untagged and all(kind.is_tagged for kind in catalog.kinds.values()):
             union = Part(untagged[0].origin, {"anyOf": list(untagged)})
             yield Section("Events without a kind", self._tables.blocks((union,)))
         if rules := plain_words.rule_blocks(catalog):
@@ -165,13 +164,11 @@ def _common(envelope: Envelope) -> Part:
         name: Part(shape.origin, {"allOf": list(shape.parts)}) if shape.parts else text
         for name, shape in record.fields.items()
     }
-    for name in (envelope.kind or ())[:1] if (envelope.kind or ())[1:] else ():
-        fields[name] = Part(record.origin, {"type": "object"})
-    required = [
-        n
-        for n in record.required
-        if not (envelope.may_lack_tag and (n,) == (envelope.kind or ())[:1])
-    ]
+    path = envelope.kind or ()
+    if path[1:]:
+        fields[path[0]] = Part(record.origin, {"type": "object"})
+    optional = path[:1] if envelope.may_lack_tag else ()
+    required = [name for name in record.required if name not in optional]
     return Part(record.origin, {"type": "object", "properties": fields, "required": required})
 
 

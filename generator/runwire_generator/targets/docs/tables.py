@@ -123,7 +123,7 @@ class Tables:
         return f"({said})" if " or " in said else said
 
     def _limits(self, option: Option) -> list[str]:
-        said = []
+        said, is_container = [], option.type in ("object", "array")
         for keyword, limit in option.limits:
             value = limit.schema[keyword]
             if keyword == "format":
@@ -142,10 +142,7 @@ class Tables:
                 )
             elif keyword in keywords.APPLYING:
                 said.append(f"a further {code(keyword)} condition")
-            elif keyword not in ("enum", "const", keywords.NO_FRACTION) or option.type in (
-                "object",
-                "array",
-            ):
+            elif is_container or keyword not in ("enum", "const", keywords.NO_FRACTION):
                 said.append(f"{keyword} {code(value) if isinstance(value, str) else _json(value)}")
         return said + ["no other fields"] * (option.type == "object" and option.is_closed)
 
@@ -158,12 +155,10 @@ class Tables:
             is_inline = not take_apart((branch,)).references and "object" in branch.types
             if tags:
                 said.append(tags if is_inline else f"{tags} ({type})")
+            elif is_inline and has_rows(branch) and are_rivals(variants):
+                said.append(f"{type} {code(f'({label})')}")
             else:
-                said.append(
-                    f"{type} {code(f'({label})')}"
-                    if is_inline and has_rows(branch) and are_rivals(variants)
-                    else type
-                )
+                said.append(type)
         said += [counted(len(variants) - _MOST_LISTED, "more")] if variants[_MOST_LISTED:] else []
         said += ["another"] * (unions.unknown_variant(owner, keyword) is not None)
         return (f"by {code('.'.join(tag))}: " if tag else "") + listed(said or ["nothing"])
@@ -221,18 +216,20 @@ class Tables:
                 yield self._field("", f"{dot}*", option.rest, "any number")
             yield from self._inside(option.rest, f"{dot}*", depth)
         for keyword, limit in option.limits:
-            for side in ("then", "else") if keyword == "if" else ():
-                when = f"{'if' if side == 'then' else 'unless'} {_condition(limit.child('if'))}"
-                case = (
-                    parts.flatten(limit.children((side,)))
-                    if depth == 0
-                    else take_apart((*limit.children((side,)),)).own
-                )
-                for each in (o for o in written((*case,)) if o.type == "object" and not o.is_any):
-                    for name, node in each.fields.items():
-                        presence = f"{'required' if name in each.required else 'optional'} {when}"
-                        yield self._field(name, dot + name, node or option.member(name), presence)
-                        yield from self._inside(node, dot + name, depth)
+            if keyword == "if":
+                yield from self._case(option, limit, "then", dot, depth)
+                yield from self._case(option, limit, "else", dot, depth)
+
+    def _case(self, option: Option, limit: Part, side: str, dot: str, depth: int) -> Iterator[Row]:
+        """List the fields of one side of a condition."""
+        when = f"{'if' if side == 'then' else 'unless'} {_condition(limit.child('if'))}"
+        given = (*limit.children((side,)),)
+        case = parts.flatten(given) if depth == 0 else take_apart(given).own
+        for each in (o for o in written((*case,)) if o.type == "object" and not o.is_any):
+            for name, node in each.fields.items():
+                presence = f"{'required' if name in each.required else 'optional'} {when}"
+                yield self._field(name, dot + name, node or option.member(name), presence)
+                yield from self._inside(node, dot + name, depth)
 
     def _field(self, name: str, path: str, node: Node, presence: str) -> Row:
         said = _description(note(node, "description") or _of_lone_variant(node))

@@ -48,12 +48,8 @@ def variants_of(owner: Part, keyword: str) -> tuple[tuple[str, ...] | None, list
         for number, branch in enumerate(branches, 1):
             tags = unions.tags(branch, tag, listed=True) if tag else None
             title = branch.schema.get("title")
-            labelled.append(
-                (
-                    next(iter(tags)) if tags else title if isinstance(title, str) else str(number),
-                    branch,
-                )
-            )
+            otherwise = title if isinstance(title, str) else str(number)
+            labelled.append((next(iter(tags)) if tags else otherwise, branch))
         owner.memo["variants", keyword] = tag, labelled
     found: tuple[tuple[str, ...] | None, list[tuple[str, Part]]] = owner.memo["variants", keyword]
     return found

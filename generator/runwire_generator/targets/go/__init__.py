@@ -61,21 +61,31 @@ class _Field(NamedTuple):
 
 
 def render(plan: Plan, package: Package) -> dict[str, str]:
+    files = _declared(plan)
+    for name in _RUNTIME:
+        files[f"{name}.go"] = copied("go", f"{name}.go").removeprefix("package events\n")
+    name = _package_name(package.folder_name)
+    about = _comment(f"Package {name} reads and writes {plan.catalog} events. {plan.description}")
+    head = banner("go", plan.catalog, "//")
+    return {
+        file: f"{head}\n{about if file == 'codec.go' else ''}package {name}\n{text}"
+        for file, text in files.items()
+    }
+
+
+def _declared(plan: Plan) -> dict[str, str]:
+    """Return the files that depend on the catalog, without their package clause."""
     events = [each for each in plan.events if not isinstance(each, Union)]
-    root = plan.groups[0]
-    others = None
-    if root.others:
+    # Go seals an interface by a method that each of its variants has.
+    unions_of: dict[Declaration, list[str]] = defaultdict(list)
+    if (root := plan.groups[0]).others:
         doc = Doc("An event that is no object. One field is set.")
         others = Choice(
             wish=root.union.wish, origin=root.union.origin, doc=doc, options=root.others
         )
         others.name = "NonObjectEvent"
         events.append(others)
-
-    # Go seals an interface by a method that each of its variants has.
-    unions_of: dict[Declaration, list[str]] = defaultdict(
-        list, {others: ["Event"]} if others else {}
-    )
+        unions_of[others].append("Event")
     for union in (each for each in plan.declarations if isinstance(each, Union)):
         for variant in union.variants:
             unions_of[variant].append("Event" if union in plan.events else union.name)
@@ -104,16 +114,7 @@ def render(plan: Plan, package: Package) -> dict[str, str]:
     files["unions.go"] = templates.get_template("unions.go.j2").render(plan=plan)
     coded = [each for each in (*plan.types, *events) if _has_methods(each, unions_of[each])]
     files["methods.go"] = templates.get_template("methods.go.j2").render(declarations=coded)
-    for name in _RUNTIME:
-        files[f"{name}.go"] = copied("go", f"{name}.go").removeprefix("package events\n")
-
-    name = _package_name(package.folder_name)
-    about = _comment(f"Package {name} reads and writes {plan.catalog} events. {plan.description}")
-    head = banner("go", plan.catalog, "//")
-    return {
-        file: f"{head}\n{about if file == 'codec.go' else ''}package {name}\n{text}"
-        for file, text in files.items()
-    }
+    return files
 
 
 class _Fields:
@@ -152,12 +153,10 @@ class _Fields:
             elif member.required:
                 yield _Field(f"_ constant {_member_tags(member)}")
             else:
-                about = "Leaves out {}, which is {} otherwise.".format(
-                    *map(_literal, (member.wire, member.constant))
-                )
-                name = naming.settled(
-                    [naming.wish(f"omit {name}", naming.Rank.MINOR)], names.values()
-                )[0]
+                wire, constant = _literal(member.wire), _literal(member.constant)
+                about = f"Leaves out {wire}, which is {constant} otherwise."
+                wish = naming.wish(f"omit {name}", naming.Rank.MINOR)
+                name = naming.settled([wish], names.values())[0]
                 yield _Field(f"{name} bool {_member_tags(member)}", _comment(about, 1))
         extra = "Extra" if struct.rest == JSON else _type(MapOf(struct.rest))
         tags = _tags(closed=struct.is_closed or None, unlisted=bool(struct.open_tag) or None)

@@ -123,12 +123,12 @@ class _Types:
                 self._with_default |= {each} if isinstance(each, Struct | Tuple | Alias) else set()
 
     def derives(self, declaration: Declaration) -> str:
-        more = (
-            "Eq, Hash"
-            if isinstance(declaration, Enum)
-            else "Default" * (declaration in self._with_default)
-        )
-        return f"#[derive(Clone, Debug, PartialEq{more and ', '}{more})]"
+        traits = ["Clone", "Debug", "PartialEq"]
+        if isinstance(declaration, Enum):
+            traits += ["Eq", "Hash"]
+        elif declaration in self._with_default:
+            traits.append("Default")
+        return f"#[derive({', '.join(traits)})]"
 
     def is_recursive(self, alias: Alias) -> bool:
         return any(
@@ -144,13 +144,8 @@ class _Types:
             wire, constant = _literal(member.wire), member.constant
             if constant is None:
                 type = self._held(member.type, struct)
-                how = (
-                    "lenient"
-                    if member.is_lenient
-                    else "required"
-                    if member.required
-                    else "optional"
-                )
+                presence = "required" if member.required else "optional"
+                how = "lenient" if member.is_lenient else presence
                 only = member.type.only if isinstance(member.type, Primitive) else None
                 argument = "" if only is None else f' = "{tag_name(only)}"'
                 type = type if member.required else f"Option<{type}>"
@@ -202,12 +197,9 @@ class _Types:
         )
 
     def _size(self, type: Type, owner: Declaration) -> int:
-        is_inline = isinstance(type, Declaration) and not self._is_boxed(type, owner)
-        return (
-            self._sizes.get(type, _USUAL_BYTES)
-            if isinstance(type, Declaration) and is_inline
-            else _USUAL_BYTES
-        )
+        if isinstance(type, Declaration) and not self._is_boxed(type, owner):
+            return self._sizes.get(type, _USUAL_BYTES)
+        return _USUAL_BYTES
 
     def _has_default(self, type: Type) -> bool:
         return type in self._with_default or isinstance(type, Primitive | ListOf | MapOf | Nullable)
@@ -216,11 +208,9 @@ class _Types:
 def _needed(declaration: Declaration) -> list[Type]:
     if isinstance(declaration, Struct):
         return [member.type for member in declaration.all_members if member.required]
-    return (
-        declaration.items[: declaration.least]
-        if isinstance(declaration, Tuple)
-        else declaration.uses()
-    )
+    if isinstance(declaration, Tuple):
+        return declaration.items[: declaration.least]
+    return declaration.uses()
 
 
 def _held_types(declaration: Declaration) -> Iterator[Type]:
