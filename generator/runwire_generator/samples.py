@@ -1,4 +1,10 @@
-"""Makes up values that fit schemas, with only the fields that those declare."""
+"""Makes up values that fit schemas, with only the fields that those declare.
+
+It guesses and checks. For each option it tries the listed values, or else plain ones and those at
+the edges of its limits, and keeps what the validator accepts: `{"type": "integer", "minimum": 5}`
+refuses 1, 0 and -1, and gives 5. Objects and arrays are built from such values. The search is
+bounded, so finding none proves nothing.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache

@@ -1,4 +1,10 @@
-"""Finds the edits at one place: to its types, its variants, its names and its annotations."""
+"""Finds the edits at one place: to its types, its variants, its names and its annotations.
+
+The options of both sides are grouped by JSON type. `scalars` compares the scalars of a type all
+together. Objects and arrays are paired by `matching`, and each pair becomes a place of its own, for
+`containers`. An edit does not say whom it breaks, but only how to find suspects: where `minimum`
+rises from 0 to 1, the suspect for old streams is 0.
+"""
 
 import json
 from collections import defaultdict

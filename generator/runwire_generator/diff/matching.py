@@ -1,4 +1,10 @@
-"""Finds which option of the old union became which of the new one, and what to call each."""
+"""Finds which option of the old union became which of the new one, and what to call each.
+
+Order counts for nothing. Options are paired by one key after another, the strictest first: the
+definitions that they refer to, their constants and their fields, and then the tag alone. What is
+left is paired by how many fields it shares, and the rest was removed or added. Two options whose
+tags differ are not paired, so changing `"a"` to `"b"` removes one variant and adds another.
+"""
 
 import re
 from collections import Counter, defaultdict

@@ -1,5 +1,8 @@
 """Works out which variants of a union to try for each tag.
 
+If A and B both have the tag `"a"`, and C takes any, then `"a"` tries A, B and C in turn. Any other
+tag tries C, and then the struct for unknown variants, which a union with a tag always has last.
+
 The Python codec does the same from annotations, at run time. The other targets get a table.
 """
 

@@ -1,4 +1,10 @@
-"""Declares the classes of whole events: from one schema for them all, or from a file for each."""
+"""Declares the classes of whole events: from one schema for them all, or from a file for each.
+
+One schema is lowered like any union, and `of_source` then finds each kind's classes by their tags.
+For a folder, `FolderEvents` makes a class of each kind in each envelope: `job.started` gives
+`JobStartedEvent`, which inherits the shared fields from `Envelope`, has the tag as a constant, and
+holds a `JobStartedPayload` or, in a flat format, the kind's own fields.
+"""
 
 from collections.abc import Sequence
 from functools import partial

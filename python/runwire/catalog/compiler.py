@@ -1,4 +1,13 @@
-"""Turns parts into shapes. What no shape can say stays on as a constraint, so none is refused."""
+"""Turns parts into shapes. What no shape can say stays on as a constraint, so none is refused.
+
+The parts of a value are flattened through `$ref` and `allOf`. A lone union whose branches differ in
+a tag becomes `Variants`, and one whose branches differ in JSON type an `Either`. Anything else gets
+a shape for each type that it allows: `{"type": ["string", "null"], "minLength": 1}` is an `Either`
+of two scalars, the first with the constraint `minLength`.
+
+A schema that only refers to another becomes a `Ref` to a named type, which is compiled when it is
+first looked up. So does one that is met inside itself, which ends a recursion.
+"""
 
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -25,7 +34,7 @@ _ADDING_INLINE = keywords.ADDING - {"$ref"}
 
 
 class Compiler(Mapping[str, Shape]):
-    """Also the named types that its shapes refer to, each compiled when it is first wanted."""
+    """As a mapping, it holds the named types that its shapes refer to."""
 
     def __init__(self, source: str | None = None) -> None:
         """Definitions in the file `source` are named without it."""

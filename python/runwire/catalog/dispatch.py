@@ -1,6 +1,11 @@
 """Makes the schema of an event from a folder's envelope and kinds, mostly as `$ref`s to them.
 
-Three departures from the standard are made here, each in a function that says so.
+It is a `oneOf` with a branch for each kind: the tag pinned by `const`, the envelope, and the kind's
+own schema, at the payload's field if there is one. A last branch takes any other tag. A split kind,
+such as `system/init`, is a branch of a second such union inside the branch for `system`.
+
+It differs from a plain `allOf` of envelope and kind in three ways: see `_payload`, `_joined` and
+`_opened`.
 """
 
 from collections.abc import Callable, Mapping

@@ -1,6 +1,6 @@
 """Shapes: roughly what the schemas of a catalog say, once combinators are worked out.
 
-They serve docs, `diff`, drift and wording, and never decide whether an event is valid.
+They serve drift, wording, `lint` and `infer`, and never decide whether an event is valid.
 These and the model are msgspec structs: defining as many dataclasses takes a tenth of start-up.
 """
 

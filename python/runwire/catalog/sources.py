@@ -1,4 +1,10 @@
-"""Reads a catalog whose events one schema describes, and finds its kinds in that schema."""
+"""Reads a catalog whose events one schema describes, and finds its kinds in that schema.
+
+The tag is the field that the manifest names, or else the one that best tells the branches of the
+union apart. Each of its values is a kind, whose shape is the schema narrowed to that value. So
+`{"oneOf": [A, B]}`, where `type` is `"a"` in A and `"b"` in B, has the kinds `a` and `b`. Without a
+tag there is one kind, named after the schema, or one for each message of an AsyncAPI document.
+"""
 
 from typing import Any
 

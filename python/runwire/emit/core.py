@@ -1,4 +1,12 @@
-"""What all emitters share: stamping what the envelope declares, and writing in order."""
+"""What all emitters share: stamping what the envelope declares, and writing in order.
+
+A write holds the sequencer's lock while it numbers an event, checks it and hands it to the sink. If
+it fails before any sink has let the event out, the number is given back, and so leaves no gap.
+
+A signal handler or a sink may emit in the middle of a write (see `interruptions`). If the two
+writes share no sequencer and no sink, the second goes ahead at once. Otherwise its event is checked
+now, so that the caller gets any error, and is written when the first is done.
+"""
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import fields
@@ -22,6 +30,7 @@ Stamp: TypeAlias = Callable[[], Members]
 """Gives members that depend on what has been written. No other event comes between."""
 
 _COUNT_DELIVERIES = (Bus, FileSink, MemorySink, StreamSink)
+"""These say when they let an event out. Any other sink counts as having done so once called."""
 
 
 class Emitter:
@@ -66,6 +75,7 @@ class Emitter:
             leaf if type(leaf) in (Bus, FileSink, MemorySink) else None for leaf in leaves
         ]
         self._needs: dict[Hashable, int] = dict.fromkeys([self.sequencer, *own], 0)
+        """What a write uses, in the form of `this_thread.promised`."""
         for file in files:
             if run_field and self._number_field:
                 file.recall(run_field, self._number_field)
