@@ -9,7 +9,7 @@ demo: .venv/runtime
 	$(BIN)/runwire validate docs/examples/streams/productize.jsonl
 	$(BIN)/runwire summary docs/examples/streams
 
-test: .venv/dev bytecode
+test: .venv/test bytecode
 	$(PYTEST) -m "not slow"
 
 sweep: .venv/dev bytecode

@@ -1,8 +1,8 @@
+"""Playwright is imported late, as the quick tests run without it."""
+
 import os
 from contextlib import contextmanager
 from pathlib import Path
-
-from playwright.sync_api import sync_playwright
 
 from tests.support import require
 
@@ -11,8 +11,16 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 @contextmanager
 def chromium():
+    from playwright.sync_api import sync_playwright
+
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=require("chromium"), args=QUIET)
+
+
+def expect(actual):
+    from playwright import sync_api
+
+    return sync_api.expect(actual)
 
 
 def photograph(page, name):

@@ -15,6 +15,8 @@ import pytest
 
 from tests.support import EXAMPLES, ROOT, require
 
+NEEDS_MORE = re.compile(r"^(import duckdb|from distributed|\$ runwire docs .*--site)", re.MULTILINE)
+"""Examples that use what only the slow tests install."""
 BLOCK = re.compile(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```$', re.DOTALL | re.MULTILINE)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -64,7 +66,11 @@ class Reader:
 
 @pytest.mark.parametrize(
     "page",
-    [p for p in PAGES if re.search("```(console|python)", p.read_text())],
+    [
+        pytest.param(p, marks=[pytest.mark.slow] * bool(NEEDS_MORE.search(p.read_text())))
+        for p in PAGES
+        if re.search("```(console|python)", p.read_text())
+    ],
     ids=lambda p: p.name,
 )
 def test_examples_print_what_the_page_shows(tmp_path, page):

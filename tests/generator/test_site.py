@@ -7,11 +7,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect
 
 import runwire
 from runwire.catalog import built_in_names
-from tests.browser import chromium, photograph
+from tests.browser import chromium, expect, photograph
 from tests.support import AWKWARD, ROOT, cli, record, write_json
 
 pytestmark = pytest.mark.slow

@@ -1,11 +1,10 @@
 """Opens pages from disk. Set RUNWIRE_SCREENSHOTS to a folder to keep pictures of them."""
 
 import pytest
-from playwright.sync_api import expect
 
 from runwire.export.page import render
 from runwire.input import sources
-from tests.browser import chromium, photograph
+from tests.browser import chromium, expect, photograph
 from tests.made_up import Run, long_run
 from tests.support import EXAMPLES, cli, example, jsonl, outside, recordings, stream_id
 
