@@ -114,6 +114,7 @@ def test_schemastore_in_memory(path):
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.slow
 def test_long_strings_and_exact_integers(tmp_path, language):
     start = '{"type":"text_delta","content":%s,"turn":%s}'
     escapes = '"%s1234567890123456\\\\"' % ('\\n\\"' * 3_500_000)

@@ -199,6 +199,7 @@ def test_python_needs_no_formatter(tmp_path, schema):
     )
 
 
+@pytest.mark.slow
 def test_a_new_kind_is_one_file(tmp_path):
     catalog = copy_catalog("productize", tmp_path / "catalog")
     write_json(catalog / "kinds/job.paused.json", record(["minutes"], minutes=INTEGER))

@@ -125,14 +125,7 @@ def test_two_targets_cannot_share_a_file(tmp_path):
 
 @pytest.mark.parametrize(
     ("options", "link"),
-    [
-        ([], "index.md"),
-        ([], "codex"),
-        *(
-            pytest.param(["--site"], link, marks=pytest.mark.slow)
-            for link in ("404.html", ".runwire-site")
-        ),
-    ],
+    [([], "index.md"), ([], "codex"), (["--site"], "404.html"), (["--site"], ".runwire-site")],
 )
 def test_the_target_of_a_link_is_never_changed(tmp_path, options, link):
     out, mine = tmp_path / "out", tmp_path / "mine"
