@@ -46,7 +46,8 @@ def convert(
     A damaged line raises `LineError`, unless `on_error` is given: then the rest is converted.
     Noise between the events gives a `StreamWarning`. Traces have text only with `content`.
     """
-    return convert_files(sources.expand([source]), to, catalog, on_error, content)
+    pieces = convert_files(sources.expand([source]), to, catalog, on_error, content)
+    return map(b"".join, [pieces]) if to == "otlp" else pieces
 
 
 def convert_files(
@@ -56,6 +57,7 @@ def convert_files(
     on_error: OnError | None,
     content: bool,
 ) -> Iterator[bytes]:
+    """Yield lines. The one line of OTLP comes in pieces, as it can be large."""
     if to not in get_args(Target):
         choices = ", ".join(get_args(Target))
         raise RunwireError(f'cannot convert to "{to}": expected one of {choices}')

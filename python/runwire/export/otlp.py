@@ -39,22 +39,23 @@ Attributes = dict[str, object]
 def export(
     files: Sequence[Source], catalog: Catalog | None, on_error: OnError | None, content: bool
 ) -> Iterator[bytes]:
-    """Yield one line, so that all of the output is the body of one request."""
+    """Yield the pieces of one line, so that all of the output is the body of one request."""
     teller = Storyteller(catalog, on_error, keeps_text=content, checks_types=True)
     saved = {}
     for file in files:
         teller.add(file)
         saved[sources.name_of(file)] = _saved(file)
     seen: Counter[bytes] = Counter()
-    body = bytearray()
-    for story in teller.stories():
+    stories = teller.stories()
+    yield b'{"resourceSpans":['
+    for index, story in enumerate(stories):
         path = story.summary.path
         about = story.digest or [path, saved[path]]  # One empty file is like any other.
         seed = msgspec.json.encode([story.producer, story.summary.run_id, about])
         seen[seed] += 1  # Files without a run id are runs of their own, however alike.
         trace = _Trace(story, seed + b"%d" % seen[seed], saved[path], content)
-        body += trace.resource_spans() + b","
-    yield b"".join([b'{"resourceSpans":[', memoryview(body)[:-1], b"]}\n"])
+        yield b"," * bool(index) + trace.resource_spans()
+    yield b"]}\n"
 
 
 def _saved(source: Source) -> int:

@@ -5,7 +5,7 @@ import heapq
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from datetime import UTC, datetime
-from itertools import chain
+from itertools import chain, starmap
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -72,17 +72,19 @@ class Storyteller:
                 self._take(step)
 
     def stories(self) -> Iterator[Story]:
-        for summary, account in self._summarizer.results():
-            if account is None:
-                yield Story(summary, Tree(Agent()), None, None, b"", [(summary.path, 0)])
-                continue
-            records = [self._records[leg] for leg in account.legs]
-            catalog = self._records[account.leg].catalog
-            digest = b"".join(sorted({record.digest.digest() for record in records}))
-            places = [(leg.path, self._records[leg].line) for leg in account.legs]
-            builder = TreeBuilder(producer_of(catalog), describes_calls=self._keeps_text)
-            tree = _tree(builder, account, records)
-            yield Story(summary, tree, self._answers.of(account), catalog, digest, places)
+        """Settle the runs now, and build each tree when it is asked for."""
+        return starmap(self._story, self._summarizer.results())
+
+    def _story(self, summary: RunSummary, account: Account | None) -> Story:
+        if account is None:
+            return Story(summary, Tree(Agent()), None, None, b"", [(summary.path, 0)])
+        catalog = self._records[account.leg].catalog
+        records = [self._records.pop(leg) for leg in account.legs]
+        digest = b"".join(sorted({record.digest.digest() for record in records}))
+        places = [(leg.path, each.line) for leg, each in zip(account.legs, records, strict=True)]
+        builder = TreeBuilder(producer_of(catalog), describes_calls=self._keeps_text)
+        tree = _tree(builder, account, records)
+        return Story(summary, tree, self._answers.of(account), catalog, digest, places)
 
     def _take(self, step: Step) -> None:
         record = self._records[step.leg]
