@@ -159,6 +159,8 @@ class Catalog(Struct, frozen=True, eq=False, dict=True, kw_only=True):
 
 def run_id(stated: object) -> str | None:
     """Return the id that the value of a run's field stands for, if it can be one."""
+    if isinstance(stated, float) and not stated.is_integer():  # Such as the time that it began.
+        return repr(stated)
     return None if isinstance(stated, bool) else tag_name(stated)
 
 

@@ -1,13 +1,14 @@
 import re
 import threading
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import runwire
 from runwire.validation.options import Options
 from runwire.validation.streams import follow_stream
-from tests.support import example, jsonl, rules
+from tests.support import example, jsonl, record, rules, write_json
 
 
 def journal(numbers):
@@ -46,3 +47,13 @@ def test_a_pause_does_not_make_a_late_event_missing(tmp_path):
     threading.Timer(0.5, write_the_rest).start()
     report = follow_stream(path, None, Options(), lambda _: None, until_end=True, on_notice=print)
     assert (rules(report), missing(report)) == ([("sequence-order", 3), ("sequence-gap", 4)], [4])
+
+
+@pytest.mark.parametrize("ids", [("a", "b"), (1, 2), (1712.25, 1712.5)])
+def test_each_run_counts_for_itself_whatever_its_id(tmp_path, ids):
+    write_json(tmp_path / "e.json", record(run={}, n={"type": "integer"}))
+    sequence = {"field": "n", "report": {"sequence-order": "error"}}
+    about = {"format": 1, "name": "e", "version": "1", "source": "e.json"}
+    write_json(tmp_path / "catalog.json", about | {"stream": {"run": "run", "sequence": sequence}})
+    events = [{"run": id, "n": n} for n in (1, 2) for id in ids]
+    assert rules(runwire.validate(jsonl([*events, events[0]]), tmp_path)) == [("sequence-order", 5)]
