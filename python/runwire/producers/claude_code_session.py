@@ -308,16 +308,11 @@ def _requests(
     usage = convert(usage, Usage) if type(usage) is dict else usage
     if type(usage) is not Usage:
         return []
-    plain, output = count(usage.input_tokens), count(usage.output_tokens)
-    cached = [usage.cache_read_input_tokens, usage.cache_creation_input_tokens]
-    read, written = [0 if each is None else count(each) for each in cached]
-    is_short = is_short or None in (plain, output, read, written)
-    plain, output, read, written = (
-        int(plain or 0),
-        int(output or 0),
-        int(read or 0),
-        int(written or 0),
-    )
+    cached = usage.cache_read_input_tokens, usage.cache_creation_input_tokens
+    counts = [count(usage.input_tokens), count(usage.output_tokens)]
+    counts += [0 if each is None else count(each) for each in cached]
+    is_short = is_short or None in counts
+    plain, output, read, written = [int(each or 0) for each in counts]
     writes, server = usage.cache_creation, usage.server_tool_use
     for_hour = whole(writes.ephemeral_1h_input_tokens) if type(writes) is Writes else 0
     searches = whole(server.web_search_requests) if type(server) is ServerUse else 0

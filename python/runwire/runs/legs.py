@@ -19,6 +19,7 @@ DAMAGED = End("incomplete", "damaged event")
 
 _NO_USAGE = Usage()
 _NO_CHECKSUMS = array("I")
+"""Shared until a leg has some, as thousands of session logs never do."""
 _COUNTED: dict[type, str] = {facts.ToolCall: "tool_calls", ToolResult: "tool_results", **MARKS}
 IDLE = {facts.Text, facts.Request, facts.Prompt, facts.Answer, facts.TurnStart, facts.TurnEnd}
 """The commonest facts, which a leg has no use for."""
