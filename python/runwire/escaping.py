@@ -21,16 +21,16 @@ def printable(text: str) -> str:
 
 def harmless(line: str) -> str:
     """Escape only controls and commands, and so that a line of JSON means what it did."""
-
-    def escaped(found: re.Match[str]) -> str:
-        return f"{found[0][:-1]}\\u{ord(found[0][-1]):04x}"
-
-    return _COMMAND.sub(escaped, CONTROLS.sub(escaped, line))
+    return _COMMAND.sub(_escaped, CONTROLS.sub(_escaped, line))
 
 
 def printable_json(text: str) -> str:
     """Respell ASCII JSON so that no string in it is a command to a CI runner."""
-    return _COMMAND.sub(lambda mark: f"{mark[0][:-1]}\\u{ord(mark[0][-1]):04x}", text)
+    return _COMMAND.sub(_escaped, text)
+
+
+def _escaped(found: re.Match[str]) -> str:
+    return f"{found[0][:-1]}\\u{ord(found[0][-1]):04x}"
 
 
 def annotation(level: str, path: str, line: int, title: str, message: str) -> str:

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 from runwire.input.sources import size_of
 from runwire.runs.display import figure
+from runwire.runs.groups import By
 from runwire.workers import local_workers
 from runwire_cli import summaries
 from runwire_cli.arguments import add_catalog_option, add_jobs, add_local, add_streams, streams
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from runwire.runs.summary import Figures
 
 Format = Literal["text", "markdown", "json", "csv"]
-Key = Literal["day", "week", "month", "model", "project", "agent", "tool"]
 
 USAGE = "[OPTIONS] [PATH...]"
 EPILOG = """\
@@ -40,7 +40,7 @@ def add_arguments(parser: Parser) -> None:
     )
     parser.add_choice(
         "--by",
-        get_args(Key),
+        get_args(By),
         metavar="KEY",
         help="Add up by day, week, month, model, project, agent or tool, and not by run.",
     )
@@ -76,7 +76,7 @@ def run(
     local: bool,
     catalog: str | None,
     format: Format,
-    by: Key | None,
+    by: By | None,
     since: str | None,
     until: str | None,
     timezone: str | None,

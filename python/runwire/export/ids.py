@@ -21,12 +21,12 @@ class Ids:
     """
 
     def __init__(self) -> None:
-        self._restart()
+        self._digest = hashlib.blake2b(digest_size=16)
         self._seeds: Counter[bytes] = Counter()
 
     def begin_file(self, items: Iterator[Item]) -> Iterator[Item]:
         """Return the items of a file, once its ids can be made."""
-        self._restart()
+        self._digest = hashlib.blake2b(digest_size=16)
         ahead: list[Item] = []
         size = 0
         for format, text, compact in _first_events(items, ahead):
@@ -39,9 +39,8 @@ class Ids:
         self._seeds[seed] += 1
         return chain(ahead, items)
 
-    def _restart(self) -> None:
-        self._digest = hashlib.blake2b(digest_size=16)
-        self.absorb = self._digest.update
+    def absorb(self, text: bytes) -> None:
+        self._digest.update(text)
 
     def new(self, prefix: str = "") -> str:
         self._digest.update(b"\n")

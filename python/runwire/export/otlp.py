@@ -25,7 +25,7 @@ from runwire.runs.spans import Agent, Call, Notice, Reply, Span, Words
 from runwire.runs.stories import Story, Storyteller
 from runwire.runs.totals import TOKENS
 
-_INPUT, _CACHED, _OUTPUT = _USAGE = [
+_USAGE = [
     f"gen_ai.usage.{name}" for name in ("input_tokens", "cache_read.input_tokens", "output_tokens")
 ]
 _MADE_UP = "runwire.made_up_times"
@@ -148,10 +148,7 @@ class _Trace:
         more: Attributes = {"gen_ai.output.messages": said}
         if request := reply.request:
             input, cached, output = self._within_summary(request)
-            more |= {
-                _INPUT: input,
-                _CACHED: cached,
-                _OUTPUT: output,
+            more |= _usage(input, cached, output) | {
                 "gen_ai.usage.cache_creation.input_tokens": min(request.cache_write, input) or None,
                 "gen_ai.response.model": self._label(request.model),
                 "gen_ai.response.id": self._label(request.id),

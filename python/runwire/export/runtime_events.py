@@ -64,13 +64,12 @@ class RuntimeEvents:
     def lines(self, path: str, items: Iterator[Item]) -> Iterator[bytes]:
         is_first = is_empty = True
         entries = self._intake.entries(path, self._ids.begin_file(items))
-        absorb = self._ids.absorb
         for step in self._runs.read(path, entries):
             is_empty = False
             if step.run.catalog == COMMON:
                 yield from [step.original.strip()] if step.text else ()
                 continue
-            absorb(step.text)
+            self._ids.absorb(step.text)
             if (session := self._sessions.get(step.run)) is None:
                 session = self._sessions[step.run] = _Session(step.run, self._ids)
             yield from session.lines(step, is_first)
@@ -253,9 +252,7 @@ def _tool_use(fact: facts.ToolCall) -> _Draft:
 
 def _tool_result(fact: facts.ToolResult) -> _Draft:
     preview = fact.output[:PREVIEW_LENGTH]
-    result = {"id": fact.id, "is_error": fact.is_error, "content_preview": preview}
-    if fact.id is None:
-        del result["id"]
+    result = _stated(id=fact.id, is_error=fact.is_error, content_preview=preview)
     return _Draft("agent.tool_result", {"tool_result": result}, fact.agent, fact.id)
 
 

@@ -127,7 +127,10 @@ class Framer:
     def _take_prefixed(self, block: bytes) -> bool:
         """Take a block in one step if each line is an object behind a prefix."""
         found = _PREFIXED in self._forms and not self.is_holding and split_prefixes(block)
-        if not found or not syntax.split_if(syntax.are_objects, b"\n".join([*found.rests, b""])):
+        if not found:
+            return False
+        rests = b"\n".join([*found.rests, b""])
+        if not syntax.decoded_if(syntax.are_objects, syntax.skip_lines, rests):
             return False
         lines = range(self.line + 1, self.line + 1 + len(found.rests))
         self._items.append(Lines(found.rests, list(lines), channels=found.services))

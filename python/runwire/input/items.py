@@ -1,13 +1,15 @@
 """What an open stream yields."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from itertools import groupby
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec import Struct, field
 
 from runwire.errors import LineError
+
+Key = TypeVar("Key")
 
 
 class Lines(Struct):
@@ -64,11 +66,12 @@ class Seam(Enum):
     """A line that seemed to be whole goes on."""
 
 
-def by_channel(channels: Mapping[int, Hashable], count: int) -> Iterator[tuple[Hashable, int, int]]:
-    """Yield each stretch of events from one channel, with its start and end."""
-    if not channels:
-        yield None, 0, count
-        return
+def stretches(keys: Iterable[Key]) -> Iterator[tuple[Key, int, int]]:
+    """Yield each stretch of equal keys, with its start and end."""
     start = 0
-    for channel, alike in groupby(map(channels.get, range(count))):
-        yield channel, start, (start := start + len(list(alike)))
+    for key, alike in groupby(keys):
+        yield key, start, (start := start + len(list(alike)))
+
+
+def by_channel(channels: Mapping[int, Hashable], count: int) -> Iterable[tuple[Hashable, int, int]]:
+    return stretches(map(channels.get, range(count))) if channels else [(None, 0, count)]

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext
-from itertools import groupby, repeat
+from itertools import repeat
 from typing import Any, TypeAlias
 
 from runwire.catalog import Catalog, load_catalog
@@ -13,7 +13,7 @@ from runwire.input.detection import Router, detect
 from runwire.input.events import Events
 from runwire.input.formats import Format, candidates
 from runwire.input.framing import OBJECT, Framer, Item
-from runwire.input.items import BadRecord, Form, Lines, Pause, Taken
+from runwire.input.items import BadRecord, Form, Lines, Pause, Taken, stretches
 from runwire.input.noise import any_event
 from runwire.input.sources import Source
 
@@ -106,10 +106,9 @@ def _sorted_out(
     events: Events, formats: Iterable[Format], channels: Mapping[int, Hashable]
 ) -> Iterator[Events]:
     """Split events wherever the format or the channel changes."""
-    start = 0
     origins = zip(formats, map(channels.get, range(len(events.texts))), strict=False)
-    for origin, alike in groupby(origins):
-        part = events.part(start, start := start + len(list(alike)))
+    for origin, start, end in stretches(origins):
+        part = events.part(start, end)
         part.format, part.channel = origin
         yield part
 

@@ -59,7 +59,7 @@ class Updates:
         if not (call := update.tool_call_id) or type(call) is not str:
             return found
         if update.kind == "tool_call_started":
-            use = _tool_use(update.blocks)
+            use = (_of_type(update.blocks, "tool_use") or [Block()])[0]
             found += self.started(call, use.name, use.input, job)
         if detail is STORY and (edits := _of_type(update.blocks, "diff")):
             found.append(facts.CallDetail(call, edits=tuple(map(_edit, edits)), agent=job))
@@ -103,13 +103,6 @@ def failure(error: object) -> End:
 
 def _edit(block: Block) -> facts.Edit:
     return facts.Edit(text(block.file_path), text(block.old_text), text(block.new_text))
-
-
-def _tool_use(blocks: object) -> Block:
-    for block in blocks if type(blocks) is list else ():
-        if type(block) is Block and block.type == "tool_use":
-            return block
-    return Block()
 
 
 def _of_type(blocks: object, type: str) -> list[Block]:

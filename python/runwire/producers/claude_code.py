@@ -169,7 +169,7 @@ class Reader(Producer):
         self, id: str, model: object, usage: object, *, is_final: bool = False
     ) -> Iterator[Fact]:
         if self.detail is STORY and id and isinstance(usage, e.Tokens):
-            input, cached, output = [int(count(each) or 0) for each in _counts(usage)]
+            input, cached, output = map(whole, _counts(usage))
             written = whole(usage.cache_creation_input_tokens)
             name = text(model) or None
             yield facts.Request(id, name, input, cached, output, written, is_short=not is_final)

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from runwire.runs.facts import End
 from runwire.runs.ledger import Ledger
 from runwire.runs.legs import Leg
+from runwire.runs.moments import milliseconds_between
 from runwire.runs.periods import Period
 from runwire.runs.prices import Prices
 from runwire.runs.readings import Run
@@ -72,7 +73,7 @@ def _of_session(session: Session, period: Period, prices: Prices) -> Account:
     )
     extent = (min(times), max(times)) if times else None
     if extent:
-        duration = round((extent[1] - extent[0]).total_seconds() * 1000)
+        duration = milliseconds_between(*extent)
         totals = replace(totals, figures={**totals.figures, "duration_ms": duration})
     return Account(
         totals,

@@ -10,7 +10,7 @@ from runwire.catalog import built_in_names, load_catalog
 from runwire.input.detection import Router
 from runwire.input.events import Events, Item
 from runwire.input.formats import Format, candidates
-from runwire.input.items import BadRecord
+from runwire.input.items import BadRecord, stretches
 from runwire.producers import COMMON, CONVERTER
 
 _MAX_WITHOUT_ORIGIN = 1000
@@ -91,15 +91,13 @@ class Unwrapper:
 
     def _unwrap(self, events: Events) -> Iterator[Item]:
         outers = list(map(_converted, events.texts))
-        start = 0
-        for is_foreign, alike in groupby(outers, lambda outer: outer is None):
-            own = list(alike)
-            part = events.part(start, start := start + len(own))
+        for is_foreign, start, end in stretches(outer is None for outer in outers):
+            part = events.part(start, end)
             if is_foreign:
                 self.is_converted = False
                 yield part
             else:
-                yield from self._origins(part, filter(None, own))
+                yield from self._origins(part, filter(None, outers[start:end]))
 
     def _origins(self, events: Events, outers: Iterable[_Converted]) -> Iterator[Item]:
         """Origins go on together, until their format, session or file changes."""

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from runwire.runs import facts
 from runwire.runs.facts import Fact, Request, ToolCall, ToolResult
+from runwire.runs.moments import milliseconds_between
 from runwire.runs.totals import USAGE, Totals, marks
 
 Key = TypeVar("Key")
@@ -119,7 +120,7 @@ class Ledger(Struct, gc=False):
             call.tool, call.has_failed = fact.tool or call.tool, fact.is_error
             call.has_ended, call.duration_ms = True, None
             if fact.is_timed and time and call.time:
-                call.duration_ms = max(0, round((time - call.time).total_seconds() * 1000))
+                call.duration_ms = milliseconds_between(call.time, time)
         elif figure := MARKS.get(type(fact)):
             key = (figure, getattr(fact, "call", None) or time or len(self.marks))
             self.marks[key] = Mark(time, figure)

@@ -11,7 +11,7 @@ from msgspec import Struct, field
 from runwire.runs import facts
 from runwire.runs.facts import End, Fact, Start, ToolResult, Usage
 from runwire.runs.ledger import ENTERED, MARKS, Ledger
-from runwire.runs.moments import moment_of, moments_among
+from runwire.runs.moments import milliseconds_between, moment_of, moments_among
 from runwire.runs.totals import COUNTS, FIGURES, Totals
 
 CUT_OFF = End("incomplete", "cut off")
@@ -137,7 +137,7 @@ class Leg(Struct, eq=False, gc=False):
         if self.last_time and "duration_ms" not in own.figures:
             first, last = self.began, moment_of(self.last_time)
             if first and last:
-                figures["duration_ms"] = max(0, round((last - first).total_seconds() * 1000))
+                figures["duration_ms"] = milliseconds_between(first, last)
         totals = Totals(figures | own.figures, own.estimated, own.lower_bound)
         # What a process did after its last event is lost with it.
         if not self.has_ended:

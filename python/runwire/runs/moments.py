@@ -28,3 +28,8 @@ def moments_among(times: Iterable[Any]) -> list[datetime]:
         if are_times(stated) and min(stated) >= _FIRST and max(stated) < _TOO_LATE:
             return list(map(datetime.fromisoformat, stated))
     return list(filter(None, map(moment_of, stated)))
+
+
+def milliseconds_between(start: datetime, end: datetime) -> int:
+    """Clocks can go back, and nothing takes less than no time."""
+    return max(0, round((end - start).total_seconds() * 1000))

@@ -121,13 +121,14 @@ class TreeBuilder:
         return Tree(root, self._times)
 
     def _speaker(self, told: Told) -> _Speaker:
+        if not self._speakers:
+            self._speakers[None] = _Speaker(Agent(**self._here()))
         job = told.fact.agent
         key = told.subagent if job is None else (job,)
         if (speaker := self._speakers.get(key)) is None:
-            self._speakers.setdefault(None, _Speaker(Agent(**self._here())))
             name = "" if job is None else f"job {job}"
             agent = Agent(name=name, is_job=bool(name), **self._here())
-            speaker = self._speakers.setdefault(key, _Speaker(agent))
+            speaker = self._speakers[key] = _Speaker(agent)
         if key is not None and not speaker.agent.steps:
             self._family.introduce(key, speaker.agent, told.fact)
         return speaker
