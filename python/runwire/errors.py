@@ -21,7 +21,7 @@ class SourceError(RunwireError):
 
 
 class StreamWarning(UserWarning):
-    """Lines of a stream were passed over, or a followed one has yet to show its format."""
+    """Lines or files were skipped, or a followed stream has yet to show its format."""
 
 
 class DetectionError(SourceError):
@@ -37,7 +37,7 @@ class EmitError(RunwireError):
 
 
 class SinkError(RunwireError):
-    """A sink cannot be used: it is closed, or another writer has its file."""
+    """A sink or an output cannot be used: it is closed, or another writer has its file."""
 
 
 class LineError(RunwireError):

@@ -5,6 +5,10 @@ have that outline too, but its letters and digits fall at random. So each part b
 gets a score, which pairs of letters that are common in words lower, and which odd pairs, digits and
 stray letters raise. Any stretch of parts as long as a token has to score as words do. A shorter one
 gets the benefit of the doubt, as abbreviations such as `ttft` look random.
+
+A key gets a second test, since maps are keyed by logins, hosts and people, and `alice.smith` is
+spelt just like `http.method`. People and hosts can be called anything, but what fields hold goes by
+few words. So a key with a dot, a colon or an `@` has to end in such a word.
 """
 
 import re
@@ -30,6 +34,8 @@ _PLACE = on_first_use(
     r"""  (?: [0-9a-f]{1,4} [:-] ){5,} [0-9a-f]{1,4}  # A network address.
         | [0-9a-f:]* :: [0-9a-f:]*
         | .* (?: \.(?: com | io | net | org ) | :[0-9]{2,} )  # A host.
+        | (?= .* (?: [0-9] | \b (?:prod|staging|dev|svc) \b ) ) .* \. .*
+          \.(?: corp | home | internal | intranet | lan | local | localdomain )  # A private one.
         | .* / .* \.(?:[ch]|csv|env|go|java|json|md|pdf|pem|py|rs|[jt]sx?|toml|txt|ya?ml)  # A file.
     """,
     re.VERBOSE | re.IGNORECASE,
@@ -54,6 +60,75 @@ _ABBREVIATION = on_first_use(  # Common in programs, but spelt like no word.
 )
 _LIMITS = ((16, -7), (11, 6), (0, 14))
 """From each length on, the score that a stretch must stay below."""
+
+
+_QUALIFIER = on_first_use(r"(?<!:):(?!:)|[.@]")
+_SOMEONE = on_first_use(
+    r"""  (?: .*[./:] )? (?: corp | internal | intranet | lan | local(?:domain|host)? | prod | svc )
+          [./:] .*
+        | .* - (?: [0-9]+ - [0-9]+ | 0[0-9]+ | (?: dev | prod | staging ) (?: -? [0-9]+ )? )
+        | (?: desktop | laptop ) - \w{7,} | .* - (?: imac | macbook ) .*
+        | (?: accounts? | home | people | users? ) / .*
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_FIELD_WORDS = frozenset(
+    """
+    account action address agent api arch args argument arn attempt attribute author batch body
+    build byte cache call category channel class client code column command commit config container
+    content context cost count created creator cursor data dataset date depth description detail
+    dir direction domain duration enabled encoding end endpoint engine env environment error event
+    exception extension family feature field file filename filter finish flag format fragment full
+    function graph group hash header hostname id image index input instance ip item key kind label
+    lang language latency length level limit line lineno link list locale location log logger max
+    message meta metadata method metric mime min mode model module ms name namespace number offset
+    operation option origin original os outcome output param parent path payload phase pid platform
+    port prefix priority process prompt protocol provider query range rate reason ref region request
+    resource response result retry role route rule runtime schema scheme scope second sequence
+    service session severity size source span stack stacktrace start state statement status step
+    stream subject summary system tag target task temperature template text thread time timeout
+    timestamp title token tool topic total trace transport ts type uid unit updated uri url usage
+    user uuid value vendor version width height zone
+    """.split()  # noqa: SIM905
+)
+_TOOL_WORDS = _FIELD_WORDS | frozenset(
+    """
+    add ask browse check click close copy create delete describe diff download echo edit eval exec
+    execute fetch find generate get glob grep inspect install load lookup move navigate open patch
+    ping post read remove render resolve run save screenshot search send set shell show stop test
+    think update upload view wait write
+    """.split()  # noqa: SIM905
+)
+
+
+def is_field_name(key: str) -> bool:
+    """Tell whether a key is a name, and does not look like a login, a host or a person."""
+    return is_name(key) and not _names_someone(key, _FIELD_WORDS)
+
+
+def is_tool_name(name: str) -> bool:
+    """The same for a tool, whose name can have a server's in it: `mcp__docs__get`, `docs.get`."""
+    parts = re.split("__| ", name)
+    if len(parts) > 4 or name.count(" ") > 1:
+        return False
+    *servers, tool = parts
+    if "." in tool:
+        server, _, own = tool.rpartition(".")
+        if "_" not in own and _names_someone(f"server.{own}", _TOOL_WORDS):
+            return False
+        parts = [*servers, server, own]
+    return all(is_name(part) and not _names_someone(part, _TOOL_WORDS) for part in parts)
+
+
+@lru_cache(maxsize=1024)
+def _names_someone(name: str, last_words: frozenset[str]) -> bool:
+    if _SOMEONE.fullmatch(name):
+        return True
+    *qualifiers, last = _QUALIFIER.split(name)
+    if not qualifiers or _SMALL_NUMBER.fullmatch(name):
+        return False
+    word = "".join(_PIECE.findall(last)[-1:]).lower()
+    return word not in last_words and word.removesuffix("s") not in last_words
 
 
 def is_name(text: str) -> bool:

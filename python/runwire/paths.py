@@ -27,7 +27,31 @@ def entries_under(root: str | os.PathLike[str]) -> list[tuple[str, os.DirEntry[s
     They come in the order of that text, with `/` between names, so that it is the same on every
     system. A link to a folder is listed and not entered, as it can loop.
     """
-    return sorted(_walk(os.fspath(root)), key=lambda found: found[0])
+    return sorted(_walk(os.fspath(root), "", set()), key=lambda found: found[0])
+
+
+def entries_through_links(root: str) -> list[os.DirEntry[str]]:
+    """Like `entries_under`, but a link to a folder is entered. No folder is listed twice.
+
+    A link to a folder above the root is a loop that would take in all around it, so it is listed
+    as it is.
+    """
+    real_root = Path(os.path.realpath(root))
+    seen = {os.path.realpath(root)}
+    found = []
+    trees = [("", root)]
+    for prefix, tree in trees:
+        for name, entry in sorted(_walk(tree, prefix, seen), key=lambda each: each[0]):
+            if not (entry.is_symlink() and os.path.isdir(entry)):  # noqa: PTH112
+                found.append((name, entry))
+            elif os.path.realpath(entry) in seen:
+                continue
+            elif real_root.is_relative_to(os.path.realpath(entry)):
+                found.append((name, entry))
+            else:
+                seen.add(os.path.realpath(entry))
+                trees.append((f"{name}/", entry.path))
+    return [entry for _, entry in sorted(found, key=lambda each: each[0])]
 
 
 def is_device_name(name: str) -> bool:
@@ -35,13 +59,15 @@ def is_device_name(name: str) -> bool:
     return bool(_DEVICE.match(name))
 
 
-def _walk(root: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    folders = [("", root)]
+def _walk(root: str, root_prefix: str, seen: set[str]) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Enter the folders whose real paths have not been seen, and add them to those."""
+    folders = [(root_prefix, root)]
     for prefix, folder in folders:
         if prefix.count("/") > MAX_FOLDER_DEPTH:
             raise OSError(errno.ELOOP, f"folders nest more than {MAX_FOLDER_DEPTH} deep", root)
         for entry in list(os.scandir(folder)):
-            if entry.is_dir(follow_symlinks=False):
-                folders.append((f"{prefix}{entry.name}/", entry.path))
-            else:
+            if not entry.is_dir(follow_symlinks=False):
                 yield prefix + entry.name, entry
+            elif (real := os.path.realpath(entry)) not in seen:
+                seen.add(real)
+                folders.append((f"{prefix}{entry.name}/", entry.path))

@@ -116,8 +116,8 @@ def _is_large(files: Sequence[Source]) -> bool:
 
 def is_shareable(file: Source) -> bool:
     """A worker cannot read the parent's standard input or pipes. A missing file does no harm."""
-    is_path = isinstance(file, str | os.PathLike) and file != sources.STDIN
-    return is_path and not sources.name_of(file).startswith(("/dev/", "/proc/"))
+    path = sources.path_of(file)
+    return path is not None and not path.startswith(("/dev/", "/proc/"))
 
 
 def _bind_to_parent() -> None:

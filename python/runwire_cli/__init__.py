@@ -10,7 +10,6 @@ import os
 import sys
 import warnings
 from importlib import import_module
-from pathlib import Path
 
 from runwire.errors import CatalogWarning, RunwireError, StreamWarning
 from runwire.wording import suggestion
@@ -45,7 +44,7 @@ Exits with 0 when all is well, 1 on findings, and 2 if the job could not be done
 
 def main() -> None:
     """Exit with 0 when all is well, 1 on findings, and 2 when the job could not be done."""
-    sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115 (`>&-` leaves it None)
+    _replace_closed_outputs()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     gc.set_threshold(200_000)  # A catalog is many small objects that stay, and no garbage.
@@ -66,6 +65,16 @@ def main() -> None:
         _exit_quietly(2)
     finally:
         gc.freeze()  # Spares the collections at exit, which free nothing that matters.
+
+
+def _replace_closed_outputs() -> None:
+    """After `2>&-`, `print` would use standard output, and the next file would get descriptor 2."""
+    if sys.stdin and sys.stdout and sys.stderr:
+        return
+    while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
+        pass  # Each takes the lowest descriptor that is closed, and keeps it.
+    sys.stdout = sys.stdout or open(spare, "w", closefd=False)  # noqa: SIM115
+    sys.stderr = sys.stderr or open(spare, "w", closefd=False)  # noqa: SIM115
 
 
 def _run(words: list[str]) -> int:

@@ -3,7 +3,13 @@ import stat
 import sys
 
 from runwire.errors import NoAnswer
-from runwire_cli.arguments import add_catalog_option, add_newest, add_streams, streams_or_newest
+from runwire_cli.arguments import (
+    add_catalog_option,
+    add_newest,
+    add_streams,
+    loaded,
+    streams_or_newest,
+)
 from runwire_cli.parsing import Parser
 from runwire_cli.terminal import BadLines, complain, printable_lines
 
@@ -28,12 +34,14 @@ def add_arguments(parser: Parser) -> None:
     )
 
 
-def run(paths: list[str], local: bool, catalog: str | None, raw: bool) -> int:
+def run(paths: list[str], local: bool, catalog: str | None, raw: bool, max_line_bytes: int) -> int:
     from runwire.runs.answers import last_answer
 
     bad_lines = BadLines()
+    named = loaded(catalog)
+    groups = streams_or_newest(paths, local, named)
     try:
-        answer = last_answer(streams_or_newest(paths, local), catalog, bad_lines)
+        answer = last_answer(groups, named, bad_lines, max_line_bytes)
     except NoAnswer as why:
         complain(why)
         return 1

@@ -2,8 +2,11 @@
 
 import sys
 
+from runwire.catalog import Catalog, load_catalog
 from runwire.errors import RunwireError
-from runwire.input import sources
+from runwire.input.blocks import MAX_LINE_BYTES
+from runwire.input.folders import Search
+from runwire.input.sources import STDIN
 from runwire_cli.parsing import Parser, at_least
 
 
@@ -30,6 +33,23 @@ def add_streams(parser: Parser) -> None:
         metavar="PATH",
         help="Files, folders, gzip or zstd files, or - for standard input.",
     )
+    add_max_line_bytes(parser)
+
+
+def add_max_line_bytes(parser: Parser) -> None:
+    parser.add_argument(
+        "--max-line-bytes",
+        type=at_least(1, int),
+        default=MAX_LINE_BYTES,
+        metavar="N",
+        help="Refuse longer lines. Default: %(default)s.",
+    )
+
+
+def add_force(parser: Parser) -> None:
+    parser.add_argument(
+        "--force", action="store_true", help="Replace even a stream that runwire did not make."
+    )
 
 
 def add_jobs(parser: Parser) -> None:
@@ -53,21 +73,41 @@ def add_newest(parser: Parser) -> None:
     )
 
 
-def streams_or_newest(paths: list[str] | None, newest: bool) -> list[list[str]]:
+def loaded(catalog: str | None) -> Catalog | None:
+    return None if catalog is None else load_catalog(catalog)
+
+
+def streams_or_newest(paths: list[str], newest: bool, catalog: Catalog | None) -> list[list[str]]:
     """Return the files of each path, or those of the newest session."""
-    if not newest:
-        return [streams([path]) for path in paths] if paths else [streams(None)]
-    if paths:
+    if newest and paths:
         raise RunwireError("--local takes no path")
-    from runwire.runs.newest import NewestSession
+    if newest:
+        from runwire.runs.newest import NewestSession
 
-    return [NewestSession().files()]
+        return [NewestSession().files()]
+    search = Search(catalog)
+    groups = [search.expand([path]) for path in paths or [piped_input()]]
+    search.warn()
+    return groups
 
 
-def streams(paths: list[str] | None, local: bool = False) -> list[str]:
+def streams(
+    paths: list[str],
+    catalog: Catalog | None,
+    *,
+    local: bool = False,
+    takes_any_format: bool = False,
+) -> list[str]:
     """Return the files that the paths stand for, or standard input if it is a pipe."""
+    search = Search(catalog, takes_any_format=takes_any_format)
+    files = search.expand(paths if paths or local else [piped_input()])
     if local:
-        return [*(streams(paths) if paths else ()), *sources.local()]
-    if not paths and (sys.stdin is None or sys.stdin.isatty()):
+        files += search.local()
+    search.warn()
+    return files
+
+
+def piped_input() -> str:
+    if sys.stdin is None or sys.stdin.isatty():
         raise RunwireError("no input: name a file or a folder, or pipe a stream in")
-    return [str(source) for source in sources.expand(paths or [sources.STDIN])]
+    return STDIN

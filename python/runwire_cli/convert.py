@@ -1,15 +1,21 @@
-import sys
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
 from runwire.errors import RunwireError
-from runwire.export import Target, convert_files
-from runwire_cli.arguments import add_catalog_option, add_local, add_streams, streams
-from runwire_cli.output import refuse_own_input, write_privately
+from runwire.export import Target, convert_files, is_converted
+from runwire_cli.arguments import (
+    add_catalog_option,
+    add_force,
+    add_local,
+    add_streams,
+    loaded,
+    streams,
+)
+from runwire_cli.output import STDOUT
 from runwire_cli.parsing import Parser
+from runwire_cli.pipes import write_from
 from runwire_cli.terminal import BadLines
-
-_BUFFER_BYTES = 1 << 16
 
 USAGE = "[OPTIONS] [PATH...]"
 EPILOG = """\
@@ -31,8 +37,13 @@ def add_arguments(parser: Parser) -> None:
         help="The format to write: runtime-events (default), cloudevents, lean or otlp.",
     )
     parser.add_argument(
-        "--out", type=Path, metavar="FILE", help="Write here instead of to standard output."
+        "--out",
+        type=Path,
+        default=STDOUT,
+        metavar="FILE",
+        help="Write here instead of to standard output.",
     )
+    add_force(parser)
     parser.add_argument(
         "--content", action="store_true", help="Put prompts, arguments and results into traces."
     )
@@ -41,22 +52,27 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(
-    paths: list[str], to: Target, out: Path | None, content: bool, local: bool, catalog: str | None
+    paths: list[str],
+    to: Target,
+    out: Path,
+    force: bool,
+    content: bool,
+    local: bool,
+    catalog: str | None,
+    max_line_bytes: int,
 ) -> int:
     if content and to != "otlp":
         raise RunwireError(f"--content is for --to otlp; {to} always has the events' text")
-    files = streams(paths, local)
-    refuse_own_input(files, out)
+    named = loaded(catalog)
+    files = streams(paths, named, local=local)
     bad_lines = BadLines()
-    lines = convert_files(files, to, catalog, bad_lines, content)
-    if out is None:
-        is_live = not all(Path(file).is_file() for file in files)
-        # Its own buffer, as PYTHONUNBUFFERED would otherwise cost a system call a line.
-        with open(sys.stdout.fileno(), "wb", _BUFFER_BYTES, closefd=False) as output:
-            for line in lines:
-                output.write(line)
-                if is_live:
-                    output.flush()
-    else:
-        write_privately(out, lines)
-    return int(bad_lines.count > 0)
+    convert = partial(
+        convert_files,
+        to=to,
+        catalog=named,
+        on_error=bad_lines,
+        content=content,
+        max_line_bytes=max_line_bytes,
+    )
+    stop = write_from(files, convert, out, force=force, is_ours=is_converted)
+    return stop.exit_code(otherwise=int(bad_lines.count > 0))

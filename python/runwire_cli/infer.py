@@ -46,6 +46,7 @@ def run(
     values: bool,
     kind_field: str | None,
     payload_field: str | None,
+    max_line_bytes: int,
 ) -> int:
     from runwire_generator import infer
 
@@ -54,10 +55,14 @@ def run(
     if values and not extend:
         raise RunwireError("--values needs --extend: a draft has no open enums")
     bad_lines = BadLines()
-    if extend:
-        written = infer.extend(load_catalog(extend), streams(paths), out, bad_lines, values=values)
+    catalog = load_catalog(extend) if extend else None
+    files = streams(paths, catalog, takes_any_format=not extend)
+    if catalog:
+        written = infer.extend(
+            catalog, files, out, bad_lines, values=values, max_line_bytes=max_line_bytes
+        )
     else:
-        written = infer.draft(streams(paths), out, bad_lines, kind_field, payload_field)
+        written = infer.draft(files, out, bad_lines, kind_field, payload_field, max_line_bytes)
     for path in written:
         print(printable(f"wrote {path}"))
     if not written:

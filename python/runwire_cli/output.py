@@ -1,76 +1,180 @@
-"""Writes files that hold a stream's text, which only their owner may read."""
+"""Opens the file of an `--out` or a `--save`, so that nothing of the user's is lost.
+
+| The path leads to                   | What happens                                            |
+|-------------------------------------|---------------------------------------------------------|
+| An input                            | Refused                                                 |
+| An open descriptor, or `-`          | Written to as it is, so `>>` still appends              |
+| A device or a named pipe            | Written to as it is                                     |
+| A file that another writer has open | Refused                                                 |
+| A stream that runwire did not make  | Refused, unless forced, or the new content begins so    |
+| Any other file, or none             | Replaced once whole or, for live input, written at once |
+
+The files hold a stream's text, so only their owner may read them.
+"""
 
 import io
 import os
 import stat
 import sys
-import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
+from runwire import file_lock
 from runwire.errors import RunwireError
+from runwire.input.folders import has_events
 from runwire.input.sources import STDIN
 from runwire.paths import resolved
-from runwire.replacing import replace_all
+from runwire.replacing import replacement
+from runwire_cli.signals import exiting_on_sigterm
+
+STDOUT = Path("-")
+_PRIVATE = 0o600
+_BUFFER_BYTES = 1 << 16
 
 
-def refuse_own_input(files: list[str], out: Path | None) -> None:
-    if out is not None and not out.is_file():
+class Output:
+    def __init__(self, path: Path, file: BinaryIO, is_live: bool) -> None:
+        self._path, self._file, self._is_live = path, file, is_live
+
+    def write(self, pieces: Iterable[bytes]) -> None:
+        try:
+            if self._is_live:
+                for piece in pieces:
+                    self._file.write(piece)
+                    self._file.flush()
+            else:
+                self._file.writelines(pieces)
+                self._file.flush()
+        except OSError as error:
+            name = "standard output" if self._path == STDOUT else os.fspath(self._path)
+            raise OSError(error.errno, error.strerror, name) from None
+
+
+class _OutputInPlace(Output):
+    """Keeps the old content until there is new content, as the input may yet be refused."""
+
+    _has_begun = False
+
+    def write(self, pieces: Iterable[bytes]) -> None:
+        for piece in pieces:
+            self.begin()
+            super().write([piece])
+
+    def begin(self) -> None:
+        if not self._has_begun:
+            self._has_begun = True
+            self._path.chmod(_PRIVATE)
+            self._file.truncate(0)
+
+
+class _OutputThatExtends(Output):
+    """Replaces a stream only by one that begins with it, as when a conversion is run again."""
+
+    def __init__(self, path: Path, file: BinaryIO, old: BinaryIO) -> None:
+        super().__init__(path, file, is_live=False)
+        self._old = old
+
+    def write(self, pieces: Iterable[bytes]) -> None:
+        super().write(map(self._compared, pieces))
+
+    def refuse_remainder(self) -> None:
+        if self._old.read(1):
+            raise _not_ours(self._path)
+
+    def _compared(self, piece: bytes) -> bytes:
+        if not piece.startswith(self._old.read(len(piece))):
+            raise _not_ours(self._path)
+        return piece
+
+
+@contextmanager
+def open_output(
+    path: Path,
+    inputs: Sequence[str],
+    *,
+    is_live: bool,
+    force: bool,
+    is_ours: Callable[[Path], bool] = lambda _: False,
+) -> Iterator[Output]:
+    """`is_live` says that the input cannot be read again. `is_ours` knows an earlier output."""
+    descriptor = descriptor_of(path)
+    _refuse_input(path, descriptor, inputs)
+    if descriptor is not None or (path.exists() and not path.is_file()):
+        target = path if descriptor is None else os.dup(descriptor)
+        with open(target, "wb", _BUFFER_BYTES) as device:  # noqa: PTH123
+            yield Output(path, device, is_live)
         return
-    target = out.stat() if out else os.fstat(sys.stdout.fileno())
-    for file in files:
-        source = os.fstat(sys.stdin.fileno()) if file == STDIN else Path(file).stat()
-        if stat.S_ISREG(target.st_mode) and os.path.samestat(source, target):
-            raise RunwireError(f"{out or 'standard output'}: is the input; write to another file")
+
+    with exiting_on_sigterm(), _locked(path) as file:
+        is_precious = not force and not is_ours(path) and has_events(os.fspath(path))
+        if is_live and is_precious:
+            raise _not_ours(path)
+        if is_live:
+            in_place = _OutputInPlace(path, file, is_live)
+            yield in_place
+            in_place.begin()
+            return
+        with replacement(resolved(path), _PRIVATE) as new:
+            if is_precious:
+                extending = _OutputThatExtends(path, new, old=file)
+                yield extending
+                extending.refuse_remainder()
+            else:
+                yield Output(path, new, is_live)
+            if not file_lock.HAS_ADVISORY_LOCKS:
+                file.close()  # Windows replaces no open file.
 
 
-def write_privately(out: Path, lines: Iterable[bytes]) -> None:
-    """Replace a file once its new content is whole."""
-    if out.exists() and not out.is_file():
-        with out.open("wb") as device:
-            device.writelines(lines)
+def descriptor_of(path: Path) -> int | None:
+    """Return the open descriptor that a path names, as `/dev/stdout` and `/dev/fd/3` do."""
+    if path == STDOUT:
+        return sys.stdout.fileno()
+    if not path.exists():
+        return None
+    if path.name.isdecimal() and os.path.realpath(path.parent) == os.path.realpath("/dev/fd"):
+        return int(path.name)
+    for descriptor in (sys.stdout.fileno(), sys.stderr.fileno()):
+        if os.path.samestat(path.stat(), os.fstat(descriptor)):
+            return descriptor
+    return None
+
+
+def _refuse_input(path: Path, descriptor: int | None, inputs: Sequence[str]) -> None:
+    if descriptor is None and not path.exists():
         return
-    out = resolved(out)
-    if not out.parent.is_dir():
-        raise RunwireError(f"{out.parent}: no such folder")
-    replace_all({out: lines}, mode=0o600)
+    target = path.stat() if descriptor is None else os.fstat(descriptor)
+    for file in inputs if stat.S_ISREG(target.st_mode) else ():
+        source = os.fstat(0) if file == STDIN else Path(file).stat()
+        if os.path.samestat(source, target):
+            name = "standard output" if path == STDOUT else path
+            raise RunwireError(f"{name}: is the input; write to another file")
 
 
-class Tee(io.RawIOBase):
-    """Reads a file, and at once writes the same bytes to another, if there is one."""
-
-    def __init__(self, source: io.FileIO, copy: Path | None, name: str = "") -> None:
-        self.name, self._source = name, source
-        self._lock = threading.Lock()
-        self._copy = copy and open(copy, "wb", opener=_open_privately)  # noqa: SIM115
-
-    def readable(self) -> bool:
-        return True
-
-    def fileno(self) -> int:
-        return self._source.fileno()
-
-    def readinto(self, buffer: Any) -> int:
-        with self._lock:
-            size = self._source.readinto(buffer) or 0
-            try:
-                if self._copy:
-                    self._copy.write(buffer[:size])
-                    self._copy.flush()
-            except OSError as error:
-                copy, self._copy = self._copy, None
-                raise RunwireError(f"{copy and copy.name}: {error.strerror}") from None
-            return size
-
-    def drain(self) -> None:
-        buffer = bytearray(1 << 16)
-        while self.readinto(buffer):
-            pass
+@contextmanager
+def _locked(path: Path) -> Iterator[BinaryIO]:
+    """Open a file as its only writer. One that is made for this goes again if it stays empty."""
+    real = resolved(path)
+    if not real.parent.is_dir():
+        raise RunwireError(f"{path.parent}: no such folder")
+    is_new = not real.exists()
+    with ExitStack() as stack:
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0), _PRIVATE)
+        file = stack.enter_context(io.BufferedRandom(io.FileIO(descriptor, "r+")))
+        stack.callback(file_lock.lock(descriptor, path))
+        if not os.path.samestat(os.fstat(descriptor), real.stat()):  # Replaced a moment ago.
+            raise file_lock.taken(path)
+        try:
+            yield file
+        except BaseException:
+            if is_new and not real.stat().st_size:
+                real.unlink()
+            raise
 
 
-def _open_privately(path: str, flags: int) -> int:
-    descriptor = os.open(path, flags, 0o600)
-    if stat.S_ISREG(os.fstat(descriptor).st_mode):
-        Path(path).chmod(0o600)
-    return descriptor
+def _not_ours(path: Path) -> RunwireError:
+    return RunwireError(
+        f"{path}: holds a stream that runwire did not make; "
+        "name another file, or replace it with --force"
+    )

@@ -6,7 +6,14 @@ from runwire.runs.display import figure
 from runwire.runs.groups import By
 from runwire.workers import local_workers
 from runwire_cli import summaries
-from runwire_cli.arguments import add_catalog_option, add_jobs, add_local, add_streams, streams
+from runwire_cli.arguments import (
+    add_catalog_option,
+    add_jobs,
+    add_local,
+    add_streams,
+    loaded,
+    streams,
+)
 from runwire_cli.parsing import Parser, at_least
 from runwire_cli.terminal import BadLines, complain, progress_bar
 
@@ -84,14 +91,18 @@ def run(
     max_cost: float | None,
     max_denials: int | None,
     jobs: int | None,
+    max_line_bytes: int,
 ) -> int:
     from runwire.runs.periods import Period
     from runwire.runs.summary import Summarizer
 
     failures = 0
     bad_lines = BadLines()
-    summarizer = Summarizer(catalog, bad_lines, Period(since, until, timezone), by=by)
-    files = streams(paths, local)
+    period = Period(since, until, timezone)
+    summarizer = Summarizer(
+        loaded(catalog), bad_lines, period, by=by, max_line_bytes=max_line_bytes
+    )
+    files = streams(paths, summarizer.catalog, local=local)
     with (
         local_workers(files, jobs) as executor,
         progress_bar(lambda: sum(map(size_of, files))) as advance,

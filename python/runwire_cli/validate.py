@@ -1,16 +1,22 @@
 import signal
 from typing import get_args
 
-from runwire import Options, Report, RunwireError, SourceError, load_catalog, validate_many
+from runwire import Options, Report, RunwireError, SourceError, validate_many
 from runwire.catalog.rules import Severity
-from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.input.sources import size_of
 from runwire.validation.rules import SEVERITIES
 from runwire.validation.streams import follow_stream
 from runwire.workers import local_workers
 from runwire_cli import reports
-from runwire_cli.arguments import add_catalog_option, add_jobs, add_local, add_streams, streams
-from runwire_cli.parsing import Parser, at_least
+from runwire_cli.arguments import (
+    add_catalog_option,
+    add_jobs,
+    add_local,
+    add_streams,
+    loaded,
+    streams,
+)
+from runwire_cli.parsing import Parser
 from runwire_cli.terminal import complain, progress_bar
 
 USAGE = "[OPTIONS] [PATH...]"
@@ -64,13 +70,6 @@ def add_arguments(parser: Parser) -> None:
         action="store_true",
         help="List every occurrence of every finding.",
     )
-    parser.add_argument(
-        "--max-line-bytes",
-        type=at_least(1, int),
-        default=MAX_LINE_BYTES,
-        metavar="N",
-        help="Refuse longer lines. Default: %(default)s.",
-    )
     add_jobs(parser)
     parser.add_argument(
         "--follow", action="store_true", help="Keep reading a growing file, until Ctrl+C."
@@ -102,8 +101,8 @@ def run(
         every_occurrence=every_occurrence,
         max_line_bytes=max_line_bytes,
     )
-    loaded = None if catalog is None else load_catalog(catalog)
-    files = streams(paths, local)
+    named = loaded(catalog)
+    files = streams(paths, named, local=local)
     results: list[Report | SourceError]
     if follow or until_end:
         if len(files) > 1:
@@ -114,7 +113,7 @@ def run(
         on_finding = reports.live_printer(format)
         results = [
             follow_stream(
-                files[0], loaded, options, on_finding, until_end=until_end, on_notice=complain
+                files[0], named, options, on_finding, until_end=until_end, on_notice=complain
             )
         ]
     else:
@@ -123,9 +122,7 @@ def run(
             progress_bar(lambda: sum(map(size_of, files))) as advance,
         ):
             results = list(
-                validate_many(
-                    files, loaded, options=options, executor=executor, on_progress=advance
-                )
+                validate_many(files, named, options=options, executor=executor, on_progress=advance)
             )
 
     checked = [result for result in results if isinstance(result, Report)]

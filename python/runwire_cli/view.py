@@ -1,10 +1,17 @@
+from functools import partial
 from pathlib import Path
 
-from runwire.catalog import load_catalog
 from runwire.errors import RunwireError
-from runwire_cli.arguments import add_catalog_option, add_newest, add_streams, streams_or_newest
-from runwire_cli.output import refuse_own_input, write_privately
+from runwire_cli.arguments import (
+    add_catalog_option,
+    add_force,
+    add_newest,
+    add_streams,
+    loaded,
+    streams_or_newest,
+)
 from runwire_cli.parsing import Parser
+from runwire_cli.pipes import write_from
 from runwire_cli.terminal import BadLines
 
 USAGE = "[OPTIONS] [PATH...] --out FILE"
@@ -22,18 +29,24 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "--out", type=Path, required=True, metavar="FILE", help="The HTML file to write."
     )
+    add_force(parser)
     add_newest(parser)
     add_catalog_option(parser)
 
 
-def run(paths: list[str], out: Path, local: bool, catalog: str | None) -> int:
-    from runwire.export.page import render
+def run(
+    paths: list[str], out: Path, force: bool, local: bool, catalog: str | None, max_line_bytes: int
+) -> int:
+    from runwire.export.page import is_page, render
 
-    files = [file for group in streams_or_newest(paths, local) for file in group]
-    refuse_own_input(files, out)
-    if out.name.endswith((".jsonl", ".ndjson", ".json")):  # As `--out *.jsonl` would have it.
-        raise RunwireError(f"{out}: is named as a stream; write to a file such as run.html")
-    loaded = None if catalog is None else load_catalog(catalog)
+    named = loaded(catalog)
+    files = [file for group in streams_or_newest(paths, local, named) for file in group]
+    # `--out *.jsonl` is a slip even where the first file is empty, or a converted one.
+    if out.name.endswith((".jsonl", ".ndjson", ".json")) and not force:
+        raise RunwireError(
+            f"{out}: is named as a stream; write to a file such as run.html, or insist with --force"
+        )
     bad_lines = BadLines()
-    write_privately(out, render(files, loaded, bad_lines))
-    return int(bad_lines.count > 0)
+    page = partial(render, catalog=named, on_error=bad_lines, max_line_bytes=max_line_bytes)
+    stop = write_from(files, page, out, force=force, is_ours=is_page)
+    return stop.exit_code(otherwise=int(bad_lines.count > 0))

@@ -1,18 +1,25 @@
 import io
 import os
-import signal
 import sys
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, redirect_stdout, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from runwire.errors import LineError, RunwireError
 from runwire.input.sources import STDIN
-from runwire_cli.arguments import add_catalog_option, add_newest, streams
-from runwire_cli.output import Tee, refuse_own_input
+from runwire_cli.arguments import (
+    add_catalog_option,
+    add_force,
+    add_max_line_bytes,
+    add_newest,
+    piped_input,
+)
+from runwire_cli.output import descriptor_of, open_output
 from runwire_cli.parsing import Parser
+from runwire_cli.pipes import Tee
+from runwire_cli.signals import stop_requests
 from runwire_cli.terminal import BadLines, complain
 
 if TYPE_CHECKING:
@@ -24,8 +31,6 @@ _QUIET_SECONDS = 2
 """How long a file must rest after its runs have ended. A next turn can follow at once."""
 _UNSURE_SECONDS = 60
 """The same where no event says that it is the last, and the file was seen to grow."""
-_GRACE_SECONDS = 3
-"""How long an agent that got the same Ctrl+C may take to write its last events."""
 USAGE = "[OPTIONS] [PATH]"
 EPILOG = """\
 examples:
@@ -40,11 +45,13 @@ def add_arguments(parser: Parser) -> None:
     parser.add_operand(
         "path", nargs="?", metavar="PATH", help="A growing file, or - for standard input."
     )
+    add_max_line_bytes(parser)
     add_newest(parser)
     add_catalog_option(parser)
     parser.add_argument(
         "--save", type=Path, metavar="FILE", help="Keep what comes down the pipe here."
     )
+    add_force(parser)
     parser.add_argument(
         "--follow",
         action="store_true",
@@ -52,7 +59,15 @@ def add_arguments(parser: Parser) -> None:
     )
 
 
-def run(path: str | None, local: bool, catalog: str | None, save: Path | None, follow: bool) -> int:
+def run(
+    path: str | None,
+    local: bool,
+    catalog: str | None,
+    save: Path | None,
+    force: bool,
+    follow: bool,
+    max_line_bytes: int,
+) -> int:
     from runwire.runs.live import Live
     from runwire_cli.live_view import LiveView
 
@@ -60,22 +75,24 @@ def run(path: str | None, local: bool, catalog: str | None, save: Path | None, f
         raise RunwireError("--local takes no path and no --save: the session is on disk already")
     if path and Path(path).is_dir():
         raise RunwireError(f"{path}: is a folder; watch takes one file, or --local")
-    [path] = [""] if local else streams([path] if path else None)
-    if save:
-        refuse_own_input([path], save)
+    path = "" if local else path or piped_input()
     errors: list[LineError] = []
-    live = Live(catalog, errors.append)
+    live = Live(catalog, errors.append, max_line_bytes)
     with ExitStack() as stack:
-        tee = None
+        tee = saved = None
+        if save:
+            saved = stack.enter_context(open_output(save, [path], is_live=True, force=force))
+            if descriptor_of(save) == sys.stdout.fileno():  # The view must stay out of the data.
+                stack.enter_context(redirect_stdout(sys.stderr))
         if local:
             on_tick = _session_follower(live)
         elif path != STDIN and Path(path).is_file():
-            copy = Tee(io.FileIO(path), save).drain if save else _nothing
+            copy = Tee(io.FileIO(path), saved).drain if save else _nothing
             stack.callback(copy)
             on_tick = _file_follower(live, Path(path), follow, copy)
         else:
             pipe = io.FileIO(0, closefd=False) if path == STDIN else io.FileIO(path)
-            tee = Tee(pipe, save, "<stdin>" if path == STDIN else path)
+            tee = Tee(pipe, saved, "<stdin>" if path == STDIN else path)
             live.read(io.BufferedReader(tee))
             on_tick = _nothing
         view = stack.enter_context(LiveView(live))
@@ -96,28 +113,18 @@ def _show(
     live: "Live", view: "LiveView", on_tick: Callable[[], None], errors: list[LineError]
 ) -> tuple[bool, int]:
     """Return whether it was interrupted, and how many lines were damaged."""
-    deadlines: list[float] = []
-
-    def interrupt(*_: object) -> None:
-        deadlines.append(time.monotonic() + _GRACE_SECONDS * (not deadlines))
-        live.stop()
-
-    # A script's background job has SIGINT ignored, and is as likely to be sent SIGTERM.
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, interrupt)
     bad_lines = BadLines()
-    try:
-        while not live.is_over and not (deadlines and time.monotonic() > min(deadlines)):
+    with stop_requests() as stop:
+        while not live.is_over and not stop.is_due:
+            if stop.signal:
+                live.stop()
             view.show(live.changes(_TICK_SECONDS))
             while errors:
                 bad_lines(errors.pop(0))
             on_tick()
-    finally:
-        for stop in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(stop, signal.default_int_handler)
     for error in errors:
         bad_lines(error)
-    return bool(deadlines), bad_lines.count
+    return stop.signal is not None, bad_lines.count
 
 
 def _file_follower(

@@ -37,6 +37,7 @@ def test_a_loop_inside_a_folder_gets_a_message(tmp_path):
     (tmp_path / "index.md").write_text("# Manual")
     (tmp_path / "again").symlink_to(".")
     assert "again: a link leads round" in refusal("docs --site --manual . --out o", "", tmp_path)
+    (tmp_path / "index.md").unlink()
     (tmp_path / "a.jsonl").symlink_to("a.jsonl")
     assert "a.jsonl" in refusal("validate .", "", tmp_path)
 

@@ -5,9 +5,10 @@ from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits
 
 import pytest
 
+import runwire
 from runwire.catalog import built_in_names, load_catalog
-from runwire.identifiers import is_name
-from tests.support import ROOT, outside
+from runwire.identifiers import is_field_name, is_name, is_tool_name
+from tests.support import ROOT, cli, example, jsonl, outside
 
 ALPHABETS = {
     "hex": digits + "abcdef",
@@ -41,7 +42,8 @@ def test_nor_do_tokens_in_groups(alphabet, groups, size):
 
 
 def test_at_least_99_real_names_in_100_pass():
-    names = {kind for name in built_in_names() for kind in load_catalog(name).kinds}
+    kinds = {kind for name in built_in_names() for kind in load_catalog(name).kinds}
+    names = set()
 
     def take_fields(schema):
         if isinstance(schema.get("properties"), dict):
@@ -52,7 +54,8 @@ def test_at_least_99_real_names_in_100_pass():
         with suppress(ValueError):
             json.loads(path.read_bytes(), object_hook=take_fields)
     assert len(names) > 500
-    assert sum(map(is_name, names)) >= 0.99 * len(names)
+    assert sum(map(is_name, kinds)) == len(kinds)
+    assert sum(map(is_field_name, names)) >= 0.99 * len(names)
 
 
 @pytest.mark.parametrize(
@@ -83,3 +86,62 @@ def test_a_name_passes(name):
 )
 def test_data_does_not(text):
     assert not is_name(text)
+
+
+SOMEONE = [
+    *("deploy:s3cret", "root:toor", "ada.lovelace", "j.doe", "@ada", "users/ada", "ada@corp"),
+    *("cache-2.eu.internal", "vault.corp.acme.de", "api.shop.example", "printer.local"),
+    *("db.prod.svc.cluster.local", "ip-10-0-3-17", "web-prod-01", "adas-macbook-pro"),
+]
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        *("http.request.method", "gen_ai.usage.input_tokens", "service.name", "xml:lang"),
+        *("@timestamp", "$ref", "user_id", "x-request-id", "utf-8", "sha-256", "Order::Paid"),
+    ],
+)
+def test_a_qualified_field_is_a_field(key):
+    assert is_field_name(key)
+
+
+@pytest.mark.parametrize("key", SOMEONE)
+def test_a_key_that_names_someone_is_data(key):
+    assert not is_field_name(key)
+    assert not is_tool_name(key) and not is_tool_name(f"{key}.get")
+    assert not is_tool_name(f"mcp__{key}__get")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("Bash", "command_execution", "docs.search", "github.create_issue", "Web Search"),
+        *("mcp__claude_ai_Google_Drive__search_files_by_name", "context7.resolve-library-id"),
+    ],
+)
+def test_a_tool_has_a_name(name):
+    assert is_tool_name(name)
+
+
+def test_such_keys_reach_no_finding_draft_or_trace(tmp_path):
+    events = example("codex")
+    keys = dict.fromkeys(SOMEONE, "x")
+    events[1] |= keys
+    events[-1]["usage"] |= keys
+    call = {"type": "mcp_tool_call", "tool": "get", "arguments": {}, "status": "completed"}
+    events[2:2] = (
+        {"type": "item.completed", "item": {**call, "id": f"c{n}", "server": key}}
+        for n, key in enumerate(SOMEONE)
+    )
+    stream = jsonl(events)
+    cli("infer", "--out", tmp_path / "draft", input=stream.decode())
+    cli("infer", "--extend", "codex", "--out", tmp_path / "extended", input=stream.decode())
+    written = [
+        str(runwire.validate(stream, every_occurrence=True).findings),
+        str(runwire.summarize_by("tool", stream)),
+        next(runwire.convert(stream, "otlp")).decode(),
+        *(path.read_text() for path in tmp_path.rglob("*.json")),
+    ]
+    assert len(written) > 15
+    assert [key for key in SOMEONE if key in "".join(written)] == []

@@ -26,7 +26,7 @@ from runwire.identifiers import is_name
 from runwire.validation.events import EventChecks
 from runwire_generator.infer.branches import extendable_union
 from runwire_generator.infer.events import Observed, is_kind
-from runwire_generator.infer.sketch import MAX_FIELDS, Sketch, is_field_name
+from runwire_generator.infer.sketch import MAX_FIELDS, Sketch, is_draftable
 from runwire_generator.infer.workspace import refuse_too_many
 
 _MAX_NEW_VALUES = 200
@@ -96,7 +96,7 @@ class Additions:
         return {
             name: self._known_part(shape.fields.get(name, shape.rest), member)
             for name, member in value.items()
-            if name in shape.fields or not (isinstance(shape.rest, Nothing) and is_field_name(name))
+            if name in shape.fields or not (isinstance(shape.rest, Nothing) and is_draftable(name))
         }
 
     def _shape_of(self, declared: Shape | None, value: Any) -> Shape | None:
@@ -123,7 +123,7 @@ class Additions:
                         self._walk(record.fields.get(name, record.rest), member)
                     elif record.rest and record.hidden_structure:
                         continue
-                    elif is_field_name(name) and len(self.fields[_home(record)]) < MAX_FIELDS:
+                    elif is_draftable(name) and len(self.fields[_home(record)]) < MAX_FIELDS:
                         self.fields[_home(record)][name].add(member)
                     else:
                         self.opened.add(_home(record))

@@ -11,6 +11,7 @@ from runwire.catalog.files import MANIFEST
 from runwire.catalog.keywords import Schema
 from runwire.catalog.manifest import catalog_name
 from runwire.errors import OnError, RunwireError
+from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.paths import resolved
 from runwire_generator.infer import fields
 from runwire_generator.infer.events import is_kind, observe
@@ -26,10 +27,11 @@ def draft(
     on_error: OnError,
     kind_field: str | None = None,
     payload_field: str | None = None,
+    max_line_bytes: int = MAX_LINE_BYTES,
 ) -> list[Path]:
     """Write a new catalog, and return its files. An empty `payload_field` means a flat format."""
     refuse_occupied(out)
-    observed = chain.from_iterable(observe(stream, None, on_error) for stream in streams)
+    observed = observe(streams, None, on_error, max_line_bytes)
     first = list(islice(observed, _SAMPLE_EVENTS))
     kind_field, payload_field = _roles([each.value for each in first], kind_field, payload_field)
 

@@ -1,6 +1,6 @@
 """Reads the objects of streams, whatever their format."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from runwire.catalog import Catalog, Envelope
@@ -23,15 +23,23 @@ class Observed(NamedTuple):
         return LineError(self.path, self.line, pointer, message)
 
 
-def observe(source: str, catalog: Catalog | None, on_error: OnError) -> Iterator[Observed]:
-    with open_stream(source, catalog, detects=catalog is not None) as stream:
-        for item in stream.items():
-            if isinstance(item, BadRecord):
-                on_error(item.error(stream.path))
-            elif isinstance(item, Lines):
-                for line, text in zip(item.numbers, item.texts, strict=True):
-                    envelope = stream.router.route(text).envelope if stream.router else None
-                    yield Observed(stream.path, line, text, syntax.parse(text), envelope)
+def observe(
+    files: Iterable[str],
+    catalog: Catalog | None,
+    on_error: OnError,
+    max_line_bytes: int,
+) -> Iterator[Observed]:
+    for file in files:
+        with open_stream(
+            file, catalog, detects=catalog is not None, max_line_bytes=max_line_bytes
+        ) as stream:
+            for item in stream.items():
+                if isinstance(item, BadRecord):
+                    on_error(item.error(stream.path))
+                elif isinstance(item, Lines):
+                    for line, text in zip(item.numbers, item.texts, strict=True):
+                        envelope = stream.router.route(text).envelope if stream.router else None
+                        yield Observed(stream.path, line, text, syntax.parse(text), envelope)
 
 
 def is_kind(value: object) -> bool:

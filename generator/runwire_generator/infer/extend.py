@@ -9,6 +9,7 @@ from runwire.catalog import Catalog
 from runwire.catalog.files import YAML_SUFFIXES
 from runwire.catalog.origins import Origin
 from runwire.errors import OnError, RunwireError
+from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.paths import entries_under, resolved
 from runwire_generator.infer.additions import Additions
 from runwire_generator.infer.branches import add_branch
@@ -18,15 +19,20 @@ from runwire_generator.infer.workspace import Workspace, refuse_occupied
 
 
 def extend(
-    catalog: Catalog, streams: Sequence[str], out: Path, on_error: OnError, *, values: bool = False
+    catalog: Catalog,
+    streams: Sequence[str],
+    out: Path,
+    on_error: OnError,
+    *,
+    values: bool = False,
+    max_line_bytes: int = MAX_LINE_BYTES,
 ) -> list[Path]:
     """Write the catalog with its additions, in place or to a new place. Returns what changed."""
     folder, file = _destination(catalog, out)
     additions = Additions(catalog, values)
-    for stream in streams:
-        for observed in observe(stream, catalog, on_error):
-            assert observed.envelope
-            additions.take(observed.envelope, observed, on_error)
+    for observed in observe(streams, catalog, on_error, max_line_bytes):
+        assert observed.envelope
+        additions.take(observed.envelope, observed, on_error)
     workspace = Workspace(_contents(catalog), catalog.location)
     _apply(additions, catalog, workspace)
     return workspace.save(folder, renamed={catalog.location.file: file} if file else {})

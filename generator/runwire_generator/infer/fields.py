@@ -7,7 +7,7 @@ from typing import Any
 from runwire.bindings.naming import words
 from runwire.errors import RunwireError
 from runwire_generator.infer.events import is_kind
-from runwire_generator.infer.sketch import is_field_name
+from runwire_generator.infer.sketch import is_draftable
 
 Event = dict[str, Any]
 
@@ -19,7 +19,7 @@ def kind_field(events: Sequence[Event]) -> str:
     """Pick a field by its name or, failing that, by how well it predicts the other fields."""
     counts = Counter(name for event in events for name in event if is_kind(event[name]))
     usual = [
-        name for name, count in counts.items() if count >= 0.9 * len(events) and is_field_name(name)
+        name for name, count in counts.items() if count >= 0.9 * len(events) and is_draftable(name)
     ]
     usual = [name for name in usual if "id" not in words(name)]
     named = [name for name in usual if set(words(name)[-1:]) & _KIND_WORDS]
@@ -58,6 +58,6 @@ def payload_field(events: Sequence[Event], kind: str) -> str | None:
     is_uniform = len({frozenset(names - {*usual}) for names in fields_of.values()}) == 1
     return (
         usual[0]
-        if len(usual) == 1 and is_uniform and len(fields_of) > 1 and is_field_name(usual[0])
+        if len(usual) == 1 and is_uniform and len(fields_of) > 1 and is_draftable(usual[0])
         else None
     )

@@ -13,7 +13,7 @@ from genson import SchemaBuilder
 
 from runwire.catalog.keywords import Schema
 from runwire.catalog.validators import is_time
-from runwire.identifiers import is_name
+from runwire.identifiers import is_field_name, is_name
 from runwire.pointers import FieldPath
 
 DESCRIPTION = "Inferred from streams."
@@ -30,8 +30,9 @@ _DATA = re.compile(r"[/\\:~ ]|\.\w{1,4}$|.@|^\d+$|\d{4}|(\d\D+){2}\d|^(?=.*\d)[0
 _DOUBTFUL = re.compile(r"\.|^\d|[_-]\d+$|\d\D+\d")
 
 
-def is_field_name(key: str) -> bool:
-    return is_name(key) and not _DATA.search(key)
+def is_draftable(key: str) -> bool:
+    """Tell whether a key goes into a schema as a field. A wrong one stays, so this is strict."""
+    return is_field_name(key) and not _DATA.search(key)
 
 
 class Sketch:
@@ -45,7 +46,7 @@ class Sketch:
     def add(self, value: Any) -> None:
         self.count += 1
         if self._is_event and isinstance(value, dict):
-            new = (key for key in value if key not in self._fields and is_field_name(key))
+            new = (key for key in value if key not in self._fields and is_draftable(key))
             self._fields.update(islice(new, MAX_FIELDS - len(self._fields)))
             self._builder.add_object({_RECORD: _members(value, self._fields, 0)})
         else:
@@ -64,7 +65,7 @@ def _wrap(value: Any, depth: int) -> Any:
         return {_ANY: True}
     if isinstance(value, list):
         return [_wrap(item, depth + 1) for item in value]
-    is_record = len(value) <= MAX_FIELDS and all(map(is_field_name, value))
+    is_record = len(value) <= MAX_FIELDS and all(map(is_draftable, value))
     if not is_record or 2 * sum(bool(_DOUBTFUL.search(key)) for key in value) > len(value):
         return {_MAP: [_wrap(member, depth + 1) for member in value.values()]}
     record = _members(value, value, depth)

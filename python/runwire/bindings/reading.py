@@ -15,7 +15,7 @@ from runwire.bindings.naming import type_name
 from runwire.catalog import Catalog, CatalogLike, event_schema, load_catalog
 from runwire.catalog.validators import value_validator
 from runwire.errors import LineError, OnError, StreamWarning, raise_error
-from runwire.input import sources
+from runwire.input import folders
 from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.input.events import Events
 from runwire.input.formats import Format
@@ -45,7 +45,7 @@ def read(
     goes on. With `follow`, wait for a file to grow; `until_end` does so until every run has ended.
     """
     loaded = None if catalog is None else load_catalog(catalog)
-    streams = [source] if follow or until_end else sources.expand([source])
+    streams = [source] if follow or until_end else folders.expand([source], loaded)
     report = on_error or raise_error
     return (
         event

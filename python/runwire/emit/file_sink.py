@@ -9,7 +9,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
 
-from runwire.emit import file_lock, forks
+from runwire import file_lock
+from runwire.emit import forks
 from runwire.emit.interruptions import soon, this_thread
 from runwire.emit.sequencer import Sequencer
 from runwire.emit.sinks import Entry
@@ -40,7 +41,7 @@ class FileSink:
         try:
             self._is_regular = stat.S_ISREG(os.fstat(self._file.fileno()).st_mode)
             if self._is_regular:
-                self._closing.callback(file_lock.lock(self._file, self.path))
+                self._closing.callback(file_lock.lock(self._file.fileno(), self.path))
                 if self._read_at(0, 4).startswith(_OTHER_ENCODINGS):
                     raise SinkError(f"{path}: cannot append to a gzip, zstd or UTF-16 file")
                 self._close_torn_line()

@@ -48,13 +48,15 @@ class Ids:
 
 
 def _first_events(items: Iterator[Item], seen: list[Item]) -> Iterator[tuple[Format, bytes, bytes]]:
-    has_events = False
+    has_events = is_live = False
     for item in items:
         seen.append(item)
         if isinstance(item, Events):
             has_events = True
             yield from zip(repeat(item.format), item.texts, item.compacted())
-        elif (isinstance(item, Pause) and has_events) or len(seen) > _MAX_AHEAD_BYTES >> 6:
+        elif isinstance(item, Pause):
+            is_live = True
+        if (is_live and has_events) or len(seen) > _MAX_AHEAD_BYTES >> 6:
             return
 
 

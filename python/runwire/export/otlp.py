@@ -15,7 +15,7 @@ import msgspec
 from runwire.catalog import Catalog
 from runwire.errors import OnError
 from runwire.export import otlp_json
-from runwire.identifiers import is_name
+from runwire.identifiers import is_name, is_tool_name
 from runwire.input import sources
 from runwire.input.sources import Source
 from runwire.producers import provider_of
@@ -37,10 +37,14 @@ Attributes = dict[str, object]
 
 
 def export(
-    files: Sequence[Source], catalog: Catalog | None, on_error: OnError | None, content: bool
+    files: Sequence[Source],
+    catalog: Catalog | None,
+    on_error: OnError | None,
+    content: bool,
+    limit: int,
 ) -> Iterator[bytes]:
     """Yield the pieces of one line, so that all of the output is the body of one request."""
-    teller = Storyteller(catalog, on_error, keeps_text=content, checks_types=True)
+    teller = Storyteller(catalog, on_error, limit, keeps_text=content, checks_types=True)
     saved = {}
     for file in files:
         teller.add(file)
@@ -181,7 +185,9 @@ class _Trace:
         self._span("chat", name, when, parent, attributes)
 
     def _call(self, call: Call, parent: str) -> None:
-        name, when = self._label(call.name) or "unknown", self._intervals[call]
+        is_shown = self._content or is_tool_name(call.name)
+        name = self._label(call.name if is_shown else None) or "unknown"
+        when = self._intervals[call]
         attributes: Attributes = {
             "gen_ai.tool.name": name,
             "gen_ai.tool.call.id": self._label(call.id),

@@ -10,14 +10,16 @@ _GZIP = b"\x1f\x8b"
 _ZSTD = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")  # A frame, or the skippable one of pzstd.
 
 
+def is_compressed(file: io.BufferedIOBase) -> bool:
+    return _head(file).startswith((_GZIP, *_ZSTD))
+
+
 def decompressed(file: io.BufferedIOBase, size: int) -> Iterator[bytes] | None:
     """Return the chunks of a compressed file, or None for any other.
 
     They raise OSError where the data is damaged, and EOFError where it is cut off.
     """
-    head = file.peek(4) if isinstance(file, io.BufferedReader) else b""
-    if isinstance(file, io.BytesIO):
-        head = bytes(file.getbuffer()[file.tell() :][:4])
+    head = _head(file)
     is_cut = any(len(head) < len(mark) and mark.startswith(head) for mark in (_GZIP, *_ZSTD))
     if head and is_cut and not file.seekable():  # A pipe can give less than is asked for.
         file = io.BufferedReader(_Rejoined(file.read(4), file))
@@ -36,6 +38,12 @@ def decompressed(file: io.BufferedIOBase, size: int) -> Iterator[bytes] | None:
 
         return _chunks(zstd.ZstdFile(file), size, "zstd", (zstd.ZstdError,))
     return None
+
+
+def _head(file: io.BufferedIOBase) -> bytes:
+    if isinstance(file, io.BytesIO):
+        return bytes(file.getbuffer()[file.tell() :][:4])
+    return file.peek(4) if isinstance(file, io.BufferedReader) else b""
 
 
 class _Rejoined(io.RawIOBase):

@@ -1,15 +1,18 @@
 """Tells the format of a stream from its first events, and of each line where formats are mixed."""
 
+import io
 import re
 from collections.abc import Iterator
-from itertools import chain
+from contextlib import suppress
+from itertools import chain, islice
 
-from runwire.catalog import Catalog
+from runwire import pointers
+from runwire.catalog import Catalog, load_catalog
 from runwire.catalog.validators import text_validator
 from runwire.errors import DetectionError
 from runwire.input import syntax
 from runwire.input.blocks import Block, Fragment, Unreadable
-from runwire.input.formats import Candidates, Claim, Format, outline
+from runwire.input.formats import Candidates, Claim, Format, candidates, outline
 from runwire.input.framing import OBJECT, Framer
 from runwire.input.items import Lines, Pause
 from runwire.input.noise import Role
@@ -22,35 +25,35 @@ _KEY = re.compile(rb'\{"\w+":')
 
 
 def detect(
-    path: str, blocks: Iterator[Block], candidates: Candidates, limit: int
-) -> tuple[Format | None, Iterator[Block]]:
-    """Return a stream's first format, and its blocks from the start.
+    path: str,
+    blocks: Iterator[Block],
+    catalog: Catalog | None,
+    limit: int,
+    expected: str | None = None,
+) -> tuple["Router | None", Iterator[Block]]:
+    """Return a router that is at a stream's first format, and the blocks from the start.
 
-    The first event that matches just one envelope decides. The format is None where the stream
+    The first event that matches just one envelope decides. There is no router where the stream
     has no object to tell by, so that what is wrong with its lines can still be reported.
+
+    `expected` is the built-in catalog whose logs are kept where this file is. It is taken as if the
+    user had named it, unless the content shows otherwise.
     """
-    catalog = candidates.catalog
+    if expected:
+        is_log, blocks = _is_log_of(load_catalog(expected), blocks, limit)
+        catalog = load_catalog(expected) if is_log else None
+    among = candidates(catalog)
     if catalog and len(catalog.envelopes) + len(catalog.documents) == 1:
-        return Format(catalog, catalog.main_envelope), blocks
+        return Router(among, Format(catalog, catalog.main_envelope)), blocks
 
     seen: list[Block] = []
-    objects: list[bytes] = []
-    found = None
-    for texts in _first_objects(blocks, seen, candidates, limit):
-        for index, text in enumerate(texts):
-            objects.append(outline(text))
-            if found := candidates.claimant(objects[-1]):
-                objects += map(outline, texts[index + 1 :][:_LOOKALIKE_LINES])
-                break
-        if found or len(objects) >= MAX_OBJECTS:
-            break
-
-    _refuse_lookalikes(path, candidates, objects, found)
+    found, objects = _first_claim(blocks, seen, among, limit)
+    _refuse_lookalikes(path, among, objects, found)
     replay = chain(_drained(seen), blocks)
     if found:
-        return candidates.format(found), replay
+        return Router(among, among.format(found)), replay
     if catalog:
-        return _best_fit(catalog, objects), replay
+        return Router(among, _best_fit(catalog, objects)), replay
     if objects:
         raise DetectionError(
             f"{path}: cannot tell the format; name one with --catalog, "
@@ -61,11 +64,57 @@ def detect(
     return None, replay
 
 
+def _first_claim(
+    blocks: Iterator[Block], seen: list[Block], among: Candidates, limit: int
+) -> tuple[Claim | None, list[bytes]]:
+    """Return the first claim that an object matches, and the objects up to a little after it."""
+    objects: list[bytes] = []
+    for texts in _first_objects(blocks, seen, among, limit):
+        for index, text in enumerate(texts):
+            objects.append(outline(text))
+            if found := among.claimant(objects[-1]):
+                return found, [*objects, *map(outline, texts[index + 1 :][:_LOOKALIKE_LINES])]
+        if len(objects) >= MAX_OBJECTS:
+            break
+    return None, objects
+
+
+def _is_log_of(
+    catalog: Catalog, blocks: Iterator[Block], limit: int
+) -> tuple[bool, Iterator[Block]]:
+    """A log that has just begun may be empty, or have no event that is claimed."""
+    seen = list(islice(blocks, 1))
+    # A home has thousands of small logs, and for nearly all a look at a few lines is enough.
+    if seen and isinstance(seen[0], bytes):
+        with suppress(ValueError):
+            lines = islice(io.BytesIO(seen[0]), _LOOKALIKE_LINES)
+            if any(map(candidates(catalog).claimant, lines)):
+                return True, chain(seen, blocks)
+    blocks, seen = chain(seen, blocks), []
+    found, objects = _first_claim(blocks, seen, candidates(None), limit)
+    if found:
+        is_log = found.catalog == catalog.name
+    elif _lookalike(candidates(None), objects, None):
+        is_log = False
+    else:
+        run = catalog.main_envelope.rules.run
+        is_log = not objects or any(
+            has_known_kind(catalog, event) or pointers.field_at(event, run)
+            for event in map(syntax.parse, objects)
+        )
+    return is_log, chain(_drained(seen), blocks)
+
+
+def has_known_kind(catalog: Catalog, event: object) -> bool:
+    envelopes = catalog.envelopes.values()
+    return any(catalog.kind_of(envelope, event) in envelope.records for envelope in envelopes)
+
+
 def _first_objects(
-    blocks: Iterator[Block], seen: list[Block], candidates: Candidates, limit: int
+    blocks: Iterator[Block], seen: list[Block], among: Candidates, limit: int
 ) -> Iterator[list[bytes]]:
     def role_of(text: bytes) -> Role:
-        return "start" if syntax.is_object(text) and candidates.claimant(text) else None
+        return "start" if syntax.is_object(text) and among.claimant(text) else None
 
     framer = Framer(role_of, limit, OBJECT)
     size = 0
@@ -124,21 +173,27 @@ def _best_fit(catalog: Catalog, objects: list[bytes]) -> Format:
 
 
 def _refuse_lookalikes(
-    path: str, candidates: Candidates, objects: list[bytes], found: Claim | None
+    path: str, among: Candidates, objects: list[bytes], found: Claim | None
 ) -> None:
-    for claim in candidates.lookalikes:
+    if claim := _lookalike(among, objects, found):
+        raise DetectionError(
+            f"{path}: cannot tell the format: it looks like {claim.name}, "
+            "which no built-in catalog covers"
+        )
+
+
+def _lookalike(among: Candidates, objects: list[bytes], found: Claim | None) -> Claim | None:
+    for claim in among.lookalikes:
         if (found is None or claim.catalog == found.catalog) and any(map(claim.matches, objects)):
-            raise DetectionError(
-                f"{path}: cannot tell the format: it looks like {claim.name}, "
-                "which no built-in catalog covers"
-            )
+            return claim
+    return None
 
 
 class Router:
     """Follows a stream from one format to another. An unclaimed line goes where it fits best."""
 
-    def __init__(self, candidates: Candidates, first: Format) -> None:
-        self._candidates = candidates
+    def __init__(self, among: Candidates, first: Format) -> None:
+        self._candidates = among
         self.format = first
         self.seen = [first]
         """The latest last."""

@@ -14,15 +14,17 @@ that quotes an object. So there a form counts only once it has held what is clea
 
 import codecs
 import io
-from collections.abc import Callable, Set
+from collections.abc import Callable, Iterator, Set
+from contextlib import contextmanager
 from typing import TypeAlias
 
 import msgspec
 
-from runwire.input import noise, syntax
-from runwire.input.blocks import ARRAY, Block, Fragment, Unreadable, too_long
-from runwire.input.items import BadRecord, Form, Lines, Pause, Seam
+from runwire.input import noise, server_sent, syntax
+from runwire.input.blocks import ARRAY, Block, Fragment, Unreadable, starts_afresh, too_long
+from runwire.input.items import BadRecord, FileBoundary, Form, Lines, Pause, SameLine
 from runwire.input.noise import Role
+from runwire.input.partial_lines import Joined, PartialLines
 from runwire.input.prefixes import RUNNER_MARKS, split_prefix, split_prefixes
 from runwire.input.splitter import Splitter, array_items, indented_object
 from runwire.patterns import on_first_use
@@ -34,8 +36,7 @@ OBJECT = frozenset({"object"})
 _ARRAY, _INDENTED = "a JSON array", "indented JSON documents"
 _SERVER_SENT, _PREFIXED = "server-sent events", "lines behind a log's prefix"
 
-_SERVER_FIELD = on_first_use(rb"(data|event|id|retry|)(?:: ?|$)")
-_SIGNAL = on_first_use(rb"\bping\b|heartbeat|keep-?alive|^(?:done|end|close)$")
+_LIKE_A_FIELD = on_first_use(rb"[\w-]+:[^{]*$")
 _MAX_DOUBTFUL = 100
 
 
@@ -60,27 +61,42 @@ class Framer:
         """Plain lines are weighed only once more follow, which spares small files the work."""
         self._fields: list[int] = []
         """Lines like the fields of a server-sent event, while no event of that form has come."""
-        self._data: list[bytes] = []
-        self._data_line, self._event_name = 0, b""
+        self._server_event = server_sent.EventBuffer(limit)
+        self._is_server_sent = False
+        """Whether the latest event was."""
+        self._partial_lines = PartialLines(limit)
+        self._file = 0
+        self._lines_by_file: dict[int, int] = {}
+        self._end_of_old_file: int | None = None
+        """After a rotation and until the new file's first line, the old one's last line."""
 
     @property
     def is_holding(self) -> bool:
         """Whether the next lines mean something only together with earlier ones."""
-        return bool(self._splitter.is_busy or self._data or self._fields or self._is_mid_line)
+        is_undecided = self._splitter.in_array or bool(self._fields) or self._is_mid_line
+        return is_undecided or self.is_mid_event
 
     @property
     def is_mid_event(self) -> bool:
-        return bool(self._splitter.depth or self._data)
+        has_data = self._server_event.has_data
+        return self._splitter.depth > 0 or has_data or self._partial_lines.is_holding
+
+    @property
+    def has_array(self) -> bool:
+        return _ARRAY in self._forms
 
     def skip(self, block: bytes, count: int) -> range:
         """Take note of plain lines that a reader has dealt with, and return their numbers."""
         self._weigh_skipped()
         self._skipped = b"" if self._has_plain else block
+        self._is_server_sent = False
         self.line += count
         return range(self.line - count + 1, self.line + 1)
 
     def feed(self, block: Block) -> list[Item]:
         self._weigh_skipped()
+        if self._end_of_old_file is not None and isinstance(block, bytes | Fragment):
+            self._begin_new_file(block if isinstance(block, bytes) else block.text)
         match block:
             case bytes():
                 if not self._take_prefixed(block):
@@ -95,24 +111,27 @@ class Framer:
             case Unreadable():
                 self._splitter.reset()
                 self.line += 1
-                self._items.append(BadRecord(self.line, *block))
+                if self._server_event.has_data and block.rule == "line-too-long":
+                    self._server_event.give_up()
+                else:
+                    self._items.append(BadRecord(self.line, *block))
             case Pause():
-                if syntax.is_object(b" ".join(self._data)):  # Its blank line may never come.
-                    self._end_server_event()
+                if syntax.is_object(bytes(self._server_event.data)):
+                    self._end_server_event()  # Its blank line may never come.
                 self._items.append(block)
-            case Seam.SAME_LINE:
+            case SameLine():
                 self.line -= 1
-                self._is_mid_data = bool(self._data)
-                if not self._splitter.is_busy and not self._data:
+                self._is_mid_data = self._server_event.has_data
+                if not self._splitter.is_busy and not self._is_mid_data:
                     self._bad("not-json", "more follows the event on its line", is_noise=True)
-            case Seam.NEW_FILE:
-                self.finish()
-                self._splitter.reset()
-                self.line, self._is_mid_line, self._is_mid_data = 0, False, False
+            case FileBoundary():
+                self._switch_to(block.file)
         items, self._items = self._items, []
         return items
 
     def finish(self) -> list[Item]:
+        for joined in self._partial_lines.finish():
+            self._take_joined(joined, is_last=True)
         self._end_server_event()
         self._release_fields()
         if self._splitter.is_busy:
@@ -123,6 +142,32 @@ class Framer:
                 message += ", or an event in it is torn and hides all that follow"
             self._items.append(BadRecord(line, "truncated-line", message))
         return self._items
+
+    def _switch_to(self, file: int) -> None:
+        self._lines_by_file[self._file] = self.line
+        is_new = file not in self._lines_by_file
+        is_unfinished = self.is_mid_event or self._splitter.in_array
+        self._end_of_old_file = self.line if is_new and is_unfinished else None
+        self._file, self.line = file, self._lines_by_file.get(file, 0)
+
+    def _begin_new_file(self, text: bytes) -> None:
+        """Give up on what the old file left unfinished, unless the new one goes on with it."""
+        assert self._end_of_old_file is not None
+        last_line, self._end_of_old_file = self._end_of_old_file, None
+        first_line = text.partition(b"\n")[0]
+        awaits_item = self._splitter.in_array and not self._splitter.depth
+        if starts_afresh(first_line) and not (awaits_item and first_line.startswith(b"{")):
+            with self._at_line(last_line + 1):
+                self.finish()
+            self._splitter.reset()
+            self._is_mid_line = self._is_mid_data = False
+
+    @contextmanager
+    def _at_line(self, line: int) -> Iterator[None]:
+        """Take something that began on an earlier line as if that were the line at hand."""
+        latest, self.line = self.line, line - 1
+        yield
+        self.line = latest
 
     def _take_prefixed(self, block: bytes) -> bool:
         """Take a block in one step if each line is an object behind a prefix."""
@@ -180,7 +225,7 @@ class Framer:
 
     @property
     def _awaits_document(self) -> bool:
-        is_busy = self._splitter.depth or self._data or self._is_mid_line
+        is_busy = self.is_mid_event or self._is_mid_line
         return not is_busy and self._document_form in self._forms
 
     @property
@@ -195,11 +240,25 @@ class Framer:
             return
         if self._is_mid_data:
             self._is_mid_data = False
-            self._data.append(line)
+            self._server_event.extend_line(line)
             return
         if not self.is_holding and syntax.is_object(line):
             self._event(line, self.line + 1)
             return
+        joined = self._partial_lines.feed(line, self.line + 1)
+        if joined and joined.text is line:
+            self._take_whole(line, is_last)
+        elif joined:
+            self._take_joined(joined, is_last)
+
+    def _take_joined(self, joined: Joined, is_last: bool) -> None:
+        if joined.text is None:
+            self._items.append(BadRecord(joined.line, *too_long(self._limit)))
+        else:
+            with self._at_line(joined.line):
+                self._take_whole(joined.text, is_last)
+
+    def _take_whole(self, line: bytes, is_last: bool) -> None:
         marked = line.removeprefix(codecs.BOM_UTF8).removesuffix(b"\r")
         text = noise.without_escapes(marked)
         earlier = len(self._items)
@@ -208,6 +267,8 @@ class Framer:
         for each in ended:
             self._unwrap(each, is_last=False)
         self._unwrap(last, is_last)
+        if text.endswith(b"\r"):  # A blank line, by the rules of server-sent events.
+            self._end_server_event()
         if BadRecord in map(type, self._items[earlier:]):
             return
         if len(text) != len(marked):
@@ -222,13 +283,13 @@ class Framer:
             (self._channel, text), self._form = split, _PREFIXED
             if text.startswith(RUNNER_MARKS):
                 return
-        field = _SERVER_FIELD.match(text)
+        field = None if self._splitter.is_busy else server_sent.known_field(text)
         if not text:
             self._end_server_event()
-        elif (
-            field and not self._splitter.is_busy and self._admits(_SERVER_SENT, text[field.end() :])
-        ):
-            self._server_field(field[1], text[field.end() :])
+        elif field and self._admits(_SERVER_SENT, field.value):
+            self._server_field(field)
+        elif self._is_unknown_field(text):
+            self._server_field(server_sent.Field(b"", b""))
         else:
             self._end_server_event()
             self._content(text, self.line + 1, is_last)
@@ -238,30 +299,50 @@ class Framer:
             return True
         return syntax.is_object(content) and self._role_of(content) == "start"
 
-    def _server_field(self, name: bytes, value: bytes) -> None:
-        if name == b"data":
-            self._data_line = self._data_line if self._data else self.line + 1
-            self._data.append(value)
-            if len(self._data) == 1 and syntax.is_object(value):  # Some leave out the blank line.
+    def _is_unknown_field(self, text: bytes) -> bool:
+        """Among server-sent events any line is a field. But JSON there may be a lost event."""
+        if self._splitter.is_busy:
+            return False
+        if not (self._is_server_sent or self._server_event.has_data):
+            return not self._has_events and bool(_LIKE_A_FIELD.match(text))
+        name, _, value = text.partition(b":")
+        is_json = b'"' in name or b"{" in name or name.lstrip().startswith(b"[")
+        return not is_json and not self._is_event(value.strip())
+
+    def _is_event(self, text: bytes) -> bool:
+        return syntax.is_object(text) and self._role_of(text) is not None
+
+    def _server_field(self, field: server_sent.Field) -> None:
+        event = self._server_event
+        if field.name == b"data":
+            if event.is_too_long and self._is_event(field.value):
                 self._end_server_event()
-            elif len(self._data) % 1024 == 0 and sum(map(len, self._data)) > self._limit:
-                self._data.clear()
-                self._items.append(BadRecord(self._data_line, *too_long(self._limit)))
+            is_first = not event.has_data
+            event.add_line(field.value, self.line + 1)
+            # Some leave out the blank line. Only a name that is yet to come can make `{}` a ping.
+            is_whole = is_first and syntax.is_object(field.value)
+            if is_whole and not server_sent.is_empty_object(field.value):
+                self._end_server_event()
             return
-        self._event_name = value if name == b"event" else self._event_name
-        if _SERVER_SENT not in self._forms and not self._has_events:
+        if field.name == b"event":
+            event.name = field.value
+        if not self._has_events:
             self._fields.append(self.line + 1)
 
     def _end_server_event(self) -> None:
-        if not self._data:
+        line, is_too_long = self._server_event.line, self._server_event.is_too_long
+        data = self._server_event.take()
+        if is_too_long:
+            self._items.append(BadRecord(line, *too_long(self._limit)))
+        if data is None:
             return
-        data, name = b" ".join(self._data).strip(), self._event_name
-        self._data, self._event_name = [], b""
-        is_signal = _SIGNAL.search(name) and not (syntax.is_object(data) and self._role_of(data))
-        if data != b"[DONE]" and not is_signal:
-            form, self._form = self._form, _SERVER_SENT
-            self._content(data, self._data_line, is_last=False)
-            self._form = form
+        form, self._form = self._form, _SERVER_SENT
+        with self._at_line(line):
+            self._content(data, line, is_last=False)
+            if self._splitter.is_busy:  # Or it would take the next events for its own.
+                self._splitter.reset()
+                self._bad("not-json", "the data of the event is cut off", is_noise=False)
+        self._form, self._is_server_sent = form, True
 
     def _release_fields(self) -> None:
         """Lines that looked like fields of server-sent events were log lines after all."""
@@ -376,7 +457,8 @@ class Framer:
             self._has_events = self._has_plain = True
 
     def _event(self, text: bytes, line: int, original: bytes | None = None) -> None:
-        if self._form == _SERVER_SENT:
+        self._is_server_sent = self._form == _SERVER_SENT
+        if self._is_server_sent:
             self._fields = []
         elif self._fields:
             self._release_fields()

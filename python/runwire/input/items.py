@@ -1,7 +1,6 @@
 """What an open stream yields."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from enum import Enum, auto
 from itertools import groupby
 from typing import Any, TypeVar
 
@@ -58,12 +57,15 @@ class Pause(Struct):
     """No more input is at hand."""
 
 
-class Seam(Enum):
-    """How what comes next in a followed file stands to what came before."""
+class FileBoundary(Struct):
+    """What follows is from another file: the one that replaced a rotated log, or an older one."""
 
-    NEW_FILE = auto()
-    SAME_LINE = auto()
-    """A line that seemed to be whole goes on."""
+    file: int
+    """The files that have had the followed path are numbered from 0."""
+
+
+class SameLine(Struct):
+    """A followed line that seemed to be whole goes on."""
 
 
 def stretches(keys: Iterable[Key]) -> Iterator[tuple[Key, int, int]]:

@@ -1,17 +1,19 @@
 """Opens a source for every command: whatever form it was saved in, and whatever formats it has."""
 
+import io
 import threading
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext
+from functools import partial
 from itertools import repeat
 from typing import Any, TypeAlias
 
-from runwire.catalog import Catalog, load_catalog
-from runwire.input import logs, sources, syntax
-from runwire.input.blocks import MAX_LINE_BYTES, Block, Fragment, blocks
+from runwire.catalog import Catalog
+from runwire.input import following, logs, sources, syntax
+from runwire.input.blocks import MAX_LINE_BYTES, Block, Fragment, LineBuffer
 from runwire.input.detection import Router, detect
 from runwire.input.events import Events
-from runwire.input.formats import Format, candidates
+from runwire.input.formats import Format
 from runwire.input.framing import OBJECT, Framer, Item
 from runwire.input.items import BadRecord, Form, Lines, Pause, Taken, stretches
 from runwire.input.noise import any_event
@@ -40,6 +42,11 @@ class Stream:
     @property
     def last_line(self) -> int:
         return self._framer.line
+
+    @property
+    def is_array(self) -> bool:
+        """Whether events so far were the items of a JSON array."""
+        return self._framer.has_array
 
     def is_at_rest(self, item: object) -> bool:
         """Tell whether the latest item is a pause with no event half written."""
@@ -141,24 +148,35 @@ def open_stream(
     With `until_interrupted`, Ctrl+C calls that and ends the input, so that what was read is judged.
     """
     path = sources.name_of(source)
-    if detects and not catalog and (name := logs.catalog_of(path)):
-        catalog = load_catalog(name)
     takes_arrays = bool(catalog and "array" in catalog.main_envelope.schema.types)
-    chunks = sources.chunks(
-        source, follow=bool(follow), tells_idle=tells_idle, on_progress=on_progress
+    new_buffer = partial(
+        LineBuffer, max_line_bytes, splits_arrays=not takes_arrays, is_followed=bool(follow)
     )
-    with closing(chunks):
-        content = blocks(
-            chunks, max_line_bytes, splits_arrays=not takes_arrays, is_followed=bool(follow)
-        )
+    with closing(_blocks(source, new_buffer, bool(follow), tells_idle, on_progress)) as blocks:
+        content: Iterator[Block] = blocks
         if until_interrupted:
             content = _until_interrupted(content, until_interrupted)
         router = None
         if detects:
             with _if_slow(follow, path, catalog) if follow else nullcontext():
-                format, content = detect(path, content, candidates(catalog), max_line_bytes)
-            router = format and Router(candidates(catalog), format)
+                expected = None if catalog else logs.catalog_of(path)
+                router, content = detect(path, content, catalog, max_line_bytes, expected)
         yield Stream(path, content, router, max_line_bytes)
+
+
+def _blocks(
+    source: Source,
+    new_buffer: Callable[[], LineBuffer],
+    follows: bool,
+    tells_idle: bool,
+    on_progress: Callable[[int], None] | None,
+) -> Generator[Block, None, None]:
+    with sources.opened(source) as content:
+        if follows and isinstance(content, io.BufferedIOBase) and following.can_grow(content):
+            yield from following.follow(content, sources.path_of(source), new_buffer)
+        else:
+            chunks = sources.chunks(content, tells_idle=tells_idle, on_progress=on_progress)
+            yield from new_buffer().split(chunks)
 
 
 @contextmanager

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from datetime import datetime
 
-from runwire.catalog import CatalogLike
+from runwire.catalog import CatalogLike, load_catalog
 from runwire.errors import NoAnswer, OnError
-from runwire.input import logs, sources
+from runwire.input import folders, logs
+from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.input.sources import Source
 from runwire.input.stream import open_stream
 from runwire.producers.base import Detail
@@ -18,14 +19,22 @@ from runwire.runs.summary import RunSummary, Summarizer
 
 
 def answer(
-    source: Source, catalog: CatalogLike | None = None, *, on_error: OnError | None = None
+    source: Source,
+    catalog: CatalogLike | None = None,
+    *,
+    on_error: OnError | None = None,
+    max_line_bytes: int = MAX_LINE_BYTES,
 ) -> str:
     """Return the final answer of the last run in a stream or a folder, or raise `NoAnswer`."""
-    return last_answer([sources.expand([source])], catalog, on_error)
+    loaded = None if catalog is None else load_catalog(catalog)
+    return last_answer([folders.expand([source], loaded)], loaded, on_error, max_line_bytes)
 
 
 def last_answer(
-    groups: Sequence[Sequence[Source]], catalog: CatalogLike | None, on_error: OnError | None
+    groups: Sequence[Sequence[Source]],
+    catalog: CatalogLike | None,
+    on_error: OnError | None,
+    max_line_bytes: int,
 ) -> str:
     """Each group is the files of one path that was given."""
     summarizer, answers = (
@@ -35,7 +44,7 @@ def last_answer(
     group_of: dict[str, int] = {}
     for index, files in enumerate(groups):
         for file in files:
-            with open_stream(file, summarizer.catalog) as stream:
+            with open_stream(file, summarizer.catalog, max_line_bytes=max_line_bytes) as stream:
                 group_of[stream.path] = index
                 for step in summarizer.steps(stream):
                     answers.take(step)

@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 
 from msgspec.structs import replace
 
+from runwire.identifiers import is_tool_name
 from runwire.runs.accounts import Account
 from runwire.runs.ledger import Ledger
 from runwire.runs.periods import Period
@@ -53,12 +54,18 @@ def _by_date(by: By, account: Account, period: Period) -> Iterator[tuple[str | N
 
 
 def _by_tool(account: Account) -> Iterator[tuple[str | None, Totals]]:
-    calls = Ledger(calls=account.ledger.calls).split(lambda call: call.tool)
+    calls = Ledger(calls=account.ledger.calls).split(lambda call: _shown_tool(call.tool))
     for tool, totals in _added(calls, account, ()):
         durations = [call.duration_ms for call in calls[tool].calls.values()]
         known = [each for each in durations if each is not None]
         time = Totals.of(duration_ms=sum(known) if known else None)
         yield tool, totals + time.marked(lower_bound=["duration_ms"] * (None in durations))
+
+
+@lru_cache(maxsize=1024)
+def _shown_tool(name: str | None) -> str | None:
+    """A model can put any text where a tool's name belongs."""
+    return name if name and is_tool_name(name) else None
 
 
 def _date(by: By, moment: datetime | None, period: Period) -> str | None:

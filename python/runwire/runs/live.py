@@ -41,8 +41,10 @@ class Change(NamedTuple):
 
 
 class Live:
-    def __init__(self, catalog: CatalogLike | None, on_error: OnError) -> None:
-        self.summarizer = Summarizer(catalog, on_error, detail=Detail.STORY)
+    def __init__(self, catalog: CatalogLike | None, on_error: OnError, max_line_bytes: int) -> None:
+        self.summarizer = Summarizer(
+            catalog, on_error, detail=Detail.STORY, max_line_bytes=max_line_bytes
+        )
         self.last_heard = time.monotonic()
         self._turn = threading.Condition()
         self._waiting: list[tuple[datetime, Step, Told]] = []
@@ -152,9 +154,11 @@ class Live:
     def _read(self, source: Source, follow: Callable[[str], object] | None) -> None:
         with ExitStack() as stack:
             try:
-                catalog = self.summarizer.catalog
+                catalog, limit = self.summarizer.catalog, self.summarizer.max_line_bytes
                 stream = stack.enter_context(
-                    open_stream(source, catalog, follow=follow, tells_idle=True)
+                    open_stream(
+                        source, catalog, follow=follow, tells_idle=True, max_line_bytes=limit
+                    )
                 )
                 unlocked = partial(self._unlocked, is_followed=bool(follow))
                 with self._turn:

@@ -6,7 +6,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from runwire.errors import SourceError
-from runwire.input import logs, sources
+from runwire.input import logs
+from runwire.input.folders import Search
 from runwire.input.stream import open_stream
 from runwire.producers.base import Detail
 from runwire.runs.summary import Summarizer
@@ -16,6 +17,7 @@ from runwire.runs.tree import told_in
 class _Head(NamedTuple):
     """What the start of a log says."""
 
+    catalog: str
     run: str | None
     subagent: str | None
     began: datetime | None
@@ -31,7 +33,11 @@ class NewestSession:
     def files(self) -> list[str]:
         """Return its files as they are now. The session stays the one that was found first."""
         changed = {}
-        for path in sources.local():
+        search = Search()
+        paths = search.local()
+        if not self._catalog:  # Only the first time.
+            search.warn()
+        for path in paths:
             with suppress(OSError):
                 changed[path] = os.path.getmtime(path)  # noqa: PTH204
         recent: dict[str, _Head] = {}
@@ -39,10 +45,12 @@ class NewestSession:
         for path in sorted(changed, key=changed.__getitem__, reverse=True):
             if changed[path] < began:  # No file of the session was last written before it began.
                 break
-            if self._catalog in (None, logs.catalog_of(path)) and (head := self._head(path)):
+            if self._catalog and logs.catalog_of(path) not in (None, self._catalog):
+                continue
+            if (head := self._head(path)) and self._catalog in (None, head.catalog):
                 recent[path] = head
                 if not self._catalog:
-                    self._catalog, self._ids = logs.catalog_of(path), {head.run}
+                    self._catalog, self._ids = head.catalog, {head.run}
                 if self._is_kin(head) and not head.subagent and head.began:
                     began = min(head.began.timestamp(), changed[path])
         # Twice, for the sub-agents of those that the first pass finds.
@@ -63,6 +71,8 @@ class NewestSession:
                 summarizer = Summarizer(None, lambda _: None, detail=Detail.STORY)
                 for step in summarizer.steps(stream):
                     if told := told_in(step):
-                        self._heads[path] = _Head(step.run.id, step.subagent, told[0].time)
+                        self._heads[path] = _Head(
+                            step.run.catalog, step.run.id, step.subagent, told[0].time
+                        )
                         break
         return self._heads.get(path)

@@ -55,20 +55,28 @@ class Storyteller:
         self,
         catalog: CatalogLike | None,
         on_error: OnError | None,
+        max_line_bytes: int,
         *,
         keeps_text: bool = True,
         checks_types: bool = False,
     ) -> None:
         self._summarizer = Summarizer(
-            catalog, on_error, detail=Detail.STORY, checks_types=checks_types
+            catalog,
+            on_error,
+            detail=Detail.STORY,
+            checks_types=checks_types,
+            max_line_bytes=max_line_bytes,
         )
         self._keeps_text = keeps_text
         self._answers = Answers()
         self._records: dict[Leg, _Record] = defaultdict(_Record)
 
     def add(self, source: Source) -> None:
-        with open_stream(source, self._summarizer.catalog) as stream:
-            for step in self._summarizer.steps(stream):
+        summarizer = self._summarizer
+        with open_stream(
+            source, summarizer.catalog, max_line_bytes=summarizer.max_line_bytes
+        ) as stream:
+            for step in summarizer.steps(stream):
                 self._take(step)
 
     def stories(self) -> Iterator[Story]:

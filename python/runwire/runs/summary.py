@@ -11,7 +11,8 @@ from runwire import workers
 from runwire.bindings.codec import Timestamp
 from runwire.catalog import CatalogLike
 from runwire.errors import LineError, OnError, RunwireError, SourceError
-from runwire.input import logs, sources
+from runwire.input import folders, logs
+from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.input.events import Item
 from runwire.input.sources import Source
 from runwire.input.stream import Stream, open_stream
@@ -93,6 +94,7 @@ def summarize(
     until: When = None,
     timezone: tzinfo | str | None = None,
     executor: "Executor | None" = None,
+    max_line_bytes: int = MAX_LINE_BYTES,
 ) -> list[RunSummary]:
     """Sum up each run of a stream, a folder or, with `local`, this user's session logs.
 
@@ -100,9 +102,9 @@ def summarize(
     Noise between the events gives a `StreamWarning`. A stream without events is one incomplete run.
     An executor's workers open the files and the catalog themselves, by the same paths.
     """
-    return _fed(
-        Summarizer(catalog, on_error, Period(since, until, timezone)), source, local, executor
-    ).finish()
+    period = Period(since, until, timezone)
+    summarizer = Summarizer(catalog, on_error, period, max_line_bytes=max_line_bytes)
+    return _fed(summarizer, source, local, executor).finish()
 
 
 def summarize_by(
@@ -116,11 +118,13 @@ def summarize_by(
     until: When = None,
     timezone: tzinfo | str | None = None,
     executor: "Executor | None" = None,
+    max_line_bytes: int = MAX_LINE_BYTES,
 ) -> UsageReport:
     """Add up what the same runs used by day, week, month, model, project, agent or tool."""
     if by not in get_args(By):
         raise RunwireError(f"cannot group by {by!r}; give one of {', '.join(get_args(By))}")
-    summarizer = Summarizer(catalog, on_error, Period(since, until, timezone), by=by)
+    period = Period(since, until, timezone)
+    summarizer = Summarizer(catalog, on_error, period, by=by, max_line_bytes=max_line_bytes)
     return _fed(summarizer, source, local, executor).report()
 
 
@@ -129,8 +133,8 @@ def _fed(
 ) -> "Summarizer":
     if source is None and not local:
         raise RunwireError("no input: give a source, or local=True")
-    files = sources.expand([] if source is None else [source])
-    for failure in summarizer.add_all([*files, *(sources.local() if local else ())], executor):
+    files = folders.expand([] if source is None else [source], summarizer.catalog, local=local)
+    for failure in summarizer.add_all(files, executor):
         raise failure
     return summarizer
 
@@ -152,7 +156,9 @@ class Summarizer:
         is_priced: bool = True,
         detail: Detail = Detail.FIGURES,
         checks_types: bool = False,
+        max_line_bytes: int = MAX_LINE_BYTES,
     ) -> None:
+        self.max_line_bytes = max_line_bytes
         self.catalog, self._period, self._by = interpretable(catalog), period or Period(), by
         self.prices = Prices(are_wanted=is_priced)
         # Whoever names a catalog of their own wants events held to it.
@@ -165,7 +171,9 @@ class Summarizer:
         """Each run with the catalog that it was found in, and each file without any."""
 
     def add(self, source: Source, on_progress: Callable[[int], None] | None = None) -> None:
-        with open_stream(source, self.catalog, on_progress=on_progress) as stream:
+        with open_stream(
+            source, self.catalog, max_line_bytes=self.max_line_bytes, on_progress=on_progress
+        ) as stream:
             deque(self.steps(stream), maxlen=0)
 
     def add_all(
@@ -183,7 +191,9 @@ class Summarizer:
                     yield error
             return
         intake = self._runs.intake
-        task = partial(Summarizer._share, workers.reference_to(self.catalog), self._by)
+        task = partial(
+            Summarizer._share, workers.reference_to(self.catalog), self._by, self.max_line_bytes
+        )
         for rows, errors, passed_over in workers.in_groups(executor, task, files, on_progress):
             ours = self._runs.adopt(row for row in rows if isinstance(row, Run))
             if any(run.has_ids for run in ours):
@@ -199,10 +209,12 @@ class Summarizer:
                     intake.on_error(problem)
 
     @staticmethod
-    def _share(catalog: workers.CatalogReference, by: By | None, files: list[Source]) -> "_Share":
+    def _share(
+        catalog: workers.CatalogReference, by: By | None, limit: int, files: list[Source]
+    ) -> "_Share":
         """Read some files in a worker. Only the parent sees all, and so can settle runs."""
         errors: list[LineError | SourceError] = []
-        own = Summarizer(workers.catalog_at(catalog), errors.append, by=by)
+        own = Summarizer(workers.catalog_at(catalog), errors.append, by=by, max_line_bytes=limit)
         for failure in own.add_all(files):
             errors.append(failure)
         return _Share(own._rows, errors, own._runs.intake.passed_over)

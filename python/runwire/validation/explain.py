@@ -31,7 +31,7 @@ from runwire.catalog.shapes import (
 )
 from runwire.catalog.unions import tag_name
 from runwire.catalog.validators import value_validator
-from runwire.identifiers import is_name
+from runwire.identifiers import is_field_name
 from runwire.quoting import quote
 from runwire.validation.constraints import Constraints
 from runwire.validation.faults import (
@@ -306,7 +306,7 @@ def _missing_field(name: str, strangers: tuple[str, ...]) -> Fault:
 
 @lru_cache(maxsize=256)
 def _typo_hint(name: str, strangers: tuple[str, ...]) -> str:
-    typo = next((s for s in strangers if is_name(s) and suggestion(s, [name])), None)
+    typo = next((s for s in strangers if is_field_name(s) and suggestion(s, [name])), None)
     return f'; found {quote(typo)}: did you mean "{name}"?' if typo else ""
 
 
@@ -314,7 +314,7 @@ def _stranger(shape: Record, name: str) -> Fault:
     if shape.rest:
         return forbidden_field(name, shape.fields)
     problem = "unknown field {name}"
-    return Fault("unknown-field", problem, step_to(name), name=name, choices=shape.fields)
+    return Fault("unknown-field", problem, step_to(name), key=name, choices=shape.fields)
 
 
 def _unknown_tag(shape: Variants, tag: Any) -> Fault:

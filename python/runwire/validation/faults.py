@@ -7,8 +7,8 @@ from typing import Any
 from runwire import pointers
 from runwire.catalog.closed_form import Excuse
 from runwire.catalog.keywords import json_type
-from runwire.identifiers import is_name
-from runwire.quoting import quote
+from runwire.identifiers import is_field_name
+from runwire.quoting import quote, quote_key
 from runwire.wording import counted, listed, shorten, suggestion
 
 MAX_FAULTS = 100
@@ -33,6 +33,7 @@ class Fault:
     __slots__ = (
         "choices",
         "excuse",
+        "is_about_key",
         "is_error",
         "is_missing",
         "name",
@@ -48,6 +49,7 @@ class Fault:
         problem: str,
         *steps: str | int,
         name: Any = None,
+        key: str | None = None,
         choices: Collection[Any] = (),
         excuse: Excuse | None = None,
     ) -> None:
@@ -58,8 +60,9 @@ class Fault:
         """The message, in which `{name}` stands for the quoted name."""
         self.steps = list(steps)
         """The way from the event to the fault, innermost step first."""
-        self.name = name
-        """The kind, field, tag or enum value at fault."""
+        self.name = name if key is None else key
+        """The kind, tag, enum value or key at fault."""
+        self.is_about_key = key is not None
         self.choices = choices
         self.excuse = excuse
         """What lets through just the values that have this very fault, where that is known."""
@@ -70,17 +73,23 @@ class Fault:
     def pointer(self) -> str:
         """With `*` for a key that is no name. Any other step is the catalog's, or a name."""
         steps = reversed(self.place)
-        return pointers.join("*" if type(s) is Key and s and not is_name(s) else s for s in steps)
+        return pointers.join(
+            "*" if type(s) is Key and s and not is_field_name(s) else s for s in steps
+        )
 
     @property
     def place(self) -> tuple[str | int, ...]:
         return tuple(step for step in self.steps if type(step) is not Branch)
 
     @property
+    def quoted_name(self) -> str:
+        return quote_key(self.name) if self.is_about_key else quote(self.name)
+
+    @property
     def message(self) -> str:
         if self.name is None:
             return self.problem
-        text = self.problem.replace("{name}", quote(self.name), 1)
+        text = self.problem.replace("{name}", self.quoted_name, 1)
         names = (choice for choice in self.choices if isinstance(choice, str))
         return text + suggestion(self.name, names) if isinstance(self.name, str) else text
 
@@ -135,12 +144,12 @@ def missing_field(name: str, hint: str = "") -> Fault:
 
 def forbidden_field(name: str, choices: Collection[str] = ()) -> Fault:
     problem = "the field {name} is not allowed"
-    return Fault("schema", problem, step_to(name), name=name, choices=choices, excuse={})
+    return Fault("schema", problem, step_to(name), key=name, choices=choices, excuse={})
 
 
 def step_to(name: str) -> str:
     """Return the step to a member that the schema does not name."""
-    return name if is_name(name) else Key(name)
+    return name if is_field_name(name) else Key(name)
 
 
 def gather(faults: list[Fault], found: list[Fault], step: str | int) -> None:

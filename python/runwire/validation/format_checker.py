@@ -10,7 +10,6 @@ from runwire.catalog.rules import Severity
 from runwire.identifiers import is_name
 from runwire.input import syntax
 from runwire.input.formats import Format
-from runwire.quoting import quote
 from runwire.validation.events import EventChecks
 from runwire.validation.faults import Fault
 from runwire.validation.findings import Collector
@@ -216,5 +215,5 @@ class FormatChecker:
             in_envelope = tuple(names[: -len(payload) - 1 : -1]) != payload
         else:
             in_envelope = bool(names) and names[-1] in self._envelope.record.fields
-        name = None if fault.name is None else quote(fault.name)
+        name = None if fault.name is None else fault.quoted_name
         return (None if in_envelope else self._shown_kind(event), fault.problem, name, *names)

@@ -1,14 +1,14 @@
 """Validates many files, in this process or on any executor, with the same result."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
 from runwire import workers
 from runwire.catalog import Catalog, CatalogLike, load_catalog
 from runwire.errors import SourceError
-from runwire.input import sources
+from runwire.input import folders, sources
 from runwire.input.sources import Source
 from runwire.validation.findings import Report
 from runwire.validation.options import Options
@@ -34,7 +34,8 @@ def validate_many(
     """
     options = options or Options()
     loaded = None if catalog is None else load_catalog(catalog)
-    files = sources.expand([paths] if isinstance(paths, str | os.PathLike) else paths)
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    files = folders.expand(given, loaded)
     if executor is None or (
         len(files) == 1 and sources.size_of(files[0]) >= workers.PARALLEL_BYTES
     ):
@@ -52,7 +53,7 @@ def _check_task(
 
 
 def _check_each(
-    files: list[Source],
+    files: Sequence[Source],
     catalog: Catalog | None,
     options: Options,
     on_progress: Callable[[int], None] | None,

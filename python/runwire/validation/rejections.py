@@ -108,4 +108,4 @@ def bad_name(name: str, cause: Fault) -> Fault:
     why = cause.problem.removeprefix("got {name}, ")
     why = why if why.startswith("expected") else f"it {why}"
     problem = f"the field name {{name}} is not allowed: {why}"
-    return Fault("schema", problem, Key(name), name=name, choices=cause.choices)
+    return Fault("schema", problem, Key(name), key=name, choices=cause.choices)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from runwire.catalog import Catalog, CatalogLike, load_catalog
 from runwire.catalog.rules import Severity
 from runwire.errors import RunwireError
-from runwire.input import sources
+from runwire.input import folders, sources
 from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.input.formats import Format
 from runwire.input.sources import Source
@@ -45,7 +45,7 @@ def validate(
         max_line_bytes=max_line_bytes,
     )
     loaded = None if catalog is None else load_catalog(catalog)
-    found = sources.expand([source])
+    found = folders.expand([source], loaded)
     reports = [check_stream(each, loaded, options) for each in found]
     return reports[0] if found == [source] else _merged(sources.name_of(source), reports)
 

@@ -4,10 +4,10 @@ import subprocess
 import sys
 import time
 
-import filelock
 import pytest
 
 import runwire
+from runwire import file_lock
 from runwire.emit import FanOut, FileSink, Journal, MemorySink, SinkError
 from tests.support import rules
 
@@ -48,7 +48,7 @@ def test_is_private_exclusive_and_closes_twice(path):
 
 @pytest.mark.parametrize("has_advisory_locks", [True, False])
 def test_the_lock_holds_through_a_link_and_lets_readers_in(path, monkeypatch, has_advisory_locks):
-    monkeypatch.setattr(filelock, "has_fcntl", has_advisory_locks)
+    monkeypatch.setattr(file_lock, "HAS_ADVISORY_LOCKS", has_advisory_locks)
     (link := path.with_name("link.jsonl")).symlink_to(path)
     with FileSink(path) as sink:
         Journal(sink, "r").emit("run.started")

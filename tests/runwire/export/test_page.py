@@ -3,7 +3,7 @@
 import pytest
 
 from runwire.export.page import render
-from runwire.input import sources
+from runwire.input import folders
 from tests.browser import chromium, expect, photograph
 from tests.made_up import Run, long_run
 from tests.support import EXAMPLES, cli, example, jsonl, outside, recordings, stream_id
@@ -154,7 +154,7 @@ def test_the_input_is_not_overwritten(tmp_path):
     ids=stream_id,
 )
 def test_every_recording_renders(source):
-    assert b"".join(render(sources.expand([source]), None, None)).endswith(b"</html>")
+    assert b"".join(render(folders.expand([source]), None, None, 1 << 26)).endswith(b"</html>")
 
 
 def test_keys_go_on_from_the_run_that_was_chosen(opened):

@@ -1,6 +1,8 @@
 import json
 import threading
 import time
+from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -20,17 +22,19 @@ def path(tmp_path):
 @pytest.fixture
 def at_pauses(monkeypatch):
     """A list of things to do, one each time that the follower waits. A hang fails instead."""
-    steps, spare = [], iter(range(5))
+    steps, clock = [], [0]
 
-    def sleep(_):
+    def sleep(seconds):
         if steps:
             steps.pop(0)()
-        elif next(spare, None) is None:
+            clock[0] = 0
+            return
+        clock[0] += seconds
+        if clock[0] > 10:
             raise TimeoutError("still following")
 
-    monkeypatch.setattr(
-        following, "time", type("Time", (), {"sleep": sleep, "monotonic": time.monotonic})
-    )
+    fake = type("Time", (), {"sleep": sleep, "monotonic": lambda: clock[0]})
+    monkeypatch.setattr(following, "time", fake)
     return steps
 
 
@@ -87,9 +91,48 @@ def test_a_file_that_is_rotated_away_before_its_turn_is_read(path, at_pauses):
     assert numbers(path) == list(range(1, 11))
 
 
-def test_a_torn_line_ends_with_its_file(path, at_pauses):
+def rotate_to(path, data):
+    path.rename(path.with_suffix(".1"))
+    path.write_bytes(data)
+
+
+def test_a_rotated_file_is_read_for_as_long_as_it_grows(path, at_pauses):
+    path.write_bytes(jsonl(EVENTS[:2]))
+    at_pauses += [
+        lambda: rotate_to(path, jsonl(EVENTS[2:3])),
+        *[lambda: None] * 20,
+        lambda: append(path.with_suffix(".1"), jsonl(EVENTS[3:4]) + b"oops\n"),
+        lambda: append(path, b"oops\n" + jsonl(EVENTS[4:])),
+    ]
+    assert (numbers(path, errors := []), errors) == (list(range(1, 11)), [4, 2])
+
+
+def test_a_slow_writer_finishes_its_line_in_the_rotated_file(path, at_pauses):
+    old = jsonl(EVENTS[:2])
+    path.write_bytes(old[:-20])
+    at_pauses += [
+        lambda: rotate_to(path, jsonl(EVENTS[2:])),
+        *[lambda: None] * 20,
+        lambda: append(path.with_suffix(".1"), old[-20:]),
+    ]
+    assert numbers(path) == [1, *range(3, 11), 2]
+
+
+@EACH_FORM
+def test_rotation_can_split_a_stream_anywhere(tmp_path, at_pauses, words, save):
+    events = example("codex")
+    data, expected = save(events).encode(), list(runwire.read(jsonl(events)))
+    for cut in range(1, data.rindex(b"output_tokens"), 5):
+        path = tmp_path / f"{cut}.jsonl"
+        path.write_bytes(data[:cut])
+        at_pauses[:] = [partial(rotate_to, path, data[cut:])]
+        assert list(runwire.read(path, until_end=True)) == expected, cut
+
+
+@pytest.mark.parametrize("remove", [Path.unlink, lambda path: path.rename(path.with_name("old"))])
+def test_a_torn_line_ends_with_its_file(path, at_pauses, remove):
     path.write_bytes(jsonl(EVENTS[:3])[:-20])
-    at_pauses += [path.unlink, lambda: path.write_bytes(jsonl(EVENTS[3:]))]
+    at_pauses += [lambda: remove(path), lambda: path.write_bytes(jsonl(EVENTS[3:]))]
     assert (numbers(path, errors := []), errors) == ([1, 2, *range(4, 11)], [3])
 
 
@@ -109,8 +152,7 @@ def test_a_file_that_is_truncated_or_refilled_is_noticed(path, at_pauses, change
         numbers(path)
 
 
-def test_a_file_that_does_not_come_back_is_an_error(path, at_pauses, monkeypatch):
-    monkeypatch.setattr(following, "_PATIENCE_SECONDS", 0)
+def test_a_file_that_does_not_come_back_is_an_error(path, at_pauses):
     path.write_bytes(jsonl(EVENTS[:2]))
     at_pauses.append(path.unlink)
     with pytest.raises(runwire.SourceError, match="deleted"):

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import runwire
-from runwire.input.blocks import Fragment, Unreadable, blocks
+from runwire.input.blocks import Fragment, LineBuffer, Unreadable
 from tests.runwire.input.test_forms import FORMS
 from tests.runwire.input.test_sources import FAULTY, zstd
 from tests.support import example, jsonl
@@ -32,7 +32,7 @@ cuts = st.lists(st.integers(0, 10_000), max_size=30)
 )
 def test_framing_does_not_depend_on_chunks(data, places, limit):
     lines = []
-    for block in blocks(cut(data, places), limit, splits_arrays=True):
+    for block in LineBuffer(limit, splits_arrays=True).split(cut(data, places)):
         match block:
             case Unreadable():
                 lines.append(None)

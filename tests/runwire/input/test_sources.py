@@ -45,18 +45,6 @@ def test_same_result_however_it_is_saved(save):
     assert outcome(save(FAULTY)) == outcome(FAULTY)
 
 
-def test_a_folder_is_its_regular_streams_at_any_depth(tmp_path):
-    (tmp_path / "sub").mkdir()
-    for name in ("a.jsonl", "sub/b.NDJSON", "notes.txt"):
-        (tmp_path / name).write_bytes(FAULTY)
-    os.mkfifo(tmp_path / "pipe.jsonl")
-    (tmp_path / "sub/loop").symlink_to(tmp_path)
-    assert {f.path for f in runwire.validate(tmp_path)} == {
-        f"{tmp_path}/a.jsonl",
-        f"{tmp_path}/sub/b.NDJSON",
-    }
-
-
 def test_blank_lines_count_only_for_line_numbers():
     assert rules(runwire.validate(FAULTY.replace(b"\n", b"\n\n")))[0] == ("not-json", 7)
 
@@ -84,8 +72,29 @@ def test_damaged_compression_names_the_cause(name, compress):
         runwire.validate(compress(b"")[:4] + b"\xff" * 40)
 
 
-def test_a_broken_link_in_a_folder_is_not_passed_over(tmp_path):
-    (tmp_path / "a.jsonl").write_bytes(jsonl(example("codex")))
-    (tmp_path / "b.jsonl").symlink_to("gone")
-    with pytest.raises(runwire.SourceError, match="No such file"):
-        runwire.summarize(tmp_path)
+@pytest.mark.parametrize("name", ["agent-code", "claude-code", "codex", "gemini-cli", "productize"])
+@pytest.mark.parametrize("banner", [[], ["Starting."]])
+@pytest.mark.parametrize(
+    "reader",
+    [
+        lambda lines: runwire.read(lines, on_error=id),
+        runwire.convert,
+        lambda lines: runwire.convert(lines, "cloudevents"),
+    ],
+)
+def test_an_iterable_is_live(name, banner, reader):
+    lines = iter([*banner, *jsonl(example(name)).splitlines()])
+    next(reader(lines))
+    assert len(list(lines)) == len(example(name)) - 1
+
+
+def test_a_pipe_in_text_mode_is_live():
+    reading, writing = os.pipe()
+    with os.fdopen(reading) as pipe, os.fdopen(writing, "wb", buffering=0) as agent:
+        agent.write(jsonl(example("codex")[:1]))
+        os.set_blocking(reading, False)  # So that to wait for more would end the input.
+        converted = runwire.convert(pipe)
+        next(converted)
+        agent.write(jsonl(example("codex")[1:]))
+        agent.close()
+        assert b"process.exited" in b"".join(converted)

@@ -7,7 +7,7 @@ import pytest
 import runwire
 from runwire.bindings.codec import dump
 from runwire.catalog import built_in_names
-from runwire.input import sources
+from runwire.input import folders
 from runwire.runs.summary import Summarizer, total
 from tests.support import outside, recordings, stream_id
 
@@ -21,7 +21,7 @@ CASES = {
 
 def files_of(path):
     is_home = path.parent.name.endswith("-session")
-    return sources.expand([path]) if is_home else sorted(path.glob("*")) or [path]
+    return folders.expand([path]) if is_home else sorted(path.glob("*")) or [path]
 
 
 @pytest.mark.filterwarnings("ignore::runwire.StreamWarning")

@@ -10,7 +10,7 @@ from tests.support import EXAMPLES, example, jsonl
 
 
 def roots(*sources):
-    teller = Storyteller(None, None)
+    teller = Storyteller(None, None, 1 << 26)
     for source in sources:
         teller.add(source)
     return [story.tree.root for story in teller.stories()]

@@ -48,14 +48,14 @@ class _Run:
 
 
 def render(
-    files: Sequence[Source], catalog: Catalog | None, on_error: OnError | None
+    files: Sequence[Source], catalog: Catalog | None, on_error: OnError | None, max_line_bytes: int
 ) -> Iterator[bytes]:
-    teller = Storyteller(catalog, on_error)
+    teller = Storyteller(catalog, on_error, max_line_bytes)
     findings: list[Finding] = []
     for file in files:
         first, second = _twice(file)
         teller.add(first)
-        findings += check_stream(second, catalog, Options())
+        findings += check_stream(second, catalog, Options(max_line_bytes=max_line_bytes))
     stories = list(teller.stories())
     runs = [_Run(story, number) for number, story in enumerate(stories, 1)]
     _share_out(findings, stories, runs)
@@ -74,11 +74,23 @@ def render(
     return map(str.encode, pieces)
 
 
+def is_page(file: Path) -> bool:
+    """Tell whether `render` wrote a file."""
+    with file.open("rb") as page:
+        head = page.read(1024)
+    return (
+        head.startswith(b"<!doctype html>") and b'<meta name="generator" content="runwire">' in head
+    )
+
+
 def _twice(source: Source) -> tuple[Source, Source]:
     """A pipe can be read only once."""
     if source != sources.STDIN and isinstance(source, str) and Path(source).is_file():
         return source, source
-    content = b"".join(chunk for chunk in sources.chunks(source) if isinstance(chunk, bytes))
+    with sources.opened(source) as file:
+        content = (
+            file.read() if isinstance(file, io.BufferedIOBase) else b"".join(sources.chunks(file))
+        )
     first, second = io.BytesIO(content), io.BytesIO(content)
     first.name = second.name = sources.name_of(source)
     return first, second

@@ -1,6 +1,6 @@
 """Keeps a second writer away from a file, but no reader."""
 
-import io
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -8,21 +8,30 @@ from pathlib import Path
 from runwire.errors import SinkError
 from runwire.paths import resolved
 
+HAS_ADVISORY_LOCKS = sys.platform != "win32"
 
-def lock(file: io.FileIO, path: Path) -> Callable[[], None]:
+
+def lock(descriptor: int, path: Path) -> Callable[[], None]:
     """Lock an open file until its process ends, or the function that this returns is called."""
-    import filelock  # Slow to import, and no other sink needs it.
+    if HAS_ADVISORY_LOCKS:
+        import fcntl
 
-    refusal = SinkError(f"{path}: another writer has this file open")
-    if filelock.has_fcntl:
-        if not filelock.lock_descriptor(file.fileno(), blocking=False):
-            raise refusal
-        return partial(filelock.unlock_descriptor, file.fileno())
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise taken(path) from None
+        return partial(fcntl.flock, descriptor, fcntl.LOCK_UN)
+
+    import filelock
 
     # On Windows a lock keeps readers out too, so it goes on a file beside this one.
     beside = filelock.FileLock(f"{resolved(path)}.lock", blocking=False, thread_local=False)
     try:
         beside.acquire()
     except filelock.Timeout:
-        raise refusal from None
+        raise taken(path) from None
     return beside.release
+
+
+def taken(path: Path) -> SinkError:
+    return SinkError(f"{path}: another writer has this file open")
