@@ -7,8 +7,8 @@ from jsonschema import Draft202012Validator, ValidationError, validators
 from jsonschema.protocols import Validator
 from referencing import Registry
 
-from runwire.catalog.keywords import Schema
-from runwire.catalog.validators import matcher
+from runwire.documents.keywords import Schema
+from runwire.documents.validators import matcher
 
 
 def _pattern(_: Any, pattern: str, instance: Any, __: Any) -> Iterator[ValidationError]:

@@ -7,8 +7,8 @@ from typing import Any
 
 import jinja2
 
-from runwire.bindings.declarations import Doc
-from runwire.wording import shorten
+from runwire.bindings.plan.declarations import Doc
+from runwire.text.wording import shorten
 
 _TARGETS = Path(__file__).parent / "targets"
 _LONGEST_DEFAULT = 60

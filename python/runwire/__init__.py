@@ -15,11 +15,11 @@ from runwire.errors import (
 )
 
 if TYPE_CHECKING:
+    from runwire.agents.export import convert
+    from runwire.agents.trace.answers import answer
+    from runwire.agents.usage.summary import Group, RunSummary, UsageReport, summarize, summarize_by
     from runwire.bindings.reading import read
     from runwire.catalog import Catalog, load_catalog
-    from runwire.export import convert
-    from runwire.runs.answers import answer
-    from runwire.runs.summary import Group, RunSummary, UsageReport, summarize, summarize_by
     from runwire.validation.findings import Finding, Report
     from runwire.validation.options import Options
     from runwire.validation.parallel import validate_many
@@ -33,14 +33,14 @@ else:
         "Options": "validation.options",
         "validate": "validation.streams",
         "validate_many": "validation.parallel",
-        "answer": "runs.answers",
-        "convert": "export",
+        "answer": "agents.trace.answers",
+        "convert": "agents.export",
         "read": "bindings.reading",
-        "RunSummary": "runs.summary",
-        "summarize": "runs.summary",
-        "summarize_by": "runs.summary",
-        "Group": "runs.summary",
-        "UsageReport": "runs.summary",
+        "RunSummary": "agents.usage.summary",
+        "summarize": "agents.usage.summary",
+        "summarize_by": "agents.usage.summary",
+        "Group": "agents.usage.summary",
+        "UsageReport": "agents.usage.summary",
     }
 
     def __getattr__(name: str) -> object:

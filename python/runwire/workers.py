@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from runwire.catalog import Catalog, load_catalog
-from runwire.catalog.files import Location
 from runwire.catalog.loader import load
+from runwire.documents.files import Location
 from runwire.errors import RunwireError
 from runwire.input import sources
 from runwire.input.sources import Source

@@ -12,7 +12,7 @@ import warnings
 from importlib import import_module
 
 from runwire.errors import CatalogWarning, RunwireError, StreamWarning
-from runwire.wording import suggestion
+from runwire.text.wording import suggestion
 from runwire_cli.parsing import Parser
 from runwire_cli.terminal import complain
 

@@ -35,7 +35,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(paths: list[str], local: bool, catalog: str | None, raw: bool, max_line_bytes: int) -> int:
-    from runwire.runs.answers import last_answer
+    from runwire.agents.trace.answers import last_answer
 
     bad_lines = BadLines()
     named = loaded(catalog)

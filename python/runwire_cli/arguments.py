@@ -82,7 +82,7 @@ def streams_or_newest(paths: list[str], newest: bool, catalog: Catalog | None) -
     if newest and paths:
         raise RunwireError("--local takes no path")
     if newest:
-        from runwire.runs.newest import NewestSession
+        from runwire.agents.trace.newest import NewestSession
 
         return [NewestSession().files()]
     search = Search(catalog)

@@ -1,6 +1,6 @@
 from runwire.catalog import load_catalog
-from runwire.escaping import printable
-from runwire.wording import counted, shorten
+from runwire.text.escaping import printable
+from runwire.text.wording import counted, shorten
 from runwire_cli.arguments import add_catalog
 from runwire_cli.parsing import Parser, at_least
 from runwire_generator.conformance import cases, runner

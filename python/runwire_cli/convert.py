@@ -2,8 +2,8 @@ from functools import partial
 from pathlib import Path
 from typing import get_args
 
+from runwire.agents.export import Target, convert_files, is_converted
 from runwire.errors import RunwireError
-from runwire.export import Target, convert_files, is_converted
 from runwire_cli.arguments import (
     add_catalog_option,
     add_force,

@@ -1,6 +1,6 @@
 from runwire.catalog import load_catalog
 from runwire.errors import RunwireError
-from runwire.wording import listed, suggestion
+from runwire.text.wording import listed, suggestion
 from runwire_cli.parsing import Parser
 from runwire_cli.terminal import complain, print_json
 

@@ -2,8 +2,8 @@ from pathlib import Path
 
 from runwire.catalog import built_in_names, load_catalog
 from runwire.errors import RunwireError
-from runwire.escaping import printable
-from runwire.wording import counted
+from runwire.text.escaping import printable
+from runwire.text.wording import counted
 from runwire_cli.generate import apply
 from runwire_cli.parsing import Parser
 from runwire_generator.output import Output

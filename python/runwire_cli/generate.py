@@ -2,10 +2,10 @@ import sys
 from pathlib import Path
 from typing import get_args
 
-from runwire.catalog.files import locate
+from runwire.documents.files import locate
 from runwire.errors import RunwireError
-from runwire.escaping import printable
-from runwire.wording import counted
+from runwire.text.escaping import printable
+from runwire.text.wording import counted
 from runwire_cli.arguments import add_catalog
 from runwire_cli.parsing import Parser
 from runwire_generator import jobs, output

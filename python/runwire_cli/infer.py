@@ -2,8 +2,8 @@ from pathlib import Path
 
 from runwire.catalog import load_catalog
 from runwire.errors import RunwireError
-from runwire.escaping import printable
-from runwire.wording import counted
+from runwire.text.escaping import printable
+from runwire.text.wording import counted
 from runwire_cli.arguments import add_streams, streams
 from runwire_cli.parsing import Parser
 from runwire_cli.terminal import BadLines

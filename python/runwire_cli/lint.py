@@ -1,8 +1,8 @@
 from collections import defaultdict
 
-from runwire.catalog.files import Files, locate
-from runwire.escaping import printable
-from runwire.wording import counted
+from runwire.documents.files import Files, locate
+from runwire.text.escaping import printable
+from runwire.text.wording import counted
 from runwire_cli.parsing import Parser
 
 USAGE = "[OPTIONS] CATALOG..."

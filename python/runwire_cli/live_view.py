@@ -11,12 +11,12 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from runwire.escaping import harmless, printable
-from runwire.runs import display
-from runwire.runs.live import Change, Live
-from runwire.runs.spans import Agent, Call, Notice, Words
-from runwire.runs.summary import Figures, RunSummary, total
-from runwire.wording import counted
+from runwire.agents.trace.live import Change, Live
+from runwire.agents.trace.spans import Agent, Call, Notice, Words
+from runwire.agents.usage import display
+from runwire.agents.usage.summary import Figures, RunSummary, total
+from runwire.text.escaping import harmless, printable
+from runwire.text.wording import counted
 from runwire_cli.terminal import coloured, printable_lines, width_of
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NoReturn
 
-from runwire.escaping import printable
-from runwire.wording import listed, suggestion
+from runwire.text.escaping import printable
+from runwire.text.wording import listed, suggestion
 
 _OPERAND_MARK = "\0"
 """No word of a command line can hold it."""

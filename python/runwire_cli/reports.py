@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
 from runwire import Finding, Report, SourceError
-from runwire.escaping import annotation, printable
+from runwire.text.escaping import annotation, printable
+from runwire.text.wording import counted
 from runwire.validation.rules import SEVERITIES
-from runwire.wording import counted
 from runwire_cli.terminal import coloured, print_json
 
 Format: TypeAlias = Literal["text", "json", "github"]

@@ -1,6 +1,6 @@
 from runwire.catalog import event_schema, load_catalog
 from runwire.errors import RunwireError
-from runwire.wording import listed
+from runwire.text.wording import listed
 from runwire_cli.arguments import add_catalog
 from runwire_cli.parsing import Parser
 from runwire_cli.terminal import print_json

@@ -9,13 +9,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from runwire.escaping import printable
-from runwire.runs.display import figure
-from runwire.wording import counted, shorten
+from runwire.agents.usage.display import figure
+from runwire.text.escaping import printable
+from runwire.text.wording import counted, shorten
 from runwire_cli.terminal import print_json, print_table, width_of
 
 if TYPE_CHECKING:
-    from runwire.runs.summary import Figures, RunSummary, UsageReport
+    from runwire.agents.usage.summary import Figures, RunSummary, UsageReport
 
 _WIDTH = 100
 _SHORTEST_NAME = 24

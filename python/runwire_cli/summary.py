@@ -1,9 +1,9 @@
 import sys
 from typing import TYPE_CHECKING, Literal, get_args
 
+from runwire.agents.usage.display import figure
+from runwire.agents.usage.groups import By
 from runwire.input.sources import size_of
-from runwire.runs.display import figure
-from runwire.runs.groups import By
 from runwire.workers import local_workers
 from runwire_cli import summaries
 from runwire_cli.arguments import (
@@ -18,7 +18,7 @@ from runwire_cli.parsing import Parser, at_least
 from runwire_cli.terminal import BadLines, complain, progress_bar
 
 if TYPE_CHECKING:
-    from runwire.runs.summary import Figures
+    from runwire.agents.usage.summary import Figures
 
 Format = Literal["text", "markdown", "json", "csv"]
 
@@ -93,8 +93,8 @@ def run(
     jobs: int | None,
     max_line_bytes: int,
 ) -> int:
-    from runwire.runs.periods import Period
-    from runwire.runs.summary import Summarizer
+    from runwire.agents.usage.periods import Period
+    from runwire.agents.usage.summary import Summarizer
 
     failures = 0
     bad_lines = BadLines()

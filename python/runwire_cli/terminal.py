@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from unicodedata import east_asian_width
 
 from runwire.errors import LineError
-from runwire.escaping import harmless, printable, printable_json
+from runwire.text.escaping import harmless, printable, printable_json
 
 if TYPE_CHECKING:
     from rich.progress import Progress

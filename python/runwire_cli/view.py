@@ -37,7 +37,7 @@ def add_arguments(parser: Parser) -> None:
 def run(
     paths: list[str], out: Path, force: bool, local: bool, catalog: str | None, max_line_bytes: int
 ) -> int:
-    from runwire.export.page import is_page, render
+    from runwire.agents.export.page import is_page, render
 
     named = loaded(catalog)
     files = [file for group in streams_or_newest(paths, local, named) for file in group]

@@ -23,7 +23,7 @@ from runwire_cli.signals import stop_requests
 from runwire_cli.terminal import BadLines, complain
 
 if TYPE_CHECKING:
-    from runwire.runs.live import Live
+    from runwire.agents.trace.live import Live
     from runwire_cli.live_view import LiveView
 
 _TICK_SECONDS = 0.1
@@ -68,7 +68,7 @@ def run(
     follow: bool,
     max_line_bytes: int,
 ) -> int:
-    from runwire.runs.live import Live
+    from runwire.agents.trace.live import Live
     from runwire_cli.live_view import LiveView
 
     if local and (path or save):
@@ -155,7 +155,7 @@ def _file_follower(
 
 
 def _session_follower(live: "Live") -> Callable[[], None]:
-    from runwire.runs.newest import NewestSession
+    from runwire.agents.trace.newest import NewestSession
 
     session = NewestSession()
     followed: set[str] = set()

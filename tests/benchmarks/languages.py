@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tests.benchmarks import streams
-from tests.generator.toolchains import CARGO_TOML, generate, run
+from tests.generator.targets.toolchains import CARGO_TOML, generate, run
 
 PEERS = Path(__file__).parent / "peers"
 CATALOGS = ("productize", "claude-code", "codex")

@@ -1,9 +1,6 @@
 """Writes a kind as one flat schema, the form in which the peers are quickest."""
 
 from runwire.catalog import Catalog
-from runwire.catalog.bundle import Bundle
-from runwire.catalog.keywords import Schema
-from runwire.catalog.parts import Part
 from runwire.catalog.shapes import (
     Array,
     Either,
@@ -14,6 +11,9 @@ from runwire.catalog.shapes import (
     Shape,
     Variants,
 )
+from runwire.documents.bundle import Bundle
+from runwire.documents.keywords import Schema
+from runwire.documents.parts import Part
 
 
 def open_form(catalog: Catalog, shape: Shape) -> Schema:

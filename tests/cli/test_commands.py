@@ -92,7 +92,7 @@ def test_notes_do_not_bury_an_error():
 @pytest.mark.parametrize(
     ("command", "unwanted"),
     [
-        ("validate", {"runwire.runs", "runwire.bindings"}),
+        ("validate", {"runwire.agents", "runwire.bindings"}),
         ("summary", {"runwire.validation.findings", "genai_prices", "zoneinfo"}),
         ("answer", {"runwire.validation.findings", "genai_prices", "zoneinfo"}),
     ],

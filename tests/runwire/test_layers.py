@@ -8,7 +8,7 @@ from runwire.catalog import built_in_names, load_catalog
 from tests.support import ROOT
 
 PACKAGE = ROOT / "python/runwire"
-LAYERS = ["catalog", "input", "validation", "runs", "export"]
+LAYERS = ["catalog", "input", "validation", "agents"]
 
 
 def nodes(folder):

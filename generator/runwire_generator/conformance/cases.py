@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from runwire import pointers
-from runwire.catalog import Catalog, Envelope, event_schema, parts
-from runwire.catalog.keywords import json_type
-from runwire.catalog.parts import Part
+from runwire.catalog import Catalog, Envelope, event_schema
 from runwire.catalog.shapes import (
     Array,
     Customary,
@@ -18,11 +16,14 @@ from runwire.catalog.shapes import (
     Variants,
     options,
 )
-from runwire.catalog.validators import value_validator
-from runwire_generator.events import example_events, made_up_event, wrap
-from runwire_generator.options import NOWHERE
-from runwire_generator.samples import NO_VALUE, Sampler
-from runwire_generator.scalar_samples import TIME
+from runwire.documents import parts
+from runwire.documents.keywords import json_type
+from runwire.documents.parts import Part
+from runwire.documents.validators import value_validator
+from runwire.model.options import NOWHERE
+from runwire_generator.samples.events import example_events, made_up_event, wrap
+from runwire_generator.samples.sampler import NO_VALUE, Sampler
+from runwire_generator.samples.scalars import TIME
 
 Path = tuple[str | int, ...]
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from runwire import pointers
 from runwire.errors import RunwireError
-from runwire.wording import counted, shorten
+from runwire.text.wording import counted, shorten
 from runwire_generator.conformance.cases import Case
 
 

@@ -7,8 +7,8 @@ a `graph` of places and edits. `verdicts` then decides which of those a whole ev
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from runwire.bindings.declarations import Plan
-from runwire.bindings.planner import plan_bindings
+from runwire.bindings.plan.declarations import Plan
+from runwire.bindings.plan.planner import plan_bindings
 from runwire.catalog import Catalog
 from runwire_generator.diff import kinds
 from runwire_generator.diff.changes import BINDINGS, BREAKS, ON_THE_WIRE, Change, change_id
@@ -17,7 +17,7 @@ from runwire_generator.diff.edits import edits_at
 from runwire_generator.diff.graph import Edit, Place
 from runwire_generator.diff.manifest import manifest_changes
 from runwire_generator.diff.verdicts import Judge
-from runwire_generator.samples import NO_VALUE
+from runwire_generator.samples.sampler import NO_VALUE
 
 __all__ = ["Change", "diff", "merged"]
 

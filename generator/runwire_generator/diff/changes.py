@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from runwire.catalog.origins import Origin
+from runwire.documents.origins import Origin
 
 OLD_STREAMS = "old-streams"
 OLD_READERS = "old-readers"

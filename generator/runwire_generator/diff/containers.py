@@ -4,17 +4,18 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from runwire.bindings import members, naming
-from runwire.bindings.field_names import field_wish
-from runwire.catalog import parts
-from runwire.catalog.origins import Origin
-from runwire.catalog.parts import Part
+from runwire.bindings.plan import naming
+from runwire.bindings.plan.field_names import field_wish
+from runwire.documents import parts
+from runwire.documents.origins import Origin
+from runwire.documents.parts import Part
+from runwire.model import members
+from runwire.model.options import NOTHING, Node, Option, options, without, written
 from runwire_generator.diff import limits
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS, ON_THE_WIRE
 from runwire_generator.diff.context import Context
 from runwire_generator.diff.graph import Edit, Place, Suspects
-from runwire_generator.options import NOTHING, Node, Option, options, without, written
-from runwire_generator.samples import NO_VALUE
+from runwire_generator.samples.sampler import NO_VALUE
 
 _MOST_KEYS = 200
 _CLOSED = (

@@ -6,15 +6,15 @@ from itertools import islice
 from typing import Any
 
 from runwire import pointers
-from runwire.bindings.declarations import Alias, Plan, Struct, is_inline_enum
+from runwire.bindings.plan.declarations import Alias, Plan, Struct, is_inline_enum
 from runwire.catalog import Catalog
-from runwire.catalog.origins import Origin
-from runwire.catalog.parts import Part
+from runwire.documents.origins import Origin
+from runwire.documents.parts import Part
+from runwire.model.options import Node, Option, options, written
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS
 from runwire_generator.diff.graph import Edit, Place, Step
 from runwire_generator.diff.sameness import Sameness
-from runwire_generator.options import Node, Option, options, written
-from runwire_generator.samples import NO_VALUE, Sampler
+from runwire_generator.samples.sampler import NO_VALUE, Sampler
 
 _MOST_SUSPECTS = 5
 

@@ -13,13 +13,15 @@ from functools import partial
 from typing import Any
 
 from runwire import pointers
-from runwire.bindings.essence import type_source
-from runwire.bindings.outline import mapped_tags
-from runwire.catalog import parts, unions
-from runwire.catalog.origins import Origin
-from runwire.catalog.parts import Part
-from runwire.validation.faults import one_of
-from runwire.wording import shorten
+from runwire.bindings.plan.outline import mapped_tags
+from runwire.documents import parts
+from runwire.documents.origins import Origin
+from runwire.documents.parts import Part
+from runwire.model import unions
+from runwire.model.options import NOWHERE, Node, Option, is_deprecated, note, options, written
+from runwire.model.structural import type_source
+from runwire.text.wording import shorten
+from runwire.validation.explain.faults import one_of
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS, ON_THE_WIRE
 from runwire_generator.diff.containers import Containers
 from runwire_generator.diff.context import Context
@@ -27,7 +29,6 @@ from runwire_generator.diff.graph import Edit, Place, Suspects
 from runwire_generator.diff.matching import Matching, Unpaired, are_apart
 from runwire_generator.diff.sameness import json_key
 from runwire_generator.diff.scalars import Scalars, leaks, scalar_edits
-from runwire_generator.options import NOWHERE, Node, Option, is_deprecated, note, options, written
 
 _CONTAINERS = ("object", "array")
 _EVENT = "the event"

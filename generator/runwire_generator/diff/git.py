@@ -9,9 +9,9 @@ from urllib.parse import unquote
 
 from runwire import pointers
 from runwire.catalog import Catalog
-from runwire.catalog.files import SUFFIXES, Files, Location
 from runwire.catalog.loader import load
-from runwire.catalog.origins import BrokenCatalog
+from runwire.documents.files import SUFFIXES, Files, Location
+from runwire.documents.origins import BrokenCatalog
 from runwire.errors import CatalogError
 
 

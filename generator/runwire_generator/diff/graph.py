@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
-from runwire.catalog.origins import Origin
+from runwire.documents.origins import Origin
+from runwire.model.options import Node, Option
 from runwire_generator.diff.changes import OLD_STREAMS
-from runwire_generator.options import Node, Option
 
 Suspects: TypeAlias = Callable[[], Iterable[Any] | None]
 """Gives values that the writer may have at a place and the reader may refuse there.

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from typing import Any
 
-from runwire.bindings import naming
+from runwire.bindings.plan import naming
 from runwire.catalog import Catalog, Envelope
-from runwire.catalog.files import MANIFEST
-from runwire.catalog.origins import Origin
-from runwire.catalog.parts import Part
-from runwire_generator import events
+from runwire.documents.files import MANIFEST
+from runwire.documents.origins import Origin
+from runwire.documents.parts import Part
+from runwire.model.options import NOTHING, Node, written
 from runwire_generator.diff.changes import BINDINGS, OLD_READERS, OLD_STREAMS, Change
 from runwire_generator.diff.context import Context
 from runwire_generator.diff.edits import is_taken
 from runwire_generator.diff.graph import Place
 from runwire_generator.diff.verdicts import Judge, Root
-from runwire_generator.options import NOTHING, Node, written
+from runwire_generator.samples import events
 
 _STRICT = "validating against the old schema refuses it, as that union is not x-extensible"
 

@@ -10,14 +10,14 @@ from typing import Any
 import jsonschema_rs
 from jsonschema_rs.canonical import Containment
 
-from runwire.catalog import keywords, parts
-from runwire.catalog.bundle import bundled
-from runwire.catalog.keywords import Schema
-from runwire.catalog.parts import Part
-from runwire.validation.faults import one_of
-from runwire.wording import listed, shorten
+from runwire.documents import keywords, parts
+from runwire.documents.bundle import bundled
+from runwire.documents.keywords import Schema
+from runwire.documents.parts import Part
+from runwire.model.options import NOWHERE, Option
+from runwire.text.wording import listed, shorten
+from runwire.validation.explain.faults import one_of
 from runwire_generator.diff.sameness import Sameness, json_key
-from runwire_generator.options import NOWHERE, Option
 
 Limit = tuple[str, Part]
 _TIGHTEST = {"min": max, "exclusiveMin": max, "max": min, "exclusiveMax": min}

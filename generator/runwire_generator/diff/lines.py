@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from runwire import pointers
-from runwire.catalog.files import YAML_SUFFIXES
+from runwire.documents.files import YAML_SUFFIXES
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\],:\n]|[^\s{}\[\],:"]+')
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from runwire.catalog import Catalog
-from runwire.catalog.files import MANIFEST
-from runwire.catalog.origins import Origin
-from runwire.wording import listed
+from runwire.documents.files import MANIFEST
+from runwire.documents.origins import Origin
+from runwire.text.wording import listed
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS, Change
 
 

@@ -12,12 +12,13 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from runwire.bindings.essence import type_source
-from runwire.catalog import parts, unions
-from runwire.catalog.origins import Origin
-from runwire.catalog.parts import Part
-from runwire.validation.faults import one_of
-from runwire_generator.options import Option, options, written
+from runwire.documents import parts
+from runwire.documents.origins import Origin
+from runwire.documents.parts import Part
+from runwire.model import unions
+from runwire.model.options import Option, options, written
+from runwire.model.structural import type_source
+from runwire.validation.explain.faults import one_of
 
 _MOST_COMPARISONS = 10_000
 _BRANCH = re.compile(r"(.*)/(?:oneOf|anyOf)/[0-9]+")

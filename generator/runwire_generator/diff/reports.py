@@ -7,8 +7,8 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from runwire.catalog import Catalog
-from runwire.escaping import annotation, printable, printable_json
-from runwire.wording import counted, listed
+from runwire.text.escaping import annotation, printable, printable_json
+from runwire.text.wording import counted, listed
 from runwire_generator import markdown
 from runwire_generator.diff.changes import Change
 from runwire_generator.diff.lines import Lines

@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
-from runwire.catalog import keywords
-from runwire.catalog.origins import Origin
-from runwire.catalog.parts import Part
+from runwire.documents import keywords
+from runwire.documents.origins import Origin
+from runwire.documents.parts import Part
 
 _COMPARED = keywords.ASSERTING | {"default", "deprecated", "discriminator", "x-name"}
 _COMPARED |= {keywords.UNKNOWN_VARIANT}

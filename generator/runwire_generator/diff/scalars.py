@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from runwire.bindings.scalars import primitive_name
-from runwire.catalog.origins import Origin
-from runwire.catalog.parts import Part
-from runwire.validation.faults import one_of
-from runwire.wording import listed
+from runwire.bindings.plan.scalars import primitive_name
+from runwire.documents.origins import Origin
+from runwire.documents.parts import Part
+from runwire.model.options import NOWHERE, Node, Option, as_part, is_deprecated, written
+from runwire.text.wording import listed
+from runwire.validation.explain.faults import one_of
 from runwire_generator.diff import limits
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS
 from runwire_generator.diff.graph import Edit, Suspects
 from runwire_generator.diff.sameness import Sameness, json_key
-from runwire_generator.options import NOWHERE, Node, Option, as_part, is_deprecated, written
-from runwire_generator.samples import Sampler
+from runwire_generator.samples.sampler import Sampler
 
 
 class Scalars:

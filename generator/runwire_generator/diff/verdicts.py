@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 
 from runwire import pointers
 from runwire.catalog import Catalog, event_schema
-from runwire.catalog.validators import matcher, value_validator
+from runwire.documents.validators import matcher, value_validator
+from runwire.model.options import Option, options, written
 from runwire_generator.diff.changes import OLD_STREAMS, ON_THE_WIRE, Change
 from runwire_generator.diff.context import Context
 from runwire_generator.diff.edits import is_taken
 from runwire_generator.diff.graph import Edit, Place, Step
-from runwire_generator.options import Option, options, written
-from runwire_generator.samples import NO_VALUE, Sampler
+from runwire_generator.samples.sampler import NO_VALUE, Sampler
 
 _MOST_WAYS = 8
 _MOST_VALUES = 20

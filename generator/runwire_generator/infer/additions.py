@@ -7,9 +7,7 @@ from typing import Any
 import msgspec
 
 from runwire import pointers
-from runwire.catalog import Catalog, Envelope, parts
-from runwire.catalog.keywords import json_type
-from runwire.catalog.origins import Origin
+from runwire.catalog import Catalog, Envelope
 from runwire.catalog.shapes import (
     Array,
     Customary,
@@ -21,8 +19,11 @@ from runwire.catalog.shapes import (
     Variants,
     options,
 )
+from runwire.documents import parts
+from runwire.documents.keywords import json_type
+from runwire.documents.origins import Origin
 from runwire.errors import OnError
-from runwire.identifiers import is_name
+from runwire.text.names import is_name
 from runwire.validation.events import EventChecks
 from runwire_generator.infer.branches import extendable_union
 from runwire_generator.infer.events import Observed, is_kind

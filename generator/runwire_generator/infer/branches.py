@@ -1,11 +1,13 @@
 """Adds a kind to a schema's file: as a branch of its union, written as the others are."""
 
 from runwire import pointers
-from runwire.bindings import naming
-from runwire.catalog import Catalog, parts, unions
-from runwire.catalog.origins import Origin
-from runwire.catalog.parts import Part
-from runwire.wording import counted
+from runwire.bindings.plan import naming
+from runwire.catalog import Catalog
+from runwire.documents import parts
+from runwire.documents.origins import Origin
+from runwire.documents.parts import Part
+from runwire.model import unions
+from runwire.text.wording import counted
 from runwire_generator.infer.sketch import Sketch, pinned
 from runwire_generator.infer.workspace import Workspace
 

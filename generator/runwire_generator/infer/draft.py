@@ -6,10 +6,10 @@ from itertools import chain, islice
 from pathlib import Path
 
 from runwire import pointers
-from runwire.catalog.drafts import DIALECT
-from runwire.catalog.files import MANIFEST
-from runwire.catalog.keywords import Schema
 from runwire.catalog.manifest import catalog_name
+from runwire.documents.drafts import DIALECT
+from runwire.documents.files import MANIFEST
+from runwire.documents.keywords import Schema
 from runwire.errors import OnError, RunwireError
 from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.paths import resolved

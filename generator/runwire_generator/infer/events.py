@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from runwire.catalog import Catalog, Envelope
 from runwire.errors import LineError, OnError
-from runwire.identifiers import is_name
 from runwire.input import syntax
 from runwire.input.items import BadRecord, Lines
 from runwire.input.stream import open_stream
+from runwire.text.names import is_name
 
 
 class Observed(NamedTuple):

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from runwire.catalog import Catalog
-from runwire.catalog.files import YAML_SUFFIXES
-from runwire.catalog.origins import Origin
+from runwire.documents.files import YAML_SUFFIXES
+from runwire.documents.origins import Origin
 from runwire.errors import OnError, RunwireError
 from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.paths import entries_under, resolved

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from runwire.bindings.naming import words
+from runwire.bindings.plan.naming import words
 from runwire.errors import RunwireError
 from runwire_generator.infer.events import is_kind
 from runwire_generator.infer.sketch import is_draftable

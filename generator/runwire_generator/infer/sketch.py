@@ -11,10 +11,10 @@ from typing import Any
 
 from genson import SchemaBuilder
 
-from runwire.catalog.keywords import Schema
-from runwire.catalog.validators import is_time
-from runwire.identifiers import is_field_name, is_name
+from runwire.documents.keywords import Schema
+from runwire.documents.validators import is_time
 from runwire.pointers import FieldPath
+from runwire.text.names import is_field_name, is_name
 
 DESCRIPTION = "Inferred from streams."
 

@@ -12,18 +12,18 @@ from urllib.parse import quote
 
 from runwire import pointers
 from runwire.catalog import Catalog
-from runwire.catalog.drafts import DIALECT
-from runwire.catalog.files import Location
-from runwire.catalog.keywords import Schema
 from runwire.catalog.loader import load
-from runwire.catalog.origins import Origin
+from runwire.documents.drafts import DIALECT
+from runwire.documents.files import Location
+from runwire.documents.keywords import Schema
+from runwire.documents.origins import Origin
 from runwire.errors import RunwireError
 from runwire.paths import is_device_name, resolved
 from runwire.replacing import replace_all
-from runwire.wording import counted
+from runwire.text.wording import counted
 from runwire_generator.files import refuse_links
 from runwire_generator.json_layout import layout
-from runwire_generator.samples import NO_VALUE, Sampler
+from runwire_generator.samples.sampler import NO_VALUE, Sampler
 
 MAX_KINDS = 1000
 

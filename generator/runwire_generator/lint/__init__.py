@@ -2,12 +2,12 @@
 
 import os
 
-from runwire.catalog.documents import Documents, is_standard
-from runwire.catalog.files import MANIFEST, Files, Location, locate
 from runwire.catalog.folders import envelope_file
 from runwire.catalog.loader import load
 from runwire.catalog.manifest import read_manifest
-from runwire.catalog.origins import BrokenCatalog
+from runwire.documents.files import MANIFEST, Files, Location, locate
+from runwire.documents.origins import BrokenCatalog
+from runwire.documents.resolver import Documents, is_standard
 from runwire_generator.lint import content, schemas
 from runwire_generator.lint.problems import LINTS, OMISSIONS, Problem
 from runwire_generator.lint.stream_rules import bad_rules

@@ -4,16 +4,17 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from runwire.bindings.planner import plan_bindings
-from runwire.catalog import Catalog, parts
-from runwire.catalog.origins import Origin
-from runwire.catalog.parts import Part
+from runwire.bindings.plan.planner import plan_bindings
+from runwire.catalog import Catalog
 from runwire.catalog.shapes import Record, Scalar, Shape, walk
+from runwire.documents import parts
+from runwire.documents.origins import Origin
+from runwire.documents.parts import Part
 from runwire.validation.events import EventChecks
-from runwire.validation.explain import Explainer
-from runwire.validation.faults import Fault
-from runwire_generator import events
+from runwire.validation.explain.explainer import Explainer
+from runwire.validation.explain.faults import Fault
 from runwire_generator.lint.problems import Problem
+from runwire_generator.samples import events
 
 
 def _roots(catalog: Catalog) -> list[Shape]:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from runwire.catalog.origins import BrokenCatalog, Origin
+from runwire.documents.origins import BrokenCatalog, Origin
 
 LINTS = {
     "invalid-schema": "A file is not JSON or YAML, or breaks the metaschema or the catalog format.",

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from runwire.catalog import drafts
-from runwire.catalog.documents import Documents
-from runwire.catalog.linker import ignored_keywords
-from runwire.catalog.origins import BrokenCatalog, Origin
-from runwire.wording import suggestion
+from runwire.documents import drafts
+from runwire.documents.linker import ignored_keywords
+from runwire.documents.origins import BrokenCatalog, Origin
+from runwire.documents.resolver import Documents
+from runwire.text.wording import suggestion
 from runwire_generator.lint.problems import Problem
 
 _KEYWORDS = (drafts.KEYWORDS - {"id"}) | {

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from runwire import pointers
-from runwire.catalog import Catalog, Envelope, keywords, parts
-from runwire.catalog.files import MANIFEST
-from runwire.catalog.origins import Origin
-from runwire.catalog.parts import Part
+from runwire.catalog import Catalog, Envelope
 from runwire.catalog.rules import Selector, StreamRules
 from runwire.catalog.shapes import Array, Customary, Either, Record, Shape, Variants, is_anything
+from runwire.documents import keywords, parts
+from runwire.documents.files import MANIFEST
+from runwire.documents.origins import Origin
+from runwire.documents.parts import Part
 from runwire.pointers import FieldPath
-from runwire.wording import suggestion
+from runwire.text.wording import suggestion
 from runwire_generator.lint.problems import Problem
 
 _STREAM = Origin(MANIFEST, "/stream")

@@ -7,8 +7,8 @@ have `spelling`, which changes a type's name to one that its language allows.
 from importlib import import_module
 from typing import Literal, NamedTuple
 
-from runwire.bindings.declarations import Plan, Remark
-from runwire.bindings.planner import plan_bindings
+from runwire.bindings.plan.declarations import Plan, Remark
+from runwire.bindings.plan.planner import plan_bindings
 from runwire.catalog import Catalog
 
 Language = Literal["python", "pydantic", "typescript", "go", "rust"]

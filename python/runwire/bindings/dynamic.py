@@ -7,10 +7,10 @@ from types import ModuleType
 from typing import Any, Literal
 
 from runwire.bindings import codec, python_hints
-from runwire.bindings.declarations import Member, Struct
-from runwire.bindings.field_names import field_names
-from runwire.bindings.naming import python_field
-from runwire.bindings.planner import plan_bindings
+from runwire.bindings.plan.declarations import Member, Struct
+from runwire.bindings.plan.field_names import field_names
+from runwire.bindings.plan.naming import python_field
+from runwire.bindings.plan.planner import plan_bindings
 from runwire.bindings.python_hints import text_of
 from runwire.catalog import Catalog
 

@@ -5,7 +5,7 @@ from dataclasses import MISSING
 from typing import NamedTuple, TypeAlias
 
 from runwire.bindings.codec import ABSENT
-from runwire.bindings.declarations import (
+from runwire.bindings.plan.declarations import (
     JSON,
     Alias,
     Choice,

@@ -11,9 +11,9 @@ import msgspec
 from runwire import pointers
 from runwire.bindings import codec
 from runwire.bindings.codec import DecodeError
-from runwire.bindings.naming import type_name
+from runwire.bindings.plan.naming import type_name
 from runwire.catalog import Catalog, CatalogLike, event_schema, load_catalog
-from runwire.catalog.validators import value_validator
+from runwire.documents.validators import value_validator
 from runwire.errors import LineError, OnError, StreamWarning, raise_error
 from runwire.input import folders
 from runwire.input.blocks import MAX_LINE_BYTES
@@ -22,7 +22,7 @@ from runwire.input.formats import Format
 from runwire.input.items import BadRecord, Lines
 from runwire.input.sources import Source
 from runwire.input.stream import open_stream
-from runwire.quoting import safe_pointer
+from runwire.text.quoting import safe_pointer
 from runwire.validation.checker import Checker
 from runwire.validation.options import Options
 from runwire.validation.streams import refuse_endless

@@ -15,12 +15,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from runwire.catalog import keywords, parts, unions
-from runwire.catalog.bundle import UniqueNames, definition_name
-from runwire.catalog.keywords import Schema
-from runwire.catalog.origins import Origin
-from runwire.catalog.parts import Part
 from runwire.catalog.shapes import Array, Either, Nothing, Record, Ref, Scalar, Shape, Variants
+from runwire.documents import keywords, parts
+from runwire.documents.bundle import UniqueNames, definition_name
+from runwire.documents.keywords import Schema
+from runwire.documents.origins import Origin
+from runwire.documents.parts import Part
+from runwire.model import unions
 
 _MAX_INLINE_DEPTH = 24
 """Deeper shapes become named types, so that no walk of a shape runs out of stack."""

@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from runwire.catalog.keywords import json_type
-from runwire.catalog.model import kind_tags
-from runwire.catalog.origins import Origin
+from runwire.catalog.catalog import kind_tags
 from runwire.catalog.shapes import Record, Scalar, Shape, Variants, resolve
+from runwire.documents.keywords import json_type
+from runwire.documents.origins import Origin
 from runwire.pointers import FieldPath
 
 

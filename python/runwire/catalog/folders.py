@@ -6,12 +6,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from runwire import pointers
-from runwire.catalog import dispatch, event_shapes
+from runwire.catalog import event_shapes, joining
+from runwire.catalog.catalog import Envelope, Kind, kind_tags
 from runwire.catalog.compiler import Compiler
-from runwire.catalog.linker import Linker
 from runwire.catalog.manifest import ORIGIN, envelope_settings, splits_of
-from runwire.catalog.model import Envelope, Kind, kind_tags
-from runwire.catalog.parts import Part
 from runwire.catalog.shapes import (
     Customary,
     Nothing,
@@ -21,6 +19,8 @@ from runwire.catalog.shapes import (
     is_anything,
     resolve,
 )
+from runwire.documents.linker import Linker
+from runwire.documents.parts import Part
 from runwire.pointers import FieldPath
 
 
@@ -90,8 +90,8 @@ class Folder:
         }
         other = outer if payload else replace(outer, rest=Shape(origin=outer.origin))
         unknown = event_shapes.unknown_records(other, kind, self._splits, self.types)
-        schema = dispatch.event_part(
-            dispatch.with_version(part, settings["version"]),
+        schema = joining.event_part(
+            joining.with_version(part, settings["version"]),
             self._parts,
             kind=kind,
             payload=payload,

@@ -7,9 +7,12 @@ from functools import cache
 from typing import Any, TypeAlias
 
 from runwire import pointers
-from runwire.catalog import api_documents, parts
-from runwire.catalog.documents import Documents
-from runwire.catalog.files import (
+from runwire.catalog.catalog import Catalog
+from runwire.catalog.folders import Folder
+from runwire.catalog.manifest import ORIGIN, catalog_name, read_manifest, splits_of
+from runwire.catalog.sources import Source
+from runwire.documents import api_documents, parts
+from runwire.documents.files import (
     BUILT_IN,
     MANIFEST,
     Files,
@@ -18,14 +21,11 @@ from runwire.catalog.files import (
     locate,
     split_fragment,
 )
-from runwire.catalog.folders import Folder
-from runwire.catalog.linker import Linker
-from runwire.catalog.manifest import ORIGIN, catalog_name, read_manifest, splits_of
-from runwire.catalog.model import Catalog
-from runwire.catalog.origins import Origin
-from runwire.catalog.sources import Source
+from runwire.documents.linker import Linker
+from runwire.documents.origins import Origin
+from runwire.documents.resolver import Documents
 from runwire.errors import CatalogError, CatalogWarning
-from runwire.wording import counted
+from runwire.text.wording import counted
 
 CatalogLike: TypeAlias = Catalog | str | os.PathLike[str]
 

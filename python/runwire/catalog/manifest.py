@@ -9,12 +9,12 @@ from typing import Any
 import jsonschema_rs
 
 from runwire import pointers
-from runwire.catalog import drafts, metaschemas
-from runwire.catalog.files import BUILT_IN, MANIFEST, Files
-from runwire.catalog.model import Version
-from runwire.catalog.origins import Origin
+from runwire.catalog.catalog import Version
 from runwire.catalog.stream_rules import read_rules, read_selectors
-from runwire.catalog.validators import value_validator
+from runwire.documents import drafts, metaschemas
+from runwire.documents.files import BUILT_IN, MANIFEST, Files
+from runwire.documents.origins import Origin
+from runwire.documents.validators import value_validator
 from runwire.pointers import FieldPath
 
 ORIGIN = Origin(MANIFEST)

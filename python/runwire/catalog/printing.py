@@ -1,10 +1,10 @@
 """The schema that `runwire schema` prints."""
 
-from runwire.catalog.bundle import bundled
-from runwire.catalog.drafts import DIALECT
-from runwire.catalog.keywords import Schema
-from runwire.catalog.model import Catalog, Envelope
-from runwire.catalog.parts import Part
+from runwire.catalog.catalog import Catalog, Envelope
+from runwire.documents.bundle import bundled
+from runwire.documents.drafts import DIALECT
+from runwire.documents.keywords import Schema
+from runwire.documents.parts import Part
 
 
 def event_schema(catalog: Catalog, envelope: Envelope | None = None) -> Schema:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 from runwire import pointers
-from runwire.catalog.model import Envelope
+from runwire.catalog.catalog import Envelope
 from runwire.catalog.rules import Selector
 
 Projection: TypeAlias = Callable[[str, Mapping[str, Any]], dict[str, Any] | None]

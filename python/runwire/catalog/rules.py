@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 from msgspec import Struct
 
 from runwire import pointers
-from runwire.catalog.origins import Origin
+from runwire.documents.origins import Origin
 from runwire.pointers import FieldPath
 
 Severity: TypeAlias = Literal["error", "warning", "note"]

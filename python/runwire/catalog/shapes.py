@@ -9,9 +9,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from runwire.catalog.keywords import Schema
-from runwire.catalog.origins import Origin
-from runwire.catalog.parts import Part
+from runwire.documents.keywords import Schema
+from runwire.documents.origins import Origin
+from runwire.documents.parts import Part
 from runwire.pointers import FieldPath
 
 

@@ -10,16 +10,18 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from runwire.catalog import api_documents, dispatch, event_shapes, keywords, parts, unions
+from runwire.catalog import event_shapes, joining
+from runwire.catalog.catalog import Envelope, Kind, kind_tags
 from runwire.catalog.compiler import Compiler
-from runwire.catalog.documents import api_kind
-from runwire.catalog.linker import Linker
 from runwire.catalog.manifest import envelope_settings, splits_of
-from runwire.catalog.model import Envelope, Kind, kind_tags
-from runwire.catalog.origins import Origin
-from runwire.catalog.parts import Part
 from runwire.catalog.rules import StreamRules
 from runwire.catalog.shapes import Record, Shape, Variants, resolve
+from runwire.documents import api_documents, keywords, parts
+from runwire.documents.linker import Linker
+from runwire.documents.origins import Origin
+from runwire.documents.parts import Part
+from runwire.documents.resolver import api_kind
+from runwire.model import unions
 from runwire.pointers import FieldPath
 
 _ENVELOPE = "main"
@@ -113,7 +115,7 @@ class Source:
         other = replace(outer, rest=Shape(origin=origin))
         unknown = event_shapes.unknown_records(other, path, self._splits, self.types)
         return Envelope(
-            schema=dispatch.with_version(self.root, settings["version"]),
+            schema=joining.with_version(self.root, settings["version"]),
             written=self.root,
             record=outer,
             events=self._union(path) if path else self.types.compile(parts.flatten([self.root])),

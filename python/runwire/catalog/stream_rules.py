@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from runwire.catalog.files import MANIFEST
-from runwire.catalog.origins import Origin
 from runwire.catalog.rules import (
     Counter,
     Lifecycle,
@@ -14,6 +12,8 @@ from runwire.catalog.rules import (
     Severities,
     StreamRules,
 )
+from runwire.documents.files import MANIFEST
+from runwire.documents.origins import Origin
 from runwire.pointers import FieldPath
 
 _ORIGIN = Origin(MANIFEST, "/stream")

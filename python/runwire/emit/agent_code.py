@@ -11,9 +11,9 @@ from runwire.emit.core import Emitter, Members
 from runwire.emit.encoder import encoder
 from runwire.emit.sinks import Sink, StreamSink
 from runwire.errors import EmitError
-from runwire.escaping import printable
 from runwire.events import agent_code as events
 from runwire.events.agent_code_notification import Event as Notification
+from runwire.text.escaping import printable
 
 NotificationType = Literal["budget_limit", "budget_warning", "context_full"]
 E = TypeVar("E", bound=events.Event)

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 from runwire.input import noise, syntax
 from runwire.input.items import FileBoundary, Pause, SameLine
 from runwire.input.prefixes import split_prefix
-from runwire.patterns import on_first_use
+from runwire.text.patterns import on_first_use
 
 MAX_LINE_BYTES = 64 << 20
 ARRAY = on_first_use(rb'(?:\xef\xbb\xbf)?\s*\[\s*\{\s*["}]')

@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 from runwire import pointers
 from runwire.catalog import Catalog, load_catalog
-from runwire.catalog.validators import text_validator
+from runwire.documents.validators import text_validator
 from runwire.errors import DetectionError
 from runwire.input import syntax
 from runwire.input.blocks import Block, Fragment, Unreadable

@@ -7,7 +7,7 @@ import msgspec
 
 from runwire.input.formats import Format
 from runwire.input.items import BadRecord, Pause
-from runwire.patterns import on_first_use
+from runwire.text.patterns import on_first_use
 
 _SPACING = on_first_use(rb'("(?:[^"\\]++|\\.)*+")|\s+')
 

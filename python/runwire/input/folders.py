@@ -27,7 +27,7 @@ from runwire.input.logs import Home
 from runwire.input.sources import Source
 from runwire.input.stream import open_stream
 from runwire.paths import entries_through_links
-from runwire.wording import counted, listed
+from runwire.text.wording import counted, listed
 
 AnySource = TypeVar("AnySource", bound=Source)
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from runwire.catalog import Catalog, Envelope, built_in_names, load_catalog
-from runwire.catalog.files import BUILT_IN, MANIFEST
-from runwire.catalog.keywords import Schema
-from runwire.catalog.validators import text_validator
+from runwire.documents.files import BUILT_IN, MANIFEST
+from runwire.documents.keywords import Schema
+from runwire.documents.validators import text_validator
 
 _LARGE_VALUE = 1 << 20
 

@@ -27,7 +27,7 @@ from runwire.input.noise import Role
 from runwire.input.partial_lines import Joined, PartialLines
 from runwire.input.prefixes import RUNNER_MARKS, split_prefix, split_prefixes
 from runwire.input.splitter import Splitter, array_items, indented_object
-from runwire.patterns import on_first_use
+from runwire.text.patterns import on_first_use
 
 Item: TypeAlias = Lines | BadRecord | Form | Pause
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple, TypeAlias
 
 from runwire.input.splitter import Splitter
-from runwire.patterns import on_first_use
+from runwire.text.patterns import on_first_use
 
 Role: TypeAlias = Literal["start", "end", "event"] | None
 """What an object would be in this stream: a run's start or end, another event, or none."""

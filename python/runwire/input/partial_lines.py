@@ -11,7 +11,7 @@ standard output and standard error can alternate:
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from runwire.patterns import on_first_use
+from runwire.text.patterns import on_first_use
 
 _RECORD = on_first_use(
     rb"(?:\xef\xbb\xbf)?(?P<prefix>\d{4}-\d\d-\d\dT\S+ (?P<output>std(?:out|err))) "

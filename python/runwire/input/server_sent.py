@@ -12,7 +12,7 @@ runs into the next.
 
 from typing import NamedTuple
 
-from runwire.patterns import on_first_use
+from runwire.text.patterns import on_first_use
 
 _FIELD = on_first_use(rb"(data|event|id|retry|)(?:: ?|$)")
 _KEEP_ALIVE = on_first_use(rb"\bping\b|heartbeat|keep-?alive|^(?:done|end|close)$")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from runwire.input import syntax
-from runwire.patterns import on_first_use
+from runwire.text.patterns import on_first_use
 
 _STRING_BODY = rb'(?:[^"\\]++|\\.)*+'
 _TO_BRACKET = on_first_use(rb'(?:[^"{}\[\]]++|"%b")*+' % _STRING_BODY, re.DOTALL)

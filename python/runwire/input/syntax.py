@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, NoReturn, TypeAlias
 import jsonschema_rs
 import msgspec
 
-from runwire.patterns import on_first_use
+from runwire.text.patterns import on_first_use
 
 MAX_DEPTH = 127  # The limit of jsonschema-rs's parser.
 

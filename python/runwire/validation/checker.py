@@ -8,11 +8,11 @@ from runwire.input.detection import Router
 from runwire.input.formats import Format
 from runwire.input.framing import Item
 from runwire.input.items import BadRecord, Form, Lines, Pause, Taken, by_channel
+from runwire.text.wording import suggestion
 from runwire.validation.findings import Collector, Finding, Report
 from runwire.validation.format_checker import FormatChecker
 from runwire.validation.lookahead import Lookahead
 from runwire.validation.options import Options
-from runwire.wording import suggestion
 
 
 class Checker:

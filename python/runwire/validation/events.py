@@ -9,15 +9,16 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 from runwire import pointers
-from runwire.catalog import Catalog, Envelope, unions
-from runwire.catalog.bundle import bundled
-from runwire.catalog.closed_form import Drift, closed_form
-from runwire.catalog.parts import Part
-from runwire.catalog.validators import text_validator
-from runwire.validation.faults import Fault
+from runwire.catalog import Catalog, Envelope
+from runwire.documents.bundle import bundled
+from runwire.documents.parts import Part
+from runwire.documents.validators import text_validator
+from runwire.model import unions
+from runwire.validation.closed_form import Drift, closed_form
+from runwire.validation.explain.faults import Fault
 
 if TYPE_CHECKING:
-    from runwire.validation.explain import Check, Explainer
+    from runwire.validation.explain.explainer import Check, Explainer
 
 
 class EventChecks:
@@ -77,7 +78,7 @@ class EventChecks:
 
     @cached_property
     def _explainer(self) -> "Explainer":
-        from runwire.validation.explain import Explainer
+        from runwire.validation.explain.explainer import Explainer
 
         return Explainer(self._catalog.types)
 

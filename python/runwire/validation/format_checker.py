@@ -5,20 +5,20 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, TypeAlias
 
-from runwire.catalog.closed_form import NO_DRIFT
 from runwire.catalog.rules import Severity
-from runwire.identifiers import is_name
 from runwire.input import syntax
 from runwire.input.formats import Format
+from runwire.text.names import is_name
+from runwire.validation.closed_form import NO_DRIFT
 from runwire.validation.events import EventChecks
-from runwire.validation.faults import Fault
+from runwire.validation.explain.faults import Fault
 from runwire.validation.findings import Collector
 from runwire.validation.learning import Learner
 from runwire.validation.options import Options
-from runwire.validation.order import OrderChecker
+from runwire.validation.order.checker import OrderChecker
+from runwire.validation.order.steps import StepTables
 from runwire.validation.repeats import Repeat, Repeats, sole_error
 from runwire.validation.rules import RULES
-from runwire.validation.steps import StepTables
 
 IsOwn: TypeAlias = Callable[[bytes], bool]
 """Tells whether a line is of this format."""

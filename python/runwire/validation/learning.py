@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from runwire.catalog.closed_form import Drift
-from runwire.validation.faults import Fault, Key
+from runwire.validation.closed_form import Drift
+from runwire.validation.explain.faults import Fault, Key
 
 FIRST_REBUILD = 1000
 """Drifting lines before the first rebuild, which costs about as much as checking them."""

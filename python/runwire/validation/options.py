@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from runwire.errors import RunwireError
 from runwire.input.blocks import MAX_LINE_BYTES
+from runwire.text.wording import suggestion
 from runwire.validation.rules import RULES
-from runwire.wording import suggestion
 
 
 @dataclass(frozen=True, kw_only=True)

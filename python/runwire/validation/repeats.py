@@ -8,8 +8,8 @@ one such error, and verdicts never depend on it.
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
-from runwire.catalog.closed_form import Drift
-from runwire.validation.faults import Fault, Key
+from runwire.validation.closed_form import Drift
+from runwire.validation.explain.faults import Fault, Key
 from runwire.validation.learning import Learner
 
 

@@ -7,14 +7,15 @@ from typing import Any
 
 from runwire import pointers
 from runwire.catalog import Catalog, Envelope, Kind, event_schema
-from runwire.catalog.parts import Part
-from runwire.catalog.validators import value_validator
+from runwire.documents.parts import Part
+from runwire.documents.validators import value_validator
+from runwire.model.options import note
 from runwire.paths import is_device_name
-from runwire_generator import events, markdown
+from runwire_generator import markdown
 from runwire_generator.descriptions import described, summary
 from runwire_generator.markdown import code, text
-from runwire_generator.options import note
-from runwire_generator.samples import NO_VALUE, Sampler
+from runwire_generator.samples import events
+from runwire_generator.samples.sampler import NO_VALUE, Sampler
 from runwire_generator.targets.docs import plain_words
 from runwire_generator.targets.docs.layout import Layout, Row, Section, Slugs, Table, link
 from runwire_generator.targets.docs.names import Names

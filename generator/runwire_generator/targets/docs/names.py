@@ -1,9 +1,9 @@
 """What each language's bindings call the kinds and types of a catalog."""
 
-from runwire.bindings import naming
+from runwire.bindings.plan import naming
 from runwire.catalog import Catalog, Kind
-from runwire.catalog.bundle import definition_name
-from runwire.catalog.origins import Origin
+from runwire.documents.bundle import definition_name
+from runwire.documents.origins import Origin
 from runwire_generator import targets
 from runwire_generator.markdown import code
 from runwire_generator.targets.docs.layout import Row, Table

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from runwire import pointers
 from runwire.catalog import Catalog
 from runwire.catalog.rules import Pair, Selector, StreamRules
-from runwire.wording import listed
+from runwire.text.wording import listed
 from runwire_generator.markdown import code, text
 from runwire_generator.targets.docs.layout import Row, Table
 

@@ -8,13 +8,14 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from runwire.catalog import keywords, parts, unions
-from runwire.catalog.origins import Origin
-from runwire.catalog.parts import Part
-from runwire.wording import counted, listed, shorten
+from runwire.documents import keywords, parts
+from runwire.documents.origins import Origin
+from runwire.documents.parts import Part
+from runwire.model import unions
+from runwire.model.options import Node, Option, is_deprecated, note, written
+from runwire.text.wording import counted, listed, shorten
 from runwire_generator.descriptions import described, summary
 from runwire_generator.markdown import code, text
-from runwire_generator.options import Node, Option, is_deprecated, note, written
 from runwire_generator.targets.docs.layout import Entry, Row, Table, link
 from runwire_generator.targets.docs.names import Names
 from runwire_generator.targets.docs.written import (

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from runwire.bindings.essence import tells_types
-from runwire.catalog import keywords, parts, unions
-from runwire.catalog.parts import Part
-from runwire_generator.options import Node, without
+from runwire.documents import keywords, parts
+from runwire.documents.parts import Part
+from runwire.model import unions
+from runwire.model.options import Node, without
+from runwire.model.structural import tells_types
 
 
 class Written(NamedTuple):

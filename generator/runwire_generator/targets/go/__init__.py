@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from runwire.bindings import graph, naming
-from runwire.bindings.declarations import (
+from runwire.bindings.plan import graph, naming
+from runwire.bindings.plan.declarations import (
     JSON,
     Alias,
     Choice,
@@ -30,9 +30,9 @@ from runwire.bindings.declarations import (
     resolved,
     unwrapped,
 )
-from runwire.bindings.dispatch import selection
-from runwire.bindings.field_names import field_names, option_names
-from runwire.wording import listed
+from runwire.bindings.plan.dispatch import selection
+from runwire.bindings.plan.field_names import field_names, option_names
+from runwire.text.wording import listed
 from runwire_generator.rendering import banner, copied, environment, paragraph, prose, wrapped
 from runwire_generator.targets import Package
 

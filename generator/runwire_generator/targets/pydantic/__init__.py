@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from importlib.util import find_spec
 
 from runwire.bindings import python_hints
-from runwire.bindings.declarations import (
+from runwire.bindings.plan.declarations import (
     JSON,
     Alias,
     Choice,
@@ -29,10 +29,10 @@ from runwire.bindings.declarations import (
     Union,
     is_inline_enum,
 )
-from runwire.bindings.field_names import field_names
-from runwire.bindings.naming import python_field
+from runwire.bindings.plan.field_names import field_names
+from runwire.bindings.plan.naming import python_field
 from runwire.bindings.python_hints import literal
-from runwire.catalog.keywords import Schema
+from runwire.documents.keywords import Schema
 from runwire.errors import RunwireError
 from runwire_generator.rendering import banner, copied, environment, prose
 from runwire_generator.targets import Package

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import MISSING
 from pathlib import Path
 
-from runwire.bindings import codec, graph, python_hints
-from runwire.bindings.declarations import (
+from runwire.bindings import codec, python_hints
+from runwire.bindings.plan import graph
+from runwire.bindings.plan.declarations import (
     Declaration,
     Enum,
     Member,
@@ -14,8 +15,8 @@ from runwire.bindings.declarations import (
     Union,
     is_inline_enum,
 )
-from runwire.bindings.field_names import field_names
-from runwire.bindings.naming import python_field
+from runwire.bindings.plan.field_names import field_names
+from runwire.bindings.plan.naming import python_field
 from runwire.bindings.python_hints import RESERVED, Hint, Subscript, literal, literal_type
 from runwire_generator.rendering import banner, environment, prose
 from runwire_generator.targets import Package

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from runwire.bindings import graph, naming
-from runwire.bindings.declarations import (
+from runwire.bindings.plan import graph, naming
+from runwire.bindings.plan.declarations import (
     JSON,
     Alias,
     Choice,
@@ -28,9 +28,15 @@ from runwire.bindings.declarations import (
     Wrapper,
     used_by,
 )
-from runwire.bindings.dispatch import selection
-from runwire.bindings.field_names import field_names, option_names, short_name, unique, value_names
-from runwire.catalog.unions import tag_name
+from runwire.bindings.plan.dispatch import selection
+from runwire.bindings.plan.field_names import (
+    field_names,
+    option_names,
+    short_name,
+    unique,
+    value_names,
+)
+from runwire.model.unions import tag_name
 from runwire_generator.rendering import banner, copied, environment, prose, wrapped
 from runwire_generator.targets import Package
 

@@ -3,7 +3,7 @@
 import json
 import re
 
-from runwire.bindings.declarations import (
+from runwire.bindings.plan.declarations import (
     JSON,
     Customary,
     Declaration,
@@ -21,7 +21,7 @@ from runwire.bindings.declarations import (
     Type,
     json_type_of,
 )
-from runwire.bindings.dispatch import selection
+from runwire.bindings.plan.dispatch import selection
 from runwire_generator.rendering import banner, copied, default_of, environment, paragraph, wrapped
 from runwire_generator.targets import Package
 

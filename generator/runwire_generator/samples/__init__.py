@@ -1,0 +1,1 @@
+"""Makes up values and events that fit a catalog."""

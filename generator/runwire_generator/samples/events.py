@@ -1,0 +1,83 @@
+"""The schema of one kind's whole events, and events made of the kind's examples."""
+
+from functools import lru_cache
+from typing import Any
+
+from runwire import pointers
+from runwire.catalog import Catalog, Envelope
+from runwire.documents import parts
+from runwire.documents.parts import Part
+from runwire.model import unions
+from runwire.model.options import Node
+from runwire_generator.samples.sampler import Sampler
+
+
+def event_node(catalog: Catalog, envelope: Envelope, kind: str) -> Node:
+    """Return what a whole event of a kind must fit, without the catch-alls that it may fit too."""
+    schema, tags = envelope.schema, catalog.tags(envelope, kind)
+    if key := catalog.kinds[kind].key:
+        branches = schema.branches("oneOf")
+        return (
+            *(b for b in branches if b.schema.get("required") == [key] and "type" not in b.schema),
+        )
+    if not tags:
+        return catalog.kinds[kind].shape.parts if catalog.kinds.keys() - {kind} else (schema,)
+    pins = []
+    for path, tag in tags.items():
+        schema = unions.narrowed(schema, path, tag, listed=True)
+        pin = parts.at_path(path, Part(schema.origin, {"const": tag}), required=False)
+        pins.append(Part(schema.origin, {"type": "object", **pin.schema}))
+    return (schema, *pins)
+
+
+def example_events(catalog: Catalog, envelope: Envelope, kind: str) -> list[dict[str, Any]]:
+    """Put each example of a kind in an envelope."""
+    events = [wrap(catalog, envelope, kind, body) for body in catalog.kinds[kind].shape.examples]
+    # Several kinds can share a branch of a union, and with it its examples.
+    return [e for e in events if not catalog.has_source or catalog.kind_of(envelope, e) == kind]
+
+
+def made_up_event(
+    catalog: Catalog, envelope: Envelope, kind: str, sampler: Sampler, *, full: bool = False
+) -> Any:
+    """Return an event that has its tag, even where that is optional, or else `NO_VALUE`."""
+    node = event_node(catalog, envelope, kind)
+    anything = Part(envelope.schema.origin, {})
+    demands = [parts.at_path(p, anything, required=True) for p in catalog.tags(envelope, kind)]
+    if catalog.conventions and envelope.body:
+        demands.append(
+            parts.at_path(envelope.body, catalog.kinds[kind].shape.parts[0], required=False)
+        )
+    if version := envelope.version:
+        current = Part(anything.origin, {"const": version.current})
+        demands.append(parts.at_path((version.field,), current, required=False))
+    event = sampler.one((*node, *demands), full=full)
+    tags = [path[0] for path in catalog.tags(envelope, kind)] if isinstance(event, dict) else []
+    return {**dict.fromkeys(tags), **event} if tags else event
+
+
+def wrap(catalog: Catalog, envelope: Envelope, kind: str, body: Any) -> Any:
+    event = {} if catalog.has_source else envelope_members(envelope)
+    if kind in catalog.kinds and catalog.kinds[kind].key:
+        event = {name: value for name, value in event.items() if (name,) != envelope.kind}
+    for path, tag in catalog.tags(envelope, kind).items():
+        event = pointers.with_field(event, path, tag)
+    if envelope.body:
+        return pointers.with_field(event, envelope.body, body)
+    return _overlaid(event, body)
+
+
+def _overlaid(base: Any, value: Any) -> Any:
+    if not isinstance(base, dict) or not isinstance(value, dict):
+        return value
+    return base | {name: _overlaid(base.get(name), member) for name, member in value.items()}
+
+
+@lru_cache(maxsize=32)
+def envelope_members(envelope: Envelope) -> dict[str, Any]:
+    made_up = Sampler().one((envelope.written,))
+    members = made_up if isinstance(made_up, dict) else {}
+    for example in envelope.record.examples[:1]:
+        members = {**example, **{k: v for k, v in members.items() if k not in example}}
+    version = envelope.version
+    return {**members, version.field: version.current} if version else members

@@ -1,0 +1,1 @@
+"""What the streams of coding agents mean: their runs, usage and traces."""

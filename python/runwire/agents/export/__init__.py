@@ -1,0 +1,108 @@
+"""Converts streams to the common envelope, to CloudEvents, to a lean envelope or to traces."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Literal, Protocol, TypeAlias, get_args
+
+from runwire.agents.export.cloudevents import CloudEvents
+from runwire.agents.export.lean import Lean
+from runwire.agents.export.runtime_events import RuntimeEvents
+from runwire.agents.producers import interpretable
+from runwire.agents.reading.intake import Intake
+from runwire.catalog import Catalog, CatalogLike, load_catalog
+from runwire.errors import OnError, RunwireError
+from runwire.input import folders
+from runwire.input.blocks import MAX_LINE_BYTES
+from runwire.input.events import Item
+from runwire.input.sources import Source
+from runwire.input.stream import open_stream
+from runwire.text.patterns import on_first_use
+
+Target: TypeAlias = Literal["runtime-events", "cloudevents", "lean", "otlp"]
+
+_CONVERTED = on_first_use(
+    rb'\{"schema_version":"1","id":"evt_\w+","kind":"[^"]+","time":"[^"]+","app":"runwire",'
+    rb'|\{"specversion":"1\.0","id":"\w+","source":"[^"]+","type":"runwire\.'
+    rb'|\{"resourceSpans":\[(?:\]|\{"resource":.{,300}"scope":\{"name":"runwire"\})'
+)
+"""The start of a line of runtime-events, of CloudEvents, and of traces."""
+_START_BYTES = 1 << 16
+
+
+class Exporter(Protocol):
+    def lines(self, path: str, items: Iterator[Item]) -> Iterator[bytes]:
+        """Convert one file."""
+
+    def finish(self) -> Iterator[bytes]:
+        """Yield what is known only after the last file."""
+
+
+_EXPORTERS: dict[str, Callable[[Intake], Exporter]] = {
+    "runtime-events": RuntimeEvents,
+    "cloudevents": CloudEvents,
+    "lean": Lean,
+}
+
+
+def convert(
+    source: Source,
+    to: Target = "runtime-events",
+    catalog: CatalogLike | None = None,
+    *,
+    on_error: OnError | None = None,
+    content: bool = False,
+    max_line_bytes: int = MAX_LINE_BYTES,
+) -> Iterator[bytes]:
+    """Yield the lines of a converted stream, in UTF-8 and with their newlines, as it is read.
+
+    A damaged line raises `LineError`, unless `on_error` is given: then the rest is converted.
+    Noise between the events gives a `StreamWarning`. Traces have text only with `content`.
+    """
+    loaded = None if catalog is None else load_catalog(catalog)
+    files = folders.expand([source], loaded)
+    pieces = convert_files(files, to, loaded, on_error, content, max_line_bytes)
+    return map(b"".join, [pieces]) if to == "otlp" else pieces
+
+
+def convert_files(
+    files: Sequence[Source],
+    to: Target,
+    catalog: Catalog | None,
+    on_error: OnError | None,
+    content: bool,
+    max_line_bytes: int,
+) -> Iterator[bytes]:
+    """Yield lines. The one line of OTLP comes in pieces, as it can be large."""
+    if to not in get_args(Target):
+        choices = ", ".join(get_args(Target))
+        raise RunwireError(f'cannot convert to "{to}": expected one of {choices}')
+    if to == "otlp":
+        from runwire.agents.export import otlp
+
+        return otlp.export(files, interpretable(catalog), on_error, content, max_line_bytes)
+    if to == "runtime-events":
+        interpretable(catalog)
+    intake = Intake(on_error, checks_types=True, is_wrapping=True)
+    return _convert(files, _EXPORTERS[to](intake), catalog, intake, max_line_bytes)
+
+
+def is_converted(file: Path) -> bool:
+    """Tell whether each line of a file shows that `convert` wrote it. A lean one cannot."""
+    with file.open("rb") as lines:
+        while start := lines.readline(_START_BYTES):
+            if not _CONVERTED.match(start):
+                return False
+            while start and not start.endswith(b"\n"):
+                start = lines.readline(_START_BYTES)
+    return True
+
+
+def _convert(
+    files: Sequence[Source], exporter: Exporter, catalog: Catalog | None, intake: Intake, limit: int
+) -> Iterator[bytes]:
+    for file in files:
+        with open_stream(file, catalog, tells_idle=True, max_line_bytes=limit) as stream:
+            for line in exporter.lines(stream.path, intake.events(stream)):
+                yield line + b"\n"
+    yield from (line + b"\n" for line in exporter.finish())
+    intake.finish()

@@ -1,0 +1,281 @@
+"""Writes runs as OpenTelemetry traces, in OTLP/JSON, by the GenAI conventions 1.41.1."""
+
+import os
+import re
+import stat
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from hashlib import blake2b
+from operator import sub
+
+import msgspec
+
+from runwire.agents.export import otlp_json
+from runwire.agents.facts import Request
+from runwire.agents.producers import provider_of
+from runwire.agents.totals import TOKENS
+from runwire.agents.trace.clock import Interval, intervals
+from runwire.agents.trace.spans import Agent, Call, Notice, Reply, Span, Words
+from runwire.agents.trace.stories import Story, Storyteller
+from runwire.catalog import Catalog
+from runwire.errors import OnError
+from runwire.input import sources
+from runwire.input.sources import Source
+from runwire.text.names import is_name, is_tool_name
+
+_USAGE = [
+    f"gen_ai.usage.{name}" for name in ("input_tokens", "cache_read.input_tokens", "output_tokens")
+]
+_MADE_UP = "runwire.made_up_times"
+_CALL_ERRORS = {"failed": "tool_error", "denied": "denied", "open": "no_result"}
+_is_label = re.compile(r"[\w.:/@\[\]|=+-]{1,128}(?: [\w.-]{1,24})?").fullmatch
+"""An id or a name. A model can put any text where one belongs."""
+
+Attributes = dict[str, object]
+
+
+def export(
+    files: Sequence[Source],
+    catalog: Catalog | None,
+    on_error: OnError | None,
+    content: bool,
+    limit: int,
+) -> Iterator[bytes]:
+    """Yield the pieces of one line, so that all of the output is the body of one request."""
+    teller = Storyteller(catalog, on_error, limit, keeps_text=content, checks_types=True)
+    saved = {}
+    for file in files:
+        teller.add(file)
+        saved[sources.name_of(file)] = _saved(file)
+    seen: Counter[bytes] = Counter()
+    stories = teller.stories()
+    yield b'{"resourceSpans":['
+    for index, story in enumerate(stories):
+        path = story.summary.path
+        about = story.digest or [path, saved[path]]  # One empty file is like any other.
+        seed = msgspec.json.encode([story.producer, story.summary.run_id, about])
+        seen[seed] += 1  # Files without a run id are runs of their own, however alike.
+        trace = _Trace(story, seed + b"%d" % seen[seed], saved[path], content)
+        yield b"," * bool(index) + trace.resource_spans()
+    yield b"]}\n"
+
+
+def _saved(source: Source) -> int:
+    """Return the time of a file, or the present for anything else."""
+    with suppress(OSError):
+        if not isinstance(source, str | os.PathLike):
+            return time.time_ns()
+        found = os.stat(0 if source == sources.STDIN else source)  # noqa: PTH116
+        # Builds and archives that must be reproducible date their files 1970 or 1980.
+        if stat.S_ISREG(found.st_mode) and time.gmtime(found.st_mtime).tm_year > 1980:
+            return found.st_mtime_ns
+    return time.time_ns()
+
+
+class _Trace:
+    def __init__(self, story: Story, seed: bytes, saved: int, content: bool) -> None:
+        self._story, self._content = story, content
+        self._id = blake2b(seed, digest_size=16).digest()
+        self._hex_id = self._id.hex()
+        self._intervals = intervals(story.tree, saved, story.summary.duration_ms)
+        self._spans: list[otlp_json.Span] = []
+        self._left = [int(getattr(story.summary, name) or 0) for name in TOKENS]
+        """What the summary has, and no span yet."""
+        session = self._label(story.summary.run_id)
+        common = {"gen_ai.conversation.id": session, "session.id": session}
+        self._common = {
+            name: otlp_json.attributes({"gen_ai.operation.name": name, **common})
+            for name in ("invoke_agent", "chat", "execute_tool")
+        }
+        """By operation, the attributes that all its spans begin with."""
+        self._model = story.summary.models[0] if len(story.summary.models) == 1 else None
+
+    def resource_spans(self) -> bytes:
+        story = self._story
+        summary, name = story.summary, story.producer or "unknown"
+        calls = list(map(type, self._intervals)).count(Call)
+        stated = {
+            **_usage(summary.input_tokens, summary.cached_tokens, summary.output_tokens),
+            "gen_ai.request.model": self._label(self._model),
+            "gen_ai.output.messages": self._messages("assistant", [_part(story.answer)]),
+            "runwire.outcome": summary.outcome,
+            "runwire.cost_usd": None if summary.cost_usd is None else float(summary.cost_usd),
+            "runwire.unlisted_calls": max(0, (summary.tool_calls or 0) - calls) or None,
+            "runwire.estimated": summary.estimated or None,
+            "runwire.lower_bound": summary.lower_bound or None,
+        }
+        id = self._agent(story.tree.root, None, name, stated, summary.reason)
+        if any(self._left):
+            self._rest(id)
+        return otlp_json.resource_spans(name, self._spans)
+
+    def _agent(
+        self,
+        agent: Agent,
+        parent: str | None,
+        name: str | None,
+        more: Attributes,
+        error: str | None,
+    ) -> str:
+        prompts = [s.text for s in agent.steps if isinstance(s, Words) and s.role == "prompt"]
+        attributes: Attributes = {
+            "gen_ai.provider.name": provider_of(self._story.producer, self._model),
+            "gen_ai.agent.name": name,
+            "gen_ai.input.messages": self._messages("user", *([_part(each)] for each in prompts)),
+            **more,
+        }
+        span = self._span("invoke_agent", name, self._intervals[agent], parent, attributes, error)
+        span.events = [self._event(step) for step in agent.steps if type(step) is Notice] or None
+        id = span.span_id
+        said = _said_in_replies(agent.steps) if self._content else {}
+        for step in agent.steps:
+            if type(step) is Reply:
+                self._reply(step, id, said.get(step))
+            elif type(step) is Call:
+                self._call(step, id)
+            elif type(step) is Agent:
+                self._subagent(step, id)
+        return id
+
+    def _subagent(self, agent: Agent, parent: str) -> None:
+        # It can come from a call's arguments, so it has to look like a name.
+        is_shown = agent.name != "sub-agent" and (
+            self._content or is_name(agent.name.replace("job ", "job"))
+        )
+        name = self._label(agent.name) if is_shown else None
+        self._agent(agent, parent, name, {}, "agent_error" if agent.has_error else None)
+
+    def _reply(self, reply: Reply, parent: str, parts: list[Attributes | None] | None) -> None:
+        said = self._messages("assistant", parts) if parts else None
+        more: Attributes = {"gen_ai.output.messages": said}
+        if request := reply.request:
+            input, cached, output = self._within_summary(request)
+            more |= _usage(input, cached, output) | {
+                "gen_ai.usage.cache_creation.input_tokens": min(request.cache_write, input) or None,
+                "gen_ai.response.model": self._label(request.model),
+                "gen_ai.response.id": self._label(request.id),
+                "runwire.cost_usd": None if reply.cost is None else float(reply.cost),
+            }
+        else:
+            more["runwire.inferred"] = True
+        self._chat(reply.model, self._intervals[reply], parent, more)
+
+    def _within_summary(self, request: Request) -> list[int]:
+        """Take a request's counts off what is left. The summary has the last word."""
+        taken = list(map(min, (request.input, request.cached, request.output), self._left))
+        self._left = list(map(sub, self._left, taken))
+        return taken
+
+    def _rest(self, parent: str) -> None:
+        """Backends add up the usage of `chat` spans, so what only a total shows needs one too."""
+        summary = self._story.summary
+        input, cached, output = (
+            None if getattr(summary, name) is None else left
+            for name, left in zip(TOKENS, self._left, strict=True)
+        )
+        end = self._intervals[self._story.tree.root].end
+        attributes = _usage(input, cached, output) | {"runwire.unattributed_usage": True}
+        self._chat(self._model, Interval(end, end, True), parent, attributes)
+
+    def _chat(self, model: str | None, when: Interval, parent: str, more: Attributes) -> None:
+        provider, name = provider_of(self._story.producer, model), self._label(model)
+        attributes = {"gen_ai.provider.name": provider, "gen_ai.request.model": name, **more}
+        self._span("chat", name, when, parent, attributes)
+
+    def _call(self, call: Call, parent: str) -> None:
+        is_shown = self._content or is_tool_name(call.name)
+        name = self._label(call.name if is_shown else None) or "unknown"
+        when = self._intervals[call]
+        attributes: Attributes = {
+            "gen_ai.tool.name": name,
+            "gen_ai.tool.call.id": self._label(call.id),
+            "runwire.result_is_unsure": call.is_unsure or None,
+        }
+        if self._content:
+            given = call.arguments
+            attributes |= {
+                "gen_ai.tool.call.arguments": given
+                if isinstance(given, str | None)
+                else _json(given),
+                "gen_ai.tool.call.result": call.output or None,
+            }
+        error = _CALL_ERRORS.get(call.status)
+        id = self._span("execute_tool", name, when, parent, attributes, error).span_id
+        for agent in call.agents:
+            self._subagent(agent, id)
+
+    def _span(
+        self,
+        operation: str,
+        subject: str | None,
+        when: Interval,
+        parent: str | None,
+        attributes: Attributes,
+        error: str | None = None,
+    ) -> otlp_json.Span:
+        attributes["error.type"], attributes[_MADE_UP] = error, when.is_made_up or None
+        span = otlp_json.Span(
+            trace_id=self._hex_id,
+            span_id=blake2b(b"%b%d" % (self._id, len(self._spans)), digest_size=8).hexdigest(),
+            parent_span_id=parent,
+            name=f"{operation} {subject}" if subject else operation,
+            kind=otlp_json.CLIENT if operation == "chat" else otlp_json.INTERNAL,
+            start_time_unix_nano=str(when.start),
+            end_time_unix_nano=str(when.end),
+            attributes=self._common[operation] + otlp_json.attributes(attributes),
+            status=otlp_json.failure(error) if error else None,
+        )
+        self._spans.append(span)
+        return span
+
+    def _event(self, notice: Notice) -> otlp_json.Event:
+        when, said = self._intervals[notice], notice.text if self._content else None
+        attributes = otlp_json.attributes(
+            {"runwire.message": said, _MADE_UP: when.is_made_up or None}
+        )
+        return otlp_json.Event(str(when.start), f"runwire.{notice.kind}", attributes)
+
+    def _messages(self, role: str, *contents: list[Attributes | None]) -> str | None:
+        if not self._content:
+            return None
+        messages = [
+            {"role": role, "parts": stated}
+            for parts in contents
+            if (stated := list(filter(None, parts)))
+        ]
+        for message in messages if role == "assistant" else ():
+            has_call = any(part["type"] == "tool_call" for part in stated)
+            message["finish_reason"] = "tool_call" if has_call else "stop"
+        return _json(messages) if messages else None
+
+    def _label(self, text: object) -> str | None:
+        return text if type(text) is str and text and (self._content or _is_label(text)) else None
+
+
+def _said_in_replies(steps: Sequence[Span]) -> dict[Span, list[Attributes | None]]:
+    said: dict[Span, list[Attributes | None]] = {}
+    parts: list[Attributes | None] = []
+    for step in steps:
+        if isinstance(step, Reply):
+            parts = said[step] = []
+        elif isinstance(step, Words) and step.role != "prompt":
+            parts.append(_part(step.text, step.role))
+        elif isinstance(step, Call):
+            call = {"id": step.id, "name": step.name, "arguments": step.arguments}
+            parts.append({"type": "tool_call", **call})
+    return said
+
+
+def _part(text: str | None, type: str = "text") -> Attributes | None:
+    return {"type": type, "content": text} if text else None
+
+
+def _usage(input: float | None, cached: float | None, output: float | None) -> Attributes:
+    counts = zip(_USAGE, (input, cached, output), strict=True)
+    return {name: int(value) for name, value in counts if value is not None}
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

@@ -1,0 +1,143 @@
+"""Writes runs as one HTML page, which loads nothing and in which a stream's text stays text."""
+
+import base64
+import hashlib
+import io
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from runwire.agents.export.page import excerpts
+from runwire.agents.export.page.plot import plot
+from runwire.agents.export.page.timeline import timeline
+from runwire.agents.export.page.transcript import Transcript
+from runwire.agents.trace.stories import Story, Storyteller
+from runwire.agents.usage import display
+from runwire.agents.usage.summary import total
+from runwire.catalog import Catalog
+from runwire.errors import OnError
+from runwire.input import sources
+from runwire.input.sources import Source
+from runwire.text.escaping import CONTROLS
+from runwire.text.wording import counted
+from runwire.validation.findings import Finding
+from runwire.validation.options import Options
+from runwire.validation.streams import check_stream
+
+_FOLDER = Path(__file__).parent
+_LONG = 400
+"""From this many steps on, the browser parses them after it has shown the page."""
+
+
+class _Run:
+    """A story, laid out."""
+
+    def __init__(self, story: Story, number: int) -> None:
+        self.id, self.summary, self.answer = f"run-{number}", story.summary, story.answer
+        self.name = f"{number}. {Path(story.summary.path).name}"
+        started = story.summary.started
+        self.started = started and f"{started[:10]} {started[11:19]} UTC"
+        self.transcript = Transcript(story.tree.root, self.id)
+        self.timeline = timeline(story, self.transcript.links)
+        self.plot = plot(story.tree.root, self.transcript.links)
+        self.findings: list[Finding] = []
+
+
+def render(
+    files: Sequence[Source], catalog: Catalog | None, on_error: OnError | None, max_line_bytes: int
+) -> Iterator[bytes]:
+    teller = Storyteller(catalog, on_error, max_line_bytes)
+    findings: list[Finding] = []
+    for file in files:
+        first, second = _twice(file)
+        teller.add(first)
+        findings += check_stream(second, catalog, Options(max_line_bytes=max_line_bytes))
+    stories = list(teller.stories())
+    runs = [_Run(story, number) for number, story in enumerate(stories, 1)]
+    _share_out(findings, stories, runs)
+    style, script = ((_FOLDER / name).read_text("utf-8") for name in ("page.css", "page.js"))
+    pieces = _template().stream(
+        runs=runs,
+        total=total([run.summary for run in runs]),
+        failures=sum(len(run.transcript.failures) for run in runs),
+        is_long=sum(len(run.transcript.rows) for run in runs) > _LONG,
+        style=Markup(style),
+        script=Markup(script),
+        style_hash=_hash(style),
+        script_hash=_hash(script),
+    )
+    pieces.enable_buffering(1000)
+    return map(str.encode, pieces)
+
+
+def is_page(file: Path) -> bool:
+    """Tell whether `render` wrote a file."""
+    with file.open("rb") as page:
+        head = page.read(1024)
+    return (
+        head.startswith(b"<!doctype html>") and b'<meta name="generator" content="runwire">' in head
+    )
+
+
+def _twice(source: Source) -> tuple[Source, Source]:
+    """A pipe can be read only once."""
+    if source != sources.STDIN and isinstance(source, str) and Path(source).is_file():
+        return source, source
+    with sources.opened(source) as file:
+        content = (
+            file.read() if isinstance(file, io.BufferedIOBase) else b"".join(sources.chunks(file))
+        )
+    first, second = io.BytesIO(content), io.BytesIO(content)
+    first.name = second.name = sources.name_of(source)
+    return first, second
+
+
+def _share_out(findings: list[Finding], stories: list[Story], runs: list[_Run]) -> None:
+    """Give each finding to the run that began last before it."""
+    starts: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    for index, story in enumerate(stories):
+        for path, line in story.places:
+            starts[path].append((line, index))
+    for each in starts.values():
+        each.sort()
+    for finding in findings:
+        if places := starts.get(finding.path):
+            at = bisect_right(places, finding.line, key=lambda place: place[0])
+            runs[places[max(0, at - 1)][1]].findings.append(finding)
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_FOLDER),
+        autoescape=True,
+        finalize=_visible,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(figure=display.figure, counted=counted)
+    environment.filters.update(
+        took=display.brief_duration,
+        dollars=display.dollars,
+        one_line=display.one_line,
+        number="{:,}".format,
+        excerpt=excerpts.excerpt,
+        diff=excerpts.diff,
+    )
+    return environment.get_template("page.html.j2")
+
+
+def _visible(value: object) -> object:
+    """Every value passes here on its way into the page."""
+    if type(value) is not str or value.isprintable():
+        return value
+    text = display.without_colours(value).replace("\r\n", "\n")
+    return CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def _hash(source: str) -> str:
+    return base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()

@@ -1,0 +1,284 @@
+"""Writes the facts of any stream in the runtime-events envelope."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from copy import copy
+from typing import Any
+
+import msgspec
+from msgspec import Raw
+
+from runwire.agents import facts
+from runwire.agents.export.ids import Ids
+from runwire.agents.facts import End, Fact
+from runwire.agents.producers import COMMON, CONVERTER
+from runwire.agents.producers.base import Detail
+from runwire.agents.reading.identity import Runs
+from runwire.agents.reading.intake import Intake
+from runwire.agents.reading.readings import Run, Step
+from runwire.agents.totals import USAGE, Totals, rounded
+from runwire.agents.usage.meter import Meter
+from runwire.agents.usage.sessions import age_of, sessions
+from runwire.agents.usage.settlement import ending, settle
+from runwire.documents.validators import is_time
+from runwire.input.events import Item
+
+NO_TIME = "1970-01-01T00:00:00Z"
+PREVIEW_LENGTH = 200
+_PASSTHROUGH = "runwire.passthrough"
+_encode = msgspec.json.Encoder().encode
+_EXACT, _DERIVED = (
+    Raw(_encode({"channel": "stdio", "confidence": each})) for each in ("exact", "derived")
+)
+
+
+class _Draft(msgspec.Struct, gc=False):
+    kind: str
+    payload: dict[str, Any]
+    agent: Hashable = None
+    call: str | None = None
+
+
+class _Envelope(msgspec.Struct, omit_defaults=True, gc=False):
+    schema_version: str
+    id: str
+    kind: str
+    time: str
+    app: str
+    session_id: str
+    sequence: int
+    turn_id: str | None = None
+    parent_id: str | None = None
+    process: Raw | None = None
+    source: Raw | None = None
+    payload: dict[str, Any] | None = None
+
+
+class RuntimeEvents:
+    def __init__(self, intake: Intake) -> None:
+        self._intake = intake
+        self._runs = Runs(intake, Detail.TEXT)
+        self._ids = Ids()
+        self._sessions: dict[Run, _Session] = {}
+        self._files = self._empty_files = 0
+
+    def lines(self, path: str, items: Iterator[Item]) -> Iterator[bytes]:
+        is_first = is_empty = True
+        entries = self._intake.entries(path, self._ids.begin_file(items))
+        for step in self._runs.read(path, entries):
+            is_empty = False
+            if step.run.catalog == COMMON:
+                yield from [step.original.strip()] if step.text else ()
+                continue
+            self._ids.absorb(step.text)
+            if (session := self._sessions.get(step.run)) is None:
+                session = self._sessions[step.run] = _Session(step.run, self._ids)
+            yield from session.lines(step, is_first)
+            is_first = is_first and not step.text
+        self._files += 1
+        self._empty_files += is_empty
+
+    def finish(self) -> Iterator[bytes]:
+        """Correct the totals of runs whose files came in another order, or twice."""
+        itemised = [run for run in self._sessions if run.has_ids]
+        settled = dict(sessions(itemised))
+        for run in sorted(settled, key=lambda run: age_of(run, settled[run].legs)):
+            whole = settled[run]
+            totals = whole.ledger.totals(()).marked(lower_bound=whole.lower_bound)
+            yield from self._sessions[run].close(totals, whole.end)
+        others = (run for run in self._sessions if not run.has_ids)
+        for run, settlement in settle(others, only=lambda run: len(run.legs) > 1).items():
+            yield from self._sessions[run].correction(settlement.totals)
+        # Among other files, one without events would leave no trace, and so pass a gate.
+        for _ in range(self._empty_files if self._files > 1 else 0):
+            session = _Session(Run(COMMON, None), self._ids)
+            yield session.remark({"empty_file": True})
+
+
+class _Session:
+    """Keeps one run well-formed: it has a start, and each turn starts and ends once."""
+
+    def __init__(self, run: Run, ids: Ids) -> None:
+        self._run, self._ids = run, ids
+        self._id = ids.new("ses_") if run.id is None else run.id
+        self._process = Raw(_encode({"provider": run.catalog}))
+        self._sequence = 0
+        self._time: str | None = None
+        self._is_running = self._states_duration = False
+        self._in_turn: dict[Hashable, None] = {}
+        self._turns: dict[Hashable, str] = {}
+        self._calls: dict[tuple[Hashable, str], str] = {}
+        self._meter, self._metered = Meter(), 0
+        self._usage: dict[str, Any] = {}
+
+    def lines(self, step: Step, starts_file: bool) -> list[bytes]:
+        if has_time := is_time(step.time):
+            self._time = step.time
+        drafts: list[_Draft] = []
+        for fact in step.facts:
+            if plain := _PLAIN.get(type(fact)):
+                drafts.append(plain(fact))
+            else:
+                drafts += self._drafts(fact)
+        if not (step.text or step.is_lost):  # The file has ended.
+            end = self._run.legs[-1].end
+            if end and not end.is_final and not self._run.has_ids:
+                drafts += self._exit()
+            return [self._line(draft, has_time) for draft in drafts]
+        last = drafts.pop() if drafts else _Draft(_PASSTHROUGH, {})
+        lines = [self._line(draft, has_time) for draft in drafts] if drafts else []
+        if step.is_lost:
+            last.payload["lost_event"] = True
+        lines.append(self._line(last, has_time, step.text, starts_file))
+        return lines
+
+    def remark(self, payload: dict[str, Any]) -> bytes:
+        return self._line(_Draft(_PASSTHROUGH, payload))
+
+    def correction(self, totals: Totals) -> list[bytes]:
+        before = self._usage
+        drafts = self._usage_drafts(totals)
+        return [self._line(draft) for draft in drafts if self._usage != before]
+
+    def close(self, totals: Totals, end: End) -> list[bytes]:
+        """End a run that any later file could have added to."""
+        return list(map(self._line, self._usage_drafts(totals) + self._exit(end)))
+
+    def _drafts(self, fact: Fact) -> Iterable[_Draft]:
+        """Add the starts and ends that the source leaves out, and drop those that it repeats."""
+        agent = fact.agent
+        match fact:
+            case facts.Start():
+                return self._ready()
+            case facts.TurnStart():
+                drafts = self._ready() + self._unended([agent])
+                self._in_turn[agent] = None
+                return [*drafts, _Draft("turn.started", {}, agent)]
+            case facts.TurnEnd(error=error) if agent in self._in_turn:
+                del self._in_turn[agent]
+                if error is None:
+                    return [_Draft("turn.completed", {}, agent)]
+                return [_Draft("turn.failed", {"error": error}, agent)]
+            case facts.Usage(own=own):
+                self._states_duration |= "duration_ms" in own.figures
+                return self._usage_drafts(self._meter_so_far().totals)
+            case End(is_final=True):
+                return self._exit()
+        return []
+
+    def _ready(self) -> list[_Draft]:
+        was_running, self._is_running = self._is_running, True
+        return [] if was_running else [_Draft("session.ready", {})]
+
+    def _unended(self, agents: Iterable[Hashable]) -> list[_Draft]:
+        unended = [agent for agent in agents if agent in self._in_turn]
+        for agent in unended:
+            del self._in_turn[agent]
+        return [_Draft("turn.failed", {"error": "the turn has no end"}, each) for each in unended]
+
+    def _exit(self, end: End | None = None) -> list[_Draft]:
+        leg = self._run.legs[-1]
+        is_in_doubt = bool(leg.end and leg.end.needs_usage)
+        end = end or ending(leg, has_grown=is_in_doubt and self._meter_so_far().has_grown)
+        if end.outcome == "incomplete":
+            return []
+        self._is_running = False
+        payload = _stated(outcome=end.outcome, reason=end.reason)
+        return [*self._unended(list(self._in_turn)), _Draft("process.exited", payload)]
+
+    def _meter_so_far(self) -> Meter:
+        *done, latest = self._run.legs[self._metered :]
+        for leg in done:
+            self._meter.add(leg)
+        self._metered += len(done)
+        meter = copy(self._meter)
+        meter.add(latest)
+        return meter
+
+    def _usage_drafts(self, totals: Totals) -> list[_Draft]:
+        names = [*USAGE, *["duration_ms"] * self._states_duration]
+        figures = rounded({n: totals.figures[n] for n in names if n in totals.figures})
+        marks = {"estimated": totals.estimated, "lower_bound": totals.lower_bound}
+        named = {mark: [name for name in figures if name in among] for mark, among in marks.items()}
+        self._usage = figures | {mark: among for mark, among in named.items() if among}
+        return [_Draft("runwire.usage", dict(self._usage))] if figures else []
+
+    def _line(
+        self, draft: _Draft, has_time: bool = False, origin: bytes = b"", starts_file: bool = False
+    ) -> bytes:
+        self._sequence += 1
+        kind, agent, payload = draft.kind, draft.agent, draft.payload
+        event_id = self._ids.new("evt_")
+        if kind == "turn.started":
+            self._turns[agent] = self._ids.new("turn_")
+        has_ended = kind in {"turn.completed", "turn.failed"}
+        if not has_time:
+            payload["time_source"] = "carried" if self._time else "none"
+        if origin:
+            payload["origin"] = Raw(origin)
+            if starts_file:
+                payload["starts_file"] = True
+        event = _Envelope(
+            "1",
+            event_id,
+            kind,
+            self._time or NO_TIME,
+            CONVERTER,
+            self._id,
+            self._sequence,
+            self._turns.pop(agent) if has_ended else self._turns.get(agent),
+            None if draft.call is None else self._parent(draft, draft.call, event_id),
+            self._process,
+            _EXACT if origin else _DERIVED,
+            payload,
+        )
+        return _encode(event)
+
+    def _parent(self, draft: _Draft, call: str, event_id: str) -> str | None:
+        if draft.kind != "agent.tool_use":
+            return self._calls.get((draft.agent, call))
+        self._calls[draft.agent, call] = event_id
+        return None
+
+
+def _delta(fact: facts.Text) -> _Draft:
+    phase = "thought" if fact.is_reasoning else "message"
+    return _Draft("agent.delta", {"content": fact.content, "phase": phase}, fact.agent)
+
+
+def _tool_use(fact: facts.ToolCall) -> _Draft:
+    call = {"id": fact.id, "name": fact.name, "input": fact.input}
+    return _Draft("agent.tool_use", {"tool_use": call}, fact.agent, fact.id)
+
+
+def _tool_result(fact: facts.ToolResult) -> _Draft:
+    preview = fact.output[:PREVIEW_LENGTH]
+    result = _stated(id=fact.id, is_error=fact.is_error, content_preview=preview)
+    return _Draft("agent.tool_result", {"tool_result": result}, fact.agent, fact.id)
+
+
+def _denied(fact: facts.Denial) -> _Draft:
+    denied = _stated(action=fact.tool, display_name=fact.tool, tool_use_id=fact.call)
+    return _Draft("agent.permission_denied", denied, fact.agent, fact.call)
+
+
+def _warning(fact: facts.Problem) -> _Draft:
+    return _Draft("runwire.warning", {"message": fact.message}, fact.agent)
+
+
+def _compaction(fact: facts.Compaction) -> _Draft:
+    return _Draft("runwire.compaction", _stated(freed_tokens=fact.freed_tokens), fact.agent)
+
+
+_PLAIN: dict[type, Callable[[Any], _Draft]] = {
+    facts.Text: _delta,
+    facts.ToolCall: _tool_use,
+    facts.ToolResult: _tool_result,
+    facts.Denial: _denied,
+    facts.Problem: _warning,
+    facts.Compaction: _compaction,
+}
+"""The facts that need nothing from earlier ones."""
+
+
+def _stated(**members: Any) -> dict[str, Any]:
+    return {name: value for name, value in members.items() if value is not None}

@@ -1,0 +1,197 @@
+"""What events mean, in words that every producer shares.
+
+A run is made of legs: each is the work of one process, or of one prompt where the producer reports
+on each. A leg begins with `Start`, and has finished only if its last word on that is an `End`.
+"""
+
+from collections.abc import Hashable
+from typing import Any, Literal, TypeAlias
+
+from msgspec import Struct
+
+from runwire.agents.totals import NOTHING, Totals
+
+Outcome: TypeAlias = Literal["succeeded", "failed", "cancelled", "incomplete"]
+
+
+class Fact(Struct, frozen=True, kw_only=True, gc=False):
+    agent: Hashable = None
+    """The job, where a run is made of several. Each has its own turns and call ids."""
+    at: Any = None
+    """When it happened, in RFC 3339, if that is not the time of its event."""
+
+
+class Start(Fact, frozen=True):
+    pass
+
+
+class Identity(Fact, frozen=True):
+    """Something that no other leg of the run has, so that every copy of this one shows itself."""
+
+    key: Hashable
+
+
+class End(Fact, frozen=True):
+    outcome: Outcome
+    reason: str | None = None
+    """In our own words, for any outcome but success."""
+    is_final: bool = True
+    """False where only the end of the input shows that nothing follows."""
+    needs_usage: bool = False
+    """Nothing shows that the model was called, so this holds only if the leg used tokens."""
+
+
+def ended(outcome: Outcome, reason: str | None = None) -> End:
+    """Return an end that holds unless more work follows."""
+    return End(outcome, reason, is_final=False)
+
+
+NO_MODEL_CALL = End("incomplete", "no model call")
+
+
+class TurnStart(Fact, frozen=True):
+    pass
+
+
+class TurnEnd(Fact, frozen=True):
+    error: str | None = None
+
+
+class Prompt(Fact, frozen=True):
+    content: str
+
+
+class Text(Fact, frozen=True):
+    content: str
+    is_reasoning: bool = False
+    is_fragment: bool = False
+    """It goes on from the text before it, with nothing between them."""
+    reply: Hashable = None
+    """What it is part of, where nothing else shows that one reply has followed another."""
+
+
+class Answer(Fact, frozen=True):
+    """The final answer so far, where that is not simply the last text."""
+
+    content: str
+
+
+class ToolCall(Fact, frozen=True):
+    id: str
+    name: str
+    input: Any
+
+
+class ToolResult(Fact, frozen=True):
+    id: str | None
+    """None where the stream does not say which call it answers."""
+    is_error: bool
+    output: str
+    tool: str | None = None
+    """A better name for the tool than its call had."""
+    is_timed: bool = True
+    likely_id: str = ""
+    """Without an id, the first of the calls that it can answer."""
+
+
+class Edit(Struct, frozen=True):
+    """A change to a file: as its text before and after, or as a diff."""
+
+    path: str
+    old: str = ""
+    new: str = ""
+    diff: str | None = None
+
+
+class CallDetail(Fact, frozen=True):
+    """What another event tells of a call."""
+
+    id: str
+    gist: str = ""
+    edits: tuple[Edit, ...] = ()
+    times: tuple[Any, Any] | None = None
+    """When it really began and ended."""
+
+
+class Spawn(Fact, frozen=True):
+    """A sub-agent, by what `Producer.agent_of` gives for it, and the call that started it."""
+
+    subagent: str
+    call: str | None
+    name: str = ""
+
+
+class Denial(Fact, frozen=True):
+    tool: str
+    call: str | None
+
+
+class Problem(Fact, frozen=True):
+    """A warning: something that went wrong, and did not end the run."""
+
+    message: str
+    is_retry: bool = False
+
+
+class Compaction(Fact, frozen=True):
+    freed_tokens: float | None
+
+
+class Context(Fact, frozen=True):
+    model: str | None = None
+    project: str | None = None
+
+
+class Request(Fact, frozen=True):
+    """One call of a model. Another with its id is a later state of it, or a copy."""
+
+    id: Hashable
+    model: str | None
+    input: int
+    """The whole input, with what was read from the cache or written to it."""
+    cached: int
+    output: int
+    cache_write: int = 0
+    cache_write_1h: int = 0
+    """The part of `cache_write` that is kept for an hour, which costs more."""
+    searches: int = 0
+    cost: float | None = None
+    """As the producer states it."""
+    is_short: bool = False
+    """Its output may be an early snapshot, or a count is faulty."""
+    is_timed: bool = True
+    """False where its time is that of its start."""
+
+
+class ModelTotal(Request, frozen=True):
+    """All the requests of a leg to one model, where nothing states their cost. It only prices."""
+
+
+class Gap(Fact, frozen=True):
+    """Something is missing from some figures, unless a file has this `Identity`."""
+
+    figures: tuple[str, ...]
+    unless: str | None = None
+
+
+class Replay(Fact, frozen=True):
+    """The file may repeat requests of this `Identity`, which only that one's file can show."""
+
+    of: str
+
+
+class Copy(Fact, frozen=True):
+    """Stands for a reply that was copied here from another session."""
+
+
+class Usage(Fact, frozen=True):
+    """What the leg has used so far. It replaces any earlier one of the leg."""
+
+    own: Totals = NOTHING
+    """What is known to be of this leg alone. A count here replaces that of the facts."""
+    running: Totals = NOTHING
+    """A counter that may go on from earlier legs, or from a run that this one was forked from."""
+    growth: Totals = NOTHING
+    """By how much this leg raised the counter. A lower bound, if so marked."""
+    unsaid: frozenset[str] = frozenset()
+    """Counts that this leg cannot show, though its format can."""

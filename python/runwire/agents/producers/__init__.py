@@ -1,0 +1,39 @@
+"""What each producer's events mean: a module for each, with its events in and facts out."""
+
+from functools import cache, lru_cache
+from importlib import import_module
+
+from runwire.agents.producers.base import Producer
+from runwire.catalog import Catalog, CatalogLike, built_in_names, load_catalog
+from runwire.errors import CatalogError
+
+COMMON = "runtime-events"
+"""The catalog into which every other converts."""
+CONVERTER = "runwire"
+"""The `app` of converted events. Their `process.provider` is the catalog of the source."""
+_PROVIDERS = {"claude": "anthropic", "gpt": "openai", "gemini": "gcp.gemini"}
+
+
+@cache
+def producer_of(catalog: str) -> type[Producer]:
+    """Return the class `Reader` in the module that has the name of a built-in catalog."""
+    found: type[Producer] = import_module(f"{__name__}.{catalog.replace('-', '_')}").Reader
+    return found
+
+
+@lru_cache(maxsize=64)
+def provider_of(catalog: str | None, model: str | None) -> str:
+    """Name the maker of a model as OpenTelemetry does, or else the agent's usual one."""
+    named = (provider for family, provider in _PROVIDERS.items() if family in (model or ""))
+    return next(named, None) or (catalog and producer_of(catalog).PROVIDER) or "unknown"
+
+
+def interpretable(catalog: CatalogLike | None) -> Catalog | None:
+    """Load a catalog whose events have a known meaning: a built-in one, or one of that name."""
+    loaded = None if catalog is None else load_catalog(catalog)
+    if loaded and loaded.name not in built_in_names():
+        raise CatalogError(
+            "runwire knows what events mean only for the built-in catalogs and copies of them, "
+            f'not "{loaded.name}"'
+        )
+    return loaded

@@ -1,0 +1,123 @@
+"""The session updates and token counts that both Productize formats carry."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from typing import Any
+
+from runwire.agents import facts
+from runwire.agents.facts import End, Fact
+from runwire.agents.producers.base import STORY, Detail, Fields, Scalar, text
+from runwire.agents.reasons import cause
+from runwire.agents.totals import NOTHING, Totals, count
+
+_ENDED = ("completed", "failed")
+
+
+class Block(Fields):
+    type: Any = None
+    text: Any = None
+    name: Any = None
+    input: Any = None
+    content: Any = None
+    output: Any = None
+    file_path: Any = None
+    old_text: Any = None
+    new_text: Any = None
+
+
+class Update(Fields):
+    kind: Any = None
+    tool_call_id: Any = None
+    tool_call_state: Any = None
+    blocks: list[Block | Scalar] | Scalar = None
+    thought_blocks: list[Block | Scalar] | Scalar = None
+
+
+class Tokens(Fields):
+    input_tokens: Any = None
+    output_tokens: Any = None
+    total_tokens: Any = None
+    cache_reads: Any = None
+    cache_writes: Any = None
+
+
+class Updates:
+    def __init__(self) -> None:
+        self._is_open: dict[Hashable, dict[str, bool]] = defaultdict(dict)
+        """By job, each call of its session."""
+
+    def begin_session(self, job: Hashable) -> Fact:
+        self._is_open.pop(job, None)  # Call ids start again.
+        return facts.TurnStart(agent=job)
+
+    def facts(self, update: Update, job: Hashable, detail: Detail) -> list[Fact]:
+        found: list[Fact] = []
+        if detail and update.kind == "agent_message_chunk" and (said := _joined(update.blocks)):
+            found.append(facts.Text(said, is_fragment=True, agent=job))
+        if detail and update.thought_blocks and (thought := _joined(update.thought_blocks)):
+            found.append(facts.Text(thought, is_reasoning=True, is_fragment=True, agent=job))
+        if not (call := update.tool_call_id) or type(call) is not str:
+            return found
+        if update.kind == "tool_call_started":
+            use = (_of_type(update.blocks, "tool_use") or [Block()])[0]
+            found += self.started(call, use.name, use.input, job)
+        if detail is STORY and (edits := _of_type(update.blocks, "diff")):
+            found.append(facts.CallDetail(call, edits=tuple(map(_edit, edits)), agent=job))
+        if update.tool_call_state in _ENDED:
+            output = _output(update.blocks) if detail else ""
+            found += self.moved_on(call, update.tool_call_state, output, job)
+        return found
+
+    def started(self, call: str, name: object, arguments: object, job: Hashable) -> list[Fact]:
+        if call in self._is_open[job]:  # An agent can announce a call twice.
+            return []
+        self._is_open[job][call] = True
+        return [facts.ToolCall(call, text(name), arguments, agent=job)]
+
+    def moved_on(self, call: str, state: object, output: str, job: Hashable) -> list[Fact]:
+        if state not in _ENDED or not self._is_open[job].get(call):
+            return []
+        self._is_open[job][call] = False
+        return [facts.ToolResult(call, state == "failed", output, agent=job)]
+
+
+def tokens(usage: object) -> Totals:
+    """Read token counts. `{}` says nothing: Productize writes it for agents that do not report."""
+    if not isinstance(usage, Tokens):
+        return NOTHING
+    counts = (usage.input_tokens, usage.output_tokens, usage.cache_reads, usage.cache_writes)
+    stated, output, read, written = (count(each) or 0 for each in counts)
+    # Whether the cache counts are part of `input_tokens` is unpublished. The total may show it.
+    is_inside = usage.total_tokens == stated + output and read + written <= stated
+    whole = stated if is_inside else stated + read + written
+    totals = Totals.of(input_tokens=whole, cached_tokens=read, output_tokens=output).unless_zero()
+    return totals.marked(estimated=["input_tokens"]) if read + written else totals
+
+
+def failure(error: object) -> End:
+    """An interrupt is reported as a failure, whose message is that of Go's cancelled context."""
+    if error == "context canceled":
+        return End("cancelled", "interrupted")
+    return End("failed", cause(text(error).partition("\n")[0]))
+
+
+def _edit(block: Block) -> facts.Edit:
+    return facts.Edit(text(block.file_path), text(block.old_text), text(block.new_text))
+
+
+def _of_type(blocks: object, type: str) -> list[Block]:
+    each = blocks if isinstance(blocks, list) else ()
+    return [block for block in each if isinstance(block, Block) and block.type == type]
+
+
+def _joined(blocks: object, type: str = "text", field: str = "text") -> str:
+    joined = ""
+    for block in blocks if isinstance(blocks, list) else ():
+        if isinstance(block, Block) and block.type == type:
+            joined += text(getattr(block, field))
+    return joined
+
+
+def _output(blocks: object) -> str:
+    results = _joined(blocks, "tool_result", "content")
+    return results or _joined(blocks) or _joined(blocks, "terminal_output", "output")

@@ -1,0 +1,204 @@
+"""agent-code. A leg is one session."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from runwire.agents import facts
+from runwire.agents.facts import End, Fact
+from runwire.agents.producers.base import Fields, Producer, text
+from runwire.agents.reasons import cause
+from runwire.agents.totals import Totals, count
+
+_CANCELLED = End("cancelled", "interrupted")
+# The exit code is 0 after each of these, so only the warning tells.
+_STOPS = {
+    "Cancelled": _CANCELLED,
+    "Agent stopped after": End("failed", "turn limit"),
+    "Cost budget exhausted": End("failed", "budget"),
+    "Token budget exhausted": End("failed", "budget"),
+}
+_CANCELLED_OUTPUTS = ("Operation cancelled", "(cancelled)")
+_VETO = "Blocked by pre-tool-use hook"
+
+
+class SessionStart(Fields):
+    model: Any = None
+    timestamp: Any = None
+
+
+class InTurn(Fields):
+    turn: Any = None
+
+
+class TextDelta(InTurn):
+    content: Any = None
+
+
+class Thinking(InTurn):
+    content: Any = None
+
+
+class ToolCall(InTurn):
+    tool: Any = None
+    input: Any = None
+
+
+class ToolResult(InTurn):
+    tool: Any = None
+    output: Any = None
+    is_error: Any = None
+
+
+class Denied(InTurn):
+    tool: Any = None
+
+
+class Warned(InTurn, kw_only=True):
+    message: str
+
+
+class Error(InTurn):
+    message: Any = None
+
+
+class Compact(InTurn):
+    freed_tokens: Any = None
+
+
+class TurnComplete(InTurn):
+    input_tokens: Any = None
+    output_tokens: Any = None
+    cost_usd: Any = None
+
+
+class SessionEnd(Fields):
+    exit_code: int | float
+    total_cost_usd: Any = None
+
+
+class Reader(Producer):
+    EVENTS: ClassVar = {
+        "session_start": SessionStart,
+        "turn_start": InTurn,
+        "text_delta": TextDelta,
+        "thinking": Thinking,
+        "tool_call": ToolCall,
+        "tool_result": ToolResult,
+        "permission_denied": Denied,
+        "warning": Warned,
+        "error": Error,
+        "compact": Compact,
+        "turn_complete": TurnComplete,
+        "session_end": SessionEnd,
+    }
+
+    def __init__(self) -> None:
+        self._calls = 0
+        self._reset()
+
+    def _reset(self) -> None:
+        self._turn: float = 0
+        self._waiting: dict[str, deque[str]] = defaultdict(deque)
+        """Calls have no id, so results take those of the same tool and turn in order."""
+        self._unsure: set[str] = set()
+        self._final: TurnComplete | None = None
+        self._stop: End | None = None
+        self._has_text = self._has_ended = False
+        self._said: list[str] = []
+        """The text since the last call or error. At the output limit it goes on in a new turn."""
+
+    def facts(self, event: Any) -> Iterator[Fact]:
+        if isinstance(event, SessionStart) or self._has_ended:
+            self._reset()
+            yield facts.Start()
+        turn = count(event.turn) if isinstance(event, InTurn) else None
+        if turn and turn > self._turn:  # Before 0.18 nothing else marks a new turn.
+            if self._turn and not self._final:
+                yield facts.TurnEnd()
+            self._turn, self._final, self._has_text = turn, None, False
+            self._waiting.clear()
+            self._stop = self._stop if self._stop in _STOPS.values() else None  # It was retried.
+            yield facts.TurnStart()
+        match event:
+            case SessionStart():
+                yield facts.Identity(text(event.timestamp))
+                yield facts.Context(text(event.model) or None)
+            case TextDelta():
+                self._has_text = True
+                self._said.append(text(event.content))
+                self._stop = None if self._stop is _CANCELLED else self._stop
+                yield facts.Text(text(event.content), is_fragment=True)
+            case Thinking():
+                yield facts.Text(text(event.content), is_reasoning=True, is_fragment=True)
+            case ToolCall():
+                self._calls += 1
+                self._said.clear()
+                self._waiting[text(event.tool)].append(f"call_{self._calls}")
+                yield facts.ToolCall(f"call_{self._calls}", text(event.tool), event.input)
+            case Denied():
+                yield self._denial(text(event.tool))
+            case ToolResult():
+                yield from self._result(event)
+            case Warned() | Error():
+                message = text(event.message)
+                stops = (stop for start, stop in _STOPS.items() if message.startswith(start))
+                failure = End("failed", cause(message, default="API error"))
+                if isinstance(event, Error):
+                    self._said.clear()
+                self._stop = next(stops, failure if isinstance(event, Error) else self._stop)
+                yield facts.Problem(message, is_retry="retry" in message.lower())
+            case Compact():
+                yield facts.Compaction(count(event.freed_tokens))
+            case TurnComplete():
+                self._final = event
+                yield facts.Answer("".join(self._said))
+                self._said.clear()
+                yield facts.Usage(self._totals(event.cost_usd))
+                yield facts.TurnEnd(self._stop.reason if self._stop else None)
+            case SessionEnd():
+                self._has_ended = True
+                yield facts.Usage(self._totals(event.total_cost_usd))
+                yield self._ending(event.exit_code)
+
+    def time_of(self, event: Any, stamped: Any) -> Any:
+        return event.timestamp if isinstance(event, SessionStart) else None
+
+    def _result(self, event: ToolResult) -> Iterator[Fact]:
+        waiting, output = self._waiting[text(event.tool)], text(event.output)
+        is_error = event.is_error is True
+        if is_error and output.startswith(_VETO):
+            # Vetoed calls are answered first, and nothing says which of several this was.
+            self._unsure.update(waiting if len(waiting) > 1 else ())
+            yield self._denial(text(event.tool))
+        if is_error and output.strip() in _CANCELLED_OUTPUTS:  # An empty last turn follows.
+            self._stop = _CANCELLED
+        call = waiting.popleft() if waiting else None
+        if call in self._unsure:
+            yield facts.ToolResult(None, is_error, output, likely_id=call)
+        else:
+            yield facts.ToolResult(call, is_error, output)
+
+    def _denial(self, tool: str) -> Fact:
+        call = next(iter(self._waiting[tool]), None)
+        return facts.Denial(tool, None if call in self._unsure else call)
+
+    def _totals(self, cost: object) -> Totals:
+        """A cost of 0 stands for an unknown price, and 0 tokens for counts that did not come."""
+        priced = Totals.of(cost_usd=cost or None).marked(estimated=["cost_usd"])
+        final = self._final
+        if final is None:
+            return priced
+        used = Totals.of(input_tokens=final.input_tokens, output_tokens=final.output_tokens)
+        # `turn_complete` covers the last model call only, and says nothing of the cache.
+        partial = ["input_tokens", "output_tokens"] if self._turn > 1 else ["input_tokens"]
+        return (priced + used.unless_zero()).marked(lower_bound=partial)
+
+    def _ending(self, exit_code: float) -> End:
+        if self._stop:
+            return self._stop
+        if exit_code:
+            return End("failed", f"exit code {exit_code:g}")
+        if not self._final:
+            return End("failed", "no final answer")
+        return End("succeeded", needs_usage=not self._has_text)

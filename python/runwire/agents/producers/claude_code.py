@@ -1,0 +1,361 @@
+"""Claude Code. A leg is one turn: from `system/init`, or any work after a result, to a result."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from runwire.agents import facts
+from runwire.agents.facts import End, Fact, Outcome, ended
+from runwire.agents.producers import claude_code_events as e
+from runwire.agents.producers.base import STORY, Producer, text, whole
+from runwire.agents.producers.claude_messages import (
+    CALLS,
+    blocks_of,
+    call_in,
+    result_in,
+    said_in,
+    words_of,
+)
+from runwire.agents.reasons import cause
+from runwire.agents.totals import COUNTS, NOTHING, TOKENS, USAGE, Totals, added, count
+
+_STOPS: dict[str | None, tuple[Outcome, str]] = {
+    "aborted_streaming": ("cancelled", "interrupted"),
+    "aborted_tools": ("cancelled", "interrupted"),
+    "max_turns": ("failed", "turn limit"),
+    "error_max_turns": ("failed", "turn limit"),
+    "budget_exhausted": ("failed", "budget"),
+    "error_max_budget_usd": ("failed", "budget"),
+    "error_max_structured_output_retries": ("failed", "output retries"),
+    "hook_stopped": ("failed", "hook"),
+    "stop_hook_prevented": ("failed", "hook"),
+    "prompt_too_long": ("failed", "context limit"),
+    "model_context_window_exceeded": ("failed", "context limit"),
+    "refusal": ("failed", "refusal"),
+    "max_tokens": ("incomplete", "output limit"),
+}
+"""By `terminal_reason`, `subtype` or `stop_reason`."""
+_WORK = (e.User, e.StreamEvent, e.Result, e.Retry, e.Compacted, e.Activity)
+
+
+class Reader(Producer):
+    EVENTS = e.EVENTS
+    # A resumed session's start-up hooks run under a fresh id.
+    PRELUDE = frozenset(f"system/hook_{step}" for step in ("started", "progress", "response"))
+    LISTS_REQUESTS = True
+    PROVIDER = "anthropic"
+
+    def __init__(self) -> None:
+        self._turn = _Turn()
+        self._denied: set[str] = set()
+        self._agents: set[str] = set()
+        """The tasks of sub-agents that are at work."""
+        self._settled: set[str] = set()
+        """The messages that the latest result has counted."""
+        self._was_reset = False
+
+    def facts(self, event: Any) -> Iterable[Fact]:
+        if not self._turn.end:  # Nearly all events are these two, within a turn.
+            if type(event) is e.Assistant:
+                return self._assistant(event)
+            if type(event) is e.User:
+                return self._results(event)
+        return self._any_facts(event)
+
+    def _any_facts(self, event: Any) -> Iterator[Fact]:
+        if self._turn.end and self._is_work(event):
+            yield from self._next_turn()
+        match event:
+            case e.StreamEvent(event=e.Step() as step):
+                yield from self._stream(step, text(event.parent_tool_use_id))
+            case e.Assistant():
+                yield from self._assistant(event)
+            case e.User():
+                yield from self._results(event)
+            case e.Init():
+                if self._turn.has_init or self._turn.end or self._turn.requests:
+                    if not self._turn.end:  # The process was killed, and its sub-agents with it.
+                        self._agents.clear()
+                    yield from self._next_turn()
+                elif not self._turn.has_begun:
+                    yield facts.Start()
+                self._turn.has_init = self._turn.has_begun = True
+                yield facts.Context(text(event.model) or None, text(event.cwd) or None)
+                yield facts.TurnStart()
+            case e.Result():
+                yield from self._result(event)
+            case e.Reset():
+                self._was_reset = True
+            case e.TaskStarted() if event.subagent_type or "agent" in text(event.task_type):
+                self._agents.add(text(event.task_id))
+                if call := text(event.tool_use_id):
+                    yield facts.Spawn(call, call, text(event.subagent_type))
+            case e.TaskEnded():
+                yield from self._agent_ended(text(event.task_id), event.status)
+            case e.TaskUpdated(patch={"status": "completed" | "failed" | "killed" as status}):
+                yield from self._agent_ended(text(event.task_id), status)
+            case _:
+                yield from self._aside(event)
+
+    def finish(self) -> Iterator[Fact]:
+        yield from self._unreported()
+        if self._turn.end and self._turn.end.outcome == "succeeded":
+            if self._agents:
+                yield ended("incomplete", "sub-agent still running")
+            elif self._turn.has_queued:
+                yield ended("incomplete", "queued turn")
+
+    def time_of(self, event: Any, stamped: Any) -> Any:
+        return getattr(event, "timestamp", None) or event.written_at
+
+    @property
+    def expects_more(self) -> bool:
+        return bool(self._agents) or self._turn.has_queued
+
+    def agent_of(self, event: Any) -> str | None:
+        return text(getattr(event, "parent_tool_use_id", None)) or None
+
+    def _is_work(self, event: Any) -> bool:
+        match event:
+            case e.Assistant():
+                has_call = any(b.type == "tool_use" for b in blocks_of(event.message.content))
+                return has_call or text(event.message.id) not in self._settled
+            case e.HookStarted():
+                return bool(event.hook_event in ("SessionStart", "UserPromptSubmit"))
+            case e.Status():
+                return event.status is not None
+            case e.State(state="running" | "requires_action"):
+                return True
+            case e.ControlRequest(request={"subtype": "can_use_tool"}):
+                return True
+        return isinstance(event, _WORK)
+
+    def _next_turn(self) -> Iterator[Fact]:
+        yield from self._unreported()
+        self._turn = _Turn()
+        self._turn.has_begun = True
+        yield facts.Start()
+
+    def _unreported(self) -> Iterator[Fact]:
+        if not self._turn.end and self._turn.requests:
+            yield facts.Usage(self._turn.seen)
+
+    def _assistant(self, event: e.Assistant) -> list[Fact]:
+        turn, message = self._turn, event.message
+        if event.error:
+            turn.error = event.error
+            return [facts.Problem(words_of(message.content) or text(event.error))]
+        if event.supersedes:  # Another model answers in place of one that refused.
+            turn.open.clear()
+        id = text(message.id)
+        found: list[Fact] = [facts.Identity(id)] if id and not turn.requests else []
+        if not turn.end:
+            turn.requests[id].append(message.usage)
+        if self.detail is STORY:
+            found += self._request(id, message.model, message.usage)
+        for block in blocks_of(message.content):
+            if block.type not in CALLS:
+                if said := said_in(block, self.detail):
+                    found.append(said)
+            elif (call := text(block.id)) not in turn.calls:
+                turn.calls.add(call)
+                found.append(asked := call_in(block, self.detail))
+                if block.type == "tool_use" and not event.parent_tool_use_id:
+                    turn.open[call] = asked.name
+        return found
+
+    def _request(
+        self, id: str, model: object, usage: object, *, is_final: bool = False
+    ) -> Iterator[Fact]:
+        if self.detail is STORY and id and isinstance(usage, e.Tokens):
+            input, cached, output = map(whole, _counts(usage))
+            written = whole(usage.cache_creation_input_tokens)
+            name = text(model) or None
+            yield facts.Request(id, name, input, cached, output, written, is_short=not is_final)
+
+    def _results(self, event: e.User) -> list[Fact]:
+        turn, content = self._turn, event.message.content
+        found: list[Fact] = []
+        if self.detail is STORY and not event.is_synthetic and (said := words_of(content)):
+            found.append(facts.Prompt(said))
+        for block in blocks_of(content):
+            if (
+                block.type == "tool_result"
+                and (call := text(block.tool_use_id)) not in turn.answered
+            ):
+                turn.answered.add(call)
+                turn.open.pop(call, None)
+                found.append(result_in(block, self.detail))
+        return found
+
+    def _stream(self, step: e.Step, agent: str) -> Iterator[Fact]:
+        turn = self._turn
+        if step.type == "message_start" and isinstance(step.message, e.Reply):
+            turn.streaming[agent] = text(step.message.id)
+            turn.requests[turn.streaming[agent]].append(step.message.usage)
+            yield from self._request(turn.streaming[agent], step.message.model, step.message.usage)
+        elif step.type == "message_delta" and agent in turn.streaming:
+            turn.requests[turn.streaming[agent]].append(step.usage)
+            yield from self._request(turn.streaming[agent], None, step.usage, is_final=True)
+
+    def _agent_ended(self, task: str, status: object) -> Iterator[Fact]:
+        if task not in self._agents:
+            return
+        self._agents.remove(task)
+        end = self._turn.end
+        if end and end.outcome == "succeeded" and status != "completed":
+            self._turn.end = ended("incomplete", "sub-agent stopped")
+            yield self._turn.end
+
+    def _aside(self, event: Any) -> Iterator[Fact]:
+        match event:
+            case e.PermissionDenied():
+                yield from self._denial(event)
+            case e.Compacted(compact_metadata=sizes):
+                self._turn.has_compacted = True
+                before = count(getattr(sizes, "pre_tokens", None))
+                after = count(getattr(sizes, "post_tokens", None))
+                is_known = before is not None and after is not None
+                yield facts.Compaction(count((before or 0) - (after or 0)) if is_known else None)
+            case e.Retry():
+                yield facts.Problem(
+                    f"API call failed and is retried: {text(event.error)}", is_retry=True
+                )
+            case e.Notice(level="warning"):
+                yield facts.Problem(text(event.content))
+            case e.Fallback():
+                self._turn.open.clear()
+                yield facts.Problem(text(event.content))
+            case e.RateLimit(rate_limit_info=e.Limit(status="rejected")):
+                yield facts.Problem("blocked by a rate limit")
+
+    def _denial(self, denied: e.Denied | e.PermissionDenied) -> Iterator[Fact]:
+        call = text(denied.tool_use_id)
+        if call not in self._denied:  # The result lists those that had an event of their own too.
+            self._denied.add(call)
+            yield facts.Denial(text(denied.tool_name), call)
+
+    def _result(self, event: e.Result) -> Iterator[Fact]:
+        turn = self._turn
+        for denied in (
+            event.permission_denials if isinstance(event.permission_denials, list) else ()
+        ):
+            yield from self._denial(denied) if isinstance(denied, e.Denied) else ()
+        if text(event.uuid):
+            yield facts.Identity(event.uuid)
+        yield _usage(event, turn, self._was_reset)
+        self._was_reset = False
+        self._settled = set(turn.requests)
+        turn.end, turn.has_queued = _ending(event, turn), bool(count(event.queued_turn_count))
+        errors = event.errors if isinstance(event.errors, list) else ()
+        said = text(event.result) or "; ".join(map(text, errors))
+        if event.structured_output is not None:
+            yield facts.Answer(json.dumps(event.structured_output, ensure_ascii=False))
+        elif said and not event.is_error:
+            yield facts.Answer(said)
+        has_failed = turn.end.outcome != "succeeded"
+        yield facts.TurnEnd((event.is_error and said) or turn.end.reason if has_failed else None)
+        yield turn.end
+
+
+class _Turn:
+    def __init__(self) -> None:
+        self.has_begun = self.has_init = self.has_compacted = self.has_queued = False
+        self.end: End | None = None
+        self.error: object = None
+        self.calls: set[str] = set()
+        self.answered: set[str] = set()
+        self.open: dict[str, str] = {}
+        """The tools of the main agent's calls that have no result, by id."""
+        self.requests: dict[str, list[object]] = defaultdict(list)
+        """By message, the counts on each of its events. They matter only if no result has any."""
+        self.streaming: dict[str, str] = {}
+
+    @property
+    def seen(self) -> Totals:
+        """What the messages show. Their output counts are early snapshots."""
+        figures: dict[str, float] = {}
+        for usages in self.requests.values():
+            for name, value in _highest(usages).items():
+                figures[name] = figures.get(name, 0) + value
+        return Totals(figures).unless_zero().marked(lower_bound=USAGE)
+
+
+def _highest(usages: list[object]) -> dict[str, float]:
+    """A message's counts are repeated on each of its blocks, and only grow."""
+    highest: dict[str, float] = {}
+    for usage in usages:
+        for name, stated in zip(TOKENS, _counts(usage), strict=False):
+            if (value := count(stated)) is not None and value >= highest.get(name, 0):
+                highest[name] = value
+    return highest
+
+
+def _ending(result: e.Result, turn: _Turn) -> End:
+    for stated in (result.terminal_reason, result.subtype, result.stop_reason):
+        if stated in _STOPS and not (stated == "max_tokens" and result.is_error):
+            return ended(*_STOPS[stated])
+    if result.startup_failure_reason:
+        return ended("failed", "start-up")
+    if result.is_error or result.subtype != "success" or result.terminal_reason == "api_error":
+        errors = result.errors if isinstance(result.errors, list) else ()
+        said = (turn.error, result.api_error_status, result.result if result.is_error else None)
+        is_of_api = result.subtype == "success"
+        return ended("failed", cause(*said, *errors, default="API error" if is_of_api else "error"))
+    if result.terminal_reason not in (None, "completed"):
+        return ended("incomplete", "stopped early")
+    # With a schema for its answer, a run ends on the call that delivers the answer.
+    is_structured = result.structured_output is not None
+    unanswered = set(turn.open.values()) - ({"StructuredOutput"} if is_structured else set())
+    if unanswered or (result.stop_reason in ("tool_use", "pause_turn") and not is_structured):
+        return ended("incomplete", "unanswered call")
+    is_idle = result.num_turns == 0 or not (
+        result.result or is_structured or any(_tokens(result.usage).tokens)
+    )
+    if is_idle and not turn.requests and not turn.has_compacted:
+        return ended("incomplete", "no model call")
+    match result.subagent_stats:
+        case {"killed": {"system": killed}} if count(killed):
+            return ended("incomplete", "sub-agent stopped")
+    return ended("succeeded")
+
+
+def _usage(result: e.Result, turn: _Turn, was_reset: bool) -> facts.Usage:
+    """`modelUsage` and the cost are running totals. `usage` is this turn's, without sub-agents."""
+    own = Totals.of(duration_ms=result.duration_ms or None)
+    if not turn.has_begun and isinstance(result.permission_denials, list):
+        own += Totals.of(denials=len(result.permission_denials))  # It lists them all.
+    costs = (result.total_cost_usd, result.total_cost, result.cost_usd)
+    cost = Totals.of(cost_usd=next(filter(None, costs), None)).marked(estimated=["cost_usd"])
+    by_model = _by_model(result.by_model)
+    tokens = {name: value for name, value in by_model.figures.items() if name in TOKENS}
+    main = _tokens(result.usage).unless_zero()
+    is_alone = not turn.has_begun and not turn.requests
+    unsaid = frozenset(COUNTS) - {"denials"} if is_alone else frozenset[str]()
+    if not tokens:
+        return facts.Usage(own + (main if main.figures else turn.seen), cost, unsaid=unsaid)
+    running = Totals(tokens, lower_bound=by_model.lower_bound) + cost
+    growth = running if was_reset else _by_model(result.model_usage_since_last_result)
+    if not growth.figures:
+        growth = (main + Totals.of(output_tokens=0)).marked(lower_bound=TOKENS)
+    return facts.Usage(own, running, growth, unsaid)
+
+
+def _by_model(stated: object) -> Totals:
+    models = stated.values() if isinstance(stated, dict) else ()
+    each = (_tokens(m) + Totals.of(cost_usd=m.cost) for m in models if isinstance(m, e.ModelTokens))
+    return sum(each, NOTHING).unless_zero()
+
+
+def _tokens(usage: object) -> Totals:
+    return Totals.of(**dict(zip(TOKENS, _counts(usage), strict=False)))
+
+
+def _counts(usage: object) -> tuple[object, ...]:
+    """Return what is stated for each of `TOKENS`."""
+    if not isinstance(usage, e.Tokens):
+        return ()
+    read = usage.cache_read_input_tokens
+    input = added(usage.input_tokens, read, usage.cache_creation_input_tokens)
+    return input, read, usage.output_tokens

@@ -1,0 +1,326 @@
+"""Claude Code's session logs. The main agent's last prompt, reply or result decides the outcome."""
+
+import re
+import sys
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, ClassVar
+
+from msgspec import UNSET, convert
+
+from runwire.agents import facts
+from runwire.agents.facts import End, Fact, Request, ended
+from runwire.agents.producers.base import Fields, Producer, Scalar, member, text, whole
+from runwire.agents.producers.claude_messages import (
+    CALLS,
+    Content,
+    blocks_of,
+    call_in,
+    result_in,
+    said_in,
+    words_of,
+)
+from runwire.agents.reasons import cause
+from runwire.agents.totals import USAGE, count
+
+_NAMED = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl(?:\.\w+)?$")
+_SLASH_COMMAND = ("<command-", "<local-command", "<bash-")
+_OF_AGENT = (*USAGE, "tool_calls", "tool_failures")
+"""The figures that a sub-agent adds to."""
+_SUCCESS = ended("succeeded")
+_STOPS = {
+    "end_turn": _SUCCESS,
+    "stop_sequence": _SUCCESS,
+    "refusal": ended("failed", "refusal"),
+    "model_context_window_exceeded": ended("failed", "context limit"),
+    "max_tokens": ended("incomplete", "output limit"),
+}
+_STATES_EVERY_STOP = (2, 1, 64)
+
+
+class Writes(Fields):
+    ephemeral_1h_input_tokens: Any = None
+
+
+class ServerUse(Fields):
+    web_search_requests: Any = None
+
+
+class Usage(Fields):
+    input_tokens: Any = None
+    cache_read_input_tokens: Any = None
+    cache_creation_input_tokens: Any = None
+    output_tokens: Any = None
+    cache_creation: Writes | list[Any] | Scalar = None
+    server_tool_use: ServerUse | list[Any] | Scalar = None
+    iterations: Any = None
+
+
+class Message(Fields):
+    id: Any = None
+    model: Any = None
+    content: Content = None
+    stop_reason: str | None = None
+    usage: Usage | list[Any] | Scalar = None
+
+
+class Result(Fields, rename="camel"):
+    agent_id: Any = None
+    agent_type: Any = None
+
+
+class Line(Fields, rename="camel", kw_only=True):
+    uuid: Any = None
+    parent_uuid: Any = None
+    session_id: Any = None
+    request_session_id: Any = None
+    forked_from: Any = None
+    is_sidechain: Any = None
+    is_meta: Any = None
+    agent_id: Any = None
+    cwd: Any = None
+    version: Any = None
+
+
+class User(Line):
+    message: Message
+    is_compact_summary: Any = None
+    permission_decision: Any = None
+    tool_use_result: Result | list[Any] | Scalar = None
+
+
+class Assistant(
+    Line, rename={"cost": "costUSD", "is_error": "isApiErrorMessage", "status": "apiErrorStatus"}
+):
+    message: Message
+    cost: Any = None
+    is_error: Any = None
+    status: Any = None
+    error: Any = None
+
+
+class Details(Fields):
+    type: Any = None
+    sent: Any = None
+    came: Any = None
+    total: Any = None
+
+
+class Attachment(Line):
+    attachment: Details | Scalar = None
+
+
+class Progress(Line):
+    data: Any = None
+
+
+class Retry(Line):
+    pass
+
+
+class Compacted(Line):
+    pass
+
+
+class CostState(Line, rename={"cost": "totalCostUSD"}):
+    cost: Any = None
+
+
+def _matters(attachment_type: object) -> bool:
+    """It is UNSET in what is no object, which has to be reported."""
+    return attachment_type in ("max_turns_reached", "budget_usd", "model_call", UNSET)
+
+
+class Reader(Producer):
+    EVENTS: ClassVar = {
+        "user": User,
+        "assistant": Assistant,
+        "attachment": Attachment,
+        "system/api_error": Retry,
+        "system/compact_boundary": Compacted,
+        "progress": Progress,
+        "cost-state": CostState,
+    }
+    FIGURES_NEED: ClassVar = {"attachment": (("attachment", "type"), _matters)}
+    HAS_IDS = True
+    STATES_END = False
+    PROVIDER = "anthropic"
+
+    def __init__(self) -> None:
+        self._is_open = self._has_context = self._is_copying = False
+        self._tools: dict[str, str] = {}
+        self._copied: set[str] = set()
+        self._agents: set[str] = set()
+        self._side_model: str | None = None
+        self._budget: object = None
+        self._is_agent_at_work = False
+        self._calling = ""
+        """The latest reply with a call. Its other lines end nothing."""
+        self._chains: dict[str, str] = {}
+        """By line, the first of its sub-agent. Old versions give those no id."""
+
+    @classmethod
+    def run_of(
+        cls, path: str, kind: str, stated: str | None, line: bytes, is_first: bool
+    ) -> str | None:
+        """Old files mix several ids, so one that is named after a session is that session."""
+        return _session_in(path) or stated
+
+    def facts(self, event: Any) -> list[Fact]:
+        if type(event) is Attachment and not _matters(getattr(event.attachment, "type", None)):
+            return []
+        if is_reply := type(event) is Assistant:
+            self._is_copying = event.request_session_id not in (None, event.session_id)
+        if event.forked_from or (is_reply and self._is_copying):
+            if isinstance(event, (Assistant, User)):
+                self._copied.update(text(block.id) for block in blocks_of(event.message.content))
+            return [facts.Copy()]
+        found: list[Fact] = []
+        if not self._has_context and text(event.cwd):
+            self._has_context = True
+            found.append(facts.Context(project=event.cwd))
+        if event.is_sidechain and (agent := text(event.agent_id)) and agent not in self._agents:
+            self._agents.add(agent)
+            found.append(facts.Identity(agent))
+        if is_reply:
+            found += self._failure(event) if event.is_error else self._reply(event)
+        else:
+            found += self._user(event) if type(event) is User else self._other(event)
+        return found
+
+    def _other(self, event: Line) -> Iterator[Fact]:
+        match event:
+            case Attachment(attachment=Details() as details):
+                yield from self._attachment(event, details)
+            case Progress():  # A sub-agent's reply, which its own file may have too.
+                reply = member(event.data, "message", "message")
+                if id := text(member(reply, "id")):
+                    model, usage = text(reply.get("model")), reply.get("usage")
+                    yield from _requests(id, model, usage, is_short=not reply.get("stop_reason"))
+            case Retry():
+                yield facts.Problem("API call failed and is retried", is_retry=True)
+            case Compacted():
+                yield facts.Gap(USAGE, unless="model-calls")
+                yield facts.Compaction(None)
+            case CostState() if self._is_open and isinstance(self._budget, (int, float)):
+                if isinstance(event.cost, (int, float)) and event.cost >= self._budget:
+                    yield from self._turn(event, ended("failed", "budget"))
+
+    def finish(self) -> Iterator[Fact]:
+        if self._is_agent_at_work:
+            yield facts.Gap(_OF_AGENT)
+
+    def agent_of(self, event: Any) -> str | None:
+        if isinstance(event, Progress):
+            return text(member(event.data, "agentId")) or "progress"
+        if not event.is_sidechain or text(event.agent_id):
+            return text(event.agent_id) if event.is_sidechain else None
+        first = self._chains.get(text(event.parent_uuid)) or text(event.uuid) or "sidechain"
+        self._chains[text(event.uuid)] = first
+        return first
+
+    def _turn(self, line: Line, end: End | None) -> list[Fact]:
+        """Take note that the main agent is at work or, with an end, has stopped."""
+        self._is_agent_at_work = end is None and bool(line.is_sidechain)
+        if line.is_sidechain or (end is None and self._is_open):
+            return []
+        self._is_open = end is None
+        return [end or facts.Start()]
+
+    def _failure(self, event: Assistant) -> list[Fact]:
+        said = words_of(event.message.content)
+        end = ended("failed", cause(event.error, event.status, said, default="API error"))
+        is_refusal = event.message.stop_reason == "refusal"
+        return [facts.Problem(said), *self._turn(event, _STOPS["refusal"] if is_refusal else end)]
+
+    def _reply(self, event: Assistant) -> list[Fact]:
+        message = event.message
+        if message.model == "<synthetic>":
+            return []
+        id, stop = text(message.id), message.stop_reason
+        cost = count(event.cost) or None
+        found = _requests(id, text(message.model), message.usage, cost, is_short=stop is None)
+        end = _STOPS.get(stop or "")
+        for block in blocks_of(message.content):
+            if block.type in CALLS:
+                found.append(call := call_in(block, self.detail))
+                self._tools[call.id] = call.name
+                self._calling = id if block.type == "tool_use" else self._calling
+            elif said := said_in(block, self.detail, id):
+                found.append(said)
+            if stop is None and block.type == "text" and _is_old(text(event.version)):
+                end = _SUCCESS
+        if end is None or (end is _SUCCESS and id == self._calling):
+            return self._turn(event, None) + found
+        return found + self._turn(event, end)
+
+    def _user(self, event: User) -> list[Fact]:
+        content = event.message.content
+        results = [block for block in blocks_of(content) if block.type == "tool_result"]
+        said = "" if results == content else words_of(content)
+        if said.startswith("[Request interrupted by user"):
+            found = self._turn(event, ended("cancelled", "interrupted"))
+        elif results:
+            found = self._turn(event, None)
+        elif event.is_meta or event.is_compact_summary or said.startswith(_SLASH_COMMAND):
+            return []
+        else:
+            return [*self._turn(event, None), facts.Prompt(said)]
+        about, decision = event.tool_use_result, event.permission_decision
+        for block in results:
+            result = result_in(block, self.detail)
+            if (call := result.id or "") in self._copied:
+                continue
+            if type(about) is Result and about.agent_id and (agent := text(about.agent_id)):
+                found.append(facts.Gap(_OF_AGENT, unless=agent))
+                found.append(facts.Spawn(agent, call, text(about.agent_type)))
+            if decision and member(decision, "decision") == "reject":
+                found.append(facts.Denial(self._tools.get(call, ""), call))
+            found.append(result)
+        return found
+
+    def _attachment(self, line: Line, details: Details) -> Iterator[Fact]:
+        if details.type == "max_turns_reached":
+            yield from self._turn(line, ended("failed", "turn limit"))
+        elif details.type == "budget_usd":
+            self._budget = details.total
+        elif details.type == "model_call":
+            self._side_model = text(member(details.sent, "model")) or self._side_model
+            id, usage = text(member(details.came, "requestId")), member(details.came, "usage")
+            yield from _requests(id, self._side_model, usage)
+
+
+@lru_cache(maxsize=16)
+def _session_in(path: str) -> str | None:
+    return named[1] if (named := _NAMED.search(path)) else None
+
+
+def _requests(
+    id: str, model: str | None, usage: object, cost: float | None = None, *, is_short: bool = False
+) -> list[Fact]:
+    usage = convert(usage, Usage) if type(usage) is dict else usage
+    if type(usage) is not Usage:
+        return []
+    cached = usage.cache_read_input_tokens, usage.cache_creation_input_tokens
+    counts = [count(usage.input_tokens), count(usage.output_tokens)]
+    counts += [0 if each is None else count(each) for each in cached]
+    is_short = is_short or None in counts
+    plain, output, read, written = [int(each or 0) for each in counts]
+    writes, server = usage.cache_creation, usage.server_tool_use
+    for_hour = whole(writes.ephemeral_1h_input_tokens) if type(writes) is Writes else 0
+    searches = whole(server.web_search_requests) if type(server) is ServerUse else 0
+    model = model and sys.intern(model)  # Each request is kept to the end.
+    input = plain + read + written
+    found: list[Fact] = [
+        Request(id, model, input, read, output, written, for_hour, searches, cost, is_short)
+    ]
+    if type(usage.iterations) is list:
+        for index, step in enumerate(usage.iterations):
+            if member(step, "type") == "advisor_message":  # Other steps are in the counts already.
+                found += _requests(f"{id}/{index}", text(step.get("model")), step)
+    return found
+
+
+@lru_cache(maxsize=16)
+def _is_old(version: str) -> bool:
+    return tuple(map(int, re.findall("[0-9]{1,9}", version))) < _STATES_EVERY_STOP

@@ -1,0 +1,211 @@
+"""Gemini CLI's chat logs. Each change writes a message again, and a rewind refunds nothing."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import PurePath
+from typing import Any, ClassVar
+
+from runwire.agents import facts
+from runwire.agents.facts import End, Fact, Request, ended
+from runwire.agents.producers.base import (
+    Fields,
+    Producer,
+    Scalar,
+    lacks_counts,
+    member,
+    text,
+    whole,
+)
+from runwire.agents.reasons import cause
+from runwire.agents.totals import USAGE
+from runwire.input import syntax
+
+_SESSION = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_FAILED_COMMAND = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
+_NO_PROMPTS = ("<session_context>", "<state_snapshot>")
+
+
+class Call(Fields, rename="camel"):
+    id: Any = None
+    name: Any = None
+    args: Any = None
+    status: Any = None
+    result: Any = None
+    timestamp: Any = None
+    agent_id: Any = None
+
+
+class Message(Fields, rename="camel"):
+    type: Any = None
+    id: Any = None
+    timestamp: Any = None
+    content: Any = None
+    model: Any = None
+    tokens: Any = None
+    thoughts: Any = None
+    tool_calls: list[Call] | None = None
+
+
+class Header(Fields, rename="camel"):
+    session_id: Any = None
+    start_time: Any = None
+    kind: Any = None
+    messages: list[Message] | None = None
+
+
+class Set(Fields, rename={"changes": "$set"}):
+    changes: Header | Scalar = None
+
+
+class Patch(Fields, rename={"changes": "$patch"}):
+    changes: Any = None
+
+
+class Rewind(Fields):
+    pass
+
+
+class Reader(Producer):
+    EVENTS: ClassVar = {
+        **dict.fromkeys(["header", "conversation"], Header),
+        **dict.fromkeys(["user", "gemini", "info", "warning", "error"], Message),
+        "$set": Set,
+        "$patch": Patch,
+        "$rewindTo": Rewind,
+    }
+    HAS_IDS = True
+    STATES_END = False
+    PROVIDER = "gcp.gemini"
+
+    def __init__(self) -> None:
+        self._subagent: str | None = None
+        self._seen: set[object] = set()
+        self._latest: object = None
+
+    @classmethod
+    def run_of(
+        cls, path: str, kind: str, stated: str | None, line: bytes, is_first: bool
+    ) -> str | None:
+        """A sub-agent's log is in a folder named after its parent."""
+        folder = stated and _parent_session(path)
+        return folder if folder and member(syntax.parse(line), "kind") == "subagent" else stated
+
+    def time_of(self, event: Any, stamped: Any) -> Any:
+        return stamped or getattr(event, "start_time", None)
+
+    def facts(self, event: Any) -> Iterator[Fact]:
+        match event:
+            case Header():
+                self._subagent = text(event.session_id) if event.kind == "subagent" else None
+                yield facts.Identity(text(event.session_id))
+                yield facts.Gap(USAGE)  # Requests for routing and summaries never reach the log.
+                for message in event.messages or ():
+                    yield from self._message(message)
+            case Set(changes=Header(messages=list(messages))):
+                for message in messages:
+                    yield from self._message(message)
+                if all(message.id != self._latest for message in messages):
+                    yield from self._turn(None)
+            case Patch() if isinstance(removed := member(event.changes, "removeIds"), list):
+                yield from self._turn(None) if self._latest in removed else ()
+            case Message():
+                yield from self._message(event)
+            case Rewind():
+                yield facts.Gap(("tool_calls", "tool_failures"))
+                yield from self._turn(None)
+
+    def agent_of(self, event: Any) -> str | None:
+        return self._subagent
+
+    def _turn(self, end: End | None) -> Iterator[Fact]:
+        if self._subagent is None:
+            yield end or facts.Start()
+
+    def _is_new(self, *key: object) -> bool:
+        is_new = key not in self._seen
+        self._seen.add(key)
+        return is_new
+
+    def _message(self, message: Message) -> Iterator[Fact]:
+        id, said, at = text(message.id), _text(message.content), message.timestamp
+        if (is_new := self._is_new(id)) and message.type in ("user", "gemini"):
+            self._latest = id
+        if message.type == "gemini":
+            yield from self._reply(message, said)
+        elif not is_new:
+            return
+        elif message.type == "info" and said.startswith("Request cancelled"):
+            yield from self._turn(ended("cancelled", "interrupted"))
+        elif message.type == "error":
+            yield facts.Problem(said, at=at)
+            yield from self._turn(ended("failed", cause(said)))
+        elif message.type == "warning" or said.startswith("System: Potential loop detected"):
+            yield facts.Problem(said, at=at)
+        elif said.startswith("<state_snapshot>"):
+            yield facts.Compaction(None, at=at)
+        if message.type == "user" and not said.startswith(_NO_PROMPTS):
+            yield from self._turn(None)
+            yield from [facts.Prompt(said, at=at)] if said else ()
+
+    def _reply(self, message: Message, said: str) -> Iterator[Fact]:
+        id, tokens, at = text(message.id), message.tokens, message.timestamp
+        if isinstance(tokens, dict):
+            count = {
+                name: whole(tokens.get(name))
+                for name in ("input", "tool", "cached", "output", "thoughts")
+            }
+            input, output = count["input"] + count["tool"], count["output"] + count["thoughts"]
+            yield Request(
+                id,
+                text(message.model) or None,
+                input,
+                count["cached"],
+                output,
+                is_short=lacks_counts(tokens, "input", "output"),
+                at=at,
+            )
+        thoughts = message.thoughts if isinstance(message.thoughts, list) else ()
+        for thought in thoughts if thoughts and self._is_new(id, "thoughts") else ():
+            parts = (text(member(thought, name)) for name in ("subject", "description"))
+            yield facts.Text("\n".join(filter(None, parts)), is_reasoning=True, at=at)
+        if said and self._is_new(id, "text"):
+            yield facts.Text(said, reply=id, at=at)
+        for call in message.tool_calls or ():
+            yield from self._call(call, at)
+        if id == self._latest:  # A new state of an earlier reply decides nothing.
+            is_answer = message.model and said and not message.tool_calls
+            yield from [facts.Answer(said)] if is_answer else ()
+            yield from self._turn(ended("succeeded") if is_answer else None)
+
+    def _call(self, call: Call, at: object) -> Iterator[Fact]:
+        id, name = text(call.id), text(call.name)
+        if self._is_new(id, "call"):
+            yield facts.ToolCall(id, name, call.args, at=at)
+        if text(call.agent_id):
+            yield facts.Gap(("tool_calls", "tool_failures"), unless=call.agent_id)
+            yield facts.Spawn(call.agent_id, id, text(member(call.args, "agent_name")))
+        if call.status not in ("success", "error", "cancelled") or not self._is_new(id, "result"):
+            return
+        parts = call.result if isinstance(call.result, list) else ()
+        responses = [member(part, "functionResponse", "response") for part in parts]
+        output = "".join(
+            text(member(each, "output") or member(each, "error")) for each in responses
+        )
+        if call.status != "success" and "denied by policy" in output:
+            yield facts.Denial(name, id, at=call.timestamp)
+        has_exit_code = name == "run_shell_command" and _FAILED_COMMAND.search(output)
+        yield facts.ToolResult(
+            id, call.status != "success" or bool(has_exit_code), output, at=call.timestamp
+        )
+
+
+def _text(content: object) -> str:
+    parts = content if isinstance(content, list) else [{"text": content}]
+    return "".join(text(member(part, "text")) for part in parts if not member(part, "thought"))
+
+
+@lru_cache(maxsize=16)
+def _parent_session(path: str) -> str | None:
+    folder = PurePath(path).parent.name
+    return folder if _SESSION.fullmatch(folder) else None

@@ -1,0 +1,129 @@
+"""OpenCode. A step is one request, and only the end of the input shows that one was the last."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from runwire.agents import facts
+from runwire.agents.facts import Fact, Request, ended
+from runwire.agents.producers.base import (
+    Fields,
+    Producer,
+    from_milliseconds,
+    lacks_counts,
+    member,
+    text,
+    whole,
+)
+from runwire.agents.reasons import cause
+from runwire.agents.totals import COUNTS, USAGE, count
+
+_REASONS = {
+    "stop": ended("succeeded"),
+    "length": ended("incomplete", "output limit"),
+    "content-filter": ended("failed", "refusal"),
+}
+_ERRORS = {
+    "MessageAbortedError": ended("cancelled", "interrupted"),
+    "MessageOutputLengthError": ended("incomplete", "output limit"),
+    "ContextOverflowError": ended("failed", "context limit"),
+    "ProviderAuthError": ended("failed", "authentication"),
+    "ContentFilterError": ended("failed", "refusal"),
+    "StructuredOutputError": ended("failed", "output retries"),
+}
+
+
+class Part(Fields, rename={"call": "callID"}):
+    id: Any = None
+    text: Any = None
+    synthetic: Any = None
+    metadata: Any = None
+    tool: Any = None
+    call: Any = None
+    state: Any = None
+    reason: str | None = None
+    tokens: Any = None
+    cost: Any = None
+
+
+class Line(Fields):
+    type: str
+    timestamp: Any = None
+    part: Part | None = None
+    error: Any = None
+
+
+class Reader(Producer):
+    EVENTS: ClassVar = dict.fromkeys(
+        ["step_start", "reasoning", "text", "tool_use", "step_finish", "error"], Line
+    )
+    HAS_IDS = True
+    STATES_END = False
+
+    def __init__(self) -> None:
+        self._is_in_step = self._was_denied = False
+
+    def time_of(self, event: Any, stamped: Any) -> Any:
+        return from_milliseconds(event.timestamp)
+
+    def facts(self, event: Line) -> Iterator[Fact]:
+        part = event.part or Part()
+        match event.type:
+            case "step_start":
+                yield facts.Gap(USAGE)  # The request for a session's title is never printed.
+                if self._is_in_step:
+                    yield facts.Problem("a reply broke off, and is retried", is_retry=True)
+                self._is_in_step, self._was_denied = True, False
+                yield facts.Start()
+            case "text" if part.synthetic:
+                yield facts.Start()
+                yield from (
+                    [facts.Compaction(None)] if member(part.metadata, "compaction_continue") else ()
+                )
+            case "text" | "reasoning":
+                yield facts.Text(text(part.text), is_reasoning=event.type == "reasoning")
+            case "tool_use":
+                yield from self._call(part)
+            case "step_finish":
+                yield from self._finish(part)
+            case "error":
+                self._is_in_step = False
+                name, data = (member(event.error, key) for key in ("name", "data"))
+                said = member(data, "statusCode"), member(data, "message")
+                yield facts.Problem(text(said[1]))
+                yield _ERRORS.get(text(name)) or ended("failed", cause(*said))
+
+    def _call(self, part: Part) -> Iterator[Fact]:
+        # A provider's ids for calls can repeat, and those of parts cannot.
+        id, tool, state = text(part.id), text(part.tool), part.state
+        start, end = (from_milliseconds(member(state, "time", n)) for n in ("start", "end"))
+        yield facts.ToolCall(id, tool, member(state, "input"), at=start)
+        if tool == "task":
+            yield facts.Gap(COUNTS)  # A sub-agent's lines are left out.
+        error = text(member(state, "error"))
+        if "rejected permission" in error or "prevents you from using" in error:
+            self._was_denied = True
+            yield facts.Denial(tool, id)
+        has_failed = member(state, "status") == "error" or bool(member(state, "metadata", "exit"))
+        yield facts.ToolResult(id, has_failed, error or text(member(state, "output")), at=end)
+
+    def _finish(self, part: Part) -> Iterator[Fact]:
+        self._is_in_step = False
+        plain, output, reasoning = (
+            whole(member(part.tokens, n)) for n in ("input", "output", "reasoning")
+        )
+        read, written = (whole(member(part.tokens, "cache", n)) for n in ("read", "write"))
+        if plain or read or output:
+            cost = count(part.cost) or None
+            yield Request(
+                text(part.id),
+                None,
+                plain + read + written,
+                read,
+                output + reasoning,
+                cost=cost,
+                is_short=lacks_counts(part.tokens, "input", "output", "reasoning"),
+            )
+        if part.reason in _REASONS:
+            yield _REASONS[part.reason]
+        elif self._was_denied:
+            yield ended("incomplete", "no answer")

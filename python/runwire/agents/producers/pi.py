@@ -1,0 +1,173 @@
+"""pi. The last reply decides the outcome, once the agent has stopped."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from runwire.agents import facts
+from runwire.agents.facts import Fact, Request, ended
+from runwire.agents.producers.base import (
+    Fields,
+    Producer,
+    from_milliseconds,
+    lacks_counts,
+    member,
+    text,
+    whole,
+)
+from runwire.agents.reasons import cause
+from runwire.agents.totals import count
+from runwire.input import syntax
+
+_NO_ANSWER = ended("incomplete", "no answer")
+_STOPS = {
+    "stop": ended("succeeded"),
+    "length": ended("incomplete", "output limit"),
+    "aborted": ended("cancelled", "interrupted"),
+}
+
+
+class Message(Fields, rename="camel"):
+    role: Any = None
+    timestamp: Any = None
+    content: Any = None
+    model: Any = None
+    usage: Any = None
+    stop_reason: str | None = None
+    error_message: Any = None
+    response_id: Any = None
+    tool_call_id: Any = None
+
+
+class Line(Fields, rename="camel"):
+    type: str
+    cwd: Any = None
+    timestamp: Any = None
+    message: Message | None = None
+    tool_call_id: Any = None
+    tool_name: Any = None
+    args: Any = None
+    result: Any = None
+    is_error: Any = None
+    duration_ms: Any = None
+    aborted: Any = None
+    will_retry: Any = None
+    error_message: Any = None
+    entry: Any = None
+
+
+_KINDS = """session agent_start message_end tool_execution_start tool_execution_end agent_end
+agent_settled auto_retry_start compaction_start compaction_end entry_appended"""
+
+
+class Reader(Producer):
+    EVENTS: ClassVar = dict.fromkeys(_KINDS.split(), Line)
+    UNSAID = frozenset({"denials"})
+    HAS_IDS = True
+
+    def __init__(self) -> None:
+        self._end = _NO_ANSWER
+        self._model: str | None = None
+        self._now = 0
+        """When the latest message began. Only messages have a time."""
+        self._reply_ended = 0
+        self._is_compacting = False
+        self._took: dict[str, float | None] = {}
+
+    @classmethod
+    def run_of(
+        cls, path: str, kind: str, stated: str | None, line: bytes, is_first: bool
+    ) -> str | None:
+        return text(member(syntax.parse(line), "id")) or None if kind == "session" else None
+
+    def time_of(self, event: Any, stamped: Any) -> Any:
+        return from_milliseconds(self._now or None) or event.timestamp
+
+    @property
+    def expects_more(self) -> bool:
+        return self._is_compacting
+
+    def facts(self, event: Line) -> Iterator[Fact]:
+        # Providers number their calls afresh in each reply.
+        call = f"{self._reply_ended}/{text(event.tool_call_id)}"
+        self._is_compacting = event.type == "compaction_start"
+        match event.type:
+            case "session":
+                yield facts.Context(project=text(event.cwd) or None)
+                yield facts.Start()
+            case "agent_start":
+                self._end = _NO_ANSWER
+                yield facts.Start()
+            case "message_end" if event.message:
+                yield from self._message(event.message)
+            case "tool_execution_start":
+                yield facts.ToolCall(call, text(event.tool_name), event.args)
+            case "tool_execution_end":
+                took = self._took[call] = count(event.duration_ms)
+                at = from_milliseconds(self._reply_ended + (took or 0))
+                output = _text(member(event.result, "content"), "text")
+                yield facts.ToolResult(
+                    call, event.is_error is True, output, at=at, is_timed=took is not None
+                )
+            case "auto_retry_start":
+                yield facts.Problem(text(event.error_message), is_retry=True)
+                yield facts.Start()
+            case "compaction_end" if event.result:
+                yield from self._request(
+                    ("compaction", self._now), self._model, member(event.result, "usage")
+                )
+                yield facts.Compaction(None)
+                yield from [facts.Start()] if event.will_retry else ()
+            case "entry_appended" if member(event.entry, "type") == "usage":
+                entry = event.entry
+                yield from self._request(
+                    text(entry.get("id")), text(entry.get("model")), entry.get("usage")
+                )
+            case "agent_end" if not event.will_retry:
+                yield self._end
+            case "agent_settled":
+                yield _STOPS["aborted"] if event.aborted else self._end
+
+    def _message(self, message: Message) -> Iterator[Fact]:
+        self._now = whole(message.timestamp) or self._now
+        if message.role == "assistant":
+            self._model, self._reply_ended = text(message.model) or None, self._now
+            failed = ended("failed", cause(message.error_message, default="API error"))
+            self._end = (_STOPS | {"error": failed}).get(message.stop_reason or "", _NO_ANSWER)
+            for name in ("thinking", "text"):
+                if said := _text(message.content, name):
+                    yield facts.Text(said, is_reasoning=name == "thinking", reply=self._now)
+            if message.stop_reason == "error":
+                yield facts.TurnEnd(text(message.error_message))
+        elif message.role == "user":
+            yield facts.Prompt(text(message.content) or _text(message.content, "text"))
+        elif message.role == "toolResult":
+            call = f"{self._reply_ended}/{text(message.tool_call_id)}"
+            took = self._took.pop(call, None)
+            began = None if took is None else from_milliseconds(self._now - took)
+            yield facts.CallDetail(call, times=(began, from_milliseconds(self._now)))
+        model = self._model if message.role == "assistant" else None
+        yield from self._request((text(message.response_id), self._now), model, message.usage)
+
+    def _request(self, id: object, model: str | None, usage: object) -> Iterator[Request]:
+        names = ("input", "cacheRead", "cacheWrite", "cacheWrite1h", "output")
+        plain, read, written, for_an_hour, output = (whole(member(usage, name)) for name in names)
+        if tokens := plain + read + written:
+            cost = count(member(usage, "cost", "total")) or None
+            yield Request(
+                (id, tokens, output),
+                model,
+                tokens,
+                read,
+                output,
+                written,
+                for_an_hour,
+                cost=cost,
+                is_short=lacks_counts(usage, "input", "output"),
+                is_timed=False,
+            )
+
+
+def _text(blocks: object, name: str) -> str:
+    return "".join(
+        text(member(block, name)) for block in (blocks if isinstance(blocks, list) else ())
+    )

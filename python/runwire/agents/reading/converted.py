@@ -1,0 +1,141 @@
+"""Takes the source events back out of a converted stream, so that it sums up as its sources do."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import Any
+
+import msgspec
+
+from runwire.agents.producers import COMMON, CONVERTER
+from runwire.catalog import built_in_names, load_catalog
+from runwire.input.detection import Router
+from runwire.input.events import Events, Item
+from runwire.input.formats import Format, candidates
+from runwire.input.items import BadRecord, stretches
+
+_MAX_WITHOUT_ORIGIN = 1000
+"""After as many events of a session, its origins are taken to have been removed."""
+_NO_ORIGIN = msgspec.Raw()
+
+
+class _Process(msgspec.Struct):
+    provider: str = ""
+
+
+class _Payload(msgspec.Struct):
+    origin: msgspec.Raw = _NO_ORIGIN
+    starts_file: Any = False
+    lost_event: Any = False
+    empty_file: Any = False
+
+    @property
+    def is_remark(self) -> bool:
+        return self.empty_file is True or self.lost_event is True
+
+
+class _Converted(msgspec.Struct):
+    app: str
+    session_id: str
+    process: _Process
+    payload: _Payload
+
+
+class _Origins(msgspec.Struct):
+    source: tuple[Format, str]
+    """Their format and session."""
+    lines: list[int] = []
+    texts: list[bytes] = []
+
+    @property
+    def events(self) -> Events:
+        format, session = self.source
+        return Events(format, self.lines, self.texts, self.texts, session)
+
+
+_decode = msgspec.json.Decoder(_Converted).decode
+
+
+def _converted(text: bytes) -> _Converted | None:
+    try:
+        outer = _decode(text)
+    except msgspec.ValidationError:
+        return None
+    return outer if outer.app == CONVERTER and outer.process.provider in built_in_names() else None
+
+
+class Unwrapper:
+    def __init__(self) -> None:
+        self._file = 0
+        self._routers: dict[str, Router] = {}
+        self._held: dict[str, list[Events] | None] = {}
+        """By session, its events until one has an origin. Then None."""
+        self.empty_files: list[int] = []
+        """The lines that stand for a source without events."""
+        self.is_converted = False
+        """Whether the latest event is an origin."""
+
+    def files(self, items: Iterable[Item]) -> Iterator[Iterator[Item]]:
+        """Yield the items of each file that went into a stream. Any other stream is one file."""
+        return (group for _, group in groupby(self._unwrapped(items), lambda _: self._file))
+
+    def _unwrapped(self, items: Iterable[Item]) -> Iterator[Item]:
+        for item in items:
+            if type(item) is Events and item.format.catalog.name == COMMON:
+                yield from self._unwrap(item)
+            else:
+                self.is_converted &= type(item) is not Events
+                yield item
+        self.is_converted = False
+        for held in self._held.values():
+            yield from held or ()
+
+    def _unwrap(self, events: Events) -> Iterator[Item]:
+        outers = list(map(_converted, events.texts))
+        for is_foreign, start, end in stretches(outer is None for outer in outers):
+            part = events.part(start, end)
+            if is_foreign:
+                self.is_converted = False
+                yield part
+            else:
+                yield from self._origins(part, filter(None, outers[start:end]))
+
+    def _origins(self, events: Events, outers: Iterable[_Converted]) -> Iterator[Item]:
+        """Origins go on together, until their format, session or file changes."""
+        origins: _Origins | None = None
+        for index, outer in enumerate(outers):
+            payload, session = outer.payload, outer.session_id
+            if not payload.is_remark and (text := bytes(payload.origin)).startswith(b"{"):
+                source = self._router(outer.process.provider).route(text), session
+                if origins is None or origins.source != source or payload.starts_file is True:
+                    yield from [origins.events] if origins else ()
+                    origins, self._held[session], self.is_converted = _Origins(source), None, True
+                    self._file += payload.starts_file is True
+                origins.lines.append(events.lines[index])
+                origins.texts.append(text)
+            elif payload.is_remark or self._held.get(session, ()) is not None:
+                # Any other event was only derived from an origin, and so adds nothing.
+                yield from [origins.events] if origins else ()
+                origins = None
+                yield from self._other(outer, events.part(index, index + 1))
+        yield from [origins.events] if origins else ()
+
+    def _other(self, outer: _Converted, event: Events) -> Iterator[Item]:
+        if outer.payload.empty_file is True:
+            self.empty_files.append(event.lines[0])
+        elif outer.payload.lost_event is True:
+            yield BadRecord(
+                event.lines[0], "not-json", "a damaged line was lost here in converting"
+            )
+        elif (held := self._held.setdefault(outer.session_id, [])) is not None:
+            held.append(event)
+            if len(held) >= _MAX_WITHOUT_ORIGIN:
+                yield from held
+                held.clear()
+
+    def _router(self, name: str) -> Router:
+        if name not in self._routers:
+            catalog = load_catalog(name)
+            self._routers[name] = Router(
+                candidates(catalog), Format(catalog, catalog.main_envelope)
+            )
+        return self._routers[name]

@@ -1,0 +1,192 @@
+"""Keeps the requests and calls of a run by their ids, so that each counts once and has its time."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from datetime import datetime
+from itertools import chain
+from operator import attrgetter
+from sys import intern
+from typing import Any, TypeAlias, TypeVar
+
+from msgspec import Struct, msgpack
+from msgspec.structs import replace
+
+from runwire.agents import facts
+from runwire.agents.facts import Fact, Request, ToolCall, ToolResult
+from runwire.agents.reading.moments import milliseconds_between
+from runwire.agents.totals import USAGE, Totals, marks
+
+Key = TypeVar("Key")
+
+MARKS: dict[type, str] = {
+    facts.Denial: "denials",
+    facts.Problem: "warnings",
+    facts.Compaction: "compactions",
+}
+"""The facts that only add one to a figure."""
+ENTERED = {Request, ToolCall, ToolResult, *MARKS}
+"""The facts that a ledger keeps."""
+_ESTIMATED = marks("cost_usd")
+
+
+class _Item(Struct, array_like=True, gc=False):
+    time: datetime | None
+
+
+class Spent(_Item):
+    """What a `Request` used."""
+
+    model: str | None
+    input: int
+    cached: int
+    output: int
+    cache_write: int
+    cache_write_1h: int
+    searches: int
+    cost: float | None
+    is_short: bool
+
+    def outdates(self, other: "Spent") -> bool:
+        """A reply's output only grows."""
+        return self.output > other.output or (self.output == other.output and not self.is_short)
+
+    def applied_to(self, request: Request) -> Request:
+        """Return an earlier state of the request with these figures."""
+        return replace(request, **{name: getattr(self, name) for name in _OF_REQUEST})
+
+
+_OF_REQUEST = Spent.__struct_fields__[1:]
+_figures_of = attrgetter(*_OF_REQUEST)
+
+
+class Call(_Item):
+    tool: str | None = None
+    """None where only its result was seen."""
+    has_failed: bool = False
+    has_ended: bool = False
+    duration_ms: int | None = None
+
+    def outdates(self, other: "Call") -> bool:
+        return self.has_ended >= other.has_ended
+
+
+class Mark(_Item):
+    """A denial, a warning or a compaction."""
+
+    figure: str
+
+    def outdates(self, other: "Mark") -> bool:
+        return True
+
+
+Item: TypeAlias = Spent | Call | Mark
+Table: TypeAlias = dict[Hashable, Any]
+"""Items of one type, by their ids."""
+
+
+def put(table: Table, key: Hashable, item: Item) -> None:
+    """Of two states of one thing, keep the later."""
+    if key not in table or item.outdates(table[key]):
+        table[key] = item
+
+
+class Ledger(Struct, gc=False):
+    requests: dict[Hashable, Spent] = {}
+    calls: dict[Hashable, Call] = {}
+    marks: dict[Hashable, Mark] = {}
+
+    @property
+    def tables(self) -> tuple[Table, Table, Table]:
+        return self.requests, self.calls, self.marks
+
+    def __bool__(self) -> bool:
+        return bool(self.requests or self.calls or self.marks)
+
+    def __iter__(self) -> Iterator[Item]:
+        return chain(self.requests.values(), self.calls.values(), self.marks.values())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Workers send many items, which pickle would take five times as long over."""
+        items = msgpack.encode([[*table.values()] for table in self.tables])
+        return _unpacked, ([*self.requests], [*self.calls], [*self.marks], items)
+
+    def add(self, fact: Fact, time: datetime | None) -> None:
+        if type(fact) is Request:
+            put(self.requests, fact.id, Spent(time, *_figures_of(fact)))
+        elif type(fact) is ToolCall:
+            self._call(fact.agent, fact.id, time).tool = fact.name
+        elif type(fact) is ToolResult:
+            call = self._call(fact.agent, fact.id or len(self.calls), time)
+            call.tool, call.has_failed = fact.tool or call.tool, fact.is_error
+            call.has_ended, call.duration_ms = True, None
+            if fact.is_timed and time and call.time:
+                call.duration_ms = milliseconds_between(call.time, time)
+        elif figure := MARKS.get(type(fact)):
+            key = (figure, getattr(fact, "call", None) or time or len(self.marks))
+            self.marks[key] = Mark(time, figure)
+
+    def split(self, key_of: Callable[[Any], Key]) -> dict[Key, "Ledger"]:
+        parts: dict[Key, Ledger] = defaultdict(Ledger)
+        for index, table in enumerate(self.tables):
+            for id, item in table.items():
+                parts[key_of(item)].tables[index][id] = item
+        return parts
+
+    def totals(self, counted: Iterable[str]) -> Totals:
+        """Add up the items. The figures in `counted` are 0 where nothing adds to them."""
+        figures: dict[str, float] = dict.fromkeys(counted, 0)
+        short = _add_requests(self.requests.values(), figures) if self.requests else ()
+        short += _add_calls(self.calls.values(), figures) if self.calls else ()
+        for mark in self.marks.values():
+            figures[mark.figure] = figures.get(mark.figure, 0) + 1
+        return Totals(figures, _ESTIMATED, marks(*short))
+
+    def _call(self, agent: Hashable, id: Hashable, time: datetime | None) -> Call:
+        return self.calls.setdefault(id if agent is None else (agent, id), Call(time))
+
+
+_decode_items = msgpack.Decoder(tuple[list[Spent], list[Call], list[Mark]]).decode
+
+
+def _unpacked(
+    request_ids: list[Hashable], call_ids: list[Hashable], mark_ids: list[Hashable], items: bytes
+) -> Ledger:
+    requests, calls, marks = _decode_items(items)
+    for spent in requests:  # All are kept to the end.
+        spent.model = spent.model and intern(spent.model)
+    for call in calls:
+        call.tool = call.tool and intern(call.tool)
+    return Ledger(
+        dict(zip(request_ids, requests, strict=True)),
+        dict(zip(call_ids, calls, strict=True)),
+        dict(zip(mark_ids, marks, strict=True)),
+    )
+
+
+def _add_requests(requests: Iterable[Spent], figures: dict[str, float]) -> tuple[str, ...]:
+    """Return the names of the figures that may be too low, as `_add_calls` does."""
+    input = cached = output = 0
+    costs = []
+    is_short = False
+    for spent in requests:
+        input += spent.input
+        cached += spent.cached
+        output += spent.output
+        is_short = is_short or spent.is_short
+        costs.append(spent.cost)
+    figures.update(input_tokens=input, cached_tokens=cached, output_tokens=output)
+    if known := [cost for cost in costs if cost is not None]:
+        figures["cost_usd"] = sum(known)
+    return USAGE if is_short else ("cost_usd",) * (len(known) < len(costs))
+
+
+def _add_calls(calls: Iterable[Call], figures: dict[str, float]) -> tuple[str, ...]:
+    named = failed = 0
+    lacks_call = lacks_result = False
+    for call in calls:
+        named += call.tool is not None
+        failed += call.has_failed
+        lacks_call = lacks_call or call.tool is None
+        lacks_result = lacks_result or not call.has_ended
+    figures.update(tool_calls=named, tool_failures=failed)
+    return ("tool_calls",) * lacks_call + ("tool_failures",) * lacks_result

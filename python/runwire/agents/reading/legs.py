@@ -1,0 +1,150 @@
+"""Tallies the facts of one leg of a run."""
+
+from array import array
+from collections.abc import Hashable, Iterable, Sequence
+from datetime import datetime
+from sys import intern
+from zlib import crc32
+
+from msgspec import Struct, field
+
+from runwire.agents import facts
+from runwire.agents.facts import End, Fact, Start, ToolResult, Usage
+from runwire.agents.reading.ledger import ENTERED, MARKS, Ledger
+from runwire.agents.reading.moments import milliseconds_between, moment_of, moments_among
+from runwire.agents.totals import COUNTS, FIGURES, Totals
+
+CUT_OFF = End("incomplete", "cut off")
+DAMAGED = End("incomplete", "damaged event")
+
+_NO_USAGE = Usage()
+_NO_CHECKSUMS = array("I")
+"""Shared until a leg has some, as thousands of session logs never do."""
+_COUNTED: dict[type, str] = {facts.ToolCall: "tool_calls", ToolResult: "tool_results", **MARKS}
+IDLE = {facts.Text, facts.Request, facts.Prompt, facts.Answer, facts.TurnStart, facts.TurnEnd}
+"""The commonest facts, which a leg has no use for."""
+
+
+class Leg(Struct, eq=False, gc=False):
+    path: str
+    part: int
+    """Legs of one part came from one file, in their true order."""
+    unsaid: frozenset[str]
+    """The counts for which its format has no event."""
+    has_begun: bool = False
+    has_start: bool = False
+    is_damaged: bool = False
+    end: End | None = None
+    line: int = 0
+    """That of its end or, without one, its last."""
+    identities: list[Hashable] = []
+    project: str | None = None
+    ledger: Ledger = field(default_factory=Ledger)
+
+    # Where requests and calls have ids:
+    earliest: datetime | None = None
+    latest: datetime | None = None
+    gaps: dict[facts.Gap, None] = {}
+    replays: dict[str, None] = {}
+
+    # Where they have none:
+    usage: Usage = _NO_USAGE
+    counts: dict[str, int] = {}
+    checksums: "array[int]" = field(default_factory=lambda: _NO_CHECKSUMS)
+    """One for each event, to know a copy by."""
+    models: tuple[str, ...] = ()
+    unpriced: tuple[facts.ModelTotal, ...] = ()
+    first_time: object = None
+    last_time: object = None
+
+    def note(self, line: int, texts: Iterable[bytes], times: Sequence[object]) -> None:
+        """Take note of the compact events up to a line, whatever they mean."""
+        self.checksums = self.checksums or array("I")
+        self.checksums.extend(map(crc32, texts))
+        if self.end is None:
+            self.line = line
+        stated = list(filter(None, times))
+        if stated and not self.first_time:
+            self.first_time = stated.pop(0)
+        if stated:
+            self.last_time = stated[-1]
+
+    def note_logged(self, line: int, times: Iterable[object]) -> None:
+        """The same for a format whose requests and calls have ids."""
+        if self.end is None:
+            self.line = line
+        self._include(moments_among(times))
+
+    def enter(self, found: Iterable[Fact], line: int, moment: datetime | None) -> None:
+        """Take the facts of an event of such a format."""
+        for fact in found:
+            if fact.at and (own := moment_of(fact.at)):
+                self._include([own])
+            else:
+                own = moment
+            if type(fact) in ENTERED:
+                self.ledger.add(fact, own)
+            elif type(fact) not in IDLE:
+                self.add(fact, line)
+
+    def _include(self, moments: list[datetime]) -> None:
+        if moments:
+            moments += filter(None, (self.earliest, self.latest))
+            self.earliest, self.latest = min(moments), max(moments)
+
+    def add(self, fact: Fact, line: int) -> None:
+        if name := _COUNTED.get(type(fact)):
+            self.counts[name] = self.counts.get(name, 0) + 1
+            if type(fact) is ToolResult and fact.is_error:
+                self.counts["tool_failures"] = self.counts.get("tool_failures", 0) + 1
+        elif type(fact) is Start:
+            self.has_begun, self.has_start, self.line, self.end = True, True, line, None
+        elif type(fact) is End:
+            self.has_begun, self.line, self.end = True, line, fact
+        elif type(fact) is Usage:
+            self.usage = fact
+        elif type(fact) is facts.Context:
+            self.models += (fact.model,) if fact.model and fact.model not in self.models else ()
+            self.project = self.project or (fact.project and intern(fact.project))
+        elif type(fact) is facts.Identity:
+            self.identities.append(fact.key)
+        elif type(fact) is facts.ModelTotal:
+            self.unpriced += (fact,)
+        elif type(fact) is facts.Gap:
+            self.gaps[fact] = None
+        elif type(fact) is facts.Replay:
+            self.replays[fact.of] = None
+
+    def lose(self, line: int) -> None:
+        """Take note of a line that may have been an event of this leg, or the start of another."""
+        self.is_damaged = True
+        if self.end and self.end.outcome == "succeeded" and not self.end.is_final:
+            self.end, self.line = DAMAGED, line
+
+    @property
+    def has_ended(self) -> bool:
+        return self.end is not None and self.end != DAMAGED
+
+    @property
+    def began(self) -> datetime | None:
+        return moment_of(self.first_time) if self.first_time else None
+
+    @property
+    def totals(self) -> Totals:
+        """Return its own figures: all but what only a running counter shows."""
+        own, unsaid = self.usage.own, self.usage.unsaid | self.unsaid
+        figures: dict[str, float] = {n: self.counts.get(n, 0) for n in COUNTS if n not in unsaid}
+        if self.last_time and "duration_ms" not in own.figures:
+            first, last = self.began, moment_of(self.last_time)
+            if first and last:
+                figures["duration_ms"] = milliseconds_between(first, last)
+        totals = Totals(figures | own.figures, own.estimated, own.lower_bound)
+        # What a process did after its last event is lost with it.
+        if not self.has_ended:
+            return totals.marked(lower_bound=FIGURES)
+        short = set(COUNTS if self.is_damaged else unsaid)
+        if not self.has_start:
+            short.update(figures.keys() - own.figures.keys())
+        if self.counts.get("tool_results", 0) > totals.figures.get("tool_calls", 0):
+            short.add("tool_calls")
+        return totals.marked(lower_bound=short)

@@ -1,0 +1,1 @@
+"""Arranges the facts of a run as a tree of spans."""

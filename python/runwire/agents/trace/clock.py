@@ -1,0 +1,92 @@
+"""Gives every span of a tree a start and an end, in nanoseconds, and says which are made up.
+
+A missing time lies between the nearest known ones, by its place in the order of facts.
+"""
+
+from bisect import bisect_left
+from datetime import UTC, datetime, timedelta
+
+from msgspec import Struct
+
+from runwire.agents.trace.spans import Agent, Call, Span, Tree
+
+MILLISECOND = 1_000_000
+_DAY = 86_400_000 * MILLISECOND
+_YEAR = 365 * _DAY
+_MICROSECOND = timedelta(microseconds=1)
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+class Interval(Struct, gc=False):
+    start: int
+    end: int
+    is_made_up: bool
+
+
+def intervals(tree: Tree, saved: int, duration_ms: float | None) -> dict[Span, Interval]:
+    """A run without times ends when it was `saved`, and takes as long as it says that it did."""
+    clock = _Clock(tree, saved, duration_ms)
+    found: dict[Span, Interval] = {}
+    whole = _fill(tree.root, clock, found)
+    found[tree.root] = _around([whole, *clock.stated])
+    return found
+
+
+def _fill(agent: Agent, clock: "_Clock", found: dict[Span, Interval]) -> Interval:
+    """Find the intervals below an agent, and return its own, which takes them all in."""
+    parts = [clock.of(agent)]
+    for step in agent.steps:
+        found[step] = own = _fill(step, clock, found) if type(step) is Agent else clock.of(step)
+        parts.append(own)
+        for inner in step.agents if type(step) is Call else ():
+            found[inner] = own = _fill(inner, clock, found)
+            parts.append(own)
+    return _around(parts)
+
+
+def _around(parts: list[Interval]) -> Interval:
+    start, end = min([part.start for part in parts]), max([part.end for part in parts])
+    known = [part for part in parts if not part.is_made_up]
+    is_known = start in [part.start for part in known] and end in [part.end for part in known]
+    return Interval(start, end, not is_known)
+
+
+class _Clock:
+    def __init__(self, tree: Tree, saved: int, duration_ms: float | None) -> None:
+        self._ticks = list(tree.times)
+        self._times = [_nanoseconds(time) for time in tree.times.values()]
+        self._pace: float = MILLISECOND
+        root = tree.root
+        known = max(self._times, default=0) - min(self._times, default=0)
+        untimed = root.last - root.first - (self._ticks[-1] - self._ticks[0] if self._ticks else 0)
+        is_stretched = untimed and known < (duration_ms or 0) * MILLISECOND < _YEAR
+        if is_stretched and duration_ms:
+            self._pace = (duration_ms * MILLISECOND - known) / max(1, untimed)
+        elif not tree.has_times and self._times and 0 < saved - self._times[0] < _DAY:
+            # After longer than that, the file was copied or checked out, and not written.
+            self._ticks, self._times = [self._ticks[0], root.last], [self._times[0], saved]
+        if not self._times:
+            self._ticks, self._times = [root.last], [saved]
+        ends = Interval(self._at(root.first), self._at(root.last), True)
+        self.stated = [ends] if is_stretched else []
+        """The whole of the time that the run says that it took, if its steps show less."""
+
+    def of(self, span: Span) -> Interval:
+        start = _nanoseconds(span.start) if span.start else self._at(span.first)
+        end = _nanoseconds(span.end) if span.end else self._at(span.last)
+        if span.end and not span.start:
+            start = min(start, end)
+        return Interval(start, end if end > start else start, not (span.start and span.end))
+
+    def _at(self, tick: int) -> int:
+        ticks, times = self._ticks, self._times
+        after = bisect_left(ticks, tick)
+        if after in (0, len(ticks)):
+            nearest = 0 if after == 0 else -1
+            return times[nearest] + round((tick - ticks[nearest]) * self._pace)
+        gone = (times[after] - times[after - 1]) * (tick - ticks[after - 1])
+        return times[after - 1] + gone // (ticks[after] - ticks[after - 1])
+
+
+def _nanoseconds(time: datetime) -> int:
+    return (time - _EPOCH) // _MICROSECOND * 1000

@@ -1,0 +1,78 @@
+"""Finds the files of the session that this user's agents wrote to last."""
+
+import os
+from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
+
+from runwire.agents.producers.base import Detail
+from runwire.agents.trace.tree import told_in
+from runwire.agents.usage.summary import Summarizer
+from runwire.errors import SourceError
+from runwire.input import logs
+from runwire.input.folders import Search
+from runwire.input.stream import open_stream
+
+
+class _Head(NamedTuple):
+    """What the start of a log says."""
+
+    catalog: str
+    run: str | None
+    subagent: str | None
+    began: datetime | None
+
+
+class NewestSession:
+    def __init__(self) -> None:
+        self._heads: dict[str, _Head] = {}
+        self._catalog: str | None = None
+        self._ids: set[str | None] = set()
+        """Of the session and its sub-agents, as one of those may be named as another's parent."""
+
+    def files(self) -> list[str]:
+        """Return its files as they are now. The session stays the one that was found first."""
+        changed = {}
+        search = Search()
+        paths = search.local()
+        if not self._catalog:  # Only the first time.
+            search.warn()
+        for path in paths:
+            with suppress(OSError):
+                changed[path] = os.path.getmtime(path)  # noqa: PTH204
+        recent: dict[str, _Head] = {}
+        began = float("-inf")
+        for path in sorted(changed, key=changed.__getitem__, reverse=True):
+            if changed[path] < began:  # No file of the session was last written before it began.
+                break
+            if self._catalog and logs.catalog_of(path) not in (None, self._catalog):
+                continue
+            if (head := self._head(path)) and self._catalog in (None, head.catalog):
+                recent[path] = head
+                if not self._catalog:
+                    self._catalog, self._ids = head.catalog, {head.run}
+                if self._is_kin(head) and not head.subagent and head.began:
+                    began = min(head.began.timestamp(), changed[path])
+        # Twice, for the sub-agents of those that the first pass finds.
+        found = [path for path, head in [*recent.items()][::-1] * 2 if self._is_kin(head)]
+        if not found:
+            raise SourceError("no session log has an event yet")
+        return list(dict.fromkeys(found))
+
+    def _is_kin(self, head: _Head) -> bool:
+        ids = {head.run, head.subagent or head.run}
+        if is_kin := not self._ids.isdisjoint(ids):
+            self._ids |= ids
+        return is_kin
+
+    def _head(self, path: str) -> _Head | None:
+        if path not in self._heads:
+            with suppress(SourceError), open_stream(path) as stream:
+                summarizer = Summarizer(None, lambda _: None, detail=Detail.STORY)
+                for step in summarizer.steps(stream):
+                    if told := told_in(step):
+                        self._heads[path] = _Head(
+                            step.run.catalog, step.run.id, step.subagent, told[0].time
+                        )
+                        break
+        return self._heads.get(path)

@@ -1,0 +1,351 @@
+"""Builds the span tree of one run from its facts, one at a time.
+
+Most streams do not say when a request began. So a reply starts when its agent last got input, a
+prompt or a result, and ends with the last thing that the model said in it. Its counts may come
+before or after that.
+"""
+
+from collections.abc import Hashable
+from datetime import datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from runwire.agents import facts
+from runwire.agents.facts import Fact, Request
+from runwire.agents.producers import tools
+from runwire.agents.producers.base import Producer
+from runwire.agents.reading.moments import moment_of
+from runwire.agents.reading.readings import Step
+from runwire.agents.trace.spans import Agent, Call, Notice, NoticeKind, Reply, Span, Tree, Words
+from runwire.agents.trace.subagents import Family
+
+_COUNTS = ("input", "cached", "output", "cache_write")
+_WITHOUT_ID = (facts.Text, facts.Prompt, facts.Problem, facts.Compaction, facts.TurnEnd)
+_FAILURES = ("failed", "cancelled")
+
+
+class Told(Struct, gc=False):
+    """A fact with who said it, when and where."""
+
+    fact: Fact
+    subagent: str | None
+    time: datetime | None
+    path: str
+    line: int
+
+
+def told_in(step: Step) -> list[Told]:
+    if not step.facts:
+        return []
+    time, path = _usable(step.time), step.leg.path
+    return [
+        Told(fact, step.subagent, (fact.at and _usable(fact.at)) or time, path, step.line)
+        for fact in step.facts
+    ]
+
+
+def _usable(stated: object) -> datetime | None:
+    """A clock that was never set is no time, and a trace can hold none past the year 2262."""
+    moment = moment_of(stated)
+    return moment if moment and 1970 < moment.year < 2262 else None
+
+
+class _Speaker:
+    """An agent, with what is going on in it."""
+
+    def __init__(self, agent: Agent) -> None:
+        self.agent = agent
+        self.since = agent.start
+        self.reply: Reply | None = None
+        self.has_input = False
+        """Whether anything came in after the reply began."""
+        self.open: dict[str, Call] = {}
+        self.said: int | None = 0
+        """The hash of its last text. None for one that came in fragments."""
+
+    @property
+    def last_step(self) -> Span | None:
+        return self.agent.steps[-1] if self.agent.steps else None
+
+    def give_up_calls(self) -> None:
+        """A call without a result lasted as long as its agent was heard."""
+        for call in self.open.values():
+            call.last = self.agent.last
+        self.open.clear()
+
+
+class _Place(Struct):
+    call: Call
+    speaker: _Speaker
+    reply: Reply | None
+    told_at: datetime | None
+
+
+class TreeBuilder:
+    def __init__(self, producer: type[Producer], *, describes_calls: bool = True) -> None:
+        """With `describes_calls`, each call gets its gist and edits from its arguments."""
+        self._describes_calls = describes_calls
+        self._has_ids = producer.HAS_IDS
+        self._lists_requests = producer.HAS_IDS or producer.LISTS_REQUESTS
+        self._tick = 0
+        self._told = Told(Fact(), None, None, "", 0)
+        self._model: str | None = None
+        self._speakers: dict[Hashable, _Speaker] = {}
+        self._calls: dict[tuple[Hashable, str], _Place] = {}
+        self._replies: dict[Hashable, Reply] = {}
+        self._family = Family()
+        self._times: dict[int, datetime] = {}
+        self._seen: set[int] = set()
+
+    def take(self, told: Told) -> tuple[Agent, Span | None]:
+        """Return the fact's agent, and the span that it made or changed."""
+        self._told = told
+        self._tick += 2  # One is left for the start of a reply.
+        speaker = self._speaker(told)
+        if self._has_ids and self._is_repeat(told):
+            return speaker.agent, None
+        if told.time:
+            self._times[self._tick] = told.time
+        span = self._apply(speaker, told.fact)
+        self._extend(speaker.agent)
+        return speaker.agent, span
+
+    def finish(self) -> Tree:
+        root = self._speakers[None].agent if self._speakers else Agent()
+        for speaker in self._speakers.values():
+            speaker.give_up_calls()
+        root.last = self._tick
+        self._family.hang(root)
+        return Tree(root, self._times)
+
+    def _speaker(self, told: Told) -> _Speaker:
+        if not self._speakers:
+            self._speakers[None] = _Speaker(Agent(**self._here()))
+        job = told.fact.agent
+        key = told.subagent if job is None else (job,)
+        if (speaker := self._speakers.get(key)) is None:
+            name = "" if job is None else f"job {job}"
+            agent = Agent(name=name, is_job=bool(name), **self._here())
+            speaker = self._speakers[key] = _Speaker(agent)
+        if key is not None and not speaker.agent.steps:
+            self._family.introduce(key, speaker.agent, told.fact)
+        return speaker
+
+    def _is_repeat(self, told: Told) -> bool:
+        """A file may be given twice. Calls and requests have ids, and the rest has its time."""
+        if not (told.time and isinstance(told.fact, _WITHOUT_ID)):
+            return False
+        mark = hash((replace(told.fact, at=None), told.subagent, told.time))
+        is_repeat = mark in self._seen
+        self._seen.add(mark)
+        return is_repeat
+
+    def _apply(self, speaker: _Speaker, fact: Fact) -> Span | None:
+        match fact:
+            case facts.Text() if fact.content:
+                self._reply_goes_on(speaker)
+                if not fact.is_reasoning:
+                    speaker.said = None if fact.is_fragment else hash(fact.content.strip())
+                role: Literal["reasoning", "text"] = "reasoning" if fact.is_reasoning else "text"
+                return self._words(speaker, role, fact.content, fact.is_fragment)
+            case facts.Answer(content=answer) if answer.strip() and not self._is_said(answer):
+                speaker.said = hash(answer.strip())
+                return self._words(speaker, "text", answer, False)
+            case facts.ToolCall():
+                return self._call(speaker, fact)
+            case facts.ToolResult():
+                return self._result(speaker, fact)
+            case Request() if not isinstance(fact, facts.ModelTotal):
+                return self._request(speaker, fact)
+            case facts.CallDetail():
+                self._detail(fact)
+            case facts.Prompt():
+                speaker.give_up_calls()
+                self._input(speaker, is_new_turn=True)
+                return self._words(speaker, "prompt", fact.content, False) if fact.content else None
+            case facts.TurnStart() | facts.Start():
+                speaker.agent.has_error = False
+                is_new_turn = not self._has_ids or isinstance(fact, facts.TurnStart)
+                if is_new_turn:
+                    speaker.give_up_calls()
+                if is_new_turn or not speaker.agent.steps:
+                    self._input(speaker, is_new_turn=is_new_turn)
+            case facts.Spawn():
+                self._family.note_spawn(fact)
+            case facts.TurnEnd(error=None) if isinstance(last := speaker.last_step, Words):
+                last.may_go_on = False
+                return last
+            case facts.Context():
+                self._model = fact.model or self._model
+            case _:
+                return self._mishap(speaker, fact)
+        return None
+
+    def _is_said(self, answer: str) -> bool:
+        """An answer is most often the last text again, but can be stated alone."""
+        return any(each.said in (None, hash(answer.strip())) for each in self._speakers.values())
+
+    def _mishap(self, speaker: _Speaker, fact: Fact) -> Span | None:
+        match fact:
+            case facts.Problem():
+                if fact.is_retry:
+                    self._input(speaker, is_new_turn=True)
+                return self._notice(speaker, "retry" if fact.is_retry else "warning", fact.message)
+            case facts.Compaction(freed_tokens=freed):
+                self._input(speaker)
+                return self._notice(
+                    speaker, "compaction", f"{freed:,} tokens freed" if freed else ""
+                )
+            case facts.Denial():
+                if place := self._calls.get((fact.agent, fact.call or "")):
+                    place.call.status = "denied"
+                    return None
+                return self._notice(speaker, "denial", fact.tool)
+            case facts.TurnEnd(error=str(error)):
+                speaker.agent.has_error = True
+                return self._notice(speaker, "failure", error)
+            case facts.End(outcome=outcome) if outcome in _FAILURES:
+                last = speaker.last_step
+                if isinstance(last, Notice) and last.kind in ("warning", "failure"):
+                    last.kind = "failure"
+                    return None
+                return self._notice(speaker, "failure", fact.reason or outcome)
+        return None
+
+    def _here(self) -> dict[str, Any]:
+        time, path, line, tick = self._told.time, self._told.path, self._told.line, self._tick
+        return {"start": time, "end": time, "first": tick, "last": tick, "path": path, "line": line}
+
+    def _extend(self, span: Span) -> None:
+        span.last = self._tick
+        if (time := self._told.time) and (span.end is None or time > span.end):
+            span.end = time
+
+    def _input(self, speaker: _Speaker, *, is_new_turn: bool = False) -> None:
+        speaker.since, speaker.has_input = self._told.time, True
+        if is_new_turn:
+            speaker.reply = None
+
+    def _words(
+        self,
+        speaker: _Speaker,
+        role: Literal["prompt", "text", "reasoning"],
+        text: str,
+        is_fragment: bool,
+    ) -> Span:
+        steps = speaker.agent.steps
+        if (
+            is_fragment
+            and isinstance(last := steps[-1], Words)
+            and last.role == role
+            and last.may_go_on
+        ):
+            last.parts.append(text)
+            self._extend(last)
+        else:
+            steps.append(Words(role=role, parts=[text], may_go_on=is_fragment, **self._here()))
+        return steps[-1]
+
+    def _notice(self, speaker: _Speaker, kind: NoticeKind, text: str) -> Span | None:
+        """One error is often told twice: as it happens, and as what it led to."""
+        steps = speaker.agent.steps
+        last = speaker.last_step
+        if isinstance(last, Notice) and last.text == text and "failure" in (kind, last.kind):
+            last.kind = "retry" if kind == "retry" else "failure"
+            return None
+        steps.append(Notice(kind=kind, text=text, **self._here()))
+        return steps[-1]
+
+    def _new_reply(self, speaker: _Speaker) -> Reply:
+        before = speaker.reply
+        reply = speaker.reply = Reply(**self._here())
+        reply.model = None if speaker.agent.depth and not speaker.agent.is_job else self._model
+        reply.start = speaker.since if speaker.has_input or not before else before.end
+        if reply.start and reply.end:
+            reply.start = min(reply.start, reply.end)
+        reply.first = self._tick - 1
+        speaker.has_input = False
+        speaker.agent.steps.append(reply)
+        return reply
+
+    def _reply_goes_on(self, speaker: _Speaker) -> Reply:
+        reply = speaker.reply
+        # Where requests are listed, one without counts has not ended, whatever came in.
+        is_over = speaker.has_input and (not self._lists_requests or (reply and reply.request))
+        if reply is None or is_over:
+            return self._new_reply(speaker)
+        if not reply.request or reply.request.is_timed:
+            self._extend(reply)
+        return reply
+
+    def _request(self, speaker: _Speaker, fact: Request) -> Span:
+        reply = self._replies.get(fact.id)
+        if reply and reply.request:
+            old = reply.request
+            highest = {name: max(getattr(old, name), getattr(fact, name)) for name in _COUNTS}
+            fact = replace(fact, is_short=old.is_short and fact.is_short, **highest)
+            if reply is speaker.reply and reply.last == self._tick - 2:
+                self._extend(reply)
+            elif reply is speaker.reply and not self._has_ids:
+                speaker.has_input = False  # Its calls can be answered before it has ended.
+        elif speaker.reply and not speaker.reply.request:
+            reply = speaker.reply
+        else:
+            reply = self._new_reply(speaker)
+        self._replies[fact.id] = reply
+        reply.request, reply.model, reply.cost = fact, fact.model or reply.model, fact.cost
+        reply.end = reply.end if fact.is_timed else None
+        return reply
+
+    def _call(self, speaker: _Speaker, fact: facts.ToolCall) -> Span | None:
+        known = self._calls.get((fact.agent, fact.id)) if self._has_ids else None
+        if known and (not known.call.is_answered or known.told_at == self._told.time):
+            return None
+        reply = self._reply_goes_on(speaker)
+        call = Call(id=fact.id, name=fact.name, **self._here())
+        call.arguments, call.end = tools.arguments_of(fact.input), None
+        if self._describes_calls:
+            call.edits = tuple(tools.edits_of(call.arguments))
+            call.gist = call.edits[0].path if call.edits else tools.gist_of(call.arguments)
+        self._family.note_call(speaker.agent, call)
+        self._calls[fact.agent, fact.id] = _Place(call, speaker, reply, self._told.time)
+        speaker.open[fact.id] = call
+        speaker.agent.steps.append(call)
+        return call
+
+    def _result(self, speaker: _Speaker, fact: facts.ToolResult) -> Span | None:
+        id = fact.id or fact.likely_id
+        if place := self._calls.get((fact.agent, id)):
+            call, speaker = place.call, place.speaker
+        else:
+            call = Call(id=id, name="", **self._here())
+            call.start = None
+            speaker.agent.steps.append(call)
+        speaker.open.pop(id, None)
+        is_news = not call.is_answered or (fact.is_error and not call.has_failed)
+        if not call.is_answered:
+            call.is_answered, call.is_unsure = True, bool(fact.likely_id)
+            call.last, call.end = self._tick, self._told.time if fact.is_timed else None
+            self._input(speaker)
+        call.name, call.output = fact.tool or call.name, fact.output or call.output
+        if call.status != "denied":
+            call.status = "failed" if fact.is_error else "succeeded"
+        return call if is_news else None
+
+    def _detail(self, fact: facts.CallDetail) -> None:
+        if not (place := self._calls.get((fact.agent, fact.id))):
+            return
+        call, speaker, reply = place.call, place.speaker, place.reply
+        if fact.edits:  # One script can change several files, one after another.
+            paths = {edit.path for edit in fact.edits}
+            earlier = call.edits if call.has_detail else ()
+            call.edits = (*(edit for edit in earlier if edit.path not in paths), *fact.edits)
+            call.has_detail = True
+        call.gist = fact.gist or (call.edits[0].path if fact.edits else call.gist)
+        if fact.times:
+            call.start, call.end = map(_usable, fact.times)
+            speaker.since = call.end or speaker.since
+            if reply and call.start:
+                reply.end = min(call.start, reply.end or call.start)

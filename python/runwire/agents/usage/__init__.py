@@ -1,0 +1,1 @@
+"""Counts, prices and groups what runs used."""

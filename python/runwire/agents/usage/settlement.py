@@ -1,0 +1,62 @@
+"""Works out what runs come to, once all their legs are known."""
+
+from collections.abc import Callable, Iterable
+
+from msgspec import Struct
+
+from runwire.agents.facts import NO_MODEL_CALL, End
+from runwire.agents.reading.legs import CUT_OFF, Leg
+from runwire.agents.reading.readings import Run
+from runwire.agents.totals import Totals
+from runwire.agents.usage.copies import history, tails
+from runwire.agents.usage.meter import Meter
+
+_GRAVITY = ("succeeded", "incomplete", "cancelled", "failed")
+
+
+class Settlement(Struct, gc=False):
+    totals: Totals
+    end: End
+    leg: Leg
+    """The one that decided the outcome."""
+    legs: list[Leg]
+    """Each once."""
+
+
+def settle(runs: Iterable[Run], only: Callable[[Run], bool] | None = None) -> dict[Run, Settlement]:
+    """A run that is only the tail of another is left out."""
+    runs = list(runs)
+    copied = tails([leg for run in runs for leg in run.legs])
+    readings: dict[tuple[float, ...], Totals] = {}
+    first_in: dict[tuple[float, ...], Run] = {}
+    for run in runs:
+        for leg in run.legs:
+            first_in.setdefault(tokens := leg.usage.running.tokens, run)
+            if leg.usage.running.figures:
+                readings[tokens] = leg.usage.running
+    settled = {}
+    for run in filter(only, runs):
+        if not (own := [leg for leg in run.legs if leg not in copied]):
+            continue
+        legs, last = history(own)
+        meter = Meter(readings)
+        grown = set()  # By checksums, as the last leg can be a copy.
+        for leg in legs:
+            meter.add(leg, may_be_inherited=first_in[leg.usage.running.tokens] is not run)
+            if meter.has_grown:
+                grown.add(leg.checksums.tobytes())
+        ends = [(ending(leg, has_grown=leg.checksums.tobytes() in grown), leg) for leg in last]
+        # Where it is not known which leg came last, the worst decides.
+        end, decisive = max(reversed(ends), key=_gravity)
+        settled[run] = Settlement(meter.totals, end, decisive, legs)
+    return settled
+
+
+def _gravity(ending: tuple[End, Leg]) -> int:
+    return _GRAVITY.index(ending[0].outcome)
+
+
+def ending(leg: Leg, *, has_grown: bool) -> End:
+    if leg.end and leg.end.needs_usage and not has_grown:
+        return NO_MODEL_CALL
+    return leg.end or CUT_OFF

@@ -1,0 +1,1 @@
+"""Plans the types of bindings, and their names, for every language at once."""

@@ -1,0 +1,340 @@
+"""Turns schemas into declarations.
+
+A declaration is made empty and filled in later, from a queue. So a type can refer to itself, and a
+long chain of references needs no stack.
+"""
+
+from collections import deque
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
+from typing import TypeVar
+
+from runwire.bindings.plan import scalars, variants
+from runwire.bindings.plan.declarations import (
+    JSON,
+    NULL,
+    STRING,
+    Alias,
+    Choice,
+    Customary,
+    Declaration,
+    Doc,
+    Enum,
+    ListOf,
+    Loose,
+    MapOf,
+    Member,
+    Nullable,
+    Option,
+    Remark,
+    Struct,
+    Tuple,
+    Type,
+    Union,
+    tightened,
+)
+from runwire.bindings.plan.naming import Name, Rank
+from runwire.bindings.plan.outline import Outline
+from runwire.bindings.plan.scalars import doc_of
+from runwire.bindings.plan.type_names import TypeNames
+from runwire.documents import parts
+from runwire.documents.origins import Origin
+from runwire.documents.parts import Part
+from runwire.model import members, tags
+from runwire.model.alternatives import Alternative, Place, Splitter
+from runwire.model.members import Field
+from runwire.model.structural import type_source
+from runwire.pointers import FieldPath
+
+D = TypeVar("D", bound=Declaration)
+Alternatives = Sequence[Alternative]
+
+_SPARE_MERGES = 1000
+"""Merging recursive types can have exponentially many results, so they are limited."""
+_DEEPEST_INLINE = 12
+_UNTYPED_KEYWORDS = ("not", "then", "else", "contains", "const", "enum")
+
+
+class Lowering:
+    def __init__(self, outline: Outline, splitter: Splitter, names: TypeNames) -> None:
+        self.remarks: dict[Remark, None] = {}
+        self._outline, self._splitter, self._names = outline, splitter, names
+        self._merges_left = _SPARE_MERGES + len(outline.parts)
+        self._types: dict[Place, Type] = {}
+        self._declared: dict[Hashable, Declaration] = {}
+        self._unfilled: deque[Callable[[], None]] = deque()
+        self._open: list[Hashable] = []
+
+    def finish(self) -> None:
+        while self._unfilled:
+            self._unfilled.popleft()()
+
+    def lower(self, given: Sequence[Part]) -> Type:
+        """Return the type of a value that fits all of these parts."""
+        if not given:
+            return JSON
+        at = self._splitter.place(given)
+        if at not in self._types:
+            self._types[at] = self._lower(at)
+        return self._types[at]
+
+    def _lower(self, at: Place) -> Type:
+        self._merges_left -= len(at.parts) > 1
+        if at.parts[1:] and self._merges_left < 0:
+            return self._plain(at.parts[0].origin, "it merges too many recursive types")
+        found = self._splitter.split(at)
+        typed, types = _typed(found), {each.type for each in found}
+        if not found:
+            self.unmatchable(at)
+            return JSON
+        if not typed:
+            self._note_untyped(found)
+            return JSON if "any" in types else NULL
+        inner = self._whole(at, typed)
+        if "any" in types:
+            return Customary(inner)
+        if any(each.is_implied for each in found):
+            return Loose(inner) if len({each.type for each in typed}) == 1 else Customary(inner)
+        return Nullable(inner) if "null" in types else inner
+
+    def unmatchable(self, at: Place) -> None:
+        message = "no value can match this, so bindings keep it as plain JSON"
+        self.remarks[Remark(at.parts[0].origin, "unsatisfiable", message)] = None
+
+    def _plain(self, origin: Origin, why: str) -> Type:
+        message = f"bindings keep this as plain JSON, as {why}"
+        self.remarks[Remark(origin, "not-bindable", message)] = None
+        return JSON
+
+    def _note_untyped(self, found: Alternatives) -> None:
+        for part in (part for each in found if each.type != "null" for part in each.flat):
+            if keyword := next((k for k in _UNTYPED_KEYWORDS if k in part.schema), None):
+                self._plain(part.origin, f'no type can say what its "{keyword}" does')
+
+    def _is_all_of(self, at: Place, found: Alternatives) -> bool:
+        whole = _typed(self._splitter.split_whole(at))
+        return [each.identity for each in whole] == [each.identity for each in found]
+
+    def _whole(self, at: Place, found: Alternatives) -> Type:
+        """Return the type of some alternatives: that of a definition, if one has just those."""
+        via = found[0].via
+        homes = filter(self._names.is_definition, via[via.index(at) :] if at in via else [at])
+        home, *inner = [h for h in homes if self._is_all_of(h, found)] or [at]
+        key = (frozenset(home.parts), tuple(each.identity for each in found))
+        is_named = self._names.is_definition(home) and self._is_all_of(home, found)
+        if inner:
+            return self._alias(key, home, found, partial(self._whole, inner[0], found))
+        if declaration := self._declaration(key, home, found, is_named):
+            return declaration
+        if is_named or key in self._open or len(self._open) > _DEEPEST_INLINE:
+            return self._alias(key, home, found, partial(self._inline, found))
+        self._open.append(key)
+        inline = self._inline(found)
+        self._open.pop()
+        return inline
+
+    def _declare(self, key: Hashable, make: Callable[[], D], fill: Callable[[D], object]) -> D:
+        if key not in self._declared:
+            self._declared[key] = new = make()
+            self._unfilled.append(partial(fill, new))  # type: ignore[arg-type]
+        return self._declared[key]  # type: ignore[return-value]
+
+    def _name(self, at: Place, found: Alternatives) -> Name:
+        name = self._names.of(at)
+        if self._is_all_of(at, found):
+            return name
+        return name.child(" or ".join(dict.fromkeys(each.type for each in found)))
+
+    def _new(self, cls: type[D], at: Place, found: Alternatives) -> Callable[[], D]:
+        return lambda: cls(
+            wish=self._name(at, found), doc=_about(at.parts), origin=at.parts[0].origin
+        )
+
+    def _alias(
+        self, key: Hashable, at: Place, found: Alternatives, make: Callable[[], Type]
+    ) -> Type:
+        return self._declare(key, self._new(Alias, at, found), lambda a: setattr(a, "type", make()))
+
+    def _declaration(
+        self, key: Hashable, at: Place, found: Alternatives, is_named: bool
+    ) -> Declaration | None:
+        """Return None for what needs no declaration: a list, a map or a primitive."""
+
+        def fill_union(union: Union) -> None:
+            self.fill_union(found, union)
+
+        def fill_choice(choice: Choice) -> None:
+            choice.options = self.options(at, found)
+
+        first, groups = found[0], _grouped(found)
+        if first.type == "object" and not groups[1:] and found[1:]:
+            return self._declare(key, self._new(Union, at, found), fill_union)
+        if groups[1:]:
+            return self._declare(key, self._new(Choice, at, found), fill_choice)
+        if first.type == "object":
+            return None if _is_map(first) else self.struct(first)
+        if first.type == "array":
+            return self._tuple(first) if members.items(first.shaping).prefix else None
+        values, is_open = scalars.values(found)
+        plain = scalars.primitive(found)
+        if not values or plain.name not in ("string", "integer"):
+            return None
+        if plain.only is not None and not is_named:
+            return None
+        name = self._name(at, found)
+        enum = Enum(
+            wish=name if is_named else name._replace(rank=Rank.MINOR),
+            doc=_about(at.parts),
+            origin=at.parts[0].origin,
+            base=plain.name,
+            values=values,
+            is_open=is_open,
+            is_inline=not is_named and all(value.doc == Doc() for value in values),
+        )
+        return self._declared.setdefault(key, enum)
+
+    def _inline(self, found: Alternatives) -> Type:
+        first = found[0]
+        if first.type not in ("object", "array"):
+            return scalars.primitive(found)
+        is_map = first.type == "object"
+        inner = members.rest(first.shaping) if is_map else members.items(first.shaping).rest
+        if not inner:
+            self._note_untyped(found)
+        return (MapOf if is_map else ListOf)(self.lower(inner or ()))
+
+    def options(self, at: Place, found: Alternatives) -> list[Option]:
+        options = (
+            Option(_json_type(group), NULL if group[0].type == "null" else self._whole(at, group))
+            for group in _grouped(found, keeps_objects=False)
+        )
+        return list(dict.fromkeys(options))
+
+    def _tuple(self, each: Alternative) -> Tuple:
+        def fill(new: Tuple) -> None:
+            prefix, new.least, rest = members.items(each.shaping)
+            new.items = [self.lower(item) for item in prefix]
+            new.rest = None if rest is None else self.lower(rest)
+
+        return self._declare(each.identity, partial(self._of_alternative, Tuple, each), fill)
+
+    def _of_alternative(self, cls: type[D], each: Alternative) -> D:
+        home = each.via[-1]
+        is_all = self._is_all_of(home, [each])
+        own = [
+            *each.trail[::-1],
+            *map(type_source, each.trail[-1:]),
+            *(home.parts if is_all else ()),
+        ]
+        origin = (home.parts if is_all or not own else own)[0].origin
+        return cls(wish=self._names.of_alternative(each), doc=_about(own), origin=origin)
+
+    def struct(self, each: Alternative, open_tag: FieldPath | None = None) -> Struct:
+        def fill(new: Struct) -> None:
+            new.members = self.members(each.fields)
+            self.fill_rest(new, each.shaping)
+            new.open_tag = open_tag
+            if mapped := self._outline.mapped_tags.get(new.origin):
+                variants.suggest_tag(new, *mapped)
+
+        key = (each.identity, open_tag)
+        return self._declare(key, partial(self._of_alternative, Struct, each), fill)
+
+    def fill_rest(self, struct: Struct, flat: Sequence[Part]) -> None:
+        struct.is_closed = members.is_closed(flat)
+        struct.rest = JSON if struct.is_closed else self.lower(members.rest(flat))
+        # A key that no pattern matches may be a field of a later version.
+        is_patterned = any("patternProperties" in part.schema for part in flat)
+        if is_patterned and struct.rest != JSON:
+            struct.rest = Customary(tightened(struct.rest))
+
+    def members(self, fields: Mapping[str, Field]) -> list[Member]:
+        return [
+            self._member(wire, field)
+            for wire, field in fields.items()
+            if field.required or not any(map(_is_forbidden, field.parts))
+        ]
+
+    def _member(self, wire: str, field: Field) -> Member:
+        given = field.parts
+        doc = doc_of([*given, *map(type_source, given)])
+        name = members.given_name(given)
+        member = Member(wire=wire, type=STRING, required=field.required, doc=doc, given_name=name)
+        if field.required or (doc.default and not field.is_conditional):
+            member.constant = self._constant(given)
+        if member.constant is None:
+            member.type = self.lower(given)
+        if field.is_conditional and member.type != JSON:
+            member.is_lenient, member.type = True, tightened(member.type)
+        return member
+
+    def _constant(self, given: Sequence[Part]) -> str | None:
+        found = self._splitter.split(self._splitter.place(given)) if given else []
+        if len(found) != 1 or found[0].type != "string":
+            return None
+        values, is_open = scalars.values(found)
+        return str(values[0].value) if len(values) == 1 and not is_open else None
+
+    def fill_union(
+        self,
+        found: Alternatives,
+        union: Union,
+        tag: FieldPath | None = None,
+        splits: Mapping[str, FieldPath] | None = None,
+    ) -> None:
+        tag = tag or tags.find(found)
+        if not tag or not any(tags.listed(each, tag) for each in found):
+            union.variants = [self.struct(each) for each in found]
+            return
+        other = tags.catch_all(found, tag)
+        known = [each for each in found if each is not other]
+        union.variants = [
+            *map(self.struct, known),
+            *variants.unknown_parts(union, known, tag, splits or {}),
+        ]
+        union.is_open = other is not None
+        if other and not tags.open_tag(other):
+            union.variants.append(self.struct(other, tag))
+        else:
+            union.variants.append(variants.unknown(union, known, tag))
+
+
+def _about(given: Sequence[Part]) -> Doc:
+    """A default belongs to the field, and not to its type."""
+    return doc_of(given)._replace(default=None)
+
+
+def _typed(found: Alternatives) -> list[Alternative]:
+    return [each for each in found if each.type not in ("any", "null")]
+
+
+def _is_forbidden(part: Part) -> bool:
+    """Tell whether a schema is `false`, by design and not by a contradiction."""
+    flat = parts.flatten([part])
+    return any(p.schema.get("type") == [] or ("not" in p.schema and not p.types) for p in flat)
+
+
+def _is_map(record: Alternative) -> bool:
+    flat = record.shaping
+    says_more = members.rest(flat) or not any("properties" in part.schema for part in flat)
+    return bool(says_more) and not record.fields and not members.is_closed(flat)
+
+
+def _json_type(group: Alternatives) -> str:
+    return "number" if any(each.type == "number" for each in group) else group[0].type
+
+
+def _grouped(found: Alternatives, *, keeps_objects: bool = True) -> list[list[Alternative]]:
+    """Put together what makes one type: the scalars of a JSON type, and objects with a tag.
+
+    With `keeps_objects`, so do structs without one, if there is nothing else.
+    """
+    objects = [each for each in found if each.type == "object"]
+    is_union = keeps_objects and len(objects) == len(found) and not any(map(_is_map, objects))
+    is_union = is_union or tags.find(objects) is not None
+    groups: dict[object, list[Alternative]] = {}
+    for each in found:
+        is_apart = each.type == "array" or (each.type == "object" and not is_union)
+        key = each if is_apart else "number" if each.type == "integer" else each.type
+        groups.setdefault(key, []).append(each)
+    return list(groups.values())

@@ -1,0 +1,127 @@
+"""Where each schema is written: inside which other, and under what label."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from runwire import pointers
+from runwire.bindings.plan import naming
+from runwire.documents import keywords
+from runwire.documents.origins import Origin
+from runwire.documents.parts import Part
+from runwire.model import members, unions
+from runwire.model.structural import type_source
+
+_LONGEST_TITLE = 5
+
+
+class Seat(NamedTuple):
+    parent: Part
+    keyword: str
+    key: str
+
+    @property
+    def is_in_place(self) -> bool:
+        """Whether the schema describes the same value as its parent."""
+        return self.keyword in keywords.IN_PLACE
+
+
+class Outline:
+    def __init__(self, roots: Iterable[Part]) -> None:
+        self.seats: dict[Origin, Seat] = {}
+        """Definitions and files have none."""
+        self.parts: dict[Origin, Part] = {}
+        references = []
+        pending = list(roots)
+        seen = set(pending)
+        for part in pending:
+            self.parts.setdefault(part.origin, part)
+            for child, keyword, key in _children(part):
+                if keyword == "$ref":
+                    references.append((part.origin, child.origin))
+                elif child.origin != part.origin:
+                    self.seats.setdefault(child.origin, Seat(part, keyword, key))
+                if child not in seen:
+                    seen.add(child)
+                    pending.append(child)
+        self.definition_of = cache(self._definition_of)
+        self._refers_to: dict[Origin, set[Origin]] = defaultdict(set)
+        for source, target in references:
+            self._refers_to[self.definition_of(source)].add(self.definition_of(target))
+        self.builds_on = cache(self._builds_on)
+        self._first_of: dict[str, Part] = {}
+
+    def title(self, part: Part) -> str | None:
+        """Return a title that can name a class: no sentence, and no echo of a field's name."""
+        title = part.schema.get("title")
+        if not isinstance(title, str) or title.endswith("."):
+            return None
+        words, seat = naming.words(title), self.seats.get(part.origin)
+        is_echo = seat and "".join(naming.words(seat.key)) == "".join(words)
+        is_name = 0 < len(words) <= _LONGEST_TITLE and words[0] not in ("the", "a", "an")
+        return title if is_name and not is_echo else None
+
+    def original(self, part: Part) -> Part:
+        """Take copies of a titled object for one type. Zod writes a copy for each use."""
+        if part.fields and part.origin in self.seats and self.title(part):
+            return self._first_of.setdefault(repr(content(part)), part)
+        return part
+
+    @cached_property
+    def mapped_tags(self) -> dict[Origin, tuple[str, list[str]]]:
+        """The tag and its values for each definition that only a `discriminator` gives them."""
+        found = {}
+        for owner, keyword in unions.unions_in(self.parts.values()):
+            for target, mapped in mapped_tags(owner, keyword).items():
+                if target.origin not in self.seats:
+                    found[target.origin] = mapped
+        return found
+
+    def _definition_of(self, origin: Origin) -> Origin:
+        while origin in self.seats:
+            origin = self.seats[origin].parent.origin
+        return origin
+
+    def _builds_on(self, definition: Origin) -> set[Origin]:
+        found, pending = {definition}, [definition]
+        while pending:
+            new = self._refers_to[pending.pop()] - found
+            found |= new
+            pending += new
+        return found
+
+
+def mapped_tags(owner: Part, keyword: str) -> dict[Part, tuple[str, list[str]]]:
+    """Return the tag and its values for what each branch refers to, if it has no constants."""
+    stated = owner.schema.get("discriminator")
+    tag = stated.get("propertyName") if isinstance(stated, dict) else None
+    if not isinstance(tag, str) or unions.tags(owner, (tag,), listed=True):
+        return {}
+    values = defaultdict(list)
+    if isinstance(mapping := pointers.lookup(stated, "/mapping"), dict):
+        for value, reference in mapping.items():
+            values[str(reference).rpartition("/")[2]].append(value)
+    found = {}
+    for target in map(type_source, owner.branches(keyword)):
+        name = pointers.split(target.origin.pointer or f"/{target.origin.file}")[-1]
+        found[target] = tag, values[name] or [name]
+    return found
+
+
+def _children(part: Part) -> Iterator[tuple[Part, str, str]]:
+    for (keyword, *key), child in keywords.subschemas(part.schema):
+        is_of_rest = keyword in members.REST_KEYWORDS and "patternProperties" in part.schema
+        if keyword in keywords.APPLYING and not is_of_rest:
+            yield child, keyword, str(*key)
+    if "patternProperties" in part.schema:
+        yield members.patterned_rest(part), "additionalProperties", ""
+
+
+def content(value: object) -> object:
+    """Return what some schemas say, apart from where they stand."""
+    if isinstance(value, Part):
+        return {k: v.origin if k == "$ref" else content(v) for k, v in value.schema.items()}
+    if isinstance(value, dict):
+        return {key: content(member) for key, member in value.items()}
+    return list(map(content, value)) if isinstance(value, list) else value

@@ -1,0 +1,136 @@
+"""Plans the bindings of a catalog: its types, its events, and the names of both.
+
+`events` declares a class for each kind, and `lowering` the types of its fields. So far each
+declaration only has a wish for a name. Those that an event or a shared type leads to are put in
+order, and then named all at once, so that no name depends on which was declared first.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
+
+from runwire.bindings.plan import events, graph, naming
+from runwire.bindings.plan.declarations import (
+    Declaration,
+    EventGroup,
+    Plan,
+    Remark,
+    Struct,
+    Type,
+    unwrapped,
+    used_by,
+)
+from runwire.bindings.plan.lowering import Lowering
+from runwire.bindings.plan.naming import Name, Rank
+from runwire.bindings.plan.outline import Outline
+from runwire.bindings.plan.type_names import TypeNames
+from runwire.catalog import Catalog
+from runwire.documents.origins import Origin
+from runwire.model.alternatives import Splitter
+
+
+def plan_bindings(
+    catalog: Catalog, reserved: Collection[str] = (), spelling: Callable[[str], str] = str
+) -> Plan:
+    """Plan bindings for a target, which may reserve some names and spell others its own way."""
+    groups, aliases, shared, remarks = (
+        _of_source(catalog) if catalog.has_source else _of_folder(catalog)
+    )
+    whole: list[Declaration] = []
+    for group in groups:
+        bases = dict.fromkeys(variant.base for variant in group.union.variants if variant.base)
+        whole += [*bases, *group.union.variants, group.union]
+    structs = (each for each in whole if isinstance(each, Struct))
+    used = [
+        *shared,
+        *(type for struct in structs for type in struct.uses() if type is not struct.base),
+        *(option.type for group in groups for option in group.others),
+    ]
+    roots = (type for type in map(unwrapped, used) if isinstance(type, Declaration))
+    types = graph.leaves_first(roots, used_by)
+    among_types = set(types)
+    whole = [declaration for declaration in whole if declaration not in among_types]
+    _name_kinds_as_types(catalog, types)
+    clashes = _give_names([*types, *whole], reserved, spelling)
+    whole += _with_free_names(aliases, {d.name for d in (*types, *whole)}, spelling)
+    return Plan(catalog.name, catalog.description, types, whole, groups, [*remarks, *clashes])
+
+
+class _Declared(NamedTuple):
+    groups: list[EventGroup]
+    aliases: list[Declaration]
+    shared: list[Type]
+    """The types under `types/`, which are generated even if no event uses them."""
+    remarks: list[Remark]
+
+
+def _of_source(catalog: Catalog) -> _Declared:
+    envelope = catalog.main_envelope
+    outline = Outline([envelope.written])
+    splitter = Splitter(outline.original, ())
+    names = TypeNames(outline, splitter, {}, envelope.written, envelope.kind)
+    lowering = Lowering(outline, splitter, names)
+    group = events.of_source(catalog, splitter, lowering)
+    aliases = events.kind_aliases(catalog, group)
+    lowering.finish()
+    return _Declared([group], aliases, [], [*lowering.remarks])
+
+
+def _of_folder(catalog: Catalog) -> _Declared:
+    envelopes = catalog.envelopes.values()
+    shapes = [shape for shape in catalog.types.values() if shape.origin.is_shared_type]
+    files = [*shapes, *(kind.shape for kind in catalog.kinds.values())]
+    outline = Outline([*(e.written for e in envelopes), *(shape.parts[0] for shape in files)])
+    flat = (each for each in envelopes if not each.body)
+    splitter = Splitter(outline.original, {name for each in flat for name in each.record.fields})
+    names = TypeNames(outline, splitter, _names_of_files(catalog), None, catalog.main_envelope.kind)
+    lowering = Lowering(outline, splitter, names)
+    shared = [lowering.lower(shape.parts) for shape in shapes]
+    folder = events.FolderEvents(catalog, splitter, names, lowering)
+    groups = [folder.group(envelope) for envelope in envelopes]
+    lowering.finish()
+    return _Declared(groups, [], shared, [*lowering.remarks])
+
+
+def _names_of_files(catalog: Catalog) -> dict[Origin, Name]:
+    """Name the envelopes and kinds of a folder, after which the types inside them are named."""
+    envelopes = catalog.envelopes.values()
+    names = {e.written.origin: events.envelope_name(catalog, e) for e in reversed([*envelopes])}
+    name_of = events.payload_name if any(each.body for each in envelopes) else events.kind_name
+    return names | {kind.shape.origin: name_of(kind) for kind in catalog.kinds.values()}
+
+
+def _name_kinds_as_types(catalog: Catalog, types: Sequence[Declaration]) -> None:
+    """A flat kind that a field refers to has no envelope there, and so is no event."""
+    kinds = () if catalog.has_source else catalog.kinds.values()
+    labels = {events.kind_name(kind): kind.shape.name or kind.name for kind in kinds}
+    for declaration in types:
+        if label := labels.get(declaration.wish):
+            declaration.wish = naming.wish(label, Rank.KIND)
+
+
+def _give_names(
+    declarations: Sequence[Declaration], reserved: Collection[str], spelling: Callable[[str], str]
+) -> list[Remark]:
+    def usable(name: Name) -> Name:
+        text, longer = (spelling(naming.exported(each)) for each in name[:2])
+        if name.rank != Rank.FIXED:
+            text, longer = (naming.unreserved(each, reserved) for each in (text, longer))
+        return name._replace(text=text, longer=longer)
+
+    wishes = [usable(declaration.wish) for declaration in declarations]
+    clashes = []
+    for declaration, wish, name in zip(declarations, wishes, naming.settled(wishes), strict=True):
+        declaration.name = name
+        if wish.rank == Rank.GIVEN and name != wish.text:
+            message = f'another type is {wish.text} too, so this is {name}; change an "x-name"'
+            clashes.append(Remark(declaration.origin, "name-collision", message))
+    return clashes
+
+
+def _with_free_names(
+    aliases: Sequence[Declaration], taken: set[str], spelling: Callable[[str], str]
+) -> list[Declaration]:
+    wishes = [alias.wish._replace(text=spelling(alias.wish.text)) for alias in aliases]
+    for alias, name in zip(aliases, naming.settled(wishes, taken), strict=True):
+        alias.name = name
+    return [alias for alias, wish in zip(aliases, wishes, strict=True) if alias.name == wish.text]

@@ -1,0 +1,66 @@
+"""Gives one type to the alternatives of a scalar, and reads the comments of a schema."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from runwire.bindings.plan.declarations import Doc, Primitive, Value
+from runwire.documents import parts
+from runwire.documents.parts import Part
+from runwire.model.alternatives import Alternative
+
+_INT64 = range(-(2**63), 2**63)
+_EXACT_EVERYWHERE = range(-(2**53) + 1, 2**53)
+
+
+def doc_of(given: Iterable[Part]) -> Doc:
+    """Take each note from the first schema that has it."""
+    notes = {key: value for part in reversed(list(given)) for key, value in part.schema.items()}
+    text = notes.get("description")
+    default = json.dumps(notes["default"], ensure_ascii=False) if "default" in notes else None
+    return Doc(text if isinstance(text, str) else "", default, notes.get("deprecated") is True)
+
+
+def primitive_name(type: str, limits: Mapping[str, Any]) -> str:
+    if type == "string" and limits.get("format") == "date-time":
+        return "timestamp"
+    is_unsigned = limits.get("minimum", -1) >= 0 and limits.get("maximum", 0) > _INT64[-1]
+    return "unsigned" if type == "integer" and is_unsigned else type
+
+
+def primitive(alternatives: Sequence[Alternative]) -> Primitive:
+    type = "number" if any(a.type == "number" for a in alternatives) else alternatives[0].type
+    names = {
+        primitive_name(type, {k: v for part in each.flat for k, v in part.schema.items()})
+        for each in alternatives
+    }
+    found, is_open = values(alternatives)
+    only = found[0].value if len(found) == 1 and not is_open else None
+    return Primitive(
+        names.pop() if len(names) == 1 else type, only if isinstance(only, int) else None
+    )
+
+
+def values(alternatives: Sequence[Alternative]) -> tuple[list[Value], bool]:
+    """Return the strings, integers or booleans that are listed, and whether others are valid."""
+    found: dict[Any, Value] = {}
+    is_open = False
+    for each in alternatives:
+        own, is_closed = parts.listed_values(each.flat, each.type)
+        own = [int(value) if each.type == "integer" else value for value in own]
+        is_huge = each.type == "integer" and any(v not in _EXACT_EVERYWHERE for v in own)
+        if each.type == "number" or is_huge:
+            return [], True
+        is_open |= not is_closed
+        notes = [*each.trail[-1:], *each.flat] if len(own) == 1 and alternatives[1:] else []
+        for value in own:
+            found.setdefault(value, _value(value, notes))
+    return list(found.values()), is_open
+
+
+def _value(value: str | int, notes: Sequence[Part]) -> Value:
+    own = notes[0].schema if notes else {}
+    title = own.get("title") if isinstance(own.get("title"), str) else None
+    label = own.get("x-name") or (title if isinstance(value, int) else None) or str(value)
+    doc = doc_of(notes[:2] if notes and notes[0].conjuncts else notes[:1])
+    return Value(value, label, Doc(doc.text or title or "", None, doc.is_deprecated))

@@ -1,0 +1,83 @@
+"""Declares the classes that keep the variants which a union does not list."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from runwire.bindings.plan import naming
+from runwire.bindings.plan.declarations import (
+    JSON,
+    STRING,
+    Doc,
+    Enum,
+    Member,
+    Struct,
+    Type,
+    Union,
+    Value,
+)
+from runwire.bindings.plan.naming import Name, Rank
+from runwire.documents.origins import Origin
+from runwire.model import tags
+from runwire.model.alternatives import Alternative
+from runwire.pointers import FieldPath
+
+
+def unknown_event(head: str, prefix: str = "") -> tuple[Name, Doc]:
+    """Describe the class for unknown parts of a split kind or, without one, unknown kinds."""
+    text = f"{prefix}Unknown{naming.pascal(head) if head else ''}Event"
+    what = f'A "{head}" event' if head else "An event"
+    return naming.fixed(text), Doc(f"{what} of a kind that the catalog does not list.")
+
+
+def unknown(union: Union, known: Sequence[Alternative], tag: FieldPath, head: str = "") -> Struct:
+    if union.wish.rank == Rank.FIXED:
+        name, doc = unknown_event(head)
+    else:
+        text, longer, _, source = union.wish.child(head) if head else union.wish
+        name = Name(f"Unknown{text}", f"Unknown{longer}", Rank.DERIVED, source)
+        doc = Doc(f"A variant of {text} that the catalog does not list.")
+    values = (value for each in known for value in tags.listed(each, tag).values())
+    type = STRING if all(isinstance(value, str) for value in values) else JSON
+    struct = _holding(tag, type, name, union.origin)
+    struct.doc = doc
+    return struct
+
+
+def _holding(tag: FieldPath, type: Type, name: Name, origin: Origin) -> Struct:
+    if tag[1:]:
+        type = _holding(tag[1:], type, name.child(tag[0]), origin)
+    member = Member(wire=tag[0], type=type, doc=Doc("" if tag[1:] else "Its tag."), is_tag=True)
+    return Struct(wish=name, origin=origin, members=[member], open_tag=tag)
+
+
+def unknown_parts(
+    union: Union, known: Sequence[Alternative], tag: FieldPath, splits: Mapping[str, FieldPath]
+) -> Iterator[Struct]:
+    """Where variants share a tag and differ in a second, that one can be unknown too."""
+    by_head: dict[str, list[Alternative]] = {}
+    for each in () if tag[1:] else known:
+        for value in tags.listed(each, tag).values():
+            if value and isinstance(value, str):
+                by_head.setdefault(value, []).append(each)
+    for head, alike in by_head.items():
+        second = splits.get(head) or tags.find(alike)
+        if second and second != tag and all(tags.listed(each, second) for each in alike):
+            struct = unknown(union, alike, second, head)
+            struct.members.insert(0, Member(wire=tag[0], type=STRING, constant=head, is_tag=True))
+            yield struct
+
+
+def suggest_tag(struct: Struct, wire: str, values: Sequence[str]) -> None:
+    """Give a field the values that a `discriminator` maps to its struct.
+
+    Any other value is valid too, so they are an enum and no constant: they only sway the choice.
+    """
+    member = struct.member(wire)
+    if member and member.constant is None and member.type == STRING:
+        member.type = Enum(
+            wish=struct.wish.child(wire)._replace(rank=Rank.MINOR),
+            origin=struct.origin.child("properties", wire),
+            base="string",
+            values=[Value(value, value, Doc()) for value in values],
+            is_open=False,
+            is_inline=True,
+        )

@@ -1,0 +1,187 @@
+"""Turns documents into parts: follows each reference, and respells what older drafts say.
+
+Nothing is interpreted here. A keyword that a schema's draft knows is copied, and any other is left
+out, so the verdict on a part is the standard's on the document. Only what can be reached is linked.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeAlias
+
+from runwire.documents import drafts, keywords
+from runwire.documents.keywords import Schema
+from runwire.documents.origins import Origin
+from runwire.documents.parts import Part
+from runwire.documents.resolver import RECURSIVE_ANCHOR, Documents, Resource
+from runwire.documents.validators import strict_pattern
+from runwire.model import unions
+
+MAX_PARTS = 1_000_000
+
+Scope: TypeAlias = frozenset[tuple[str, Origin]]
+"""The outermost dynamic anchor of each name on the way here. A schema is a part for each scope."""
+
+_OUR_KEYWORDS: dict[str, tuple[str, Callable[[Any], object]]] = {
+    "x-extensible": ("true or false", lambda value: isinstance(value, bool)),
+    "x-name": ("a name", lambda value: isinstance(value, str) and value),
+    "x-extensible-enum": (
+        "a list of strings or integers",
+        lambda value: isinstance(value, list) and all(type(v) in (str, int) for v in value),
+    ),
+}
+
+
+class Linker:
+    def __init__(self, documents: Documents) -> None:
+        self.documents = documents
+        self.ignored: dict[Origin, str] = {}
+        """Keywords of other drafts in schemas that do not state theirs, each with a message."""
+        self._parts: dict[tuple[Origin, Scope], Part] = {}
+        self._pending: list[tuple[Part, Any, Resource, Scope]] = []
+        self._sound: set[Part] = set()
+
+    @property
+    def origins(self) -> set[Origin]:
+        """The places of all the schemas that have been linked."""
+        return {origin for origin, _ in self._parts}
+
+    def link_file(self, file: str) -> Part:
+        return self.link(self.documents.open(file))
+
+    def link(self, origin: Origin) -> Part:
+        root = self._enter(origin, frozenset())
+        linked = []
+        while self._pending:
+            part, schema, resource, scope = self._pending.pop()
+            part.schema = self._keywords(part.origin, schema, resource, scope)
+            linked.append(part)
+        for part in linked:
+            self._refuse_cycles(part, [])
+        for part in linked:
+            for each in (part, *part.branches("anyOf")):  # `nullable` moves a schema down.
+                if each.schema.get("x-extensible"):
+                    unions.open_up(each)
+        return root
+
+    def _enter(self, origin: Origin, scope: Scope) -> Part:
+        self.documents.check(origin)
+        schema, resource = self.documents.schema(origin), self.documents.resource(origin)
+        return self._part(origin, schema, resource, scope)
+
+    def _part(self, origin: Origin, schema: Any, resource: Resource, scope: Scope) -> Part:
+        if resource.dynamic_anchors:
+            scope = frozenset((resource.dynamic_anchors | dict(scope)).items())
+        if (origin, scope) not in self._parts:
+            if len(self._parts) >= MAX_PARTS:
+                self.documents.files.fail(origin, f"there are over {MAX_PARTS:,} schemas")
+            self._parts[origin, scope] = part = Part(origin, {})
+            self._pending.append((part, schema, resource, scope))
+        return self._parts[origin, scope]
+
+    def _keywords(self, origin: Origin, written: Any, resource: Resource, scope: Scope) -> Schema:
+        if isinstance(written, bool):
+            return {} if written else {"type": []}
+        if not resource.is_draft_stated:
+            self.ignored |= ignored_keywords(origin, written, resource)
+        known = resource.draft.keywords
+        is_only_ref = "$ref" in written and resource.draft.ignores_ref_siblings
+        schema = dict(written)
+        for keyword in () if is_only_ref else written.keys() & known & keywords.APPLYING - {"$ref"}:
+            inside = partial(self._inside, resource, scope)
+            schema[keyword] = _linked(origin.child(keyword), keyword, written[keyword], inside)
+        schema = drafts.respelt(schema, resource.draft)
+
+        if "$ref" in schema:
+            schema["$ref"] = self._enter(self._target(origin, "$ref", schema), scope)
+        for keyword in schema.keys() & {"$dynamicRef", "$recursiveRef"}:
+            target = self._dynamic_target(origin, keyword, schema, scope)
+            reference = Part(origin, {"$ref": self._enter(target, scope)})
+            schema["allOf"] = [*schema.get("allOf", ()), reference]
+        self._check_patterns(origin, schema)
+        self._check_our_keywords(origin, schema)
+        return _or_null(origin, schema) if schema.pop("nullable", None) is True else schema
+
+    def _inside(self, resource: Resource, scope: Scope, origin: Origin, schema: Any) -> Part:
+        if origin in self.documents.resources:
+            return self._enter(origin, scope)
+        return self._part(origin, schema, resource, scope)
+
+    def _target(self, origin: Origin, keyword: str, schema: Schema) -> Origin:
+        if not isinstance(schema[keyword], str):
+            self.documents.files.fail(origin.child(keyword), "must be a string")
+        return self.documents.target(origin.child(keyword), schema[keyword])
+
+    def _dynamic_target(self, origin: Origin, keyword: str, schema: Schema, scope: Scope) -> Origin:
+        """A reference that lands on a dynamic anchor goes on to the outermost of that name."""
+        target = self._target(origin, keyword, schema)
+        name = RECURSIVE_ANCHOR if keyword == "$recursiveRef" else schema[keyword].partition("#")[2]
+        if self.documents.resource(target).dynamic_anchors.get(name) == target:
+            return dict(scope).get(name, target)
+        return target
+
+    def _check_patterns(self, origin: Origin, schema: Schema) -> None:
+        def checked(pattern: str, *tokens: str) -> str:
+            try:
+                return strict_pattern(pattern)
+            except ValueError:
+                self.documents.files.fail(origin.child(*tokens), "is not a regular expression")
+
+        if "pattern" in schema:
+            schema["pattern"] = checked(schema["pattern"], "pattern")
+        if "patternProperties" in schema:
+            schema["patternProperties"] = {
+                checked(pattern, "patternProperties", pattern): part
+                for pattern, part in schema["patternProperties"].items()
+            }
+
+    def _check_our_keywords(self, origin: Origin, schema: Schema) -> None:
+        """In a schema that was not written for runwire, these names may mean something else."""
+        for keyword in schema.keys() & _OUR_KEYWORDS.keys():
+            expected, is_right = _OUR_KEYWORDS[keyword]
+            if not is_right(schema[keyword]):
+                if self.documents.files.source is None:
+                    self.documents.files.fail(origin.child(keyword), f"must be {expected}")
+                del schema[keyword]
+
+    def _refuse_cycles(self, part: Part, trail: list[Part]) -> None:
+        """Refuse a schema that comes back to itself without moving into a member or an item."""
+        if part in self._sound:
+            return
+        if part in trail:
+            cycle = " -> ".join(str(each.origin) for each in (*trail[trail.index(part) :], part))
+            self.documents.files.fail(trail[-1].origin.child("$ref"), f"reference cycle: {cycle}")
+        for child in part.children(keywords.IN_PLACE):
+            self._refuse_cycles(child, [*trail, part])
+        self._sound.add(part)
+
+
+def ignored_keywords(origin: Origin, schema: Schema, resource: Resource) -> dict[Origin, str]:
+    """Return a message for each keyword of a schema that its draft does not know."""
+    own = resource.draft.name
+    why = "" if resource.is_draft_stated else ', which a schema without "$schema" is read as'
+    ignored = f"is ignored in {own}{why}"
+    return {
+        origin.child(keyword): f'"{keyword}" is a keyword of {other.name}, and {ignored}'
+        for keyword, other in drafts.foreign_keywords(schema, resource.draft)
+    }
+
+
+def _or_null(origin: Origin, schema: Schema) -> Schema:
+    """Let `nullable` work beside a reference or a union: OpenAPI 3.0 has no other way to say it."""
+    if schema.keys().isdisjoint(("$ref", "allOf", *keywords.UNIONS)):
+        return schema
+    notes: Schema = {k: schema[k] for k in ("description", "x-name", "examples") if k in schema}
+    null = Part(origin.child("nullable"), {"type": "null"})
+    return {**notes, "anyOf": [Part(origin, schema), null]}
+
+
+def _linked(origin: Origin, keyword: str, value: Any, link: Callable[[Origin, Any], Part]) -> Any:
+    """Replace each schema in the value of a keyword by its part."""
+    if isinstance(value, list):
+        return [link(origin.child(index), item) for index, item in enumerate(value)]
+    if keyword in keywords.BY_NAME:
+        return {
+            name: item if isinstance(item, list) else link(origin.child(name), item)
+            for name, item in value.items()
+        }
+    return link(origin, value)

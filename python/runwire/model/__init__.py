@@ -1,0 +1,1 @@
+"""What the linked schemas allow at each place."""

@@ -1,0 +1,1 @@
+"""Finds and words the faults and the drift of one event."""

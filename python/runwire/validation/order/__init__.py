@@ -1,0 +1,1 @@
+"""Applies a catalog's rules on the order of events."""
