@@ -7,7 +7,7 @@ from jsonschema import Draft202012Validator, ValidationError, validators
 from jsonschema.protocols import Validator
 from referencing import Registry
 
-from runwire.documents.keywords import Schema
+from runwire.documents.keywords import JsonSchema
 from runwire.documents.validators import matcher
 
 
@@ -20,7 +20,7 @@ def _pattern(_: Any, pattern: str, instance: Any, __: Any) -> Iterator[Validatio
 _Reference = validators.extend(Draft202012Validator, {"pattern": _pattern})  # type: ignore[no-untyped-call]
 
 
-def reference_validator(schema: Schema) -> Validator:
+def reference_validator(schema: JsonSchema) -> Validator:
     checker = Draft202012Validator.FORMAT_CHECKER
     validator: Validator = _Reference(schema, registry=Registry(), format_checker=checker)
     return validator

@@ -12,11 +12,11 @@ from runwire.catalog.shapes import (
     Variants,
 )
 from runwire.documents.bundle import Bundle
-from runwire.documents.keywords import Schema
-from runwire.documents.parts import Part
+from runwire.documents.keywords import JsonSchema
+from runwire.documents.nodes import SchemaNode
 
 
-def open_form(catalog: Catalog, shape: Shape) -> Schema:
+def open_form(catalog: Catalog, shape: Shape) -> JsonSchema:
     return _Writer(catalog).bundle(shape)
 
 
@@ -27,21 +27,21 @@ class _Writer:
         self._names: dict[str, str] = {}
         self._targets: list[str] = []
 
-    def bundle(self, shape: Shape) -> Schema:
+    def bundle(self, shape: Shape) -> JsonSchema:
         schema = self._write(shape)
         definitions = {self._names[t]: self._write(self._types[t]) for t in self._targets}
         return self._bundle.finish({**schema, "$defs": definitions} if definitions else schema)
 
-    def _write(self, shape: Shape) -> Schema:
+    def _write(self, shape: Shape) -> JsonSchema:
         schema = self._body(shape)
         if shape.implied:
             schema.pop("type", None)
-        constraints = self._bundle.write(Part(shape.origin, shape.constraints))
+        constraints = self._bundle.write(SchemaNode(shape.origin, shape.constraints))
         if schema.keys() & constraints.keys():
             return {**schema, "allOf": [constraints]}
         return schema | constraints
 
-    def _body(self, shape: Shape) -> Schema:
+    def _body(self, shape: Shape) -> JsonSchema:
         match shape:
             case Scalar(values=tuple(values)) if not shape.extensible:
                 listed = {"enum": list(values)} if values[1:] else {"const": values[0]}
@@ -66,8 +66,8 @@ class _Writer:
                 return {"not": {}}
         return {}
 
-    def _record(self, shape: Record) -> Schema:
-        schema: Schema = {"type": "object"}
+    def _record(self, shape: Record) -> JsonSchema:
+        schema: JsonSchema = {"type": "object"}
         properties = {name: self._write(member) for name, member in shape.fields.items()}
         if properties:
             schema["properties"] = properties
@@ -79,7 +79,7 @@ class _Writer:
             schema["additionalProperties"] = rest
         return schema
 
-    def _variants(self, shape: Variants) -> Schema:
+    def _variants(self, shape: Variants) -> JsonSchema:
         branches = list(map(self._write, shape.variants.values()))
         if shape.fallback:
             other = {"type": "string", "not": {"enum": list(shape.variants)}}

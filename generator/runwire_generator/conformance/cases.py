@@ -16,9 +16,8 @@ from runwire.catalog.shapes import (
     Variants,
     options,
 )
-from runwire.documents import parts
 from runwire.documents.keywords import json_type
-from runwire.documents.parts import Part
+from runwire.documents.nodes import ALL_TYPES, SchemaNode, allowed_types
 from runwire.documents.validators import value_validator
 from runwire.model.options import NOWHERE
 from runwire_generator.samples.events import example_events, made_up_event, wrap
@@ -37,7 +36,7 @@ _AWKWARD_VALUE = {"null": None, "list": [1, 0.1, 1e-7, False, [], {}], "__proto_
 Expected = Literal["kept", "refused", "kept or refused"]
 
 
-class Case(NamedTuple):
+class ConformanceCase(NamedTuple):
     name: str
     line: str
     expected: Expected
@@ -53,7 +52,7 @@ class _Change(NamedTuple):
     if_valid: Expected = "kept"
 
 
-def cases(catalog: Catalog) -> list[Case]:
+def cases(catalog: Catalog) -> list[ConformanceCase]:
     found = [case for envelope in catalog.envelopes.values() for case in _cases(catalog, envelope)]
     broken = {"cut off": '{"a": [1', "an array": "[]", "two objects": "{}{}", "no kind": "{}"}
     if "array" in catalog.main_envelope.schema.types:
@@ -62,11 +61,14 @@ def cases(catalog: Catalog) -> list[Case]:
         del broken["no kind"]
     return [
         *found,
-        *(Case(f"a line that is {name}", line, "refused") for name, line in broken.items()),
+        *(
+            ConformanceCase(f"a line that is {name}", line, "refused")
+            for name, line in broken.items()
+        ),
     ]
 
 
-def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[Case]:
+def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[ConformanceCase]:
     is_valid = value_validator(event_schema(catalog, envelope)).is_valid
     prefix = f"{envelope.name} " if len(catalog.envelopes) > 1 else ""
     tried: set[object] = set()
@@ -75,7 +77,7 @@ def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[Case]:
         record = catalog.event(envelope, kind)
         for event in filter(is_valid, _events(catalog, envelope, kind, sampler)):
             last_valid = event if event and isinstance(event, dict) else last_valid
-            yield Case(f"{prefix}{kind}", _line(event), "kept")
+            yield ConformanceCase(f"{prefix}{kind}", _line(event), "kept")
             for owner, change in _changes(catalog, sampler, record, event, ()):
                 key = (owner, change.what, change.path[-1:])
                 if key in tried:
@@ -84,17 +86,19 @@ def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[Case]:
                 name = f"{prefix}{kind} with {change.what} at {pointers.join(change.path)}"
                 if is_valid(changed):
                     tried.add(key)
-                    yield Case(name, _line(changed), change.if_valid)
+                    yield ConformanceCase(name, _line(changed), change.if_valid)
                 elif change.is_fault:
                     tried.add(key)
-                    yield Case(
+                    yield ConformanceCase(
                         name, _line(changed), *_refusal(catalog, envelope, record, change.path)
                     )
     if last_valid:
         opening = f'{_line(last_valid)[:-1]},"{UNKNOWN}":'
-        yield Case(f"{prefix}a huge integer", opening + f"{2**64 + 1}}}", "kept or refused")
-        yield Case(f"{prefix}a number that overflows", opening + "1e999}", "refused")
-        yield Case(f"{prefix}NaN", opening + "NaN}", "refused")
+        yield ConformanceCase(
+            f"{prefix}a huge integer", opening + f"{2**64 + 1}}}", "kept or refused"
+        )
+        yield ConformanceCase(f"{prefix}a number that overflows", opening + "1e999}", "refused")
+        yield ConformanceCase(f"{prefix}NaN", opening + "NaN}", "refused")
 
 
 def _events(catalog: Catalog, envelope: Envelope, kind: str, sampler: Sampler) -> list[Any]:
@@ -129,14 +133,14 @@ def _changes(
     *,
     is_option: bool = False,
 ) -> Iterator[tuple[object, _Change]]:
-    """Yield changes to a value and its parts, each with the place in the catalog that it tests."""
+    """Yield changes to a value and its nodes, each with the place in the catalog that it tests."""
     shape = catalog.resolve(declared)
     inner: list[tuple[Shape | None, Any, Path]] = []
     changes: list[_Change] = []
     if isinstance(shape, Customary):
         inner = [(shape.shape, value, path)]
     elif path and not is_option:
-        allowed = parts.allowed_types(shape.parts) if shape.parts else _types(catalog, shape)
+        allowed = allowed_types(shape.nodes) if shape.nodes else _types(catalog, shape)
         changes.append(_Change("null", path, None, is_fault="null" not in allowed))
         wrong = [value for value in _ONE_OF_EACH_TYPE if json_type(value) not in allowed]
         changes += [_Change("a wrong type", path, v, is_fault=True) for v in wrong[:1]]
@@ -144,10 +148,10 @@ def _changes(
     match shape, value:
         case Either(), _:
             typed = (
-                Part(NOWHERE, {"type": name})
+                SchemaNode(NOWHERE, {"type": name})
                 for name in options(shape, catalog.types).keys() - {"any"}
             )
-            found = (sampler.one((*shape.parts, each), full=True) for each in typed)
+            found = (sampler.one((*shape.nodes, each), full=True) for each in typed)
             others = sorted((v for v in found if v is not NO_VALUE), key=json_type)
             changes += [_Change(f"the type {json_type(v)}", path, v) for v in others]
             inner = [(options(shape, catalog.types).get(json_type(value)), value, path)]
@@ -156,7 +160,7 @@ def _changes(
                 _Change("an unknown variant", path, {shape.tag: UNKNOWN, **_AWKWARD_VALUE})
             )
             for tag, variant in shape.variants.items():
-                if (other := sampler.one(variant.parts, full=True)) is not NO_VALUE:
+                if (other := sampler.one(variant.nodes, full=True)) is not NO_VALUE:
                     changes.append(_Change(f"the variant {tag}", path, other))
             inner = [(shape.variants.get(str(value.get(shape.tag))), value, path)]
         case Record(), dict():
@@ -201,7 +205,7 @@ def _scalar_changes(shape: Scalar, value: Any, path: Path) -> Iterator[_Change]:
 def _types(catalog: Catalog, shape: Shape) -> set[str]:
     types = {*options(shape, catalog.types)}
     if "any" in types:
-        return {*parts.ALL_TYPES}
+        return {*ALL_TYPES}
     return types | {"integer"} if "number" in types else types
 
 

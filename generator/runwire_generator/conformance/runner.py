@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 from runwire import pointers
 from runwire.errors import RunwireError
 from runwire.text.wording import counted, shorten
-from runwire_generator.conformance.cases import Case
+from runwire_generator.conformance.cases import ConformanceCase
 
 
 class Failure(NamedTuple):
-    case: Case | None
+    case: ConformanceCase | None
     problem: str
 
 
@@ -24,7 +24,7 @@ class Result(NamedTuple):
     failures: list[Failure]
 
 
-def run(command: Sequence[str], cases: Sequence[Case], timeout: float) -> Result:
+def run(command: Sequence[str], cases: Sequence[ConformanceCase], timeout: float) -> Result:
     lines = "".join(f"{case.line}\n" for case in cases).encode(errors="backslashreplace")
     output, mishap = _converse(command, lines, timeout)
     answers = output.decode(errors="replace").split("\n")
@@ -62,7 +62,7 @@ def _converse(command: Sequence[str], lines: bytes, timeout: float) -> tuple[byt
     return output, f"crashed (exit status {process.returncode})" if process.returncode else None
 
 
-def _judge(case: Case, answer: str) -> str | None:
+def _judge(case: ConformanceCase, answer: str) -> str | None:
     verdict, _, rest = answer.rstrip("\r").partition(" ")
     if verdict == "error":
         if case.expected == "kept":

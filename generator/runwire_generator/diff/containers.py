@@ -6,11 +6,10 @@ from typing import Any
 
 from runwire.bindings.plan import naming
 from runwire.bindings.plan.field_names import field_wish
-from runwire.documents import parts
+from runwire.documents.nodes import SchemaNode, allowed_types, flatten
 from runwire.documents.origins import Origin
-from runwire.documents.parts import Part
 from runwire.model import members
-from runwire.model.options import NOTHING, Node, Option, options, without, written
+from runwire.model.options import NOTHING, Case, Nodes, cases_of, without, written_cases
 from runwire_generator.diff import limits
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS, ON_THE_WIRE
 from runwire_generator.diff.context import Context
@@ -26,8 +25,8 @@ _CLOSED = (
 
 class Containers:
     def __init__(self, context: Context, place: Place, subject: str) -> None:
-        assert isinstance(place.old, Option)
-        assert isinstance(place.new, Option)
+        assert isinstance(place.old, Case)
+        assert isinstance(place.new, Case)
         self._context, self._place, self._subject = context, place, subject
         self._old, self._new = place.old, place.new
 
@@ -77,12 +76,12 @@ class Containers:
 
     def _origin_of(self, name: str) -> Origin:
         """Return where a field is declared, or was. One that is only required has no schema."""
-        node = _declared(self._new, name) or _declared(self._old, name)
-        return node[0].origin if node else self._new.origin.child("properties", name)
+        nodes = _declared(self._new, name) or _declared(self._old, name)
+        return nodes[0].origin if nodes else self._new.origin.child("properties", name)
 
-    def _condition_that_requires(self, option: Option, name: str) -> str:
-        stating = (part for part in option.flat if name in part.schema.get("required", ()))
-        conditions = [self._context.conditions.get(part, "") for part in stating]
+    def _condition_that_requires(self, case: Case, name: str) -> str:
+        stating = (node for node in case.flat if name in node.schema.get("required", ()))
+        conditions = [self._context.conditions.get(node, "") for node in stating]
         return conditions[0] if all(conditions) else ""
 
     def _renamed_fields(self) -> Iterator[Edit]:
@@ -94,27 +93,27 @@ class Containers:
                 message = f"{before[name]} is renamed to {attribute}"
                 yield Edit("renamed", origin, message, breaks_bindings=True, field=name)
 
-    def _left_out(self, writer: Option, reader: Option, name: str) -> list[Any] | None:
+    def _left_out(self, writer: Case, reader: Case, name: str) -> list[Any] | None:
         if name not in reader.required or name in writer.required:
             return None
         return [value for value in self._context.some(writer) if name not in value]
 
-    def _one_sided(self, writer: Option, reader: Option, name: str) -> list[Any] | None:
+    def _one_sided(self, writer: Case, reader: Case, name: str) -> list[Any] | None:
         """A writer writes only what it declares: as a field, by a pattern, or as a map."""
         lacking = self._left_out(writer, reader, name)
-        node = writer.member(name)
+        nodes = writer.member(name)
         is_written = name in writer.fields or writer.is_map or _is_patterned(writer, name)
         is_ignored = self._context.is_lenient and reader.is_closed and name not in reader.fields
         if (
             not is_written
             or is_ignored
-            or self._context.reads(node, reader.member(name), writer is self._old)
+            or self._context.reads(nodes, reader.member(name), writer is self._old)
         ):
             return lacking
-        return [*(lacking or ()), *self._with(writer, name, node, reader.member(name))]
+        return [*(lacking or ()), *self._with(writer, name, nodes, reader.member(name))]
 
-    def _with(self, writer: Option, name: str, node: Node, reader: Node) -> Iterator[Any]:
-        for value in self._context.refused(node, reader):
+    def _with(self, writer: Case, name: str, nodes: Nodes, reader: Nodes) -> Iterator[Any]:
+        for value in self._context.refused(nodes, reader):
             yield from ({**base, name: value} for base in self._context.some(writer))
 
     def _other_members(self) -> Iterator[Edit]:
@@ -143,7 +142,7 @@ class Containers:
                 "limits-changed", new.origin, message, self._both(self._unnamed, None), is_retyped
             )
 
-    def _unnamed(self, writer: Option, reader: Option, pattern: str | None) -> list[Any] | None:
+    def _unnamed(self, writer: Case, reader: Case, pattern: str | None) -> list[Any] | None:
         """Find the trouble with members that a pattern matches or, for None, that none does."""
         if pattern in writer.patterns:
             sources, read = [writer.patterns[pattern]], reader.rest
@@ -154,7 +153,7 @@ class Containers:
             read = reader.patterns[pattern]
         is_ignored = self._context.is_lenient and read is reader.rest and reader.is_closed
         if is_ignored or all(
-            self._context.reads(node, read, writer is self._old) for node in sources
+            self._context.reads(nodes, read, writer is self._old) for nodes in sources
         ):
             return None
         keys = [*self._context.sampler.keys(writer, 3), *self._context.sampler.keys(reader, 9)]
@@ -174,7 +173,7 @@ class Containers:
             message = f"{self._subject} changes from {before} to {after}"
             yield Edit("retyped", new.origin, message, self._both(self._too_long), True)
 
-    def _too_long(self, writer: Option, reader: Option) -> list[Any] | None:
+    def _too_long(self, writer: Case, reader: Case) -> list[Any] | None:
         most = len(reader.items.prefix)
         if reader.items.rest is not None or writer.item(most) is NOTHING:
             return None
@@ -184,7 +183,7 @@ class Containers:
     def _limits(self) -> Iterator[Edit]:
         was, now = limits.differing(self._old.limits, self._new.limits, self._context.is_same)
         for old, new in limits.twins(was, now, self._context.is_same, only="if"):
-            self._cases(old, new)
+            self._ways(old, new)
         if was or now:
             message = f"for {self._subject}, {limits.described(was, now)}"
             suspects: dict[str, Suspects] = {
@@ -193,20 +192,20 @@ class Containers:
             }
             yield Edit("limits-changed", (now or was)[0][1].origin, message, suspects)
 
-    def _cases(self, old: Part, new: Part) -> None:
+    def _ways(self, old: SchemaNode, new: SchemaNode) -> None:
         """Compare what follows from a condition that has stayed as it was."""
         for keyword in {"then", "else"}.intersection([*old.schema, *new.schema]):
             wanted = ("if", "then") if keyword == "then" else ("else",)
             was, now = (
-                (*[*limit.children(wanted)][::-1], *_unconditional(option))
-                for option, limit in ((self._old, old), (self._new, new))
+                (*[*limit.children(wanted)][::-1], *_unconditional(case))
+                for case, limit in ((self._old, old), (self._new, new))
             )
             words = f" {'where' if keyword == 'then' else 'unless'} {limits.condition(new)}"
-            following = parts.flatten([*old.children([keyword]), *new.children([keyword])])
+            following = flatten([*old.children([keyword]), *new.children([keyword])])
             self._context.conditions |= dict.fromkeys(following, words)
-            self._context.link(self._place, was, now, "case")
+            self._context.link(self._place, was, now, "condition")
 
-    def _beyond(self, writer: Option, demands: list[limits.Limit]) -> list[Any] | None:
+    def _beyond(self, writer: Case, demands: list[limits.Limit]) -> list[Any] | None:
         wanted = tuple(limit for _, limit in demands if not _never_applies(writer, limit))
         if all(limits.covers(limit, limits.outline(writer)) for limit in wanted):
             return None
@@ -214,7 +213,9 @@ class Containers:
         values = [*sampler.values(writer, [limit.schema for limit in wanted])]
         # What sets off a condition, or breaks a ban, is seldom in the plainest values.
         for hint in (child for limit in wanted for child in limit.children(("if", "not"))):
-            choices = [each for each in written((hint, *writer.flat)) if each.type == writer.type]
+            choices = [
+                each for each in written_cases((hint, *writer.flat)) if each.type == writer.type
+            ]
             values += (value for each in choices for value in self._context.some(each))
         if any("propertyNames" in limit.schema for limit in wanted):
             for key in sampler.keys(writer, _MOST_KEYS):
@@ -225,46 +226,48 @@ class Containers:
         ]
 
 
-def _declared(option: Option, name: str) -> Node | None:
+def _declared(case: Case, name: str) -> Nodes | None:
     """A field whose schema is `false` is forbidden, and no field."""
-    node = option.fields.get(name)
-    return node if node is not None and parts.allowed_types(node) else None
+    nodes = case.fields.get(name)
+    return nodes if nodes is not None and allowed_types(nodes) else None
 
 
-def _is_patterned(option: Option, name: str) -> bool:
-    return any(part in option.member(name) for node in option.patterns.values() for part in node)
+def _is_patterned(case: Case, name: str) -> bool:
+    return any(node in case.member(name) for nodes in case.patterns.values() for node in nodes)
 
 
-def _attributes(option: Option) -> dict[str, str]:
-    nodes = {name: node for name in option.fields if (node := _declared(option, name)) is not None}
+def _attributes(case: Case) -> dict[str, str]:
+    nodes = {name: nodes for name in case.fields if (nodes := _declared(case, name)) is not None}
     wishes = [
-        field_wish(name, members.given_name(node), naming.python_field)
-        for name, node in nodes.items()
+        field_wish(name, members.given_name(nodes), naming.python_field)
+        for name, nodes in nodes.items()
     ]
     return dict(zip(nodes, naming.settled(wishes, joint="_"), strict=True))
 
 
-def _others(option: Option) -> str:
-    if option.is_map:
-        types = dict.fromkeys("any" if each.is_any else each.type for each in written(option.rest))
+def _others(case: Case) -> str:
+    if case.is_map:
+        types = dict.fromkeys(
+            "any" if each.is_any else each.type for each in written_cases(case.rest)
+        )
         return "any members" if "any" in types else f"{' or '.join(types)} members of any name"
-    return "only its own fields" if option.is_closed else "its fields and undeclared ones"
+    return "only its own fields" if case.is_closed else "its fields and undeclared ones"
 
 
-def _length(option: Option) -> str:
-    prefix, _, rest = option.items
+def _length(case: Case) -> str:
+    prefix, _, rest = case.items
     more = "" if rest is None else " and more"
     return f"a tuple of {len(prefix)}{more}" if prefix or rest is None else "a list"
 
 
-def _unconditional(option: Option) -> Node:
-    return tuple(without(part, "if", "then", "else") for part in option.flat)
+def _unconditional(case: Case) -> Nodes:
+    return tuple(without(node, "if", "then", "else") for node in case.flat)
 
 
-def _never_applies(writer: Option, limit: Part) -> bool:
+def _never_applies(writer: Case, limit: SchemaNode) -> bool:
     """A condition on a tag that the writer does not have, such as that of a new kind."""
     if "if" not in limit.schema or "else" in limit.schema:
         return False
     return not any(
-        each.type == writer.type for each in options((limit.child("if"), *_unconditional(writer)))
+        each.type == writer.type for each in cases_of((limit.child("if"), *_unconditional(writer)))
     )

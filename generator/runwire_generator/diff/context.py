@@ -8,9 +8,9 @@ from typing import Any
 from runwire import pointers
 from runwire.bindings.plan.declarations import Alias, Plan, Struct, is_inline_enum
 from runwire.catalog import Catalog
+from runwire.documents.nodes import SchemaNode
 from runwire.documents.origins import Origin
-from runwire.documents.parts import Part
-from runwire.model.options import Node, Option, options, written
+from runwire.model.options import Case, Nodes, cases_of, written_cases
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS
 from runwire_generator.diff.graph import Edit, Place, Step
 from runwire_generator.diff.sameness import Sameness
@@ -37,7 +37,7 @@ class Context:
         self.inlined = inline[1] - inline[0]
         """The enums that Python and TypeScript now spell out where they are used."""
         self.renamed: set[str] = set()
-        self.conditions: dict[Part, str] = {}
+        self.conditions: dict[SchemaNode, str] = {}
         """For a schema under `then` or `else`, the words that say when it applies."""
         self.is_same, self.sampler = Sameness(*self.names), Sampler()
         self._compare = compare
@@ -51,18 +51,18 @@ class Context:
         is_there = file and (origin.pointer or file == origin.file) and origin.is_definition
         return bool(file and is_there and pointers.lookup(files.read(file), origin.pointer))
 
-    def is_whole_event(self, node: Node) -> bool:
-        return node == (self._new.main_envelope.schema,)
+    def is_whole_event(self, nodes: Nodes) -> bool:
+        return nodes == (self._new.main_envelope.schema,)
 
-    def place(self, old: Node | Option, new: Node | Option) -> Place:
+    def place(self, old: Nodes | Case, new: Nodes | Case) -> Place:
         """Each pair is compared once, however many ways lead to it."""
         if (old, new) not in self._places:
-            was, now = ((*side.flat,) if isinstance(side, Option) else side for side in (old, new))
+            was, now = ((*side.flat,) if isinstance(side, Case) else side for side in (old, new))
             self._places[old, new] = Place(old, new, is_compared=self.is_same(was, now))
         return self._places[old, new]
 
     def link(
-        self, outer: Place, old: Node | Option, new: Node | Option, how: str, key: str | int = ""
+        self, outer: Place, old: Nodes | Case, new: Nodes | Case, how: str, key: str | int = ""
     ) -> None:
         outer.inner.append(Step(outer, self.place(old, new), how, key))
 
@@ -82,9 +82,9 @@ class Context:
                     seen.add(step.inner)
                     found.append(step.inner)
 
-    def reads(self, writer: Node | Option, reader: Node | Option, is_writer_old: bool) -> bool:
+    def reads(self, writer: Nodes | Case, reader: Nodes | Case, is_writer_old: bool) -> bool:
         """Tell whether a reader is sure to take whatever a writer writes."""
-        if not isinstance(reader, Option) and not any(part.asserting for part in reader):
+        if not isinstance(reader, Case) and not any(node.asserting for node in reader):
             return True
         whom = OLD_STREAMS if is_writer_old else OLD_READERS
         root = self.place(writer, reader) if is_writer_old else self.place(reader, writer)
@@ -101,15 +101,15 @@ class Context:
             self._is_safe |= {(place, whom): True for place in seen}
         return self._is_safe[root, whom]
 
-    def some(self, option: Option) -> Iterator[Any]:
+    def some(self, case: Case) -> Iterator[Any]:
         """Yield a small value, and then a full one."""
         for full in (False, True):
-            if (value := self.sampler.of(option, full=full)) is not NO_VALUE:
+            if (value := self.sampler.of(case, full=full)) is not NO_VALUE:
                 yield value
 
-    def refused(self, writer: Node, reader: Node) -> Iterator[Any]:
-        bounds = [limit.schema for each in options(reader) for _, limit in each.limits]
-        values = (v for each in written(writer) for v in self.sampler.values(each, bounds))
+    def refused(self, writer: Nodes, reader: Nodes) -> Iterator[Any]:
+        bounds = [limit.schema for each in cases_of(reader) for _, limit in each.limits]
+        values = (v for each in written_cases(writer) for v in self.sampler.values(each, bounds))
         return islice((v for v in values if not self.sampler.fits(reader, v)), _MOST_SUSPECTS)
 
 

@@ -1,6 +1,6 @@
 """Finds the edits at one place: to its types, its variants, its names and its annotations.
 
-The options of both sides are grouped by JSON type. `scalars` compares the scalars of a type all
+The cases of both sides are grouped by JSON type. `scalars` compares the scalars of a type all
 together. Objects and arrays are paired by `matching`, and each pair becomes a place of its own, for
 `containers`. An edit does not say whom it breaks, but only how to find suspects: where `minimum`
 rises from 0 to 1, the suspect for old streams is 0.
@@ -14,11 +14,10 @@ from typing import Any
 
 from runwire import pointers
 from runwire.bindings.plan.outline import mapped_tags
-from runwire.documents import parts
+from runwire.documents.nodes import SchemaNode, flatten, referent
 from runwire.documents.origins import Origin
-from runwire.documents.parts import Part
 from runwire.model import unions
-from runwire.model.options import NOWHERE, Node, Option, is_deprecated, note, options, written
+from runwire.model.options import NOWHERE, Case, Nodes, cases_of, is_deprecated, note, written_cases
 from runwire.model.structural import type_source
 from runwire.text.wording import shorten
 from runwire.validation.explain.faults import one_of
@@ -36,7 +35,7 @@ _WORDS = {"items": "an item", "additionalProperties": "a member", "then": "", "e
 
 
 def edits_at(context: Context, place: Place) -> Iterator[Edit]:
-    if isinstance(place.new, Option):
+    if isinstance(place.new, Case):
         return Containers(context, place, subject_of(place.new.origin)).edits()
     return _Value(context, place).edits()
 
@@ -58,9 +57,9 @@ def subject_of(origin: Origin) -> str:
     return origin.stem if origin.file.startswith(("types/", "../")) else _EVENT
 
 
-def is_taken(context: Context, writer: Option, reader: Node, whom: str, but: object = None) -> bool:
-    """Tell whether one of a reader's options takes whatever a writer writes for this one."""
-    rivals = [each for each in options(reader) if each is not but and not are_apart(writer, each)]
+def is_taken(context: Context, writer: Case, reader: Nodes, whom: str, but: object = None) -> bool:
+    """Tell whether one of a reader's cases takes whatever a writer writes for this one."""
+    rivals = [each for each in cases_of(reader) if each is not but and not are_apart(writer, each)]
     if any(each.is_any and not each.limits for each in rivals):
         return True
     if writer.type not in _CONTAINERS:
@@ -70,11 +69,11 @@ def is_taken(context: Context, writer: Option, reader: Node, whom: str, but: obj
 
 class _Value:
     def __init__(self, context: Context, place: Place) -> None:
-        assert not isinstance(place.old, Option)
-        assert not isinstance(place.new, Option)
+        assert not isinstance(place.old, Case)
+        assert not isinstance(place.new, Case)
         self._context, self._place = context, place
         self._old, self._new = place.old, place.new
-        was, now = (_target(node) for node in (place.old, place.new))
+        was, now = (_target(nodes) for nodes in (place.old, place.new))
         own = next((p.origin for p in (*place.new, *place.old) if p.origin != NOWHERE), NOWHERE)
         # Where only the reference changed, the type that it led to is not to blame.
         is_same_type = was and now and _identity(was) == _identity(now)
@@ -118,7 +117,7 @@ class _Value:
             return found
         return list(self._context.refused(writer, reader)) or None  # A `oneOf` may overlap now.
 
-    def _untaken(self, whom: str, choices: Sequence[Option]) -> list[Any] | None:
+    def _untaken(self, whom: str, choices: Sequence[Case]) -> list[Any] | None:
         context, reader = self._context, self._place.sides(whom)[1]
         left = [each for each in choices if not is_taken(context, each, reader, whom)]
         found = [
@@ -130,28 +129,28 @@ class _Value:
 
     def _implied(self) -> Iterator[Edit]:
         """A schema with `properties` and no `type` lets every other type by."""
-        was, now = (all(o.is_meant for o in options(node)) for node in (self._old, self._new))
+        was, now = (all(o.is_meant for o in cases_of(nodes)) for nodes in (self._old, self._new))
         if was != now:
             message = f"{self._subject} {'now' if now else 'no longer'} states its type"
             yield Edit("retyped", self._origin, message, breaks_bindings=True)
 
     def _annotations(self) -> Iterator[Edit]:
         was, now = _default(self._old), _default(self._new)
-        before, after = (part and json_key(part.schema["default"]) for part in (was, now))
+        before, after = (node and json_key(node.schema["default"]) for node in (was, now))
         if before != after:
             origin = now.origin if now else self._origin
             message = f"the default of {subject_of(origin)} {_default_change(was, now)}"
             yield Edit("default-changed", origin, message)
         yield from self._deprecation(self._old, self._new)
 
-    def _deprecation(self, old: Node, new: Node, subject: str = "") -> Iterator[Edit]:
+    def _deprecation(self, old: Nodes, new: Nodes, subject: str = "") -> Iterator[Edit]:
         if is_deprecated(old) != is_deprecated(new):
             marked = note(new, "deprecated")
             origin = marked.origin if marked else self._origin
             state = "deprecated" if is_deprecated(new) else "no longer deprecated"
             yield Edit("deprecation-changed", origin, f"{subject or subject_of(origin)} is {state}")
 
-    def _names(self, old: Node, new: Node) -> Iterator[Edit]:
+    def _names(self, old: Nodes, new: Nodes) -> Iterator[Edit]:
         context = self._context
         was, now = _named(old, context.names[0]), _named(new, context.names[1])
         if was and not now and was[1] in context.inlined and not was[0].is_definition:
@@ -173,7 +172,7 @@ class _Value:
             yield Edit("type-changed", own, message, breaks_bindings=is_gone or not is_alias)
 
     def _variants(self, matching: Matching) -> Iterator[Edit]:
-        was_open, is_open = (any(o.is_unknown for o in options(n)) for n in (self._old, self._new))
+        was_open, is_open = (any(o.is_unknown for o in cases_of(n)) for n in (self._old, self._new))
         if was_open != is_open and matching.old[0].type == "object":
             message = f"{self._subject} {'now' if is_open else 'no longer'} takes unknown variants"
             yield Edit("union-changed", self._origin, message, breaks_bindings=was_open)
@@ -187,11 +186,11 @@ class _Value:
         mapped = _mapped(self._new)
         for each in matching.by_branch(matching.added):
             suspects: dict[str, Suspects] = {
-                OLD_STREAMS: partial(self._ambiguous, matching.old, each.options),
-                OLD_READERS: partial(self._untaken, OLD_READERS, each.options),
+                OLD_STREAMS: partial(self._ambiguous, matching.old, each.cases),
+                OLD_READERS: partial(self._untaken, OLD_READERS, each.cases),
             }
             origin, message = self._about(each, "added", "to")
-            tags = [tag for option in each.options for tag in _tags_of(option, mapped)]
+            tags = [tag for case in each.cases for tag in _tags_of(case, mapped)]
             if tags and self._context.is_whole_event(self._new):
                 del suspects[OLD_READERS]
                 message = f"the kind {tags[0]} is added"
@@ -200,15 +199,15 @@ class _Value:
                 yield Edit("variant-added", origin, message, suspects, is_reshaped)
         for each in matching.by_branch(matching.removed):
             suspects = {
-                OLD_STREAMS: partial(self._untaken, OLD_STREAMS, each.options),
-                OLD_READERS: partial(self._ambiguous, matching.new, each.options),
+                OLD_STREAMS: partial(self._untaken, OLD_STREAMS, each.cases),
+                OLD_READERS: partial(self._ambiguous, matching.new, each.cases),
             }
             yield Edit("variant-removed", *self._about(each, "removed", "from"), suspects, True)
 
     def _paired(self, matching: Matching) -> Iterator[Edit]:
         mapped = _mapped(self._old), _mapped(self._new)
         for old, new in matching.pairs:
-            self._context.link(self._place, old, new, "option")
+            self._context.link(self._place, old, new, "case")
             was, now = old.trail[-1:], new.trail[-1:]
             if was and now and is_deprecated(was) != is_deprecated(now):
                 yield from self._deprecation(was, now, f"the variant {matching.label(new)[1]}")
@@ -228,7 +227,7 @@ class _Value:
         where = "" if (subject := subject_of(union)) == _EVENT else f" {preposition} {subject}"
         return union.child(variant.key), f"the variant {variant.words} is {verb}{where}"
 
-    def _ambiguous(self, writer: Sequence[Option], extra: Sequence[Option]) -> list[Any] | None:
+    def _ambiguous(self, writer: Sequence[Case], extra: Sequence[Case]) -> list[Any] | None:
         """A value that fits two branches of a `oneOf` is invalid."""
         exclusive = [each for each in extra if each.is_exclusive]
         rivals = [own for own in writer if not all(are_apart(own, each) for each in exclusive)]
@@ -236,7 +235,7 @@ class _Value:
 
     def _overlaps(self, matching: Matching) -> Iterator[Edit]:
         """A variant that has become looser can swallow another's values."""
-        alike: dict[object, list[tuple[Option, Option]]] = defaultdict(list)
+        alike: dict[object, list[tuple[Case, Case]]] = defaultdict(list)
         for pair in matching.pairs if matching.pairs[1:] else ():
             alike[pair[1].constants.get(matching.tag or "")].append(pair)
         for group in (group for group in alike.values() if group[1:]):
@@ -252,60 +251,60 @@ class _Value:
                 message = f"the variant {words} of {self._subject} now overlaps another"
                 yield Edit("variants-overlap", origin, message, suspects, needs_witness=True)
 
-    def _swallowed(self, others: Sequence[Option], old: Option, new: Option) -> list[Any] | None:
+    def _swallowed(self, others: Sequence[Case], old: Case, new: Case) -> list[Any] | None:
         exposed = [each for each in others if not are_apart(each, new)]
         values = [value for each in exposed for value in self._context.some(each)]
         return [v for v in values if self._context.sampler.fits((*new.flat,), v)] or None
 
 
-def _mapped(node: Node) -> dict[Part, list[str]]:
-    found = (mapped_tags(*union) for union in unions.unions_in(parts.flatten(node)))
+def _mapped(nodes: Nodes) -> dict[SchemaNode, list[str]]:
+    found = (mapped_tags(*union) for union in unions.unions_in(flatten(nodes)))
     return {target: values for each in found for target, (_, values) in each.items()}
 
 
-def _tags_of(option: Option, mapped: Mapping[Part, list[str]]) -> list[str]:
-    return [tag for branch in option.trail for tag in mapped.get(type_source(branch), ())]
+def _tags_of(case: Case, mapped: Mapping[SchemaNode, list[str]]) -> list[str]:
+    return [tag for branch in case.trail for tag in mapped.get(type_source(branch), ())]
 
 
-def _by_type(node: Node) -> dict[str, list[Option]]:
-    found: dict[str, list[Option]] = {}
-    for option in written(node):
-        found.setdefault("number" if option.type == "integer" else option.type, []).append(option)
+def _by_type(nodes: Nodes) -> dict[str, list[Case]]:
+    found: dict[str, list[Case]] = {}
+    for case in written_cases(nodes):
+        found.setdefault("number" if case.type == "integer" else case.type, []).append(case)
     return found
 
 
-def _types(node: Node) -> list[str]:
-    names = dict.fromkeys("any" if each.is_any else each.type for each in written(node))
+def _types(nodes: Nodes) -> list[str]:
+    names = dict.fromkeys("any" if each.is_any else each.type for each in written_cases(nodes))
     return list(names) or ["nothing"]
 
 
-def _references(node: Node) -> Iterator[Part]:
-    """Yield the first schema of a node, and each that it only refers to."""
-    part = node[0] if node else None
-    while part:
-        yield part
-        part = parts.referent(part) or (None if type_source(part) is part else type_source(part))
+def _references(nodes: Nodes) -> Iterator[SchemaNode]:
+    """Yield the first of some nodes, and each that it only refers to."""
+    node = nodes[0] if nodes else None
+    while node:
+        yield node
+        node = referent(node) or (None if type_source(node) is node else type_source(node))
 
 
-def _target(node: Node) -> Origin | None:
-    """Return where the schema is that a node only refers to, or its own place."""
-    part = node[0] if node else None
-    while part and (inner := parts.referent(part)):
-        part = inner
-    return part.origin if part else None
+def _target(nodes: Nodes) -> Origin | None:
+    """Return where the schema is that some nodes only refer to, or their own place."""
+    node = nodes[0] if nodes else None
+    while node and (inner := referent(node)):
+        node = inner
+    return node.origin if node else None
 
 
-def _default(node: Node) -> Part | None:
+def _default(nodes: Nodes) -> SchemaNode | None:
     """A generator may put it beside a nullable type, or inside."""
-    typed = [each for each in written(node) if each.type != "null"]
-    return note(node, "default") or (note(typed[0].flat, "default") if len(typed) == 1 else None)
+    typed = [each for each in written_cases(nodes) if each.type != "null"]
+    return note(nodes, "default") or (note(typed[0].flat, "default") if len(typed) == 1 else None)
 
 
-def _default_change(was: Part | None, now: Part | None) -> str:
+def _default_change(was: SchemaNode | None, now: SchemaNode | None) -> str:
     def shown(value: Any) -> str:
         return shorten(json.dumps(value, ensure_ascii=False), 80)
 
-    values = [part.schema["default"] for part in (was, now) if part]
+    values = [node.schema["default"] for node in (was, now) if node]
     if not (was and now):
         return f"is now {shown(*values)}" if now else f"was {shown(*values)}, and is removed"
     if all(isinstance(value, dict) for value in values) and len(shown(values[1])) > 60:
@@ -321,7 +320,7 @@ def _identity(origin: Origin) -> tuple[str, str]:
     return ("", origin.pointer) if origin.pointer else (origin.file, "")
 
 
-def _named(node: Node, names: Mapping[Origin, str]) -> tuple[Origin, str] | None:
-    named = (part.origin for part in _references(node) if part.origin in names)
+def _named(nodes: Nodes, names: Mapping[Origin, str]) -> tuple[Origin, str] | None:
+    named = (node.origin for node in _references(nodes) if node.origin in names)
     origin = next(named, None)
     return origin and (origin, names[origin])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 from runwire.documents.origins import Origin
-from runwire.model.options import Node, Option
+from runwire.model.options import Case, Nodes
 from runwire_generator.diff.changes import OLD_STREAMS
 
 Suspects: TypeAlias = Callable[[], Iterable[Any] | None]
@@ -32,10 +32,10 @@ class Edit(NamedTuple):
 
 @dataclass(eq=False)
 class Place:
-    """A value in both catalogs, or one option of it."""
+    """A value in both catalogs, or one case of it."""
 
-    old: Node | Option
-    new: Node | Option
+    old: Nodes | Case
+    new: Nodes | Case
     edits: list[Edit] = field(default_factory=list)
     inner: list["Step"] = field(default_factory=list)
     is_compared: bool = False
@@ -46,7 +46,7 @@ class Place:
 
     @property
     def origin(self) -> Origin | None:
-        if isinstance(self.new, Option):
+        if isinstance(self.new, Case):
             return self.new.origin
         return self.new[0].origin if self.new else None
 
@@ -55,13 +55,13 @@ class Step(NamedTuple):
     outer: Place
     inner: Place
     how: str
-    """option, case (of a condition), field, key (of a map), item or custom."""
+    """case, condition, field, key (of a map), item or custom."""
     key: str | int = ""
 
     @property
     def tokens(self) -> list[str]:
         """What it adds to a pointer into an event."""
-        if self.how in ("option", "case"):
+        if self.how in ("case", "condition"):
             return []
         is_any = self.how == "key" or (self.how == "item" and self.key == "")
         return ["*" if is_any else str(self.key)]

@@ -6,9 +6,9 @@ from typing import Any
 from runwire.bindings.plan import naming
 from runwire.catalog import Catalog, Envelope
 from runwire.documents.files import MANIFEST
+from runwire.documents.nodes import SchemaNode
 from runwire.documents.origins import Origin
-from runwire.documents.parts import Part
-from runwire.model.options import NOTHING, Node, written
+from runwire.model.options import NOTHING, Nodes, written_cases
 from runwire_generator.diff.changes import BINDINGS, OLD_READERS, OLD_STREAMS, Change
 from runwire_generator.diff.context import Context
 from runwire_generator.diff.edits import is_taken
@@ -32,7 +32,7 @@ def have_like_kinds(old: Catalog, new: Catalog) -> bool:
 def roots(old: Catalog, new: Catalog, context: Context) -> dict[Place, Root]:
     found: dict[Place, Root] = {}
 
-    def add(was: Node, now: Node, root: Root) -> Place:
+    def add(was: Nodes, now: Nodes, root: Root) -> Place:
         place = context.place(was, now)
         earlier = found[place].kinds if place in found else ()
         found[place] = root._replace(kinds=(*earlier, *root.kinds))
@@ -45,10 +45,10 @@ def roots(old: Catalog, new: Catalog, context: Context) -> dict[Place, Root]:
         for kind in (kind for kind in old.kinds if kind in new.kinds):
             sides = {OLD_STREAMS: (old, before, kind), OLD_READERS: (new, after, kind)}
             examples = {whom: _bases(*side) for whom, side in sides.items()}
-            was, now = (events.event_node(*side) for side in sides.values())
+            was, now = (events.event_nodes(*side) for side in sides.values())
             place = add(was, now, Root((kind,), after.name, examples))
             if old.conventions and new.conventions and after.body:
-                was, now = old.kinds[kind].shape.parts, new.kinds[kind].shape.parts
+                was, now = old.kinds[kind].shape.nodes, new.kinds[kind].shape.nodes
                 context.link(place, was, now, "custom", after.body[-1])
         if (untagged := _untagged(old, before), _untagged(new, after)) != (NOTHING, NOTHING):
             add(untagged, _untagged(new, after), Root((), after.name))
@@ -102,7 +102,7 @@ def top_of(catalog: Catalog) -> Origin:
 
 def _removed_kind(old: Catalog, new: Catalog, name: str, context: Context, judge: Judge) -> Change:
     change = Change(f"kind-removed:{name}", f"the kind {name} is removed", top_of(new), [name])
-    choices = written(events.event_node(old, old.main_envelope, name))
+    choices = written_cases(events.event_nodes(old, old.main_envelope, name))
     is_read = not new.has_source or all(
         is_taken(context, each, (new.main_envelope.schema,), OLD_STREAMS) for each in choices
     )
@@ -140,8 +140,8 @@ def _bases(catalog: Catalog, envelope: Envelope, kind: str) -> list[Any]:
     return [events.wrap(catalog, envelope, kind, {})] if is_shown else []
 
 
-def _untagged(catalog: Catalog, envelope: Envelope) -> Node:
+def _untagged(catalog: Catalog, envelope: Envelope) -> Nodes:
     are_kinds = not all(kind.is_tagged for kind in catalog.kinds.values())  # As messages are.
     if are_kinds or not envelope.untagged:
         return NOTHING
-    return (Part(envelope.schema.origin, {"anyOf": list(envelope.untagged)}),)
+    return (SchemaNode(envelope.schema.origin, {"anyOf": list(envelope.untagged)}),)

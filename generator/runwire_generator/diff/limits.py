@@ -1,4 +1,4 @@
-"""Compares what two options demand of a value itself: its bounds, patterns and conditions."""
+"""Compares what two cases demand of a value itself: its bounds, patterns and conditions."""
 
 import json
 from collections import defaultdict
@@ -10,16 +10,16 @@ from typing import Any
 import jsonschema_rs
 from jsonschema_rs.canonical import Containment
 
-from runwire.documents import keywords, parts
+from runwire.documents import keywords
 from runwire.documents.bundle import bundled
-from runwire.documents.keywords import Schema
-from runwire.documents.parts import Part
-from runwire.model.options import NOWHERE, Option
+from runwire.documents.keywords import JsonSchema
+from runwire.documents.nodes import SchemaNode, allowed_values
+from runwire.model.options import NOWHERE, Case
 from runwire.text.wording import listed, shorten
 from runwire.validation.explain.faults import one_of
 from runwire_generator.diff.sameness import Sameness, json_key
 
-Limit = tuple[str, Part]
+Limit = tuple[str, SchemaNode]
 _TIGHTEST = {"min": max, "exclusiveMin": max, "max": min, "exclusiveMax": min}
 _LONGEST_SHOWN = 80
 
@@ -35,18 +35,18 @@ def differing(
 
 def twins(
     was: list[Limit], now: list[Limit], is_same: Sameness, only: str | None = None
-) -> list[tuple[Part, Part]]:
+) -> list[tuple[SchemaNode, SchemaNode]]:
     """Take out of both lists the limits that are equal, or equal in one keyword."""
 
-    @cache  # Sameness knows a part by its identity.
-    def compared(limit: Part) -> Part:
-        return Part(limit.origin, {only: limit.schema[only]}) if only else limit
+    @cache  # Sameness knows a node by its identity.
+    def compared(limit: SchemaNode) -> SchemaNode:
+        return SchemaNode(limit.origin, {only: limit.schema[only]}) if only else limit
 
-    def is_unchanged(old: Part, new: Part) -> bool:
+    def is_unchanged(old: SchemaNode, new: SchemaNode) -> bool:
         return is_same((compared(old),), (compared(new),))
 
     found = []
-    tests: list[tuple[Callable[[Part], object], Callable[[Part, Part], bool]]] = [
+    tests: list[tuple[Callable[[SchemaNode], object], Callable[[SchemaNode, SchemaNode], bool]]] = [
         (lambda limit: limit.origin.pointer, is_unchanged),
         (lambda limit: _wire_form(compared(limit)), lambda *_: True),
     ]
@@ -64,8 +64,8 @@ def twins(
     return found
 
 
-def condition(limit: Part) -> str:
-    asked = {name: parts.allowed_values([f]) for name, f in limit.child("if").fields.items()}
+def condition(limit: SchemaNode) -> str:
+    asked = {name: allowed_values([f]) for name, f in limit.child("if").fields.items()}
     if not (asked and all(asked.values())):
         return "its condition holds"
     return listed((f'"{name}" is {one_of(values or ())}' for name, values in asked.items()), "and")
@@ -91,11 +91,11 @@ def described(was: Sequence[Limit], now: Sequence[Limit]) -> str:
     return "; ".join(phrases)
 
 
-def covers(reader: Part, writer: Part) -> bool:
+def covers(reader: SchemaNode, writer: SchemaNode) -> bool:
     """Tell whether set algebra can show that every value of the writer's fits the reader."""
 
-    def canonical(part: Part) -> jsonschema_rs.CanonicalSchema:
-        return jsonschema_rs.canonicalize(bundled(part), validate_formats=True, offline=True)
+    def canonical(node: SchemaNode) -> jsonschema_rs.CanonicalSchema:
+        return jsonschema_rs.canonicalize(bundled(node), validate_formats=True, offline=True)
 
     try:  # Every answer is truthy, even NO.
         return bool(canonical(reader).covers(canonical(writer)) == Containment.YES)
@@ -103,22 +103,22 @@ def covers(reader: Part, writer: Part) -> bool:
         return False
 
 
-def outline(option: Option) -> Part:
-    """Return a schema of what a writer writes for an option, one level deep."""
-    schema: Schema = {"type": option.type}
-    anything = Part(NOWHERE, {})
-    if limits := [limit for _, limit in option.limits]:
+def outline(case: Case) -> SchemaNode:
+    """Return a schema of what a writer writes for a case, one level deep."""
+    schema: JsonSchema = {"type": case.type}
+    anything = SchemaNode(NOWHERE, {})
+    if limits := [limit for _, limit in case.limits]:
         schema["allOf"] = limits
-    if option.type == "object":
-        schema["required"] = list(option.required)
-        if option.has_only_fields:
-            schema["properties"] = dict.fromkeys(option.fields, anything)
-            schema["additionalProperties"] = Part(NOWHERE, {"type": []})
-    elif option.type == "array" and option.items.rest is None:
-        schema["maxItems"] = len(option.items.prefix)
-    elif option.values is not None:
-        schema["enum"] = option.values
-    return Part(NOWHERE, schema)
+    if case.type == "object":
+        schema["required"] = list(case.required)
+        if case.has_only_fields:
+            schema["properties"] = dict.fromkeys(case.fields, anything)
+            schema["additionalProperties"] = SchemaNode(NOWHERE, {"type": []})
+    elif case.type == "array" and case.items.rest is None:
+        schema["maxItems"] = len(case.items.prefix)
+    elif case.values is not None:
+        schema["enum"] = case.values
+    return SchemaNode(NOWHERE, schema)
 
 
 def _effective(limits: Sequence[Limit]) -> list[Limit]:
@@ -139,11 +139,11 @@ def _is_idle(keyword: str, value: Any) -> bool:
     return not value and keyword in ("minLength", "minItems", "minProperties", "uniqueItems")
 
 
-def _wire_form(limit: Part) -> tuple[bytes, ...]:
+def _wire_form(limit: SchemaNode) -> tuple[bytes, ...]:
     return tuple(map(json_key, chain(*sorted(bundled(limit).items()))))
 
 
-def _shown(keyword: str, limit: Part) -> str | None:
+def _shown(keyword: str, limit: SchemaNode) -> str | None:
     schema = bundled(limit)
     text = json.dumps(schema.get(keyword) if len(schema) == 1 else schema, ensure_ascii=False)
     is_short = len(text) <= _LONGEST_SHOWN and keyword != keywords.NO_FRACTION

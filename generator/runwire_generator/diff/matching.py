@@ -1,8 +1,8 @@
-"""Finds which option of the old union became which of the new one, and what to call each.
+"""Finds which case of the old union became which of the new one, and what to call each.
 
 Order counts for nothing. Options are paired by one key after another, the strictest first: the
 definitions that they refer to, their constants and their fields, and then the tag alone. What is
-left is paired by how many fields it shares, and the rest was removed or added. Two options whose
+left is paired by how many fields it shares, and the rest was removed or added. Two cases whose
 tags differ are not paired, so changing `"a"` to `"b"` removes one variant and adds another.
 """
 
@@ -12,11 +12,10 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from runwire.documents import parts
+from runwire.documents.nodes import SchemaNode, flatten
 from runwire.documents.origins import Origin
-from runwire.documents.parts import Part
 from runwire.model import unions
-from runwire.model.options import Option, options, written
+from runwire.model.options import Case, cases_of, written_cases
 from runwire.model.structural import type_source
 from runwire.validation.explain.faults import one_of
 
@@ -30,30 +29,30 @@ class Unpaired(NamedTuple):
     key: str
     words: str
     union: Origin | None
-    options: list[Option]
+    cases: list[Case]
 
 
 class Matching:
-    """The options are all objects, or all arrays."""
+    """The cases are all objects, or all arrays."""
 
-    def __init__(self, old: Sequence[Option], new: Sequence[Option]) -> None:
+    def __init__(self, old: Sequence[Case], new: Sequence[Case]) -> None:
         self.tag = _tag([*old, *new]) if old[1:] or new[1:] else None
         self.old, self.new = _regrouped(old, new, self.tag), _regrouped(new, old, self.tag)
-        self.pairs: list[tuple[Option, Option]] = []
+        self.pairs: list[tuple[Case, Case]] = []
         self.removed, self.added = list(self.old), list(self.new)
         if len(self.old) == len(self.new) == 1:
             self._take([(self.old[0], self.new[0])])
         for key in _KEYS:
             self._by(key)
-        self._by(lambda option: option.constants.get(self.tag or ""))
+        self._by(lambda case: case.constants.get(self.tag or ""))
         self._by_likeness()
 
-    def by_branch(self, choices: Sequence[Option]) -> Iterator[Unpaired]:
-        """Group unpaired options by the branch that brought them."""
-        kept = {branch for pair in self.pairs for option in pair for branch in option.trail}
-        groups: dict[Part | None, list[Option]] = defaultdict(list)
-        for option in choices:
-            groups[next((b for b in option.trail if b not in kept), None)].append(option)
+    def by_branch(self, choices: Sequence[Case]) -> Iterator[Unpaired]:
+        """Group unpaired cases by the branch that brought them."""
+        kept = {branch for pair in self.pairs for case in pair for branch in case.trail}
+        groups: dict[SchemaNode | None, list[Case]] = defaultdict(list)
+        for case in choices:
+            groups[next((b for b in case.trail if b not in kept), None)].append(case)
         for branch, group in groups.items():
             place = branch and _BRANCH.fullmatch(branch.origin.pointer)
             union = Origin(branch.origin.file, place[1]) if branch and place else None
@@ -62,33 +61,31 @@ class Matching:
             else:
                 yield from (Unpaired(*self.label(each), union, [each]) for each in group)
 
-    def label(self, option: Option) -> tuple[str, str]:
+    def label(self, case: Case) -> tuple[str, str]:
         """Return a word for an id, and words for a sentence."""
-        among = self.old if option in self.old else self.new
-        others = [each for each in among if each is not option]
-        name, tags = definition(option), option.constants.get(self.tag or "")
+        among = self.old if case in self.old else self.new
+        others = [each for each in among if each is not case]
+        name, tags = definition(case), case.constants.get(self.tag or "")
         if tags and not any(each.constants.get(self.tag or "") == tags for each in others):
             is_telling = name and name.lower() not in {tag.lower() for tag in tags}
             return min(tags), one_of(sorted(tags)) + (f" ({name})" if is_telling else "")
         if name:
             return name, name
-        for field, values in option.constants.items():
+        for field, values in case.constants.items():
             if len(values) == 1 and all(each.constants.get(field) != values for each in others):
                 return min(values), f"whose {field} is {one_of(values)}"
-        if option.type == "array":
-            types = dict.fromkeys(each.type for each in written(option.item(0)))
+        if case.type == "array":
+            types = dict.fromkeys(each.type for each in written_cases(case.item(0)))
             return "array", f"that is an array of {' or '.join(types) or 'nothing'}"
         shared = {field for each in others for field in each.fields}
-        names = [n for n in option.fields if n not in shared] or list(
-            option.required or option.fields
-        )
+        names = [n for n in case.fields if n not in shared] or list(case.required or case.fields)
         return (names or ["object"])[0], f"with {one_of(names, 'and') if names else 'no fields'}"
 
-    def _by(self, key: Callable[[Option], Hashable]) -> None:
-        groups: dict[Hashable, tuple[list[Option], list[Option]]] = defaultdict(lambda: ([], []))
+    def _by(self, key: Callable[[Case], Hashable]) -> None:
+        groups: dict[Hashable, tuple[list[Case], list[Case]]] = defaultdict(lambda: ([], []))
         for side, left in enumerate((self.removed, self.added)):
-            for option in left:
-                groups[key(option)][side].append(option)
+            for case in left:
+                groups[key(case)][side].append(case)
         groups.pop(None, None)
         self._take(
             [
@@ -109,28 +106,28 @@ class Matching:
             for new in self.added
             if not self._differ_in_tag(old, new)
         }
-        taken: set[Option] = set()
+        taken: set[Case] = set()
         for pair in sorted(scores, key=scores.__getitem__, reverse=True):
             if scores[pair] >= _ALIKE and taken.isdisjoint(pair):
                 taken.update(pair)
                 self._take([pair])
 
-    def _differ_in_tag(self, old: Option, new: Option) -> bool:
+    def _differ_in_tag(self, old: Case, new: Case) -> bool:
         was, now = (each.constants.get(self.tag or "") for each in (old, new))
         return bool(was and now and was.isdisjoint(now))
 
-    def _take(self, pairs: list[tuple[Option, Option]]) -> None:
-        taken = {option for pair in pairs for option in pair}
+    def _take(self, pairs: list[tuple[Case, Case]]) -> None:
+        taken = {case for pair in pairs for case in pair}
         self.pairs += pairs
-        self.removed = [option for option in self.removed if option not in taken]
-        self.added = [option for option in self.added if option not in taken]
+        self.removed = [case for case in self.removed if case not in taken]
+        self.added = [case for case in self.added if case not in taken]
 
 
-def definition(option: Option) -> str | None:
-    return _name(option.trail[-1]) if option.trail else None
+def definition(case: Case) -> str | None:
+    return _name(case.trail[-1]) if case.trail else None
 
 
-def _name(branch: Part) -> str | None:
+def _name(branch: SchemaNode) -> str | None:
     """Return the name of the definition that a branch refers to, or else its title."""
     if (target := type_source(branch)) is not branch:
         return target.origin.name
@@ -138,32 +135,32 @@ def _name(branch: Part) -> str | None:
     return title if isinstance(title, str) else None
 
 
-def _constants(option: Option) -> Hashable:
-    tags = (item for item in option.constants.items() if item[0] in option.required)
+def _constants(case: Case) -> Hashable:
+    tags = (item for item in case.constants.items() if item[0] in case.required)
     return frozenset(item for item in tags if len(item[1]) == 1) or None
 
 
-def _outline(option: Option) -> Hashable:
-    if option.type == "array":
-        return len(option.items.prefix), tuple(each.type for each in written(option.item(0)))
-    return frozenset(option.fields), frozenset(option.required)
+def _outline(case: Case) -> Hashable:
+    if case.type == "array":
+        return len(case.items.prefix), tuple(each.type for each in written_cases(case.item(0)))
+    return frozenset(case.fields), frozenset(case.required)
 
 
-def _names(option: Option) -> Hashable:
+def _names(case: Case) -> Hashable:
     """Several unions can share a definition, so the way to it counts too."""
-    return tuple(map(_name, option.trail))
+    return tuple(map(_name, case.trail))
 
 
-_KEYS: list[Callable[[Option], Hashable]] = [
-    lambda option: (_names(option), _constants(option), _outline(option)),
-    lambda option: _names(option) if definition(option) else None,
+_KEYS: list[Callable[[Case], Hashable]] = [
+    lambda case: (_names(case), _constants(case), _outline(case)),
+    lambda case: _names(case) if definition(case) else None,
     definition,
-    lambda option: (_constants(option), _outline(option)),
+    lambda case: (_constants(case), _outline(case)),
     _constants,
 ]
 
 
-def _likeness(old: Option, new: Option) -> float:
+def _likeness(old: Case, new: Case) -> float:
     if old.type == "array":
         return 1.0
     both, either = old.fields.keys() & new.fields.keys(), old.fields.keys() | new.fields.keys()
@@ -171,39 +168,39 @@ def _likeness(old: Option, new: Option) -> float:
     return max(len(both) / len(either), _ALIKE * bool(is_grown)) if either else 1.0
 
 
-def _tag(choices: Sequence[Option]) -> str | None:
-    """Return the field whose listed values tell the most options apart."""
+def _tag(choices: Sequence[Case]) -> str | None:
+    """Return the field whose listed values tell the most cases apart."""
     groups: dict[str, Counter[frozenset[str]]] = defaultdict(Counter)
-    for option in choices:
-        for name, values in option.constants.items():
-            groups[name].update([values] * (len(values) == 1 or name in option.required))
+    for case in choices:
+        for name, values in case.constants.items():
+            groups[name].update([values] * (len(values) == 1 or name in case.required))
     usable = [name for name, found in groups.items() if found.total() > len(choices) / 2]
     best = max(usable, key=lambda name: (len(groups[name]), groups[name].total()), default=None)
     return best if best and len(groups[best]) > 1 else None
 
 
-def _regrouped(own: Sequence[Option], others: Sequence[Option], tag: str | None) -> list[Option]:
+def _regrouped(own: Sequence[Case], others: Sequence[Case], tag: str | None) -> list[Case]:
     """Split a variant with several tags, where the other side has several variants for them."""
     if tag is None:
         return list(own)
     group_of = {v: values for o in others for values in [o.constants.get(tag, ())] for v in values}
     found = []
-    for option in own:
-        values = option.constants.get(tag, frozenset())
+    for case in own:
+        values = case.constants.get(tag, frozenset())
         if len({group_of[v] for v in values if v in group_of}) < 2 or len(values) > _MOST_TAGS:
-            found.append(option)
+            found.append(case)
             continue
-        listed = parts.flatten(option.fields[tag])
-        stated = {n: v for part in listed for n, v in (unions.tags(part, ()) or {}).items()}
+        listed = flatten(case.fields[tag])
+        stated = {n: v for node in listed for n, v in (unions.tags(node, ()) or {}).items()}
         for name in sorted(values):
-            pin = Part(option.origin, {"const": stated[name]})
-            pinned = Part(option.origin, {"properties": {tag: pin}})
-            found.append(replace(option, flat=[*option.flat, pinned]))
+            pin = SchemaNode(case.origin, {"const": stated[name]})
+            pinned = SchemaNode(case.origin, {"properties": {tag: pin}})
+            found.append(replace(case, flat=[*case.flat, pinned]))
     return found
 
 
-def are_apart(writer: Option, reader: Option, depth: int = 3) -> bool:
-    """Tell whether no value that a writer writes for one option fits another."""
+def are_apart(writer: Case, reader: Case, depth: int = 3) -> bool:
+    """Tell whether no value that a writer writes for one case fits another."""
     if writer.type != reader.type:
         return {writer.type, reader.type} != {"integer", "number"}
     if writer.type != "object":
@@ -214,7 +211,7 @@ def are_apart(writer: Option, reader: Option, depth: int = 3) -> bool:
         return True
     present = [*writer.required, *(name for name in reader.required if name in writer.fields)]
     for name in sorted(present, key=lambda name: name not in writer.constants) if depth else ():
-        mine, theirs = written(writer.member(name)), options(reader.member(name))
+        mine, theirs = written_cases(writer.member(name)), cases_of(reader.member(name))
         if len(mine) * len(theirs) <= 100 and all(
             are_apart(a, b, depth - 1) for a in mine for b in theirs
         ):

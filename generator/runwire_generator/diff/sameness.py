@@ -7,12 +7,12 @@ from typing import Any
 import msgspec
 
 from runwire.documents import keywords
+from runwire.documents.nodes import SchemaNode
 from runwire.documents.origins import Origin
-from runwire.documents.parts import Part
 
 _COMPARED = keywords.ASSERTING | {"default", "deprecated", "discriminator", "x-name"}
 _COMPARED |= {keywords.UNKNOWN_VARIANT}
-_Pair = tuple[Part, Part]
+_Pair = tuple[SchemaNode, SchemaNode]
 
 
 class Sameness:
@@ -20,7 +20,7 @@ class Sameness:
         self._names = old_names, new_names
         self._known: dict[_Pair, bool] = {}
 
-    def __call__(self, old: tuple[Part, ...], new: tuple[Part, ...]) -> bool:
+    def __call__(self, old: tuple[SchemaNode, ...], new: tuple[SchemaNode, ...]) -> bool:
         return len(old) == len(new) and all(map(self._is_same, zip(old, new, strict=True)))
 
     def _is_same(self, first: _Pair) -> bool:
@@ -48,7 +48,7 @@ class Sameness:
                 differing += users[pair]
         return self._known[first]
 
-    def _inner(self, old: Part, new: Part) -> Iterator[_Pair | None]:
+    def _inner(self, old: SchemaNode, new: SchemaNode) -> Iterator[_Pair | None]:
         """Yield the subschemas that go together, and None for any difference."""
         was, now = old.schema.keys() & _COMPARED, new.schema.keys() & _COMPARED
         if was != now or self._names[0].get(old.origin) != self._names[1].get(new.origin):
@@ -58,7 +58,7 @@ class Sameness:
             a, b = old.schema[keyword], new.schema[keyword]
             if keyword not in keywords.APPLYING:
                 yield from () if a == b and json_key(a) == json_key(b) else [None]
-            elif isinstance(a, Part):
+            elif isinstance(a, SchemaNode):
                 yield a, b
             elif isinstance(a, list):
                 yield from zip(a, b, strict=True) if len(a) == len(b) else [None]

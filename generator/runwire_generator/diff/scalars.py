@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 from runwire.bindings.plan.scalars import primitive_name
+from runwire.documents.nodes import SchemaNode
 from runwire.documents.origins import Origin
-from runwire.documents.parts import Part
-from runwire.model.options import NOWHERE, Node, Option, as_part, is_deprecated, written
+from runwire.model.options import NOWHERE, Case, Nodes, as_node, is_deprecated, written_cases
 from runwire.text.wording import listed
 from runwire.validation.explain.faults import one_of
 from runwire_generator.diff import limits
@@ -18,24 +18,24 @@ from runwire_generator.samples.sampler import Sampler
 
 
 class Scalars:
-    """The options of one JSON type, taken together: `enum` and a `oneOf` of constants are alike."""
+    """The cases of one JSON type, taken together: `enum` and a `oneOf` of constants are alike."""
 
-    def __init__(self, choices: Sequence[Option], node: Node = ()) -> None:
-        self.options = choices
+    def __init__(self, choices: Sequence[Case], nodes: Nodes = ()) -> None:
+        self.cases = choices
         self.type = "number" if any(o.type == "number" for o in choices) else choices[0].type
         self.values = {json_key(value): value for o in choices for value in o.values or ()}
-        self.is_closed = all(option.is_closed_list for option in choices)
-        self.unlisted = [option for option in choices if option.values is None]
-        self.accepted = Part(NOWHERE, {"anyOf": [_typed(option) for option in choices]})
-        self.node = node or (self.accepted,)
+        self.is_closed = all(case.is_closed_list for case in choices)
+        self.unlisted = [case for case in choices if case.values is None]
+        self.accepted = SchemaNode(NOWHERE, {"anyOf": [_typed(case) for case in choices]})
+        self.nodes = nodes or (self.accepted,)
         """It also refuses what fits two branches of a `oneOf`."""
         if self.type in ("boolean", "null") and len(self.values) == 1 + (self.type == "boolean"):
             self.values, self.is_closed, self.unlisted = {}, False, list(choices)
 
     @property
     def limits(self) -> list[limits.Limit]:
-        choices = [o for o in self.options if not o.is_closed_list] or self.options
-        return [limit for option in choices for limit in option.limits]
+        choices = [o for o in self.cases if not o.is_closed_list] or self.cases
+        return [limit for case in choices for limit in case.limits]
 
     @property
     def openness(self) -> str:
@@ -45,7 +45,7 @@ class Scalars:
 
     @property
     def deprecated(self) -> set[bytes]:
-        marked = (o for o in self.options if o.trail and len(o.values or ()) == 1)
+        marked = (o for o in self.cases if o.trail and len(o.values or ()) == 1)
         return {json_key(v) for o in marked if is_deprecated(o.trail[-1:]) for v in o.values or ()}
 
     @property
@@ -92,7 +92,7 @@ def scalar_edits(
             suspects(False if phrases else None),
             old.primitive != new.primitive,
         )
-    if not (phrases or has_limits) and len(old.options) != len(new.options):
+    if not (phrases or has_limits) and len(old.cases) != len(new.cases):
         message = f"the branches of {subject} overlap, so that some values fit two"
         yield Edit("variants-overlap", origin, message, suspects(None), needs_witness=True)
     for key in sorted((old.deprecated ^ new.deprecated) & old.values.keys() & new.values.keys()):
@@ -108,21 +108,21 @@ def leaks(
 
     def is_refused(value: Any) -> bool:
         is_unlisted = reader.is_closed and json_key(value) not in reader.values
-        return are_of_list in (None, is_unlisted) and not sampler.fits(reader.node, value)
+        return are_of_list in (None, is_unlisted) and not sampler.fits(reader.nodes, value)
 
     bounds = [limit.schema for _, limit in reader.limits]
-    values = [value for option in writer.options for value in sampler.values(option, bounds)]
+    values = [value for case in writer.cases for value in sampler.values(case, bounds)]
     for banned in (limit.child("not") for keyword, limit in reader.limits if keyword == "not"):
-        values += (value for option in written((banned,)) for value in sampler.values(option))
-    found = [value for value in values if is_refused(value) and sampler.fits(writer.node, value)]
+        values += (value for case in written_cases((banned,)) for value in sampler.values(case))
+    found = [value for value in values if is_refused(value) and sampler.fits(writer.nodes, value)]
     if found or are_of_list not in (None, reader.is_closed):
         return found or None
     is_covered = all(limits.covers(reader.accepted, limits.outline(o)) for o in writer.unlisted)
     return None if is_covered else []
 
 
-def _typed(option: Option) -> Part:
-    return Part(NOWHERE, as_part(option.flat).schema | {"type": option.type})
+def _typed(case: Case) -> SchemaNode:
+    return SchemaNode(NOWHERE, as_node(case.flat).schema | {"type": case.type})
 
 
 def _all_of(values: Sequence[Any]) -> str:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from runwire import pointers
 from runwire.catalog import Catalog, event_schema
 from runwire.documents.validators import matcher, value_validator
-from runwire.model.options import Option, options, written
+from runwire.model.options import Case, cases_of, written_cases
 from runwire_generator.diff.changes import OLD_STREAMS, ON_THE_WIRE, Change
 from runwire_generator.diff.context import Context
 from runwire_generator.diff.edits import is_taken
@@ -96,7 +96,7 @@ class Judge:
             broken = {kind for change in known for kind in change.kinds or [""]}
             for place, root in self._roots.items():
                 if (place.inner or place.edits) and broken.isdisjoint(root.kinds or [""]):
-                    choices = written(place.sides(whom)[0])
+                    choices = written_cases(place.sides(whom)[0])
                     events = (event for each in choices for event in self._context.some(each))
                     for event in islice((e for e in events if self.is_witness(e, whom)), 1):
                         yield root, whom, event
@@ -137,11 +137,11 @@ class Judge:
                     pending.append(step.outer)
 
     def _shields(self, step: Step, whom: str) -> bool:
-        if step.how != "option":
+        if step.how != "case":
             return step.how == "custom"
         writer, partner = step.inner.sides(whom)
         reader = step.outer.sides(whom)[1]
-        if partner not in options(reader):  # It was split by its tags.
+        if partner not in cases_of(reader):  # It was split by its tags.
             return False
         return not partner.is_exclusive and is_taken(self._context, writer, reader, whom, partner)
 
@@ -150,7 +150,7 @@ class Judge:
         reader = self._catalogs[whom == OLD_STREAMS].envelopes.get(self._roots[root].envelope)
         if not (reader and reader.untagged and self._roots[root].kinds):
             return False
-        choices = [each for each in options(root.sides(whom)[0]) if not each.is_exclusive]
+        choices = [each for each in cases_of(root.sides(whom)[0]) if not each.is_exclusive]
         return bool(choices) and all(
             any(is_taken(self._context, each, (branch,), whom) for branch in reader.untagged)
             for each in choices
@@ -168,28 +168,26 @@ class Judge:
         if base and not steps and isinstance(value, dict):
             return NO_VALUE
         for step in reversed(steps):
-            option: Option = step.outer.sides(whom)[0]
-            around: Any = base if base and step is steps[0] else sampler.of(option, full=is_full)
+            case: Case = step.outer.sides(whom)[0]
+            around: Any = base if base and step is steps[0] else sampler.of(case, full=is_full)
             if around is NO_VALUE:
                 return NO_VALUE
             if step.how == "item":
                 index = int(step.key or 0)
-                padding = [sampler.one(option.item(n)) for n in range(len(around), index)]
+                padding = [sampler.one(case.item(n)) for n in range(len(around), index)]
                 if any(item is NO_VALUE for item in padding):
                     return NO_VALUE
                 value = [*around[:index], *padding, value, *around[index + 1 :]]
                 continue
-            keys: Iterable[Any] = (
-                [step.key] if step.how == "field" else _keys(step, option, sampler)
-            )
+            keys: Iterable[Any] = [step.key] if step.how == "field" else _keys(step, case, sampler)
             value = {**around, next(iter(keys), "key"): value}
         return value
 
 
-def _keys(step: Step, option: Option, sampler: Sampler) -> Iterator[str]:
+def _keys(step: Step, case: Case, sampler: Sampler) -> Iterator[str]:
     """Yield the names that a step's pattern matches or, if it has none, that no pattern does."""
-    for key in sampler.keys(option, 30):
-        matching = [pattern for pattern in option.patterns if matcher(pattern)(key)]
+    for key in sampler.keys(case, 30):
+        matching = [pattern for pattern in case.patterns if matcher(pattern)(key)]
         if step.key in matching or not (step.key or matching):
             yield key
 

@@ -19,8 +19,8 @@ from runwire.catalog.shapes import (
     Variants,
     options,
 )
-from runwire.documents import parts
 from runwire.documents.keywords import json_type
+from runwire.documents.nodes import declared_names, flatten, required_names
 from runwire.documents.origins import Origin
 from runwire.errors import OnError
 from runwire.text.names import is_name
@@ -73,7 +73,7 @@ class Additions:
         else:
             known = {*envelope.record.fields, *(path[0] for path in catalog.tags(envelope, kind))}
             if catalog.has_source:  # A branch inherits only what stands beside its union.
-                known = set(parts.declared_names(parts.flatten([envelope.written])))
+                known = set(declared_names(flatten([envelope.written])))
             sketch.add({name: value for name, value in event.items() if name not in known})
         if not catalog.has_source:  # The envelope may have grown too.
             self._walk(catalog.event(envelope, kind), event)
@@ -82,20 +82,20 @@ class Additions:
         """A schema's file is often closed, so that a new kind or field is an error there."""
         if kind not in envelope.records:
             union = extendable_union(self._catalog)
-            required = parts.required_names(parts.flatten([envelope.written]))
+            required = required_names(flatten([envelope.written]))
             return bool(kind and union) and all(name in event for name in required)
-        known = self._known_part(self._catalog.event(envelope, kind), event)
+        known = self._known_node(self._catalog.event(envelope, kind), event)
         return self._checks(envelope).is_valid(msgspec.json.encode(known))
 
-    def _known_part(self, declared: Shape | None, value: Any) -> Any:
+    def _known_node(self, declared: Shape | None, value: Any) -> Any:
         """Return a value without the fields that its closed objects lack."""
         shape = self._shape_of(declared, value)
         if isinstance(shape, Array) and isinstance(value, list):
-            return [self._known_part(shape.items, item) for item in value]
+            return [self._known_node(shape.items, item) for item in value]
         if not (isinstance(shape, Record) and isinstance(value, dict)):
             return value
         return {
-            name: self._known_part(shape.fields.get(name, shape.rest), member)
+            name: self._known_node(shape.fields.get(name, shape.rest), member)
             for name, member in value.items()
             if name in shape.fields or not (isinstance(shape.rest, Nothing) and is_draftable(name))
         }
@@ -141,5 +141,5 @@ class Additions:
 
 def _home(record: Record) -> Origin:
     """A new field goes into the schema that is closed, since any other could not allow it."""
-    closed = (p for p in parts.flatten(record.parts) if "additionalProperties" in p.schema)
-    return next((part.origin for part in closed if record.rest), record.origin)
+    closed = (p for p in flatten(record.nodes) if "additionalProperties" in p.schema)
+    return next((node.origin for node in closed if record.rest), record.origin)

@@ -3,19 +3,18 @@
 from runwire import pointers
 from runwire.bindings.plan import naming
 from runwire.catalog import Catalog
-from runwire.documents import parts
+from runwire.documents.nodes import SchemaNode, field_nodes, flatten, reachable
 from runwire.documents.origins import Origin
-from runwire.documents.parts import Part
 from runwire.model import unions
 from runwire.text.wording import counted
 from runwire_generator.infer.sketch import Sketch, pinned
 from runwire_generator.infer.workspace import Workspace
 
 
-def extendable_union(catalog: Catalog) -> tuple[Part, str] | None:
+def extendable_union(catalog: Catalog) -> tuple[SchemaNode, str] | None:
     """Return the union that a new kind would join. The messages of AsyncAPI have none."""
     envelope = catalog.main_envelope
-    for owner, keyword in unions.unions_in(parts.flatten([envelope.written])):
+    for owner, keyword in unions.unions_in(flatten([envelope.written])):
         document = pointers.lookup(catalog.files.read(owner.origin.file), owner.origin.pointer)
         is_written = isinstance(document, dict) and keyword in document
         if is_written and envelope.kind and unions.tags(owner, envelope.kind, listed=True):
@@ -28,16 +27,16 @@ def add_branch(catalog: Catalog, workspace: Workspace, kind: str, sketch: Sketch
     assert found
     owner, keyword = found
     union = workspace.edit(owner.origin)
-    inside = parts.reachable(owner.branches(keyword), ("$ref", "allOf", "properties"))
-    has_const = any("const" in part.schema for part in inside)  # The oldest drafts have none.
+    inside = reachable(owner.branches(keyword), ("$ref", "allOf", "properties"))
+    has_const = any("const" in node.schema for node in inside)  # The oldest drafts have none.
     schema = {"description": f"Inferred from {counted(sketch.count, 'event')}.", **sketch.schema()}
     for path, tag in catalog.tags(catalog.main_envelope, kind).items():
         schema = pinned(schema, path, {"const": tag} if has_const else {"enum": [tag]})
-    for part in parts.flatten([catalog.main_envelope.written]):
+    for node in flatten([catalog.main_envelope.written]):
         # Beside the union, this keyword does not see the fields of a branch.
-        if "additionalProperties" in part.schema and part.child("additionalProperties").asserting:
+        if "additionalProperties" in node.schema and node.child("additionalProperties").asserting:
             for name in schema.get("properties", ()):
-                workspace.edit(part.origin).setdefault("properties", {}).setdefault(name, {})
+                workspace.edit(node.origin).setdefault("properties", {}).setdefault(name, {})
     sibling = union[keyword][-1] if union[keyword] else {}
     reference = sibling.get("$ref", "") if isinstance(sibling, dict) else ""
     if reference.startswith("#/") and Origin("", reference[1:]).is_definition:
@@ -55,9 +54,9 @@ def add_branch(catalog: Catalog, workspace: Workspace, kind: str, sketch: Sketch
 
 def _widen_shared_list(catalog: Catalog, workspace: Workspace, kind: str) -> None:
     """The fields beside a union may list its tags once more."""
-    flat = parts.flatten([catalog.main_envelope.written])
+    flat = flatten([catalog.main_envelope.written])
     for name in catalog.main_envelope.kind or ():
-        flat = parts.flatten(parts.field_parts(flat, name))
-    for part in flat:
-        if "enum" in part.schema:
-            workspace.edit(part.origin)["enum"].append(kind)
+        flat = flatten(field_nodes(flat, name))
+    for node in flat:
+        if "enum" in node.schema:
+            workspace.edit(node.origin)["enum"].append(kind)

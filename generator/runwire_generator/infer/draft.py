@@ -9,7 +9,7 @@ from runwire import pointers
 from runwire.catalog.manifest import catalog_name
 from runwire.documents.drafts import DIALECT
 from runwire.documents.files import MANIFEST
-from runwire.documents.keywords import Schema
+from runwire.documents.keywords import JsonSchema
 from runwire.errors import OnError, RunwireError
 from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.paths import resolved
@@ -56,7 +56,7 @@ def draft(
 
     schemas = {kind: sketch.schema() for kind, sketch in kinds.items()}
     envelope = outer.schema() if payload_field else _lift_common(list(schemas.values()))
-    own: Schema = {kind_field: {"description": "The kind.", "type": "string"}}
+    own: JsonSchema = {kind_field: {"description": "The kind.", "type": "string"}}
     required = [kind_field, *envelope.get("required", ())]
     envelope["properties"] = own | envelope["properties"]
     if payload_field:
@@ -90,7 +90,7 @@ def _roles(
     return kind, payload
 
 
-def _lift_common(kinds: list[Schema]) -> Schema:
+def _lift_common(kinds: list[JsonSchema]) -> JsonSchema:
     """Take the fields that every kind of a flat format always has, alike, out of the kinds."""
     common = {
         name: kinds[0]["properties"][name]
@@ -107,7 +107,7 @@ def _lift_common(kinds: list[Schema]) -> Schema:
     return {"type": "object", "properties": common, "required": list(common)}
 
 
-def _manifest(out: Path, kind: str, payload: str | None, envelope: Schema) -> Schema:
+def _manifest(out: Path, kind: str, payload: str | None, envelope: JsonSchema) -> JsonSchema:
     times = (name for name, field in envelope["properties"].items() if "format" in field)
     entry = {"kind": kind, "payload": payload, "time": next(times, None)}
     return {

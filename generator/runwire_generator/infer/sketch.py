@@ -11,7 +11,7 @@ from typing import Any
 
 from genson import SchemaBuilder
 
-from runwire.documents.keywords import Schema
+from runwire.documents.keywords import JsonSchema
 from runwire.documents.validators import is_time
 from runwire.pointers import FieldPath
 from runwire.text.names import is_field_name, is_name
@@ -52,7 +52,7 @@ class Sketch:
         else:
             self._builder.add_object(_wrap(value, 0))
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         return _unwrap(self._builder.to_schema(), self._is_event)
 
 
@@ -80,7 +80,7 @@ def _members(value: dict[str, Any], fields: Container[str], depth: int) -> dict[
     return record if len(record) == len(value) else {**record, _OPEN: True}
 
 
-def _unwrap(schema: Schema, is_event: bool = False) -> Schema:
+def _unwrap(schema: JsonSchema, is_event: bool = False) -> JsonSchema:
     by_type = {
         name: option
         for option in schema.get("anyOf", [schema])
@@ -110,7 +110,7 @@ def _unwrap(schema: Schema, is_event: bool = False) -> Schema:
     return {**keywords, "type": [choice["type"] for choice in choices]}
 
 
-def _objects(sorts: dict[str, Schema], is_event: bool) -> Schema:
+def _objects(sorts: dict[str, JsonSchema], is_event: bool) -> JsonSchema:
     if _is_union(sorts):
         branches = []
         for sort, schema in sorts.items():
@@ -125,13 +125,13 @@ def _objects(sorts: dict[str, Schema], is_event: bool) -> Schema:
     return {"type": "object", "additionalProperties": _unwrap(_merged(members)) or True}
 
 
-def _is_union(sorts: dict[str, Schema]) -> bool:
+def _is_union(sorts: dict[str, JsonSchema]) -> bool:
     tag_fields = {tuple(sort.split(":")[:2]) for sort in sorts}
     field_sets = {frozenset(schema.get("properties", ())) for schema in sorts.values()}
     return len(tag_fields) == 1 and len(field_sets) > 1 and len(sorts) <= _MAX_VARIANTS
 
 
-def _is_keyed_by_data(record: Schema) -> bool:
+def _is_keyed_by_data(record: JsonSchema) -> bool:
     """Tell keys that look like names, such as those of users, by the likeness of their values."""
     members = list(record.get("properties", {}).values())
     outlines = {(str(member.get("type")), *_field_names(member)) for member in members}
@@ -143,12 +143,12 @@ def _is_keyed_by_data(record: Schema) -> bool:
     return len(members) >= (2 if are_records else 4)
 
 
-def _field_names(wrapped: Schema) -> list[str]:
+def _field_names(wrapped: JsonSchema) -> list[str]:
     sorts = wrapped.get("properties", {}).values()
     return sorted({name for sort in sorts for name in sort.get("properties", ())})
 
 
-def _record(schema: Schema) -> Schema:
+def _record(schema: JsonSchema) -> JsonSchema:
     members = dict(schema.get("properties", {}))
     is_open = members.pop(_OPEN, None)
     fields = {name: {"description": DESCRIPTION, **_unwrap(s)} for name, s in members.items()}
@@ -162,7 +162,7 @@ def _record(schema: Schema) -> Schema:
     return {keyword: value for keyword, value in record.items() if value or keyword == "properties"}
 
 
-def pinned(record: Schema, path: FieldPath, tag: Schema) -> Schema:
+def pinned(record: JsonSchema, path: FieldPath, tag: JsonSchema) -> JsonSchema:
     """Require a tag with this schema, and make it the first field."""
     name, fields = path[0], record.get("properties", {})
     inner = pinned(fields.get(name, {}), path[1:], tag) if path[1:] else tag
@@ -174,15 +174,15 @@ def pinned(record: Schema, path: FieldPath, tag: Schema) -> Schema:
     }
 
 
-def _merged(schemas: list[Schema]) -> Schema:
+def _merged(schemas: list[JsonSchema]) -> JsonSchema:
     builder = SchemaBuilder(schema_uri=None)
     for schema in filter(None, schemas):
         builder.add_schema(_with_required(schema))
-    merged: Schema = builder.to_schema()
+    merged: JsonSchema = builder.to_schema()
     return merged
 
 
-def _with_required(schema: Schema) -> Schema:
+def _with_required(schema: JsonSchema) -> JsonSchema:
     """Spell out an empty `required`. In a merge, genson takes a missing one for "no opinion"."""
     spelt = dict(schema)
     if "anyOf" in schema:

@@ -15,7 +15,7 @@ from runwire.catalog import Catalog
 from runwire.catalog.loader import load
 from runwire.documents.drafts import DIALECT
 from runwire.documents.files import Location
-from runwire.documents.keywords import Schema
+from runwire.documents.keywords import JsonSchema
 from runwire.documents.origins import Origin
 from runwire.errors import RunwireError
 from runwire.paths import is_device_name, resolved
@@ -36,17 +36,19 @@ class Workspace:
         self._documents: dict[str, Any] = {}
         self._new_kinds: dict[str, str] = {}
 
-    def create(self, file: str, document: Schema) -> None:
+    def create(self, file: str, document: JsonSchema) -> None:
         self._documents[file] = document
 
-    def edit(self, origin: Origin) -> Schema:
+    def edit(self, origin: Origin) -> JsonSchema:
         """Return a schema to change in place. Only files that are edited get rewritten."""
         if origin.file not in self._documents:
             self._documents[origin.file] = json.loads(self.files[origin.file])
-        schema: Schema = pointers.lookup(self._documents[origin.file], origin.pointer)
+        schema: JsonSchema = pointers.lookup(self._documents[origin.file], origin.pointer)
         return schema
 
-    def add_kind(self, kind: str, schema: Schema, count: int, *, is_split: bool = False) -> None:
+    def add_kind(
+        self, kind: str, schema: JsonSchema, count: int, *, is_split: bool = False
+    ) -> None:
         self._new_kinds[kind] = file = self._file_for(quote(kind, safe="/" if is_split else ""))
         description = f"Inferred from {counted(count, 'event')}." if count else "Has no payload."
         self.create(file, {"$schema": DIALECT, "description": description, **schema})
@@ -55,7 +57,7 @@ class Workspace:
         """Write the catalog, and return the files that differ from what it began with."""
         catalog = self._load()
         for kind, file in self._new_kinds.items():
-            example = Sampler().one(catalog.kinds[kind].shape.parts, full=True)
+            example = Sampler().one(catalog.kinds[kind].shape.nodes, full=True)
             self._documents[file]["examples"] = [] if example is NO_VALUE else [example]
         names = {file: (renamed or {}).get(file, file) for file in (*self.files, *self._documents)}
         self._write(folder, names)

@@ -7,9 +7,8 @@ from typing import Any
 from runwire.bindings.plan.planner import plan_bindings
 from runwire.catalog import Catalog
 from runwire.catalog.shapes import Record, Scalar, Shape, walk
-from runwire.documents import parts
+from runwire.documents.nodes import SchemaNode, reachable
 from runwire.documents.origins import Origin
-from runwire.documents.parts import Part
 from runwire.validation.events import EventChecks
 from runwire.validation.explain.explainer import Explainer
 from runwire.validation.explain.faults import Fault
@@ -37,7 +36,7 @@ def bad_examples(catalog: Catalog) -> Iterator[Problem]:
             event = events.wrap(catalog, envelope, kinds[shape], example)
             return checks.faults(event, is_valid=checks.is_valid(json.dumps(event).encode()))
         errors = explainer.constraints.errors(
-            Part(shape.origin, {"allOf": [*shape.parts]}), example
+            SchemaNode(shape.origin, {"allOf": [*shape.nodes]}), example
         )
         return errors + [f for f in explainer.check_of(shape)(example) or () if not f.is_error]
 
@@ -71,8 +70,8 @@ def missing_descriptions(catalog: Catalog) -> Iterator[Problem]:
 def unused_types(catalog: Catalog) -> Iterator[Problem]:
     shapes = [kind.shape for kind in catalog.kinds.values()]
     envelopes = [*catalog.envelopes.values(), *catalog.documents.values()]
-    roots = [*(e.schema for e in envelopes), *(p for s in shapes for p in s.parts)]
-    used = {part.origin.file for part in parts.reachable(roots)}
+    roots = [*(e.schema for e in envelopes), *(p for s in shapes for p in s.nodes)]
+    used = {node.origin.file for node in reachable(roots)}
     for _, file in () if catalog.has_source else catalog.files.under("types"):
         if file not in used:
             yield Problem(Origin(file), "unused-type", "nothing uses it")

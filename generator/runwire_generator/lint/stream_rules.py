@@ -7,10 +7,10 @@ from runwire import pointers
 from runwire.catalog import Catalog, Envelope
 from runwire.catalog.rules import Selector, StreamRules
 from runwire.catalog.shapes import Array, Customary, Either, Record, Shape, Variants, is_anything
-from runwire.documents import keywords, parts
+from runwire.documents import keywords
 from runwire.documents.files import MANIFEST
+from runwire.documents.nodes import SchemaNode, reachable
 from runwire.documents.origins import Origin
-from runwire.documents.parts import Part
 from runwire.pointers import FieldPath
 from runwire.text.wording import suggestion
 from runwire_generator.lint.problems import Problem
@@ -58,9 +58,9 @@ def _missing_fields(catalog: Catalog, envelope: Envelope) -> Iterator[Problem]:
         yield Problem(at.child("kind"), "bad-rule", f"the schema has no field {pointer}")
 
 
-def _is_declared(schema: Part, path: FieldPath) -> bool:
-    alike = parts.reachable([schema], keywords.IN_PLACE)
-    members = (part.fields[path[0]] for part in alike if path[0] in part.fields)
+def _is_declared(schema: SchemaNode, path: FieldPath) -> bool:
+    alike = reachable([schema], keywords.IN_PLACE)
+    members = (node.fields[path[0]] for node in alike if path[0] in node.fields)
     return any(not path[1:] or _is_declared(member, path[1:]) for member in members)
 
 

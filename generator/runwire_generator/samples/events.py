@@ -5,14 +5,13 @@ from typing import Any
 
 from runwire import pointers
 from runwire.catalog import Catalog, Envelope
-from runwire.documents import parts
-from runwire.documents.parts import Part
+from runwire.documents.nodes import SchemaNode, at_path
 from runwire.model import unions
-from runwire.model.options import Node
+from runwire.model.options import Nodes
 from runwire_generator.samples.sampler import Sampler
 
 
-def event_node(catalog: Catalog, envelope: Envelope, kind: str) -> Node:
+def event_nodes(catalog: Catalog, envelope: Envelope, kind: str) -> Nodes:
     """Return what a whole event of a kind must fit, without the catch-alls that it may fit too."""
     schema, tags = envelope.schema, catalog.tags(envelope, kind)
     if key := catalog.kinds[kind].key:
@@ -21,12 +20,12 @@ def event_node(catalog: Catalog, envelope: Envelope, kind: str) -> Node:
             *(b for b in branches if b.schema.get("required") == [key] and "type" not in b.schema),
         )
     if not tags:
-        return catalog.kinds[kind].shape.parts if catalog.kinds.keys() - {kind} else (schema,)
+        return catalog.kinds[kind].shape.nodes if catalog.kinds.keys() - {kind} else (schema,)
     pins = []
     for path, tag in tags.items():
         schema = unions.narrowed(schema, path, tag, listed=True)
-        pin = parts.at_path(path, Part(schema.origin, {"const": tag}), required=False)
-        pins.append(Part(schema.origin, {"type": "object", **pin.schema}))
+        pin = at_path(path, SchemaNode(schema.origin, {"const": tag}), required=False)
+        pins.append(SchemaNode(schema.origin, {"type": "object", **pin.schema}))
     return (schema, *pins)
 
 
@@ -41,17 +40,15 @@ def made_up_event(
     catalog: Catalog, envelope: Envelope, kind: str, sampler: Sampler, *, full: bool = False
 ) -> Any:
     """Return an event that has its tag, even where that is optional, or else `NO_VALUE`."""
-    node = event_node(catalog, envelope, kind)
-    anything = Part(envelope.schema.origin, {})
-    demands = [parts.at_path(p, anything, required=True) for p in catalog.tags(envelope, kind)]
+    nodes = event_nodes(catalog, envelope, kind)
+    anything = SchemaNode(envelope.schema.origin, {})
+    demands = [at_path(p, anything, required=True) for p in catalog.tags(envelope, kind)]
     if catalog.conventions and envelope.body:
-        demands.append(
-            parts.at_path(envelope.body, catalog.kinds[kind].shape.parts[0], required=False)
-        )
+        demands.append(at_path(envelope.body, catalog.kinds[kind].shape.nodes[0], required=False))
     if version := envelope.version:
-        current = Part(anything.origin, {"const": version.current})
-        demands.append(parts.at_path((version.field,), current, required=False))
-    event = sampler.one((*node, *demands), full=full)
+        current = SchemaNode(anything.origin, {"const": version.current})
+        demands.append(at_path((version.field,), current, required=False))
+    event = sampler.one((*nodes, *demands), full=full)
     tags = [path[0] for path in catalog.tags(envelope, kind)] if isinstance(event, dict) else []
     return {**dict.fromkeys(tags), **event} if tags else event
 

@@ -1,6 +1,6 @@
 """Makes up values that fit schemas, with only the fields that those declare.
 
-It guesses and checks. For each option it tries the listed values, or else plain ones and those at
+It guesses and checks. For each case it tries the listed values, or else plain ones and those at
 the edges of its limits, and keeps what the validator accepts: `{"type": "integer", "minimum": 5}`
 refuses 1, 0 and -1, and gives 5. Objects and arrays are built from such values. The search is
 bounded, so finding none proves nothing.
@@ -15,16 +15,16 @@ import msgspec
 
 from runwire.documents import keywords
 from runwire.documents.bundle import bundled
-from runwire.documents.keywords import Schema
-from runwire.documents.parts import Part
+from runwire.documents.keywords import JsonSchema
+from runwire.documents.nodes import SchemaNode
 from runwire.documents.validators import matcher, value_validator
-from runwire.model.options import NOWHERE, Node, Option, as_part, written
+from runwire.model.options import NOWHERE, Case, Nodes, as_node, written_cases
 from runwire_generator.samples.scalars import LONGEST, edges_of, scalars
 
 NO_VALUE: Any = object()
 """None was found. One may well exist."""
 
-_OF_TYPE = {name: Part(NOWHERE, {"type": name}) for name in ("object", "array")}
+_OF_TYPE = {name: SchemaNode(NOWHERE, {"type": name}) for name in ("object", "array")}
 _DEEPEST = 60
 _FULL_DEPTH = 3
 _MANY_FIELDS = 40
@@ -40,43 +40,43 @@ class Sampler:
         self._made: dict[tuple[object, int], Any] = {}
         self._open: set[tuple[object, int]] = set()
         self._failed: set[tuple[object, int]] = set()
-        self._cases_left = _MOST_TRIES
+        self._ways_left = _MOST_TRIES
         self._sizes: dict[int, tuple[int, Any]] = {}
-        self._tests: dict[Node, Callable[[Any], bool]] = {}
+        self._tests: dict[Nodes, Callable[[Any], bool]] = {}
 
-    def one(self, node: Node, *, full: bool = False) -> Any:
+    def one(self, nodes: Nodes, *, full: bool = False) -> Any:
         """Return the smallest value or, if `full`, one with every field, or else `NO_VALUE`."""
-        return self._one(node, _FULL_DEPTH + 1 if full else 0)
+        return self._one(nodes, _FULL_DEPTH + 1 if full else 0)
 
-    def of(self, option: Option, *, full: bool = False) -> Any:
-        """Do the same for one option, whether or not the value fits another as well."""
+    def of(self, case: Case, *, full: bool = False) -> Any:
+        """Do the same for one case, whether or not the value fits another as well."""
         levels = _FULL_DEPTH + 1 if full else 0
-        return self._kept((option, levels), lambda: self._values(option, (), levels))
+        return self._kept((case, levels), lambda: self._values(case, (), levels))
 
-    def values(self, option: Option, bounds: Sequence[Schema] = ()) -> Iterator[Any]:
+    def values(self, case: Case, bounds: Sequence[JsonSchema] = ()) -> Iterator[Any]:
         """Yield several values, among them those at the edges of some further limits."""
-        return self._values(option, bounds, 0)
+        return self._values(case, bounds, 0)
 
-    def fits(self, node: Node, value: Any) -> bool:
-        if node not in self._tests:
-            self._tests[node] = _test(msgspec.json.encode(bundled(as_part(node))))
-        return self._tests[node](value)
+    def fits(self, nodes: Nodes, value: Any) -> bool:
+        if nodes not in self._tests:
+            self._tests[nodes] = _test(msgspec.json.encode(bundled(as_node(nodes))))
+        return self._tests[nodes](value)
 
     def is_small(self, value: Any) -> bool:
         return self._size(value) <= _LARGEST
 
-    def _one(self, node: Node, levels: int) -> Any:
+    def _one(self, nodes: Nodes, levels: int) -> Any:
         def found() -> Iterator[Any]:
-            choices = written(node)
-            for option in choices:
-                has_rival = option.is_exclusive and any(
-                    other is not option and other.type == option.type for other in choices
+            choices = written_cases(nodes)
+            for case in choices:
+                has_rival = case.is_exclusive and any(
+                    other is not case and other.type == case.type for other in choices
                 )
-                for value in self._values(option, (), levels):
-                    if not has_rival or self.fits(node, value):
+                for value in self._values(case, (), levels):
+                    if not has_rival or self.fits(nodes, value):
                         yield value
 
-        return self._kept((node, levels), found)
+        return self._kept((nodes, levels), found)
 
     def _kept(self, key: tuple[object, int], make: Callable[[], Iterator[Any]]) -> Any:
         """A value that needs itself has none. That may be so only on this way to it."""
@@ -84,7 +84,7 @@ class Sampler:
             return self._made[key]
         if key in self._open or key in self._failed or len(self._open) > _DEEPEST:
             return NO_VALUE
-        self._cases_left = self._cases_left if self._open else _MOST_TRIES
+        self._ways_left = self._ways_left if self._open else _MOST_TRIES
         self._open.add(key)
         value = next(make(), NO_VALUE)
         self._open.remove(key)
@@ -95,65 +95,67 @@ class Sampler:
             self._failed.clear()
         return value
 
-    def _values(self, option: Option, bounds: Sequence[Schema], levels: int) -> Iterator[Any]:
-        limits = [*(limit.schema for _, limit in option.limits), *bounds]
-        flat, is_scalar = (*option.flat,), option.type not in ("object", "array")
-        lists = (part.schema.get("examples") for part in flat)
+    def _values(self, case: Case, bounds: Sequence[JsonSchema], levels: int) -> Iterator[Any]:
+        limits = [*(limit.schema for _, limit in case.limits), *bounds]
+        flat, is_scalar = (*case.flat,), case.type not in ("object", "array")
+        lists = (node.schema.get("examples") for node in flat)
         stated = [value for each in lists if isinstance(each, list) for value in each]
-        stated = [v for v in stated if keywords.json_type(v) == option.type and self.fits(flat, v)]
-        if option.values is not None:
-            made: Iterator[Any] = iter(option.values)
+        stated = [v for v in stated if keywords.json_type(v) == case.type and self.fits(flat, v)]
+        if case.values is not None:
+            made: Iterator[Any] = iter(case.values)
         elif is_scalar:
             yield from stated
-            made = scalars(option.type, limits + _inside(option))
-        elif option.type == "array":
-            made = self._arrays(option, limits, levels)
+            made = scalars(case.type, limits + _inside(case))
+        elif case.type == "array":
+            made = self._arrays(case, limits, levels)
         else:
-            made = self._objects(option, limits, levels)
-        is_free = not option.limits
-        for value in made if option.values else islice(made, _MOST_TRIES):
+            made = self._objects(case, limits, levels)
+        is_free = not case.limits
+        for value in made if case.values else islice(made, _MOST_TRIES):
             if self.is_small(value) and (is_free or self.fits(flat, value)):
                 yield value
-        self._cases_left = self._cases_left if self._open else _MOST_TRIES
-        for case in () if is_scalar else _cases(option):
-            if self._cases_left <= 0:  # Each case can have all the other conditions.
+        self._ways_left = self._ways_left if self._open else _MOST_TRIES
+        for way in () if is_scalar else _ways(case):
+            if self._ways_left <= 0:  # Each case can have all the other conditions.
                 break
-            self._cases_left -= 1
-            value = self._one(case, levels)
+            self._ways_left -= 1
+            value = self._one(way, levels)
             if value is not NO_VALUE and self.fits(flat, value):
                 yield value
         yield from () if is_scalar else stated
 
-    def _arrays(self, option: Option, limits: Sequence[Schema], levels: int) -> Iterator[Any]:
-        length = len(option.items.prefix)
+    def _arrays(self, case: Case, limits: Sequence[JsonSchema], levels: int) -> Iterator[Any]:
+        length = len(case.items.prefix)
         usual = [length or int(levels > 0), 0, 1, 2, length + 1]
         wanted = tuple(limit["contains"] for limit in limits if "contains" in limit)[:1]
         for size in map(int, edges_of(limits, ("minItems", "maxItems"), usual)):
             if not 0 <= size <= LONGEST:
                 continue
-            items = [self._one(option.item(n), max(0, levels - 1)) for n in range(size)]
+            items = [self._one(case.item(n), max(0, levels - 1)) for n in range(size)]
             if not any(item is NO_VALUE for item in items):
                 yield items
             if size > length and (wanted or any(limit.get("uniqueItems") for limit in limits)):
-                found = self._several(option.item(length) + wanted, size)
+                found = self._several(case.item(length) + wanted, size)
                 varied = [*items[:length], *found][:size]
                 yield from () if any(item is NO_VALUE for item in varied) else [varied]
 
-    def _several(self, node: Node, count: int) -> list[Any]:
+    def _several(self, nodes: Nodes, count: int) -> list[Any]:
         def distinct() -> Iterator[list[Any]]:
-            values = (v for each in written(node) for v in islice(self.values(each), 3 * count))
+            values = (
+                v for each in written_cases(nodes) for v in islice(self.values(each), 3 * count)
+            )
             yield list({repr(value): value for value in values}.values())
 
-        found = self._kept(((node, count), -1), distinct)
+        found = self._kept(((nodes, count), -1), distinct)
         return [] if found is NO_VALUE else list(found)
 
-    def _objects(self, option: Option, limits: Sequence[Schema], levels: int) -> Iterator[Any]:
+    def _objects(self, case: Case, limits: Sequence[JsonSchema], levels: int) -> Iterator[Any]:
         def member(name: str) -> Any:
-            return self._one(option.member(name), max(0, levels - 1))
+            return self._one(case.member(name), max(0, levels - 1))
 
-        if levels <= _FULL_DEPTH and len(option.fields) > _MANY_FIELDS:
+        if levels <= _FULL_DEPTH and len(case.fields) > _MANY_FIELDS:
             levels = 0  # Each level multiplies the size by its number of fields.
-        least = {name: member(name) for name in option.required}
+        least = {name: member(name) for name in case.required}
         if any(value is NO_VALUE for value in least.values()):
             return
 
@@ -162,30 +164,28 @@ class Sampler:
             return {name: value for name, value in values if value is not NO_VALUE}
 
         if levels:
-            keys = [] if option.fields else self.keys(option, 1)
-            yield having(*option.fields, *keys) | least
+            keys = [] if case.fields else self.keys(case, 1)
+            yield having(*case.fields, *keys) | least
         yield least
         for size in edges_of(limits, ("minProperties", "maxProperties"), [len(least) + 1]):
             lacking = max(0, min(int(size) - len(least), LONGEST))
-            names = [*self.keys(option, lacking), *(n for n in option.fields if n not in least)]
+            names = [*self.keys(case, lacking), *(n for n in case.fields if n not in least)]
             yield least | having(*names[:lacking])
-        yield having(*option.fields)
-        yield from (least | having(name) for name in option.fields if name not in least)
+        yield having(*case.fields)
+        yield from (least | having(name) for name in case.fields if name not in least)
 
-    def keys(self, option: Option, count: int) -> list[str]:
+    def keys(self, case: Case, count: int) -> list[str]:
         """Make up the names of members that an object declares, but not as fields."""
-        named = tuple(limit.child(k) for k, limit in option.limits if k == "propertyNames")
+        named = tuple(limit.child(k) for k, limit in case.limits if k == "propertyNames")
         texts = [f"key{n or ''}" for n in range(count)]
-        texts += (
-            scalars("string", [{"pattern": p} for p in option.patterns]) if option.patterns else ()
-        )
-        for each in written(named) if named else ():
+        texts += scalars("string", [{"pattern": p} for p in case.patterns]) if case.patterns else ()
+        for each in written_cases(named) if named else ():
             texts += self.values(each) if each.type == "string" else ()
         usable = (
             text
             for text in dict.fromkeys(texts)
-            if text not in option.fields
-            and (option.is_map or any(matcher(pattern)(text) for pattern in option.patterns))
+            if text not in case.fields
+            and (case.is_map or any(matcher(pattern)(text) for pattern in case.patterns))
             and self.fits(named, text)
         )
         return list(islice(usable, count))
@@ -199,10 +199,10 @@ class Sampler:
         return self._sizes[id(value)][0]
 
 
-def _cases(option: Option) -> Iterator[Node]:
-    """Yield the option with one way of meeting a condition, which may take further fields."""
-    for keyword, limit in option.limits:
-        base = (*option.apart_from(limit), _OF_TYPE[option.type])
+def _ways(case: Case) -> Iterator[Nodes]:
+    """Yield the case with one way of meeting a condition, which may take further fields."""
+    for keyword, limit in case.limits:
+        base = (*case.apart_from(limit), _OF_TYPE[case.type])
         if keyword in keywords.UNIONS:
             yield from ((branch, *base) for branch in limit.branches(keyword))
         elif keyword == "if":
@@ -210,10 +210,10 @@ def _cases(option: Option) -> Iterator[Node]:
             yield from ((other, *base) for other in limit.children(("else",)))
 
 
-def _inside(option: Option) -> list[Schema]:
+def _inside(case: Case) -> list[JsonSchema]:
     """Return the schemas inside a scalar's limits, as `anyOf` may hold its patterns."""
-    inner: list[Part] = [child for _, limit in option.limits for child in limit.children()]
-    return [part.schema for part in inner]
+    inner: list[SchemaNode] = [child for _, limit in case.limits for child in limit.children()]
+    return [node.schema for node in inner]
 
 
 @lru_cache(maxsize=256)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any
 
-from runwire.documents.keywords import Schema
+from runwire.documents.keywords import JsonSchema
 
 TIME = "2026-01-02T03:04:05.123456789Z"
 _FORMATS = {
@@ -28,12 +28,12 @@ _FORMATS = {
 LONGEST = 100_000
 
 
-def edges_of(limits: Sequence[Schema], keywords: Sequence[str], usual: list[Any]) -> list[Any]:
+def edges_of(limits: Sequence[JsonSchema], keywords: Sequence[str], usual: list[Any]) -> list[Any]:
     stated = [limit[keyword] for limit in limits for keyword in keywords if keyword in limit]
     return [*usual, *(edge + step for edge in stated for step in (0, 1, -1))]
 
 
-def scalars(type: str, limits: Sequence[Schema]) -> Iterator[Any]:
+def scalars(type: str, limits: Sequence[JsonSchema]) -> Iterator[Any]:
     if type == "string":
         seeds = [_FORMATS[limit["format"]] for limit in limits if limit.get("format") in _FORMATS]
         patterns = [limit["pattern"] for limit in limits if "pattern" in limit]

@@ -12,7 +12,7 @@ from runwire.catalog.rules import Selector, StreamRules
 from runwire.catalog.shapes import Record, Shape, Variants, resolve
 from runwire.documents.bundle import bundled
 from runwire.documents.files import Files, Location
-from runwire.documents.parts import Part
+from runwire.documents.nodes import SchemaNode
 from runwire.documents.validators import matcher, value_validator
 from runwire.model.unions import tag_name
 from runwire.pointers import FieldPath
@@ -35,9 +35,9 @@ class Version(Struct, frozen=True):
 
 class Envelope(Struct, frozen=True, eq=False, kw_only=True):
     name: str
-    schema: Part
+    schema: SchemaNode
     """What decides whether an event is valid."""
-    written: Part
+    written: SchemaNode
     """The user's schema for the envelope or, with a source, for the whole event."""
     record: Record
     """The fields that every event has."""
@@ -57,7 +57,7 @@ class Envelope(Struct, frozen=True, eq=False, kw_only=True):
     filter: tuple[Selector, ...] | None
     """The events that writers put in this envelope. None means all."""
     rules: StreamRules
-    untagged: tuple[Part, ...] = ()
+    untagged: tuple[SchemaNode, ...] = ()
     """The branches beside the tagged ones, in a schema that has both."""
 
     @property
@@ -138,8 +138,8 @@ class Catalog(Struct, frozen=True, eq=False, dict=True, kw_only=True):
             if envelope.kind is None and len(envelope.records) == 1:
                 return next(iter(envelope.records))
             return next((name for name, fits in self._tests.items() if fits(event)), None)
-        part = pointers.field_at(event, self.splits[kind]) if kind and kind in self.splits else None
-        return f"{kind}/{part}" if isinstance(part, str) else kind
+        node = pointers.field_at(event, self.splits[kind]) if kind and kind in self.splits else None
+        return f"{kind}/{node}" if isinstance(node, str) else kind
 
     def event(self, envelope: Envelope, kind: str) -> Record:
         """Return the shape of a whole event of a kind, known or not."""
@@ -150,11 +150,13 @@ class Catalog(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     def _tests(self) -> dict[str, Callable[[Any], bool]]:
         kinds = self.kinds.items()
         schemas = {
-            name: Part(kind.shape.origin, {"type": "object", "required": [kind.key]})
+            name: SchemaNode(kind.shape.origin, {"type": "object", "required": [kind.key]})
             for name, kind in kinds
             if kind.key
-        } or {name: Part(kind.shape.origin, {"allOf": kind.shape.parts}) for name, kind in kinds}
-        return {name: value_validator(bundled(part)).is_valid for name, part in schemas.items()}
+        } or {
+            name: SchemaNode(kind.shape.origin, {"allOf": kind.shape.nodes}) for name, kind in kinds
+        }
+        return {name: value_validator(bundled(node)).is_valid for name, node in schemas.items()}
 
 
 def run_id(stated: object) -> str | None:

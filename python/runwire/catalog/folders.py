@@ -20,7 +20,7 @@ from runwire.catalog.shapes import (
     resolve,
 )
 from runwire.documents.linker import Linker
-from runwire.documents.parts import Part
+from runwire.documents.nodes import SchemaNode
 from runwire.pointers import FieldPath
 
 
@@ -37,34 +37,34 @@ class Folder:
         self.types = Compiler()
         for _, file in files.under("types"):
             self.types.declare(linker.link_file(file))
-        self._parts = {name: linker.link_file(file) for name, file in files.under("kinds")}
+        self._nodes = {name: linker.link_file(file) for name, file in files.under("kinds")}
         self.kinds = {
             name: Kind(
                 name,
-                replace(self.types.compile([part]), implied=False),
+                replace(self.types.compile([node]), implied=False),
                 name not in self._keys,
                 self._keys.get(name),
             )
-            for name, part in self._parts.items()
+            for name, node in self._nodes.items()
         }
         for name in self._keys:
             if name not in self.kinds:
                 files.fail(ORIGIN.child("keys", name), "is no kind: it has no file under kinds/")
             self.kinds[name] = self.kinds.pop(name)  # Keys are tried in the manifest's order.
         for name in self.kinds.keys() & self._splits.keys():
-            files.fail(self._parts[name].origin, f"a split kind has its files under kinds/{name}/")
+            files.fail(self._nodes[name].origin, f"a split kind has its files under kinds/{name}/")
         self.envelopes = {name: self._envelope(name) for name in manifest["envelopes"]}
         self.documents = {name: self._document(name) for name in manifest.get("documents", ())}
 
     def _document(self, name: str) -> Envelope:
         if name in self.envelopes:
             self._files.fail(ORIGIN.child("documents", name), "has the name of an envelope")
-        part = self._linker.link_file(f"types/{name}.json")
-        record = self._object(self.types.compile([part]), "a document")
+        node = self._linker.link_file(f"types/{name}.json")
+        record = self._object(self.types.compile([node]), "a document")
         only_run = {k: v for k, v in self._manifest.get("stream", {}).items() if k == "run"}
         return Envelope(
-            schema=Part(part.origin, {"type": "object", "$ref": part}),
-            written=part,
+            schema=SchemaNode(node.origin, {"type": "object", "$ref": node}),
+            written=node,
             record=record,
             events=record,
             records={name: record},
@@ -74,8 +74,8 @@ class Folder:
         )
 
     def _envelope(self, name: str) -> Envelope:
-        part = self._linker.link_file(envelope_file(self._manifest["envelopes"][name]))
-        outer = self._object(self.types.compile([part]), "an envelope")
+        node = self._linker.link_file(envelope_file(self._manifest["envelopes"][name]))
+        outer = self._object(self.types.compile([node]), "an envelope")
         settings = envelope_settings(self._manifest, name, outer.fields)
         kind, payload = settings["kind"], settings["payload"]
         outer = self._with_named_fields(outer, settings)
@@ -90,9 +90,9 @@ class Folder:
         }
         other = outer if payload else replace(outer, rest=Shape(origin=outer.origin))
         unknown = event_shapes.unknown_records(other, kind, self._splits, self.types)
-        schema = joining.event_part(
-            joining.with_version(part, settings["version"]),
-            self._parts,
+        schema = joining.event_node(
+            joining.with_version(node, settings["version"]),
+            self._nodes,
             kind=kind,
             payload=payload,
             splits=self._splits,
@@ -103,7 +103,7 @@ class Folder:
         events = event_shapes.union_of_kinds(outer.origin, kind, self._splits, tagged, unknown)
         return Envelope(
             schema=schema,
-            written=part,
+            written=node,
             record=outer,
             events=replace(events, is_tag_optional=bool(self._keys)),
             records=records,
@@ -116,9 +116,9 @@ class Folder:
         shape = resolve(declared, self.types)
         if isinstance(shape, Record):
             return replace(shape, implied=False)
-        if not all("object" in part.types for part in shape.parts):
+        if not all("object" in node.types for node in shape.nodes):
             self._files.fail(declared.origin, f'{what} must have "type": "object"')
-        return self.types.record(shape.parts)
+        return self.types.record(shape.nodes)
 
     def _with_named_fields(self, outer: Record, settings: dict[str, Any]) -> Record:
         """Check the fields that the manifest names, and add what it demands of them."""
@@ -162,7 +162,9 @@ class Folder:
 
     def _flat(self, outer: Record, kind: Kind) -> Record:
         body = self._object(kind.shape, "a kind of a flat format")
-        both = [Part(each.origin, each.constraints) for each in (outer, body) if each.constraints]
+        both = [
+            SchemaNode(each.origin, each.constraints) for each in (outer, body) if each.constraints
+        ]
         is_limited = outer.rest and not is_anything(outer.rest)
         is_own = isinstance(body.rest, Nothing) or not is_limited or body.hidden_structure
         return replace(
@@ -170,5 +172,5 @@ class Folder:
             fields={**outer.fields, **body.fields},
             required=tuple(dict.fromkeys((*outer.required, *body.required))),
             rest=body.rest if is_own else outer.rest,
-            constraints={"allOf": both} if both[1:] else dict(*(part.schema for part in both)),
+            constraints={"allOf": both} if both[1:] else dict(*(node.schema for node in both)),
         )

@@ -13,37 +13,37 @@ from functools import cache
 from typing import Any
 
 from runwire.catalog.catalog import Version, kind_tags
-from runwire.documents import keywords, parts
-from runwire.documents.parts import Part
+from runwire.documents import keywords
+from runwire.documents.nodes import SchemaNode, at_path, changed, declared_names, flatten, reachable
 from runwire.model import unions
 from runwire.pointers import FieldPath
 
 _CLOSING = ("additionalProperties", "unevaluatedProperties")
 
 
-def event_part(
-    envelope: Part,
-    kinds: Mapping[str, Part],
+def event_node(
+    envelope: SchemaNode,
+    kinds: Mapping[str, SchemaNode],
     *,
     kind: FieldPath,
     payload: FieldPath | None,
     splits: Mapping[str, FieldPath],
     keys: Mapping[str, str],
     conventions: bool,
-) -> Part:
-    def pinned(path: FieldPath, value: str, schema: dict[str, Any]) -> Part:
-        pin = parts.at_path(path, Part(envelope.origin, {"const": value}), required=True)
-        return Part(envelope.origin, pin.schema | schema)
+) -> SchemaNode:
+    def pinned(path: FieldPath, value: str, schema: dict[str, Any]) -> SchemaNode:
+        pin = at_path(path, SchemaNode(envelope.origin, {"const": value}), required=True)
+        return SchemaNode(envelope.origin, pin.schema | schema)
 
-    def union(path: FieldPath, branches: dict[str, Part]) -> dict[str, Any]:
+    def union(path: FieldPath, branches: dict[str, SchemaNode]) -> dict[str, Any]:
         """An unknown kind is drift: it has a branch, which demands only the envelope."""
         unknown = unions.unknown_branch(envelope.origin, path, list(branches))
         unknown.schema["allOf"] = [_reference(envelope) if payload else _opened(envelope)]
         return {"type": "object", "oneOf": [*branches.values(), unknown]}
 
-    branches: dict[str, Part] = {}
-    keyed: list[Part] = []
-    of_split: dict[str, dict[str, Part]] = {head: {} for head in splits}
+    branches: dict[str, SchemaNode] = {}
+    keyed: list[SchemaNode] = []
+    of_split: dict[str, dict[str, SchemaNode]] = {head: {} for head in splits}
     for name, body in kinds.items():
         if payload is None:
             both = _joined(envelope, body, [tag[0] for tag in kind_tags(kind, splits, name)])
@@ -59,80 +59,82 @@ def event_part(
     for value, field in splits.items():
         branches[value] = pinned(kind, value, union(field, of_split[value]))
     events = union(kind, branches)
-    return Part(envelope.origin, events | {"oneOf": [*events["oneOf"], *keyed]})
+    return SchemaNode(envelope.origin, events | {"oneOf": [*events["oneOf"], *keyed]})
 
 
 def _told_by_key(
-    envelope: Part, both: list[Part], kind: FieldPath, keys: list[str], key: str
-) -> Part:
+    envelope: SchemaNode, both: list[SchemaNode], kind: FieldPath, keys: list[str], key: str
+) -> SchemaNode:
     """An event without a tag is of the first kind whose key it has."""
     earlier = [kind[0], *keys[: keys.index(key)]]
-    absent = dict.fromkeys(earlier, Part(envelope.origin, {"type": []}))
-    return Part(envelope.origin, {"required": [key], "properties": absent, "allOf": both})
+    absent = dict.fromkeys(earlier, SchemaNode(envelope.origin, {"type": []}))
+    return SchemaNode(envelope.origin, {"required": [key], "properties": absent, "allOf": both})
 
 
-def with_version(schema: Part, version: Version | None) -> Part:
+def with_version(schema: SchemaNode, version: Version | None) -> SchemaNode:
     if version is None:
         return schema
-    supported = Part(schema.origin, {"pattern": version.pattern})
-    demand = parts.at_path((version.field,), supported, required=False)
-    return Part(schema.origin, {"allOf": [_reference(schema), demand]})
+    supported = SchemaNode(schema.origin, {"pattern": version.pattern})
+    demand = at_path((version.field,), supported, required=False)
+    return SchemaNode(schema.origin, {"allOf": [_reference(schema), demand]})
 
 
-def _payload(path: FieldPath, body: Part, conventions: bool) -> list[Part]:
+def _payload(path: FieldPath, body: SchemaNode, conventions: bool) -> list[SchemaNode]:
     """With `conventions`, a payload gives notes only, so the verdict leaves it out."""
-    return [] if conventions else [parts.at_path(path, _reference(body), required=False)]
+    return [] if conventions else [at_path(path, _reference(body), required=False)]
 
 
-def _joined(envelope: Part, kind: Part, tags: list[str]) -> list[Part]:
+def _joined(envelope: SchemaNode, kind: SchemaNode, tags: list[str]) -> list[SchemaNode]:
     """In a flat format the fields of both are joined, and the kind's declaration of one wins.
 
     If either is closed, it takes the other's fields, and so the whole is closed.
     """
-    own = set(parts.declared_names(parts.flatten([kind])))
+    own = set(declared_names(flatten([kind])))
     return [_beside(envelope, kind, tags, own), _beside(kind, envelope, tags, set())]
 
 
-def _beside(schema: Part, other: Part, tags: list[str], overridden: set[str]) -> Part:
-    anything = Part(schema.origin, {})
+def _beside(
+    schema: SchemaNode, other: SchemaNode, tags: list[str], overridden: set[str]
+) -> SchemaNode:
+    anything = SchemaNode(schema.origin, {})
 
-    def change(part: Part) -> Part:
-        free = dict.fromkeys(overridden.intersection(part.fields), anything)
-        if part.schema.keys().isdisjoint(_CLOSING):
+    def change(node: SchemaNode) -> SchemaNode:
+        free = dict.fromkeys(overridden.intersection(node.fields), anything)
+        if node.schema.keys().isdisjoint(_CLOSING):
             if not free:
-                return part
-            return Part(part.origin, part.schema | {"properties": part.fields | free})
-        others = parts.reachable([other], keywords.ADDING)
+                return node
+            return SchemaNode(node.origin, node.schema | {"properties": node.fields | free})
+        others = reachable([other], keywords.ADDING)
         names = [*tags, *(name for each in others for name in each.fields)]
-        widened = {"properties": dict.fromkeys(names, anything) | part.fields | free}
+        widened = {"properties": dict.fromkeys(names, anything) | node.fields | free}
         if patterns := [p for each in others for p in each.schema.get("patternProperties", ())]:
-            declared = part.schema.get("patternProperties", {})
+            declared = node.schema.get("patternProperties", {})
             widened["patternProperties"] = dict.fromkeys(patterns, anything) | declared
-        return Part(part.origin, part.schema | widened)
+        return SchemaNode(node.origin, node.schema | widened)
 
     return _at_top(schema, change)
 
 
-def _opened(envelope: Part) -> Part:
+def _opened(envelope: SchemaNode) -> SchemaNode:
     """An unknown kind of a flat format has fields that no closed envelope can list."""
 
-    def change(part: Part) -> Part:
-        if part.schema.keys().isdisjoint(_CLOSING):
-            return part
-        return Part(part.origin, part.without(*_CLOSING).schema)
+    def change(node: SchemaNode) -> SchemaNode:
+        if node.schema.keys().isdisjoint(_CLOSING):
+            return node
+        return SchemaNode(node.origin, node.without(*_CLOSING).schema)
 
     return _at_top(envelope, change)
 
 
-def _at_top(schema: Part, change: Callable[[Part], Part]) -> Part:
-    """Change the parts that describe the top level of an event. Other uses of them stay."""
+def _at_top(schema: SchemaNode, change: Callable[[SchemaNode], SchemaNode]) -> SchemaNode:
+    """Change the nodes that describe the top level of an event. Other uses of them stay."""
 
     @cache
-    def visit(part: Part) -> Part:
-        return change(parts.changed(part, visit, keywords.ADDING))
+    def visit(node: SchemaNode) -> SchemaNode:
+        return change(changed(node, visit, keywords.ADDING))
 
     return _reference(schema) if visit(schema) is schema else visit(schema)
 
 
-def _reference(part: Part) -> Part:
-    return Part(part.origin, {"$ref": part})
+def _reference(node: SchemaNode) -> SchemaNode:
+    return SchemaNode(node.origin, {"$ref": node})

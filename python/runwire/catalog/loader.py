@@ -11,7 +11,7 @@ from runwire.catalog.catalog import Catalog
 from runwire.catalog.folders import Folder
 from runwire.catalog.manifest import ORIGIN, catalog_name, read_manifest, splits_of
 from runwire.catalog.sources import Source
-from runwire.documents import api_documents, parts
+from runwire.documents import api_documents
 from runwire.documents.files import (
     BUILT_IN,
     MANIFEST,
@@ -22,6 +22,7 @@ from runwire.documents.files import (
     split_fragment,
 )
 from runwire.documents.linker import Linker
+from runwire.documents.nodes import flatten
 from runwire.documents.origins import Origin
 from runwire.documents.resolver import Documents
 from runwire.errors import CatalogError, CatalogWarning
@@ -100,8 +101,8 @@ def _load(location: Location) -> tuple[Catalog, Linker]:
 
 def _about(source: Source, document: Any) -> dict[str, str]:
     """Make up for a manifest from what a schema says of itself."""
-    flat = parts.flatten([source.root])
-    texts = [part.schema.get(key) for key in ("description", "title") for part in flat]
+    flat = flatten([source.root])
+    texts = [node.schema.get(key) for key in ("description", "title") for node in flat]
     texts += [pointers.lookup(document, f"/info/{key}") for key in ("description", "title")]
     version = pointers.lookup(document, "/info/version")
     stem = source.root.origin.stem.removesuffix(".schema")
@@ -122,7 +123,7 @@ def _doubts(catalog: Catalog, linker: Linker) -> Iterator[str]:
         yield f"{files.place(first)}: {message}{more}"
 
     root = catalog.main_envelope.schema
-    if files.source and not any(part.asserting for part in parts.flatten([root])):
+    if files.source and not any(node.asserting for node in flatten([root])):
         likely = api_documents.likely_pointers(files.read(files.source))
         hint = f"; to use one of its schemas, add a pointer such as {likely}" if likely else ""
         yield f"{files.place(root.origin)}: demands nothing, so every event is valid{hint}"

@@ -9,9 +9,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from runwire.documents.keywords import Schema
+from runwire.documents.keywords import JsonSchema
+from runwire.documents.nodes import SchemaNode
 from runwire.documents.origins import Origin
-from runwire.documents.parts import Part
 from runwire.pointers import FieldPath
 
 
@@ -19,7 +19,7 @@ class Shape(Struct, frozen=True, eq=False, kw_only=True):
     """Any JSON value. Subclasses narrow it."""
 
     origin: Origin
-    parts: tuple[Part, ...] = ()
+    nodes: tuple[SchemaNode, ...] = ()
     """The schemas that it was compiled from."""
     description: str = ""
     name: str | None = None
@@ -27,8 +27,8 @@ class Shape(Struct, frozen=True, eq=False, kw_only=True):
     examples: tuple[Any, ...] = ()
     implied: bool = False
     """The schema has no `type`, so values of other types pass."""
-    constraints: Schema = field(default_factory=dict)
-    """The keywords that no shape can say, such as ranges and conditions. Subschemas are parts."""
+    constraints: JsonSchema = field(default_factory=dict)
+    """The keywords that no shape can say, such as ranges and conditions. Subschemas are nodes."""
     hidden_structure: Origin | None = None
     """A keyword in `constraints` that declares members or items which the shape does not show."""
 

@@ -16,10 +16,10 @@ from runwire.catalog.compiler import Compiler
 from runwire.catalog.manifest import envelope_settings, splits_of
 from runwire.catalog.rules import StreamRules
 from runwire.catalog.shapes import Record, Shape, Variants, resolve
-from runwire.documents import api_documents, keywords, parts
+from runwire.documents import api_documents, keywords
 from runwire.documents.linker import Linker
+from runwire.documents.nodes import SchemaNode, flatten, reachable
 from runwire.documents.origins import Origin
-from runwire.documents.parts import Part
 from runwire.documents.resolver import api_kind
 from runwire.model import unions
 from runwire.pointers import FieldPath
@@ -30,11 +30,11 @@ _ENVELOPE = "main"
 class Source:
     def __init__(self, linker: Linker, manifest: dict[str, Any], file: str, fragment: str) -> None:
         self.types = Compiler(file)
-        self._messages: dict[str, Part] = {}
+        self._messages: dict[str, SchemaNode] = {}
         """Those of an AsyncAPI document."""
         self.root = root = self._link(linker, file, fragment)
-        self._shared = {part.origin for part in parts.flatten([root])}
-        declared = {n for part in parts.reachable([root], keywords.IN_PLACE) for n in part.fields}
+        self._shared = {node.origin for node in flatten([root])}
+        declared = {n for node in reachable([root], keywords.IN_PLACE) for n in node.fields}
         name = next(iter(manifest.get("envelopes", ())), _ENVELOPE)
         settings = envelope_settings(manifest, name, declared)
         self._splits = splits_of(manifest)
@@ -46,7 +46,7 @@ class Source:
         self.kinds |= {n: kind for n, kind in self._untagged_kinds().items() if n not in self.kinds}
         self.envelopes = {name: self._envelope(settings)}
 
-    def _link(self, linker: Linker, file: str, fragment: str) -> Part:
+    def _link(self, linker: Linker, file: str, fragment: str) -> SchemaNode:
         documents = linker.documents
         top = documents.open(file)
         kind = api_kind(documents.schema(top))
@@ -60,7 +60,7 @@ class Source:
         if kind == "asyncapi" and not origin.pointer.startswith("/components/schemas/"):
             self._messages = api_documents.messages(linker, origin)
             if self._messages:
-                return Part(origin, {"anyOf": list(self._messages.values())})
+                return SchemaNode(origin, {"anyOf": list(self._messages.values())})
             if not fragment:
                 documents.files.fail(top, "is an AsyncAPI document, but no message has a payload")
         return linker.link(origin)
@@ -69,33 +69,33 @@ class Source:
         named = self._messages or {self.root.origin.name: self.root}
         if self._path:
             untagged = _untagged(self.root, self._path)
-            named = {name: part for name, part in self._messages.items() if part in untagged}
-        shapes = {name: self.types.compile(parts.flatten([part])) for name, part in named.items()}
+            named = {name: node for name, node in self._messages.items() if node in untagged}
+        shapes = {name: self.types.compile(flatten([node])) for name, node in named.items()}
         return {name: Kind(name, shape, is_tagged=False) for name, shape in shapes.items()}
 
     def _tagged_kinds(self) -> dict[str, Kind]:
         assert self._path
         narrowed = {}
         for name, tag in (self._tags or {}).items():
-            part = unions.narrowed(self.root, self._path, tag, listed=True)
+            node = unions.narrowed(self.root, self._path, tag, listed=True)
             if name not in self._splits:
-                narrowed[name] = part
+                narrowed[name] = node
                 continue
             second = self._splits[name]
-            for tail, value in (unions.tags(part, second, listed=True) or {}).items():
-                narrowed[f"{name}/{tail}"] = unions.narrowed(part, second, value, listed=True)
-        return {name: Kind(name, self._kind_shape(part)) for name, part in narrowed.items()}
+            for tail, value in (unions.tags(node, second, listed=True) or {}).items():
+                narrowed[f"{name}/{tail}"] = unions.narrowed(node, second, value, listed=True)
+        return {name: Kind(name, self._kind_shape(node)) for name, node in narrowed.items()}
 
-    def _kind_shape(self, narrowed: Part) -> Shape:
+    def _kind_shape(self, narrowed: SchemaNode) -> Shape:
         """Compile a branch with what stands beside its union, and describe it as the branch."""
-        flat = parts.flatten([narrowed])
-        own = [part for part in flat if part.origin not in self._shared]
-        shared = [part for part in flat if part.origin in self._shared]
-        shape = self.types.compile([*own, *shared, Part(narrowed.origin, {"type": "object"})])
-        nearest = own[: next((n + 1 for n, part in enumerate(own) if part.asserting), None)] or flat
+        flat = flatten([narrowed])
+        own = [node for node in flat if node.origin not in self._shared]
+        shared = [node for node in flat if node.origin in self._shared]
+        shape = self.types.compile([*own, *shared, SchemaNode(narrowed.origin, {"type": "object"})])
+        nearest = own[: next((n + 1 for n, node in enumerate(own) if node.asserting), None)] or flat
 
         def first(keyword: str, of_type: type) -> Any:
-            stated = (part.schema.get(keyword) for part in nearest)
+            stated = (node.schema.get(keyword) for node in nearest)
             return next((value for value in stated if isinstance(value, of_type)), None)
 
         return replace(
@@ -118,7 +118,7 @@ class Source:
             schema=joining.with_version(self.root, settings["version"]),
             written=self.root,
             record=outer,
-            events=self._union(path) if path else self.types.compile(parts.flatten([self.root])),
+            events=self._union(path) if path else self.types.compile(flatten([self.root])),
             records=records,
             unknown=unknown,
             body=(),
@@ -129,15 +129,15 @@ class Source:
     def _record(self, kind: Kind) -> Record:
         shape = resolve(kind.shape, self.types)
         if not isinstance(shape, Record):
-            shape = replace(self.types.record(shape.parts), origin=shape.origin)
+            shape = replace(self.types.record(shape.nodes), origin=shape.origin)
         names = kind_tags(self._path, self._splits, kind.name) if kind.is_tagged else {}
         tags = {path: (self._tags or {}).get(name, name) for path, name in names.items()}
         return event_shapes.tagged(shape, tags, self.types, required=False)
 
     def _union(self, path: FieldPath) -> Variants:
         root, origin = self.root, self.root.origin
-        alike = parts.reachable([root], ("$ref", "allOf", *keywords.UNIONS))
-        is_open = any(part.schema.get(keywords.UNKNOWN_VARIANT) == path for part in alike)
+        alike = reachable([root], ("$ref", "allOf", *keywords.UNIONS))
+        is_open = any(node.schema.get(keywords.UNKNOWN_VARIANT) == path for node in alike)
         anything = Record(origin=origin, fields={}, rest=Shape(origin=origin))
         fallbacks = dict.fromkeys(["", *self._splits], anything) if is_open else {}
         shapes = {name: kind.shape for name, kind in self.kinds.items() if kind.is_tagged}
@@ -149,8 +149,8 @@ class Source:
         )
 
 
-def _find_kind(root: Part) -> FieldPath | None:
-    found = unions.unions_in(parts.flatten([root]))
+def _find_kind(root: SchemaNode) -> FieldPath | None:
+    found = unions.unions_in(flatten([root]))
     for owner, keyword in found:
         path = unions.unknown_variant(owner, keyword) or unions.find_tag(
             owner, keyword, depth=unions.TAG_DEPTH, of_kinds=True
@@ -162,10 +162,10 @@ def _find_kind(root: Part) -> FieldPath | None:
     return next((path for path in paths if len(unions.tags(root, path) or ()) == 1), None)
 
 
-def _untagged(part: Part, path: FieldPath) -> tuple[Part, ...]:
+def _untagged(node: SchemaNode, path: FieldPath) -> tuple[SchemaNode, ...]:
     """Return the branches that list no tag, where others of their union do."""
-    found: list[Part] = []
-    for owner, keyword in unions.unions_in(parts.flatten([part])):
+    found: list[SchemaNode] = []
+    for owner, keyword in unions.unions_in(flatten([node])):
         branches = unions.written_branches(owner, keyword)
         tagged = [b for b in branches if unions.tags(b, path, listed=True)]
         for branch in branches if tagged else ():
@@ -173,15 +173,15 @@ def _untagged(part: Part, path: FieldPath) -> tuple[Part, ...]:
     return tuple(found)
 
 
-def _takes_any_tag(part: Part, path: FieldPath) -> bool:
+def _takes_any_tag(node: SchemaNode, path: FieldPath) -> bool:
     """Tell whether a branch declares the tag, and leaves it free. One that lacks it does not."""
-    if unions.tags(part, path) is not None:
+    if unions.tags(node, path) is not None:
         return False
-    flat = parts.flatten([part])
+    flat = flatten([node])
     branches = [b for union in unions.unions_in(flat) for b in unions.object_branches(*union)]
     if not branches:
         return any(path[0] in each.fields for each in flat) or not any(p.fields for p in flat)
-    return not unions.tags(part, path, listed=True) or any(
+    return not unions.tags(node, path, listed=True) or any(
         _takes_any_tag(b, path) for b in branches
     )
 

@@ -6,8 +6,8 @@ from typing import Any, NoReturn
 from runwire import pointers
 from runwire.documents.keywords import UNIONS
 from runwire.documents.linker import Linker
+from runwire.documents.nodes import SchemaNode
 from runwire.documents.origins import Origin
-from runwire.documents.parts import Part
 from runwire.documents.resolver import Documents
 
 _SHOWN_POINTERS = 6
@@ -50,7 +50,7 @@ def refuse_without_pointer(documents: Documents, root: Origin) -> NoReturn:
     documents.files.fail(root, f"is an OpenAPI document, so add the pointer of a schema; {hint}")
 
 
-def messages(linker: Linker, origin: Origin) -> dict[str, Part]:
+def messages(linker: Linker, origin: Origin) -> dict[str, SchemaNode]:
     """Return the payloads of an AsyncAPI document, or of one channel or message, by name."""
     documents = linker.documents
     found: dict[Origin, str] = {}
@@ -59,7 +59,7 @@ def messages(linker: Linker, origin: Origin) -> dict[str, Part]:
     if not found:  # Where channels have messages, one that none of them uses is no event.
         for name, place in _message_places(documents, origin.child("components")):
             found.setdefault(place, name)
-    payloads: dict[str, Part] = {}
+    payloads: dict[str, SchemaNode] = {}
     for place, name in found.items():
         message = documents.schema(place)
         if "payload" in message:
@@ -98,7 +98,7 @@ def _message_places(documents: Documents, start: Origin) -> Iterator[tuple[str, 
             pending += reversed(inside)
 
 
-def _payload(linker: Linker, place: Origin, message: dict[str, Any]) -> Part:
+def _payload(linker: Linker, place: Origin, message: dict[str, Any]) -> SchemaNode:
     documents = linker.documents
     origin, holder, format = place.child("payload"), place, message.get("schemaFormat")
     payload, at = message["payload"], origin
@@ -118,4 +118,4 @@ def _payload(linker: Linker, place: Origin, message: dict[str, Any]) -> Part:
         schema["examples"] = [
             e["payload"] for e in examples if isinstance(e, dict) and "payload" in e
         ]
-    return Part(place, schema)
+    return SchemaNode(place, schema)

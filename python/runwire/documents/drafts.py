@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import jsonschema_rs
 
-from runwire.documents.keywords import NO_FRACTION, Schema
+from runwire.documents.keywords import NO_FRACTION, JsonSchema
 
 
 class Draft(NamedTuple):
@@ -78,13 +78,13 @@ def by_uri(uri: str) -> Draft | None:
     return next((d for d in STANDARD if d.uri.partition("://")[2].rstrip("#") == address), None)
 
 
-def foreign_keywords(schema: Schema, draft: Draft) -> Iterator[tuple[str, Draft]]:
+def foreign_keywords(schema: JsonSchema, draft: Draft) -> Iterator[tuple[str, Draft]]:
     """Yield the keywords that only other drafts know, each with the latest of those."""
     for keyword in schema.keys() & KEYWORDS - draft.keywords:
         yield keyword, _KNOWN_TO[keyword]
 
 
-def respelt(schema: Schema, draft: Draft) -> Schema:
+def respelt(schema: JsonSchema, draft: Draft) -> JsonSchema:
     """Say in the keywords of 2020-12 what one schema says, and leave its subschemas alone.
 
     Draft 7's `{"items": [a], "additionalItems": b}` gives `{"prefixItems": [a], "items": b}`.

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
-Schema: TypeAlias = dict[str, Any]
+JsonSchema: TypeAlias = dict[str, Any]
 
 TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 
@@ -62,7 +62,7 @@ APPLYING = _ONE | _LIST | BY_NAME
 """The keywords of any draft that apply subschemas."""
 
 
-def subschemas(schema: Schema) -> Iterator[tuple[tuple[Any, ...], Any]]:
+def subschemas(schema: JsonSchema) -> Iterator[tuple[tuple[Any, ...], Any]]:
     """Yield the path and value of whatever stands in the place of a schema, in any draft."""
     for keyword, value in schema.items():
         if isinstance(value, list):

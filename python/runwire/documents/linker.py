@@ -1,7 +1,7 @@
-"""Turns documents into parts: follows each reference, and respells what older drafts say.
+"""Turns documents into nodes: follows each reference, and respells what older drafts say.
 
 Nothing is interpreted here. A keyword that a schema's draft knows is copied, and any other is left
-out, so the verdict on a part is the standard's on the document. Only what can be reached is linked.
+out, so the verdict on a node is the standard's on the document. Only what can be reached is linked.
 """
 
 from collections.abc import Callable
@@ -9,17 +9,17 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from runwire.documents import drafts, keywords
-from runwire.documents.keywords import Schema
+from runwire.documents.keywords import JsonSchema
+from runwire.documents.nodes import SchemaNode
 from runwire.documents.origins import Origin
-from runwire.documents.parts import Part
 from runwire.documents.resolver import RECURSIVE_ANCHOR, Documents, Resource
 from runwire.documents.validators import strict_pattern
 from runwire.model import unions
 
-MAX_PARTS = 1_000_000
+MAX_NODES = 1_000_000
 
 Scope: TypeAlias = frozenset[tuple[str, Origin]]
-"""The outermost dynamic anchor of each name on the way here. A schema is a part for each scope."""
+"""The outermost dynamic anchor of each name on the way here. A schema is a node for each scope."""
 
 _OUR_KEYWORDS: dict[str, tuple[str, Callable[[Any], object]]] = {
     "x-extensible": ("true or false", lambda value: isinstance(value, bool)),
@@ -36,49 +36,51 @@ class Linker:
         self.documents = documents
         self.ignored: dict[Origin, str] = {}
         """Keywords of other drafts in schemas that do not state theirs, each with a message."""
-        self._parts: dict[tuple[Origin, Scope], Part] = {}
-        self._pending: list[tuple[Part, Any, Resource, Scope]] = []
-        self._sound: set[Part] = set()
+        self._nodes: dict[tuple[Origin, Scope], SchemaNode] = {}
+        self._pending: list[tuple[SchemaNode, Any, Resource, Scope]] = []
+        self._sound: set[SchemaNode] = set()
 
     @property
     def origins(self) -> set[Origin]:
         """The places of all the schemas that have been linked."""
-        return {origin for origin, _ in self._parts}
+        return {origin for origin, _ in self._nodes}
 
-    def link_file(self, file: str) -> Part:
+    def link_file(self, file: str) -> SchemaNode:
         return self.link(self.documents.open(file))
 
-    def link(self, origin: Origin) -> Part:
+    def link(self, origin: Origin) -> SchemaNode:
         root = self._enter(origin, frozenset())
         linked = []
         while self._pending:
-            part, schema, resource, scope = self._pending.pop()
-            part.schema = self._keywords(part.origin, schema, resource, scope)
-            linked.append(part)
-        for part in linked:
-            self._refuse_cycles(part, [])
-        for part in linked:
-            for each in (part, *part.branches("anyOf")):  # `nullable` moves a schema down.
+            node, schema, resource, scope = self._pending.pop()
+            node.schema = self._keywords(node.origin, schema, resource, scope)
+            linked.append(node)
+        for node in linked:
+            self._refuse_cycles(node, [])
+        for node in linked:
+            for each in (node, *node.branches("anyOf")):  # `nullable` moves a schema down.
                 if each.schema.get("x-extensible"):
                     unions.open_up(each)
         return root
 
-    def _enter(self, origin: Origin, scope: Scope) -> Part:
+    def _enter(self, origin: Origin, scope: Scope) -> SchemaNode:
         self.documents.check(origin)
         schema, resource = self.documents.schema(origin), self.documents.resource(origin)
-        return self._part(origin, schema, resource, scope)
+        return self._node(origin, schema, resource, scope)
 
-    def _part(self, origin: Origin, schema: Any, resource: Resource, scope: Scope) -> Part:
+    def _node(self, origin: Origin, schema: Any, resource: Resource, scope: Scope) -> SchemaNode:
         if resource.dynamic_anchors:
             scope = frozenset((resource.dynamic_anchors | dict(scope)).items())
-        if (origin, scope) not in self._parts:
-            if len(self._parts) >= MAX_PARTS:
-                self.documents.files.fail(origin, f"there are over {MAX_PARTS:,} schemas")
-            self._parts[origin, scope] = part = Part(origin, {})
-            self._pending.append((part, schema, resource, scope))
-        return self._parts[origin, scope]
+        if (origin, scope) not in self._nodes:
+            if len(self._nodes) >= MAX_NODES:
+                self.documents.files.fail(origin, f"there are over {MAX_NODES:,} schemas")
+            self._nodes[origin, scope] = node = SchemaNode(origin, {})
+            self._pending.append((node, schema, resource, scope))
+        return self._nodes[origin, scope]
 
-    def _keywords(self, origin: Origin, written: Any, resource: Resource, scope: Scope) -> Schema:
+    def _keywords(
+        self, origin: Origin, written: Any, resource: Resource, scope: Scope
+    ) -> JsonSchema:
         if isinstance(written, bool):
             return {} if written else {"type": []}
         if not resource.is_draft_stated:
@@ -95,23 +97,25 @@ class Linker:
             schema["$ref"] = self._enter(self._target(origin, "$ref", schema), scope)
         for keyword in schema.keys() & {"$dynamicRef", "$recursiveRef"}:
             target = self._dynamic_target(origin, keyword, schema, scope)
-            reference = Part(origin, {"$ref": self._enter(target, scope)})
+            reference = SchemaNode(origin, {"$ref": self._enter(target, scope)})
             schema["allOf"] = [*schema.get("allOf", ()), reference]
         self._check_patterns(origin, schema)
         self._check_our_keywords(origin, schema)
         return _or_null(origin, schema) if schema.pop("nullable", None) is True else schema
 
-    def _inside(self, resource: Resource, scope: Scope, origin: Origin, schema: Any) -> Part:
+    def _inside(self, resource: Resource, scope: Scope, origin: Origin, schema: Any) -> SchemaNode:
         if origin in self.documents.resources:
             return self._enter(origin, scope)
-        return self._part(origin, schema, resource, scope)
+        return self._node(origin, schema, resource, scope)
 
-    def _target(self, origin: Origin, keyword: str, schema: Schema) -> Origin:
+    def _target(self, origin: Origin, keyword: str, schema: JsonSchema) -> Origin:
         if not isinstance(schema[keyword], str):
             self.documents.files.fail(origin.child(keyword), "must be a string")
         return self.documents.target(origin.child(keyword), schema[keyword])
 
-    def _dynamic_target(self, origin: Origin, keyword: str, schema: Schema, scope: Scope) -> Origin:
+    def _dynamic_target(
+        self, origin: Origin, keyword: str, schema: JsonSchema, scope: Scope
+    ) -> Origin:
         """A reference that lands on a dynamic anchor goes on to the outermost of that name."""
         target = self._target(origin, keyword, schema)
         name = RECURSIVE_ANCHOR if keyword == "$recursiveRef" else schema[keyword].partition("#")[2]
@@ -119,7 +123,7 @@ class Linker:
             return dict(scope).get(name, target)
         return target
 
-    def _check_patterns(self, origin: Origin, schema: Schema) -> None:
+    def _check_patterns(self, origin: Origin, schema: JsonSchema) -> None:
         def checked(pattern: str, *tokens: str) -> str:
             try:
                 return strict_pattern(pattern)
@@ -130,11 +134,11 @@ class Linker:
             schema["pattern"] = checked(schema["pattern"], "pattern")
         if "patternProperties" in schema:
             schema["patternProperties"] = {
-                checked(pattern, "patternProperties", pattern): part
-                for pattern, part in schema["patternProperties"].items()
+                checked(pattern, "patternProperties", pattern): node
+                for pattern, node in schema["patternProperties"].items()
             }
 
-    def _check_our_keywords(self, origin: Origin, schema: Schema) -> None:
+    def _check_our_keywords(self, origin: Origin, schema: JsonSchema) -> None:
         """In a schema that was not written for runwire, these names may mean something else."""
         for keyword in schema.keys() & _OUR_KEYWORDS.keys():
             expected, is_right = _OUR_KEYWORDS[keyword]
@@ -143,19 +147,19 @@ class Linker:
                     self.documents.files.fail(origin.child(keyword), f"must be {expected}")
                 del schema[keyword]
 
-    def _refuse_cycles(self, part: Part, trail: list[Part]) -> None:
+    def _refuse_cycles(self, node: SchemaNode, trail: list[SchemaNode]) -> None:
         """Refuse a schema that comes back to itself without moving into a member or an item."""
-        if part in self._sound:
+        if node in self._sound:
             return
-        if part in trail:
-            cycle = " -> ".join(str(each.origin) for each in (*trail[trail.index(part) :], part))
+        if node in trail:
+            cycle = " -> ".join(str(each.origin) for each in (*trail[trail.index(node) :], node))
             self.documents.files.fail(trail[-1].origin.child("$ref"), f"reference cycle: {cycle}")
-        for child in part.children(keywords.IN_PLACE):
-            self._refuse_cycles(child, [*trail, part])
-        self._sound.add(part)
+        for child in node.children(keywords.IN_PLACE):
+            self._refuse_cycles(child, [*trail, node])
+        self._sound.add(node)
 
 
-def ignored_keywords(origin: Origin, schema: Schema, resource: Resource) -> dict[Origin, str]:
+def ignored_keywords(origin: Origin, schema: JsonSchema, resource: Resource) -> dict[Origin, str]:
     """Return a message for each keyword of a schema that its draft does not know."""
     own = resource.draft.name
     why = "" if resource.is_draft_stated else ', which a schema without "$schema" is read as'
@@ -166,17 +170,19 @@ def ignored_keywords(origin: Origin, schema: Schema, resource: Resource) -> dict
     }
 
 
-def _or_null(origin: Origin, schema: Schema) -> Schema:
+def _or_null(origin: Origin, schema: JsonSchema) -> JsonSchema:
     """Let `nullable` work beside a reference or a union: OpenAPI 3.0 has no other way to say it."""
     if schema.keys().isdisjoint(("$ref", "allOf", *keywords.UNIONS)):
         return schema
-    notes: Schema = {k: schema[k] for k in ("description", "x-name", "examples") if k in schema}
-    null = Part(origin.child("nullable"), {"type": "null"})
-    return {**notes, "anyOf": [Part(origin, schema), null]}
+    notes: JsonSchema = {k: schema[k] for k in ("description", "x-name", "examples") if k in schema}
+    null = SchemaNode(origin.child("nullable"), {"type": "null"})
+    return {**notes, "anyOf": [SchemaNode(origin, schema), null]}
 
 
-def _linked(origin: Origin, keyword: str, value: Any, link: Callable[[Origin, Any], Part]) -> Any:
-    """Replace each schema in the value of a keyword by its part."""
+def _linked(
+    origin: Origin, keyword: str, value: Any, link: Callable[[Origin, Any], SchemaNode]
+) -> Any:
+    """Replace each schema in the value of a keyword by its node."""
     if isinstance(value, list):
         return [link(origin.child(index), item) for index, item in enumerate(value)]
     if keyword in keywords.BY_NAME:

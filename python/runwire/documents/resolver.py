@@ -14,7 +14,7 @@ from runwire import pointers
 from runwire.documents import drafts, keywords, metaschemas
 from runwire.documents.drafts import Draft
 from runwire.documents.files import Files
-from runwire.documents.keywords import Schema
+from runwire.documents.keywords import JsonSchema
 from runwire.documents.origins import BrokenCatalog, Origin
 from runwire.text.wording import listed, suggestion
 
@@ -71,7 +71,7 @@ class Documents:
             origin = Origin(origin.file, origin.pointer.rpartition("/")[0])
         return self.resources[origin]
 
-    def schemas_in(self, origin: Origin) -> Iterator[tuple[Origin, Schema]]:
+    def schemas_in(self, origin: Origin) -> Iterator[tuple[Origin, JsonSchema]]:
         """Yield a schema and then all those written inside it, definitions included."""
         return ((origin.child(*path), schema) for path, schema in _walk(self.schema(origin)))
 
@@ -210,7 +210,7 @@ class Documents:
             return drafts.ASYNCAPI_WITH_OPENAPI if has_openapi else drafts.ASYNCAPI
         return drafts.OPENAPI_3_0 if is_old else drafts.LATEST
 
-    def _identify(self, origin: Origin, schema: Schema) -> None:
+    def _identify(self, origin: Origin, schema: JsonSchema) -> None:
         """Take note of the draft, the id and the anchors that a schema gives itself."""
         resource = self.resource(origin)
         is_top = not origin.pointer
@@ -258,7 +258,7 @@ class Documents:
         return None
 
 
-def _walk(root: Any) -> Iterator[tuple[tuple[str | int, ...], Schema]]:
+def _walk(root: Any) -> Iterator[tuple[tuple[str | int, ...], JsonSchema]]:
     """Yield each schema with its path, which is cheaper to make than its origin."""
     pending: list[tuple[tuple[str | int, ...], Any]] = [((), root)]
     while pending:

@@ -7,7 +7,7 @@ from typing import Any
 
 import jsonschema_rs
 
-from runwire.documents.keywords import Schema
+from runwire.documents.keywords import JsonSchema
 
 _OPTIONS: dict[str, Any] = {
     "validate_formats": True,
@@ -16,11 +16,11 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
-def text_validator(schema: Schema) -> jsonschema_rs.JsonTextValidator:
+def text_validator(schema: JsonSchema) -> jsonschema_rs.JsonTextValidator:
     return jsonschema_rs.JsonTextValidator(schema, **_OPTIONS)
 
 
-def value_validator(schema: Schema) -> jsonschema_rs.Validator:
+def value_validator(schema: JsonSchema) -> jsonschema_rs.Validator:
     return jsonschema_rs.Draft202012Validator(schema, **_OPTIONS)
 
 

@@ -9,7 +9,7 @@ import msgspec
 
 from runwire.catalog import Catalog, Envelope, built_in_names, load_catalog
 from runwire.documents.files import BUILT_IN, MANIFEST
-from runwire.documents.keywords import Schema
+from runwire.documents.keywords import JsonSchema
 from runwire.documents.validators import text_validator
 
 _LARGE_VALUE = 1 << 20
@@ -25,7 +25,7 @@ class Claim:
 
     def __init__(self, catalog: str, name: str, detect: Mapping[str, Any]) -> None:
         self.catalog, self.name = catalog, name
-        self.schema: Schema = {"type": "object", **detect}
+        self.schema: JsonSchema = {"type": "object", **detect}
 
     @cached_property
     def matches(self) -> Callable[[bytes], bool]:
@@ -69,7 +69,7 @@ class Candidates:
         """Return a test of a JSON array, which passes if no other format claims an event in it."""
         own = (format.catalog.name, format.envelope.name)
         others = [claim.schema for claim in self.claims if (claim.catalog, claim.name) != own]
-        event: Schema = {} if "array" in format.envelope.schema.types else {"type": "object"}
+        event: JsonSchema = {} if "array" in format.envelope.schema.types else {"type": "object"}
         if _has_references(others):
             return lambda _: False
         exact = text_validator({"items": _none_of(others, event)}).is_valid
@@ -86,12 +86,12 @@ class Candidates:
 candidates = lru_cache(maxsize=16)(Candidates)
 
 
-def _has_references(schemas: list[Schema]) -> bool:
+def _has_references(schemas: list[JsonSchema]) -> bool:
     """Such a schema has to be the root."""
     return "$ref" in json.dumps(schemas)
 
 
-def _none_of(schemas: list[Schema], event: Schema) -> Schema:
+def _none_of(schemas: list[JsonSchema], event: JsonSchema) -> JsonSchema:
     return {**event, "not": {"anyOf": schemas}} if schemas else event
 
 

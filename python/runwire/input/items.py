@@ -23,7 +23,7 @@ class Lines(Struct):
     """By index, the service that wrote an event, where the log names one."""
 
 
-class Taken(Struct):
+class DecodedBlock(Struct):
     """What a reader's fast path made of some events."""
 
     values: list[Any]

@@ -15,7 +15,7 @@ from runwire.input.detection import Router, detect
 from runwire.input.events import Events
 from runwire.input.formats import Format
 from runwire.input.framing import OBJECT, Framer, Item
-from runwire.input.items import BadRecord, Form, Lines, Pause, Taken, stretches
+from runwire.input.items import BadRecord, DecodedBlock, Form, Lines, Pause, stretches
 from runwire.input.noise import any_event
 from runwire.input.sources import Source
 
@@ -52,13 +52,13 @@ class Stream:
         """Tell whether the latest item is a pause with no event half written."""
         return isinstance(item, Pause) and not self._framer.is_mid_event
 
-    def items(self, fast_path: FastPath | None = None) -> Iterator[Item | Taken]:
+    def items(self, fast_path: FastPath | None = None) -> Iterator[Item | DecodedBlock]:
         """Offer each block to a reader's fast path, and yield the rest of the stream in detail."""
         framer = self._framer
         for block in self._content:
             if isinstance(block, bytes) and len(block) <= _LARGE_BLOCK and not framer.is_holding:
                 if fast_path and (values := fast_path(block)):
-                    yield Taken(values, framer.skip(block, len(values)), block)
+                    yield DecodedBlock(values, framer.skip(block, len(values)), block)
                     continue
                 if texts := syntax.split_if(self._are_events, block):
                     yield Lines(texts, list(framer.skip(block, len(texts))))
@@ -92,7 +92,7 @@ class Stream:
             return syntax.decoded_if(router.are_all_current, decode_lines, block)
 
         for item in self.items(fast_path if router else None):
-            if isinstance(item, Taken) and router:
+            if isinstance(item, DecodedBlock) and router:
                 texts, decoded = syntax.lines_of(item.block), item.values if decoder_of else None
                 events = Events(router.format, item.numbers, texts, texts, decoded=decoded)
                 formats = repeat(router.format)
@@ -105,7 +105,7 @@ class Stream:
                 yield from _sorted_out(events, map(router.route, item.texts), item.channels)
             elif isinstance(item, Lines):
                 yield BadRecord(item.numbers[0], "not-json", "no catalog matches this line")
-            elif not isinstance(item, Form | Taken):
+            elif not isinstance(item, Form | DecodedBlock):
                 yield item
 
 
@@ -120,12 +120,12 @@ def _sorted_out(
         yield part
 
 
-def _offered(items: list[Item], fast_path: FastPath | None) -> Iterator[Item | Taken]:
+def _offered(items: list[Item], fast_path: FastPath | None) -> Iterator[Item | DecodedBlock]:
     for item in items:
         if fast_path and isinstance(item, Lines) and not item.originals:
             is_small = sum(map(len, item.texts)) <= _LARGE_BLOCK
             if is_small and (values := fast_path(block := b"\n".join([*item.texts, b""]))):
-                yield Taken(values, item.numbers, block, item.channels)
+                yield DecodedBlock(values, item.numbers, block, item.channels)
                 continue
         yield item
 

@@ -1,36 +1,36 @@
 """Tells the schemas that shape a type from those that only rule values out, or only refer."""
 
 from runwire.documents import keywords
-from runwire.documents.parts import ALL_TYPES, Part
+from runwire.documents.nodes import ALL_TYPES, SchemaNode
 from runwire.model import unions
 
 _SHAPING = frozenset(["enum", "const", "unevaluatedItems"]).union(*keywords.IMPLYING.values())
 
 
-def shapes_by_itself(part: Part) -> bool:
+def shapes_by_itself(node: SchemaNode) -> bool:
     """Tell whether a schema, without `$ref` and `allOf`, says more of a type than `type` does."""
-    if "shapes" not in part.memo:
-        conditional = part.children(("then", "else", "dependentSchemas"))
-        part.memo["shapes"] = (
-            not _SHAPING.isdisjoint(part.schema)
-            or part.schema.get("format") == "date-time"
-            or any(tells_types(*union) for union in unions.unions_in([part]))
+    if "shapes" not in node.memo:
+        conditional = node.children(("then", "else", "dependentSchemas"))
+        node.memo["shapes"] = (
+            not _SHAPING.isdisjoint(node.schema)
+            or node.schema.get("format") == "date-time"
+            or any(tells_types(*union) for union in unions.unions_in([node]))
             or any(map(_has_types, conditional))
         )
-    return bool(part.memo["shapes"])
+    return bool(node.memo["shapes"])
 
 
-def is_shaping(part: Part) -> bool:
-    if "is shaping" not in part.memo:
-        part.memo["is shaping"] = shapes_by_itself(part) or any(map(is_shaping, part.conjuncts))
-    return bool(part.memo["is shaping"])
+def is_shaping(node: SchemaNode) -> bool:
+    if "is shaping" not in node.memo:
+        node.memo["is shaping"] = shapes_by_itself(node) or any(map(is_shaping, node.conjuncts))
+    return bool(node.memo["is shaping"])
 
 
-def tells_types(owner: Part, keyword: str) -> bool:
+def tells_types(owner: SchemaNode, keyword: str) -> bool:
     return any(map(_has_types, owner.branches(keyword)))
 
 
-def _has_types(branch: Part) -> bool:
+def _has_types(branch: SchemaNode) -> bool:
     """A branch that only requires fields, as in "one of these two", has none."""
     if "has types" not in branch.memo:
         branch.memo["has types"] = (
@@ -41,16 +41,16 @@ def _has_types(branch: Part) -> bool:
     return bool(branch.memo["has types"])
 
 
-def type_source(part: Part) -> Part:
-    """Follow references, perhaps through `allOf`, to the schema that gives a part its type.
+def type_source(node: SchemaNode) -> SchemaNode:
+    """Follow references, perhaps through `allOf`, to the schema that gives a node its type.
 
-    Unlike `parts.referent`, this passes over limits, such as a `minLength` beside a `$ref`.
+    Unlike `referent`, this passes over limits, such as a `minLength` beside a `$ref`.
     """
-    while part.conjuncts and not shapes_by_itself(part):
-        typed = [each for each in part.conjuncts if each.types != ALL_TYPES]
-        inner = list(filter(is_shaping, part.conjuncts)) or (typed or part.conjuncts)[:1]
-        target = inner[0] if inner[0] is part.schema.get("$ref") else type_source(inner[0])
-        if inner[1:] or target in part.branches("allOf"):
+    while node.conjuncts and not shapes_by_itself(node):
+        typed = [each for each in node.conjuncts if each.types != ALL_TYPES]
+        inner = list(filter(is_shaping, node.conjuncts)) or (typed or node.conjuncts)[:1]
+        target = inner[0] if inner[0] is node.schema.get("$ref") else type_source(inner[0])
+        if inner[1:] or target in node.branches("allOf"):
             break
-        part = target
-    return part
+        node = target
+    return node

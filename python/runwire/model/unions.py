@@ -11,9 +11,17 @@ from functools import cache
 from itertools import chain, islice
 from typing import Any, TypeAlias
 
-from runwire.documents import keywords, parts
+from runwire.documents import keywords
+from runwire.documents.nodes import (
+    SchemaNode,
+    allowed_values,
+    at_path,
+    changed,
+    field_nodes,
+    flatten,
+    reachable,
+)
 from runwire.documents.origins import Origin
-from runwire.documents.parts import Part
 from runwire.pointers import FieldPath
 
 Tags: TypeAlias = dict[str, Any]
@@ -36,29 +44,29 @@ def tag_name(value: object) -> str | None:
     return json.dumps(value) if isinstance(value, int) else None
 
 
-def tags(part: Part, path: FieldPath, *, listed: bool = False) -> Tags | None:
+def tags(node: SchemaNode, path: FieldPath, *, listed: bool = False) -> Tags | None:
     """Return the values that a tag can have, or None if the schema does not confine it to a list.
 
     With `listed`, a branch that takes any value, such as a catch-all, is passed over.
     """
-    if (path, listed) not in part.memo:
+    if (path, listed) not in node.memo:
         found = None
-        for values in _tag_lists(part, path, listed):
+        for values in _tag_lists(node, path, listed):
             if values is not None:
                 found = values if found is None else {n: found[n] for n in found if n in values}
-        part.memo[path, listed] = found
-    known: Tags | None = part.memo[path, listed]
+        node.memo[path, listed] = found
+    known: Tags | None = node.memo[path, listed]
     return known
 
 
-def _tag_lists(part: Part, path: FieldPath, listed: bool) -> Iterator[Tags | None]:
-    schema = part.schema
+def _tag_lists(node: SchemaNode, path: FieldPath, listed: bool) -> Iterator[Tags | None]:
+    schema = node.schema
     if path:
-        if member := part.fields.get(path[0]):
+        if member := node.fields.get(path[0]):
             yield tags(member, path[1:], listed=listed)
-    elif (values := parts.allowed_values([part])) is not None:
+    elif (values := allowed_values([node])) is not None:
         yield {name: value for value in values if (name := tag_name(value)) is not None}
-    for conjunct in part.conjuncts:
+    for conjunct in node.conjuncts:
         yield tags(conjunct, path, listed=listed)
     for keyword in keywords.UNIONS:
         if keyword in schema and (listed or not schema.get("x-extensible")):
@@ -68,11 +76,11 @@ def _tag_lists(part: Part, path: FieldPath, listed: bool) -> Iterator[Tags | Non
                 yield {name: value for found in each for name, value in (found or {}).items()}
 
 
-def requires(part: Part, path: FieldPath) -> bool:
+def requires(node: SchemaNode, path: FieldPath) -> bool:
     """Tell whether every object that fits a schema has the field at a path."""
-    flat = parts.flatten([part])
+    flat = flatten([node])
     if any(path[0] in each.schema.get("required", ()) for each in flat):
-        inner = Part(part.origin, {"allOf": parts.field_parts(flat, path[0])})
+        inner = SchemaNode(node.origin, {"allOf": field_nodes(flat, path[0])})
         if not path[1:] or (inner.types == {"object"} and requires(inner, path[1:])):
             return True
     return any(
@@ -81,35 +89,35 @@ def requires(part: Part, path: FieldPath) -> bool:
     )
 
 
-def unions_in(flat: Iterable[Part]) -> list[tuple[Part, str]]:
+def unions_in(flat: Iterable[SchemaNode]) -> list[tuple[SchemaNode, str]]:
     return [
-        (part, keyword) for part in flat for keyword in keywords.UNIONS if keyword in part.schema
+        (node, keyword) for node in flat for keyword in keywords.UNIONS if keyword in node.schema
     ]
 
 
-def written_branches(owner: Part, keyword: str) -> list[Part]:
+def written_branches(owner: SchemaNode, keyword: str) -> list[SchemaNode]:
     """Return the branches without the one that `x-extensible` adds."""
     return [b for b in owner.branches(keyword) if keywords.UNKNOWN_VARIANT not in b.schema]
 
 
-def object_branches(owner: Part, keyword: str) -> list[Part]:
+def object_branches(owner: SchemaNode, keyword: str) -> list[SchemaNode]:
     """Return the branches that the user wrote and an object may fit."""
     return [branch for branch in written_branches(owner, keyword) if "object" in branch.types]
 
 
-def unknown_variant(owner: Part, keyword: str) -> FieldPath | None:
+def unknown_variant(owner: SchemaNode, keyword: str) -> FieldPath | None:
     """Return the tag of an open union."""
     marks = (branch.schema.get(keywords.UNKNOWN_VARIANT) for branch in owner.branches(keyword))
     return next((tag for tag in marks if tag is not None), None)
 
 
 def find_tag(
-    owner: Part, keyword: str, *, depth: int = 1, of_kinds: bool = False
+    owner: SchemaNode, keyword: str, *, depth: int = 1, of_kinds: bool = False
 ) -> FieldPath | None:
     """Find the field, at most so many levels down, whose constants best tell the branches apart."""
     branches = object_branches(owner, keyword)
     if len(branches) == 1:
-        for inner in unions_in(parts.flatten(branches)):
+        for inner in unions_in(flatten(branches)):
             if path := find_tag(*inner, depth=depth, of_kinds=of_kinds):
                 return path
     stated = owner.schema.get("discriminator")
@@ -131,9 +139,9 @@ def find_tag(
     return None
 
 
-def _paths(part: Part, level: int) -> Iterator[FieldPath]:
+def _paths(node: SchemaNode, level: int) -> Iterator[FieldPath]:
     """Yield the paths of one length that a schema declares, required fields first."""
-    alike = parts.reachable([part], (*_CONJUNCTIONS, *keywords.UNIONS))
+    alike = reachable([node], (*_CONJUNCTIONS, *keywords.UNIONS))
     if level == 1:
         yield from ((name,) for each in alike for name in each.schema.get("required", ()))
     for each in alike:
@@ -143,7 +151,7 @@ def _paths(part: Part, level: int) -> Iterator[FieldPath]:
             )
 
 
-def _merit(branches: list[Part], path: FieldPath, preferred: list[Any]) -> tuple[int, ...]:
+def _merit(branches: list[SchemaNode], path: FieldPath, preferred: list[Any]) -> tuple[int, ...]:
     """Rate a field as a tag. Greater is better, and empty means that it is none."""
     found = [values for branch in branches if (values := tags(branch, path, listed=True))]
     groups = set(map(frozenset, found))
@@ -166,9 +174,9 @@ def _merit(branches: list[Part], path: FieldPath, preferred: list[Any]) -> tuple
     return (is_stated, is_telling, len(found), is_text, rank, len(groups), -len(names), is_required)
 
 
-def open_up(part: Part) -> None:
+def open_up(node: SchemaNode) -> None:
     """`x-extensible: true` adds a branch, for objects whose tag no other branch has."""
-    for owner, keyword in unions_in([part]):
+    for owner, keyword in unions_in([node]):
         path = find_tag(owner, keyword, depth=TAG_DEPTH)
         branches = object_branches(owner, keyword)
         if path is None or unknown_variant(owner, keyword) is not None:
@@ -180,18 +188,18 @@ def open_up(part: Part) -> None:
             owner.schema[keyword].append(other)
 
 
-def unknown_branch(origin: Origin, path: FieldPath, known: list[Any]) -> Part:
+def unknown_branch(origin: Origin, path: FieldPath, known: list[Any]) -> SchemaNode:
     is_text = all(isinstance(value, str) for value in known)
     other = {"type": "string" if is_text else ["integer", "string"]}
-    others = {"not": Part(origin, {"enum": known})} if known else {}
-    branch = parts.at_path(path, Part(origin, {**other, **others}), required=True)
+    others = {"not": SchemaNode(origin, {"enum": known})} if known else {}
+    branch = at_path(path, SchemaNode(origin, {**other, **others}), required=True)
     # Its fields count as evaluated, so that `unevaluatedProperties` beside the union lets it by.
-    branch.schema["additionalProperties"] = Part(origin, {})
+    branch.schema["additionalProperties"] = SchemaNode(origin, {})
     branch.schema[keywords.UNKNOWN_VARIANT] = path
     return branch
 
 
-def narrowed(part: Part, path: FieldPath, tag: Any, *, listed: bool = False) -> Part:
+def narrowed(node: SchemaNode, path: FieldPath, tag: Any, *, listed: bool = False) -> SchemaNode:
     """Leave out the branches that an object with this tag cannot fit.
 
     With `listed`, catch-alls go too, so the result describes the variant but is no verdict.
@@ -199,7 +207,7 @@ def narrowed(part: Part, path: FieldPath, tag: Any, *, listed: bool = False) -> 
 
     typed = (type(tag), tag)
 
-    def possible(owner: Part, keyword: str) -> list[Part]:
+    def possible(owner: SchemaNode, keyword: str) -> list[SchemaNode]:
         by_tag = _branches_by_tag(owner, keyword, path, listed)
         has_no_catch_all = listed and len(by_tag) > 1  # A union without this tag is left whole.
         others = (
@@ -208,7 +216,7 @@ def narrowed(part: Part, path: FieldPath, tag: Any, *, listed: bool = False) -> 
         return by_tag.get(tag_name(tag), []) + others
 
     @cache
-    def narrow(each: Part) -> Part:
+    def narrow(each: SchemaNode) -> SchemaNode:
         if not _holds_union(each, path):
             return each
         each = _filtered(each, possible, narrow)
@@ -216,94 +224,96 @@ def narrowed(part: Part, path: FieldPath, tag: Any, *, listed: bool = False) -> 
             member = narrowed(each.fields[path[0]], path[1:], tag, listed=listed)
             if member is not each.fields[path[0]]:
                 fields = each.fields | {path[0]: member}
-                return Part(each.origin, each.schema | {"properties": fields})
+                return SchemaNode(each.origin, each.schema | {"properties": fields})
         return each
 
-    return narrow(part)
+    return narrow(node)
 
 
-def _holds_union(part: Part, path: FieldPath) -> bool:
+def _holds_union(node: SchemaNode, path: FieldPath) -> bool:
     """Tell whether there is a union on the way from a schema to its tag."""
-    if ("holds", path) not in part.memo:
-        member = part.fields.get(path[0]) if path[1:] else None
-        part.memo["holds", path] = (
-            not part.schema.keys().isdisjoint(keywords.UNIONS)
-            or any(_holds_union(conjunct, path) for conjunct in part.conjuncts)
+    if ("holds", path) not in node.memo:
+        member = node.fields.get(path[0]) if path[1:] else None
+        node.memo["holds", path] = (
+            not node.schema.keys().isdisjoint(keywords.UNIONS)
+            or any(_holds_union(conjunct, path) for conjunct in node.conjuncts)
             or bool(member and _holds_union(member, path[1:]))
         )
-    return bool(part.memo["holds", path])
+    return bool(node.memo["holds", path])
 
 
-def narrowed_to_types(part: Part, types: set[str]) -> Part:
+def narrowed_to_types(node: SchemaNode, types: set[str]) -> SchemaNode:
     """Leave out the branches that no value of these JSON types can fit."""
 
-    def possible(owner: Part, keyword: str) -> list[Part]:
+    def possible(owner: SchemaNode, keyword: str) -> list[SchemaNode]:
         return [branch for branch in owner.branches(keyword) if branch.types & types]
 
     @cache
-    def narrow(each: Part) -> Part:
+    def narrow(each: SchemaNode) -> SchemaNode:
         return _filtered(each, possible, narrow)
 
-    return narrow(part)
+    return narrow(node)
 
 
 def _filtered(
-    part: Part, possible: Callable[[Part, str], list[Part]], narrow: Callable[[Part], Part]
-) -> Part:
-    result = parts.changed(part, narrow, _CONJUNCTIONS)
-    for _, keyword in unions_in([part]):
-        left = list(map(narrow, possible(part, keyword))) or [Part(part.origin, {"type": []})]
-        if left[1:] and left == part.branches(keyword):
+    node: SchemaNode,
+    possible: Callable[[SchemaNode, str], list[SchemaNode]],
+    narrow: Callable[[SchemaNode], SchemaNode],
+) -> SchemaNode:
+    result = changed(node, narrow, _CONJUNCTIONS)
+    for _, keyword in unions_in([node]):
+        left = list(map(narrow, possible(node, keyword))) or [SchemaNode(node.origin, {"type": []})]
+        if left[1:] and left == node.branches(keyword):
             continue
         schema = {k: v for k, v in result.schema.items() if k != keyword}
         schema |= {keyword: left} if left[1:] else {"allOf": result.branches("allOf") + left}
-        result = Part(part.origin, schema)
+        result = SchemaNode(node.origin, schema)
     return result
 
 
 def _branches_by_tag(
-    owner: Part, keyword: str, path: FieldPath, listed: bool
-) -> dict[str | None, list[Part]]:
+    owner: SchemaNode, keyword: str, path: FieldPath, listed: bool
+) -> dict[str | None, list[SchemaNode]]:
     """Index the branches that an object may fit. Those that take any tag are under None."""
     if (keyword, path, listed) not in owner.memo:
-        index: dict[str | None, list[Part]] = {None: []}
+        index: dict[str | None, list[SchemaNode]] = {None: []}
         for branch in owner.branches(keyword):
             if "object" in branch.types:
                 values = tags(branch, path, listed=listed)
                 for name in [None] if values is None else values:
                     index.setdefault(name, []).append(branch)
         owner.memo[keyword, path, listed] = index
-    found: dict[str | None, list[Part]] = owner.memo[keyword, path, listed]
+    found: dict[str | None, list[SchemaNode]] = owner.memo[keyword, path, listed]
     return found
 
 
-def ruled_out(branch: Part, path: FieldPath) -> set[tuple[type, Any]]:
+def ruled_out(branch: SchemaNode, path: FieldPath) -> set[tuple[type, Any]]:
     """Return the tags that a catch-all is `not` for, each with its type."""
     if ("not", path) not in branch.memo:
         branch.memo["not", path] = set()
-        flat = parts.flatten([branch])
+        flat = flatten([branch])
         for depth in range(len(path) + 1):
-            for part in flat:
-                if "not" in part.schema and _asks_only_for_tag(part.child("not"), path[depth:]):
-                    values = (tags(part.child("not"), path[depth:]) or {}).values()
+            for node in flat:
+                if "not" in node.schema and _asks_only_for_tag(node.child("not"), path[depth:]):
+                    values = (tags(node.child("not"), path[depth:]) or {}).values()
                     branch.memo["not", path] |= {(type(value), value) for value in values}
             steps = path[depth : depth + 1]
-            flat = parts.flatten(p.fields[step] for p in flat for step in steps if step in p.fields)
+            flat = flatten(p.fields[step] for p in flat for step in steps if step in p.fields)
     found: set[tuple[type, Any]] = branch.memo["not", path]
     return found
 
 
-def _asks_only_for_tag(part: Part, path: FieldPath) -> bool:
+def _asks_only_for_tag(node: SchemaNode, path: FieldPath) -> bool:
     """Tell whether every value with one of a schema's tags fits that schema."""
-    if part.asserting == {"anyOf"}:
-        return all(_asks_only_for_tag(branch, path) for branch in part.branches("anyOf"))
+    if node.asserting == {"anyOf"}:
+        return all(_asks_only_for_tag(branch, path) for branch in node.branches("anyOf"))
     if not path:
-        values = parts.allowed_values([part]) or ()
-        is_list = part.asserting - {"type"} in ({"enum"}, {"const"})
-        return is_list and all(keywords.json_type(value) in part.types for value in values)
+        values = allowed_values([node]) or ()
+        is_list = node.asserting - {"type"} in ({"enum"}, {"const"})
+        return is_list and all(keywords.json_type(value) in node.types for value in values)
     return (
-        part.asserting <= {"type", "properties", "required"}
-        and "object" in part.types
-        and {*part.fields, *part.schema.get("required", ())} == part.fields.keys() == {path[0]}
-        and _asks_only_for_tag(part.fields[path[0]], path[1:])
+        node.asserting <= {"type", "properties", "required"}
+        and "object" in node.types
+        and {*node.fields, *node.schema.get("required", ())} == node.fields.keys() == {path[0]}
+        and _asks_only_for_tag(node.fields[path[0]], path[1:])
     )

@@ -7,7 +7,7 @@ from runwire.input import logs
 from runwire.input.detection import Router
 from runwire.input.formats import Format
 from runwire.input.framing import Item
-from runwire.input.items import BadRecord, Form, Lines, Pause, Taken, by_channel
+from runwire.input.items import BadRecord, DecodedBlock, Form, Lines, Pause, by_channel
 from runwire.text.wording import suggestion
 from runwire.validation.findings import Collector, Finding, Report
 from runwire.validation.format_checker import FormatChecker
@@ -47,9 +47,9 @@ class Checker:
         is_known_clean = bool(lookahead and lookahead.is_clean(format, block))
         return self._checker(format).headers_if_clean(block, is_known_clean)
 
-    def feed(self, item: Item | Taken) -> None:
+    def feed(self, item: Item | DecodedBlock) -> None:
         match item:
-            case Taken() if self._router:
+            case DecodedBlock() if self._router:
                 self._last_line = item.numbers[-1]
                 for channel, start, end in by_channel(item.channels, len(item.values)):
                     checker = self._checker(self._router.format)

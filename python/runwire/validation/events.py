@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from runwire import pointers
 from runwire.catalog import Catalog, Envelope
 from runwire.documents.bundle import bundled
-from runwire.documents.parts import Part
+from runwire.documents.nodes import SchemaNode
 from runwire.documents.validators import text_validator
 from runwire.model import unions
 from runwire.validation.closed_form import Drift, closed_form
@@ -36,19 +36,19 @@ class EventChecks:
     @cached_property
     def are_valid_in_two_arrays(self) -> Callable[[bytes], bool]:
         schema = self._envelope.schema
-        inner = Part(schema.origin, {"items": schema})
-        return text_validator(bundled(Part(schema.origin, {"items": inner}))).is_valid
+        inner = SchemaNode(schema.origin, {"items": schema})
+        return text_validator(bundled(SchemaNode(schema.origin, {"items": inner}))).is_valid
 
     def are_clean_with(self, drift: Drift) -> Callable[[bytes], bool]:
         """Return a test of a JSON array, which passes if no event has a fault or new drift."""
         closed = self._closed_form(drift)
-        return text_validator(bundled(Part(closed.origin, {"items": closed}))).is_valid
+        return text_validator(bundled(SchemaNode(closed.origin, {"items": closed}))).is_valid
 
     def is_clean_with(self, drift: Drift) -> Callable[[bytes], bool]:
         """The same for one event."""
         return text_validator(bundled(self._closed_form(drift))).is_valid
 
-    def _closed_form(self, drift: Drift) -> Part:
+    def _closed_form(self, drift: Drift) -> SchemaNode:
         envelope = self._envelope
         return closed_form(envelope.schema, envelope.events, self._catalog.types, drift)
 
@@ -94,14 +94,14 @@ class EventChecks:
                 return self._explainer.check_of(self._envelope.records[kind.name])
         return self._explain
 
-    def _schema_for(self, event: Any) -> Part:
+    def _schema_for(self, event: Any) -> SchemaNode:
         tag = pointers.field_at(event, self._envelope.kind)
         is_known = isinstance(tag, str) and (
             tag in self._catalog.kinds or tag in self._catalog.splits
         )
         return self._narrowed(tag) if is_known else self._envelope.schema
 
-    def _narrow(self, tag: str) -> Part:
+    def _narrow(self, tag: str) -> SchemaNode:
         return unions.narrowed(self._envelope.schema, self._envelope.kind or (), tag)
 
     def _unsupported_version(self, event: Any) -> Fault | None:

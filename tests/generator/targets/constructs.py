@@ -3,7 +3,7 @@
 import json
 from typing import Any, NamedTuple
 
-from runwire_generator.conformance.cases import Case
+from runwire_generator.conformance.cases import ConformanceCase
 from tests.support import record, write_catalog, write_json
 
 STRING, INTEGER = {"type": "string"}, {"type": "integer"}
@@ -222,15 +222,18 @@ def line(name, value):
 
 
 def _kept(*values):
-    return [Case("kept", json.dumps(value), "kept") for value in values]
+    return [ConformanceCase("kept", json.dumps(value), "kept") for value in values]
 
 
 def suites(folder):
     """Return the cases of each catalog: one with every construct, and some odd at their root."""
     found = []
     for name, construct in CONSTRUCTS.items():
-        found += [Case(name, line(name, value), "kept") for value, _ in construct.kept]
-        found += [Case(name, line(name, v), "refused", f"/data{at}") for v, at in construct.refused]
+        found += [ConformanceCase(name, line(name, value), "kept") for value, _ in construct.kept]
+        found += [
+            ConformanceCase(name, line(name, v), "refused", f"/data{at}")
+            for v, at in construct.refused
+        ]
     by_head = [
         record(["head"], head=record(["op"], op={"const": n}), body=t)
         for n, t in enumerate([STRING, INTEGER])
@@ -243,8 +246,8 @@ def suites(folder):
             {"oneOf": by_head},
             [
                 *_kept({"head": {"op": 1}, "body": 1}, {"head": {"op": 7}, "body": []}),
-                Case("fault", '{"head": {"op": 0}, "body": 1}', "refused", "/body"),
-                Case("no kind", '{"head": {}}', "refused", "/head/op"),
+                ConformanceCase("fault", '{"head": {"op": 0}, "body": 1}', "refused", "/body"),
+                ConformanceCase("no kind", '{"head": {}}', "refused", "/head/op"),
             ],
         ),
     }

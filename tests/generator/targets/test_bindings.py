@@ -10,7 +10,7 @@ import pytest
 from runwire.bindings import codec, dynamic
 from runwire.catalog import built_in_names, load_catalog
 from runwire_generator.conformance import runner
-from runwire_generator.conformance.cases import Case, cases
+from runwire_generator.conformance.cases import ConformanceCase, cases
 from tests import random_schemas
 from tests.generator.targets import constructs
 from tests.generator.targets.toolchains import LANGUAGES, adapters, run
@@ -30,21 +30,25 @@ def damaged(catalog, lines):
         try:
             read(codec.parse(line))
             # A Rust string cannot hold half a surrogate pair.
-            yield Case("damaged", line, "kept or refused" if "\\ud83d" in line else "kept")
+            yield ConformanceCase(
+                "damaged", line, "kept or refused" if "\\ud83d" in line else "kept"
+            )
         except codec.DecodeError:
-            yield Case("damaged", line, "refused")
+            yield ConformanceCase("damaged", line, "refused")
 
 
 def kept(path):
     return [
-        Case(path.name, line.decode().strip(), "kept") for line in path.open("rb") if line.strip()
+        ConformanceCase(path.name, line.decode().strip(), "kept")
+        for line in path.open("rb")
+        if line.strip()
     ]
 
 
 def own_cases(catalog):
     found = cases(load_catalog(catalog))
     found += [case for _, path in valid_streams(catalog) for case in kept(path)]
-    found.append(Case("unusual values", f"{found[0].line[:-1]}, {UNUSUAL}", "kept"))
+    found.append(ConformanceCase("unusual values", f"{found[0].line[:-1]}, {UNUSUAL}", "kept"))
     return [*found, *damaged(load_catalog(catalog), [case.line for case in found])]
 
 
@@ -57,7 +61,7 @@ def random_cases(seed, folder):
     values = (random_schemas.value(dice, document, document, 5) for _ in range(60))
     lines = sorted(set(map(json.dumps, filter(of_schema(document), values))))
     return write_json(folder / f"s{seed}.json", document), [
-        Case(f"seed {seed}", line, "kept") for line in lines
+        ConformanceCase(f"seed {seed}", line, "kept") for line in lines
     ]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from runwire import pointers
 from runwire.catalog import Catalog, Envelope, Kind, event_schema
-from runwire.documents.parts import Part
+from runwire.documents.nodes import SchemaNode
 from runwire.documents.validators import value_validator
 from runwire.model.options import note
 from runwire.paths import is_device_name
@@ -85,7 +85,7 @@ class Book:
         yield Section("Kinds", [Table(["Kind", "Description"], rows)])
         untagged = catalog.main_envelope.untagged
         if untagged and all(kind.is_tagged for kind in catalog.kinds.values()):
-            union = Part(untagged[0].origin, {"anyOf": list(untagged)})
+            union = SchemaNode(untagged[0].origin, {"anyOf": list(untagged)})
             yield Section("Events without a kind", self._tables.blocks((union,)))
         if rules := plain_words.rule_blocks(catalog):
             yield Section("Stream rules", rules)
@@ -108,10 +108,10 @@ class Book:
 
     def _kind(self, kind: Kind, anchor: str) -> Section:
         catalog, envelope = self._catalog, self._catalog.main_envelope
-        node = kind.shape.parts
+        nodes = kind.shape.nodes
         if not catalog.has_source and not envelope.body:
-            node = (*node, _insisted_on(kind, envelope, catalog))
-        blocks = [described(kind.description), *self._tables.blocks(node)]
+            nodes = (*nodes, _insisted_on(kind, envelope, catalog))
+        blocks = [described(kind.description), *self._tables.blocks(nodes)]
         blocks += [self._example(kind), self._names.of_kind(kind)]
         return Section(code(kind.name), blocks, kind.name, anchor, f"kind {kind.name}")
 
@@ -138,18 +138,18 @@ class Book:
         catalog, tables = self._catalog, self._tables
         for shape in () if catalog.has_source else catalog.types.values():
             if shape.origin.is_shared_type:
-                tables.link_to(shape.parts[0])
+                tables.link_to(shape.nodes[0])
         sections = {}
-        while waiting := [part for origin, part in tables.types.items() if origin not in sections]:
-            for part in waiting:  # Each can link to further ones.
-                found, name = note((part,), "description"), self._names.heading(part.origin)
+        while waiting := [node for origin, node in tables.types.items() if origin not in sections]:
+            for node in waiting:  # Each can link to further ones.
+                found, name = note((node,), "description"), self._names.heading(node.origin)
                 said = found.schema["description"] if found else ""
                 blocks = [
                     described(said),
-                    *tables.blocks((part,)),
-                    self._names.of_type(part.origin),
+                    *tables.blocks((node,)),
+                    self._names.of_type(node.origin),
                 ]
-                sections[part.origin] = Section(text(name), blocks, name, key=f"type {part.origin}")
+                sections[node.origin] = Section(text(name), blocks, name, key=f"type {node.origin}")
         anchors = Slugs()
         in_order = sorted(sections, key=self._names.stem)
         for origin in in_order:
@@ -157,28 +157,28 @@ class Book:
         return [sections[origin] for origin in in_order]
 
 
-def _common(envelope: Envelope) -> Part:
+def _common(envelope: Envelope) -> SchemaNode:
     """Write the fields that all kinds of a schema's file have in common as a schema."""
     record = envelope.record
-    text = Part(record.origin, {"type": "string"})
+    text = SchemaNode(record.origin, {"type": "string"})
     fields = {
-        name: Part(shape.origin, {"allOf": list(shape.parts)}) if shape.parts else text
+        name: SchemaNode(shape.origin, {"allOf": list(shape.nodes)}) if shape.nodes else text
         for name, shape in record.fields.items()
     }
     path = envelope.kind or ()
     if path[1:]:
-        fields[path[0]] = Part(record.origin, {"type": "object"})
+        fields[path[0]] = SchemaNode(record.origin, {"type": "object"})
     optional = path[:1] if envelope.may_lack_tag else ()
     required = [name for name in record.required if name not in optional]
-    return Part(record.origin, {"type": "object", "properties": fields, "required": required})
+    return SchemaNode(record.origin, {"type": "object", "properties": fields, "required": required})
 
 
-def _insisted_on(kind: Kind, envelope: Envelope, catalog: Catalog) -> Part:
+def _insisted_on(kind: Kind, envelope: Envelope, catalog: Catalog) -> SchemaNode:
     """Return the fields of a flat envelope that a kind requires without declaring them."""
     body = catalog.resolve(kind.shape)
     names = set(getattr(body, "required", ())) - set(getattr(body, "fields", ()))
-    fields = {n: s.parts[0] for n, s in envelope.record.fields.items() if n in names and s.parts}
-    return Part(kind.shape.origin, {"properties": fields} if fields else {})
+    fields = {n: s.nodes[0] for n, s in envelope.record.fields.items() if n in names and s.nodes}
+    return SchemaNode(kind.shape.origin, {"properties": fields} if fields else {})
 
 
 def folder_of(catalog: Catalog) -> str:

@@ -8,11 +8,11 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from runwire.documents import keywords, parts
+from runwire.documents import keywords
+from runwire.documents.nodes import SchemaNode, allowed_values, flatten
 from runwire.documents.origins import Origin
-from runwire.documents.parts import Part
 from runwire.model import unions
-from runwire.model.options import Node, Option, is_deprecated, note, written
+from runwire.model.options import Case, Nodes, is_deprecated, note, written_cases
 from runwire.text.wording import counted, listed, shorten
 from runwire_generator.descriptions import described, summary
 from runwire_generator.markdown import code, text
@@ -29,26 +29,26 @@ from runwire_generator.targets.docs.written import (
 
 _MOST_LISTED = 40
 _DEEPEST = 12
-_STRING = Part(Origin(""), {"type": "string"})
+_STRING = SchemaNode(Origin(""), {"type": "string"})
 
 
 class Tables:
     def __init__(self, catalog_name: str, names: Names) -> None:
-        self.types: dict[Origin, Part] = {}
+        self.types: dict[Origin, SchemaNode] = {}
         """Those that have been linked to."""
         self._catalog_name, self._names = catalog_name, names
 
-    def link_to(self, part: Part) -> str:
-        self.types.setdefault(part.origin, part)
-        return link(text(self._names.heading(part.origin)), f"type {part.origin}")
+    def link_to(self, node: SchemaNode) -> str:
+        self.types.setdefault(node.origin, node)
+        return link(text(self._names.heading(node.origin)), f"type {node.origin}")
 
-    def blocks(self, node: Node) -> list[str | Table]:
+    def blocks(self, nodes: Nodes) -> list[str | Table]:
         """Describe a kind or a type. Here the fields that it takes from others are listed too."""
-        flat = parts.flatten(node)
+        flat = flatten(nodes)
         whole = take_apart((*flat,))
         rows = list(self._rows(whole, "", 0))
-        blocks: list[str | Table] = [" ".join(self._notes(node))]
-        choices = written(whole.own)
+        blocks: list[str | Table] = [" ".join(self._notes(nodes))]
+        choices = written_cases(whole.own)
         if not whole.unions and (not rows or [each.type for each in choices] != ["object"]):
             blocks.append(f"Type: {self._type(whole, lists_all=True)}.")
         elif rows and not whole.unions and (limits := self._limits(choices[0])):
@@ -59,33 +59,33 @@ class Tables:
         blocks += [Table(["Field", "Type", "Presence", "Description"], rows)] if rows else []
         return blocks
 
-    def type_of(self, node: Node) -> str:
-        return self._type(take_apart(node))
+    def type_of(self, nodes: Nodes) -> str:
+        return self._type(take_apart(nodes))
 
     def _type(self, schema: Written, *, lists_all: bool = False) -> str:
-        said = [self.link_to(part) for part in schema.references]
+        said = [self.link_to(node) for node in schema.references]
         said += (self._union(*union) for union in schema.unions)
-        choices = written(schema.own)
+        choices = written_cases(schema.own)
         if not said:
             return self._options(choices, lists_all)
         limits = dict.fromkeys(limit for each in choices for limit in self._limits(each))
         if any(each.values for each in choices):
             said.append(self._options(choices, lists_all))
-        more = ", with the fields below" if any(part.fields for part in schema.own) else ""
+        more = ", with the fields below" if any(node.fields for node in schema.own) else ""
         return " and ".join(said) + (f" ({', '.join(limits)})" if limits else "") + more
 
-    def _options(self, choices: Sequence[Option], lists_all: bool) -> str:
+    def _options(self, choices: Sequence[Case], lists_all: bool) -> str:
         if not choices:
             return "not allowed"
         if choices[0].is_any:
             limits = dict.fromkeys(limit for each in choices for limit in self._limits(each))
             return f"any ({', '.join(limits)})" if limits else "any"
-        groups: dict[str, list[Option]] = {}
+        groups: dict[str, list[Case]] = {}
         for each in choices:
             groups.setdefault(each.type, []).append(each)
         return ", or ".join(self._alike(group, lists_all) for group in groups.values())
 
-    def _alike(self, choices: Sequence[Option], lists_all: bool) -> str:
+    def _alike(self, choices: Sequence[Case], lists_all: bool) -> str:
         first = choices[0]
         values = [value for each in choices for value in each.values or ()]
         is_closed = all(each.is_closed_list for each in choices)
@@ -105,27 +105,27 @@ class Tables:
         limits = dict.fromkeys(limit for each in choices for limit in self._limits(each))
         return f"{said} ({', '.join(limits)})" if limits else said
 
-    def _object(self, option: Option) -> str:
-        if option.fields or option.patterns or not option.is_map:
+    def _object(self, case: Case) -> str:
+        if case.fields or case.patterns or not case.is_map:
             return "object"
-        is_typed = any(part.asserting for part in option.rest)
-        return f"map of {self._bracketed(option.rest)}" if is_typed else "any object"
+        is_typed = any(node.asserting for node in case.rest)
+        return f"map of {self._bracketed(case.rest)}" if is_typed else "any object"
 
-    def _array(self, option: Option) -> str:
-        prefix, _, rest = option.items
+    def _array(self, case: Case) -> str:
+        prefix, _, rest = case.items
         if not prefix:
             return f"array of {self._bracketed((*rest,))}" if rest else "array"
         items = [self._bracketed((*each,)) for each in prefix]
         items += [] if rest is None else [f"then any number of {self._bracketed((*rest,))}"]
         return f"tuple of {', '.join(items)}"
 
-    def _bracketed(self, node: Node) -> str:
-        said = self.type_of(node)
+    def _bracketed(self, nodes: Nodes) -> str:
+        said = self.type_of(nodes)
         return f"({said})" if " or " in said else said
 
-    def _limits(self, option: Option) -> list[str]:
-        said, is_container = [], option.type in ("object", "array")
-        for keyword, limit in option.limits:
+    def _limits(self, case: Case) -> list[str]:
+        said, is_container = [], case.type in ("object", "array")
+        for keyword, limit in case.limits:
             value = limit.schema[keyword]
             if keyword == "format":
                 said.append(text(value))
@@ -145,9 +145,9 @@ class Tables:
                 said.append(f"a further {code(keyword)} condition")
             elif is_container or keyword not in ("enum", "const", keywords.NO_FRACTION):
                 said.append(f"{keyword} {code(value) if isinstance(value, str) else _json(value)}")
-        return said + ["no other fields"] * (option.type == "object" and option.is_closed)
+        return said + ["no other fields"] * (case.type == "object" and case.is_closed)
 
-    def _union(self, owner: Part, keyword: str) -> str:
+    def _union(self, owner: SchemaNode, keyword: str) -> str:
         tag, variants = variants_of(owner, keyword)
         said = []
         for label, branch in variants[:_MOST_LISTED]:
@@ -164,7 +164,7 @@ class Tables:
         said += ["another"] * (unions.unknown_variant(owner, keyword) is not None)
         return (f"by {code('.'.join(tag))}: " if tag else "") + listed(said or ["nothing"])
 
-    def _variants(self, owner: Part, keyword: str) -> Iterator[str | Table]:
+    def _variants(self, owner: SchemaNode, keyword: str) -> Iterator[str | Table]:
         tag, variants = variants_of(owner, keyword)
         rows = []
         for label, branch in variants:
@@ -181,89 +181,91 @@ class Tables:
     def _rows(self, schema: Written, prefix: str, depth: int) -> Iterator[Row]:
         if depth > _DEEPEST:
             return
-        for option in written(schema.own) if schema.own else ():
-            if option.type == "object":
-                for name, node in option.fields.items():
+        for case in written_cases(schema.own) if schema.own else ():
+            if case.type == "object":
+                for name, nodes in case.fields.items():
                     path = f"{prefix}.{name}" if prefix else name
                     yield self._field(
-                        name, path, node, "required" if name in option.required else "optional"
+                        name, path, nodes, "required" if name in case.required else "optional"
                     )
-                    yield from self._inside(node, path, depth)
-                yield from self._others(option, prefix, depth)
-            elif option.type == "array":
-                for index, item in enumerate(option.items.prefix):
-                    presence = "required" if index < option.items.least else "optional"
+                    yield from self._inside(nodes, path, depth)
+                yield from self._others(case, prefix, depth)
+            elif case.type == "array":
+                for index, item in enumerate(case.items.prefix):
+                    presence = "required" if index < case.items.least else "optional"
                     if note(item, "description"):
                         yield self._field("", f"{prefix}[{index}]", (*item,), presence)
                     yield from self._inside((*item,), f"{prefix}[{index}]", depth)
-                yield from self._inside((*(option.items.rest or ()),), f"{prefix}[]", depth)
+                yield from self._inside((*(case.items.rest or ()),), f"{prefix}[]", depth)
         for union in schema.unions:
             tag, variants = variants_of(*union)
             for label, branch in variants:
                 path = f"{prefix}({label})" if are_rivals(variants) else prefix
                 yield from self._inside((without_tag(branch, tag),), path, depth)
 
-    def _inside(self, node: Node, prefix: str, depth: int) -> Iterator[Row]:
-        return self._rows(take_apart(node), prefix, depth + 1)
+    def _inside(self, nodes: Nodes, prefix: str, depth: int) -> Iterator[Row]:
+        return self._rows(take_apart(nodes), prefix, depth + 1)
 
-    def _others(self, option: Option, prefix: str, depth: int) -> Iterator[Row]:
+    def _others(self, case: Case, prefix: str, depth: int) -> Iterator[Row]:
         """List the members that have no one name, and the fields that a condition adds."""
         dot = f"{prefix}." if prefix else ""
-        for pattern, node in option.patterns.items():
-            yield self._field("", f"{dot}/{pattern}/", node, "any number")
-            yield from self._inside(node, f"{dot}/{pattern}/", depth)
-        if option.is_map and any(part.asserting for part in option.rest):
-            if option.fields or option.patterns:
-                yield self._field("", f"{dot}*", option.rest, "any number")
-            yield from self._inside(option.rest, f"{dot}*", depth)
-        for keyword, limit in option.limits:
+        for pattern, nodes in case.patterns.items():
+            yield self._field("", f"{dot}/{pattern}/", nodes, "any number")
+            yield from self._inside(nodes, f"{dot}/{pattern}/", depth)
+        if case.is_map and any(node.asserting for node in case.rest):
+            if case.fields or case.patterns:
+                yield self._field("", f"{dot}*", case.rest, "any number")
+            yield from self._inside(case.rest, f"{dot}*", depth)
+        for keyword, limit in case.limits:
             if keyword == "if":
-                yield from self._case(option, limit, "then", dot, depth)
-                yield from self._case(option, limit, "else", dot, depth)
+                yield from self._side(case, limit, "then", dot, depth)
+                yield from self._side(case, limit, "else", dot, depth)
 
-    def _case(self, option: Option, limit: Part, side: str, dot: str, depth: int) -> Iterator[Row]:
+    def _side(
+        self, case: Case, limit: SchemaNode, side: str, dot: str, depth: int
+    ) -> Iterator[Row]:
         """List the fields of one side of a condition."""
         when = f"{'if' if side == 'then' else 'unless'} {_condition(limit.child('if'))}"
         given = (*limit.children((side,)),)
-        case = parts.flatten(given) if depth == 0 else take_apart(given).own
-        for each in (o for o in written((*case,)) if o.type == "object" and not o.is_any):
-            for name, node in each.fields.items():
+        way = flatten(given) if depth == 0 else take_apart(given).own
+        for each in (o for o in written_cases((*way,)) if o.type == "object" and not o.is_any):
+            for name, nodes in each.fields.items():
                 presence = f"{'required' if name in each.required else 'optional'} {when}"
-                yield self._field(name, dot + name, node or option.member(name), presence)
-                yield from self._inside(node, dot + name, depth)
+                yield self._field(name, dot + name, nodes or case.member(name), presence)
+                yield from self._inside(nodes, dot + name, depth)
 
-    def _field(self, name: str, path: str, node: Node, presence: str) -> Row:
-        said = _description(note(node, "description") or _of_lone_variant(node))
-        own = note(take_apart(node).own, "description")
-        about = [*self._notes(node), described(said) if own else summary(said)]
-        about += _described_values(take_apart(node).own)
+    def _field(self, name: str, path: str, nodes: Nodes, presence: str) -> Row:
+        said = _description(note(nodes, "description") or _of_lone_variant(nodes))
+        own = note(take_apart(nodes).own, "description")
+        about = [*self._notes(nodes), described(said) if own else summary(said)]
+        about += _described_values(take_apart(nodes).own)
         entry = Entry(name, said, (self._catalog_name,)) if name else None
-        return Row([code(path), self.type_of(node), presence, " ".join(filter(None, about))], entry)
+        return Row(
+            [code(path), self.type_of(nodes), presence, " ".join(filter(None, about))], entry
+        )
 
-    def _notes(self, node: Node) -> Iterator[str]:
-        if is_deprecated(node):
+    def _notes(self, nodes: Nodes) -> Iterator[str]:
+        if is_deprecated(nodes):
             yield "<strong>Deprecated.</strong>"
-        if found := note(node, "default"):
+        if found := note(nodes, "default"):
             yield f"Default: {_json(found.schema['default'])}."
 
 
-def _tags(branch: Part, tag: tuple[str, ...] | None) -> str:
+def _tags(branch: SchemaNode, tag: tuple[str, ...] | None) -> str:
     found = unions.tags(branch, tag, listed=True) if tag and "object" in branch.types else None
     return ", ".join(map(code, list(found or ())[:_MOST_LISTED]))
 
 
-def _told_by(branch: Part) -> str:
-    if unions.unions_in(parts.flatten([branch])) and not has_rows(branch):
+def _told_by(branch: SchemaNode) -> str:
+    if unions.unions_in(flatten([branch])) and not has_rows(branch):
         return "its own variants"
     if "object" not in branch.types:
         return f"being {listed(sorted(branch.types - {'integer'} or branch.types) or ['nothing'])}"
-    required = dict.fromkeys(
-        n for p in parts.flatten([branch]) for n in p.schema.get("required", ())
-    )
+    required = dict.fromkeys(n for p in flatten([branch]) for n in p.schema.get("required", ()))
     return f"having {listed(map(code, list(required)[:8]), 'and')}" if required else ""
 
 
-def _required_sets(branches: Sequence[Part]) -> str:
+def _required_sets(branches: Sequence[SchemaNode]) -> str:
     if not all(
         branch.asserting == {"required"} and branch.schema["required"] for branch in branches
     ):
@@ -271,48 +273,48 @@ def _required_sets(branches: Sequence[Part]) -> str:
     return "; ".join(listed(map(code, branch.schema["required"]), "and") for branch in branches)
 
 
-def _condition(asked: Part) -> str:
-    flat = parts.flatten([asked])
+def _condition(asked: SchemaNode) -> str:
+    flat = flatten([asked])
     said = [
         f"{code(name)} is {listed(map(_json, values[:8]))}"
-        for part in flat
-        for name, field in part.fields.items()
-        if (values := parts.allowed_values(parts.flatten([field])))
+        for node in flat
+        for name, field in node.fields.items()
+        if (values := allowed_values(flatten([field])))
     ]
-    present = [f"{code(n)} is there" for part in flat for n in part.schema.get("required", ())]
+    present = [f"{code(n)} is there" for node in flat for n in node.schema.get("required", ())]
     return listed(said or present or ["a condition holds"], "and")
 
 
-def _documented(node: Node) -> list[tuple[Any, str]]:
+def _documented(nodes: Nodes) -> list[tuple[Any, str]]:
     found = []
-    for option in written(node):
-        branch = option.trail[-1:]
+    for case in written_cases(nodes):
+        branch = case.trail[-1:]
         said = _description(note(branch, "description") or note(branch, "title"))
         said = "**Deprecated.** " * is_deprecated(branch) + said
-        if said and option.values and len(option.values) == 1:
-            found.append((option.values[0], said))
+        if said and case.values and len(case.values) == 1:
+            found.append((case.values[0], said))
     return found
 
 
-def _values(node: Node) -> list[Table]:
-    rows = [Row([_json(value), described(said)]) for value, said in _documented(node)]
+def _values(nodes: Nodes) -> list[Table]:
+    rows = [Row([_json(value), described(said)]) for value, said in _documented(nodes)]
     return [Table(["Value", "Description"], rows)] if rows else []
 
 
-def _described_values(node: Node) -> Iterator[str]:
-    documented = _documented(node)[: 2 * _MOST_LISTED]
+def _described_values(nodes: Nodes) -> Iterator[str]:
+    documented = _documented(nodes)[: 2 * _MOST_LISTED]
     return (f"<br>{_json(value)}: {summary(said)}" for value, said in documented)
 
 
-def _of_lone_variant(node: Node) -> Part | None:
+def _of_lone_variant(nodes: Nodes) -> SchemaNode | None:
     """An optional type, written as a union with null, is described by that type."""
-    found = take_apart(node).unions
+    found = take_apart(nodes).unions
     branches = [b for union in found for _, b in variants_of(*union)[1] if b.types != {"null"}]
     return note(branches, "description") if len(branches) == 1 else None
 
 
-def _description(part: Part | None) -> str:
-    said = part and part.schema.get("description", part.schema.get("title"))
+def _description(node: SchemaNode | None) -> str:
+    said = node and node.schema.get("description", node.schema.get("title"))
     return said if isinstance(said, str) else ""
 
 

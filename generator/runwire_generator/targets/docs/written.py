@@ -3,42 +3,44 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from runwire.documents import keywords, parts
-from runwire.documents.parts import Part
+from runwire.documents import keywords
+from runwire.documents.nodes import SchemaNode, reachable
 from runwire.model import unions
-from runwire.model.options import Node, without
+from runwire.model.options import Nodes, without
 from runwire.model.structural import tells_types
 
 
 class Written(NamedTuple):
-    references: list[Part]
-    unions: list[tuple[Part, str]]
-    own: Node
+    references: list[SchemaNode]
+    unions: list[tuple[SchemaNode, str]]
+    own: Nodes
 
 
-def take_apart(node: Node) -> Written:
+def take_apart(nodes: Nodes) -> Written:
     references, found, own = [], [], []
-    pending = list(node)
-    for part in pending:
-        references += [part.child("$ref")] if "$ref" in part.schema else []
-        pending += part.branches("allOf")
-        dropped: list[str] = [keyword for keyword in ("$ref", "allOf") if keyword in part.schema]
-        for _, keyword in unions.unions_in([part]):
-            if tells_types(part, keyword) and not _is_plain(part.branches(keyword)):
-                found.append((part, keyword))
+    pending = list(nodes)
+    for node in pending:
+        references += [node.child("$ref")] if "$ref" in node.schema else []
+        pending += node.branches("allOf")
+        dropped: list[str] = [keyword for keyword in ("$ref", "allOf") if keyword in node.schema]
+        for _, keyword in unions.unions_in([node]):
+            if tells_types(node, keyword) and not _is_plain(node.branches(keyword)):
+                found.append((node, keyword))
                 dropped.append(keyword)
-        own.append(without(part, *dropped) if dropped else part)
+        own.append(without(node, *dropped) if dropped else node)
     return Written(list(dict.fromkeys(references)), found, (*own,))
 
 
-def _is_plain(branches: Sequence[Part]) -> bool:
+def _is_plain(branches: Sequence[SchemaNode]) -> bool:
     """A union of scalars, such as documented constants, reads best as one type."""
-    inside = parts.reachable(branches, ("allOf", *keywords.UNIONS))
+    inside = reachable(branches, ("allOf", *keywords.UNIONS))
     has_containers = any(branch.types & {"object", "array"} for branch in branches)
-    return not has_containers and not any("$ref" in part.schema for part in inside)
+    return not has_containers and not any("$ref" in node.schema for node in inside)
 
 
-def variants_of(owner: Part, keyword: str) -> tuple[tuple[str, ...] | None, list[tuple[str, Part]]]:
+def variants_of(
+    owner: SchemaNode, keyword: str
+) -> tuple[tuple[str, ...] | None, list[tuple[str, SchemaNode]]]:
     if ("variants", keyword) not in owner.memo:
         branches = unions.written_branches(owner, keyword)
         has_objects = unions.object_branches(owner, keyword)[1:]
@@ -52,22 +54,24 @@ def variants_of(owner: Part, keyword: str) -> tuple[tuple[str, ...] | None, list
             otherwise = title if isinstance(title, str) else str(number)
             labelled.append((next(iter(tags)) if tags else otherwise, branch))
         owner.memo["variants", keyword] = tag, labelled
-    found: tuple[tuple[str, ...] | None, list[tuple[str, Part]]] = owner.memo["variants", keyword]
+    found: tuple[tuple[str, ...] | None, list[tuple[str, SchemaNode]]] = owner.memo[
+        "variants", keyword
+    ]
     return found
 
 
-def are_rivals(variants: Sequence[tuple[str, Part]]) -> bool:
+def are_rivals(variants: Sequence[tuple[str, SchemaNode]]) -> bool:
     return len(variants) > 2 or sum(branch.types != {"null"} for _, branch in variants) > 1
 
 
-def has_rows(branch: Part) -> bool:
-    return any(part.fields for part in take_apart((branch,)).own)
+def has_rows(branch: SchemaNode) -> bool:
+    return any(node.fields for node in take_apart((branch,)).own)
 
 
-def without_tag(branch: Part, tag: tuple[str, ...] | None) -> Part:
+def without_tag(branch: SchemaNode, tag: tuple[str, ...] | None) -> SchemaNode:
     """The list of variants shows each one's tag, so it needs no row of its own."""
     if not tag or tag[1:] or tag[0] not in branch.fields:
         return branch
     fields = {name: field for name, field in branch.fields.items() if name != tag[0]}
     required = [name for name in branch.schema.get("required", ()) if name != tag[0]]
-    return Part(branch.origin, branch.schema | {"properties": fields, "required": required})
+    return SchemaNode(branch.origin, branch.schema | {"properties": fields, "required": required})

@@ -81,7 +81,10 @@ def _declared(plan: Plan) -> dict[str, str]:
     if (root := plan.groups[0]).others:
         doc = Doc("An event that is no object. One field is set.")
         others = Choice(
-            wish=root.union.wish, origin=root.union.origin, doc=doc, options=root.others
+            preferred_name=root.union.preferred_name,
+            origin=root.union.origin,
+            doc=doc,
+            options=root.others,
         )
         others.name = "NonObjectEvent"
         events.append(others)
@@ -155,8 +158,8 @@ class _Fields:
             else:
                 wire, constant = _literal(member.wire), _literal(member.constant)
                 about = f"Leaves out {wire}, which is {constant} otherwise."
-                wish = naming.wish(f"omit {name}", naming.Rank.MINOR)
-                name = naming.settled([wish], names.values())[0]
+                preferred_name = naming.preferred(f"omit {name}", naming.Rank.MINOR)
+                name = naming.settled([preferred_name], names.values())[0]
                 yield _Field(f"{name} bool {_member_tags(member)}", _comment(about, 1))
         extra = "Extra" if struct.rest == JSON else _type(MapOf(struct.rest))
         tags = _tags(closed=struct.is_closed or None, unlisted=bool(struct.open_tag) or None)
@@ -193,14 +196,16 @@ def _field_name(text: str) -> str:
 def _constant_names(plan: Plan) -> dict[Enum, list[str]]:
     """Constants share the package's scope with the types, and so give way to them."""
     enums = [each for each in plan.declarations if isinstance(each, Enum)]
-    wishes = [
+    preferred_names = [
         naming.Name(enum.name, enum.name, naming.Rank.DERIVED, enum.name).child(value.label)
         for enum in enums
         for value in enum.values
     ]
     taken = {each.name for each in plan.declarations} | {*RESERVED, *naming.RESERVED_TYPES}
-    wishes = [w._replace(longer=w.longer + "Value") if w.longer in taken else w for w in wishes]
-    names = iter(naming.settled(wishes, taken))
+    preferred_names = [
+        w._replace(longer=w.longer + "Value") if w.longer in taken else w for w in preferred_names
+    ]
+    names = iter(naming.settled(preferred_names, taken))
     return {enum: [next(names) for _ in enum.values] for enum in enums}
 
 

@@ -32,7 +32,7 @@ from runwire.bindings.plan.declarations import (
 from runwire.bindings.plan.field_names import field_names
 from runwire.bindings.plan.naming import python_field
 from runwire.bindings.python_hints import literal
-from runwire.documents.keywords import Schema
+from runwire.documents.keywords import JsonSchema
 from runwire.errors import RunwireError
 from runwire_generator.rendering import banner, copied, environment, prose
 from runwire_generator.targets import Package
@@ -158,7 +158,7 @@ def _notes(struct: Struct, unknown_in: dict[Struct, str]) -> str | None:
     return layout.call(f"NOTES[{struct.name}] = Notes(", arguments, ")") if arguments else None
 
 
-def _definition(declaration: Declaration) -> Schema:
+def _definition(declaration: Declaration) -> JsonSchema:
     text = " ".join([prose(declaration.doc), *value_comments(declaration)]).strip()
     about = {"description": text} if text else {}
     match declaration:
@@ -186,7 +186,7 @@ def _definition(declaration: Declaration) -> Schema:
     return about | {"anyOf": [each for type in declaration.uses() for each in _options(type)]}
 
 
-def _member(member: Member) -> Schema:
+def _member(member: Member) -> JsonSchema:
     if member.constant is None:
         about = {"description": prose(member.doc)} if prose(member.doc) else {}
         return about | _any_of([*_options(member.type), *[_NULL] * (not member.required)])
@@ -194,25 +194,25 @@ def _member(member: Member) -> Schema:
     return (only if member.required else {"anyOf": [only, _NULL]}) | {"default": member.constant}
 
 
-def _any_of(options: list[Schema]) -> Schema:
+def _any_of(options: list[JsonSchema]) -> JsonSchema:
     distinct = [each for index, each in enumerate(options) if each not in options[:index]]
     return {"anyOf": distinct} if distinct[1:] else distinct[0]
 
 
-def _schema(type: Type) -> Schema:
+def _schema(type: Type) -> JsonSchema:
     return _any_of(_options(type))
 
 
-def _values(enum: Enum) -> list[Schema]:
+def _values(enum: Enum) -> list[JsonSchema]:
     listed = {"type": enum.base, "enum": [each.value for each in enum.values]}
     return [listed, *[{"type": enum.base}] * enum.is_open]
 
 
-def _ours(name: str) -> Schema:
+def _ours(name: str) -> JsonSchema:
     return {"type": "object", "customTypePath": f"{_BASE_MODULE}.{name}"}
 
 
-def _options(type: Type) -> list[Schema]:
+def _options(type: Type) -> list[JsonSchema]:
     match type:
         case Enum(is_inline=True):
             return _values(type)

@@ -105,7 +105,9 @@ class _Types:
     def __init__(self, plan: Plan) -> None:
         first = plan.groups[0]
         variants = [variant for group in plan.groups for variant in group.union.variants]
-        self.event = Union(wish=first.union.wish, origin=first.union.origin, variants=variants)
+        self.event = Union(
+            preferred_name=first.union.preferred_name, origin=first.union.origin, variants=variants
+        )
         self.event.name, self.event.doc = "Event", Doc("Any event.")
         self._others = first.others
         parts = [each for each in plan.events if not isinstance(each, Union)]
@@ -157,11 +159,11 @@ class _Types:
                 type = type if member.required else f"Option<{type}>"
                 yield _Field(name, type, member.doc, f"{how} {wire}{argument}")
             elif not member.required:
-                wish = naming.wish(
+                preferred_name = naming.preferred(
                     f"omit {name.removeprefix('r#')}", naming.Rank.MINOR, _field_name
                 )
                 doc = Doc(f"Leaves out `{member.wire}`, which is `{constant}` otherwise.")
-                flag = naming.settled([wish], names.values(), "_")[0]
+                flag = naming.settled([preferred_name], names.values(), "_")[0]
                 yield _Field(flag, "bool", doc, f"omitted {wire} = {_literal(constant)}")
 
     def extra(self, struct: Struct) -> str:

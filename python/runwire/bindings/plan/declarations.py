@@ -82,7 +82,7 @@ class Member:
 
 @dataclass(eq=False, kw_only=True, repr=False)
 class Declaration:
-    wish: Name
+    preferred_name: Name
     name: str = ""
     """Set once all declarations are known, as two may wish for one name."""
     doc: Doc = field(default_factory=Doc)

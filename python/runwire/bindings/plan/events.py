@@ -36,8 +36,7 @@ from runwire.bindings.plan.variants import unknown_event
 from runwire.catalog import Catalog, Envelope, Kind
 from runwire.catalog.catalog import kind_tags
 from runwire.catalog.shapes import is_anything
-from runwire.documents import parts
-from runwire.documents.parts import ALL_TYPES, Part
+from runwire.documents.nodes import ALL_TYPES, SchemaNode, at_path, flatten
 from runwire.model import members, tags
 from runwire.model.alternatives import Alternative, Splitter
 from runwire.model.members import Field
@@ -56,12 +55,12 @@ def envelope_name(catalog: Catalog, envelope: Envelope) -> Name:
 
 
 def payload_name(kind: Kind) -> Name:
-    return naming.wish(kind.shape.name or kind.name, Rank.KIND, naming.payload_name)
+    return naming.preferred(kind.shape.name or kind.name, Rank.KIND, naming.payload_name)
 
 
 def kind_name(kind: Kind, prefix: str = "") -> Name:
     rank = Rank.GIVEN if kind.shape.name else Rank.KIND
-    return naming.wish(
+    return naming.preferred(
         kind.shape.name or kind.name, rank, partial(naming.event_name, prefix=prefix)
     )
 
@@ -70,7 +69,9 @@ def _union(catalog: Catalog, envelope: Envelope) -> Union:
     name = f"{naming.pascal(envelope.name) if len(catalog.envelopes) > 1 else ''}Event"
     where = "" if catalog.has_source else f" in the {envelope.name} envelope"
     return Union(
-        wish=naming.fixed(name), doc=Doc(f"Any event{where}."), origin=envelope.written.origin
+        preferred_name=naming.fixed(name),
+        doc=Doc(f"Any event{where}."),
+        origin=envelope.written.origin,
     )
 
 
@@ -96,7 +97,7 @@ def of_source(catalog: Catalog, splitter: Splitter, lowering: Lowering) -> Event
     others = lowering.options(elsewhere, splitter.split(elsewhere))
     if not objects and not others:
         lowering.unmatchable(elsewhere)
-        union.variants = [Struct(wish=unknown_event("")[0], origin=root.origin)]
+        union.variants = [Struct(preferred_name=unknown_event("")[0], origin=root.origin)]
     lowering.finish()
 
     by_tag: dict[str | None, list[Struct]] = {}
@@ -106,8 +107,8 @@ def of_source(catalog: Catalog, splitter: Splitter, lowering: Lowering) -> Event
         for name in () if struct.open_tag else (path and tags_of(struct, path)) or [None]:
             by_tag.setdefault(name, []).append(struct)
     by_kind = {name: _of_kind(catalog, kind, by_tag) for name, kind in catalog.kinds.items()}
-    if union.variants and (last := union.variants[-1]).wish.rank == Rank.FIXED:
-        shared = members.fields(parts.flatten([root]))
+    if union.variants and (last := union.variants[-1]).preferred_name.rank == Rank.FIXED:
+        shared = members.fields(flatten([root]))
         own = {n: f for n, f in shared.items() if not f.is_conditional and not last.member(n)}
         last.members += lowering.members(own)
     return EventGroup(union, others, path, (), by_kind)
@@ -126,9 +127,11 @@ def kind_aliases(catalog: Catalog, group: EventGroup) -> list[Declaration]:
     aliases: list[Declaration] = []
     for name, (struct, *more) in ((n, found) for n, found in group.by_kind.items() if found):
         if catalog.kinds[name].is_tagged and not more:
-            wish = naming.wish(name, Rank.MINOR, naming.event_name)
+            preferred_name = naming.preferred(name, Rank.MINOR, naming.event_name)
             doc = Doc(f'The class of the kind "{name}".')
-            aliases.append(Alias(wish=wish, doc=doc, origin=struct.origin, type=struct))
+            aliases.append(
+                Alias(preferred_name=preferred_name, doc=doc, origin=struct.origin, type=struct)
+            )
     return aliases
 
 
@@ -144,10 +147,10 @@ class FolderEvents:
 
     def group(self, envelope: Envelope) -> EventGroup:
         catalog, prefix = self._catalog, _prefix_of(self._catalog, envelope)
-        outer = members.fields(parts.flatten([envelope.written]))
+        outer = members.fields(flatten([envelope.written]))
         own = [*(envelope.kind or ())[:1], *envelope.body[:1]]
         base = Struct(
-            wish=envelope_name(catalog, envelope),
+            preferred_name=envelope_name(catalog, envelope),
             doc=Doc(envelope.record.description),
             origin=envelope.written.origin,
             members=self._lowering.members({n: f for n, f in outer.items() if n not in own}),
@@ -156,16 +159,22 @@ class FolderEvents:
         by_kind: dict[str, list[Struct]] = {}
         for name, kind in catalog.kinds.items():
             by_kind[name] = []
-            for wish, body in self._bodies(envelope, kind, kind_name(kind, prefix)):
-                struct = Struct(wish=wish, doc=Doc(kind.description), origin=kind.shape.origin)
+            for preferred_name, body in self._bodies(envelope, kind, kind_name(kind, prefix)):
+                struct = Struct(
+                    preferred_name=preferred_name,
+                    doc=Doc(kind.description),
+                    origin=kind.shape.origin,
+                )
                 by_kind[name].append(event(struct, catalog.tags(envelope, name), kind, body))
         union = _union(catalog, envelope)
         union.variants, union.is_open = [s for each in by_kind.values() for s in each], True
         path = envelope.kind or ()
         for head in [*catalog.splits, ""]:
-            wish, doc = unknown_event(head, prefix)
+            preferred_name, doc = unknown_event(head, prefix)
             tag = catalog.splits[head] if head else path
-            struct = Struct(wish=wish, doc=doc, origin=base.origin, open_tag=tag)
+            struct = Struct(
+                preferred_name=preferred_name, doc=doc, origin=base.origin, open_tag=tag
+            )
             union.variants.append(event(struct, {path: head, tag: None}, None, None))
         return EventGroup(union, [], path, envelope.record.required, by_kind)
 
@@ -173,7 +182,7 @@ class FolderEvents:
         self, envelope: Envelope, kind: Kind, name: Name
     ) -> Sequence[tuple[Name, Alternative | None]]:
         """In a flat format, a kind that is a union has a class for each of its variants."""
-        at = self._splitter.place(kind.shape.parts, _OBJECT)
+        at = self._splitter.place(kind.shape.nodes, _OBJECT)
         found = [] if envelope.body else self._splitter.split(at)
         if not found and not envelope.body:
             self._lowering.unmatchable(at)
@@ -206,8 +215,8 @@ class FolderEvents:
             fields[kind.key] = key._replace(required=True)
         if kind and envelope.body[1:]:
             holder = fields[envelope.body[0]]
-            payload = parts.at_path(envelope.body[1:], self._payload_part(kind), required=False)
-            fields[envelope.body[0]] = holder._replace(parts=[payload, *holder.parts])
+            payload = at_path(envelope.body[1:], self._payload_node(kind), required=False)
+            fields[envelope.body[0]] = holder._replace(nodes=[payload, *holder.nodes])
 
         shared = [member.wire for member in base.members]
         if shared and all(fields[wire] == outer[wire] for wire in shared):
@@ -225,10 +234,10 @@ class FolderEvents:
             _mark_tag(struct, path)
         return struct
 
-    def _payload_part(self, kind: Kind) -> Part:
+    def _payload_node(self, kind: Kind) -> SchemaNode:
         origin = kind.shape.origin.child("holder")
-        branches = [Part(origin, {"$ref": kind.shape.parts[0]}), Part(origin, {})]
-        return Part(origin, {"anyOf": branches}) if self._catalog.conventions else branches[0]
+        branches = [SchemaNode(origin, {"$ref": kind.shape.nodes[0]}), SchemaNode(origin, {})]
+        return SchemaNode(origin, {"anyOf": branches}) if self._catalog.conventions else branches[0]
 
     def _payload(self, kind: Kind) -> Type | None:
         """Return None where the kind says nothing, so that the envelope's word stands."""
@@ -236,30 +245,30 @@ class FolderEvents:
         if is_anything(body) and not body.constraints and not self._catalog.conventions:
             return None
         if kind not in self._payloads:
-            type = self._own_class(kind) or self._lowering.lower(kind.shape.parts)
+            type = self._own_class(kind) or self._lowering.lower(kind.shape.nodes)
             is_customary = self._catalog.conventions and type != JSON
             self._payloads[kind] = Customary(tightened(type)) if is_customary else type
         return self._payloads[kind]
 
     def _own_class(self, kind: Kind) -> Type | None:
         """Give a payload that is one object a class that knows its kind, which emitters go by."""
-        part = kind.shape.parts[0]
-        at = self._splitter.place([part])
+        node = kind.shape.nodes[0]
+        at = self._splitter.place([node])
         found = self._splitter.split(at)
         if len(found) != 1 or found[0].type != "object":
             return None
-        type = tightened(self._lowering.lower([part]))
+        type = tightened(self._lowering.lower([node]))
         self._lowering.finish()
         type = resolved(type)
-        if type == MapOf(JSON) and type_source(part) is part:
+        if type == MapOf(JSON) and type_source(node) is node:
             type = self._lowering.struct(found[0])
         if not isinstance(type, Struct):
             return None
-        if type.origin != part.origin:
+        if type.origin != node.origin:
             type = Struct(
-                wish=payload_name(kind),
+                preferred_name=payload_name(kind),
                 doc=Doc(kind.description),
-                origin=part.origin,
+                origin=node.origin,
                 base=type,
                 rest=type.rest,
                 is_closed=type.is_closed,
@@ -272,21 +281,21 @@ def _overlaid(outer: dict[str, Field], body: Alternative) -> dict[str, Field]:
     """Return the fields of a flat kind. Its declaration of one wins over the envelope's."""
     fields = dict(body.fields)
     for name in fields.keys() & outer.keys():
-        is_declared = any(name in part.fields for part in body.shaping)
+        is_declared = any(name in node.fields for node in body.shaping)
         field = fields[name] if is_declared else outer[name]
         if fields[name].required or outer[name].required:
-            field = Field(() if field.is_conditional else field.parts, required=True)
+            field = Field(() if field.is_conditional else field.nodes, required=True)
         fields[name] = field
     return fields
 
 
 def _pinned(field: Field | None, path: FieldPath, value: str | None, event: Struct) -> Field:
     """Give a tag one value or, for None, any string."""
-    declared = field.parts if field else ()
+    declared = field.nodes if field else ()
     notes = {"description": doc_of(declared).text}
-    tag = Part(
+    tag = SchemaNode(
         event.origin.child(path[0]), {"type": "string"} if value is None else {"const": value}
     )
     if not path[1:]:
-        return Field([Part(tag.origin, tag.schema | notes)], required=True)
-    return Field([parts.at_path(path[1:], tag, required=True), *declared], required=True)
+        return Field([SchemaNode(tag.origin, tag.schema | notes)], required=True)
+    return Field([at_path(path[1:], tag, required=True), *declared], required=True)

@@ -23,18 +23,20 @@ Style = Callable[[str], str]
 
 def field_names(struct: Struct, style: Style, joint: str = "_") -> dict[Member, str]:
     inherited = field_names(struct.base, style, joint) if struct.base else {}
-    wishes = [field_wish(m.wire, m.given_name, style) for m in struct.members]
-    names = naming.settled(wishes, inherited.values(), joint)
+    preferred_names = [field_wish(m.wire, m.given_name, style) for m in struct.members]
+    names = naming.settled(preferred_names, inherited.values(), joint)
     return inherited | dict(zip(struct.members, names, strict=True))
 
 
 @lru_cache(maxsize=4096)
 def field_wish(wire: str, given: str | None, style: Style) -> naming.Name:
-    return naming.wish(given or wire, Rank.GIVEN if given else Rank.DERIVED, style)
+    return naming.preferred(given or wire, Rank.GIVEN if given else Rank.DERIVED, style)
 
 
 def value_names(enum: Enum, style: Style, taken: Collection[str] = ()) -> list[str]:
-    return naming.settled([naming.wish(v.label, Rank.DERIVED, style) for v in enum.values], taken)
+    return naming.settled(
+        [naming.preferred(v.label, Rank.DERIVED, style) for v in enum.values], taken
+    )
 
 
 def option_names(

@@ -37,9 +37,8 @@ from runwire.bindings.plan.naming import Name, Rank
 from runwire.bindings.plan.outline import Outline
 from runwire.bindings.plan.scalars import doc_of
 from runwire.bindings.plan.type_names import TypeNames
-from runwire.documents import parts
+from runwire.documents.nodes import SchemaNode, flatten
 from runwire.documents.origins import Origin
-from runwire.documents.parts import Part
 from runwire.model import members, tags
 from runwire.model.alternatives import Alternative, Place, Splitter
 from runwire.model.members import Field
@@ -59,7 +58,7 @@ class Lowering:
     def __init__(self, outline: Outline, splitter: Splitter, names: TypeNames) -> None:
         self.remarks: dict[Remark, None] = {}
         self._outline, self._splitter, self._names = outline, splitter, names
-        self._merges_left = _SPARE_MERGES + len(outline.parts)
+        self._merges_left = _SPARE_MERGES + len(outline.nodes)
         self._types: dict[Place, Type] = {}
         self._declared: dict[Hashable, Declaration] = {}
         self._unfilled: deque[Callable[[], None]] = deque()
@@ -69,8 +68,8 @@ class Lowering:
         while self._unfilled:
             self._unfilled.popleft()()
 
-    def lower(self, given: Sequence[Part]) -> Type:
-        """Return the type of a value that fits all of these parts."""
+    def lower(self, given: Sequence[SchemaNode]) -> Type:
+        """Return the type of a value that fits all of these nodes."""
         if not given:
             return JSON
         at = self._splitter.place(given)
@@ -79,9 +78,9 @@ class Lowering:
         return self._types[at]
 
     def _lower(self, at: Place) -> Type:
-        self._merges_left -= len(at.parts) > 1
-        if at.parts[1:] and self._merges_left < 0:
-            return self._plain(at.parts[0].origin, "it merges too many recursive types")
+        self._merges_left -= len(at.nodes) > 1
+        if at.nodes[1:] and self._merges_left < 0:
+            return self._plain(at.nodes[0].origin, "it merges too many recursive types")
         found = self._splitter.split(at)
         typed, types = _typed(found), {each.type for each in found}
         if not found:
@@ -99,7 +98,7 @@ class Lowering:
 
     def unmatchable(self, at: Place) -> None:
         message = "no value can match this, so bindings keep it as plain JSON"
-        self.remarks[Remark(at.parts[0].origin, "unsatisfiable", message)] = None
+        self.remarks[Remark(at.nodes[0].origin, "unsatisfiable", message)] = None
 
     def _plain(self, origin: Origin, why: str) -> Type:
         message = f"bindings keep this as plain JSON, as {why}"
@@ -107,9 +106,9 @@ class Lowering:
         return JSON
 
     def _note_untyped(self, found: Alternatives) -> None:
-        for part in (part for each in found if each.type != "null" for part in each.flat):
-            if keyword := next((k for k in _UNTYPED_KEYWORDS if k in part.schema), None):
-                self._plain(part.origin, f'no type can say what its "{keyword}" does')
+        for node in (node for each in found if each.type != "null" for node in each.flat):
+            if keyword := next((k for k in _UNTYPED_KEYWORDS if k in node.schema), None):
+                self._plain(node.origin, f'no type can say what its "{keyword}" does')
 
     def _is_all_of(self, at: Place, found: Alternatives) -> bool:
         whole = _typed(self._splitter.split_whole(at))
@@ -120,7 +119,7 @@ class Lowering:
         via = found[0].via
         homes = filter(self._names.is_definition, via[via.index(at) :] if at in via else [at])
         home, *inner = [h for h in homes if self._is_all_of(h, found)] or [at]
-        key = (frozenset(home.parts), tuple(each.identity for each in found))
+        key = (frozenset(home.nodes), tuple(each.identity for each in found))
         is_named = self._names.is_definition(home) and self._is_all_of(home, found)
         if inner:
             return self._alias(key, home, found, partial(self._whole, inner[0], found))
@@ -147,7 +146,7 @@ class Lowering:
 
     def _new(self, cls: type[D], at: Place, found: Alternatives) -> Callable[[], D]:
         return lambda: cls(
-            wish=self._name(at, found), doc=_about(at.parts), origin=at.parts[0].origin
+            preferred_name=self._name(at, found), doc=_about(at.nodes), origin=at.nodes[0].origin
         )
 
     def _alias(
@@ -183,9 +182,9 @@ class Lowering:
             return None
         name = self._name(at, found)
         enum = Enum(
-            wish=name if is_named else name._replace(rank=Rank.MINOR),
-            doc=_about(at.parts),
-            origin=at.parts[0].origin,
+            preferred_name=name if is_named else name._replace(rank=Rank.MINOR),
+            doc=_about(at.nodes),
+            origin=at.nodes[0].origin,
             base=plain.name,
             values=values,
             is_open=is_open,
@@ -224,10 +223,10 @@ class Lowering:
         own = [
             *each.trail[::-1],
             *map(type_source, each.trail[-1:]),
-            *(home.parts if is_all else ()),
+            *(home.nodes if is_all else ()),
         ]
-        origin = (home.parts if is_all or not own else own)[0].origin
-        return cls(wish=self._names.of_alternative(each), doc=_about(own), origin=origin)
+        origin = (home.nodes if is_all or not own else own)[0].origin
+        return cls(preferred_name=self._names.of_alternative(each), doc=_about(own), origin=origin)
 
     def struct(self, each: Alternative, open_tag: FieldPath | None = None) -> Struct:
         def fill(new: Struct) -> None:
@@ -240,11 +239,11 @@ class Lowering:
         key = (each.identity, open_tag)
         return self._declare(key, partial(self._of_alternative, Struct, each), fill)
 
-    def fill_rest(self, struct: Struct, flat: Sequence[Part]) -> None:
+    def fill_rest(self, struct: Struct, flat: Sequence[SchemaNode]) -> None:
         struct.is_closed = members.is_closed(flat)
         struct.rest = JSON if struct.is_closed else self.lower(members.rest(flat))
         # A key that no pattern matches may be a field of a later version.
-        is_patterned = any("patternProperties" in part.schema for part in flat)
+        is_patterned = any("patternProperties" in node.schema for node in flat)
         if is_patterned and struct.rest != JSON:
             struct.rest = Customary(tightened(struct.rest))
 
@@ -252,11 +251,11 @@ class Lowering:
         return [
             self._member(wire, field)
             for wire, field in fields.items()
-            if field.required or not any(map(_is_forbidden, field.parts))
+            if field.required or not any(map(_is_forbidden, field.nodes))
         ]
 
     def _member(self, wire: str, field: Field) -> Member:
-        given = field.parts
+        given = field.nodes
         doc = doc_of([*given, *map(type_source, given)])
         name = members.given_name(given)
         member = Member(wire=wire, type=STRING, required=field.required, doc=doc, given_name=name)
@@ -268,7 +267,7 @@ class Lowering:
             member.is_lenient, member.type = True, tightened(member.type)
         return member
 
-    def _constant(self, given: Sequence[Part]) -> str | None:
+    def _constant(self, given: Sequence[SchemaNode]) -> str | None:
         found = self._splitter.split(self._splitter.place(given)) if given else []
         if len(found) != 1 or found[0].type != "string":
             return None
@@ -299,7 +298,7 @@ class Lowering:
             union.variants.append(variants.unknown(union, known, tag))
 
 
-def _about(given: Sequence[Part]) -> Doc:
+def _about(given: Sequence[SchemaNode]) -> Doc:
     """A default belongs to the field, and not to its type."""
     return doc_of(given)._replace(default=None)
 
@@ -308,15 +307,15 @@ def _typed(found: Alternatives) -> list[Alternative]:
     return [each for each in found if each.type not in ("any", "null")]
 
 
-def _is_forbidden(part: Part) -> bool:
+def _is_forbidden(node: SchemaNode) -> bool:
     """Tell whether a schema is `false`, by design and not by a contradiction."""
-    flat = parts.flatten([part])
+    flat = flatten([node])
     return any(p.schema.get("type") == [] or ("not" in p.schema and not p.types) for p in flat)
 
 
 def _is_map(record: Alternative) -> bool:
     flat = record.shaping
-    says_more = members.rest(flat) or not any("properties" in part.schema for part in flat)
+    says_more = members.rest(flat) or not any("properties" in node.schema for node in flat)
     return bool(says_more) and not record.fields and not members.is_closed(flat)
 
 

@@ -118,7 +118,7 @@ def event_name(kind: str, prefix: str = "") -> str:
     return unreserved(exported(prefix + pascal(kind) + ("" if says_event else "Event")))
 
 
-def wish(text: str, rank: Rank, style: Callable[[str], str] = type_name) -> Name:
+def preferred(text: str, rank: Rank, style: Callable[[str], str] = type_name) -> Name:
     return Name(style(text), style(_longer(text)), rank, text)
 
 
@@ -136,20 +136,22 @@ def python_field(text: str) -> str:
     return f"{name}_" if name in _RESERVED_IN_PYTHON else name
 
 
-def settled(wishes: Sequence[Name], taken: Collection[str] = (), joint: str = "") -> list[str]:
-    """Give each its wish, else its longer name, else that with a number."""
+def settled(
+    preferred_names: Sequence[Name], taken: Collection[str] = (), joint: str = ""
+) -> list[str]:
+    """Give each its preferred_name, else its longer name, else that with a number."""
 
     def offers(name: Name) -> Iterator[str]:
         yield from (name.text, name.longer)
         yield from (f"{name.longer.rstrip('_')}{joint}{number}" for number in count(2))
 
     def claim(index: int) -> tuple[Rank, bool, bool, str]:
-        text, _, rank, source = wishes[index]
+        text, _, rank, source = preferred_names[index]
         is_usual = "." in source if rank == Rank.KIND else snake(source) == source
         return rank, not is_usual, text != source, source
 
     names, used = dict[int, str](), set(taken)
-    waiting = dict(enumerate(map(offers, wishes)))
+    waiting = dict(enumerate(map(offers, preferred_names)))
     while waiting:
         rivals = defaultdict(list)
         for index, own in waiting.items():
@@ -159,4 +161,4 @@ def settled(wishes: Sequence[Name], taken: Collection[str] = (), joint: str = ""
             names[winner] = name
             used.add(name)
             del waiting[winner]
-    return [names[index] for index in range(len(wishes))]
+    return [names[index] for index in range(len(preferred_names))]

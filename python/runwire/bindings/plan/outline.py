@@ -8,8 +8,8 @@ from typing import NamedTuple
 from runwire import pointers
 from runwire.bindings.plan import naming
 from runwire.documents import keywords
+from runwire.documents.nodes import SchemaNode
 from runwire.documents.origins import Origin
-from runwire.documents.parts import Part
 from runwire.model import members, unions
 from runwire.model.structural import type_source
 
@@ -17,7 +17,7 @@ _LONGEST_TITLE = 5
 
 
 class Seat(NamedTuple):
-    parent: Part
+    parent: SchemaNode
     keyword: str
     key: str
 
@@ -28,20 +28,20 @@ class Seat(NamedTuple):
 
 
 class Outline:
-    def __init__(self, roots: Iterable[Part]) -> None:
+    def __init__(self, roots: Iterable[SchemaNode]) -> None:
         self.seats: dict[Origin, Seat] = {}
         """Definitions and files have none."""
-        self.parts: dict[Origin, Part] = {}
+        self.nodes: dict[Origin, SchemaNode] = {}
         references = []
         pending = list(roots)
         seen = set(pending)
-        for part in pending:
-            self.parts.setdefault(part.origin, part)
-            for child, keyword, key in _children(part):
+        for node in pending:
+            self.nodes.setdefault(node.origin, node)
+            for child, keyword, key in _children(node):
                 if keyword == "$ref":
-                    references.append((part.origin, child.origin))
-                elif child.origin != part.origin:
-                    self.seats.setdefault(child.origin, Seat(part, keyword, key))
+                    references.append((node.origin, child.origin))
+                elif child.origin != node.origin:
+                    self.seats.setdefault(child.origin, Seat(node, keyword, key))
                 if child not in seen:
                     seen.add(child)
                     pending.append(child)
@@ -50,29 +50,29 @@ class Outline:
         for source, target in references:
             self._refers_to[self.definition_of(source)].add(self.definition_of(target))
         self.builds_on = cache(self._builds_on)
-        self._first_of: dict[str, Part] = {}
+        self._first_of: dict[str, SchemaNode] = {}
 
-    def title(self, part: Part) -> str | None:
+    def title(self, node: SchemaNode) -> str | None:
         """Return a title that can name a class: no sentence, and no echo of a field's name."""
-        title = part.schema.get("title")
+        title = node.schema.get("title")
         if not isinstance(title, str) or title.endswith("."):
             return None
-        words, seat = naming.words(title), self.seats.get(part.origin)
+        words, seat = naming.words(title), self.seats.get(node.origin)
         is_echo = seat and "".join(naming.words(seat.key)) == "".join(words)
         is_name = 0 < len(words) <= _LONGEST_TITLE and words[0] not in ("the", "a", "an")
         return title if is_name and not is_echo else None
 
-    def original(self, part: Part) -> Part:
+    def original(self, node: SchemaNode) -> SchemaNode:
         """Take copies of a titled object for one type. Zod writes a copy for each use."""
-        if part.fields and part.origin in self.seats and self.title(part):
-            return self._first_of.setdefault(repr(content(part)), part)
-        return part
+        if node.fields and node.origin in self.seats and self.title(node):
+            return self._first_of.setdefault(repr(content(node)), node)
+        return node
 
     @cached_property
     def mapped_tags(self) -> dict[Origin, tuple[str, list[str]]]:
         """The tag and its values for each definition that only a `discriminator` gives them."""
         found = {}
-        for owner, keyword in unions.unions_in(self.parts.values()):
+        for owner, keyword in unions.unions_in(self.nodes.values()):
             for target, mapped in mapped_tags(owner, keyword).items():
                 if target.origin not in self.seats:
                     found[target.origin] = mapped
@@ -92,7 +92,7 @@ class Outline:
         return found
 
 
-def mapped_tags(owner: Part, keyword: str) -> dict[Part, tuple[str, list[str]]]:
+def mapped_tags(owner: SchemaNode, keyword: str) -> dict[SchemaNode, tuple[str, list[str]]]:
     """Return the tag and its values for what each branch refers to, if it has no constants."""
     stated = owner.schema.get("discriminator")
     tag = stated.get("propertyName") if isinstance(stated, dict) else None
@@ -109,18 +109,18 @@ def mapped_tags(owner: Part, keyword: str) -> dict[Part, tuple[str, list[str]]]:
     return found
 
 
-def _children(part: Part) -> Iterator[tuple[Part, str, str]]:
-    for (keyword, *key), child in keywords.subschemas(part.schema):
-        is_of_rest = keyword in members.REST_KEYWORDS and "patternProperties" in part.schema
+def _children(node: SchemaNode) -> Iterator[tuple[SchemaNode, str, str]]:
+    for (keyword, *key), child in keywords.subschemas(node.schema):
+        is_of_rest = keyword in members.REST_KEYWORDS and "patternProperties" in node.schema
         if keyword in keywords.APPLYING and not is_of_rest:
             yield child, keyword, str(*key)
-    if "patternProperties" in part.schema:
-        yield members.patterned_rest(part), "additionalProperties", ""
+    if "patternProperties" in node.schema:
+        yield members.patterned_rest(node), "additionalProperties", ""
 
 
 def content(value: object) -> object:
     """Return what some schemas say, apart from where they stand."""
-    if isinstance(value, Part):
+    if isinstance(value, SchemaNode):
         return {k: v.origin if k == "$ref" else content(v) for k, v in value.schema.items()}
     if isinstance(value, dict):
         return {key: content(member) for key, member in value.items()}

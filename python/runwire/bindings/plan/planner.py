@@ -79,12 +79,12 @@ def _of_folder(catalog: Catalog) -> _Declared:
     envelopes = catalog.envelopes.values()
     shapes = [shape for shape in catalog.types.values() if shape.origin.is_shared_type]
     files = [*shapes, *(kind.shape for kind in catalog.kinds.values())]
-    outline = Outline([*(e.written for e in envelopes), *(shape.parts[0] for shape in files)])
+    outline = Outline([*(e.written for e in envelopes), *(shape.nodes[0] for shape in files)])
     flat = (each for each in envelopes if not each.body)
     splitter = Splitter(outline.original, {name for each in flat for name in each.record.fields})
     names = TypeNames(outline, splitter, _names_of_files(catalog), None, catalog.main_envelope.kind)
     lowering = Lowering(outline, splitter, names)
-    shared = [lowering.lower(shape.parts) for shape in shapes]
+    shared = [lowering.lower(shape.nodes) for shape in shapes]
     folder = events.FolderEvents(catalog, splitter, names, lowering)
     groups = [folder.group(envelope) for envelope in envelopes]
     lowering.finish()
@@ -104,8 +104,8 @@ def _name_kinds_as_types(catalog: Catalog, types: Sequence[Declaration]) -> None
     kinds = () if catalog.has_source else catalog.kinds.values()
     labels = {events.kind_name(kind): kind.shape.name or kind.name for kind in kinds}
     for declaration in types:
-        if label := labels.get(declaration.wish):
-            declaration.wish = naming.wish(label, Rank.KIND)
+        if label := labels.get(declaration.preferred_name):
+            declaration.preferred_name = naming.preferred(label, Rank.KIND)
 
 
 def _give_names(
@@ -117,12 +117,16 @@ def _give_names(
             text, longer = (naming.unreserved(each, reserved) for each in (text, longer))
         return name._replace(text=text, longer=longer)
 
-    wishes = [usable(declaration.wish) for declaration in declarations]
+    preferred_names = [usable(declaration.preferred_name) for declaration in declarations]
     clashes = []
-    for declaration, wish, name in zip(declarations, wishes, naming.settled(wishes), strict=True):
+    for declaration, preferred_name, name in zip(
+        declarations, preferred_names, naming.settled(preferred_names), strict=True
+    ):
         declaration.name = name
-        if wish.rank == Rank.GIVEN and name != wish.text:
-            message = f'another type is {wish.text} too, so this is {name}; change an "x-name"'
+        if preferred_name.rank == Rank.GIVEN and name != preferred_name.text:
+            message = (
+                f'another type is {preferred_name.text} too, so this is {name}; change an "x-name"'
+            )
             clashes.append(Remark(declaration.origin, "name-collision", message))
     return clashes
 
@@ -130,7 +134,13 @@ def _give_names(
 def _with_free_names(
     aliases: Sequence[Declaration], taken: set[str], spelling: Callable[[str], str]
 ) -> list[Declaration]:
-    wishes = [alias.wish._replace(text=spelling(alias.wish.text)) for alias in aliases]
-    for alias, name in zip(aliases, naming.settled(wishes, taken), strict=True):
+    preferred_names = [
+        alias.preferred_name._replace(text=spelling(alias.preferred_name.text)) for alias in aliases
+    ]
+    for alias, name in zip(aliases, naming.settled(preferred_names, taken), strict=True):
         alias.name = name
-    return [alias for alias, wish in zip(aliases, wishes, strict=True) if alias.name == wish.text]
+    return [
+        alias
+        for alias, preferred_name in zip(aliases, preferred_names, strict=True)
+        if alias.name == preferred_name.text
+    ]

@@ -5,17 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from runwire.bindings.plan.declarations import Doc, Primitive, Value
-from runwire.documents import parts
-from runwire.documents.parts import Part
+from runwire.documents.nodes import SchemaNode, listed_values
 from runwire.model.alternatives import Alternative
 
 _INT64 = range(-(2**63), 2**63)
 _EXACT_EVERYWHERE = range(-(2**53) + 1, 2**53)
 
 
-def doc_of(given: Iterable[Part]) -> Doc:
+def doc_of(given: Iterable[SchemaNode]) -> Doc:
     """Take each note from the first schema that has it."""
-    notes = {key: value for part in reversed(list(given)) for key, value in part.schema.items()}
+    notes = {key: value for node in reversed(list(given)) for key, value in node.schema.items()}
     text = notes.get("description")
     default = json.dumps(notes["default"], ensure_ascii=False) if "default" in notes else None
     return Doc(text if isinstance(text, str) else "", default, notes.get("deprecated") is True)
@@ -31,7 +30,7 @@ def primitive_name(type: str, limits: Mapping[str, Any]) -> str:
 def primitive(alternatives: Sequence[Alternative]) -> Primitive:
     type = "number" if any(a.type == "number" for a in alternatives) else alternatives[0].type
     names = {
-        primitive_name(type, {k: v for part in each.flat for k, v in part.schema.items()})
+        primitive_name(type, {k: v for node in each.flat for k, v in node.schema.items()})
         for each in alternatives
     }
     found, is_open = values(alternatives)
@@ -46,7 +45,7 @@ def values(alternatives: Sequence[Alternative]) -> tuple[list[Value], bool]:
     found: dict[Any, Value] = {}
     is_open = False
     for each in alternatives:
-        own, is_closed = parts.listed_values(each.flat, each.type)
+        own, is_closed = listed_values(each.flat, each.type)
         own = [int(value) if each.type == "integer" else value for value in own]
         is_huge = each.type == "integer" and any(v not in _EXACT_EVERYWHERE for v in own)
         if each.type == "number" or is_huge:
@@ -58,7 +57,7 @@ def values(alternatives: Sequence[Alternative]) -> tuple[list[Value], bool]:
     return list(found.values()), is_open
 
 
-def _value(value: str | int, notes: Sequence[Part]) -> Value:
+def _value(value: str | int, notes: Sequence[SchemaNode]) -> Value:
     own = notes[0].schema if notes else {}
     title = own.get("title") if isinstance(own.get("title"), str) else None
     label = own.get("x-name") or (title if isinstance(value, int) else None) or str(value)

@@ -12,9 +12,16 @@ from runwire import pointers
 from runwire.bindings.plan import naming
 from runwire.bindings.plan.naming import Name, Rank
 from runwire.bindings.plan.outline import Outline, content
-from runwire.documents import parts
+from runwire.documents.nodes import (
+    SchemaNode,
+    allowed_types,
+    allowed_values,
+    declared_names,
+    flatten,
+    item_nodes,
+    required_names,
+)
 from runwire.documents.origins import Origin
-from runwire.documents.parts import Part
 from runwire.model import tags
 from runwire.model.alternatives import Alternative, Place, Splitter
 from runwire.model.structural import type_source
@@ -31,114 +38,116 @@ class TypeNames:
         outline: Outline,
         splitter: Splitter,
         given: Mapping[Origin, Name],
-        root: Part | None,
+        root: SchemaNode | None,
         kind: FieldPath | None,
     ) -> None:
         """`root` is the schema of all events, where one schema describes them."""
         self._outline, self._splitter, self._given = outline, splitter, given
-        self._root = splitter.place([root]).parts if root else None
+        self._root = splitter.place([root]).nodes if root else None
         self._kind = kind
         self._of_origin: Callable[[Origin], Name] = cache(self._name_origin)
         self._of_alternatives = cache(self._name_alternatives)
         self._holders = cache(self._find_holders)
 
     def is_definition(self, at: Place) -> bool:
-        origin, outline = at.parts[0].origin, self._outline
-        return not at.parts[1:] and origin in outline.parts and origin not in outline.seats
+        origin, outline = at.nodes[0].origin, self._outline
+        return not at.nodes[1:] and origin in outline.nodes and origin not in outline.seats
 
     def of(self, at: Place) -> Name:
-        """Name a merger after the part whose definition builds on the others, or else after all."""
-        names = [self._of_origin(part.origin) for part in at.parts]
+        """Name a merger after the node whose definition builds on the others, or else after all."""
+        names = [self._of_origin(node.origin) for node in at.nodes]
         if not names[1:]:
             return names[0]
-        homes = [self._outline.definition_of(part.origin) for part in at.parts]
+        homes = [self._outline.definition_of(node.origin) for node in at.nodes]
         joined = names[0]
         for home in dict.fromkeys(home for home in homes if home != homes[0]):
             prefix = self._of_origin(home).text
             joined = Name(prefix + joined.text, prefix + joined.longer, joined.rank, joined.source)
         builders = (
             name
-            for name, home, part in zip(names, homes, at.parts, strict=True)
-            if part.origin != home and self._outline.builds_on(home).issuperset(homes)
+            for name, home, node in zip(names, homes, at.nodes, strict=True)
+            if node.origin != home and self._outline.builds_on(home).issuperset(homes)
         )
         return next(builders, joined)._replace(longer=joined.longer, rank=Rank.MERGED)
 
     def of_alternative(self, each: Alternative) -> Name:
         home = each.via[-1]
-        named = self._of_alternatives(home.parts).get(each.identity)
+        named = self._of_alternatives(home.nodes).get(each.identity)
         return named or self.of(home).child(each.type)
 
     def _name_origin(self, origin: Origin) -> Name:
         if origin in self._given:
             return self._given[origin]
-        part, seat = self._outline.parts.get(origin), self._outline.seats.get(origin)
+        node, seat = self._outline.nodes.get(origin), self._outline.seats.get(origin)
         above, is_field, name = origin.pointer.rpartition("/properties/")
-        owner = self._outline.parts.get(Origin(origin.file, above)) if is_field else None
-        if part is None and owner:
+        owner = self._outline.nodes.get(Origin(origin.file, above)) if is_field else None
+        if node is None and owner:
             return self._holder(owner, "object").child(pointers.split(f"/{name}")[0])
-        if part is None or seat is None:
-            return self._of_definition(origin, part or Part(origin, {}))
+        if node is None or seat is None:
+            return self._of_definition(origin, node or SchemaNode(origin, {}))
         if seat.is_in_place:
-            return self._holder(part, None)
+            return self._holder(node, None)
         is_of_array = seat.keyword == "prefixItems" or _LABELS.get(seat.keyword) == "item"
         holder = self._holder(seat.parent, "array" if is_of_array else "object")
         if seat.keyword == "properties":
-            if "x-name" in part.schema:
-                return holder.child(part.schema["x-name"])
-            return self._titled(part, holder.child(seat.key))
+            if "x-name" in node.schema:
+                return holder.child(node.schema["x-name"])
+            return self._titled(node, holder.child(seat.key))
         label = f"item {seat.key}" if seat.key else _LABELS.get(seat.keyword, "value")
-        return self._titled(part, holder.child(label))
+        return self._titled(node, holder.child(label))
 
-    def _of_definition(self, origin: Origin, part: Part) -> Name:
-        if "x-name" in part.schema:
-            return naming.wish(part.schema["x-name"], Rank.GIVEN)
+    def _of_definition(self, origin: Origin, node: SchemaNode) -> Name:
+        if "x-name" in node.schema:
+            return naming.preferred(node.schema["x-name"], Rank.GIVEN)
         own = pointers.split(origin.pointer)[-1:]
         if self._root is None:
             file = origin.file.removesuffix(".json").removeprefix("kinds/").rpartition("types/")[2]
-            return naming.wish(" ".join([file, *own]), Rank.DEFINITION)
+            return naming.preferred(" ".join([file, *own]), Rank.DEFINITION)
         if own in (["payload"], ["schema"]) and not origin.is_definition:  # Of an AsyncAPI message.
             keys = (t for t in pointers.split(origin.pointer)[::-1] if t not in _AROUND_PAYLOADS)
-            return naming.wish(f"{next(keys, '')} payload", Rank.DEFINITION)
+            return naming.preferred(f"{next(keys, '')} payload", Rank.DEFINITION)
         stem = origin.stem.removesuffix(".schema")
-        name = naming.wish(own[0] if own else stem, Rank.DEFINITION)
+        name = naming.preferred(own[0] if own else stem, Rank.DEFINITION)
         if own and origin.file != self._root[0].origin.file:
-            name = name._replace(longer=naming.wish(stem, Rank.DEFINITION).child(own[0]).longer)
+            name = name._replace(
+                longer=naming.preferred(stem, Rank.DEFINITION).child(own[0]).longer
+            )
             name = name._replace(source=f"{own[0]} {origin.file}")
         is_made_up = not own or own[0].strip("_").removeprefix("schema").isdigit()
-        return self._titled(part, name) if is_made_up else name
+        return self._titled(node, name) if is_made_up else name
 
-    def _titled(self, part: Part, otherwise: Name) -> Name:
-        if "x-name" in part.schema:
-            text, rank = part.schema["x-name"], Rank.GIVEN
-        elif text := self._outline.title(part):
+    def _titled(self, node: SchemaNode, otherwise: Name) -> Name:
+        if "x-name" in node.schema:
+            text, rank = node.schema["x-name"], Rank.GIVEN
+        elif text := self._outline.title(node):
             rank = Rank.TITLE
         else:
             return otherwise
         return Name(naming.type_name(text), otherwise.text, rank, otherwise.source)
 
-    def _holder(self, part: Part, type: str | None) -> Name:
+    def _holder(self, node: SchemaNode, type: str | None) -> Name:
         """Name the type that a schema is a piece of: one alternative, or else the whole value."""
-        top, condition = part.origin, []
+        top, condition = node.origin, []
         while (seat := self._outline.seats.get(top)) and seat.is_in_place:
             condition += _condition(seat.parent) if seat.keyword == "then" else []
-            condition += ["else"] * (seat.keyword == "else" and part.origin == top)
+            condition += ["else"] * (seat.keyword == "else" and node.origin == top)
             top = seat.parent.origin
-        own = [a for a in self._holders(top).get(part.origin, ()) if type in (None, a.type)]
+        own = [a for a in self._holders(top).get(node.origin, ()) if type in (None, a.type)]
         name = self.of_alternative(own[0]) if len(own) == 1 else self._of_origin(top)
         return name.child(" ".join(condition)) if condition else name
 
     def _find_holders(self, top: Origin) -> dict[Origin, list[Alternative]]:
         found: dict[Origin, list[Alternative]] = {}
-        at = self._splitter.place([self._outline.parts[top]])
-        for each in self._splitter.split(at) if at.parts[0].origin == top else ():
-            for origin in () if each.via[1:] else {part.origin for part in each.flat}:
+        at = self._splitter.place([self._outline.nodes[top]])
+        for each in self._splitter.split(at) if at.nodes[0].origin == top else ():
+            for origin in () if each.via[1:] else {node.origin for node in each.flat}:
                 found.setdefault(origin, []).append(each)
         return found
 
-    def _name_alternatives(self, given: tuple[Part, ...]) -> dict[object, Name]:
+    def _name_alternatives(self, given: tuple[SchemaNode, ...]) -> dict[object, Name]:
         at = self._splitter.place(given)
         found = [each for each in self._splitter.split(at) if each.type not in ("null", "any")]
-        whole, is_root = self.of(at), at.parts == self._root
+        whole, is_root = self.of(at), at.nodes == self._root
         if len(found) == 1 and not (is_root and self._kind and whole.rank != Rank.TITLE):
             is_named = self.is_definition(at) or not found[0].trail
             return {
@@ -153,7 +162,7 @@ class TypeNames:
             counts = Counter(labels := self.labels(alike, tag))
             for each, label in zip(alike, labels, strict=True):
                 if is_root and type == "object":
-                    name = naming.wish(label or whole.text, Rank.KIND, naming.event_name)
+                    name = naming.preferred(label or whole.text, Rank.KIND, naming.event_name)
                 else:
                     name = whole.child(type) if is_mixed else whole
                     name = name.child(label) if label else name
@@ -184,8 +193,8 @@ class TypeNames:
         return [" ".join(label) for label in labels]
 
     def _traits(self, each: Alternative, tag: FieldPath | None) -> list[str]:
-        own = parts.flatten(each.trail[::-1]) or each.flat
-        required = sorted(parts.required_names(own))
+        own = flatten(each.trail[::-1]) or each.flat
+        required = sorted(required_names(own))
         traits = sorted(tags.listed(each, tag))[:1]
         if tag and not traits and tag[0] in each.fields:
             traits.append("other")
@@ -197,14 +206,14 @@ class TypeNames:
             elif (target := type_source(branch)) is not branch:
                 traits.append(target.origin.name)
         if each.type == "array":
-            item_types = parts.allowed_types(parts.item_parts(each.flat)) - {"integer"}
+            item_types = allowed_types(item_nodes(each.flat)) - {"integer"}
             return [*traits, f"{item_types.pop()} list" if len(item_types) == 1 else "list"]
-        names = required or sorted(parts.declared_names(own))
+        names = required or sorted(declared_names(own))
         return [*traits, *(name for name in names if (name,) != tag)] or ["other"]
 
 
-def _condition(part: Part) -> list[str]:
+def _condition(node: SchemaNode) -> list[str]:
     """Return the constant that an `if` asks for, if it asks for one."""
-    asked = part.child("if").fields.values() if "if" in part.schema else ()
-    values = (parts.allowed_values([field]) or () for field in asked)
+    asked = node.child("if").fields.values() if "if" in node.schema else ()
+    values = (allowed_values([field]) or () for field in asked)
     return [value for each in values for value in each if isinstance(value, str)][:1]

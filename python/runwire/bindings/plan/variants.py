@@ -29,10 +29,10 @@ def unknown_event(head: str, prefix: str = "") -> tuple[Name, Doc]:
 
 
 def unknown(union: Union, known: Sequence[Alternative], tag: FieldPath, head: str = "") -> Struct:
-    if union.wish.rank == Rank.FIXED:
+    if union.preferred_name.rank == Rank.FIXED:
         name, doc = unknown_event(head)
     else:
-        text, longer, _, source = union.wish.child(head) if head else union.wish
+        text, longer, _, source = union.preferred_name.child(head) if head else union.preferred_name
         name = Name(f"Unknown{text}", f"Unknown{longer}", Rank.DERIVED, source)
         doc = Doc(f"A variant of {text} that the catalog does not list.")
     values = (value for each in known for value in tags.listed(each, tag).values())
@@ -46,7 +46,7 @@ def _holding(tag: FieldPath, type: Type, name: Name, origin: Origin) -> Struct:
     if tag[1:]:
         type = _holding(tag[1:], type, name.child(tag[0]), origin)
     member = Member(wire=tag[0], type=type, doc=Doc("" if tag[1:] else "Its tag."), is_tag=True)
-    return Struct(wish=name, origin=origin, members=[member], open_tag=tag)
+    return Struct(preferred_name=name, origin=origin, members=[member], open_tag=tag)
 
 
 def unknown_parts(
@@ -74,7 +74,7 @@ def suggest_tag(struct: Struct, wire: str, values: Sequence[str]) -> None:
     member = struct.member(wire)
     if member and member.constant is None and member.type == STRING:
         member.type = Enum(
-            wish=struct.wish.child(wire)._replace(rank=Rank.MINOR),
+            preferred_name=struct.preferred_name.child(wire)._replace(rank=Rank.MINOR),
             origin=struct.origin.child("properties", wire),
             base="string",
             values=[Value(value, value, Doc()) for value in values],

@@ -7,10 +7,10 @@ from typing import Any
 
 import jsonschema_rs
 
-from runwire.documents import keywords, parts
+from runwire.documents import keywords
 from runwire.documents.bundle import bundled, definition_name
 from runwire.documents.keywords import json_type
-from runwire.documents.parts import Part
+from runwire.documents.nodes import SchemaNode, flatten, referent
 from runwire.documents.validators import matcher, value_validator
 from runwire.model import unions
 from runwire.text.wording import counted, listed
@@ -38,29 +38,29 @@ _WORDED_HERE = (
 
 
 class Constraints:
-    def __init__(self, explain: Callable[[Part, Any], list[Fault]]) -> None:
-        """`explain` finds the faults of a value by the shape of a part."""
+    def __init__(self, explain: Callable[[SchemaNode, Any], list[Fault]]) -> None:
+        """`explain` finds the faults of a value by the shape of a node."""
         self._explain = explain
-        self._validator = cache(lambda part: value_validator(bundled(part)))
-        self._others = cache(lambda part: part.without(*_WORDED_HERE))
-        self._only = cache(lambda owner, k: Part(owner.origin, {k: owner.schema[k]}))
+        self._validator = cache(lambda node: value_validator(bundled(node)))
+        self._others = cache(lambda node: node.without(*_WORDED_HERE))
+        self._only = cache(lambda owner, k: SchemaNode(owner.origin, {k: owner.schema[k]}))
         self._tag = cache(unions.find_tag)
         self._alternatives = cache(lambda owner, k: nearest.alternatives(owner.branches(k)))
 
-    def test_of(self, part: Part) -> Callable[[Any], bool]:
-        validator: jsonschema_rs.Validator = self._validator(part)
+    def test_of(self, node: SchemaNode) -> Callable[[Any], bool]:
+        validator: jsonschema_rs.Validator = self._validator(node)
         return validator.is_valid
 
-    def errors(self, part: Part, value: Any) -> list[Fault]:
+    def errors(self, node: SchemaNode, value: Any) -> list[Fault]:
         """Return the errors of a value under any schema: at least one, unless it fits."""
-        if self.test_of(part)(value):
+        if self.test_of(node)(value):
             return []
-        errors = [fault for fault in self._explain(part, value) if fault.is_error]
-        return errors or self._by_library(part, value)
+        errors = [fault for fault in self._explain(node, value) if fault.is_error]
+        return errors or self._by_library(node, value)
 
-    def faults(self, constraints: Part, value: Any) -> list[Fault]:
+    def faults(self, constraints: SchemaNode, value: Any) -> list[Fault]:
         """Return the errors of a value under the constraints of a shape."""
-        found = chain.from_iterable(self._of(part, value) for part in parts.flatten([constraints]))
+        found = chain.from_iterable(self._of(node, value) for node in flatten([constraints]))
         # A scalar that breaks several demands is one fault, and so is a member that is missing.
         distinct: dict[object, Fault] = {}
         for fault in islice(found, MAX_FAULTS):
@@ -68,36 +68,36 @@ class Constraints:
             distinct.setdefault(fault.problem if is_whole else fault.place, fault)
         return list(distinct.values())
 
-    def _by_library(self, part: Part, value: Any) -> list[Fault]:
-        errors = islice(self._validator(part).iter_errors(value), MAX_FAULTS)
+    def _by_library(self, node: SchemaNode, value: Any) -> list[Fault]:
+        errors = islice(self._validator(node).iter_errors(value), MAX_FAULTS)
         # A format says more than the long pattern that generators write beside it.
         ordered = sorted(errors, key=lambda error: error.kind.name != "format")
         return list(islice(rejections.worded(ordered), MAX_FAULTS))
 
-    def _of(self, part: Part, value: Any) -> Iterator[Fault]:
-        schema = part.schema
-        if (others := self._others(part)).asserting:
+    def _of(self, node: SchemaNode, value: Any) -> Iterator[Fault]:
+        schema = node.schema
+        if (others := self._others(node)).asserting:
             yield from self._by_library(others, value)
-        for _, keyword in unions.unions_in([part]):
-            yield from self._union(part, keyword, value)
-        if "not" in schema and self.test_of(part.child("not"))(value):
-            yield _ruled_out(part.child("not"), value)
+        for _, keyword in unions.unions_in([node]):
+            yield from self._union(node, keyword, value)
+        if "not" in schema and self.test_of(node.child("not"))(value):
+            yield _ruled_out(node.child("not"), value)
         if "if" in schema:
-            outcome = "then" if self.test_of(part.child("if"))(value) else "else"
-            yield from self.errors(part.child(outcome), value) if outcome in schema else ()
+            outcome = "then" if self.test_of(node.child("if"))(value) else "else"
+            yield from self.errors(node.child(outcome), value) if outcome in schema else ()
         if isinstance(value, dict):
-            yield from self._dependents(part, value)
-            yield from self._members(part, value)
+            yield from self._dependents(node, value)
+            yield from self._members(node, value)
         elif isinstance(value, list) and "prefixItems" in schema:
-            yield from self._tuple(part, value)
+            yield from self._tuple(node, value)
 
-    def _inside(self, step: str | int, part: Part, member: Any) -> Iterator[Fault]:
-        for fault in self.errors(part, member):
+    def _inside(self, step: str | int, node: SchemaNode, member: Any) -> Iterator[Fault]:
+        for fault in self.errors(node, member):
             fault.steps.append(step)
             yield fault
 
-    def _tuple(self, part: Part, value: list[Any]) -> Iterator[Fault]:
-        prefix, rest = part.branches("prefixItems"), part.schema.get("items")
+    def _tuple(self, node: SchemaNode, value: list[Any]) -> Iterator[Fault]:
+        prefix, rest = node.branches("prefixItems"), node.schema.get("items")
         for index, item in enumerate(value):
             if index < len(prefix):
                 yield from self._inside(index, prefix[index], item)
@@ -107,30 +107,30 @@ class Constraints:
                 yield Fault("schema", f"must have at most {counted(len(prefix), 'item')}")
                 return
 
-    def _dependents(self, part: Part, value: dict[str, Any]) -> Iterator[Fault]:
-        for name, needed in part.schema.get("dependentRequired", {}).items():
+    def _dependents(self, node: SchemaNode, value: dict[str, Any]) -> Iterator[Fault]:
+        for name, needed in node.schema.get("dependentRequired", {}).items():
             if name in value:
                 hint = f', which "{name}" needs'
                 yield from (missing_field(each, hint) for each in needed if each not in value)
-        for name, dependent in part.schema.get("dependentSchemas", {}).items():
+        for name, dependent in node.schema.get("dependentSchemas", {}).items():
             yield from self.errors(dependent, value) if name in value else ()
 
-    def _members(self, part: Part, value: dict[str, Any]) -> Iterator[Fault]:
-        names, rest = part.schema.get("propertyNames"), part.schema.get("additionalProperties")
-        patterns = part.schema.get("patternProperties", {})
+    def _members(self, node: SchemaNode, value: dict[str, Any]) -> Iterator[Fault]:
+        names, rest = node.schema.get("propertyNames"), node.schema.get("additionalProperties")
+        patterns = node.schema.get("patternProperties", {})
         for name, member in value.items() if names or patterns else ():
             for cause in self.errors(names, name)[:1] if names else ():
                 yield rejections.bad_name(name, cause)
             matching = [each for pattern, each in patterns.items() if matcher(pattern)(name)]
-            if rest and not matching and name not in part.fields:
+            if rest and not matching and name not in node.fields:
                 matching = [rest]
             for each in matching:
                 if each.types:
                     yield from self._inside(Key(name), each, member)
                 else:
-                    yield forbidden_field(name, part.fields)
+                    yield forbidden_field(name, node.fields)
 
-    def _union(self, owner: Part, keyword: str, value: Any) -> list[Fault]:
+    def _union(self, owner: SchemaNode, keyword: str, value: Any) -> list[Fault]:
         union = self._only(owner, keyword)
         if self.test_of(union)(value):
             return []
@@ -150,7 +150,7 @@ class Constraints:
             return [fault]
         return self.errors(closest[0], value)
 
-    def _bad_tag(self, union: Part, keyword: str, value: dict[str, Any]) -> Fault | None:
+    def _bad_tag(self, union: SchemaNode, keyword: str, value: dict[str, Any]) -> Fault | None:
         path = self._tag(union, keyword)
         if path is None:
             return None
@@ -164,18 +164,18 @@ class Constraints:
         return fault
 
 
-def _constants(branches: list[Part]) -> list[Any]:
+def _constants(branches: list[SchemaNode]) -> list[Any]:
     """Return all the values of some branches, if each is a list of them. Else return none."""
     lists = [[None] if b.types == {"null"} else outline(b).values for b in branches]
     return [] if None in lists else [value for values in lists for value in values or ()]
 
 
-def _may_fit(branch: Part, value: Any) -> bool:
+def _may_fit(branch: SchemaNode, value: Any) -> bool:
     """Rule a branch out by a glance, to spare building its validator."""
     return not isinstance(value, dict) or all(name in value for name in outline(branch).required)
 
 
-def _too_many(fitting: list[Part]) -> Fault:
+def _too_many(fitting: list[SchemaNode]) -> Fault:
     if own := _own_fields([outline(branch).required for branch in fitting]):
         return Fault(
             "schema", f"has the fields {listed(own, 'and')}, but may have only one of them"
@@ -186,7 +186,7 @@ def _too_many(fitting: list[Part]) -> Fault:
     return Fault("schema", f"fits {count}{shown}, but must fit exactly one")
 
 
-def _lacks_one_of(closest: list[Part], keyword: str, value: dict[str, Any]) -> Fault | None:
+def _lacks_one_of(closest: list[SchemaNode], keyword: str, value: dict[str, Any]) -> Fault | None:
     """Word a tie between branches that differ in the fields which they miss."""
     missing = [tuple(n for n in outline(b).required if n not in value) for b in closest]
     own = _own_fields(list(dict.fromkeys(missing)))
@@ -197,21 +197,21 @@ def _lacks_one_of(closest: list[Part], keyword: str, value: dict[str, Any]) -> F
 
 
 def _own_fields(lists: list[tuple[str, ...]]) -> list[str]:
-    """Quote what each of several lists has beyond the others' common part, if each has some."""
+    """Quote what each of several lists has beyond the others' common node, if each has some."""
     own = [[name for name in each if any(name not in other for other in lists)] for each in lists]
     return [" with ".join(f'"{name}"' for name in names) for names in own] if all(own) else []
 
 
-def _title(branch: Part) -> str:
-    referent = parts.referent(branch)
-    named = referent and definition_name(referent.origin, with_file=False)
+def _title(branch: SchemaNode) -> str:
+    target = referent(branch)
+    named = target and definition_name(target.origin, with_file=False)
     return str(branch.schema.get("title") or named or "")
 
 
-def _ruled_out(negated: Part, value: Any) -> Fault:
+def _ruled_out(negated: SchemaNode, value: Any) -> Fault:
     """Word a value that fits a `not`."""
     demands = outline(negated)
-    used = {keyword for part in demands.flat for keyword in part.asserting}
+    used = {keyword for node in demands.flat for keyword in node.asserting}
     if used <= {"anyOf"} and len(demands.unions) == 1 and isinstance(value, dict):
         for branch in demands.unions[0]:
             if branch.asserting == {"required"} and _may_fit(branch, value):

@@ -27,7 +27,7 @@ from runwire.catalog.shapes import (
 )
 from runwire.documents.bundle import bundled
 from runwire.documents.keywords import json_type
-from runwire.documents.parts import Part
+from runwire.documents.nodes import SchemaNode
 from runwire.documents.validators import value_validator
 from runwire.model.unions import tag_name
 from runwire.text.names import is_field_name
@@ -69,11 +69,11 @@ class Explainer:
         # Shapes that only a fault needs are kept apart, or they would turn up in bindings.
         self._compiler = Compiler()
         self.constraints = Constraints(self._faults_under)
-        self._of_parts = _Checks(self._compiler, self.constraints)
+        self._of_nodes = _Checks(self._compiler, self.constraints)
         self.check_of = _Checks(types, self.constraints).of
 
-    def _faults_under(self, part: Part, value: Any) -> list[Fault]:
-        return self._of_parts.of(self._compiler.compile([part]))(value) or []
+    def _faults_under(self, node: SchemaNode, value: Any) -> list[Fault]:
+        return self._of_nodes.of(self._compiler.compile([node]))(value) or []
 
 
 class _Checks:
@@ -111,20 +111,20 @@ class _Checks:
         return lambda _: None
 
     def _constrained(self, shape: Shape, structure: Check) -> Check:
-        part = Part(shape.origin, shape.constraints)
-        fits = self._constraints.test_of(part)
+        node = SchemaNode(shape.origin, shape.constraints)
+        fits = self._constraints.test_of(node)
 
         def check(value: Any) -> list[Fault] | None:
             faults = structure(value)
             if fits(value) or (faults and faults[0].is_error and not faults[0].steps):
                 return faults
-            return _joined(faults or [], self._constraints.faults(part, value))
+            return _joined(faults or [], self._constraints.faults(node, value))
 
         return check
 
     def _closed_test(self, shape: Shape) -> Callable[[Any], bool]:
         """Return a quick test that a value passes only if its check would find nothing."""
-        written = Part(shape.origin, {"allOf": list(shape.parts)})
+        written = SchemaNode(shape.origin, {"allOf": list(shape.nodes)})
         return value_validator(bundled(closed_form(written, shape, self._types, NO_DRIFT))).is_valid
 
     def _plain_type(self, shape: Shape) -> type | None:
@@ -150,7 +150,7 @@ class _Checks:
             if type(value) is not dict:
                 return wrong_type("an object", value)
             if (calls := calls + 1) == _CALLS_BEFORE_COMPILING:
-                tested = (n for n, member in shape.fields.items() if member.parts and not plain[n])
+                tested = (n for n, member in shape.fields.items() if member.nodes and not plain[n])
                 is_clean.update({name: self._test_of(shape.fields[name]) for name in tested})
             faults = [] if value.keys() >= required else _missing(shape, value)
             if is_free and not checks:

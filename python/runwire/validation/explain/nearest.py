@@ -5,9 +5,17 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
-from runwire.documents import keywords, parts
+from runwire.documents import keywords
 from runwire.documents.keywords import json_type
-from runwire.documents.parts import Part
+from runwire.documents.nodes import (
+    SchemaNode,
+    allowed_types,
+    allowed_values,
+    field_nodes,
+    flatten,
+    item_nodes,
+    rest_nodes,
+)
 from runwire.model import unions
 
 _DEEPEST = 4
@@ -17,42 +25,42 @@ _WRONG_CONSTANT = 100
 
 
 class Outline(NamedTuple):
-    """What some parts demand of a value itself."""
+    """What some nodes demand of a value itself."""
 
-    flat: list[Part]
+    flat: list[SchemaNode]
     types: set[str]
     values: list[Any] | None
     fields: frozenset[str]
     required: tuple[str, ...]
-    unions: list[list[Part]]
+    unions: list[list[SchemaNode]]
     lists_its_fields: bool
 
 
 @lru_cache(maxsize=4096)
-def outline(*given: Part) -> Outline:
-    flat = parts.flatten(given)
-    fields = frozenset(name for part in flat for name in part.fields)
+def outline(*given: SchemaNode) -> Outline:
+    flat = flatten(given)
+    fields = frozenset(name for node in flat for name in node.fields)
     found = [owner.branches(keyword) for owner, keyword in unions.unions_in(flat)]
-    has_rest = any(part.types for part in parts.rest_parts(flat)) or any(
-        "patternProperties" in part.schema for part in flat
+    has_rest = any(node.types for node in rest_nodes(flat)) or any(
+        "patternProperties" in node.schema for node in flat
     )
     return Outline(
         flat,
-        parts.allowed_types(flat),
-        parts.allowed_values(flat),
+        allowed_types(flat),
+        allowed_values(flat),
         fields,
-        tuple(dict.fromkeys(name for part in flat for name in part.schema.get("required", ()))),
+        tuple(dict.fromkeys(name for node in flat for name in node.schema.get("required", ()))),
         found,
         bool(fields) and not has_rest,
     )
 
 
-def alternatives(branches: Sequence[Part]) -> list[Part]:
+def alternatives(branches: Sequence[SchemaNode]) -> list[SchemaNode]:
     """Replace each branch that is only a union by the branches of that."""
     found, pending, seen = [], list(branches), set(branches)
     for branch in pending:
         inner = outline(branch)
-        is_bare = all(part.asserting <= {*keywords.UNIONS, "type"} for part in inner.flat)
+        is_bare = all(node.asserting <= {*keywords.UNIONS, "type"} for node in inner.flat)
         if (
             is_bare
             and len(inner.unions) == 1
@@ -65,7 +73,7 @@ def alternatives(branches: Sequence[Part]) -> list[Part]:
     return found
 
 
-def nearest(branches: list[Part], value: Any) -> list[Part]:
+def nearest(branches: list[SchemaNode], value: Any) -> list[SchemaNode]:
     """Look at the value itself, and deeper only for as long as several branches tie."""
     for depth in range(1, _DEEPEST + 1):
         if len(branches) < 2:
@@ -78,7 +86,7 @@ def nearest(branches: list[Part], value: Any) -> list[Part]:
     return branches
 
 
-def _distance(given: tuple[Part, ...], value: Any, depth: int) -> float:
+def _distance(given: tuple[SchemaNode, ...], value: Any, depth: int) -> float:
     demands = outline(*given)
     if demands.values is not None and value not in demands.values:
         return _WRONG_CONSTANT if len(demands.values) == 1 else 1.5
@@ -90,16 +98,16 @@ def _distance(given: tuple[Part, ...], value: Any, depth: int) -> float:
     if isinstance(value, dict):
         distance += sum(name not in value for name in demands.required)
         for name, member in islice(value.items(), _MOST_MEMBERS):
-            if applying := parts.field_parts(demands.flat, name):
+            if applying := field_nodes(demands.flat, name):
                 distance += _of_member(tuple(applying), member, depth)
             elif demands.lists_its_fields and not demands.unions:
                 distance += 1.25
-    elif isinstance(value, list) and (items := tuple(parts.item_parts(demands.flat))):
+    elif isinstance(value, list) and (items := tuple(item_nodes(demands.flat))):
         distance += sum(_of_member(items, item, depth) for item in value[:_MOST_MEMBERS])
     return distance
 
 
-def _of_member(given: tuple[Part, ...], member: Any, depth: int) -> float:
+def _of_member(given: tuple[SchemaNode, ...], member: Any, depth: int) -> float:
     """A member that is there but faulty counts for less than one that is missing or strange."""
     distance = _distance(given, member, depth - 1)
     if distance >= _WRONG_CONSTANT:
