@@ -35,6 +35,8 @@ _BUFFER_BYTES = 1 << 16
 
 
 class Output:
+    """An open output, whose errors name it."""
+
     def __init__(self, path: Path, file: BinaryIO, is_live: bool) -> None:
         self._path, self._file, self._is_live = path, file, is_live
 
@@ -55,7 +57,10 @@ class Output:
 class _OutputInPlace(Output):
     """Keeps the old content until there is new content, as the input may yet be refused."""
 
-    _has_begun = False
+    def __init__(self, path: Path, file: BinaryIO, lock: ExitStack) -> None:
+        super().__init__(path, file, is_live=True)
+        self._lock = lock
+        self._has_begun = False
 
     def write(self, pieces: Iterable[bytes]) -> None:
         for piece in pieces:
@@ -63,10 +68,16 @@ class _OutputInPlace(Output):
             super().write([piece])
 
     def begin(self) -> None:
-        if not self._has_begun:
-            self._has_begun = True
-            self._path.chmod(_PRIVATE)
-            self._file.truncate(0)
+        if self._has_begun:
+            return
+        self._has_begun = True
+        if self._path.stat().st_size:
+            # Not truncated, as the pipe may come from this very file: `cat x | runwire ... x`.
+            real = resolved(self._path)
+            self._lock.close()
+            real.unlink()
+            self._file = self._lock.enter_context(_locked(self._path))
+        self._path.chmod(_PRIVATE)
 
 
 class _OutputThatExtends(Output):
@@ -107,12 +118,13 @@ def open_output(
             yield Output(path, device, is_live)
         return
 
-    with exiting_on_sigterm(), _locked(path) as file:
+    with exiting_on_sigterm(), ExitStack() as lock:
+        file = lock.enter_context(_locked(path))
         is_precious = not force and not is_ours(path) and has_events(os.fspath(path))
         if is_live and is_precious:
             raise _not_ours(path)
         if is_live:
-            in_place = _OutputInPlace(path, file, is_live)
+            in_place = _OutputInPlace(path, file, lock)
             yield in_place
             in_place.begin()
             return

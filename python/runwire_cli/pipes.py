@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from runwire.errors import RunwireError
+from runwire.input.following import MOST_ROTATED
 from runwire.input.sources import STDIN, Source, name_of
 from runwire_cli.output import Output, open_output
 from runwire_cli.signals import StopRequest, stop_requests
@@ -127,3 +128,19 @@ class Tee(io.RawIOBase):
         buffer = bytearray(1 << 16)
         while self.readinto(buffer):
             pass
+
+
+class FollowingCopy:
+    """Copies a growing file, and each that takes its name."""
+
+    def __init__(self, path: str, copy: Output) -> None:
+        self._path, self._copy = path, copy
+        self._files = [Tee(io.FileIO(path), copy)]
+
+    def catch_up(self) -> None:
+        with suppress(FileNotFoundError):
+            if not os.path.samestat(Path(self._path).stat(), os.fstat(self._files[-1].fileno())):
+                self._files.append(Tee(io.FileIO(self._path), self._copy))
+        del self._files[: -MOST_ROTATED - 1]
+        for file in self._files:
+            file.drain()

@@ -18,7 +18,7 @@ from runwire_cli.arguments import (
 )
 from runwire_cli.output import descriptor_of, open_output
 from runwire_cli.parsing import Parser
-from runwire_cli.pipes import Tee
+from runwire_cli.pipes import FollowingCopy, Tee
 from runwire_cli.signals import stop_requests
 from runwire_cli.terminal import BadLines, complain
 
@@ -87,7 +87,7 @@ def run(
         if local:
             on_tick = _session_follower(live)
         elif path != STDIN and Path(path).is_file():
-            copy = Tee(io.FileIO(path), saved).drain if save else _nothing
+            copy = FollowingCopy(path, saved).catch_up if saved else _nothing
             stack.callback(copy)
             on_tick = _file_follower(live, Path(path), follow, copy)
         else:

@@ -50,6 +50,7 @@ def test_a_recording_is_replaced_only_by_force(tmp_path, command):
         gzip.compress(OTHER),
         OTHER.decode().encode("utf-16"),
         b"Starting.\n" + OTHER,
+        b"[agent] " + OTHER.replace(b"\n{", b"\n[agent] {"),
         b'data: {"of": "no known format"}\n\n',
         json.dumps(example("claude-code"), indent=2).encode(),
         OTHER[:30],
@@ -156,3 +157,24 @@ def test_every_reader_takes_a_limit(tmp_path, command):
         *command.split(), "--max-line-bytes", 1000, input=jsonl(events).decode(), cwd=tmp_path
     )
     assert done.returncode == 1 and "longer than 1,000 bytes" in done.stdout + done.stderr
+
+
+def test_a_pipe_can_come_from_the_output(tmp_path):
+    runs = b"".join(STREAM.replace(b'"thread_id":"', b'"thread_id":"%d' % n) for n in range(200))
+    cli("convert", "--out", out := tmp_path / "out", input=runs.decode())
+    count = out.read_bytes().count(b"\n")
+    assert shell("cat out | runwire convert --to cloudevents --out out", tmp_path).returncode == 0
+    assert out.read_bytes().count(b'{"specversion"') == count
+
+
+def test_a_saved_file_is_followed_through_a_rotation(tmp_path):
+    (log := tmp_path / "log").write_bytes(STREAM[:200])
+    command = [RUNWIRE, "watch", log, "--save", tmp_path / "saved"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while not (tmp_path / "saved").exists() or not (tmp_path / "saved").stat().st_size:
+            assert process.poll() is None
+            time.sleep(0.05)
+        time.sleep(0.5)  # For its reader to have the first file open too.
+        log.rename(tmp_path / "log.1")
+        log.write_bytes(STREAM[200:])
+    assert (tmp_path / "saved").read_bytes() == STREAM

@@ -13,6 +13,8 @@ MAX_LINE_BYTES = 64 << 20
 ARRAY = on_first_use(rb'(?:\xef\xbb\xbf)?\s*\[\s*\{\s*["}]')
 """The start of an array of objects."""
 _LONG_ARRAY = 1 << 17
+_FIELD_ENDED_BY_CR = on_first_use(rb"(?:\xef\xbb\xbf)?\r*(?:data|event|id|retry|):[^\r\n]*\r[^\n]")
+"""Server-sent events may end their lines so. JSON Lines may not."""
 
 
 class Fragment(NamedTuple):
@@ -55,6 +57,8 @@ class LineBuffer:
         self._was_ended_early = False
         self._has_grown = False
         """Since the unfinished line was last tested for being whole."""
+        self._is_first_line = True
+        self._cr_ends_lines = self._follows_cr = False
 
     @property
     def is_mid_line(self) -> bool:
@@ -83,6 +87,10 @@ class LineBuffer:
                 yield Pause()
             return
         self._has_grown = True
+        if self._is_first_line:
+            chunk = self._look_for_cr(chunk)
+        if self._cr_ends_lines:
+            chunk = self._with_newlines(chunk)
         if self._was_ended_early:
             chunk = chunk.lstrip(b" \t\r")
             self._was_ended_early = not chunk
@@ -110,6 +118,21 @@ class LineBuffer:
             yield too_long(self.limit)
         elif size:
             yield Fragment(line, is_last=True)
+
+    def _look_for_cr(self, chunk: bytes) -> bytes:
+        start = self.unfinished_line + chunk
+        self._cr_ends_lines = b"\r" in start and bool(_FIELD_ENDED_BY_CR.match(start))
+        is_decided = self._cr_ends_lines or b"\n" in chunk or len(start) > _LONG_ARRAY
+        self._is_first_line = not is_decided and len(start) <= self.limit
+        if not self._cr_ends_lines:
+            return chunk
+        self._pieces, self._size = [], 0
+        return start
+
+    def _with_newlines(self, chunk: bytes) -> bytes:
+        rest = chunk.removeprefix(b"\n") if self._follows_cr else chunk
+        self._follows_cr = chunk.endswith(b"\r")
+        return rest.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
     def _whole_lines(self, chunk: bytes, end: int) -> Iterator[Block]:
         start = 0

@@ -27,6 +27,7 @@ from runwire.input.logs import Home
 from runwire.input.sources import Source
 from runwire.input.stream import open_stream
 from runwire.paths import entries_through_links
+from runwire.text.patterns import on_first_use
 from runwire.text.wording import counted, listed
 
 AnySource = TypeVar("AnySource", bound=Source)
@@ -35,6 +36,7 @@ _COMPRESSED = ("", ".gz", ".zst")
 _STREAM_SUFFIXES = tuple(a + b for a in (".jsonl", ".ndjson", ".sse") for b in _COMPRESSED)
 _JSON_SUFFIXES = tuple(".json" + suffix for suffix in _COMPRESSED)
 _OBJECTS_TO_JUDGE_BY = 20
+_OBJECT_START = on_first_use(rb'\{\s*"[^"]+"\s*:')
 
 
 class Search:
@@ -227,5 +229,10 @@ def _start_of(file: str) -> _Start:
 
 def has_events(file: str) -> bool:
     """Tell whether a file holds a stream in any form and format, or may hold a damaged one."""
+    if os.path.splitext(file)[0].lower().endswith(_STREAM_SUFFIXES):  # noqa: PTH122
+        return sources.size_of(file) > 0  # Such as run.jsonl.xz, which cannot be looked into.
     start = _start_of(file)
-    return bool(start.objects) or start.layout is _Layout.BROKEN
+    if start.objects or start.layout is _Layout.BROKEN:
+        return True
+    with sources.opened(file) as content:  # It may have its events behind an unknown prefix.
+        return bool(_OBJECT_START.search(next(sources.chunks(content), b"")))

@@ -30,7 +30,7 @@ _DELETED_SECONDS = 2
 """How long a deleted file may take to come back."""
 _TORN_SECONDS = 5
 """How long the last line of a rotated file may stay unfinished."""
-_MOST_ROTATED = 16
+MOST_ROTATED = 16
 _WITNESS_BYTES = 1 << 14
 
 
@@ -50,7 +50,11 @@ def follow(
     """
     first = _GrowingFile(io.FileIO(file.fileno(), closefd=False), 0, new_buffer(), file.tell())
     with closing(_Follower(first, path, new_buffer)) as follower:
-        yield from follower.blocks()
+        try:
+            yield from follower.blocks()
+        except KeyboardInterrupt:
+            yield from follower.torn_lines()
+            raise
 
 
 class _GrowingFile:
@@ -134,6 +138,11 @@ class _Follower:
             self._refuse_deleted()
             time.sleep(_POLL_SECONDS)
 
+    def torn_lines(self) -> Iterator[Block]:
+        """Stop waiting for the last lines of rotated files."""
+        for file in self._rotated:
+            yield from self._from(file, file.lines.end())
+
     def close(self) -> None:
         for each in (*self._rotated, self._current, *self._newer):
             each.file.close()
@@ -157,7 +166,7 @@ class _Follower:
             is_quiet = time.monotonic() - file.last_growth > _TORN_SECONDS
             is_deleted = not file.status.st_nlink
             is_over = chunk is None or (is_deleted and is_quiet)
-            is_over = is_over or len(self._rotated) > _MOST_ROTATED
+            is_over = is_over or len(self._rotated) > MOST_ROTATED
             if is_over or is_deleted or is_quiet:
                 yield from self._from(file, file.lines.end())
             else:

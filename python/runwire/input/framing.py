@@ -289,7 +289,7 @@ class Framer:
         elif field and self._admits(_SERVER_SENT, field.value):
             self._server_field(field)
         elif self._is_unknown_field(text):
-            self._server_field(server_sent.Field(b"", b""))
+            self._server_field(server_sent.FieldLine(b"", b""))
         else:
             self._end_server_event()
             self._content(text, self.line + 1, is_last)
@@ -307,13 +307,17 @@ class Framer:
             return not self._has_events and bool(_LIKE_A_FIELD.match(text))
         name, _, value = text.partition(b":")
         is_json = b'"' in name or b"{" in name or name.lstrip().startswith(b"[")
-        return not is_json and not self._is_event(value.strip())
+        _, brace, rest = value.partition(b"{")
+        return not is_json and not self._is_event(brace + rest)
 
     def _is_event(self, text: bytes) -> bool:
         return syntax.is_object(text) and self._role_of(text) is not None
 
-    def _server_field(self, field: server_sent.Field) -> None:
+    def _server_field(self, field: server_sent.FieldLine) -> None:
         event = self._server_event
+        starts_next = field.name == b"data" or (field.name == b"event" and bool(event.name))
+        if starts_next and server_sent.is_empty_object(event.data):
+            self._end_server_event()
         if field.name == b"data":
             if event.is_too_long and self._is_event(field.value):
                 self._end_server_event()

@@ -23,18 +23,18 @@ _LINE_BREAK = b"\t"
 and it keeps the event on one line."""
 
 
-class Field(NamedTuple):
+class FieldLine(NamedTuple):
     name: bytes
     """Empty for a comment."""
     value: bytes
 
 
-def known_field(line: bytes) -> Field | None:
+def known_field(line: bytes) -> FieldLine | None:
     found = _FIELD.match(line)
-    return Field(found[1], line[found.end() :]) if found else None
+    return FieldLine(found[1], line[found.end() :]) if found else None
 
 
-def is_empty_object(data: bytes) -> bool:
+def is_empty_object(data: bytes | bytearray) -> bool:
     return bool(_EMPTY_OBJECT.fullmatch(data))
 
 

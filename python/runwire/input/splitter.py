@@ -123,7 +123,7 @@ def indented_object(block: bytes, start: int, limit: int) -> Indented | None:
     return Indented(msgspec.json.format(text, indent=-1), end) if syntax.is_object(text) else None
 
 
-class Items(NamedTuple):
+class ArrayItems(NamedTuple):
     texts: list[bytes]
     """Without their spacing."""
     newlines: list[int]
@@ -132,7 +132,7 @@ class Items(NamedTuple):
     """Where the next item begins."""
 
 
-def array_items(text: bytes, start: int) -> Items | None:
+def array_items(text: bytes, start: int) -> ArrayItems | None:
     """Take many items of an array in one step, from a place between two of them.
 
     The last place where the first item's first key follows a comma and a brace is likely to be
@@ -150,7 +150,7 @@ def array_items(text: bytes, start: int) -> Items | None:
             if (items := _raw_items(array)) and syntax.are_objects(array):
                 compact = msgspec.json.format(array, indent=-1)
                 texts = list(map(bytes, items if compact == array else _raw_items(compact)))
-                return Items(texts, list(_newlines_before(items, text, start)), end)
+                return ArrayItems(texts, list(_newlines_before(items, text, start)), end)
     return None
 
 

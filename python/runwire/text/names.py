@@ -8,7 +8,7 @@ gets the benefit of the doubt, as abbreviations such as `ttft` look random.
 
 A key gets a second test, since maps are keyed by logins, hosts and people, and `alice.smith` is
 spelt just like `http.method`. People and hosts can be called anything, but what fields hold goes by
-few words. So a key with a dot, a colon or an `@` has to end in such a word.
+few words. So a key with a dot, a colon or an `@` has to have such a word where a field would.
 """
 
 import re
@@ -66,7 +66,8 @@ _QUALIFIER = on_first_use(r"(?<!:):(?!:)|[.@]")
 _SOMEONE = on_first_use(
     r"""  (?: .*[./:] )? (?: corp | internal | intranet | lan | local(?:domain|host)? | prod | svc )
           [./:] .*
-        | .* - (?: [0-9]+ - [0-9]+ | 0[0-9]+ | (?: dev | prod | staging ) (?: -? [0-9]+ )? )
+        | .* - (?: [0-9]+ - [0-9]+ | 0[0-9]+ )
+        | (?: .*- )? (?: dev | prod | staging ) (?: -.* )? [0-9]
         | (?: desktop | laptop ) - \w{7,} | .* - (?: imac | macbook ) .*
         | (?: accounts? | home | people | users? ) / .*
     """,
@@ -91,44 +92,53 @@ _FIELD_WORDS = frozenset(
     user uuid value vendor version width height zone
     """.split()  # noqa: SIM905
 )
-_TOOL_WORDS = _FIELD_WORDS | frozenset(
+_FIELD_WORDS |= frozenset(  # What a tool does, and where.
     """
-    add ask browse check click close copy create delete describe diff download echo edit eval exec
-    execute fetch find generate get glob grep inspect install load lookup move navigate open patch
-    ping post read remove render resolve run save screenshot search send set shell show stop test
-    think update upload view wait write
+    add app ask aws branch browse browser check click close cloud copy cpu create db delete describe
+    device diff disk doc download echo edit email eval exec execute fetch find fs gen generate get
+    git github glob grep http inspect install issue job k8s llm load lookup memory move navigate net
+    network open otel patch ping post read remove render repo resolve rpc run save screenshot search
+    send server set shell show snapshot sql stop test think top update upload view wait web write
     """.split()  # noqa: SIM905
 )
 
 
 def is_field_name(key: str) -> bool:
     """Tell whether a key is a name, and does not look like a login, a host or a person."""
-    return is_name(key) and not _names_someone(key, _FIELD_WORDS)
+    return is_name(key) and not _names_someone(key)
 
 
 def is_tool_name(name: str) -> bool:
     """The same for a tool, whose name can have a server's in it: `mcp__docs__get`, `docs.get`."""
-    parts = re.split("__| ", name)
-    if len(parts) > 4 or name.count(" ") > 1:
-        return False
-    *servers, tool = parts
-    if "." in tool:
-        server, _, own = tool.rpartition(".")
-        if "_" not in own and _names_someone(f"server.{own}", _TOOL_WORDS):
-            return False
-        parts = [*servers, server, own]
-    return all(is_name(part) and not _names_someone(part, _TOOL_WORDS) for part in parts)
+    if " " in name:  # A title, such as "Web Search".
+        words = name.split(" ")
+        return len(words) == 2 and all(map(is_field_name, words)) and _has_field_word(name)
+    *servers, tool = name.split("__")
+    server, dot, own = tool.rpartition(".")
+    is_like_a_tool = _has_field_word(own) or len(_PIECE.findall(own)) > 2
+    parts = [server, own] if dot and is_like_a_tool else [tool]
+    return all(map(is_field_name, [*servers, *parts]))
 
 
 @lru_cache(maxsize=1024)
-def _names_someone(name: str, last_words: frozenset[str]) -> bool:
+def _names_someone(name: str) -> bool:
     if _SOMEONE.fullmatch(name):
         return True
     *qualifiers, last = _QUALIFIER.split(name)
     if not qualifiers or _SMALL_NUMBER.fullmatch(name):
         return False
-    word = "".join(_PIECE.findall(last)[-1:]).lower()
-    return word not in last_words and word.removesuffix("s") not in last_words
+    if len(qualifiers) > 1:  # Like a host: `api.acme.tools` has such words only at its ends.
+        has_inner_word = any(map(_has_field_word, qualifiers[1:]))
+        is_compound = "_" in name
+        return not (_has_field_word(last) and (has_inner_word or is_compound))
+    if "." in name:
+        return not _has_field_word(name)
+    return not _has_field_word(last)  # A login can be called `user`.
+
+
+def _has_field_word(text: str) -> bool:
+    words = (word.lower() for word in _PIECE.findall(text))
+    return any(word in _FIELD_WORDS or word.removesuffix("s") in _FIELD_WORDS for word in words)
 
 
 def is_name(text: str) -> bool:

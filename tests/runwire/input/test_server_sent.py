@@ -53,7 +53,9 @@ def test_an_unknown_field_can_come_first(check):
     assert check(f"trace: 7\n{GOOD}") == (1, [])
 
 
-@pytest.mark.parametrize("line", ['Data: {"type": "a"}', 'pe": "a"}', 'ta: {"type": "b"}'])
+@pytest.mark.parametrize(
+    "line", ['Data: {"type": "a"}', 'pe": "a"}', 'Warning: slowdata: {"type": "b"}']
+)
 def test_an_event_that_a_client_would_miss_is_reported(check, line):
     assert check(f"{GOOD}{line}\n\n")[1] == [("not-json", 3)]
 
@@ -79,3 +81,13 @@ def test_the_limit_holds_while_an_event_is_collected(check, size):
     tracemalloc.stop()
     assert found == (1, [("line-too-long", 1)])
     assert peak < 2_000_000
+
+
+def test_lines_that_end_in_cr_are_lines_for_the_limit_too(check):
+    text = (GOOD * 50 + BAD).replace("\n", "\r")
+    assert check(text, max_line_bytes=100) == (51, [("unknown-kind", 101)])
+
+
+@pytest.mark.parametrize("following", ["", "event: update\n"])
+def test_a_ping_can_lack_its_blank_line(check, following):
+    assert check(f"{GOOD}event: ping\ndata: {{}}\n{following}{GOOD}") == (2, [])

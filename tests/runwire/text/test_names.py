@@ -92,6 +92,7 @@ SOMEONE = [
     *("deploy:s3cret", "root:toor", "ada.lovelace", "j.doe", "@ada", "users/ada", "ada@corp"),
     *("cache-2.eu.internal", "vault.corp.acme.de", "api.shop.example", "printer.local"),
     *("db.prod.svc.cluster.local", "ip-10-0-3-17", "web-prod-01", "adas-macbook-pro"),
+    *("vault.acme.tools", "prod-db-1", "user:hunter", "ada.king_jr"),
 ]
 
 
@@ -99,6 +100,7 @@ SOMEONE = [
     "key",
     [
         *("http.request.method", "gen_ai.usage.input_tokens", "service.name", "xml:lang"),
+        *("git.branch", "user.email", "gen_ai.request.top_p", "k8s.namespace.name"),
         *("@timestamp", "$ref", "user_id", "x-request-id", "utf-8", "sha-256", "Order::Paid"),
     ],
 )
@@ -118,6 +120,7 @@ def test_a_key_that_names_someone_is_data(key):
     [
         *("Bash", "command_execution", "docs.search", "github.create_issue", "Web Search"),
         *("mcp__claude_ai_Google_Drive__search_files_by_name", "context7.resolve-library-id"),
+        *("atlassian.getJiraIssue", "postgres-dev.query", "git.push", "deploy-staging"),
     ],
 )
 def test_a_tool_has_a_name(name):
