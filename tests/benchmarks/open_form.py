@@ -1,88 +1,65 @@
 """Writes a kind as one flat schema, the form in which the peers are quickest."""
 
-from runwire.catalog import Catalog
-from runwire.catalog.shapes import (
-    Array,
-    Either,
-    Nothing,
-    Record,
-    Ref,
-    Scalar,
-    Shape,
-    Variants,
-)
-from runwire.documents.bundle import Bundle
+from runwire.documents.bundle import Bundle, definition_name
 from runwire.documents.keywords import JsonSchema
-from runwire.documents.nodes import SchemaNode
+from runwire.documents.nodes import Nodes, referent
+from runwire.model.cases import Case
+from runwire.model.schema import Schema
 
 
-def open_form(catalog: Catalog, shape: Shape) -> JsonSchema:
-    return _Writer(catalog).bundle(shape)
+def open_form(nodes: Nodes) -> JsonSchema:
+    return _Writer().bundle(nodes)
 
 
 class _Writer:
-    def __init__(self, catalog: Catalog) -> None:
-        self._types = catalog.types
+    def __init__(self) -> None:
         self._bundle = Bundle()
-        self._names: dict[str, str] = {}
-        self._targets: list[str] = []
+        self._names = {}
+        self._targets = []
 
-    def bundle(self, shape: Shape) -> JsonSchema:
-        schema = self._write(shape)
-        definitions = {self._names[t]: self._write(self._types[t]) for t in self._targets}
+    def bundle(self, nodes: Nodes) -> JsonSchema:
+        schema = self._write(nodes)
+        definitions = {self._names[target]: self._write((target,)) for target in self._targets}
         return self._bundle.finish({**schema, "$defs": definitions} if definitions else schema)
 
-    def _write(self, shape: Shape) -> JsonSchema:
-        schema = self._body(shape)
-        if shape.implied:
-            schema.pop("type", None)
-        constraints = self._bundle.write(SchemaNode(shape.origin, shape.constraints))
-        if schema.keys() & constraints.keys():
-            return {**schema, "allOf": [constraints]}
-        return schema | constraints
+    def _write(self, nodes: Nodes) -> JsonSchema:
+        asserting = [node for node in nodes if node.asserting]
+        if len(asserting) == 1 and (target := referent(asserting[0])):
+            if target not in self._names:
+                self._names[target] = self._bundle.claim(definition_name(target.origin))
+                self._targets.append(target)
+            return {"$ref": f"#/$defs/{self._names[target]}"}
+        schema = Schema.of(nodes)
+        branches = list(map(self._case, schema.cases))
+        if len(branches) < 2:
+            return branches[0] if branches else {"not": {}}
+        is_tagged = schema.tag and len(schema.tag.objects) == len(branches)
+        return {"type": "object", "oneOf": branches} if is_tagged else {"anyOf": branches}
 
-    def _body(self, shape: Shape) -> JsonSchema:
-        match shape:
-            case Scalar(values=tuple(values)) if not shape.extensible:
-                listed = {"enum": list(values)} if values[1:] else {"const": values[0]}
-                return {"type": shape.type, **listed}
-            case Scalar():
-                return {"type": shape.type}
-            case Record():
-                return self._record(shape)
-            case Ref():
-                if shape.target not in self._names:
-                    self._names[shape.target] = self._bundle.claim(shape.target)
-                    self._targets.append(shape.target)
-                return {"$ref": f"#/$defs/{self._names[shape.target]}"}
-            case Array():
-                items = self._write(shape.items)
-                return {"type": "array", "items": items} if items else {"type": "array"}
-            case Variants():
-                return self._variants(shape)
-            case Either():
-                return {"anyOf": list(map(self._write, shape.options))}
-            case Nothing():
-                return {"not": {}}
-        return {}
-
-    def _record(self, shape: Record) -> JsonSchema:
-        schema: JsonSchema = {"type": "object"}
-        properties = {name: self._write(member) for name, member in shape.fields.items()}
-        if properties:
-            schema["properties"] = properties
-        if shape.required:
-            schema["required"] = list(shape.required)
-        if isinstance(shape.rest, Nothing):
-            schema["additionalProperties"] = False
-        elif shape.rest and (rest := self._write(shape.rest)):
-            schema["additionalProperties"] = rest
+    def _case(self, case: Case) -> JsonSchema:
+        schema = {} if case.is_implied else {"type": case.type}
+        if case.type == "object":
+            schema |= self._record(case)
+        elif case.type == "array" and (items := self._write(case.item(0))):
+            schema["items"] = items
+        elif case.is_closed_list:
+            schema |= {"enum": case.values} if len(case.values) > 1 else {"const": case.values[0]}
+        for _, limit in case.limits:
+            written = self._bundle.write(limit)
+            if schema.keys() & written.keys():
+                schema.setdefault("allOf", []).append(written)
+            else:
+                schema |= written
         return schema
 
-    def _variants(self, shape: Variants) -> JsonSchema:
-        branches = list(map(self._write, shape.variants.values()))
-        if shape.fallback:
-            other = {"type": "string", "not": {"enum": list(shape.variants)}}
-            unknown = self._write(shape.fallback)
-            branches.append(unknown | {"properties": unknown["properties"] | {shape.tag: other}})
-        return {"type": "object", "oneOf": branches} if branches else {"not": {}}
+    def _record(self, case: Case) -> JsonSchema:
+        schema: JsonSchema = {}
+        if case.fields:
+            schema["properties"] = {name: self._write(nodes) for name, nodes in case.fields.items()}
+        if case.required:
+            schema["required"] = list(case.required)
+        if case.is_closed:
+            schema["additionalProperties"] = False
+        elif rest := self._write(case.rest):
+            schema["additionalProperties"] = rest
+        return schema

@@ -81,7 +81,7 @@ def peers(catalog_name: str, folder: Path) -> list[Tool]:
     """Write the schemas that the peers need: the open form, as one union and kind by kind."""
     catalog = load_catalog(catalog_name)
     envelope = catalog.main_envelope
-    kinds = {kind: open_form(catalog, catalog.event(envelope, kind)) for kind in catalog.kinds}
+    kinds = {kind: open_form(catalog.event(envelope, kind)) for kind in catalog.kinds}
     types = {name: s for schema in kinds.values() for name, s in schema.pop("$defs", {}).items()}
     union = folder / f"{catalog_name}.schema.json"
     branches = [_tag_first(schema, envelope.kind[0]) for schema in kinds.values()]

@@ -1,25 +1,18 @@
 """Derives the cases from a catalog: its examples, and each of them with one thing changed."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from runwire import pointers
 from runwire.catalog import Catalog, Envelope, event_schema
-from runwire.catalog.shapes import (
-    Array,
-    Customary,
-    Either,
-    Record,
-    Scalar,
-    Shape,
-    Variants,
-    options,
-)
 from runwire.documents.keywords import json_type
-from runwire.documents.nodes import ALL_TYPES, SchemaNode, allowed_types
+from runwire.documents.nodes import NOWHERE, Nodes, SchemaNode
 from runwire.documents.validators import value_validator
-from runwire.model.options import NOWHERE
+from runwire.model import members, unions
+from runwire.model.cases import Case
+from runwire.model.schema import Schema
+from runwire.validation.explain.choosing import Chooser
 from runwire_generator.samples.events import example_events, made_up_event, wrap
 from runwire_generator.samples.sampler import NO_VALUE, Sampler
 from runwire_generator.samples.scalars import TIME
@@ -52,6 +45,10 @@ class _Change(NamedTuple):
     if_valid: Expected = "kept"
 
 
+_Placed = tuple[object, _Change]
+"""A change, with the place in the catalog that it tests."""
+
+
 def cases(catalog: Catalog) -> list[ConformanceCase]:
     found = [case for envelope in catalog.envelopes.values() for case in _cases(catalog, envelope)]
     broken = {"cut off": '{"a": [1', "an array": "[]", "two objects": "{}{}", "no kind": "{}"}
@@ -72,13 +69,17 @@ def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[ConformanceCase]:
     is_valid = value_validator(event_schema(catalog, envelope)).is_valid
     prefix = f"{envelope.name} " if len(catalog.envelopes) > 1 else ""
     tried: set[object] = set()
-    last_valid, sampler = None, Sampler()
+    last_valid, sampler, chooser = None, Sampler(), Chooser()
     for kind in [*catalog.kinds, *(f"{head}/{UNKNOWN}" for head in catalog.splits), UNKNOWN]:
-        record = catalog.event(envelope, kind)
+        schema = (
+            Schema.of(catalog.event(envelope, kind)) if kind in catalog.kinds else envelope.events
+        )
+        is_union = kind in catalog.kinds and len(schema.by_type.get("object", ())) > 1
         for event in filter(is_valid, _events(catalog, envelope, kind, sampler)):
             last_valid = event if event and isinstance(event, dict) else last_valid
             yield ConformanceCase(f"{prefix}{kind}", _line(event), "kept")
-            for owner, change in _changes(catalog, sampler, record, event, ()):
+            case = chooser.choose(schema, event).case
+            for owner, change in _inside(sampler, case, event, ()) if case else []:
                 key = (owner, change.what, change.path[-1:])
                 if key in tried:
                     continue
@@ -90,7 +91,7 @@ def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[ConformanceCase]:
                 elif change.is_fault:
                     tried.add(key)
                     yield ConformanceCase(
-                        name, _line(changed), *_refusal(catalog, envelope, record, change.path)
+                        name, _line(changed), *_refusal(catalog, envelope, change.path, is_union)
                     )
     if last_valid:
         opening = f'{_line(last_valid)[:-1]},"{UNKNOWN}":'
@@ -109,104 +110,103 @@ def _events(catalog: Catalog, envelope: Envelope, kind: str, sampler: Sampler) -
 
 
 def _refusal(
-    catalog: Catalog, envelope: Envelope, record: Record, path: Path
+    catalog: Catalog, envelope: Envelope, path: Path, is_union: bool
 ) -> tuple[Expected, str]:
     """Say what a decoder must do about a fault at a path, and which pointer it must name."""
-    union = envelope.events
     # A faulty event may fit another class but for a range or a list, which decoders leave alone.
-    has_rivals = bool(envelope.untagged) or (isinstance(union, Variants) and union.has_catch_all)
+    has_catch_all = bool(envelope.events.tag and envelope.events.tag.catch_alls)
+    has_rivals = is_union or has_catch_all or bool(envelope.untagged)
     telling = {*(envelope.kind or ())[:1], *(kind.key for kind in catalog.kinds.values())}
     if has_rivals or (envelope.may_lack_tag and path[0] in telling):
         return "kept or refused", ""
     # Without its kind, nothing says which envelope an event was meant for.
     lacks_envelope = len(catalog.envelopes) > 1 and path == envelope.kind
-    is_union = record.hidden_structure is not None
-    return "refused", "" if lacks_envelope or is_union else pointers.join(path)
+    return "refused", "" if lacks_envelope else pointers.join(path)
 
 
-def _changes(
-    catalog: Catalog,
-    sampler: Sampler,
-    declared: Shape,
-    value: Any,
-    path: Path,
-    *,
-    is_option: bool = False,
-) -> Iterator[tuple[object, _Change]]:
-    """Yield changes to a value and its nodes, each with the place in the catalog that it tests."""
-    shape = catalog.resolve(declared)
-    inner: list[tuple[Shape | None, Any, Path]] = []
+def _changes(sampler: Sampler, nodes: Nodes, value: Any, path: Path) -> Iterator[_Placed]:
+    """Yield changes to a value and to all inside it."""
+    schema = Schema.of(nodes)
     changes: list[_Change] = []
-    if isinstance(shape, Customary):
-        inner = [(shape.shape, value, path)]
-    elif path and not is_option:
-        allowed = allowed_types(shape.nodes) if shape.nodes else _types(catalog, shape)
-        changes.append(_Change("null", path, None, is_fault="null" not in allowed))
-        wrong = [value for value in _ONE_OF_EACH_TYPE if json_type(value) not in allowed]
-        changes += [_Change("a wrong type", path, v, is_fault=True) for v in wrong[:1]]
-
-    match shape, value:
-        case Either(), _:
-            typed = (
-                SchemaNode(NOWHERE, {"type": name})
-                for name in options(shape, catalog.types).keys() - {"any"}
-            )
-            found = (sampler.one((*shape.nodes, each), full=True) for each in typed)
-            others = sorted((v for v in found if v is not NO_VALUE), key=json_type)
-            changes += [_Change(f"the type {json_type(v)}", path, v) for v in others]
-            inner = [(options(shape, catalog.types).get(json_type(value)), value, path)]
-        case Variants(), dict():
-            changes.append(
-                _Change("an unknown variant", path, {shape.tag: UNKNOWN, **_AWKWARD_VALUE})
-            )
-            for tag, variant in shape.variants.items():
-                if (other := sampler.one(variant.nodes, full=True)) is not NO_VALUE:
-                    changes.append(_Change(f"the variant {tag}", path, other))
-            inner = [(shape.variants.get(str(value.get(shape.tag))), value, path)]
-        case Record(), dict():
-            changes.append(_Change("an unknown field", (*path, UNKNOWN), _AWKWARD_VALUE))
-            for name, member in value.items():
-                is_required = name in shape.required
-                changes.append(_Change("nothing", (*path, name), _REMOVED, is_required))
-                inner.append((shape.fields.get(name, shape.rest), member, (*path, name)))
-        case Array(), list():
-            changes.append(_Change("an empty array", path, []))
-            inner = [(shape.items, item, (*path, index)) for index, item in enumerate(value)]
-        case Scalar(), _:
-            changes += _scalar_changes(shape, value, path)
-
-    yield from ((declared.origin, change) for change in changes)
-    for member_shape, member, member_path in inner:
-        if member_shape:
-            yield from _changes(
-                catalog, sampler, member_shape, member, member_path, is_option=member_path == path
-            )
+    if schema.convention:
+        schema = schema.convention
+    else:
+        changes.append(_Change("null", path, None, is_fault="null" not in schema.by_type))
+        wrong = [each for each in _ONE_OF_EACH_TYPE if json_type(each) not in schema.by_type]
+        changes += [_Change("a wrong type", path, each, is_fault=True) for each in wrong[:1]]
+    types = sorted({case.type for case in schema.cases} - {"any"})
+    if len(types) > 1:
+        typed = ((*schema.nodes, SchemaNode(NOWHERE, {"type": name})) for name in types)
+        others = [v for each in typed if (v := sampler.one(each, full=True)) is not NO_VALUE]
+        changes += [_Change(f"the type {json_type(other)}", path, other) for other in others]
+    if isinstance(value, dict) and (tag := schema.tag) and len(tag.path) == 1:
+        changes.append(
+            _Change("an unknown variant", path, {tag.path[0]: UNKNOWN, **_AWKWARD_VALUE})
+        )
+        for name, cases in tag.listed.items():
+            if (other := sampler.of(cases[0], full=True)) is not NO_VALUE:
+                changes.append(_Change(f"the variant {name}", path, other))
+    yield from ((_origin_of(schema.nodes), change) for change in changes)
+    if case := _only_case(schema, value):
+        yield from _inside(sampler, case, value, path)
 
 
-def _scalar_changes(shape: Scalar, value: Any, path: Path) -> Iterator[_Change]:
-    match shape, value:
-        case Scalar(type="string", constant=None), str():
-            if shape.constraints.get("format") == "date-time":
-                yield _Change("nanoseconds", path, TIME)
-            else:
-                yield _Change(
-                    "an unknown value" if shape.values else "odd text", path, _AWKWARD_TEXT
-                )
-            yield _Change("no text", path, "")
-        case Scalar(type="integer"), int():
-            yield _Change("a fraction", path, value + 0.5, is_fault=True)
-            yield _Change("zero", path, 0)
-            yield _Change("a whole double", path, float(value))
-            yield _Change("a huge integer", path, 2**53 + 1, if_valid="kept or refused")
-        case Scalar(type="boolean"), bool():
-            yield _Change("false", path, False)
+def _only_case(schema: Schema, value: Any) -> Case | None:
+    """Among rivals, a faulty value may well decode as another."""
+    cases = schema.by_type.get(json_type(value), [])
+    if isinstance(value, dict) and schema.tag:
+        stated = pointers.field_at(value, schema.tag.path)
+        name = unions.tag_name(stated)
+        is_sure = name in schema.tag.listed and not schema.tag.rivals(stated)
+        cases = schema.tag.listed[name] if name is not None and is_sure else []
+    return cases[0] if len(cases) == 1 and cases[0].is_meant and not cases[0].is_any else None
 
 
-def _types(catalog: Catalog, shape: Shape) -> set[str]:
-    types = {*options(shape, catalog.types)}
-    if "any" in types:
-        return {*ALL_TYPES}
-    return types | {"integer"} if "number" in types else types
+def _inside(sampler: Sampler, case: Case, value: Any, path: Path) -> Iterator[_Placed]:
+    changes: list[_Change] = []
+    inner: list[tuple[Nodes, Any, str | int]] = []
+    if isinstance(value, dict):
+        changes.append(_Change("an unknown field", (*path, UNKNOWN), _AWKWARD_VALUE))
+        for name, member in value.items():
+            changes.append(_Change("nothing", (*path, name), _REMOVED, name in case.required))
+            if nodes := _typed_member(case, name):
+                inner.append((nodes, member, name))
+    elif isinstance(value, list):
+        changes.append(_Change("an empty array", path, []))
+        inner = [(case.item(index), item, index) for index, item in enumerate(value)]
+    else:
+        changes += _scalar_changes(case, value, path)
+    yield from ((_origin_of(case.flat), change) for change in changes)
+    for nodes, member, step in inner:
+        yield from _changes(sampler, nodes, member, (*path, step))
+
+
+def _typed_member(record: Case, name: str) -> Nodes:
+    """Decoders keep a member that does not fit a pattern's or a condition's schema."""
+    if field := record.typed_fields.get(name):
+        return () if field.is_conditional else (*field.nodes,)
+    return () if record.patterns else (*members.typed_rest(record.shaping),)
+
+
+def _origin_of(nodes: Sequence[SchemaNode]) -> object:
+    return tuple(node.origin for node in nodes)
+
+
+def _scalar_changes(case: Case, value: Any, path: Path) -> Iterator[_Change]:
+    is_constant = case.is_closed_list and len(case.values or ()) == 1
+    if case.type == "string" and not is_constant:
+        if any(limit.schema.get("format") == "date-time" for _, limit in case.limits):
+            yield _Change("nanoseconds", path, TIME)
+        else:
+            yield _Change("an unknown value" if case.values else "odd text", path, _AWKWARD_TEXT)
+        yield _Change("no text", path, "")
+    elif case.type == "integer" and isinstance(value, int):
+        yield _Change("a fraction", path, value + 0.5, is_fault=True)
+        yield _Change("zero", path, 0)
+        yield _Change("a whole double", path, float(value))
+        yield _Change("a huge integer", path, 2**53 + 1, if_valid="kept or refused")
+    elif case.type == "boolean":
+        yield _Change("false", path, False)
 
 
 def _with(document: Any, path: Path, value: Any) -> Any:

@@ -6,10 +6,11 @@ from typing import Any
 
 from runwire.bindings.plan import naming
 from runwire.bindings.plan.field_names import field_wish
-from runwire.documents.nodes import SchemaNode, allowed_types, flatten
+from runwire.documents.nodes import NOTHING, Nodes, SchemaNode, allowed_types, flatten, without
 from runwire.documents.origins import Origin
 from runwire.model import members
-from runwire.model.options import NOTHING, Case, Nodes, cases_of, without, written_cases
+from runwire.model.cases import Case
+from runwire.model.schema import cases_of, written_cases
 from runwire_generator.diff import limits
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS, ON_THE_WIRE
 from runwire_generator.diff.context import Context

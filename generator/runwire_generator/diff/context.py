@@ -8,9 +8,10 @@ from typing import Any
 from runwire import pointers
 from runwire.bindings.plan.declarations import Alias, Plan, Struct, is_inline_enum
 from runwire.catalog import Catalog
-from runwire.documents.nodes import SchemaNode
+from runwire.documents.nodes import Nodes, SchemaNode
 from runwire.documents.origins import Origin
-from runwire.model.options import Case, Nodes, cases_of, written_cases
+from runwire.model.cases import Case
+from runwire.model.schema import cases_of, written_cases
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS
 from runwire_generator.diff.graph import Edit, Place, Step
 from runwire_generator.diff.sameness import Sameness

@@ -13,11 +13,20 @@ from functools import partial
 from typing import Any
 
 from runwire import pointers
-from runwire.bindings.plan.outline import mapped_tags
-from runwire.documents.nodes import SchemaNode, flatten, referent
+from runwire.documents.keywords import MAPPED_TAG
+from runwire.documents.nodes import (
+    NOWHERE,
+    Nodes,
+    SchemaNode,
+    flatten,
+    is_deprecated,
+    note,
+    referent,
+)
 from runwire.documents.origins import Origin
 from runwire.model import unions
-from runwire.model.options import NOWHERE, Case, Nodes, cases_of, is_deprecated, note, written_cases
+from runwire.model.cases import Case
+from runwire.model.schema import cases_of, written_cases
 from runwire.model.structural import type_source
 from runwire.text.wording import shorten
 from runwire.validation.explain.faults import one_of
@@ -258,8 +267,10 @@ class _Value:
 
 
 def _mapped(nodes: Nodes) -> dict[SchemaNode, list[str]]:
-    found = (mapped_tags(*union) for union in unions.unions_in(flatten(nodes)))
-    return {target: values for each in found for target, (_, values) in each.items()}
+    branches = (
+        b for union in unions.unions_in(flatten(nodes)) for b in union[0].branches(union[1])
+    )
+    return {type_source(b): b.schema[MAPPED_TAG][1] for b in branches if MAPPED_TAG in b.schema}
 
 
 def _tags_of(case: Case, mapped: Mapping[SchemaNode, list[str]]) -> list[str]:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
+from runwire.documents.nodes import Nodes
 from runwire.documents.origins import Origin
-from runwire.model.options import Case, Nodes
+from runwire.model.cases import Case
 from runwire_generator.diff.changes import OLD_STREAMS
 
 Suspects: TypeAlias = Callable[[], Iterable[Any] | None]

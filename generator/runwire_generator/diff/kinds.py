@@ -6,9 +6,9 @@ from typing import Any
 from runwire.bindings.plan import naming
 from runwire.catalog import Catalog, Envelope
 from runwire.documents.files import MANIFEST
-from runwire.documents.nodes import SchemaNode
+from runwire.documents.nodes import NOTHING, Nodes, SchemaNode, examples_of
 from runwire.documents.origins import Origin
-from runwire.model.options import NOTHING, Nodes, written_cases
+from runwire.model.schema import written_cases
 from runwire_generator.diff.changes import BINDINGS, OLD_READERS, OLD_STREAMS, Change
 from runwire_generator.diff.context import Context
 from runwire_generator.diff.edits import is_taken
@@ -45,10 +45,10 @@ def roots(old: Catalog, new: Catalog, context: Context) -> dict[Place, Root]:
         for kind in (kind for kind in old.kinds if kind in new.kinds):
             sides = {OLD_STREAMS: (old, before, kind), OLD_READERS: (new, after, kind)}
             examples = {whom: _bases(*side) for whom, side in sides.items()}
-            was, now = (events.event_nodes(*side) for side in sides.values())
+            was, now = (catalog.event(envelope, name) for catalog, envelope, name in sides.values())
             place = add(was, now, Root((kind,), after.name, examples))
             if old.conventions and new.conventions and after.body:
-                was, now = old.kinds[kind].shape.nodes, new.kinds[kind].shape.nodes
+                was, now = old.kinds[kind].nodes, new.kinds[kind].nodes
                 context.link(place, was, now, "custom", after.body[-1])
         if (untagged := _untagged(old, before), _untagged(new, after)) != (NOTHING, NOTHING):
             add(untagged, _untagged(new, after), Root((), after.name))
@@ -66,7 +66,7 @@ def envelope_pairs(old: Catalog, new: Catalog) -> list[tuple[Envelope, Envelope]
 
 
 def added_kind(catalog: Catalog, name: str, why: str = "") -> Change:
-    origin = catalog.kinds[name].shape.origin
+    origin = catalog.kinds[name].origin
     return Change(f"kind-added:{name}", f"the kind {name} is added", origin, [name], why=why)
 
 
@@ -80,10 +80,10 @@ def kind_changes(old: Catalog, new: Catalog, context: Context, judge: Judge) -> 
         if name not in new.kinds:
             yield _removed_kind(old, new, name, context, judge)
         elif not new.has_source:
-            was, now = (naming.event_name(c.kinds[name].shape.name or name) for c in (old, new))
+            was, now = (naming.event_name(c.kinds[name].given_name or name) for c in (old, new))
             if was != now:
                 context.renamed.add(was)
-                message, origin = f"{was} is renamed to {now}", new.kinds[name].shape.origin
+                message, origin = f"{was} is renamed to {now}", new.kinds[name].origin
                 yield Change(f"renamed:{name}", message, origin, [name], breaks=[BINDINGS])
     if not (old.has_source or new.has_source):
         yield from _envelope_changes(old, new, context, judge)
@@ -102,7 +102,7 @@ def top_of(catalog: Catalog) -> Origin:
 
 def _removed_kind(old: Catalog, new: Catalog, name: str, context: Context, judge: Judge) -> Change:
     change = Change(f"kind-removed:{name}", f"the kind {name} is removed", top_of(new), [name])
-    choices = written_cases(events.event_nodes(old, old.main_envelope, name))
+    choices = written_cases(old.event(old.main_envelope, name))
     is_read = not new.has_source or all(
         is_taken(context, each, (new.main_envelope.schema,), OLD_STREAMS) for each in choices
     )
@@ -136,7 +136,7 @@ def _mark(change: Change, whom: str, event: Any, judge: Judge) -> None:
 
 def _bases(catalog: Catalog, envelope: Envelope, kind: str) -> list[Any]:
     """An envelope's example reads better than made-up values."""
-    is_shown = not catalog.has_source and envelope.body and envelope.record.examples
+    is_shown = not catalog.has_source and envelope.body and examples_of(envelope.written)
     return [events.wrap(catalog, envelope, kind, {})] if is_shown else []
 
 

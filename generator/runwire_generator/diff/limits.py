@@ -13,8 +13,8 @@ from jsonschema_rs.canonical import Containment
 from runwire.documents import keywords
 from runwire.documents.bundle import bundled
 from runwire.documents.keywords import JsonSchema
-from runwire.documents.nodes import SchemaNode, allowed_values
-from runwire.model.options import NOWHERE, Case
+from runwire.documents.nodes import NOWHERE, SchemaNode, allowed_values
+from runwire.model.cases import Case
 from runwire.text.wording import listed, shorten
 from runwire.validation.explain.faults import one_of
 from runwire_generator.diff.sameness import Sameness, json_key

@@ -9,13 +9,13 @@ tags differ are not paired, so changing `"a"` to `"b"` removes one variant and a
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from runwire.documents.nodes import SchemaNode, flatten
 from runwire.documents.origins import Origin
 from runwire.model import unions
-from runwire.model.options import Case, cases_of, written_cases
+from runwire.model.cases import Case
+from runwire.model.schema import cases_of, written_cases
 from runwire.model.structural import type_source
 from runwire.validation.explain.faults import one_of
 
@@ -195,7 +195,7 @@ def _regrouped(own: Sequence[Case], others: Sequence[Case], tag: str | None) -> 
         for name in sorted(values):
             pin = SchemaNode(case.origin, {"const": stated[name]})
             pinned = SchemaNode(case.origin, {"properties": {tag: pin}})
-            found.append(replace(case, flat=[*case.flat, pinned]))
+            found.append(case.narrowed_by(pinned))
     return found
 
 

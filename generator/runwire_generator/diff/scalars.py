@@ -5,9 +5,10 @@ from functools import partial
 from typing import Any
 
 from runwire.bindings.plan.scalars import primitive_name
-from runwire.documents.nodes import SchemaNode
+from runwire.documents.nodes import NOWHERE, Nodes, SchemaNode, as_node, is_deprecated
 from runwire.documents.origins import Origin
-from runwire.model.options import NOWHERE, Case, Nodes, as_node, is_deprecated, written_cases
+from runwire.model.cases import Case
+from runwire.model.schema import written_cases
 from runwire.text.wording import listed
 from runwire.validation.explain.faults import one_of
 from runwire_generator.diff import limits

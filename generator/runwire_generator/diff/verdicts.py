@@ -14,7 +14,8 @@ from typing import Any, NamedTuple
 from runwire import pointers
 from runwire.catalog import Catalog, event_schema
 from runwire.documents.validators import matcher, value_validator
-from runwire.model.options import Case, cases_of, written_cases
+from runwire.model.cases import Case
+from runwire.model.schema import cases_of, written_cases
 from runwire_generator.diff.changes import OLD_STREAMS, ON_THE_WIRE, Change
 from runwire_generator.diff.context import Context
 from runwire_generator.diff.edits import is_taken

@@ -1,30 +1,27 @@
-"""Gathers the kinds, fields, variants and values that streams have and a catalog lacks."""
+"""Gathers the kinds, fields, variants and values that streams have and a catalog lacks.
+
+It walks each event beside the model, with the chooser of `validate`. So it adds a field just where
+`validate` notes one.
+"""
 
 from collections import defaultdict
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import msgspec
 
 from runwire import pointers
 from runwire.catalog import Catalog, Envelope
-from runwire.catalog.shapes import (
-    Array,
-    Customary,
-    Either,
-    Nothing,
-    Record,
-    Scalar,
-    Shape,
-    Variants,
-    options,
-)
-from runwire.documents.keywords import json_type
-from runwire.documents.nodes import declared_names, flatten, required_names
+from runwire.documents import keywords
+from runwire.documents.nodes import SchemaNode, declared_names, flatten, reachable, required_names
 from runwire.documents.origins import Origin
 from runwire.errors import OnError
+from runwire.model.cases import Case, Others
+from runwire.model.schema import Schema
+from runwire.model.structural import is_shaping, type_source
 from runwire.text.names import is_name
 from runwire.validation.events import EventChecks
+from runwire.validation.explain.choosing import Chooser
 from runwire_generator.infer.branches import extendable_union
 from runwire_generator.infer.events import Observed, is_kind
 from runwire_generator.infer.sketch import MAX_FIELDS, Sketch, is_draftable
@@ -34,10 +31,13 @@ _MAX_NEW_VALUES = 200
 
 
 class Additions:
+    """What the events so far add to a catalog, by the place in its files where each belongs."""
+
     def __init__(self, catalog: Catalog, with_values: bool) -> None:
         self._catalog = catalog
         self._with_values = with_values
         self._checks = cache(partial(EventChecks, catalog))
+        self._chooser = Chooser()
         self.kinds: dict[str, Sketch] = defaultdict(lambda: Sketch(is_event=True))
         self.fields: dict[Origin, dict[str, Sketch]] = defaultdict(lambda: defaultdict(Sketch))
         self.variants: dict[tuple[Origin, str, str], Sketch] = defaultdict(
@@ -54,8 +54,8 @@ class Additions:
         errors = [] if checks.is_valid(observed.text) else checks.errors(observed.text, event)
         if errors and not (catalog.has_source and self._can_mend(envelope, kind, event)):
             on_error(observed.error(errors[0].pointer, errors[0].message))
-        elif kind in envelope.records:
-            self._walk(catalog.event(envelope, kind), event)
+        elif kind in envelope.kinds:
+            self._walk(envelope.events, event, is_event=True)
         elif catalog.has_source and not (kind and extendable_union(catalog)):
             return
         elif is_kind(kind):
@@ -71,75 +71,98 @@ class Additions:
             if isinstance(holder, dict) and envelope.body[-1] in holder:
                 sketch.add(holder[envelope.body[-1]])
         else:
-            known = {*envelope.record.fields, *(path[0] for path in catalog.tags(envelope, kind))}
+            known = {*envelope.shared.fields, *(path[0] for path in catalog.tags(envelope, kind))}
             if catalog.has_source:  # A branch inherits only what stands beside its union.
                 known = set(declared_names(flatten([envelope.written])))
             sketch.add({name: value for name, value in event.items() if name not in known})
         if not catalog.has_source:  # The envelope may have grown too.
-            self._walk(catalog.event(envelope, kind), event)
+            self._walk(envelope.events, event, is_event=True)
 
     def _can_mend(self, envelope: Envelope, kind: str, event: Any) -> bool:
         """A schema's file is often closed, so that a new kind or field is an error there."""
-        if kind not in envelope.records:
+        if kind not in envelope.kinds:
             union = extendable_union(self._catalog)
             required = required_names(flatten([envelope.written]))
             return bool(kind and union) and all(name in event for name in required)
-        known = self._known_node(self._catalog.event(envelope, kind), event)
+        known = self._without_forbidden(envelope.events, event)
         return self._checks(envelope).is_valid(msgspec.json.encode(known))
 
-    def _known_node(self, declared: Shape | None, value: Any) -> Any:
+    def _without_forbidden(self, schema: Schema, value: Any) -> Any:
         """Return a value without the fields that its closed objects lack."""
-        shape = self._shape_of(declared, value)
-        if isinstance(shape, Array) and isinstance(value, list):
-            return [self._known_node(shape.items, item) for item in value]
-        if not (isinstance(shape, Record) and isinstance(value, dict)):
+        case = self._chooser.choose(schema, value).case
+        if case and isinstance(value, list):
+            items = enumerate(value)
+            return [self._without_forbidden(Schema.of(case.item(n)), item) for n, item in items]
+        if not (case and isinstance(value, dict)):
             return value
         return {
-            name: self._known_node(shape.fields.get(name, shape.rest), member)
+            name: self._without_forbidden(Schema.of(case.member(name)), member)
             for name, member in value.items()
-            if name in shape.fields or not (isinstance(shape.rest, Nothing) and is_draftable(name))
+            if case.declares(name) or not (case.is_closed and is_draftable(name))
         }
 
-    def _shape_of(self, declared: Shape | None, value: Any) -> Shape | None:
-        """Follow references, and the branch of a union that a value takes."""
-        match shape := self._catalog.resolve(declared) if declared else None:
-            case Customary():
-                return self._shape_of(shape.shape, value)
-            case Either():
-                typed = options(shape, self._catalog.types)
-                return self._shape_of(typed.get(json_type(value)), value)
-            case Variants() if isinstance(value, dict) and isinstance(value.get(shape.tag), str):
-                variant = shape.variants.get(value[shape.tag])
-                return self._shape_of(variant, value) if variant else shape
-        return shape
+    def _walk(self, schema: Schema, value: Any, *, is_event: bool = False) -> None:
+        case, _, tags, is_clean = self._chooser.choose(schema.convention or schema, value)
+        if case is None or is_clean:
+            return
+        if case.open_tag and not is_event:
+            self._add_variant(case, tags[-1:], value)
+        elif isinstance(value, dict):
+            for name, member in value.items():
+                self._walk_member(case, name, member)
+        elif isinstance(value, list):
+            for index, item in enumerate(value):
+                self._walk(Schema.of(case.item(index)), item)
+        elif self._with_values and isinstance(value, str) and not case.is_closed_list:
+            self._add_value(case, value)
 
-    def _walk(self, declared: Shape | None, value: Any) -> None:
-        match self._shape_of(declared, value), value:
-            case Array() as array, list():
-                for item in value:
-                    self._walk(array.items, item)
-            case Record() as record, dict():
-                for name, member in value.items():
-                    if name in record.fields or record.map_values:
-                        self._walk(record.fields.get(name, record.rest), member)
-                    elif record.rest and record.hidden_structure:
-                        continue
-                    elif is_draftable(name) and len(self.fields[_home(record)]) < MAX_FIELDS:
-                        self.fields[_home(record)][name].add(member)
-                    else:
-                        self.opened.add(_home(record))
-            case Variants() as union, dict() if isinstance(tag := value.get(union.tag), str):
-                if union.fallback and is_name(tag) and len(self.variants) < _MAX_NEW_VALUES:
-                    self.variants[union.fallback.origin, union.tag, tag].add(value)
-            case Scalar(extensible=True) as scalar, str() if self._with_values and is_name(value):
-                if (
-                    value not in (scalar.values or ())
-                    and len(self.values[scalar.origin]) < _MAX_NEW_VALUES
-                ):
-                    self.values[scalar.origin][value] = None
+    def _walk_member(self, record: Case, name: str, member: Any) -> None:
+        if conditional := record.conditional_fields.get(name):
+            if self._chooser.test_of(conditional[0])(member):
+                self._walk(Schema.of(conditional), member)
+        elif record.declares(name) or record.others is Others.EXPECTED:
+            if nodes := record.member(name):
+                self._walk(Schema.of(nodes), member)
+        elif is_draftable(name) and len(self.fields[_home(record)]) < MAX_FIELDS:
+            self.fields[_home(record)][name].add(member)
+        else:
+            self.opened.add(_home(record))
+
+    def _add_variant(self, unknown: Case, tags: tuple[str, ...], value: Any) -> None:
+        path = unknown.open_tag or ()
+        is_text = len(path) == 1 and isinstance(value.get(path[0]), str)
+        if is_text and tags and is_name(tags[0]) and len(self.variants) < _MAX_NEW_VALUES:
+            self.variants[unknown.turns[-1].owner.origin, path[0], tags[0]].add(value)
+
+    def _add_value(self, case: Case, value: str) -> None:
+        if case.values is None or value in case.values or not is_name(value):
+            return
+        origin = next(node.origin for node in case.flat if "x-extensible-enum" in node.schema)
+        if len(self.values[origin]) < _MAX_NEW_VALUES:
+            self.values[origin][value] = None
 
 
-def _home(record: Record) -> Origin:
-    """A new field goes into the schema that is closed, since any other could not allow it."""
-    closed = (p for p in flatten(record.nodes) if "additionalProperties" in p.schema)
-    return next((node.origin for node in closed if record.rest), record.origin)
+@lru_cache(maxsize=1024)
+def _home(record: Case) -> Origin:
+    """Return the schema that a new field of an object goes into."""
+    own = _own_schema(record)
+    # One that is closed has to have it, since any other could not allow it.
+    closed = [node for node in record.flat if "additionalProperties" in node.schema]
+    if record.is_closed and closed:
+        inside = {node.origin for node in flatten([own])}
+        return next((node.origin for node in closed if node.origin in inside), closed[0].origin)
+    return own.origin
+
+
+def _own_schema(record: Case) -> SchemaNode:
+    """Return the variant, kind or definition that an object is, and not a base that it shares."""
+    kinds = [node.schema[keywords.KIND] for node in record.flat if keywords.KIND in node.schema]
+    branches = [b for b in record.trail if keywords.WAY not in b.schema and is_shaping(b)]
+    if kinds:
+        inside = {node.origin for node in reachable(kinds[:1], keywords.ADDING)}
+        branches = [branch for branch in branches if branch.origin in inside]
+    if branches or kinds:
+        return type_source((branches or kinds)[-1])
+    written = (node for node in record.via[0].nodes if keywords.WAY not in node.schema)
+    listing = (node for node in record.flat if node.fields and keywords.WAY not in node.schema)
+    return next(listing if record.turns else written, record.flat[0])

@@ -57,7 +57,7 @@ class Workspace:
         """Write the catalog, and return the files that differ from what it began with."""
         catalog = self._load()
         for kind, file in self._new_kinds.items():
-            example = Sampler().one(catalog.kinds[kind].shape.nodes, full=True)
+            example = Sampler().one(catalog.kinds[kind].nodes, full=True)
             self._documents[file]["examples"] = [] if example is NO_VALUE else [example]
         names = {file: (renamed or {}).get(file, file) for file in (*self.files, *self._documents)}
         self._write(folder, names)

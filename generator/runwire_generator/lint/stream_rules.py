@@ -6,11 +6,12 @@ from typing import Any
 from runwire import pointers
 from runwire.catalog import Catalog, Envelope
 from runwire.catalog.rules import Selector, StreamRules
-from runwire.catalog.shapes import Array, Customary, Either, Record, Shape, Variants, is_anything
 from runwire.documents import keywords
 from runwire.documents.files import MANIFEST
-from runwire.documents.nodes import SchemaNode, reachable
+from runwire.documents.nodes import Nodes, SchemaNode, reachable
 from runwire.documents.origins import Origin
+from runwire.model.cases import Case, Others
+from runwire.model.schema import Schema
 from runwire.pointers import FieldPath
 from runwire.text.wording import suggestion
 from runwire_generator.lint.problems import Problem
@@ -49,9 +50,10 @@ def _missing_fields(catalog: Catalog, envelope: Envelope) -> Iterator[Problem]:
     places = {origin: pointers.join(field) for origin, field in fields.items() if field}
     for index, counter in enumerate(rules.counters):
         places[_STREAM.child("counters", index, "pointer")] = counter.pointer
-    shapes = [envelope.record, envelope.events, *envelope.records.values()]
+    events = [catalog.event(envelope, kind) for kind in catalog.kinds] or [(envelope.schema,)]
+    events.append(envelope.shared.given)
     for origin, pointer in places.items():
-        if not _follow(catalog, shapes, pointer):
+        if not _can_reach(events, pointer):
             yield Problem(origin, "bad-rule", f"no kind has the field {pointer}")
     if envelope.kind and not catalog.kinds and not _is_declared(envelope.schema, envelope.kind):
         pointer = pointers.join(envelope.kind)
@@ -76,7 +78,7 @@ def _selector(catalog: Catalog, envelope: Envelope, selector: Selector) -> Itera
     if selector.kind in catalog.kinds:
         prefix = f"{selector.each}/0" if selector.each else ""
         for pointer in (prefix + each for each in (*selector.where, *selector.key)):
-            if not _follow(catalog, [catalog.event(envelope, selector.kind)], pointer):
+            if not _can_reach([catalog.event(envelope, selector.kind)], pointer):
                 yield Problem(
                     selector.origin, "bad-rule", f"{selector.kind} has no field {pointer}"
                 )
@@ -92,28 +94,23 @@ def _envelope_names(catalog: Catalog, origin: Origin, value: Any) -> Iterator[Pr
         yield from _envelope_names(catalog, origin.child(key), member)
 
 
-def _follow(catalog: Catalog, shapes: list[Shape], pointer: str) -> list[Shape]:
-    """Return the shapes that a pointer can lead to."""
+def _can_reach(starts: list[Nodes], pointer: str) -> bool:
+    """Tell whether a pointer leads somewhere in one of some schemas."""
+    places = dict.fromkeys(starts)
     for token in pointers.split(pointer):
-        shapes = [member for shape in shapes for member in _members(catalog, shape, token)]
-    return shapes
+        schemas = (Schema.of(nodes) for nodes in places)
+        cases = (case for each in schemas for case in (each.convention or each).cases)
+        found = (_inside(case, token) for case in cases if not case.is_unknown)
+        places = dict.fromkeys(nodes for nodes in found if nodes is not None)
+    return bool(places)
 
 
-def _members(catalog: Catalog, shape: Shape, token: str) -> list[Shape]:
-    match shape := catalog.resolve(shape):
-        case Record():
-            member = shape.fields.get(
-                token, shape.rest if not shape.fields or shape.hidden_structure else None
-            )
-            return [member] if member else []
-        case Array():
-            return [shape.items] if token.isdigit() else []
-        case Variants():
-            inner = [*shape.variants.values()]
-        case Either():
-            inner = [*shape.options]
-        case Customary():
-            inner = [shape.shape]
-        case _:
-            return [shape] if is_anything(shape) else []
-    return [member for each in inner for member in _members(catalog, each, token)]
+def _inside(case: Case, token: str) -> Nodes | None:
+    if case.type == "any":
+        return ()
+    if case.type == "array":
+        return case.item(int(token)) if token.isdecimal() else None
+    if case.type != "object":
+        return None
+    is_map = case.others is Others.EXPECTED and not case.fields
+    return case.member(token) if is_map or case.declares(token) else None

@@ -5,33 +5,13 @@ from typing import Any
 
 from runwire import pointers
 from runwire.catalog import Catalog, Envelope
-from runwire.documents.nodes import SchemaNode, at_path
-from runwire.model import unions
-from runwire.model.options import Nodes
+from runwire.documents.nodes import SchemaNode, at_path, examples_of
 from runwire_generator.samples.sampler import Sampler
-
-
-def event_nodes(catalog: Catalog, envelope: Envelope, kind: str) -> Nodes:
-    """Return what a whole event of a kind must fit, without the catch-alls that it may fit too."""
-    schema, tags = envelope.schema, catalog.tags(envelope, kind)
-    if key := catalog.kinds[kind].key:
-        branches = schema.branches("oneOf")
-        return (
-            *(b for b in branches if b.schema.get("required") == [key] and "type" not in b.schema),
-        )
-    if not tags:
-        return catalog.kinds[kind].shape.nodes if catalog.kinds.keys() - {kind} else (schema,)
-    pins = []
-    for path, tag in tags.items():
-        schema = unions.narrowed(schema, path, tag, listed=True)
-        pin = at_path(path, SchemaNode(schema.origin, {"const": tag}), required=False)
-        pins.append(SchemaNode(schema.origin, {"type": "object", **pin.schema}))
-    return (schema, *pins)
 
 
 def example_events(catalog: Catalog, envelope: Envelope, kind: str) -> list[dict[str, Any]]:
     """Put each example of a kind in an envelope."""
-    events = [wrap(catalog, envelope, kind, body) for body in catalog.kinds[kind].shape.examples]
+    events = [wrap(catalog, envelope, kind, body) for body in catalog.kinds[kind].examples]
     # Several kinds can share a branch of a union, and with it its examples.
     return [e for e in events if not catalog.has_source or catalog.kind_of(envelope, e) == kind]
 
@@ -40,11 +20,11 @@ def made_up_event(
     catalog: Catalog, envelope: Envelope, kind: str, sampler: Sampler, *, full: bool = False
 ) -> Any:
     """Return an event that has its tag, even where that is optional, or else `NO_VALUE`."""
-    nodes = event_nodes(catalog, envelope, kind)
+    nodes = catalog.event(envelope, kind)
     anything = SchemaNode(envelope.schema.origin, {})
     demands = [at_path(p, anything, required=True) for p in catalog.tags(envelope, kind)]
     if catalog.conventions and envelope.body:
-        demands.append(at_path(envelope.body, catalog.kinds[kind].shape.nodes[0], required=False))
+        demands.append(at_path(envelope.body, catalog.kinds[kind].nodes[0], required=False))
     if version := envelope.version:
         current = SchemaNode(anything.origin, {"const": version.current})
         demands.append(at_path((version.field,), current, required=False))
@@ -74,7 +54,7 @@ def _overlaid(base: Any, value: Any) -> Any:
 def envelope_members(envelope: Envelope) -> dict[str, Any]:
     made_up = Sampler().one((envelope.written,))
     members = made_up if isinstance(made_up, dict) else {}
-    for example in envelope.record.examples[:1]:
+    for example in examples_of(envelope.written)[:1]:
         members = {**example, **{k: v for k, v in members.items() if k not in example}}
     version = envelope.version
     return {**members, version.field: version.current} if version else members

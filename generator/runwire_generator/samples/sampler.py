@@ -16,9 +16,10 @@ import msgspec
 from runwire.documents import keywords
 from runwire.documents.bundle import bundled
 from runwire.documents.keywords import JsonSchema
-from runwire.documents.nodes import SchemaNode
+from runwire.documents.nodes import NOWHERE, Nodes, SchemaNode, as_node
 from runwire.documents.validators import matcher, value_validator
-from runwire.model.options import NOWHERE, Case, Nodes, as_node, written_cases
+from runwire.model.cases import Case
+from runwire.model.schema import written_cases
 from runwire_generator.samples.scalars import LONGEST, edges_of, scalars
 
 NO_VALUE: Any = object()

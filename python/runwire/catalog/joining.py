@@ -4,8 +4,8 @@ It is a `oneOf` with a branch for each kind: the tag pinned by `const`, the enve
 own schema, at the payload's field if there is one. A last branch takes any other tag. A split kind,
 such as `system/init`, is a branch of a second such union inside the branch for `system`.
 
-It differs from a plain `allOf` of envelope and kind in three ways: see `_payload`, `_joined` and
-`_opened`.
+This is the only place where envelope and kind are joined. It differs from a plain `allOf` of the
+two in three ways: see `_payload`, `_joined` and `_opened`.
 """
 
 from collections.abc import Callable, Mapping
@@ -14,14 +14,22 @@ from typing import Any
 
 from runwire.catalog.catalog import Version, kind_tags
 from runwire.documents import keywords
-from runwire.documents.nodes import SchemaNode, at_path, changed, declared_names, flatten, reachable
+from runwire.documents.nodes import (
+    ANYTHING,
+    SchemaNode,
+    at_path,
+    changed,
+    declared_names,
+    flatten,
+    reachable,
+)
 from runwire.model import unions
 from runwire.pointers import FieldPath
 
 _CLOSING = ("additionalProperties", "unevaluatedProperties")
 
 
-def event_node(
+def event_schema(
     envelope: SchemaNode,
     kinds: Mapping[str, SchemaNode],
     *,
@@ -39,22 +47,27 @@ def event_node(
         """An unknown kind is drift: it has a branch, which demands only the envelope."""
         unknown = unions.unknown_branch(envelope.origin, path, list(branches))
         unknown.schema["allOf"] = [_reference(envelope) if payload else _opened(envelope)]
+        if payload:  # Its own fields are in the payload, so any other beside that is drift.
+            del unknown.schema["additionalProperties"]
         return {"type": "object", "oneOf": [*branches.values(), unknown]}
 
     branches: dict[str, SchemaNode] = {}
     keyed: list[SchemaNode] = []
     of_split: dict[str, dict[str, SchemaNode]] = {head: {} for head in splits}
     for name, body in kinds.items():
+        notes = {keywords.KIND: body} if payload is None else {}
         if payload is None:
             both = _joined(envelope, body, [tag[0] for tag in kind_tags(kind, splits, name)])
         else:
-            both = [_reference(envelope), *_payload(payload, body, conventions)]
+            both = [_reference(envelope), _payload(payload, body, conventions)]
         if name in keys:
-            keyed.append(_told_by_key(envelope, both, kind, [*keys.values()], keys[name]))
+            demands = _told_by_key(envelope, kind, [*keys.values()], keys[name])
+            keyed.append(SchemaNode(envelope.origin, {**notes, **demands, "allOf": both}))
             continue
         *head, (path, value) = kind_tags(kind, splits, name).items()
         siblings = of_split[head[0][1]] if head else branches
-        notes = {k: body.schema[k] for k in ["description"] if k in body.schema}
+        if "description" in body.schema:
+            notes["description"] = body.schema["description"]
         siblings[value] = pinned(path, value, {**notes, "allOf": both})
     for value, field in splits.items():
         branches[value] = pinned(kind, value, union(field, of_split[value]))
@@ -63,12 +76,12 @@ def event_node(
 
 
 def _told_by_key(
-    envelope: SchemaNode, both: list[SchemaNode], kind: FieldPath, keys: list[str], key: str
-) -> SchemaNode:
+    envelope: SchemaNode, kind: FieldPath, keys: list[str], key: str
+) -> dict[str, Any]:
     """An event without a tag is of the first kind whose key it has."""
     earlier = [kind[0], *keys[: keys.index(key)]]
     absent = dict.fromkeys(earlier, SchemaNode(envelope.origin, {"type": []}))
-    return SchemaNode(envelope.origin, {"required": [key], "properties": absent, "allOf": both})
+    return {"required": [key], "properties": absent, keywords.WAY: True}
 
 
 def with_version(schema: SchemaNode, version: Version | None) -> SchemaNode:
@@ -79,9 +92,14 @@ def with_version(schema: SchemaNode, version: Version | None) -> SchemaNode:
     return SchemaNode(schema.origin, {"allOf": [_reference(schema), demand]})
 
 
-def _payload(path: FieldPath, body: SchemaNode, conventions: bool) -> list[SchemaNode]:
+def _payload(path: FieldPath, body: SchemaNode, conventions: bool) -> SchemaNode:
     """With `conventions`, a payload gives notes only, so the verdict leaves it out."""
-    return [] if conventions else [at_path(path, _reference(body), required=False)]
+    payload = _reference(body)
+    if body.asserting:
+        payload.schema[keywords.KIND] = body
+    if conventions:
+        payload = SchemaNode(body.origin, {keywords.CONVENTION: payload})
+    return at_path(path, payload, required=False)
 
 
 def _joined(envelope: SchemaNode, kind: SchemaNode, tags: list[str]) -> list[SchemaNode]:
@@ -96,20 +114,18 @@ def _joined(envelope: SchemaNode, kind: SchemaNode, tags: list[str]) -> list[Sch
 def _beside(
     schema: SchemaNode, other: SchemaNode, tags: list[str], overridden: set[str]
 ) -> SchemaNode:
-    anything = SchemaNode(schema.origin, {})
-
     def change(node: SchemaNode) -> SchemaNode:
-        free = dict.fromkeys(overridden.intersection(node.fields), anything)
+        free = dict.fromkeys(overridden.intersection(node.fields), ANYTHING)
         if node.schema.keys().isdisjoint(_CLOSING):
             if not free:
                 return node
             return SchemaNode(node.origin, node.schema | {"properties": node.fields | free})
         others = reachable([other], keywords.ADDING)
         names = [*tags, *(name for each in others for name in each.fields)]
-        widened = {"properties": dict.fromkeys(names, anything) | node.fields | free}
+        widened = {"properties": dict.fromkeys(names, ANYTHING) | node.fields | free}
         if patterns := [p for each in others for p in each.schema.get("patternProperties", ())]:
             declared = node.schema.get("patternProperties", {})
-            widened["patternProperties"] = dict.fromkeys(patterns, anything) | declared
+            widened["patternProperties"] = dict.fromkeys(patterns, ANYTHING) | declared
         return SchemaNode(node.origin, node.schema | widened)
 
     return _at_top(schema, change)

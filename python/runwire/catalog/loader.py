@@ -10,7 +10,7 @@ from runwire import pointers
 from runwire.catalog.catalog import Catalog
 from runwire.catalog.folders import Folder
 from runwire.catalog.manifest import ORIGIN, catalog_name, read_manifest, splits_of
-from runwire.catalog.sources import Source
+from runwire.catalog.sources import EventSchema
 from runwire.documents import api_documents
 from runwire.documents.files import (
     BUILT_IN,
@@ -76,11 +76,11 @@ def _load(location: Location) -> tuple[Catalog, Linker]:
         files = Files(location.folder, files.name_of(path))
 
     linker = Linker(Documents(files, are_sound=files.is_built_in))  # Their tests have checked them.
-    content: Folder | Source
+    content: Folder | EventSchema
     if files.source is None:
         content, about = Folder(linker, manifest), manifest
     else:
-        content = Source(linker, manifest, files.source, fragment)
+        content = EventSchema(linker, manifest, files.source, fragment)
         about = _about(content, files.read(files.source)) | manifest
     catalog = Catalog(
         name=about["name"],
@@ -92,20 +92,20 @@ def _load(location: Location) -> tuple[Catalog, Linker]:
         manifest=manifest,
         envelopes=content.envelopes,
         documents=content.documents if isinstance(content, Folder) else {},
-        types=content.types,
+        types=content.types if isinstance(content, Folder) else (),
         splits=splits_of(manifest),
         conventions=manifest.get("conventions", False),
     )
     return catalog, linker
 
 
-def _about(source: Source, document: Any) -> dict[str, str]:
+def _about(source: EventSchema, document: Any) -> dict[str, str]:
     """Make up for a manifest from what a schema says of itself."""
-    flat = flatten([source.root])
+    flat = flatten([source.stated])
     texts = [node.schema.get(key) for key in ("description", "title") for node in flat]
     texts += [pointers.lookup(document, f"/info/{key}") for key in ("description", "title")]
     version = pointers.lookup(document, "/info/version")
-    stem = source.root.origin.stem.removesuffix(".schema")
+    stem = source.stated.origin.stem.removesuffix(".schema")
     return {
         "name": catalog_name(stem),
         "version": str(version) if isinstance(version, str | int | float) else "",

@@ -13,7 +13,7 @@ Projection: TypeAlias = Callable[[str, Mapping[str, Any]], dict[str, Any] | None
 
 
 def projection(source: Envelope, target: Envelope) -> Projection:
-    names = list(target.record.fields)
+    names = list(target.shared.fields)
     roles = (target.kind, source.kind), (target.payload, source.payload), (target.time, source.time)
     moves = [(to, origin) for to, origin in roles if to and origin and to != origin]
     selectors: dict[str, list[Selector]] = defaultdict(list)

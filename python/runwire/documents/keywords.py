@@ -11,6 +11,14 @@ NO_FRACTION = "x-runwire-no-fraction"
 """Stands for draft 4's `integer`, which `1.0` is not. No later draft can say that."""
 UNKNOWN_VARIANT = "x-runwire-unknown-variant"
 """Marks the branch that `x-extensible` adds to a union, and holds the path of its tag."""
+MAPPED_TAG = "x-runwire-mapped-tag"
+"""Holds the path of a tag, and the values that a `discriminator` maps to a branch."""
+KIND = "x-runwire-kind"
+"""Holds the schema of a folder's kind, which alone says whether other members are expected."""
+WAY = "x-runwire-way"
+"""Marks an object that runwire wrote only as the way to one field, and not as a list of fields."""
+CONVENTION = "x-runwire-convention"
+"""Holds a schema that a value is expected to fit, though it is valid if it does not."""
 
 UNIONS = ("oneOf", "anyOf")
 UNEVALUATED = ("unevaluatedProperties", "unevaluatedItems")
@@ -31,7 +39,7 @@ CONSTRAINTS: dict[str, tuple[str, ...]] = {
         *("dependentSchemas", "patternProperties", "enum", "const", *_COMBINING),
     ),
 }
-"""By type, the keywords that a shape keeps as they are."""
+"""By type, the keywords that rule values out, but give them no structure."""
 CONSTRAINTS["any"] = tuple(dict.fromkeys(k for group in CONSTRAINTS.values() for k in group))
 
 OBJECT_SHAPING = ("properties", "required", "additionalProperties", "unevaluatedProperties")

@@ -14,7 +14,6 @@ from runwire.documents.nodes import SchemaNode
 from runwire.documents.origins import Origin
 from runwire.documents.resolver import RECURSIVE_ANCHOR, Documents, Resource
 from runwire.documents.validators import strict_pattern
-from runwire.model import unions
 
 MAX_NODES = 1_000_000
 
@@ -45,6 +44,11 @@ class Linker:
         """The places of all the schemas that have been linked."""
         return {origin for origin, _ in self._nodes}
 
+    @property
+    def nodes(self) -> list[SchemaNode]:
+        """All that have been linked."""
+        return list(self._nodes.values())
+
     def link_file(self, file: str) -> SchemaNode:
         return self.link(self.documents.open(file))
 
@@ -57,10 +61,6 @@ class Linker:
             linked.append(node)
         for node in linked:
             self._refuse_cycles(node, [])
-        for node in linked:
-            for each in (node, *node.branches("anyOf")):  # `nullable` moves a schema down.
-                if each.schema.get("x-extensible"):
-                    unions.open_up(each)
         return root
 
     def _enter(self, origin: Origin, scope: Scope) -> SchemaNode:

@@ -1,7 +1,8 @@
 """Nodes: the user's schemas, keyword for keyword, with each reference leading to its schema."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar
 
 from runwire.documents import keywords
 from runwire.documents.keywords import JsonSchema, json_type
@@ -9,20 +10,23 @@ from runwire.documents.origins import Origin
 from runwire.pointers import FieldPath
 
 ALL_TYPES = frozenset(keywords.TYPES)
+NOWHERE = Origin("")
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class SchemaNode:
     """One schema in the keywords of 2020-12. Its subschemas, and its `$ref`, are nodes too."""
 
-    __slots__ = ("_own", "_types", "memo", "origin", "schema", "whole")
+    __slots__ = ("_own", "_results", "_types", "origin", "schema", "whole")
 
     def __init__(self, origin: Origin, schema: JsonSchema) -> None:
         self.origin = origin
         self.schema = schema
         self.whole = self
         """The node that this one was cut from."""
-        self.memo: dict[Any, Any] = {}
-        """What other modules have worked out from it, each under keys of its own."""
+        self._results: dict[object, Any] = {}
         self._own: SchemaNode | None = None
         self._types: frozenset[str] | None = None
 
@@ -33,6 +37,10 @@ class SchemaNode:
         rest = SchemaNode(self.origin, {k: v for k, v in self.schema.items() if k not in dropped})
         rest.whole = self.whole
         return rest
+
+    def rewrite(self, schema: JsonSchema) -> None:
+        """Put other keywords in place, while a catalog is loaded. They must allow the same."""
+        self.schema, self._own, self._results = schema, None, {}
 
     def child(self, keyword: str) -> "SchemaNode":
         node: SchemaNode = self.schema[keyword]
@@ -85,6 +93,59 @@ class SchemaNode:
 
     def children(self, among: Iterable[str] = keywords.APPLYING) -> Iterator["SchemaNode"]:
         return (node for path, node in keywords.subschemas(self.schema) if path[0] in among)
+
+
+Nodes: TypeAlias = tuple[SchemaNode, ...]
+"""The schemas that all apply to one value. With none, it can be anything."""
+
+ANYTHING = SchemaNode(NOWHERE, {})
+NOTHING: Nodes = (SchemaNode(NOWHERE, {"type": []}),)
+
+
+def per_node(
+    function: Callable[Concatenate[SchemaNode, P], T],
+) -> Callable[Concatenate[SchemaNode, P], T]:
+    """Cache a function's results in its first argument, so that they go when the catalog does."""
+
+    @wraps(function)
+    def cached(node: SchemaNode, /, *args: P.args, **named: P.kwargs) -> T:
+        key = (function, *args, *named.items()) if args or named else function
+        if key not in node._results:
+            node._results[key] = function(node, *args, **named)
+        result: T = node._results[key]
+        return result
+
+    return cached
+
+
+@per_node
+def without(node: SchemaNode, *dropped: str) -> SchemaNode:
+    """Give the same node each time, so that a recursive type comes round to what was seen."""
+    return node.without(*dropped)
+
+
+def as_node(nodes: Sequence[SchemaNode]) -> SchemaNode:
+    return SchemaNode(nodes[0].origin, {"allOf": list(nodes)}) if nodes else ANYTHING
+
+
+def note(nodes: Sequence[SchemaNode], keyword: str) -> SchemaNode | None:
+    """Return the nearest schema with an annotation, through references but not into unions."""
+    return next((node for node in flatten(nodes) if keyword in node.schema), None)
+
+
+def description_of(nodes: Sequence[SchemaNode]) -> str:
+    texts = (node.schema.get("description") for node in flatten(nodes))
+    return next((text for text in texts if text and isinstance(text, str)), "")
+
+
+def examples_of(node: SchemaNode) -> tuple[Any, ...]:
+    examples = node.schema.get("examples")
+    return tuple(examples) if isinstance(examples, list) else ()
+
+
+def is_deprecated(nodes: Sequence[SchemaNode]) -> bool:
+    found = note(nodes, "deprecated")
+    return bool(found and found.schema["deprecated"] is True)
 
 
 def flatten(nodes: Iterable[SchemaNode]) -> list[SchemaNode]:
@@ -192,7 +253,7 @@ def at_path(path: FieldPath, node: SchemaNode, *, required: bool) -> SchemaNode:
     """Return a schema that applies a node to the field at a path."""
     for name in reversed(path):
         demands = {"type": "object", "required": [name]} if required else {}
-        node = SchemaNode(node.origin, {**demands, "properties": {name: node}})
+        node = SchemaNode(node.origin, {**demands, "properties": {name: node}, keywords.WAY: True})
     return node
 
 

@@ -53,7 +53,7 @@ class Emitter:
         self._on_written = on_written
         self._is_inherited = False
         envelope = self._encoder.envelope
-        rules, declared = envelope.rules, envelope.record.fields
+        rules, declared = envelope.rules, envelope.shared.fields
         run_field = top_level(rules.run)
         number_field = top_level(rules.sequence.field) if rules.sequence else None
         self._number_field = number_field if number_field in declared else None

@@ -4,10 +4,12 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import chain, islice
 
 from runwire import pointers
 from runwire.catalog import Catalog, load_catalog
+from runwire.documents.nodes import declared_names, flatten, required_names
 from runwire.documents.validators import text_validator
 from runwire.errors import DetectionError
 from runwire.input import syntax
@@ -107,7 +109,7 @@ def _is_log_of(
 
 def has_known_kind(catalog: Catalog, event: object) -> bool:
     envelopes = catalog.envelopes.values()
-    return any(catalog.kind_of(envelope, event) in envelope.records for envelope in envelopes)
+    return any(catalog.kind_of(envelope, event) in envelope.kinds for envelope in envelopes)
 
 
 def _first_objects(
@@ -166,7 +168,7 @@ def _is_all_text(seen: list[Block]) -> bool:
 
 def _best_fit(catalog: Catalog, objects: list[bytes]) -> Format:
     def fit(format: Format) -> int:
-        tests = [text_validator({"required": [name]}) for name in format.envelope.record.required]
+        tests = [text_validator({"required": [name]}) for name in format.envelope.shared.required]
         return sum(test.is_valid(text) for test in tests for text in objects[:_LOOKALIKE_LINES])
 
     return max((Format(catalog, envelope) for envelope in catalog.envelopes.values()), key=fit)
@@ -187,6 +189,13 @@ def _lookalike(among: Candidates, objects: list[bytes], found: Claim | None) -> 
         if (found is None or claim.catalog == found.catalog) and any(map(claim.matches, objects)):
             return claim
     return None
+
+
+@lru_cache(maxsize=256)
+def _fields_of(format: Format, kind: str) -> tuple[set[str], set[str]]:
+    """Return the fields that an event of a kind can have, and those that it must."""
+    flat = flatten(format.catalog.event(format.envelope, kind))
+    return set(declared_names(flat)), set(required_names(flat))
 
 
 class Router:
@@ -223,7 +232,7 @@ class Router:
             return "start"
         if kind in envelope.rules.lifecycle.end:
             return "end"
-        return "event" if kind in envelope.records else None
+        return "event" if kind in envelope.kinds else None
 
     def _format_of(self, text: bytes) -> Format:
         text = outline(text)
@@ -239,8 +248,7 @@ class Router:
         for format in reversed(self.seen):
             catalog, envelope = format
             kind = catalog.kind_of(envelope, value) if envelope.kind else None
-            if kind and kind in envelope.records and isinstance(value, dict):
-                record = envelope.records[kind]
-                missing = {*record.required} - value.keys()
-                fits[format] = len(record.fields.keys() & value) - len(missing)
+            if kind and kind in envelope.kinds and isinstance(value, dict):
+                fields, required = _fields_of(format, kind)
+                fits[format] = len(fields & value.keys()) - len(required - value.keys())
         return max(fits, key=fits.__getitem__, default=self.format)

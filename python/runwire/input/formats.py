@@ -9,7 +9,8 @@ import msgspec
 
 from runwire.catalog import Catalog, Envelope, built_in_names, load_catalog
 from runwire.documents.files import BUILT_IN, MANIFEST
-from runwire.documents.keywords import JsonSchema
+from runwire.documents.keywords import ADDING, JsonSchema
+from runwire.documents.nodes import reachable
 from runwire.documents.validators import text_validator
 
 _LARGE_VALUE = 1 << 20
@@ -74,8 +75,8 @@ class Candidates:
             return lambda _: False
         exact = text_validator({"items": _none_of(others, event)}).is_valid
         # Most claims need a field that this format never has, and one look rules out all those.
-        records = (format.envelope.record, *format.envelope.records.values())
-        own_fields = {name for record in records for name in record.fields}
+        alike = reachable([format.envelope.schema], ADDING)
+        own_fields = {name for node in alike for name in node.fields}
         gates = [_gate(schema, own_fields) for schema in others]
         foreign = {name: False for gate in gates for name in gate or ()}
         left = [schema for schema, gate in zip(others, gates, strict=True) if gate is None]

@@ -1,19 +1,31 @@
-"""What the schemas of an object say of its members, and those of an array of its items."""
+"""What the schemas of an object say of its members, and those of an array of its items.
 
-from collections.abc import Collection, Sequence
+    {"properties": {"method": {...}},                    method   a field
+     "if": {...},
+     "then": {"properties": {"card": Card}},             card     a conditional field
+     "patternProperties": {"^x-": {...}}}                x-trace  no field, but a pattern's
+
+Each function takes flat nodes, as `flatten` gives them.
+"""
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from runwire.documents import keywords
 from runwire.documents.nodes import (
+    ANYTHING,
+    Nodes,
     SchemaNode,
     allowed_types,
     declared_names,
     field_nodes,
     flatten,
+    per_node,
     reachable,
     required_names,
     rest_nodes,
 )
+from runwire.documents.validators import matcher
 from runwire.model import unions
 from runwire.model.structural import is_shaping
 
@@ -21,57 +33,93 @@ REST_KEYWORDS = ("additionalProperties", "patternProperties")
 GATHERED = "x-runwire-gathered"
 """Marks a union of what several conditions say of one field."""
 _CONDITIONAL = ("then", "else", "dependentSchemas")
+_HOLDS_CONDITIONS = frozenset([*_CONDITIONAL, *keywords.UNIONS])
 _MATCH_ANY_KEY = ("", ".*", "^.*", "^")
 
 
 class Field(NamedTuple):
+    """A member that an object's schemas name, with the nodes that give it its type."""
+
     nodes: Sequence[SchemaNode]
     required: bool
     is_conditional: bool = False
+    """Only a condition declares it, so a value that does not fit the nodes can be valid."""
 
 
 class Items(NamedTuple):
+    """The items of an array: those at fixed places, as in a tuple, and the rest."""
+
     prefix: list[list[SchemaNode]]
     least: int
+    """How many of the prefix are required."""
     rest: list[SchemaNode] | None
     """None if there can be no further items."""
 
 
-def fields(
-    flat: Sequence[SchemaNode], decided: Collection[tuple[SchemaNode, str]] = ()
-) -> dict[str, Field]:
-    """Return the fields of an object. A union that is not `decided` counts as a condition."""
+def applying(flat: Sequence[SchemaNode], name: str) -> Nodes:
+    """Return the nodes that always apply to a member: as a field, by a pattern, or as another."""
+    declared: list[SchemaNode] = []
+    others: list[SchemaNode] = []
+    for node in flat:
+        schema = node.schema
+        count = len(declared)
+        if name in schema.get("properties", ()):
+            declared.append(schema["properties"][name])
+        if "patternProperties" in schema:
+            patterns = schema["patternProperties"].items()
+            declared += (each for pattern, each in patterns if matcher(pattern)(name))
+        if len(declared) == count and "additionalProperties" in schema:
+            others.append(schema["additionalProperties"])
+    if len(declared) > 1:  # What says something goes first, as the first gives the origin.
+        declared.sort(key=lambda node: not node.schema)
+    return (*declared, *others)
+
+
+def conditions(owner: SchemaNode) -> list[SchemaNode]:
+    """Return the schemas inside one that may apply to the same object. Its unions count too."""
+    if _HOLDS_CONDITIONS.isdisjoint(owner.schema):
+        return []
+    starts = list(owner.children(_CONDITIONAL))
+    for union in unions.unions_in([owner]):
+        starts += unions.object_branches(*union)
+    return reachable(starts, keywords.ADDING)
+
+
+def typed_fields(flat: Sequence[SchemaNode]) -> dict[str, Field]:
+    """Return the fields of an object, with those that only a condition declares."""
     required = required_names(flat)
     names = declared_names(flat) | required
     found = {name: Field(field_nodes(flat, name), name in required) for name in names}
     added: dict[str, list[SchemaNode]] = {}
     owners: dict[str, SchemaNode] = {}
     for owner in flat:
-        for condition in _conditions(owner, decided):
+        for condition in conditions(owner):
             for name, node in condition.fields.items():
                 if node.types and (name not in found or _fills_in(node, found[name])):
                     added.setdefault(name, []).append(node)
                     owners.setdefault(name, owner)
     for name, declared in added.items():
         known = found.get(name)
-        union = _any_of(owners[name], name, declared, or_anything=known is not None)
+        union = _any_of(owners[name], name, (*declared,), known is not None)
         if known:
             found[name] = known._replace(nodes=[*known.nodes, union])
         else:
             found[name] = Field([union, *rest_nodes(flat)], False, is_conditional=True)
+    if added:
+        for name in _tested_names(flat):
+            found.setdefault(name, Field([ANYTHING], False, is_conditional=True))
     return found
+
+
+def _tested_names(flat: Sequence[SchemaNode]) -> list[str]:
+    """Return the fields that an `if` asks about. It says nothing of what else they can be."""
+    tests = flatten(node.child("if") for node in flat if "if" in node.schema)
+    return [name for node in tests for name in node.fields]
 
 
 def given_name(field: Sequence[SchemaNode]) -> str | None:
     """Return the `x-name` of a field. At the root of a file, one names a class instead."""
     return field[0].schema.get("x-name") if field and field[0].origin.pointer else None
-
-
-def _conditions(owner: SchemaNode, decided: Collection[tuple[SchemaNode, str]]) -> list[SchemaNode]:
-    starts = list(owner.children(_CONDITIONAL))
-    for union in unions.unions_in([owner]):
-        starts += () if union in decided else unions.object_branches(*union)
-    return reachable(starts, keywords.ADDING)
 
 
 def _fills_in(conditional: SchemaNode, field: Field) -> bool:
@@ -80,53 +128,40 @@ def _fills_in(conditional: SchemaNode, field: Field) -> bool:
     return has_fields and not any(map(is_shaping, field.nodes))
 
 
-def _any_of(
-    owner: SchemaNode, name: str, declared: list[SchemaNode], *, or_anything: bool
-) -> SchemaNode:
+@per_node
+def _any_of(owner: SchemaNode, name: str, declared: Nodes, or_anything: bool) -> SchemaNode:
     """Return one node for the same branches each time, or a recursive type would never close."""
-    if not declared[1:] and not or_anything:
+    if len(declared) == 1 and not or_anything:
         return declared[0]
     origin = owner.origin.child("properties", name)
-    branches = [*declared, *[SchemaNode(origin, {})] * or_anything]
-    new = SchemaNode(origin, {"anyOf": branches, GATHERED: True})
-    union: SchemaNode = owner.memo.setdefault((GATHERED, or_anything, *declared), new)
-    return union
+    branches = [*declared, SchemaNode(origin, {})] if or_anything else [*declared]
+    return SchemaNode(origin, {"anyOf": branches, GATHERED: True})
 
 
-def rest(flat: Sequence[SchemaNode]) -> list[SchemaNode]:
-    """Return the nodes that apply to every member which is no field."""
+def typed_rest(flat: Sequence[SchemaNode]) -> list[SchemaNode]:
+    """Return nodes that every member which is no field fits, whatever its key."""
     found = rest_nodes(flat)
     found += [patterned_rest(node) for node in flat if "patternProperties" in node.schema]
     return found or _unevaluated(flat, "unevaluatedProperties")
 
 
+@per_node
 def patterned_rest(node: SchemaNode) -> SchemaNode:
     """Any of the patterns' schemas may apply to a member, as not every language can match keys."""
-    if "rest" not in node.memo:
-        origin, patterns = node.origin.child("patternProperties"), node.schema["patternProperties"]
-        branches = [*patterns.values()]
-        if patterns.keys().isdisjoint(_MATCH_ANY_KEY):
-            branches.append(node.schema.get("additionalProperties", SchemaNode(origin, {})))
-        node.memo["rest"] = SchemaNode(origin, {"anyOf": branches})
-    found: SchemaNode = node.memo["rest"]
-    return found
+    origin, patterns = node.origin.child("patternProperties"), node.schema["patternProperties"]
+    branches = [*patterns.values()]
+    if patterns.keys().isdisjoint(_MATCH_ANY_KEY):
+        branches.append(node.schema.get("additionalProperties", SchemaNode(origin, {})))
+    return SchemaNode(origin, {"anyOf": branches})
 
 
 def _unevaluated(flat: Sequence[SchemaNode], keyword: str) -> list[SchemaNode]:
     """Return what applies to the rest, unless it depends on the value what is evaluated."""
     limits = [node.child(keyword) for node in flat if keyword in node.schema]
+    if len(limits) != 1:
+        return []
     varying = ("if", "dependentSchemas", "contains", *keywords.UNIONS)
-    return [] if limits[1:] or any(k in node.schema for node in flat for k in varying) else limits
-
-
-def is_closed(flat: Sequence[SchemaNode]) -> bool:
-    """Tell whether an object can have no member but its fields."""
-    limits = rest(flat)
-    if not limits and not any("if" in node.schema for node in flat):
-        limits = [
-            node.child(k) for node in flat for k in node.schema if k == "unevaluatedProperties"
-        ]
-    return not allowed_types(limits)
+    return [] if any(k in node.whole.schema for node in flat for k in varying) else limits
 
 
 def items(flat: Sequence[SchemaNode]) -> Items:

@@ -1,48 +1,37 @@
 """The closed form: a catalog's schemas with demands added, so that drift fails them too.
 
-An event that passes it needs no second look, so it must never pass what the verdict would not.
-Shapes only say where to add a demand: no field but these, no value but those, this tag. What the
-user wrote is all kept, and is moved by just two rules, for the sake of speed:
+    {"properties": {"level": {"x-extensible-enum": ["low"]}}}                       as written
+    {"properties": {"level": {"enum": ["low"]}}, "additionalProperties": false}     closed
 
-- Schemas that apply to one value are merged, field by field.
-- Where a tag or a JSON type is demanded, the branches that it rules out are dropped.
-
-Nothing is added under `not`, `if` or an untagged `oneOf`, where less can make more valid.
+An event that passes it needs no second look, so it must never pass what the verdict would not. It
+is a choice among the cases of the model, and each case keeps all of its schemas. Only `oneOf` says
+more than that choice does, so where two of its cases may overlap, the schema as written is added.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Iterator, Sequence
+from math import inf
+from typing import Any
 
-from runwire.catalog.shapes import (
-    Array,
-    Customary,
-    Either,
-    Record,
-    Ref,
-    Scalar,
-    Shape,
-    Variants,
-    options,
-    resolve,
-)
 from runwire.documents import keywords
 from runwire.documents.keywords import JsonSchema
 from runwire.documents.nodes import (
+    ANYTHING,
+    NOTHING,
+    Nodes,
     SchemaNode,
+    as_node,
     at_path,
-    field_nodes,
     flatten,
-    item_nodes,
-    rest_nodes,
+    per_node,
 )
 from runwire.model import unions
-
-Excuse: TypeAlias = JsonSchema | str
-"""Lets a field have one fault: by a schema in place of its own, or by the keyword to leave out."""
+from runwire.model.cases import Case, Others
+from runwire.model.schema import Schema
+from runwire.model.tags import Tag
 
 
 class Drift:
-    """What one stream has added to a shape, and to the shapes inside it."""
+    """What one stream has added at a place, and at the places inside it."""
 
     def __init__(self) -> None:
         self.fields: set[str] = set()
@@ -50,197 +39,307 @@ class Drift:
         """Of an open enum."""
         self.tags: set[Any] = set()
         """Of an open union."""
-        self.excused: dict[str, Excuse] = {}
-        """By field. A form with any of these gives no verdict: it only knows an error again."""
         self.inside: dict[str | None, Drift] = {}
         """By field or tag. None stands for every item of an array or value of a map."""
+
+    def at(self, step: str | None) -> "Drift":
+        return self.inside.get(step, NO_DRIFT)
 
 
 NO_DRIFT = Drift()
 
 _STANDALONE = keywords.ASSERTING - keywords.APPLYING - {"minContains", "maxContains"}
 """Keywords that mean the same whatever stands beside them."""
+_OF_OBJECTS = (*keywords.OBJECT_SHAPING, "patternProperties")
+_OF_ARRAYS = ("items", "prefixItems", "unevaluatedItems")
+_MOST_RECOMBINED = 50
+"""Merging recursive types can have exponentially many results, each of nodes that were seen."""
 
 
-def closed_form(
-    schema: SchemaNode, shape: Shape, types: Mapping[str, Shape], drift: Drift
-) -> SchemaNode:
-    """Return a schema for values that fit `schema`, and have no drift from `shape` but this."""
-    closer = _Closer(types)
-    closed = closer.close([schema], shape, drift)
+def closed_form(schema: Schema, drift: Drift = NO_DRIFT, budget: float = inf) -> SchemaNode:
+    """Return a schema for the values that fit `schema`, and have no drift but this.
+
+    Only `budget` members are closed, nearest first. What is left out lets no value pass, which is
+    safe: such a value is then judged and explained the slow way.
+    """
+    closer = _Closer(budget)
+    closed = closer.close(schema, drift)
     closer.finish()
     return closed
 
 
 class _Closer:
-    def __init__(self, types: Mapping[str, Shape]) -> None:
-        self._types = types
-        self._closed: dict[tuple[Any, ...], SchemaNode] = {}
-        self._defined: dict[tuple[Any, ...], SchemaNode] = {}
-        self._pending: list[tuple[SchemaNode, Sequence[SchemaNode], Shape, Drift]] = []
+    """Defines each closed schema once, and fills it in from a queue, which ends a recursion."""
 
-    def close(self, given: Sequence[SchemaNode], declared: Shape, drift: Drift) -> SchemaNode:
-        key = (declared, drift, *given)  # Each kind asks for the fields of its envelope.
-        if key not in self._closed:
-            self._closed[key] = self._close(given, declared, drift)
-        return self._closed[key]
+    def __init__(self, budget: float) -> None:
+        self._budget = budget
+        self._closed: dict[tuple[Nodes, Drift], SchemaNode] = {}
+        self._defined: dict[tuple[object, ...], SchemaNode] = {}
+        self._pending: list[tuple[SchemaNode, Schema, Drift]] = []
+        self._seen: set[SchemaNode] = set()
+        self._recombined: set[Nodes] = set()
 
-    def _close(self, given: Sequence[SchemaNode], declared: Shape, drift: Drift) -> SchemaNode:
-        if isinstance(declared, Customary):
-            return self.close([*given, *declared.shape.nodes], declared.shape, drift)
-        shape = resolve(declared, self._types)
-        if not self._can_drift(shape):
-            return _all_of(shape, given)
-        if not isinstance(declared, Ref) and isinstance(shape, Scalar | Array):
-            return SchemaNode(shape.origin, self._by_type(given, shape, drift))
-        # Each of the others is defined once, which also ends a recursion.
-        key = (shape, drift, *(node for node in flatten(given) if node.asserting))
+    def close(self, schema: Schema, drift: Drift) -> SchemaNode:
+        schema = schema.convention or schema
+        origin = schema.nodes[0].origin
+        asserting = [node for node in flatten(schema.nodes) if node.asserting]
+        key = (drift, *asserting)
         if key not in self._defined:
-            self._defined[key] = SchemaNode(shape.origin, {})
-            self._pending.append((self._defined[key], given, shape, drift))
-        return SchemaNode(shape.origin, {"$ref": self._defined[key]})
+            if len(schema.nodes) > 1 and self._seen.issuperset(schema.nodes) and drift is NO_DRIFT:
+                self._recombined.add(schema.nodes)
+                if len(self._recombined) > _MOST_RECOMBINED:
+                    return NOTHING[0]
+            self._seen.update(schema.nodes)
+            self._defined[key] = SchemaNode(origin, {})
+            self._pending.append((self._defined[key], schema, drift))
+        return SchemaNode(origin, {"$ref": self._defined[key]})
 
     def finish(self) -> None:
-        for node, given, shape, drift in self._pending:
-            node.schema = self._by_type(given, shape, drift)
+        for node, schema, drift in self._pending:
+            node.schema = _any_of(list(self._branches(schema, drift)) if self._budget > 0 else [])
 
-    def _can_drift(self, shape: Shape) -> bool:
-        if isinstance(shape, Either):
-            return any(self._can_drift(resolve(option, self._types)) for option in shape.options)
-        if isinstance(shape, Scalar):
-            return shape.extensible
-        return isinstance(shape, Record | Array | Variants)
-
-    def _by_type(self, given: Sequence[SchemaNode], shape: Shape, drift: Drift) -> JsonSchema:
-        if isinstance(shape, Variants):
-            return _any_of(list(self._variants(given, shape, drift)))
-        by_type = options(shape, self._types)
-        flat = flatten(given)
-        if not by_type or "any" in by_type or shape.implied:
-            return self._typed(flat, shape, drift)
-        if not isinstance(shape, Either) and not unions.unions_in(flat):
-            return self._typed(flat, shape, drift)
-
-        def only(name: str) -> list[SchemaNode]:
-            types = {name, "integer"} if name == "number" else {name}
-            narrowed = (unions.narrowed_to_types(node, types) for node in given)
-            return [SchemaNode(shape.origin, {"type": name}), *narrowed]
-
-        if isinstance(shape, Either):
-            return _any_of([self.close(only(name), each, drift) for name, each in by_type.items()])
-        return self._typed(flatten(only(*by_type)), shape, drift)
-
-    def _variants(
-        self, given: Sequence[SchemaNode], shape: Variants, drift: Drift
-    ) -> Iterator[SchemaNode]:
-        origin, path = shape.origin, shape.path
-        known = [(shape.values.get(name, name), each) for name, each in shape.variants.items()]
-        learnt = [(tag, shape.fallback) for tag in drift.tags] if shape.fallback else []
-        for tag, declared in (*known, *learnt):
-            pin = at_path(path, SchemaNode(origin, {"const": tag}), required=True)
-            whole = [pin, *(unions.narrowed(node, path, tag) for node in given)]
-            inside = drift.inside.get(unions.tag_name(tag), NO_DRIFT)
-            variant = resolve(declared, self._types)
-            if isinstance(variant, Variants):  # Its branches join the outer ones.
-                yield from self._variants(whole, variant, inside)
+    def _member(self, nodes: Nodes, drift: Drift) -> SchemaNode:
+        self._budget -= 1
+        if (nodes, drift) not in self._closed:  # Each kind asks for the fields of its envelope.
+            if nodes and _can_drift(nodes):
+                self._closed[nodes, drift] = self.close(Schema.of(nodes), drift)
             else:
-                yield SchemaNode(origin, self._by_type(whole, variant, inside))
-        if shape.is_tag_optional or shape.has_catch_all:
-            listed = {"enum": [tag for tag, _ in known]} if shape.has_catch_all else {}
-            tagged = at_path(path, SchemaNode(origin, listed), required=True)
-            yield SchemaNode(origin, {"not": tagged, "allOf": list(given)})
+                self._closed[nodes, drift] = _all_of(nodes)
+        return self._closed[nodes, drift]
 
-    def _typed(self, flat: list[SchemaNode], shape: Shape, drift: Drift) -> JsonSchema:
-        if isinstance(shape, Record):
-            schema = _merged([_without_fields(p) for p in flat], self._fields(flat, shape, drift))
-            for name, excuse in drift.excused.items():
-                schema |= _excusing(schema, name, excuse, field_nodes(flat, name), shape)
-            return schema
-        if isinstance(shape, Array) and (items := item_nodes(flat)):
-            closed = self.close(items, shape.items, drift.inside.get(None, NO_DRIFT))
-            rest = [p if "prefixItems" in p.schema else p.without("items") for p in flat]
-            return _merged(rest, {"items": closed})
-        if isinstance(shape, Scalar) and shape.extensible:
-            return _merged(flat, {"enum": [*(shape.values or ()), *drift.values]})
-        return _merged(flat, {})
+    def _branches(self, schema: Schema, drift: Drift) -> Iterator[SchemaNode]:
+        by_type = dict(schema.by_type)
+        if schema.tag:
+            del by_type["object"]
+            yield from self._tagged(schema.tag, schema.nodes, drift)
+        if "number" in by_type:  # The cases of an integer include those of a number.
+            by_type["number"] = by_type.pop("integer")
+        plain = []
+        for type, cases in by_type.items():
+            if len(cases) == 1 and _is_only_a_type(cases[0]):
+                plain.append(type)
+            else:
+                yield from self._rivals(cases, len(cases), schema.nodes, drift)
+        if plain:
+            yield SchemaNode(schema.nodes[0].origin, {"type": plain})
 
-    def _fields(self, flat: list[SchemaNode], shape: Record, drift: Drift) -> JsonSchema:
-        anything = Shape(origin=shape.origin)
-        names = [*shape.fields, *(name for node in flat for name in node.fields)]
-        names += [*shape.required, *drift.fields] if shape.rest is None else []
-        fields = {
-            name: self.close(
-                field_nodes(flat, name),
-                shape.fields.get(name, anything),
-                drift.inside.get(name, NO_DRIFT),
+    def _tagged(self, tag: Tag, written: Nodes, drift: Drift) -> Iterator[SchemaNode]:
+        """Each value gets a branch with a `const`, by which jsonschema-rs jumps to it."""
+        origin = written[0].origin
+        learnt = {value: [tag.unknown] for value in drift.tags if tag.unknown}
+        groups = [(value, tag.listed[name]) for name, value in tag.values.items()]
+        for value, cases in (*groups, *learnt.items()):
+            name = unions.tag_name(value) or ""
+            pin = at_path(tag.path, SchemaNode(origin, {"const": value}), required=True)
+            rivals = [case for case in tag.rivals(value) if case not in cases]
+            inner = tag.inner(name) if name in tag.listed else None
+            if inner or rivals or len(cases) > 1:
+                narrowed = tuple(unions.narrowed(node, tag.path, value) for node in written)
+            else:
+                narrowed = ()
+            if inner:
+                guards = (
+                    [pin, *narrowed] if _may_clash([*cases, *rivals], len(rivals) + 1) else [pin]
+                )
+                for branch in self._tagged(inner, narrowed, drift.at(name)):
+                    yield _with(branch, guards)
+            else:
+                count = len(cases) + len(rivals)
+                for branch in self._rivals(cases, count, narrowed, drift.at(name), rivals):
+                    yield _with(branch, [pin])
+
+        has_tag = at_path(tag.path, ANYTHING, required=True)
+        for branch in self._rivals(tag.untagged, len(tag.untagged), written, drift):
+            yield _with(branch, [SchemaNode(origin, {"not": has_tag})])
+        if tag.catch_alls:
+            listed = SchemaNode(origin, {"enum": list(tag.values.values())})
+            is_unlisted = at_path(tag.path, SchemaNode(origin, {"not": listed}), required=True)
+            for branch in self._rivals(tag.catch_alls, len(tag.objects), written, drift):
+                yield _with(branch, [is_unlisted])
+
+    def _rivals(
+        self,
+        cases: Sequence[Case],
+        count: int,
+        written: Nodes,
+        drift: Drift,
+        others: Sequence[Case] = (),
+    ) -> Iterator[SchemaNode]:
+        """Close some of the `count` cases that one value may fit."""
+        may_clash = _may_clash([*cases, *others], count)
+        for case in cases:
+            closed = SchemaNode(case.origin, self._case(case, drift))
+            if may_clash:
+                references = [SchemaNode(node.origin, {"$ref": node}) for node in written]
+                closed.schema["allOf"] = [*closed.branches("allOf"), *references]
+            yield closed
+
+    def _case(self, case: Case, drift: Drift) -> JsonSchema:
+        if case.type == "object":
+            return self._object(case, drift)
+        if case.type == "array":
+            return self._array(case, drift)
+        closed: JsonSchema = {"type": case.type}
+        if case.values is not None and not case.is_closed_list:
+            closed["enum"] = [*case.values, *drift.values]
+        return _merged(case.flat, closed, dropped=(*_OF_OBJECTS, *_OF_ARRAYS))
+
+    def _array(self, case: Case, drift: Drift) -> JsonSchema:
+        prefix, _, rest = case.items
+        closed: JsonSchema = {"type": "array"}
+        if prefix:
+            closed["prefixItems"] = [self._member((*each,), drift.at(None)) for each in prefix]
+        if rest != []:
+            closed["items"] = self._member(case.item(len(prefix)), drift.at(None))
+        return _merged(case.flat, closed, dropped=(*_OF_OBJECTS, "items", "prefixItems"))
+
+    def _object(self, case: Case, drift: Drift) -> JsonSchema:
+        names = [*case.fields, *case.conditional_fields, *drift.fields]
+        fields = {name: self._member(case.member(name), drift.at(name)) for name in names}
+        for name, nodes in case.conditional_fields.items():
+            fields[name] = as_node([fields[name], self._if_it_fits(nodes, drift.at(name))])
+        closed: JsonSchema = {"type": "object", "properties": fields}
+        patterns = dict.fromkeys(case.conditional_patterns, ANYTHING)
+        for pattern, nodes in case.patterns.items():
+            patterns[pattern] = self._member(nodes, drift.at(None))
+        if patterns:
+            closed["patternProperties"] = patterns
+        if case.others is not Others.EXPECTED:
+            closed["additionalProperties"] = NOTHING[0]
+        elif case.rest:
+            closed["additionalProperties"] = self._member(case.rest, drift.at(None))
+
+        dropped = [*_OF_ARRAYS]
+        if _sees_every_field(case):
+            dropped.append("unevaluatedProperties")
+        if not patterns:
+            return _merged(
+                case.flat, closed, dropped=(*dropped, "properties", "additionalProperties")
             )
-            for name in dict.fromkeys(names)
-        }
-        schema: JsonSchema = {"properties": fields} if fields else {}
-        if shape.rest is None:
-            schema["additionalProperties"] = SchemaNode(shape.origin, {"type": []})
-        elif rest := rest_nodes(flat):
-            inside = drift.inside.get(None, NO_DRIFT)
-            schema["additionalProperties"] = self.close(rest, shape.rest, inside)
-        return schema
+        # Which members a node's `additionalProperties` is for depends on its own patterns.
+        return _merged(list(map(_without_field_schemas, case.flat)), closed, dropped=dropped)
+
+    def _if_it_fits(self, nodes: Nodes, drift: Drift) -> SchemaNode:
+        if not _can_drift(nodes):
+            return ANYTHING
+        origin = nodes[0].origin
+        misfit = SchemaNode(origin, {"not": as_node(nodes)})
+        return SchemaNode(origin, {"anyOf": [self._member(nodes, drift), misfit]})
 
 
-def _excusing(
-    record: JsonSchema, name: str, excuse: Excuse, given: list[SchemaNode], shape: Shape
-) -> JsonSchema:
-    """Return the keywords of a record that change, so that one field may have a fault."""
-    if excuse == "required":
-        return {"required": [each for each in record.get("required", ()) if each != name]}
-    if isinstance(excuse, str):
-        flat = flatten(given)
-        if sum(excuse in node.schema for node in flat) > 1:  # Each would have its own finding.
-            return {}
-        field = _all_of(shape, [node.without(excuse) for node in flat])
-    else:
-        field = SchemaNode(shape.origin, excuse)
-    return {"properties": {**record.get("properties", {}), name: field}}
+def _can_drift(nodes: Nodes) -> bool:
+    """Most fields are plain scalars, for which no model needs to be built."""
+    types = frozenset.intersection(*(node.types for node in nodes))
+    if "object" in types or "array" in types:
+        return any(map(_says_something, nodes))
+    return any(map(_has_open_list, nodes))
 
 
-def _without_fields(node: SchemaNode) -> SchemaNode:
-    """Take out of a node what `_fields` has said."""
-    if "patternProperties" not in node.schema:
-        return node.without("properties", "additionalProperties")
+@per_node
+def _says_something(node: SchemaNode) -> bool:
+    return bool(node.asserting - {"type"}) or keywords.CONVENTION in node.schema
+
+
+@per_node
+def _has_open_list(node: SchemaNode) -> bool:
+    if "x-extensible-enum" in node.schema:
+        return True
+    if keywords.APPLYING.isdisjoint(node.schema):
+        return False
+    return any(map(_has_open_list, node.children(keywords.ADDING)))
+
+
+def _is_only_a_type(case: Case) -> bool:
+    return not (case.is_meant and case.type in ("object", "array")) and not (
+        case.limits or case.values is not None
+    )
+
+
+def _may_clash(cases: Sequence[Case], count: int) -> bool:
+    return count > 1 and any(case.is_exclusive for case in cases)
+
+
+def _sees_every_field(case: Case) -> bool:
+    """Tell whether an `unevaluatedProperties` means what `additionalProperties` would.
+
+    It is far slower, and knows only the fields of the schemas inside its own.
+    """
+    owners = [node for node in case.flat if "unevaluatedProperties" in node.schema]
+    if len(owners) != 1 or any("additionalProperties" in node.schema for node in case.flat):
+        return False
+    if any(keyword in keywords.ADDING or keyword == "if" for keyword, _ in case.limits):
+        return False
+    inside = {node.whole for node in flatten([owners[0].whole])}
+    for turn in case.turns:
+        if turn.owner.whole in inside:
+            inside.update(node.whole for node in flatten([turn.branch]))
+    naming = (node for node in case.flat if node.fields or "patternProperties" in node.schema)
+    return all(node.whole in inside for node in naming)
+
+
+def _without_field_schemas(node: SchemaNode) -> SchemaNode:
     rest = node.without()
-    rest.schema["properties"] = dict.fromkeys(node.fields, SchemaNode(node.origin, {}))
+    if node.fields:
+        rest.schema["properties"] = dict.fromkeys(node.fields, ANYTHING)
     return rest
 
 
-def _merged(flat: Sequence[SchemaNode], merged: JsonSchema) -> JsonSchema:
+def _with(branch: SchemaNode, demands: Sequence[SchemaNode]) -> SchemaNode:
+    """Add demands to a closed object. A tag's `const` goes to the top of its field's schema."""
+    schema = dict(branch.schema)
+    for demand in demands:
+        name, field = next(iter(demand.fields.items()), ("", ANYTHING))
+        if (
+            keywords.WAY in demand.schema
+            and "const" in field.schema
+            and name in schema["properties"]
+        ):
+            pinned = _all_of((field, schema["properties"][name]))
+            schema["properties"] = {**schema["properties"], name: pinned}
+            schema["required"] = list(dict.fromkeys([*schema.get("required", ()), name]))
+        else:
+            schema["allOf"] = [*schema.get("allOf", ()), demand]
+    return SchemaNode(branch.origin, schema)
+
+
+def _merged(flat: Sequence[SchemaNode], merged: JsonSchema, dropped: Sequence[str]) -> JsonSchema:
     """Add the keywords of some nodes to a schema. What does not fit in goes under `allOf`."""
+    has_type = "type" in merged
     apart = []
     for node in flat:
         left = {}
         for keyword, value in node.schema.items():
-            if keyword == "required":
+            if keyword not in keywords.ASSERTING or keyword == "x-extensible-enum":
+                continue
+            if keyword == "required" and (merged.get("type") == "object" or not has_type):
                 merged[keyword] = list(dict.fromkeys([*merged.get(keyword, ()), *value]))
+            elif keyword in dropped or (keyword == "type" and has_type):
+                continue
             elif keyword in _STANDALONE and keyword not in merged:
                 merged[keyword] = value
             elif keyword in keywords.UNEVALUATED:  # It needs its own neighbours, all of them.
-                apart.append(node.whole)
-            elif isinstance(value, str) and value == merged.get(keyword):
-                continue
-            elif keyword in keywords.ASSERTING:
+                apart.append(SchemaNode(node.origin, {"$ref": node.whole}))
+            elif not (isinstance(value, str) and value == merged.get(keyword)):
                 left[keyword] = value
-        if left.keys() - {"x-extensible-enum"}:
+        if left:
             apart.append(SchemaNode(node.origin, left))
     return {**merged, "allOf": apart} if apart else merged
 
 
-def _all_of(shape: Shape, given: Sequence[SchemaNode]) -> SchemaNode:
-    if len(given) == 1 and not given[0].conjuncts:
-        return given[0]
-    flat = flatten(given)
+def _all_of(nodes: Nodes) -> SchemaNode:
+    if not nodes:
+        return ANYTHING
+    if len(nodes) == 1 and not nodes[0].conjuncts:
+        return nodes[0]
+    flat = flatten(nodes)
+    origin = nodes[0].origin
     if all(node.asserting <= _STANDALONE for node in flat):
-        return SchemaNode(shape.origin, _merged(flat, {}))
-    # jsonschema-rs jumps to the branch of a union only by a `const` at the top of the tag's schema.
+        return SchemaNode(origin, _merged(flat, {}, dropped=()))
     tag = next(({"const": node.schema["const"]} for node in flat if "const" in node.schema), {})
-    return SchemaNode(shape.origin, {**tag, "allOf": list(given)})
+    return SchemaNode(origin, {**tag, "allOf": list(nodes)})
 
 
 def _any_of(branches: list[SchemaNode]) -> JsonSchema:
+    if len(branches) == 1:
+        return branches[0].schema
     return {"anyOf": branches} if branches else {"type": []}

@@ -26,7 +26,6 @@ class EventChecks:
 
     def __init__(self, catalog: Catalog, envelope: Envelope) -> None:
         self._catalog, self._envelope = catalog, envelope
-        self._has_keys = "keys" in catalog.manifest
         self._narrowed = cache(self._narrow)
 
     @cached_property
@@ -41,29 +40,24 @@ class EventChecks:
 
     def are_clean_with(self, drift: Drift) -> Callable[[bytes], bool]:
         """Return a test of a JSON array, which passes if no event has a fault or new drift."""
-        closed = self._closed_form(drift)
+        closed = closed_form(self._envelope.events, drift)
         return text_validator(bundled(SchemaNode(closed.origin, {"items": closed}))).is_valid
-
-    def is_clean_with(self, drift: Drift) -> Callable[[bytes], bool]:
-        """The same for one event."""
-        return text_validator(bundled(self._closed_form(drift))).is_valid
-
-    def _closed_form(self, drift: Drift) -> SchemaNode:
-        envelope = self._envelope
-        return closed_form(envelope.schema, envelope.events, self._catalog.types, drift)
 
     def faults(self, event: Any, *, is_valid: bool) -> list[Fault]:
         """Return the errors and notes of a parsed event, given the verdict on its text."""
         if not is_valid and (unsupported := self._unsupported_version(event)):
             return [unsupported]
         try:
-            faults = self._check_for(event)(event) or []
+            faults = self._explain(event) or []
+            for fault in faults:
+                if fault.is_unlisted:
+                    self._reword_kind(fault)
             if is_valid:
                 return [fault for fault in faults if not fault.is_error]
             for fault in faults:
                 if fault.is_error:
                     return faults
-            errors = self._explainer.constraints.errors(self._schema_for(event), event)
+            errors = self._explainer.limits.errors(self._schema_for(event), event)
         except RecursionError:
             return [] if is_valid else [Fault("schema", "is invalid, too deep down to say where")]
         places = {error.pointer for error in errors}
@@ -80,19 +74,18 @@ class EventChecks:
     def _explainer(self) -> "Explainer":
         from runwire.validation.explain.explainer import Explainer
 
-        return Explainer(self._catalog.types)
+        return Explainer()
 
     @cached_property
     def _explain(self) -> "Check":
         return self._explainer.check_of(self._envelope.events)
 
-    def _check_for(self, event: Any) -> "Check":
-        """The union of kinds knows only those that have a tag."""
-        if self._has_keys and self._envelope.kind:
-            kind = self._catalog.kinds.get(self._catalog.kind_of(self._envelope, event) or "")
-            if kind and kind.key:
-                return self._explainer.check_of(self._envelope.records[kind.name])
-        return self._explain
+    def _reword_kind(self, fault: Fault) -> None:
+        """An unlisted value in the field that holds the kind has a rule of its own."""
+        if fault.place[::-1] in self._envelope.kind_paths and (
+            fault.tag_depth or fault.place[::-1] == self._envelope.kind
+        ):
+            fault.rule, fault.problem = "unknown-kind", "unknown kind {name}"
 
     def _schema_for(self, event: Any) -> SchemaNode:
         tag = pointers.field_at(event, self._envelope.kind)

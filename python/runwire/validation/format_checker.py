@@ -17,7 +17,6 @@ from runwire.validation.learning import Learner
 from runwire.validation.options import Options
 from runwire.validation.order.checker import OrderChecker
 from runwire.validation.order.steps import StepTables
-from runwire.validation.repeats import Repeat, Repeats, sole_error
 from runwire.validation.rules import RULES
 
 IsOwn: TypeAlias = Callable[[bytes], bool]
@@ -25,7 +24,7 @@ IsOwn: TypeAlias = Callable[[bytes], bool]
 
 MAX_EXPLAINED_CONTAINERS = 6_000_000
 """Explaining a line builds its objects and arrays, at up to 250 bytes each."""
-_FOREIGN = ("unsupported-version", "unknown-field")
+_FOREIGN = ("unsupported-version", "unknown-field", "unknown-kind")
 
 
 class _Compiled(EventChecks):
@@ -51,21 +50,18 @@ class FormatChecker:
         self, format: Format, options: Options, findings: Collector, required: dict[str, None]
     ) -> None:
         """`required` holds the kinds that have yet to occur."""
-        self._catalog, self._envelope = catalog, envelope = format
+        self._catalog, self._envelope = format
+        envelope = format.envelope
         self._findings, self._required = findings, required
         self._compiled = compiled(format)
         self._are_clean = self._compiled.are_clean
         self._learner = None if options.every_occurrence else Learner()
         self._was_invalid = False
         self.events = 0
-        self.lacks_known_kind = (
-            not catalog.has_source and bool(envelope.kind) and not envelope.payload
-        )
+        self.lacks_known_kind = envelope.needs_known_kind
         self._reads_headers = bool(envelope.rules.are_any or required or self.lacks_known_kind)
         self._decoder = self._compiled.tables.decoder
-        self._shows_kinds = envelope.kind is not None or len(envelope.records) > 1
-        counts_repeats = self._learner and not (envelope.may_lack_tag and self._shows_kinds)
-        self._repeats = Repeats(self._compiled.is_clean_with) if counts_repeats else None
+        self._shows_kinds = envelope.kind is not None or len(envelope.kinds) > 1
         self._infers_kinds = self._reads_headers and envelope.may_lack_tag
         # Runs are tracked even without stream rules, to tell when they have all ended.
         order_findings = Collector("", ignore=RULES) if options.events_only else findings
@@ -96,7 +92,7 @@ class FormatChecker:
         for index in range(start, len(texts)):
             text = texts[index]
             header = self._header(text)
-            is_valid = self._judge(text, header, lines[index], is_own)
+            is_valid = self._judge(text, lines[index], is_own)
             if is_valid and header is not None:
                 headers.append(header)
                 continue
@@ -113,7 +109,7 @@ class FormatChecker:
         self.take(headers, lines[len(texts) - len(headers) :])
         return len(texts)
 
-    def _judge(self, text: bytes, header: Any, line: int, is_own: IsOwn) -> bool | None:
+    def _judge(self, text: bytes, line: int, is_own: IsOwn) -> bool | None:
         """Report the faults of an event, and return its verdict: None if it is another format's."""
         # Faults come in runs, so after one the verdict goes first, and spares the other test.
         if self._was_invalid and not self._compiled.is_valid(text):
@@ -124,18 +120,9 @@ class FormatChecker:
         else:
             is_valid = self._compiled.is_valid(text)
         self._was_invalid = not is_valid
+        return self._explain(text, line, is_valid, is_own)
 
-        kind = header and self._compiled.tables.kind_of(header)
-        kind = kind if type(kind) is str else None
-        repeat = not is_valid and self._repeats and self._repeats.find(kind, text)
-        if repeat and (not repeat.may_be_foreign or is_own(text)):
-            self._findings.wants("schema", repeat.group, "error")
-            return False
-        return self._explain(text, kind, line, is_valid, is_own)
-
-    def _explain(
-        self, text: bytes, kind: str | None, line: int, is_valid: bool, is_own: IsOwn
-    ) -> bool | None:
+    def _explain(self, text: bytes, line: int, is_valid: bool, is_own: IsOwn) -> bool | None:
         if (
             len(text) > MAX_EXPLAINED_CONTAINERS
             and syntax.brackets(text) > MAX_EXPLAINED_CONTAINERS
@@ -153,12 +140,8 @@ class FormatChecker:
         self._report(faults, event, line)
         if self._findings.omitted["note"]:  # Each further one must be counted.
             return is_valid
-        if is_valid:
-            if self._learner and (drift := self._learner.learn(faults)):
-                self._are_clean = self._compiled.are_clean_with(drift)
-        elif self._repeats and (error := sole_error(faults)):
-            repeat = Repeat(self._group(error, event), may_be_foreign)
-            self._repeats.learn(kind, text, faults, repeat)
+        if is_valid and self._learner and (drift := self._learner.learn(faults)):
+            self._are_clean = self._compiled.are_clean_with(drift)
         return is_valid
 
     def _is_clean(self, text: bytes) -> bool:
@@ -214,6 +197,6 @@ class FormatChecker:
         if payload := self._envelope.payload:
             in_envelope = tuple(names[: -len(payload) - 1 : -1]) != payload
         else:
-            in_envelope = bool(names) and names[-1] in self._envelope.record.fields
+            in_envelope = bool(names) and names[-1] in self._envelope.shared.fields
         name = None if fault.name is None else fault.quoted_name
         return (None if in_envelope else self._shown_kind(event), fault.problem, name, *names)

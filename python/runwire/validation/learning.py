@@ -35,15 +35,11 @@ class Learner:
 
     def _add(self, fault: Fault) -> None:
         is_field = fault.rule == "unknown-field"
-        steps = fault.steps[1 if is_field or fault.is_error else fault.tag_depth :]
+        steps = fault.steps[1 if is_field else fault.tag_depth :]
         drift = self._drift
         for step in reversed(steps):
             key = None if isinstance(step, int | Key) else str(step)
             drift = drift.inside.get(key) or drift.inside.setdefault(key, Drift())
-        if fault.is_error and fault.excuse is not None:
-            self._is_stale |= fault.steps[0] not in drift.excused
-            drift.excused[str(fault.steps[0])] = fault.excuse
-            return
         known = drift.fields if is_field else drift.tags if fault.tag_depth else drift.values
         if fault.name not in known:
             known.add(fault.name)

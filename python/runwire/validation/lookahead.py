@@ -15,6 +15,7 @@ from zlib import crc32
 
 from runwire import workers
 from runwire.input import sources
+from runwire.input.blocks import MAX_LINE_BYTES, LineBuffer
 from runwire.input.formats import Format
 from runwire.input.sources import CHUNK_BYTES
 from runwire.validation.format_checker import compiled
@@ -71,17 +72,16 @@ class Lookahead:
 
 def _clean_blocks(test: _Test, path: str, start: int) -> Checksums:
     is_clean, found, misses = _compile(test), Checksums(), 0
+    lines = LineBuffer(MAX_LINE_BYTES, splits_arrays=False)
     with suppress(OSError), open(path, "rb") as file:  # noqa: PTH123
-        file.seek(max(0, start - CHUNK_BYTES))
-        rest = file.read(CHUNK_BYTES).rpartition(b"\n")[2] if start else b""
+        if start:  # The line that is under way where the range begins.
+            file.seek(start - CHUNK_BYTES)
+            deque(lines.feed(file.read(CHUNK_BYTES)), maxlen=0)
         while file.tell() < start + RANGE_BYTES and misses < _MOST_MISSES:
-            chunk = file.read(CHUNK_BYTES)
-            end = chunk.rfind(b"\n") + 1
-            block, rest = rest + chunk[:end], chunk[end:]
-            if end and is_clean(block):
-                found[file.tell()], misses = crc32(block), 0
-            else:
-                misses += 1
+            misses += 1
+            for block in lines.feed(file.read(CHUNK_BYTES)):
+                if isinstance(block, bytes) and is_clean(block):
+                    found[file.tell()], misses = crc32(block), 0
     return found
 
 

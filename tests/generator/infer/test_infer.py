@@ -135,7 +135,7 @@ def test_deep_values_and_endless_fields_stay_bounded(tmp_path, stream):
         fail,
     )
     assert_covers(tmp_path / "c", path)
-    assert len(runwire.load_catalog(tmp_path / "c").kinds["k"].shape.fields) == 200
+    assert len(runwire.load_catalog(tmp_path / "c").kinds["k"].nodes[0].fields) == 200
 
 
 def test_asks_where_it_cannot_tell_and_never_overwrites(tmp_path, stream):

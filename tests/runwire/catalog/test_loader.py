@@ -79,7 +79,9 @@ def test_copy_reaches_built_in_types_and_may_have_a_byte_order_mark(tmp_path):
     folder = copy_catalog("productize-exec", tmp_path / "mine")
     manifest = folder / "catalog.json"
     manifest.write_text(manifest.read_text(), encoding="utf-8-sig")
-    assert "session_update" in runwire.load_catalog(folder).types
+    assert (
+        "../productize/types/session_update.json" in runwire.load_catalog(folder).files.read_so_far
+    )
 
 
 def test_fields_beside_a_reference_are_merged(tmp_path):

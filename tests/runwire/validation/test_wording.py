@@ -56,7 +56,7 @@ CASES = [
     ),
     (
         {"oneOf": [variant(["a", "b"], n=INTEGER), variant(["c"], s=STRING)]},
-        {"via": "b", "s": ""},
+        {"via": "b"},
         "/n",
         'the required field "n" is missing',
     ),

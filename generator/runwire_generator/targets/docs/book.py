@@ -7,9 +7,15 @@ from typing import Any
 
 from runwire import pointers
 from runwire.catalog import Catalog, Envelope, Kind, event_schema
-from runwire.documents.nodes import SchemaNode
+from runwire.documents.nodes import (
+    SchemaNode,
+    declared_names,
+    description_of,
+    flatten,
+    note,
+    required_names,
+)
 from runwire.documents.validators import value_validator
-from runwire.model.options import note
 from runwire.paths import is_device_name
 from runwire_generator import markdown
 from runwire_generator.descriptions import described, summary
@@ -97,20 +103,20 @@ class Book:
             else "stand beside these"
         )
         kind = code(pointers.label(envelope.kind or ()))
-        yield described(envelope.record.description)
+        yield described(description_of([envelope.written]) if envelope.outer else "")
         yield f"The kind is in {kind}, and its fields {where}."
         yield from self._tables.blocks(
-            (_common(envelope) if self._catalog.has_source else envelope.written,)
+            (envelope.written,) if envelope.outer else envelope.shared.given
         )
         if envelope.filter:
             yield "Every kind is valid here, but the filter lets writers put only these in it:"
             yield "\n".join(f"- {plain_words.selector_words(s)}" for s in envelope.filter)
 
     def _kind(self, kind: Kind, anchor: str) -> Section:
-        catalog, envelope = self._catalog, self._catalog.main_envelope
-        nodes = kind.shape.nodes
-        if not catalog.has_source and not envelope.body:
-            nodes = (*nodes, _insisted_on(kind, envelope, catalog))
+        envelope = self._catalog.main_envelope
+        nodes = kind.nodes
+        if envelope.outer and not envelope.body:
+            nodes = (*nodes, _insisted_on(kind, envelope))
         blocks = [described(kind.description), *self._tables.blocks(nodes)]
         blocks += [self._example(kind), self._names.of_kind(kind)]
         return Section(code(kind.name), blocks, kind.name, anchor, f"kind {kind.name}")
@@ -136,9 +142,8 @@ class Book:
 
     def _types(self) -> list[Section]:
         catalog, tables = self._catalog, self._tables
-        for shape in () if catalog.has_source else catalog.types.values():
-            if shape.origin.is_shared_type:
-                tables.link_to(shape.nodes[0])
+        for node in catalog.types:
+            tables.link_to(node)
         sections = {}
         while waiting := [node for origin, node in tables.types.items() if origin not in sections]:
             for node in waiting:  # Each can link to further ones.
@@ -157,28 +162,13 @@ class Book:
         return [sections[origin] for origin in in_order]
 
 
-def _common(envelope: Envelope) -> SchemaNode:
-    """Write the fields that all kinds of a schema's file have in common as a schema."""
-    record = envelope.record
-    text = SchemaNode(record.origin, {"type": "string"})
-    fields = {
-        name: SchemaNode(shape.origin, {"allOf": list(shape.nodes)}) if shape.nodes else text
-        for name, shape in record.fields.items()
-    }
-    path = envelope.kind or ()
-    if path[1:]:
-        fields[path[0]] = SchemaNode(record.origin, {"type": "object"})
-    optional = path[:1] if envelope.may_lack_tag else ()
-    required = [name for name in record.required if name not in optional]
-    return SchemaNode(record.origin, {"type": "object", "properties": fields, "required": required})
-
-
-def _insisted_on(kind: Kind, envelope: Envelope, catalog: Catalog) -> SchemaNode:
+def _insisted_on(kind: Kind, envelope: Envelope) -> SchemaNode:
     """Return the fields of a flat envelope that a kind requires without declaring them."""
-    body = catalog.resolve(kind.shape)
-    names = set(getattr(body, "required", ())) - set(getattr(body, "fields", ()))
-    fields = {n: s.nodes[0] for n, s in envelope.record.fields.items() if n in names and s.nodes}
-    return SchemaNode(kind.shape.origin, {"properties": fields} if fields else {})
+    flat = flatten(kind.nodes)
+    names = required_names(flat).keys() - declared_names(flat).keys()
+    shared = envelope.shared.fields.items()
+    fields = {name: nodes[0] for name, nodes in shared if name in names and nodes}
+    return SchemaNode(kind.origin, {"properties": fields} if fields else {})
 
 
 def folder_of(catalog: Catalog) -> str:

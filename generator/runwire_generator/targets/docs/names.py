@@ -60,7 +60,7 @@ class Names:
                     for label, names in classes.items()
                 ]
                 rows.append([f"Event, {envelope}" if envelopes[1:] else "Event", *cells])
-        payloads = [names.get(kind.shape.origin) for names in self._by_origin.values()]
+        payloads = [names.get(kind.origin) for names in self._by_origin.values()]
         if self._catalog.main_envelope.body and all(payloads):
             rows.append(["Payload", *(f"`{name}`" for name in payloads)])
         by_language = zip(*(row[1:] for row in rows), strict=True)

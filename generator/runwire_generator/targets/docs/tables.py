@@ -9,10 +9,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from runwire.documents import keywords
-from runwire.documents.nodes import SchemaNode, allowed_values, flatten
+from runwire.documents.nodes import Nodes, SchemaNode, allowed_values, flatten, is_deprecated, note
 from runwire.documents.origins import Origin
 from runwire.model import unions
-from runwire.model.options import Case, Nodes, is_deprecated, note, written_cases
+from runwire.model.cases import Case
+from runwire.model.schema import written_cases
 from runwire.text.wording import counted, listed, shorten
 from runwire_generator.descriptions import described, summary
 from runwire_generator.markdown import code, text

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from runwire.documents import keywords
-from runwire.documents.nodes import SchemaNode, reachable
+from runwire.documents.nodes import Nodes, SchemaNode, per_node, reachable, without
 from runwire.model import unions
-from runwire.model.options import Nodes, without
 from runwire.model.structural import tells_types
+from runwire.model.tags import find_in_union
 
 
 class Written(NamedTuple):
@@ -38,26 +38,21 @@ def _is_plain(branches: Sequence[SchemaNode]) -> bool:
     return not has_containers and not any("$ref" in node.schema for node in inside)
 
 
+@per_node
 def variants_of(
     owner: SchemaNode, keyword: str
 ) -> tuple[tuple[str, ...] | None, list[tuple[str, SchemaNode]]]:
-    if ("variants", keyword) not in owner.memo:
-        branches = unions.written_branches(owner, keyword)
-        has_objects = unions.object_branches(owner, keyword)[1:]
-        tag = unions.unknown_variant(owner, keyword) or (
-            unions.find_tag(owner, keyword) if has_objects else None
-        )
-        labelled = []
-        for number, branch in enumerate(branches, 1):
-            tags = unions.tags(branch, tag, listed=True) if tag else None
-            title = branch.schema.get("title")
-            otherwise = title if isinstance(title, str) else str(number)
-            labelled.append((next(iter(tags)) if tags else otherwise, branch))
-        owner.memo["variants", keyword] = tag, labelled
-    found: tuple[tuple[str, ...] | None, list[tuple[str, SchemaNode]]] = owner.memo[
-        "variants", keyword
-    ]
-    return found
+    """Return the tag of a union, and each branch with a label."""
+    tag = unions.unknown_variant(owner, keyword)
+    if tag is None and len(unions.object_branches(owner, keyword)) > 1:
+        tag = find_in_union(owner, keyword)
+    labelled = []
+    for number, branch in enumerate(unions.written_branches(owner, keyword), 1):
+        tags = unions.tags(branch, tag, listed=True) if tag else None
+        title = branch.schema.get("title")
+        otherwise = title if isinstance(title, str) else str(number)
+        labelled.append((next(iter(tags)) if tags else otherwise, branch))
+    return tag, labelled
 
 
 def are_rivals(variants: Sequence[tuple[str, SchemaNode]]) -> bool:

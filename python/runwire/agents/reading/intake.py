@@ -219,7 +219,7 @@ class _Headers:
 
     def _other_kind(self, header: Any, text: bytes) -> str | None:
         envelope = self._envelope
-        if tag_name(header.kind) in envelope.records:
+        if tag_name(header.kind) in envelope.kinds:
             return tag_name(header.kind)
         if envelope.may_lack_tag:
             return self._catalog.kind_of(envelope, syntax.parse(text)) or ""

@@ -143,7 +143,7 @@ class Reading:
 def mention_if_stray(intake: Intake, path: str, entries: Entries, index: int) -> None:
     """An unknown kind inside a run is drift. Outside one, it may be another program's."""
     catalog, envelope = entries.events.format
-    is_unknown = entries.runs[index] is None and entries.kinds[index] not in envelope.records
+    is_unknown = entries.runs[index] is None and entries.kinds[index] not in envelope.kinds
     if is_unknown and "logs" not in catalog.manifest:
         place = f"{path}:{entries.events.lines[index]}"
         intake.pass_over(place, "of an unknown kind, outside any run")

@@ -72,6 +72,8 @@ class Member:
     """A value that nobody has to set. If the member is not required, it can be left out."""
     is_tag: bool = False
     """It gives an event its kind, or holds the tag of an unknown variant."""
+    is_suggested: bool = False
+    """Its type lists the values that a `discriminator` maps to its struct. Others are valid."""
     is_lenient: bool = False
     """It has its type only under a condition. A value that does not fit stays an extra member."""
 

@@ -35,12 +35,20 @@ from runwire.bindings.plan.type_names import TypeNames
 from runwire.bindings.plan.variants import unknown_event
 from runwire.catalog import Catalog, Envelope, Kind
 from runwire.catalog.catalog import kind_tags
-from runwire.catalog.shapes import is_anything
-from runwire.documents.nodes import ALL_TYPES, SchemaNode, at_path, flatten
+from runwire.documents.keywords import WAY
+from runwire.documents.nodes import (
+    ALL_TYPES,
+    ANYTHING,
+    SchemaNode,
+    at_path,
+    description_of,
+    flatten,
+)
 from runwire.model import members, tags
-from runwire.model.alternatives import Alternative, Splitter
+from runwire.model.cases import Case
 from runwire.model.members import Field
-from runwire.model.structural import type_source
+from runwire.model.splitting import split
+from runwire.model.structural import structure_of, type_source
 from runwire.pointers import FieldPath
 
 _OBJECT = frozenset(["object"])
@@ -55,13 +63,13 @@ def envelope_name(catalog: Catalog, envelope: Envelope) -> Name:
 
 
 def payload_name(kind: Kind) -> Name:
-    return naming.preferred(kind.shape.name or kind.name, Rank.KIND, naming.payload_name)
+    return naming.preferred(kind.given_name or kind.name, Rank.KIND, naming.payload_name)
 
 
 def kind_name(kind: Kind, prefix: str = "") -> Name:
-    rank = Rank.GIVEN if kind.shape.name else Rank.KIND
+    rank = Rank.GIVEN if kind.given_name else Rank.KIND
     return naming.preferred(
-        kind.shape.name or kind.name, rank, partial(naming.event_name, prefix=prefix)
+        kind.given_name or kind.name, rank, partial(naming.event_name, prefix=prefix)
     )
 
 
@@ -80,6 +88,8 @@ def _mark_tag(struct: Struct, path: FieldPath) -> None:
     if not (member := struct.member(path[0])) or member.is_lenient:
         return
     member.is_tag = True
+    if member.is_suggested:
+        return
     type = resolved(member.type)
     if isinstance(type, Struct) and path[1:]:
         _mark_tag(type, path[1:])
@@ -87,14 +97,14 @@ def _mark_tag(struct: Struct, path: FieldPath) -> None:
         member.type, member.constant = STRING, str(type.values[0].value)
 
 
-def of_source(catalog: Catalog, splitter: Splitter, lowering: Lowering) -> EventGroup:
+def of_source(catalog: Catalog, lowering: Lowering) -> EventGroup:
     envelope = catalog.main_envelope
     root, path = envelope.written, envelope.kind or ()
     union = _union(catalog, envelope)
-    objects = splitter.split(splitter.place([root], _OBJECT))
+    objects = split(structure_of([root], _OBJECT))
     lowering.fill_union(objects, union, envelope.kind, catalog.splits)
-    elsewhere = splitter.place([root], ALL_TYPES - _OBJECT)
-    others = lowering.options(elsewhere, splitter.split(elsewhere))
+    elsewhere = structure_of([root], ALL_TYPES - _OBJECT)
+    others = lowering.options(elsewhere, split(elsewhere))
     if not objects and not others:
         lowering.unmatchable(elsewhere)
         union.variants = [Struct(preferred_name=unknown_event("")[0], origin=root.origin)]
@@ -108,7 +118,7 @@ def of_source(catalog: Catalog, splitter: Splitter, lowering: Lowering) -> Event
             by_tag.setdefault(name, []).append(struct)
     by_kind = {name: _of_kind(catalog, kind, by_tag) for name, kind in catalog.kinds.items()}
     if union.variants and (last := union.variants[-1]).preferred_name.rank == Rank.FIXED:
-        shared = members.fields(flatten([root]))
+        shared = members.typed_fields(flatten([root]))
         own = {n: f for n, f in shared.items() if not f.is_conditional and not last.member(n)}
         last.members += lowering.members(own)
     return EventGroup(union, others, path, (), by_kind)
@@ -138,20 +148,18 @@ def kind_aliases(catalog: Catalog, group: EventGroup) -> list[Declaration]:
 class FolderEvents:
     """Puts each kind of a folder in each envelope."""
 
-    def __init__(
-        self, catalog: Catalog, splitter: Splitter, names: TypeNames, lowering: Lowering
-    ) -> None:
-        self._catalog, self._splitter, self._names = catalog, splitter, names
+    def __init__(self, catalog: Catalog, names: TypeNames, lowering: Lowering) -> None:
+        self._catalog, self._names = catalog, names
         self._lowering = lowering
         self._payloads: dict[Kind, Type] = {}
 
     def group(self, envelope: Envelope) -> EventGroup:
         catalog, prefix = self._catalog, _prefix_of(self._catalog, envelope)
-        outer = members.fields(flatten([envelope.written]))
+        outer = members.typed_fields(flatten([envelope.written]))
         own = [*(envelope.kind or ())[:1], *envelope.body[:1]]
         base = Struct(
             preferred_name=envelope_name(catalog, envelope),
-            doc=Doc(envelope.record.description),
+            doc=Doc(description_of([envelope.written])),
             origin=envelope.written.origin,
             members=self._lowering.members({n: f for n, f in outer.items() if n not in own}),
         )
@@ -163,7 +171,7 @@ class FolderEvents:
                 struct = Struct(
                     preferred_name=preferred_name,
                     doc=Doc(kind.description),
-                    origin=kind.shape.origin,
+                    origin=kind.origin,
                 )
                 by_kind[name].append(event(struct, catalog.tags(envelope, name), kind, body))
         union = _union(catalog, envelope)
@@ -176,19 +184,20 @@ class FolderEvents:
                 preferred_name=preferred_name, doc=doc, origin=base.origin, open_tag=tag
             )
             union.variants.append(event(struct, {path: head, tag: None}, None, None))
-        return EventGroup(union, [], path, envelope.record.required, by_kind)
+        return EventGroup(union, [], path, tuple(envelope.shared.required), by_kind)
 
     def _bodies(
         self, envelope: Envelope, kind: Kind, name: Name
-    ) -> Sequence[tuple[Name, Alternative | None]]:
+    ) -> Sequence[tuple[Name, Case | None]]:
         """In a flat format, a kind that is a union has a class for each of its variants."""
-        at = self._splitter.place(kind.shape.nodes, _OBJECT)
-        found = [] if envelope.body else self._splitter.split(at)
-        if not found and not envelope.body:
-            self._lowering.unmatchable(at)
-        if not found[1:]:
+        if envelope.body:
+            return [(name, None)]
+        found = split(structure_of(self._catalog.event(envelope, kind.name), _OBJECT))
+        if not found:
+            self._lowering.unmatchable(structure_of(kind.nodes))
+        if len(found) < 2:
             return [(name, found[0] if found else None)]
-        labels = self._names.labels(found, tags.find(found))
+        labels = self._names.labels(found, tags.find_among(found))
         return [(name.child(label), each) for label, each in zip(labels, found, strict=True)]
 
     def _event(
@@ -199,11 +208,12 @@ class FolderEvents:
         struct: Struct,
         pins: dict[FieldPath, str | None],
         kind: Kind | None,
-        body: Alternative | None,
+        body: Case | None,
     ) -> Struct:
         """Fill an event in. It inherits from the envelope, unless the kind changes that."""
         fields = dict(outer)
-        fields |= _overlaid(outer, body) if body else {}
+        if body:
+            fields |= _written_fields(body, [path[0] for path in pins])
         for path, value in pins.items():
             if kind and path[:1] == envelope.body:  # The payload's own class has this tag.
                 fields[path[0]] = fields[path[0]]._replace(required=True)
@@ -228,33 +238,33 @@ class FolderEvents:
             if kind and (member.wire,) == envelope.body and (type := self._payload(kind)):
                 member.type, member.doc, member.given_name = type, Doc(), None
         if body:
-            self._lowering.fill_rest(struct, body.shaping)
+            self._lowering.fill_rest(struct, body)
         self._lowering.finish()
         for path in pins:
             _mark_tag(struct, path)
         return struct
 
     def _payload_node(self, kind: Kind) -> SchemaNode:
-        origin = kind.shape.origin.child("holder")
-        branches = [SchemaNode(origin, {"$ref": kind.shape.nodes[0]}), SchemaNode(origin, {})]
+        origin = kind.origin.child("holder")
+        branches = [SchemaNode(origin, {"$ref": kind.nodes[0]}), SchemaNode(origin, {})]
         return SchemaNode(origin, {"anyOf": branches}) if self._catalog.conventions else branches[0]
 
     def _payload(self, kind: Kind) -> Type | None:
         """Return None where the kind says nothing, so that the envelope's word stands."""
-        body = self._catalog.resolve(kind.shape)
-        if is_anything(body) and not body.constraints and not self._catalog.conventions:
+        says_nothing = all(not node.asserting for node in flatten(kind.nodes))
+        if says_nothing and not self._catalog.conventions:
             return None
         if kind not in self._payloads:
-            type = self._own_class(kind) or self._lowering.lower(kind.shape.nodes)
+            type = self._own_class(kind) or self._lowering.lower(kind.nodes)
             is_customary = self._catalog.conventions and type != JSON
             self._payloads[kind] = Customary(tightened(type)) if is_customary else type
         return self._payloads[kind]
 
     def _own_class(self, kind: Kind) -> Type | None:
         """Give a payload that is one object a class that knows its kind, which emitters go by."""
-        node = kind.shape.nodes[0]
-        at = self._splitter.place([node])
-        found = self._splitter.split(at)
+        node = kind.nodes[0]
+        at = structure_of([node])
+        found = split(at)
         if len(found) != 1 or found[0].type != "object":
             return None
         type = tightened(self._lowering.lower([node]))
@@ -277,15 +287,15 @@ class FolderEvents:
         return Loose(type) if found[0].is_implied else type
 
 
-def _overlaid(outer: dict[str, Field], body: Alternative) -> dict[str, Field]:
-    """Return the fields of a flat kind. Its declaration of one wins over the envelope's."""
-    fields = dict(body.fields)
-    for name in fields.keys() & outer.keys():
-        is_declared = any(name in node.fields for node in body.shaping)
-        field = fields[name] if is_declared else outer[name]
-        if fields[name].required or outer[name].required:
-            field = Field(() if field.is_conditional else field.nodes, required=True)
-        fields[name] = field
+def _written_fields(event: Case, tag_names: Sequence[str]) -> dict[str, Field]:
+    """Return the fields of a joined event, without what the join adds: pins and empty schemas."""
+    ways = (node for node in event.shaping if WAY in node.schema)
+    pins = {pin for node in ways for pin in node.fields.values() if pin.types}
+    fields = {}
+    for name, field in event.typed_fields.items():
+        nodes = [node for node in field.nodes if node is not ANYTHING and node not in pins]
+        if nodes or name not in tag_names:
+            fields[name] = field._replace(nodes=nodes)
     return fields
 
 

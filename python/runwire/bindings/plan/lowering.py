@@ -37,16 +37,17 @@ from runwire.bindings.plan.naming import Name, Rank
 from runwire.bindings.plan.outline import Outline
 from runwire.bindings.plan.scalars import doc_of
 from runwire.bindings.plan.type_names import TypeNames
-from runwire.documents.nodes import SchemaNode, flatten
+from runwire.documents.nodes import SchemaNode, allowed_types, flatten
 from runwire.documents.origins import Origin
 from runwire.model import members, tags
-from runwire.model.alternatives import Alternative, Place, Splitter
+from runwire.model.cases import Case, Others
 from runwire.model.members import Field
-from runwire.model.structural import type_source
+from runwire.model.splitting import split
+from runwire.model.structural import Structure, structure_of, type_source
 from runwire.pointers import FieldPath
 
 D = TypeVar("D", bound=Declaration)
-Alternatives = Sequence[Alternative]
+Cases = Sequence[Case]
 
 _SPARE_MERGES = 1000
 """Merging recursive types can have exponentially many results, so they are limited."""
@@ -55,11 +56,11 @@ _UNTYPED_KEYWORDS = ("not", "then", "else", "contains", "const", "enum")
 
 
 class Lowering:
-    def __init__(self, outline: Outline, splitter: Splitter, names: TypeNames) -> None:
+    def __init__(self, outline: Outline, names: TypeNames) -> None:
         self.remarks: dict[Remark, None] = {}
-        self._outline, self._splitter, self._names = outline, splitter, names
+        self._outline, self._names = outline, names
         self._merges_left = _SPARE_MERGES + len(outline.nodes)
-        self._types: dict[Place, Type] = {}
+        self._types: dict[Structure, Type] = {}
         self._declared: dict[Hashable, Declaration] = {}
         self._unfilled: deque[Callable[[], None]] = deque()
         self._open: list[Hashable] = []
@@ -72,16 +73,16 @@ class Lowering:
         """Return the type of a value that fits all of these nodes."""
         if not given:
             return JSON
-        at = self._splitter.place(given)
+        at = structure_of(list(map(self._outline.original, given)))
         if at not in self._types:
             self._types[at] = self._lower(at)
         return self._types[at]
 
-    def _lower(self, at: Place) -> Type:
+    def _lower(self, at: Structure) -> Type:
         self._merges_left -= len(at.nodes) > 1
         if at.nodes[1:] and self._merges_left < 0:
             return self._plain(at.nodes[0].origin, "it merges too many recursive types")
-        found = self._splitter.split(at)
+        found = split(at)
         typed, types = _typed(found), {each.type for each in found}
         if not found:
             self.unmatchable(at)
@@ -96,7 +97,7 @@ class Lowering:
             return Loose(inner) if len({each.type for each in typed}) == 1 else Customary(inner)
         return Nullable(inner) if "null" in types else inner
 
-    def unmatchable(self, at: Place) -> None:
+    def unmatchable(self, at: Structure) -> None:
         message = "no value can match this, so bindings keep it as plain JSON"
         self.remarks[Remark(at.nodes[0].origin, "unsatisfiable", message)] = None
 
@@ -105,17 +106,17 @@ class Lowering:
         self.remarks[Remark(origin, "not-bindable", message)] = None
         return JSON
 
-    def _note_untyped(self, found: Alternatives) -> None:
-        for node in (node for each in found if each.type != "null" for node in each.flat):
+    def _note_untyped(self, found: Cases) -> None:
+        for node in (node for each in found if each.type != "null" for node in each.type_nodes):
             if keyword := next((k for k in _UNTYPED_KEYWORDS if k in node.schema), None):
                 self._plain(node.origin, f'no type can say what its "{keyword}" does')
 
-    def _is_all_of(self, at: Place, found: Alternatives) -> bool:
-        whole = _typed(self._splitter.split_whole(at))
+    def _is_all_of(self, at: Structure, found: Cases) -> bool:
+        whole = _typed(split(structure_of(at.nodes)))
         return [each.identity for each in whole] == [each.identity for each in found]
 
-    def _whole(self, at: Place, found: Alternatives) -> Type:
-        """Return the type of some alternatives: that of a definition, if one has just those."""
+    def _whole(self, at: Structure, found: Cases) -> Type:
+        """Return the type of some cases: that of a definition, if one has just those."""
         via = found[0].via
         homes = filter(self._names.is_definition, via[via.index(at) :] if at in via else [at])
         home, *inner = [h for h in homes if self._is_all_of(h, found)] or [at]
@@ -138,24 +139,22 @@ class Lowering:
             self._unfilled.append(partial(fill, new))  # type: ignore[arg-type]
         return self._declared[key]  # type: ignore[return-value]
 
-    def _name(self, at: Place, found: Alternatives) -> Name:
+    def _name(self, at: Structure, found: Cases) -> Name:
         name = self._names.of(at)
         if self._is_all_of(at, found):
             return name
         return name.child(" or ".join(dict.fromkeys(each.type for each in found)))
 
-    def _new(self, cls: type[D], at: Place, found: Alternatives) -> Callable[[], D]:
+    def _new(self, cls: type[D], at: Structure, found: Cases) -> Callable[[], D]:
         return lambda: cls(
             preferred_name=self._name(at, found), doc=_about(at.nodes), origin=at.nodes[0].origin
         )
 
-    def _alias(
-        self, key: Hashable, at: Place, found: Alternatives, make: Callable[[], Type]
-    ) -> Type:
+    def _alias(self, key: Hashable, at: Structure, found: Cases, make: Callable[[], Type]) -> Type:
         return self._declare(key, self._new(Alias, at, found), lambda a: setattr(a, "type", make()))
 
     def _declaration(
-        self, key: Hashable, at: Place, found: Alternatives, is_named: bool
+        self, key: Hashable, at: Structure, found: Cases, is_named: bool
     ) -> Declaration | None:
         """Return None for what needs no declaration: a list, a map or a primitive."""
 
@@ -192,59 +191,66 @@ class Lowering:
         )
         return self._declared.setdefault(key, enum)
 
-    def _inline(self, found: Alternatives) -> Type:
+    def _inline(self, found: Cases) -> Type:
         first = found[0]
         if first.type not in ("object", "array"):
             return scalars.primitive(found)
         is_map = first.type == "object"
-        inner = members.rest(first.shaping) if is_map else members.items(first.shaping).rest
+        inner = members.typed_rest(first.shaping) if is_map else members.items(first.shaping).rest
         if not inner:
             self._note_untyped(found)
         return (MapOf if is_map else ListOf)(self.lower(inner or ()))
 
-    def options(self, at: Place, found: Alternatives) -> list[Option]:
+    def options(self, at: Structure, found: Cases) -> list[Option]:
         options = (
             Option(_json_type(group), NULL if group[0].type == "null" else self._whole(at, group))
             for group in _grouped(found, keeps_objects=False)
         )
         return list(dict.fromkeys(options))
 
-    def _tuple(self, each: Alternative) -> Tuple:
+    def _tuple(self, each: Case) -> Tuple:
         def fill(new: Tuple) -> None:
             prefix, new.least, rest = members.items(each.shaping)
             new.items = [self.lower(item) for item in prefix]
             new.rest = None if rest is None else self.lower(rest)
 
-        return self._declare(each.identity, partial(self._of_alternative, Tuple, each), fill)
+        return self._declare(each.identity, partial(self._of_case, Tuple, each), fill)
 
-    def _of_alternative(self, cls: type[D], each: Alternative) -> D:
+    def _of_case(self, cls: type[D], each: Case) -> D:
         home = each.via[-1]
         is_all = self._is_all_of(home, [each])
         own = [
-            *each.trail[::-1],
-            *map(type_source, each.trail[-1:]),
+            *each.inline_trail[::-1],
+            *map(type_source, each.inline_trail[-1:]),
             *(home.nodes if is_all else ()),
         ]
         origin = (home.nodes if is_all or not own else own)[0].origin
-        return cls(preferred_name=self._names.of_alternative(each), doc=_about(own), origin=origin)
+        return cls(preferred_name=self._names.of_case(each), doc=_about(own), origin=origin)
 
-    def struct(self, each: Alternative, open_tag: FieldPath | None = None) -> Struct:
+    def struct(self, each: Case, open_tag: FieldPath | None = None) -> Struct:
+        each = self._original(each)
+
         def fill(new: Struct) -> None:
-            new.members = self.members(each.fields)
-            self.fill_rest(new, each.shaping)
+            new.members = self.members(each.typed_fields)
+            self.fill_rest(new, each)
             new.open_tag = open_tag
-            if mapped := self._outline.mapped_tags.get(new.origin):
-                variants.suggest_tag(new, *mapped)
 
         key = (each.identity, open_tag)
-        return self._declare(key, partial(self._of_alternative, Struct, each), fill)
+        return self._declare(key, partial(self._of_case, Struct, each), fill)
 
-    def fill_rest(self, struct: Struct, flat: Sequence[SchemaNode]) -> None:
-        struct.is_closed = members.is_closed(flat)
-        struct.rest = JSON if struct.is_closed else self.lower(members.rest(flat))
+    def _original(self, record: Case) -> Case:
+        """Return the case of the first copy, where a record is nothing but a titled object."""
+        own = record.shaping[0].whole if len(record.shaping) == 1 else None
+        if own is None or (first := self._outline.original(own)) is own:
+            return record
+        objects = split(structure_of([first], frozenset(["object"])))
+        return objects[0] if len(objects) == 1 else record
+
+    def fill_rest(self, struct: Struct, record: Case) -> None:
+        struct.is_closed = _takes_no_extra(record)
+        struct.rest = JSON if struct.is_closed else self.lower(members.typed_rest(record.shaping))
         # A key that no pattern matches may be a field of a later version.
-        is_patterned = any("patternProperties" in node.schema for node in flat)
-        if is_patterned and struct.rest != JSON:
+        if record.patterns and struct.rest != JSON:
             struct.rest = Customary(tightened(struct.rest))
 
     def members(self, fields: Mapping[str, Field]) -> list[Member]:
@@ -268,7 +274,7 @@ class Lowering:
         return member
 
     def _constant(self, given: Sequence[SchemaNode]) -> str | None:
-        found = self._splitter.split(self._splitter.place(given)) if given else []
+        found = split(structure_of(given)) if given else []
         if len(found) != 1 or found[0].type != "string":
             return None
         values, is_open = scalars.values(found)
@@ -276,14 +282,21 @@ class Lowering:
 
     def fill_union(
         self,
-        found: Alternatives,
+        found: Cases,
         union: Union,
         tag: FieldPath | None = None,
         splits: Mapping[str, FieldPath] | None = None,
     ) -> None:
-        tag = tag or tags.find(found)
-        if not tag or not any(tags.listed(each, tag) for each in found):
-            union.variants = [self.struct(each) for each in found]
+        tag = tag or tags.find_among(found)
+        if tag and any(tags.mapped(each, tag) for each in found):
+            for each in found:  # After their members, which are filled in from the same queue.
+                values = list(tags.mapped(each, tag))
+                self._unfilled.append(
+                    partial(variants.suggest_tag, self.struct(each), tag[0], values)
+                )
+            tag = None  # Any variant is valid with any value, so each has to be tried.
+        if not tag or not any(tags.confined(each, tag) for each in found):
+            union.variants = list(dict.fromkeys(map(self.struct, found)))
             return
         other = tags.catch_all(found, tag)
         known = [each for each in found if each is not other]
@@ -292,7 +305,7 @@ class Lowering:
             *variants.unknown_parts(union, known, tag, splits or {}),
         ]
         union.is_open = other is not None
-        if other and not tags.open_tag(other):
+        if other and not other.open_tag:
             union.variants.append(self.struct(other, tag))
         else:
             union.variants.append(variants.unknown(union, known, tag))
@@ -303,7 +316,7 @@ def _about(given: Sequence[SchemaNode]) -> Doc:
     return doc_of(given)._replace(default=None)
 
 
-def _typed(found: Alternatives) -> list[Alternative]:
+def _typed(found: Cases) -> list[Case]:
     return [each for each in found if each.type not in ("any", "null")]
 
 
@@ -313,25 +326,31 @@ def _is_forbidden(node: SchemaNode) -> bool:
     return any(p.schema.get("type") == [] or ("not" in p.schema and not p.types) for p in flat)
 
 
-def _is_map(record: Alternative) -> bool:
-    flat = record.shaping
-    says_more = members.rest(flat) or not any("properties" in node.schema for node in flat)
-    return bool(says_more) and not record.fields and not members.is_closed(flat)
+def _takes_no_extra(record: Case) -> bool:
+    patterns = record.patterns.values()
+    has_patterns = record.conditional_patterns or any(map(allowed_types, patterns))
+    return record.is_closed and not has_patterns
 
 
-def _json_type(group: Alternatives) -> str:
+def _is_map(record: Case) -> bool:
+    if record.typed_fields or _takes_no_extra(record):
+        return False
+    return record.others is Others.EXPECTED or bool(record.patterns)
+
+
+def _json_type(group: Cases) -> str:
     return "number" if any(each.type == "number" for each in group) else group[0].type
 
 
-def _grouped(found: Alternatives, *, keeps_objects: bool = True) -> list[list[Alternative]]:
+def _grouped(found: Cases, *, keeps_objects: bool = True) -> list[list[Case]]:
     """Put together what makes one type: the scalars of a JSON type, and objects with a tag.
 
     With `keeps_objects`, so do structs without one, if there is nothing else.
     """
     objects = [each for each in found if each.type == "object"]
     is_union = keeps_objects and len(objects) == len(found) and not any(map(_is_map, objects))
-    is_union = is_union or tags.find(objects) is not None
-    groups: dict[object, list[Alternative]] = {}
+    is_union = is_union or tags.find_among(objects) is not None
+    groups: dict[object, list[Case]] = {}
     for each in found:
         is_apart = each.type == "array" or (each.type == "object" and not is_union)
         key = each if is_apart else "number" if each.type == "integer" else each.type

@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple
 
-from runwire import pointers
 from runwire.bindings.plan import naming
 from runwire.documents import keywords
 from runwire.documents.nodes import SchemaNode
 from runwire.documents.origins import Origin
-from runwire.model import members, unions
+from runwire.model import members
 from runwire.model.structural import type_source
 
 _LONGEST_TITLE = 5
+_REFERENCES = ("$ref", keywords.KIND)
 
 
 class Seat(NamedTuple):
@@ -64,19 +64,11 @@ class Outline:
 
     def original(self, node: SchemaNode) -> SchemaNode:
         """Take copies of a titled object for one type. Zod writes a copy for each use."""
-        if node.fields and node.origin in self.seats and self.title(node):
-            return self._first_of.setdefault(repr(content(node)), node)
+        source = type_source(node)
+        if source.fields and source.origin in self.seats and self.title(source):
+            first = self._first_of.setdefault(repr(content(source)), source)
+            return node if first is source else first
         return node
-
-    @cached_property
-    def mapped_tags(self) -> dict[Origin, tuple[str, list[str]]]:
-        """The tag and its values for each definition that only a `discriminator` gives them."""
-        found = {}
-        for owner, keyword in unions.unions_in(self.nodes.values()):
-            for target, mapped in mapped_tags(owner, keyword).items():
-                if target.origin not in self.seats:
-                    found[target.origin] = mapped
-        return found
 
     def _definition_of(self, origin: Origin) -> Origin:
         while origin in self.seats:
@@ -92,23 +84,6 @@ class Outline:
         return found
 
 
-def mapped_tags(owner: SchemaNode, keyword: str) -> dict[SchemaNode, tuple[str, list[str]]]:
-    """Return the tag and its values for what each branch refers to, if it has no constants."""
-    stated = owner.schema.get("discriminator")
-    tag = stated.get("propertyName") if isinstance(stated, dict) else None
-    if not isinstance(tag, str) or unions.tags(owner, (tag,), listed=True):
-        return {}
-    values = defaultdict(list)
-    if isinstance(mapping := pointers.lookup(stated, "/mapping"), dict):
-        for value, reference in mapping.items():
-            values[str(reference).rpartition("/")[2]].append(value)
-    found = {}
-    for target in map(type_source, owner.branches(keyword)):
-        name = pointers.split(target.origin.pointer or f"/{target.origin.file}")[-1]
-        found[target] = tag, values[name] or [name]
-    return found
-
-
 def _children(node: SchemaNode) -> Iterator[tuple[SchemaNode, str, str]]:
     for (keyword, *key), child in keywords.subschemas(node.schema):
         is_of_rest = keyword in members.REST_KEYWORDS and "patternProperties" in node.schema
@@ -121,7 +96,7 @@ def _children(node: SchemaNode) -> Iterator[tuple[SchemaNode, str, str]]:
 def content(value: object) -> object:
     """Return what some schemas say, apart from where they stand."""
     if isinstance(value, SchemaNode):
-        return {k: v.origin if k == "$ref" else content(v) for k, v in value.schema.items()}
+        return {k: v.origin if k in _REFERENCES else content(v) for k, v in value.schema.items()}
     if isinstance(value, dict):
         return {key: content(member) for key, member in value.items()}
     return list(map(content, value)) if isinstance(value, list) else value

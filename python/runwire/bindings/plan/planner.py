@@ -25,7 +25,6 @@ from runwire.bindings.plan.outline import Outline
 from runwire.bindings.plan.type_names import TypeNames
 from runwire.catalog import Catalog
 from runwire.documents.origins import Origin
-from runwire.model.alternatives import Splitter
 
 
 def plan_bindings(
@@ -66,10 +65,9 @@ class _Declared(NamedTuple):
 def _of_source(catalog: Catalog) -> _Declared:
     envelope = catalog.main_envelope
     outline = Outline([envelope.written])
-    splitter = Splitter(outline.original, ())
-    names = TypeNames(outline, splitter, {}, envelope.written, envelope.kind)
-    lowering = Lowering(outline, splitter, names)
-    group = events.of_source(catalog, splitter, lowering)
+    names = TypeNames(outline, {}, envelope.written, envelope.kind)
+    lowering = Lowering(outline, names)
+    group = events.of_source(catalog, lowering)
     aliases = events.kind_aliases(catalog, group)
     lowering.finish()
     return _Declared([group], aliases, [], [*lowering.remarks])
@@ -77,15 +75,12 @@ def _of_source(catalog: Catalog) -> _Declared:
 
 def _of_folder(catalog: Catalog) -> _Declared:
     envelopes = catalog.envelopes.values()
-    shapes = [shape for shape in catalog.types.values() if shape.origin.is_shared_type]
-    files = [*shapes, *(kind.shape for kind in catalog.kinds.values())]
-    outline = Outline([*(e.written for e in envelopes), *(shape.nodes[0] for shape in files)])
-    flat = (each for each in envelopes if not each.body)
-    splitter = Splitter(outline.original, {name for each in flat for name in each.record.fields})
-    names = TypeNames(outline, splitter, _names_of_files(catalog), None, catalog.main_envelope.kind)
-    lowering = Lowering(outline, splitter, names)
-    shared = [lowering.lower(shape.nodes) for shape in shapes]
-    folder = events.FolderEvents(catalog, splitter, names, lowering)
+    kinds = (kind.nodes[0] for kind in catalog.kinds.values())
+    outline = Outline([*(each.written for each in envelopes), *catalog.types, *kinds])
+    names = TypeNames(outline, _names_of_files(catalog), None, catalog.main_envelope.kind)
+    lowering = Lowering(outline, names)
+    shared = [lowering.lower([node]) for node in catalog.types]
+    folder = events.FolderEvents(catalog, names, lowering)
     groups = [folder.group(envelope) for envelope in envelopes]
     lowering.finish()
     return _Declared(groups, [], shared, [*lowering.remarks])
@@ -96,13 +91,13 @@ def _names_of_files(catalog: Catalog) -> dict[Origin, Name]:
     envelopes = catalog.envelopes.values()
     names = {e.written.origin: events.envelope_name(catalog, e) for e in reversed([*envelopes])}
     name_of = events.payload_name if any(each.body for each in envelopes) else events.kind_name
-    return names | {kind.shape.origin: name_of(kind) for kind in catalog.kinds.values()}
+    return names | {kind.origin: name_of(kind) for kind in catalog.kinds.values()}
 
 
 def _name_kinds_as_types(catalog: Catalog, types: Sequence[Declaration]) -> None:
     """A flat kind that a field refers to has no envelope there, and so is no event."""
     kinds = () if catalog.has_source else catalog.kinds.values()
-    labels = {events.kind_name(kind): kind.shape.name or kind.name for kind in kinds}
+    labels = {events.kind_name(kind): kind.given_name or kind.name for kind in kinds}
     for declaration in types:
         if label := labels.get(declaration.preferred_name):
             declaration.preferred_name = naming.preferred(label, Rank.KIND)

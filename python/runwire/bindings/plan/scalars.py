@@ -1,4 +1,4 @@
-"""Gives one type to the alternatives of a scalar, and reads the comments of a schema."""
+"""Gives one type to the cases of a scalar, and reads the comments of a schema."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,7 +6,7 @@ from typing import Any
 
 from runwire.bindings.plan.declarations import Doc, Primitive, Value
 from runwire.documents.nodes import SchemaNode, listed_values
-from runwire.model.alternatives import Alternative
+from runwire.model.cases import Case
 
 _INT64 = range(-(2**63), 2**63)
 _EXACT_EVERYWHERE = range(-(2**53) + 1, 2**53)
@@ -27,31 +27,31 @@ def primitive_name(type: str, limits: Mapping[str, Any]) -> str:
     return "unsigned" if type == "integer" and is_unsigned else type
 
 
-def primitive(alternatives: Sequence[Alternative]) -> Primitive:
-    type = "number" if any(a.type == "number" for a in alternatives) else alternatives[0].type
+def primitive(cases: Sequence[Case]) -> Primitive:
+    type = "number" if any(a.type == "number" for a in cases) else cases[0].type
     names = {
-        primitive_name(type, {k: v for node in each.flat for k, v in node.schema.items()})
-        for each in alternatives
+        primitive_name(type, {k: v for node in each.type_nodes for k, v in node.schema.items()})
+        for each in cases
     }
-    found, is_open = values(alternatives)
+    found, is_open = values(cases)
     only = found[0].value if len(found) == 1 and not is_open else None
     return Primitive(
         names.pop() if len(names) == 1 else type, only if isinstance(only, int) else None
     )
 
 
-def values(alternatives: Sequence[Alternative]) -> tuple[list[Value], bool]:
+def values(cases: Sequence[Case]) -> tuple[list[Value], bool]:
     """Return the strings, integers or booleans that are listed, and whether others are valid."""
     found: dict[Any, Value] = {}
     is_open = False
-    for each in alternatives:
-        own, is_closed = listed_values(each.flat, each.type)
+    for each in cases:
+        own, is_closed = listed_values(each.type_nodes, each.type)
         own = [int(value) if each.type == "integer" else value for value in own]
         is_huge = each.type == "integer" and any(v not in _EXACT_EVERYWHERE for v in own)
         if each.type == "number" or is_huge:
             return [], True
         is_open |= not is_closed
-        notes = [*each.trail[-1:], *each.flat] if len(own) == 1 and alternatives[1:] else []
+        notes = [*each.inline_trail[-1:], *each.type_nodes] if len(own) == 1 and cases[1:] else []
         for value in own:
             found.setdefault(value, _value(value, notes))
     return list(found.values()), is_open

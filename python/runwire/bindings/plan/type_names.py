@@ -23,8 +23,9 @@ from runwire.documents.nodes import (
 )
 from runwire.documents.origins import Origin
 from runwire.model import tags
-from runwire.model.alternatives import Alternative, Place, Splitter
-from runwire.model.structural import type_source
+from runwire.model.cases import Case
+from runwire.model.splitting import split
+from runwire.model.structural import Structure, structure_of, type_source
 from runwire.pointers import FieldPath
 
 _MOST_TRAITS = 3
@@ -36,24 +37,23 @@ class TypeNames:
     def __init__(
         self,
         outline: Outline,
-        splitter: Splitter,
         given: Mapping[Origin, Name],
         root: SchemaNode | None,
         kind: FieldPath | None,
     ) -> None:
         """`root` is the schema of all events, where one schema describes them."""
-        self._outline, self._splitter, self._given = outline, splitter, given
-        self._root = splitter.place([root]).nodes if root else None
+        self._outline, self._given = outline, given
+        self._root = structure_of([root]).nodes if root else None
         self._kind = kind
         self._of_origin: Callable[[Origin], Name] = cache(self._name_origin)
-        self._of_alternatives = cache(self._name_alternatives)
+        self._of_cases = cache(self._name_cases)
         self._holders = cache(self._find_holders)
 
-    def is_definition(self, at: Place) -> bool:
+    def is_definition(self, at: Structure) -> bool:
         origin, outline = at.nodes[0].origin, self._outline
         return not at.nodes[1:] and origin in outline.nodes and origin not in outline.seats
 
-    def of(self, at: Place) -> Name:
+    def of(self, at: Structure) -> Name:
         """Name a merger after the node whose definition builds on the others, or else after all."""
         names = [self._of_origin(node.origin) for node in at.nodes]
         if not names[1:]:
@@ -70,9 +70,9 @@ class TypeNames:
         )
         return next(builders, joined)._replace(longer=joined.longer, rank=Rank.MERGED)
 
-    def of_alternative(self, each: Alternative) -> Name:
+    def of_case(self, each: Case) -> Name:
         home = each.via[-1]
-        named = self._of_alternatives(home.nodes).get(each.identity)
+        named = self._of_cases(home.nodes).get(each.identity)
         return named or self.of(home).child(each.type)
 
     def _name_origin(self, origin: Origin) -> Name:
@@ -126,38 +126,42 @@ class TypeNames:
         return Name(naming.type_name(text), otherwise.text, rank, otherwise.source)
 
     def _holder(self, node: SchemaNode, type: str | None) -> Name:
-        """Name the type that a schema is a piece of: one alternative, or else the whole value."""
+        """Name the type that a schema is a piece of: one case, or else the whole value."""
         top, condition = node.origin, []
         while (seat := self._outline.seats.get(top)) and seat.is_in_place:
             condition += _condition(seat.parent) if seat.keyword == "then" else []
             condition += ["else"] * (seat.keyword == "else" and node.origin == top)
             top = seat.parent.origin
         own = [a for a in self._holders(top).get(node.origin, ()) if type in (None, a.type)]
-        name = self.of_alternative(own[0]) if len(own) == 1 else self._of_origin(top)
+        name = self.of_case(own[0]) if len(own) == 1 else self._of_origin(top)
         return name.child(" ".join(condition)) if condition else name
 
-    def _find_holders(self, top: Origin) -> dict[Origin, list[Alternative]]:
-        found: dict[Origin, list[Alternative]] = {}
-        at = self._splitter.place([self._outline.nodes[top]])
-        for each in self._splitter.split(at) if at.nodes[0].origin == top else ():
-            for origin in () if each.via[1:] else {node.origin for node in each.flat}:
+    def _find_holders(self, top: Origin) -> dict[Origin, list[Case]]:
+        found: dict[Origin, list[Case]] = {}
+        at = structure_of([self._outline.nodes[top]])
+        for each in split(at) if at.nodes[0].origin == top else ():
+            for origin in () if each.via[1:] else {node.origin for node in each.type_nodes}:
                 found.setdefault(origin, []).append(each)
         return found
 
-    def _name_alternatives(self, given: tuple[SchemaNode, ...]) -> dict[object, Name]:
-        at = self._splitter.place(given)
-        found = [each for each in self._splitter.split(at) if each.type not in ("null", "any")]
+    def _name_cases(self, given: tuple[SchemaNode, ...]) -> dict[object, Name]:
+        at = structure_of(given)
+        found = [each for each in split(at) if each.type not in ("null", "any")]
         whole, is_root = self.of(at), at.nodes == self._root
         if len(found) == 1 and not (is_root and self._kind and whole.rank != Rank.TITLE):
-            is_named = self.is_definition(at) or not found[0].trail
+            is_named = self.is_definition(at) or not found[0].inline_trail
             return {
-                found[0].identity: whole if is_named else self._titled(found[0].trail[-1], whole)
+                found[0].identity: whole
+                if is_named
+                else self._titled(found[0].inline_trail[-1], whole)
             }
         names: dict[object, Name] = {}
-        titles = Counter(self._outline.title(each.trail[-1]) for each in found if each.trail)
+        titles = Counter(
+            self._outline.title(each.inline_trail[-1]) for each in found if each.inline_trail
+        )
         for type in {each.type for each in found}:
             alike = [each for each in found if each.type == type]
-            tag = (is_root and self._kind) or tags.find(alike) if type == "object" else None
+            tag = (is_root and self._kind) or tags.find_among(alike) if type == "object" else None
             is_mixed = len(alike) < len(found) and (tag or not alike[1:])
             counts = Counter(labels := self.labels(alike, tag))
             for each, label in zip(alike, labels, strict=True):
@@ -166,21 +170,22 @@ class TypeNames:
                 else:
                     name = whole.child(type) if is_mixed else whole
                     name = name.child(label) if label else name
-                if each.trail:
+                if each.inline_trail:
                     # A title in lower case, or one that siblings share, only labels a variant.
-                    title = self._outline.title(branch := each.trail[-1])
+                    title = self._outline.title(branch := each.inline_trail[-1])
                     is_name = title and titles[title] == 1 and not title.islower()
                     name = self._titled(branch if is_name else branch.without("title"), name)
                 if counts[label] > 1:  # What they say settles it, and not their order.
-                    name = name._replace(source=f"{name.source} {content(list(each.trail))}")
+                    name = name._replace(source=f"{name.source} {content(list(each.inline_trail))}")
                 names[each.identity] = name
         return names
 
-    def labels(self, alike: Sequence[Alternative], tag: FieldPath | None) -> list[str]:
+    def labels(self, alike: Sequence[Case], tag: FieldPath | None) -> list[str]:
         """Label each by as many of its traits as it takes to tell it from the others."""
         if not alike[1:] and not tag:
             return [""]
-        traits = [self._traits(each, tag) for each in alike]
+        shared = _shared_constants(alike) - {tag}
+        traits = [self._traits(each, tag, shared) for each in alike]
         labels = [own[:1] for own in traits]
         for _ in range(_MOST_TRAITS - 1):
             rivals = defaultdict(list)
@@ -192,24 +197,36 @@ class TypeNames:
                     label += [trait for trait in own if trait not in {*common, *label}][:1]
         return [" ".join(label) for label in labels]
 
-    def _traits(self, each: Alternative, tag: FieldPath | None) -> list[str]:
-        own = flatten(each.trail[::-1]) or each.flat
-        required = sorted(required_names(own))
-        traits = sorted(tags.listed(each, tag))[:1]
-        if tag and not traits and tag[0] in each.fields:
+    def _traits(self, each: Case, tag: FieldPath | None, shared: set[FieldPath]) -> list[str]:
+        own = flatten(each.inline_trail[::-1]) or each.type_nodes
+        required = sorted(name for name in required_names(own) if (name,) not in shared)
+        traits = sorted(tags.mapped(each, tag) or tags.confined(each, tag))[:1]
+        if tag and not traits and tag[0] in each.typed_fields:
             traits.append("other")
-        constants = (tags.listed(each, (name,)) for name in required if (name,) != tag)
+        constants = (tags.confined(each, (name,)) for name in required if (name,) != tag)
         traits += [next(iter(found)) for found in constants if len(found) == 1]
-        for branch in each.trail:
+        for branch in each.inline_trail:
             if title := self._outline.title(branch):
                 traits.append(title)
             elif (target := type_source(branch)) is not branch:
                 traits.append(target.origin.name)
         if each.type == "array":
-            item_types = allowed_types(item_nodes(each.flat)) - {"integer"}
+            item_types = allowed_types(item_nodes(each.type_nodes)) - {"integer"}
             return [*traits, f"{item_types.pop()} list" if len(item_types) == 1 else "list"]
         names = required or sorted(declared_names(own))
-        return [*traits, *(name for name in names if (name,) != tag)] or ["other"]
+        return [*traits, *(name for name in names if (name,) not in (tag, *shared))] or ["other"]
+
+
+def _shared_constants(alike: Sequence[Case]) -> set[FieldPath]:
+    """Return the fields that have one and the same value in all, as `jsonrpc` has."""
+    if len(alike) < 2:
+        return set()
+    firsts = {(name,): tags.confined(alike[0], (name,)) for name in alike[0].typed_fields}
+    return {
+        path
+        for path, values in firsts.items()
+        if len(values) == 1 and all(tags.confined(each, path) == values for each in alike)
+    }
 
 
 def _condition(node: SchemaNode) -> list[str]:

@@ -13,11 +13,12 @@ from runwire.bindings.plan.declarations import (
     Type,
     Union,
     Value,
+    resolved,
 )
 from runwire.bindings.plan.naming import Name, Rank
 from runwire.documents.origins import Origin
 from runwire.model import tags
-from runwire.model.alternatives import Alternative
+from runwire.model.cases import Case
 from runwire.pointers import FieldPath
 
 
@@ -28,14 +29,14 @@ def unknown_event(head: str, prefix: str = "") -> tuple[Name, Doc]:
     return naming.fixed(text), Doc(f"{what} of a kind that the catalog does not list.")
 
 
-def unknown(union: Union, known: Sequence[Alternative], tag: FieldPath, head: str = "") -> Struct:
+def unknown(union: Union, known: Sequence[Case], tag: FieldPath, head: str = "") -> Struct:
     if union.preferred_name.rank == Rank.FIXED:
         name, doc = unknown_event(head)
     else:
         text, longer, _, source = union.preferred_name.child(head) if head else union.preferred_name
         name = Name(f"Unknown{text}", f"Unknown{longer}", Rank.DERIVED, source)
         doc = Doc(f"A variant of {text} that the catalog does not list.")
-    values = (value for each in known for value in tags.listed(each, tag).values())
+    values = (value for each in known for value in tags.confined(each, tag).values())
     type = STRING if all(isinstance(value, str) for value in values) else JSON
     struct = _holding(tag, type, name, union.origin)
     struct.doc = doc
@@ -50,17 +51,17 @@ def _holding(tag: FieldPath, type: Type, name: Name, origin: Origin) -> Struct:
 
 
 def unknown_parts(
-    union: Union, known: Sequence[Alternative], tag: FieldPath, splits: Mapping[str, FieldPath]
+    union: Union, known: Sequence[Case], tag: FieldPath, splits: Mapping[str, FieldPath]
 ) -> Iterator[Struct]:
     """Where variants share a tag and differ in a second, that one can be unknown too."""
-    by_head: dict[str, list[Alternative]] = {}
+    by_head: dict[str, list[Case]] = {}
     for each in () if tag[1:] else known:
-        for value in tags.listed(each, tag).values():
+        for value in tags.confined(each, tag).values():
             if value and isinstance(value, str):
                 by_head.setdefault(value, []).append(each)
     for head, alike in by_head.items():
-        second = splits.get(head) or tags.find(alike)
-        if second and second != tag and all(tags.listed(each, second) for each in alike):
+        second = splits.get(head) or tags.find_among(alike)
+        if second and second != tag and all(tags.confined(each, second) for each in alike):
             struct = unknown(union, alike, second, head)
             struct.members.insert(0, Member(wire=tag[0], type=STRING, constant=head, is_tag=True))
             yield struct
@@ -72,7 +73,12 @@ def suggest_tag(struct: Struct, wire: str, values: Sequence[str]) -> None:
     Any other value is valid too, so they are an enum and no constant: they only sway the choice.
     """
     member = struct.member(wire)
-    if member and member.constant is None and member.type == STRING:
+    if not values or member is None or member.constant is not None:
+        return
+    declared = resolved(member.type)
+    is_listed = isinstance(declared, Enum) and declared.base == "string"
+    if (declared == STRING or is_listed) and not member.is_suggested:
+        member.is_suggested = True
         member.type = Enum(
             preferred_name=struct.preferred_name.child(wire)._replace(rank=Rank.MINOR),
             origin=struct.origin.child("properties", wire),

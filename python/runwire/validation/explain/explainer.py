@@ -1,40 +1,23 @@
 """Finds each fault and each piece of drift in a value that failed the fast check.
 
-A shape is compiled to a function that follows tags, so a bad field inside a union gives one
-fault at that field. Shapes are approximate, so these faults only word a verdict: see `events`.
+A schema is compiled to a function that walks a value beside the model. For the event
+`{"type": "log", "blocks": [{"type": "text", "text": 1, "txet": ""}]}` it follows both tags, and
+so gives one error at `/blocks/0/text` and one note at `/blocks/0/txet`.
+
+These faults only word a verdict, and never decide it: see `validation.events`.
 """
 
-from collections.abc import Callable, Mapping
-from functools import cache, lru_cache
+from collections.abc import Callable
+from functools import cache
 from itertools import islice
 from typing import Any, TypeAlias
 
-from runwire import pointers
-from runwire.catalog.compiler import Compiler
-from runwire.catalog.shapes import (
-    Array,
-    Customary,
-    Either,
-    Nothing,
-    Record,
-    Ref,
-    Scalar,
-    Shape,
-    Variants,
-    is_anything,
-    options,
-    resolve,
-)
-from runwire.documents.bundle import bundled
 from runwire.documents.keywords import json_type
-from runwire.documents.nodes import SchemaNode
-from runwire.documents.validators import value_validator
-from runwire.model.unions import tag_name
-from runwire.text.names import is_field_name
-from runwire.text.quoting import quote
-from runwire.text.wording import suggestion
-from runwire.validation.closed_form import NO_DRIFT, closed_form
-from runwire.validation.explain.constraints import Constraints
+from runwire.documents.nodes import Nodes, SchemaNode, as_node
+from runwire.model.cases import Case, Others
+from runwire.model.schema import Schema
+from runwire.text.wording import counted
+from runwire.validation.explain.choosing import Chooser, Test
 from runwire.validation.explain.faults import (
     MAX_FAULTS,
     Branch,
@@ -42,201 +25,224 @@ from runwire.validation.explain.faults import (
     Key,
     forbidden_field,
     gather,
-    is_among,
-    missing_field,
-    one_of,
+    missing_among,
     step_to,
-    type_names,
     unlisted,
-    wrong_type,
 )
+from runwire.validation.explain.limits import Limits
 
 Check: TypeAlias = Callable[[Any], list[Fault] | None]
 
 _CALLS_BEFORE_COMPILING = 300
-"""Where an object is explained so often, it pays to pass over its sound members in one call."""
-_PYTHON_TYPES: dict[str, tuple[type, ...]] = {
-    "string": (str,),
-    "integer": (int,),
-    "number": (float, int),
-    "boolean": (bool,),
-    "null": (type(None),),
+"""Where an object is explained so often, it pays to skip its sound members in one call each."""
+_PYTHON_TYPES: dict[str, type] = {
+    "string": str,
+    "integer": int,
+    "number": float,
+    "boolean": bool,
+    "null": type(None),
+    "array": list,
+    "object": dict,
 }
 
 
 class Explainer:
-    def __init__(self, types: Mapping[str, Shape]) -> None:
-        # Shapes that only a fault needs are kept apart, or they would turn up in bindings.
-        self._compiler = Compiler()
-        self.constraints = Constraints(self._faults_under)
-        self._of_nodes = _Checks(self._compiler, self.constraints)
-        self.check_of = _Checks(types, self.constraints).of
+    """Compiles each check on its first use, and keeps it."""
+
+    def __init__(self) -> None:
+        self.chooser = Chooser()
+        self.limits = Limits(self.chooser, self._faults_under)
+        self.check_of: Callable[[Schema], Check] = cache(self._check_of_schema)
+        self._check_of_case: Callable[[Case], Check] = cache(self._compile_case)
 
     def _faults_under(self, node: SchemaNode, value: Any) -> list[Fault]:
-        return self._of_nodes.of(self._compiler.compile([node]))(value) or []
+        return self.check_of(Schema.of([node]))(value) or []
 
+    def _check_of_nodes(self, nodes: Nodes) -> Check:
+        return self.check_of(Schema.of(nodes))
 
-class _Checks:
-    def __init__(self, types: Mapping[str, Shape], constraints: Constraints) -> None:
-        self._types = types
-        self._constraints = constraints
-        self.of = cache(self._compile)
-        self._test_of = cache(self._closed_test)
+    def _check_of_schema(self, schema: Schema) -> Check:
+        check = self._choosing(schema)
+        if schema.convention is None:
+            return check
+        check_convention = self._choosing(schema.convention)
 
-    def _compile(self, shape: Shape) -> Check:
-        check = self._structure(shape)
-        if shape.implied:
-            check = _only_for(next(iter(options(shape, self._types))), check)
-        return self._constrained(shape, check) if shape.constraints else check
+        def check_both(value: Any) -> list[Fault] | None:
+            if errors := [fault for fault in check(value) or () if fault.is_error]:
+                return errors
+            faults = check_convention(value)
+            for fault in faults or ():
+                if fault.is_error:
+                    fault.rule, fault.is_error = "payload-convention", False
+            return faults
 
-    def _structure(self, shape: Shape) -> Check:
-        match shape:
-            case Scalar():
-                return _scalar(shape)
-            case Record():
-                return self._record(shape)
-            case Array():
-                return self._array(shape)
-            case Variants():
-                return self._variants(shape)
-            case Either():
-                return self._either(shape)
-            case Ref():
-                target = resolve(shape, self._types)
-                return lambda value: self.of(target)(value)  # Late, as types can be recursive.
-            case Customary():
-                return _as_convention(self.of(shape.shape))
-            case Nothing():
-                return lambda _: [Fault("schema", "is not allowed here")]
-        return lambda _: None
+        return check_both
 
-    def _constrained(self, shape: Shape, structure: Check) -> Check:
-        node = SchemaNode(shape.origin, shape.constraints)
-        fits = self._constraints.test_of(node)
+    def _choosing(self, schema: Schema) -> Check:
+        choose = self.chooser.choose
+        direct: dict[type, Check] = {}
+        """For the types of values that leave no choice."""
+
+        def check(value: Any) -> list[Fault] | None:
+            if quick := direct.get(type(value)):
+                return quick(value)
+            case, own, tags, is_clean = choose(schema, value)
+            faults = list(own)
+            if case is None:
+                return faults or self.limits.by_library(as_node(schema.nodes), value)
+            if is_clean:
+                return faults
+            check_case = self._check_of_case(case)
+            is_only = len(schema.by_type[json_type(value)]) == 1 and not tags
+            is_one_list_of_several = case.is_closed_list and len(schema.every_case) > 1
+            if is_only and type(value) is not float and not is_one_list_of_several:
+                direct[type(value)] = check_case
+            for fault in check_case(value) or ():
+                fault.steps += map(Branch, reversed(tags))
+                faults.append(fault)
+            return faults
+
+        return check
+
+    def _compile_case(self, case: Case) -> Check:
+        if case.type == "object":
+            structure = self._object(case)
+        elif case.type == "array":
+            structure = self._array(case)
+        else:
+            structure = _scalar(case)
+        limits = [node for keyword, node in case.limits if keyword != "unevaluatedItems"]
+        if not limits:
+            return structure
+        fits = self.chooser.test_of(as_node(limits))
 
         def check(value: Any) -> list[Fault] | None:
             faults = structure(value)
             if fits(value) or (faults and faults[0].is_error and not faults[0].steps):
                 return faults
-            return _joined(faults or [], self._constraints.faults(node, value))
+            return _joined(faults or [], self.limits.faults(limits, value))
 
         return check
 
-    def _closed_test(self, shape: Shape) -> Callable[[Any], bool]:
-        """Return a quick test that a value passes only if its check would find nothing."""
-        written = SchemaNode(shape.origin, {"allOf": list(shape.nodes)})
-        return value_validator(bundled(closed_form(written, shape, self._types, NO_DRIFT))).is_valid
-
-    def _plain_type(self, shape: Shape) -> type | None:
-        """Return a Python type whose every value fits the shape, to spare a call."""
-        shape = resolve(shape, self._types)
-        if isinstance(shape, Scalar) and shape.values is None and not shape.constraints:
-            return _PYTHON_TYPES[shape.type][0]
-        return None
-
-    def _record(self, shape: Record) -> Check:
-        checks = {name: self.of(member) for name, member in shape.fields.items()}
-        plain = {name: self._plain_type(member) for name, member in shape.fields.items()}
-        required = frozenset(shape.required)
-        limit = 2 * MAX_FAULTS if shape.rest else MAX_FAULTS
-        rest = self.of(shape.map_values) if shape.map_values else None
-        is_free = shape.rest and is_anything(shape.rest) and not shape.rest.constraints
-
-        is_clean: dict[str, Callable[[Any], bool]] = {}
+    def _object(self, case: Case) -> Check:
+        required = frozenset(case.required)
+        fields = {name: case.member(name) for name in case.fields}
+        checks: dict[str, Check] = {}
+        plain = {name: _plain_type(nodes) for name, nodes in fields.items()}
+        is_clean: dict[str, Test] = {}
+        limit = MAX_FAULTS if case.others is Others.UNKNOWN else 2 * MAX_FAULTS
+        says_nothing = not (fields or case.patterns or case.conditional_fields)
+        is_free = says_nothing and case.others is Others.EXPECTED and _is_anything(case.rest)
         calls = 0
 
         def check(value: Any) -> list[Fault] | None:
             nonlocal calls
-            if type(value) is not dict:
-                return wrong_type("an object", value)
             if (calls := calls + 1) == _CALLS_BEFORE_COMPILING:
-                tested = (n for n, member in shape.fields.items() if member.nodes and not plain[n])
-                is_clean.update({name: self._test_of(shape.fields[name]) for name in tested})
-            faults = [] if value.keys() >= required else _missing(shape, value)
-            if is_free and not checks:
+                tested = (name for name in fields if not plain[name])
+                closed_test_of = self.chooser.closed_test_of
+                is_clean.update({name: closed_test_of(Schema.of(fields[name])) for name in tested})
+            faults = [] if value.keys() >= required else _missing(case, value)
+            if is_free:
                 return faults
             for name, member in value.items():
                 if plain.get(name) is type(member) or (name in is_clean and is_clean[name](member)):
                     continue
-                if name in checks:
-                    if found := checks[name](member):
-                        gather(faults, found, name)
-                elif rest:
-                    if found := rest(member):
-                        gather(faults, found, Key(name))
-                elif len(faults) < limit and (shape.rest or name not in required):
-                    faults.append(_stranger(shape, name))
+                if name not in fields:
+                    if len(faults) < limit:
+                        self._check_other(case, name, member, faults)
+                    continue
+                if name not in checks:
+                    checks[name] = self._check_of_nodes(fields[name])
+                if found := checks[name](member):
+                    gather(faults, found, name)
             return faults
 
         return check
 
-    def _array(self, shape: Array) -> Check:
-        check_item = self.of(shape.items)
-        plain = self._plain_type(shape.items)
+    def _check_other(self, case: Case, name: str, member: Any, faults: list[Fault]) -> None:
+        """Add the faults of a member that is no field, or only a conditional one."""
+        if case.others is Others.UNKNOWN and not case.declares(name):
+            problem = "unknown field {name}"
+            faults.append(
+                Fault("unknown-field", problem, step_to(name), key=name, choices=case.fields)
+            )
+            return
+        schema = Schema.of(case.member(name))
+        if not schema.cases:
+            faults.append(forbidden_field(name, case.fields))
+            return
+        found = self.check_of(schema)(member)
+        if name not in case.conditional_fields:
+            gather(faults, found or [], Key(name))
+            return
+        # Its condition is a limit, which words any error. Drift counts where the value fits.
+        nodes = case.conditional_fields[name]
+        if not found and self.chooser.test_of(nodes[0])(member):
+            found = [f for f in self._check_of_nodes(nodes)(member) or () if not f.is_error]
+        gather(faults, found or [], name)
+
+    def _array(self, case: Case) -> Check:
+        length = len(case.items.prefix)
+        checks = [self._check_of_nodes(case.item(index)) for index in range(length + 1)]
+        plain = None if length else _plain_type(case.item(0))
+        is_free = not length and _is_anything(case.item(0))
 
         def check(value: Any) -> list[Fault] | None:
-            if type(value) is not list:
-                return wrong_type("an array", value)
             faults: list[Fault] = []
-            for index, item in enumerate(value):
-                if type(item) is not plain and (found := check_item(item)):
+            for index, item in enumerate(() if is_free else value):
+                if length and index == length and case.items.rest is None:
+                    if not any(keyword == "maxItems" for keyword, _ in case.limits):
+                        faults.append(
+                            Fault("schema", f"must have at most {counted(length, 'item')}")
+                        )
+                    break
+                if type(item) is not plain and (found := checks[min(index, length)](item)):
                     gather(faults, found, index)
-                    if len(faults) >= 2 * MAX_FAULTS or (
-                        len(faults) >= MAX_FAULTS and faults[-1].is_error
-                    ):
+                    is_full = len(faults) >= MAX_FAULTS and faults[-1].is_error
+                    if is_full or len(faults) >= 2 * MAX_FAULTS:
                         break
             return faults
 
         return check
 
-    def _either(self, shape: Either) -> Check:
-        by_type = options(shape, self._types)
-        expected = type_names(by_type) if "any" not in by_type else ""
-        scalars = [resolve(option, self._types) for option in by_type.values()]
-        values = _all_values(scalars)
-        if "number" in by_type:
-            by_type.setdefault("integer", by_type["number"])
 
-        def check(value: Any) -> list[Fault] | None:
-            option = by_type.get(json_type(value)) or by_type.get("any")
-            if option and (not values or is_among(value, values)):
-                return self.of(option)(value)
-            return [unlisted(value, values)] if values else wrong_type(expected, value)
-
-        return check
-
-    def _variants(self, shape: Variants) -> Check:
-        within, name = shape.within, shape.tag
-        if_untagged = _untagged(shape)
-
-        def check(value: Any) -> list[Fault] | None:
-            holder = pointers.field_at(value, within) if within else value
-            stated = holder.get(name) if type(holder) is dict else None
-            tag = stated if type(stated) is str else tag_name(stated) if shape.values else None
-            if tag is None:
-                return if_untagged(value)
-            faults: list[Fault] = []
-            variant = shape.variants.get(tag)
-            if variant is None and not shape.has_catch_all:
-                faults.append(_unknown_tag(shape, stated))
-                variant = shape.fallback
-            if variant and (found := self.of(variant)(value)):
-                gather(faults, found, Branch(tag))
-            return faults
-
-        return check
+def _is_anything(nodes: Nodes) -> bool:
+    return not any(node.asserting for node in nodes)
 
 
-def _all_values(choices: list[Shape]) -> list[Any]:
-    """Return every value of some shapes, if each is a closed list. Else return none."""
-    values: list[Any] = []
-    for shape in choices:
-        if not isinstance(shape, Scalar) or shape.extensible:
-            return []
-        if shape.type != "null" and not shape.values:
-            return []
-        values += shape.values or [None]
-    return values
+def _plain_type(nodes: Nodes) -> type | None:
+    """Return a Python type whose every value fits some nodes, to spare a call."""
+    if not nodes or any("object" in node.types and node.asserting for node in nodes):
+        return None
+    schema = Schema.of(nodes)
+    if len(schema.cases) != 1 or schema.convention:
+        return None
+    case = schema.cases[0]
+    is_plain = case.type not in ("object", "array", "any") and not case.limits
+    return _PYTHON_TYPES[case.type] if is_plain and case.values is None else None
+
+
+def _scalar(case: Case) -> Check:
+    values = case.values
+    if values is None or case.type == "null":
+        return lambda _: None
+    known = frozenset(values)
+
+    def check(value: Any) -> list[Fault] | None:
+        if value in known:
+            return None
+        if case.is_closed_list:
+            return [unlisted(value, dict.fromkeys(values))]
+        fault = Fault("unknown-value", "unknown value {name}", name=value, choices=values)
+        fault.is_unlisted = True
+        return [fault]
+
+    return check
+
+
+def _missing(case: Case, value: dict[str, Any]) -> list[Fault]:
+    strangers = tuple(islice((name for name in value if name not in case.fields), MAX_FAULTS))
+    return [missing_among(name, strangers) for name in case.required if name not in value]
 
 
 def _joined(structural: list[Fault], others: list[Fault]) -> list[Fault]:
@@ -245,100 +251,3 @@ def _joined(structural: list[Fault], others: list[Fault]) -> list[Fault]:
     added = [fault for fault in others if fault.place not in taken]
     outdone = {fault.place for fault in added}
     return [fault for fault in structural if fault.place not in outdone] + added
-
-
-def _untagged(shape: Variants) -> Check:
-    """Say why a value has no tag. Where it needs none, something else is wrong."""
-
-    def check(value: Any) -> list[Fault] | None:
-        steps: list[str] = []
-        for name in shape.path:
-            if type(value) is not dict:
-                faults = wrong_type("an object", value)
-                break
-            if name not in value:
-                faults = [_missing_field(name, tuple(islice(value, MAX_FAULTS)))]
-                break
-            steps.append(name)
-            value = value[name]
-        else:
-            known = [shape.values.get(name, name) for name in shape.variants]
-            faults = [unlisted(value, known)] if shape.values else wrong_type("a string", value)
-        is_absent = len(steps) < len(shape.path)
-        faults[0].steps += reversed(steps)
-        return None if shape.has_catch_all or (is_absent and shape.is_tag_optional) else faults
-
-    return check
-
-
-def _scalar(shape: Scalar) -> Check:
-    types = _PYTHON_TYPES[shape.type]
-    expected = type_names([shape.type])
-    values = frozenset(shape.values or ())
-    rule, problem = (
-        ("unknown-value", "unknown value {name}")
-        if shape.extensible
-        else ("schema", f"got {{name}}, expected {one_of(shape.values or ())}")
-    )
-
-    def check(value: Any) -> list[Fault] | None:
-        if type(value) not in types and json_type(value) != shape.type:
-            return wrong_type(expected, value)
-        if values and value not in values:
-            return [
-                Fault(
-                    rule, problem, name=value, choices=shape.values or (), excuse={"const": value}
-                )
-            ]
-        return None
-
-    return check
-
-
-def _missing(shape: Record, value: dict[str, Any]) -> list[Fault]:
-    strangers = tuple(islice((n for n in value if n not in shape.fields), MAX_FAULTS))
-    return [_missing_field(name, strangers) for name in shape.required if name not in value]
-
-
-def _missing_field(name: str, strangers: tuple[str, ...]) -> Fault:
-    return missing_field(name, _typo_hint(name, strangers))
-
-
-@lru_cache(maxsize=256)
-def _typo_hint(name: str, strangers: tuple[str, ...]) -> str:
-    typo = next((s for s in strangers if is_field_name(s) and suggestion(s, [name])), None)
-    return f'; found {quote(typo)}: did you mean "{name}"?' if typo else ""
-
-
-def _stranger(shape: Record, name: str) -> Fault:
-    if shape.rest:
-        return forbidden_field(name, shape.fields)
-    problem = "unknown field {name}"
-    return Fault("unknown-field", problem, step_to(name), key=name, choices=shape.fields)
-
-
-def _unknown_tag(shape: Variants, tag: Any) -> Fault:
-    if shape.of_kinds:
-        rule, problem = "unknown-kind", "unknown kind {name}"
-    elif shape.fallback:
-        rule, problem = "unknown-value", "unknown variant {name}"
-    else:
-        rule, problem = "schema", f"got {{name}}, expected {one_of(shape.variants)}"
-    fault = Fault(rule, problem, *reversed(shape.path), name=tag, choices=shape.variants)
-    fault.is_error, fault.tag_depth = shape.fallback is None, len(shape.path)
-    return fault
-
-
-def _only_for(type_name: str, check: Check) -> Check:
-    return lambda value: check(value) if json_type(value) == type_name else None
-
-
-def _as_convention(check: Check) -> Check:
-    def lenient(value: Any) -> list[Fault] | None:
-        faults = check(value)
-        for fault in faults or ():
-            if fault.is_error:
-                fault.rule, fault.is_error = "payload-convention", False
-        return faults
-
-    return lenient

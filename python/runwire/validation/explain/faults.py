@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from typing import Any
 
 from runwire import pointers
@@ -9,7 +10,6 @@ from runwire.documents.keywords import json_type
 from runwire.text.names import is_field_name
 from runwire.text.quoting import quote, quote_key
 from runwire.text.wording import counted, listed, shorten, suggestion
-from runwire.validation.closed_form import Excuse
 
 MAX_FAULTS = 100
 """An object or array gives at most this many errors, and this many notes."""
@@ -32,10 +32,10 @@ class Fault:
 
     __slots__ = (
         "choices",
-        "excuse",
         "is_about_key",
         "is_error",
         "is_missing",
+        "is_unlisted",
         "name",
         "problem",
         "rule",
@@ -51,7 +51,6 @@ class Fault:
         name: Any = None,
         key: str | None = None,
         choices: Collection[Any] = (),
-        excuse: Excuse | None = None,
     ) -> None:
         self.rule = rule
         self.is_error = rule == "schema"
@@ -64,8 +63,8 @@ class Fault:
         """The kind, tag, enum value or key at fault."""
         self.is_about_key = key is not None
         self.choices = choices
-        self.excuse = excuse
-        """What lets through just the values that have this very fault, where that is known."""
+        self.is_unlisted = False
+        """The value is not among those of an enum or a tag."""
         self.tag_depth = 0
         """For an unknown tag, how many of the steps lead from its union to it."""
 
@@ -114,8 +113,7 @@ def type_names(types: Collection[str]) -> str:
 
 def wrong_type(expected: str, value: Any) -> list[Fault]:
     got = json_type(value)
-    excuse = None if got == "number" else {"type": got}  # That would let integers through too.
-    return [Fault("schema", f"expected {expected}, got {_ARTICLES[got]}", excuse=excuse)]
+    return [Fault("schema", f"expected {expected}, got {_ARTICLES[got]}")]
 
 
 def one_of(values: Collection[Any], conjunction: str = "or") -> str:
@@ -132,19 +130,35 @@ def is_among(value: Any, allowed: Iterable[Any]) -> bool:
 def unlisted(value: Any, allowed: Collection[Any]) -> Fault:
     if isinstance(value, dict | list) or value is None:
         return Fault("schema", f"got {_ARTICLES[json_type(value)]}, expected {one_of(allowed)}")
-    return Fault("schema", f"got {{name}}, expected {one_of(allowed)}", name=value, choices=allowed)
+    fault = Fault(
+        "schema", f"got {{name}}, expected {one_of(allowed)}", name=value, choices=allowed
+    )
+    fault.is_unlisted = True
+    return fault
 
 
 def missing_field(name: str, hint: str = "") -> Fault:
     fault = Fault("schema", f'the required field "{name}" is missing{hint}', name)
-    fault.excuse = None if hint else "required"
     fault.is_missing = True
     return fault
 
 
+def missing_among(name: str, strangers: tuple[str, ...]) -> Fault:
+    """Word a missing field, which may be there under a misspelt name."""
+    return missing_field(name, _typo_hint(name, strangers))
+
+
+@lru_cache(maxsize=256)
+def _typo_hint(name: str, strangers: tuple[str, ...]) -> str:
+    typo = next(
+        (each for each in strangers if is_field_name(each) and suggestion(each, [name])), None
+    )
+    return f'; found {quote(typo)}: did you mean "{name}"?' if typo else ""
+
+
 def forbidden_field(name: str, choices: Collection[str] = ()) -> Fault:
     problem = "the field {name} is not allowed"
-    return Fault("schema", problem, step_to(name), key=name, choices=choices, excuse={})
+    return Fault("schema", problem, step_to(name), key=name, choices=choices)
 
 
 def step_to(name: str) -> str:

@@ -34,7 +34,6 @@ _DEMANDS = {
     "not": 'fits a schema that its "not" rules out',
     "oneOf": "fits several of its alternatives, but must fit exactly one",
 }
-_EXCUSED = ("format", "pattern", "minimum", "maximum", "minLength", "maxLength")
 _COUNTS = {
     "minItems": ("must have at least {}", "item"),
     "maxItems": ("must have at most {}", "item"),
@@ -95,7 +94,7 @@ def _faults(error: ValidationError) -> list[Fault]:
         case _:
             demand = _DEMANDS.get(kind.name, f'breaks the "{kind.name}" of its schema')
             problem = demand.format(shorten(str(kind.value), 100) if "{}" in demand else "")
-    return [Fault("schema", problem, excuse=kind.name if kind.name in _EXCUSED else None)]
+    return [Fault("schema", problem)]
 
 
 def _plain(value: Any) -> Any:

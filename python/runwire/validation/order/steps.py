@@ -9,7 +9,6 @@ from typing import Any
 
 from runwire.catalog import Catalog, Envelope
 from runwire.catalog.rules import Pair, Selector
-from runwire.catalog.shapes import Variants
 from runwire.input.headers import Layout
 from runwire.model.unions import tag_name
 from runwire.validation.order.runs import Action, RunState
@@ -63,8 +62,8 @@ class StepTables:
         self.before = self._table(steps, dict.fromkeys(early, "before_start"))
         self.during = self._table(steps, {})
         self.after = self._table(steps, dict.fromkeys(late, "after_end"))
-        events = envelope.events
-        is_text = isinstance(events, Variants) and not (events.values or events.has_catch_all)
+        tag = envelope.events.tag
+        is_text = tag and not tag.catch_alls and all(k.tag is None for k in catalog.kinds.values())
         is_plain = is_text and not envelope.may_lack_tag
         self.decoder = layout.decoder(**({} if is_plain else {"kind": tag_name}))
 

@@ -1,0 +1,83 @@
+"""A `discriminator` gives kinds and variants, and changes no verdict."""
+
+import pytest
+
+import runwire
+from tests.support import jsonl, record, verdicts, write_json
+
+STRING = {"type": "string"}
+PICKUP = {"step": "pickup", "depot": "north"}
+BOTH = {"step": "handover", "depot": "north", "signer": "A"}
+
+
+def ref(name):
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def child(parent, field):
+    return {"allOf": [ref(parent), record([field], **{field: STRING})]}
+
+
+@pytest.fixture(params=["3.0.3", "3.1.0"])
+def api(tmp_path, request):
+    def api(root, tag=STRING, **changes):
+        mapping = {"pickup": ref("Pickup")["$ref"], "handover": "Handover", "gone": "Nowhere"}
+        stated = {"discriminator": {"propertyName": "step", "mapping": mapping}}
+        schemas = {
+            "Scan": record(["step"], step=tag) | stated,
+            "Pickup": child("Scan", "depot"),
+            "Handover": child("Scan", "signer"),
+            "Feed": {"anyOf": [ref("Pickup"), ref("Handover")]},
+            "Stated": {"anyOf": [ref("Pickup"), ref("Handover")], **stated},
+            "Parcel": record(
+                last={"allOf": [ref("Scan")]}, all={"type": "array", "items": ref("Scan")}
+            ),
+            **changes,
+        }
+        document = {"openapi": request.param, "components": {"schemas": schemas}}
+        return f"{write_json(tmp_path / 'api.json', document)}#/components/schemas/{root}"
+
+    return api
+
+
+def classes(events, catalog):
+    return [type(event).__name__ for event in runwire.read(jsonl(events), catalog)]
+
+
+@pytest.mark.parametrize("root", ["Scan", "Feed", "Stated"])
+@pytest.mark.parametrize("tag", [STRING, {"type": "string", "enum": ["pickup", "handover"]}])
+def test_the_mapping_gives_kinds_classes_and_drift(api, root, tag):
+    catalog = runwire.load_catalog(api(root, tag))
+    assert list(catalog.kinds) == ["pickup", "handover"]
+    assert classes([PICKUP, BOTH], catalog) == ["Pickup", "Handover"]
+    found = [(f.rule, f.pointer, f.kind) for f in runwire.validate(jsonl([PICKUP, BOTH]), catalog)]
+    assert found == [("unknown-field", "/depot", "handover")]
+
+
+@pytest.mark.parametrize(("root", "expected"), [("Scan", [1, 1, 1, 0]), ("Feed", [0, 1, 1, 0])])
+def test_no_verdict_changes_and_every_valid_event_is_read(api, root, expected):
+    events = [
+        {"step": "pickup"},
+        {"step": "other", "depot": ""},
+        {"step": "pickup", "signer": ""},
+        {},
+    ]
+    assert verdicts(api(root), events) == list(map(bool, expected))
+    valid = [event for event, is_valid in zip(events, expected, strict=True) if is_valid]
+    assert "Record" not in classes(valid, api(root))
+
+
+def test_a_field_that_refers_to_the_parent_has_its_children(api):
+    [parcel] = runwire.read(jsonl([{"last": BOTH, "all": [PICKUP, {"step": "x"}]}]), api("Parcel"))
+    found = [type(each).__name__ for each in (parcel.last, *parcel.all)]
+    assert found == ["Handover", "Pickup", "Scan"]
+
+
+def test_a_child_that_is_not_mapped_goes_by_its_name(api):
+    catalog = api("Scan", Express=child("Pickup", "courier"))
+    assert list(runwire.load_catalog(catalog).kinds) == ["pickup", "handover", "Express"]
+    assert classes([PICKUP | {"step": "Express", "courier": ""}], catalog) == ["Express"]
+
+
+def test_a_child_by_itself_is_one_class(api):
+    assert classes([BOTH], api("Pickup")) == ["Pickup"]
