@@ -157,7 +157,9 @@ def _refuse_input(path: Path, descriptor: int | None, inputs: Sequence[str]) -> 
     if descriptor is None and not path.exists():
         return
     target = path.stat() if descriptor is None else os.fstat(descriptor)
-    for file in inputs if stat.S_ISREG(target.st_mode) else ():
+    if not stat.S_ISREG(target.st_mode):
+        return
+    for file in inputs:
         source = os.fstat(0) if file == STDIN else Path(file).stat()
         if os.path.samestat(source, target):
             name = "standard output" if path == STDOUT else path

@@ -46,7 +46,7 @@ def add_arguments(parser: Parser) -> None:
         SEVERITIES,
         default="error",
         metavar="SEVERITY",
-        help="Exit with 1 on findings of this severity or a graver one: "
+        help="Exit with 1 on findings of this severity or a more severe one: "
         "error (default), warning or note.",
     )
     parser.add_argument(

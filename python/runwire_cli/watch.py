@@ -141,7 +141,8 @@ def _file_follower(
         quiet, has_grown = time.monotonic() - live.last_heard, True
         with suppress(OSError):
             has_grown = path.stat().st_size != size
-        if quiet + age * (not has_grown) < _QUIET_SECONDS or live.is_stopped or not live.is_at_rest:
+        rested = quiet if has_grown else quiet + age
+        if rested < _QUIET_SECONDS or live.is_stopped or not live.is_at_rest:
             return
         if has_grown and not live.states_ends and quiet < _UNSURE_SECONDS:
             return

@@ -1,30 +1,90 @@
-"""The parts that serve every catalog know none of them."""
+"""Imports run one way, and the parts that serve every catalog know none of them."""
 
 import ast
+import graphlib
 
 import pytest
 
 from runwire.catalog import built_in_names, load_catalog
 from tests.support import ROOT
 
-PACKAGE = ROOT / "python/runwire"
-LAYERS = ["catalog", "input", "validation", "agents"]
+LAYERS = [
+    "runwire.errors runwire.pointers runwire.paths runwire.replacing runwire.file_lock",
+    "runwire.text",
+    "runwire.bindings.codec",
+    "runwire.events",
+    "runwire.documents",
+    "runwire.model",
+    "runwire.catalog",
+    "runwire.input",
+    "runwire.workers",
+    "runwire.validation",
+    "runwire.bindings.plan",
+    "runwire.bindings",
+    "runwire.emit",
+    "runwire.agents.facts",
+    "runwire.agents",
+    "runwire.agents.producers",
+    "runwire.agents.reading",
+    "runwire.agents.usage",
+    "runwire.agents.trace",
+    "runwire.agents.export",
+    "runwire",
+    "runwire_generator",
+    "runwire_cli",
+]
+"""Each may import from itself and from those before it."""
+LEVELS = {package: level for level, names in enumerate(LAYERS) for package in names.split()}
+GENERAL = ["documents", "model", "catalog", "input", "validation", "bindings", "agents.usage"]
 
 
-def nodes(folder):
-    return (node for path in folder.rglob("*.py") for node in ast.walk(ast.parse(path.read_text())))
+def modules():
+    for root in (ROOT / "python", ROOT / "generator"):
+        for path in root.rglob("*.py"):
+            parts = path.relative_to(root).with_suffix("").parts
+            yield ".".join(parts).removesuffix(".__init__"), ast.parse(path.read_bytes())
 
 
-@pytest.mark.parametrize("layer", LAYERS)
-def test_imports_run_one_way(layer):
-    imported = {n.module for n in nodes(PACKAGE / layer) if isinstance(n, ast.ImportFrom)}
-    later = tuple(f"runwire.{name}" for name in LAYERS[LAYERS.index(layer) + 1 :])
-    assert imported and not {module for module in imported if module.startswith(later)}
+MODULES = dict(modules())
 
 
-@pytest.mark.parametrize("layer", LAYERS[:-1])
-def test_no_producer_and_no_kind_is_named(layer):
+def imports(module):
+    for node in ast.walk(MODULES[module]):
+        if isinstance(node, ast.ImportFrom) and node.module in MODULES:
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            yield from (name if name in MODULES else node.module for name in names)
+
+
+def level_of(module):
+    """A new package has no level, and so fails until it is given one."""
+    parts = module.split(".")
+    prefixes = (".".join(parts[:length]) for length in range(len(parts), 0, -1))
+    package = next(prefix for prefix in prefixes if prefix in LEVELS)
+    assert package != "runwire" or module == package, f"{module} is in no layer"
+    return LEVELS[package]
+
+
+def test_imports_run_one_way():
+    pairs = [(module, other) for module in MODULES for other in imports(module)]
+    assert len(pairs) > 500
+    assert [pair for pair in pairs if level_of(pair[0]) < level_of(pair[1])] == []
+
+
+def test_no_modules_import_each_other():
+    graph = {module: set(imports(module)) - {module} for module in MODULES}
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(MODULES)
+
+
+@pytest.mark.parametrize("package", [*(f"runwire.{name}" for name in GENERAL), "runwire_generator"])
+def test_no_producer_and_no_kind_is_named(package):
     kinds = {kind for name in built_in_names() for kind in load_catalog(name).kinds}
     names = {*built_in_names(), *(kind for kind in kinds if "." in kind or "/" in kind)}
-    texts = {node.value for node in nodes(PACKAGE / layer) if isinstance(node, ast.Constant)}
-    assert names.isdisjoint(texts)
+    trees = [tree for module, tree in MODULES.items() if f"{module}.".startswith(f"{package}.")]
+    nodes = (node for tree in trees for node in ast.walk(tree))
+    assert trees and names.isdisjoint(n.value for n in nodes if isinstance(n, ast.Constant))
+
+
+def test_a_class_name_has_one_meaning():
+    written = (name for name in MODULES if not name.startswith("runwire.events."))
+    classes = [n.name for m in written for n in MODULES[m].body if isinstance(n, ast.ClassDef)]
+    assert sorted({name for name in classes if classes.count(name) > 1}) == []

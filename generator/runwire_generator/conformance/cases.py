@@ -30,6 +30,8 @@ Expected = Literal["kept", "refused", "kept or refused"]
 
 
 class ConformanceCase(NamedTuple):
+    """One line for a decoder, and what it must do with it."""
+
     name: str
     line: str
     expected: Expected
@@ -79,7 +81,9 @@ def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[ConformanceCase]:
             last_valid = event if event and isinstance(event, dict) else last_valid
             yield ConformanceCase(f"{prefix}{kind}", _line(event), "kept")
             case = chooser.choose(schema, event).case
-            for owner, change in _inside(sampler, case, event, ()) if case else []:
+            if case is None:
+                continue
+            for owner, change in _inside(sampler, case, event, ()):
                 key = (owner, change.what, change.path[-1:])
                 if key in tried:
                     continue
@@ -106,7 +110,8 @@ def _events(catalog: Catalog, envelope: Envelope, kind: str, sampler: Sampler) -
     if kind not in catalog.kinds:
         return [wrap(catalog, envelope, kind, _AWKWARD_VALUE)]
     full = made_up_event(catalog, envelope, kind, sampler, full=True)
-    return [*example_events(catalog, envelope, kind), *[full] * (full is not NO_VALUE)]
+    examples = example_events(catalog, envelope, kind)
+    return examples if full is NO_VALUE else [*examples, full]
 
 
 def _refusal(
@@ -168,8 +173,9 @@ def _inside(sampler: Sampler, case: Case, value: Any, path: Path) -> Iterator[_P
     if isinstance(value, dict):
         changes.append(_Change("an unknown field", (*path, UNKNOWN), _AWKWARD_VALUE))
         for name, member in value.items():
-            changes.append(_Change("nothing", (*path, name), _REMOVED, name in case.required))
-            if nodes := _typed_member(case, name):
+            removal = _Change("nothing", (*path, name), _REMOVED, name in case.required)
+            yield (_origin_of(case.member(name)[:1]), removal.is_fault), removal
+            if (nodes := _typed_member(case, name)) is not None:
                 inner.append((nodes, member, name))
     elif isinstance(value, list):
         changes.append(_Change("an empty array", path, []))
@@ -178,14 +184,14 @@ def _inside(sampler: Sampler, case: Case, value: Any, path: Path) -> Iterator[_P
         changes += _scalar_changes(case, value, path)
     yield from ((_origin_of(case.flat), change) for change in changes)
     for nodes, member, step in inner:
-        yield from _changes(sampler, nodes, member, (*path, step))
+        yield from _changes(sampler, nodes or (SchemaNode(case.origin, {}),), member, (*path, step))
 
 
-def _typed_member(record: Case, name: str) -> Nodes:
+def _typed_member(record: Case, name: str) -> Nodes | None:
     """Decoders keep a member that does not fit a pattern's or a condition's schema."""
     if field := record.typed_fields.get(name):
-        return () if field.is_conditional else (*field.nodes,)
-    return () if record.patterns else (*members.typed_rest(record.shaping),)
+        return None if field.is_conditional else (*field.nodes,)
+    return None if record.patterns else (*members.typed_rest(record.shaping),)
 
 
 def _origin_of(nodes: Sequence[SchemaNode]) -> object:

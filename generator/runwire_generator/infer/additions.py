@@ -52,7 +52,9 @@ class Additions:
         checks = self._checks(envelope)
         kind = catalog.kind_of(envelope, event) or ""
         errors = [] if checks.is_valid(observed.text) else checks.errors(observed.text, event)
-        if errors and not (catalog.has_source and self._can_mend(envelope, kind, event)):
+        if errors and not (
+            catalog.has_source and self._is_valid_once_extended(envelope, kind, event)
+        ):
             on_error(observed.error(errors[0].pointer, errors[0].message))
         elif kind in envelope.kinds:
             self._walk(envelope.events, event, is_event=True)
@@ -78,7 +80,7 @@ class Additions:
         if not catalog.has_source:  # The envelope may have grown too.
             self._walk(envelope.events, event, is_event=True)
 
-    def _can_mend(self, envelope: Envelope, kind: str, event: Any) -> bool:
+    def _is_valid_once_extended(self, envelope: Envelope, kind: str, event: Any) -> bool:
         """A schema's file is often closed, so that a new kind or field is an error there."""
         if kind not in envelope.kinds:
             union = extendable_union(self._catalog)

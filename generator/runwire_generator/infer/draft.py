@@ -61,7 +61,8 @@ def draft(
     envelope["properties"] = own | envelope["properties"]
     if payload_field:
         envelope["properties"][payload_field] = {"description": "What the kind describes."}
-        required += [payload_field] * always_has_payload
+        if always_has_payload:
+            required.append(payload_field)
 
     workspace = Workspace({})
     workspace.create(MANIFEST, _manifest(out, kind_field, payload_field, envelope))
@@ -92,9 +93,10 @@ def _roles(
 
 def _lift_common(kinds: list[JsonSchema]) -> JsonSchema:
     """Take the fields that every kind of a flat format always has, alike, out of the kinds."""
+    candidates = kinds[0].get("required", ()) if len(kinds) > 1 else ()
     common = {
         name: kinds[0]["properties"][name]
-        for name in (kinds[0].get("required", ()) if kinds[1:] else ())
+        for name in candidates
         if all(
             name in k.get("required", ()) and k["properties"][name] == kinds[0]["properties"][name]
             for k in kinds

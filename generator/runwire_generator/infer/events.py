@@ -12,6 +12,8 @@ from runwire.text.names import is_name
 
 
 class Observed(NamedTuple):
+    """One event of a stream, parsed."""
+
     path: str
     line: int
     text: bytes

@@ -54,7 +54,7 @@ def _destination(catalog: Catalog, out: Path) -> tuple[Path, str | None]:
         return out, None
     if out.exists():
         raise RunwireError(f"{out}: already exists; give --out a new file, or the schema's own")
-    if read[1:]:
+    if len(read) > 1:
         raise RunwireError(f"{catalog.location}: has several files, so give --out a folder")
     return out.parent, out.name
 

@@ -29,7 +29,7 @@ def kind_field(events: Sequence[Event]) -> str:
         n for n in usual if len({str(event.get(n)) for event in events}) <= len(events) / 2
     ]
     scores = sorted(((_predicted(events, name), name) for name in named or repeating), reverse=True)
-    runner_up = max(_predicted(events, None), scores[1][0] if scores[1:] else 0)
+    runner_up = max(_predicted(events, None), scores[1][0] if len(scores) > 1 else 0)
     if scores and scores[0][0] > runner_up:
         return scores[0][1]
     hint = f" (perhaps {' or '.join(named or repeating)})" if scores else ""

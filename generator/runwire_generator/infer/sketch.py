@@ -36,6 +36,8 @@ def is_draftable(key: str) -> bool:
 
 
 class Sketch:
+    """The schema of all the values that it has been given."""
+
     def __init__(self, *, is_event: bool = False) -> None:
         """The members of an event or a payload are taken for fields wherever they can be."""
         self.count = 0
@@ -165,7 +167,7 @@ def _record(schema: JsonSchema) -> JsonSchema:
 def pinned(record: JsonSchema, path: FieldPath, tag: JsonSchema) -> JsonSchema:
     """Require a tag with this schema, and make it the first field."""
     name, fields = path[0], record.get("properties", {})
-    inner = pinned(fields.get(name, {}), path[1:], tag) if path[1:] else tag
+    inner = pinned(fields.get(name, {}), path[1:], tag) if len(path) > 1 else tag
     return {
         **record,
         "type": "object",

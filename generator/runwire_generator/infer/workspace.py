@@ -29,6 +29,8 @@ MAX_KINDS = 1000
 
 
 class Workspace:
+    """The files of a catalog in memory, with the edits made to them."""
+
     def __init__(self, files: dict[str, bytes], location: Location | None = None) -> None:
         self._start = location or Location(Path())
         self.files = dict(files)
@@ -99,7 +101,9 @@ class Workspace:
     def _text(self, file: str) -> str:
         """A file that a program wrote keeps its layout, so that only the additions show."""
         document, before = self._documents[file], self._original.get(file, b"")
-        for indent, is_ascii in product(("  ", "    ", "\t"), (False, True)) if before else ():
+        if not before:
+            return f"{layout(document)}\n"
+        for indent, is_ascii in product(("  ", "    ", "\t"), (False, True)):
             dumps = partial(json.dumps, indent=indent, ensure_ascii=is_ascii)
             if dumps(json.loads(before)).encode(errors="replace") == before.rstrip():
                 return f"{dumps(document)}\n"

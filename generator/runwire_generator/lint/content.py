@@ -32,6 +32,8 @@ _TO_VALUES = (
     "prefixItems",
 )
 """These lead to the whole schema of a value. Under `allOf` or `then` there is only a piece."""
+_CONDITIONS = frozenset(["if", "then", "else", "dependentSchemas", "not"])
+"""What these say of a field is mostly said, and described, beside them too."""
 
 
 def _value_schemas(catalog: Catalog) -> list[SchemaNode]:
@@ -39,7 +41,7 @@ def _value_schemas(catalog: Catalog) -> list[SchemaNode]:
     envelopes = [envelope.written for envelope in catalog.envelopes.values()]
     kinds = [] if catalog.has_source else [kind.nodes[0] for kind in catalog.kinds.values()]
     roots = [*envelopes, *kinds, *catalog.types]
-    described = reachable(roots, keywords.APPLYING - {"if", "not"})
+    described = reachable(roots, keywords.APPLYING - _CONDITIONS)
     written = (node for node in described if keywords.UNKNOWN_VARIANT not in node.schema)
     inside = (child for node in written for child in node.children(_TO_VALUES))
     return list(dict.fromkeys([*roots, *inside]))

@@ -23,6 +23,8 @@ OMISSIONS = ("missing-example", "missing-description")
 
 
 class Problem(NamedTuple):
+    """One finding of `lint`. Its rule is a key of `LINTS`."""
+
     origin: Origin
     rule: str
     message: str

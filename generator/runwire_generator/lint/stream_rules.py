@@ -63,7 +63,7 @@ def _missing_fields(catalog: Catalog, envelope: Envelope) -> Iterator[Problem]:
 def _is_declared(schema: SchemaNode, path: FieldPath) -> bool:
     alike = reachable([schema], keywords.IN_PLACE)
     members = (node.fields[path[0]] for node in alike if path[0] in node.fields)
-    return any(not path[1:] or _is_declared(member, path[1:]) for member in members)
+    return any(len(path) == 1 or _is_declared(member, path[1:]) for member in members)
 
 
 def _kind_exists(catalog: Catalog, origin: Origin, kind: str) -> Iterator[Problem]:

@@ -102,6 +102,11 @@ class Sampler:
         lists = (node.schema.get("examples") for node in flat)
         stated = [value for each in lists if isinstance(each, list) for value in each]
         stated = [v for v in stated if keywords.json_type(v) == case.type and self.fits(flat, v)]
+        has_union = any(keyword in keywords.UNIONS for keyword, _ in case.limits)
+        # The smallest object has the fields of one branch, and not every field that there is.
+        ways_go_first = case.type == "object" and has_union and not levels
+        if ways_go_first:
+            yield from self._by_ways(case, levels)
         if case.values is not None:
             made: Iterator[Any] = iter(case.values)
         elif is_scalar:
@@ -115,15 +120,21 @@ class Sampler:
         for value in made if case.values else islice(made, _MOST_TRIES):
             if self.is_small(value) and (is_free or self.fits(flat, value)):
                 yield value
-        self._ways_left = self._ways_left if self._open else _MOST_TRIES
-        for way in () if is_scalar else _ways(case):
-            if self._ways_left <= 0:  # Each case can have all the other conditions.
-                break
+        if not is_scalar:
+            if not ways_go_first:
+                yield from self._by_ways(case, levels)
+            yield from stated
+
+    def _by_ways(self, case: Case, levels: int) -> Iterator[Any]:
+        if not self._open:
+            self._ways_left = _MOST_TRIES
+        for way in _ways(case):
+            if self._ways_left <= 0:  # Each way can have all the other conditions.
+                return
             self._ways_left -= 1
             value = self._one(way, levels)
-            if value is not NO_VALUE and self.fits(flat, value):
+            if value is not NO_VALUE and self.fits((*case.flat,), value):
                 yield value
-        yield from () if is_scalar else stated
 
     def _arrays(self, case: Case, limits: Sequence[JsonSchema], levels: int) -> Iterator[Any]:
         length = len(case.items.prefix)
@@ -180,8 +191,9 @@ class Sampler:
         named = tuple(limit.child(k) for k, limit in case.limits if k == "propertyNames")
         texts = [f"key{n or ''}" for n in range(count)]
         texts += scalars("string", [{"pattern": p} for p in case.patterns]) if case.patterns else ()
-        for each in written_cases(named) if named else ():
-            texts += self.values(each) if each.type == "string" else ()
+        if named:
+            strings = (each for each in written_cases(named) if each.type == "string")
+            texts += (text for each in strings for text in self.values(each))
         usable = (
             text
             for text in dict.fromkeys(texts)

@@ -39,7 +39,7 @@ def _class(struct: Struct, module: str) -> type:
     members = [_field(*each) for each in field_names(struct, python_field).items()]
     if extra := python_hints.extra_hint(struct):
         members.append(("extra", text_of(extra), field(default_factory=dict)))
-    bases = (codec.Record, *[codec.ClosedObject] * struct.is_closed)
+    bases = (codec.Record, codec.ClosedObject) if struct.is_closed else (codec.Record,)
     cls = make_dataclass(struct.name, members, bases=bases, slots=True, kw_only=True)
     cls.__module__, cls.__doc__ = module, struct.doc.text
     cls.TAG = struct.open_tag  # type: ignore[attr-defined]

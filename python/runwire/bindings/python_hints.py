@@ -112,7 +112,8 @@ def value_of(alias: Declaration, later: Collection[Declaration] = ()) -> Hint:
     """Return what a declaration other than a struct stands for."""
     match alias:
         case Enum(values=values, base=base, is_open=is_open):
-            return (literal_type(each.value for each in values), *[_PRIMITIVES[base]] * is_open)
+            literal = literal_type(each.value for each in values)
+            return (literal, _PRIMITIVES[base]) if is_open else (literal,)
         case Union(variants=variants):
             return tuple(variant.name for variant in variants)
         case Choice(options=options):

@@ -117,7 +117,9 @@ class _Discriminators:
 
     def _bases(self, origin: Origin, schema: Any) -> Iterator[Origin | None]:
         items = schema.get("allOf") if isinstance(schema, dict) else None
-        for item in items if isinstance(items, list) else []:
+        if not isinstance(items, list):
+            return
+        for item in items:
             if isinstance(item, dict) and isinstance(item.get("$ref"), str):
                 yield self._target(origin, item["$ref"])
 
@@ -125,7 +127,9 @@ class _Discriminators:
         """An entry is a reference, or the name of a schema under `components`."""
         found: dict[Origin, list[str]] = {}
         mapping = pointers.lookup(holder.schema, "/discriminator/mapping")
-        for value, reference in mapping.items() if isinstance(mapping, dict) else []:
+        if not isinstance(mapping, dict):
+            return found
+        for value, reference in mapping.items():
             for spelling in (reference, f"#/components/schemas/{reference}"):
                 if target := self._target(holder.origin, str(spelling)):
                     found.setdefault(target, []).append(value)

@@ -46,6 +46,8 @@ class Counter(Struct, frozen=True):
 
 
 class Lifecycle(Struct, frozen=True):
+    """The kinds that start a run, end it, or belong between or after those."""
+
     start: tuple[str, ...]
     end: tuple[str, ...]
     inside: tuple[str, ...]
@@ -56,6 +58,8 @@ class Lifecycle(Struct, frozen=True):
 
 
 class Pair(Struct, frozen=True):
+    """Events that open and close one thing, such as a tool call, matched by a key."""
+
     name: str
     open: tuple[Selector, ...]
     inside: tuple[Selector, ...]
@@ -68,6 +72,8 @@ class Pair(Struct, frozen=True):
 
 
 class StreamRules(Struct, frozen=True):
+    """All the rules on the order of events, as they apply to one envelope."""
+
     run: FieldPath | None
     sequence: Sequence | None
     counters: tuple[Counter, ...]

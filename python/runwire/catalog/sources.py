@@ -154,7 +154,9 @@ def _untagged(node: SchemaNode, path: FieldPath) -> Nodes:
     for owner, keyword in unions.unions_in(flatten([node])):
         branches = unions.written_branches(owner, keyword)
         tagged = [b for b in branches if unions.tags(b, path, listed=True)]
-        for branch in branches if tagged else ():
+        if not tagged:
+            continue
+        for branch in branches:
             found += _untagged(branch, path) if branch in tagged else [branch]
     return tuple(found)
 

@@ -25,6 +25,8 @@ def definition_name(origin: Origin, *, with_file: bool = True) -> str:
 
 
 class UniqueNames:
+    """Adds a number to a name that is taken."""
+
     def __init__(self) -> None:
         self._uses: dict[str, int] = {}
 

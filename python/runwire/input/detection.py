@@ -241,7 +241,7 @@ class Router:
             return self.format
         if claim := self._candidates.claimant(text):
             return self._candidates.format(claim)
-        if not self.seen[1:]:
+        if len(self.seen) < 2:
             return self.format
         value = syntax.parse(text)
         fits = {}

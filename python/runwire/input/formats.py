@@ -17,6 +17,8 @@ _LARGE_VALUE = 1 << 20
 
 
 class Format(NamedTuple):
+    """One envelope of one catalog, which is what each event of a stream is in."""
+
     catalog: Catalog
     envelope: Envelope
 
@@ -40,11 +42,9 @@ class Candidates:
         self.catalog = catalog
         manifests = [catalog.manifest] if catalog else built_in_manifests()
         self.claims = [claim for manifest in manifests for claim in _claims(manifest)]
-        self.lookalikes = [
-            Claim(manifest["name"], entry["name"], entry["detect"])
-            for manifest in ([] if catalog else manifests)
-            for entry in manifest.get("lookalikes", ())
-        ]
+        self.lookalikes: list[Claim] = []
+        if catalog is None:
+            self.lookalikes = [claim for manifest in manifests for claim in _lookalikes(manifest)]
         self.has_no_other = cache(self._has_no_other)
         self.claims_all = cache(self._claims_all)
 
@@ -121,6 +121,11 @@ def _claims(manifest: Mapping[str, Any]) -> Iterator[Claim]:
     for name, entry in (manifest.get("envelopes", {}) | manifest.get("documents", {})).items():
         if "detect" in entry:
             yield Claim(manifest["name"], name, entry["detect"])
+
+
+def _lookalikes(manifest: Mapping[str, Any]) -> Iterator[Claim]:
+    for entry in manifest.get("lookalikes", ()):
+        yield Claim(manifest["name"], entry["name"], entry["detect"])
 
 
 @cache

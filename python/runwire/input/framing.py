@@ -41,6 +41,8 @@ _MAX_DOUBTFUL = 100
 
 
 class Framer:
+    """Is fed the blocks of one stream, and keeps what an event on several lines needs."""
+
     def __init__(self, role_of: Callable[[bytes], Role], limit: int, types: Set[str]) -> None:
         """`types` are the JSON types that an event can have."""
         self.line = 0

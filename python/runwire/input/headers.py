@@ -18,7 +18,7 @@ class Layout:
     def __init__(self, **attributes: FieldPath | None) -> None:
         """Give some fields attributes of a fixed name. One without a path is None."""
         self._fixed = attributes
-        self._attributes = {p[0]: key for key, p in attributes.items() if p and not p[1:]}
+        self._attributes = {p[0]: key for key, p in attributes.items() if p and len(p) == 1}
         self._children = {name: Layout() for name in self._attributes}
         self._items: Layout | None = None
         self._lifted = {

@@ -34,6 +34,8 @@ class DecodedBlock(Struct):
 
 
 class BadRecord(Struct):
+    """A line that is no event, and why."""
+
     line: int
     rule: str
     message: str

@@ -22,6 +22,8 @@ _PROGRESS = on_first_use(rb"(?:%|\A[^\w\[(]*)\s*\Z")
 
 
 class Salvage(NamedTuple):
+    """The events that were found in a bad line, and whether another may be lost."""
+
     objects: list[bytes]
     is_damaged: bool
 

@@ -20,6 +20,8 @@ _RECORD = on_first_use(
 
 
 class Joined(NamedTuple):
+    """A whole line."""
+
     line: int
     """Where its first record is."""
     text: bytes | None
@@ -38,6 +40,8 @@ class _Unfinished:
 
 
 class PartialLines:
+    """Holds the records of each output until its last one comes."""
+
     def __init__(self, limit: int) -> None:
         self._limit = limit
         self._unfinished: dict[bytes, _Unfinished] = {}

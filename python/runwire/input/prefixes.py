@@ -31,6 +31,8 @@ def split_prefix(line: bytes) -> tuple[bytes, bytes] | None:
 
 
 class Prefixed(NamedTuple):
+    """The lines of a block without their prefixes."""
+
     rests: list[bytes]
     services: dict[int, Hashable]
     """By index, where a prefix names one."""

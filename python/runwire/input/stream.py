@@ -28,6 +28,8 @@ _SILENCE_SECONDS = 2
 
 
 class Stream:
+    """An open source, which yields its events once."""
+
     def __init__(
         self, path: str, content: Iterator[Block], router: Router | None, limit: int
     ) -> None:

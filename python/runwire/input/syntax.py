@@ -37,6 +37,8 @@ _FIRST_KEY = on_first_use(rb'\{\s*"')
 
 
 class BadLine(Exception):
+    """A line is not one JSON object."""
+
     def __init__(self, rule: str, message: str, detail: str = "") -> None:
         self.rule = rule
         self.message = message
@@ -48,6 +50,8 @@ class BadLine(Exception):
 
 
 class ObjectLine(NamedTuple):
+    """A line that is one JSON value."""
+
     text: bytes
     """The line as every parser accepts it."""
     had_lone_surrogate: bool = False
@@ -64,13 +68,13 @@ def object_line(
     if not text or text.isspace():
         return None
     problem = _problem(text)
-    mended = text
+    fixed = text
     if problem and b"\\u" in text:
-        mended = _ESCAPE.sub(lambda match: rb"\ufffd" if match["lone"] else match[0], text)
-        problem = _problem(mended)
+        fixed = _ESCAPE.sub(lambda match: rb"\ufffd" if match["lone"] else match[0], text)
+        problem = _problem(fixed)
     if problem and not (any_value and problem == _NO_OBJECT):
-        _diagnose(mended, problem, is_last)
-    return ObjectLine(mended, mended != text)
+        _diagnose(fixed, problem, is_last)
+    return ObjectLine(fixed, fixed != text)
 
 
 def is_object(line: bytes) -> bool:

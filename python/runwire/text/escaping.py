@@ -25,7 +25,7 @@ def harmless(line: str) -> str:
 
 
 def printable_json(text: str) -> str:
-    """Respell ASCII JSON so that no string in it is a command to a CI runner."""
+    """Rewrite ASCII JSON so that no string in it is a command to a CI runner."""
     return _COMMAND.sub(_escaped, text)
 
 

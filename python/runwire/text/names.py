@@ -180,7 +180,7 @@ def _score(part: str) -> int:
         if piece.isdigit():
             score += 0 if _DATE.fullmatch(piece) else 1 + len(piece)
             continue
-        score += 2 * (len(piece) < 3) + max(0, len(piece) - 10)
+        score += 2 if len(piece) < 3 else max(0, len(piece) - 10)
         score += sum(-1 if b in _FOLLOWERS[a] else 3 for a, b in pairwise(piece.lower()))
     return score
 

@@ -16,6 +16,8 @@ from runwire.validation.options import Options
 
 
 class Checker:
+    """Checks one stream, with a `FormatChecker` for each format in it."""
+
     def __init__(
         self,
         path: str,
@@ -62,8 +64,9 @@ class Checker:
                 self._last_line = max(self._last_line, item.line)
                 message = item.message + item.detail
                 self._findings.add(item.rule, item.line, message, group=item.message)
-                for each in () if item.is_noise else self._formats.values():
-                    each.order.lose()
+                if not item.is_noise:
+                    for each in self._formats.values():
+                        each.order.lose()
             case Form() if not self._is_document:
                 self._findings.add("other-form", item.line, f"read as {item.name}")
             case Pause():
@@ -140,6 +143,8 @@ class Checker:
                 message = f'no event has a kind that "{catalog.name}" knows'
                 self._findings.add("no-known-kinds", 1, message)
         known = {kind for catalog, _ in self._formats for kind in catalog.kinds}
-        for kind in self._required if self._formats else ():
+        if not self._formats:
+            return
+        for kind in self._required:
             message = f'no "{kind}" event occurs{"" if kind in known else suggestion(kind, known)}'
             self._findings.add("missing-kind", self._last_line or 1, message, group=kind, kind=kind)

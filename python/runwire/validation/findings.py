@@ -13,6 +13,8 @@ MAX_DISTINCT = 1000
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """One thing that `validate` has to say, at the first line where it occurs."""
+
     path: str
     rule: str
     severity: Severity
@@ -46,7 +48,7 @@ class Report:
         return not self.reaches("error")
 
     def reaches(self, severity: Severity) -> bool:
-        """Tell whether any finding is of this severity or a graver one."""
+        """Tell whether any finding is of this severity or a more severe one."""
         failing = SEVERITIES[: SEVERITIES.index(severity) + 1]
         return any(finding.severity in failing for finding in self.findings)
 
@@ -58,6 +60,8 @@ class Report:
 
 
 class Collector:
+    """Gathers the findings of one stream, and counts repeats in place of listing them."""
+
     def __init__(
         self,
         path: str,

@@ -46,6 +46,8 @@ compiled = lru_cache(maxsize=32)(_Compiled)
 
 
 class FormatChecker:
+    """Takes whole blocks that pass the closed form, and judges other events one by one."""
+
     def __init__(
         self, format: Format, options: Options, findings: Collector, required: dict[str, None]
     ) -> None:

@@ -12,6 +12,8 @@ MAX_LEARNT = 2000
 
 
 class Learner:
+    """Remembers the drift of one stream, and says when a new closed form would pay."""
+
     def __init__(self) -> None:
         self._drift = Drift()
         self._misses = 0

@@ -40,6 +40,8 @@ class _Test(NamedTuple):
 
 
 class Lookahead:
+    """Hands ranges of a file to workers, and tells which blocks they found clean."""
+
     def __init__(
         self, executor: "Executor", path: str, on_progress: Callable[[int], None] | None
     ) -> None:

@@ -10,6 +10,8 @@ from runwire.validation.rules import RULES
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    """What to check in a stream, and how much of it to list."""
+
     events_only: bool = False
     """Leave out the stream rules."""
     ignore: tuple[str, ...] = ()

@@ -7,6 +7,8 @@ from runwire.input.syntax import MAX_DEPTH
 
 
 class Rule(NamedTuple):
+    """One sort of finding, as the reference lists it."""
+
     severity: Severity | None
     """None where each catalog chooses."""
     purpose: str
@@ -49,4 +51,4 @@ RULES = {
 }
 
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
-"""Gravest first."""
+"""Most severe first."""

@@ -33,6 +33,8 @@ _LONGEST_EXAMPLE = 40_000
 
 
 class Book:
+    """Writes the pages of one catalog into a layout."""
+
     def __init__(self, catalog: Catalog, layout: Layout, *, has_schema: bool) -> None:
         self._catalog, self._layout, self._has_schema = catalog, layout, has_schema
         self._names = Names(catalog)

@@ -40,6 +40,8 @@ class Table(NamedTuple):
 
 @dataclass
 class Section:
+    """A heading with its paragraphs and tables."""
+
     heading: str
     """As Markdown. The opening words of a page have none."""
     blocks: list[str | Table]
@@ -63,6 +65,8 @@ def link(text: str, key: str) -> str:
 
 
 class Slugs:
+    """Makes names for pages and anchors, none of them twice."""
+
     def __init__(self) -> None:
         self._taken: set[str] = set()
 
@@ -74,6 +78,8 @@ class Slugs:
 
 
 class Layout:
+    """Collects sections, breaks them into pages, and resolves the links between them."""
+
     def __init__(self, *, marks_rows: bool) -> None:
         """With `marks_rows`, each row has an anchor, and is listed in `entries`."""
         self.entries: list[Entry] = []
@@ -111,7 +117,7 @@ class Layout:
                 pages[-1].lines.append(
                     piece if isinstance(piece, str) else self._row(pages[-1], section, piece)
                 )
-        for index, page in enumerate(pages if pages[1:] else ()):
+        for index, page in enumerate(pages if len(pages) > 1 else ()):
             page.lines[:0] = ["", _pager(pages, index)]
         self._pages += pages
 

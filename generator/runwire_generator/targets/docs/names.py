@@ -18,6 +18,8 @@ _MOST_CLASSES = 12
 
 
 class Names:
+    """Looks a kind or a type up in the plan of each language."""
+
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._plans = {label: targets.plan(name, catalog) for label, name in _LANGUAGES.items()}
@@ -56,10 +58,10 @@ class Names:
             }
             if 0 < len(classes["Python"]) <= _MOST_CLASSES:
                 cells = [
-                    ", ".join(f"`{'*' * (label == 'Go')}{name}`" for name in names)
+                    ", ".join(f"`*{name}`" if label == "Go" else f"`{name}`" for name in names)
                     for label, names in classes.items()
                 ]
-                rows.append([f"Event, {envelope}" if envelopes[1:] else "Event", *cells])
+                rows.append([f"Event, {envelope}" if len(envelopes) > 1 else "Event", *cells])
         payloads = [names.get(kind.origin) for names in self._by_origin.values()]
         if self._catalog.main_envelope.body and all(payloads):
             rows.append(["Payload", *(f"`{name}`" for name in payloads)])

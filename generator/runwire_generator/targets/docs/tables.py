@@ -34,6 +34,8 @@ _STRING = SchemaNode(Origin(""), {"type": "string"})
 
 
 class Tables:
+    """Words the schemas of one catalog, and remembers the types that it has linked to."""
+
     def __init__(self, catalog_name: str, names: Names) -> None:
         self.types: dict[Origin, SchemaNode] = {}
         """Those that have been linked to."""
@@ -99,8 +101,11 @@ class Tables:
         elif values and first.type != "null":
             shown = [code(v) if isinstance(v, str) and v.strip() else _json(v) for v in values]
             most = _MOST_LISTED * (25 if lists_all else 5)
-            shown[most:] = [counted(len(shown) - most, "more value")] if shown[most:] else []
-            said = f"{first.type}: {listed(shown + ['another'] * (not is_closed))}"
+            if len(shown) > most:
+                shown[most:] = [counted(len(shown) - most, "more value")]
+            if not is_closed:
+                shown.append("another")
+            said = f"{first.type}: {listed(shown)}"
         else:
             said = first.type
         limits = dict.fromkeys(limit for each in choices for limit in self._limits(each))
@@ -146,7 +151,9 @@ class Tables:
                 said.append(f"a further {code(keyword)} condition")
             elif is_container or keyword not in ("enum", "const", keywords.NO_FRACTION):
                 said.append(f"{keyword} {code(value) if isinstance(value, str) else _json(value)}")
-        return said + ["no other fields"] * (case.type == "object" and case.is_closed)
+        if case.type == "object" and case.is_closed:
+            said.append("no other fields")
+        return said
 
     def _union(self, owner: SchemaNode, keyword: str) -> str:
         tag, variants = variants_of(owner, keyword)
@@ -161,8 +168,10 @@ class Tables:
                 said.append(f"{type} {code(f'({label})')}")
             else:
                 said.append(type)
-        said += [counted(len(variants) - _MOST_LISTED, "more")] if variants[_MOST_LISTED:] else []
-        said += ["another"] * (unions.unknown_variant(owner, keyword) is not None)
+        if len(variants) > _MOST_LISTED:
+            said.append(counted(len(variants) - _MOST_LISTED, "more"))
+        if unions.unknown_variant(owner, keyword) is not None:
+            said.append("another")
         return (f"by {code('.'.join(tag))}: " if tag else "") + listed(said or ["nothing"])
 
     def _variants(self, owner: SchemaNode, keyword: str) -> Iterator[str | Table]:
@@ -176,13 +185,14 @@ class Tables:
         how = "exactly one" if keyword == "oneOf" else "at least one"
         is_open = unions.unknown_variant(owner, keyword) is not None
         by = f", told by {code('.'.join(tag))}" if tag else ""
-        yield f"It is {how} of these{by}." + " Other variants may come." * is_open
+        yield f"It is {how} of these{by}." + (" Other variants may come." if is_open else "")
         yield Table(["Tag" if tag else "Told by", "Variant", "Description"], rows)
 
     def _rows(self, schema: Written, prefix: str, depth: int) -> Iterator[Row]:
         if depth > _DEEPEST:
             return
-        for case in written_cases(schema.own) if schema.own else ():
+        own_cases = written_cases(schema.own) if schema.own else []
+        for case in own_cases:
             if case.type == "object":
                 for name, nodes in case.fields.items():
                     path = f"{prefix}.{name}" if prefix else name
@@ -291,7 +301,8 @@ def _documented(nodes: Nodes) -> list[tuple[Any, str]]:
     for case in written_cases(nodes):
         branch = case.trail[-1:]
         said = _description(note(branch, "description") or note(branch, "title"))
-        said = "**Deprecated.** " * is_deprecated(branch) + said
+        if is_deprecated(branch):
+            said = f"**Deprecated.** {said}"
         if said and case.values and len(case.values) == 1:
             found.append((case.values[0], said))
     return found

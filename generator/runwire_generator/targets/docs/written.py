@@ -11,6 +11,8 @@ from runwire.model.tags import find_in_union
 
 
 class Written(NamedTuple):
+    """Some nodes, as the definitions that they refer to, their unions, and the rest."""
+
     references: list[SchemaNode]
     unions: list[tuple[SchemaNode, str]]
     own: Nodes
@@ -65,7 +67,7 @@ def has_rows(branch: SchemaNode) -> bool:
 
 def without_tag(branch: SchemaNode, tag: tuple[str, ...] | None) -> SchemaNode:
     """The list of variants shows each one's tag, so it needs no row of its own."""
-    if not tag or tag[1:] or tag[0] not in branch.fields:
+    if not tag or len(tag) > 1 or tag[0] not in branch.fields:
         return branch
     fields = {name: field for name, field in branch.fields.items() if name != tag[0]}
     required = [name for name in branch.schema.get("required", ()) if name != tag[0]]

@@ -16,6 +16,8 @@ from runwire.pointers import FieldPath
 
 
 class Doc(NamedTuple):
+    """The comment of a type, a field or a value."""
+
     text: str = ""
     default: str | None = None
     """As JSON."""
@@ -24,6 +26,8 @@ class Doc(NamedTuple):
 
 @dataclass(frozen=True)
 class Primitive:
+    """A type that needs no declaration in any language."""
+
     name: str
     """string, timestamp, integer, unsigned, number, boolean, null or json."""
     only: int | None = None
@@ -32,19 +36,21 @@ class Primitive:
 
 @dataclass(frozen=True)
 class Wrapper:
+    """A type that is made from one other."""
+
     inner: Type
 
 
 class ListOf(Wrapper):
-    pass
+    """An array whose items all have the inner type."""
 
 
 class MapOf(Wrapper):
-    pass
+    """An object whose members all have the inner type."""
 
 
 class Nullable(Wrapper):
-    pass
+    """The inner type, or null."""
 
 
 class Customary(Wrapper):
@@ -62,6 +68,8 @@ STRING = Primitive("string")
 
 @dataclass(eq=False, kw_only=True)
 class Member:
+    """A field of a struct. `wire` is its name in JSON."""
+
     wire: str
     type: Type
     required: bool = True
@@ -84,9 +92,11 @@ class Member:
 
 @dataclass(eq=False, kw_only=True, repr=False)
 class Declaration:
+    """A type that has a name in generated code."""
+
     preferred_name: Name
     name: str = ""
-    """Set once all declarations are known, as two may wish for one name."""
+    """Set once all declarations are known, as two may prefer one name."""
     doc: Doc = field(default_factory=Doc)
     origin: Origin
 
@@ -99,6 +109,8 @@ Type: TypeAlias = Primitive | Wrapper | Declaration
 
 @dataclass(eq=False, kw_only=True, repr=False)
 class Struct(Declaration):
+    """An object with known fields: a class, an interface or a struct."""
+
     members: list[Member] = field(default_factory=list)
     base: Struct | None = None
     """A struct whose members this one has too."""
@@ -123,6 +135,8 @@ class Struct(Declaration):
 
 @dataclass(eq=False, kw_only=True, repr=False)
 class Tuple(Declaration):
+    """An array whose items have a type for each place."""
+
     items: list[Type] = field(default_factory=list)
     least: int = 0
     """How many of the items are required."""
@@ -133,6 +147,8 @@ class Tuple(Declaration):
 
 
 class Value(NamedTuple):
+    """One value of an enum, with the words that name its constant."""
+
     value: str | int
     label: str
     doc: Doc
@@ -140,6 +156,8 @@ class Value(NamedTuple):
 
 @dataclass(eq=False, kw_only=True, repr=False)
 class Enum(Declaration):
+    """Listed strings or integers. An open one takes others too."""
+
     base: str
     """string or integer."""
     values: list[Value]
@@ -150,6 +168,8 @@ class Enum(Declaration):
 
 @dataclass(eq=False, kw_only=True, repr=False)
 class Alias(Declaration):
+    """Another name for a type."""
+
     type: Type = JSON
 
     def uses(self) -> list[Type]:
@@ -157,6 +177,8 @@ class Alias(Declaration):
 
 
 class Option(NamedTuple):
+    """One of the types of a `Choice`."""
+
     json_type: str
     type: Type
 
@@ -197,6 +219,8 @@ class EventGroup:
 
 
 class Remark(NamedTuple):
+    """What the user should know about a place, such as that it has no type."""
+
     origin: Origin
     rule: str
     """The lint rule that reports it."""
@@ -205,6 +229,8 @@ class Remark(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
+    """All that a target needs to write the bindings of a catalog."""
+
     catalog: str
     description: str
     types: list[Declaration]

@@ -29,6 +29,8 @@ Selection: TypeAlias = list["Struct | Dispatch"]
 
 @dataclass(frozen=True)
 class Dispatch:
+    """A choice by the value of a tag."""
+
     tag: FieldPath
     listed: dict[str, Selection]
     unlisted: Selection
@@ -37,7 +39,7 @@ class Dispatch:
 
 
 def selection(variants: Sequence[Struct]) -> Selection:
-    if not variants[1:] or not (tag := variants[-1].open_tag):
+    if len(variants) < 2 or not (tag := variants[-1].open_tag):
         return [*variants]
     *known, unknown = variants
     groups: dict[str | None, list[Struct]] = {}
@@ -65,7 +67,7 @@ def tags_of(type: Type, path: FieldPath) -> list[str | None] | None:
             member = struct.member(path[0])
             if member is None or member.is_lenient:
                 return [None] if struct.is_closed and not member else None
-            is_constant = member.constant is not None and not path[1:]
+            is_constant = member.constant is not None and len(path) == 1
             own = [member.constant] if is_constant else tags_of(member.type, path[1:])
             return _joined([own, [] if member.required else [None]])
         case Enum(values=values, is_open=False) if not path:

@@ -91,9 +91,13 @@ def _mark_tag(struct: Struct, path: FieldPath) -> None:
     if member.is_suggested:
         return
     type = resolved(member.type)
-    if isinstance(type, Struct) and path[1:]:
+    if isinstance(type, Struct) and len(path) > 1:
         _mark_tag(type, path[1:])
-    elif isinstance(type, Enum) and type.base == "string" and not (type.values[1:] or type.is_open):
+    elif (
+        isinstance(type, Enum)
+        and type.base == "string"
+        and not (len(type.values) > 1 or type.is_open)
+    ):
         member.type, member.constant = STRING, str(type.values[0].value)
 
 
@@ -114,7 +118,10 @@ def of_source(catalog: Catalog, lowering: Lowering) -> EventGroup:
     for struct in union.variants:
         if path:
             _mark_tag(struct, path)
-        for name in () if struct.open_tag else (path and tags_of(struct, path)) or [None]:
+        if struct.open_tag:
+            continue
+        names = tags_of(struct, path) if path else None
+        for name in names or [None]:
             by_tag.setdefault(name, []).append(struct)
     by_kind = {name: _of_kind(catalog, kind, by_tag) for name, kind in catalog.kinds.items()}
     if union.variants and (last := union.variants[-1]).preferred_name.rank == Rank.FIXED:
@@ -223,7 +230,7 @@ class FolderEvents:
             fields.pop((envelope.kind or ("",))[0], None)
             key = fields.get(kind.key, Field((), required=True))
             fields[kind.key] = key._replace(required=True)
-        if kind and envelope.body[1:]:
+        if kind and len(envelope.body) > 1:
             holder = fields[envelope.body[0]]
             payload = at_path(envelope.body[1:], self._payload_node(kind), required=False)
             fields[envelope.body[0]] = holder._replace(nodes=[payload, *holder.nodes])
@@ -306,6 +313,6 @@ def _pinned(field: Field | None, path: FieldPath, value: str | None, event: Stru
     tag = SchemaNode(
         event.origin.child(path[0]), {"type": "string"} if value is None else {"const": value}
     )
-    if not path[1:]:
+    if len(path) == 1:
         return Field([SchemaNode(tag.origin, tag.schema | notes)], required=True)
     return Field([at_path(path[1:], tag, required=True), *declared], required=True)

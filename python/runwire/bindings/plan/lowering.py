@@ -56,6 +56,8 @@ _UNTYPED_KEYWORDS = ("not", "then", "else", "contains", "const", "enum")
 
 
 class Lowering:
+    """Gives the cases of a schema a type, and declares each type once."""
+
     def __init__(self, outline: Outline, names: TypeNames) -> None:
         self.remarks: dict[Remark, None] = {}
         self._outline, self._names = outline, names
@@ -80,7 +82,7 @@ class Lowering:
 
     def _lower(self, at: Structure) -> Type:
         self._merges_left -= len(at.nodes) > 1
-        if at.nodes[1:] and self._merges_left < 0:
+        if len(at.nodes) > 1 and self._merges_left < 0:
             return self._plain(at.nodes[0].origin, "it merges too many recursive types")
         found = split(at)
         typed, types = _typed(found), {each.type for each in found}
@@ -165,9 +167,9 @@ class Lowering:
             choice.options = self.options(at, found)
 
         first, groups = found[0], _grouped(found)
-        if first.type == "object" and not groups[1:] and found[1:]:
+        if first.type == "object" and len(groups) < 2 and len(found) > 1:
             return self._declare(key, self._new(Union, at, found), fill_union)
-        if groups[1:]:
+        if len(groups) > 1:
             return self._declare(key, self._new(Choice, at, found), fill_choice)
         if first.type == "object":
             return None if _is_map(first) else self.struct(first)

@@ -32,7 +32,7 @@ _SIGNS = {
 
 
 class Rank(IntEnum):
-    """Of two that wish for one name, the lower gets it."""
+    """Of two that prefer one name, the lower gets it."""
 
     FIXED = 0
     GIVEN = 1
@@ -45,6 +45,8 @@ class Rank(IntEnum):
 
 
 class Name(NamedTuple):
+    """The name that a declaration prefers, and a longer one in case that is taken."""
+
     text: str
     longer: str
     """What to take if another has a better claim."""
@@ -157,7 +159,7 @@ def settled(
         for index, own in waiting.items():
             rivals[next(own)].append(index)
         for name in rivals.keys() - used:
-            winner = min(rivals[name], key=claim) if rivals[name][1:] else rivals[name][0]
+            winner = min(rivals[name], key=claim) if len(rivals[name]) > 1 else rivals[name][0]
             names[winner] = name
             used.add(name)
             del waiting[winner]

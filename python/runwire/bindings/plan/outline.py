@@ -17,6 +17,8 @@ _REFERENCES = ("$ref", keywords.KIND)
 
 
 class Seat(NamedTuple):
+    """Where a schema stands in its parent: under which keyword, and by which key."""
+
     parent: SchemaNode
     keyword: str
     key: str
@@ -28,6 +30,8 @@ class Seat(NamedTuple):
 
 
 class Outline:
+    """Knows the parent of each schema, and which definitions refer to which."""
+
     def __init__(self, roots: Iterable[SchemaNode]) -> None:
         self.seats: dict[Origin, Seat] = {}
         """Definitions and files have none."""

@@ -1,7 +1,7 @@
 """Plans the bindings of a catalog: its types, its events, and the names of both.
 
 `events` declares a class for each kind, and `lowering` the types of its fields. So far each
-declaration only has a wish for a name. Those that an event or a shared type leads to are put in
+declaration only has a preferred name. Those that an event or a shared type leads to are put in
 order, and then named all at once, so that no name depends on which was declared first.
 """
 

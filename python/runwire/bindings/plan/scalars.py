@@ -51,7 +51,9 @@ def values(cases: Sequence[Case]) -> tuple[list[Value], bool]:
         if each.type == "number" or is_huge:
             return [], True
         is_open |= not is_closed
-        notes = [*each.inline_trail[-1:], *each.type_nodes] if len(own) == 1 and cases[1:] else []
+        notes = (
+            [*each.inline_trail[-1:], *each.type_nodes] if len(own) == 1 and len(cases) > 1 else []
+        )
         for value in own:
             found.setdefault(value, _value(value, notes))
     return list(found.values()), is_open

@@ -34,6 +34,8 @@ _LABELS = {"items": "item", "unevaluatedItems": "item", "contains": "item", "pro
 
 
 class TypeNames:
+    """Works out the preferred name of each type. Collisions are settled later."""
+
     def __init__(
         self,
         outline: Outline,
@@ -51,12 +53,12 @@ class TypeNames:
 
     def is_definition(self, at: Structure) -> bool:
         origin, outline = at.nodes[0].origin, self._outline
-        return not at.nodes[1:] and origin in outline.nodes and origin not in outline.seats
+        return len(at.nodes) < 2 and origin in outline.nodes and origin not in outline.seats
 
     def of(self, at: Structure) -> Name:
         """Name a merger after the node whose definition builds on the others, or else after all."""
         names = [self._of_origin(node.origin) for node in at.nodes]
-        if not names[1:]:
+        if len(names) < 2:
             return names[0]
         homes = [self._outline.definition_of(node.origin) for node in at.nodes]
         joined = names[0]
@@ -127,10 +129,13 @@ class TypeNames:
 
     def _holder(self, node: SchemaNode, type: str | None) -> Name:
         """Name the type that a schema is a piece of: one case, or else the whole value."""
-        top, condition = node.origin, []
+        top = node.origin
+        condition: list[str] = []
         while (seat := self._outline.seats.get(top)) and seat.is_in_place:
-            condition += _condition(seat.parent) if seat.keyword == "then" else []
-            condition += ["else"] * (seat.keyword == "else" and node.origin == top)
+            if seat.keyword == "then":
+                condition += _condition(seat.parent)
+            elif seat.keyword == "else" and node.origin == top:
+                condition.append("else")
             top = seat.parent.origin
         own = [a for a in self._holders(top).get(node.origin, ()) if type in (None, a.type)]
         name = self.of_case(own[0]) if len(own) == 1 else self._of_origin(top)
@@ -139,9 +144,12 @@ class TypeNames:
     def _find_holders(self, top: Origin) -> dict[Origin, list[Case]]:
         found: dict[Origin, list[Case]] = {}
         at = structure_of([self._outline.nodes[top]])
-        for each in split(at) if at.nodes[0].origin == top else ():
-            for origin in () if each.via[1:] else {node.origin for node in each.type_nodes}:
-                found.setdefault(origin, []).append(each)
+        if at.nodes[0].origin != top:
+            return found
+        for case in split(at):
+            if len(case.via) == 1:  # Any other is named after the definition that it refers to.
+                for origin in {node.origin for node in case.type_nodes}:
+                    found.setdefault(origin, []).append(case)
         return found
 
     def _name_cases(self, given: tuple[SchemaNode, ...]) -> dict[object, Name]:
@@ -162,7 +170,7 @@ class TypeNames:
         for type in {each.type for each in found}:
             alike = [each for each in found if each.type == type]
             tag = (is_root and self._kind) or tags.find_among(alike) if type == "object" else None
-            is_mixed = len(alike) < len(found) and (tag or not alike[1:])
+            is_mixed = len(alike) < len(found) and (tag or len(alike) < 2)
             counts = Counter(labels := self.labels(alike, tag))
             for each, label in zip(alike, labels, strict=True):
                 if is_root and type == "object":
@@ -182,7 +190,7 @@ class TypeNames:
 
     def labels(self, alike: Sequence[Case], tag: FieldPath | None) -> list[str]:
         """Label each by as many of its traits as it takes to tell it from the others."""
-        if not alike[1:] and not tag:
+        if len(alike) < 2 and not tag:
             return [""]
         shared = _shared_constants(alike) - {tag}
         traits = [self._traits(each, tag, shared) for each in alike]
@@ -191,7 +199,7 @@ class TypeNames:
             rivals = defaultdict(list)
             for label, own in zip(labels, traits, strict=True):
                 rivals[(*label,)].append((label, own))
-            for group in (group for group in rivals.values() if group[1:]):
+            for group in (group for group in rivals.values() if len(group) > 1):
                 common = set.intersection(*({*own} for _, own in group))
                 for label, own in group:
                     label += [trait for trait in own if trait not in {*common, *label}][:1]

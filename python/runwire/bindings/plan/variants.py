@@ -44,9 +44,11 @@ def unknown(union: Union, known: Sequence[Case], tag: FieldPath, head: str = "")
 
 
 def _holding(tag: FieldPath, type: Type, name: Name, origin: Origin) -> Struct:
-    if tag[1:]:
+    if len(tag) > 1:
         type = _holding(tag[1:], type, name.child(tag[0]), origin)
-    member = Member(wire=tag[0], type=type, doc=Doc("" if tag[1:] else "Its tag."), is_tag=True)
+    member = Member(
+        wire=tag[0], type=type, doc=Doc("" if len(tag) > 1 else "Its tag."), is_tag=True
+    )
     return Struct(preferred_name=name, origin=origin, members=[member], open_tag=tag)
 
 
@@ -55,7 +57,9 @@ def unknown_parts(
 ) -> Iterator[Struct]:
     """Where variants share a tag and differ in a second, that one can be unknown too."""
     by_head: dict[str, list[Case]] = {}
-    for each in () if tag[1:] else known:
+    if len(tag) > 1:
+        return
+    for each in known:
         for value in tags.confined(each, tag).values():
             if value and isinstance(value, str):
                 by_head.setdefault(value, []).append(each)

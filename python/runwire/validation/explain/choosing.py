@@ -52,6 +52,8 @@ _MEMBERS_OF_A_CLOSED_TEST = 200
 
 
 class Chosen(NamedTuple):
+    """The case that a value is meant for. It is None where nothing more can be checked."""
+
     case: Case | None
     faults: Sequence[Fault] = ()
     """What is wrong with the choice itself, such as an unknown tag."""

@@ -35,6 +35,8 @@ from runwire.validation.explain.faults import (
 
 
 class Limits:
+    """Builds a validator for each limit that has to be worded, and keeps it."""
+
     def __init__(self, chooser: Chooser, explain: Callable[[SchemaNode, Any], list[Fault]]) -> None:
         """`explain` finds the faults of a value under a schema inside a limit."""
         self._test_of, self._explain = chooser.test_of, explain

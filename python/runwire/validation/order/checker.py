@@ -19,6 +19,8 @@ Key = tuple[Any, ...]
 
 
 class OrderChecker:
+    """Applies the stream rules to the headers of one format's events."""
+
     def __init__(self, tables: StepTables, findings: Collector) -> None:
         self._tables = tables
         self._rules = rules = tables.rules

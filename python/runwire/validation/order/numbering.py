@@ -38,6 +38,8 @@ class _Gap(Struct, gc=False):
 
 
 class Numbering:
+    """Finds gaps and falls in the sequence numbers of runs."""
+
     def __init__(self, report: Callable[[str, int, str, str], None], *, has_gaps: bool) -> None:
         """`report` takes a rule, a line, a kind and a message. With `has_gaps`, gaps are normal."""
         self._report = report

@@ -10,6 +10,8 @@ Action: TypeAlias = Callable[[Any, "RunState", Any, int], None]
 
 
 class RunState(Struct, eq=False):
+    """What the stream rules remember of one run."""
+
     id: str | None
     steps: Mapping[Any, Action]
     """By kind, for where the run stands: before its start, inside it, or after its end."""

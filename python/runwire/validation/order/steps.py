@@ -26,6 +26,8 @@ _CALLS = {"open": "open", "inside": "use", "close": "close"}
 
 
 class StepTables:
+    """For each phase of a run, the function that applies the rules to each kind."""
+
     def __init__(self, catalog: Catalog, envelope: Envelope) -> None:
         self.rules = rules = envelope.rules
         sequence, life = rules.sequence, rules.lifecycle
