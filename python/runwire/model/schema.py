@@ -78,7 +78,10 @@ def _with_every_type(siblings: list[Case]) -> Iterator[Case]:
         yield from siblings
         return
     is_any = all(case.type == "any" and case.is_implied for case in siblings)
+    has_no_object = any(case.type == "any" and not case.is_implied for case in siblings)
     for type in keywords.TYPES:
+        if type == "object" and has_no_object:  # Its schemas contradict each other.
+            continue
         meant = [case for case in siblings if case.type == type]
         yield from meant
         if type != "integer" and not any(case.is_implied for case in meant):

@@ -216,7 +216,7 @@ def _by_type(
         if name != "object" or _is_possible(plain.shaping):
             yield replace(plain, type=name, is_implied=is_implied)
         elif is_implied:
-            yield plain
+            yield plain  # No object fits, but a value of any other type does.
 
 
 def _is_possible(flat: Sequence[SchemaNode]) -> bool:

@@ -250,9 +250,10 @@ def _has_open_list(node: SchemaNode) -> bool:
 
 
 def _is_only_a_type(case: Case) -> bool:
-    return not (case.is_meant and case.type in ("object", "array")) and not (
-        case.limits or case.values is not None
-    )
+    if case.limits or case.values is not None:
+        return False
+    structural = {"object": _OF_OBJECTS, "array": _OF_ARRAYS}.get(case.type, ())
+    return not any(keyword in node.schema for node in case.flat for keyword in structural)
 
 
 def _may_clash(cases: Sequence[Case], count: int) -> bool:

@@ -12,7 +12,7 @@ from runwire.documents.nodes import as_node
 from runwire.model.cases import Others
 from runwire.validation.closed_form import closed_form
 from tests import oracle, random_schemas
-from tests.support import record, write_json
+from tests.support import record, verdicts, write_json
 
 STRING = {"type": "string"}
 
@@ -86,3 +86,15 @@ def test_unions_that_double_at_each_level_stay_small(tmp_path):
             "anyOf": [inner | {"minProperties": 1}, inner | {"maxProperties": 9}]
         }
     assert len(model_of(tmp_path, {"$ref": "#/$defs/d0", "$defs": definitions}).cases) == 1
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"required": ["a"], "additionalProperties": False},
+        {"required": ["a"], "properties": {"a": {"enum": []}}},
+    ],
+)
+def test_an_object_that_nothing_fits_is_no_case(tmp_path, schema):
+    file = write_json(tmp_path / "e.json", record(v=schema))
+    assert verdicts(file, [{"v": {"a": 1}}, {"v": {}}, {"v": "text"}]) == [False, False, True]

@@ -117,8 +117,9 @@ class Layout:
                 pages[-1].lines.append(
                     piece if isinstance(piece, str) else self._row(pages[-1], section, piece)
                 )
-        for index, page in enumerate(pages if len(pages) > 1 else ()):
-            page.lines[:0] = ["", _pager(pages, index)]
+        if len(pages) > 1:
+            for index, page in enumerate(pages):
+                page.lines[:0] = ["", _pager(pages, index)]
         self._pages += pages
 
     def pages(self) -> dict[str, str]:
