@@ -131,6 +131,29 @@ def test_long_strings_and_exact_integers(tmp_path, language):
     )
 
 
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_the_error_is_that_of_the_likeliest_variant(tmp_path, language):
+    def having(name, schema):
+        return {"type": "object", "properties": {name: schema}, "required": [name]}
+
+    variants = [
+        having("a", {"const": "missing"}),
+        having("b", {"const": "two"}),
+        having("c", {"type": "integer"}),
+        having("d", having("e", {"const": "deep"})),
+    ]
+    schema = write_json(tmp_path / "ranked.json", having("v", {"anyOf": variants}))
+    blamed = [
+        ({"a": 1, "b": 1}, "/v/c"),  # A missing field outranks a wrong constant,
+        ({"a": 1, "c": "x"}, "/v/c"),  # a wrong type outranks both,
+        ({"c": "x", "d": {"e": 1}}, "/v/d/e"),  # and depth outranks any code.
+    ]
+    (command,) = adapters(language, [schema], tmp_path)
+    lines = "".join(json.dumps({"v": value}) + "\n" for value, _ in blamed)
+    answers = run(*command, input=lines, cwd=tmp_path).splitlines()
+    assert [each.partition(":")[0] for each in answers] == [f"error {p}" for _, p in blamed]
+
+
 @pytest.mark.parametrize(
     ("script", "words"),
     [

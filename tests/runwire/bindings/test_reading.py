@@ -4,6 +4,8 @@ from datetime import UTC, datetime
 import pytest
 
 import runwire
+from runwire.bindings import codec
+from runwire.bindings.codec._fitting import first_fit
 from runwire.events import claude_code, productize, runtime_events
 from runwire_generator.conformance.cases import cases
 from runwire_generator.conformance.runner import first_difference
@@ -24,6 +26,25 @@ def test_lean_and_full_events_share_payload_classes():
     )
     assert [(e.kind, e.payload) for e in full] == [(e.kind, e.payload) for e in lean]
     assert type(full[0]) is not type(lean[0])
+
+
+def test_errors_are_ranked_by_their_code_whatever_they_say():
+    def failing(*arguments):
+        def read(value):
+            raise codec.DecodeError(*arguments).inside("a")
+
+        return read
+
+    readers = [
+        failing("no", "", "wrong-constant"),
+        failing("nor this", "", "missing-field"),
+        failing('expected "missing"'),
+    ]
+    with pytest.raises(codec.DecodeError, match='/a: expected "missing"'):
+        first_fit(readers)({})
+    with pytest.raises(codec.DecodeError, match="/a: nor this") as raised:
+        first_fit(readers[:2])({})
+    assert raised.value.code == "missing-field"
 
 
 def test_bad_line_raises_or_goes_to_the_callback():

@@ -123,12 +123,12 @@ func (d *decoder) byTag(n node, s *selection) *selection {
 }
 
 // variant returns a pointer to the struct that a selection picks.
-func (d *decoder) variant(n node, s *selection) (any, *DecodeError) {
+func (d *decoder) variant(n node, s *selection) (any, *fault) {
 	switch {
 	case s.tag != nil:
 		return d.variant(n, d.byTag(n, s))
 	case s.candidates != nil:
-		return d.firstFit(trial{s, n}, len(s.candidates), func(i int) (any, *DecodeError) {
+		return d.firstFit(trial{s, n}, len(s.candidates), func(i int) (any, *fault) {
 			return d.variant(n, s.candidates[i])
 		})
 	}
@@ -136,7 +136,7 @@ func (d *decoder) variant(n node, s *selection) (any, *DecodeError) {
 	return target.Interface(), d.value(n, layoutOf(s.target), target.Elem())
 }
 
-func (d *decoder) choice(n node, l *layout, v reflect.Value) *DecodeError {
+func (d *decoder) choice(n node, l *layout, v reflect.Value) *fault {
 	options := l.optionsFor[d.kind(n)]
 	switch len(options) {
 	case 0:
@@ -144,7 +144,7 @@ func (d *decoder) choice(n node, l *layout, v reflect.Value) *DecodeError {
 	case 1:
 		return d.member(n, options[0], v)
 	}
-	best, err := d.firstFit(trial{l, n}, len(options), func(i int) (any, *DecodeError) {
+	best, err := d.firstFit(trial{l, n}, len(options), func(i int) (any, *fault) {
 		into := l.new()
 		return into.Interface(), d.member(n, options[i], into.Elem())
 	})
@@ -163,12 +163,12 @@ type trial struct {
 type outcome struct {
 	result any
 	doubts int
-	err    *DecodeError
+	err    *fault
 }
 
 // firstFit takes the first candidate that reads without a doubt, or else the one with the fewest.
 // It remembers an outcome that took further trials, since repeating those would take exponential time.
-func (d *decoder) firstFit(t trial, count int, try func(int) (any, *DecodeError)) (any, *DecodeError) {
+func (d *decoder) firstFit(t trial, count int, try func(int) (any, *fault)) (any, *fault) {
 	d.trials++
 	before, trials := d.doubts, d.trials
 	best, isKnown := d.outcomes[t]
@@ -192,14 +192,9 @@ func (d *decoder) firstFit(t trial, count int, try func(int) (any, *DecodeError)
 }
 
 // The variant that got furthest is likeliest to be the one that was meant.
-func (e *DecodeError) progress() int {
-	stage := 2
-	if strings.HasPrefix(e.Reason, `expected "`) {
-		stage = 0
-	} else if strings.HasSuffix(e.Reason, "missing") {
-		stage = 1
-	}
-	return 3*strings.Count(e.Pointer, "/") + stage
+func (e *fault) progress() int {
+	const codes = int(otherCode) + 1
+	return codes*strings.Count(e.Pointer, "/") + int(e.code)
 }
 
 func (o outcome) isBetterThan(other outcome) bool {

@@ -21,9 +21,28 @@ func (e *DecodeError) Error() string {
 	return e.Pointer + ": " + e.Reason
 }
 
-func (e *DecodeError) inside(step string) *DecodeError {
+// A faultCode says what went wrong. Variants that fail equally deep are ranked in this order.
+type faultCode int
+
+const (
+	wrongConstantCode faultCode = iota
+	missingFieldCode
+	otherCode
+)
+
+// A fault is a DecodeError on its way out.
+type fault struct {
+	DecodeError
+	code faultCode
+}
+
+func newFault(code faultCode, reason string) *fault {
+	return &fault{DecodeError{Reason: reason}, code}
+}
+
+func (e *fault) inside(step string) *fault {
 	token := strings.ReplaceAll(strings.ReplaceAll(step, "~", "~0"), "/", "~1")
-	return &DecodeError{"/" + token + e.Pointer, e.Reason}
+	return &fault{DecodeError{"/" + token + e.Pointer, e.Reason}, e.code}
 }
 
 // Decode reads one line. The event shares no memory with it. An error is a *DecodeError.
@@ -36,7 +55,7 @@ func Decode(line []byte) (Event, error) {
 		event, err = d.variant(root, d.envelope())
 	}
 	if err != nil {
-		return nil, err
+		return nil, &err.DecodeError
 	}
 	return event.(Event), nil
 }
@@ -51,7 +70,7 @@ func unmarshal[T any](data []byte, into *T) error {
 		err = d.value(root, layoutOf(typeOf[T]()), reflect.ValueOf(&value).Elem())
 	}
 	if err != nil {
-		return err
+		return &err.DecodeError
 	}
 	*into = value
 	return nil
@@ -77,7 +96,7 @@ func (d *decoder) release() {
 	}
 }
 
-func (d *decoder) value(n node, l *layout, v reflect.Value) *DecodeError {
+func (d *decoder) value(n node, l *layout, v reflect.Value) *fault {
 	switch k := d.kind(n); l.form {
 	case stringForm:
 		if k != stringKind {
@@ -151,7 +170,7 @@ func (d *decoder) doubtUnlisted(l *layout, v reflect.Value) {
 }
 
 // present fills a value whose nil stands for "absent", and so cannot stand for null.
-func (d *decoder) present(n node, l *layout, v reflect.Value) *DecodeError {
+func (d *decoder) present(n node, l *layout, v reflect.Value) *fault {
 	if l.form != pointerForm {
 		return d.value(n, l, v)
 	}
@@ -160,7 +179,7 @@ func (d *decoder) present(n node, l *layout, v reflect.Value) *DecodeError {
 	return d.value(n, l.inner, pointer.Elem())
 }
 
-func (d *decoder) number(n node, v reflect.Value) *DecodeError {
+func (d *decoder) number(n node, v reflect.Value) *fault {
 	k, text := d.kind(n), d.text(n)
 	if k != integerKind && k != numberKind {
 		if v.CanFloat() {
@@ -193,7 +212,7 @@ func (d *decoder) number(n node, v reflect.Value) *DecodeError {
 	} else if unsigned, err := strconv.ParseUint(digits, 10, 64); err == nil && v.CanUint() {
 		v.SetUint(unsigned)
 	} else {
-		return &DecodeError{Reason: "the integer does not fit in " + v.Kind().String()}
+		return newFault(otherCode, "the integer does not fit in "+v.Kind().String())
 	}
 	return nil
 }
@@ -227,7 +246,7 @@ func (d *decoder) sortMembers(n node, l *layout, values, others []node) []node {
 	return others
 }
 
-func (d *decoder) record(n node, l *layout, v reflect.Value) *DecodeError {
+func (d *decoder) record(n node, l *layout, v reflect.Value) *fault {
 	// The usual object is sorted on the stack.
 	var fewValues [32]node
 	var fewOthers [8]node
@@ -261,7 +280,7 @@ func (d *decoder) record(n node, l *layout, v reflect.Value) *DecodeError {
 }
 
 // entries adds members to a map. Of two with one name, only the last is read.
-func (d *decoder) entries(keys []node, l *layout, v reflect.Value) *DecodeError {
+func (d *decoder) entries(keys []node, l *layout, v reflect.Value) *fault {
 	if v.IsNil() {
 		v.Set(reflect.MakeMap(v.Type()))
 	}
@@ -271,7 +290,7 @@ func (d *decoder) entries(keys []node, l *layout, v reflect.Value) *DecodeError 
 		}
 		return nil
 	}
-	var firstFault *DecodeError
+	var firstFault *fault
 	name, value := reflect.New(l.typ.Key()).Elem(), l.inner.new().Elem()
 	for i := len(keys) - 1; i >= 0; i-- {
 		if name.SetString(string(d.content(keys[i]))); v.MapIndex(name).IsValid() {
@@ -286,15 +305,15 @@ func (d *decoder) entries(keys []node, l *layout, v reflect.Value) *DecodeError 
 	return firstFault
 }
 
-func (d *decoder) member(n node, m *member, owner reflect.Value) *DecodeError {
+func (d *decoder) member(n node, m *member, owner reflect.Value) *fault {
 	switch {
 	case n == missing && m.isRequired:
-		return &DecodeError{Reason: "a required field is missing"}
+		return newFault(missingFieldCode, "a required field is missing")
 	case n == missing && m.isConstant:
 		m.of(owner).SetBool(true)
 		return nil
 	case m.isConstant && (d.kind(n) != stringKind || string(d.content(n)) != m.constant):
-		return d.refuse(strconv.Quote(m.constant), n)
+		return newFault(wrongConstantCode, d.refuse(strconv.Quote(m.constant), n).Reason)
 	case m.isConstant:
 		return nil
 	}
@@ -309,13 +328,13 @@ func (d *decoder) member(n node, m *member, owner reflect.Value) *DecodeError {
 	return d.present(n, m.layout, m.of(owner))
 }
 
-func (d *decoder) tuple(n node, l *layout, v reflect.Value) *DecodeError {
+func (d *decoder) tuple(n node, l *layout, v reflect.Value) *fault {
 	count, fixed := d.count(n), len(l.members)
 	switch {
 	case count < fixed && l.members[count].isRequired:
-		return &DecodeError{Reason: "expected more than " + strconv.Itoa(count) + " items"}
+		return newFault(otherCode, "expected more than "+strconv.Itoa(count)+" items")
 	case count > fixed && l.rest == nil:
-		return &DecodeError{Reason: "expected at most " + strconv.Itoa(fixed) + " items"}
+		return newFault(otherCode, "expected at most "+strconv.Itoa(fixed)+" items")
 	case count > fixed:
 		item := n + 1
 		for range l.members {
@@ -334,7 +353,7 @@ func (d *decoder) tuple(n node, l *layout, v reflect.Value) *DecodeError {
 }
 
 // items fills a slice. The first item has the index start in its array.
-func (d *decoder) items(item node, start, count int, l *layout, v reflect.Value) *DecodeError {
+func (d *decoder) items(item node, start, count int, l *layout, v reflect.Value) *fault {
 	v.Set(reflect.MakeSlice(l.typ, count, count))
 	for i := 0; i < count; i, item = i+1, d.next(item) {
 		if err := d.value(item, l.inner, v.Index(i)); err != nil {

@@ -125,6 +125,6 @@ func (d *document) double(n node) float64 {
 	return float64(whole)
 }
 
-func (d *document) refuse(expected string, n node) *DecodeError {
-	return &DecodeError{Reason: "expected " + expected + ", got " + kindNames[d.kind(n)]}
+func (d *document) refuse(expected string, n node) *fault {
+	return newFault(otherCode, "expected "+expected+", got "+kindNames[d.kind(n)])
 }

@@ -18,13 +18,13 @@ type parser struct {
 
 const broken = -1
 
-func (p *parser) parse(line []byte) *DecodeError {
+func (p *parser) parse(line []byte) *fault {
 	line = bytes.TrimPrefix(line, []byte("\ufeff"))
 	if !utf8.Valid(line) || !p.index(line) {
-		return &DecodeError{Reason: "not JSON"}
+		return newFault(otherCode, "not JSON")
 	}
 	if p.hasOverflow {
-		return &DecodeError{Reason: "a number is too large for a double"}
+		return newFault(otherCode, "a number is too large for a double")
 	}
 	return nil
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::parse::{Kind, Node};
-use super::values::Error;
+use super::values::{Code, Error};
 
 /// What one decoding has found out so far.
 #[derive(Default)]
@@ -108,12 +108,6 @@ fn first_fit<T>(candidates: &[Pick<T>], node: Node, trial: &mut Trial) -> Result
 }
 
 /// The variant that got furthest is likeliest to be the one that was meant.
-fn progress(error: &Error) -> (usize, bool, bool) {
-    let is_constant = error.reason.starts_with("expected \"");
-    let is_missing = error.reason.ends_with("missing");
-    (
-        error.pointer.matches('/').count(),
-        !is_constant,
-        !is_missing,
-    )
+fn progress(error: &Error) -> (usize, Code) {
+    (error.pointer.matches('/').count(), error.code)
 }

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::choose::Trial;
 use super::parse::{Kind, Node, Nodes};
 use super::scan;
-use super::values::{Customary, Error, Json, Loose};
+use super::values::{Code, Customary, Error, Json, Loose};
 
 pub trait Read: Sized {
     fn read(node: Node, trial: &mut Trial) -> Result<Self, Error>;
@@ -158,7 +158,8 @@ impl<'a, 'f> Fields<'a, 'f> {
 
     #[cold]
     fn missing(&self) -> Error {
-        Error::new("a required field is missing").inside(self.names[self.next - 1])
+        let error = Error::new("a required field is missing").with_code(Code::MissingField);
+        error.inside(self.names[self.next - 1])
     }
 
     pub fn constant(&mut self, constant: &str) -> Result<(), Error> {
@@ -176,7 +177,8 @@ impl<'a, 'f> Fields<'a, 'f> {
         if node.is(constant) {
             return Ok(false);
         }
-        Err(node.refusal(&format!("{constant:?}")).inside(name))
+        let error = node.refusal(&format!("{constant:?}"));
+        Err(error.with_code(Code::WrongConstant).inside(name))
     }
 
     #[inline]

@@ -88,11 +88,20 @@ pub enum Loose<T> {
     Raw(Json),
 }
 
+/// What went wrong. Variants that fail equally deep are ranked in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Code {
+    WrongConstant,
+    MissingField,
+    Other,
+}
+
 /// Why a line is no event, and where.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     pub pointer: String,
     pub reason: String,
+    pub(super) code: Code,
     pub(super) is_of_other_type: bool,
 }
 
@@ -101,14 +110,20 @@ impl Error {
         Self {
             pointer: String::new(),
             reason: reason.into(),
+            code: Code::Other,
             is_of_other_type: false,
         }
+    }
+
+    pub(super) fn with_code(self, code: Code) -> Self {
+        Self { code, ..self }
     }
 
     pub(super) fn inside(self, step: impl fmt::Display) -> Self {
         let token = step.to_string().replace('~', "~0").replace('/', "~1");
         Self {
             pointer: format!("/{token}{}", self.pointer),
+            code: self.code,
             ..Self::new(self.reason)
         }
     }

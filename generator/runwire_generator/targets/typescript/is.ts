@@ -1,4 +1,4 @@
-import { Fault, type Json, MISFITS, Raw } from "./runtime.js";
+import { Fault, type FaultCode, type Json, MISFITS, Raw } from "./runtime.js";
 
 /**
  * Returns the value as its type has it, or throws. `undefined` stands for a missing member. A check
@@ -16,6 +16,8 @@ let openChoices = 0;
 /** The choices both inside and around others. Trying them again would take exponential time. */
 let outcomes: Map<Check, Map<unknown, Outcome>> | undefined;
 const MISFIT = Symbol();
+/** Ranks variants that fail equally deep. A wrong constant shows that another one was meant. */
+const RANKS = { "wrong-constant": 0, "missing-field": 1, other: 2 };
 
 function typeOf(value: unknown): string {
   if (value === null) return "null";
@@ -23,9 +25,9 @@ function typeOf(value: unknown): string {
   return typeof value === "bigint" || Number.isInteger(value) ? "integer" : typeof value;
 }
 
-function refuse(expected: string, value: unknown): never {
-  if (value === undefined) throw new Fault("a required field is missing");
-  throw new Fault(`expected ${expected}, got ${typeOf(value)}`);
+function refuse(expected: string, value: unknown, code: FaultCode = "other"): never {
+  if (value === undefined) throw new Fault("a required field is missing", "missing-field");
+  throw new Fault(`expected ${expected}, got ${typeOf(value)}`, code);
 }
 
 export function own(members: Members, name: string): unknown {
@@ -36,7 +38,7 @@ export function own(members: Members, name: string): unknown {
 function inside(step: string | number, error: unknown): unknown {
   if (!(error instanceof Fault)) return error;
   const token = String(step).replace(/~/g, "~0").replace(/\//g, "~1");
-  return new Fault(error.reason, `/${token}${error.pointer}`);
+  return new Fault(error.reason, error.code, `/${token}${error.pointer}`);
 }
 
 function isObject(value: unknown): value is Members {
@@ -66,7 +68,7 @@ export const number: Check = (value) => {
 };
 
 export function constant(expected: string): Check {
-  return (value) => (value === expected ? value : refuse(JSON.stringify(expected), value));
+  return (v) => (v === expected ? v : refuse(JSON.stringify(expected), v, "wrong-constant"));
 }
 
 export function doubted(check: Check): Check {
@@ -240,9 +242,8 @@ function best(checks: Check[], value: unknown): Outcome {
 }
 
 /** The variant that got furthest is likeliest to be the one that was meant. */
-function progress({ pointer, reason }: Fault): number {
-  const stage = reason.startsWith('expected "') ? 0 : reason.endsWith("missing") ? 1 : 2;
-  return 3 * pointer.split("/").length + stage;
+function progress({ pointer, code }: Fault): number {
+  return (RANKS.other + 1) * pointer.split("/").length + RANKS[code];
 }
 
 export function either(options: [type: string, check: Check][]): Check {

@@ -42,13 +42,17 @@ export class DecodeError extends Error {
   }
 }
 
+export type FaultCode = "wrong-constant" | "missing-field" | "other";
+
 /** A `DecodeError` on its way out. An `Error` would record a stack for each failed variant. */
 export class Fault {
   readonly reason: string;
+  readonly code: FaultCode;
   readonly pointer: string;
 
-  constructor(reason: string, pointer = "") {
+  constructor(reason: string, code: FaultCode = "other", pointer = "") {
     this.reason = reason;
+    this.code = code;
     this.pointer = pointer;
   }
 }

@@ -12,9 +12,12 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-from ._values import DecodeError
+from ._values import DecodeError, ErrorCode
 
 Reader: TypeAlias = Callable[[Any], Any]
+
+_RANKS: dict[ErrorCode, int] = {"wrong-constant": 0, "missing-field": 1, "other": 2}
+"""For variants that fail equally deep. A wrong constant all but rules one out."""
 
 
 class _Trial(threading.local):
@@ -40,7 +43,7 @@ def first_fit(readers: Sequence[Reader]) -> Reader:
         doubts, result = outcomes[key]
         trial.doubts = before + doubts
         if isinstance(result, DecodeError):
-            raise DecodeError(result.message, result.pointer)
+            raise DecodeError(result.message, result.pointer, result.code)
         return result
 
     return read
@@ -64,10 +67,10 @@ def _best(readers: Sequence[Reader], value: Any) -> tuple[int, Any]:
     return 0, max(errors, key=_progress)
 
 
-def _progress(error: DecodeError) -> tuple[int, bool, bool]:
+def _progress(error: DecodeError) -> tuple[int, int]:
     """The variant that got furthest is likeliest to be the one that was meant."""
-    is_constant = error.message.startswith('expected "')
-    return error.pointer.count("/"), not is_constant, "missing" not in error.message
+    depth = error.pointer.count("/")
+    return depth, _RANKS[error.code]
 
 
 def attempt(read: Reader, value: Any, otherwise: Any) -> Any:

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, NoReturn, cast, get_args, get_origi
 
 from ._fitting import Reader, attempt, first_fit, trial
 from ._layouts import Layout, Member, Scope, is_record, layout_of, tag_name, tags_of
-from ._values import ABSENT, Absent, DecodeError, Json, OtherJson, Timestamp
+from ._values import ABSENT, Absent, DecodeError, ErrorCode, Json, OtherJson, Timestamp
 
 _NAMES: dict[Any, str] = {
     str: "a string",
@@ -24,11 +24,11 @@ _NAMES: dict[Any, str] = {
 }
 
 
-def refuse(expected: str, value: Any) -> NoReturn:
+def refuse(expected: str, value: Any, code: ErrorCode = "other") -> NoReturn:
     if value is ABSENT:
-        raise DecodeError("a required field is missing")
+        raise DecodeError("a required field is missing", "", "missing-field")
     got = _NAMES.get(type(value), type(value).__name__)
-    raise DecodeError(f"expected {expected}, got {got}")
+    raise DecodeError(f"expected {expected}, got {got}", "", code)
 
 
 class Readers(NamedTuple):
@@ -308,7 +308,9 @@ def extra_reader(layout: Layout) -> Reader | None:
 def member_readers(member: Member, scope: Scope) -> Readers:
     if (constant := member.constant) is not None:
         expected = json.dumps(constant)
-        return Readers(lambda v: v if v == constant else refuse(expected, v))
+        return Readers(
+            lambda v: v if v == constant else refuse(expected, v, "wrong-constant")
+        )
     dropped = NoneType if member.unset is None else Absent
     hints = scope.alternatives(member.annotation)
     return reader_of(tuple(hint for hint in hints if hint is not dropped), scope)

@@ -64,18 +64,26 @@ class ClosedObject:
     __slots__ = ()
 
 
+ErrorCode: TypeAlias = Literal["wrong-constant", "missing-field", "other"]
+
+
 class DecodeError(ValueError):
-    def __init__(self, message: str, pointer: str = "") -> None:
+    """Why a line is no event. `pointer` is the JSON pointer of the fault."""
+
+    def __init__(
+        self, message: str, pointer: str = "", code: ErrorCode = "other"
+    ) -> None:
         super().__init__(message)
         self.message = message
         self.pointer = pointer
+        self.code = code
 
     def __str__(self) -> str:
         return f"{self.pointer}: {self.message}" if self.pointer else self.message
 
     def inside(self, step: object) -> DecodeError:
         token = str(step).replace("~", "~0").replace("/", "~1")
-        return DecodeError(self.message, f"/{token}{self.pointer}")
+        return DecodeError(self.message, f"/{token}{self.pointer}", self.code)
 
 
 def parse(line: str | bytes) -> Any:
