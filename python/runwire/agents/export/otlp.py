@@ -13,9 +13,8 @@ from operator import sub
 import msgspec
 
 from runwire.agents.export import otlp_json
-from runwire.agents.facts import Request
+from runwire.agents.facts import TOKENS, Request
 from runwire.agents.producers import provider_of
-from runwire.agents.totals import TOKENS
 from runwire.agents.trace.clock import Interval, intervals
 from runwire.agents.trace.spans import Agent, Call, Notice, Reply, Span, Words
 from runwire.agents.trace.stories import Story, Storyteller

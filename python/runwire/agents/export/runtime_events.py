@@ -9,16 +9,16 @@ from msgspec import Raw
 
 from runwire.agents import facts
 from runwire.agents.export.ids import Ids
-from runwire.agents.facts import End, Fact
+from runwire.agents.facts import USAGE, End, Fact, Totals
 from runwire.agents.producers import COMMON, CONVERTER
 from runwire.agents.producers.base import Detail
 from runwire.agents.reading.identity import Runs
 from runwire.agents.reading.intake import Intake
 from runwire.agents.reading.readings import Run, Step
-from runwire.agents.totals import USAGE, Totals, rounded
 from runwire.agents.usage.meter import Meter
 from runwire.agents.usage.sessions import age_of, sessions
 from runwire.agents.usage.settlement import ending, settle
+from runwire.agents.usage.sums import rounded
 from runwire.documents.validators import is_time
 from runwire.input.events import Item
 

@@ -5,10 +5,9 @@ from collections.abc import Hashable
 from typing import Any
 
 from runwire.agents import facts
-from runwire.agents.facts import End, Fact
+from runwire.agents.facts import NOTHING, End, Fact, Totals, count
 from runwire.agents.producers.base import STORY, Detail, Fields, Scalar, text
 from runwire.agents.reasons import cause
-from runwire.agents.totals import NOTHING, Totals, count
 
 _ENDED = ("completed", "failed")
 

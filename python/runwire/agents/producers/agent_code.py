@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from runwire.agents import facts
-from runwire.agents.facts import End, Fact
+from runwire.agents.facts import End, Fact, Totals, count
 from runwire.agents.producers.base import Fields, Producer, text
 from runwire.agents.reasons import cause
-from runwire.agents.totals import Totals, count
 
 _CANCELLED = End("cancelled", "interrupted")
 # The exit code is 0 after each of these, so only the warning tells.

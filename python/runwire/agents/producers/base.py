@@ -13,8 +13,7 @@ from typing import Any, ClassVar, TypeAlias
 
 import msgspec
 
-from runwire.agents.facts import Fact
-from runwire.agents.totals import count
+from runwire.agents.facts import Fact, count
 from runwire.pointers import FieldPath
 
 Scalar: TypeAlias = str | int | float | bool | None
@@ -96,6 +95,17 @@ class Producer:
 
 def whole(value: object) -> int:
     return value if type(value) is int and 0 <= value < 1e18 else int(count(value) or 0)
+
+
+def added(*values: object) -> object:
+    """Add up the parts of a count that are stated. Where one is no count, the sum is none."""
+    total = None
+    for value in values:
+        if (number := count(value)) is not None:
+            total = number if total is None else total + number
+        elif value is not None:
+            return values
+    return total
 
 
 def lacks_counts(counts: object, *required: str) -> bool:

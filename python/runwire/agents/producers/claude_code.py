@@ -6,9 +6,20 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from runwire.agents import facts
-from runwire.agents.facts import End, Fact, Outcome, ended
+from runwire.agents.facts import (
+    COUNTS,
+    NOTHING,
+    TOKENS,
+    USAGE,
+    End,
+    Fact,
+    Outcome,
+    Totals,
+    count,
+    ended,
+)
 from runwire.agents.producers import claude_code_events as e
-from runwire.agents.producers.base import STORY, Producer, text, whole
+from runwire.agents.producers.base import STORY, Producer, added, text, whole
 from runwire.agents.producers.claude_messages import (
     CALLS,
     blocks_of,
@@ -18,7 +29,6 @@ from runwire.agents.producers.claude_messages import (
     words_of,
 )
 from runwire.agents.reasons import cause
-from runwire.agents.totals import COUNTS, NOTHING, TOKENS, USAGE, Totals, added, count
 
 _STOPS: dict[str | None, tuple[Outcome, str]] = {
     "aborted_streaming": ("cancelled", "interrupted"),

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from msgspec import UNSET, convert
 
 from runwire.agents import facts
-from runwire.agents.facts import End, Fact, Request, ended
+from runwire.agents.facts import USAGE, End, Fact, Request, count, ended
 from runwire.agents.producers.base import Fields, Producer, Scalar, member, text, whole
 from runwire.agents.producers.claude_messages import (
     CALLS,
@@ -21,7 +21,6 @@ from runwire.agents.producers.claude_messages import (
     words_of,
 )
 from runwire.agents.reasons import cause
-from runwire.agents.totals import USAGE, count
 
 _NAMED = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl(?:\.\w+)?$")
 _SLASH_COMMAND = ("<command-", "<local-command", "<bash-")

@@ -6,10 +6,9 @@ from typing import Any, ClassVar
 from msgspec import UNSET
 
 from runwire.agents import facts
-from runwire.agents.facts import End, Fact, Usage, ended
+from runwire.agents.facts import USAGE, End, Fact, Totals, Usage, ended
 from runwire.agents.producers.base import Fields, Producer, Scalar, blocks_text, text
 from runwire.agents.reasons import cause
-from runwire.agents.totals import USAGE, Totals
 
 _TOOLS: dict[str, Callable[["Item"], tuple[str, object]]] = {
     "command_execution": lambda item: (item.type, {"command": item.command}),

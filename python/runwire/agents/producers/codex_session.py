@@ -6,10 +6,9 @@ from pathlib import PurePath
 from typing import Any, ClassVar
 
 from runwire.agents import facts
-from runwire.agents.facts import End, Fact, Request, ended
+from runwire.agents.facts import USAGE, End, Fact, Request, ended
 from runwire.agents.producers.base import Fields, Producer, lacks_counts, member, text, whole
 from runwire.agents.reasons import cause
-from runwire.agents.totals import USAGE
 from runwire.input import syntax
 
 _EXIT_CODE = re.compile(

@@ -6,10 +6,9 @@ from typing import Any, ClassVar
 import msgspec
 
 from runwire.agents import facts
-from runwire.agents.facts import End, Fact
-from runwire.agents.producers.base import Fields, Producer, Scalar, member, text, whole
+from runwire.agents.facts import NOTHING, TOKENS, End, Fact, Totals, count
+from runwire.agents.producers.base import Fields, Producer, Scalar, added, member, text, whole
 from runwire.agents.reasons import cause
-from runwire.agents.totals import NOTHING, TOKENS, Totals, added, count
 
 _HOOK = End("failed", "hook")
 _NO_ANSWER = End("incomplete", "no answer")

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import Any, ClassVar
 
 from runwire.agents import facts
-from runwire.agents.facts import End, Fact, Request, ended
+from runwire.agents.facts import USAGE, End, Fact, Request, ended
 from runwire.agents.producers.base import (
     Fields,
     Producer,
@@ -18,7 +18,6 @@ from runwire.agents.producers.base import (
     whole,
 )
 from runwire.agents.reasons import cause
-from runwire.agents.totals import USAGE
 from runwire.input import syntax
 
 _SESSION = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")

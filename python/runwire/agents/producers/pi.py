@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from runwire.agents import facts
-from runwire.agents.facts import Fact, Request, ended
+from runwire.agents.facts import Fact, Request, count, ended
 from runwire.agents.producers.base import (
     Fields,
     Producer,
@@ -15,7 +15,6 @@ from runwire.agents.producers.base import (
     whole,
 )
 from runwire.agents.reasons import cause
-from runwire.agents.totals import count
 from runwire.input import syntax
 
 _NO_ANSWER = ended("incomplete", "no answer")

@@ -8,10 +8,9 @@ from typing import Any, ClassVar
 from msgspec import defstruct, field
 
 from runwire.agents import facts
-from runwire.agents.facts import End, Fact
+from runwire.agents.facts import NOTHING, End, Fact, Totals, count
 from runwire.agents.producers.acp_updates import Tokens, Update, Updates, failure, tokens
 from runwire.agents.producers.base import Fields, Producer, Scalar, text
-from runwire.agents.totals import NOTHING, Totals, count
 
 
 class RunStarted(Fields):

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from runwire.agents import facts
-from runwire.agents.facts import End, Fact
+from runwire.agents.facts import NOTHING, End, Fact
 from runwire.agents.producers.acp_updates import Tokens, Update, Updates, failure, tokens
 from runwire.agents.producers.base import Fields, Producer, Scalar, text
-from runwire.agents.totals import NOTHING
 
 
 class Started(Fields):

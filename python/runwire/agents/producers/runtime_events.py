@@ -7,11 +7,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, get_args
 
 from runwire.agents import facts
-from runwire.agents.facts import End, Fact, Outcome
+from runwire.agents.facts import NOTHING, USAGE, End, Fact, Outcome, Totals
 from runwire.agents.producers import CONVERTER, producer_of
-from runwire.agents.producers.base import Fields, Producer, Scalar, member, text
+from runwire.agents.producers.base import Fields, Producer, Scalar, added, member, text
 from runwire.agents.reasons import cause, restated
-from runwire.agents.totals import NOTHING, USAGE, Totals, added
 from runwire.catalog import built_in_names
 
 _CANCELLED = End("cancelled", "interrupted")

@@ -12,9 +12,8 @@ from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from runwire.agents import facts
-from runwire.agents.facts import Fact, Request, ToolCall, ToolResult
+from runwire.agents.facts import USAGE, Fact, Request, ToolCall, ToolResult, Totals, marks
 from runwire.agents.reading.moments import milliseconds_between
-from runwire.agents.totals import USAGE, Totals, marks
 
 Key = TypeVar("Key")
 

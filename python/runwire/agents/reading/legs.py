@@ -9,10 +9,9 @@ from zlib import crc32
 from msgspec import Struct, field
 
 from runwire.agents import facts
-from runwire.agents.facts import End, Fact, Start, ToolResult, Usage
+from runwire.agents.facts import COUNTS, FIGURES, End, Fact, Start, ToolResult, Totals, Usage
 from runwire.agents.reading.ledger import ENTERED, MARKS, Ledger
 from runwire.agents.reading.moments import milliseconds_between, moment_of, moments_among
-from runwire.agents.totals import COUNTS, FIGURES, Totals
 
 CUT_OFF = End("incomplete", "cut off")
 DAMAGED = End("incomplete", "damaged event")

@@ -12,12 +12,11 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import NamedTuple
 
-from runwire.agents.facts import Request
+from runwire.agents.facts import NOTHING, USAGE, Request, Totals
 from runwire.agents.producers import producer_of
 from runwire.agents.producers.base import Detail
 from runwire.agents.reading.legs import Leg
 from runwire.agents.reading.readings import Run, Step
-from runwire.agents.totals import NOTHING, USAGE, Totals
 from runwire.agents.trace.spans import Agent, Reply, Span
 from runwire.agents.trace.tree import Told, TreeBuilder, told_in
 from runwire.agents.usage.prices import Prices

@@ -8,12 +8,11 @@ from itertools import chain
 from msgspec import Struct
 from msgspec.structs import replace
 
-from runwire.agents.facts import End
+from runwire.agents.facts import COUNTS, TOKENS, End, Totals
 from runwire.agents.reading.ledger import Ledger
 from runwire.agents.reading.legs import Leg
 from runwire.agents.reading.moments import milliseconds_between
 from runwire.agents.reading.readings import Run
-from runwire.agents.totals import COUNTS, TOKENS, Totals
 from runwire.agents.usage.periods import Period
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.sessions import Session, sessions

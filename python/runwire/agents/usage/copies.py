@@ -5,8 +5,8 @@ from collections.abc import Hashable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from runwire.agents.facts import NOTHING
 from runwire.agents.reading.legs import Leg
-from runwire.agents.totals import NOTHING
 
 
 class History(NamedTuple):

@@ -7,8 +7,8 @@ from typing import Literal, TypeAlias
 
 from msgspec.structs import replace
 
+from runwire.agents.facts import COUNTS, Totals
 from runwire.agents.reading.ledger import Ledger
-from runwire.agents.totals import COUNTS, Totals
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.periods import Period
 from runwire.text.names import is_tool_name

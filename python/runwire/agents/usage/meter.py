@@ -5,8 +5,8 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
+from runwire.agents.facts import NOTHING, TOKENS, USAGE, Totals
 from runwire.agents.reading.legs import Leg
-from runwire.agents.totals import NOTHING, TOKENS, USAGE, Totals
 
 Readings: TypeAlias = Mapping[tuple[float, ...], Totals]
 """The counters of other runs, which a fork may have gone on from, by their token counts."""

@@ -5,11 +5,10 @@ from datetime import UTC, datetime
 
 from msgspec import Struct
 
-from runwire.agents.facts import NO_MODEL_CALL, End
+from runwire.agents.facts import FIGURES, NO_MODEL_CALL, End, marks
 from runwire.agents.reading.ledger import Ledger, Spent, Table, put
 from runwire.agents.reading.legs import CUT_OFF, Leg
 from runwire.agents.reading.readings import Run
-from runwire.agents.totals import FIGURES, marks
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 

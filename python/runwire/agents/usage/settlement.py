@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
-from runwire.agents.facts import NO_MODEL_CALL, End
+from runwire.agents.facts import NO_MODEL_CALL, End, Totals
 from runwire.agents.reading.legs import CUT_OFF, Leg
 from runwire.agents.reading.readings import Run
-from runwire.agents.totals import Totals
 from runwire.agents.usage.copies import history, tails
 from runwire.agents.usage.meter import Meter
 

@@ -8,18 +8,18 @@ from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 from runwire import workers
-from runwire.agents.facts import Outcome
+from runwire.agents.facts import FIGURES, NOTHING, Outcome, Totals, marks
 from runwire.agents.producers import COMMON, interpretable
 from runwire.agents.producers.base import Detail
 from runwire.agents.reading.converted import Unwrapper
 from runwire.agents.reading.identity import Runs
 from runwire.agents.reading.intake import Intake
 from runwire.agents.reading.readings import Run, Step
-from runwire.agents.totals import FIGURES, NOTHING, Sum, Totals, marks, rounded
 from runwire.agents.usage.accounts import Account, accounts
 from runwire.agents.usage.groups import By, shares
 from runwire.agents.usage.periods import Period, When
 from runwire.agents.usage.prices import Prices
+from runwire.agents.usage.sums import Sum, rounded
 from runwire.bindings.codec import Timestamp
 from runwire.catalog import CatalogLike
 from runwire.errors import LineError, OnError, RunwireError, SourceError
