@@ -10,7 +10,7 @@ from runwire.catalog import built_in_names, load_catalog
 from runwire.errors import RunwireError
 from runwire.paths import resolved
 from runwire_generator import targets
-from runwire_generator.output import Output
+from runwire_generator.output import GeneratedFiles
 
 
 class Target(msgspec.Struct, forbid_unknown_fields=True):
@@ -28,7 +28,7 @@ class _Settings(msgspec.Struct, forbid_unknown_fields=True):
     targets: list[Target]
 
 
-def project_outputs(start: Path, *, strict: bool = False) -> list[Output]:
+def project_outputs(start: Path, *, strict: bool = False) -> list[GeneratedFiles]:
     """Render the targets of the nearest runwire.toml, or pyproject.toml with `[tool.runwire]`."""
     file, table = _find_settings(start)
     try:
@@ -42,7 +42,7 @@ def project_outputs(start: Path, *, strict: bool = False) -> list[Output]:
     return [render(target, file.parent, strict=strict) for target in listed]
 
 
-def render(target: Target, base: Path, *, strict: bool = False) -> Output:
+def render(target: Target, base: Path, *, strict: bool = False) -> GeneratedFiles:
     """Render a target whose paths are relative to `base`."""
     names = [target.catalog] if isinstance(target.catalog, str) else target.catalog
     catalogs = [load_catalog(n if n in built_in_names() else base / n) for n in names]
@@ -51,7 +51,7 @@ def render(target: Target, base: Path, *, strict: bool = False) -> Output:
         from runwire_generator.targets import docs
 
         pages = docs.render(catalogs or [load_catalog(name) for name in built_in_names()])
-        return Output(target.lang, folder, pages)
+        return GeneratedFiles(target.lang, folder, pages)
     if len(catalogs) != 1:
         raise RunwireError(f"the {target.lang} target for {folder} needs exactly one catalog")
     package = targets.Package(resolved(folder).name, target.standalone)
@@ -60,7 +60,7 @@ def render(target: Target, base: Path, *, strict: bool = False) -> Output:
     if notes and (strict or target.strict):
         more = f" (and {len(notes) - 1} more; `runwire lint` lists all)" if notes[1:] else ""
         raise RunwireError(f"{notes[0]}; strict generation does not allow that{more}")
-    return Output(target.lang, folder, files, notes)
+    return GeneratedFiles(target.lang, folder, files, notes)
 
 
 def _find_settings(start: Path) -> tuple[Path, Any]:

@@ -17,7 +17,7 @@ _ROOT_PAGE = "rules.md"
 
 
 @dataclass(frozen=True)
-class Output:
+class GeneratedFiles:
     target: str
     folder: Path
     files: Mapping[str, str]
@@ -70,7 +70,7 @@ class Output:
                 yield from (path / "kinds").glob("*.md") if _is_folder(path / "kinds") else ()
 
 
-def write(outputs: list[Output]) -> dict[Path, str]:
+def write(outputs: list[GeneratedFiles]) -> dict[Path, str]:
     """Apply all the outputs or, if anything is in the way, none. Returns what differed."""
     _refuse_overlap(outputs)
     changes: dict[Path, str] = {}
@@ -87,8 +87,8 @@ def write(outputs: list[Output]) -> dict[Path, str]:
     return changes
 
 
-def _refuse_overlap(outputs: list[Output]) -> None:
-    writers: dict[str, Output] = {}
+def _refuse_overlap(outputs: list[GeneratedFiles]) -> None:
+    writers: dict[str, GeneratedFiles] = {}
     for output in outputs:
         folder = resolved(output.folder)
         for name in output.files:

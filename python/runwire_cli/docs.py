@@ -6,7 +6,7 @@ from runwire.text.escaping import printable
 from runwire.text.wording import counted
 from runwire_cli.generate import apply
 from runwire_cli.parsing import Parser
-from runwire_generator.output import Output
+from runwire_generator.output import GeneratedFiles
 
 USAGE = "[OPTIONS] [CATALOG...] --out DIR"
 EPILOG = """\
@@ -43,4 +43,4 @@ def run(catalogs: list[str], out: Path, site: bool, manual: Path | None) -> int:
     if site:
         print(printable(f"wrote {counted(build_site(loaded, out, manual), 'file')} to {out}"))
         return 0
-    return apply([Output("docs", out, docs.render(loaded))], check=False)
+    return apply([GeneratedFiles("docs", out, docs.render(loaded))], check=False)

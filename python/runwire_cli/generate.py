@@ -44,7 +44,7 @@ def run(
     return apply(jobs.project_outputs(Path(), strict=strict), check)
 
 
-def apply(outputs: list[output.Output], check: bool) -> int:
+def apply(outputs: list[output.GeneratedFiles], check: bool) -> int:
     """Write the outputs, or only compare them, and return the exit code."""
     for note in dict.fromkeys(note for each in outputs for note in each.notes):
         print(printable(f"note: {note}"), file=sys.stderr)

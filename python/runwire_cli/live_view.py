@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from runwire.agents.trace.live import Change, Live
+from runwire.agents.trace.live import Live, SpanChange
 from runwire.agents.trace.spans import Agent, Call, Notice, Words
 from runwire.agents.usage import display
 from runwire.agents.usage.summary import Figures, RunSummary, total
@@ -69,7 +69,7 @@ class LiveView:
             self._screen.stop()
         self._screen = None
 
-    def show(self, changes: Iterable[Change]) -> None:
+    def show(self, changes: Iterable[SpanChange]) -> None:
         if self._screen:
             self._width = max(40, self._screen.console.width)
         for index, (agent, span) in enumerate(changes):

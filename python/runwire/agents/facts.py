@@ -1,7 +1,16 @@
 """What events mean, in words that every producer shares.
 
 A run is made of legs: each is the work of one process, or of one prompt where the producer reports
-on each. A leg begins with `Start`, and has finished only if its last word on that is an `End`.
+on each. A leg begins with `LegStart`, and has finished only once a `LegEnd` follows that.
+A Codex turn that runs one command comes to:
+
+    thread.started    LegStart
+    turn.started      TurnStart
+    item.started      ToolCall
+    item.completed    ToolResult
+    turn.completed    Identity, Usage, TurnEnd, LegEnd
+
+Usage is stated as `Totals`: figures that know whether they are estimates or lower bounds.
 """
 
 import re
@@ -113,7 +122,7 @@ class Fact(Struct, frozen=True, kw_only=True, gc=False):
     """When it happened, in RFC 3339, if that is not the time of its event."""
 
 
-class Start(Fact, frozen=True):
+class LegStart(Fact, frozen=True):
     pass
 
 
@@ -123,7 +132,7 @@ class Identity(Fact, frozen=True):
     key: Hashable
 
 
-class End(Fact, frozen=True):
+class LegEnd(Fact, frozen=True):
     outcome: Outcome
     reason: str | None = None
     """In our own words, for any outcome but success."""
@@ -133,12 +142,12 @@ class End(Fact, frozen=True):
     """Nothing shows that the model was called, so this holds only if the leg used tokens."""
 
 
-def ended(outcome: Outcome, reason: str | None = None) -> End:
+def ended(outcome: Outcome, reason: str | None = None) -> LegEnd:
     """Return an end that holds unless more work follows."""
-    return End(outcome, reason, is_final=False)
+    return LegEnd(outcome, reason, is_final=False)
 
 
-NO_MODEL_CALL = End("incomplete", "no model call")
+NO_MODEL_CALL = LegEnd("incomplete", "no model call")
 
 
 class TurnStart(Fact, frozen=True):
@@ -186,7 +195,7 @@ class ToolResult(Fact, frozen=True):
     """Without an id, the first of the calls that it can answer."""
 
 
-class Edit(Struct, frozen=True):
+class FileEdit(Struct, frozen=True):
     """A change to a file: as its text before and after, or as a diff."""
 
     path: str
@@ -200,7 +209,7 @@ class CallDetail(Fact, frozen=True):
 
     id: str
     gist: str = ""
-    edits: tuple[Edit, ...] = ()
+    edits: tuple[FileEdit, ...] = ()
     times: tuple[Any, Any] | None = None
     """When it really began and ended."""
 
@@ -218,7 +227,7 @@ class Denial(Fact, frozen=True):
     call: str | None
 
 
-class Problem(Fact, frozen=True):
+class AgentWarning(Fact, frozen=True):
     """A warning: something that went wrong, and did not end the run."""
 
     message: str
@@ -229,7 +238,7 @@ class Compaction(Fact, frozen=True):
     freed_tokens: float | None
 
 
-class Context(Fact, frozen=True):
+class RunContext(Fact, frozen=True):
     model: str | None = None
     project: str | None = None
 
@@ -249,7 +258,7 @@ class Request(Fact, frozen=True):
     searches: int = 0
     cost: float | None = None
     """As the producer states it."""
-    is_short: bool = False
+    is_lower_bound: bool = False
     """Its output may be an early snapshot, or a count is faulty."""
     is_timed: bool = True
     """False where its time is that of its start."""
@@ -259,7 +268,7 @@ class ModelTotal(Request, frozen=True):
     """All the requests of a leg to one model, where nothing states their cost. It only prices."""
 
 
-class Gap(Fact, frozen=True):
+class MissingFigures(Fact, frozen=True):
     """Something is missing from some figures, unless a file has this `Identity`."""
 
     figures: tuple[str, ...]
@@ -285,5 +294,5 @@ class Usage(Fact, frozen=True):
     """A counter that may go on from earlier legs, or from a run that this one was forked from."""
     growth: Totals = NOTHING
     """By how much this leg raised the counter. A lower bound, if so marked."""
-    unsaid: frozenset[str] = frozenset()
+    not_reported: frozenset[str] = frozenset()
     """Counts that this leg cannot show, though its format can."""

@@ -55,7 +55,7 @@ _RESERVED_PACKAGES = frozenset(
 _RUNTIME = ("codec", "choose", "decode", "document", "encode", "escape", "layout", "parse")
 
 
-class _Field(NamedTuple):
+class _GoField(NamedTuple):
     line: str
     comment: str = ""
 
@@ -97,7 +97,7 @@ def _declared(plan: Plan) -> dict[str, str]:
         "go",
         about=_about,
         comment=_comment,
-        fields=_Fields(plan).of,
+        fields=_GoFields(plan).of,
         literal=_literal,
         method=_method,
         selection=selection,
@@ -120,28 +120,32 @@ def _declared(plan: Plan) -> dict[str, str]:
     return files
 
 
-class _Fields:
+class _GoFields:
     def __init__(self, plan: Plan) -> None:
         self._cycles = graph.cycles(plan.declarations, _held_by_value)
 
-    def of(self, declaration: Struct | Choice | Tuple) -> list[_Field]:
+    def of(self, declaration: Struct | Choice | Tuple) -> list[_GoField]:
         if isinstance(declaration, Struct):
             return list(self._of_struct(declaration))
         if isinstance(declaration, Choice):
             return _of_options(declaration.name, declaration.options)
         fields = [
-            _Field(f"Item{n} {self._required(item, declaration)} {_tags(item=n, only=_only(item))}")
+            _GoField(
+                f"Item{n} {self._required(item, declaration)} {_tags(item=n, only=_only(item))}"
+            )
             if n < declaration.least
-            else _Field(f"Item{n} {_optional(item)} {_tags(maybe=n, only=_only(item))}")
+            else _GoField(f"Item{n} {_optional(item)} {_tags(maybe=n, only=_only(item))}")
             for n, item in enumerate(declaration.items)
         ]
         rest = declaration.rest
-        return fields + ([_Field(f"Rest []{_type(rest)} {_tags(further='true')}")] if rest else [])
+        return fields + (
+            [_GoField(f"Rest []{_type(rest)} {_tags(further='true')}")] if rest else []
+        )
 
-    def _of_struct(self, struct: Struct) -> Iterator[_Field]:
+    def _of_struct(self, struct: Struct) -> Iterator[_GoField]:
         embedded = [struct.base.name] if struct.base else []
         names = field_names(struct, _field_name, "")
-        yield from map(_Field, embedded)
+        yield from map(_GoField, embedded)
         for member in struct.members:
             name, doc = names[member], member.doc
             name += "Field" * (name in embedded)
@@ -152,18 +156,18 @@ class _Fields:
                     else _optional(member.type)
                 )
                 values = _known_values(member.type)
-                yield _Field(f"{name} {type} {_member_tags(member)}", _about(doc, "", 1, values))
+                yield _GoField(f"{name} {type} {_member_tags(member)}", _about(doc, "", 1, values))
             elif member.required:
-                yield _Field(f"_ constant {_member_tags(member)}")
+                yield _GoField(f"_ constant {_member_tags(member)}")
             else:
                 wire, constant = _literal(member.wire), _literal(member.constant)
                 about = f"Leaves out {wire}, which is {constant} otherwise."
                 preferred_name = naming.preferred(f"omit {name}", naming.Rank.MINOR)
                 name = naming.settled([preferred_name], names.values())[0]
-                yield _Field(f"{name} bool {_member_tags(member)}", _comment(about, 1))
+                yield _GoField(f"{name} bool {_member_tags(member)}", _comment(about, 1))
         extra = "Extra" if struct.rest == JSON else _type(MapOf(struct.rest))
         tags = _tags(closed=struct.is_closed or None, unlisted=bool(struct.open_tag) or None)
-        yield _Field(f"Extra {extra} {tags}".rstrip())
+        yield _GoField(f"Extra {extra} {tags}".rstrip())
 
     def _required(self, type: Type, owner: Declaration) -> str:
         held = resolved(type)
@@ -180,10 +184,10 @@ def _held_by_value(declaration: Declaration) -> list[Declaration]:
     return [type for type in map(resolved, types) if isinstance(type, Struct | Tuple)]
 
 
-def _of_options(owner: str, options: Sequence[Option]) -> list[_Field]:
+def _of_options(owner: str, options: Sequence[Option]) -> list[_GoField]:
     names = option_names(owner, options, _field_name)
     return [
-        _Field(f"{name} {_optional(type)} {_tags(option=json_type, only=_only(type))}")
+        _GoField(f"{name} {_optional(type)} {_tags(option=json_type, only=_only(type))}")
         for name, (json_type, type) in zip(names, options, strict=True)
     ]
 

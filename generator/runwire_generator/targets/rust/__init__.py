@@ -60,7 +60,7 @@ _KEYWORDS = frozenset(
 _RUNTIME = ("choose", "escape", "macros", "parse", "read", "scan", "values", "write")
 
 
-class _Field(NamedTuple):
+class _RustField(NamedTuple):
     name: str
     type: str
     doc: Doc
@@ -68,7 +68,7 @@ class _Field(NamedTuple):
     """The method that reads and writes it, with its arguments."""
 
 
-class _Variant(NamedTuple):
+class _RustVariant(NamedTuple):
     name: str
     json_type: str
     type: Type
@@ -81,7 +81,7 @@ def spelling(name: str) -> str:
 
 
 def render(plan: Plan, package: Package) -> dict[str, str]:
-    types = _Types(plan)
+    types = _RustTypes(plan)
     templates = environment(
         "rust",
         comment=_comment,
@@ -99,7 +99,7 @@ def render(plan: Plan, package: Package) -> dict[str, str]:
     return {name: f"{banner('rust', plan.catalog, '//')}\n{text}" for name, text in files.items()}
 
 
-class _Types:
+class _RustTypes:
     """What the templates need to know of each declaration."""
 
     def __init__(self, plan: Plan) -> None:
@@ -146,7 +146,7 @@ class _Types:
     def is_alias(self, struct: Struct) -> bool:
         return bool(struct.base) and not struct.members
 
-    def fields(self, struct: Struct) -> Iterator[_Field]:
+    def fields(self, struct: Struct) -> Iterator[_RustField]:
         names = field_names(struct, _field_name)
         for member, name in names.items():
             wire, constant = _literal(member.wire), member.constant
@@ -157,14 +157,14 @@ class _Types:
                 only = member.type.only if isinstance(member.type, Primitive) else None
                 argument = "" if only is None else f' = "{tag_name(only)}"'
                 type = type if member.required else f"Option<{type}>"
-                yield _Field(name, type, member.doc, f"{how} {wire}{argument}")
+                yield _RustField(name, type, member.doc, f"{how} {wire}{argument}")
             elif not member.required:
                 preferred_name = naming.preferred(
                     f"omit {name.removeprefix('r#')}", naming.Rank.MINOR, _field_name
                 )
                 doc = Doc(f"Leaves out `{member.wire}`, which is `{constant}` otherwise.")
                 flag = naming.settled([preferred_name], names.values(), "_")[0]
-                yield _Field(flag, "bool", doc, f"omitted {wire} = {_literal(constant)}")
+                yield _RustField(flag, "bool", doc, f"omitted {wire} = {_literal(constant)}")
 
     def extra(self, struct: Struct) -> str:
         return "Extra" if struct.rest == JSON else _type(MapOf(struct.rest))
@@ -176,7 +176,7 @@ class _Types:
         items += [(f"Option<{type}>", "optional") for type in held[declaration.least :]]
         return items + ([(_type(ListOf(declaration.rest)), "rest")] if declaration.rest else [])
 
-    def variants(self, owner: Union | Choice) -> list[_Variant]:
+    def variants(self, owner: Union | Choice) -> list[_RustVariant]:
         structs = owner.variants if isinstance(owner, Union) else []
         others: Sequence[Option] = self._others if owner is self.event else []
         others = owner.options if isinstance(owner, Choice) else others
@@ -186,9 +186,9 @@ class _Types:
         ]
         options = [*(Option("object", each) for each in structs), *others]
         names = unique("Self2" if label == "Self" else label for label in labels)
-        return [_Variant(name, *option) for name, option in zip(names, options, strict=True)]
+        return [_RustVariant(name, *option) for name, option in zip(names, options, strict=True)]
 
-    def by_struct(self, variants: Sequence[_Variant]) -> dict[Type, str]:
+    def by_struct(self, variants: Sequence[_RustVariant]) -> dict[Type, str]:
         return {variant.type: variant.name for variant in variants}
 
     def _held(self, type: Type, owner: Declaration) -> str:

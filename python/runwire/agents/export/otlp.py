@@ -17,7 +17,7 @@ from runwire.agents.facts import TOKENS, Request
 from runwire.agents.producers import provider_of
 from runwire.agents.trace.clock import Interval, intervals
 from runwire.agents.trace.spans import Agent, Call, Notice, Reply, Span, Words
-from runwire.agents.trace.stories import Story, Storyteller
+from runwire.agents.trace.traced_runs import RunTracer, TracedRun
 from runwire.catalog import Catalog
 from runwire.errors import OnError
 from runwire.input import sources
@@ -43,20 +43,20 @@ def export(
     limit: int,
 ) -> Iterator[bytes]:
     """Yield the pieces of one line, so that all of the output is the body of one request."""
-    teller = Storyteller(catalog, on_error, limit, keeps_text=content, checks_types=True)
+    tracer = RunTracer(catalog, on_error, limit, keeps_text=content, checks_types=True)
     saved = {}
     for file in files:
-        teller.add(file)
+        tracer.add(file)
         saved[sources.name_of(file)] = _saved(file)
     seen: Counter[bytes] = Counter()
-    stories = teller.stories()
+    traced_runs = tracer.traced_runs()
     yield b'{"resourceSpans":['
-    for index, story in enumerate(stories):
-        path = story.summary.path
-        about = story.digest or [path, saved[path]]  # One empty file is like any other.
-        seed = msgspec.json.encode([story.producer, story.summary.run_id, about])
+    for index, traced in enumerate(traced_runs):
+        path = traced.summary.path
+        about = traced.digest or [path, saved[path]]  # One empty file is like any other.
+        seed = msgspec.json.encode([traced.producer, traced.summary.run_id, about])
         seen[seed] += 1  # Files without a run id are runs of their own, however alike.
-        trace = _Trace(story, seed + b"%d" % seen[seed], saved[path], content)
+        trace = _Trace(traced, seed + b"%d" % seen[seed], saved[path], content)
         yield b"," * bool(index) + trace.resource_spans()
     yield b"]}\n"
 
@@ -74,38 +74,38 @@ def _saved(source: Source) -> int:
 
 
 class _Trace:
-    def __init__(self, story: Story, seed: bytes, saved: int, content: bool) -> None:
-        self._story, self._content = story, content
+    def __init__(self, traced: TracedRun, seed: bytes, saved: int, content: bool) -> None:
+        self._traced, self._content = traced, content
         self._id = blake2b(seed, digest_size=16).digest()
         self._hex_id = self._id.hex()
-        self._intervals = intervals(story.tree, saved, story.summary.duration_ms)
-        self._spans: list[otlp_json.Span] = []
-        self._left = [int(getattr(story.summary, name) or 0) for name in TOKENS]
+        self._intervals = intervals(traced.tree, saved, traced.summary.duration_ms)
+        self._spans: list[otlp_json.OtlpSpan] = []
+        self._left = [int(getattr(traced.summary, name) or 0) for name in TOKENS]
         """What the summary has, and no span yet."""
-        session = self._label(story.summary.run_id)
+        session = self._label(traced.summary.run_id)
         common = {"gen_ai.conversation.id": session, "session.id": session}
         self._common = {
             name: otlp_json.attributes({"gen_ai.operation.name": name, **common})
             for name in ("invoke_agent", "chat", "execute_tool")
         }
         """By operation, the attributes that all its spans begin with."""
-        self._model = story.summary.models[0] if len(story.summary.models) == 1 else None
+        self._model = traced.summary.models[0] if len(traced.summary.models) == 1 else None
 
     def resource_spans(self) -> bytes:
-        story = self._story
-        summary, name = story.summary, story.producer or "unknown"
+        traced = self._traced
+        summary, name = traced.summary, traced.producer or "unknown"
         calls = list(map(type, self._intervals)).count(Call)
         stated = {
             **_usage(summary.input_tokens, summary.cached_tokens, summary.output_tokens),
             "gen_ai.request.model": self._label(self._model),
-            "gen_ai.output.messages": self._messages("assistant", [_part(story.answer)]),
+            "gen_ai.output.messages": self._messages("assistant", [_part(traced.answer)]),
             "runwire.outcome": summary.outcome,
             "runwire.cost_usd": None if summary.cost_usd is None else float(summary.cost_usd),
             "runwire.unlisted_calls": max(0, (summary.tool_calls or 0) - calls) or None,
             "runwire.estimated": summary.estimated or None,
             "runwire.lower_bound": summary.lower_bound or None,
         }
-        id = self._agent(story.tree.root, None, name, stated, summary.reason)
+        id = self._agent(traced.tree.root, None, name, stated, summary.reason)
         if any(self._left):
             self._rest(id)
         return otlp_json.resource_spans(name, self._spans)
@@ -120,7 +120,7 @@ class _Trace:
     ) -> str:
         prompts = [s.text for s in agent.steps if isinstance(s, Words) and s.role == "prompt"]
         attributes: Attributes = {
-            "gen_ai.provider.name": provider_of(self._story.producer, self._model),
+            "gen_ai.provider.name": provider_of(self._traced.producer, self._model),
             "gen_ai.agent.name": name,
             "gen_ai.input.messages": self._messages("user", *([_part(each)] for each in prompts)),
             **more,
@@ -169,17 +169,17 @@ class _Trace:
 
     def _rest(self, parent: str) -> None:
         """Backends add up the usage of `chat` spans, so what only a total shows needs one too."""
-        summary = self._story.summary
+        summary = self._traced.summary
         input, cached, output = (
             None if getattr(summary, name) is None else left
             for name, left in zip(TOKENS, self._left, strict=True)
         )
-        end = self._intervals[self._story.tree.root].end
+        end = self._intervals[self._traced.tree.root].end
         attributes = _usage(input, cached, output) | {"runwire.unattributed_usage": True}
         self._chat(self._model, Interval(end, end, True), parent, attributes)
 
     def _chat(self, model: str | None, when: Interval, parent: str, more: Attributes) -> None:
-        provider, name = provider_of(self._story.producer, model), self._label(model)
+        provider, name = provider_of(self._traced.producer, model), self._label(model)
         attributes = {"gen_ai.provider.name": provider, "gen_ai.request.model": name, **more}
         self._span("chat", name, when, parent, attributes)
 
@@ -213,9 +213,9 @@ class _Trace:
         parent: str | None,
         attributes: Attributes,
         error: str | None = None,
-    ) -> otlp_json.Span:
+    ) -> otlp_json.OtlpSpan:
         attributes["error.type"], attributes[_MADE_UP] = error, when.is_made_up or None
-        span = otlp_json.Span(
+        span = otlp_json.OtlpSpan(
             trace_id=self._hex_id,
             span_id=blake2b(b"%b%d" % (self._id, len(self._spans)), digest_size=8).hexdigest(),
             parent_span_id=parent,
@@ -229,12 +229,12 @@ class _Trace:
         self._spans.append(span)
         return span
 
-    def _event(self, notice: Notice) -> otlp_json.Event:
+    def _event(self, notice: Notice) -> otlp_json.OtlpEvent:
         when, said = self._intervals[notice], notice.text if self._content else None
         attributes = otlp_json.attributes(
             {"runwire.message": said, _MADE_UP: when.is_made_up or None}
         )
-        return otlp_json.Event(str(when.start), f"runwire.{notice.kind}", attributes)
+        return otlp_json.OtlpEvent(str(when.start), f"runwire.{notice.kind}", attributes)
 
     def _messages(self, role: str, *contents: list[Attributes | None]) -> str | None:
         if not self._content:

@@ -15,13 +15,13 @@ _SHORT = 128
 _encode = msgspec.json.Encoder().encode
 
 
-class Event(msgspec.Struct, rename="camel", gc=False):
+class OtlpEvent(msgspec.Struct, rename="camel", gc=False):
     time_unix_nano: str
     name: str
     attributes: list[Raw]
 
 
-class Span(msgspec.Struct, rename="camel", omit_defaults=True, kw_only=True, gc=False):
+class OtlpSpan(msgspec.Struct, rename="camel", omit_defaults=True, kw_only=True, gc=False):
     trace_id: str
     span_id: str
     parent_span_id: str | None = None
@@ -31,14 +31,14 @@ class Span(msgspec.Struct, rename="camel", omit_defaults=True, kw_only=True, gc=
     end_time_unix_nano: str
     attributes: list[Raw]
     status: dict[str, Any] | None = None
-    events: list[Event] | None = None
+    events: list[OtlpEvent] | None = None
 
 
 def failure(message: str) -> dict[str, Any]:
     return {"code": _ERROR, "message": message}
 
 
-def resource_spans(service: str, spans: list[Span]) -> bytes:
+def resource_spans(service: str, spans: list[OtlpSpan]) -> bytes:
     resource = {"attributes": attributes({"service.name": service})}
     scope = {"scope": {"name": "runwire"}, "spans": spans}
     return _encode({"resource": resource, "scopeSpans": [scope]})

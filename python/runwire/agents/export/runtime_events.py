@@ -9,12 +9,12 @@ from msgspec import Raw
 
 from runwire.agents import facts
 from runwire.agents.export.ids import Ids
-from runwire.agents.facts import USAGE, End, Fact, Totals
+from runwire.agents.facts import USAGE, Fact, LegEnd, Totals
 from runwire.agents.producers import COMMON, CONVERTER
 from runwire.agents.producers.base import Detail
 from runwire.agents.reading.identity import Runs
 from runwire.agents.reading.intake import Intake
-from runwire.agents.reading.readings import Run, Step
+from runwire.agents.reading.run_reader import ReaderStep, Run
 from runwire.agents.usage.meter import Meter
 from runwire.agents.usage.sessions import age_of, sessions
 from runwire.agents.usage.settlement import ending, settle
@@ -31,14 +31,14 @@ _EXACT, _DERIVED = (
 )
 
 
-class _Draft(msgspec.Struct, gc=False):
+class _EventDraft(msgspec.Struct, gc=False):
     kind: str
     payload: dict[str, Any]
     agent: Hashable = None
     call: str | None = None
 
 
-class _Envelope(msgspec.Struct, omit_defaults=True, gc=False):
+class _WrittenEvent(msgspec.Struct, omit_defaults=True, gc=False):
     schema_version: str
     id: str
     kind: str
@@ -58,7 +58,7 @@ class RuntimeEvents:
         self._intake = intake
         self._runs = Runs(intake, Detail.TEXT)
         self._ids = Ids()
-        self._sessions: dict[Run, _Session] = {}
+        self._sessions: dict[Run, _SessionWriter] = {}
         self._files = self._empty_files = 0
 
     def lines(self, path: str, items: Iterator[Item]) -> Iterator[bytes]:
@@ -71,7 +71,7 @@ class RuntimeEvents:
                 continue
             self._ids.absorb(step.text)
             if (session := self._sessions.get(step.run)) is None:
-                session = self._sessions[step.run] = _Session(step.run, self._ids)
+                session = self._sessions[step.run] = _SessionWriter(step.run, self._ids)
             yield from session.lines(step, is_first)
             is_first = is_first and not step.text
         self._files += 1
@@ -90,11 +90,11 @@ class RuntimeEvents:
             yield from self._sessions[run].correction(settlement.totals)
         # Among other files, one without events would leave no trace, and so pass a gate.
         for _ in range(self._empty_files if self._files > 1 else 0):
-            session = _Session(Run(COMMON, None), self._ids)
+            session = _SessionWriter(Run(COMMON, None), self._ids)
             yield session.remark({"empty_file": True})
 
 
-class _Session:
+class _SessionWriter:
     """Keeps one run well-formed: it has a start, and each turn starts and ends once."""
 
     def __init__(self, run: Run, ids: Ids) -> None:
@@ -110,10 +110,10 @@ class _Session:
         self._meter, self._metered = Meter(), 0
         self._usage: dict[str, Any] = {}
 
-    def lines(self, step: Step, starts_file: bool) -> list[bytes]:
+    def lines(self, step: ReaderStep, starts_file: bool) -> list[bytes]:
         if has_time := is_time(step.time):
             self._time = step.time
-        drafts: list[_Draft] = []
+        drafts: list[_EventDraft] = []
         for fact in step.facts:
             if plain := _PLAIN.get(type(fact)):
                 drafts.append(plain(fact))
@@ -124,7 +124,7 @@ class _Session:
             if end and not end.is_final and not self._run.has_ids:
                 drafts += self._exit()
             return [self._line(draft, has_time) for draft in drafts]
-        last = drafts.pop() if drafts else _Draft(_PASSTHROUGH, {})
+        last = drafts.pop() if drafts else _EventDraft(_PASSTHROUGH, {})
         lines = [self._line(draft, has_time) for draft in drafts] if drafts else []
         if step.is_lost:
             last.payload["lost_event"] = True
@@ -132,50 +132,52 @@ class _Session:
         return lines
 
     def remark(self, payload: dict[str, Any]) -> bytes:
-        return self._line(_Draft(_PASSTHROUGH, payload))
+        return self._line(_EventDraft(_PASSTHROUGH, payload))
 
     def correction(self, totals: Totals) -> list[bytes]:
         before = self._usage
         drafts = self._usage_drafts(totals)
         return [self._line(draft) for draft in drafts if self._usage != before]
 
-    def close(self, totals: Totals, end: End) -> list[bytes]:
+    def close(self, totals: Totals, end: LegEnd) -> list[bytes]:
         """End a run that any later file could have added to."""
         return list(map(self._line, self._usage_drafts(totals) + self._exit(end)))
 
-    def _drafts(self, fact: Fact) -> Iterable[_Draft]:
+    def _drafts(self, fact: Fact) -> Iterable[_EventDraft]:
         """Add the starts and ends that the source leaves out, and drop those that it repeats."""
         agent = fact.agent
         match fact:
-            case facts.Start():
+            case facts.LegStart():
                 return self._ready()
             case facts.TurnStart():
                 drafts = self._ready() + self._unended([agent])
                 self._in_turn[agent] = None
-                return [*drafts, _Draft("turn.started", {}, agent)]
+                return [*drafts, _EventDraft("turn.started", {}, agent)]
             case facts.TurnEnd(error=error) if agent in self._in_turn:
                 del self._in_turn[agent]
                 if error is None:
-                    return [_Draft("turn.completed", {}, agent)]
-                return [_Draft("turn.failed", {"error": error}, agent)]
+                    return [_EventDraft("turn.completed", {}, agent)]
+                return [_EventDraft("turn.failed", {"error": error}, agent)]
             case facts.Usage(own=own):
                 self._states_duration |= "duration_ms" in own.figures
                 return self._usage_drafts(self._meter_so_far().totals)
-            case End(is_final=True):
+            case LegEnd(is_final=True):
                 return self._exit()
         return []
 
-    def _ready(self) -> list[_Draft]:
+    def _ready(self) -> list[_EventDraft]:
         was_running, self._is_running = self._is_running, True
-        return [] if was_running else [_Draft("session.ready", {})]
+        return [] if was_running else [_EventDraft("session.ready", {})]
 
-    def _unended(self, agents: Iterable[Hashable]) -> list[_Draft]:
+    def _unended(self, agents: Iterable[Hashable]) -> list[_EventDraft]:
         unended = [agent for agent in agents if agent in self._in_turn]
         for agent in unended:
             del self._in_turn[agent]
-        return [_Draft("turn.failed", {"error": "the turn has no end"}, each) for each in unended]
+        return [
+            _EventDraft("turn.failed", {"error": "the turn has no end"}, each) for each in unended
+        ]
 
-    def _exit(self, end: End | None = None) -> list[_Draft]:
+    def _exit(self, end: LegEnd | None = None) -> list[_EventDraft]:
         leg = self._run.legs[-1]
         is_in_doubt = bool(leg.end and leg.end.needs_usage)
         end = end or ending(leg, has_grown=is_in_doubt and self._meter_so_far().has_grown)
@@ -183,7 +185,7 @@ class _Session:
             return []
         self._is_running = False
         payload = _stated(outcome=end.outcome, reason=end.reason)
-        return [*self._unended(list(self._in_turn)), _Draft("process.exited", payload)]
+        return [*self._unended(list(self._in_turn)), _EventDraft("process.exited", payload)]
 
     def _meter_so_far(self) -> Meter:
         *done, latest = self._run.legs[self._metered :]
@@ -194,16 +196,20 @@ class _Session:
         meter.add(latest)
         return meter
 
-    def _usage_drafts(self, totals: Totals) -> list[_Draft]:
+    def _usage_drafts(self, totals: Totals) -> list[_EventDraft]:
         names = [*USAGE, *["duration_ms"] * self._states_duration]
         figures = rounded({n: totals.figures[n] for n in names if n in totals.figures})
         marks = {"estimated": totals.estimated, "lower_bound": totals.lower_bound}
         named = {mark: [name for name in figures if name in among] for mark, among in marks.items()}
         self._usage = figures | {mark: among for mark, among in named.items() if among}
-        return [_Draft("runwire.usage", dict(self._usage))] if figures else []
+        return [_EventDraft("runwire.usage", dict(self._usage))] if figures else []
 
     def _line(
-        self, draft: _Draft, has_time: bool = False, origin: bytes = b"", starts_file: bool = False
+        self,
+        draft: _EventDraft,
+        has_time: bool = False,
+        origin: bytes = b"",
+        starts_file: bool = False,
     ) -> bytes:
         self._sequence += 1
         kind, agent, payload = draft.kind, draft.agent, draft.payload
@@ -217,7 +223,7 @@ class _Session:
             payload["origin"] = Raw(origin)
             if starts_file:
                 payload["starts_file"] = True
-        event = _Envelope(
+        event = _WrittenEvent(
             "1",
             event_id,
             kind,
@@ -233,48 +239,48 @@ class _Session:
         )
         return _encode(event)
 
-    def _parent(self, draft: _Draft, call: str, event_id: str) -> str | None:
+    def _parent(self, draft: _EventDraft, call: str, event_id: str) -> str | None:
         if draft.kind != "agent.tool_use":
             return self._calls.get((draft.agent, call))
         self._calls[draft.agent, call] = event_id
         return None
 
 
-def _delta(fact: facts.Text) -> _Draft:
+def _delta(fact: facts.Text) -> _EventDraft:
     phase = "thought" if fact.is_reasoning else "message"
-    return _Draft("agent.delta", {"content": fact.content, "phase": phase}, fact.agent)
+    return _EventDraft("agent.delta", {"content": fact.content, "phase": phase}, fact.agent)
 
 
-def _tool_use(fact: facts.ToolCall) -> _Draft:
+def _tool_use(fact: facts.ToolCall) -> _EventDraft:
     call = {"id": fact.id, "name": fact.name, "input": fact.input}
-    return _Draft("agent.tool_use", {"tool_use": call}, fact.agent, fact.id)
+    return _EventDraft("agent.tool_use", {"tool_use": call}, fact.agent, fact.id)
 
 
-def _tool_result(fact: facts.ToolResult) -> _Draft:
+def _tool_result(fact: facts.ToolResult) -> _EventDraft:
     preview = fact.output[:PREVIEW_LENGTH]
     result = _stated(id=fact.id, is_error=fact.is_error, content_preview=preview)
-    return _Draft("agent.tool_result", {"tool_result": result}, fact.agent, fact.id)
+    return _EventDraft("agent.tool_result", {"tool_result": result}, fact.agent, fact.id)
 
 
-def _denied(fact: facts.Denial) -> _Draft:
+def _denied(fact: facts.Denial) -> _EventDraft:
     denied = _stated(action=fact.tool, display_name=fact.tool, tool_use_id=fact.call)
-    return _Draft("agent.permission_denied", denied, fact.agent, fact.call)
+    return _EventDraft("agent.permission_denied", denied, fact.agent, fact.call)
 
 
-def _warning(fact: facts.Problem) -> _Draft:
-    return _Draft("runwire.warning", {"message": fact.message}, fact.agent)
+def _warning(fact: facts.AgentWarning) -> _EventDraft:
+    return _EventDraft("runwire.warning", {"message": fact.message}, fact.agent)
 
 
-def _compaction(fact: facts.Compaction) -> _Draft:
-    return _Draft("runwire.compaction", _stated(freed_tokens=fact.freed_tokens), fact.agent)
+def _compaction(fact: facts.Compaction) -> _EventDraft:
+    return _EventDraft("runwire.compaction", _stated(freed_tokens=fact.freed_tokens), fact.agent)
 
 
-_PLAIN: dict[type, Callable[[Any], _Draft]] = {
+_PLAIN: dict[type, Callable[[Any], _EventDraft]] = {
     facts.Text: _delta,
     facts.ToolCall: _tool_use,
     facts.ToolResult: _tool_result,
     facts.Denial: _denied,
-    facts.Problem: _warning,
+    facts.AgentWarning: _warning,
     facts.Compaction: _compaction,
 }
 """The facts that need nothing from earlier ones."""

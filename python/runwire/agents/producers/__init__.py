@@ -16,8 +16,9 @@ _PROVIDERS = {"claude": "anthropic", "gpt": "openai", "gemini": "gcp.gemini"}
 
 @cache
 def producer_of(catalog: str) -> type[Producer]:
-    """Return the class `Reader` in the module that has the name of a built-in catalog."""
-    found: type[Producer] = import_module(f"{__name__}.{catalog.replace('-', '_')}").Reader
+    """Find a producer by name: for `claude-code` it is `claude_code.ClaudeCodeProducer`."""
+    module = import_module(f"{__name__}.{catalog.replace('-', '_')}")
+    found: type[Producer] = getattr(module, f"{catalog.title().replace('-', '')}Producer")
     return found
 
 

@@ -5,14 +5,14 @@ from collections.abc import Hashable
 from typing import Any
 
 from runwire.agents import facts
-from runwire.agents.facts import NOTHING, End, Fact, Totals, count
-from runwire.agents.producers.base import STORY, Detail, Fields, Scalar, text
+from runwire.agents.facts import NOTHING, Fact, LegEnd, Totals, count
+from runwire.agents.producers.base import TRACE, Detail, Fields, Scalar, text
 from runwire.agents.reasons import cause
 
 _ENDED = ("completed", "failed")
 
 
-class Block(Fields):
+class AcpBlock(Fields):
     type: Any = None
     text: Any = None
     name: Any = None
@@ -24,15 +24,15 @@ class Block(Fields):
     new_text: Any = None
 
 
-class Update(Fields):
+class AcpUpdate(Fields):
     kind: Any = None
     tool_call_id: Any = None
     tool_call_state: Any = None
-    blocks: list[Block | Scalar] | Scalar = None
-    thought_blocks: list[Block | Scalar] | Scalar = None
+    blocks: list[AcpBlock | Scalar] | Scalar = None
+    thought_blocks: list[AcpBlock | Scalar] | Scalar = None
 
 
-class Tokens(Fields):
+class AcpTokens(Fields):
     input_tokens: Any = None
     output_tokens: Any = None
     total_tokens: Any = None
@@ -40,7 +40,7 @@ class Tokens(Fields):
     cache_writes: Any = None
 
 
-class Updates:
+class AcpUpdateReader:
     def __init__(self) -> None:
         self._is_open: dict[Hashable, dict[str, bool]] = defaultdict(dict)
         """By job, each call of its session."""
@@ -49,7 +49,7 @@ class Updates:
         self._is_open.pop(job, None)  # Call ids start again.
         return facts.TurnStart(agent=job)
 
-    def facts(self, update: Update, job: Hashable, detail: Detail) -> list[Fact]:
+    def facts(self, update: AcpUpdate, job: Hashable, detail: Detail) -> list[Fact]:
         found: list[Fact] = []
         if detail and update.kind == "agent_message_chunk" and (said := _joined(update.blocks)):
             found.append(facts.Text(said, is_fragment=True, agent=job))
@@ -58,9 +58,9 @@ class Updates:
         if not (call := update.tool_call_id) or type(call) is not str:
             return found
         if update.kind == "tool_call_started":
-            use = (_of_type(update.blocks, "tool_use") or [Block()])[0]
+            use = (_of_type(update.blocks, "tool_use") or [AcpBlock()])[0]
             found += self.started(call, use.name, use.input, job)
-        if detail is STORY and (edits := _of_type(update.blocks, "diff")):
+        if detail is TRACE and (edits := _of_type(update.blocks, "diff")):
             found.append(facts.CallDetail(call, edits=tuple(map(_edit, edits)), agent=job))
         if update.tool_call_state in _ENDED:
             output = _output(update.blocks) if detail else ""
@@ -82,7 +82,7 @@ class Updates:
 
 def tokens(usage: object) -> Totals:
     """Read token counts. `{}` says nothing: Productize writes it for agents that do not report."""
-    if not isinstance(usage, Tokens):
+    if not isinstance(usage, AcpTokens):
         return NOTHING
     counts = (usage.input_tokens, usage.output_tokens, usage.cache_reads, usage.cache_writes)
     stated, output, read, written = (count(each) or 0 for each in counts)
@@ -93,26 +93,26 @@ def tokens(usage: object) -> Totals:
     return totals.marked(estimated=["input_tokens"]) if read + written else totals
 
 
-def failure(error: object) -> End:
+def failure(error: object) -> LegEnd:
     """An interrupt is reported as a failure, whose message is that of Go's cancelled context."""
     if error == "context canceled":
-        return End("cancelled", "interrupted")
-    return End("failed", cause(text(error).partition("\n")[0]))
+        return LegEnd("cancelled", "interrupted")
+    return LegEnd("failed", cause(text(error).partition("\n")[0]))
 
 
-def _edit(block: Block) -> facts.Edit:
-    return facts.Edit(text(block.file_path), text(block.old_text), text(block.new_text))
+def _edit(block: AcpBlock) -> facts.FileEdit:
+    return facts.FileEdit(text(block.file_path), text(block.old_text), text(block.new_text))
 
 
-def _of_type(blocks: object, type: str) -> list[Block]:
+def _of_type(blocks: object, type: str) -> list[AcpBlock]:
     each = blocks if isinstance(blocks, list) else ()
-    return [block for block in each if isinstance(block, Block) and block.type == type]
+    return [block for block in each if isinstance(block, AcpBlock) and block.type == type]
 
 
 def _joined(blocks: object, type: str = "text", field: str = "text") -> str:
     joined = ""
     for block in blocks if isinstance(blocks, list) else ():
-        if isinstance(block, Block) and block.type == type:
+        if isinstance(block, AcpBlock) and block.type == type:
             joined += text(getattr(block, field))
     return joined
 

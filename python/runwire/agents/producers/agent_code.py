@@ -5,91 +5,91 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from runwire.agents import facts
-from runwire.agents.facts import End, Fact, Totals, count
+from runwire.agents.facts import Fact, LegEnd, Totals, count
 from runwire.agents.producers.base import Fields, Producer, text
 from runwire.agents.reasons import cause
 
-_CANCELLED = End("cancelled", "interrupted")
+_CANCELLED = LegEnd("cancelled", "interrupted")
 # The exit code is 0 after each of these, so only the warning tells.
 _STOPS = {
     "Cancelled": _CANCELLED,
-    "Agent stopped after": End("failed", "turn limit"),
-    "Cost budget exhausted": End("failed", "budget"),
-    "Token budget exhausted": End("failed", "budget"),
+    "Agent stopped after": LegEnd("failed", "turn limit"),
+    "Cost budget exhausted": LegEnd("failed", "budget"),
+    "Token budget exhausted": LegEnd("failed", "budget"),
 }
 _CANCELLED_OUTPUTS = ("Operation cancelled", "(cancelled)")
 _VETO = "Blocked by pre-tool-use hook"
 
 
-class SessionStart(Fields):
+class AgentCodeSessionStart(Fields):
     model: Any = None
     timestamp: Any = None
 
 
-class InTurn(Fields):
+class AgentCodeInTurn(Fields):
     turn: Any = None
 
 
-class TextDelta(InTurn):
+class AgentCodeTextDelta(AgentCodeInTurn):
     content: Any = None
 
 
-class Thinking(InTurn):
+class AgentCodeThinking(AgentCodeInTurn):
     content: Any = None
 
 
-class ToolCall(InTurn):
+class AgentCodeToolCall(AgentCodeInTurn):
     tool: Any = None
     input: Any = None
 
 
-class ToolResult(InTurn):
+class AgentCodeToolResult(AgentCodeInTurn):
     tool: Any = None
     output: Any = None
     is_error: Any = None
 
 
-class Denied(InTurn):
+class AgentCodeDenied(AgentCodeInTurn):
     tool: Any = None
 
 
-class Warned(InTurn, kw_only=True):
+class AgentCodeWarned(AgentCodeInTurn, kw_only=True):
     message: str
 
 
-class Error(InTurn):
+class AgentCodeError(AgentCodeInTurn):
     message: Any = None
 
 
-class Compact(InTurn):
+class AgentCodeCompact(AgentCodeInTurn):
     freed_tokens: Any = None
 
 
-class TurnComplete(InTurn):
+class AgentCodeTurnComplete(AgentCodeInTurn):
     input_tokens: Any = None
     output_tokens: Any = None
     cost_usd: Any = None
 
 
-class SessionEnd(Fields):
+class AgentCodeSessionEnd(Fields):
     exit_code: int | float
     total_cost_usd: Any = None
 
 
-class Reader(Producer):
+class AgentCodeProducer(Producer):
     EVENTS: ClassVar = {
-        "session_start": SessionStart,
-        "turn_start": InTurn,
-        "text_delta": TextDelta,
-        "thinking": Thinking,
-        "tool_call": ToolCall,
-        "tool_result": ToolResult,
-        "permission_denied": Denied,
-        "warning": Warned,
-        "error": Error,
-        "compact": Compact,
-        "turn_complete": TurnComplete,
-        "session_end": SessionEnd,
+        "session_start": AgentCodeSessionStart,
+        "turn_start": AgentCodeInTurn,
+        "text_delta": AgentCodeTextDelta,
+        "thinking": AgentCodeThinking,
+        "tool_call": AgentCodeToolCall,
+        "tool_result": AgentCodeToolResult,
+        "permission_denied": AgentCodeDenied,
+        "warning": AgentCodeWarned,
+        "error": AgentCodeError,
+        "compact": AgentCodeCompact,
+        "turn_complete": AgentCodeTurnComplete,
+        "session_end": AgentCodeSessionEnd,
     }
 
     def __init__(self) -> None:
@@ -101,17 +101,17 @@ class Reader(Producer):
         self._waiting: dict[str, deque[str]] = defaultdict(deque)
         """Calls have no id, so results take those of the same tool and turn in order."""
         self._unsure: set[str] = set()
-        self._final: TurnComplete | None = None
-        self._stop: End | None = None
+        self._final: AgentCodeTurnComplete | None = None
+        self._stop: LegEnd | None = None
         self._has_text = self._has_ended = False
         self._said: list[str] = []
         """The text since the last call or error. At the output limit it goes on in a new turn."""
 
     def facts(self, event: Any) -> Iterator[Fact]:
-        if isinstance(event, SessionStart) or self._has_ended:
+        if isinstance(event, AgentCodeSessionStart) or self._has_ended:
             self._reset()
-            yield facts.Start()
-        turn = count(event.turn) if isinstance(event, InTurn) else None
+            yield facts.LegStart()
+        turn = count(event.turn) if isinstance(event, AgentCodeInTurn) else None
         if turn and turn > self._turn:  # Before 0.18 nothing else marks a new turn.
             if self._turn and not self._final:
                 yield facts.TurnEnd()
@@ -120,50 +120,52 @@ class Reader(Producer):
             self._stop = self._stop if self._stop in _STOPS.values() else None  # It was retried.
             yield facts.TurnStart()
         match event:
-            case SessionStart():
+            case AgentCodeSessionStart():
                 yield facts.Identity(text(event.timestamp))
-                yield facts.Context(text(event.model) or None)
-            case TextDelta():
+                yield facts.RunContext(text(event.model) or None)
+            case AgentCodeTextDelta():
                 self._has_text = True
                 self._said.append(text(event.content))
                 self._stop = None if self._stop is _CANCELLED else self._stop
                 yield facts.Text(text(event.content), is_fragment=True)
-            case Thinking():
+            case AgentCodeThinking():
                 yield facts.Text(text(event.content), is_reasoning=True, is_fragment=True)
-            case ToolCall():
+            case AgentCodeToolCall():
                 self._calls += 1
                 self._said.clear()
                 self._waiting[text(event.tool)].append(f"call_{self._calls}")
                 yield facts.ToolCall(f"call_{self._calls}", text(event.tool), event.input)
-            case Denied():
+            case AgentCodeDenied():
                 yield self._denial(text(event.tool))
-            case ToolResult():
+            case AgentCodeToolResult():
                 yield from self._result(event)
-            case Warned() | Error():
+            case AgentCodeWarned() | AgentCodeError():
                 message = text(event.message)
                 stops = (stop for start, stop in _STOPS.items() if message.startswith(start))
-                failure = End("failed", cause(message, default="API error"))
-                if isinstance(event, Error):
+                failure = LegEnd("failed", cause(message, default="API error"))
+                if isinstance(event, AgentCodeError):
                     self._said.clear()
-                self._stop = next(stops, failure if isinstance(event, Error) else self._stop)
-                yield facts.Problem(message, is_retry="retry" in message.lower())
-            case Compact():
+                self._stop = next(
+                    stops, failure if isinstance(event, AgentCodeError) else self._stop
+                )
+                yield facts.AgentWarning(message, is_retry="retry" in message.lower())
+            case AgentCodeCompact():
                 yield facts.Compaction(count(event.freed_tokens))
-            case TurnComplete():
+            case AgentCodeTurnComplete():
                 self._final = event
                 yield facts.Answer("".join(self._said))
                 self._said.clear()
                 yield facts.Usage(self._totals(event.cost_usd))
                 yield facts.TurnEnd(self._stop.reason if self._stop else None)
-            case SessionEnd():
+            case AgentCodeSessionEnd():
                 self._has_ended = True
                 yield facts.Usage(self._totals(event.total_cost_usd))
                 yield self._ending(event.exit_code)
 
     def time_of(self, event: Any, stamped: Any) -> Any:
-        return event.timestamp if isinstance(event, SessionStart) else None
+        return event.timestamp if isinstance(event, AgentCodeSessionStart) else None
 
-    def _result(self, event: ToolResult) -> Iterator[Fact]:
+    def _result(self, event: AgentCodeToolResult) -> Iterator[Fact]:
         waiting, output = self._waiting[text(event.tool)], text(event.output)
         is_error = event.is_error is True
         if is_error and output.startswith(_VETO):
@@ -193,11 +195,11 @@ class Reader(Producer):
         partial = ["input_tokens", "output_tokens"] if self._turn > 1 else ["input_tokens"]
         return (priced + used.unless_zero()).marked(lower_bound=partial)
 
-    def _ending(self, exit_code: float) -> End:
+    def _ending(self, exit_code: float) -> LegEnd:
         if self._stop:
             return self._stop
         if exit_code:
-            return End("failed", f"exit code {exit_code:g}")
+            return LegEnd("failed", f"exit code {exit_code:g}")
         if not self._final:
-            return End("failed", "no final answer")
-        return End("succeeded", needs_usage=not self._has_text)
+            return LegEnd("failed", "no final answer")
+        return LegEnd("succeeded", needs_usage=not self._has_text)

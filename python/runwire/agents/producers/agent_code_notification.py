@@ -7,15 +7,16 @@ from runwire.agents import facts
 from runwire.agents.producers.base import Fields, Producer, text
 
 
-class Notification(Fields):
+class AgentCodeNotification(Fields):
     message: Any = None
 
 
-class Reader(Producer):
+class AgentCodeNotificationProducer(Producer):
     EVENTS: ClassVar = dict.fromkeys(
-        ("context_full", "budget_warning", "budget_limit", "permission_request"), Notification
+        ("context_full", "budget_warning", "budget_limit", "permission_request"),
+        AgentCodeNotification,
     )
-    UNSAID = frozenset({"tool_calls", "tool_failures", "denials", "compactions"})
+    NOT_REPORTED = frozenset({"tool_calls", "tool_failures", "denials", "compactions"})
 
-    def facts(self, event: Notification) -> Iterator[facts.Fact]:
-        yield facts.Problem(text(event.message))
+    def facts(self, event: AgentCodeNotification) -> Iterator[facts.Fact]:
+        yield facts.AgentWarning(text(event.message))

@@ -33,11 +33,11 @@ class Detail(IntEnum):
     FIGURES = 0
     TEXT = 1
     """Also what was said, and the arguments and results of calls."""
-    STORY = 2
+    TRACE = 2
     """Also prompts, edits and each request."""
 
 
-STORY = Detail.STORY
+TRACE = Detail.TRACE
 """For code that runs on each event: Python 3.11 is slow to look a member up."""
 
 
@@ -48,7 +48,7 @@ class Producer:
     """By kind."""
     FIGURES_NEED: ClassVar[Mapping[str, tuple[FieldPath, Callable[[object], bool]]]] = {}
     """For a common kind, a test of a field. For figures, an event that fails it is not read."""
-    UNSAID: ClassVar[frozenset[str]] = frozenset()
+    NOT_REPORTED: ClassVar[frozenset[str]] = frozenset()
     """The counts of a summary for which the format has no event."""
     PRELUDE: ClassVar[frozenset[str]] = frozenset()
     """Kinds that can come before a run with an id that is not the run's."""
@@ -62,7 +62,7 @@ class Producer:
     PROVIDER: ClassVar[str | None] = None
     """Whose models it calls by default, as OpenTelemetry names them."""
 
-    detail = Detail.STORY
+    detail = Detail.TRACE
 
     @classmethod
     def run_of(

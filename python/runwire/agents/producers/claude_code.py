@@ -11,15 +11,15 @@ from runwire.agents.facts import (
     NOTHING,
     TOKENS,
     USAGE,
-    End,
     Fact,
+    LegEnd,
     Outcome,
     Totals,
     count,
     ended,
 )
 from runwire.agents.producers import claude_code_events as e
-from runwire.agents.producers.base import STORY, Producer, added, text, whole
+from runwire.agents.producers.base import TRACE, Producer, added, text, whole
 from runwire.agents.producers.claude_messages import (
     CALLS,
     blocks_of,
@@ -46,10 +46,17 @@ _STOPS: dict[str | None, tuple[Outcome, str]] = {
     "max_tokens": ("incomplete", "output limit"),
 }
 """By `terminal_reason`, `subtype` or `stop_reason`."""
-_WORK = (e.User, e.StreamEvent, e.Result, e.Retry, e.Compacted, e.Activity)
+_WORK = (
+    e.ClaudeUser,
+    e.ClaudeStreamEvent,
+    e.ClaudeResult,
+    e.ClaudeRetry,
+    e.ClaudeCompacted,
+    e.ClaudeActivity,
+)
 
 
-class Reader(Producer):
+class ClaudeCodeProducer(Producer):
     EVENTS = e.EVENTS
     # A resumed session's start-up hooks run under a fresh id.
     PRELUDE = frozenset(f"system/hook_{step}" for step in ("started", "progress", "response"))
@@ -57,7 +64,7 @@ class Reader(Producer):
     PROVIDER = "anthropic"
 
     def __init__(self) -> None:
-        self._turn = _Turn()
+        self._turn = _ClaudeTurn()
         self._denied: set[str] = set()
         self._agents: set[str] = set()
         """The tasks of sub-agents that are at work."""
@@ -67,9 +74,9 @@ class Reader(Producer):
 
     def facts(self, event: Any) -> Iterable[Fact]:
         if not self._turn.end:  # Nearly all events are these two, within a turn.
-            if type(event) is e.Assistant:
+            if type(event) is e.ClaudeAssistant:
                 return self._assistant(event)
-            if type(event) is e.User:
+            if type(event) is e.ClaudeUser:
                 return self._results(event)
         return self._any_facts(event)
 
@@ -77,33 +84,33 @@ class Reader(Producer):
         if self._turn.end and self._is_work(event):
             yield from self._next_turn()
         match event:
-            case e.StreamEvent(event=e.Step() as step):
+            case e.ClaudeStreamEvent(event=e.ClaudeStep() as step):
                 yield from self._stream(step, text(event.parent_tool_use_id))
-            case e.Assistant():
+            case e.ClaudeAssistant():
                 yield from self._assistant(event)
-            case e.User():
+            case e.ClaudeUser():
                 yield from self._results(event)
-            case e.Init():
+            case e.ClaudeInit():
                 if self._turn.has_init or self._turn.end or self._turn.requests:
                     if not self._turn.end:  # The process was killed, and its sub-agents with it.
                         self._agents.clear()
                     yield from self._next_turn()
                 elif not self._turn.has_begun:
-                    yield facts.Start()
+                    yield facts.LegStart()
                 self._turn.has_init = self._turn.has_begun = True
-                yield facts.Context(text(event.model) or None, text(event.cwd) or None)
+                yield facts.RunContext(text(event.model) or None, text(event.cwd) or None)
                 yield facts.TurnStart()
-            case e.Result():
+            case e.ClaudeResult():
                 yield from self._result(event)
-            case e.Reset():
+            case e.ClaudeReset():
                 self._was_reset = True
-            case e.TaskStarted() if event.subagent_type or "agent" in text(event.task_type):
+            case e.ClaudeTaskStarted() if event.subagent_type or "agent" in text(event.task_type):
                 self._agents.add(text(event.task_id))
                 if call := text(event.tool_use_id):
                     yield facts.Spawn(call, call, text(event.subagent_type))
-            case e.TaskEnded():
+            case e.ClaudeTaskEnded():
                 yield from self._agent_ended(text(event.task_id), event.status)
-            case e.TaskUpdated(patch={"status": "completed" | "failed" | "killed" as status}):
+            case e.ClaudeTaskUpdated(patch={"status": "completed" | "failed" | "killed" as status}):
                 yield from self._agent_ended(text(event.task_id), status)
             case _:
                 yield from self._aside(event)
@@ -128,41 +135,41 @@ class Reader(Producer):
 
     def _is_work(self, event: Any) -> bool:
         match event:
-            case e.Assistant():
+            case e.ClaudeAssistant():
                 has_call = any(b.type == "tool_use" for b in blocks_of(event.message.content))
                 return has_call or text(event.message.id) not in self._settled
-            case e.HookStarted():
+            case e.ClaudeHookStarted():
                 return bool(event.hook_event in ("SessionStart", "UserPromptSubmit"))
-            case e.Status():
+            case e.ClaudeStatus():
                 return event.status is not None
-            case e.State(state="running" | "requires_action"):
+            case e.ClaudeState(state="running" | "requires_action"):
                 return True
-            case e.ControlRequest(request={"subtype": "can_use_tool"}):
+            case e.ClaudeControlRequest(request={"subtype": "can_use_tool"}):
                 return True
         return isinstance(event, _WORK)
 
     def _next_turn(self) -> Iterator[Fact]:
         yield from self._unreported()
-        self._turn = _Turn()
+        self._turn = _ClaudeTurn()
         self._turn.has_begun = True
-        yield facts.Start()
+        yield facts.LegStart()
 
     def _unreported(self) -> Iterator[Fact]:
         if not self._turn.end and self._turn.requests:
             yield facts.Usage(self._turn.seen)
 
-    def _assistant(self, event: e.Assistant) -> list[Fact]:
+    def _assistant(self, event: e.ClaudeAssistant) -> list[Fact]:
         turn, message = self._turn, event.message
         if event.error:
             turn.error = event.error
-            return [facts.Problem(words_of(message.content) or text(event.error))]
+            return [facts.AgentWarning(words_of(message.content) or text(event.error))]
         if event.supersedes:  # Another model answers in place of one that refused.
             turn.open.clear()
         id = text(message.id)
         found: list[Fact] = [facts.Identity(id)] if id and not turn.requests else []
         if not turn.end:
             turn.requests[id].append(message.usage)
-        if self.detail is STORY:
+        if self.detail is TRACE:
             found += self._request(id, message.model, message.usage)
         for block in blocks_of(message.content):
             if block.type not in CALLS:
@@ -178,16 +185,18 @@ class Reader(Producer):
     def _request(
         self, id: str, model: object, usage: object, *, is_final: bool = False
     ) -> Iterator[Fact]:
-        if self.detail is STORY and id and isinstance(usage, e.Tokens):
+        if self.detail is TRACE and id and isinstance(usage, e.ClaudeTokens):
             input, cached, output = map(whole, _counts(usage))
             written = whole(usage.cache_creation_input_tokens)
             name = text(model) or None
-            yield facts.Request(id, name, input, cached, output, written, is_short=not is_final)
+            yield facts.Request(
+                id, name, input, cached, output, written, is_lower_bound=not is_final
+            )
 
-    def _results(self, event: e.User) -> list[Fact]:
+    def _results(self, event: e.ClaudeUser) -> list[Fact]:
         turn, content = self._turn, event.message.content
         found: list[Fact] = []
-        if self.detail is STORY and not event.is_synthetic and (said := words_of(content)):
+        if self.detail is TRACE and not event.is_synthetic and (said := words_of(content)):
             found.append(facts.Prompt(said))
         for block in blocks_of(content):
             if (
@@ -199,9 +208,9 @@ class Reader(Producer):
                 found.append(result_in(block, self.detail))
         return found
 
-    def _stream(self, step: e.Step, agent: str) -> Iterator[Fact]:
+    def _stream(self, step: e.ClaudeStep, agent: str) -> Iterator[Fact]:
         turn = self._turn
-        if step.type == "message_start" and isinstance(step.message, e.Reply):
+        if step.type == "message_start" and isinstance(step.message, e.ClaudeReply):
             turn.streaming[agent] = text(step.message.id)
             turn.requests[turn.streaming[agent]].append(step.message.usage)
             yield from self._request(turn.streaming[agent], step.message.model, step.message.usage)
@@ -220,38 +229,38 @@ class Reader(Producer):
 
     def _aside(self, event: Any) -> Iterator[Fact]:
         match event:
-            case e.PermissionDenied():
+            case e.ClaudePermissionDenied():
                 yield from self._denial(event)
-            case e.Compacted(compact_metadata=sizes):
+            case e.ClaudeCompacted(compact_metadata=sizes):
                 self._turn.has_compacted = True
                 before = count(getattr(sizes, "pre_tokens", None))
                 after = count(getattr(sizes, "post_tokens", None))
                 is_known = before is not None and after is not None
                 yield facts.Compaction(count((before or 0) - (after or 0)) if is_known else None)
-            case e.Retry():
-                yield facts.Problem(
+            case e.ClaudeRetry():
+                yield facts.AgentWarning(
                     f"API call failed and is retried: {text(event.error)}", is_retry=True
                 )
-            case e.Notice(level="warning"):
-                yield facts.Problem(text(event.content))
-            case e.Fallback():
+            case e.ClaudeNotice(level="warning"):
+                yield facts.AgentWarning(text(event.content))
+            case e.ClaudeFallback():
                 self._turn.open.clear()
-                yield facts.Problem(text(event.content))
-            case e.RateLimit(rate_limit_info=e.Limit(status="rejected")):
-                yield facts.Problem("blocked by a rate limit")
+                yield facts.AgentWarning(text(event.content))
+            case e.ClaudeRateLimit(rate_limit_info=e.ClaudeLimit(status="rejected")):
+                yield facts.AgentWarning("blocked by a rate limit")
 
-    def _denial(self, denied: e.Denied | e.PermissionDenied) -> Iterator[Fact]:
+    def _denial(self, denied: e.ClaudeDenied | e.ClaudePermissionDenied) -> Iterator[Fact]:
         call = text(denied.tool_use_id)
         if call not in self._denied:  # The result lists those that had an event of their own too.
             self._denied.add(call)
             yield facts.Denial(text(denied.tool_name), call)
 
-    def _result(self, event: e.Result) -> Iterator[Fact]:
+    def _result(self, event: e.ClaudeResult) -> Iterator[Fact]:
         turn = self._turn
         for denied in (
             event.permission_denials if isinstance(event.permission_denials, list) else ()
         ):
-            yield from self._denial(denied) if isinstance(denied, e.Denied) else ()
+            yield from self._denial(denied) if isinstance(denied, e.ClaudeDenied) else ()
         if text(event.uuid):
             yield facts.Identity(event.uuid)
         yield _usage(event, turn, self._was_reset)
@@ -269,10 +278,10 @@ class Reader(Producer):
         yield turn.end
 
 
-class _Turn:
+class _ClaudeTurn:
     def __init__(self) -> None:
         self.has_begun = self.has_init = self.has_compacted = self.has_queued = False
-        self.end: End | None = None
+        self.end: LegEnd | None = None
         self.error: object = None
         self.calls: set[str] = set()
         self.answered: set[str] = set()
@@ -302,7 +311,7 @@ def _highest(usages: list[object]) -> dict[str, float]:
     return highest
 
 
-def _ending(result: e.Result, turn: _Turn) -> End:
+def _ending(result: e.ClaudeResult, turn: _ClaudeTurn) -> LegEnd:
     for stated in (result.terminal_reason, result.subtype, result.stop_reason):
         if stated in _STOPS and not (stated == "max_tokens" and result.is_error):
             return ended(*_STOPS[stated])
@@ -331,7 +340,7 @@ def _ending(result: e.Result, turn: _Turn) -> End:
     return ended("succeeded")
 
 
-def _usage(result: e.Result, turn: _Turn, was_reset: bool) -> facts.Usage:
+def _usage(result: e.ClaudeResult, turn: _ClaudeTurn, was_reset: bool) -> facts.Usage:
     """`modelUsage` and the cost are running totals. `usage` is this turn's, without sub-agents."""
     own = Totals.of(duration_ms=result.duration_ms or None)
     if not turn.has_begun and isinstance(result.permission_denials, list):
@@ -342,19 +351,25 @@ def _usage(result: e.Result, turn: _Turn, was_reset: bool) -> facts.Usage:
     tokens = {name: value for name, value in by_model.figures.items() if name in TOKENS}
     main = _tokens(result.usage).unless_zero()
     is_alone = not turn.has_begun and not turn.requests
-    unsaid = frozenset(COUNTS) - {"denials"} if is_alone else frozenset[str]()
+    not_reported = frozenset(COUNTS) - {"denials"} if is_alone else frozenset[str]()
     if not tokens:
-        return facts.Usage(own + (main if main.figures else turn.seen), cost, unsaid=unsaid)
+        return facts.Usage(
+            own + (main if main.figures else turn.seen), cost, not_reported=not_reported
+        )
     running = Totals(tokens, lower_bound=by_model.lower_bound) + cost
     growth = running if was_reset else _by_model(result.model_usage_since_last_result)
     if not growth.figures:
         growth = (main + Totals.of(output_tokens=0)).marked(lower_bound=TOKENS)
-    return facts.Usage(own, running, growth, unsaid)
+    return facts.Usage(own, running, growth, not_reported)
 
 
 def _by_model(stated: object) -> Totals:
     models = stated.values() if isinstance(stated, dict) else ()
-    each = (_tokens(m) + Totals.of(cost_usd=m.cost) for m in models if isinstance(m, e.ModelTokens))
+    each = (
+        _tokens(m) + Totals.of(cost_usd=m.cost)
+        for m in models
+        if isinstance(m, e.ClaudeModelTokens)
+    )
     return sum(each, NOTHING).unless_zero()
 
 
@@ -364,7 +379,7 @@ def _tokens(usage: object) -> Totals:
 
 def _counts(usage: object) -> tuple[object, ...]:
     """Return what is stated for each of `TOKENS`."""
-    if not isinstance(usage, e.Tokens):
+    if not isinstance(usage, e.ClaudeTokens):
         return ()
     read = usage.cache_read_input_tokens
     input = added(usage.input_tokens, read, usage.cache_creation_input_tokens)

@@ -8,18 +8,18 @@ from runwire.agents.producers.base import Fields, Scalar
 from runwire.agents.producers.claude_messages import Content
 
 
-class Timed(Fields):
+class ClaudeTimed(Fields):
     written_at: Any = None
 
 
-class Tokens(Fields):
+class ClaudeTokens(Fields):
     input_tokens: Any = None
     cache_read_input_tokens: Any = None
     cache_creation_input_tokens: Any = None
     output_tokens: Any = None
 
 
-class ModelTokens(Tokens, rename="camel"):
+class ClaudeModelTokens(ClaudeTokens, rename="camel"):
     input_tokens: Any = None
     cache_read_input_tokens: Any = None
     cache_creation_input_tokens: Any = None
@@ -27,54 +27,54 @@ class ModelTokens(Tokens, rename="camel"):
     cost: Any = field(default=None, name="costUSD")
 
 
-class Reply(Fields):
+class ClaudeReply(Fields):
     id: Any = None
     model: Any = None
     content: Content = None
-    usage: Tokens | Scalar = None
+    usage: ClaudeTokens | Scalar = None
 
 
-class Prompt(Fields):
+class ClaudePrompt(Fields):
     content: Content = None
 
 
-class Assistant(Timed, kw_only=True):
-    message: Reply
+class ClaudeAssistant(ClaudeTimed, kw_only=True):
+    message: ClaudeReply
     parent_tool_use_id: Any = None
     timestamp: Any = None
     error: Any = None
     supersedes: Any = None
 
 
-class User(Timed, kw_only=True):
-    message: Prompt
+class ClaudeUser(ClaudeTimed, kw_only=True):
+    message: ClaudePrompt
     parent_tool_use_id: Any = None
     timestamp: Any = None
     is_synthetic: Any = field(default=None, name="isSynthetic")
 
 
-class Step(Fields):
+class ClaudeStep(Fields):
     type: Any = None
-    message: Reply | Scalar = None
-    usage: Tokens | Scalar = None
+    message: ClaudeReply | Scalar = None
+    usage: ClaudeTokens | Scalar = None
 
 
-class StreamEvent(Timed):
-    event: Step | Scalar = None
+class ClaudeStreamEvent(ClaudeTimed):
+    event: ClaudeStep | Scalar = None
     parent_tool_use_id: Any = None
 
 
-class Denied(Fields):
+class ClaudeDenied(Fields):
     tool_name: Any = None
     tool_use_id: Any = None
 
 
-class PermissionDenied(Timed):
+class ClaudePermissionDenied(ClaudeTimed):
     tool_name: Any = None
     tool_use_id: Any = None
 
 
-class Result(Timed, kw_only=True):
+class ClaudeResult(ClaudeTimed, kw_only=True):
     subtype: str
     is_error: bool
     terminal_reason: str | None = None
@@ -92,109 +92,109 @@ class Result(Timed, kw_only=True):
     total_cost_usd: Any = None
     total_cost: Any = None
     cost_usd: Any = None
-    usage: Tokens | Scalar = None
-    by_model: dict[str, ModelTokens | Scalar] | list[Any] | Scalar = field(
+    usage: ClaudeTokens | Scalar = None
+    by_model: dict[str, ClaudeModelTokens | Scalar] | list[Any] | Scalar = field(
         default=None, name="modelUsage"
     )
-    model_usage_since_last_result: dict[str, ModelTokens | Scalar] | list[Any] | Scalar = None
-    permission_denials: list[Denied | Scalar] | dict[str, Any] | Scalar = None
+    model_usage_since_last_result: dict[str, ClaudeModelTokens | Scalar] | list[Any] | Scalar = None
+    permission_denials: list[ClaudeDenied | Scalar] | dict[str, Any] | Scalar = None
 
 
-class Init(Timed):
+class ClaudeInit(ClaudeTimed):
     model: Any = None
     cwd: Any = None
 
 
-class Reset(Timed):
+class ClaudeReset(ClaudeTimed):
     pass
 
 
-class Status(Timed):
+class ClaudeStatus(ClaudeTimed):
     status: Any = None
 
 
-class State(Timed):
+class ClaudeState(ClaudeTimed):
     state: Any = None
 
 
-class Activity(Timed):
+class ClaudeActivity(ClaudeTimed):
     pass
 
 
-class ControlRequest(Timed):
+class ClaudeControlRequest(ClaudeTimed):
     request: Any = None
 
 
-class HookStarted(Timed):
+class ClaudeHookStarted(ClaudeTimed):
     hook_event: Any = None
 
 
-class Sizes(Fields):
+class ClaudeSizes(Fields):
     pre_tokens: Any = None
     post_tokens: Any = None
 
 
-class Compacted(Timed):
-    compact_metadata: Sizes | Scalar = None
+class ClaudeCompacted(ClaudeTimed):
+    compact_metadata: ClaudeSizes | Scalar = None
 
 
-class Retry(Timed):
+class ClaudeRetry(ClaudeTimed):
     error: Any = None
 
 
-class Notice(Timed):
+class ClaudeNotice(ClaudeTimed):
     content: Any = None
     level: Any = None
 
 
-class Fallback(Timed):
+class ClaudeFallback(ClaudeTimed):
     content: Any = None
 
 
-class Limit(Fields):
+class ClaudeLimit(Fields):
     status: Any = None
 
 
-class RateLimit(Timed):
-    rate_limit_info: Limit | Scalar = None
+class ClaudeRateLimit(ClaudeTimed):
+    rate_limit_info: ClaudeLimit | Scalar = None
 
 
-class TaskStarted(Timed):
+class ClaudeTaskStarted(ClaudeTimed):
     task_id: Any = None
     tool_use_id: Any = None
     task_type: Any = None
     subagent_type: Any = None
 
 
-class TaskEnded(Timed):
+class ClaudeTaskEnded(ClaudeTimed):
     task_id: Any = None
     status: Any = None
 
 
-class TaskUpdated(Timed):
+class ClaudeTaskUpdated(ClaudeTimed):
     task_id: Any = None
     patch: Any = None
 
 
 EVENTS: dict[str, type[Fields]] = {
-    "assistant": Assistant,
-    "user": User,
-    "result": Result,
-    "stream_event": StreamEvent,
-    "conversation_reset": Reset,
-    "rate_limit_event": RateLimit,
-    "control_request": ControlRequest,
-    "system/session_state_changed": State,
-    "system/thinking_tokens": Activity,
-    "system/task_updated": TaskUpdated,
-    "system/init": Init,
-    "system/status": Status,
-    "system/hook_started": HookStarted,
-    "system/permission_denied": PermissionDenied,
-    "system/compact_boundary": Compacted,
-    "system/api_retry": Retry,
-    "system/informational": Notice,
-    "system/model_refusal_fallback": Fallback,
-    "system/task_started": TaskStarted,
-    "system/task_notification": TaskEnded,
+    "assistant": ClaudeAssistant,
+    "user": ClaudeUser,
+    "result": ClaudeResult,
+    "stream_event": ClaudeStreamEvent,
+    "conversation_reset": ClaudeReset,
+    "rate_limit_event": ClaudeRateLimit,
+    "control_request": ClaudeControlRequest,
+    "system/session_state_changed": ClaudeState,
+    "system/thinking_tokens": ClaudeActivity,
+    "system/task_updated": ClaudeTaskUpdated,
+    "system/init": ClaudeInit,
+    "system/status": ClaudeStatus,
+    "system/hook_started": ClaudeHookStarted,
+    "system/permission_denied": ClaudePermissionDenied,
+    "system/compact_boundary": ClaudeCompacted,
+    "system/api_retry": ClaudeRetry,
+    "system/informational": ClaudeNotice,
+    "system/model_refusal_fallback": ClaudeFallback,
+    "system/task_started": ClaudeTaskStarted,
+    "system/task_notification": ClaudeTaskEnded,
 }

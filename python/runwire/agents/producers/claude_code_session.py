@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from msgspec import UNSET, convert
 
 from runwire.agents import facts
-from runwire.agents.facts import USAGE, End, Fact, Request, count, ended
+from runwire.agents.facts import USAGE, Fact, LegEnd, Request, count, ended
 from runwire.agents.producers.base import Fields, Producer, Scalar, member, text, whole
 from runwire.agents.producers.claude_messages import (
     CALLS,
@@ -37,38 +37,38 @@ _STOPS = {
 _STATES_EVERY_STOP = (2, 1, 64)
 
 
-class Writes(Fields):
+class ClaudeLogWrites(Fields):
     ephemeral_1h_input_tokens: Any = None
 
 
-class ServerUse(Fields):
+class ClaudeLogServerUse(Fields):
     web_search_requests: Any = None
 
 
-class Usage(Fields):
+class ClaudeLogUsage(Fields):
     input_tokens: Any = None
     cache_read_input_tokens: Any = None
     cache_creation_input_tokens: Any = None
     output_tokens: Any = None
-    cache_creation: Writes | list[Any] | Scalar = None
-    server_tool_use: ServerUse | list[Any] | Scalar = None
+    cache_creation: ClaudeLogWrites | list[Any] | Scalar = None
+    server_tool_use: ClaudeLogServerUse | list[Any] | Scalar = None
     iterations: Any = None
 
 
-class Message(Fields):
+class ClaudeLogMessage(Fields):
     id: Any = None
     model: Any = None
     content: Content = None
     stop_reason: str | None = None
-    usage: Usage | list[Any] | Scalar = None
+    usage: ClaudeLogUsage | list[Any] | Scalar = None
 
 
-class Result(Fields, rename="camel"):
+class ClaudeLogResult(Fields, rename="camel"):
     agent_id: Any = None
     agent_type: Any = None
 
 
-class Line(Fields, rename="camel", kw_only=True):
+class ClaudeLogLine(Fields, rename="camel", kw_only=True):
     uuid: Any = None
     parent_uuid: Any = None
     session_id: Any = None
@@ -81,47 +81,48 @@ class Line(Fields, rename="camel", kw_only=True):
     version: Any = None
 
 
-class User(Line):
-    message: Message
+class ClaudeLogUser(ClaudeLogLine):
+    message: ClaudeLogMessage
     is_compact_summary: Any = None
     permission_decision: Any = None
-    tool_use_result: Result | list[Any] | Scalar = None
+    tool_use_result: ClaudeLogResult | list[Any] | Scalar = None
 
 
-class Assistant(
-    Line, rename={"cost": "costUSD", "is_error": "isApiErrorMessage", "status": "apiErrorStatus"}
+class ClaudeLogAssistant(
+    ClaudeLogLine,
+    rename={"cost": "costUSD", "is_error": "isApiErrorMessage", "status": "apiErrorStatus"},
 ):
-    message: Message
+    message: ClaudeLogMessage
     cost: Any = None
     is_error: Any = None
     status: Any = None
     error: Any = None
 
 
-class Details(Fields):
+class ClaudeLogDetails(Fields):
     type: Any = None
     sent: Any = None
     came: Any = None
     total: Any = None
 
 
-class Attachment(Line):
-    attachment: Details | Scalar = None
+class ClaudeLogAttachment(ClaudeLogLine):
+    attachment: ClaudeLogDetails | Scalar = None
 
 
-class Progress(Line):
+class ClaudeLogProgress(ClaudeLogLine):
     data: Any = None
 
 
-class Retry(Line):
+class ClaudeLogRetry(ClaudeLogLine):
     pass
 
 
-class Compacted(Line):
+class ClaudeLogCompacted(ClaudeLogLine):
     pass
 
 
-class CostState(Line, rename={"cost": "totalCostUSD"}):
+class ClaudeLogCostState(ClaudeLogLine, rename={"cost": "totalCostUSD"}):
     cost: Any = None
 
 
@@ -130,15 +131,15 @@ def _matters(attachment_type: object) -> bool:
     return attachment_type in ("max_turns_reached", "budget_usd", "model_call", UNSET)
 
 
-class Reader(Producer):
+class ClaudeCodeSessionProducer(Producer):
     EVENTS: ClassVar = {
-        "user": User,
-        "assistant": Assistant,
-        "attachment": Attachment,
-        "system/api_error": Retry,
-        "system/compact_boundary": Compacted,
-        "progress": Progress,
-        "cost-state": CostState,
+        "user": ClaudeLogUser,
+        "assistant": ClaudeLogAssistant,
+        "attachment": ClaudeLogAttachment,
+        "system/api_error": ClaudeLogRetry,
+        "system/compact_boundary": ClaudeLogCompacted,
+        "progress": ClaudeLogProgress,
+        "cost-state": ClaudeLogCostState,
     }
     FIGURES_NEED: ClassVar = {"attachment": (("attachment", "type"), _matters)}
     HAS_IDS = True
@@ -166,51 +167,55 @@ class Reader(Producer):
         return _session_in(path) or stated
 
     def facts(self, event: Any) -> list[Fact]:
-        if type(event) is Attachment and not _matters(getattr(event.attachment, "type", None)):
+        if type(event) is ClaudeLogAttachment and not _matters(
+            getattr(event.attachment, "type", None)
+        ):
             return []
-        if is_reply := type(event) is Assistant:
+        if is_reply := type(event) is ClaudeLogAssistant:
             self._is_copying = event.request_session_id not in (None, event.session_id)
         if event.forked_from or (is_reply and self._is_copying):
-            if isinstance(event, (Assistant, User)):
+            if isinstance(event, (ClaudeLogAssistant, ClaudeLogUser)):
                 self._copied.update(text(block.id) for block in blocks_of(event.message.content))
             return [facts.Copy()]
         found: list[Fact] = []
         if not self._has_context and text(event.cwd):
             self._has_context = True
-            found.append(facts.Context(project=event.cwd))
+            found.append(facts.RunContext(project=event.cwd))
         if event.is_sidechain and (agent := text(event.agent_id)) and agent not in self._agents:
             self._agents.add(agent)
             found.append(facts.Identity(agent))
         if is_reply:
             found += self._failure(event) if event.is_error else self._reply(event)
         else:
-            found += self._user(event) if type(event) is User else self._other(event)
+            found += self._user(event) if type(event) is ClaudeLogUser else self._other(event)
         return found
 
-    def _other(self, event: Line) -> Iterator[Fact]:
+    def _other(self, event: ClaudeLogLine) -> Iterator[Fact]:
         match event:
-            case Attachment(attachment=Details() as details):
+            case ClaudeLogAttachment(attachment=ClaudeLogDetails() as details):
                 yield from self._attachment(event, details)
-            case Progress():  # A sub-agent's reply, which its own file may have too.
+            case ClaudeLogProgress():  # A sub-agent's reply, which its own file may have too.
                 reply = member(event.data, "message", "message")
                 if id := text(member(reply, "id")):
                     model, usage = text(reply.get("model")), reply.get("usage")
-                    yield from _requests(id, model, usage, is_short=not reply.get("stop_reason"))
-            case Retry():
-                yield facts.Problem("API call failed and is retried", is_retry=True)
-            case Compacted():
-                yield facts.Gap(USAGE, unless="model-calls")
+                    yield from _requests(
+                        id, model, usage, is_lower_bound=not reply.get("stop_reason")
+                    )
+            case ClaudeLogRetry():
+                yield facts.AgentWarning("API call failed and is retried", is_retry=True)
+            case ClaudeLogCompacted():
+                yield facts.MissingFigures(USAGE, unless="model-calls")
                 yield facts.Compaction(None)
-            case CostState() if self._is_open and isinstance(self._budget, (int, float)):
+            case ClaudeLogCostState() if self._is_open and isinstance(self._budget, (int, float)):
                 if isinstance(event.cost, (int, float)) and event.cost >= self._budget:
                     yield from self._turn(event, ended("failed", "budget"))
 
     def finish(self) -> Iterator[Fact]:
         if self._is_agent_at_work:
-            yield facts.Gap(_OF_AGENT)
+            yield facts.MissingFigures(_OF_AGENT)
 
     def agent_of(self, event: Any) -> str | None:
-        if isinstance(event, Progress):
+        if isinstance(event, ClaudeLogProgress):
             return text(member(event.data, "agentId")) or "progress"
         if not event.is_sidechain or text(event.agent_id):
             return text(event.agent_id) if event.is_sidechain else None
@@ -218,27 +223,30 @@ class Reader(Producer):
         self._chains[text(event.uuid)] = first
         return first
 
-    def _turn(self, line: Line, end: End | None) -> list[Fact]:
+    def _turn(self, line: ClaudeLogLine, end: LegEnd | None) -> list[Fact]:
         """Take note that the main agent is at work or, with an end, has stopped."""
         self._is_agent_at_work = end is None and bool(line.is_sidechain)
         if line.is_sidechain or (end is None and self._is_open):
             return []
         self._is_open = end is None
-        return [end or facts.Start()]
+        return [end or facts.LegStart()]
 
-    def _failure(self, event: Assistant) -> list[Fact]:
+    def _failure(self, event: ClaudeLogAssistant) -> list[Fact]:
         said = words_of(event.message.content)
         end = ended("failed", cause(event.error, event.status, said, default="API error"))
         is_refusal = event.message.stop_reason == "refusal"
-        return [facts.Problem(said), *self._turn(event, _STOPS["refusal"] if is_refusal else end)]
+        return [
+            facts.AgentWarning(said),
+            *self._turn(event, _STOPS["refusal"] if is_refusal else end),
+        ]
 
-    def _reply(self, event: Assistant) -> list[Fact]:
+    def _reply(self, event: ClaudeLogAssistant) -> list[Fact]:
         message = event.message
         if message.model == "<synthetic>":
             return []
         id, stop = text(message.id), message.stop_reason
         cost = count(event.cost) or None
-        found = _requests(id, text(message.model), message.usage, cost, is_short=stop is None)
+        found = _requests(id, text(message.model), message.usage, cost, is_lower_bound=stop is None)
         end = _STOPS.get(stop or "")
         for block in blocks_of(message.content):
             if block.type in CALLS:
@@ -253,7 +261,7 @@ class Reader(Producer):
             return self._turn(event, None) + found
         return found + self._turn(event, end)
 
-    def _user(self, event: User) -> list[Fact]:
+    def _user(self, event: ClaudeLogUser) -> list[Fact]:
         content = event.message.content
         results = [block for block in blocks_of(content) if block.type == "tool_result"]
         said = "" if results == content else words_of(content)
@@ -270,15 +278,19 @@ class Reader(Producer):
             result = result_in(block, self.detail)
             if (call := result.id or "") in self._copied:
                 continue
-            if type(about) is Result and about.agent_id and (agent := text(about.agent_id)):
-                found.append(facts.Gap(_OF_AGENT, unless=agent))
+            if (
+                type(about) is ClaudeLogResult
+                and about.agent_id
+                and (agent := text(about.agent_id))
+            ):
+                found.append(facts.MissingFigures(_OF_AGENT, unless=agent))
                 found.append(facts.Spawn(agent, call, text(about.agent_type)))
             if decision and member(decision, "decision") == "reject":
                 found.append(facts.Denial(self._tools.get(call, ""), call))
             found.append(result)
         return found
 
-    def _attachment(self, line: Line, details: Details) -> Iterator[Fact]:
+    def _attachment(self, line: ClaudeLogLine, details: ClaudeLogDetails) -> Iterator[Fact]:
         if details.type == "max_turns_reached":
             yield from self._turn(line, ended("failed", "turn limit"))
         elif details.type == "budget_usd":
@@ -295,23 +307,28 @@ def _session_in(path: str) -> str | None:
 
 
 def _requests(
-    id: str, model: str | None, usage: object, cost: float | None = None, *, is_short: bool = False
+    id: str,
+    model: str | None,
+    usage: object,
+    cost: float | None = None,
+    *,
+    is_lower_bound: bool = False,
 ) -> list[Fact]:
-    usage = convert(usage, Usage) if type(usage) is dict else usage
-    if type(usage) is not Usage:
+    usage = convert(usage, ClaudeLogUsage) if type(usage) is dict else usage
+    if type(usage) is not ClaudeLogUsage:
         return []
     cached = usage.cache_read_input_tokens, usage.cache_creation_input_tokens
     counts = [count(usage.input_tokens), count(usage.output_tokens)]
     counts += [0 if each is None else count(each) for each in cached]
-    is_short = is_short or None in counts
+    is_lower_bound = is_lower_bound or None in counts
     plain, output, read, written = [int(each or 0) for each in counts]
     writes, server = usage.cache_creation, usage.server_tool_use
-    for_hour = whole(writes.ephemeral_1h_input_tokens) if type(writes) is Writes else 0
-    searches = whole(server.web_search_requests) if type(server) is ServerUse else 0
+    for_hour = whole(writes.ephemeral_1h_input_tokens) if type(writes) is ClaudeLogWrites else 0
+    searches = whole(server.web_search_requests) if type(server) is ClaudeLogServerUse else 0
     model = model and sys.intern(model)  # Each request is kept to the end.
     input = plain + read + written
     found: list[Fact] = [
-        Request(id, model, input, read, output, written, for_hour, searches, cost, is_short)
+        Request(id, model, input, read, output, written, for_hour, searches, cost, is_lower_bound)
     ]
     if type(usage.iterations) is list:
         for index, step in enumerate(usage.iterations):

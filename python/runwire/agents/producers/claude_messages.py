@@ -12,7 +12,7 @@ CALLS = ("tool_use", "server_tool_use")
 _NULL = Raw(b"null")
 
 
-class Block(Fields):
+class ClaudeBlock(Fields):
     """Its bulky fields are parsed only on demand, as figures need none of them."""
 
     type: Any = None
@@ -26,11 +26,13 @@ class Block(Fields):
     content: Raw = _NULL
 
 
-Content: TypeAlias = list[Block | Scalar] | Scalar
+Content: TypeAlias = list[ClaudeBlock | Scalar] | Scalar
 
 
-def blocks_of(content: Content) -> list[Block]:
-    return [block for block in content if type(block) is Block] if type(content) is list else []
+def blocks_of(content: Content) -> list[ClaudeBlock]:
+    return (
+        [block for block in content if type(block) is ClaudeBlock] if type(content) is list else []
+    )
 
 
 def words_of(content: Content) -> str:
@@ -40,16 +42,16 @@ def words_of(content: Content) -> str:
     return blocks_text([{"type": b.type, "text": parse(b.text)} for b in blocks_of(content)])
 
 
-def call_in(block: Block, detail: Detail) -> ToolCall:
+def call_in(block: ClaudeBlock, detail: Detail) -> ToolCall:
     return ToolCall(text(block.id), text(block.name), parse(block.input) if detail else None)
 
 
-def result_in(block: Block, detail: Detail) -> ToolResult:
+def result_in(block: ClaudeBlock, detail: Detail) -> ToolResult:
     output = blocks_text(parse(block.content)) if detail else ""
     return ToolResult(text(block.tool_use_id), block.is_error is True, output)
 
 
-def said_in(block: Block, detail: Detail, reply: str | None = None) -> Fact | None:
+def said_in(block: ClaudeBlock, detail: Detail, reply: str | None = None) -> Fact | None:
     """Return what a block of a reply means, if it is no call."""
     if block.type == "text" or block.type == "thinking":
         if not detail:

@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 from msgspec import UNSET
 
 from runwire.agents import facts
-from runwire.agents.facts import USAGE, End, Fact, Totals, Usage, ended
+from runwire.agents.facts import USAGE, Fact, LegEnd, Totals, Usage, ended
 from runwire.agents.producers.base import Fields, Producer, Scalar, blocks_text, text
 from runwire.agents.reasons import cause
 
-_TOOLS: dict[str, Callable[["Item"], tuple[str, object]]] = {
+_TOOLS: dict[str, Callable[["CodexItem"], tuple[str, object]]] = {
     "command_execution": lambda item: (item.type, {"command": item.command}),
     "file_change": lambda item: (item.type, {"changes": item.changes}),
     "mcp_tool_call": lambda item: (f"{text(item.server)}.{text(item.tool)}", item.arguments),
@@ -20,15 +20,15 @@ _TOOLS: dict[str, Callable[["Item"], tuple[str, object]]] = {
 """By the type of an item, the name and arguments of its call."""
 
 
-class Failure(Fields):
+class CodexFailure(Fields):
     message: Any = None
 
 
-class Output(Fields):
+class CodexOutput(Fields):
     content: Any = None
 
 
-class Item(Fields):
+class CodexItem(Fields):
     type: str
     id: Any = None
     status: Any = None
@@ -41,57 +41,57 @@ class Item(Fields):
     server: Any = None
     tool: Any = None
     arguments: Any = None
-    result: Output | list[Any] | Scalar = None
-    error: Failure | Scalar = None
+    result: CodexOutput | list[Any] | Scalar = None
+    error: CodexFailure | Scalar = None
     prompt: Any = None
     query: Any = None
 
 
-class Tokens(Fields):
+class CodexTokens(Fields):
     input_tokens: Any = None
     cached_input_tokens: Any = None
     output_tokens: Any = None
 
 
-class ThreadStarted(Fields):
+class CodexThreadStarted(Fields):
     pass
 
 
-class TurnStarted(Fields):
+class CodexTurnStarted(Fields):
     pass
 
 
-class TurnCompleted(Fields):
-    usage: Tokens | Scalar = None
+class CodexTurnCompleted(Fields):
+    usage: CodexTokens | Scalar = None
 
 
-class TurnFailed(Fields):
-    error: Failure | Scalar = None
+class CodexTurnFailed(Fields):
+    error: CodexFailure | Scalar = None
 
 
-class Error(Failure):
+class CodexError(CodexFailure):
     pass
 
 
-class ItemStarted(Fields):
-    item: Item
+class CodexItemStarted(Fields):
+    item: CodexItem
 
 
-class ItemCompleted(Fields):
-    item: Item
+class CodexItemCompleted(Fields):
+    item: CodexItem
 
 
-class Reader(Producer):
+class CodexProducer(Producer):
     EVENTS: ClassVar = {
-        "thread.started": ThreadStarted,
-        "turn.started": TurnStarted,
-        "turn.completed": TurnCompleted,
-        "turn.failed": TurnFailed,
-        "error": Error,
-        "item.started": ItemStarted,
-        "item.completed": ItemCompleted,
+        "thread.started": CodexThreadStarted,
+        "turn.started": CodexTurnStarted,
+        "turn.completed": CodexTurnCompleted,
+        "turn.failed": CodexTurnFailed,
+        "error": CodexError,
+        "item.started": CodexItemStarted,
+        "item.completed": CodexItemCompleted,
     }
-    UNSAID = frozenset({"compactions"})
+    NOT_REPORTED = frozenset({"compactions"})
     PROVIDER = "openai"
 
     def __init__(self) -> None:
@@ -105,43 +105,45 @@ class Reader(Producer):
         """A hash of the latest message."""
 
     def facts(self, event: Any) -> Iterator[Fact]:
-        is_work = isinstance(event, (ItemStarted, ItemCompleted)) and event.item.type != "error"
-        if type(event) is TurnStarted:
+        is_work = (
+            isinstance(event, (CodexItemStarted, CodexItemCompleted)) and event.item.type != "error"
+        )
+        if type(event) is CodexTurnStarted:
             starts_leg = self._has_turn or self._has_ended
         else:
-            starts_leg = type(event) is ThreadStarted or (is_work and self._has_ended)
+            starts_leg = type(event) is CodexThreadStarted or (is_work and self._has_ended)
         if starts_leg:
             self._reset()  # Item ids start again.
-            yield facts.Start()
+            yield facts.LegStart()
         self._has_work |= is_work
         match event:
-            case ItemCompleted():
+            case CodexItemCompleted():
                 yield from self._completed(event.item)
-            case ItemStarted():
+            case CodexItemStarted():
                 yield from self._call(event.item) if event.item.type in _TOOLS else ()
-            case TurnStarted():
+            case CodexTurnStarted():
                 self._has_turn = True
                 yield facts.TurnStart()
-            case TurnCompleted():
+            case CodexTurnCompleted():
                 usage = self._usage(event.usage)
                 if self._has_work and usage.running.figures:
                     yield facts.Identity((usage.running.tokens, len(self._calls), self._answer))
                 yield usage
                 yield facts.TurnEnd()
-                yield End("succeeded", is_final=False, needs_usage=not self._has_work)
+                yield LegEnd("succeeded", is_final=False, needs_usage=not self._has_work)
                 self._has_ended = True
-            case TurnFailed():
+            case CodexTurnFailed():
                 message = text(getattr(event.error, "message", event.error))
                 yield facts.TurnEnd(message)
                 yield ended("failed", cause(message))
                 self._has_ended = True
-            case Error():  # Often only a retry. If it is final, `turn.failed` follows.
+            case CodexError():  # Often only a retry. If it is final, `turn.failed` follows.
                 said = text(event.message)
-                yield facts.Problem(said, is_retry=said.startswith("Reconnecting"))
+                yield facts.AgentWarning(said, is_retry=said.startswith("Reconnecting"))
 
     def _usage(self, usage: object) -> Usage:
         running = Totals()
-        if isinstance(usage, Tokens):
+        if isinstance(usage, CodexTokens):
             running = Totals.of(
                 input_tokens=usage.input_tokens,
                 cached_tokens=usage.cached_input_tokens,
@@ -152,14 +154,14 @@ class Reader(Producer):
         unanswered = ["tool_failures"] if self._calls - self._answered else []
         return Usage(Totals(lower_bound=frozenset([*hidden, *unanswered])), running)
 
-    def _call(self, item: Item) -> list[Fact]:
+    def _call(self, item: CodexItem) -> list[Fact]:
         if (call := text(item.id)) in self._calls:
             return []
         self._calls.add(call)
         self._has_agents |= item.type == "collab_tool_call"
         return [facts.ToolCall(call, *_TOOLS[item.type](item))]
 
-    def _completed(self, item: Item) -> Iterator[Fact]:
+    def _completed(self, item: CodexItem) -> Iterator[Fact]:
         call = text(item.id)
         if item.type in ("agent_message", "reasoning"):
             self._answer = hash(said := text(item.text))
@@ -167,7 +169,7 @@ class Reader(Producer):
                 yield facts.Text(said, is_reasoning=item.type == "reasoning")
                 yield from [facts.Answer(said)] if item.type == "agent_message" else ()
         elif item.type == "error":
-            yield facts.Problem(text(item.message))
+            yield facts.AgentWarning(text(item.message))
         elif item.type in _TOOLS and call not in self._answered:
             yield from self._call(item)
             self._answered.add(call)
@@ -178,9 +180,9 @@ class Reader(Producer):
             yield facts.ToolResult(call, has_failed, _output(item) if self.detail else "")
 
 
-def _output(item: Item) -> str:
-    if isinstance(item.error, Failure):
+def _output(item: CodexItem) -> str:
+    if isinstance(item.error, CodexFailure):
         return text(item.error.message)
-    if isinstance(item.result, Output) and isinstance(item.result.content, list):
+    if isinstance(item.result, CodexOutput) and isinstance(item.result.content, list):
         return blocks_text(item.result.content)
     return text(item.aggregated_output)

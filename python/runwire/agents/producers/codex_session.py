@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import Any, ClassVar
 
 from runwire.agents import facts
-from runwire.agents.facts import USAGE, End, Fact, Request, ended
+from runwire.agents.facts import USAGE, Fact, LegEnd, Request, ended
 from runwire.agents.producers.base import Fields, Producer, lacks_counts, member, text, whole
 from runwire.agents.reasons import cause
 from runwire.input import syntax
@@ -19,7 +19,7 @@ _HEADING = 200
 _TOOL_ITEMS = ("CommandExecution", "FileChange", "McpToolCall", "CollabAgentToolCall")
 
 
-class Payload(Fields):
+class CodexLogPayload(Fields):
     """The fields that are read, of whichever kind has them."""
 
     type: Any = None
@@ -54,9 +54,9 @@ class Payload(Fields):
     agent_nickname: Any = None
 
 
-class Line(Fields):
+class CodexLogLine(Fields):
     type: str
-    payload: Payload
+    payload: CodexLogPayload
     ordinal: Any = None
 
 
@@ -69,7 +69,7 @@ _SEARCHES = ("web_search_call", "tool_search_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
 
 
-class Reader(Producer):
+class CodexSessionProducer(Producer):
     EVENTS: ClassVar = dict.fromkeys(
         [
             *("session_meta", "turn_context", "token_usage_record", "compacted"),
@@ -79,9 +79,9 @@ class Reader(Producer):
                 for name in ("message", "reasoning", *_CALLS, *_SEARCHES, *_OUTPUTS)
             ),
         ],
-        Line,
+        CodexLogLine,
     )
-    UNSAID = frozenset({"warnings"})
+    NOT_REPORTED = frozenset({"warnings"})
     HAS_IDS = True
     STATES_END = False
     PROVIDER = "openai"
@@ -117,7 +117,7 @@ class Reader(Producer):
         )
         return next(filter(None, map(text, names)), None)
 
-    def facts(self, event: Line) -> Iterator[Fact]:
+    def facts(self, event: CodexLogLine) -> Iterator[Fact]:
         payload = event.payload
         if isinstance(event.ordinal, int) and event.ordinal < self._own_from:
             return
@@ -133,12 +133,12 @@ class Reader(Producer):
                     text(payload.response_id),
                     text(payload.model) or self._model,
                     *self._recorded,
-                    is_short=_is_short(payload.usage),
+                    is_lower_bound=_is_lower_bound(payload.usage),
                 )
             case "token_count":
                 yield from self._count(payload.info)
             case "compacted":
-                yield from () if self._has_records else [facts.Gap(USAGE)]
+                yield from () if self._has_records else [facts.MissingFigures(USAGE)]
                 yield facts.Compaction(None)
             case "task_started":
                 self._has_turns, self._has_worked, self._error = True, False, None
@@ -187,7 +187,7 @@ class Reader(Producer):
     def agent_of(self, event: Any) -> str | None:
         return self._thread if self._is_subagent else None
 
-    def _ending(self, done: Payload) -> End:
+    def _ending(self, done: CodexLogPayload) -> LegEnd:
         error = done.error or (None if done.last_agent_message else self._error)
         if error:
             said = member(error, "codex_error_info"), member(error, "message"), error
@@ -201,7 +201,7 @@ class Reader(Producer):
         if call in self._answered:
             yield self._result(call, "")
 
-    def _open(self, meta: Payload) -> Iterator[Fact]:
+    def _open(self, meta: CodexLogPayload) -> Iterator[Fact]:
         self._thread = text(meta.id)
         self._is_subagent = bool(meta.parent_thread_id or _spawner(meta.source))
         self._own_from = whole(meta.subagent_history_start_ordinal)
@@ -210,11 +210,11 @@ class Reader(Producer):
         yield facts.Identity(self._thread)
         if self._is_subagent:
             yield facts.Spawn(self._thread, None, text(meta.agent_nickname))
-        yield facts.Context(project=text(meta.cwd) or None)
+        yield facts.RunContext(project=text(meta.cwd) or None)
 
-    def _turn(self, end: End | None) -> Iterator[Fact]:
+    def _turn(self, end: LegEnd | None) -> Iterator[Fact]:
         if not self._is_subagent:
-            yield end or facts.Start()
+            yield end or facts.LegStart()
 
     def _count(self, info: object) -> Iterator[Fact]:
         """A legacy fork replays these, so a request goes by its counts and the total after."""
@@ -231,7 +231,7 @@ class Reader(Producer):
                 (self._restarts, total, last),
                 self._model,
                 *last,
-                is_short=_is_short(member(info, "last_token_usage")),
+                is_lower_bound=_is_lower_bound(member(info, "last_token_usage")),
             )
 
     def _item(self, item: object) -> Iterator[Fact]:
@@ -239,7 +239,7 @@ class Reader(Producer):
         id, type, status = (text(member(item, name)) for name in ("id", "type", "status"))
         spawned = member(item, "receiver_thread_ids") or [member(item, "agent_thread_id")]
         for thread in filter(text, spawned if isinstance(spawned, list) else ()):
-            yield facts.Gap((*USAGE, "tool_calls", "tool_failures"), unless=thread)
+            yield facts.MissingFigures((*USAGE, "tool_calls", "tool_failures"), unless=thread)
             yield facts.Spawn(thread, id)
         if type == "UserMessage":
             yield facts.Prompt(_text(member(item, "content")))
@@ -266,12 +266,12 @@ class Reader(Producer):
         return facts.ToolResult(call, has_failed, output, self._calls.get(call))
 
 
-def _edits(changes: object) -> tuple[facts.Edit, ...]:
-    def edit(path: str, change: object) -> facts.Edit:
+def _edits(changes: object) -> tuple[facts.FileEdit, ...]:
+    def edit(path: str, change: object) -> facts.FileEdit:
         if diff := text(member(change, "unified_diff")):
-            return facts.Edit(path, diff=diff)
+            return facts.FileEdit(path, diff=diff)
         content, is_gone = text(member(change, "content")), member(change, "type") == "delete"
-        return facts.Edit(path, old=content) if is_gone else facts.Edit(path, new=content)
+        return facts.FileEdit(path, old=content) if is_gone else facts.FileEdit(path, new=content)
 
     return tuple(edit(*each) for each in changes.items()) if isinstance(changes, dict) else ()
 
@@ -280,7 +280,7 @@ def _spawner(source: object) -> object:
     return member(source, "subagent", "thread_spawn", "parent_thread_id")
 
 
-def _is_short(usage: object) -> bool:
+def _is_lower_bound(usage: object) -> bool:
     return lacks_counts(usage, "input_tokens", "output_tokens")
 
 

@@ -6,14 +6,14 @@ from typing import Any, ClassVar
 import msgspec
 
 from runwire.agents import facts
-from runwire.agents.facts import NOTHING, TOKENS, End, Fact, Totals, count
+from runwire.agents.facts import NOTHING, TOKENS, Fact, LegEnd, Totals, count
 from runwire.agents.producers.base import Fields, Producer, Scalar, added, member, text, whole
 from runwire.agents.reasons import cause
 
-_HOOK = End("failed", "hook")
-_NO_ANSWER = End("incomplete", "no answer")
-_LOOP = End("failed", "loop")
-_TURN_LIMIT = End("failed", "turn limit")
+_HOOK = LegEnd("failed", "hook")
+_NO_ANSWER = LegEnd("incomplete", "no answer")
+_LOOP = LegEnd("failed", "loop")
+_TURN_LIMIT = LegEnd("failed", "turn limit")
 # These stops have no code, and `status: success` follows them.
 _STOPS = {
     "Loop detected": _LOOP,
@@ -24,17 +24,17 @@ _STOPS = {
 _COUNTS = ("input_tokens", "cached", "output_tokens", "total_tokens")
 _FATAL = {
     "FatalTurnLimitedError": _TURN_LIMIT,
-    "FatalCancellationError": End("cancelled", "interrupted"),
-    "FatalAuthenticationError": End("failed", "authentication"),
+    "FatalCancellationError": LegEnd("cancelled", "interrupted"),
+    "FatalAuthenticationError": LegEnd("failed", "authentication"),
 }
 
 
-class Failure(Fields):
+class GeminiFailure(Fields):
     type: Any = None
     message: Any = None
 
 
-class Stats(Fields):
+class GeminiStats(Fields):
     total_tokens: Any = None
     input_tokens: Any = None
     cached: Any = None
@@ -44,80 +44,80 @@ class Stats(Fields):
     models: Any = None
 
 
-class Init(Fields):
+class GeminiInit(Fields):
     model: Any = None
     timestamp: Any = None
 
 
-class Message(Fields):
+class GeminiMessage(Fields):
     role: Any = None
     content: Any = None
 
 
-class ToolUse(Fields):
+class GeminiToolUse(Fields):
     tool_id: Any = None
     tool_name: Any = None
     parameters: Any = None
 
 
-class ToolResult(Fields):
+class GeminiToolResult(Fields):
     tool_id: Any = None
     status: Any = None
     output: Any = None
-    error: Failure | Scalar = None
+    error: GeminiFailure | Scalar = None
 
 
-class Error(Fields):
+class GeminiError(Fields):
     severity: Any = None
     message: Any = None
 
 
-class Result(Fields):
+class GeminiResult(Fields):
     status: str
-    error: Failure | Scalar = None
-    stats: Stats | Scalar = None
+    error: GeminiFailure | Scalar = None
+    stats: GeminiStats | Scalar = None
 
 
-class ModelTokens(Fields):
+class GeminiModelTokens(Fields):
     prompt: Any = None
     cached: Any = None
     candidates: Any = None
     thoughts: Any = None
 
 
-class Model(Fields):
-    tokens: ModelTokens | Scalar = None
+class GeminiModel(Fields):
+    tokens: GeminiModelTokens | Scalar = None
 
 
-class Tools(Fields, rename="camel"):
+class GeminiTools(Fields, rename="camel"):
     total_calls: Any = None
     total_fail: Any = None
     total_decisions: Any = None
 
 
-class DocumentStats(Fields):
-    models: dict[str, Model | Scalar] | Scalar = None
-    tools: Tools | Scalar = None
+class GeminiDocumentStats(Fields):
+    models: dict[str, GeminiModel | Scalar] | Scalar = None
+    tools: GeminiTools | Scalar = None
 
 
-class Document(Fields):
+class GeminiDocument(Fields):
     response: Any = None
-    error: Failure | Scalar = None
+    error: GeminiFailure | Scalar = None
     warnings: Any = None
-    stats: DocumentStats | Scalar = None
+    stats: GeminiDocumentStats | Scalar = None
 
 
-class Reader(Producer):
+class GeminiCliProducer(Producer):
     EVENTS: ClassVar = {
-        "init": Init,
-        "message": Message,
-        "tool_use": ToolUse,
-        "tool_result": ToolResult,
-        "error": Error,
-        "result": Result,
-        "document": Document,
+        "init": GeminiInit,
+        "message": GeminiMessage,
+        "tool_use": GeminiToolUse,
+        "tool_result": GeminiToolResult,
+        "error": GeminiError,
+        "result": GeminiResult,
+        "document": GeminiDocument,
     }
-    UNSAID = frozenset({"compactions"})
+    NOT_REPORTED = frozenset({"compactions"})
     PROVIDER = "gcp.gemini"
 
     def __init__(self) -> None:
@@ -127,48 +127,48 @@ class Reader(Producer):
         self._model: str | None = None
         self._calls = 0
         self._open: dict[str, str] = {}
-        self._stop: End | None = None
+        self._stop: LegEnd | None = None
         self._has_answer = self._has_ended = False
 
     def facts(self, event: Any) -> Iterator[Fact]:
-        if isinstance(event, (Init, Document)) or (
-            self._has_ended and not isinstance(event, Error)
+        if isinstance(event, (GeminiInit, GeminiDocument)) or (
+            self._has_ended and not isinstance(event, GeminiError)
         ):
             self._reset()
-            yield facts.Start()
+            yield facts.LegStart()
         match event:
-            case Init():
+            case GeminiInit():
                 yield facts.Identity(text(event.timestamp))
                 # With `auto`, a router picks the model for each request.
                 self._model = None if text(event.model).startswith("auto") else text(event.model)
-                yield facts.Context(self._model or None)
+                yield facts.RunContext(self._model or None)
                 yield facts.TurnStart()
-            case Message(role="assistant"):
+            case GeminiMessage(role="assistant"):
                 if text(event.content).strip():
                     self._has_answer = True
                     # A hook can also send the agent back to work.
                     self._stop = None if self._stop is _HOOK else self._stop
                 yield facts.Text(text(event.content), is_fragment=True)
-            case Message(role="user"):
+            case GeminiMessage(role="user"):
                 yield facts.Prompt(text(event.content))
-            case ToolUse() if (call := text(event.tool_id)) not in self._open:
+            case GeminiToolUse() if (call := text(event.tool_id)) not in self._open:
                 self._open[call], self._has_answer = text(event.tool_name), False
                 self._calls += 1
                 yield facts.ToolCall(call, self._open[call], event.parameters)
-            case ToolResult():
+            case GeminiToolResult():
                 yield from self._tool_result(event)
-            case Error():
+            case GeminiError():
                 self._stop = self._stop or _stop(text(event.message), event.severity)
-                yield facts.Problem(text(event.message))
-            case Result():
+                yield facts.AgentWarning(text(event.message))
+            case GeminiResult():
                 yield from self._result(event)
-            case Document():
+            case GeminiDocument():
                 yield from self._document(event)
 
-    def _tool_result(self, event: ToolResult) -> Iterator[Fact]:
+    def _tool_result(self, event: GeminiToolResult) -> Iterator[Fact]:
         call = text(event.tool_id)
         tool = self._open.pop(call, "")
-        error = event.error if isinstance(event.error, Failure) else Failure()
+        error = event.error if isinstance(event.error, GeminiFailure) else GeminiFailure()
         self._has_answer = False
         if error.type == "policy_violation":
             yield facts.Denial(tool, call)
@@ -177,8 +177,8 @@ class Reader(Producer):
         output = text(event.output) or text(error.message)
         yield facts.ToolResult(call, event.status == "error", output)
 
-    def _result(self, event: Result) -> Iterator[Fact]:
-        stats = event.stats if isinstance(event.stats, Stats) else Stats()
+    def _result(self, event: GeminiResult) -> Iterator[Fact]:
+        stats = event.stats if isinstance(event.stats, GeminiStats) else GeminiStats()
         used = Totals.of(
             input_tokens=stats.input_tokens,
             cached_tokens=stats.cached,
@@ -198,14 +198,16 @@ class Reader(Producer):
                 yield facts.ModelTotal(None, model, input, cached, max(output, total - input))
         yield from self._end(used, event.error or event.status != "success")
 
-    def _document(self, event: Document) -> Iterator[Fact]:
-        stats = event.stats if isinstance(event.stats, DocumentStats) else DocumentStats()
+    def _document(self, event: GeminiDocument) -> Iterator[Fact]:
+        stats = (
+            event.stats if isinstance(event.stats, GeminiDocumentStats) else GeminiDocumentStats()
+        )
         models = stats.models.values() if isinstance(stats.models, dict) else ()
         used = sum((_tokens(getattr(model, "tokens", None)) for model in models), NOTHING)
         for name, model in stats.models.items() if isinstance(stats.models, dict) else ():
             input, cached, output = map(int, _tokens(getattr(model, "tokens", None)).tokens)
             yield from [facts.ModelTotal(None, name, input, cached, output)] if input else ()
-        tools = stats.tools if isinstance(stats.tools, Tools) else Tools()
+        tools = stats.tools if isinstance(stats.tools, GeminiTools) else GeminiTools()
         decisions = tools.total_decisions if isinstance(tools.total_decisions, dict) else {}
         counts = Totals.of(
             tool_calls=tools.total_calls,
@@ -215,41 +217,43 @@ class Reader(Producer):
         yield facts.TurnStart()
         for warning in map(text, event.warnings if isinstance(event.warnings, list) else ()):
             self._stop = self._stop or _stop(warning, "warning")
-            yield facts.Problem(warning)
+            yield facts.AgentWarning(warning)
         self._has_answer = bool(text(event.response).strip())
         if self._has_answer:
             yield facts.Text(event.response)
         if not self._has_answer and not event.error:
             self._stop = self._stop or _NO_ANSWER
-        unsaid = frozenset(["tool_calls", "tool_failures", "denials"] - counts.figures.keys())
-        yield from self._end(used.unless_zero() + counts, event.error, unsaid)
+        not_reported = frozenset(["tool_calls", "tool_failures", "denials"] - counts.figures.keys())
+        yield from self._end(used.unless_zero() + counts, event.error, not_reported)
 
     def _end(
-        self, used: Totals, failure: object, unsaid: frozenset[str] = frozenset()
+        self, used: Totals, failure: object, not_reported: frozenset[str] = frozenset()
     ) -> Iterator[Fact]:
-        error = failure if isinstance(failure, Failure) else Failure(message=failure)
+        error = failure if isinstance(failure, GeminiFailure) else GeminiFailure(message=failure)
         end = _FATAL.get(text(error.type)) or self._stop
         if failure and not end:
-            end = End("failed", cause(error.message, error.type))
+            end = LegEnd("failed", cause(error.message, error.type))
         elif not end and self._open:
-            end = End("incomplete", "unanswered call")
+            end = LegEnd("incomplete", "unanswered call")
         elif not end and not self._has_answer:  # As when a hook stops the agent.
             end = _NO_ANSWER if self._calls or any(used.tokens) else facts.NO_MODEL_CALL
-        end = end or End("succeeded")
+        end = end or LegEnd("succeeded")
         self._has_ended = True
         # The replies that show a loop are cut off, and not counted.
-        yield facts.Usage(used.marked(lower_bound=TOKENS if end is _LOOP else ()), unsaid=unsaid)
+        yield facts.Usage(
+            used.marked(lower_bound=TOKENS if end is _LOOP else ()), not_reported=not_reported
+        )
         yield facts.TurnEnd(end.reason and (text(error.message) or end.reason))
         yield end
 
 
-def _stop(message: str, severity: object) -> End | None:
+def _stop(message: str, severity: object) -> LegEnd | None:
     stop = next((end for start, end in _STOPS.items() if message.startswith(start)), None)
-    return stop or (End("failed", cause(message)) if severity == "error" else None)
+    return stop or (LegEnd("failed", cause(message)) if severity == "error" else None)
 
 
 def _tokens(tokens: object) -> Totals:
-    if not isinstance(tokens, ModelTokens):
+    if not isinstance(tokens, GeminiModelTokens):
         return NOTHING
     output = added(tokens.candidates, tokens.thoughts)
     return Totals.of(input_tokens=tokens.prompt, cached_tokens=tokens.cached, output_tokens=output)

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import Any, ClassVar
 
 from runwire.agents import facts
-from runwire.agents.facts import USAGE, End, Fact, Request, ended
+from runwire.agents.facts import USAGE, Fact, LegEnd, Request, ended
 from runwire.agents.producers.base import (
     Fields,
     Producer,
@@ -25,7 +25,7 @@ _FAILED_COMMAND = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
 _NO_PROMPTS = ("<session_context>", "<state_snapshot>")
 
 
-class Call(Fields, rename="camel"):
+class GeminiLogCall(Fields, rename="camel"):
     id: Any = None
     name: Any = None
     args: Any = None
@@ -35,7 +35,7 @@ class Call(Fields, rename="camel"):
     agent_id: Any = None
 
 
-class Message(Fields, rename="camel"):
+class GeminiLogMessage(Fields, rename="camel"):
     type: Any = None
     id: Any = None
     timestamp: Any = None
@@ -43,35 +43,35 @@ class Message(Fields, rename="camel"):
     model: Any = None
     tokens: Any = None
     thoughts: Any = None
-    tool_calls: list[Call] | None = None
+    tool_calls: list[GeminiLogCall] | None = None
 
 
-class Header(Fields, rename="camel"):
+class GeminiLogHeader(Fields, rename="camel"):
     session_id: Any = None
     start_time: Any = None
     kind: Any = None
-    messages: list[Message] | None = None
+    messages: list[GeminiLogMessage] | None = None
 
 
-class Set(Fields, rename={"changes": "$set"}):
-    changes: Header | Scalar = None
+class GeminiLogSet(Fields, rename={"changes": "$set"}):
+    changes: GeminiLogHeader | Scalar = None
 
 
-class Patch(Fields, rename={"changes": "$patch"}):
+class GeminiLogPatch(Fields, rename={"changes": "$patch"}):
     changes: Any = None
 
 
-class Rewind(Fields):
+class GeminiLogRewind(Fields):
     pass
 
 
-class Reader(Producer):
+class GeminiCliSessionProducer(Producer):
     EVENTS: ClassVar = {
-        **dict.fromkeys(["header", "conversation"], Header),
-        **dict.fromkeys(["user", "gemini", "info", "warning", "error"], Message),
-        "$set": Set,
-        "$patch": Patch,
-        "$rewindTo": Rewind,
+        **dict.fromkeys(["header", "conversation"], GeminiLogHeader),
+        **dict.fromkeys(["user", "gemini", "info", "warning", "error"], GeminiLogMessage),
+        "$set": GeminiLogSet,
+        "$patch": GeminiLogPatch,
+        "$rewindTo": GeminiLogRewind,
     }
     HAS_IDS = True
     STATES_END = False
@@ -95,38 +95,42 @@ class Reader(Producer):
 
     def facts(self, event: Any) -> Iterator[Fact]:
         match event:
-            case Header():
+            case GeminiLogHeader():
                 self._subagent = text(event.session_id) if event.kind == "subagent" else None
                 yield facts.Identity(text(event.session_id))
-                yield facts.Gap(USAGE)  # Requests for routing and summaries never reach the log.
+                yield facts.MissingFigures(
+                    USAGE
+                )  # Requests for routing and summaries never reach the log.
                 for message in event.messages or ():
                     yield from self._message(message)
-            case Set(changes=Header(messages=list(messages))):
+            case GeminiLogSet(changes=GeminiLogHeader(messages=list(messages))):
                 for message in messages:
                     yield from self._message(message)
                 if all(message.id != self._latest for message in messages):
                     yield from self._turn(None)
-            case Patch() if isinstance(removed := member(event.changes, "removeIds"), list):
+            case GeminiLogPatch() if isinstance(
+                removed := member(event.changes, "removeIds"), list
+            ):
                 yield from self._turn(None) if self._latest in removed else ()
-            case Message():
+            case GeminiLogMessage():
                 yield from self._message(event)
-            case Rewind():
-                yield facts.Gap(("tool_calls", "tool_failures"))
+            case GeminiLogRewind():
+                yield facts.MissingFigures(("tool_calls", "tool_failures"))
                 yield from self._turn(None)
 
     def agent_of(self, event: Any) -> str | None:
         return self._subagent
 
-    def _turn(self, end: End | None) -> Iterator[Fact]:
+    def _turn(self, end: LegEnd | None) -> Iterator[Fact]:
         if self._subagent is None:
-            yield end or facts.Start()
+            yield end or facts.LegStart()
 
     def _is_new(self, *key: object) -> bool:
         is_new = key not in self._seen
         self._seen.add(key)
         return is_new
 
-    def _message(self, message: Message) -> Iterator[Fact]:
+    def _message(self, message: GeminiLogMessage) -> Iterator[Fact]:
         id, said, at = text(message.id), _text(message.content), message.timestamp
         if (is_new := self._is_new(id)) and message.type in ("user", "gemini"):
             self._latest = id
@@ -137,17 +141,17 @@ class Reader(Producer):
         elif message.type == "info" and said.startswith("Request cancelled"):
             yield from self._turn(ended("cancelled", "interrupted"))
         elif message.type == "error":
-            yield facts.Problem(said, at=at)
+            yield facts.AgentWarning(said, at=at)
             yield from self._turn(ended("failed", cause(said)))
         elif message.type == "warning" or said.startswith("System: Potential loop detected"):
-            yield facts.Problem(said, at=at)
+            yield facts.AgentWarning(said, at=at)
         elif said.startswith("<state_snapshot>"):
             yield facts.Compaction(None, at=at)
         if message.type == "user" and not said.startswith(_NO_PROMPTS):
             yield from self._turn(None)
             yield from [facts.Prompt(said, at=at)] if said else ()
 
-    def _reply(self, message: Message, said: str) -> Iterator[Fact]:
+    def _reply(self, message: GeminiLogMessage, said: str) -> Iterator[Fact]:
         id, tokens, at = text(message.id), message.tokens, message.timestamp
         if isinstance(tokens, dict):
             count = {
@@ -161,7 +165,7 @@ class Reader(Producer):
                 input,
                 count["cached"],
                 output,
-                is_short=lacks_counts(tokens, "input", "output"),
+                is_lower_bound=lacks_counts(tokens, "input", "output"),
                 at=at,
             )
         thoughts = message.thoughts if isinstance(message.thoughts, list) else ()
@@ -177,12 +181,12 @@ class Reader(Producer):
             yield from [facts.Answer(said)] if is_answer else ()
             yield from self._turn(ended("succeeded") if is_answer else None)
 
-    def _call(self, call: Call, at: object) -> Iterator[Fact]:
+    def _call(self, call: GeminiLogCall, at: object) -> Iterator[Fact]:
         id, name = text(call.id), text(call.name)
         if self._is_new(id, "call"):
             yield facts.ToolCall(id, name, call.args, at=at)
         if text(call.agent_id):
-            yield facts.Gap(("tool_calls", "tool_failures"), unless=call.agent_id)
+            yield facts.MissingFigures(("tool_calls", "tool_failures"), unless=call.agent_id)
             yield facts.Spawn(call.agent_id, id, text(member(call.args, "agent_name")))
         if call.status not in ("success", "error", "cancelled") or not self._is_new(id, "result"):
             return

@@ -31,7 +31,7 @@ _ERRORS = {
 }
 
 
-class Part(Fields, rename={"call": "callID"}):
+class OpencodePart(Fields, rename={"call": "callID"}):
     id: Any = None
     text: Any = None
     synthetic: Any = None
@@ -44,16 +44,16 @@ class Part(Fields, rename={"call": "callID"}):
     cost: Any = None
 
 
-class Line(Fields):
+class OpencodeLine(Fields):
     type: str
     timestamp: Any = None
-    part: Part | None = None
+    part: OpencodePart | None = None
     error: Any = None
 
 
-class Reader(Producer):
+class OpencodeProducer(Producer):
     EVENTS: ClassVar = dict.fromkeys(
-        ["step_start", "reasoning", "text", "tool_use", "step_finish", "error"], Line
+        ["step_start", "reasoning", "text", "tool_use", "step_finish", "error"], OpencodeLine
     )
     HAS_IDS = True
     STATES_END = False
@@ -64,17 +64,19 @@ class Reader(Producer):
     def time_of(self, event: Any, stamped: Any) -> Any:
         return from_milliseconds(event.timestamp)
 
-    def facts(self, event: Line) -> Iterator[Fact]:
-        part = event.part or Part()
+    def facts(self, event: OpencodeLine) -> Iterator[Fact]:
+        part = event.part or OpencodePart()
         match event.type:
             case "step_start":
-                yield facts.Gap(USAGE)  # The request for a session's title is never printed.
+                yield facts.MissingFigures(
+                    USAGE
+                )  # The request for a session's title is never printed.
                 if self._is_in_step:
-                    yield facts.Problem("a reply broke off, and is retried", is_retry=True)
+                    yield facts.AgentWarning("a reply broke off, and is retried", is_retry=True)
                 self._is_in_step, self._was_denied = True, False
-                yield facts.Start()
+                yield facts.LegStart()
             case "text" if part.synthetic:
-                yield facts.Start()
+                yield facts.LegStart()
                 yield from (
                     [facts.Compaction(None)] if member(part.metadata, "compaction_continue") else ()
                 )
@@ -88,16 +90,16 @@ class Reader(Producer):
                 self._is_in_step = False
                 name, data = (member(event.error, key) for key in ("name", "data"))
                 said = member(data, "statusCode"), member(data, "message")
-                yield facts.Problem(text(said[1]))
+                yield facts.AgentWarning(text(said[1]))
                 yield _ERRORS.get(text(name)) or ended("failed", cause(*said))
 
-    def _call(self, part: Part) -> Iterator[Fact]:
+    def _call(self, part: OpencodePart) -> Iterator[Fact]:
         # A provider's ids for calls can repeat, and those of parts cannot.
         id, tool, state = text(part.id), text(part.tool), part.state
         start, end = (from_milliseconds(member(state, "time", n)) for n in ("start", "end"))
         yield facts.ToolCall(id, tool, member(state, "input"), at=start)
         if tool == "task":
-            yield facts.Gap(COUNTS)  # A sub-agent's lines are left out.
+            yield facts.MissingFigures(COUNTS)  # A sub-agent's lines are left out.
         error = text(member(state, "error"))
         if "rejected permission" in error or "prevents you from using" in error:
             self._was_denied = True
@@ -105,7 +107,7 @@ class Reader(Producer):
         has_failed = member(state, "status") == "error" or bool(member(state, "metadata", "exit"))
         yield facts.ToolResult(id, has_failed, error or text(member(state, "output")), at=end)
 
-    def _finish(self, part: Part) -> Iterator[Fact]:
+    def _finish(self, part: OpencodePart) -> Iterator[Fact]:
         self._is_in_step = False
         plain, output, reasoning = (
             whole(member(part.tokens, n)) for n in ("input", "output", "reasoning")
@@ -120,7 +122,7 @@ class Reader(Producer):
                 read,
                 output + reasoning,
                 cost=cost,
-                is_short=lacks_counts(part.tokens, "input", "output", "reasoning"),
+                is_lower_bound=lacks_counts(part.tokens, "input", "output", "reasoning"),
             )
         if part.reason in _REASONS:
             yield _REASONS[part.reason]

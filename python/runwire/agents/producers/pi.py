@@ -25,7 +25,7 @@ _STOPS = {
 }
 
 
-class Message(Fields, rename="camel"):
+class PiMessage(Fields, rename="camel"):
     role: Any = None
     timestamp: Any = None
     content: Any = None
@@ -37,11 +37,11 @@ class Message(Fields, rename="camel"):
     tool_call_id: Any = None
 
 
-class Line(Fields, rename="camel"):
+class PiLine(Fields, rename="camel"):
     type: str
     cwd: Any = None
     timestamp: Any = None
-    message: Message | None = None
+    message: PiMessage | None = None
     tool_call_id: Any = None
     tool_name: Any = None
     args: Any = None
@@ -58,9 +58,9 @@ _KINDS = """session agent_start message_end tool_execution_start tool_execution_
 agent_settled auto_retry_start compaction_start compaction_end entry_appended"""
 
 
-class Reader(Producer):
-    EVENTS: ClassVar = dict.fromkeys(_KINDS.split(), Line)
-    UNSAID = frozenset({"denials"})
+class PiProducer(Producer):
+    EVENTS: ClassVar = dict.fromkeys(_KINDS.split(), PiLine)
+    NOT_REPORTED = frozenset({"denials"})
     HAS_IDS = True
 
     def __init__(self) -> None:
@@ -85,17 +85,17 @@ class Reader(Producer):
     def expects_more(self) -> bool:
         return self._is_compacting
 
-    def facts(self, event: Line) -> Iterator[Fact]:
+    def facts(self, event: PiLine) -> Iterator[Fact]:
         # Providers number their calls afresh in each reply.
         call = f"{self._reply_ended}/{text(event.tool_call_id)}"
         self._is_compacting = event.type == "compaction_start"
         match event.type:
             case "session":
-                yield facts.Context(project=text(event.cwd) or None)
-                yield facts.Start()
+                yield facts.RunContext(project=text(event.cwd) or None)
+                yield facts.LegStart()
             case "agent_start":
                 self._end = _NO_ANSWER
-                yield facts.Start()
+                yield facts.LegStart()
             case "message_end" if event.message:
                 yield from self._message(event.message)
             case "tool_execution_start":
@@ -108,14 +108,14 @@ class Reader(Producer):
                     call, event.is_error is True, output, at=at, is_timed=took is not None
                 )
             case "auto_retry_start":
-                yield facts.Problem(text(event.error_message), is_retry=True)
-                yield facts.Start()
+                yield facts.AgentWarning(text(event.error_message), is_retry=True)
+                yield facts.LegStart()
             case "compaction_end" if event.result:
                 yield from self._request(
                     ("compaction", self._now), self._model, member(event.result, "usage")
                 )
                 yield facts.Compaction(None)
-                yield from [facts.Start()] if event.will_retry else ()
+                yield from [facts.LegStart()] if event.will_retry else ()
             case "entry_appended" if member(event.entry, "type") == "usage":
                 entry = event.entry
                 yield from self._request(
@@ -126,7 +126,7 @@ class Reader(Producer):
             case "agent_settled":
                 yield _STOPS["aborted"] if event.aborted else self._end
 
-    def _message(self, message: Message) -> Iterator[Fact]:
+    def _message(self, message: PiMessage) -> Iterator[Fact]:
         self._now = whole(message.timestamp) or self._now
         if message.role == "assistant":
             self._model, self._reply_ended = text(message.model) or None, self._now
@@ -161,7 +161,7 @@ class Reader(Producer):
                 written,
                 for_an_hour,
                 cost=cost,
-                is_short=lacks_counts(usage, "input", "output"),
+                is_lower_bound=lacks_counts(usage, "input", "output"),
                 is_timed=False,
             )
 

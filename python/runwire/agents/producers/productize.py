@@ -8,111 +8,117 @@ from typing import Any, ClassVar
 from msgspec import defstruct, field
 
 from runwire.agents import facts
-from runwire.agents.facts import NOTHING, End, Fact, Totals, count
-from runwire.agents.producers.acp_updates import Tokens, Update, Updates, failure, tokens
+from runwire.agents.facts import NOTHING, Fact, LegEnd, Totals, count
+from runwire.agents.producers.acp_updates import (
+    AcpTokens,
+    AcpUpdate,
+    AcpUpdateReader,
+    failure,
+    tokens,
+)
 from runwire.agents.producers.base import Fields, Producer, Scalar, text
 
 
-class RunStarted(Fields):
+class ProductizeRunStarted(Fields):
     seq: Any = None
 
 
-class JobStarted(Fields):
+class ProductizeJobStarted(Fields):
     model: Any = None
 
 
-class OfJob(Fields):
+class ProductizeOfJob(Fields):
     index: Scalar = None
 
 
-class SessionStarted(OfJob):
+class ProductizeSessionStarted(ProductizeOfJob):
     pass
 
 
-class SessionUpdate(OfJob):
-    update: Update | Scalar = None
+class ProductizeSessionUpdate(ProductizeOfJob):
+    update: AcpUpdate | Scalar = None
 
 
-class SessionCompleted(OfJob):
-    usage: Tokens | Scalar = None
+class ProductizeSessionCompleted(ProductizeOfJob):
+    usage: AcpTokens | Scalar = None
 
 
-class SessionFailed(OfJob):
-    usage: Tokens | Scalar = None
+class ProductizeSessionFailed(ProductizeOfJob):
+    usage: AcpTokens | Scalar = None
     error: Any = None
 
 
-class UsageUpdated(OfJob):
-    usage: Tokens | Scalar = None
+class ProductizeUsageUpdated(ProductizeOfJob):
+    usage: AcpTokens | Scalar = None
 
 
-class UsageAggregated(Fields):
-    usage: Tokens | Scalar = None
+class ProductizeUsageAggregated(Fields):
+    usage: AcpTokens | Scalar = None
 
 
-class CallStarted(OfJob):
+class ProductizeCallStarted(ProductizeOfJob):
     tool_call_id: Any = None
     name: Any = None
     input: Any = None
 
 
-class CallUpdated(OfJob):
+class ProductizeCallUpdated(ProductizeOfJob):
     tool_call_id: Any = None
     state: Any = None
 
 
-class CallFailed(OfJob):
+class ProductizeCallFailed(ProductizeOfJob):
     tool_call_id: Any = None
     error: Any = None
 
 
-class Retry(OfJob):
+class ProductizeRetry(ProductizeOfJob):
     reason: Any = None
 
 
-class Mishap(Fields):
+class ProductizeMishap(Fields):
     error: Any = None
 
 
-class Ended(Fields):
+class ProductizeEnded(Fields):
     duration_ms: Any = None
 
 
-class Completed(Ended):
+class ProductizeCompleted(ProductizeEnded):
     jobs_failed: int | float | None = None
     jobs_canceled: int | float | None = None
 
 
-class Failed(Ended):
+class ProductizeFailed(ProductizeEnded):
     error: Any = None
 
 
-class Crashed(Ended):
+class ProductizeCrashed(ProductizeEnded):
     pass
 
 
-class Cancelled(Ended):
+class ProductizeCancelled(ProductizeEnded):
     pass
 
 
 _PAYLOADS: dict[str, Any] = {
-    "job.started": JobStarted,
-    "session.started": SessionStarted,
-    "session.update": SessionUpdate,
-    "session.completed": SessionCompleted,
-    "session.failed": SessionFailed,
-    "usage.updated": UsageUpdated,
-    "usage.aggregated": UsageAggregated,
-    "tool_call.started": CallStarted,
-    "tool_call.updated": CallUpdated,
-    "tool_call.failed": CallFailed,
-    "job.retry_scheduled": Retry,
-    "extension.failed": Mishap,
-    "provider.call_failed": Mishap,
-    "run.completed": Completed,
-    "run.failed": Failed,
-    "run.crashed": Crashed,
-    "run.cancelled": Cancelled,
+    "job.started": ProductizeJobStarted,
+    "session.started": ProductizeSessionStarted,
+    "session.update": ProductizeSessionUpdate,
+    "session.completed": ProductizeSessionCompleted,
+    "session.failed": ProductizeSessionFailed,
+    "usage.updated": ProductizeUsageUpdated,
+    "usage.aggregated": ProductizeUsageAggregated,
+    "tool_call.started": ProductizeCallStarted,
+    "tool_call.updated": ProductizeCallUpdated,
+    "tool_call.failed": ProductizeCallFailed,
+    "job.retry_scheduled": ProductizeRetry,
+    "extension.failed": ProductizeMishap,
+    "provider.call_failed": ProductizeMishap,
+    "run.completed": ProductizeCompleted,
+    "run.failed": ProductizeFailed,
+    "run.crashed": ProductizeCrashed,
+    "run.cancelled": ProductizeCancelled,
 }
 
 
@@ -121,62 +127,68 @@ def _event(payload: Any) -> Any:
     return defstruct(payload.__name__, [member], bases=(Fields,))
 
 
-class Reader(Producer):
-    EVENTS: ClassVar = {"run.started": RunStarted} | {k: _event(p) for k, p in _PAYLOADS.items()}
+class ProductizeProducer(Producer):
+    EVENTS: ClassVar = {"run.started": ProductizeRunStarted} | {
+        k: _event(p) for k, p in _PAYLOADS.items()
+    }
     FIGURES_NEED: ClassVar = {
         "session.update": (("payload", "update", "tool_call_id"), partial(is_not, None))
     }
-    UNSAID = frozenset({"denials", "compactions"})
+    NOT_REPORTED = frozenset({"denials", "compactions"})
 
     def __init__(self) -> None:
         self._reset()
 
     def _reset(self) -> None:
-        self._updates = Updates()
+        self._updates = AcpUpdateReader()
         self._jobs: dict[Hashable, Totals] = {}
         self._of_jobs = self._of_run = self._duration = NOTHING
-        self._end: End | None = None
+        self._end: LegEnd | None = None
 
     def facts(self, event: Any) -> Iterable[Fact]:
         payload = getattr(event, "payload", event)
-        if type(payload) is SessionUpdate and type(payload.update) is Update:  # As most are.
+        if (
+            type(payload) is ProductizeSessionUpdate and type(payload.update) is AcpUpdate
+        ):  # As most are.
             return self._updates.facts(payload.update, payload.index, self.detail)
         return self._other_facts(payload)
 
     def _other_facts(self, payload: Any) -> Iterator[Fact]:
-        is_work = isinstance(payload, (JobStarted, SessionStarted))
-        if isinstance(payload, RunStarted) or (is_work and self._end):
+        is_work = isinstance(payload, (ProductizeJobStarted, ProductizeSessionStarted))
+        if isinstance(payload, ProductizeRunStarted) or (is_work and self._end):
             self._reset()
-            yield facts.Start()
+            yield facts.LegStart()
         match payload:
-            case RunStarted() if count(payload.seq):
+            case ProductizeRunStarted() if count(payload.seq):
                 yield facts.Identity(payload.seq)
-            case JobStarted() if text(payload.model):
-                yield facts.Context(payload.model)
-            case SessionStarted():
+            case ProductizeJobStarted() if text(payload.model):
+                yield facts.RunContext(payload.model)
+            case ProductizeSessionStarted():
                 yield self._updates.begin_session(payload.index)
-            case SessionCompleted() | SessionFailed():
+            case ProductizeSessionCompleted() | ProductizeSessionFailed():
                 yield from self._set_usage(payload.index, tokens(payload.usage))
-                error = text(payload.error) if isinstance(payload, SessionFailed) else None
+                error = (
+                    text(payload.error) if isinstance(payload, ProductizeSessionFailed) else None
+                )
                 yield facts.TurnEnd(error, agent=payload.index)
-            case UsageUpdated():
+            case ProductizeUsageUpdated():
                 so_far = self._jobs.get(payload.index, NOTHING)
                 yield from self._set_usage(payload.index, so_far + tokens(payload.usage))
-            case UsageAggregated() if (used := tokens(payload.usage)).figures:
+            case ProductizeUsageAggregated() if (used := tokens(payload.usage)).figures:
                 self._of_run = used
                 yield self._usage()
-            case CallStarted(tool_call_id=str(call), index=job):
+            case ProductizeCallStarted(tool_call_id=str(call), index=job):
                 yield from self._updates.started(call, payload.name, payload.input, job)
-            case CallUpdated(tool_call_id=str(call), index=job):
+            case ProductizeCallUpdated(tool_call_id=str(call), index=job):
                 yield from self._updates.moved_on(call, payload.state, "", job)
-            case CallFailed(tool_call_id=str(call), index=job):
+            case ProductizeCallFailed(tool_call_id=str(call), index=job):
                 yield from self._updates.moved_on(call, "failed", text(payload.error), job)
-            case Retry():
+            case ProductizeRetry():
                 said = text(payload.reason) or "a job is retried"
-                yield facts.Problem(said, is_retry=True, agent=payload.index)
-            case Mishap():
-                yield facts.Problem(text(payload.error) or "an extension or a provider failed")
-            case Ended():
+                yield facts.AgentWarning(said, is_retry=True, agent=payload.index)
+            case ProductizeMishap():
+                yield facts.AgentWarning(text(payload.error) or "an extension or a provider failed")
+            case ProductizeEnded():
                 yield from self._ended(payload)
 
     def _usage(self) -> Fact:
@@ -191,7 +203,7 @@ class Reader(Producer):
             self._jobs[job] = used
             yield self._usage()
 
-    def _ended(self, payload: Ended) -> Iterator[Fact]:
+    def _ended(self, payload: ProductizeEnded) -> Iterator[Fact]:
         end = _ending(payload)
         # The daemon writes a second terminal event. That counts only if it takes back a success.
         if self._end and (self._end.outcome != "succeeded" or end.outcome == "succeeded"):
@@ -200,19 +212,19 @@ class Reader(Producer):
         if payload.duration_ms:
             self._duration = Totals.of(duration_ms=payload.duration_ms)
             yield self._usage()
-        if isinstance(payload, Failed) and end.outcome == "failed":
+        if isinstance(payload, ProductizeFailed) and end.outcome == "failed":
             yield facts.TurnEnd(text(payload.error))
         yield end
 
 
-def _ending(payload: Ended) -> End:
+def _ending(payload: ProductizeEnded) -> LegEnd:
     match payload:
-        case Completed() if payload.jobs_failed:
-            return End("failed", "job failed")
-        case Completed() if not payload.jobs_canceled:
-            return End("succeeded")
-        case Failed():
+        case ProductizeCompleted() if payload.jobs_failed:
+            return LegEnd("failed", "job failed")
+        case ProductizeCompleted() if not payload.jobs_canceled:
+            return LegEnd("succeeded")
+        case ProductizeFailed():
             return failure(payload.error)
-        case Crashed():
-            return End("failed", "crashed")
-    return End("cancelled", "interrupted")
+        case ProductizeCrashed():
+            return LegEnd("failed", "crashed")
+    return LegEnd("cancelled", "interrupted")

@@ -4,75 +4,81 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from runwire.agents import facts
-from runwire.agents.facts import NOTHING, End, Fact
-from runwire.agents.producers.acp_updates import Tokens, Update, Updates, failure, tokens
+from runwire.agents.facts import NOTHING, Fact, LegEnd
+from runwire.agents.producers.acp_updates import (
+    AcpTokens,
+    AcpUpdate,
+    AcpUpdateReader,
+    failure,
+    tokens,
+)
 from runwire.agents.producers.base import Fields, Producer, Scalar, text
 
 
-class Started(Fields):
+class ExecStarted(Fields):
     time: Any = None
 
 
-class Attached(Fields):
+class ExecAttached(Fields):
     pass
 
 
-class SessionUpdate(Fields):
-    update: Update | Scalar = None
-    usage: Tokens | Scalar = None
+class ExecSessionUpdate(Fields):
+    update: AcpUpdate | Scalar = None
+    usage: AcpTokens | Scalar = None
 
 
-class Succeeded(Fields):
+class ExecSucceeded(Fields):
     output: Any = None
 
 
-class Failed(Fields):
+class ExecFailed(Fields):
     status: Any = None
     error: Any = None
 
 
-class Reader(Producer):
+class ProductizeExecProducer(Producer):
     EVENTS: ClassVar = {
-        "run.started": Started,
-        "session.attached": Attached,
-        "session.update": SessionUpdate,
-        "run.succeeded": Succeeded,
-        "run.failed": Failed,
+        "run.started": ExecStarted,
+        "session.attached": ExecAttached,
+        "session.update": ExecSessionUpdate,
+        "run.succeeded": ExecSucceeded,
+        "run.failed": ExecFailed,
     }
-    UNSAID = frozenset({"denials", "warnings", "compactions"})
+    NOT_REPORTED = frozenset({"denials", "warnings", "compactions"})
 
     def __init__(self) -> None:
-        self._updates = Updates()
+        self._updates = AcpUpdateReader()
         self._used = NOTHING
-        self._end: End | None = None
+        self._end: LegEnd | None = None
 
     def facts(self, event: Any) -> Iterator[Fact]:
-        if isinstance(event, Started) or (
-            self._end and isinstance(event, (Attached, SessionUpdate))
+        if isinstance(event, ExecStarted) or (
+            self._end and isinstance(event, (ExecAttached, ExecSessionUpdate))
         ):
             self._used, self._end = NOTHING, None
-            yield facts.Start()
+            yield facts.LegStart()
         match event:
-            case Started():
+            case ExecStarted():
                 yield facts.Identity(text(event.time))
-            case Attached():
+            case ExecAttached():
                 yield self._updates.begin_session(None)
-            case SessionUpdate():
+            case ExecSessionUpdate():
                 if (used := tokens(event.usage)).figures:
                     self._used += used
                     yield facts.Usage(self._used)
-                if isinstance(event.update, Update):
+                if isinstance(event.update, AcpUpdate):
                     yield from self._updates.facts(event.update, None, self.detail)
-            case Succeeded() if not self._end:
-                self._end = End("succeeded")
+            case ExecSucceeded() if not self._end:
+                self._end = LegEnd("succeeded")
                 yield from [facts.Answer(event.output)] if text(event.output) else ()
                 yield facts.TurnEnd()
                 yield self._end
             # The command's own error repeats the run's.
-            case Failed() if not self._end or self._end.outcome == "succeeded":
+            case ExecFailed() if not self._end or self._end.outcome == "succeeded":
                 stated = {
-                    "canceled": End("cancelled", "interrupted"),
-                    "crashed": End("failed", "crashed"),
+                    "canceled": LegEnd("cancelled", "interrupted"),
+                    "crashed": LegEnd("failed", "crashed"),
                 }
                 self._end = stated.get(text(event.status)) or failure(event.error)
                 yield facts.TurnEnd(text(event.error))

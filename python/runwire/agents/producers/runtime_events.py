@@ -7,21 +7,21 @@ from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, get_args
 
 from runwire.agents import facts
-from runwire.agents.facts import NOTHING, USAGE, End, Fact, Outcome, Totals
+from runwire.agents.facts import NOTHING, USAGE, Fact, LegEnd, Outcome, Totals
 from runwire.agents.producers import CONVERTER, producer_of
 from runwire.agents.producers.base import Fields, Producer, Scalar, added, member, text
 from runwire.agents.reasons import cause, restated
 from runwire.catalog import built_in_names
 
-_CANCELLED = End("cancelled", "interrupted")
-_UNFINISHED = End("incomplete", "unfinished turn")
+_CANCELLED = LegEnd("cancelled", "interrupted")
+_UNFINISHED = LegEnd("incomplete", "unfinished turn")
 _STOP_REASONS = {
     "cancelled": _CANCELLED,
-    "refusal": End("failed", "refusal"),
-    "max_turn_requests": End("failed", "turn limit"),
-    "turn_limit": End("failed", "turn limit"),
-    "error": End("failed", "error"),
-    "max_tokens": End("incomplete", "output limit"),
+    "refusal": LegEnd("failed", "refusal"),
+    "max_turn_requests": LegEnd("failed", "turn limit"),
+    "turn_limit": LegEnd("failed", "turn limit"),
+    "error": LegEnd("failed", "error"),
+    "max_tokens": LegEnd("incomplete", "output limit"),
 }
 _STARTS = ("session.ready", "process.started")
 _READ = (
@@ -33,24 +33,24 @@ _READ = (
 )
 
 
-class Process(Fields):
+class CommonProcess(Fields):
     provider: Any = None
 
 
-class Event(Fields):
+class CommonEvent(Fields):
     kind: str
     id: Any = None
     app: Any = None
     turn_id: Any = None
-    process: Process | Scalar = None
+    process: CommonProcess | Scalar = None
     payload: Any = None
 
 
-class Reader(Producer):
-    EVENTS: ClassVar = dict.fromkeys(_READ, Event)
+class RuntimeEventsProducer(Producer):
+    EVENTS: ClassVar = dict.fromkeys(_READ, CommonEvent)
 
     def __init__(self) -> None:
-        self._unsaid = frozenset({"warnings", "compactions"})
+        self._not_reported = frozenset({"warnings", "compactions"})
         self._reset()
 
     def _reset(self) -> None:
@@ -62,18 +62,18 @@ class Reader(Producer):
         self._open_calls: set[str] = set()
         self._failed_calls: set[str] = set()
 
-    def facts(self, event: Event) -> Iterator[Fact]:
+    def facts(self, event: CommonEvent) -> Iterator[Fact]:
         payload: Mapping[str, Any] = event.payload if isinstance(event.payload, dict) else {}
         source = text(getattr(event.process, "provider", None)) if event.app == CONVERTER else ""
         if source in built_in_names():
-            self._unsaid = producer_of(source).UNSAID
+            self._not_reported = producer_of(source).NOT_REPORTED
         elif event.kind.startswith("runwire."):
-            self._unsaid = frozenset()
+            self._not_reported = frozenset()
         is_start = event.kind in (*_STARTS, "turn.started")
         if is_start and (self._has_ended or not self._has_begun):
             self._reset()
             self._has_begun = True
-            yield facts.Start()
+            yield facts.LegStart()
             yield facts.Identity(text(event.id))
         self._was_stopped &= not is_start
         if event.kind.startswith("agent."):
@@ -84,12 +84,12 @@ class Reader(Producer):
     def finish(self) -> Iterator[Fact]:
         yield self._usage()
 
-    def time_of(self, event: Event, stamped: Any) -> Any:
+    def time_of(self, event: CommonEvent, stamped: Any) -> Any:
         return (
             None if isinstance(event.payload, dict) and "time_source" in event.payload else stamped
         )
 
-    def _of_run(self, event: Event, payload: Mapping[str, Any]) -> Iterator[Fact]:
+    def _of_run(self, event: CommonEvent, payload: Mapping[str, Any]) -> Iterator[Fact]:
         match event.kind:
             case "turn.started":
                 self._turns += 1
@@ -98,7 +98,7 @@ class Reader(Producer):
             case "turn.completed":
                 if event.turn_id or self._last_turn is _UNFINISHED:
                     self._last_turn = _STOP_REASONS.get(
-                        text(payload.get("stop_reason")), End("succeeded")
+                        text(payload.get("stop_reason")), LegEnd("succeeded")
                     )
                 self._count(payload.get("usage"))
                 yield from [facts.Answer(payload["text"])] if text(payload.get("text")) else ()
@@ -106,13 +106,13 @@ class Reader(Producer):
                 yield facts.TurnEnd(text(payload.get("error")))
                 was_interrupted = payload.get("reason") == "interrupted"
                 self._last_turn = (
-                    _CANCELLED if was_interrupted else End("failed", cause(payload.get("error")))
+                    _CANCELLED if was_interrupted else LegEnd("failed", cause(payload.get("error")))
                 )
                 self._count(payload.get("usage"))
             case "interrupt.requested":
                 self._was_stopped |= payload.get("reason") != "turn_cancel"
             case "runwire.warning":
-                yield facts.Problem(text(payload.get("message")))
+                yield facts.AgentWarning(text(payload.get("message")))
             case "runwire.compaction":
                 yield facts.Compaction(None)
             case "runwire.usage":
@@ -124,7 +124,7 @@ class Reader(Producer):
                 yield self._usage()
                 yield self._ending(event.payload)
 
-    def _of_agent(self, event: Event, payload: Mapping[str, Any]) -> Iterator[Fact]:
+    def _of_agent(self, event: CommonEvent, payload: Mapping[str, Any]) -> Iterator[Fact]:
         # Most runtimes nest a call or a result. ACP ones write it flat, and often several times.
         nested = payload.get(event.kind.removeprefix("agent."))
         part = nested if isinstance(nested, dict) else payload
@@ -170,24 +170,24 @@ class Reader(Producer):
     def _usage(self) -> Fact:
         used = self._used.marked(lower_bound=USAGE if self._counted_turns < self._turns else ())
         if not self._stated.figures:
-            return facts.Usage(used, unsaid=self._unsaid)
-        return facts.Usage(running=self._stated, unsaid=self._unsaid)
+            return facts.Usage(used, not_reported=self._not_reported)
+        return facts.Usage(running=self._stated, not_reported=self._not_reported)
 
-    def _ending(self, exit: object) -> End:
+    def _ending(self, exit: object) -> LegEnd:
         exit = {} if exit is None else exit
         if not isinstance(exit, dict) or type(exit.get("exit_code", 0)) not in (int, float):
-            return End("incomplete", "damaged event")
+            return LegEnd("incomplete", "damaged event")
         outcome: Any = exit.get("outcome")
         reason = text(exit.get("reason"))
         if outcome in get_args(Outcome):  # The converter's own.
-            return End(outcome, None if outcome == "succeeded" else restated(reason))
+            return LegEnd(outcome, None if outcome == "succeeded" else restated(reason))
         is_broken = outcome in ("disconnected", "malformed_stream")
         has_failed = exit.get("exit_code") or exit.get("error") or is_broken
         was_cut_short = self._was_stopped and (has_failed or self._last_turn.outcome != "succeeded")
         if was_cut_short or outcome == "canceled":
             return _CANCELLED
         if has_failed and self._last_turn.outcome != "failed":
-            return End("failed", cause(exit.get("error"), default="exit status"))
+            return LegEnd("failed", cause(exit.get("error"), default="exit status"))
         return self._last_turn
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from runwire.agents.facts import Edit
+from runwire.agents.facts import FileEdit
 from runwire.agents.producers.base import member, text
 
 _PATHS = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "dir_path")
@@ -41,7 +41,7 @@ def gist_of(arguments: object) -> str:
     return ""
 
 
-def edits_of(arguments: object) -> Iterator[Edit]:
+def edits_of(arguments: object) -> Iterator[FileEdit]:
     """Yield the changes to files that a call asks for."""
     stated: dict[str, Any] = arguments if isinstance(arguments, dict) else {"input": arguments}
     path = next(filter(None, (text(stated.get(name)) for name in _PATHS)), "")
@@ -49,13 +49,15 @@ def edits_of(arguments: object) -> Iterator[Edit]:
     for each in several if isinstance(several, list) else [stated]:
         for old, new in _REPLACEMENTS:
             if isinstance(member(each, old), str) and isinstance(member(each, new), str):
-                yield Edit(path, each[old], each[new])
+                yield FileEdit(path, each[old], each[new])
     if path and isinstance(stated.get("content"), str):
-        yield Edit(path, new=stated["content"])
+        yield FileEdit(path, new=stated["content"])
     for patch in map(text, stated.values()):
         if patch.startswith("*** Begin Patch"):
             _, *parts = _PATCHED_FILE.split(patch.rstrip().removesuffix("*** End Patch"))
-            yield from (Edit(p, diff=diff) for p, diff in zip(parts[::2], parts[1::2], strict=True))
+            yield from (
+                FileEdit(p, diff=diff) for p, diff in zip(parts[::2], parts[1::2], strict=True)
+            )
 
 
 def subagent_name(arguments: object) -> str:

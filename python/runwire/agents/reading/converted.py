@@ -18,11 +18,11 @@ _MAX_WITHOUT_ORIGIN = 1000
 _NO_ORIGIN = msgspec.Raw()
 
 
-class _Process(msgspec.Struct):
+class _ConvertedProcess(msgspec.Struct):
     provider: str = ""
 
 
-class _Payload(msgspec.Struct):
+class _ConvertedPayload(msgspec.Struct):
     origin: msgspec.Raw = _NO_ORIGIN
     starts_file: Any = False
     lost_event: Any = False
@@ -33,11 +33,11 @@ class _Payload(msgspec.Struct):
         return self.empty_file is True or self.lost_event is True
 
 
-class _Converted(msgspec.Struct):
+class _ConvertedEvent(msgspec.Struct):
     app: str
     session_id: str
-    process: _Process
-    payload: _Payload
+    process: _ConvertedProcess
+    payload: _ConvertedPayload
 
 
 class _Origins(msgspec.Struct):
@@ -52,10 +52,10 @@ class _Origins(msgspec.Struct):
         return Events(format, self.lines, self.texts, self.texts, session)
 
 
-_decode = msgspec.json.Decoder(_Converted).decode
+_decode = msgspec.json.Decoder(_ConvertedEvent).decode
 
 
-def _converted(text: bytes) -> _Converted | None:
+def _converted(text: bytes) -> _ConvertedEvent | None:
     try:
         outer = _decode(text)
     except msgspec.ValidationError:
@@ -99,7 +99,7 @@ class Unwrapper:
             else:
                 yield from self._origins(part, filter(None, outers[start:end]))
 
-    def _origins(self, events: Events, outers: Iterable[_Converted]) -> Iterator[Item]:
+    def _origins(self, events: Events, outers: Iterable[_ConvertedEvent]) -> Iterator[Item]:
         """Origins go on together, until their format, session or file changes."""
         origins: _Origins | None = None
         for index, outer in enumerate(outers):
@@ -119,7 +119,7 @@ class Unwrapper:
                 yield from self._other(outer, events.part(index, index + 1))
         yield from [origins.events] if origins else ()
 
-    def _other(self, outer: _Converted, event: Events) -> Iterator[Item]:
+    def _other(self, outer: _ConvertedEvent, event: Events) -> Iterator[Item]:
         if outer.payload.empty_file is True:
             self.empty_files.append(event.lines[0])
         elif outer.payload.lost_event is True:

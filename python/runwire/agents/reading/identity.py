@@ -10,8 +10,8 @@ from itertools import count, repeat, takewhile
 
 from runwire.agents.producers import producer_of
 from runwire.agents.producers.base import Detail
-from runwire.agents.reading.intake import Entries, Intake, Lost
-from runwire.agents.reading.readings import Reading, Run, Step, mention_if_stray
+from runwire.agents.reading.intake import Entries, Intake, LostLine
+from runwire.agents.reading.run_reader import ReaderStep, Run, RunReader, mention_if_stray
 from runwire.input.events import Events
 from runwire.input.run_index import RunIndex
 
@@ -28,20 +28,20 @@ class Runs:
     def __iter__(self) -> Iterator[Run]:
         return iter(self._by_key.values())
 
-    def read(self, path: str, entries: Iterable[Entries | Lost]) -> Iterator[Step]:
+    def read(self, path: str, entries: Iterable[Entries | LostLine]) -> Iterator[ReaderStep]:
         """Interpret the events of one file. For figures alone, a run has only its first step."""
         file = _File(self, path, self.new_part())
         self._open.add(file)
         for each in entries:
-            yield from file.lose(each.line) if isinstance(each, Lost) else file.take(each)
+            yield from file.lose(each.line) if isinstance(each, LostLine) else file.take(each)
         self._open.remove(file)
         yield from file.finish()
 
     @property
     def all_ended(self) -> bool:
         """Whether the files being read have runs, and nothing more is expected of any."""
-        readings = [reading for file in self._open for reading in file.readings]
-        return bool(readings) and all(r.leg.end and not r.producer.expects_more for r in readings)
+        readers = [reader for file in self._open for reader in file.readers]
+        return bool(readers) and all(r.leg.end and not r.producer.expects_more for r in readers)
 
     def new_part(self) -> int:
         return next(self._parts)
@@ -67,19 +67,19 @@ class Runs:
 class _File:
     def __init__(self, runs: Runs, path: str, part: int) -> None:
         self._runs, self._path, self._part = runs, path, part
-        self.readings: list[Reading] = []
-        self._indexes: dict[str, RunIndex[Reading]] = defaultdict(RunIndex)
+        self.readers: list[RunReader] = []
+        self._indexes: dict[str, RunIndex[RunReader]] = defaultdict(RunIndex)
         """By catalog."""
-        self._latest: Reading | None = None
+        self._latest: RunReader | None = None
         self._held: list[tuple[Entries, int]] = []
         """Events that mean nothing by themselves, and come before the run that they are of."""
 
-    def lose(self, line: int) -> Iterator[Step]:
+    def lose(self, line: int) -> Iterator[ReaderStep]:
         if self._latest:
             self._latest.leg.lose(line)
-            yield Step(self._latest.run, self._latest.leg, line, [], is_lost=True)
+            yield ReaderStep(self._latest.run, self._latest.leg, line, [], is_lost=True)
 
-    def take(self, entries: Entries) -> Iterator[Step]:
+    def take(self, entries: Entries) -> Iterator[ReaderStep]:
         events, kinds, stated = entries.events, entries.kinds, entries.runs
         catalog = events.format.catalog.name
         if (producer := producer_of(catalog)).HAS_IDS:
@@ -94,33 +94,33 @@ class _File:
             if producer.HAS_IDS and not self._known(events, None):
                 runs[start] = run_of(kinds[start], stated[start], events.texts[start], True)
             run, kind = runs[start], kinds[start]
-            reading = self._known(events, run)
+            reader = self._known(events, run)
             leads_in = kind in producer.PRELUDE or (run is None and kind not in producer.EVENTS)
-            if reading is None and leads_in and len(self._held) < _MAX_HELD:
+            if reader is None and leads_in and len(self._held) < _MAX_HELD:
                 self._held.append((entries, start))
                 start += 1
                 continue
-            reading = reading or self._begin(events, run)
+            reader = reader or self._begin(events, run)
             if self._held:
-                yield from self._release(reading)
-            own = (reading.run.id, None)
+                yield from self._release(reader)
+            own = (reader.run.id, None)
             following = map(runs.__getitem__, range(start, len(runs)))
             end = start + len(list(takewhile(own.__contains__, following)))
-            yield from self._steps(reading, entries, start, end)
+            yield from self._steps(reader, entries, start, end)
             start = end
 
-    def finish(self) -> Iterator[Step]:
+    def finish(self) -> Iterator[ReaderStep]:
         yield from self._release(None)
-        yield from (reading.finish() for reading in self.readings)
+        yield from (reader.finish() for reader in self.readers)
 
-    def _known(self, events: Events, run: str | None) -> Reading | None:
+    def _known(self, events: Events, run: str | None) -> RunReader | None:
         return self._indexes[events.format.catalog.name].find(run, events.channel)
 
-    def _begin(self, events: Events, id: str | None) -> Reading:
+    def _begin(self, events: Events, id: str | None) -> RunReader:
         runs, catalog = self._runs, events.format.catalog.name
         # Nothing ties a service without an id to another, so it counts as a file of its own.
         part = runs.new_part() if id is None and events.channel else self._part
-        reading = Reading(
+        reader = RunReader(
             runs.run(catalog, id, part),
             self._path,
             part,
@@ -128,19 +128,21 @@ class _File:
             runs.detail,
             runs.keeps_calls,
         )
-        self.readings.append(reading)
-        return self._indexes[catalog].add(reading, id, events.channel)
+        self.readers.append(reader)
+        return self._indexes[catalog].add(reader, id, events.channel)
 
-    def _release(self, following: Reading | None) -> Iterator[Step]:
+    def _release(self, following: RunReader | None) -> Iterator[ReaderStep]:
         held, self._held = self._held, []
         for entries, index in held:
             events, run = entries.events, entries.runs[index]
             mention_if_stray(self._runs.intake, self._path, entries, index)
-            reading = following or self._known(events, run)
-            reading = reading or self._begin(events, run)
-            yield from self._steps(reading, entries, index, index + 1)
+            reader = following or self._known(events, run)
+            reader = reader or self._begin(events, run)
+            yield from self._steps(reader, entries, index, index + 1)
 
-    def _steps(self, reading: Reading, entries: Entries, start: int, end: int) -> Iterator[Step]:
-        self._latest = reading
-        self._indexes[reading.run.catalog].hear(reading, entries.events.channel)
-        return reading.steps(entries, start, end)
+    def _steps(
+        self, reader: RunReader, entries: Entries, start: int, end: int
+    ) -> Iterator[ReaderStep]:
+        self._latest = reader
+        self._indexes[reader.run.catalog].hear(reader, entries.events.channel)
+        return reader.steps(entries, start, end)

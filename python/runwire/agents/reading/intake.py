@@ -40,7 +40,7 @@ class Entries(msgspec.Struct):
     """The events without their spacing, once that is of any use."""
 
 
-class Lost(NamedTuple):
+class LostLine(NamedTuple):
     """A line that may have been an event. It has been reported."""
 
     line: int
@@ -64,24 +64,24 @@ class Intake:
         self.on_error = on_error or raise_error
         self._checks_types, self._is_wrapping = checks_types, is_wrapping
         self._is_for_figures = is_for_figures
-        self.passed_over: dict[str, tuple[str, int]] = {}
+        self.skipped: dict[str, tuple[str, int]] = {}
         """For each sort of line, the place of the first, and their number."""
 
     def events(self, stream: Stream) -> Iterator[Item]:
         """Yield the events of a stream, with their headers decoded on the way."""
         return stream.events(lambda format: _headers(format, self._is_for_figures).decode_lines)
 
-    def entries(self, path: str, items: Iterable[Item]) -> Iterator[Entries | Lost]:
+    def entries(self, path: str, items: Iterable[Item]) -> Iterator[Entries | LostLine]:
         for item in items:
             if type(item) is Events:
                 yield from self._entries(path, item)
             elif isinstance(item, BadRecord) and item.is_noise:
-                self.pass_over(f"{path}:{item.line}")
+                self.skip(f"{path}:{item.line}")
             elif isinstance(item, BadRecord):
                 self.on_error(item.error(path))
-                yield Lost(item.line)
+                yield LostLine(item.line)
 
-    def _entries(self, path: str, events: Events) -> Iterator[Entries | Lost]:
+    def _entries(self, path: str, events: Events) -> Iterator[Entries | LostLine]:
         """Keep events together, but for those of which something has to be said."""
         reader = _headers(events.format, self._is_for_figures)
         are_sound = not self._checks_types or reader.are_sound(events)
@@ -102,9 +102,9 @@ class Intake:
                 headers = []
             if refusal:
                 self.on_error(refusal)
-                yield Lost(line)
+                yield LostLine(line)
             elif not header:
-                self.pass_over(f"{path}:{line}")
+                self.skip(f"{path}:{line}")
             else:
                 if is_faulty:
                     self._check_types(path, events.part(index, index + 1))
@@ -113,12 +113,12 @@ class Intake:
             end = len(events.texts)
             yield reader.entries(events.part(end - len(headers), end), headers)
 
-    def pass_over(self, place: str, what: str = _NOISE, count: int = 1) -> None:
-        first, before = self.passed_over.get(what, (place, 0))
-        self.passed_over[what] = first, before + count
+    def skip(self, place: str, what: str = _NOISE, count: int = 1) -> None:
+        first, before = self.skipped.get(what, (place, 0))
+        self.skipped[what] = first, before + count
 
     def finish(self) -> None:
-        for what, (first, count) in self.passed_over.items():
+        for what, (first, count) in self.skipped.items():
             message = (
                 f"{counted(count, 'line')} {what}, first at {first}; `runwire validate` has more"
             )

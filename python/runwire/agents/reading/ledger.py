@@ -17,22 +17,22 @@ from runwire.agents.reading.moments import milliseconds_between
 
 Key = TypeVar("Key")
 
-MARKS: dict[type, str] = {
+NOTICES: dict[type, str] = {
     facts.Denial: "denials",
-    facts.Problem: "warnings",
+    facts.AgentWarning: "warnings",
     facts.Compaction: "compactions",
 }
 """The facts that only add one to a figure."""
-ENTERED = {Request, ToolCall, ToolResult, *MARKS}
+ENTERED = {Request, ToolCall, ToolResult, *NOTICES}
 """The facts that a ledger keeps."""
 _ESTIMATED = marks("cost_usd")
 
 
-class _Item(Struct, array_like=True, gc=False):
+class _TimedItem(Struct, array_like=True, gc=False):
     time: datetime | None
 
 
-class Spent(_Item):
+class RequestItem(_TimedItem):
     """What a `Request` used."""
 
     model: str | None
@@ -43,75 +43,77 @@ class Spent(_Item):
     cache_write_1h: int
     searches: int
     cost: float | None
-    is_short: bool
+    is_lower_bound: bool
 
-    def outdates(self, other: "Spent") -> bool:
+    def outdates(self, other: "RequestItem") -> bool:
         """A reply's output only grows."""
-        return self.output > other.output or (self.output == other.output and not self.is_short)
+        return self.output > other.output or (
+            self.output == other.output and not self.is_lower_bound
+        )
 
     def applied_to(self, request: Request) -> Request:
         """Return an earlier state of the request with these figures."""
         return replace(request, **{name: getattr(self, name) for name in _OF_REQUEST})
 
 
-_OF_REQUEST = Spent.__struct_fields__[1:]
+_OF_REQUEST = RequestItem.__struct_fields__[1:]
 _figures_of = attrgetter(*_OF_REQUEST)
 
 
-class Call(_Item):
+class CallItem(_TimedItem):
     tool: str | None = None
     """None where only its result was seen."""
     has_failed: bool = False
     has_ended: bool = False
     duration_ms: int | None = None
 
-    def outdates(self, other: "Call") -> bool:
+    def outdates(self, other: "CallItem") -> bool:
         return self.has_ended >= other.has_ended
 
 
-class Mark(_Item):
+class NoticeItem(_TimedItem):
     """A denial, a warning or a compaction."""
 
     figure: str
 
-    def outdates(self, other: "Mark") -> bool:
+    def outdates(self, other: "NoticeItem") -> bool:
         return True
 
 
-Item: TypeAlias = Spent | Call | Mark
-Table: TypeAlias = dict[Hashable, Any]
+LedgerItem: TypeAlias = RequestItem | CallItem | NoticeItem
+ItemTable: TypeAlias = dict[Hashable, Any]
 """Items of one type, by their ids."""
 
 
-def put(table: Table, key: Hashable, item: Item) -> None:
+def put(table: ItemTable, key: Hashable, item: LedgerItem) -> None:
     """Of two states of one thing, keep the later."""
     if key not in table or item.outdates(table[key]):
         table[key] = item
 
 
 class Ledger(Struct, gc=False):
-    requests: dict[Hashable, Spent] = {}
-    calls: dict[Hashable, Call] = {}
-    marks: dict[Hashable, Mark] = {}
+    requests: dict[Hashable, RequestItem] = {}
+    calls: dict[Hashable, CallItem] = {}
+    notices: dict[Hashable, NoticeItem] = {}
 
     @property
-    def tables(self) -> tuple[Table, Table, Table]:
-        return self.requests, self.calls, self.marks
+    def tables(self) -> tuple[ItemTable, ItemTable, ItemTable]:
+        return self.requests, self.calls, self.notices
 
     def __bool__(self) -> bool:
-        return bool(self.requests or self.calls or self.marks)
+        return bool(self.requests or self.calls or self.notices)
 
-    def __iter__(self) -> Iterator[Item]:
-        return chain(self.requests.values(), self.calls.values(), self.marks.values())
+    def __iter__(self) -> Iterator[LedgerItem]:
+        return chain(self.requests.values(), self.calls.values(), self.notices.values())
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Workers send many items, which pickle would take five times as long over."""
         items = msgpack.encode([[*table.values()] for table in self.tables])
-        return _unpacked, ([*self.requests], [*self.calls], [*self.marks], items)
+        return _unpacked, ([*self.requests], [*self.calls], [*self.notices], items)
 
     def add(self, fact: Fact, time: datetime | None) -> None:
         if type(fact) is Request:
-            put(self.requests, fact.id, Spent(time, *_figures_of(fact)))
+            put(self.requests, fact.id, RequestItem(time, *_figures_of(fact)))
         elif type(fact) is ToolCall:
             self._call(fact.agent, fact.id, time).tool = fact.name
         elif type(fact) is ToolResult:
@@ -120,9 +122,9 @@ class Ledger(Struct, gc=False):
             call.has_ended, call.duration_ms = True, None
             if fact.is_timed and time and call.time:
                 call.duration_ms = milliseconds_between(call.time, time)
-        elif figure := MARKS.get(type(fact)):
-            key = (figure, getattr(fact, "call", None) or time or len(self.marks))
-            self.marks[key] = Mark(time, figure)
+        elif figure := NOTICES.get(type(fact)):
+            key = (figure, getattr(fact, "call", None) or time or len(self.notices))
+            self.notices[key] = NoticeItem(time, figure)
 
     def split(self, key_of: Callable[[Any], Key]) -> dict[Key, "Ledger"]:
         parts: dict[Key, Ledger] = defaultdict(Ledger)
@@ -134,23 +136,23 @@ class Ledger(Struct, gc=False):
     def totals(self, counted: Iterable[str]) -> Totals:
         """Add up the items. The figures in `counted` are 0 where nothing adds to them."""
         figures: dict[str, float] = dict.fromkeys(counted, 0)
-        short = _add_requests(self.requests.values(), figures) if self.requests else ()
-        short += _add_calls(self.calls.values(), figures) if self.calls else ()
-        for mark in self.marks.values():
-            figures[mark.figure] = figures.get(mark.figure, 0) + 1
-        return Totals(figures, _ESTIMATED, marks(*short))
+        lower_bound = _add_requests(self.requests.values(), figures) if self.requests else ()
+        lower_bound += _add_calls(self.calls.values(), figures) if self.calls else ()
+        for notice in self.notices.values():
+            figures[notice.figure] = figures.get(notice.figure, 0) + 1
+        return Totals(figures, _ESTIMATED, marks(*lower_bound))
 
-    def _call(self, agent: Hashable, id: Hashable, time: datetime | None) -> Call:
-        return self.calls.setdefault(id if agent is None else (agent, id), Call(time))
+    def _call(self, agent: Hashable, id: Hashable, time: datetime | None) -> CallItem:
+        return self.calls.setdefault(id if agent is None else (agent, id), CallItem(time))
 
 
-_decode_items = msgpack.Decoder(tuple[list[Spent], list[Call], list[Mark]]).decode
+_decode_items = msgpack.Decoder(tuple[list[RequestItem], list[CallItem], list[NoticeItem]]).decode
 
 
 def _unpacked(
-    request_ids: list[Hashable], call_ids: list[Hashable], mark_ids: list[Hashable], items: bytes
+    request_ids: list[Hashable], call_ids: list[Hashable], notice_ids: list[Hashable], items: bytes
 ) -> Ledger:
-    requests, calls, marks = _decode_items(items)
+    requests, calls, notices = _decode_items(items)
     for spent in requests:  # All are kept to the end.
         spent.model = spent.model and intern(spent.model)
     for call in calls:
@@ -158,28 +160,28 @@ def _unpacked(
     return Ledger(
         dict(zip(request_ids, requests, strict=True)),
         dict(zip(call_ids, calls, strict=True)),
-        dict(zip(mark_ids, marks, strict=True)),
+        dict(zip(notice_ids, notices, strict=True)),
     )
 
 
-def _add_requests(requests: Iterable[Spent], figures: dict[str, float]) -> tuple[str, ...]:
+def _add_requests(requests: Iterable[RequestItem], figures: dict[str, float]) -> tuple[str, ...]:
     """Return the names of the figures that may be too low, as `_add_calls` does."""
     input = cached = output = 0
     costs = []
-    is_short = False
+    is_lower_bound = False
     for spent in requests:
         input += spent.input
         cached += spent.cached
         output += spent.output
-        is_short = is_short or spent.is_short
+        is_lower_bound = is_lower_bound or spent.is_lower_bound
         costs.append(spent.cost)
     figures.update(input_tokens=input, cached_tokens=cached, output_tokens=output)
     if known := [cost for cost in costs if cost is not None]:
         figures["cost_usd"] = sum(known)
-    return USAGE if is_short else ("cost_usd",) * (len(known) < len(costs))
+    return USAGE if is_lower_bound else ("cost_usd",) * (len(known) < len(costs))
 
 
-def _add_calls(calls: Iterable[Call], figures: dict[str, float]) -> tuple[str, ...]:
+def _add_calls(calls: Iterable[CallItem], figures: dict[str, float]) -> tuple[str, ...]:
     named = failed = 0
     lacks_call = lacks_result = False
     for call in calls:

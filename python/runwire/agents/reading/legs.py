@@ -9,17 +9,17 @@ from zlib import crc32
 from msgspec import Struct, field
 
 from runwire.agents import facts
-from runwire.agents.facts import COUNTS, FIGURES, End, Fact, Start, ToolResult, Totals, Usage
-from runwire.agents.reading.ledger import ENTERED, MARKS, Ledger
+from runwire.agents.facts import COUNTS, FIGURES, Fact, LegEnd, LegStart, ToolResult, Totals, Usage
+from runwire.agents.reading.ledger import ENTERED, NOTICES, Ledger
 from runwire.agents.reading.moments import milliseconds_between, moment_of, moments_among
 
-CUT_OFF = End("incomplete", "cut off")
-DAMAGED = End("incomplete", "damaged event")
+CUT_OFF = LegEnd("incomplete", "cut off")
+DAMAGED = LegEnd("incomplete", "damaged event")
 
 _NO_USAGE = Usage()
 _NO_CHECKSUMS = array("I")
 """Shared until a leg has some, as thousands of session logs never do."""
-_COUNTED: dict[type, str] = {facts.ToolCall: "tool_calls", ToolResult: "tool_results", **MARKS}
+_COUNTED: dict[type, str] = {facts.ToolCall: "tool_calls", ToolResult: "tool_results", **NOTICES}
 IDLE = {facts.Text, facts.Request, facts.Prompt, facts.Answer, facts.TurnStart, facts.TurnEnd}
 """The commonest facts, which a leg has no use for."""
 
@@ -28,12 +28,12 @@ class Leg(Struct, eq=False, gc=False):
     path: str
     part: int
     """Legs of one part came from one file, in their true order."""
-    unsaid: frozenset[str]
+    not_reported: frozenset[str]
     """The counts for which its format has no event."""
     has_begun: bool = False
     has_start: bool = False
     is_damaged: bool = False
-    end: End | None = None
+    end: LegEnd | None = None
     line: int = 0
     """That of its end or, without one, its last."""
     identities: list[Hashable] = []
@@ -43,7 +43,7 @@ class Leg(Struct, eq=False, gc=False):
     # Where requests and calls have ids:
     earliest: datetime | None = None
     latest: datetime | None = None
-    gaps: dict[facts.Gap, None] = {}
+    gaps: dict[facts.MissingFigures, None] = {}
     replays: dict[str, None] = {}
 
     # Where they have none:
@@ -96,20 +96,20 @@ class Leg(Struct, eq=False, gc=False):
             self.counts[name] = self.counts.get(name, 0) + 1
             if type(fact) is ToolResult and fact.is_error:
                 self.counts["tool_failures"] = self.counts.get("tool_failures", 0) + 1
-        elif type(fact) is Start:
+        elif type(fact) is LegStart:
             self.has_begun, self.has_start, self.line, self.end = True, True, line, None
-        elif type(fact) is End:
+        elif type(fact) is LegEnd:
             self.has_begun, self.line, self.end = True, line, fact
         elif type(fact) is Usage:
             self.usage = fact
-        elif type(fact) is facts.Context:
+        elif type(fact) is facts.RunContext:
             self.models += (fact.model,) if fact.model and fact.model not in self.models else ()
             self.project = self.project or (fact.project and intern(fact.project))
         elif type(fact) is facts.Identity:
             self.identities.append(fact.key)
         elif type(fact) is facts.ModelTotal:
             self.unpriced += (fact,)
-        elif type(fact) is facts.Gap:
+        elif type(fact) is facts.MissingFigures:
             self.gaps[fact] = None
         elif type(fact) is facts.Replay:
             self.replays[fact.of] = None
@@ -131,8 +131,10 @@ class Leg(Struct, eq=False, gc=False):
     @property
     def totals(self) -> Totals:
         """Return its own figures: all but what only a running counter shows."""
-        own, unsaid = self.usage.own, self.usage.unsaid | self.unsaid
-        figures: dict[str, float] = {n: self.counts.get(n, 0) for n in COUNTS if n not in unsaid}
+        own, not_reported = self.usage.own, self.usage.not_reported | self.not_reported
+        figures: dict[str, float] = {
+            n: self.counts.get(n, 0) for n in COUNTS if n not in not_reported
+        }
         if self.last_time and "duration_ms" not in own.figures:
             first, last = self.began, moment_of(self.last_time)
             if first and last:
@@ -141,9 +143,9 @@ class Leg(Struct, eq=False, gc=False):
         # What a process did after its last event is lost with it.
         if not self.has_ended:
             return totals.marked(lower_bound=FIGURES)
-        short = set(COUNTS if self.is_damaged else unsaid)
+        lower_bound = set(COUNTS if self.is_damaged else not_reported)
         if not self.has_start:
-            short.update(figures.keys() - own.figures.keys())
+            lower_bound.update(figures.keys() - own.figures.keys())
         if self.counts.get("tool_results", 0) > totals.figures.get("tool_calls", 0):
-            short.add("tool_calls")
-        return totals.marked(lower_bound=short)
+            lower_bound.add("tool_calls")
+        return totals.marked(lower_bound=lower_bound)

@@ -7,7 +7,7 @@ from datetime import datetime
 from runwire.agents import facts
 from runwire.agents.producers.base import Detail
 from runwire.agents.reading.legs import Leg
-from runwire.agents.reading.readings import Step
+from runwire.agents.reading.run_reader import ReaderStep
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.summary import RunSummary, Summarizer
 from runwire.catalog import CatalogLike, load_catalog
@@ -55,7 +55,7 @@ def last_answer(
     raise NoAnswer(f"{summary.path}:{summary.line}: the last run has no answer ({why})")
 
 
-class _Closing:
+class _LastWords:
     """The latest words of one agent."""
 
     def __init__(self) -> None:
@@ -66,10 +66,10 @@ class _Closing:
 
 class Answers:
     def __init__(self) -> None:
-        self._closings: dict[Leg, dict[Hashable, _Closing]] = defaultdict(dict)
+        self._closings: dict[Leg, dict[Hashable, _LastWords]] = defaultdict(dict)
         """By leg and job, with the job that spoke last at the end."""
 
-    def take(self, step: Step) -> None:
+    def take(self, step: ReaderStep) -> None:
         for fact in step.facts if step.subagent is None else ():
             match fact:
                 case facts.Text(is_reasoning=False) if fact.content:
@@ -84,20 +84,20 @@ class Answers:
                     self._closing(step.leg, fact.agent).parts = []
                 case facts.ToolResult():  # It can come late, after the answer.
                     self._closing(step.leg, fact.agent).reply = object()
-                case facts.Start() | facts.TurnStart() | facts.Prompt():
+                case facts.LegStart() | facts.TurnStart() | facts.Prompt():
                     self._closings[step.leg].pop(fact.agent, None)
 
     def of(self, account: Account | None) -> str | None:
         """Only a run that succeeded has an answer. In a run of jobs it is the last job's."""
         if not account or account.end.outcome != "succeeded":
             return None
-        closing = next(reversed(self._closings[account.leg].values()), _Closing())
+        closing = next(reversed(self._closings[account.leg].values()), _LastWords())
         said = closing.stated or "".join(closing.parts)
         return said if said.strip() else None
 
-    def _closing(self, leg: Leg, job: Hashable) -> _Closing:
+    def _closing(self, leg: Leg, job: Hashable) -> _LastWords:
         jobs = self._closings[leg]
-        jobs[job] = jobs.pop(job) if job in jobs else _Closing()
+        jobs[job] = jobs.pop(job) if job in jobs else _LastWords()
         return jobs[job]
 
 

@@ -16,9 +16,9 @@ from runwire.agents.facts import NOTHING, USAGE, Request, Totals
 from runwire.agents.producers import producer_of
 from runwire.agents.producers.base import Detail
 from runwire.agents.reading.legs import Leg
-from runwire.agents.reading.readings import Run, Step
+from runwire.agents.reading.run_reader import ReaderStep, Run
 from runwire.agents.trace.spans import Agent, Reply, Span
-from runwire.agents.trace.tree import Told, TreeBuilder, told_in
+from runwire.agents.trace.tree import LocatedFact, TreeBuilder, located_facts
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.summary import Figures, Summarizer, stated_figures
 from runwire.catalog import CatalogLike
@@ -34,7 +34,7 @@ _CATCH_UP_SECONDS = 2
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
-class Change(NamedTuple):
+class SpanChange(NamedTuple):
     agent: Agent
     span: Span
 
@@ -42,11 +42,11 @@ class Change(NamedTuple):
 class Live:
     def __init__(self, catalog: CatalogLike | None, on_error: OnError, max_line_bytes: int) -> None:
         self.summarizer = Summarizer(
-            catalog, on_error, detail=Detail.STORY, max_line_bytes=max_line_bytes
+            catalog, on_error, detail=Detail.TRACE, max_line_bytes=max_line_bytes
         )
         self.last_heard = time.monotonic()
         self._turn = threading.Condition()
-        self._waiting: list[tuple[datetime, Step, Told]] = []
+        self._waiting: list[tuple[datetime, ReaderStep, LocatedFact]] = []
         self._builders: dict[Run | str, TreeBuilder] = {}
         self._unsettled: dict[Leg, dict[Reply, None]] = {}
         """The requests of the legs whose totals will come only with their end."""
@@ -96,7 +96,7 @@ class Live:
         with self._turn:
             yield
 
-    def changes(self, timeout: float) -> Iterator[Change]:
+    def changes(self, timeout: float) -> Iterator[SpanChange]:
         """Wait that long at most, and yield each span that is new or has changed."""
         with self._turn:
             # Files that are read together are merged by time, so all must have been caught up on.
@@ -109,12 +109,12 @@ class Live:
                 raise error
         if self._is_one_session:
             waiting.sort(key=lambda each: each[0])
-        for _, step, told in waiting:
-            agent, span = self._builder(step.run).take(told)
+        for _, step, located in waiting:
+            agent, span = self._builder(step.run).take(located)
             if isinstance(span, Reply) and not step.run.has_ids:
                 self._unsettled.setdefault(step.leg, {})[span] = None
             if span:
-                yield Change(agent, span)
+                yield SpanChange(agent, span)
 
     def figures(self) -> Figures:
         """Add up all runs so far."""
@@ -169,12 +169,12 @@ class Live:
                 self._busy -= 1
                 self._turn.notify_all()
 
-    def _queue(self, steps: Iterable[Step]) -> None:
+    def _queue(self, steps: Iterable[ReaderStep]) -> None:
         latest = _EARLIEST
         for step in steps:
-            for told in told_in(step):
-                latest = max(latest, told.time or latest)
-                self._waiting.append((latest, step, told))
+            for located in located_facts(step):
+                latest = max(latest, located.time or latest)
+                self._waiting.append((latest, step, located))
             if len(self._waiting) >= _BATCH and not self._is_one_session:
                 self._turn.notify_all()
                 self._turn.wait_for(lambda: not self._waiting)

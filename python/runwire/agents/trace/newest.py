@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from runwire.agents.producers.base import Detail
-from runwire.agents.trace.tree import told_in
+from runwire.agents.trace.tree import located_facts
 from runwire.agents.usage.summary import Summarizer
 from runwire.errors import SourceError
 from runwire.input import logs
@@ -68,11 +68,11 @@ class NewestSession:
     def _head(self, path: str) -> _Head | None:
         if path not in self._heads:
             with suppress(SourceError), open_stream(path) as stream:
-                summarizer = Summarizer(None, lambda _: None, detail=Detail.STORY)
+                summarizer = Summarizer(None, lambda _: None, detail=Detail.TRACE)
                 for step in summarizer.steps(stream):
-                    if told := told_in(step):
+                    if located := located_facts(step):
                         self._heads[path] = _Head(
-                            step.run.catalog, step.run.id, step.subagent, told[0].time
+                            step.run.catalog, step.run.id, step.subagent, located[0].time
                         )
                         break
         return self._heads.get(path)

@@ -18,7 +18,7 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from runwire.agents.facts import Edit, Request
+from runwire.agents.facts import FileEdit, Request
 
 Status: TypeAlias = Literal["open", "succeeded", "failed", "denied"]
 NoticeKind: TypeAlias = Literal["warning", "retry", "compaction", "denial", "failure"]
@@ -75,7 +75,7 @@ class Call(Span):
     name: str
     arguments: object = None
     gist: str = ""
-    edits: tuple[Edit, ...] = ()
+    edits: tuple[FileEdit, ...] = ()
     has_detail: bool = False
     """Its edits are those that were made, and not those that were asked for."""
     status: Status = "open"

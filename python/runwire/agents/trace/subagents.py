@@ -15,7 +15,7 @@ MAX_DEPTH = 12
 """A deeper sub-agent is shown under the main one."""
 
 
-class Family:
+class Subagents:
     def __init__(self) -> None:
         self._agents: dict[Hashable, Agent] = {}
         self._calls: dict[str, tuple[Agent, Call]] = {}
@@ -43,7 +43,7 @@ class Family:
             self._guessed[key] = askers.popleft()
         self._describe(key)
 
-    def hang(self, root: Agent) -> None:
+    def attach(self, root: Agent) -> None:
         loose = {agent: None for agent in self._agents.values() if agent.steps}
         below: dict[Agent, list[tuple[Call, Agent]]] = defaultdict(list)
         for key, agent in self._agents.items():
@@ -51,13 +51,13 @@ class Family:
             if origin := self._origin(key):
                 below[origin[0]].append((origin[1], agent))
         started = {agent for pairs in below.values() for _, agent in pairs}
-        _hang_below(root, below, loose)
+        _attach_below(root, below, loose)
         for agent in sorted(loose, key=started.__contains__):
             if agent in loose:
                 del loose[agent]
                 agent.depth = 1
                 root.steps.append(agent)
-                _hang_below(agent, below, loose)
+                _attach_below(agent, below, loose)
         root.steps.sort(key=lambda step: step.first)
 
     def _origin(self, key: Hashable) -> tuple[Agent, Call] | None:
@@ -71,7 +71,7 @@ class Family:
             agent.name = self._names.get(key) or asked_for or "sub-agent"
 
 
-def _hang_below(
+def _attach_below(
     top: Agent, below: dict[Agent, list[tuple[Call, Agent]]], loose: dict[Agent, None]
 ) -> None:
     waiting = deque([top])

@@ -17,16 +17,16 @@ from runwire.agents.facts import Fact, Request
 from runwire.agents.producers import tools
 from runwire.agents.producers.base import Producer
 from runwire.agents.reading.moments import moment_of
-from runwire.agents.reading.readings import Step
+from runwire.agents.reading.run_reader import ReaderStep
 from runwire.agents.trace.spans import Agent, Call, Notice, NoticeKind, Reply, Span, Tree, Words
-from runwire.agents.trace.subagents import Family
+from runwire.agents.trace.subagents import Subagents
 
 _COUNTS = ("input", "cached", "output", "cache_write")
-_WITHOUT_ID = (facts.Text, facts.Prompt, facts.Problem, facts.Compaction, facts.TurnEnd)
+_WITHOUT_ID = (facts.Text, facts.Prompt, facts.AgentWarning, facts.Compaction, facts.TurnEnd)
 _FAILURES = ("failed", "cancelled")
 
 
-class Told(Struct, gc=False):
+class LocatedFact(Struct, gc=False):
     """A fact with who said it, when and where."""
 
     fact: Fact
@@ -36,12 +36,12 @@ class Told(Struct, gc=False):
     line: int
 
 
-def told_in(step: Step) -> list[Told]:
+def located_facts(step: ReaderStep) -> list[LocatedFact]:
     if not step.facts:
         return []
     time, path = _usable(step.time), step.leg.path
     return [
-        Told(fact, step.subagent, (fact.at and _usable(fact.at)) or time, path, step.line)
+        LocatedFact(fact, step.subagent, (fact.at and _usable(fact.at)) or time, path, step.line)
         for fact in step.facts
     ]
 
@@ -76,11 +76,11 @@ class _Speaker:
         self.open.clear()
 
 
-class _Place(Struct):
+class _KnownCall(Struct):
     call: Call
     speaker: _Speaker
     reply: Reply | None
-    told_at: datetime | None
+    stated_at: datetime | None
 
 
 class TreeBuilder:
@@ -90,25 +90,25 @@ class TreeBuilder:
         self._has_ids = producer.HAS_IDS
         self._lists_requests = producer.HAS_IDS or producer.LISTS_REQUESTS
         self._tick = 0
-        self._told = Told(Fact(), None, None, "", 0)
+        self._current = LocatedFact(Fact(), None, None, "", 0)
         self._model: str | None = None
         self._speakers: dict[Hashable, _Speaker] = {}
-        self._calls: dict[tuple[Hashable, str], _Place] = {}
+        self._calls: dict[tuple[Hashable, str], _KnownCall] = {}
         self._replies: dict[Hashable, Reply] = {}
-        self._family = Family()
+        self._subagents = Subagents()
         self._times: dict[int, datetime] = {}
         self._seen: set[int] = set()
 
-    def take(self, told: Told) -> tuple[Agent, Span | None]:
+    def take(self, located: LocatedFact) -> tuple[Agent, Span | None]:
         """Return the fact's agent, and the span that it made or changed."""
-        self._told = told
+        self._current = located
         self._tick += 2  # One is left for the start of a reply.
-        speaker = self._speaker(told)
-        if self._has_ids and self._is_repeat(told):
+        speaker = self._speaker(located)
+        if self._has_ids and self._is_repeat(located):
             return speaker.agent, None
-        if told.time:
-            self._times[self._tick] = told.time
-        span = self._apply(speaker, told.fact)
+        if located.time:
+            self._times[self._tick] = located.time
+        span = self._apply(speaker, located.fact)
         self._extend(speaker.agent)
         return speaker.agent, span
 
@@ -117,27 +117,27 @@ class TreeBuilder:
         for speaker in self._speakers.values():
             speaker.give_up_calls()
         root.last = self._tick
-        self._family.hang(root)
+        self._subagents.attach(root)
         return Tree(root, self._times)
 
-    def _speaker(self, told: Told) -> _Speaker:
+    def _speaker(self, located: LocatedFact) -> _Speaker:
         if not self._speakers:
             self._speakers[None] = _Speaker(Agent(**self._here()))
-        job = told.fact.agent
-        key = told.subagent if job is None else (job,)
+        job = located.fact.agent
+        key = located.subagent if job is None else (job,)
         if (speaker := self._speakers.get(key)) is None:
             name = "" if job is None else f"job {job}"
             agent = Agent(name=name, is_job=bool(name), **self._here())
             speaker = self._speakers[key] = _Speaker(agent)
         if key is not None and not speaker.agent.steps:
-            self._family.introduce(key, speaker.agent, told.fact)
+            self._subagents.introduce(key, speaker.agent, located.fact)
         return speaker
 
-    def _is_repeat(self, told: Told) -> bool:
+    def _is_repeat(self, located: LocatedFact) -> bool:
         """A file may be given twice. Calls and requests have ids, and the rest has its time."""
-        if not (told.time and isinstance(told.fact, _WITHOUT_ID)):
+        if not (located.time and isinstance(located.fact, _WITHOUT_ID)):
             return False
-        mark = hash((replace(told.fact, at=None), told.subagent, told.time))
+        mark = hash((replace(located.fact, at=None), located.subagent, located.time))
         is_repeat = mark in self._seen
         self._seen.add(mark)
         return is_repeat
@@ -165,7 +165,7 @@ class TreeBuilder:
                 speaker.give_up_calls()
                 self._input(speaker, is_new_turn=True)
                 return self._words(speaker, "prompt", fact.content, False) if fact.content else None
-            case facts.TurnStart() | facts.Start():
+            case facts.TurnStart() | facts.LegStart():
                 speaker.agent.has_error = False
                 is_new_turn = not self._has_ids or isinstance(fact, facts.TurnStart)
                 if is_new_turn:
@@ -173,23 +173,23 @@ class TreeBuilder:
                 if is_new_turn or not speaker.agent.steps:
                     self._input(speaker, is_new_turn=is_new_turn)
             case facts.Spawn():
-                self._family.note_spawn(fact)
+                self._subagents.note_spawn(fact)
             case facts.TurnEnd(error=None) if isinstance(last := speaker.last_step, Words):
                 last.may_go_on = False
                 return last
-            case facts.Context():
+            case facts.RunContext():
                 self._model = fact.model or self._model
             case _:
-                return self._mishap(speaker, fact)
+                return self._notice_for(speaker, fact)
         return None
 
     def _is_said(self, answer: str) -> bool:
         """An answer is most often the last text again, but can be stated alone."""
         return any(each.said in (None, hash(answer.strip())) for each in self._speakers.values())
 
-    def _mishap(self, speaker: _Speaker, fact: Fact) -> Span | None:
+    def _notice_for(self, speaker: _Speaker, fact: Fact) -> Span | None:
         match fact:
-            case facts.Problem():
+            case facts.AgentWarning():
                 if fact.is_retry:
                     self._input(speaker, is_new_turn=True)
                 return self._notice(speaker, "retry" if fact.is_retry else "warning", fact.message)
@@ -199,14 +199,14 @@ class TreeBuilder:
                     speaker, "compaction", f"{freed:,} tokens freed" if freed else ""
                 )
             case facts.Denial():
-                if place := self._calls.get((fact.agent, fact.call or "")):
-                    place.call.status = "denied"
+                if known_call := self._calls.get((fact.agent, fact.call or "")):
+                    known_call.call.status = "denied"
                     return None
                 return self._notice(speaker, "denial", fact.tool)
             case facts.TurnEnd(error=str(error)):
                 speaker.agent.has_error = True
                 return self._notice(speaker, "failure", error)
-            case facts.End(outcome=outcome) if outcome in _FAILURES:
+            case facts.LegEnd(outcome=outcome) if outcome in _FAILURES:
                 last = speaker.last_step
                 if isinstance(last, Notice) and last.kind in ("warning", "failure"):
                     last.kind = "failure"
@@ -215,16 +215,21 @@ class TreeBuilder:
         return None
 
     def _here(self) -> dict[str, Any]:
-        time, path, line, tick = self._told.time, self._told.path, self._told.line, self._tick
+        time, path, line, tick = (
+            self._current.time,
+            self._current.path,
+            self._current.line,
+            self._tick,
+        )
         return {"start": time, "end": time, "first": tick, "last": tick, "path": path, "line": line}
 
     def _extend(self, span: Span) -> None:
         span.last = self._tick
-        if (time := self._told.time) and (span.end is None or time > span.end):
+        if (time := self._current.time) and (span.end is None or time > span.end):
             span.end = time
 
     def _input(self, speaker: _Speaker, *, is_new_turn: bool = False) -> None:
-        speaker.since, speaker.has_input = self._told.time, True
+        speaker.since, speaker.has_input = self._current.time, True
         if is_new_turn:
             speaker.reply = None
 
@@ -285,7 +290,9 @@ class TreeBuilder:
         if reply and reply.request:
             old = reply.request
             highest = {name: max(getattr(old, name), getattr(fact, name)) for name in _COUNTS}
-            fact = replace(fact, is_short=old.is_short and fact.is_short, **highest)
+            fact = replace(
+                fact, is_lower_bound=old.is_lower_bound and fact.is_lower_bound, **highest
+            )
             if reply is speaker.reply and reply.last == self._tick - 2:
                 self._extend(reply)
             elif reply is speaker.reply and not self._has_ids:
@@ -301,7 +308,7 @@ class TreeBuilder:
 
     def _call(self, speaker: _Speaker, fact: facts.ToolCall) -> Span | None:
         known = self._calls.get((fact.agent, fact.id)) if self._has_ids else None
-        if known and (not known.call.is_answered or known.told_at == self._told.time):
+        if known and (not known.call.is_answered or known.stated_at == self._current.time):
             return None
         reply = self._reply_goes_on(speaker)
         call = Call(id=fact.id, name=fact.name, **self._here())
@@ -309,16 +316,16 @@ class TreeBuilder:
         if self._describes_calls:
             call.edits = tuple(tools.edits_of(call.arguments))
             call.gist = call.edits[0].path if call.edits else tools.gist_of(call.arguments)
-        self._family.note_call(speaker.agent, call)
-        self._calls[fact.agent, fact.id] = _Place(call, speaker, reply, self._told.time)
+        self._subagents.note_call(speaker.agent, call)
+        self._calls[fact.agent, fact.id] = _KnownCall(call, speaker, reply, self._current.time)
         speaker.open[fact.id] = call
         speaker.agent.steps.append(call)
         return call
 
     def _result(self, speaker: _Speaker, fact: facts.ToolResult) -> Span | None:
         id = fact.id or fact.likely_id
-        if place := self._calls.get((fact.agent, id)):
-            call, speaker = place.call, place.speaker
+        if known_call := self._calls.get((fact.agent, id)):
+            call, speaker = known_call.call, known_call.speaker
         else:
             call = Call(id=id, name="", **self._here())
             call.start = None
@@ -327,7 +334,7 @@ class TreeBuilder:
         is_news = not call.is_answered or (fact.is_error and not call.has_failed)
         if not call.is_answered:
             call.is_answered, call.is_unsure = True, bool(fact.likely_id)
-            call.last, call.end = self._tick, self._told.time if fact.is_timed else None
+            call.last, call.end = self._tick, self._current.time if fact.is_timed else None
             self._input(speaker)
         call.name, call.output = fact.tool or call.name, fact.output or call.output
         if call.status != "denied":
@@ -335,9 +342,9 @@ class TreeBuilder:
         return call if is_news else None
 
     def _detail(self, fact: facts.CallDetail) -> None:
-        if not (place := self._calls.get((fact.agent, fact.id))):
+        if not (known_call := self._calls.get((fact.agent, fact.id))):
             return
-        call, speaker, reply = place.call, place.speaker, place.reply
+        call, speaker, reply = known_call.call, known_call.speaker, known_call.reply
         if fact.edits:  # One script can change several files, one after another.
             paths = {edit.path for edit in fact.edits}
             earlier = call.edits if call.has_detail else ()

@@ -8,11 +8,11 @@ from itertools import chain
 from msgspec import Struct
 from msgspec.structs import replace
 
-from runwire.agents.facts import COUNTS, TOKENS, End, Totals
+from runwire.agents.facts import COUNTS, TOKENS, LegEnd, Totals
 from runwire.agents.reading.ledger import Ledger
 from runwire.agents.reading.legs import Leg
 from runwire.agents.reading.moments import milliseconds_between
-from runwire.agents.reading.readings import Run
+from runwire.agents.reading.run_reader import Run
 from runwire.agents.usage.periods import Period
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.sessions import Session, sessions
@@ -23,7 +23,7 @@ _NO_CALLS = Ledger()
 
 class Account(Struct, gc=False):
     totals: Totals
-    end: End
+    end: LegEnd
     leg: Leg
     """The one that decided the outcome."""
     legs: list[Leg]
@@ -34,7 +34,7 @@ class Account(Struct, gc=False):
     ledger: Ledger
     is_itemised: bool
     """Whether its ledger has all that it used. Otherwise that has only its calls."""
-    short: frozenset[str]
+    lower_bound: frozenset[str]
     """The figures that may be too low in any part of it."""
     extent: tuple[datetime, datetime] | None = None
     """If it is itemised, the first and last of its times in the period."""
@@ -67,7 +67,7 @@ def _of_session(session: Session, period: Period, prices: Prices) -> Account:
         models.add(spent.model or "")
         if spent.cost is None:
             spent.cost = prices.of(spent, spent.time)
-    totals = ledger.totals(_counted(leg.unsaid)).marked(
+    totals = ledger.totals(_counted(leg.not_reported)).marked(
         lower_bound=session.lower_bound, estimated=TOKENS * session.is_estimate
     )
     extent = (min(times), max(times)) if times else None
@@ -84,14 +84,14 @@ def _of_session(session: Session, period: Period, prices: Prices) -> Account:
         leg.project or next((each.project for each in session.legs if each.project), None),
         ledger,
         is_itemised=True,
-        short=session.lower_bound,
+        lower_bound=session.lower_bound,
         extent=extent,
     )
 
 
 @cache
-def _counted(unsaid: frozenset[str]) -> list[str]:
-    return [name for name in COUNTS if name not in unsaid]
+def _counted(not_reported: frozenset[str]) -> list[str]:
+    return [name for name in COUNTS if name not in not_reported]
 
 
 def _of_stream(run: Run, settlement: Settlement, prices: Prices) -> Account:
@@ -106,9 +106,11 @@ def _of_stream(run: Run, settlement: Settlement, prices: Prices) -> Account:
     started = min(starts) if starts else None
     if unpriced := [total for leg in legs for total in leg.unpriced]:
         models.update(total.model for total in unpriced)
-        is_short = "input_tokens" in totals.lower_bound or not all(leg.unpriced for leg in legs)
+        is_lower_bound = "input_tokens" in totals.lower_bound or not all(
+            leg.unpriced for leg in legs
+        )
         costs = [prices.of(total, started, has_tiers=False) for total in unpriced]
-        totals = _with_costs(totals, costs, is_short=is_short)
+        totals = _with_costs(totals, costs, is_lower_bound=is_lower_bound)
     calls = [call for leg in legs for call in leg.ledger.calls.values()]
     return Account(
         totals,
@@ -120,14 +122,14 @@ def _of_stream(run: Run, settlement: Settlement, prices: Prices) -> Account:
         project,
         Ledger(calls=dict(enumerate(calls))) if calls else _NO_CALLS,
         is_itemised=False,
-        short=totals.lower_bound,
+        lower_bound=totals.lower_bound,
     )
 
 
-def _with_costs(totals: Totals, costs: list[float | None], *, is_short: bool) -> Totals:
+def _with_costs(totals: Totals, costs: list[float | None], *, is_lower_bound: bool) -> Totals:
     known = [cost for cost in costs if cost is not None]
     # The meter took the lack of a stated cost for a gap.
     totals = replace(totals, lower_bound=totals.lower_bound - {"cost_usd"})
-    short = ["cost_usd"] * (is_short or None in costs)
+    lower_bound = ["cost_usd"] * (is_lower_bound or None in costs)
     cost = Totals.of(cost_usd=sum(known) if known else None)
-    return totals + cost.marked(estimated=["cost_usd"], lower_bound=short)
+    return totals + cost.marked(estimated=["cost_usd"], lower_bound=lower_bound)

@@ -40,7 +40,7 @@ def _added(
 ) -> Iterator[tuple[str | None, Totals]]:
     estimated = account.totals.estimated
     for key, part in parts.items():
-        yield key, part.totals(counted).marked(lower_bound=account.short, estimated=estimated)
+        yield key, part.totals(counted).marked(lower_bound=account.lower_bound, estimated=estimated)
 
 
 def _by_date(by: By, account: Account, period: Period) -> Iterator[tuple[str | None, Totals]]:

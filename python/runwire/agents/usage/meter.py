@@ -8,7 +8,7 @@ from msgspec import Struct
 from runwire.agents.facts import NOTHING, TOKENS, USAGE, Totals
 from runwire.agents.reading.legs import Leg
 
-Readings: TypeAlias = Mapping[tuple[float, ...], Totals]
+Counters: TypeAlias = Mapping[tuple[float, ...], Totals]
 """The counters of other runs, which a fork may have gone on from, by their token counts."""
 
 _USAGE = frozenset(USAGE)
@@ -17,7 +17,7 @@ _USAGE = frozenset(USAGE)
 class Meter(Struct):
     """Takes legs in the order in which they happened."""
 
-    _readings: Readings = {}
+    _readings: Counters = {}
     _settled: Totals = NOTHING
     _counter: Totals = NOTHING
     _uncovered: Totals = NOTHING

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from runwire.agents.facts import Request
-from runwire.agents.reading.ledger import Spent
+from runwire.agents.reading.ledger import RequestItem
 from runwire.errors import StreamWarning
 from runwire.text.escaping import printable
 from runwire.text.wording import listed, shorten
@@ -33,7 +33,7 @@ class Prices:
             import_module("genai_prices.data")
 
     def of(
-        self, request: Request | Spent, when: datetime | None, *, has_tiers: bool = True
+        self, request: Request | RequestItem, when: datetime | None, *, has_tiers: bool = True
     ) -> float | None:
         """Return US dollars, or None for an unknown model. A sum of requests has no tiers."""
         if not (self._are_wanted and request.model):

@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 
 from msgspec import Struct
 
-from runwire.agents.facts import FIGURES, NO_MODEL_CALL, End, marks
-from runwire.agents.reading.ledger import Ledger, Spent, Table, put
+from runwire.agents.facts import FIGURES, NO_MODEL_CALL, LegEnd, marks
+from runwire.agents.reading.ledger import ItemTable, Ledger, RequestItem, put
 from runwire.agents.reading.legs import CUT_OFF, Leg
-from runwire.agents.reading.readings import Run
+from runwire.agents.reading.run_reader import Run
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 
@@ -20,7 +20,7 @@ class Session(Struct, gc=False):
     legs: list[Leg]
     """One for each file, those of its sub-agents too."""
     decisive: Leg
-    end: End
+    end: LegEnd
     ledger: Ledger
     lower_bound: frozenset[str]
     is_estimate: bool
@@ -54,13 +54,13 @@ def _ledgers(legs_of: dict[Run, list[Leg]], owners: Owners) -> dict[Run, Ledger]
     """
     repeated = _repeated_ids([leg.ledger for legs in legs_of.values() for leg in legs])
     ledgers: dict[Run, Ledger] = {}
-    entangled = (
+    overlapping = (
         run
         for run, legs in legs_of.items()
         if len(legs) > 1 or not all(map(repeated.isdisjoint, legs[0].ledger.tables))
     )
-    counted_in: dict[object, Table] = {}
-    for run in sorted(entangled, key=lambda run: age_of(run, legs_of[run])):
+    counted_in: dict[object, ItemTable] = {}
+    for run in sorted(overlapping, key=lambda run: age_of(run, legs_of[run])):
         ledgers[run] = Ledger()
         family = _first_ancestor(run, legs_of, owners)
         for leg in legs_of[run]:
@@ -81,10 +81,10 @@ def _repeated_ids(ledgers: list[Ledger]) -> set[Hashable]:
 
 
 def _share_out(
-    table: Table,
-    own: Table,
+    table: ItemTable,
+    own: ItemTable,
     repeated: set[Hashable],
-    counted_in: dict[object, Table],
+    counted_in: dict[object, ItemTable],
     origin: tuple[str, Hashable],
 ) -> None:
     """Put each item of a file in its session's own table, or in the one that has its original."""
@@ -95,7 +95,7 @@ def _share_out(
             continue
         key = (catalog, type(item), id)
         # Only a provider's id for a request is unique. Others recur in unrelated sessions.
-        if type(item) is Spent and isinstance(id, str):
+        if type(item) is RequestItem and isinstance(id, str):
             first = counted_in.setdefault(key, own)
         else:
             in_family, in_time = (key, family), (key, item.time or family)
@@ -108,19 +108,19 @@ def _session(run: Run, legs: list[Leg], ledger: Ledger, owners: Owners) -> Sessi
     # A sub-agent's file neither starts nor ends a run.
     decisive = max(legs, key=lambda leg: (leg.has_begun, leg.latest or _EARLIEST, leg.has_ended))
     found = {key for leg in legs for key in leg.identities}
-    short: set[str] = set()
+    lower_bound: set[str] = set()
     lacks_parent = False
     for leg in legs:
         for gap in leg.gaps:
-            short.update(() if gap.unless in found else gap.figures)
+            lower_bound.update(() if gap.unless in found else gap.figures)
         for key in leg.replays:
             lacks_parent |= (run.catalog, key) not in owners
         if leg.is_damaged or not decisive.has_ended:
-            short.update(FIGURES)
+            lower_bound.update(FIGURES)
     end = decisive.end or CUT_OFF
     if end.outcome == "succeeded" and not ledger and decisive.ledger:
         end = NO_MODEL_CALL  # Its success is a copy too.
-    return Session(legs, decisive, end, ledger, marks(*short), lacks_parent)
+    return Session(legs, decisive, end, ledger, marks(*lower_bound), lacks_parent)
 
 
 def _first_ancestor(run: Run, legs_of: dict[Run, list[Leg]], owners: Owners) -> Hashable:

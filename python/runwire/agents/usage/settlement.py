@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
-from runwire.agents.facts import NO_MODEL_CALL, End, Totals
+from runwire.agents.facts import NO_MODEL_CALL, LegEnd, Totals
 from runwire.agents.reading.legs import CUT_OFF, Leg
-from runwire.agents.reading.readings import Run
+from runwire.agents.reading.run_reader import Run
 from runwire.agents.usage.copies import history, tails
 from runwire.agents.usage.meter import Meter
 
-_GRAVITY = ("succeeded", "incomplete", "cancelled", "failed")
+_SEVERITY = ("succeeded", "incomplete", "cancelled", "failed")
 
 
 class Settlement(Struct, gc=False):
     totals: Totals
-    end: End
+    end: LegEnd
     leg: Leg
     """The one that decided the outcome."""
     legs: list[Leg]
@@ -46,16 +46,16 @@ def settle(runs: Iterable[Run], only: Callable[[Run], bool] | None = None) -> di
                 grown.add(leg.checksums.tobytes())
         ends = [(ending(leg, has_grown=leg.checksums.tobytes() in grown), leg) for leg in last]
         # Where it is not known which leg came last, the worst decides.
-        end, decisive = max(reversed(ends), key=_gravity)
+        end, decisive = max(reversed(ends), key=_severity)
         settled[run] = Settlement(meter.totals, end, decisive, legs)
     return settled
 
 
-def _gravity(ending: tuple[End, Leg]) -> int:
-    return _GRAVITY.index(ending[0].outcome)
+def _severity(ending: tuple[LegEnd, Leg]) -> int:
+    return _SEVERITY.index(ending[0].outcome)
 
 
-def ending(leg: Leg, *, has_grown: bool) -> End:
+def ending(leg: Leg, *, has_grown: bool) -> LegEnd:
     if leg.end and leg.end.needs_usage and not has_grown:
         return NO_MODEL_CALL
     return leg.end or CUT_OFF

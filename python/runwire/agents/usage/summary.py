@@ -14,7 +14,7 @@ from runwire.agents.producers.base import Detail
 from runwire.agents.reading.converted import Unwrapper
 from runwire.agents.reading.identity import Runs
 from runwire.agents.reading.intake import Intake
-from runwire.agents.reading.readings import Run, Step
+from runwire.agents.reading.run_reader import ReaderStep, Run
 from runwire.agents.usage.accounts import Account, accounts
 from runwire.agents.usage.groups import By, shares
 from runwire.agents.usage.periods import Period, When
@@ -139,10 +139,10 @@ def _fed(
     return summarizer
 
 
-class _Share(NamedTuple):
+class _WorkerResult(NamedTuple):
     rows: dict[Run | RunSummary, str | None]
     errors: list[LineError | SourceError]
-    passed_over: dict[str, tuple[str, int]]
+    skipped: dict[str, tuple[str, int]]
 
 
 class Summarizer:
@@ -192,16 +192,19 @@ class Summarizer:
             return
         intake = self._runs.intake
         task = partial(
-            Summarizer._share, workers.reference_to(self.catalog), self._by, self.max_line_bytes
+            Summarizer._read_in_worker,
+            workers.reference_to(self.catalog),
+            self._by,
+            self.max_line_bytes,
         )
-        for rows, errors, passed_over in workers.in_groups(executor, task, files, on_progress):
+        for rows, errors, skipped in workers.in_groups(executor, task, files, on_progress):
             ours = self._runs.adopt(row for row in rows if isinstance(row, Run))
             if any(run.has_ids for run in ours):
                 self.prices.prepare()
             for row, catalog in rows.items():
                 self._rows.setdefault(ours[row] if isinstance(row, Run) else row, catalog)
-            for what, (place, count) in passed_over.items():
-                intake.pass_over(place, what, count)
+            for what, (place, count) in skipped.items():
+                intake.skip(place, what, count)
             for problem in errors:
                 if isinstance(problem, SourceError):
                     yield problem
@@ -209,19 +212,19 @@ class Summarizer:
                     intake.on_error(problem)
 
     @staticmethod
-    def _share(
+    def _read_in_worker(
         catalog: workers.CatalogReference, by: By | None, limit: int, files: list[Source]
-    ) -> "_Share":
+    ) -> _WorkerResult:
         """Read some files in a worker. Only the parent sees all, and so can settle runs."""
         errors: list[LineError | SourceError] = []
         own = Summarizer(workers.catalog_at(catalog), errors.append, by=by, max_line_bytes=limit)
         for failure in own.add_all(files):
             errors.append(failure)
-        return _Share(own._rows, errors, own._runs.intake.passed_over)
+        return _WorkerResult(own._rows, errors, own._runs.intake.skipped)
 
     def steps(
         self, stream: Stream, through: Callable[[Iterator[Item]], Iterator[Item]] = iter
-    ) -> Iterator[Step]:
+    ) -> Iterator[ReaderStep]:
         """Add the events of a stream, and yield what each means. All pass `through` first."""
         has_runs = False
         unwrapper = Unwrapper()

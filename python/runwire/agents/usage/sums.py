@@ -28,8 +28,8 @@ class Sum:
     def totals(self) -> Totals:
         whole = Totals(dict(self._figures))
         for stated, estimated, lower_bound in self._sorts:
-            short = lower_bound | (self._figures.keys() - stated)
-            whole = whole.marked(estimated=estimated.intersection(stated), lower_bound=short)
+            lower_bound = lower_bound | (self._figures.keys() - stated)
+            whole = whole.marked(estimated=estimated.intersection(stated), lower_bound=lower_bound)
         return whole
 
 

@@ -21,7 +21,7 @@ from typing import (
 from ._values import Absent, ClosedObject, Json, OtherJson, Record
 
 
-class Member(NamedTuple):
+class RecordMember(NamedTuple):
     name: str
     wire: str
     annotation: Any
@@ -36,8 +36,8 @@ class Member(NamedTuple):
         return self.unset is MISSING
 
 
-class Layout(NamedTuple):
-    members: list[Member]
+class RecordLayout(NamedTuple):
+    members: list[RecordMember]
     extra: Any
     """The annotation of the members that no field names."""
     tag: tuple[str, ...]
@@ -55,13 +55,13 @@ def is_record(hint: Any) -> bool:
 
 
 @cache
-def layout_of(cls: Any) -> Layout:
+def layout_of(cls: Any) -> RecordLayout:
     if not issubclass(cls, Record):
-        own: Layout = cls.__layout__()
+        own: RecordLayout = cls.__layout__()
         return own
     extra, *named = fields(cls)
     tag = getattr(cls, "TAG", None)
-    return Layout(
+    return RecordLayout(
         [_member(each) for each in named],
         extra.type,
         (tag,) if isinstance(tag, str) else tag or (),
@@ -70,14 +70,14 @@ def layout_of(cls: Any) -> Layout:
     )
 
 
-def _member(field: Field[Any]) -> Member:
+def _member(field: Field[Any]) -> RecordMember:
     unset: Any = field.default
     constant = unset if isinstance(unset, str) else None
     if constant is not None:
         unset = None if str(field.type).endswith("None") else MISSING
     wire = field.metadata.get("wire", field.name)
     is_lenient = "lenient" in field.metadata
-    return Member(field.name, wire, field.type, unset, constant, is_lenient)
+    return RecordMember(field.name, wire, field.type, unset, constant, is_lenient)
 
 
 class Scope:

@@ -10,7 +10,15 @@ from types import NoneType, SimpleNamespace
 from typing import Any, Literal, NamedTuple, NoReturn, cast, get_args, get_origin
 
 from ._fitting import Reader, attempt, first_fit, trial
-from ._layouts import Layout, Member, Scope, is_record, layout_of, tag_name, tags_of
+from ._layouts import (
+    RecordLayout,
+    RecordMember,
+    Scope,
+    is_record,
+    layout_of,
+    tag_name,
+    tags_of,
+)
 from ._values import ABSENT, Absent, DecodeError, ErrorCode, Json, OtherJson, Timestamp
 
 _NAMES: dict[Any, str] = {
@@ -300,12 +308,12 @@ def record_reader(cls: Any) -> Reader:
     return cast(Reader, names["read"])
 
 
-def extra_reader(layout: Layout) -> Reader | None:
+def extra_reader(layout: RecordLayout) -> Reader | None:
     (hint,) = layout.scope.alternatives(layout.extra)
     return _container(dict, get_args(hint)[-1], layout.scope)
 
 
-def member_readers(member: Member, scope: Scope) -> Readers:
+def member_readers(member: RecordMember, scope: Scope) -> Readers:
     if (constant := member.constant) is not None:
         expected = json.dumps(constant)
         return Readers(

@@ -2,7 +2,7 @@ import json
 import shutil
 
 from runwire.agents.trace.spans import Agent, Call, Reply, Words
-from runwire.agents.trace.stories import Storyteller
+from runwire.agents.trace.traced_runs import RunTracer
 from tests.made_up import Run
 from tests.support import EXAMPLES, example, jsonl
 
@@ -10,10 +10,10 @@ from tests.support import EXAMPLES, example, jsonl
 
 
 def roots(*sources):
-    teller = Storyteller(None, None, 1 << 26)
+    tracer = RunTracer(None, None, 1 << 26)
     for source in sources:
-        teller.add(source)
-    return [story.tree.root for story in teller.stories()]
+        tracer.add(source)
+    return [story.tree.root for story in tracer.traced_runs()]
 
 
 def outline(root):

@@ -15,7 +15,7 @@ from runwire.agents.export.page import excerpts
 from runwire.agents.export.page.plot import plot
 from runwire.agents.export.page.timeline import timeline
 from runwire.agents.export.page.transcript import Transcript
-from runwire.agents.trace.stories import Story, Storyteller
+from runwire.agents.trace.traced_runs import RunTracer, TracedRun
 from runwire.agents.usage import display
 from runwire.agents.usage.summary import total
 from runwire.catalog import Catalog
@@ -33,32 +33,32 @@ _LONG = 400
 """From this many steps on, the browser parses them after it has shown the page."""
 
 
-class _Run:
+class _RunSection:
     """A story, laid out."""
 
-    def __init__(self, story: Story, number: int) -> None:
-        self.id, self.summary, self.answer = f"run-{number}", story.summary, story.answer
-        self.name = f"{number}. {Path(story.summary.path).name}"
-        started = story.summary.started
+    def __init__(self, traced: TracedRun, number: int) -> None:
+        self.id, self.summary, self.answer = f"run-{number}", traced.summary, traced.answer
+        self.name = f"{number}. {Path(traced.summary.path).name}"
+        started = traced.summary.started
         self.started = started and f"{started[:10]} {started[11:19]} UTC"
-        self.transcript = Transcript(story.tree.root, self.id)
-        self.timeline = timeline(story, self.transcript.links)
-        self.plot = plot(story.tree.root, self.transcript.links)
+        self.transcript = Transcript(traced.tree.root, self.id)
+        self.timeline = timeline(traced, self.transcript.links)
+        self.plot = plot(traced.tree.root, self.transcript.links)
         self.findings: list[Finding] = []
 
 
 def render(
     files: Sequence[Source], catalog: Catalog | None, on_error: OnError | None, max_line_bytes: int
 ) -> Iterator[bytes]:
-    teller = Storyteller(catalog, on_error, max_line_bytes)
+    tracer = RunTracer(catalog, on_error, max_line_bytes)
     findings: list[Finding] = []
     for file in files:
         first, second = _twice(file)
-        teller.add(first)
+        tracer.add(first)
         findings += check_stream(second, catalog, Options(max_line_bytes=max_line_bytes))
-    stories = list(teller.stories())
-    runs = [_Run(story, number) for number, story in enumerate(stories, 1)]
-    _share_out(findings, stories, runs)
+    traced_runs = list(tracer.traced_runs())
+    runs = [_RunSection(traced, number) for number, traced in enumerate(traced_runs, 1)]
+    _share_out(findings, traced_runs, runs)
     style, script = ((_FOLDER / name).read_text("utf-8") for name in ("page.css", "page.js"))
     pieces = _template().stream(
         runs=runs,
@@ -96,11 +96,13 @@ def _twice(source: Source) -> tuple[Source, Source]:
     return first, second
 
 
-def _share_out(findings: list[Finding], stories: list[Story], runs: list[_Run]) -> None:
+def _share_out(
+    findings: list[Finding], traced_runs: list[TracedRun], runs: list[_RunSection]
+) -> None:
     """Give each finding to the run that began last before it."""
     starts: dict[str, list[tuple[int, int]]] = defaultdict(list)
-    for index, story in enumerate(stories):
-        for path, line in story.places:
+    for index, traced in enumerate(traced_runs):
+        for path, line in traced.places:
             starts[path].append((line, index))
     for each in starts.values():
         each.sort()

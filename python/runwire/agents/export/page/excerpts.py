@@ -3,7 +3,7 @@
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from runwire.agents.facts import Edit
+from runwire.agents.facts import FileEdit
 
 MAX_CHARACTERS = 200_000
 _SHOWN_LINES = 14
@@ -40,7 +40,7 @@ def excerpt(text: str) -> Excerpt:
     return Excerpt(head, rest[:half], len(rest) - 2 * half, rest[-half:])
 
 
-def diff(edit: Edit) -> list[tuple[str, str]]:
+def diff(edit: FileEdit) -> list[tuple[str, str]]:
     """Return stretches of lines, each with its style."""
     lines = _lines(edit.diff) if edit.diff is not None else _compared(edit.old, edit.new)
     stretches: list[tuple[str, list[str]]] = []

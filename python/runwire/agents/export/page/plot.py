@@ -19,7 +19,7 @@ class Column(NamedTuple):
     title: str
 
 
-class Mark(NamedTuple):
+class PlotMarker(NamedTuple):
     x: float
     kind: str
     link: str
@@ -27,7 +27,7 @@ class Mark(NamedTuple):
 
 class Plot(NamedTuple):
     columns: list[Column]
-    marks: list[Mark]
+    marks: list[PlotMarker]
     requests: int
     peak: int
 
@@ -64,7 +64,7 @@ def plot(root: Agent, links: Mapping[Span, str]) -> Plot | None:
             )
         )
     marks = {
-        (before // share, notice.kind): Mark(
+        (before // share, notice.kind): PlotMarker(
             round(before * pitch / WIDTH * 100, 2), notice.kind, links[notice]
         )
         for before, notice in reversed(notices)

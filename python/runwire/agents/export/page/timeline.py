@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from runwire.agents.trace.clock import MILLISECOND, Interval, intervals
 from runwire.agents.trace.spans import Agent, Call, Reply, Span
-from runwire.agents.trace.stories import Story
+from runwire.agents.trace.traced_runs import TracedRun
 from runwire.agents.usage import display
 from runwire.text.wording import counted
 
@@ -40,14 +40,14 @@ class Timeline(NamedTuple):
     has_made_up_times: bool
 
 
-def timeline(story: Story, links: Mapping[Span, str]) -> Timeline | None:
-    tree = story.tree
+def timeline(traced: TracedRun, links: Mapping[Span, str]) -> Timeline | None:
+    tree = traced.tree
     spans = [span for _, span in tree.root.walk()]
     drawn: list[Span] = [span for span in spans if isinstance(span, Reply | Call)]
     if not drawn:
         return None
     if tree.has_times:
-        placed = intervals(tree, 0, story.summary.duration_ms)
+        placed = intervals(tree, 0, traced.summary.duration_ms)
     else:
         placed = {span: Interval(span.first, span.last + 1, True) for span in drawn}
     axis = _Axis([placed[span] for span in drawn])

@@ -9,7 +9,7 @@ import msgspec
 from runwire.agents.trace.spans import Agent, Call, Notice, Reply, Span
 
 
-class Row(NamedTuple):
+class TranscriptRow(NamedTuple):
     id: str
     number: int
     kind: str
@@ -33,10 +33,10 @@ class Row(NamedTuple):
 
 class Transcript:
     def __init__(self, root: Agent, prefix: str) -> None:
-        self.rows: list[Row] = []
+        self.rows: list[TranscriptRow] = []
         self.links: dict[Span, str] = {}
         """The row of each span. A reply of which nothing is known leads to what it said."""
-        self.last_failure: Row | None = None
+        self.last_failure: TranscriptRow | None = None
         self._by_file: dict[str, list[tuple[int, str]]] = defaultdict(list)
         for agent, span in root.walk():
             number = len(self.rows) + 1
@@ -46,7 +46,9 @@ class Transcript:
             if isinstance(span, Reply) and not span.request:
                 continue
             depth = span.depth if isinstance(span, Agent) else agent.depth
-            self.rows.append(row := Row(id, number, type(span).__name__.lower(), depth, span))
+            self.rows.append(
+                row := TranscriptRow(id, number, type(span).__name__.lower(), depth, span)
+            )
             self._by_file[span.path].append((span.line, id))
             if isinstance(span, Notice) and span.kind == "failure" and agent is root:
                 self.last_failure = row

@@ -15,10 +15,10 @@ from runwire.agents.facts import Fact, Request
 from runwire.agents.producers import producer_of
 from runwire.agents.producers.base import Detail
 from runwire.agents.reading.legs import Leg
-from runwire.agents.reading.readings import Step
+from runwire.agents.reading.run_reader import ReaderStep
 from runwire.agents.trace.answers import Answers
 from runwire.agents.trace.spans import Agent, Reply, Tree
-from runwire.agents.trace.tree import Told, TreeBuilder, told_in
+from runwire.agents.trace.tree import LocatedFact, TreeBuilder, located_facts
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.summary import RunSummary, Summarizer
 from runwire.catalog import CatalogLike
@@ -29,7 +29,7 @@ from runwire.input.stream import open_stream
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
-class Story(NamedTuple):
+class TracedRun(NamedTuple):
     summary: RunSummary
     tree: Tree
     answer: str | None
@@ -41,16 +41,16 @@ class Story(NamedTuple):
     """Where each of its legs begins."""
 
 
-class _Record:
+class _LegRecord:
     """What one leg told."""
 
     def __init__(self) -> None:
-        self.told: list[Told] = []
+        self.located: list[LocatedFact] = []
         self.digest = hashlib.blake2b(digest_size=16)
         self.catalog, self.line = "", 0
 
 
-class Storyteller:
+class RunTracer:
     def __init__(
         self,
         catalog: CatalogLike | None,
@@ -63,13 +63,13 @@ class Storyteller:
         self._summarizer = Summarizer(
             catalog,
             on_error,
-            detail=Detail.STORY,
+            detail=Detail.TRACE,
             checks_types=checks_types,
             max_line_bytes=max_line_bytes,
         )
         self._keeps_text = keeps_text
         self._answers = Answers()
-        self._records: dict[Leg, _Record] = defaultdict(_Record)
+        self._records: dict[Leg, _LegRecord] = defaultdict(_LegRecord)
 
     def add(self, source: Source) -> None:
         summarizer = self._summarizer
@@ -79,22 +79,22 @@ class Storyteller:
             for step in summarizer.steps(stream):
                 self._take(step)
 
-    def stories(self) -> Iterator[Story]:
+    def traced_runs(self) -> Iterator[TracedRun]:
         """Settle the runs now, and build each tree when it is asked for."""
-        return starmap(self._story, self._summarizer.results())
+        return starmap(self._traced, self._summarizer.results())
 
-    def _story(self, summary: RunSummary, account: Account | None) -> Story:
+    def _traced(self, summary: RunSummary, account: Account | None) -> TracedRun:
         if account is None:
-            return Story(summary, Tree(Agent()), None, None, b"", [(summary.path, 0)])
+            return TracedRun(summary, Tree(Agent()), None, None, b"", [(summary.path, 0)])
         catalog = self._records[account.leg].catalog
         records = [self._records.pop(leg) for leg in account.legs]
         digest = b"".join(sorted({record.digest.digest() for record in records}))
         places = [(leg.path, each.line) for leg, each in zip(account.legs, records, strict=True)]
         builder = TreeBuilder(producer_of(catalog), describes_calls=self._keeps_text)
         tree = _tree(builder, account, records)
-        return Story(summary, tree, self._answers.of(account), catalog, digest, places)
+        return TracedRun(summary, tree, self._answers.of(account), catalog, digest, places)
 
-    def _take(self, step: Step) -> None:
+    def _take(self, step: ReaderStep) -> None:
         record = self._records[step.leg]
         record.catalog = step.run.catalog
         if step.text:
@@ -104,7 +104,7 @@ class Storyteller:
             self._answers.take(step)
         else:
             step.facts = list(map(_without_bulk, step.facts))
-        record.told += told_in(step)
+        record.located += located_facts(step)
 
 
 def _without_bulk(fact: Fact) -> Fact:
@@ -114,15 +114,17 @@ def _without_bulk(fact: Fact) -> Fact:
     return replace(fact, output="") if type(fact) is facts.ToolResult else fact
 
 
-def _tree(builder: TreeBuilder, account: Account, records: list[_Record]) -> Tree:
+def _tree(builder: TreeBuilder, account: Account, records: list[_LegRecord]) -> Tree:
     spent = account.ledger.requests
     if account.is_itemised:
-        files = (_timed(_own(record.told, spent)) for record in records)
-        facts_told: Iterable[Told] = (t for _, t in heapq.merge(*files, key=lambda pair: pair[0]))
+        files = (_timed(_own(record.located, spent)) for record in records)
+        in_order: Iterable[LocatedFact] = (
+            t for _, t in heapq.merge(*files, key=lambda pair: pair[0])
+        )
     else:
-        facts_told = chain.from_iterable(record.told for record in records)
-    for told in facts_told:
-        builder.take(told)
+        in_order = chain.from_iterable(record.located for record in records)
+    for located in in_order:
+        builder.take(located)
     tree = builder.finish()
     for _, span in tree.root.walk() if spent else ():
         if isinstance(span, Reply) and span.request and (item := spent.get(span.request.id)):
@@ -130,22 +132,22 @@ def _tree(builder: TreeBuilder, account: Account, records: list[_Record]) -> Tre
     return tree
 
 
-def _timed(file: Iterable[Told]) -> Iterator[tuple[datetime, Told]]:
+def _timed(file: Iterable[LocatedFact]) -> Iterator[tuple[datetime, LocatedFact]]:
     latest = _EARLIEST
-    for told in file:
-        latest = max(latest, told.time or latest)
-        yield latest, told
+    for located in file:
+        latest = max(latest, located.time or latest)
+        yield latest, located
 
 
-def _own(file: list[Told], requests: Collection[Hashable]) -> Iterator[Told]:
+def _own(file: list[LocatedFact], requests: Collection[Hashable]) -> Iterator[LocatedFact]:
     """Leave out what was copied from another session: it is in that one's tree."""
 
     def is_copy(fact: Fact) -> bool:
         return type(fact) is facts.Copy or (type(fact) is Request and fact.id not in requests)
 
-    starts = [index for index, told in enumerate(file) if type(told.fact) is facts.Prompt]
+    starts = [index for index, located in enumerate(file) if type(located.fact) is facts.Prompt]
     for start, end in zip([0, *starts], [*starts, len(file)], strict=True):
         exchange = file[start:end]
-        kept = [told for told in exchange if not is_copy(told.fact)]
-        if len(kept) == len(exchange) or any(type(told.fact) is Request for told in kept):
+        kept = [located for located in exchange if not is_copy(located.fact)]
+        if len(kept) == len(exchange) or any(type(located.fact) is Request for located in kept):
             yield from kept

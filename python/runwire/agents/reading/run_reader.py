@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct, ValidationError, json
 
-from runwire.agents.facts import End, Fact, Start, ToolCall, ToolResult, Usage
+from runwire.agents.facts import Fact, LegEnd, LegStart, ToolCall, ToolResult, Usage
 from runwire.agents.producers import producer_of
 from runwire.agents.producers.base import Detail, Fields
 from runwire.agents.reading.intake import Entries, Intake
@@ -28,7 +28,7 @@ class Run(Struct, eq=False, gc=False):
         return producer_of(self.catalog).HAS_IDS
 
 
-class Step(Struct, gc=False):
+class ReaderStep(Struct, gc=False):
     """An event with what it means. The facts are in the run's leg by now."""
 
     run: Run
@@ -43,7 +43,7 @@ class Step(Struct, gc=False):
     is_lost: bool = False
 
 
-class Reading:
+class RunReader:
     """One run, as far as one file has it."""
 
     def __init__(
@@ -52,19 +52,19 @@ class Reading:
         self.run, self._intake, self._keeps_calls = run, intake, keeps_calls
         self.producer = producer_of(run.catalog)()
         self.producer.detail = detail
-        self.leg = Leg(path, part, self.producer.UNSAID)
+        self.leg = Leg(path, part, self.producer.NOT_REPORTED)
         run.legs.append(self.leg)
         self._is_announced = False
         self._noted = 0
 
-    def steps(self, entries: Entries, start: int, end: int) -> Iterator[Step]:
+    def steps(self, entries: Entries, start: int, end: int) -> Iterator[ReaderStep]:
         """Interpret some events. This loop is where `summary` and `convert` spend their time."""
         producer, events, times = self.producer, entries.events, entries.times
         decoders, has_ids = _decoders(self.run.catalog), producer.HAS_IDS
-        facts_of, time_of, tells_each = producer.facts, producer.time_of, bool(producer.detail)
-        if not (tells_each or self._is_announced):
+        facts_of, time_of, yields_each = producer.facts, producer.time_of, bool(producer.detail)
+        if not (yields_each or self._is_announced):
             self._is_announced = True
-            yield Step(self.run, self.leg, events.lines[start], [])
+            yield ReaderStep(self.run, self.leg, events.lines[start], [])
         self._noted = start
         indexes: Iterable[int] = range(start, end)
         if entries.are_needed:
@@ -90,26 +90,28 @@ class Reading:
                 self.leg.enter(facts, line, moment or self.leg.latest)
             else:
                 for fact in facts:
-                    if type(fact) is Start or type(fact) is End:
+                    if type(fact) is LegStart or type(fact) is LegEnd:
                         self._note(entries, index)
                     if type(fact) not in IDLE:
                         self._add(fact, line, times[index])
-            if tells_each:
+            if yields_each:
                 if facts and not has_ids and Usage in map(type, facts):
                     self._note(entries, index + 1)  # Its reader will ask for the totals so far.
                 subagent = None if event is None else producer.agent_of(event)
                 text, original = entries.compacted[index], events.originals[index]
-                yield Step(self.run, self.leg, line, facts, times[index], subagent, text, original)
+                yield ReaderStep(
+                    self.run, self.leg, line, facts, times[index], subagent, text, original
+                )
         self._note(entries, end)
 
-    def finish(self) -> Step:
+    def finish(self) -> ReaderStep:
         facts = list(self.producer.finish())
         if self.producer.HAS_IDS:
             self.leg.enter(facts, self.leg.line, self.leg.latest)
         else:
             for fact in facts:
                 self._add(fact, self.leg.line, None)
-        return Step(self.run, self.leg, self.leg.line, facts)
+        return ReaderStep(self.run, self.leg, self.leg.line, facts)
 
     def _salvaged(self, kind: str, text: bytes, line: int) -> Fields | None:
         """A number that is too large to hold need not lose the event."""
@@ -132,8 +134,8 @@ class Reading:
             self.leg.note(line, entries.compacted[own], entries.times[own])
 
     def _add(self, fact: Fact, line: int, time: object) -> None:
-        if type(fact) is Start and self.leg.has_begun:
-            self.leg = Leg(self.leg.path, self.leg.part, self.leg.unsaid)
+        if type(fact) is LegStart and self.leg.has_begun:
+            self.leg = Leg(self.leg.path, self.leg.part, self.leg.not_reported)
             self.run.legs.append(self.leg)
         self.leg.add(fact, line)
         if self._keeps_calls and isinstance(fact, (ToolCall, ToolResult)):
@@ -146,7 +148,7 @@ def mention_if_stray(intake: Intake, path: str, entries: Entries, index: int) ->
     is_unknown = entries.runs[index] is None and entries.kinds[index] not in envelope.records
     if is_unknown and "logs" not in catalog.manifest:
         place = f"{path}:{entries.events.lines[index]}"
-        intake.pass_over(place, "of an unknown kind, outside any run")
+        intake.skip(place, "of an unknown kind, outside any run")
 
 
 @cache
