@@ -14,6 +14,8 @@ from runwire_generator.output import GeneratedFiles
 
 
 class Target(msgspec.Struct, forbid_unknown_fields=True):
+    """One thing to generate, as `runwire.toml` lists it."""
+
     lang: targets.Language | Literal["docs"]
     out: str
     catalog: str | list[str] = []
@@ -58,7 +60,7 @@ def render(target: Target, base: Path, *, strict: bool = False) -> GeneratedFile
     files, remarks = targets.render(target.lang, catalogs[0], package)
     notes = [f"{catalogs[0].files.place(each.origin)}: {each.message}" for each in remarks]
     if notes and (strict or target.strict):
-        more = f" (and {len(notes) - 1} more; `runwire lint` lists all)" if notes[1:] else ""
+        more = f" (and {len(notes) - 1} more; `runwire lint` lists all)" if len(notes) > 1 else ""
         raise RunwireError(f"{notes[0]}; strict generation does not allow that{more}")
     return GeneratedFiles(target.lang, folder, files, notes)
 

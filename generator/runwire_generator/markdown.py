@@ -23,11 +23,11 @@ def code(value: str) -> str:
 def text(description: str) -> str:
     """Escape all markup but code spans."""
     pieces = re.split(r"`([^`]+)`", paragraph(description))
-    # A stand-in keeps what follows a span from being taken for the start of a line.
-    return "".join(
-        code(piece) if index % 2 else escaped("x" * bool(index) + piece)[bool(index) :]
-        for index, piece in enumerate(pieces)
-    )
+    parts = [escaped(pieces[0])]
+    for span, after in zip(pieces[1::2], pieces[2::2], strict=True):
+        # A stand-in keeps what follows a span from being taken for the start of a line.
+        parts += [code(span), escaped(f"x{after}").removeprefix("x")]
+    return "".join(parts)
 
 
 def fenced(content: str, language: str) -> str:

@@ -18,6 +18,8 @@ _ROOT_PAGE = "rules.md"
 
 @dataclass(frozen=True)
 class GeneratedFiles:
+    """The files of one target, by their paths in its folder. Nothing is written yet."""
+
     target: str
     folder: Path
     files: Mapping[str, str]
@@ -60,14 +62,17 @@ class GeneratedFiles:
 
     def _candidates(self) -> Iterator[Path]:
         """Yield only what this target could have written: a subfolder may be another's."""
+        if not resolved(self.folder).is_dir():
+            return
         suffixes = {Path(name).suffix for name in self.files}
-        for path in self.folder.iterdir() if resolved(self.folder).is_dir() else ():
+        for path in self.folder.iterdir():
             if "".join(path.suffixes) in suffixes:  # Unlike a copy, such as types.ts.orig.
                 yield path
             is_catalog = _is_folder(path) and not self.owns(path / _ROOT_PAGE)
             if _ROOT_PAGE in self.files and is_catalog:
                 yield from (path / "index.md", path / "types.md")
-                yield from (path / "kinds").glob("*.md") if _is_folder(path / "kinds") else ()
+                if _is_folder(path / "kinds"):
+                    yield from (path / "kinds").glob("*.md")
 
 
 def write(outputs: list[GeneratedFiles]) -> dict[Path, str]:
@@ -79,7 +84,8 @@ def write(outputs: list[GeneratedFiles]) -> dict[Path, str]:
         for path, state in output.differences().items():
             changes[path] = state
             if state != "left over":
-                output.refuse_obstacles(name := path.relative_to(output.folder).as_posix())
+                name = path.relative_to(output.folder).as_posix()
+                output.refuse_obstacles(name)
                 contents[path] = [output.files[name].encode()]
     replace_all(contents)
     for path in changes.keys() - contents.keys():

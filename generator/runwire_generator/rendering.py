@@ -58,4 +58,5 @@ def default_of(doc: Doc) -> str:
 def prose(doc: Doc) -> str:
     """Say in one paragraph all that a schema notes."""
     default = f"Default: `{default_of(doc)}`." if doc.default else ""
-    return paragraph(f"{'Deprecated.' * doc.is_deprecated} {doc.text} {default}")
+    deprecated = "Deprecated." if doc.is_deprecated else ""
+    return paragraph(f"{deprecated} {doc.text} {default}")

@@ -30,8 +30,10 @@ _TASK_FILES = 128
 
 
 def reference_to(catalog: Catalog | None) -> CatalogReference:
-    if catalog is None or catalog.is_built_in:
-        return catalog.name if catalog else None
+    if catalog is None:
+        return None
+    if catalog.is_built_in:
+        return catalog.name
     return catalog.location._replace(folder=catalog.folder.absolute())
 
 
@@ -84,7 +86,8 @@ def local_workers(
     """Give a pool of processes for these files, or None where one process does better."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     jobs = jobs or cores or 1
-    jobs = jobs if splits_files else min(jobs, len(files))
+    if not splits_files:
+        jobs = min(jobs, len(files))
     if sys.platform == "win32":
         jobs = min(jobs, 61)  # It cannot wait for more.
     if jobs < 2 or not _is_large(files) or not all(map(is_shareable, files)):
@@ -96,7 +99,7 @@ def local_workers(
 
     others = set(active_children())
     # With one file, the parent is as busy as a worker.
-    pool = ProcessPoolExecutor(jobs if files[1:] else jobs - 1, initializer=_bind_to_parent)
+    pool = ProcessPoolExecutor(jobs if len(files) > 1 else jobs - 1, initializer=_bind_to_parent)
     try:
         yield pool
     except BrokenProcessPool:
@@ -111,7 +114,11 @@ def local_workers(
 
 def _is_large(files: Sequence[Source]) -> bool:
     total = 0
-    return any((total := total + sources.size_of(file)) >= PARALLEL_BYTES for file in files)
+    for file in files:
+        total += sources.size_of(file)
+        if total >= PARALLEL_BYTES:
+            return True
+    return False
 
 
 def is_shareable(file: Source) -> bool:

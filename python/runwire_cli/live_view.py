@@ -36,19 +36,21 @@ _STATUSES = {
 _FOOTER = {"input_tokens": "input", "output_tokens": "output", "tool_calls": "calls"}
 
 
-class _Open(NamedTuple):
+class _OpenCall(NamedTuple):
     agent: Agent
     since: float
 
 
 class LiveView:
+    """Prints the changes of a `Live`, on a terminal or in a log."""
+
     def __init__(self, live: Live) -> None:
         self._live = live
         self._began = self._now = time.monotonic()
         self._lines: list[str] = []
         self._agents: dict[Agent, int] = {}
         self._speaker: Agent | None = None
-        self._calls: dict[Call, _Open] = {}
+        self._calls: dict[Call, _OpenCall] = {}
         self._unmentioned: dict[Call, None] = {}
         self._texts: dict[Agent, tuple[Words, list[str], float]] = {}
         """For each agent, the line that it has begun, and when it last added to it."""
@@ -73,7 +75,9 @@ class LiveView:
         if self._screen:
             self._width = max(40, self._screen.console.width)
         for index, (agent, span) in enumerate(changes):
-            self._now, self._has_news = self._now if index else time.monotonic(), True
+            if index == 0:  # Not before the loop, as the first change is waited for.
+                self._now = time.monotonic()
+            self._has_news = True
             if isinstance(span, Words):
                 self._words(agent, span)
             elif isinstance(span, Call):
@@ -96,7 +100,7 @@ class LiveView:
         for each in runs:
             outcome = coloured(each.outcome, "good" if each.outcome == "succeeded" else "error")
             why = f" at {each.path}:{each.line}: {each.reason}" if each.reason else ""
-            name = f" ({each.run_id})" if runs[1:] and each.run_id else ""
+            name = f" ({each.run_id})" if len(runs) > 1 and each.run_id else ""
             self._lines.append(outcome + printable(name + why))
         figures = total(runs)
         took = display.figure(figures, "duration_ms") if figures.duration_ms is not None else ""
@@ -133,7 +137,7 @@ class LiveView:
     def _call(self, agent: Agent, call: Call) -> None:
         self._end_text(agent)
         if call not in self._calls:
-            self._calls[call], self._unmentioned[call] = _Open(agent, self._now), None
+            self._calls[call], self._unmentioned[call] = _OpenCall(agent, self._now), None
         if call.is_answered:
             for each in [each for each in self._texts if each.depth > agent.depth]:
                 self._end_text(each)
@@ -146,7 +150,9 @@ class LiveView:
         if not took and call.is_answered and self._now - since > _SLOW_SECONDS:
             took = "~" + display.brief_duration((self._now - since) * 1000)
         word, tone = _STATUSES[call.status]
-        status = coloured(word + " (this call, or one beside it)" * call.is_unsure, tone)
+        if call.is_unsure:
+            word += " (this call, or one beside it)"
+        status = coloured(word, tone)
         self._say(agent, f"{self._about(agent, call)}  {status} {coloured(took, 'faint')}".rstrip())
         lines = list(filter(str.strip, call.output.split("\n"))) if call.has_failed else []
         if len(lines) > _FAILURE_LINES + 1:
@@ -174,7 +180,8 @@ class LiveView:
             number = self._agents.setdefault(agent, len(self._agents) + 1)
             name = self._fit(agent.name, 60) + ("" if agent.is_job else f" #{number}")
             self._lines.append(indent + coloured(f"[ {name} ]", "note"))
-        self._speaker = agent if lines else self._speaker
+        if lines:
+            self._speaker = agent
         self._lines += (indent + line for line in lines)
 
     def _mention_the_slow(self) -> None:
@@ -184,9 +191,11 @@ class LiveView:
                 # Its last word may be only half there, so that waits a little longer.
                 whole, space, rest = "".join(pending).rpartition(" ")
                 is_held = now - since < _HALF_WORD_SECONDS and rest[-1:].isalnum()
-                self._texts[agent] = words, [whole + space + rest * (not is_held)], since
+                shown = whole + space if is_held else whole + space + rest
+                self._texts[agent] = words, [shown], since
                 self._end_text(agent)
-                self._texts |= {agent: (words, [rest], since)} if is_held else {}
+                if is_held:
+                    self._texts[agent] = words, [rest], since
         for call in list(self._unmentioned):
             agent, since = self._calls[call]
             if now - since > _SLOW_SECONDS:

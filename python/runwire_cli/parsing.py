@@ -15,6 +15,8 @@ _OPERAND_MARK = "\0"
 
 
 class Parser(argparse.ArgumentParser):
+    """The parser of one command. It suggests the option or choice that was probably meant."""
+
     def __init__(self, prog: str, usage: str, description: str, epilog: str) -> None:
         super().__init__(
             prog=prog,

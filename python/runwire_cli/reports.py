@@ -41,7 +41,7 @@ def live_printer(format: Format) -> Callable[[Finding], None]:
 
 
 def _print_findings(line: Callable[[Finding], str], reports: list[Report], all_notes: bool) -> None:
-    """Print the gravest first, and only a few notes, so that none of them buries an error."""
+    """Print the most severe first, and only a few notes, so that none of them buries an error."""
     findings = [finding for report in reports for finding in report]
     notes = [finding for finding in findings if finding.severity == "note"]
     shown = notes
@@ -92,9 +92,9 @@ def _summary(reports: list[Report], unread: int) -> str:
         found.append(f"{counted(unread, 'stream')} not checked")
     events = counted(sum(report.events for report in reports), "event")
     catalogs = ", ".join(sorted({name for report in reports for name in report.catalogs}))
-    scope = f"{events} in {counted(len(reports), 'stream')}" + (
-        f" ({catalogs})" if catalogs else ""
-    )
+    scope = f"{events} in {counted(len(reports), 'stream')}"
+    if catalogs:
+        scope += f" ({catalogs})"
     return f"Checked {scope}: {', '.join(found) or coloured('no findings', 'good')}"
 
 
@@ -106,6 +106,6 @@ def _as_json(report: Report) -> dict[str, Any]:
         "envelope": report.envelope,
         "events": report.events,
         "findings": [{name: getattr(finding, name) for name in names} for finding in report],
-        **({"catalogs": report.catalogs} if report.catalogs[1:] else {}),
+        **({"catalogs": report.catalogs} if len(report.catalogs) > 1 else {}),
         **({"omitted": report.omitted} if report.omitted else {}),
     }

@@ -55,7 +55,9 @@ def print_runs(runs: Sequence[RunSummary], total: Figures, format: str) -> None:
     rows = [["RUN", "OUTCOME", *_COLUMNS.values()]]
     for each in runs:
         id = (each.run_id or "") if runs_in[each.path] > 1 else ""
-        name = f"{each.path} {'...' * (len(id) > 12)}{id[-12:]}" if id else each.path
+        if len(id) > 12:
+            id = f"...{id[-12:]}"
+        name = f"{each.path} {id}" if id else each.path
         rows.append([name, each.outcome, *(figure(each, name) for name in _COLUMNS)])
     succeeded = f"{sum(each.outcome == 'succeeded' for each in runs):,} succeeded"
     rows.append(
@@ -68,9 +70,8 @@ def print_runs(runs: Sequence[RunSummary], total: Figures, format: str) -> None:
     if format == "markdown":
         for row, each in zip(rows[1:], runs, strict=False):
             row[1] = f"**{each.outcome}**: {_code(each.reason)}" if each.reason else each.outcome
-        rows[1:-1] = sorted(
-            rows[1:-1], key=lambda row: row[1] == "succeeded" and len(runs) > _MAX_MARKDOWN_ROWS
-        )
+        if len(runs) > _MAX_MARKDOWN_ROWS:  # Successes go last, to be the rows that are left out.
+            rows[1:-1] = sorted(rows[1:-1], key=lambda row: row[1] == "succeeded")
         return _print_markdown(rows, 2, total)
     _print_fitted(rows, 2, total)
     for each in runs:
@@ -98,7 +99,10 @@ def print_groups(report: UsageReport, by: str, format: str) -> None:
     for group in (*report.groups, report.total):
         name = "total" if group is report.total else group.key or "-"
         rows.append([name, f"{group.runs:,}", *(figure(group, name) for name in stated)])
-    (_print_markdown if format == "markdown" else _print_fitted)(rows, 1, report.total)
+    if format == "markdown":
+        _print_markdown(rows, 1, report.total)
+    else:
+        _print_fitted(rows, 1, report.total)
 
 
 def _print_markdown(rows: list[list[str]], first_number: int, total: Figures) -> None:
@@ -149,4 +153,5 @@ def _for_spreadsheet(value: object) -> object:
     value = " ".join(value) if isinstance(value, tuple) else value
     if not isinstance(value, str):
         return value
-    return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
+    is_like_formula = value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{printable(value)}" if is_like_formula else printable(value)

@@ -60,7 +60,7 @@ def build_site(catalogs: Sequence[Catalog], out: Path, manual: Path | None = Non
         if manual:
             title = _title(source / "index.md")
         else:
-            title = "Events" if catalogs[1:] else catalogs[0].name
+            title = "Events" if len(catalogs) > 1 else catalogs[0].name
         files = _built(Path(project), _settings(title, navigation))
     finish(files, title, [entry._replace(page=prefix + entry.page) for entry in entries])
     return _publish(files, out)

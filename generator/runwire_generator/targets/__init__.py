@@ -15,6 +15,8 @@ Language = Literal["python", "pydantic", "typescript", "go", "rust"]
 
 
 class Package(NamedTuple):
+    """Where bindings go, and whether Python ones get a copy of the codec."""
+
     folder_name: str
     is_standalone: bool
 

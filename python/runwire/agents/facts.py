@@ -33,6 +33,8 @@ _NUMERAL = re.compile(r"[0-9]+(\.[0-9]+)?")
 
 
 class Totals(Struct, frozen=True, gc=False):
+    """Some figures, and which of them are estimates or lower bounds."""
+
     figures: dict[str, float] = {}
     """By a name in `FIGURES`, and never changed. What the stream does not say is left out."""
     estimated: frozenset[str] = frozenset()
@@ -40,7 +42,7 @@ class Totals(Struct, frozen=True, gc=False):
 
     @classmethod
     def of(cls, **stated: object) -> "Totals":
-        """Keep what is a count. A figure that is stated, but is none, leaves the total short."""
+        """Keep the values that are counts. Any other but None makes its figure a lower bound."""
         figures, faulty = {}, []
         for name, value in stated.items():
             if (number := count(value)) is not None:
@@ -104,6 +106,7 @@ def _joined(some: frozenset[str], more: frozenset[str]) -> frozenset[str]:
 
 
 def count(value: object) -> float | None:
+    """Return a value as a number that can be added up, or None if it is negative or no number."""
     if type(value) is int:
         return value if 0 <= value < _LARGEST else None
     if value is None:
@@ -116,6 +119,8 @@ def count(value: object) -> float | None:
 
 
 class Fact(Struct, frozen=True, kw_only=True, gc=False):
+    """One thing that an event means."""
+
     agent: Hashable = None
     """The job, where a run is made of several. Each has its own turns and call ids."""
     at: Any = None
@@ -123,7 +128,7 @@ class Fact(Struct, frozen=True, kw_only=True, gc=False):
 
 
 class LegStart(Fact, frozen=True):
-    pass
+    """Work begins, or begins again after an end."""
 
 
 class Identity(Fact, frozen=True):
@@ -133,6 +138,8 @@ class Identity(Fact, frozen=True):
 
 
 class LegEnd(Fact, frozen=True):
+    """Work has stopped, with this outcome."""
+
     outcome: Outcome
     reason: str | None = None
     """In our own words, for any outcome but success."""
@@ -151,18 +158,24 @@ NO_MODEL_CALL = LegEnd("incomplete", "no model call")
 
 
 class TurnStart(Fact, frozen=True):
-    pass
+    """The agent takes up a turn, as its producer counts them."""
 
 
 class TurnEnd(Fact, frozen=True):
+    """The turn is over. It failed if there is an error."""
+
     error: str | None = None
 
 
 class Prompt(Fact, frozen=True):
+    """What the agent was asked."""
+
     content: str
 
 
 class Text(Fact, frozen=True):
+    """What the model said or thought."""
+
     content: str
     is_reasoning: bool = False
     is_fragment: bool = False
@@ -178,12 +191,16 @@ class Answer(Fact, frozen=True):
 
 
 class ToolCall(Fact, frozen=True):
+    """The model asks for a tool to be run."""
+
     id: str
     name: str
     input: Any
 
 
 class ToolResult(Fact, frozen=True):
+    """What came of a call."""
+
     id: str | None
     """None where the stream does not say which call it answers."""
     is_error: bool
@@ -223,6 +240,8 @@ class Spawn(Fact, frozen=True):
 
 
 class Denial(Fact, frozen=True):
+    """A call was not permitted."""
+
     tool: str
     call: str | None
 
@@ -235,10 +254,14 @@ class AgentWarning(Fact, frozen=True):
 
 
 class Compaction(Fact, frozen=True):
+    """The conversation was shortened to fit the model's context."""
+
     freed_tokens: float | None
 
 
 class RunContext(Fact, frozen=True):
+    """The model that the run uses, or the folder that it works in."""
+
     model: str | None = None
     project: str | None = None
 

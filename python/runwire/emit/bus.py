@@ -12,6 +12,8 @@ from runwire.errors import SinkError
 
 
 class Bus:
+    """Offers each entry to the bounded queue of every subscription."""
+
     def __init__(self) -> None:
         self._lock = threading.RLock()
         """Keeps the emitters of different runs apart."""

@@ -134,8 +134,9 @@ class Emitter:
                 return self._write(members, stamp)
         finally:
             this_thread.deliveries = deliveries
-            for need in () if this_thread.waiting else self._needs:
-                del promised[need]
+            if not this_thread.waiting:
+                for need in self._needs:
+                    del promised[need]
 
     def _put_off(self, members: Members, stamp: Stamp, promised: dict[Hashable, int]) -> Any:
         """Check an event now, and write it after the one that this call interrupts."""

@@ -21,6 +21,8 @@ _MAY_BE_WHOLE_FLOAT = re.compile(rb"\.0[,}\]]")
 
 
 class Encoder:
+    """Checks and encodes the events of one catalog's main envelope."""
+
     def __init__(self, catalog: Catalog) -> None:
         self.envelope = envelope = catalog.main_envelope
         self._checks = EventChecks(catalog, envelope)

@@ -17,6 +17,8 @@ T = TypeVar("T")
 
 
 class _ThisThread(threading.local):
+    """The write that a thread is in the middle of, and the jobs that wait for it."""
+
     def __init__(self) -> None:
         self.promised: dict[Hashable, int] | None = None
         """What is in use, and the last number promised for each run. None while not writing."""

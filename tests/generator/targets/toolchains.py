@@ -44,7 +44,7 @@ def run(*command, cwd, input=None):
 
 def generate(language, catalogs, folder):
     """Write the catalogs to the packages p0, p1 and so on, or a lone one to `events`."""
-    names = [f"p{n}" for n in range(len(catalogs))] if catalogs[1:] else ["events"]
+    names = [f"p{n}" for n in range(len(catalogs))] if len(catalogs) > 1 else ["events"]
     base = folder / "src" if language == "rust" else folder
     targets = (jobs.Target(language, n, str(c)) for n, c in zip(names, catalogs, strict=True))
     output.write([jobs.render(target, base) for target in targets])
@@ -131,7 +131,8 @@ def _python(language, folder, script):
     start = (
         f"import runpy, sys; sys.path.insert(0, {str(folder)!r}); runpy.run_path({str(script)!r})"
     )
-    return [sys.executable, *["-S"] * (language == "python"), "-W", "error", "-c", start]
+    flags = ["-S"] if language == "python" else []
+    return [sys.executable, *flags, "-W", "error", "-c", start]
 
 
 def _tsc(folder, *files):

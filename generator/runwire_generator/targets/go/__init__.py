@@ -121,6 +121,8 @@ def _declared(plan: Plan) -> dict[str, str]:
 
 
 class _GoFields:
+    """Writes the fields of structs. One that would hold its own struct becomes a pointer."""
+
     def __init__(self, plan: Plan) -> None:
         self._cycles = graph.cycles(plan.declarations, _held_by_value)
 
@@ -148,7 +150,8 @@ class _GoFields:
         yield from map(_GoField, embedded)
         for member in struct.members:
             name, doc = names[member], member.doc
-            name += "Field" * (name in embedded)
+            if name in embedded:
+                name += "Field"
             if member.constant is None:
                 type = (
                     self._required(member.type, struct)
@@ -172,7 +175,7 @@ class _GoFields:
     def _required(self, type: Type, owner: Declaration) -> str:
         held = resolved(type)
         is_cyclic = isinstance(held, Struct | Tuple) and self._cycles[held] is self._cycles[owner]
-        return "*" * is_cyclic + _type(type)
+        return f"*{_type(type)}" if is_cyclic else _type(type)
 
 
 def _held_by_value(declaration: Declaration) -> list[Declaration]:
@@ -239,8 +242,11 @@ def _comment(text: str, indent: int = 0) -> str:
 
 def _about(doc: Doc, name: str, indent: int = 0, more: str = "") -> str:
     text = f"{prose(doc._replace(is_deprecated=False))} {more}".strip()
-    paragraphs = [f"{name}: {text}" if name else text] * bool(text)
-    paragraphs += ["Deprecated: the schema says so."] * doc.is_deprecated
+    paragraphs = []
+    if text:
+        paragraphs.append(f"{name}: {text}" if name else text)
+    if doc.is_deprecated:
+        paragraphs.append("Deprecated: the schema says so.")
     return ("\t" * indent + "//\n").join(_comment(each, indent) for each in paragraphs)
 
 

@@ -85,7 +85,7 @@ def render(plan: Plan, package: Package) -> dict[str, str]:
                 None, (_notes(each, unknown_in) for each in models if isinstance(each, Struct))
             ),
             aliases=aliases,
-            readers=[union.name for union in unions] if plan.groups[1:] else ["_Event"],
+            readers=[union.name for union in unions] if len(plan.groups) > 1 else ["_Event"],
         ),
         "_model.py": copied("pydantic", "_model.py.txt"),
         **({"_models.py": _models(models)} if models else {}),
@@ -142,15 +142,16 @@ def _field_name(text: str) -> str:
 def _notes(struct: Struct, unknown_in: dict[Struct, str]) -> str | None:
     def names(key: str, wires: Iterable[str]) -> list[str]:
         listed = ", ".join(map(literal, wires))
-        return [f"{key}=({listed},)"] * bool(listed)
+        return [f"{key}=({listed},)"] if listed else []
 
     members = struct.all_members
     arguments = [
         *names("nullable", (m.wire for m in members if m.can_be_null and not m.required)),
         *names("lenient", (member.wire for member in members if member.is_lenient)),
         *names("tag", struct.open_tag or ()),
-        *["is_closed=True"] * struct.is_closed,
     ]
+    if struct.is_closed:
+        arguments.append("is_closed=True")
     if struct in unknown_in:
         arguments.append(f"unknown_in={literal(unknown_in[struct])}")
     if extra := python_hints.extra_hint(struct):
@@ -189,14 +190,15 @@ def _definition(declaration: Declaration) -> JsonSchema:
 def _member(member: Member) -> JsonSchema:
     if member.constant is None:
         about = {"description": prose(member.doc)} if prose(member.doc) else {}
-        return about | _any_of([*_options(member.type), *[_NULL] * (not member.required)])
+        options = _options(member.type)
+        return about | _any_of(options if member.required else [*options, _NULL])
     only = {"type": "string", "enum": [member.constant]}
     return (only if member.required else {"anyOf": [only, _NULL]}) | {"default": member.constant}
 
 
 def _any_of(options: list[JsonSchema]) -> JsonSchema:
     distinct = [each for index, each in enumerate(options) if each not in options[:index]]
-    return {"anyOf": distinct} if distinct[1:] else distinct[0]
+    return {"anyOf": distinct} if len(distinct) > 1 else distinct[0]
 
 
 def _schema(type: Type) -> JsonSchema:
@@ -205,7 +207,7 @@ def _schema(type: Type) -> JsonSchema:
 
 def _values(enum: Enum) -> list[JsonSchema]:
     listed = {"type": enum.base, "enum": [each.value for each in enum.values]}
-    return [listed, *[{"type": enum.base}] * enum.is_open]
+    return [listed, {"type": enum.base}] if enum.is_open else [listed]
 
 
 def _ours(name: str) -> JsonSchema:

@@ -42,7 +42,7 @@ def render(plan: Plan, package: Package) -> dict[str, str]:
     types, events = _Module(plan), _Module(plan)
     types.declare(plan.types)
     events.declare(plan.events)
-    if plan.groups[1:]:
+    if len(plan.groups) > 1:
         unions = tuple(group.union.name for group in plan.groups)
         events.alias("Event", unions, "Any event, in any envelope.")
     if known := [v.name for g in plan.groups for v in g.union.variants if not v.open_tag]:
@@ -51,7 +51,8 @@ def render(plan: Plan, package: Package) -> dict[str, str]:
 
     exported = [*types.names, *events.names, *_ALWAYS_EXPORTED, "decode", "encode"]
     readers = [group.union.name for group in plan.groups]
-    has_quotes = any(group.others for group in plan.groups)
+    if any(group.others for group in plan.groups):  # Their hints can have names in quotes.
+        readers.append("module=__name__")
     files = {
         "__init__.py": TEMPLATES.get_template("__init__.py.j2").render(
             plan=plan,
@@ -60,14 +61,15 @@ def render(plan: Plan, package: Package) -> dict[str, str]:
             types=types.names,
             events=events.names,
             exported=layout.in_import_order(exported, ignores_case=False),
-            readers=[*readers, *["module=__name__"] * has_quotes],
+            readers=readers,
         ),
         "_events.py": events.source("A class for each kind of event.", codec_module, types.names),
     }
     if types.names:
         about = "Payloads, and the types that kinds share."
         files["_types.py"] = types.source(about, codec_module, [])
-    files |= codec_files() if package.is_standalone else {}
+    if package.is_standalone:
+        files |= codec_files()
     return {name: banner("python", plan.catalog, "#") + text for name, text in files.items()}
 
 
@@ -117,7 +119,7 @@ class _Module:
         unknown: Hint = (),
     ) -> None:
         self.names.append(name)
-        self._use(hint + unknown, ["TypeAlias", *["TYPE_CHECKING"] * bool(unknown)])
+        self._use(hint + unknown, ["TypeAlias", "TYPE_CHECKING"] if unknown else ["TypeAlias"])
         self._aliases.append(
             {
                 "name": name,
@@ -148,8 +150,9 @@ class _Module:
 
     def _class(self, struct: Struct) -> None:
         self.names.append(struct.name)
-        is_closed = struct.is_closed and not (struct.base and struct.base.is_closed)
-        bases = [struct.base.name if struct.base else "Record", *["ClosedObject"] * is_closed]
+        bases = [struct.base.name if struct.base else "Record"]
+        if struct.is_closed and not (struct.base and struct.base.is_closed):
+            bases.append("ClosedObject")
         self._use(tuple(bases), ["dataclass"])
         names = field_names(struct, python_field)
         fields = [self._field(member, names[member]) for member in struct.members]
@@ -176,18 +179,26 @@ class _Module:
             lines.append(f"KIND: ClassVar[str] = {literal(struct.payload_of)}")
         if tag := struct.open_tag:
             steps = ", ".join(map(literal, tag))
-            value = f"[tuple[str, ...]] = ({steps})" if tag[1:] else f"[str] = {steps}"
+            value = f"[tuple[str, ...]] = ({steps})" if len(tag) > 1 else f"[str] = {steps}"
             lines.append(f"TAG: ClassVar{value}")
-        self._use(("ClassVar",) * bool(lines))
+        if lines:
+            self._used.add("ClassVar")
         return lines
 
     def _field(self, member: Member, name: str) -> tuple[str, str]:
         hint, value = python_hints.member_hint(member), python_hints.field_default(member)
         default = None if value is MISSING else literal(value)
-        notes = [f'"wire": {literal(member.wire)}'] * (name != member.wire)
-        notes += ['"lenient": True'] * member.is_lenient
-        options = [f"metadata={{{', '.join(notes)}}}"] * bool(notes)
-        self._use(hint, [default or "", *["field"] * bool(options), *["l"] * (name == "l")])
+        self._use(hint, [default or ""])
+        notes, options = [], []
+        if name != member.wire:
+            notes.append(f'"wire": {literal(member.wire)}')
+        if member.is_lenient:
+            notes.append('"lenient": True')
+        if notes:
+            options.append(f"metadata={{{', '.join(notes)}}}")
+            self._used.add("field")
+        if name == "l":  # Linters take it for ambiguous.
+            self._used.add("l")
         about = prose(member.doc) if member.constant is None else ""
         return layout.field(name, hint, default, options), layout.docstring(about, 4)
 
@@ -201,7 +212,8 @@ class _Module:
             return None
         if tag.constant is None:
             return {"name": name, "line": None, "field": names[tag]}
-        self._use(hint := (Subscript("ClassVar", ((literal_type([tag.constant]),),)),))
+        hint = (Subscript("ClassVar", ((literal_type([tag.constant]),),)),)
+        self._use(hint)
         return {"line": layout.field(name, hint, literal(tag.constant), ())}
 
 

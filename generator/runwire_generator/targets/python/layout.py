@@ -19,7 +19,7 @@ def statement(before: str, hint: Hint, after: str = "", indent: str = "") -> str
     if _fits(line := f"{indent}{before}{text_of(hint)}{after}"):
         return line
     inner = indent + _STEP
-    if hint[1:]:
+    if len(hint) > 1:
         lines = "\n".join(_operands(hint, inner))
         return f"{indent}{before}(\n{lines}\n{indent}){after}"
     if isinstance(hint[0], Subscript):
@@ -33,7 +33,8 @@ def _operands(hint: Hint, indent: str, after: str = "") -> list[str]:
         return [line]
     lines = []
     for index, each in enumerate(hint):
-        start, end = indent + "| " * bool(index), after * (index == len(hint) - 1)
+        start = f"{indent}| " if index else indent
+        end = after if index == len(hint) - 1 else ""
         line = start + text_of((each,)) + end
         if isinstance(each, Subscript) and not _fits(line):
             lines += _subscript(start, each, end, indent)
@@ -46,7 +47,7 @@ def _subscript(start: str, hint: Subscript, after: str, indent: str) -> list[str
     inner = indent + _STEP
     lines = [inner + ", ".join(map(text_of, hint.arguments))]
     if not _fits(lines[0]):
-        comma = "," * bool(hint.arguments[1:])
+        comma = "," if len(hint.arguments) > 1 else ""
         lines = [line for each in hint.arguments for line in _operands(each, inner, comma)]
     return [f"{start}{hint.head}[", *lines, f"{indent}]{after}"]
 
@@ -90,19 +91,27 @@ def in_import_order(names: Sequence[str], *, ignores_case: bool = True) -> list[
     def padded(number: re.Match[str]) -> str:
         return f"{number[0]} " if number[0][0] == "0" else f"1{number[0]:0>20}"
 
-    def key(name: str) -> tuple[object, ...]:
+    def group(name: str) -> int:
+        if name.isupper() and len(name) > 1:
+            return 0 if name[0].isupper() else 1
+        return 2 if name[0].isupper() else 3
+
+    def key(name: str) -> tuple[int, str, str]:
         natural = re.sub(r"[0-9]+", padded, name.lower() if ignores_case else name)
-        return not (name.isupper() and name[1:]), not name[0].isupper(), natural, name
+        return group(name), natural, name
 
     return sorted(set(names), key=key)
 
 
 def docstring(text: str, indent: int = 0, items: Sequence[str] = ()) -> str:
     """Write a docstring, and below it a list."""
-    lines = wrapped(_escaped(text or "The values:" * bool(items)), WIDTH - indent - 6)
+    if items and not text:
+        text = "The values:"
+    lines = wrapped(_escaped(text), WIDTH - indent - 6)
     if not items and len(lines) < 2:
         return "".join(f'"""{line}"""' for line in lines)
-    lines += [""] * bool(lines and items)
+    if lines and items:
+        lines.append("")
     for item in items:
         first, *rest = wrapped(_escaped(item), WIDTH - indent - 5)
         lines += [f"- {first}", *(f"  {line}" for line in rest)]

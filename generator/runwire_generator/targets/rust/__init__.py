@@ -127,8 +127,9 @@ class _RustTypes:
                 sum(sizes) if isinstance(each, Struct | Tuple) else max(sizes, default=_USUAL_BYTES)
             )
         for each in plan.declarations:
-            if all(map(self._has_default, _needed(each))):
-                self._with_default |= {each} if isinstance(each, Struct | Tuple | Alias) else set()
+            can_derive = isinstance(each, Struct | Tuple | Alias)
+            if can_derive and all(map(self._has_default, _needed(each))):
+                self._with_default.add(each)
 
     def derives(self, declaration: Declaration) -> str:
         traits = ["Clone", "Debug", "PartialEq"]

@@ -18,7 +18,7 @@ enum Fault {
 pub fn tokens(text: &str) -> Result<Vec<Token<'_>>, Error> {
     let tokens = Vec::with_capacity((text.len() / 4).clamp(16, 128));
     let mut scanner = Scanner { text, tokens };
-    // Scanning stops at a limit, but bad syntax further on is the graver fault.
+    // Scanning stops at a limit, but bad syntax further on is the more severe fault.
     let is_json = || serde_json::from_str::<IgnoredAny>(text).is_ok();
     match scanner.value(scanner.space(0), 0) {
         Ok(end) if end == text.len() => Ok(scanner.tokens),

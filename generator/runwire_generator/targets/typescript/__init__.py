@@ -42,7 +42,9 @@ def render(plan: Plan, package: Package) -> dict[str, str]:
 
     def foreign_tags(struct: Struct) -> list[str]:
         """The other envelopes' kind fields, declared absent so that a switch on any compiles."""
-        tags = {group.kind[0] for group in plan.groups if struct in events and plan.groups[1:]}
+        if struct not in events or len(plan.groups) == 1:
+            return []
+        tags = {group.kind[0] for group in plan.groups}
         return sorted(tag for tag in tags if not struct.member(tag))
 
     templates = environment(
@@ -82,8 +84,10 @@ def _comment(doc: Doc, indent: int = 0) -> str:
     """Write a doc comment with its line ending, or nothing."""
     margin = " " * indent
     texts = [paragraph(doc.text).replace("@", "\\@")]
-    texts += [f"@default {paragraph(default_of(doc))}"] * bool(doc.default)
-    texts += ["@deprecated"] * doc.is_deprecated
+    if doc.default:
+        texts.append(f"@default {paragraph(default_of(doc))}")
+    if doc.is_deprecated:
+        texts.append("@deprecated")
     lines = [
         line for text in texts for line in wrapped(text.replace("*/", "*\\/"), _WIDTH - indent - 7)
     ]
@@ -103,9 +107,10 @@ def _key(name: str) -> str:
 
 
 def _enum_type(enum: Enum) -> list[tuple[str, Doc]]:
-    # `string & {}` keeps the known values from being swallowed by `string`.
-    others = [(f"({_type(Primitive(enum.base))} & {{}})", Doc())] * enum.is_open
-    return [*((_literal(each.value), each.doc) for each in enum.values), *others]
+    types = [(_literal(each.value), each.doc) for each in enum.values]
+    if enum.is_open:  # `string & {}` keeps the known values from being swallowed by `string`.
+        types.append((f"({_type(Primitive(enum.base))} & {{}})", Doc()))
+    return types
 
 
 def _type(type: Type) -> str:
@@ -130,7 +135,8 @@ def _operand(type: Type) -> str:
 def _tuple_type(declaration: Tuple) -> str:
     items = [_type(item) for item in declaration.items[: declaration.least]]
     items += [f"{_operand(item)}?" for item in declaration.items[declaration.least :]]
-    items += [f"...{_operand(declaration.rest)}[]"] if declaration.rest else []
+    if declaration.rest:
+        items.append(f"...{_operand(declaration.rest)}[]")
     return f"[{', '.join(items)}]"
 
 
@@ -145,7 +151,8 @@ def _rest_type(struct: Struct) -> str | None:
     if struct.rest == JSON:
         return "unknown" if struct.open_tag or not struct.all_members else None
     types = [_type(struct.rest), *(_member_type(each, struct) for each in struct.all_members)]
-    types += ["undefined"] * any(not each.required for each in struct.all_members)
+    if any(not each.required for each in struct.all_members):
+        types.append("undefined")
     return " | ".join(dict.fromkeys(types))
 
 

@@ -30,6 +30,8 @@ _START_BYTES = 1 << 16
 
 
 class Exporter(Protocol):
+    """Writes one target format, file by file."""
+
     def lines(self, path: str, items: Iterator[Item]) -> Iterator[bytes]:
         """Convert one file."""
 

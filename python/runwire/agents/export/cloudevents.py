@@ -31,6 +31,8 @@ class _CloudEvent(msgspec.Struct, omit_defaults=True, gc=False):
 
 
 class CloudEvents:
+    """The exporter for `cloudevents`."""
+
     def __init__(self, intake: Intake) -> None:
         self._intake = intake
         self._ids = Ids()

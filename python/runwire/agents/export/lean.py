@@ -13,6 +13,8 @@ from runwire.input.events import Item
 
 
 class Lean:
+    """The exporter for `lean`."""
+
     def __init__(self, intake: Intake) -> None:
         self._intake = intake
 

@@ -57,7 +57,8 @@ def export(
         seed = msgspec.json.encode([traced.producer, traced.summary.run_id, about])
         seen[seed] += 1  # Files without a run id are runs of their own, however alike.
         trace = _Trace(traced, seed + b"%d" % seen[seed], saved[path], content)
-        yield b"," * bool(index) + trace.resource_spans()
+        separator = b"," if index else b""
+        yield separator + trace.resource_spans()
     yield b"]}\n"
 
 
@@ -74,6 +75,8 @@ def _saved(source: Source) -> int:
 
 
 class _Trace:
+    """Writes the tree of one run as the spans of one trace."""
+
     def __init__(self, traced: TracedRun, seed: bytes, saved: int, content: bool) -> None:
         self._traced, self._content = traced, content
         self._id = blake2b(seed, digest_size=16).digest()
@@ -194,10 +197,9 @@ class _Trace:
         }
         if self._content:
             given = call.arguments
+            arguments = given if isinstance(given, str | None) else _json(given)
             attributes |= {
-                "gen_ai.tool.call.arguments": given
-                if isinstance(given, str | None)
-                else _json(given),
+                "gen_ai.tool.call.arguments": arguments,
                 "gen_ai.tool.call.result": call.output or None,
             }
         error = _CALL_ERRORS.get(call.status)
@@ -244,9 +246,10 @@ class _Trace:
             for parts in contents
             if (stated := list(filter(None, parts)))
         ]
-        for message in messages if role == "assistant" else ():
-            has_call = any(part["type"] == "tool_call" for part in stated)
-            message["finish_reason"] = "tool_call" if has_call else "stop"
+        if role == "assistant":
+            for message in messages:
+                has_call = any(part["type"] == "tool_call" for part in stated)
+                message["finish_reason"] = "tool_call" if has_call else "stop"
         return _json(messages) if messages else None
 
     def _label(self, text: object) -> str | None:

@@ -32,6 +32,8 @@ _EXACT, _DERIVED = (
 
 
 class _EventDraft(msgspec.Struct, gc=False):
+    """An event that has no id, number or time yet."""
+
     kind: str
     payload: dict[str, Any]
     agent: Hashable = None
@@ -54,6 +56,8 @@ class _WrittenEvent(msgspec.Struct, omit_defaults=True, gc=False):
 
 
 class RuntimeEvents:
+    """The exporter for `runtime-events`. It writes each run as one session."""
+
     def __init__(self, intake: Intake) -> None:
         self._intake = intake
         self._runs = Runs(intake, Detail.TEXT)
@@ -67,7 +71,8 @@ class RuntimeEvents:
         for step in self._runs.read(path, entries):
             is_empty = False
             if step.run.catalog == COMMON:
-                yield from [step.original.strip()] if step.text else ()
+                if step.text:
+                    yield step.original.strip()
                 continue
             self._ids.absorb(step.text)
             if (session := self._sessions.get(step.run)) is None:
@@ -75,7 +80,8 @@ class RuntimeEvents:
             yield from session.lines(step, is_first)
             is_first = is_first and not step.text
         self._files += 1
-        self._empty_files += is_empty
+        if is_empty:
+            self._empty_files += 1
 
     def finish(self) -> Iterator[bytes]:
         """Correct the totals of runs whose files came in another order, or twice."""
@@ -89,9 +95,10 @@ class RuntimeEvents:
         for run, settlement in settle(others, only=lambda run: len(run.legs) > 1).items():
             yield from self._sessions[run].correction(settlement.totals)
         # Among other files, one without events would leave no trace, and so pass a gate.
-        for _ in range(self._empty_files if self._files > 1 else 0):
-            session = _SessionWriter(Run(COMMON, None), self._ids)
-            yield session.remark({"empty_file": True})
+        if self._files > 1:
+            for _ in range(self._empty_files):
+                session = _SessionWriter(Run(COMMON, None), self._ids)
+                yield session.remark({"empty_file": True})
 
 
 class _SessionWriter:
@@ -197,7 +204,7 @@ class _SessionWriter:
         return meter
 
     def _usage_drafts(self, totals: Totals) -> list[_EventDraft]:
-        names = [*USAGE, *["duration_ms"] * self._states_duration]
+        names = (*USAGE, "duration_ms") if self._states_duration else USAGE
         figures = rounded({n: totals.figures[n] for n in names if n in totals.figures})
         marks = {"estimated": totals.estimated, "lower_bound": totals.lower_bound}
         named = {mark: [name for name in figures if name in among] for mark, among in marks.items()}

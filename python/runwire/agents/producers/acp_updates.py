@@ -6,7 +6,7 @@ from typing import Any
 
 from runwire.agents import facts
 from runwire.agents.facts import NOTHING, Fact, LegEnd, Totals, count
-from runwire.agents.producers.base import TRACE, Detail, Fields, Scalar, text
+from runwire.agents.producers.base import TRACE, Detail, Fields, Scalar, as_list, text
 from runwire.agents.reasons import cause
 
 _ENDED = ("completed", "failed")
@@ -41,6 +41,8 @@ class AcpTokens(Fields):
 
 
 class AcpUpdateReader:
+    """Turns updates into facts. A call starts and ends once, however often it is updated."""
+
     def __init__(self) -> None:
         self._is_open: dict[Hashable, dict[str, bool]] = defaultdict(dict)
         """By job, each call of its session."""
@@ -105,13 +107,14 @@ def _edit(block: AcpBlock) -> facts.FileEdit:
 
 
 def _of_type(blocks: object, type: str) -> list[AcpBlock]:
-    each = blocks if isinstance(blocks, list) else ()
-    return [block for block in each if isinstance(block, AcpBlock) and block.type == type]
+    return [each for each in as_list(blocks) if isinstance(each, AcpBlock) and each.type == type]
 
 
 def _joined(blocks: object, type: str = "text", field: str = "text") -> str:
+    if not isinstance(blocks, list):
+        return ""
     joined = ""
-    for block in blocks if isinstance(blocks, list) else ():
+    for block in blocks:
         if isinstance(block, AcpBlock) and block.type == type:
             joined += text(getattr(block, field))
     return joined

@@ -117,7 +117,8 @@ class AgentCodeProducer(Producer):
                 yield facts.TurnEnd()
             self._turn, self._final, self._has_text = turn, None, False
             self._waiting.clear()
-            self._stop = self._stop if self._stop in _STOPS.values() else None  # It was retried.
+            if self._stop not in _STOPS.values():  # It was retried.
+                self._stop = None
             yield facts.TurnStart()
         match event:
             case AgentCodeSessionStart():
@@ -126,7 +127,8 @@ class AgentCodeProducer(Producer):
             case AgentCodeTextDelta():
                 self._has_text = True
                 self._said.append(text(event.content))
-                self._stop = None if self._stop is _CANCELLED else self._stop
+                if self._stop is _CANCELLED:
+                    self._stop = None
                 yield facts.Text(text(event.content), is_fragment=True)
             case AgentCodeThinking():
                 yield facts.Text(text(event.content), is_reasoning=True, is_fragment=True)
@@ -170,7 +172,8 @@ class AgentCodeProducer(Producer):
         is_error = event.is_error is True
         if is_error and output.startswith(_VETO):
             # Vetoed calls are answered first, and nothing says which of several this was.
-            self._unsure.update(waiting if len(waiting) > 1 else ())
+            if len(waiting) > 1:
+                self._unsure.update(waiting)
             yield self._denial(text(event.tool))
         if is_error and output.strip() in _CANCELLED_OUTPUTS:  # An empty last turn follows.
             self._stop = _CANCELLED

@@ -24,7 +24,7 @@ _LAST_MILLISECOND = 2e14
 
 
 class Fields(msgspec.Struct, gc=False):
-    pass
+    """The base of the structs into which a producer's events are decoded."""
 
 
 class Detail(IntEnum):
@@ -94,6 +94,7 @@ class Producer:
 
 
 def whole(value: object) -> int:
+    """Return a count as an integer, or 0 if it is none."""
     return value if type(value) is int and 0 <= value < 1e18 else int(count(value) or 0)
 
 
@@ -126,6 +127,11 @@ def member(value: Any, *path: str) -> Any:
     for name in path:
         value = value.get(name) if isinstance(value, dict) else None
     return value
+
+
+def as_list(value: object) -> list[Any]:
+    """Return an array, or an empty one in place of anything else."""
+    return value if isinstance(value, list) else []
 
 
 def from_milliseconds(value: object) -> str | None:

@@ -19,7 +19,7 @@ from runwire.agents.facts import (
     ended,
 )
 from runwire.agents.producers import claude_code_events as e
-from runwire.agents.producers.base import TRACE, Producer, added, text, whole
+from runwire.agents.producers.base import TRACE, Producer, added, as_list, text, whole
 from runwire.agents.producers.claude_messages import (
     CALLS,
     blocks_of,
@@ -257,28 +257,30 @@ class ClaudeCodeProducer(Producer):
 
     def _result(self, event: e.ClaudeResult) -> Iterator[Fact]:
         turn = self._turn
-        for denied in (
-            event.permission_denials if isinstance(event.permission_denials, list) else ()
-        ):
-            yield from self._denial(denied) if isinstance(denied, e.ClaudeDenied) else ()
+        for denied in as_list(event.permission_denials):
+            if isinstance(denied, e.ClaudeDenied):
+                yield from self._denial(denied)
         if text(event.uuid):
             yield facts.Identity(event.uuid)
         yield _usage(event, turn, self._was_reset)
         self._was_reset = False
         self._settled = set(turn.requests)
         turn.end, turn.has_queued = _ending(event, turn), bool(count(event.queued_turn_count))
-        errors = event.errors if isinstance(event.errors, list) else ()
-        said = text(event.result) or "; ".join(map(text, errors))
+        said = text(event.result) or "; ".join(map(text, as_list(event.errors)))
         if event.structured_output is not None:
             yield facts.Answer(json.dumps(event.structured_output, ensure_ascii=False))
         elif said and not event.is_error:
             yield facts.Answer(said)
-        has_failed = turn.end.outcome != "succeeded"
-        yield facts.TurnEnd((event.is_error and said) or turn.end.reason if has_failed else None)
+        if turn.end.outcome == "succeeded":
+            yield facts.TurnEnd()
+        else:
+            yield facts.TurnEnd(said if event.is_error and said else turn.end.reason)
         yield turn.end
 
 
 class _ClaudeTurn:
+    """What has been seen since the latest turn began."""
+
     def __init__(self) -> None:
         self.has_begun = self.has_init = self.has_compacted = self.has_queued = False
         self.end: LegEnd | None = None
@@ -318,7 +320,7 @@ def _ending(result: e.ClaudeResult, turn: _ClaudeTurn) -> LegEnd:
     if result.startup_failure_reason:
         return ended("failed", "start-up")
     if result.is_error or result.subtype != "success" or result.terminal_reason == "api_error":
-        errors = result.errors if isinstance(result.errors, list) else ()
+        errors = as_list(result.errors)
         said = (turn.error, result.api_error_status, result.result if result.is_error else None)
         is_of_api = result.subtype == "success"
         return ended("failed", cause(*said, *errors, default="API error" if is_of_api else "error"))

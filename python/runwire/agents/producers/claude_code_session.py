@@ -252,7 +252,8 @@ class ClaudeCodeSessionProducer(Producer):
             if block.type in CALLS:
                 found.append(call := call_in(block, self.detail))
                 self._tools[call.id] = call.name
-                self._calling = id if block.type == "tool_use" else self._calling
+                if block.type == "tool_use":
+                    self._calling = id
             elif said := said_in(block, self.detail, id):
                 found.append(said)
             if stop is None and block.type == "text" and _is_old(text(event.version)):

@@ -120,7 +120,8 @@ class CodexProducer(Producer):
             case CodexItemCompleted():
                 yield from self._completed(event.item)
             case CodexItemStarted():
-                yield from self._call(event.item) if event.item.type in _TOOLS else ()
+                if event.item.type in _TOOLS:
+                    yield from self._call(event.item)
             case CodexTurnStarted():
                 self._has_turn = True
                 yield facts.TurnStart()
@@ -164,10 +165,12 @@ class CodexProducer(Producer):
     def _completed(self, item: CodexItem) -> Iterator[Fact]:
         call = text(item.id)
         if item.type in ("agent_message", "reasoning"):
-            self._answer = hash(said := text(item.text))
+            said = text(item.text)
+            self._answer = hash(said)
             if self.detail:
                 yield facts.Text(said, is_reasoning=item.type == "reasoning")
-                yield from [facts.Answer(said)] if item.type == "agent_message" else ()
+                if item.type == "agent_message":
+                    yield facts.Answer(said)
         elif item.type == "error":
             yield facts.AgentWarning(text(item.message))
         elif item.type in _TOOLS and call not in self._answered:

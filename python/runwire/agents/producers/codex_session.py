@@ -7,7 +7,15 @@ from typing import Any, ClassVar
 
 from runwire.agents import facts
 from runwire.agents.facts import USAGE, Fact, LegEnd, Request, ended
-from runwire.agents.producers.base import Fields, Producer, lacks_counts, member, text, whole
+from runwire.agents.producers.base import (
+    Fields,
+    Producer,
+    as_list,
+    lacks_counts,
+    member,
+    text,
+    whole,
+)
 from runwire.agents.reasons import cause
 from runwire.input import syntax
 
@@ -138,20 +146,24 @@ class CodexSessionProducer(Producer):
             case "token_count":
                 yield from self._count(payload.info)
             case "compacted":
-                yield from () if self._has_records else [facts.MissingFigures(USAGE)]
+                if not self._has_records:
+                    yield facts.MissingFigures(USAGE)
                 yield facts.Compaction(None)
             case "task_started":
                 self._has_turns, self._has_worked, self._error = True, False, None
                 yield from self._turn(None)
             case "user_message":
-                yield from () if self._has_turns else self._turn(None)
+                if not self._has_turns:
+                    yield from self._turn(None)
                 yield facts.Prompt(text(payload.message))
             case "task_complete":
                 if text(payload.last_agent_message):
                     yield facts.Answer(payload.last_agent_message)
-                if said := text(member(payload.error, "message") or self._error):
-                    yield from [facts.TurnEnd(said)] * (self._ending(payload).outcome == "failed")
-                yield from self._turn(self._ending(payload))
+                end = self._ending(payload)
+                said = text(member(payload.error, "message") or self._error)
+                if said and end.outcome == "failed":
+                    yield facts.TurnEnd(said)
+                yield from self._turn(end)
             case "error":
                 self._error = payload.message or "error"
             case "turn_aborted":
@@ -223,7 +235,8 @@ class CodexSessionProducer(Producer):
         )
         if total == self._total or not any(last):
             return
-        self._restarts += total < self._total
+        if total < self._total:
+            self._restarts += 1
         self._has_worked = True
         self._total, recorded, self._recorded = total, self._recorded, None
         if recorded is None:
@@ -238,7 +251,7 @@ class CodexSessionProducer(Producer):
         """What a script ran has an id of its own, and belongs to the latest call."""
         id, type, status = (text(member(item, name)) for name in ("id", "type", "status"))
         spawned = member(item, "receiver_thread_ids") or [member(item, "agent_thread_id")]
-        for thread in filter(text, spawned if isinstance(spawned, list) else ()):
+        for thread in filter(text, as_list(spawned)):
             yield facts.MissingFigures((*USAGE, "tool_calls", "tool_failures"), unless=thread)
             yield facts.Spawn(thread, id)
         if type == "UserMessage":
@@ -248,11 +261,13 @@ class CodexSessionProducer(Producer):
             return
         words = member(item, "command")
         command = text(words[-1] if words and isinstance(words, list) else words)
-        yield facts.CallDetail(call, command * (id != call), _edits(member(item, "changes")))
+        gist = command if id != call else ""
+        yield facts.CallDetail(call, gist, _edits(member(item, "changes")))
         if self._calls[call] == "exec":
             self._calls[call] = type
         if status in ("failed", "declined"):
-            yield from [facts.Denial(self._calls[call], call)] * (status == "declined")
+            if status == "declined":
+                yield facts.Denial(self._calls[call], call)
             yield from self._fail(call)
 
     def _result(self, call: str, output: str) -> Fact:

@@ -7,7 +7,16 @@ import msgspec
 
 from runwire.agents import facts
 from runwire.agents.facts import NOTHING, TOKENS, Fact, LegEnd, Totals, count
-from runwire.agents.producers.base import Fields, Producer, Scalar, added, member, text, whole
+from runwire.agents.producers.base import (
+    Fields,
+    Producer,
+    Scalar,
+    added,
+    as_list,
+    member,
+    text,
+    whole,
+)
 from runwire.agents.reasons import cause
 
 _HOOK = LegEnd("failed", "hook")
@@ -146,8 +155,8 @@ class GeminiCliProducer(Producer):
             case GeminiMessage(role="assistant"):
                 if text(event.content).strip():
                     self._has_answer = True
-                    # A hook can also send the agent back to work.
-                    self._stop = None if self._stop is _HOOK else self._stop
+                    if self._stop is _HOOK:  # A hook can also send the agent back to work.
+                        self._stop = None
                 yield facts.Text(text(event.content), is_fragment=True)
             case GeminiMessage(role="user"):
                 yield facts.Prompt(text(event.content))
@@ -202,11 +211,14 @@ class GeminiCliProducer(Producer):
         stats = (
             event.stats if isinstance(event.stats, GeminiDocumentStats) else GeminiDocumentStats()
         )
-        models = stats.models.values() if isinstance(stats.models, dict) else ()
-        used = sum((_tokens(getattr(model, "tokens", None)) for model in models), NOTHING)
-        for name, model in stats.models.items() if isinstance(stats.models, dict) else ():
-            input, cached, output = map(int, _tokens(getattr(model, "tokens", None)).tokens)
-            yield from [facts.ModelTotal(None, name, input, cached, output)] if input else ()
+        models = stats.models if isinstance(stats.models, dict) else {}
+        used = NOTHING
+        for name, model in models.items():
+            of_model = _tokens(getattr(model, "tokens", None))
+            used += of_model
+            input, cached, output = map(int, of_model.tokens)
+            if input:
+                yield facts.ModelTotal(None, name, input, cached, output)
         tools = stats.tools if isinstance(stats.tools, GeminiTools) else GeminiTools()
         decisions = tools.total_decisions if isinstance(tools.total_decisions, dict) else {}
         counts = Totals.of(
@@ -215,7 +227,7 @@ class GeminiCliProducer(Producer):
             denials=decisions.get("reject"),
         )
         yield facts.TurnStart()
-        for warning in map(text, event.warnings if isinstance(event.warnings, list) else ()):
+        for warning in map(text, as_list(event.warnings)):
             self._stop = self._stop or _stop(warning, "warning")
             yield facts.AgentWarning(warning)
         self._has_answer = bool(text(event.response).strip())

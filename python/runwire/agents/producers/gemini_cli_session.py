@@ -12,6 +12,7 @@ from runwire.agents.producers.base import (
     Fields,
     Producer,
     Scalar,
+    as_list,
     lacks_counts,
     member,
     text,
@@ -111,7 +112,8 @@ class GeminiCliSessionProducer(Producer):
             case GeminiLogPatch() if isinstance(
                 removed := member(event.changes, "removeIds"), list
             ):
-                yield from self._turn(None) if self._latest in removed else ()
+                if self._latest in removed:
+                    yield from self._turn(None)
             case GeminiLogMessage():
                 yield from self._message(event)
             case GeminiLogRewind():
@@ -149,7 +151,8 @@ class GeminiCliSessionProducer(Producer):
             yield facts.Compaction(None, at=at)
         if message.type == "user" and not said.startswith(_NO_PROMPTS):
             yield from self._turn(None)
-            yield from [facts.Prompt(said, at=at)] if said else ()
+            if said:
+                yield facts.Prompt(said, at=at)
 
     def _reply(self, message: GeminiLogMessage, said: str) -> Iterator[Fact]:
         id, tokens, at = text(message.id), message.tokens, message.timestamp
@@ -168,17 +171,19 @@ class GeminiCliSessionProducer(Producer):
                 is_lower_bound=lacks_counts(tokens, "input", "output"),
                 at=at,
             )
-        thoughts = message.thoughts if isinstance(message.thoughts, list) else ()
-        for thought in thoughts if thoughts and self._is_new(id, "thoughts") else ():
-            parts = (text(member(thought, name)) for name in ("subject", "description"))
-            yield facts.Text("\n".join(filter(None, parts)), is_reasoning=True, at=at)
+        thoughts = as_list(message.thoughts)
+        if thoughts and self._is_new(id, "thoughts"):
+            for thought in thoughts:
+                parts = (text(member(thought, name)) for name in ("subject", "description"))
+                yield facts.Text("\n".join(filter(None, parts)), is_reasoning=True, at=at)
         if said and self._is_new(id, "text"):
             yield facts.Text(said, reply=id, at=at)
         for call in message.tool_calls or ():
             yield from self._call(call, at)
         if id == self._latest:  # A new state of an earlier reply decides nothing.
             is_answer = message.model and said and not message.tool_calls
-            yield from [facts.Answer(said)] if is_answer else ()
+            if is_answer:
+                yield facts.Answer(said)
             yield from self._turn(ended("succeeded") if is_answer else None)
 
     def _call(self, call: GeminiLogCall, at: object) -> Iterator[Fact]:
@@ -190,8 +195,7 @@ class GeminiCliSessionProducer(Producer):
             yield facts.Spawn(call.agent_id, id, text(member(call.args, "agent_name")))
         if call.status not in ("success", "error", "cancelled") or not self._is_new(id, "result"):
             return
-        parts = call.result if isinstance(call.result, list) else ()
-        responses = [member(part, "functionResponse", "response") for part in parts]
+        responses = [member(part, "functionResponse", "response") for part in as_list(call.result)]
         output = "".join(
             text(member(each, "output") or member(each, "error")) for each in responses
         )

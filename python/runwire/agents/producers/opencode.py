@@ -77,9 +77,8 @@ class OpencodeProducer(Producer):
                 yield facts.LegStart()
             case "text" if part.synthetic:
                 yield facts.LegStart()
-                yield from (
-                    [facts.Compaction(None)] if member(part.metadata, "compaction_continue") else ()
-                )
+                if member(part.metadata, "compaction_continue"):
+                    yield facts.Compaction(None)
             case "text" | "reasoning":
                 yield facts.Text(text(part.text), is_reasoning=event.type == "reasoning")
             case "tool_use":

@@ -8,6 +8,7 @@ from runwire.agents.facts import Fact, Request, count, ended
 from runwire.agents.producers.base import (
     Fields,
     Producer,
+    as_list,
     from_milliseconds,
     lacks_counts,
     member,
@@ -76,7 +77,9 @@ class PiProducer(Producer):
     def run_of(
         cls, path: str, kind: str, stated: str | None, line: bytes, is_first: bool
     ) -> str | None:
-        return text(member(syntax.parse(line), "id")) or None if kind == "session" else None
+        if kind != "session":
+            return None
+        return text(member(syntax.parse(line), "id")) or None
 
     def time_of(self, event: Any, stamped: Any) -> Any:
         return from_milliseconds(self._now or None) or event.timestamp
@@ -115,7 +118,8 @@ class PiProducer(Producer):
                     ("compaction", self._now), self._model, member(event.result, "usage")
                 )
                 yield facts.Compaction(None)
-                yield from [facts.LegStart()] if event.will_retry else ()
+                if event.will_retry:
+                    yield facts.LegStart()
             case "entry_appended" if member(event.entry, "type") == "usage":
                 entry = event.entry
                 yield from self._request(
@@ -167,6 +171,4 @@ class PiProducer(Producer):
 
 
 def _text(blocks: object, name: str) -> str:
-    return "".join(
-        text(member(block, name)) for block in (blocks if isinstance(blocks, list) else ())
-    )
+    return "".join(text(member(block, name)) for block in as_list(blocks))

@@ -71,7 +71,8 @@ class ProductizeExecProducer(Producer):
                     yield from self._updates.facts(event.update, None, self.detail)
             case ExecSucceeded() if not self._end:
                 self._end = LegEnd("succeeded")
-                yield from [facts.Answer(event.output)] if text(event.output) else ()
+                if text(event.output):
+                    yield facts.Answer(event.output)
                 yield facts.TurnEnd()
                 yield self._end
             # The command's own error repeats the run's.

@@ -75,7 +75,8 @@ class RuntimeEventsProducer(Producer):
             self._has_begun = True
             yield facts.LegStart()
             yield facts.Identity(text(event.id))
-        self._was_stopped &= not is_start
+        if is_start:
+            self._was_stopped = False
         if event.kind.startswith("agent."):
             yield from self._of_agent(event, payload)
         else:
@@ -101,7 +102,8 @@ class RuntimeEventsProducer(Producer):
                         text(payload.get("stop_reason")), LegEnd("succeeded")
                     )
                 self._count(payload.get("usage"))
-                yield from [facts.Answer(payload["text"])] if text(payload.get("text")) else ()
+                if said := text(payload.get("text")):
+                    yield facts.Answer(said)
             case "turn.failed":
                 yield facts.TurnEnd(text(payload.get("error")))
                 was_interrupted = payload.get("reason") == "interrupted"
@@ -144,7 +146,8 @@ class RuntimeEventsProducer(Producer):
             is_new_failure = has_failed and call not in self._failed_calls
             if is_new_failure or (has_completed and call in self._open_calls):
                 self._open_calls.discard(call)
-                self._failed_calls.update([call] * has_failed)
+                if has_failed:
+                    self._failed_calls.add(call)
                 output = text(_first(part, "content_preview", "result"))
                 yield facts.ToolResult(call, has_failed, output)
         elif event.kind == "agent.permission_denied" or (
@@ -165,7 +168,8 @@ class RuntimeEventsProducer(Producer):
         ).unless_zero() + Totals.of(cost_usd=usage.get("CostUSD") or None)
         # Providers differ on whether the cache counts are part of the input.
         self._used += used.marked(estimated=["cost_usd", *(["input_tokens"] if cache else [])])
-        self._counted_turns += bool(used.figures)
+        if used.figures:
+            self._counted_turns += 1
 
     def _usage(self) -> Fact:
         used = self._used.marked(lower_bound=USAGE if self._counted_turns < self._turns else ())

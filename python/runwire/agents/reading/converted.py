@@ -1,4 +1,15 @@
-"""Takes the source events back out of a converted stream, so that it sums up as its sources do."""
+"""Takes the source events back out of a converted stream, so that it sums up as its sources do.
+
+`convert` keeps each source event as `payload.origin` of one event that it writes. The others that
+it derives from the same event add nothing, and are dropped here:
+
+    session.ready     origin: thread.started    read as that Codex event
+    runwire.usage     no origin                 dropped
+    turn.completed    origin: turn.completed    read as that Codex event
+
+A user may have removed the origins. So a session's events are held until one has an origin, and if
+none has, they are read as they are.
+"""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -41,6 +52,8 @@ class _ConvertedEvent(msgspec.Struct):
 
 
 class _Origins(msgspec.Struct):
+    """Consecutive source events, which are passed on as one batch."""
+
     source: tuple[Format, str]
     """Their format and session."""
     lines: list[int] = []
@@ -64,6 +77,8 @@ def _converted(text: bytes) -> _ConvertedEvent | None:
 
 
 class Unwrapper:
+    """Replaces the converted events of one stream by their origins."""
+
     def __init__(self) -> None:
         self._file = 0
         self._routers: dict[str, Router] = {}
@@ -83,7 +98,8 @@ class Unwrapper:
             if type(item) is Events and item.format.catalog.name == COMMON:
                 yield from self._unwrap(item)
             else:
-                self.is_converted &= type(item) is not Events
+                if type(item) is Events:
+                    self.is_converted = False
                 yield item
         self.is_converted = False
         for held in self._held.values():
@@ -107,17 +123,23 @@ class Unwrapper:
             if not payload.is_remark and (text := bytes(payload.origin)).startswith(b"{"):
                 source = self._router(outer.process.provider).route(text), session
                 if origins is None or origins.source != source or payload.starts_file is True:
-                    yield from [origins.events] if origins else ()
-                    origins, self._held[session], self.is_converted = _Origins(source), None, True
-                    self._file += payload.starts_file is True
+                    if origins:
+                        yield origins.events
+                    origins = _Origins(source)
+                    self._held[session] = None
+                    self.is_converted = True
+                    if payload.starts_file is True:
+                        self._file += 1
                 origins.lines.append(events.lines[index])
                 origins.texts.append(text)
             elif payload.is_remark or self._held.get(session, ()) is not None:
                 # Any other event was only derived from an origin, and so adds nothing.
-                yield from [origins.events] if origins else ()
+                if origins:
+                    yield origins.events
                 origins = None
                 yield from self._other(outer, events.part(index, index + 1))
-        yield from [origins.events] if origins else ()
+        if origins:
+            yield origins.events
 
     def _other(self, outer: _ConvertedEvent, event: Events) -> Iterator[Item]:
         if outer.payload.empty_file is True:

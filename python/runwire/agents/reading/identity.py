@@ -1,6 +1,11 @@
 """Decides which run each event is of.
 
 Within a file, `RunIndex` finds it. Runs with one id are one run, in however many files they are.
+An event that comes before its run is known, and cannot begin one, is held until the run appears:
+
+    a.jsonl:1    system/hook_started, session X    held, as a start-up hook has an id of its own
+    a.jsonl:2    system/init, session S            begins run S, which takes line 1 too
+    b.jsonl:1    system/init, session S            the same run, with a `RunReader` for this file
 """
 
 from collections import defaultdict
@@ -19,6 +24,8 @@ _MAX_HELD = 100
 
 
 class Runs:
+    """All the runs of one job, by their catalog and id."""
+
     def __init__(self, intake: Intake, detail: Detail, *, keeps_calls: bool = False) -> None:
         self.intake, self.detail, self.keeps_calls = intake, detail, keeps_calls
         self._by_key: dict[Hashable, Run] = {}
@@ -33,7 +40,10 @@ class Runs:
         file = _File(self, path, self.new_part())
         self._open.add(file)
         for each in entries:
-            yield from file.lose(each.line) if isinstance(each, LostLine) else file.take(each)
+            if isinstance(each, LostLine):
+                yield from file.lose(each.line)
+            else:
+                yield from file.take(each)
         self._open.remove(file)
         yield from file.finish()
 
@@ -44,6 +54,7 @@ class Runs:
         return bool(readers) and all(r.leg.end and not r.producer.expects_more for r in readers)
 
     def new_part(self) -> int:
+        """Return a number for the legs that are known to be in order: those of one file."""
         return next(self._parts)
 
     def run(self, catalog: str, id: str | None, part: int) -> Run:
@@ -65,6 +76,8 @@ class Runs:
 
 
 class _File:
+    """Sends the events of one file to a reader for each run in it."""
+
     def __init__(self, runs: Runs, path: str, part: int) -> None:
         self._runs, self._path, self._part = runs, path, part
         self.readers: list[RunReader] = []

@@ -47,7 +47,7 @@ class LostLine(NamedTuple):
 
 
 class Intake:
-    """Serves all the files of one job."""
+    """Turns events into `Entries`, and reports or counts the other lines of one job's files."""
 
     def __init__(
         self,
@@ -144,6 +144,8 @@ def _refuse_deep(text: bytes) -> None:
 
 
 class _Headers:
+    """Decodes just the kind, run, time and version of one format's events."""
+
     def __init__(self, format: Format, is_for_figures: bool) -> None:
         self._catalog, self._envelope = catalog, envelope = format
         self._version = version = envelope.version
@@ -194,11 +196,10 @@ class _Headers:
 
     def entries(self, events: Events, headers: list[Any]) -> Entries:
         kinds = [header.kind for header in headers]
-        for index in (
-            [n for n, kind in enumerate(kinds) if kind in self._tails] if self._tails else ()
-        ):
-            if isinstance(tail := self._tails[kinds[index]](headers[index]), str):
-                kinds[index] += f"/{tail}"
+        if self._tails:  # A second tag splits some kinds, as in `system/init`.
+            for index in [n for n, kind in enumerate(kinds) if kind in self._tails]:
+                if isinstance(tail := self._tails[kinds[index]](headers[index]), str):
+                    kinds[index] += f"/{tail}"
         runs = [header.run for header in headers]
         if not {*map(type, runs)} <= {str, NoneType}:
             runs = list(map(run_id, runs))

@@ -1,4 +1,14 @@
-"""Keeps the requests and calls of a run by their ids, so that each counts once and has its time."""
+"""Keeps the requests and calls of a run by their ids, so that each counts once and has its time.
+
+A log can state one request several times, as its reply grows. Only the latest state is kept:
+
+    Request r1, output 5      an early snapshot
+    Request r1, output 40     replaces it
+    Request r2, output 10
+
+That is 50 output tokens, not 55. A call and its result are one item too. As each item has a time,
+a ledger can be split by day as well as by model or tool.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -61,6 +71,8 @@ _figures_of = attrgetter(*_OF_REQUEST)
 
 
 class CallItem(_TimedItem):
+    """A tool call, with its result if that has come."""
+
     tool: str | None = None
     """None where only its result was seen."""
     has_failed: bool = False
@@ -92,6 +104,8 @@ def put(table: ItemTable, key: Hashable, item: LedgerItem) -> None:
 
 
 class Ledger(Struct, gc=False):
+    """The items of a leg or a session: a table of requests, one of calls, and one of notices."""
+
     requests: dict[Hashable, RequestItem] = {}
     calls: dict[Hashable, CallItem] = {}
     notices: dict[Hashable, NoticeItem] = {}
@@ -136,8 +150,11 @@ class Ledger(Struct, gc=False):
     def totals(self, counted: Iterable[str]) -> Totals:
         """Add up the items. The figures in `counted` are 0 where nothing adds to them."""
         figures: dict[str, float] = dict.fromkeys(counted, 0)
-        lower_bound = _add_requests(self.requests.values(), figures) if self.requests else ()
-        lower_bound += _add_calls(self.calls.values(), figures) if self.calls else ()
+        lower_bound: tuple[str, ...] = ()
+        if self.requests:
+            lower_bound += _add_requests(self.requests.values(), figures)
+        if self.calls:
+            lower_bound += _add_calls(self.calls.values(), figures)
         for notice in self.notices.values():
             figures[notice.figure] = figures.get(notice.figure, 0) + 1
         return Totals(figures, _ESTIMATED, marks(*lower_bound))
@@ -178,7 +195,9 @@ def _add_requests(requests: Iterable[RequestItem], figures: dict[str, float]) ->
     figures.update(input_tokens=input, cached_tokens=cached, output_tokens=output)
     if known := [cost for cost in costs if cost is not None]:
         figures["cost_usd"] = sum(known)
-    return USAGE if is_lower_bound else ("cost_usd",) * (len(known) < len(costs))
+    if is_lower_bound:
+        return USAGE
+    return ("cost_usd",) if len(known) < len(costs) else ()
 
 
 def _add_calls(calls: Iterable[CallItem], figures: dict[str, float]) -> tuple[str, ...]:
@@ -190,4 +209,7 @@ def _add_calls(calls: Iterable[CallItem], figures: dict[str, float]) -> tuple[st
         lacks_call = lacks_call or call.tool is None
         lacks_result = lacks_result or not call.has_ended
     figures.update(tool_calls=named, tool_failures=failed)
-    return ("tool_calls",) * lacks_call + ("tool_failures",) * lacks_result
+    lower_bound: tuple[str, ...] = ("tool_calls",) if lacks_call else ()
+    if lacks_result:
+        lower_bound += ("tool_failures",)
+    return lower_bound

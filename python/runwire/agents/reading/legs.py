@@ -1,4 +1,18 @@
-"""Tallies the facts of one leg of a run."""
+"""Tallies the facts of one leg of a run.
+
+In a stream, requests and calls have no ids that hold across files. A leg then only counts its
+facts, and keeps the latest `Usage` and a checksum of each event:
+
+    LegStart
+    ToolCall, ToolResult             tool_calls 1
+    ToolCall, ToolResult (error)     tool_calls 2, tool_failures 1
+    Usage (own input: 120)           input_tokens 120
+    LegEnd
+
+Without the `LegEnd` the figures are the same, but all are lower bounds: the process may have gone
+on unrecorded. Where there are ids, as in session logs, a file is one leg, and the facts go into its
+`Ledger` instead.
+"""
 
 from array import array
 from collections.abc import Hashable, Iterable, Sequence
@@ -25,6 +39,8 @@ IDLE = {facts.Text, facts.Request, facts.Prompt, facts.Answer, facts.TurnStart, 
 
 
 class Leg(Struct, eq=False, gc=False):
+    """A stretch of a run in one file: the work of one process or prompt, or a whole log."""
+
     path: str
     part: int
     """Legs of one part came from one file, in their true order."""
@@ -103,7 +119,8 @@ class Leg(Struct, eq=False, gc=False):
         elif type(fact) is Usage:
             self.usage = fact
         elif type(fact) is facts.RunContext:
-            self.models += (fact.model,) if fact.model and fact.model not in self.models else ()
+            if fact.model and fact.model not in self.models:
+                self.models += (fact.model,)
             self.project = self.project or (fact.project and intern(fact.project))
         elif type(fact) is facts.Identity:
             self.identities.append(fact.key)

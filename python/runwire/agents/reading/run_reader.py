@@ -18,6 +18,8 @@ from runwire.input import syntax
 
 
 class Run(Struct, eq=False, gc=False):
+    """One session of an agent, with its legs from all files, in the order of reading."""
+
     catalog: str
     id: str | None
     legs: list[Leg] = []
@@ -44,7 +46,7 @@ class ReaderStep(Struct, gc=False):
 
 
 class RunReader:
-    """One run, as far as one file has it."""
+    """Reads one run, as far as one file has it."""
 
     def __init__(
         self, run: Run, path: str, part: int, intake: Intake, detail: Detail, keeps_calls: bool

@@ -37,10 +37,8 @@ def last_answer(
     max_line_bytes: int,
 ) -> str:
     """Each group is the files of one path that was given."""
-    summarizer, answers = (
-        Summarizer(catalog, on_error, is_priced=False, detail=Detail.TEXT),
-        Answers(),
-    )
+    summarizer = Summarizer(catalog, on_error, is_priced=False, detail=Detail.TEXT)
+    answers = Answers()
     group_of: dict[str, int] = {}
     for index, files in enumerate(groups):
         for file in files:
@@ -65,12 +63,16 @@ class _LastWords:
 
 
 class Answers:
+    """Keeps only the latest words of each leg, so that no other text stays in memory."""
+
     def __init__(self) -> None:
         self._closings: dict[Leg, dict[Hashable, _LastWords]] = defaultdict(dict)
         """By leg and job, with the job that spoke last at the end."""
 
     def take(self, step: ReaderStep) -> None:
-        for fact in step.facts if step.subagent is None else ():
+        if step.subagent is not None:
+            return
+        for fact in step.facts:
             match fact:
                 case facts.Text(is_reasoning=False) if fact.content:
                     closing = self._closing(step.leg, fact.agent)

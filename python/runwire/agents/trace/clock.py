@@ -1,6 +1,9 @@
 """Gives every span of a tree a start and an end, in nanoseconds, and says which are made up.
 
-A missing time lies between the nearest known ones, by its place in the order of facts.
+Each fact has a tick: its place in the order of facts. A missing time lies between the nearest known
+ones, by its tick. If tick 2 was at 10:00:00 and tick 10 at 10:00:08, a span from tick 4 to tick 6
+is given 10:00:02 to 10:00:04. Beyond the known times a tick takes a millisecond, or as long as it
+must for the run to last the duration that it states.
 """
 
 from bisect import bisect_left
@@ -18,6 +21,8 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 class Interval(Struct, gc=False):
+    """When a span began and ended, in nanoseconds since 1970."""
+
     start: int
     end: int
     is_made_up: bool
@@ -38,9 +43,10 @@ def _fill(agent: Agent, clock: "_Clock", found: dict[Span, Interval]) -> Interva
     for step in agent.steps:
         found[step] = own = _fill(step, clock, found) if type(step) is Agent else clock.of(step)
         parts.append(own)
-        for inner in step.agents if type(step) is Call else ():
-            found[inner] = own = _fill(inner, clock, found)
-            parts.append(own)
+        if type(step) is Call:
+            for inner in step.agents:
+                found[inner] = own = _fill(inner, clock, found)
+                parts.append(own)
     return _around(parts)
 
 
@@ -52,6 +58,8 @@ def _around(parts: list[Interval]) -> Interval:
 
 
 class _Clock:
+    """Turns the ticks of one tree into times."""
+
     def __init__(self, tree: Tree, saved: int, duration_ms: float | None) -> None:
         self._ticks = list(tree.times)
         self._times = [_nanoseconds(time) for time in tree.times.values()]

@@ -35,11 +35,15 @@ _EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
 class SpanChange(NamedTuple):
+    """A span that is new or has changed, with its agent."""
+
     agent: Agent
     span: Span
 
 
 class Live:
+    """Follows some sources. `read` adds one, and a view polls `changes` and `figures`."""
+
     def __init__(self, catalog: CatalogLike | None, on_error: OnError, max_line_bytes: int) -> None:
         self.summarizer = Summarizer(
             catalog, on_error, detail=Detail.TRACE, max_line_bytes=max_line_bytes
@@ -146,8 +150,10 @@ class Live:
     def _builder(self, run: Run) -> TreeBuilder:
         key = run.catalog if self._is_one_session else run
         if key not in self._builders:
-            self.states_ends &= producer_of(run.catalog).STATES_END
-            self._builders[key] = TreeBuilder(producer_of(run.catalog))
+            producer = producer_of(run.catalog)
+            if not producer.STATES_END:
+                self.states_ends = False
+            self._builders[key] = TreeBuilder(producer)
         return self._builders[key]
 
     def _read(self, source: Source, follow: Callable[[str], object] | None) -> None:
@@ -180,6 +186,7 @@ class Live:
                 self._turn.wait_for(lambda: not self._waiting)
 
     def _unlocked(self, items: Iterator[Item], is_followed: bool) -> Iterator[Item]:
+        """Let go of the lock while waiting for each item, and keep count of the busy readers."""
         is_busy = True
         try:
             while is_busy or not (is_followed and self.is_stopped):
@@ -194,7 +201,9 @@ class Live:
                     is_busy = not is_busy
                     self._busy += 1 if is_busy else -1
                     self._turn.notify_all()
-                self.last_heard = time.monotonic() if is_busy else self.last_heard
+                if is_busy:
+                    self.last_heard = time.monotonic()
                 yield item
         finally:
-            self._busy += not is_busy
+            if not is_busy:  # `_read` takes one off for every reader that ends.
+                self._busy += 1

@@ -24,6 +24,8 @@ class _Head(NamedTuple):
 
 
 class NewestSession:
+    """Picks a session once, and can be asked again for its files as sub-agents add some."""
+
     def __init__(self) -> None:
         self._heads: dict[str, _Head] = {}
         self._catalog: str | None = None
@@ -51,19 +53,20 @@ class NewestSession:
                 recent[path] = head
                 if not self._catalog:
                     self._catalog, self._ids = head.catalog, {head.run}
-                if self._is_kin(head) and not head.subagent and head.began:
+                if self._is_related(head) and not head.subagent and head.began:
                     began = min(head.began.timestamp(), changed[path])
         # Twice, for the sub-agents of those that the first pass finds.
-        found = [path for path, head in [*recent.items()][::-1] * 2 if self._is_kin(head)]
+        oldest_first = list(reversed(recent.items()))
+        found = [path for path, head in oldest_first + oldest_first if self._is_related(head)]
         if not found:
             raise SourceError("no session log has an event yet")
         return list(dict.fromkeys(found))
 
-    def _is_kin(self, head: _Head) -> bool:
+    def _is_related(self, head: _Head) -> bool:
         ids = {head.run, head.subagent or head.run}
-        if is_kin := not self._ids.isdisjoint(ids):
+        if is_related := not self._ids.isdisjoint(ids):
             self._ids |= ids
-        return is_kin
+        return is_related
 
     def _head(self, path: str) -> _Head | None:
         if path not in self._heads:

@@ -25,6 +25,8 @@ NoticeKind: TypeAlias = Literal["warning", "retry", "compaction", "denial", "fai
 
 
 class Span(Struct, kw_only=True, eq=False):
+    """Something that happened in a run, with when it did and the line that it began on."""
+
     start: datetime | None = None
     end: datetime | None = None
     first: int = 0
@@ -45,6 +47,8 @@ class Span(Struct, kw_only=True, eq=False):
 
 
 class Words(Span):
+    """A prompt, or what the model said or thought."""
+
     role: Literal["prompt", "text", "reasoning"]
     parts: list[str]
     may_go_on: bool = False
@@ -55,6 +59,8 @@ class Words(Span):
 
 
 class Reply(Span):
+    """One request to the model. What it said and called follows as further steps."""
+
     request: Request | None = None
     """None where the stream shows only that the model spoke."""
     model: str | None = None
@@ -62,6 +68,8 @@ class Reply(Span):
 
 
 class Notice(Span):
+    """Something that went wrong, or a compaction."""
+
     kind: NoticeKind
     text: str
 
@@ -71,6 +79,8 @@ class Notice(Span):
 
 
 class Call(Span):
+    """A tool call with its result."""
+
     id: str
     name: str
     arguments: object = None
@@ -91,6 +101,8 @@ class Call(Span):
 
 
 class Agent(Span):
+    """The main agent, a sub-agent or a job."""
+
     name: str = ""
     depth: int = 0
     steps: list[Span] = []
@@ -107,12 +119,15 @@ class Agent(Span):
             yield self, step
             if isinstance(step, Agent):
                 yield from step.walk()
-            for agent in step.agents if isinstance(step, Call) else ():
-                yield self, agent
-                yield from agent.walk()
+            elif isinstance(step, Call):
+                for agent in step.agents:
+                    yield self, agent
+                    yield from agent.walk()
 
 
 class Tree(Struct):
+    """The spans of one run."""
+
     root: Agent
     times: dict[int, datetime] = {}
     """Of the facts that have one, by their place in the order."""

@@ -1,7 +1,10 @@
-"""Works out which call started each sub-agent, and hangs it there.
+"""Works out which call started each sub-agent, and attaches it there.
 
-A sub-agent can be heard before anything names its call, so it is hung only at the end. Until then
-its depth and name are the best guess so far.
+The call is the one that a `Spawn` names, or whose id the sub-agent goes by. Failing that, it is the
+first call with the sub-agent's prompt in its arguments. One with no call goes under the main agent.
+
+A sub-agent can be heard before anything names its call, so it is attached only at the end. Until
+then its depth and name are the best guess so far.
 """
 
 from collections import defaultdict, deque
@@ -16,6 +19,8 @@ MAX_DEPTH = 12
 
 
 class Subagents:
+    """The sub-agents of one run, and the calls that may have started them."""
+
     def __init__(self) -> None:
         self._agents: dict[Hashable, Agent] = {}
         self._calls: dict[str, tuple[Agent, Call]] = {}
@@ -52,6 +57,7 @@ class Subagents:
                 below[origin[0]].append((origin[1], agent))
         started = {agent for pairs in below.values() for _, agent in pairs}
         _attach_below(root, below, loose)
+        # What is left goes under the root. Those without a call go first, and take theirs along.
         for agent in sorted(loose, key=started.__contains__):
             if agent in loose:
                 del loose[agent]

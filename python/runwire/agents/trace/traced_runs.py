@@ -30,6 +30,8 @@ _EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
 class TracedRun(NamedTuple):
+    """All that the page and a trace show of one run."""
+
     summary: RunSummary
     tree: Tree
     answer: str | None
@@ -42,7 +44,7 @@ class TracedRun(NamedTuple):
 
 
 class _LegRecord:
-    """What one leg told."""
+    """The facts of one leg, kept until it is known which legs count and in what order."""
 
     def __init__(self) -> None:
         self.located: list[LocatedFact] = []
@@ -51,6 +53,8 @@ class _LegRecord:
 
 
 class RunTracer:
+    """Takes any number of streams, and then builds a tree for each of their runs."""
+
     def __init__(
         self,
         catalog: CatalogLike | None,
@@ -126,9 +130,10 @@ def _tree(builder: TreeBuilder, account: Account, records: list[_LegRecord]) -> 
     for located in in_order:
         builder.take(located)
     tree = builder.finish()
-    for _, span in tree.root.walk() if spent else ():
-        if isinstance(span, Reply) and span.request and (item := spent.get(span.request.id)):
-            span.request, span.cost = item.applied_to(span.request), item.cost
+    if spent:
+        for _, span in tree.root.walk():
+            if isinstance(span, Reply) and span.request and (item := spent.get(span.request.id)):
+                span.request, span.cost = item.applied_to(span.request), item.cost
     return tree
 
 

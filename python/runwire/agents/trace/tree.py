@@ -2,7 +2,16 @@
 
 Most streams do not say when a request began. So a reply starts when its agent last got input, a
 prompt or a result, and ends with the last thing that the model said in it. Its counts may come
-before or after that.
+before or after that. With times in seconds:
+
+    Time   Fact          Spans
+    0      Prompt        Words
+    2      Text          Reply from 0 to 3, Words
+    3      ToolCall      Call from 3 to 7
+    7      ToolResult
+    9      Text          Reply from 7 to 9, Words
+
+Each agent has its own steps, and `subagents` joins the agents into one tree at the end.
 """
 
 from collections.abc import Hashable
@@ -77,6 +86,8 @@ class _Speaker:
 
 
 class _KnownCall(Struct):
+    """A call with where it was made, for the result and details that come later."""
+
     call: Call
     speaker: _Speaker
     reply: Reply | None
@@ -84,6 +95,8 @@ class _KnownCall(Struct):
 
 
 class TreeBuilder:
+    """Takes the facts of one run in order. The live view shows each span as it changes."""
+
     def __init__(self, producer: type[Producer], *, describes_calls: bool = True) -> None:
         """With `describes_calls`, each call gets its gist and edits from its arguments."""
         self._describes_calls = describes_calls
@@ -254,7 +267,7 @@ class TreeBuilder:
         return steps[-1]
 
     def _notice(self, speaker: _Speaker, kind: NoticeKind, text: str) -> Span | None:
-        """One error is often told twice: as it happens, and as what it led to."""
+        """One error is often reported twice: as it happens, and as what it led to."""
         steps = speaker.agent.steps
         last = speaker.last_step
         if isinstance(last, Notice) and last.text == text and "failure" in (kind, last.kind):
@@ -303,7 +316,8 @@ class TreeBuilder:
             reply = self._new_reply(speaker)
         self._replies[fact.id] = reply
         reply.request, reply.model, reply.cost = fact, fact.model or reply.model, fact.cost
-        reply.end = reply.end if fact.is_timed else None
+        if not fact.is_timed:
+            reply.end = None
         return reply
 
     def _call(self, speaker: _Speaker, fact: facts.ToolCall) -> Span | None:
@@ -334,7 +348,8 @@ class TreeBuilder:
         is_news = not call.is_answered or (fact.is_error and not call.has_failed)
         if not call.is_answered:
             call.is_answered, call.is_unsure = True, bool(fact.likely_id)
-            call.last, call.end = self._tick, self._current.time if fact.is_timed else None
+            call.last = self._tick
+            call.end = self._current.time if fact.is_timed else None
             self._input(speaker)
         call.name, call.output = fact.tool or call.name, fact.output or call.output
         if call.status != "denied":

@@ -22,6 +22,8 @@ _NO_CALLS = Ledger()
 
 
 class Account(Struct, gc=False):
+    """What one run came to. Streams and session logs are settled apart, and both end as this."""
+
     totals: Totals
     end: LegEnd
     leg: Leg
@@ -68,7 +70,7 @@ def _of_session(session: Session, period: Period, prices: Prices) -> Account:
         if spent.cost is None:
             spent.cost = prices.of(spent, spent.time)
     totals = ledger.totals(_counted(leg.not_reported)).marked(
-        lower_bound=session.lower_bound, estimated=TOKENS * session.is_estimate
+        lower_bound=session.lower_bound, estimated=TOKENS if session.is_estimate else ()
     )
     extent = (min(times), max(times)) if times else None
     if extent:
@@ -130,6 +132,6 @@ def _with_costs(totals: Totals, costs: list[float | None], *, is_lower_bound: bo
     known = [cost for cost in costs if cost is not None]
     # The meter took the lack of a stated cost for a gap.
     totals = replace(totals, lower_bound=totals.lower_bound - {"cost_usd"})
-    lower_bound = ["cost_usd"] * (is_lower_bound or None in costs)
+    lower_bound = ["cost_usd"] if is_lower_bound or None in costs else []
     cost = Totals.of(cost_usd=sum(known) if known else None)
     return totals + cost.marked(estimated=["cost_usd"], lower_bound=lower_bound)

@@ -1,5 +1,18 @@
-"""Puts the legs of a run in order, and finds those that are only copies of others."""
+"""Puts the legs of a run in order, and finds those that are only copies of others.
 
+Two legs are copies if their events have the same checksums, or if they share an `Identity` and do
+not disagree on how they ended. The fullest stands for both. Files are then ordered by their times
+or, without any, by their token counters:
+
+    c.jsonl    leg C at 10:10
+    a.jsonl    leg A at 10:00, leg B at 10:05
+    b.jsonl    the first half of leg A
+
+The history is A, B, C, and C is last. Without times, a file is known not to be last only if another
+goes on from its counter, so several may be.
+"""
+
+from array import array
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from datetime import datetime
@@ -10,29 +23,40 @@ from runwire.agents.reading.legs import Leg
 
 
 class History(NamedTuple):
+    """The legs of a run without their copies."""
+
     legs: list[Leg]
     """Each once, in the order in which they happened."""
     last: list[Leg]
     """The last leg. There are several where nothing says which file came last."""
 
 
+class _Fullness(NamedTuple):
+    """Of two copies, the greater is the better."""
+
+    has_ended: bool
+    events: int
+
+
+class _CounterOrder(NamedTuple):
+    """Orders files that have no times."""
+
+    first_reading: tuple[float, ...]
+    """A counter only rises. Empty for a file without one, which so comes first."""
+    is_idle: bool
+    """An idle turn repeats the reading of the turn before it."""
+    checksums: "array[int]"
+    """Breaks ties, so that the order of the arguments does not matter."""
+
+
 def history(legs: Sequence[Leg]) -> History:
     if len(legs) == 1:
         return History(list(legs), list(legs))
     original_of = _originals(legs)
-    parts: list[list[Leg]] = []
-    seen: set[Leg] = set()
-    wholes: set[tuple[Leg, ...]] = set()
-    for part in sorted(_in_sequence(legs), key=lambda p: (len(p), _fullness(p[-1])), reverse=True):
-        originals = tuple(map(original_of.__getitem__, part))
-        # A turn that fails as an earlier one did, and has no mark of its own, only looks like it.
-        if originals not in wholes and not (seen.issuperset(originals) and _is_marked(part[-1])):
-            parts.append(part)
-            seen.update(originals)
-            wholes.add(originals)
-
+    parts = _distinct_parts(legs, original_of)
     starts = [next(filter(None, (leg.began for leg in part)), None) for part in parts]
-    if times := [start for start in starts if start and None not in starts]:
+    times = [start for start in starts if start]
+    if len(times) == len(parts):
         latest = max(times)
         last = [part for part, start in zip(parts, times, strict=True) if start == latest]
         parts = [parts[n] for n in sorted(range(len(parts)), key=times.__getitem__)]
@@ -49,8 +73,10 @@ def history(legs: Sequence[Leg]) -> History:
 def tails(legs: Sequence[Leg]) -> set[Leg]:
     """Return the legs that have no start, and are the end of another. They may lack its run id."""
     headless = [leg for leg in legs if not leg.has_start and _is_marked(leg)]
+    if not headless:
+        return set()
     by_last: dict[bytes, list[Leg]] = defaultdict(list)
-    for leg in legs if headless else ():
+    for leg in legs:
         if leg.has_start:
             by_last[leg.checksums[-1:].tobytes()].append(leg)
     return {
@@ -59,6 +85,21 @@ def tails(legs: Sequence[Leg]) -> set[Leg]:
         for whole in by_last[leg.checksums[-1:].tobytes()]
         if whole.checksums[-len(leg.checksums) :] == leg.checksums
     }
+
+
+def _distinct_parts(legs: Sequence[Leg], original_of: dict[Leg, Leg]) -> list[list[Leg]]:
+    """Return the legs of each file that has something new, the longest file first."""
+    parts: list[list[Leg]] = []
+    seen: set[Leg] = set()
+    wholes: set[tuple[Leg, ...]] = set()
+    for part in sorted(_in_sequence(legs), key=lambda p: (len(p), _fullness(p[-1])), reverse=True):
+        originals = tuple(map(original_of.__getitem__, part))
+        # A turn that fails as an earlier one did, and has no mark of its own, only looks like it.
+        if originals not in wholes and not (seen.issuperset(originals) and _is_marked(part[-1])):
+            parts.append(part)
+            seen.update(originals)
+            wholes.add(originals)
+    return parts
 
 
 def _in_sequence(legs: Sequence[Leg]) -> list[list[Leg]]:
@@ -79,15 +120,15 @@ def _is_marked(leg: Leg) -> bool:
     return bool(leg.began or leg.identities or leg.usage.running.figures)
 
 
-def _by_counter(part: list[Leg]) -> tuple[object, ...]:
-    """Order files that have no times. A counter only rises, and an idle turn keeps it."""
+def _by_counter(part: list[Leg]) -> _CounterOrder:
     readings = [leg.usage.running.tokens for leg in part if leg.usage.running.figures]
     end = part[0].end
-    return readings[:1], bool(end and end.needs_usage), part[0].checksums
+    is_idle = bool(end and end.needs_usage)
+    return _CounterOrder(readings[0] if readings else (), is_idle, part[0].checksums)
 
 
-def _fullness(leg: Leg) -> tuple[bool, int]:
-    return leg.has_ended, len(leg.checksums)
+def _fullness(leg: Leg) -> _Fullness:
+    return _Fullness(leg.has_ended, len(leg.checksums))
 
 
 def _originals(legs: Sequence[Leg]) -> dict[Leg, Leg]:

@@ -10,6 +10,7 @@ from runwire.text.wording import shorten
 if TYPE_CHECKING:
     from runwire.agents.usage.summary import Figures
 
+_SECOND, _MINUTE, _HOUR = 1e3, 60e3, 3600e3
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 
 
@@ -24,16 +25,23 @@ def figure(figures: Figures, name: str) -> str:
         text = dollars(value)
     else:
         text = f"{value:,}" if value < 1e8 else f"{value / 1e6:,.0f}M"
-    return "~" * (name in figures.estimated) + text + "+" * (name in figures.lower_bound)
+    before = "~" if name in figures.estimated else ""
+    after = "+" if name in figures.lower_bound else ""
+    return before + text + after
 
 
 def duration(ms: float) -> str:
-    unit, size = ("s", 1e3) if ms < 12e4 else ("m", 6e4) if ms < 72e5 else ("h", 36e5)
-    return f"{ms / size:,.1f}{unit}"
+    if ms < 2 * _MINUTE:
+        return f"{ms / _SECOND:,.1f}s"
+    if ms < 2 * _HOUR:
+        return f"{ms / _MINUTE:,.1f}m"
+    return f"{ms / _HOUR:,.1f}h"
 
 
 def brief_duration(ms: float | None) -> str:
-    return "" if ms is None else f"{ms:.0f}ms" if ms < 999.5 else duration(ms)
+    if ms is None:
+        return ""
+    return f"{ms:.0f}ms" if ms < 999.5 else duration(ms)
 
 
 def dollars(amount: float) -> str:

@@ -59,7 +59,8 @@ def _by_tool(account: Account) -> Iterator[tuple[str | None, Totals]]:
         durations = [call.duration_ms for call in calls[tool].calls.values()]
         known = [each for each in durations if each is not None]
         time = Totals.of(duration_ms=sum(known) if known else None)
-        yield tool, totals + time.marked(lower_bound=["duration_ms"] * (None in durations))
+        lower_bound = ["duration_ms"] if None in durations else []
+        yield tool, totals + time.marked(lower_bound=lower_bound)
 
 
 @lru_cache(maxsize=1024)

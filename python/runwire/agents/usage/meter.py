@@ -1,4 +1,18 @@
-"""Adds up the legs of a run, so that a counter which goes on from leg to leg counts once."""
+"""Adds up the legs of a run, so that a counter which goes on from leg to leg counts once.
+
+A producer may report a running counter in place of what each leg used. The next process either goes
+on from that counter or starts it again, and only the leg's stated growth shows which. After a first
+leg that ends at 100 tokens, a second gives these totals, where `~` marks an estimate:
+
+    Counter   Growth   Total
+    250       150      250     250 - 150 is the first reading, so the counter went on
+    150       150      250     all of it is this leg's, so the counter started again
+    250       none     ~250    it rose, so it probably went on
+    80        none     ~180    it fell, so it probably started again
+
+A fork inherits the counter of another run. If its first leg reads 250 and grew by 150, it used 150.
+That is exact if another run in the input has a reading of 100, and otherwise an estimate.
+"""
 
 from collections.abc import Mapping
 from typing import TypeAlias
@@ -15,11 +29,12 @@ _USAGE = frozenset(USAGE)
 
 
 class Meter(Struct):
-    """Takes legs in the order in which they happened."""
+    """A run's totals so far. It takes legs in the order in which they happened."""
 
     _readings: Counters = {}
     _settled: Totals = NOTHING
     _counter: Totals = NOTHING
+    """The latest reading."""
     _uncovered: Totals = NOTHING
     """What legs without a counter have used since the last with one."""
     _before_cut: Totals | None = None
@@ -60,20 +75,20 @@ class Meter(Struct):
         if not any(running.tokens):
             return _cost_share(running, before) + uncovered
         is_all_own = is_distinct and bool(growth.figures) and not any(earlier.tokens)
-        if running.tokens == before.tokens and not is_all_own:
+        if running.tokens == before.tokens and not is_all_own:  # An idle leg repeats the reading.
             return running - before + uncovered
 
         is_known = earlier.tokens in self._readings and (may_be_inherited or any(growth.tokens))
-        if before.figures and earlier.covers(before):
+        if before.figures and earlier.covers(before):  # It goes on from this run's last reading.
             base = before
-        elif growth.figures and any(earlier.tokens) and is_known:
+        elif growth.figures and any(earlier.tokens) and is_known:  # From another that was read.
             base = self._readings[earlier.tokens]
-        elif is_exact and any(earlier.tokens):  # It goes on from something outside the input.
+        elif is_exact and any(earlier.tokens):  # From something outside the input.
             return (growth + uncovered).marked(estimated=USAGE)
-        else:
+        else:  # It started again.
             base = NOTHING
         share = running - base
-        if not earlier.covers(base + uncovered):
+        if not earlier.covers(base + uncovered):  # It has no room for the legs without a counter.
             share += uncovered
         is_only = not before.figures and not uncovered.figures
         is_explained = is_exact or (bool(growth.figures) and earlier.tokens == base.tokens)
@@ -82,7 +97,8 @@ class Meter(Struct):
 
 def _cost_share(running: Totals, before: Totals) -> Totals:
     """A counter of cost alone began again if it falls, and may have even if it rises."""
-    now, then = (each.figures.get("cost_usd", 0) for each in (running, before))
+    now = running.figures.get("cost_usd", 0)
+    then = before.figures.get("cost_usd", 0)
     if now < then or not then:
         return running
     return (running - before).marked(lower_bound=["cost_usd"])

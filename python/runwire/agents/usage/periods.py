@@ -12,6 +12,8 @@ _QUARTER = timedelta(minutes=15)
 
 
 class Period:
+    """The time from `since` to `until`, either of which may be open."""
+
     def __init__(
         self, since: When = None, until: When = None, timezone: tzinfo | str | None = None
     ) -> None:
@@ -44,14 +46,11 @@ class Period:
             if isinstance(given, str):
                 is_day = re.fullmatch(r"[0-9]{4}-?[0-9]{2}-?[0-9]{2}", given)
                 given = (date if is_day else datetime).fromisoformat(given)
-            moment = (
-                given if isinstance(given, datetime) else datetime.combine(given, time()) + into_day
-            )
-            return (
-                moment
-                if moment.tzinfo
-                else moment.replace(tzinfo=self._zone).astimezone(self._zone)
-            )
+            if not isinstance(given, datetime):
+                given = datetime.combine(given, time()) + into_day
+            if given.tzinfo:
+                return given
+            return given.replace(tzinfo=self._zone).astimezone(self._zone)
         except (ValueError, OverflowError):
             example = "2026-03-14 or 2026-03-14T09:30"
             raise RunwireError(f"{name}: expected a date or a time, such as {example}") from None

@@ -21,7 +21,7 @@ _HOSTS = {"anthropic.claude": "aws", "@20": "google"}
 
 
 class Prices:
-    """Serves one job, and keeps the models that have no price."""
+    """Prices the requests of one job, and keeps the models that have no price."""
 
     def __init__(self, *, are_wanted: bool = True) -> None:
         self._are_wanted = are_wanted
@@ -74,6 +74,8 @@ def _calculation(model: str, day: date, **usage: int) -> Any:
 
 
 class _Tariff(NamedTuple):
+    """A model's prices over the days on which they did not change."""
+
     starts: list[int]
     """The input sizes above which another price holds."""
     since: date

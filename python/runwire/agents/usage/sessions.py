@@ -1,7 +1,20 @@
-"""Settles the runs whose requests and calls have ids: each counts once, across all files."""
+"""Settles the runs whose requests and calls have ids: each counts once, across all files.
+
+A fork or a resumed session begins with a copy of its parent's log, and a sub-agent has a file of
+its own. Sub-agents are folded into their session, and an item that several sessions have goes to
+the oldest. With input tokens in brackets:
+
+    session A               r1 (100), r2 (200)
+    a sub-agent of A        r3 (30)
+    session B, A's fork     r1 (100), r2 (200), r4 (50)
+
+A used 330 tokens and B used 50. If A names a sub-agent whose file is missing, its 300 tokens are a
+lower bound.
+"""
 
 from collections.abc import Hashable, Iterator, Sequence
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -17,13 +30,34 @@ Owners = dict[tuple[str, Hashable], Run]
 
 
 class Session(Struct, gc=False):
+    """A run with its sub-agents, and without what it copied from other sessions."""
+
     legs: list[Leg]
     """One for each file, those of its sub-agents too."""
     decisive: Leg
+    """The one that decided the outcome."""
     end: LegEnd
     ledger: Ledger
     lower_bound: frozenset[str]
     is_estimate: bool
+    """It may repeat requests of a session whose file is missing."""
+
+
+class _Recency(NamedTuple):
+    """The leg with the greatest decides the outcome."""
+
+    has_begun: bool
+    """False for a sub-agent's file, which neither starts nor ends a run."""
+    latest: datetime
+    has_ended: bool
+
+
+class Age(NamedTuple):
+    """Sorts an original before its copies, which keep its times and then go on."""
+
+    first: datetime
+    last: datetime
+    run_id: str
 
 
 def sessions(runs: Sequence[Run]) -> Iterator[tuple[Run, Session]]:
@@ -33,7 +67,8 @@ def sessions(runs: Sequence[Run]) -> Iterator[tuple[Run, Session]]:
     for run in runs:
         root, seen = run, {run}
         while (parent := parents.get(root)) and parent not in seen:
-            seen.add(root := parent)
+            root = parent
+            seen.add(root)
         legs_of.setdefault(root, []).extend(run.legs)
 
     owners = {
@@ -105,22 +140,27 @@ def _share_out(
 
 
 def _session(run: Run, legs: list[Leg], ledger: Ledger, owners: Owners) -> Session:
-    # A sub-agent's file neither starts nor ends a run.
-    decisive = max(legs, key=lambda leg: (leg.has_begun, leg.latest or _EARLIEST, leg.has_ended))
+    decisive = max(legs, key=_recency) if len(legs) > 1 else legs[0]
     found = {key for leg in legs for key in leg.identities}
     lower_bound: set[str] = set()
     lacks_parent = False
     for leg in legs:
         for gap in leg.gaps:
-            lower_bound.update(() if gap.unless in found else gap.figures)
+            if gap.unless not in found:
+                lower_bound.update(gap.figures)
         for key in leg.replays:
-            lacks_parent |= (run.catalog, key) not in owners
+            if (run.catalog, key) not in owners:
+                lacks_parent = True
         if leg.is_damaged or not decisive.has_ended:
             lower_bound.update(FIGURES)
     end = decisive.end or CUT_OFF
     if end.outcome == "succeeded" and not ledger and decisive.ledger:
         end = NO_MODEL_CALL  # Its success is a copy too.
     return Session(legs, decisive, end, ledger, marks(*lower_bound), lacks_parent)
+
+
+def _recency(leg: Leg) -> _Recency:
+    return _Recency(leg.has_begun, leg.latest or _EARLIEST, leg.has_ended)
 
 
 def _first_ancestor(run: Run, legs_of: dict[Run, list[Leg]], owners: Owners) -> Hashable:
@@ -131,7 +171,8 @@ def _first_ancestor(run: Run, legs_of: dict[Run, list[Leg]], owners: Owners) -> 
             return replayed
         if parent in seen:
             break
-        seen.add(run := parent)
+        run = parent
+        seen.add(run)
     return run
 
 
@@ -150,7 +191,7 @@ def _parents(runs: Sequence[Run]) -> dict[Run, Run]:
     return {run: owners[run.catalog, run.id] for run in orphans}
 
 
-def age_of(run: Run, legs: Sequence[Leg]) -> tuple[datetime, datetime, str]:
-    """A copy keeps the times of its original, and then goes on."""
+def age_of(run: Run, legs: Sequence[Leg]) -> Age:
     first = min(filter(None, (leg.earliest for leg in legs)), default=_EARLIEST)
-    return first, max(leg.latest or _EARLIEST for leg in legs), run.id or ""
+    last = max(leg.latest or _EARLIEST for leg in legs)
+    return Age(first, last, run.id or "")

@@ -1,4 +1,14 @@
-"""Works out what runs come to, once all their legs are known."""
+"""Works out what runs without ids come to, once all their legs are known.
+
+For each run, `copies` drops the legs that were saved twice and orders the rest, `meter` adds them
+up, and the last leg decides the outcome. Take two files of one run, without times:
+
+    a.jsonl    counter 100                failed
+    b.jsonl    counter 250, growth 150    succeeded
+
+b goes on from a, so the run succeeded and used 250 tokens. If b stated no growth, either could be
+the last. The most severe outcome then stands: the run failed, and its 250 tokens are an estimate.
+"""
 
 from collections.abc import Callable, Iterable
 
@@ -14,6 +24,8 @@ _SEVERITY = ("succeeded", "incomplete", "cancelled", "failed")
 
 
 class Settlement(Struct, gc=False):
+    """The totals and the outcome of a run without ids."""
+
     totals: Totals
     end: LegEnd
     leg: Leg
@@ -30,7 +42,8 @@ def settle(runs: Iterable[Run], only: Callable[[Run], bool] | None = None) -> di
     first_in: dict[tuple[float, ...], Run] = {}
     for run in runs:
         for leg in run.legs:
-            first_in.setdefault(tokens := leg.usage.running.tokens, run)
+            tokens = leg.usage.running.tokens
+            first_in.setdefault(tokens, run)
             if leg.usage.running.figures:
                 readings[tokens] = leg.usage.running
     settled = {}

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Figures:
-    """None is what the stream does not say."""
+    """What was used. A figure is None where the stream does not say."""
 
     duration_ms: float | None = None
     input_tokens: int | None = None
@@ -56,6 +56,8 @@ class Figures:
 
 @dataclass(frozen=True, kw_only=True)
 class RunSummary(Figures):
+    """How one run ended, and what it used."""
+
     path: str
     """The file that decided the outcome."""
     line: int
@@ -73,6 +75,8 @@ class RunSummary(Figures):
 
 @dataclass(frozen=True, kw_only=True)
 class Group(Figures):
+    """What runs used on one day, with one model, or under another key."""
+
     key: str | None
     """None for what does not say its day, model, project or tool."""
     runs: int
@@ -80,6 +84,8 @@ class Group(Figures):
 
 @dataclass(frozen=True)
 class UsageReport:
+    """The groups of `summarize_by`, and their total."""
+
     groups: list[Group]
     total: Group
 
@@ -140,12 +146,19 @@ def _fed(
 
 
 class _WorkerResult(NamedTuple):
+    """What a worker read, for the parent to take in as if it had read that itself."""
+
     rows: dict[Run | RunSummary, str | None]
     errors: list[LineError | SourceError]
     skipped: dict[str, tuple[str, int]]
 
 
 class Summarizer:
+    """Takes any number of streams, and then settles their runs together.
+
+    Nothing is final before the last stream, as any file can continue or repeat a run.
+    """
+
     def __init__(
         self,
         catalog: CatalogLike | None,
@@ -162,7 +175,8 @@ class Summarizer:
         self.catalog, self._period, self._by = interpretable(catalog), period or Period(), by
         self.prices = Prices(are_wanted=is_priced)
         # Whoever names a catalog of their own wants events held to it.
-        checks_types |= bool(self.catalog and not self.catalog.is_built_in)
+        if self.catalog and not self.catalog.is_built_in:
+            checks_types = True
         intake = Intake(
             on_error, checks_types=checks_types, is_for_figures=detail is Detail.FIGURES
         )
@@ -235,7 +249,10 @@ class Summarizer:
                 if step.run not in self._rows:
                     self._rows[step.run] = COMMON if unwrapper.is_converted else step.run.catalog
                 yield step
-        for line in unwrapper.empty_files or ([] if has_runs else [max(1, stream.last_line)]):
+        empty_files = unwrapper.empty_files
+        if not has_runs and not empty_files:
+            empty_files = [max(1, stream.last_line)]
+        for line in empty_files:
             empty = RunSummary(
                 path=stream.path,
                 line=line,

@@ -53,7 +53,7 @@ def event_reader(*envelopes: Any, module: str = __name__) -> Reader:
     scope = Scope.of(module)
     unions = [scope.alternatives(union) for union in envelopes]
     readers = [reader_of(union, scope).read for union in unions]
-    choose = _by_envelope(unions, readers) if unions[1:] else readers[0]
+    choose = _by_envelope(unions, readers) if len(unions) > 1 else readers[0]
 
     def read(value: Any) -> Any:
         try:

@@ -4,6 +4,10 @@ A reader keeps what a closed list or object does not allow, but counts a doubt f
 The first variant that reads without one wins, or else the one with the fewest. Each
 choice is remembered while an outer one is open, as trying nested unions again would
 take exponential time.
+
+Given `{"a": 1, "b": 2}`, a closed variant with only `a` has one doubt, and loses to one
+with `a` and `b`. If no variant reads it at all, the error is the deepest or, among
+those, the one whose code ranks highest.
 """
 
 from __future__ import annotations
@@ -21,6 +25,8 @@ _RANKS: dict[ErrorCode, int] = {"wrong-constant": 0, "missing-field": 1, "other"
 
 
 class _Trial(threading.local):
+    """The doubts of the variant being tried, and the choices that are remembered."""
+
     doubts = 0
     outcomes: dict[tuple[Reader, int], tuple[int, Any]] | None = None
 
@@ -29,7 +35,7 @@ trial = _Trial()
 
 
 def first_fit(readers: Sequence[Reader]) -> Reader:
-    if not readers[1:]:
+    if len(readers) == 1:
         return readers[0]
 
     def read(value: Any) -> Any:

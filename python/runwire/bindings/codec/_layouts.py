@@ -22,6 +22,8 @@ from ._values import Absent, ClosedObject, Json, OtherJson, Record
 
 
 class RecordMember(NamedTuple):
+    """A field of a record class, and the JSON member that it stands for."""
+
     name: str
     wire: str
     annotation: Any
@@ -37,6 +39,8 @@ class RecordMember(NamedTuple):
 
 
 class RecordLayout(NamedTuple):
+    """All that is needed to read and write one record class."""
+
     members: list[RecordMember]
     extra: Any
     """The annotation of the members that no field names."""
@@ -133,15 +137,16 @@ def tags_of(cls: Any, path: tuple[str, ...]) -> set[str | None] | None:
     if member is None or member.is_lenient:
         return {None} if layout.is_closed and not member else None
     found: set[str | None] = set() if member.is_required else {None}
-    if member.constant is not None and not path[1:]:
+    is_nested = len(path) > 1
+    if member.constant is not None and not is_nested:
         return found | {member.constant}
     hints = layout.scope.alternatives(member.annotation)
     for hint in hints:
-        if hint in (NoneType, Absent) or (hint is OtherJson and path[1:]):
+        if hint in (NoneType, Absent) or (hint is OtherJson and is_nested):
             found.add(None)
-        elif get_origin(hint) is Literal and not path[1:]:
+        elif get_origin(hint) is Literal and not is_nested:
             found.update(map(tag_name, get_args(hint)))
-        elif path[1:] and is_record(hint) and sum(map(is_record, hints)) == 1:
+        elif is_nested and is_record(hint) and sum(map(is_record, hints)) == 1:
             if (inner := tags_of(hint, path[1:])) is None:
                 return None
             found |= inner

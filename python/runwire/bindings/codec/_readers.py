@@ -40,6 +40,8 @@ def refuse(expected: str, value: Any, code: ErrorCode = "other") -> NoReturn:
 
 
 class Readers(NamedTuple):
+    """A reader for any value, and a shortcut for the commonest type."""
+
     read: Reader
     likeliest: type | None = None
     """The Python type that most values have."""
@@ -106,7 +108,7 @@ def _by_python_type(hints: tuple[Any, ...], scope: Scope) -> dict[type, Reader |
 
 
 def _merged(kind: type, readers: list[Reader | None]) -> Reader | None:
-    if kind not in (list, dict) or not readers[1:]:
+    if kind not in (list, dict) or len(readers) == 1:
         return None if None in readers else readers[0]
     return first_fit([read or kind for read in readers])
 
@@ -179,7 +181,7 @@ def _container(kind: type, hint: Any, scope: Scope) -> Reader | None:
 def _tuple(hints: tuple[Any, ...], scope: Scope) -> Reader:
     """Read a tuple such as `tuple[int, str]` or `tuple[int, *tuple[str, ...]]`."""
     is_open = bool(hints) and getattr(hints[-1], "__unpacked__", False)
-    least = len(hints) - is_open
+    least = len(hints) - 1 if is_open else len(hints)
     hints = (*hints[:-1], get_args(hints[-1])[0]) if is_open else hints
     readers = [reader_of(scope.alternatives(hint), scope).read for hint in hints]
 
@@ -256,7 +258,32 @@ _MEMBER_SOURCE = """
 
 @cache
 def record_reader(cls: Any) -> Reader:
-    """Write a reader as straight-line code, several times faster than a loop."""
+    """Write a reader as straight-line code, several times faster than a loop.
+
+    For a class with the fields `id: str` and `note: str | None = None`, it is:
+
+        def read(value):
+            if type(value) is not dict:
+                refuse("an object", value)
+            self, unread = new(cls), len(value)
+            try:
+                if 'id' in value:
+                    v, step, unread = value['id'], 'id', unread - 1
+                    self.id = v if type(v) is type0 else read0(v)
+                else:
+                    step = 'id'; self.id = read0(ABSENT)
+                if 'note' in value:
+                    v, step, unread = value['note'], 'note', unread - 1
+                    self.note = v if type(v) is type1 else read1(v)
+                else:
+                    self.note = unset1
+            except DecodeError as error:
+                raise error.inside(step) from None
+            self.extra = rest = others(value) if unread else {}
+            return self
+
+    Its globals are `names`, where `type0` is `str` and `read0` refuses any other type.
+    """
     layout = layout_of(cls)
     known = {member.wire for member in layout.members}
     names: dict[str, Any] = {
@@ -295,13 +322,14 @@ def record_reader(cls: Any) -> Reader:
         steps.append(
             _MEMBER_SOURCE.format(name=name, wire=wire, present=present, absent=absent)
         )
-    ending = [
-        *lenient,
-        *["self.extra = read_extra(rest)"] * bool(names["read_extra"]),
-        *["if rest: trial.doubts += len(rest)"] * layout.is_closed,
-        *["trial.doubts += 1"] * bool(layout.tag),
-        "return build(self)" if layout.build else "return self",
-    ]
+    ending = [*lenient]
+    if names["read_extra"]:
+        ending.append("self.extra = read_extra(rest)")
+    if layout.is_closed:
+        ending.append("if rest: trial.doubts += len(rest)")
+    if layout.tag:  # The class for unknown variants gives way to a known one that fits.
+        ending.append("trial.doubts += 1")
+    ending.append("return build(self)" if layout.build else "return self")
     members = "".join(steps) or "pass"
     source = _RECORD_SOURCE.format(members=members, ending="\n    ".join(ending))
     exec(source, names)  # noqa: S102

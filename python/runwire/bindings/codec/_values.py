@@ -23,6 +23,8 @@ else:
 
 
 class Absent(enum.Enum):
+    """The type of ABSENT: a field that is not there, where null is a value."""
+
     ABSENT = "absent"
 
     def __bool__(self) -> Literal[False]:
@@ -54,6 +56,8 @@ class Timestamp(str):
 
 @dataclass(slots=True, kw_only=True)
 class Record:
+    """The base of every class that stands for a JSON object."""
+
     extra: dict[str, Json] = field(default_factory=dict)
     """Members that the catalog does not name."""
 

@@ -13,7 +13,7 @@ def roots(*sources):
     tracer = RunTracer(None, None, 1 << 26)
     for source in sources:
         tracer.add(source)
-    return [story.tree.root for story in tracer.traced_runs()]
+    return [traced.tree.root for traced in tracer.traced_runs()]
 
 
 def outline(root):

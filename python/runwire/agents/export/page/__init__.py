@@ -34,7 +34,7 @@ _LONG = 400
 
 
 class _RunSection:
-    """A story, laid out."""
+    """One run, laid out for the page."""
 
     def __init__(self, traced: TracedRun, number: int) -> None:
         self.id, self.summary, self.answer = f"run-{number}", traced.summary, traced.answer

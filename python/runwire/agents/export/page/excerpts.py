@@ -15,6 +15,8 @@ _STYLES = {"+": "add", "-": "remove", "@": "hunk"}
 
 
 class Excerpt(NamedTuple):
+    """A text as the page has it: `head` is shown, and the rest is behind a fold."""
+
     head: str
     folded: str = ""
     cut: int = 0
@@ -68,11 +70,14 @@ def _compared(before: str, after: str) -> list[str]:
         return [*(f"-{line}" for line in old), *(f"+{line}" for line in new)]
     lines: list[str] = []
     for group in SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT):
-        lines += ["@@"] if lines else []
+        if lines:
+            lines.append("@@")
         for change, old_from, old_to, new_from, new_to in group:
-            is_same = change == "equal"
-            lines += (f"{' ' if is_same else '-'}{line}" for line in old[old_from:old_to])
-            lines += () if is_same else (f"+{line}" for line in new[new_from:new_to])
+            if change == "equal":
+                lines += (f" {line}" for line in old[old_from:old_to])
+            else:
+                lines += (f"-{line}" for line in old[old_from:old_to])
+                lines += (f"+{line}" for line in new[new_from:new_to])
     return lines
 
 

@@ -1,5 +1,6 @@
 """Plots how large the context was at each request."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ class Column(NamedTuple):
 
 
 class PlotMarker(NamedTuple):
+    """A compaction or a retry. `x` is in percent of the width."""
+
     x: float
     kind: str
     link: str
@@ -44,7 +47,7 @@ def plot(root: Agent, links: Mapping[Span, str]) -> Plot | None:
     if not sizes:
         return None
     peak = max(size[0] for size in sizes)
-    share = -(-len(sizes) // _MAX_COLUMNS)
+    share = math.ceil(len(sizes) / _MAX_COLUMNS)
     pitch = WIDTH / max(len(sizes), 8)
     columns = []
     for start in range(0, len(sizes), share):

@@ -32,6 +32,8 @@ class TranscriptRow(NamedTuple):
 
 
 class Transcript:
+    """The rows of one run, and the links by which charts and findings lead to them."""
+
     def __init__(self, root: Agent, prefix: str) -> None:
         self.rows: list[TranscriptRow] = []
         self.links: dict[Span, str] = {}
