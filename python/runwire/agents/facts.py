@@ -1,28 +1,134 @@
 """What events mean, in words that every producer shares.
 
 A run is made of legs: each is the work of one process, or of one prompt where the producer reports
-on each. A leg begins with `Start`, and has finished only if its last word on that is an `End`.
+on each. A leg begins with `LegStart`, and has finished only once a `LegEnd` follows that.
+A Codex turn that runs one command comes to:
+
+    thread.started    LegStart
+    turn.started      TurnStart
+    item.started      ToolCall
+    item.completed    ToolResult
+    turn.completed    Identity, Usage, TurnEnd, LegEnd
+
+Usage is stated as `Totals`: figures that know whether they are estimates or lower bounds.
 """
 
-from collections.abc import Hashable
+import re
+from collections.abc import Hashable, Iterable
+from functools import cache
+from operator import ge
 from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct
 
-from runwire.agents.totals import NOTHING, Totals
-
 Outcome: TypeAlias = Literal["succeeded", "failed", "cancelled", "incomplete"]
+
+TOKENS = ("input_tokens", "cached_tokens", "output_tokens")
+USAGE = (*TOKENS, "cost_usd")
+COUNTS = ("tool_calls", "tool_failures", "denials", "warnings", "compactions")
+FIGURES = (*USAGE, "duration_ms", *COUNTS)
+
+_LARGEST = 10**18
+_NUMERAL = re.compile(r"[0-9]+(\.[0-9]+)?")
+
+
+class Totals(Struct, frozen=True, gc=False):
+    """Some figures, and which of them are estimates or lower bounds."""
+
+    figures: dict[str, float] = {}
+    """By a name in `FIGURES`, and never changed. What the stream does not say is left out."""
+    estimated: frozenset[str] = frozenset()
+    lower_bound: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, **stated: object) -> "Totals":
+        """Keep the values that are counts. Any other but None makes its figure a lower bound."""
+        figures, faulty = {}, []
+        for name, value in stated.items():
+            if (number := count(value)) is not None:
+                figures[name] = number
+            elif value is not None:
+                faulty.append(name)
+        return cls(figures, lower_bound=marks(*faulty))
+
+    def __add__(self, other: "Totals") -> "Totals":
+        if self.figures and other.figures:
+            figures = {**self.figures}
+            for name, value in other.figures.items():
+                figures[name] = figures.get(name, 0) + value
+        else:
+            figures = self.figures or other.figures
+        return Totals(
+            figures,
+            _joined(self.estimated, other.estimated),
+            _joined(self.lower_bound, other.lower_bound),
+        )
+
+    def __sub__(self, other: "Totals") -> "Totals":
+        if not other.figures:
+            return self
+        figures = {n: max(0, value - other.figures.get(n, 0)) for n, value in self.figures.items()}
+        return Totals(figures, self.estimated, self.lower_bound)
+
+    def marked(self, *, estimated: Iterable[str] = (), lower_bound: Iterable[str] = ()) -> "Totals":
+        return Totals(
+            self.figures,
+            _joined(self.estimated, frozenset(estimated)) if estimated else self.estimated,
+            _joined(self.lower_bound, frozenset(lower_bound)) if lower_bound else self.lower_bound,
+        )
+
+    @property
+    def tokens(self) -> tuple[float, ...]:
+        get = self.figures.get
+        return get("input_tokens", 0), get("cached_tokens", 0), get("output_tokens", 0)
+
+    def covers(self, other: "Totals") -> bool:
+        """Tell whether no token count is below the other's."""
+        return all(map(ge, self.tokens, other.tokens))
+
+    def unless_zero(self) -> "Totals":
+        """No model call uses no tokens at all, so zeros throughout stand for "no count"."""
+        return self if any(self.tokens) else NOTHING
+
+
+NOTHING = Totals()
+
+
+@cache
+def marks(*names: str) -> frozenset[str]:
+    """Return a shared set of figures: even an empty one takes 200 bytes, and runs keep several."""
+    return frozenset(names)
+
+
+@cache
+def _joined(some: frozenset[str], more: frozenset[str]) -> frozenset[str]:
+    return some | more
+
+
+def count(value: object) -> float | None:
+    """Return a value as a number that can be added up, or None if it is negative or no number."""
+    if type(value) is int:
+        return value if 0 <= value < _LARGEST else None
+    if value is None:
+        return None
+    if isinstance(value, str) and _NUMERAL.fullmatch(value):  # Protobuf's JSON quotes integers.
+        value = float(value)
+    if isinstance(value, bool) or not isinstance(value, (int, float)) or not 0 <= value < _LARGEST:
+        return None
+    return int(value) if value == int(value) else value
 
 
 class Fact(Struct, frozen=True, kw_only=True, gc=False):
+    """One thing that an event means."""
+
     agent: Hashable = None
     """The job, where a run is made of several. Each has its own turns and call ids."""
     at: Any = None
     """When it happened, in RFC 3339, if that is not the time of its event."""
 
 
-class Start(Fact, frozen=True):
-    pass
+class LegStart(Fact, frozen=True):
+    """Work begins, or begins again after an end."""
 
 
 class Identity(Fact, frozen=True):
@@ -31,7 +137,9 @@ class Identity(Fact, frozen=True):
     key: Hashable
 
 
-class End(Fact, frozen=True):
+class LegEnd(Fact, frozen=True):
+    """Work has stopped, with this outcome."""
+
     outcome: Outcome
     reason: str | None = None
     """In our own words, for any outcome but success."""
@@ -41,27 +149,33 @@ class End(Fact, frozen=True):
     """Nothing shows that the model was called, so this holds only if the leg used tokens."""
 
 
-def ended(outcome: Outcome, reason: str | None = None) -> End:
+def ended(outcome: Outcome, reason: str | None = None) -> LegEnd:
     """Return an end that holds unless more work follows."""
-    return End(outcome, reason, is_final=False)
+    return LegEnd(outcome, reason, is_final=False)
 
 
-NO_MODEL_CALL = End("incomplete", "no model call")
+NO_MODEL_CALL = LegEnd("incomplete", "no model call")
 
 
 class TurnStart(Fact, frozen=True):
-    pass
+    """The agent takes up a turn, as its producer counts them."""
 
 
 class TurnEnd(Fact, frozen=True):
+    """The turn is over. It failed if there is an error."""
+
     error: str | None = None
 
 
 class Prompt(Fact, frozen=True):
+    """What the agent was asked."""
+
     content: str
 
 
 class Text(Fact, frozen=True):
+    """What the model said or thought."""
+
     content: str
     is_reasoning: bool = False
     is_fragment: bool = False
@@ -77,12 +191,16 @@ class Answer(Fact, frozen=True):
 
 
 class ToolCall(Fact, frozen=True):
+    """The model asks for a tool to be run."""
+
     id: str
     name: str
     input: Any
 
 
 class ToolResult(Fact, frozen=True):
+    """What came of a call."""
+
     id: str | None
     """None where the stream does not say which call it answers."""
     is_error: bool
@@ -94,7 +212,7 @@ class ToolResult(Fact, frozen=True):
     """Without an id, the first of the calls that it can answer."""
 
 
-class Edit(Struct, frozen=True):
+class FileEdit(Struct, frozen=True):
     """A change to a file: as its text before and after, or as a diff."""
 
     path: str
@@ -108,7 +226,7 @@ class CallDetail(Fact, frozen=True):
 
     id: str
     gist: str = ""
-    edits: tuple[Edit, ...] = ()
+    edits: tuple[FileEdit, ...] = ()
     times: tuple[Any, Any] | None = None
     """When it really began and ended."""
 
@@ -122,11 +240,13 @@ class Spawn(Fact, frozen=True):
 
 
 class Denial(Fact, frozen=True):
+    """A call was not permitted."""
+
     tool: str
     call: str | None
 
 
-class Problem(Fact, frozen=True):
+class AgentWarning(Fact, frozen=True):
     """A warning: something that went wrong, and did not end the run."""
 
     message: str
@@ -134,10 +254,14 @@ class Problem(Fact, frozen=True):
 
 
 class Compaction(Fact, frozen=True):
+    """The conversation was shortened to fit the model's context."""
+
     freed_tokens: float | None
 
 
-class Context(Fact, frozen=True):
+class RunContext(Fact, frozen=True):
+    """The model that the run uses, or the folder that it works in."""
+
     model: str | None = None
     project: str | None = None
 
@@ -157,7 +281,7 @@ class Request(Fact, frozen=True):
     searches: int = 0
     cost: float | None = None
     """As the producer states it."""
-    is_short: bool = False
+    is_lower_bound: bool = False
     """Its output may be an early snapshot, or a count is faulty."""
     is_timed: bool = True
     """False where its time is that of its start."""
@@ -167,7 +291,7 @@ class ModelTotal(Request, frozen=True):
     """All the requests of a leg to one model, where nothing states their cost. It only prices."""
 
 
-class Gap(Fact, frozen=True):
+class MissingFigures(Fact, frozen=True):
     """Something is missing from some figures, unless a file has this `Identity`."""
 
     figures: tuple[str, ...]
@@ -193,5 +317,5 @@ class Usage(Fact, frozen=True):
     """A counter that may go on from earlier legs, or from a run that this one was forked from."""
     growth: Totals = NOTHING
     """By how much this leg raised the counter. A lower bound, if so marked."""
-    unsaid: frozenset[str] = frozenset()
+    not_reported: frozenset[str] = frozenset()
     """Counts that this leg cannot show, though its format can."""

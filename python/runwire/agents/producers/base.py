@@ -13,8 +13,7 @@ from typing import Any, ClassVar, TypeAlias
 
 import msgspec
 
-from runwire.agents.facts import Fact
-from runwire.agents.totals import count
+from runwire.agents.facts import Fact, count
 from runwire.pointers import FieldPath
 
 Scalar: TypeAlias = str | int | float | bool | None
@@ -25,7 +24,7 @@ _LAST_MILLISECOND = 2e14
 
 
 class Fields(msgspec.Struct, gc=False):
-    pass
+    """The base of the structs into which a producer's events are decoded."""
 
 
 class Detail(IntEnum):
@@ -34,11 +33,11 @@ class Detail(IntEnum):
     FIGURES = 0
     TEXT = 1
     """Also what was said, and the arguments and results of calls."""
-    STORY = 2
+    TRACE = 2
     """Also prompts, edits and each request."""
 
 
-STORY = Detail.STORY
+TRACE = Detail.TRACE
 """For code that runs on each event: Python 3.11 is slow to look a member up."""
 
 
@@ -49,7 +48,7 @@ class Producer:
     """By kind."""
     FIGURES_NEED: ClassVar[Mapping[str, tuple[FieldPath, Callable[[object], bool]]]] = {}
     """For a common kind, a test of a field. For figures, an event that fails it is not read."""
-    UNSAID: ClassVar[frozenset[str]] = frozenset()
+    NOT_REPORTED: ClassVar[frozenset[str]] = frozenset()
     """The counts of a summary for which the format has no event."""
     PRELUDE: ClassVar[frozenset[str]] = frozenset()
     """Kinds that can come before a run with an id that is not the run's."""
@@ -63,7 +62,7 @@ class Producer:
     PROVIDER: ClassVar[str | None] = None
     """Whose models it calls by default, as OpenTelemetry names them."""
 
-    detail = Detail.STORY
+    detail = Detail.TRACE
 
     @classmethod
     def run_of(
@@ -95,7 +94,19 @@ class Producer:
 
 
 def whole(value: object) -> int:
+    """Return a count as an integer, or 0 if it is none."""
     return value if type(value) is int and 0 <= value < 1e18 else int(count(value) or 0)
+
+
+def added(*values: object) -> object:
+    """Add up the parts of a count that are stated. Where one is no count, the sum is none."""
+    total = None
+    for value in values:
+        if (number := count(value)) is not None:
+            total = number if total is None else total + number
+        elif value is not None:
+            return values
+    return total
 
 
 def lacks_counts(counts: object, *required: str) -> bool:
@@ -116,6 +127,11 @@ def member(value: Any, *path: str) -> Any:
     for name in path:
         value = value.get(name) if isinstance(value, dict) else None
     return value
+
+
+def as_list(value: object) -> list[Any]:
+    """Return an array, or an empty one in place of anything else."""
+    return value if isinstance(value, list) else []
 
 
 def from_milliseconds(value: object) -> str | None:

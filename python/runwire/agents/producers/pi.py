@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from runwire.agents import facts
-from runwire.agents.facts import Fact, Request, ended
+from runwire.agents.facts import Fact, Request, count, ended
 from runwire.agents.producers.base import (
     Fields,
     Producer,
+    as_list,
     from_milliseconds,
     lacks_counts,
     member,
@@ -15,7 +16,6 @@ from runwire.agents.producers.base import (
     whole,
 )
 from runwire.agents.reasons import cause
-from runwire.agents.totals import count
 from runwire.input import syntax
 
 _NO_ANSWER = ended("incomplete", "no answer")
@@ -26,7 +26,7 @@ _STOPS = {
 }
 
 
-class Message(Fields, rename="camel"):
+class PiMessage(Fields, rename="camel"):
     role: Any = None
     timestamp: Any = None
     content: Any = None
@@ -38,11 +38,11 @@ class Message(Fields, rename="camel"):
     tool_call_id: Any = None
 
 
-class Line(Fields, rename="camel"):
+class PiLine(Fields, rename="camel"):
     type: str
     cwd: Any = None
     timestamp: Any = None
-    message: Message | None = None
+    message: PiMessage | None = None
     tool_call_id: Any = None
     tool_name: Any = None
     args: Any = None
@@ -59,9 +59,9 @@ _KINDS = """session agent_start message_end tool_execution_start tool_execution_
 agent_settled auto_retry_start compaction_start compaction_end entry_appended"""
 
 
-class Reader(Producer):
-    EVENTS: ClassVar = dict.fromkeys(_KINDS.split(), Line)
-    UNSAID = frozenset({"denials"})
+class PiProducer(Producer):
+    EVENTS: ClassVar = dict.fromkeys(_KINDS.split(), PiLine)
+    NOT_REPORTED = frozenset({"denials"})
     HAS_IDS = True
 
     def __init__(self) -> None:
@@ -77,7 +77,9 @@ class Reader(Producer):
     def run_of(
         cls, path: str, kind: str, stated: str | None, line: bytes, is_first: bool
     ) -> str | None:
-        return text(member(syntax.parse(line), "id")) or None if kind == "session" else None
+        if kind != "session":
+            return None
+        return text(member(syntax.parse(line), "id")) or None
 
     def time_of(self, event: Any, stamped: Any) -> Any:
         return from_milliseconds(self._now or None) or event.timestamp
@@ -86,17 +88,17 @@ class Reader(Producer):
     def expects_more(self) -> bool:
         return self._is_compacting
 
-    def facts(self, event: Line) -> Iterator[Fact]:
+    def facts(self, event: PiLine) -> Iterator[Fact]:
         # Providers number their calls afresh in each reply.
         call = f"{self._reply_ended}/{text(event.tool_call_id)}"
         self._is_compacting = event.type == "compaction_start"
         match event.type:
             case "session":
-                yield facts.Context(project=text(event.cwd) or None)
-                yield facts.Start()
+                yield facts.RunContext(project=text(event.cwd) or None)
+                yield facts.LegStart()
             case "agent_start":
                 self._end = _NO_ANSWER
-                yield facts.Start()
+                yield facts.LegStart()
             case "message_end" if event.message:
                 yield from self._message(event.message)
             case "tool_execution_start":
@@ -109,14 +111,15 @@ class Reader(Producer):
                     call, event.is_error is True, output, at=at, is_timed=took is not None
                 )
             case "auto_retry_start":
-                yield facts.Problem(text(event.error_message), is_retry=True)
-                yield facts.Start()
+                yield facts.AgentWarning(text(event.error_message), is_retry=True)
+                yield facts.LegStart()
             case "compaction_end" if event.result:
                 yield from self._request(
                     ("compaction", self._now), self._model, member(event.result, "usage")
                 )
                 yield facts.Compaction(None)
-                yield from [facts.Start()] if event.will_retry else ()
+                if event.will_retry:
+                    yield facts.LegStart()
             case "entry_appended" if member(event.entry, "type") == "usage":
                 entry = event.entry
                 yield from self._request(
@@ -127,7 +130,7 @@ class Reader(Producer):
             case "agent_settled":
                 yield _STOPS["aborted"] if event.aborted else self._end
 
-    def _message(self, message: Message) -> Iterator[Fact]:
+    def _message(self, message: PiMessage) -> Iterator[Fact]:
         self._now = whole(message.timestamp) or self._now
         if message.role == "assistant":
             self._model, self._reply_ended = text(message.model) or None, self._now
@@ -162,12 +165,10 @@ class Reader(Producer):
                 written,
                 for_an_hour,
                 cost=cost,
-                is_short=lacks_counts(usage, "input", "output"),
+                is_lower_bound=lacks_counts(usage, "input", "output"),
                 is_timed=False,
             )
 
 
 def _text(blocks: object, name: str) -> str:
-    return "".join(
-        text(member(block, name)) for block in (blocks if isinstance(blocks, list) else ())
-    )
+    return "".join(text(member(block, name)) for block in as_list(blocks))

@@ -1,4 +1,15 @@
-"""Takes the source events back out of a converted stream, so that it sums up as its sources do."""
+"""Takes the source events back out of a converted stream, so that it sums up as its sources do.
+
+`convert` keeps each source event as `payload.origin` of one event that it writes. The others that
+it derives from the same event add nothing, and are dropped here:
+
+    session.ready     origin: thread.started    read as that Codex event
+    runwire.usage     no origin                 dropped
+    turn.completed    origin: turn.completed    read as that Codex event
+
+A user may have removed the origins. So a session's events are held until one has an origin, and if
+none has, they are read as they are.
+"""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -18,11 +29,11 @@ _MAX_WITHOUT_ORIGIN = 1000
 _NO_ORIGIN = msgspec.Raw()
 
 
-class _Process(msgspec.Struct):
+class _ConvertedProcess(msgspec.Struct):
     provider: str = ""
 
 
-class _Payload(msgspec.Struct):
+class _ConvertedPayload(msgspec.Struct):
     origin: msgspec.Raw = _NO_ORIGIN
     starts_file: Any = False
     lost_event: Any = False
@@ -33,14 +44,16 @@ class _Payload(msgspec.Struct):
         return self.empty_file is True or self.lost_event is True
 
 
-class _Converted(msgspec.Struct):
+class _ConvertedEvent(msgspec.Struct):
     app: str
     session_id: str
-    process: _Process
-    payload: _Payload
+    process: _ConvertedProcess
+    payload: _ConvertedPayload
 
 
 class _Origins(msgspec.Struct):
+    """Consecutive source events, which are passed on as one batch."""
+
     source: tuple[Format, str]
     """Their format and session."""
     lines: list[int] = []
@@ -52,10 +65,10 @@ class _Origins(msgspec.Struct):
         return Events(format, self.lines, self.texts, self.texts, session)
 
 
-_decode = msgspec.json.Decoder(_Converted).decode
+_decode = msgspec.json.Decoder(_ConvertedEvent).decode
 
 
-def _converted(text: bytes) -> _Converted | None:
+def _converted(text: bytes) -> _ConvertedEvent | None:
     try:
         outer = _decode(text)
     except msgspec.ValidationError:
@@ -64,6 +77,8 @@ def _converted(text: bytes) -> _Converted | None:
 
 
 class Unwrapper:
+    """Replaces the converted events of one stream by their origins."""
+
     def __init__(self) -> None:
         self._file = 0
         self._routers: dict[str, Router] = {}
@@ -83,7 +98,8 @@ class Unwrapper:
             if type(item) is Events and item.format.catalog.name == COMMON:
                 yield from self._unwrap(item)
             else:
-                self.is_converted &= type(item) is not Events
+                if type(item) is Events:
+                    self.is_converted = False
                 yield item
         self.is_converted = False
         for held in self._held.values():
@@ -99,7 +115,7 @@ class Unwrapper:
             else:
                 yield from self._origins(part, filter(None, outers[start:end]))
 
-    def _origins(self, events: Events, outers: Iterable[_Converted]) -> Iterator[Item]:
+    def _origins(self, events: Events, outers: Iterable[_ConvertedEvent]) -> Iterator[Item]:
         """Origins go on together, until their format, session or file changes."""
         origins: _Origins | None = None
         for index, outer in enumerate(outers):
@@ -107,19 +123,25 @@ class Unwrapper:
             if not payload.is_remark and (text := bytes(payload.origin)).startswith(b"{"):
                 source = self._router(outer.process.provider).route(text), session
                 if origins is None or origins.source != source or payload.starts_file is True:
-                    yield from [origins.events] if origins else ()
-                    origins, self._held[session], self.is_converted = _Origins(source), None, True
-                    self._file += payload.starts_file is True
+                    if origins:
+                        yield origins.events
+                    origins = _Origins(source)
+                    self._held[session] = None
+                    self.is_converted = True
+                    if payload.starts_file is True:
+                        self._file += 1
                 origins.lines.append(events.lines[index])
                 origins.texts.append(text)
             elif payload.is_remark or self._held.get(session, ()) is not None:
                 # Any other event was only derived from an origin, and so adds nothing.
-                yield from [origins.events] if origins else ()
+                if origins:
+                    yield origins.events
                 origins = None
                 yield from self._other(outer, events.part(index, index + 1))
-        yield from [origins.events] if origins else ()
+        if origins:
+            yield origins.events
 
-    def _other(self, outer: _Converted, event: Events) -> Iterator[Item]:
+    def _other(self, outer: _ConvertedEvent, event: Events) -> Iterator[Item]:
         if outer.payload.empty_file is True:
             self.empty_files.append(event.lines[0])
         elif outer.payload.lost_event is True:

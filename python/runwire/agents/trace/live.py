@@ -12,14 +12,13 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import NamedTuple
 
-from runwire.agents.facts import Request
+from runwire.agents.facts import NOTHING, USAGE, Request, Totals
 from runwire.agents.producers import producer_of
 from runwire.agents.producers.base import Detail
 from runwire.agents.reading.legs import Leg
-from runwire.agents.reading.readings import Run, Step
-from runwire.agents.totals import NOTHING, USAGE, Totals
+from runwire.agents.reading.run_reader import ReaderStep, Run
 from runwire.agents.trace.spans import Agent, Reply, Span
-from runwire.agents.trace.tree import Told, TreeBuilder, told_in
+from runwire.agents.trace.tree import LocatedFact, TreeBuilder, located_facts
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.summary import Figures, Summarizer, stated_figures
 from runwire.catalog import CatalogLike
@@ -35,19 +34,23 @@ _CATCH_UP_SECONDS = 2
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
-class Change(NamedTuple):
+class SpanChange(NamedTuple):
+    """A span that is new or has changed, with its agent."""
+
     agent: Agent
     span: Span
 
 
 class Live:
+    """Follows some sources. `read` adds one, and a view polls `changes` and `figures`."""
+
     def __init__(self, catalog: CatalogLike | None, on_error: OnError, max_line_bytes: int) -> None:
         self.summarizer = Summarizer(
-            catalog, on_error, detail=Detail.STORY, max_line_bytes=max_line_bytes
+            catalog, on_error, detail=Detail.TRACE, max_line_bytes=max_line_bytes
         )
         self.last_heard = time.monotonic()
         self._turn = threading.Condition()
-        self._waiting: list[tuple[datetime, Step, Told]] = []
+        self._waiting: list[tuple[datetime, ReaderStep, LocatedFact]] = []
         self._builders: dict[Run | str, TreeBuilder] = {}
         self._unsettled: dict[Leg, dict[Reply, None]] = {}
         """The requests of the legs whose totals will come only with their end."""
@@ -97,7 +100,7 @@ class Live:
         with self._turn:
             yield
 
-    def changes(self, timeout: float) -> Iterator[Change]:
+    def changes(self, timeout: float) -> Iterator[SpanChange]:
         """Wait that long at most, and yield each span that is new or has changed."""
         with self._turn:
             # Files that are read together are merged by time, so all must have been caught up on.
@@ -110,12 +113,12 @@ class Live:
                 raise error
         if self._is_one_session:
             waiting.sort(key=lambda each: each[0])
-        for _, step, told in waiting:
-            agent, span = self._builder(step.run).take(told)
+        for _, step, located in waiting:
+            agent, span = self._builder(step.run).take(located)
             if isinstance(span, Reply) and not step.run.has_ids:
                 self._unsettled.setdefault(step.leg, {})[span] = None
             if span:
-                yield Change(agent, span)
+                yield SpanChange(agent, span)
 
     def figures(self) -> Figures:
         """Add up all runs so far."""
@@ -147,8 +150,10 @@ class Live:
     def _builder(self, run: Run) -> TreeBuilder:
         key = run.catalog if self._is_one_session else run
         if key not in self._builders:
-            self.states_ends &= producer_of(run.catalog).STATES_END
-            self._builders[key] = TreeBuilder(producer_of(run.catalog))
+            producer = producer_of(run.catalog)
+            if not producer.STATES_END:
+                self.states_ends = False
+            self._builders[key] = TreeBuilder(producer)
         return self._builders[key]
 
     def _read(self, source: Source, follow: Callable[[str], object] | None) -> None:
@@ -170,17 +175,18 @@ class Live:
                 self._busy -= 1
                 self._turn.notify_all()
 
-    def _queue(self, steps: Iterable[Step]) -> None:
+    def _queue(self, steps: Iterable[ReaderStep]) -> None:
         latest = _EARLIEST
         for step in steps:
-            for told in told_in(step):
-                latest = max(latest, told.time or latest)
-                self._waiting.append((latest, step, told))
+            for located in located_facts(step):
+                latest = max(latest, located.time or latest)
+                self._waiting.append((latest, step, located))
             if len(self._waiting) >= _BATCH and not self._is_one_session:
                 self._turn.notify_all()
                 self._turn.wait_for(lambda: not self._waiting)
 
     def _unlocked(self, items: Iterator[Item], is_followed: bool) -> Iterator[Item]:
+        """Let go of the lock while waiting for each item, and keep count of the busy readers."""
         is_busy = True
         try:
             while is_busy or not (is_followed and self.is_stopped):
@@ -195,7 +201,9 @@ class Live:
                     is_busy = not is_busy
                     self._busy += 1 if is_busy else -1
                     self._turn.notify_all()
-                self.last_heard = time.monotonic() if is_busy else self.last_heard
+                if is_busy:
+                    self.last_heard = time.monotonic()
                 yield item
         finally:
-            self._busy += not is_busy
+            if not is_busy:  # `_read` takes one off for every reader that ends.
+                self._busy += 1

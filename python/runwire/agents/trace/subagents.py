@@ -1,7 +1,10 @@
-"""Works out which call started each sub-agent, and hangs it there.
+"""Works out which call started each sub-agent, and attaches it there.
 
-A sub-agent can be heard before anything names its call, so it is hung only at the end. Until then
-its depth and name are the best guess so far.
+The call is the one that a `Spawn` names, or whose id the sub-agent goes by. Failing that, it is the
+first call with the sub-agent's prompt in its arguments. One with no call goes under the main agent.
+
+A sub-agent can be heard before anything names its call, so it is attached only at the end. Until
+then its depth and name are the best guess so far.
 """
 
 from collections import defaultdict, deque
@@ -15,7 +18,9 @@ MAX_DEPTH = 12
 """A deeper sub-agent is shown under the main one."""
 
 
-class Family:
+class Subagents:
+    """The sub-agents of one run, and the calls that may have started them."""
+
     def __init__(self) -> None:
         self._agents: dict[Hashable, Agent] = {}
         self._calls: dict[str, tuple[Agent, Call]] = {}
@@ -43,7 +48,7 @@ class Family:
             self._guessed[key] = askers.popleft()
         self._describe(key)
 
-    def hang(self, root: Agent) -> None:
+    def attach(self, root: Agent) -> None:
         loose = {agent: None for agent in self._agents.values() if agent.steps}
         below: dict[Agent, list[tuple[Call, Agent]]] = defaultdict(list)
         for key, agent in self._agents.items():
@@ -51,13 +56,14 @@ class Family:
             if origin := self._origin(key):
                 below[origin[0]].append((origin[1], agent))
         started = {agent for pairs in below.values() for _, agent in pairs}
-        _hang_below(root, below, loose)
+        _attach_below(root, below, loose)
+        # What is left goes under the root. Those without a call go first, and take theirs along.
         for agent in sorted(loose, key=started.__contains__):
             if agent in loose:
                 del loose[agent]
                 agent.depth = 1
                 root.steps.append(agent)
-                _hang_below(agent, below, loose)
+                _attach_below(agent, below, loose)
         root.steps.sort(key=lambda step: step.first)
 
     def _origin(self, key: Hashable) -> tuple[Agent, Call] | None:
@@ -71,7 +77,7 @@ class Family:
             agent.name = self._names.get(key) or asked_for or "sub-agent"
 
 
-def _hang_below(
+def _attach_below(
     top: Agent, below: dict[Agent, list[tuple[Call, Agent]]], loose: dict[Agent, None]
 ) -> None:
     waiting = deque([top])

@@ -7,8 +7,8 @@ from typing import Literal, TypeAlias
 
 from msgspec.structs import replace
 
+from runwire.agents.facts import COUNTS, Totals
 from runwire.agents.reading.ledger import Ledger
-from runwire.agents.totals import COUNTS, Totals
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.periods import Period
 from runwire.text.names import is_tool_name
@@ -40,7 +40,7 @@ def _added(
 ) -> Iterator[tuple[str | None, Totals]]:
     estimated = account.totals.estimated
     for key, part in parts.items():
-        yield key, part.totals(counted).marked(lower_bound=account.short, estimated=estimated)
+        yield key, part.totals(counted).marked(lower_bound=account.lower_bound, estimated=estimated)
 
 
 def _by_date(by: By, account: Account, period: Period) -> Iterator[tuple[str | None, Totals]]:
@@ -59,7 +59,8 @@ def _by_tool(account: Account) -> Iterator[tuple[str | None, Totals]]:
         durations = [call.duration_ms for call in calls[tool].calls.values()]
         known = [each for each in durations if each is not None]
         time = Totals.of(duration_ms=sum(known) if known else None)
-        yield tool, totals + time.marked(lower_bound=["duration_ms"] * (None in durations))
+        lower_bound = ["duration_ms"] if None in durations else []
+        yield tool, totals + time.marked(lower_bound=lower_bound)
 
 
 @lru_cache(maxsize=1024)

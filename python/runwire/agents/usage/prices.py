@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from runwire.agents.facts import Request
-from runwire.agents.reading.ledger import Spent
+from runwire.agents.reading.ledger import RequestItem
 from runwire.errors import StreamWarning
 from runwire.text.escaping import printable
 from runwire.text.wording import listed, shorten
@@ -21,7 +21,7 @@ _HOSTS = {"anthropic.claude": "aws", "@20": "google"}
 
 
 class Prices:
-    """Serves one job, and keeps the models that have no price."""
+    """Prices the requests of one job, and keeps the models that have no price."""
 
     def __init__(self, *, are_wanted: bool = True) -> None:
         self._are_wanted = are_wanted
@@ -33,7 +33,7 @@ class Prices:
             import_module("genai_prices.data")
 
     def of(
-        self, request: Request | Spent, when: datetime | None, *, has_tiers: bool = True
+        self, request: Request | RequestItem, when: datetime | None, *, has_tiers: bool = True
     ) -> float | None:
         """Return US dollars, or None for an unknown model. A sum of requests has no tiers."""
         if not (self._are_wanted and request.model):
@@ -74,6 +74,8 @@ def _calculation(model: str, day: date, **usage: int) -> Any:
 
 
 class _Tariff(NamedTuple):
+    """A model's prices over the days on which they did not change."""
+
     starts: list[int]
     """The input sizes above which another price holds."""
     since: date

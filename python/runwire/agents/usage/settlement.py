@@ -1,22 +1,33 @@
-"""Works out what runs come to, once all their legs are known."""
+"""Works out what runs without ids come to, once all their legs are known.
+
+For each run, `copies` drops the legs that were saved twice and orders the rest, `meter` adds them
+up, and the last leg decides the outcome. Take two files of one run, without times:
+
+    a.jsonl    counter 100                failed
+    b.jsonl    counter 250, growth 150    succeeded
+
+b goes on from a, so the run succeeded and used 250 tokens. If b stated no growth, either could be
+the last. The most severe outcome then stands: the run failed, and its 250 tokens are an estimate.
+"""
 
 from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
-from runwire.agents.facts import NO_MODEL_CALL, End
+from runwire.agents.facts import NO_MODEL_CALL, LegEnd, Totals
 from runwire.agents.reading.legs import CUT_OFF, Leg
-from runwire.agents.reading.readings import Run
-from runwire.agents.totals import Totals
+from runwire.agents.reading.run_reader import Run
 from runwire.agents.usage.copies import history, tails
 from runwire.agents.usage.meter import Meter
 
-_GRAVITY = ("succeeded", "incomplete", "cancelled", "failed")
+_SEVERITY = ("succeeded", "incomplete", "cancelled", "failed")
 
 
 class Settlement(Struct, gc=False):
+    """The totals and the outcome of a run without ids."""
+
     totals: Totals
-    end: End
+    end: LegEnd
     leg: Leg
     """The one that decided the outcome."""
     legs: list[Leg]
@@ -31,7 +42,8 @@ def settle(runs: Iterable[Run], only: Callable[[Run], bool] | None = None) -> di
     first_in: dict[tuple[float, ...], Run] = {}
     for run in runs:
         for leg in run.legs:
-            first_in.setdefault(tokens := leg.usage.running.tokens, run)
+            tokens = leg.usage.running.tokens
+            first_in.setdefault(tokens, run)
             if leg.usage.running.figures:
                 readings[tokens] = leg.usage.running
     settled = {}
@@ -47,16 +59,16 @@ def settle(runs: Iterable[Run], only: Callable[[Run], bool] | None = None) -> di
                 grown.add(leg.checksums.tobytes())
         ends = [(ending(leg, has_grown=leg.checksums.tobytes() in grown), leg) for leg in last]
         # Where it is not known which leg came last, the worst decides.
-        end, decisive = max(reversed(ends), key=_gravity)
+        end, decisive = max(reversed(ends), key=_severity)
         settled[run] = Settlement(meter.totals, end, decisive, legs)
     return settled
 
 
-def _gravity(ending: tuple[End, Leg]) -> int:
-    return _GRAVITY.index(ending[0].outcome)
+def _severity(ending: tuple[LegEnd, Leg]) -> int:
+    return _SEVERITY.index(ending[0].outcome)
 
 
-def ending(leg: Leg, *, has_grown: bool) -> End:
+def ending(leg: Leg, *, has_grown: bool) -> LegEnd:
     if leg.end and leg.end.needs_usage and not has_grown:
         return NO_MODEL_CALL
     return leg.end or CUT_OFF

@@ -8,18 +8,18 @@ from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 from runwire import workers
-from runwire.agents.facts import Outcome
+from runwire.agents.facts import FIGURES, NOTHING, Outcome, Totals, marks
 from runwire.agents.producers import COMMON, interpretable
 from runwire.agents.producers.base import Detail
 from runwire.agents.reading.converted import Unwrapper
 from runwire.agents.reading.identity import Runs
 from runwire.agents.reading.intake import Intake
-from runwire.agents.reading.readings import Run, Step
-from runwire.agents.totals import FIGURES, NOTHING, Sum, Totals, marks, rounded
+from runwire.agents.reading.run_reader import ReaderStep, Run
 from runwire.agents.usage.accounts import Account, accounts
 from runwire.agents.usage.groups import By, shares
 from runwire.agents.usage.periods import Period, When
 from runwire.agents.usage.prices import Prices
+from runwire.agents.usage.sums import Sum, rounded
 from runwire.bindings.codec import Timestamp
 from runwire.catalog import CatalogLike
 from runwire.errors import LineError, OnError, RunwireError, SourceError
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Figures:
-    """None is what the stream does not say."""
+    """What was used. A figure is None where the stream does not say."""
 
     duration_ms: float | None = None
     input_tokens: int | None = None
@@ -56,6 +56,8 @@ class Figures:
 
 @dataclass(frozen=True, kw_only=True)
 class RunSummary(Figures):
+    """How one run ended, and what it used."""
+
     path: str
     """The file that decided the outcome."""
     line: int
@@ -73,6 +75,8 @@ class RunSummary(Figures):
 
 @dataclass(frozen=True, kw_only=True)
 class Group(Figures):
+    """What runs used on one day, with one model, or under another key."""
+
     key: str | None
     """None for what does not say its day, model, project or tool."""
     runs: int
@@ -80,6 +84,8 @@ class Group(Figures):
 
 @dataclass(frozen=True)
 class UsageReport:
+    """The groups of `summarize_by`, and their total."""
+
     groups: list[Group]
     total: Group
 
@@ -139,13 +145,20 @@ def _fed(
     return summarizer
 
 
-class _Share(NamedTuple):
+class _WorkerResult(NamedTuple):
+    """What a worker read, for the parent to take in as if it had read that itself."""
+
     rows: dict[Run | RunSummary, str | None]
     errors: list[LineError | SourceError]
-    passed_over: dict[str, tuple[str, int]]
+    skipped: dict[str, tuple[str, int]]
 
 
 class Summarizer:
+    """Takes any number of streams, and then settles their runs together.
+
+    Nothing is final before the last stream, as any file can continue or repeat a run.
+    """
+
     def __init__(
         self,
         catalog: CatalogLike | None,
@@ -162,7 +175,8 @@ class Summarizer:
         self.catalog, self._period, self._by = interpretable(catalog), period or Period(), by
         self.prices = Prices(are_wanted=is_priced)
         # Whoever names a catalog of their own wants events held to it.
-        checks_types |= bool(self.catalog and not self.catalog.is_built_in)
+        if self.catalog and not self.catalog.is_built_in:
+            checks_types = True
         intake = Intake(
             on_error, checks_types=checks_types, is_for_figures=detail is Detail.FIGURES
         )
@@ -192,16 +206,19 @@ class Summarizer:
             return
         intake = self._runs.intake
         task = partial(
-            Summarizer._share, workers.reference_to(self.catalog), self._by, self.max_line_bytes
+            Summarizer._read_in_worker,
+            workers.reference_to(self.catalog),
+            self._by,
+            self.max_line_bytes,
         )
-        for rows, errors, passed_over in workers.in_groups(executor, task, files, on_progress):
+        for rows, errors, skipped in workers.in_groups(executor, task, files, on_progress):
             ours = self._runs.adopt(row for row in rows if isinstance(row, Run))
             if any(run.has_ids for run in ours):
                 self.prices.prepare()
             for row, catalog in rows.items():
                 self._rows.setdefault(ours[row] if isinstance(row, Run) else row, catalog)
-            for what, (place, count) in passed_over.items():
-                intake.pass_over(place, what, count)
+            for what, (place, count) in skipped.items():
+                intake.skip(place, what, count)
             for problem in errors:
                 if isinstance(problem, SourceError):
                     yield problem
@@ -209,19 +226,19 @@ class Summarizer:
                     intake.on_error(problem)
 
     @staticmethod
-    def _share(
+    def _read_in_worker(
         catalog: workers.CatalogReference, by: By | None, limit: int, files: list[Source]
-    ) -> "_Share":
+    ) -> _WorkerResult:
         """Read some files in a worker. Only the parent sees all, and so can settle runs."""
         errors: list[LineError | SourceError] = []
         own = Summarizer(workers.catalog_at(catalog), errors.append, by=by, max_line_bytes=limit)
         for failure in own.add_all(files):
             errors.append(failure)
-        return _Share(own._rows, errors, own._runs.intake.passed_over)
+        return _WorkerResult(own._rows, errors, own._runs.intake.skipped)
 
     def steps(
         self, stream: Stream, through: Callable[[Iterator[Item]], Iterator[Item]] = iter
-    ) -> Iterator[Step]:
+    ) -> Iterator[ReaderStep]:
         """Add the events of a stream, and yield what each means. All pass `through` first."""
         has_runs = False
         unwrapper = Unwrapper()
@@ -232,7 +249,10 @@ class Summarizer:
                 if step.run not in self._rows:
                     self._rows[step.run] = COMMON if unwrapper.is_converted else step.run.catalog
                 yield step
-        for line in unwrapper.empty_files or ([] if has_runs else [max(1, stream.last_line)]):
+        empty_files = unwrapper.empty_files
+        if not has_runs and not empty_files:
+            empty_files = [max(1, stream.last_line)]
+        for line in empty_files:
             empty = RunSummary(
                 path=stream.path,
                 line=line,

@@ -4,6 +4,10 @@ A reader keeps what a closed list or object does not allow, but counts a doubt f
 The first variant that reads without one wins, or else the one with the fewest. Each
 choice is remembered while an outer one is open, as trying nested unions again would
 take exponential time.
+
+Given `{"a": 1, "b": 2}`, a closed variant with only `a` has one doubt, and loses to one
+with `a` and `b`. If no variant reads it at all, the error is the deepest or, among
+those, the one whose code ranks highest.
 """
 
 from __future__ import annotations
@@ -12,12 +16,17 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-from ._values import DecodeError
+from ._values import DecodeError, ErrorCode
 
 Reader: TypeAlias = Callable[[Any], Any]
 
+_RANKS: dict[ErrorCode, int] = {"wrong-constant": 0, "missing-field": 1, "other": 2}
+"""For variants that fail equally deep. A wrong constant all but rules one out."""
+
 
 class _Trial(threading.local):
+    """The doubts of the variant being tried, and the choices that are remembered."""
+
     doubts = 0
     outcomes: dict[tuple[Reader, int], tuple[int, Any]] | None = None
 
@@ -26,7 +35,7 @@ trial = _Trial()
 
 
 def first_fit(readers: Sequence[Reader]) -> Reader:
-    if not readers[1:]:
+    if len(readers) == 1:
         return readers[0]
 
     def read(value: Any) -> Any:
@@ -40,7 +49,7 @@ def first_fit(readers: Sequence[Reader]) -> Reader:
         doubts, result = outcomes[key]
         trial.doubts = before + doubts
         if isinstance(result, DecodeError):
-            raise DecodeError(result.message, result.pointer)
+            raise DecodeError(result.message, result.pointer, result.code)
         return result
 
     return read
@@ -64,10 +73,10 @@ def _best(readers: Sequence[Reader], value: Any) -> tuple[int, Any]:
     return 0, max(errors, key=_progress)
 
 
-def _progress(error: DecodeError) -> tuple[int, bool, bool]:
+def _progress(error: DecodeError) -> tuple[int, int]:
     """The variant that got furthest is likeliest to be the one that was meant."""
-    is_constant = error.message.startswith('expected "')
-    return error.pointer.count("/"), not is_constant, "missing" not in error.message
+    depth = error.pointer.count("/")
+    return depth, _RANKS[error.code]
 
 
 def attempt(read: Reader, value: Any, otherwise: Any) -> Any:

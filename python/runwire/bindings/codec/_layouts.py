@@ -21,7 +21,9 @@ from typing import (
 from ._values import Absent, ClosedObject, Json, OtherJson, Record
 
 
-class Member(NamedTuple):
+class RecordMember(NamedTuple):
+    """A field of a record class, and the JSON member that it stands for."""
+
     name: str
     wire: str
     annotation: Any
@@ -36,8 +38,10 @@ class Member(NamedTuple):
         return self.unset is MISSING
 
 
-class Layout(NamedTuple):
-    members: list[Member]
+class RecordLayout(NamedTuple):
+    """All that is needed to read and write one record class."""
+
+    members: list[RecordMember]
     extra: Any
     """The annotation of the members that no field names."""
     tag: tuple[str, ...]
@@ -55,13 +59,13 @@ def is_record(hint: Any) -> bool:
 
 
 @cache
-def layout_of(cls: Any) -> Layout:
+def layout_of(cls: Any) -> RecordLayout:
     if not issubclass(cls, Record):
-        own: Layout = cls.__layout__()
+        own: RecordLayout = cls.__layout__()
         return own
     extra, *named = fields(cls)
     tag = getattr(cls, "TAG", None)
-    return Layout(
+    return RecordLayout(
         [_member(each) for each in named],
         extra.type,
         (tag,) if isinstance(tag, str) else tag or (),
@@ -70,14 +74,14 @@ def layout_of(cls: Any) -> Layout:
     )
 
 
-def _member(field: Field[Any]) -> Member:
+def _member(field: Field[Any]) -> RecordMember:
     unset: Any = field.default
     constant = unset if isinstance(unset, str) else None
     if constant is not None:
         unset = None if str(field.type).endswith("None") else MISSING
     wire = field.metadata.get("wire", field.name)
     is_lenient = "lenient" in field.metadata
-    return Member(field.name, wire, field.type, unset, constant, is_lenient)
+    return RecordMember(field.name, wire, field.type, unset, constant, is_lenient)
 
 
 class Scope:
@@ -133,15 +137,16 @@ def tags_of(cls: Any, path: tuple[str, ...]) -> set[str | None] | None:
     if member is None or member.is_lenient:
         return {None} if layout.is_closed and not member else None
     found: set[str | None] = set() if member.is_required else {None}
-    if member.constant is not None and not path[1:]:
+    is_nested = len(path) > 1
+    if member.constant is not None and not is_nested:
         return found | {member.constant}
     hints = layout.scope.alternatives(member.annotation)
     for hint in hints:
-        if hint in (NoneType, Absent) or (hint is OtherJson and path[1:]):
+        if hint in (NoneType, Absent) or (hint is OtherJson and is_nested):
             found.add(None)
-        elif get_origin(hint) is Literal and not path[1:]:
+        elif get_origin(hint) is Literal and not is_nested:
             found.update(map(tag_name, get_args(hint)))
-        elif path[1:] and is_record(hint) and sum(map(is_record, hints)) == 1:
+        elif is_nested and is_record(hint) and sum(map(is_record, hints)) == 1:
             if (inner := tags_of(hint, path[1:])) is None:
                 return None
             found |= inner

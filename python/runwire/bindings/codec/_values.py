@@ -23,6 +23,8 @@ else:
 
 
 class Absent(enum.Enum):
+    """The type of ABSENT: a field that is not there, where null is a value."""
+
     ABSENT = "absent"
 
     def __bool__(self) -> Literal[False]:
@@ -54,6 +56,8 @@ class Timestamp(str):
 
 @dataclass(slots=True, kw_only=True)
 class Record:
+    """The base of every class that stands for a JSON object."""
+
     extra: dict[str, Json] = field(default_factory=dict)
     """Members that the catalog does not name."""
 
@@ -64,18 +68,26 @@ class ClosedObject:
     __slots__ = ()
 
 
+ErrorCode: TypeAlias = Literal["wrong-constant", "missing-field", "other"]
+
+
 class DecodeError(ValueError):
-    def __init__(self, message: str, pointer: str = "") -> None:
+    """Why a line is no event. `pointer` is the JSON pointer of the fault."""
+
+    def __init__(
+        self, message: str, pointer: str = "", code: ErrorCode = "other"
+    ) -> None:
         super().__init__(message)
         self.message = message
         self.pointer = pointer
+        self.code = code
 
     def __str__(self) -> str:
         return f"{self.pointer}: {self.message}" if self.pointer else self.message
 
     def inside(self, step: object) -> DecodeError:
         token = str(step).replace("~", "~0").replace("/", "~1")
-        return DecodeError(self.message, f"/{token}{self.pointer}")
+        return DecodeError(self.message, f"/{token}{self.pointer}", self.code)
 
 
 def parse(line: str | bytes) -> Any:

@@ -3,7 +3,7 @@
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from runwire.agents.facts import Edit
+from runwire.agents.facts import FileEdit
 
 MAX_CHARACTERS = 200_000
 _SHOWN_LINES = 14
@@ -15,6 +15,8 @@ _STYLES = {"+": "add", "-": "remove", "@": "hunk"}
 
 
 class Excerpt(NamedTuple):
+    """A text as the page has it: `head` is shown, and the rest is behind a fold."""
+
     head: str
     folded: str = ""
     cut: int = 0
@@ -40,7 +42,7 @@ def excerpt(text: str) -> Excerpt:
     return Excerpt(head, rest[:half], len(rest) - 2 * half, rest[-half:])
 
 
-def diff(edit: Edit) -> list[tuple[str, str]]:
+def diff(edit: FileEdit) -> list[tuple[str, str]]:
     """Return stretches of lines, each with its style."""
     lines = _lines(edit.diff) if edit.diff is not None else _compared(edit.old, edit.new)
     stretches: list[tuple[str, list[str]]] = []
@@ -68,11 +70,14 @@ def _compared(before: str, after: str) -> list[str]:
         return [*(f"-{line}" for line in old), *(f"+{line}" for line in new)]
     lines: list[str] = []
     for group in SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT):
-        lines += ["@@"] if lines else []
+        if lines:
+            lines.append("@@")
         for change, old_from, old_to, new_from, new_to in group:
-            is_same = change == "equal"
-            lines += (f"{' ' if is_same else '-'}{line}" for line in old[old_from:old_to])
-            lines += () if is_same else (f"+{line}" for line in new[new_from:new_to])
+            if change == "equal":
+                lines += (f" {line}" for line in old[old_from:old_to])
+            else:
+                lines += (f"-{line}" for line in old[old_from:old_to])
+                lines += (f"+{line}" for line in new[new_from:new_to])
     return lines
 
 

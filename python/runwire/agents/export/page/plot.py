@@ -1,5 +1,6 @@
 """Plots how large the context was at each request."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -19,7 +20,9 @@ class Column(NamedTuple):
     title: str
 
 
-class Mark(NamedTuple):
+class PlotMarker(NamedTuple):
+    """A compaction or a retry. `x` is in percent of the width."""
+
     x: float
     kind: str
     link: str
@@ -27,7 +30,7 @@ class Mark(NamedTuple):
 
 class Plot(NamedTuple):
     columns: list[Column]
-    marks: list[Mark]
+    marks: list[PlotMarker]
     requests: int
     peak: int
 
@@ -44,7 +47,7 @@ def plot(root: Agent, links: Mapping[Span, str]) -> Plot | None:
     if not sizes:
         return None
     peak = max(size[0] for size in sizes)
-    share = -(-len(sizes) // _MAX_COLUMNS)
+    share = math.ceil(len(sizes) / _MAX_COLUMNS)
     pitch = WIDTH / max(len(sizes), 8)
     columns = []
     for start in range(0, len(sizes), share):
@@ -64,7 +67,7 @@ def plot(root: Agent, links: Mapping[Span, str]) -> Plot | None:
             )
         )
     marks = {
-        (before // share, notice.kind): Mark(
+        (before // share, notice.kind): PlotMarker(
             round(before * pitch / WIDTH * 100, 2), notice.kind, links[notice]
         )
         for before, notice in reversed(notices)
