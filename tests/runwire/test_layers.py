@@ -23,7 +23,7 @@ LAYERS = [
     "runwire.bindings",
     "runwire.emit",
     "runwire.agents.facts",
-    "runwire.agents",
+    "runwire.agents runwire.agents.reasons",
     "runwire.agents.producers",
     "runwire.agents.reading",
     "runwire.agents.usage",

@@ -20,10 +20,10 @@ from runwire.model.cases import Case, Others
 from runwire.model.schema import Schema
 from runwire.model.structural import is_shaping, type_source
 from runwire.text.names import is_name
-from runwire.validation.events import EventChecks
+from runwire.validation.event_checks import EventChecks
 from runwire.validation.explain.choosing import Chooser
 from runwire_generator.infer.branches import extendable_union
-from runwire_generator.infer.events import Observed, is_kind
+from runwire_generator.infer.observing import Observed, is_kind
 from runwire_generator.infer.sketch import MAX_FIELDS, Sketch, is_draftable
 from runwire_generator.infer.workspace import refuse_too_many
 

@@ -14,7 +14,7 @@ from runwire.errors import OnError, RunwireError
 from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.paths import resolved
 from runwire_generator.infer import fields
-from runwire_generator.infer.events import is_kind, observe
+from runwire_generator.infer.observing import is_kind, observe
 from runwire_generator.infer.sketch import DESCRIPTION, Sketch
 from runwire_generator.infer.workspace import Workspace, refuse_occupied, refuse_too_many
 

@@ -13,7 +13,7 @@ from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.paths import entries_under, resolved
 from runwire_generator.infer.additions import Additions
 from runwire_generator.infer.branches import add_branch
-from runwire_generator.infer.events import observe
+from runwire_generator.infer.observing import observe
 from runwire_generator.infer.sketch import DESCRIPTION, pinned
 from runwire_generator.infer.workspace import Workspace, refuse_occupied
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from runwire.bindings.plan.naming import words
 from runwire.errors import RunwireError
-from runwire_generator.infer.events import is_kind
+from runwire_generator.infer.observing import is_kind
 from runwire_generator.infer.sketch import is_draftable
 
 Event = dict[str, Any]

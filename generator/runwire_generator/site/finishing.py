@@ -9,7 +9,7 @@ from pathlib import Path
 import jinja2
 
 from runwire.errors import RunwireError
-from runwire_generator.targets.docs.layout import Entry
+from runwire_generator.targets.docs.layout import SearchEntry
 
 ASSETS = Path(__file__).parent / "assets"
 FROM_DISK = "assets/from-disk.js"
@@ -29,7 +29,7 @@ if (location.protocol === "file:") {
 """
 
 
-def finish(files: dict[str, bytes], title: str, entries: Sequence[Entry]) -> None:
+def finish(files: dict[str, bytes], title: str, entries: Sequence[SearchEntry]) -> None:
     for name in [name for name in files if name.endswith("index.html")]:
         files[name] = _page(files[name].decode(), title).encode()
     missing = jinja2.Template((ASSETS / "404.html").read_text("utf-8"), autoescape=True)
@@ -56,7 +56,7 @@ def _page(html: str, site: str) -> str:
     return _TITLE.sub(lambda _: title, html, count=1)
 
 
-def _item(entry: Entry) -> dict[str, object]:
+def _item(entry: SearchEntry) -> dict[str, object]:
     folder = entry.page.removesuffix(".md").removesuffix("/index")
     return {
         "location": f"{folder}/index.html#{entry.anchor}",

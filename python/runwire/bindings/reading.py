@@ -16,8 +16,8 @@ from runwire.catalog import Catalog, CatalogLike, event_schema, load_catalog
 from runwire.documents.validators import value_validator
 from runwire.errors import LineError, OnError, StreamWarning, raise_error
 from runwire.input import folders
+from runwire.input.batches import Events
 from runwire.input.blocks import MAX_LINE_BYTES
-from runwire.input.events import Events
 from runwire.input.formats import Format
 from runwire.input.items import BadRecord, Lines
 from runwire.input.sources import Source

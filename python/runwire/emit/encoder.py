@@ -14,7 +14,7 @@ from runwire.errors import EmitError
 from runwire.input import syntax
 from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.pointers import FieldPath
-from runwire.validation.events import EventChecks
+from runwire.validation.event_checks import EventChecks
 from runwire.validation.explain.faults import Fault
 
 _MAY_BE_WHOLE_FLOAT = re.compile(rb"\.0[,}\]]")

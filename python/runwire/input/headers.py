@@ -12,15 +12,15 @@ from runwire import pointers
 from runwire.pointers import FieldPath
 
 
-class Layout:
+class HeaderLayout:
     """The members to decode from an object. Ask for every path, then for the decoder."""
 
     def __init__(self, **attributes: FieldPath | None) -> None:
         """Give some fields attributes of a fixed name. One without a path is None."""
         self._fixed = attributes
         self._attributes = {p[0]: key for key, p in attributes.items() if p and len(p) == 1}
-        self._children = {name: Layout() for name in self._attributes}
-        self._items: Layout | None = None
+        self._children = {name: HeaderLayout() for name in self._attributes}
+        self._items: HeaderLayout | None = None
         self._lifted = {
             key: attrgetter(self.path(pointers.join(path)))
             for key, path in attributes.items()
@@ -48,10 +48,10 @@ class Layout:
 
         return values_in
 
-    def items(self, pointer: str) -> "Layout":
+    def items(self, pointer: str) -> "HeaderLayout":
         """Return the layout of the items of the array at `pointer`."""
         layout = self._descend(pointer)[1]
-        layout._items = layout._items or Layout()
+        layout._items = layout._items or HeaderLayout()
         return layout._items
 
     def decoder(self, **conversions: Callable[[Any], Any]) -> msgspec.json.Decoder[Any]:
@@ -70,11 +70,11 @@ class Layout:
         methods = {"__post_init__": finish} if lifted or conversions else {}
         return msgspec.json.Decoder(self._struct(**methods))
 
-    def _descend(self, pointer: str) -> tuple[str, "Layout"]:
+    def _descend(self, pointer: str) -> tuple[str, "HeaderLayout"]:
         layout, dotted = self, []
         for name in pointers.split(pointer):
             dotted.append(layout._attributes.setdefault(name, f"f{len(layout._attributes)}"))
-            layout = layout._children.setdefault(name, Layout())
+            layout = layout._children.setdefault(name, HeaderLayout())
         return ".".join(dotted), layout
 
     def _struct(self, **methods: Any) -> Any:

@@ -10,9 +10,9 @@ from typing import Any, TypeAlias
 
 from runwire.catalog import Catalog
 from runwire.input import following, logs, sources, syntax
+from runwire.input.batches import Events
 from runwire.input.blocks import MAX_LINE_BYTES, Block, Fragment, LineBuffer
 from runwire.input.detection import Router, detect
-from runwire.input.events import Events
 from runwire.input.formats import Format
 from runwire.input.framing import OBJECT, Framer, Item
 from runwire.input.items import BadRecord, DecodedBlock, Form, Lines, Pause, stretches

@@ -10,12 +10,12 @@ from runwire.input import syntax
 from runwire.input.formats import Format
 from runwire.text.names import is_name
 from runwire.validation.closed_form import NO_DRIFT
-from runwire.validation.events import EventChecks
+from runwire.validation.event_checks import EventChecks
 from runwire.validation.explain.faults import Fault
 from runwire.validation.findings import Collector
 from runwire.validation.learning import Learner
 from runwire.validation.options import Options
-from runwire.validation.order.checker import OrderChecker
+from runwire.validation.order.engine import OrderChecker
 from runwire.validation.order.steps import StepTables
 from runwire.validation.rules import RULES
 

@@ -11,7 +11,7 @@ from runwire_generator.lint import LINTS
 from runwire_generator.markdown import text
 from runwire_generator.rendering import mark
 from runwire_generator.targets.docs.book import Book, folder_of
-from runwire_generator.targets.docs.layout import Entry, Layout, Row, Section, Table
+from runwire_generator.targets.docs.layout import Layout, Row, SearchEntry, Section, Table
 
 _SEVERITIES = """\
 An error means that the stream breaks its format, a warning that something is amiss, and a note
@@ -20,7 +20,7 @@ that the producer is newer than the catalog. Each catalog sets the severity of i
 
 class Reference(NamedTuple):
     pages: dict[str, str]
-    entries: list[Entry]
+    entries: list[SearchEntry]
 
 
 def render(catalogs: Sequence[Catalog]) -> dict[str, str]:
@@ -66,12 +66,13 @@ def _rules() -> list[Section]:
     checks = [
         Row(
             [f"`{name}`", rule.severity or "set by the catalog", rule.purpose],
-            Entry(name, rule.purpose, ("Rules",)),
+            SearchEntry(name, rule.purpose, ("Rules",)),
         )
         for name, rule in RULES.items()
     ]
     lints = [
-        Row([f"`{name}`", said], Entry(name, said, ("Rules",))) for name, said in LINTS.items()
+        Row([f"`{name}`", said], SearchEntry(name, said, ("Rules",)))
+        for name, said in LINTS.items()
     ]
     return [
         Section(

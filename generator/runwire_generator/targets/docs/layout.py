@@ -16,7 +16,7 @@ _TARGET = re.compile("\0([^\0]*)\0")
 _LONGEST_SLUG = 120
 
 
-class Entry(NamedTuple):
+class SearchEntry(NamedTuple):
     """A row that a search should lead to."""
 
     name: str
@@ -28,7 +28,7 @@ class Entry(NamedTuple):
 
 class Row(NamedTuple):
     cells: Sequence[str]
-    entry: Entry | None = None
+    entry: SearchEntry | None = None
     is_plain: bool = False
     """It stays a row on a phone, where others become cards."""
 
@@ -82,7 +82,7 @@ class Layout:
 
     def __init__(self, *, marks_rows: bool) -> None:
         """With `marks_rows`, each row has an anchor, and is listed in `entries`."""
-        self.entries: list[Entry] = []
+        self.entries: list[SearchEntry] = []
         self._marks_rows = marks_rows
         self._pages: list[Page] = []
         self._targets: dict[str, tuple[str, str]] = {}

@@ -17,7 +17,7 @@ from runwire.model.schema import written_cases
 from runwire.text.wording import counted, listed, shorten
 from runwire_generator.descriptions import described, summary
 from runwire_generator.markdown import code, text
-from runwire_generator.targets.docs.layout import Entry, Row, Table, link
+from runwire_generator.targets.docs.layout import Row, SearchEntry, Table, link
 from runwire_generator.targets.docs.names import Names
 from runwire_generator.targets.docs.written import (
     Written,
@@ -250,7 +250,7 @@ class Tables:
         own = note(take_apart(nodes).own, "description")
         about = [*self._notes(nodes), described(said) if own else summary(said)]
         about += _described_values(take_apart(nodes).own)
-        entry = Entry(name, said, (self._catalog_name,)) if name else None
+        entry = SearchEntry(name, said, (self._catalog_name,)) if name else None
         return Row(
             [code(path), self.type_of(nodes), presence, " ".join(filter(None, about))], entry
         )

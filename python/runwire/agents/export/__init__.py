@@ -12,8 +12,8 @@ from runwire.agents.reading.intake import Intake
 from runwire.catalog import Catalog, CatalogLike, load_catalog
 from runwire.errors import OnError, RunwireError
 from runwire.input import folders
+from runwire.input.batches import Item
 from runwire.input.blocks import MAX_LINE_BYTES
-from runwire.input.events import Item
 from runwire.input.sources import Source
 from runwire.input.stream import open_stream
 from runwire.text.patterns import on_first_use

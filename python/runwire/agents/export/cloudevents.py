@@ -11,7 +11,7 @@ from msgspec import Raw
 from runwire.agents.export.ids import Ids
 from runwire.agents.reading.intake import Entries, Intake
 from runwire.documents.validators import is_time
-from runwire.input.events import Item
+from runwire.input.batches import Item
 
 _NONCHARACTERS = "".join(chr(plane << 16 | low) for plane in range(17) for low in (0xFFFE, 0xFFFF))
 _FORBIDDEN = re.compile(f"[\\x00-\\x1f\\x7f-\\x9f\\ufdd0-\\ufdef{_NONCHARACTERS}]")

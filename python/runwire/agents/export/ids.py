@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain, repeat
 
 from runwire.input import syntax
-from runwire.input.events import Events, Item
+from runwire.input.batches import Events, Item
 from runwire.input.formats import Format, outline
 from runwire.input.items import Pause
 

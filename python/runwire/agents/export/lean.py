@@ -9,7 +9,7 @@ from runwire.bindings import codec
 from runwire.catalog.projection import projection
 from runwire.errors import RunwireError
 from runwire.input import syntax
-from runwire.input.events import Item
+from runwire.input.batches import Item
 
 
 class Lean:

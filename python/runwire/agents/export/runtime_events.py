@@ -20,7 +20,7 @@ from runwire.agents.usage.sessions import age_of, sessions
 from runwire.agents.usage.settlement import ending, settle
 from runwire.agents.usage.sums import rounded
 from runwire.documents.validators import is_time
-from runwire.input.events import Item
+from runwire.input.batches import Item
 
 NO_TIME = "1970-01-01T00:00:00Z"
 PREVIEW_LENGTH = 200

@@ -19,8 +19,8 @@ import msgspec
 
 from runwire.agents.producers import COMMON, CONVERTER
 from runwire.catalog import built_in_names, load_catalog
+from runwire.input.batches import Events, Item
 from runwire.input.detection import Router
-from runwire.input.events import Events, Item
 from runwire.input.formats import Format, candidates
 from runwire.input.items import BadRecord, stretches
 

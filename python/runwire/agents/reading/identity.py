@@ -17,7 +17,7 @@ from runwire.agents.producers import producer_of
 from runwire.agents.producers.base import Detail
 from runwire.agents.reading.intake import Entries, Intake, LostLine
 from runwire.agents.reading.run_reader import ReaderStep, Run, RunReader, mention_if_stray
-from runwire.input.events import Events
+from runwire.input.batches import Events
 from runwire.input.run_index import RunIndex
 
 _MAX_HELD = 100

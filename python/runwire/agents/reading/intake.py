@@ -14,14 +14,14 @@ from runwire.agents.producers import producer_of
 from runwire.catalog.catalog import run_id
 from runwire.errors import LineError, OnError, StreamWarning, raise_error
 from runwire.input import syntax
-from runwire.input.events import Events, Item
+from runwire.input.batches import Events, Item
 from runwire.input.formats import Format
-from runwire.input.headers import Layout
+from runwire.input.headers import HeaderLayout
 from runwire.input.items import BadRecord
 from runwire.input.stream import Stream
 from runwire.model.unions import tag_name
 from runwire.text.wording import counted
-from runwire.validation.events import EventChecks
+from runwire.validation.event_checks import EventChecks
 
 _NOISE = "with noise, such as log text"
 
@@ -149,7 +149,7 @@ class _Headers:
     def __init__(self, format: Format, is_for_figures: bool) -> None:
         self._catalog, self._envelope = catalog, envelope = format
         self._version = version = envelope.version
-        layout = Layout(
+        layout = HeaderLayout(
             kind=envelope.kind,
             run=envelope.rules.run,
             time=envelope.time,

@@ -23,7 +23,7 @@ from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.summary import Figures, Summarizer, stated_figures
 from runwire.catalog import CatalogLike
 from runwire.errors import OnError
-from runwire.input.events import Item
+from runwire.input.batches import Item
 from runwire.input.items import Pause
 from runwire.input.sources import Source
 from runwire.input.stream import open_stream

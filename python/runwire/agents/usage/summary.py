@@ -24,8 +24,8 @@ from runwire.bindings.codec import Timestamp
 from runwire.catalog import CatalogLike
 from runwire.errors import LineError, OnError, RunwireError, SourceError
 from runwire.input import folders, logs
+from runwire.input.batches import Item
 from runwire.input.blocks import MAX_LINE_BYTES
-from runwire.input.events import Item
 from runwire.input.sources import Source
 from runwire.input.stream import Stream, open_stream
 

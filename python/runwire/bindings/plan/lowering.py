@@ -34,7 +34,7 @@ from runwire.bindings.plan.declarations import (
     tightened,
 )
 from runwire.bindings.plan.naming import Name, Rank
-from runwire.bindings.plan.outline import Outline
+from runwire.bindings.plan.nesting import Nesting
 from runwire.bindings.plan.scalars import doc_of
 from runwire.bindings.plan.type_names import TypeNames
 from runwire.documents.nodes import SchemaNode, allowed_types, flatten
@@ -58,10 +58,10 @@ _UNTYPED_KEYWORDS = ("not", "then", "else", "contains", "const", "enum")
 class Lowering:
     """Gives the cases of a schema a type, and declares each type once."""
 
-    def __init__(self, outline: Outline, names: TypeNames) -> None:
+    def __init__(self, nesting: Nesting, names: TypeNames) -> None:
         self.remarks: dict[Remark, None] = {}
-        self._outline, self._names = outline, names
-        self._merges_left = _SPARE_MERGES + len(outline.nodes)
+        self._nesting, self._names = nesting, names
+        self._merges_left = _SPARE_MERGES + len(nesting.nodes)
         self._types: dict[Structure, Type] = {}
         self._declared: dict[Hashable, Declaration] = {}
         self._unfilled: deque[Callable[[], None]] = deque()
@@ -75,7 +75,7 @@ class Lowering:
         """Return the type of a value that fits all of these nodes."""
         if not given:
             return JSON
-        at = structure_of(list(map(self._outline.original, given)))
+        at = structure_of(list(map(self._nesting.original, given)))
         if at not in self._types:
             self._types[at] = self._lower(at)
         return self._types[at]
@@ -243,7 +243,7 @@ class Lowering:
     def _original(self, record: Case) -> Case:
         """Return the case of the first copy, where a record is nothing but a titled object."""
         own = record.shaping[0].whole if len(record.shaping) == 1 else None
-        if own is None or (first := self._outline.original(own)) is own:
+        if own is None or (first := self._nesting.original(own)) is own:
             return record
         objects = split(structure_of([first], frozenset(["object"])))
         return objects[0] if len(objects) == 1 else record

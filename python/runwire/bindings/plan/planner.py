@@ -1,6 +1,6 @@
 """Plans the bindings of a catalog: its types, its events, and the names of both.
 
-`events` declares a class for each kind, and `lowering` the types of its fields. So far each
+`event_classes` declares a class for each kind, and `lowering` the types of its fields. So far each
 declaration only has a preferred name. Those that an event or a shared type leads to are put in
 order, and then named all at once, so that no name depends on which was declared first.
 """
@@ -8,7 +8,7 @@ order, and then named all at once, so that no name depends on which was declared
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from runwire.bindings.plan import events, graph, naming
+from runwire.bindings.plan import event_classes, graph, naming
 from runwire.bindings.plan.declarations import (
     Declaration,
     EventGroup,
@@ -21,7 +21,7 @@ from runwire.bindings.plan.declarations import (
 )
 from runwire.bindings.plan.lowering import Lowering
 from runwire.bindings.plan.naming import Name, Rank
-from runwire.bindings.plan.outline import Outline
+from runwire.bindings.plan.nesting import Nesting
 from runwire.bindings.plan.type_names import TypeNames
 from runwire.catalog import Catalog
 from runwire.documents.origins import Origin
@@ -64,11 +64,11 @@ class _Declared(NamedTuple):
 
 def _of_source(catalog: Catalog) -> _Declared:
     envelope = catalog.main_envelope
-    outline = Outline([envelope.written])
-    names = TypeNames(outline, {}, envelope.written, envelope.kind)
-    lowering = Lowering(outline, names)
-    group = events.of_source(catalog, lowering)
-    aliases = events.kind_aliases(catalog, group)
+    nesting = Nesting([envelope.written])
+    names = TypeNames(nesting, {}, envelope.written, envelope.kind)
+    lowering = Lowering(nesting, names)
+    group = event_classes.of_source(catalog, lowering)
+    aliases = event_classes.kind_aliases(catalog, group)
     lowering.finish()
     return _Declared([group], aliases, [], [*lowering.remarks])
 
@@ -76,11 +76,11 @@ def _of_source(catalog: Catalog) -> _Declared:
 def _of_folder(catalog: Catalog) -> _Declared:
     envelopes = catalog.envelopes.values()
     kinds = (kind.nodes[0] for kind in catalog.kinds.values())
-    outline = Outline([*(each.written for each in envelopes), *catalog.types, *kinds])
-    names = TypeNames(outline, _names_of_files(catalog), None, catalog.main_envelope.kind)
-    lowering = Lowering(outline, names)
+    nesting = Nesting([*(each.written for each in envelopes), *catalog.types, *kinds])
+    names = TypeNames(nesting, _names_of_files(catalog), None, catalog.main_envelope.kind)
+    lowering = Lowering(nesting, names)
     shared = [lowering.lower([node]) for node in catalog.types]
-    folder = events.FolderEvents(catalog, names, lowering)
+    folder = event_classes.FolderEvents(catalog, names, lowering)
     groups = [folder.group(envelope) for envelope in envelopes]
     lowering.finish()
     return _Declared(groups, [], shared, [*lowering.remarks])
@@ -89,15 +89,21 @@ def _of_folder(catalog: Catalog) -> _Declared:
 def _names_of_files(catalog: Catalog) -> dict[Origin, Name]:
     """Name the envelopes and kinds of a folder, after which the types inside them are named."""
     envelopes = catalog.envelopes.values()
-    names = {e.written.origin: events.envelope_name(catalog, e) for e in reversed([*envelopes])}
-    name_of = events.payload_name if any(each.body for each in envelopes) else events.kind_name
+    names = {
+        e.written.origin: event_classes.envelope_name(catalog, e) for e in reversed([*envelopes])
+    }
+    name_of = (
+        event_classes.payload_name
+        if any(each.body for each in envelopes)
+        else event_classes.kind_name
+    )
     return names | {kind.origin: name_of(kind) for kind in catalog.kinds.values()}
 
 
 def _name_kinds_as_types(catalog: Catalog, types: Sequence[Declaration]) -> None:
     """A flat kind that a field refers to has no envelope there, and so is no event."""
     kinds = () if catalog.has_source else catalog.kinds.values()
-    labels = {events.kind_name(kind): kind.given_name or kind.name for kind in kinds}
+    labels = {event_classes.kind_name(kind): kind.given_name or kind.name for kind in kinds}
     for declaration in types:
         if label := labels.get(declaration.preferred_name):
             declaration.preferred_name = naming.preferred(label, Rank.KIND)

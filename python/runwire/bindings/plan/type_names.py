@@ -11,7 +11,7 @@ from functools import cache
 from runwire import pointers
 from runwire.bindings.plan import naming
 from runwire.bindings.plan.naming import Name, Rank
-from runwire.bindings.plan.outline import Outline, content
+from runwire.bindings.plan.nesting import Nesting, content
 from runwire.documents.nodes import (
     SchemaNode,
     allowed_types,
@@ -38,13 +38,13 @@ class TypeNames:
 
     def __init__(
         self,
-        outline: Outline,
+        nesting: Nesting,
         given: Mapping[Origin, Name],
         root: SchemaNode | None,
         kind: FieldPath | None,
     ) -> None:
         """`root` is the schema of all events, where one schema describes them."""
-        self._outline, self._given = outline, given
+        self._nesting, self._given = nesting, given
         self._root = structure_of([root]).nodes if root else None
         self._kind = kind
         self._of_origin: Callable[[Origin], Name] = cache(self._name_origin)
@@ -52,15 +52,15 @@ class TypeNames:
         self._holders = cache(self._find_holders)
 
     def is_definition(self, at: Structure) -> bool:
-        origin, outline = at.nodes[0].origin, self._outline
-        return len(at.nodes) < 2 and origin in outline.nodes and origin not in outline.seats
+        origin, nesting = at.nodes[0].origin, self._nesting
+        return len(at.nodes) < 2 and origin in nesting.nodes and origin not in nesting.positions
 
     def of(self, at: Structure) -> Name:
         """Name a merger after the node whose definition builds on the others, or else after all."""
         names = [self._of_origin(node.origin) for node in at.nodes]
         if len(names) < 2:
             return names[0]
-        homes = [self._outline.definition_of(node.origin) for node in at.nodes]
+        homes = [self._nesting.definition_of(node.origin) for node in at.nodes]
         joined = names[0]
         for home in dict.fromkeys(home for home in homes if home != homes[0]):
             prefix = self._of_origin(home).text
@@ -68,7 +68,7 @@ class TypeNames:
         builders = (
             name
             for name, home, node in zip(names, homes, at.nodes, strict=True)
-            if node.origin != home and self._outline.builds_on(home).issuperset(homes)
+            if node.origin != home and self._nesting.builds_on(home).issuperset(homes)
         )
         return next(builders, joined)._replace(longer=joined.longer, rank=Rank.MERGED)
 
@@ -80,22 +80,22 @@ class TypeNames:
     def _name_origin(self, origin: Origin) -> Name:
         if origin in self._given:
             return self._given[origin]
-        node, seat = self._outline.nodes.get(origin), self._outline.seats.get(origin)
+        node, position = self._nesting.nodes.get(origin), self._nesting.positions.get(origin)
         above, is_field, name = origin.pointer.rpartition("/properties/")
-        owner = self._outline.nodes.get(Origin(origin.file, above)) if is_field else None
+        owner = self._nesting.nodes.get(Origin(origin.file, above)) if is_field else None
         if node is None and owner:
             return self._holder(owner, "object").child(pointers.split(f"/{name}")[0])
-        if node is None or seat is None:
+        if node is None or position is None:
             return self._of_definition(origin, node or SchemaNode(origin, {}))
-        if seat.is_in_place:
+        if position.is_in_place:
             return self._holder(node, None)
-        is_of_array = seat.keyword == "prefixItems" or _LABELS.get(seat.keyword) == "item"
-        holder = self._holder(seat.parent, "array" if is_of_array else "object")
-        if seat.keyword == "properties":
+        is_of_array = position.keyword == "prefixItems" or _LABELS.get(position.keyword) == "item"
+        holder = self._holder(position.parent, "array" if is_of_array else "object")
+        if position.keyword == "properties":
             if "x-name" in node.schema:
                 return holder.child(node.schema["x-name"])
-            return self._titled(node, holder.child(seat.key))
-        label = f"item {seat.key}" if seat.key else _LABELS.get(seat.keyword, "value")
+            return self._titled(node, holder.child(position.key))
+        label = f"item {position.key}" if position.key else _LABELS.get(position.keyword, "value")
         return self._titled(node, holder.child(label))
 
     def _of_definition(self, origin: Origin, node: SchemaNode) -> Name:
@@ -121,7 +121,7 @@ class TypeNames:
     def _titled(self, node: SchemaNode, otherwise: Name) -> Name:
         if "x-name" in node.schema:
             text, rank = node.schema["x-name"], Rank.GIVEN
-        elif text := self._outline.title(node):
+        elif text := self._nesting.title(node):
             rank = Rank.TITLE
         else:
             return otherwise
@@ -131,19 +131,19 @@ class TypeNames:
         """Name the type that a schema is a piece of: one case, or else the whole value."""
         top = node.origin
         condition: list[str] = []
-        while (seat := self._outline.seats.get(top)) and seat.is_in_place:
-            if seat.keyword == "then":
-                condition += _condition(seat.parent)
-            elif seat.keyword == "else" and node.origin == top:
+        while (position := self._nesting.positions.get(top)) and position.is_in_place:
+            if position.keyword == "then":
+                condition += _condition(position.parent)
+            elif position.keyword == "else" and node.origin == top:
                 condition.append("else")
-            top = seat.parent.origin
+            top = position.parent.origin
         own = [a for a in self._holders(top).get(node.origin, ()) if type in (None, a.type)]
         name = self.of_case(own[0]) if len(own) == 1 else self._of_origin(top)
         return name.child(" ".join(condition)) if condition else name
 
     def _find_holders(self, top: Origin) -> dict[Origin, list[Case]]:
         found: dict[Origin, list[Case]] = {}
-        at = structure_of([self._outline.nodes[top]])
+        at = structure_of([self._nesting.nodes[top]])
         if at.nodes[0].origin != top:
             return found
         for case in split(at):
@@ -165,7 +165,7 @@ class TypeNames:
             }
         names: dict[object, Name] = {}
         titles = Counter(
-            self._outline.title(each.inline_trail[-1]) for each in found if each.inline_trail
+            self._nesting.title(each.inline_trail[-1]) for each in found if each.inline_trail
         )
         for type in {each.type for each in found}:
             alike = [each for each in found if each.type == type]
@@ -180,7 +180,7 @@ class TypeNames:
                     name = name.child(label) if label else name
                 if each.inline_trail:
                     # A title in lower case, or one that siblings share, only labels a variant.
-                    title = self._outline.title(branch := each.inline_trail[-1])
+                    title = self._nesting.title(branch := each.inline_trail[-1])
                     is_name = title and titles[title] == 1 and not title.islower()
                     name = self._titled(branch if is_name else branch.without("title"), name)
                 if counts[label] > 1:  # What they say settles it, and not their order.
@@ -214,7 +214,7 @@ class TypeNames:
         constants = (tags.confined(each, (name,)) for name in required if (name,) != tag)
         traits += [next(iter(found)) for found in constants if len(found) == 1]
         for branch in each.inline_trail:
-            if title := self._outline.title(branch):
+            if title := self._nesting.title(branch):
                 traits.append(title)
             elif (target := type_source(branch)) is not branch:
                 traits.append(target.origin.name)

@@ -4,7 +4,7 @@ A schema is compiled to a function that walks a value beside the model. For the 
 `{"type": "log", "blocks": [{"type": "text", "text": 1, "txet": ""}]}` it follows both tags, and
 so gives one error at `/blocks/0/text` and one note at `/blocks/0/txet`.
 
-These faults only word a verdict, and never decide it: see `validation.events`.
+These faults only word a verdict, and never decide it: see `event_checks`.
 """
 
 from collections.abc import Callable

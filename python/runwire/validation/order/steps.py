@@ -9,7 +9,7 @@ from typing import Any
 
 from runwire.catalog import Catalog, Envelope
 from runwire.catalog.rules import Pair, Selector
-from runwire.input.headers import Layout
+from runwire.input.headers import HeaderLayout
 from runwire.model.unions import tag_name
 from runwire.validation.order.runs import Action, RunState
 
@@ -33,7 +33,7 @@ class StepTables:
         sequence, life = rules.sequence, rules.lifecycle
         self.numbers_all = bool(sequence and not sequence.kinds)
         self._values: dict[str, Any] = {}
-        self._layout = layout = Layout(
+        self._layout = layout = HeaderLayout(
             kind=envelope.kind, run=rules.run, number=sequence.field if sequence else None
         )
         self._tails = {head: layout.getter(field) for head, field in catalog.splits.items()}

@@ -16,7 +16,7 @@ _LONGEST_TITLE = 5
 _REFERENCES = ("$ref", keywords.KIND)
 
 
-class Seat(NamedTuple):
+class Position(NamedTuple):
     """Where a schema stands in its parent: under which keyword, and by which key."""
 
     parent: SchemaNode
@@ -29,11 +29,11 @@ class Seat(NamedTuple):
         return self.keyword in keywords.IN_PLACE
 
 
-class Outline:
+class Nesting:
     """Knows the parent of each schema, and which definitions refer to which."""
 
     def __init__(self, roots: Iterable[SchemaNode]) -> None:
-        self.seats: dict[Origin, Seat] = {}
+        self.positions: dict[Origin, Position] = {}
         """Definitions and files have none."""
         self.nodes: dict[Origin, SchemaNode] = {}
         references = []
@@ -45,7 +45,7 @@ class Outline:
                 if keyword == "$ref":
                     references.append((node.origin, child.origin))
                 elif child.origin != node.origin:
-                    self.seats.setdefault(child.origin, Seat(node, keyword, key))
+                    self.positions.setdefault(child.origin, Position(node, keyword, key))
                 if child not in seen:
                     seen.add(child)
                     pending.append(child)
@@ -61,22 +61,22 @@ class Outline:
         title = node.schema.get("title")
         if not isinstance(title, str) or title.endswith("."):
             return None
-        words, seat = naming.words(title), self.seats.get(node.origin)
-        is_echo = seat and "".join(naming.words(seat.key)) == "".join(words)
+        words, position = naming.words(title), self.positions.get(node.origin)
+        is_echo = position and "".join(naming.words(position.key)) == "".join(words)
         is_name = 0 < len(words) <= _LONGEST_TITLE and words[0] not in ("the", "a", "an")
         return title if is_name and not is_echo else None
 
     def original(self, node: SchemaNode) -> SchemaNode:
         """Take copies of a titled object for one type. Zod writes a copy for each use."""
         source = type_source(node)
-        if source.fields and source.origin in self.seats and self.title(source):
+        if source.fields and source.origin in self.positions and self.title(source):
             first = self._first_of.setdefault(repr(content(source)), source)
             return node if first is source else first
         return node
 
     def _definition_of(self, origin: Origin) -> Origin:
-        while origin in self.seats:
-            origin = self.seats[origin].parent.origin
+        while origin in self.positions:
+            origin = self.positions[origin].parent.origin
         return origin
 
     def _builds_on(self, definition: Origin) -> set[Origin]:
