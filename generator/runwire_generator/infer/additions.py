@@ -104,11 +104,12 @@ class Additions:
         }
 
     def _walk(self, schema: Schema, value: Any, *, is_event: bool = False) -> None:
-        case, _, tags, is_clean = self._chooser.choose(schema.convention or schema, value)
-        if case is None or is_clean:
+        chosen = self._chooser.choose(schema.convention or schema, value)
+        case = chosen.case
+        if case is None or chosen.is_clean:
             return
         if case.open_tag and not is_event:
-            self._add_variant(case, tags[-1:], value)
+            self._add_variant(case, chosen.tags[-1:], value)
         elif isinstance(value, dict):
             for name, member in value.items():
                 self._walk_member(case, name, member)

@@ -204,6 +204,7 @@ class Tag:
         """In an open union, the case of any other value."""
         self._others: dict[str, list[Case]] = {}
         self._free: list[Case] = []
+        self._rivals: dict[tuple[type, Any], list[Case]] = {}
         self._later = later
         self._inner: dict[str, Tag | None] = {}
         for case in objects:
@@ -227,9 +228,14 @@ class Tag:
         name = unions.tag_name(value)
         if name is None:  # No list is known for such a value as null.
             return [case for case in self.objects if self._may_have(case, value)]
+        if (key := (type(value), value)) in self._rivals:
+            return self._rivals[key]
         own = self.listed.get(name, ())
         free = (case for case in self._free if case not in own and self._may_have(case, value))
-        return [*self._others.get(name, ()), *free]
+        found = [*self._others.get(name, ()), *free]
+        if own:  # Other values come from streams, and have no end.
+            self._rivals[key] = found
+        return found
 
     @cached_property
     def catch_alls(self) -> list[Case]:

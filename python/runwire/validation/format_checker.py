@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
 
 from runwire.catalog.rules import Severity
@@ -24,6 +24,8 @@ IsOwn: TypeAlias = Callable[[bytes], bool]
 
 MAX_EXPLAINED_CONTAINERS = 6_000_000
 """Explaining a line builds its objects and arrays, at up to 250 bytes each."""
+_BYTES_BEFORE_CLOSING = 1 << 15
+"""For less input, explaining each event is quicker than building the closed form of every kind."""
 _FOREIGN = ("unsupported-version", "unknown-field", "unknown-kind")
 
 
@@ -32,8 +34,17 @@ class _Compiled(EventChecks):
 
     def __init__(self, format: Format) -> None:
         super().__init__(*format)
-        self.are_clean = self.are_clean_with(NO_DRIFT)
         self.tables = StepTables(*format)
+        self._bytes_tested = 0
+
+    def are_clean(self, array: bytes) -> bool:
+        """False only means that the events have to be judged one by one."""
+        self._bytes_tested += len(array)
+        return self._bytes_tested > _BYTES_BEFORE_CLOSING and self._are_clean(array)
+
+    @cached_property
+    def _are_clean(self) -> Callable[[bytes], bool]:
+        return self.are_clean_with(NO_DRIFT)
 
     def is_clean_block(self, block: bytes) -> bool:
         try:
@@ -56,7 +67,7 @@ class FormatChecker:
         envelope = format.envelope
         self._findings, self._required = findings, required
         self._compiled = compiled(format)
-        self._are_clean = self._compiled.are_clean
+        self._are_clean: Callable[[bytes], bool] = self._compiled.are_clean
         self._learner = None if options.every_occurrence else Learner()
         self._was_invalid = False
         self.events = 0

@@ -10,9 +10,10 @@ from runwire.documents.bundle import bundled
 from runwire.documents.keywords import json_type
 from runwire.documents.nodes import as_node
 from runwire.model.cases import Others
+from runwire.validation import format_checker
 from runwire.validation.closed_form import closed_form
 from tests import oracle, random_schemas
-from tests.support import record, verdicts, write_json
+from tests.support import jsonl, record, verdicts, write_json
 
 STRING = {"type": "string"}
 
@@ -40,6 +41,18 @@ def test_no_value_is_lost_and_the_closed_form_adds_none(tmp_path, seed):
         assert fitting or not is_valid(value), value
         if tests and not any(case.is_exclusive for case in fitting):
             assert is_valid(value) == bool(fitting), value
+
+
+@pytest.mark.filterwarnings("ignore::runwire.CatalogWarning")
+@pytest.mark.parametrize("seed", range(int(os.environ.get("RUNWIRE_SEEDS", "60"))))
+def test_findings_are_the_same_without_the_closed_form(tmp_path, monkeypatch, seed):
+    dice = random.Random(seed)
+    document = random_schemas.document(dice, dice.choice([4, 7, 2020]))
+    file = write_json(tmp_path / "e.json", document)
+    stream = jsonl([{}, *(random_schemas.value(dice, document, document) for _ in range(40))])
+    with_it = runwire.validate(stream, file, every_occurrence=True).findings
+    monkeypatch.setattr(format_checker, "_BYTES_BEFORE_CLOSING", 1 << 30)
+    assert runwire.validate(stream, file, every_occurrence=True).findings == with_it
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,8 @@ class Chosen(NamedTuple):
     """The values of the tags that led to the case, outermost first."""
     is_clean: bool = False
     """The value is known to have neither a fault nor drift."""
+    is_only: bool = False
+    """Any value with the same JSON type and tags has this case."""
 
 
 class Chooser:
@@ -76,12 +78,14 @@ class Chooser:
         if not cases and type(value) is dict and "object" in allowed_types(schema.nodes):
             return Chosen(None)  # Its schemas contradict each other, as only the library can say.
         if not cases:
-            return Chosen(None, _fits_no_type(schema.every_case, value))
+            return Chosen(None, _fits_no_type(schema, value))
         if type(value) is dict and schema.tag:
             return self._by_tag(schema, schema.tag, value)
-        has_several = len(schema.every_case) > 1
-        if has_several and (values := all_values(cases)) and not is_among(value, values):
+        values = all_values(cases) if len(schema.every_case) > 1 else []
+        if values and not is_among(value, values):
             return Chosen(None, [unlisted(value, all_values(schema.every_case) or values)])
+        if len(cases) == 1:
+            return Chosen(cases[0], is_only=value is None or not values)
         return self._among(schema, cases, (), value)
 
     def _by_tag(self, schema: Schema, tag: Tag, value: dict[str, Any]) -> Chosen:
@@ -101,7 +105,7 @@ class Chooser:
             chosen = self._by_tag(schema, inner, value)
         else:
             chosen = self._among(schema, tag.listed[name], tag.rivals(stated), value)
-        return Chosen(chosen.case, chosen.faults, (name, *chosen.tags), chosen.is_clean)
+        return chosen._replace(tags=(name, *chosen.tags))
 
     def _by_unlisted_tag(self, schema: Schema, tag: Tag, stated: Any, value: Any) -> Chosen:
         rivals = tag.rivals(stated)
@@ -148,7 +152,7 @@ class Chooser:
     ) -> Chosen:
         """`rivals` count only if the value fits one of them, and none of `cases`."""
         if len(cases) == 1 and not rivals:
-            return Chosen(cases[0])
+            return Chosen(cases[0], is_only=True)
         own = [case for case in cases if self._fits(case, value)]
         others = [case for case in rivals if self._fits(case, value)]
         if own or others:
@@ -204,11 +208,11 @@ def _test_of_case(case: Case) -> Test:
     return _test(as_node([node.without(*keywords.UNEVALUATED) for node in case.flat]))
 
 
-def _fits_no_type(cases: Sequence[Case], value: Any) -> list[Fault]:
-    if not cases:
+def _fits_no_type(schema: Schema, value: Any) -> list[Fault]:
+    if not schema.every_case:
         return [Fault("schema", "is not allowed here")]
-    types = {case.type for case in cases}
-    if len(types) > 1 and (values := all_values(cases)):
+    types = frozenset([case.type for case in schema.every_case])
+    if len(types) > 1 and (values := all_values(schema.every_case)):
         return [unlisted(value, values)]
     return wrong_type(type_names(types), value)
 

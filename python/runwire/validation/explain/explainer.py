@@ -12,7 +12,6 @@ from functools import cache
 from itertools import islice
 from typing import Any, TypeAlias
 
-from runwire.documents.keywords import json_type
 from runwire.documents.nodes import Nodes, SchemaNode, as_node
 from runwire.model.cases import Case, Others
 from runwire.model.schema import Schema
@@ -80,27 +79,27 @@ class Explainer:
 
     def _choosing(self, schema: Schema) -> Check:
         choose = self.chooser.choose
-        direct: dict[type, Check] = {}
-        """For the types of values that leave no choice."""
+        tag = schema.tag
+        tag_name = tag.path[0] if tag and len(tag.path) == 1 else None
+        direct: dict[object, Check] = {}
+        """For the Python types, and the tags, that leave no choice."""
 
         def check(value: Any) -> list[Fault] | None:
-            if quick := direct.get(type(value)):
+            key: object = type(value)
+            if key is dict and tag_name and type(value.get(tag_name)) is str:
+                key = value[tag_name]
+            if quick := direct.get(key):
                 return quick(value)
-            case, own, tags, is_clean = choose(schema, value)
-            faults = list(own)
-            if case is None:
-                return faults or self.limits.by_library(as_node(schema.nodes), value)
-            if is_clean:
-                return faults
-            check_case = self._check_of_case(case)
-            is_only = len(schema.by_type[json_type(value)]) == 1 and not tags
-            is_one_list_of_several = case.is_closed_list and len(schema.every_case) > 1
-            if is_only and type(value) is not float and not is_one_list_of_several:
-                direct[type(value)] = check_case
-            for fault in check_case(value) or ():
-                fault.steps += map(Branch, reversed(tags))
-                faults.append(fault)
-            return faults
+            chosen = choose(schema, value)
+            if chosen.case is None:
+                return [*chosen.faults] or self.limits.by_library(as_node(schema.nodes), value)
+            if chosen.is_clean:
+                return None
+            check_case = _behind_tags(chosen.tags, self._check_of_case(chosen.case))
+            is_told_by_key = chosen.tags == (key,) if chosen.tags else key is not float
+            if chosen.is_only and is_told_by_key:
+                direct[key] = check_case
+            return [*chosen.faults, *(check_case(value) or ())]
 
         return check
 
@@ -204,6 +203,20 @@ class Explainer:
             return faults
 
         return check
+
+
+def _behind_tags(tags: tuple[str, ...], check: Check) -> Check:
+    if not tags:
+        return check
+    steps = [Branch(tag) for tag in reversed(tags)]
+
+    def check_variant(value: Any) -> list[Fault] | None:
+        faults = check(value)
+        for fault in faults or ():
+            fault.steps += steps
+        return faults
+
+    return check_variant
 
 
 def _is_anything(nodes: Nodes) -> bool:

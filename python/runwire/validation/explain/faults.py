@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from runwire import pointers
@@ -104,7 +104,8 @@ _ARTICLES = {
 }
 
 
-def type_names(types: Collection[str]) -> str:
+@cache
+def type_names(types: frozenset[str]) -> str:
     shown = [name for name in _ARTICLES if name in types]
     if "number" in shown and "integer" in shown:
         shown.remove("integer")

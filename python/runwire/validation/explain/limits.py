@@ -107,7 +107,7 @@ class Limits:
         if values and not is_among(value, values):
             return [unlisted(value, values)]
         if not branch_of:
-            return wrong_type(type_names({case.type for case in every_case}), value)
+            return wrong_type(type_names(frozenset(case.type for case in every_case)), value)
         closest = nearest.nearest(list(branch_of), value)
         if fault := lacks_one_of(missing_in(closest, value), keyword == "oneOf"):
             return [fault]
@@ -125,7 +125,7 @@ def _ruled_out(negated: SchemaNode, value: Any) -> Fault:
     if not used:
         return Fault("schema", "is not allowed here")
     if used == {"type"}:
-        return Fault("schema", f"must not be {type_names(allowed_types(flat))}")
+        return Fault("schema", f"must not be {type_names(frozenset(allowed_types(flat)))}")
     if used <= {"type", "enum", "const"} and (values := allowed_values(flat)):
         return Fault("schema", f"must not be {one_of(values)}")
     if used <= {"type", "pattern"} and "pattern" in negated.schema:

@@ -71,7 +71,7 @@ def _faults(error: ValidationError) -> list[Fault]:
         ):
             return [Fault("schema", "must be written without a fraction, as draft 4 demands")]
         case Kinds.Type():
-            return wrong_type(type_names(kind.types), value)
+            return wrong_type(type_names(frozenset(kind.types)), value)
         case Kinds.Enum():
             return [unlisted(_plain(value), kind.options)]
         case Kinds.Constant():
