@@ -7,6 +7,7 @@ from runwire import pointers
 from runwire.catalog import extensions, joining
 from runwire.catalog.catalog import Envelope, Kind
 from runwire.catalog.manifest import ORIGIN, envelope_settings, splits_of
+from runwire.documents.keywords import UNSPLIT
 from runwire.documents.linker import Linker
 from runwire.documents.nodes import (
     Nodes,
@@ -17,6 +18,7 @@ from runwire.documents.nodes import (
     examples_of,
     flatten,
 )
+from runwire.model.unions import unions_in
 from runwire.pointers import FieldPath
 
 
@@ -86,6 +88,8 @@ class Folder:
         settings = envelope_settings(self._manifest, name, declared_names(flatten([node])))
         kind, payload = settings["kind"], settings["payload"]
         self._check_named_fields(node, settings)
+        for owner, _ in unions_in(flatten([node])):
+            owner.whole.rewrite(owner.whole.schema | {UNSPLIT: True})
         if payload is None:
             for body in self._bodies.values():
                 self._demand_object(body, "a kind of a flat format")

@@ -17,6 +17,8 @@ KIND = "x-runwire-kind"
 """Holds the schema of a folder's kind, which alone says whether other members are expected."""
 WAY = "x-runwire-way"
 """Marks an object that runwire wrote only as the way to one field, and not as a list of fields."""
+UNSPLIT = "x-runwire-unsplit"
+"""Marks a schema whose unions stay limits. In an envelope they would multiply every kind."""
 CONVENTION = "x-runwire-convention"
 """Holds a schema that a value is expected to fit, though it is valid if it does not."""
 

@@ -7,6 +7,7 @@ A union stays a limit of a case, and the fields of its branches count as conditi
 
 - its branches say nothing of types, or only which of an object's known fields go together;
 - they differ only in limits, as two uses of one definition may;
+- it is in a folder's envelope, and would multiply every kind;
 - multiplying it out would pass the budget.
 """
 
@@ -128,7 +129,8 @@ def _next_union(
         is_switch = len(shaping) == 1 and _is_type_switch(shaping[0])
         return (shaping[0], "if") if is_switch else None
     taken = {(turn.owner, turn.keyword) for turn in turns}
-    found = [u for u in found if u not in taken and not _only_constrains(*u, flat, types)]
+    found = [u for u in found if u not in taken and keywords.UNSPLIT not in u[0].schema]
+    found = [union for union in found if not _only_constrains(*union, flat, types)]
     is_alone = not turns and len(found) == len(shaping) == 1 and not shaping[0].fields
     if is_alone:
         return found[0]

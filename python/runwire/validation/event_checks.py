@@ -48,10 +48,7 @@ class EventChecks:
         if not is_valid and (unsupported := self._unsupported_version(event)):
             return [unsupported]
         try:
-            faults = self._explain(event) or []
-            for fault in faults:
-                if fault.is_unlisted:
-                    self._reword_kind(fault)
+            faults = self._with_unknown_kind(self._explain(event) or [])
             if is_valid:
                 return [fault for fault in faults if not fault.is_error]
             for fault in faults:
@@ -80,12 +77,19 @@ class EventChecks:
     def _explain(self) -> "Check":
         return self._explainer.check_of(self._envelope.events)
 
-    def _reword_kind(self, fault: Fault) -> None:
+    def _with_unknown_kind(self, faults: list[Fault]) -> list[Fault]:
         """An unlisted value in the field that holds the kind has a rule of its own."""
-        if fault.place[::-1] in self._envelope.kind_paths and (
-            fault.tag_depth or fault.place[::-1] == self._envelope.kind
-        ):
-            fault.rule, fault.problem = "unknown-kind", "unknown kind {name}"
+        for fault in faults:
+            if not fault.is_unlisted:
+                continue
+            path = fault.place[::-1]
+            if path == self._envelope.kind or (
+                fault.tag_depth and path in self._envelope.kind_paths
+            ):
+                fault.rule, fault.problem = "unknown-kind", "unknown kind {name}"
+                # The envelope may list the kinds once more, in an open enum.
+                return [f for f in faults if f is fault or f.is_error or f.place != fault.place]
+        return faults
 
     def _schema_for(self, event: Any) -> SchemaNode:
         tag = pointers.field_at(event, self._envelope.kind)

@@ -95,3 +95,16 @@ def test_fields_beside_a_reference_are_merged(tmp_path):
         {**event, "kind": "run.failed", "payload": p} for p in ({"error": "x", "code": 1}, {})
     ]
     assert rules(runwire.validate(jsonl(events), folder, events_only=True)) == [("schema", 2)]
+
+
+def test_a_union_in_an_envelope_multiplies_no_kind(tmp_path):
+    folder = write_catalog(tmp_path, {"k": record(n={"type": "integer"})})
+    either = [record([name], **{name: {"type": "string"}}) for name in ("host", "pod")]
+    edit_json(folder / "envelope.json", lambda envelope: envelope.update(oneOf=either))
+    events = [{"type": "k", "host": ""}, {"type": "k", "pod": "", "m": 1}, {"type": "u", "pod": ""}]
+    classes = [type(event).__name__ for event in runwire.read(jsonl(events), folder)]
+    assert classes == ["KEvent", "KEvent", "UnknownEvent"]
+    assert rules(runwire.validate(jsonl(events), folder)) == [
+        ("unknown-field", 2),
+        ("unknown-kind", 3),
+    ]

@@ -301,7 +301,7 @@ def _written_fields(event: Case, tag_names: Sequence[str]) -> dict[str, Field]:
     fields = {}
     for name, field in event.typed_fields.items():
         nodes = [node for node in field.nodes if node is not ANYTHING and node not in pins]
-        if nodes or name not in tag_names:
+        if nodes or (field.required and name not in tag_names):
             fields[name] = field._replace(nodes=nodes)
     return fields
 
