@@ -17,6 +17,8 @@ class Draft(NamedTuple):
     """Those that bear on a verdict."""
     formats: int
     """The library's number for the draft whose formats this one has."""
+    one_way_markers: tuple[str, ...] = ()
+    """The keywords that make a field required in only one direction."""
 
     @property
     def id_keyword(self) -> str:
@@ -56,7 +58,10 @@ STANDARD = (
     Draft("draft 6", "http://json-schema.org/draft-06/schema#", _6, jsonschema_rs.Draft6),
     DRAFT_4,
 )
-OPENAPI_3_0 = Draft("OpenAPI 3.0", DRAFT_7.uri, _7 | {"nullable"}, LATEST.formats)
+OPENAPI_3_0 = Draft(
+    "OpenAPI 3.0", DRAFT_7.uri, _7 | {"nullable"}, LATEST.formats, ("readOnly", "writeOnly")
+)
+SWAGGER = OPENAPI_3_0._replace(name="Swagger 2", one_way_markers=("readOnly",))
 ASYNCAPI = Draft("AsyncAPI", DRAFT_7.uri, _7, LATEST.formats)
 ASYNCAPI_WITH_OPENAPI = ASYNCAPI._replace(keywords=OPENAPI_3_0.keywords)
 
@@ -82,6 +87,11 @@ def foreign_keywords(schema: JsonSchema, draft: Draft) -> Iterator[tuple[str, Dr
     """Yield the keywords that only other drafts know, each with the latest of those."""
     for keyword in schema.keys() & KEYWORDS - draft.keywords:
         yield keyword, _KNOWN_TO[keyword]
+
+
+def is_one_way(schema: JsonSchema | bool, draft: Draft) -> bool:
+    """Tell the schema of a field that only requests have, or only responses."""
+    return isinstance(schema, dict) and any(schema.get(k) is True for k in draft.one_way_markers)
 
 
 def respelt(schema: JsonSchema, draft: Draft) -> JsonSchema:

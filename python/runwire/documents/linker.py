@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 from runwire.documents import drafts, keywords
 from runwire.documents.keywords import JsonSchema
 from runwire.documents.nodes import SchemaNode
+from runwire.documents.one_way import OneWayFields
 from runwire.documents.origins import Origin
 from runwire.documents.resolver import RECURSIVE_ANCHOR, Documents, Resource
 from runwire.documents.validators import strict_pattern
@@ -39,6 +40,7 @@ class Linker:
         self._nodes: dict[tuple[Origin, Scope], SchemaNode] = {}
         self._pending: list[tuple[SchemaNode, Any, Resource, Scope]] = []
         self._sound: set[SchemaNode] = set()
+        self._one_way = OneWayFields()
 
     @property
     def origins(self) -> set[Origin]:
@@ -61,7 +63,7 @@ class Linker:
             for each in (node, *node.branches("anyOf")):  # `nullable` moves a schema down.
                 if each.schema.get("x-extensible"):
                     unions.open_up(each)
-        return root
+        return self._one_way.relaxed(root)
 
     def _enter(self, origin: Origin, scope: Scope) -> SchemaNode:
         self.documents.check(origin)
@@ -76,6 +78,8 @@ class Linker:
                 self.documents.files.fail(origin, f"there are over {MAX_NODES:,} schemas")
             self._nodes[origin, scope] = node = SchemaNode(origin, {})
             self._pending.append((node, schema, resource, scope))
+            if drafts.is_one_way(schema, resource.draft):
+                self._one_way.marked.add(node)
         return self._nodes[origin, scope]
 
     def _keywords(

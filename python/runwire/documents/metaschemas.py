@@ -66,7 +66,7 @@ def _deepest(error: jsonschema_rs.ValidationError) -> jsonschema_rs.ValidationEr
 @cache
 def _validator(draft: Draft) -> jsonschema_rs.Validator:
     schema = {"$schema": draft.uri, "$ref": draft.uri}
-    if draft is drafts.OPENAPI_3_0:  # Draft 7, but with the bounds of draft 4.
+    if draft in (drafts.OPENAPI_3_0, drafts.SWAGGER):  # Draft 7, but with the bounds of draft 4.
         schema = metaschema(draft.uri) | {"$id": "urn:runwire:openapi"}
         bound = {"type": ["boolean", "number"]}
         schema["properties"] |= {"exclusiveMinimum": bound, "exclusiveMaximum": bound}

@@ -208,6 +208,8 @@ class Documents:
         if kind == "asyncapi":
             has_openapi = "application/vnd.oai.openapi" in str(document)
             return drafts.ASYNCAPI_WITH_OPENAPI if has_openapi else drafts.ASYNCAPI
+        if kind == "swagger":
+            return drafts.SWAGGER
         return drafts.OPENAPI_3_0 if is_old else drafts.LATEST
 
     def _identify(self, origin: Origin, schema: JsonSchema) -> None:
