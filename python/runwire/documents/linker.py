@@ -1,14 +1,19 @@
-"""Turns documents into nodes: follows each reference, and respells what older drafts say.
+"""Turns documents into nodes: follows each reference, and rewrites older drafts as 2020-12.
 
-Nothing is interpreted here. A keyword that a schema's draft knows is copied, and any other is left
-out, so the verdict on a node is the standard's on the document. Only what can be reached is linked.
+Draft 7's `{"items": [{"$ref": "#/definitions/n"}]}` gives a node `{"prefixItems": [a]}`, where `a`
+is a node `{"$ref": n}` and `n` is the node of that definition. A node is made empty and filled
+later, from a list of pending ones, so references may go round and chains may be long.
+
+A keyword that a schema's draft knows is copied, and any other is left out, so the verdict on a node
+is the standard's on the document. Only what can be reached is linked.
 """
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 from runwire.documents import drafts, keywords
+from runwire.documents.drafts import Draft
 from runwire.documents.keywords import JsonSchema
 from runwire.documents.nodes import SchemaNode
 from runwire.documents.one_way import OneWayFields
@@ -19,8 +24,15 @@ from runwire.model import unions
 
 MAX_NODES = 1_000_000
 
-Scope: TypeAlias = frozenset[tuple[str, Origin]]
-"""The outermost dynamic anchor of each name on the way here. A schema is a node for each scope."""
+
+class Scope(NamedTuple):
+    """What the way to a schema adds to its meaning. A schema is a node for each scope."""
+
+    anchors: frozenset[tuple[str, Origin]] = frozenset()
+    """The outermost dynamic anchor of each name."""
+    payload_draft: Draft | None = None
+    """In AsyncAPI, the draft that a schema has unless it states its own."""
+
 
 _OUR_KEYWORDS: dict[str, tuple[str, Callable[[Any], object]]] = {
     "x-extensible": ("true or false", lambda value: isinstance(value, bool)),
@@ -33,6 +45,8 @@ _OUR_KEYWORDS: dict[str, tuple[str, Callable[[Any], object]]] = {
 
 
 class Linker:
+    """Makes the nodes of one catalog. Those that several roots reach are made once."""
+
     def __init__(self, documents: Documents) -> None:
         self.documents = documents
         self.ignored: dict[Origin, str] = {}
@@ -51,7 +65,7 @@ class Linker:
         return self.link(self.documents.open(file))
 
     def link(self, origin: Origin) -> SchemaNode:
-        root = self._enter(origin, frozenset())
+        root = self._enter(origin, Scope())
         linked = []
         while self._pending:
             node, schema, resource, scope = self._pending.pop()
@@ -66,19 +80,28 @@ class Linker:
         return self._one_way.relaxed(root)
 
     def _enter(self, origin: Origin, scope: Scope) -> SchemaNode:
-        self.documents.check(origin)
+        """Return the node of a schema that a reference leads to, or that starts a resource."""
+        if self.documents.resource(origin).is_in_asyncapi:
+            origin = self.documents.schema_in_asyncapi(origin)
+        self.documents.check(origin, scope.payload_draft)
         schema, resource = self.documents.schema(origin), self.documents.resource(origin)
+        if resource.is_in_asyncapi or scope.payload_draft:
+            draft = resource.dialect_under(scope.payload_draft).draft
+            # AsyncAPI's dialect only adds to draft 7, so payloads of both can share their nodes.
+            draft = drafts.ASYNCAPI if draft is drafts.DRAFT_7 else draft
+            scope = scope._replace(payload_draft=draft)
         return self._node(origin, schema, resource, scope)
 
     def _node(self, origin: Origin, schema: Any, resource: Resource, scope: Scope) -> SchemaNode:
         if resource.dynamic_anchors:
-            scope = frozenset((resource.dynamic_anchors | dict(scope)).items())
+            outermost = resource.dynamic_anchors | dict(scope.anchors)
+            scope = scope._replace(anchors=frozenset(outermost.items()))
         if (origin, scope) not in self._nodes:
             if len(self._nodes) >= MAX_NODES:
                 self.documents.files.fail(origin, f"there are over {MAX_NODES:,} schemas")
             self._nodes[origin, scope] = node = SchemaNode(origin, {})
             self._pending.append((node, schema, resource, scope))
-            if drafts.is_one_way(schema, resource.draft):
+            if drafts.is_one_way(schema, resource.dialect_under(scope.payload_draft).draft):
                 self._one_way.marked.add(node)
         return self._nodes[origin, scope]
 
@@ -87,15 +110,21 @@ class Linker:
     ) -> JsonSchema:
         if isinstance(written, bool):
             return {} if written else {"type": []}
-        if not resource.is_draft_stated:
-            self.ignored |= ignored_keywords(origin, written, resource)
-        known = resource.draft.keywords
-        is_only_ref = "$ref" in written and resource.draft.ignores_ref_siblings
+        dialect = resource.dialect_under(scope.payload_draft)
+        if scope.payload_draft:
+            resource.linked_in.setdefault(origin, set()).add(dialect)
         schema = dict(written)
-        for keyword in () if is_only_ref else written.keys() & known & keywords.APPLYING - {"$ref"}:
+        if dialect.basis != "stated":
+            for keyword, message in drafts.ignored(written, dialect).items():
+                self.ignored[origin.child(keyword)] = message
+                del schema[keyword]
+        draft = dialect.draft
+        is_only_ref = "$ref" in schema and draft.ignores_ref_siblings
+        if not is_only_ref:
             inside = partial(self._inside, resource, scope)
-            schema[keyword] = _linked(origin.child(keyword), keyword, written[keyword], inside)
-        schema = drafts.respelt(schema, resource.draft)
+            for keyword in schema.keys() & draft.keywords & keywords.APPLYING - {"$ref"}:
+                schema[keyword] = _linked(origin.child(keyword), keyword, schema[keyword], inside)
+        schema = drafts.rewritten(schema, draft)
 
         if "$ref" in schema:
             schema["$ref"] = self._enter(self._target(origin, "$ref", schema), scope)
@@ -124,7 +153,7 @@ class Linker:
         target = self._target(origin, keyword, schema)
         name = RECURSIVE_ANCHOR if keyword == "$recursiveRef" else schema[keyword].partition("#")[2]
         if self.documents.resource(target).dynamic_anchors.get(name) == target:
-            return dict(scope).get(name, target)
+            return dict(scope.anchors).get(name, target)
         return target
 
     def _check_patterns(self, origin: Origin, schema: JsonSchema) -> None:
@@ -164,13 +193,12 @@ class Linker:
 
 
 def ignored_keywords(origin: Origin, schema: JsonSchema, resource: Resource) -> dict[Origin, str]:
-    """Return a message for each keyword of a schema that its draft does not know."""
-    own = resource.draft.name
-    why = "" if resource.is_draft_stated else ', which a schema without "$schema" is read as'
-    ignored = f"is ignored in {own}{why}"
+    """Return a message for each keyword that a schema has from another draft than its own."""
+    dialects = resource.linked_in.get(origin, {resource.dialect})
     return {
-        origin.child(keyword): f'"{keyword}" is a keyword of {other.name}, and {ignored}'
-        for keyword, other in drafts.foreign_keywords(schema, resource.draft)
+        origin.child(keyword): message
+        for dialect in sorted(dialects, key=lambda each: each.draft.name)
+        for keyword, message in drafts.ignored(schema, dialect).items()
     }
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import jsonschema_rs
 
@@ -11,8 +11,12 @@ from runwire.documents import drafts
 from runwire.documents.drafts import Draft
 from runwire.text.wording import shorten
 
-Violation = tuple[list[str | int], str]
-"""The way to a fault, and its cause."""
+
+class Violation(NamedTuple):
+    """A place where a document does not fit its metaschema."""
+
+    path: list[str | int]
+    cause: str
 
 
 def metaschema(uri: str) -> Any:
@@ -27,34 +31,36 @@ def metaschema(uri: str) -> Any:
 
 
 def schema_violations(schema: Any, draft: Draft) -> Iterator[Violation]:
+    """Yield the faults in a schema, with advice where it has the form of an older draft."""
     for path, cause in violations(schema, _validator(draft)):
         value = schema
         for token in path:
             value = value[token]
-        if path[-1:] == ["items"] and isinstance(value, list) and draft is drafts.LATEST:
+        keyword = path[-1] if path else None
+        if keyword == "items" and isinstance(value, list) and draft is drafts.LATEST:
             cause = (
                 f'a list here, like "additionalItems", belongs to drafts before {draft.name}; '
                 f'write "prefixItems", or declare "$schema": "{drafts.DRAFT_7.uri}"'
             )
-        elif path[-1:] in (["exclusiveMinimum"], ["exclusiveMaximum"]) and type(value) is bool:
+        elif keyword in ("exclusiveMinimum", "exclusiveMaximum") and isinstance(value, bool):
             cause = (
                 "a boolean here belongs to draft 4; write the bound itself, "
                 f'or declare "$schema": "{drafts.DRAFT_4.uri}"'
             )
-        yield path, cause
+        yield Violation(path, cause)
 
 
 def violations(document: Any, validator: jsonschema_rs.Validator) -> Iterator[Violation]:
     try:
         errors = [] if validator.is_valid(document) else list(validator.iter_errors(document))
     except ValueError as unreadable:
-        yield [], str(unreadable)
+        yield Violation([], str(unreadable))
         return
     for error in map(_deepest, errors):
         cause = shorten(error.message, 200)
         if error.kind.name in ("anyOf", "oneOf"):
             cause = f"{shorten(json.dumps(error.instance, default=float), 60)} is not allowed here"
-        yield error.instance_path, cause
+        yield Violation(error.instance_path, cause)
 
 
 def _deepest(error: jsonschema_rs.ValidationError) -> jsonschema_rs.ValidationError:
@@ -66,7 +72,7 @@ def _deepest(error: jsonschema_rs.ValidationError) -> jsonschema_rs.ValidationEr
 @cache
 def _validator(draft: Draft) -> jsonschema_rs.Validator:
     schema = {"$schema": draft.uri, "$ref": draft.uri}
-    if draft in (drafts.OPENAPI_3_0, drafts.SWAGGER):  # Draft 7, but with the bounds of draft 4.
+    if draft.has_boolean_bounds and draft is not drafts.DRAFT_4:  # OpenAPI's mix of 4 and 7.
         schema = metaschema(draft.uri) | {"$id": "urn:runwire:openapi"}
         bound = {"type": ["boolean", "number"]}
         schema["properties"] |= {"exclusiveMinimum": bound, "exclusiveMaximum": bound}

@@ -32,7 +32,12 @@ class Origin(NamedTuple):
     @property
     def name(self) -> str:
         """The key that the place has in its parent or, for a whole file, the stem."""
-        return pointers.split(self.pointer)[-1] if self.pointer else self.stem
+        match pointers.split(self.pointer):
+            case ["components", "schemas", name, "schema"]:  # AsyncAPI's multi-format wrapper.
+                return name
+            case [*_, key]:
+                return key
+        return self.stem
 
     def child(self, *tokens: str | int) -> "Origin":
         return Origin(self.file, self.pointer + pointers.join(tokens))
@@ -42,6 +47,8 @@ class Origin(NamedTuple):
 
 
 class BrokenCatalog(CatalogError):
+    """A fault at a known place in a catalog."""
+
     def __init__(self, place: str, origin: Origin, message: str) -> None:
         """`place` is the origin with a path that the user can open."""
         super().__init__(place, origin, message)

@@ -1,18 +1,28 @@
 """The user's schemas as they are written, and the place that each reference leads to.
 
+A file is read once, and its *resources* are noted: the file itself, and each schema in it with an
+`$id`. A reference starts from the nearest resource around it. In a file `shop.json` that holds
+
+    {"$defs": {"n": {}, "order": {"$id": "urn:order", "$defs": {"n": {}}}}}
+
+`#/$defs/n` leads to `shop.json#/$defs/n` from the top, and to `shop.json#/$defs/order/$defs/n`
+from inside `order`. A resource also has the dialect that its schemas are read in.
+
 The libraries' resolvers return a schema without its place, which every message, class name and
 diff needs. They also refuse references that real schemas have, such as `#/$defs/Page[int]`.
 """
 
+import json
 import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any, NoReturn
 from urllib.parse import unquote, urljoin, urlsplit
 
 from runwire import pointers
 from runwire.documents import drafts, keywords, metaschemas
-from runwire.documents.drafts import Draft
+from runwire.documents.drafts import Dialect, Draft
 from runwire.documents.files import Files
 from runwire.documents.keywords import JsonSchema
 from runwire.documents.origins import BrokenCatalog, Origin
@@ -23,23 +33,45 @@ RECURSIVE_ANCHOR = ""
 _IDENTIFYING = frozenset(["$schema", "$id", "id", "$anchor", "$dynamicAnchor", "$recursiveAnchor"])
 
 
+@dataclass(eq=False)
 class Resource:
-    """A file, or a schema with an `$id` of its own. References inside it start from here."""
+    """A file, a schema with an `$id`, or an AsyncAPI payload: a region with one dialect."""
 
-    def __init__(self, origin: Origin, uri: str, draft: Draft, is_draft_stated: bool) -> None:
-        self.origin = origin
-        self.uri = uri
-        """Empty for a file that has no `$id`."""
-        self.draft = draft
-        self.is_draft_stated = is_draft_stated
-        self.anchors: dict[str, Origin] = {}
-        self.dynamic_anchors: dict[str, Origin] = {}
+    origin: Origin
+    """Where the pointers in its references start. For a payload without `$id`, that is its file."""
+    uri: str
+    """Empty for a file that has no `$id`."""
+    dialect: Dialect
+    has_own_dialect: bool = False
+    """False if it only has that of the document around it, or of the schema that first used it."""
+    is_in_asyncapi: bool = False
+    """Whether it is part of an AsyncAPI document, or of a file that one refers to."""
+    anchors: dict[str, Origin] = field(default_factory=dict)
+    dynamic_anchors: dict[str, Origin] = field(default_factory=dict)
+    linked_in: dict[Origin, set[Dialect]] = field(default_factory=dict)
+    """For each schema that AsyncAPI payloads use, the dialects that they read it in."""
+
+    def dialect_under(self, payload_draft: Draft | None) -> Dialect:
+        """Return the dialect that it has when a payload of some draft uses it."""
+        if payload_draft is None or self.has_own_dialect:
+            return self.dialect
+        return Dialect(payload_draft, "implied")
 
 
 def api_kind(document: Any) -> str | None:
     """Tell a document that describes an API, and so holds schemas but is none."""
-    names = ("openapi", "swagger", "asyncapi") if isinstance(document, dict) else ()
-    return next((name for name in names if isinstance(document.get(name), str | float)), None)
+    if isinstance(document, dict):
+        for name in ("openapi", "swagger", "asyncapi"):
+            if isinstance(document.get(name), str | float):
+                return name
+    return None
+
+
+def is_multi_format(value: Any) -> bool:
+    """Tell AsyncAPI's `{"schemaFormat": ..., "schema": ...}`, whose format may be left out."""
+    if not isinstance(value, dict) or "schema" not in value:
+        return False
+    return "schemaFormat" in value or all(key == "schema" or key.startswith("x-") for key in value)
 
 
 def is_standard(origin: Origin) -> bool:
@@ -48,6 +80,8 @@ def is_standard(origin: Origin) -> bool:
 
 
 class Documents:
+    """The files of one catalog that have been opened, with their resources and anchors."""
+
     def __init__(self, files: Files, *, are_sound: bool = False) -> None:
         """With `are_sound`, schemas are not held to their metaschemas."""
         self._are_sound = are_sound
@@ -55,7 +89,9 @@ class Documents:
         self.resources: dict[Origin, Resource] = {}
         self._contents: dict[str, Any] = {}
         self._by_uri: dict[str, Resource] = {}
-        self._checked: set[Origin] = set()
+        self._checked: set[tuple[Origin, Dialect]] = set()
+        self._indexed: set[Origin] = set()
+        self._identified: set[Origin] = set()
 
     def open(self, file: str, referrer: Resource | None = None) -> Origin:
         """Read a file. One that does not state its draft has that of the schema which uses it."""
@@ -75,16 +111,51 @@ class Documents:
         """Yield a schema and then all those written inside it, definitions included."""
         return ((origin.child(*path), schema) for path, schema in _walk(self.schema(origin)))
 
-    def check(self, origin: Origin) -> None:
+    def add_payload(self, origin: Origin, draft: Draft) -> None:
+        """Take note of an AsyncAPI payload, in the draft that its `schemaFormat` names."""
+        if origin not in self.resources:
+            outer = self.resource(origin)
+            dialect = Dialect(draft, "implied")
+            self.resources[origin] = Resource(outer.origin, outer.uri, dialect, True, True)
+        self._index(origin)
+
+    def draft_of_format(self, here: Origin, schema_format: object) -> Draft:
+        """Return the draft that a `schemaFormat` names. Without one, it is AsyncAPI's own."""
+        if schema_format is None:
+            return drafts.ASYNCAPI
+        if draft := drafts.by_schema_format(str(schema_format)):
+            return draft
+        self.files.fail(here, f'"{schema_format}" is not JSON Schema of draft 4 or later')
+
+    def schema_in_asyncapi(self, origin: Origin) -> Origin:
+        """Take note of a place that AsyncAPI uses as a schema, and return where the schema is.
+
+        Such a place can be anywhere in a file, and can wrap its schema in a multi-format object.
+        """
+        value = self.schema(origin)
+        if not is_multi_format(value):
+            self._index(origin)
+            return origin
+        draft = self.draft_of_format(origin.child("schemaFormat"), value.get("schemaFormat"))
+        self.add_payload(origin.child("schema"), draft)
+        return origin.child("schema")
+
+    def check(self, origin: Origin, payload_draft: Draft | None = None) -> None:
         """Hold a schema to the metaschema of its draft, before anything relies on its form."""
-        if self._are_sound or origin in self._checked:
+        if self._are_sound:
             return
-        resource = self.resource(origin)
-        for path, cause in metaschemas.schema_violations(self.schema(origin), resource.draft):
-            place = origin.child(*path)
-            if self.resource(place).draft is resource.draft:
-                self.files.fail(place, cause)
-        self._checked.add(origin)
+        dialect = self.resource(origin).dialect_under(payload_draft)
+        if (origin, dialect) in self._checked:
+            return
+        schema = self.schema(origin)
+        if any(metaschemas.schema_violations(schema, dialect.draft)):
+            # What is ignored may have any form. Few schemas get here, so the copy costs little.
+            kept = _without_ignored(schema, dialect)
+            for path, cause in metaschemas.schema_violations(kept, dialect.draft):
+                place = origin.child(*path)
+                if self.resource(place).dialect_under(payload_draft).draft is dialect.draft:
+                    self.files.fail(place, cause)
+        self._checked.add((origin, dialect))
 
     def target(self, here: Origin, reference: str) -> Origin:
         """Find what a reference leads to. `here` is its keyword, which is blamed for a fault."""
@@ -93,22 +164,23 @@ class Documents:
         if address:
             resource = self._find(resource, address) or self._refuse_missing(here, reference)
         fragment = unquote(fragment)
-        if fragment in resource.anchors:
-            return resource.anchors[fragment]
-        starts = [resource.origin] if fragment[:1] in ("", "/") else []
-        if starts and self.files.source is None:  # In `kinds/`, the top of the file serves too.
-            starts.append(Origin(resource.origin.file))
-        for start in starts:
-            target = Origin(start.file, start.pointer + fragment)
-            if isinstance(self.schema(target), dict | bool):
-                return target
+        for holder in (resource, self.resources[resource.origin]):  # They differ for a payload.
+            if fragment in holder.anchors:
+                return holder.anchors[fragment]
+        if not fragment or fragment.startswith("/"):
+            starts = [resource.origin]
+            # In these, people write pointers from the top of the file even beneath an `$id`.
+            if self.files.source is None or resource.is_in_asyncapi:
+                starts.append(Origin(resource.origin.file))
+            for start in starts:
+                target = Origin(start.file, start.pointer + fragment)
+                if isinstance(self.schema(target), dict | bool):
+                    return target
         parent, _, name = fragment.rpartition("/")
         siblings = pointers.lookup(self.schema(resource.origin), parent)
-        hint = (
-            suggestion(name, siblings)
-            if isinstance(siblings, dict) and name not in siblings
-            else ""
-        )
+        hint = ""
+        if isinstance(siblings, dict) and name not in siblings:
+            hint = suggestion(name, siblings)
         self.files.fail(here, f'"{reference}" does not point at a schema{hint}')
 
     def _find(self, base: Resource, address: str) -> Resource | None:
@@ -180,63 +252,112 @@ class Documents:
         self.files.fail(here, f'"{reference}" {cause}; put a copy beside the schema')
 
     def _add(self, file: str, document: Any, referrer: Resource | None) -> None:
-        root = Origin(file)
-        if kind := api_kind(document):
+        root, kind = Origin(file), api_kind(document)
+        if kind:
+            is_asyncapi = kind == "asyncapi"
+            dialect = self._dialect_of_api(root, kind, document)
+            self.resources[root] = Resource(root, "", dialect, not is_asyncapi, is_asyncapi)
+        elif referrer:
             self.resources[root] = Resource(
-                root, "", self._draft_of_api(root, kind, document), True
+                root, "", referrer.dialect, is_in_asyncapi=referrer.is_in_asyncapi
             )
-            named = pointers.lookup(document, "/components/schemas")
-            starts = [root.child("components", "schemas", name) for name in named or ()]
         else:
-            draft = referrer.draft if referrer else drafts.LATEST
-            is_stated = bool(referrer and referrer.is_draft_stated)
-            self.resources[root], starts = Resource(root, "", draft, is_stated), [root]
+            self.resources[root] = Resource(root, "", Dialect(drafts.LATEST, "default"))
         self._contents[file] = document
         try:
-            for start in starts:
-                for path, schema in _walk(self.schema(start)):
-                    if not _IDENTIFYING.isdisjoint(schema):
-                        self._identify(start.child(*path), schema)
+            if kind:
+                self._index_components(root)
+            else:
+                self._index(root)
         except BrokenCatalog:
             del self._contents[file]
+            self._identified = {origin for origin in self._identified if origin.file != file}
             raise
 
-    def _draft_of_api(self, root: Origin, kind: str, document: Any) -> Draft:
-        is_old = kind == "swagger" or str(document[kind]).startswith("3.0")
-        if not is_old and "jsonSchemaDialect" in document:
-            return self._draft(root.child("jsonSchemaDialect"), document["jsonSchemaDialect"])
+    def _dialect_of_api(self, root: Origin, kind: str, document: Any) -> Dialect:
         if kind == "asyncapi":
-            has_openapi = "application/vnd.oai.openapi" in str(document)
-            return drafts.ASYNCAPI_WITH_OPENAPI if has_openapi else drafts.ASYNCAPI
+            return Dialect(drafts.ASYNCAPI, "implied")
         if kind == "swagger":
-            return drafts.SWAGGER
-        return drafts.OPENAPI_3_0 if is_old else drafts.LATEST
+            return Dialect(drafts.SWAGGER, "implied")
+        if str(document[kind]).startswith("3.0"):
+            return Dialect(drafts.OPENAPI_3_0, "implied")
+        if "jsonSchemaDialect" in document:
+            draft = self._draft(root.child("jsonSchemaDialect"), document["jsonSchemaDialect"])
+            return Dialect(draft, "stated")
+        return Dialect(drafts.LATEST, "implied")
 
-    def _identify(self, origin: Origin, schema: JsonSchema) -> None:
-        """Take note of the draft, the id and the anchors that a schema gives itself."""
-        resource = self.resource(origin)
-        is_top = not origin.pointer
-        draft, is_stated = resource.draft, resource.is_draft_stated
-        if "$schema" in schema and (is_top or "$id" in schema or "id" in schema):
-            draft, is_stated = self._draft(origin.child("$schema"), schema["$schema"]), True
-        if "$ref" in schema and draft.ignores_ref_siblings and not is_top:
+    def _index_components(self, root: Origin) -> None:
+        holder = root.child("components", "schemas")
+        named = self.schema(holder)
+        if not isinstance(named, dict):
             return
-        own = {k: v for k, v in schema.items() if k in _IDENTIFYING and k in draft.keywords}
+        for name in named:
+            if self.resources[root].is_in_asyncapi:
+                with suppress(BrokenCatalog):  # One in Avro, say, is refused only if it is used.
+                    self.schema_in_asyncapi(holder.child(name))
+            else:
+                self._index(holder.child(name))
+
+    def _index(self, start: Origin) -> None:
+        """Take note of the resources and anchors in a schema."""
+        if start in self._indexed:
+            return
+        for path, schema in _walk(self.schema(start)):
+            if not _IDENTIFYING.isdisjoint(schema):
+                origin = start.child(*path)
+                if origin not in self._identified:
+                    self._identify(origin, schema, is_root=not path)
+                    self._identified.add(origin)
+        self._indexed.add(start)
+
+    def _identify(self, origin: Origin, schema: JsonSchema, *, is_root: bool) -> None:
+        """Take note of the dialect, the id and the anchors that a schema gives itself."""
+        outer = self.resource(origin)
+        is_top = not origin.pointer
+        # The standard reads `$schema` only where a resource starts. A payload need not be one.
+        may_state = is_top or outer.is_in_asyncapi or "$id" in schema or "id" in schema
+        states_dialect = may_state and "$schema" in schema
+        dialect = outer.dialect
+        if states_dialect:
+            dialect = Dialect(self._draft(origin.child("$schema"), schema["$schema"]), "stated")
+        draft = dialect.draft
+        has_own_dialect = states_dialect or outer.has_own_dialect
+
+        known = _IDENTIFYING & draft.keywords
+        if outer.is_in_asyncapi and not has_own_dialect:
+            known |= _IDENTIFYING - {"id"}  # Payloads of any draft may come to use it.
+        is_whole = is_top or (is_root and outer.is_in_asyncapi)
+        if "$ref" in schema and draft.ignores_ref_siblings and not is_whole:
+            known = frozenset()
+        own = {keyword: schema[keyword] for keyword in known if keyword in schema}
         identifier = own.get(draft.id_keyword)
         address, _, anchor = (identifier if isinstance(identifier, str) else "").partition("#")
+
+        resource = outer
         if address or is_top:
-            uri = ""
-            with suppress(ValueError):
-                uri = address and urljoin(resource.uri or self._file_uri(origin.file), address)
-            resource = self.resources[origin] = Resource(origin, uri, draft, is_stated)
+            uri = self._absolute(outer, address) if address else ""
+            resource = Resource(origin, uri, dialect, has_own_dialect, outer.is_in_asyncapi)
+            self.resources[origin] = resource
             self._by_uri.setdefault(uri, resource)
+        elif states_dialect and outer.is_in_asyncapi:
+            resource = Resource(outer.origin, outer.uri, dialect, True, True)
+            self.resources[origin] = resource
+
         for name in (anchor, own.get("$anchor"), own.get("$dynamicAnchor")):
             if isinstance(name, str) and name and not name.startswith("/"):
                 resource.anchors.setdefault(name, origin)
+                self.resources[resource.origin].anchors.setdefault(name, origin)
         if isinstance(own.get("$dynamicAnchor"), str):
             resource.dynamic_anchors.setdefault(own["$dynamicAnchor"], origin)
         if own.get("$recursiveAnchor") is True and resource.origin == origin:
             resource.dynamic_anchors[RECURSIVE_ANCHOR] = origin
+
+    def _absolute(self, base: Resource, address: str) -> str:
+        """Resolve an `$id`. One that is no URI gives none."""
+        try:
+            return urljoin(base.uri or self._file_uri(base.origin.file), address)
+        except ValueError:
+            return ""
 
     def _draft(self, here: Origin, uri: object) -> Draft:
         """Return the draft that a `$schema` names, or that the metaschema which it names has."""
@@ -260,6 +381,17 @@ class Documents:
         return None
 
 
+def _without_ignored(schema: Any, dialect: Dialect) -> Any:
+    """Return a copy of a schema without the keywords that it has from other drafts."""
+    copy = json.loads(
+        json.dumps(schema)
+    )  # Unlike `deepcopy`, this parts what YAML's aliases share.
+    for _, inner in _walk(copy):
+        for keyword in drafts.ignored(inner, dialect):
+            del inner[keyword]
+    return copy
+
+
 def _walk(root: Any) -> Iterator[tuple[tuple[str | int, ...], JsonSchema]]:
     """Yield each schema with its path, which is cheaper to make than its origin."""
     pending: list[tuple[tuple[str | int, ...], Any]] = [((), root)]
@@ -267,4 +399,5 @@ def _walk(root: Any) -> Iterator[tuple[tuple[str | int, ...], JsonSchema]]:
         path, schema = pending.pop()
         if isinstance(schema, dict):
             yield path, schema
-            pending += [(path + step, inner) for step, inner in keywords.subschemas(schema)][::-1]
+            inside = [(path + step, inner) for step, inner in keywords.subschemas(schema)]
+            pending += reversed(inside)
