@@ -71,7 +71,11 @@ def split_fragment(folder: Path, name: str) -> tuple[Path, str]:
 
 
 class Files:
-    """Files go by their path from the catalog's folder, with `/` between the names."""
+    """Reads the files of one catalog, each once, and refuses those out of its reach.
+
+    A file goes by its path from the catalog's folder, with `/` between the names. For the catalog
+    `api/events.json`, `types/id.json` is `api/types/id.json`.
+    """
 
     def __init__(self, folder: Path, source: str | None = None) -> None:
         self.folder = folder

@@ -43,10 +43,12 @@ _IN_CLASS = r"(?s)(\\[dDsSwW])-|-(\\[dDsSwW])|\\."
 
 
 def strict_pattern(pattern: str) -> str:
-    r"""Respell what JavaScript takes only without its `u` flag, such as `[\w-.]` and `^{a}`."""
+    r"""Rewrite what JavaScript takes only without its `u` flag, such as `[\w-.]` and `^{a}`."""
 
     def in_class(match: re.Match[str]) -> str:
-        return rf"{match[1]}\-" if match[1] else rf"\-{match[2]}" if match[2] else match[0]
+        if match[1]:
+            return rf"{match[1]}\-"
+        return rf"\-{match[2]}" if match[2] else match[0]
 
     def token(match: re.Match[str]) -> str:
         text = match[0]

@@ -36,6 +36,8 @@ def parse_yaml(data: bytes) -> Any:
 
 
 class _Builder:
+    """Builds values from the parser's events, so that PyYAML never decides a scalar's type."""
+
     def __init__(self) -> None:
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
