@@ -185,5 +185,11 @@ def _is_marked(node: SchemaNode) -> bool:
 def _common_parent(branches: Sequence[SchemaNode]) -> SchemaNode | None:
     if len(branches) < 2:
         return None
-    shared = set.intersection(*(set(flatten([branch])) for branch in branches))
-    return next((n for n in flatten(branches[:1]) if n in shared and tags.stated_name(n)), None)
+    shared = set.intersection(*(_origins(branch) for branch in branches))
+    parents = (node for node in flatten(branches[:1]) if node.origin in shared)
+    return next((parent for parent in parents if tags.stated_name(parent)), None)
+
+
+def _origins(node: SchemaNode) -> set[Origin]:
+    """Return the places of a schema and its bases. `readOnly` can make two nodes of one place."""
+    return {each.origin for each in flatten([node])}

@@ -81,3 +81,24 @@ def test_a_child_that_is_not_mapped_goes_by_its_name(api):
 
 def test_a_child_by_itself_is_one_class(api):
     assert classes([BOTH], api("Pickup")) == ["Pickup"]
+
+
+@pytest.mark.parametrize("root", ["Scan", "Feed", "Stated"])
+def test_a_child_that_requires_a_read_only_field_is_still_a_kind(api, root):
+    stamped = record(["depot", "stamp"], depot=STRING, stamp=STRING | {"readOnly": True})
+    catalog = runwire.load_catalog(api(root, Pickup={"allOf": [ref("Scan"), stamped]}))
+    assert list(catalog.kinds) == ["pickup", "handover"]
+    assert classes([PICKUP | {"stamp": "x"}, BOTH], catalog) == ["Pickup", "Handover"]
+
+
+@pytest.mark.parametrize("api", ["3.0.3"], indirect=True)
+@pytest.mark.parametrize("root", ["Feed", "Stated"])
+def test_a_child_can_make_a_field_of_its_parent_read_only(api, root):
+    mapping = {"pickup": "Pickup", "handover": "Handover"}
+    scan = record(["step", "stamp"], step=STRING, stamp=STRING)
+    scan["discriminator"] = {"propertyName": "step", "mapping": mapping}
+    marking = record(["depot"], depot=STRING, stamp={"readOnly": True})
+    catalog = runwire.load_catalog(api(root, Scan=scan, Pickup={"allOf": [ref("Scan"), marking]}))
+    assert list(catalog.kinds) == ["pickup", "handover"]
+    assert classes([PICKUP, BOTH | {"stamp": "x"}], catalog) == ["Pickup", "Handover"]
+    assert verdicts(catalog, [PICKUP, {"step": "handover", "signer": "A"}]) == [True, False]
