@@ -10,4 +10,5 @@ for line in sys.stdin.buffer:
         answer = f"ok {events.encode(events.decode(line))}"
     except events.DecodeError as error:
         answer = f"error {error}"
-    sys.stdout.buffer.write(f"{answer}\n".encode())
+    # An error's pointer can hold half a surrogate pair.
+    sys.stdout.buffer.write(f"{answer}\n".encode(errors="backslashreplace"))

@@ -130,10 +130,12 @@ class _Discriminators:
         if not isinstance(mapping, dict):
             return found
         for value, reference in mapping.items():
-            for spelling in (reference, f"#/components/schemas/{reference}"):
-                if target := self._target(holder.origin, str(spelling)):
-                    found.setdefault(target, []).append(value)
-                    break
+            target = self._target(holder.origin, f"#/components/schemas/{reference}")
+            # A plain name is never a file's, so no folder is searched for one that is misspelt.
+            if target is None and any(sign in str(reference) for sign in "#/.:"):
+                target = self._target(holder.origin, str(reference))
+            if target:
+                found.setdefault(target, []).append(value)
         return found
 
     def _target(self, here: Origin, reference: str) -> Origin | None:

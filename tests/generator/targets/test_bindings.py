@@ -29,10 +29,9 @@ def damaged(catalog, lines):
         line = line[:at] + dice.choice(junk) + line[at + dice.choice([0, 1, 1, 9]) :]
         try:
             read(codec.parse(line))
-            # A Rust string cannot hold half a surrogate pair.
-            yield ConformanceCase(
-                "damaged", line, "kept or refused" if "\\ud83d" in line else "kept"
-            )
+            # A Rust string cannot hold half a surrogate pair, nor a double a long integer.
+            is_hard = re.search(r"\\ud83d|\d{15}", line)
+            yield ConformanceCase("damaged", line, "kept or refused" if is_hard else "kept")
         except codec.DecodeError:
             yield ConformanceCase("damaged", line, "refused")
 
