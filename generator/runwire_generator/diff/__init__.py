@@ -1,7 +1,7 @@
 """Compares two versions of a catalog, and says whom each change breaks.
 
 Both are walked side by side from each kind, and each pair of schemas is compared once, which gives
-a `graph` of places and edits. `verdicts` then decides which of those a whole event can show.
+a `graph` of pairs and edits. `verdicts` then decides which of those a whole event can show.
 """
 
 from collections import Counter
@@ -12,11 +12,11 @@ from runwire.bindings.plan.planner import plan_bindings
 from runwire.catalog import Catalog
 from runwire_generator.diff import kinds
 from runwire_generator.diff.changes import BINDINGS, BREAKS, ON_THE_WIRE, Change, change_id
-from runwire_generator.diff.context import Context
+from runwire_generator.diff.comparison import Comparison
 from runwire_generator.diff.edits import edits_at
-from runwire_generator.diff.graph import Edit, Place
+from runwire_generator.diff.graph import SchemaEdit, SchemaPair
 from runwire_generator.diff.manifest import manifest_changes
-from runwire_generator.diff.verdicts import Judge
+from runwire_generator.diff.verdicts import WireJudge
 from runwire_generator.samples.sampler import NO_VALUE
 
 __all__ = ["Change", "diff", "merged"]
@@ -29,10 +29,10 @@ def diff(old: Catalog | None, new: Catalog, *, lenient_readers: bool = False) ->
     if old is None:
         return [kinds.added_kind(new, name) for name in new.kinds]
     plans = plan_bindings(old), plan_bindings(new)
-    context = Context(new, plans, edits_at, is_lenient=lenient_readers)
-    judge = Judge(old, new, context, kinds.roots(old, new, context))
-    changes = [*_judged(judge, new), *kinds.kind_changes(old, new, context, judge)]
-    changes += [*_removed_types(*plans, new, context), *manifest_changes(old, new)]
+    comparison = Comparison(new, plans, edits_at, is_lenient=lenient_readers)
+    judge = WireJudge(old, new, comparison, kinds.roots(old, new, comparison))
+    changes = [*_judged(judge, new), *kinds.kind_changes(old, new, comparison, judge)]
+    changes += [*_removed_types(*plans, new, comparison), *manifest_changes(old, new)]
     for root, whom, event in () if lenient_readers else list(judge.unexplained(changes)):
         id = f"combined:{next(iter(root.kinds), 'events')}"
         message = "together, the changes refuse an event"
@@ -63,22 +63,22 @@ def _in_order(changes: list[Change]) -> list[Change]:
     return sorted(changes, key=gravity)
 
 
-def _judged(judge: Judge, new: Catalog) -> Iterator[Change]:
-    """One edit to a schema turns up at every place that merges it with another."""
+def _judged(judge: WireJudge, new: Catalog) -> Iterator[Change]:
+    """One edit to a schema turns up at every pair that merges it with another."""
     found: dict[tuple[str, str], Change] = {}
     doubtful: set[tuple[str, str]] = set()
-    for place, names in judge.kinds().items():
-        for edit in place.edits:
+    for pair, names in judge.kinds().items():
+        for edit in pair.edits:
             key = change_id(edit.what, edit.origin), edit.message
             if key not in found:
                 is_gone = edit.what.endswith("-removed") or edit.what == "renamed"
-                origin = place.origin if is_gone else edit.origin
+                origin = pair.origin if is_gone else edit.origin
                 origin = origin or new.main_envelope.written.origin
-                found[key] = Change(*key, origin, pointer=judge.pointer(place, edit))
+                found[key] = Change(*key, origin, pointer=judge.pointer(pair, edit))
             found[key].kinds += names
             if edit.needs_witness:
                 doubtful.add(key)
-            _add_breaks(found[key], edit, place, judge, new)
+            _add_breaks(found[key], edit, pair, judge, new)
     for key, change in found.items():
         change.kinds = list(dict.fromkeys(change.kinds))
         change.breaks = [name for name in BREAKS if name in change.breaks]
@@ -89,11 +89,13 @@ def _judged(judge: Judge, new: Catalog) -> Iterator[Change]:
             yield change
 
 
-def _add_breaks(change: Change, edit: Edit, place: Place, judge: Judge, new: Catalog) -> None:
+def _add_breaks(
+    change: Change, edit: SchemaEdit, pair: SchemaPair, judge: WireJudge, new: Catalog
+) -> None:
     if edit.breaks_bindings:
         change.breaks.append(BINDINGS)
     for whom in (whom for whom in ON_THE_WIRE if whom not in change.witnesses):
-        verdict = judge.verdict(place, edit, whom)
+        verdict = judge.verdict(pair, edit, whom)
         if verdict.breaks:
             change.breaks.append(whom)
         if verdict.witness is not NO_VALUE:
@@ -104,10 +106,16 @@ def _add_breaks(change: Change, edit: Edit, place: Place, judge: Judge, new: Cat
             change.why = change.why or _ABSORBED
 
 
-def _removed_types(old: Plan, new: Plan, catalog: Catalog, context: Context) -> Iterator[Change]:
+def _removed_types(
+    old: Plan, new: Plan, catalog: Catalog, comparison: Comparison
+) -> Iterator[Change]:
     """A type that was written inside another goes with the field or variant that had it."""
     top = kinds.top_of(catalog)
     for origin, name in old.by_origin.items():
-        if origin.is_definition and name not in context.taken[1] and name not in context.renamed:
+        if (
+            origin.is_definition
+            and name not in comparison.taken[1]
+            and name not in comparison.renamed
+        ):
             message = f"the type {name} is no longer generated"
             yield Change(change_id("type-removed", origin), message, top, breaks=[BINDINGS])

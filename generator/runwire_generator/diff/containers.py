@@ -12,8 +12,8 @@ from runwire.model import members
 from runwire.model.options import NOTHING, Case, Nodes, cases_of, without, written_cases
 from runwire_generator.diff import limits
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS, ON_THE_WIRE
-from runwire_generator.diff.context import Context
-from runwire_generator.diff.graph import Edit, Place, Suspects
+from runwire_generator.diff.comparison import Comparison
+from runwire_generator.diff.graph import SchemaEdit, SchemaPair, Suspects
 from runwire_generator.samples.sampler import NO_VALUE
 
 _MOST_KEYS = 200
@@ -23,14 +23,14 @@ _CLOSED = (
 )
 
 
-class Containers:
-    def __init__(self, context: Context, place: Place, subject: str) -> None:
-        assert isinstance(place.old, Case)
-        assert isinstance(place.new, Case)
-        self._context, self._place, self._subject = context, place, subject
-        self._old, self._new = place.old, place.new
+class ContainerComparer:
+    def __init__(self, comparison: Comparison, pair: SchemaPair, subject: str) -> None:
+        assert isinstance(pair.old, Case)
+        assert isinstance(pair.new, Case)
+        self._comparison, self._pair, self._subject = comparison, pair, subject
+        self._old, self._new = pair.old, pair.new
 
-    def edits(self) -> Iterator[Edit]:
+    def edits(self) -> Iterator[SchemaEdit]:
         old, new = self._old, self._new
         yield from self._limits()
         if old.type == "array":
@@ -39,18 +39,18 @@ class Containers:
         for name in {**old.fields, **new.fields}:
             was, now = old.fields.get(name), new.fields.get(name)
             is_alike = (name in old.required) == (name in new.required)
-            if was is None or now is None or not (is_alike and self._context.is_same(was, now)):
+            if was is None or now is None or not (is_alike and self._comparison.is_same(was, now)):
                 yield from self._field(name)
         yield from self._renamed_fields()
         yield from self._other_members()
 
     def _both(self, find: Callable[..., Any], *arguments: Any) -> dict[str, Suspects]:
-        return {whom: partial(find, *self._place.sides(whom), *arguments) for whom in ON_THE_WIRE}
+        return {whom: partial(find, *self._pair.sides(whom), *arguments) for whom in ON_THE_WIRE}
 
-    def _field(self, name: str) -> Iterator[Edit]:
+    def _field(self, name: str) -> Iterator[SchemaEdit]:
         old, new = self._old, self._new
         was, now = _declared(old, name), _declared(new, name)
-        edit = partial(Edit, origin=self._origin_of(name), field=name)
+        edit = partial(SchemaEdit, origin=self._origin_of(name), field=name)
         if (was is None) != (now is None):
             what, owner, other = ("added", new, old) if was is None else ("removed", old, new)
             adjective = "required" if name in owner.required else "optional"
@@ -72,7 +72,7 @@ class Containers:
                     suspects=self._both(self._left_out, name),
                     breaks_bindings=not condition,
                 )
-            self._context.link(self._place, was, now, "field", name)
+            self._comparison.link(self._pair, was, now, "field", name)
 
     def _origin_of(self, name: str) -> Origin:
         """Return where a field is declared, or was. One that is only required has no schema."""
@@ -81,64 +81,64 @@ class Containers:
 
     def _condition_that_requires(self, case: Case, name: str) -> str:
         stating = (node for node in case.flat if name in node.schema.get("required", ()))
-        conditions = [self._context.conditions.get(node, "") for node in stating]
+        conditions = [self._comparison.conditions.get(node, "") for node in stating]
         return conditions[0] if all(conditions) else ""
 
-    def _renamed_fields(self) -> Iterator[Edit]:
+    def _renamed_fields(self) -> Iterator[SchemaEdit]:
         """An `x-name` renames a field, and so does a new one with a better claim to its name."""
         before, after = _attributes(self._old), _attributes(self._new)
         for name, attribute in after.items():
             if before.get(name, attribute) != attribute:
                 origin = self._origin_of(name)
                 message = f"{before[name]} is renamed to {attribute}"
-                yield Edit("renamed", origin, message, breaks_bindings=True, field=name)
+                yield SchemaEdit("renamed", origin, message, breaks_bindings=True, field=name)
 
     def _left_out(self, writer: Case, reader: Case, name: str) -> list[Any] | None:
         if name not in reader.required or name in writer.required:
             return None
-        return [value for value in self._context.some(writer) if name not in value]
+        return [value for value in self._comparison.some(writer) if name not in value]
 
     def _one_sided(self, writer: Case, reader: Case, name: str) -> list[Any] | None:
         """A writer writes only what it declares: as a field, by a pattern, or as a map."""
         lacking = self._left_out(writer, reader, name)
         nodes = writer.member(name)
         is_written = name in writer.fields or writer.is_map or _is_patterned(writer, name)
-        is_ignored = self._context.is_lenient and reader.is_closed and name not in reader.fields
+        is_ignored = self._comparison.is_lenient and reader.is_closed and name not in reader.fields
         if (
             not is_written
             or is_ignored
-            or self._context.reads(nodes, reader.member(name), writer is self._old)
+            or self._comparison.reads(nodes, reader.member(name), writer is self._old)
         ):
             return lacking
         return [*(lacking or ()), *self._with(writer, name, nodes, reader.member(name))]
 
     def _with(self, writer: Case, name: str, nodes: Nodes, reader: Nodes) -> Iterator[Any]:
-        for value in self._context.refused(nodes, reader):
-            yield from ({**base, name: value} for base in self._context.some(writer))
+        for value in self._comparison.refused(nodes, reader):
+            yield from ({**base, name: value} for base in self._comparison.some(writer))
 
-    def _other_members(self) -> Iterator[Edit]:
-        old, new, context = self._old, self._new, self._context
+    def _other_members(self) -> Iterator[SchemaEdit]:
+        old, new, comparison = self._old, self._new, self._comparison
         for pattern in {**old.patterns, **new.patterns}:
             if pattern in old.patterns and pattern in new.patterns:
-                context.link(
-                    self._place, old.patterns[pattern], new.patterns[pattern], "key", pattern
+                comparison.link(
+                    self._pair, old.patterns[pattern], new.patterns[pattern], "key", pattern
                 )
                 continue
             what = "added" if pattern in new.patterns else "removed"
             origin = (new.patterns.get(pattern) or old.patterns[pattern])[0].origin
             message = f'in {self._subject}, the members that match "{pattern}" are {what}'
             suspects = self._both(self._unnamed, pattern)
-            yield Edit(f"pattern-{what}", origin, message, suspects, breaks_bindings=True)
+            yield SchemaEdit(f"pattern-{what}", origin, message, suspects, breaks_bindings=True)
         if old.is_map and new.is_map:
-            context.link(self._place, old.rest, new.rest, "key")
+            comparison.link(self._pair, old.rest, new.rest, "key")
             if bool(old.fields) != bool(new.fields):
                 shapes = ["a map", "an object with fields"][:: 1 if new.fields else -1]
                 message = f"{self._subject} changes from {' to '.join(shapes)}"
-                yield Edit("retyped", new.origin, message, breaks_bindings=True)
+                yield SchemaEdit("retyped", new.origin, message, breaks_bindings=True)
         elif _others(old) != _others(new):
             message = f"{self._subject} took {_others(old)}, and now takes {_others(new)}"
             is_retyped = old.is_map or new.is_map
-            yield Edit(
+            yield SchemaEdit(
                 "limits-changed", new.origin, message, self._both(self._unnamed, None), is_retyped
             )
 
@@ -151,38 +151,41 @@ class Containers:
         else:
             sources = [*writer.patterns.values(), *[writer.rest] * writer.is_map]
             read = reader.patterns[pattern]
-        is_ignored = self._context.is_lenient and read is reader.rest and reader.is_closed
+        is_ignored = self._comparison.is_lenient and read is reader.rest and reader.is_closed
         if is_ignored or all(
-            self._context.reads(nodes, read, writer is self._old) for nodes in sources
+            self._comparison.reads(nodes, read, writer is self._old) for nodes in sources
         ):
             return None
-        keys = [*self._context.sampler.keys(writer, 3), *self._context.sampler.keys(reader, 9)]
+        keys = [
+            *self._comparison.sampler.keys(writer, 3),
+            *self._comparison.sampler.keys(reader, 9),
+        ]
         usable = (key for key in keys if writer.is_map or _is_patterned(writer, key))
         return [
             v for k in usable for v in self._with(writer, k, writer.member(k), reader.member(k))
         ]
 
-    def _items(self) -> Iterator[Edit]:
+    def _items(self) -> Iterator[SchemaEdit]:
         old, new = self._old, self._new
         lengths = len(old.items.prefix), len(new.items.prefix)
         for index in range(max(lengths) + 1):
             was, now = old.item(index), new.item(index)
             if NOTHING not in (was, now):
-                self._context.link(self._place, was, now, "item", index if any(lengths) else "")
+                self._comparison.link(self._pair, was, now, "item", index if any(lengths) else "")
         if (before := _length(old)) != (after := _length(new)):
             message = f"{self._subject} changes from {before} to {after}"
-            yield Edit("retyped", new.origin, message, self._both(self._too_long), True)
+            yield SchemaEdit("retyped", new.origin, message, self._both(self._too_long), True)
 
     def _too_long(self, writer: Case, reader: Case) -> list[Any] | None:
         most = len(reader.items.prefix)
         if reader.items.rest is not None or writer.item(most) is NOTHING:
             return None
-        values = self._context.sampler.values(writer, [{"maxItems": most}])
+        values = self._comparison.sampler.values(writer, [{"maxItems": most}])
         return [value for value in values if len(value) > most]
 
-    def _limits(self) -> Iterator[Edit]:
-        was, now = limits.differing(self._old.limits, self._new.limits, self._context.is_same)
-        for old, new in limits.twins(was, now, self._context.is_same, only="if"):
+    def _limits(self) -> Iterator[SchemaEdit]:
+        was, now = limits.differing(self._old.limits, self._new.limits, self._comparison.is_same)
+        for old, new in limits.twins(was, now, self._comparison.is_same, only="if"):
             self._ways(old, new)
         if was or now:
             message = f"for {self._subject}, {limits.described(was, now)}"
@@ -190,7 +193,7 @@ class Containers:
                 OLD_STREAMS: partial(self._beyond, self._old, now),
                 OLD_READERS: partial(self._beyond, self._new, was),
             }
-            yield Edit("limits-changed", (now or was)[0][1].origin, message, suspects)
+            yield SchemaEdit("limits-changed", (now or was)[0][1].origin, message, suspects)
 
     def _ways(self, old: SchemaNode, new: SchemaNode) -> None:
         """Compare what follows from a condition that has stayed as it was."""
@@ -202,25 +205,25 @@ class Containers:
             )
             words = f" {'where' if keyword == 'then' else 'unless'} {limits.condition(new)}"
             following = flatten([*old.children([keyword]), *new.children([keyword])])
-            self._context.conditions |= dict.fromkeys(following, words)
-            self._context.link(self._place, was, now, "condition")
+            self._comparison.conditions |= dict.fromkeys(following, words)
+            self._comparison.link(self._pair, was, now, "condition")
 
     def _beyond(self, writer: Case, demands: list[limits.Limit]) -> list[Any] | None:
         wanted = tuple(limit for _, limit in demands if not _never_applies(writer, limit))
         if all(limits.covers(limit, limits.outline(writer)) for limit in wanted):
             return None
-        sampler = self._context.sampler
+        sampler = self._comparison.sampler
         values = [*sampler.values(writer, [limit.schema for limit in wanted])]
         # What sets off a condition, or breaks a ban, is seldom in the plainest values.
         for hint in (child for limit in wanted for child in limit.children(("if", "not"))):
-            choices = [
+            cases = [
                 each for each in written_cases((hint, *writer.flat)) if each.type == writer.type
             ]
-            values += (value for each in choices for value in self._context.some(each))
+            values += (value for each in cases for value in self._comparison.some(each))
         if any("propertyNames" in limit.schema for limit in wanted):
             for key in sampler.keys(writer, _MOST_KEYS):
                 if (member := sampler.one(writer.member(key))) is not NO_VALUE:
-                    values += ({**base, key: member} for base in self._context.some(writer))
+                    values += ({**base, key: member} for base in self._comparison.some(writer))
         return [
             value for value in values if value is not NO_VALUE and not sampler.fits(wanted, value)
         ]

@@ -1,7 +1,7 @@
-"""Finds the edits at one place: to its types, its variants, its names and its annotations.
+"""Finds the edits at one pair: to its types, its variants, its names and its annotations.
 
 The cases of both sides are grouped by JSON type. `scalars` compares the scalars of a type all
-together. Objects and arrays are paired by `matching`, and each pair becomes a place of its own, for
+together. Objects and arrays are paired by `matching`, and each pair becomes a pair of its own, for
 `containers`. An edit does not say whom it breaks, but only how to find suspects: where `minimum`
 rises from 0 to 1, the suspect for old streams is 0.
 """
@@ -22,22 +22,22 @@ from runwire.model.structural import type_source
 from runwire.text.wording import shorten
 from runwire.validation.explain.faults import one_of
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS, ON_THE_WIRE
-from runwire_generator.diff.containers import Containers
-from runwire_generator.diff.context import Context
-from runwire_generator.diff.graph import Edit, Place, Suspects
-from runwire_generator.diff.matching import Matching, Unpaired, are_apart
+from runwire_generator.diff.comparison import Comparison
+from runwire_generator.diff.containers import ContainerComparer
+from runwire_generator.diff.graph import SchemaEdit, SchemaPair, Suspects
+from runwire_generator.diff.matching import CaseMatching, UnpairedVariant, are_apart
 from runwire_generator.diff.sameness import json_key
-from runwire_generator.diff.scalars import Scalars, leaks, scalar_edits
+from runwire_generator.diff.scalars import ScalarSet, leaks, scalar_edits
 
 _CONTAINERS = ("object", "array")
 _EVENT = "the event"
 _WORDS = {"items": "an item", "additionalProperties": "a member", "then": "", "else": ""}
 
 
-def edits_at(context: Context, place: Place) -> Iterator[Edit]:
-    if isinstance(place.new, Case):
-        return Containers(context, place, subject_of(place.new.origin)).edits()
-    return _Value(context, place).edits()
+def edits_at(comparison: Comparison, pair: SchemaPair) -> Iterator[SchemaEdit]:
+    if isinstance(pair.new, Case):
+        return ContainerComparer(comparison, pair, subject_of(pair.new.origin)).edits()
+    return _ValueComparer(comparison, pair).edits()
 
 
 def subject_of(origin: Origin) -> str:
@@ -57,30 +57,35 @@ def subject_of(origin: Origin) -> str:
     return origin.stem if origin.file.startswith(("types/", "../")) else _EVENT
 
 
-def is_taken(context: Context, writer: Case, reader: Nodes, whom: str, but: object = None) -> bool:
+def is_taken(
+    comparison: Comparison, writer: Case, reader: Nodes, whom: str, but: object = None
+) -> bool:
     """Tell whether one of a reader's cases takes whatever a writer writes for this one."""
     rivals = [each for each in cases_of(reader) if each is not but and not are_apart(writer, each)]
     if any(each.is_any and not each.limits for each in rivals):
         return True
     if writer.type not in _CONTAINERS:
-        return bool(rivals) and leaks(Scalars([writer]), Scalars(rivals), context.sampler) is None
-    return any(context.reads(writer, each, whom == OLD_STREAMS) for each in rivals)
+        return (
+            bool(rivals)
+            and leaks(ScalarSet([writer]), ScalarSet(rivals), comparison.sampler) is None
+        )
+    return any(comparison.reads(writer, each, whom == OLD_STREAMS) for each in rivals)
 
 
-class _Value:
-    def __init__(self, context: Context, place: Place) -> None:
-        assert not isinstance(place.old, Case)
-        assert not isinstance(place.new, Case)
-        self._context, self._place = context, place
-        self._old, self._new = place.old, place.new
-        was, now = (_target(nodes) for nodes in (place.old, place.new))
-        own = next((p.origin for p in (*place.new, *place.old) if p.origin != NOWHERE), NOWHERE)
+class _ValueComparer:
+    def __init__(self, comparison: Comparison, pair: SchemaPair) -> None:
+        assert not isinstance(pair.old, Case)
+        assert not isinstance(pair.new, Case)
+        self._comparison, self._pair = comparison, pair
+        self._old, self._new = pair.old, pair.new
+        was, now = (_target(nodes) for nodes in (pair.old, pair.new))
+        own = next((p.origin for p in (*pair.new, *pair.old) if p.origin != NOWHERE), NOWHERE)
         # Where only the reference changed, the type that it led to is not to blame.
         is_same_type = was and now and _identity(was) == _identity(now)
         self._origin = now if now and is_same_type else own
         self._subject = subject_of(self._origin)
 
-    def edits(self) -> Iterator[Edit]:
+    def edits(self) -> Iterator[SchemaEdit]:
         yield from self._annotations()
         old, new = _by_type(self._old), _by_type(self._new)
         before, after = _types(self._old), _types(self._new)
@@ -92,7 +97,7 @@ class _Value:
             elif not (old and new):
                 verb = f"can {'now' if new else 'no longer'} be"
                 message = f"{self._subject} {verb} {' or '.join(after if new else before)}"
-            yield Edit("retyped", self._origin, message, suspects, breaks_bindings=bool(old))
+            yield SchemaEdit("retyped", self._origin, message, suspects, breaks_bindings=bool(old))
             if "any" in (*before, *after):
                 return
         else:
@@ -100,89 +105,93 @@ class _Value:
             yield from self._implied()
         for type in [type for type in old if type in new]:
             if type in _CONTAINERS:
-                yield from self._variants(Matching(old[type], new[type]))
+                yield from self._variants(CaseMatching(old[type], new[type]))
             else:
-                was, now = Scalars(old[type], self._old), Scalars(new[type], self._new)
-                sampler, is_same = self._context.sampler, self._context.is_same
+                was, now = ScalarSet(old[type], self._old), ScalarSet(new[type], self._new)
+                sampler, is_same = self._comparison.sampler, self._comparison.is_same
                 yield from scalar_edits(was, now, self._subject, self._origin, sampler, is_same)
 
     def _both(self, find: Any, *arguments: Any) -> dict[str, Suspects]:
         return {whom: partial(find, whom, *arguments) for whom in ON_THE_WIRE}
 
     def _of_other_types(self, whom: str, is_all: bool) -> list[Any] | None:
-        writer, reader = self._place.sides(whom)
+        writer, reader = self._pair.sides(whom)
         shared = () if is_all else _by_type(reader)
         others = [o for type, each in _by_type(writer).items() if type not in shared for o in each]
         if (found := self._untaken(whom, others)) is not None or not is_all:
             return found
-        return list(self._context.refused(writer, reader)) or None  # A `oneOf` may overlap now.
+        return list(self._comparison.refused(writer, reader)) or None  # A `oneOf` may overlap now.
 
-    def _untaken(self, whom: str, choices: Sequence[Case]) -> list[Any] | None:
-        context, reader = self._context, self._place.sides(whom)[1]
-        left = [each for each in choices if not is_taken(context, each, reader, whom)]
+    def _untaken(self, whom: str, cases: Sequence[Case]) -> list[Any] | None:
+        comparison, reader = self._comparison, self._pair.sides(whom)[1]
+        left = [each for each in cases if not is_taken(comparison, each, reader, whom)]
         found = [
             v
             for each in left
-            for v in (*context.some(each), *context.refused((*each.flat,), reader))
+            for v in (*comparison.some(each), *comparison.refused((*each.flat,), reader))
         ]
         return found if left else None
 
-    def _implied(self) -> Iterator[Edit]:
+    def _implied(self) -> Iterator[SchemaEdit]:
         """A schema with `properties` and no `type` lets every other type by."""
         was, now = (all(o.is_meant for o in cases_of(nodes)) for nodes in (self._old, self._new))
         if was != now:
             message = f"{self._subject} {'now' if now else 'no longer'} states its type"
-            yield Edit("retyped", self._origin, message, breaks_bindings=True)
+            yield SchemaEdit("retyped", self._origin, message, breaks_bindings=True)
 
-    def _annotations(self) -> Iterator[Edit]:
+    def _annotations(self) -> Iterator[SchemaEdit]:
         was, now = _default(self._old), _default(self._new)
         before, after = (node and json_key(node.schema["default"]) for node in (was, now))
         if before != after:
             origin = now.origin if now else self._origin
             message = f"the default of {subject_of(origin)} {_default_change(was, now)}"
-            yield Edit("default-changed", origin, message)
+            yield SchemaEdit("default-changed", origin, message)
         yield from self._deprecation(self._old, self._new)
 
-    def _deprecation(self, old: Nodes, new: Nodes, subject: str = "") -> Iterator[Edit]:
+    def _deprecation(self, old: Nodes, new: Nodes, subject: str = "") -> Iterator[SchemaEdit]:
         if is_deprecated(old) != is_deprecated(new):
             marked = note(new, "deprecated")
             origin = marked.origin if marked else self._origin
             state = "deprecated" if is_deprecated(new) else "no longer deprecated"
-            yield Edit("deprecation-changed", origin, f"{subject or subject_of(origin)} is {state}")
+            yield SchemaEdit(
+                "deprecation-changed", origin, f"{subject or subject_of(origin)} is {state}"
+            )
 
-    def _names(self, old: Nodes, new: Nodes) -> Iterator[Edit]:
-        context = self._context
-        was, now = _named(old, context.names[0]), _named(new, context.names[1])
-        if was and not now and was[1] in context.inlined and not was[0].is_definition:
+    def _names(self, old: Nodes, new: Nodes) -> Iterator[SchemaEdit]:
+        comparison = self._comparison
+        was, now = _named(old, comparison.names[0]), _named(new, comparison.names[1])
+        if was and not now and was[1] in comparison.inlined and not was[0].is_definition:
             message = f"the alias {was[1]} is no longer generated"
-            yield Edit("type-removed", was[0], message, breaks_bindings=True)
+            yield SchemaEdit("type-removed", was[0], message, breaks_bindings=True)
         if not (was and now) or was[1] == now[1]:
             return
         (origin, before), (_, after) = was, now
-        is_gone = before not in context.taken[1]
-        context.renamed.update([before] * is_gone)
-        is_moved = _identity(origin) != _identity(now[0]) and context.still_defines(origin)
-        if is_gone and after not in context.taken[0] and not is_moved:
-            yield Edit("renamed", origin, f"{before} is renamed to {after}", breaks_bindings=True)
+        is_gone = before not in comparison.taken[1]
+        comparison.renamed.update([before] * is_gone)
+        is_moved = _identity(origin) != _identity(now[0]) and comparison.still_defines(origin)
+        if is_gone and after not in comparison.taken[0] and not is_moved:
+            yield SchemaEdit(
+                "renamed", origin, f"{before} is renamed to {after}", breaks_bindings=True
+            )
         else:
-            own, is_alias = new[0].origin, {before, after} <= context.aliases
+            own, is_alias = new[0].origin, {before, after} <= comparison.aliases
             message = f"{subject_of(own)} has the type {after} in place of {before}"
             if subject_of(own) == before:
                 message = f"{before} becomes a union, and its old form has the type {after}"
-            yield Edit("type-changed", own, message, breaks_bindings=is_gone or not is_alias)
+            yield SchemaEdit("type-changed", own, message, breaks_bindings=is_gone or not is_alias)
 
-    def _variants(self, matching: Matching) -> Iterator[Edit]:
+    def _variants(self, matching: CaseMatching) -> Iterator[SchemaEdit]:
         was_open, is_open = (any(o.is_unknown for o in cases_of(n)) for n in (self._old, self._new))
         if was_open != is_open and matching.old[0].type == "object":
             message = f"{self._subject} {'now' if is_open else 'no longer'} takes unknown variants"
-            yield Edit("union-changed", self._origin, message, breaks_bindings=was_open)
+            yield SchemaEdit("union-changed", self._origin, message, breaks_bindings=was_open)
         # Bindings have a class for one variant, and a union for several.
         is_reshaped = (len(matching.old) > 1 or was_open) != (len(matching.new) > 1 or is_open)
         yield from self._unpaired(matching, is_reshaped)
         yield from self._paired(matching)
         yield from self._overlaps(matching)
 
-    def _unpaired(self, matching: Matching, is_reshaped: bool) -> Iterator[Edit]:
+    def _unpaired(self, matching: CaseMatching, is_reshaped: bool) -> Iterator[SchemaEdit]:
         mapped = _mapped(self._new)
         for each in matching.by_branch(matching.added):
             suspects: dict[str, Suspects] = {
@@ -191,23 +200,25 @@ class _Value:
             }
             origin, message = self._about(each, "added", "to")
             tags = [tag for case in each.cases for tag in _tags_of(case, mapped)]
-            if tags and self._context.is_whole_event(self._new):
+            if tags and self._comparison.is_whole_event(self._new):
                 del suspects[OLD_READERS]
                 message = f"the kind {tags[0]} is added"
-                yield Edit("kind-added", origin, message, suspects, is_reshaped)
+                yield SchemaEdit("kind-added", origin, message, suspects, is_reshaped)
             else:
-                yield Edit("variant-added", origin, message, suspects, is_reshaped)
+                yield SchemaEdit("variant-added", origin, message, suspects, is_reshaped)
         for each in matching.by_branch(matching.removed):
             suspects = {
                 OLD_STREAMS: partial(self._untaken, OLD_STREAMS, each.cases),
                 OLD_READERS: partial(self._ambiguous, matching.new, each.cases),
             }
-            yield Edit("variant-removed", *self._about(each, "removed", "from"), suspects, True)
+            yield SchemaEdit(
+                "variant-removed", *self._about(each, "removed", "from"), suspects, True
+            )
 
-    def _paired(self, matching: Matching) -> Iterator[Edit]:
+    def _paired(self, matching: CaseMatching) -> Iterator[SchemaEdit]:
         mapped = _mapped(self._old), _mapped(self._new)
         for old, new in matching.pairs:
-            self._context.link(self._place, old, new, "case")
+            self._comparison.link(self._pair, old, new, "case")
             was, now = old.trail[-1:], new.trail[-1:]
             if was and now and is_deprecated(was) != is_deprecated(now):
                 yield from self._deprecation(was, now, f"the variant {matching.label(new)[1]}")
@@ -220,9 +231,11 @@ class _Value:
                 )
                 message = f"the discriminator gives {words} {tags_now} in place of {tags_before}"
                 is_narrower = not before or not set(before) <= set(after)
-                yield Edit("mapping-changed", self._origin.child(key), message, {}, is_narrower)
+                yield SchemaEdit(
+                    "mapping-changed", self._origin.child(key), message, {}, is_narrower
+                )
 
-    def _about(self, variant: Unpaired, verb: str, preposition: str) -> tuple[Origin, str]:
+    def _about(self, variant: UnpairedVariant, verb: str, preposition: str) -> tuple[Origin, str]:
         union = variant.union or self._origin
         where = "" if (subject := subject_of(union)) == _EVENT else f" {preposition} {subject}"
         return union.child(variant.key), f"the variant {variant.words} is {verb}{where}"
@@ -231,16 +244,18 @@ class _Value:
         """A value that fits two branches of a `oneOf` is invalid."""
         exclusive = [each for each in extra if each.is_exclusive]
         rivals = [own for own in writer if not all(are_apart(own, each) for each in exclusive)]
-        return [value for each in rivals for value in self._context.some(each)] if rivals else None
+        return (
+            [value for each in rivals for value in self._comparison.some(each)] if rivals else None
+        )
 
-    def _overlaps(self, matching: Matching) -> Iterator[Edit]:
+    def _overlaps(self, matching: CaseMatching) -> Iterator[SchemaEdit]:
         """A variant that has become looser can swallow another's values."""
         alike: dict[object, list[tuple[Case, Case]]] = defaultdict(list)
         for pair in matching.pairs if matching.pairs[1:] else ():
             alike[pair[1].constants.get(matching.tag or "")].append(pair)
         for group in (group for group in alike.values() if group[1:]):
             for old, new in group:
-                if not new.is_exclusive or self._context.is_same((*old.flat,), (*new.flat,)):
+                if not new.is_exclusive or self._comparison.is_same((*old.flat,), (*new.flat,)):
                     continue
                 others = [was for was, _ in group if was is not old]
                 suspects: dict[str, Suspects] = {
@@ -249,12 +264,12 @@ class _Value:
                 key, words = matching.label(new)
                 origin = self._origin.child(key)
                 message = f"the variant {words} of {self._subject} now overlaps another"
-                yield Edit("variants-overlap", origin, message, suspects, needs_witness=True)
+                yield SchemaEdit("variants-overlap", origin, message, suspects, needs_witness=True)
 
     def _swallowed(self, others: Sequence[Case], old: Case, new: Case) -> list[Any] | None:
         exposed = [each for each in others if not are_apart(each, new)]
-        values = [value for each in exposed for value in self._context.some(each)]
-        return [v for v in values if self._context.sampler.fits((*new.flat,), v)] or None
+        values = [value for each in exposed for value in self._comparison.some(each)]
+        return [v for v in values if self._comparison.sampler.fits((*new.flat,), v)] or None
 
 
 def _mapped(nodes: Nodes) -> dict[SchemaNode, list[str]]:
@@ -287,7 +302,7 @@ def _references(nodes: Nodes) -> Iterator[SchemaNode]:
 
 
 def _target(nodes: Nodes) -> Origin | None:
-    """Return where the schema is that some nodes only refer to, or their own place."""
+    """Return where the schema is that some nodes only refer to, or their own pair."""
     node = nodes[0] if nodes else None
     while node and (inner := referent(node)):
         node = inner

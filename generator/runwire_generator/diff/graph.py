@@ -1,4 +1,4 @@
-"""The graph that a comparison makes: places in both catalogs, and the edits found at each."""
+"""The graph that a comparison makes: pairs in both catalogs, and the edits found at each."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -9,13 +9,13 @@ from runwire.model.options import Case, Nodes
 from runwire_generator.diff.changes import OLD_STREAMS
 
 Suspects: TypeAlias = Callable[[], Iterable[Any] | None]
-"""Gives values that the writer may have at a place and the reader may refuse there.
+"""Gives values that the writer may have at a pair and the reader may refuse there.
 
 None means that there is no such value. Values that break nothing leave the edit undecided.
 """
 
 
-class Edit(NamedTuple):
+class SchemaEdit(NamedTuple):
     what: str
     origin: Origin
     message: str
@@ -23,7 +23,7 @@ class Edit(NamedTuple):
     """By the name of a break."""
     breaks_bindings: bool = False
     field: str | None = None
-    """The member of the place that it is about."""
+    """The member of the pair that it is about."""
     why: tuple[str, str] | None = None
     """A break, and what to say if the edit turns out to be one."""
     needs_witness: bool = False
@@ -31,13 +31,13 @@ class Edit(NamedTuple):
 
 
 @dataclass(eq=False)
-class Place:
+class SchemaPair:
     """A value in both catalogs, or one case of it."""
 
     old: Nodes | Case
     new: Nodes | Case
-    edits: list[Edit] = field(default_factory=list)
-    inner: list["Step"] = field(default_factory=list)
+    edits: list[SchemaEdit] = field(default_factory=list)
+    inner: list["PairLink"] = field(default_factory=list)
     is_compared: bool = False
 
     def sides(self, whom: str) -> tuple[Any, Any]:
@@ -51,9 +51,9 @@ class Place:
         return self.new[0].origin if self.new else None
 
 
-class Step(NamedTuple):
-    outer: Place
-    inner: Place
+class PairLink(NamedTuple):
+    outer: SchemaPair
+    inner: SchemaPair
     how: str
     """case, condition, field, key (of a map), item or custom."""
     key: str | int = ""

@@ -10,10 +10,10 @@ from runwire.documents.nodes import SchemaNode
 from runwire.documents.origins import Origin
 from runwire.model.options import NOTHING, Nodes, written_cases
 from runwire_generator.diff.changes import BINDINGS, OLD_READERS, OLD_STREAMS, Change
-from runwire_generator.diff.context import Context
+from runwire_generator.diff.comparison import Comparison
 from runwire_generator.diff.edits import is_taken
-from runwire_generator.diff.graph import Place
-from runwire_generator.diff.verdicts import Judge, Root
+from runwire_generator.diff.graph import SchemaPair
+from runwire_generator.diff.verdicts import EventRoot, WireJudge
 from runwire_generator.samples import events
 
 _STRICT = "validating against the old schema refuses it, as that union is not x-extensible"
@@ -29,31 +29,31 @@ def have_like_kinds(old: Catalog, new: Catalog) -> bool:
     )
 
 
-def roots(old: Catalog, new: Catalog, context: Context) -> dict[Place, Root]:
-    found: dict[Place, Root] = {}
+def roots(old: Catalog, new: Catalog, comparison: Comparison) -> dict[SchemaPair, EventRoot]:
+    found: dict[SchemaPair, EventRoot] = {}
 
-    def add(was: Nodes, now: Nodes, root: Root) -> Place:
-        place = context.place(was, now)
-        earlier = found[place].kinds if place in found else ()
-        found[place] = root._replace(kinds=(*earlier, *root.kinds))
-        return place
+    def add(was: Nodes, now: Nodes, root: EventRoot) -> SchemaPair:
+        pair = comparison.pair(was, now)
+        earlier = found[pair].kinds if pair in found else ()
+        found[pair] = root._replace(kinds=(*earlier, *root.kinds))
+        return pair
 
     if not have_like_kinds(old, new):
-        add((old.main_envelope.schema,), (new.main_envelope.schema,), Root((), ""))
+        add((old.main_envelope.schema,), (new.main_envelope.schema,), EventRoot((), ""))
         return found
     for before, after in envelope_pairs(old, new):
         for kind in (kind for kind in old.kinds if kind in new.kinds):
             sides = {OLD_STREAMS: (old, before, kind), OLD_READERS: (new, after, kind)}
             examples = {whom: _bases(*side) for whom, side in sides.items()}
             was, now = (events.event_nodes(*side) for side in sides.values())
-            place = add(was, now, Root((kind,), after.name, examples))
+            pair = add(was, now, EventRoot((kind,), after.name, examples))
             if old.conventions and new.conventions and after.body:
                 was, now = old.kinds[kind].shape.nodes, new.kinds[kind].shape.nodes
-                context.link(place, was, now, "custom", after.body[-1])
+                comparison.link(pair, was, now, "custom", after.body[-1])
         if (untagged := _untagged(old, before), _untagged(new, after)) != (NOTHING, NOTHING):
-            add(untagged, _untagged(new, after), Root((), after.name))
+            add(untagged, _untagged(new, after), EventRoot((), after.name))
     for name in old.documents.keys() & new.documents.keys():
-        add((old.documents[name].schema,), (new.documents[name].schema,), Root((), name))
+        add((old.documents[name].schema,), (new.documents[name].schema,), EventRoot((), name))
     return found
 
 
@@ -70,7 +70,9 @@ def added_kind(catalog: Catalog, name: str, why: str = "") -> Change:
     return Change(f"kind-added:{name}", f"the kind {name} is added", origin, [name], why=why)
 
 
-def kind_changes(old: Catalog, new: Catalog, context: Context, judge: Judge) -> Iterator[Change]:
+def kind_changes(
+    old: Catalog, new: Catalog, comparison: Comparison, judge: WireJudge
+) -> Iterator[Change]:
     if not have_like_kinds(old, new):
         return
     before, after = old.main_envelope, new.main_envelope
@@ -78,15 +80,15 @@ def kind_changes(old: Catalog, new: Catalog, context: Context, judge: Judge) -> 
     yield from (added_kind(new, k, _STRICT * is_strict) for k in new.kinds if k not in old.kinds)
     for name in old.kinds:
         if name not in new.kinds:
-            yield _removed_kind(old, new, name, context, judge)
+            yield _removed_kind(old, new, name, comparison, judge)
         elif not new.has_source:
             was, now = (naming.event_name(c.kinds[name].shape.name or name) for c in (old, new))
             if was != now:
-                context.renamed.add(was)
+                comparison.renamed.add(was)
                 message, origin = f"{was} is renamed to {now}", new.kinds[name].shape.origin
                 yield Change(f"renamed:{name}", message, origin, [name], breaks=[BINDINGS])
     if not (old.has_source or new.has_source):
-        yield from _envelope_changes(old, new, context, judge)
+        yield from _envelope_changes(old, new, comparison, judge)
     elif before.kind and before.takes_unknown_kinds != after.takes_unknown_kinds:
         if after.takes_unknown_kinds:
             yield Change("union-opened:events", "an unknown kind is now valid", top_of(new))
@@ -100,13 +102,15 @@ def top_of(catalog: Catalog) -> Origin:
     return catalog.main_envelope.written.origin if catalog.has_source else Origin(MANIFEST)
 
 
-def _removed_kind(old: Catalog, new: Catalog, name: str, context: Context, judge: Judge) -> Change:
+def _removed_kind(
+    old: Catalog, new: Catalog, name: str, comparison: Comparison, judge: WireJudge
+) -> Change:
     change = Change(f"kind-removed:{name}", f"the kind {name} is removed", top_of(new), [name])
-    choices = written_cases(events.event_nodes(old, old.main_envelope, name))
+    cases = written_cases(events.event_nodes(old, old.main_envelope, name))
     is_read = not new.has_source or all(
-        is_taken(context, each, (new.main_envelope.schema,), OLD_STREAMS) for each in choices
+        is_taken(comparison, each, (new.main_envelope.schema,), OLD_STREAMS) for each in cases
     )
-    event = events.made_up_event(old, old.main_envelope, name, context.sampler)
+    event = events.made_up_event(old, old.main_envelope, name, comparison.sampler)
     if judge.is_witness(event, OLD_STREAMS) or not is_read:
         _mark(change, OLD_STREAMS, event, judge)
     change.breaks.append(BINDINGS)
@@ -114,7 +118,7 @@ def _removed_kind(old: Catalog, new: Catalog, name: str, context: Context, judge
 
 
 def _envelope_changes(
-    old: Catalog, new: Catalog, context: Context, judge: Judge
+    old: Catalog, new: Catalog, comparison: Comparison, judge: WireJudge
 ) -> Iterator[Change]:
     sides = (new, old, "added", OLD_READERS), (old, new, "removed", OLD_STREAMS)
     for owner, other, what, whom in sides:
@@ -122,13 +126,13 @@ def _envelope_changes(
             id, message = f"envelope-{what}:envelopes/{name}", f"the {name} envelope is {what}"
             change = Change(id, message, Origin(MANIFEST, "/envelopes"), list(owner.kinds)[:1])
             for kind in change.kinds:
-                event = events.made_up_event(owner, owner.envelopes[name], kind, context.sampler)
+                event = events.made_up_event(owner, owner.envelopes[name], kind, comparison.sampler)
                 _mark(change, whom, event, judge)
             change.breaks += [BINDINGS] * (what == "removed")
             yield change
 
 
-def _mark(change: Change, whom: str, event: Any, judge: Judge) -> None:
+def _mark(change: Change, whom: str, event: Any, judge: WireJudge) -> None:
     change.breaks.append(whom)
     if judge.is_witness(event, whom):
         change.witnesses[whom] = event

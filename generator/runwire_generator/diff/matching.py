@@ -25,14 +25,14 @@ _ALIKE = 0.5
 _MOST_TAGS = 200
 
 
-class Unpaired(NamedTuple):
+class UnpairedVariant(NamedTuple):
     key: str
     words: str
     union: Origin | None
     cases: list[Case]
 
 
-class Matching:
+class CaseMatching:
     """The cases are all objects, or all arrays."""
 
     def __init__(self, old: Sequence[Case], new: Sequence[Case]) -> None:
@@ -47,19 +47,19 @@ class Matching:
         self._by(lambda case: case.constants.get(self.tag or ""))
         self._by_likeness()
 
-    def by_branch(self, choices: Sequence[Case]) -> Iterator[Unpaired]:
+    def by_branch(self, cases: Sequence[Case]) -> Iterator[UnpairedVariant]:
         """Group unpaired cases by the branch that brought them."""
         kept = {branch for pair in self.pairs for case in pair for branch in case.trail}
         groups: dict[SchemaNode | None, list[Case]] = defaultdict(list)
-        for case in choices:
+        for case in cases:
             groups[next((b for b in case.trail if b not in kept), None)].append(case)
         for branch, group in groups.items():
             place = branch and _BRANCH.fullmatch(branch.origin.pointer)
             union = Origin(branch.origin.file, place[1]) if branch and place else None
             if branch and group[1:] and (name := _name(branch)):
-                yield Unpaired(name, name, union, group)
+                yield UnpairedVariant(name, name, union, group)
             else:
-                yield from (Unpaired(*self.label(each), union, [each]) for each in group)
+                yield from (UnpairedVariant(*self.label(each), union, [each]) for each in group)
 
     def label(self, case: Case) -> tuple[str, str]:
         """Return a word for an id, and words for a sentence."""
@@ -168,13 +168,13 @@ def _likeness(old: Case, new: Case) -> float:
     return max(len(both) / len(either), _ALIKE * bool(is_grown)) if either else 1.0
 
 
-def _tag(choices: Sequence[Case]) -> str | None:
+def _tag(cases: Sequence[Case]) -> str | None:
     """Return the field whose listed values tell the most cases apart."""
     groups: dict[str, Counter[frozenset[str]]] = defaultdict(Counter)
-    for case in choices:
+    for case in cases:
         for name, values in case.constants.items():
             groups[name].update([values] * (len(values) == 1 or name in case.required))
-    usable = [name for name, found in groups.items() if found.total() > len(choices) / 2]
+    usable = [name for name, found in groups.items() if found.total() > len(cases) / 2]
     best = max(usable, key=lambda name: (len(groups[name]), groups[name].total()), default=None)
     return best if best and len(groups[best]) > 1 else None
 

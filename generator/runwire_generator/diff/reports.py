@@ -11,7 +11,7 @@ from runwire.text.escaping import annotation, printable, printable_json
 from runwire.text.wording import counted, listed
 from runwire_generator import markdown
 from runwire_generator.diff.changes import Change
-from runwire_generator.diff.lines import Lines
+from runwire_generator.diff.line_index import LineIndex
 
 _NAMED_KINDS = 12
 _LONGEST_WITNESS = 1000
@@ -54,7 +54,7 @@ def as_text(changes: list[Change], gate: Gate) -> Iterator[str]:
 
 def as_annotations(changes: list[Change], gate: Gate, new: Catalog) -> Iterator[str]:
     """GitHub shows only the first ten of each level, so the gravest come first."""
-    lines = cache(Lines)
+    lines = cache(LineIndex)
     for change in changes:
         level = "error" if gate.fails(change) else "warning" if change.breaks else "notice"
         path = new.files.path(change.origin.file)

@@ -12,30 +12,30 @@ from runwire.text.wording import listed
 from runwire.validation.explain.faults import one_of
 from runwire_generator.diff import limits
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS
-from runwire_generator.diff.graph import Edit, Suspects
+from runwire_generator.diff.graph import SchemaEdit, Suspects
 from runwire_generator.diff.sameness import Sameness, json_key
 from runwire_generator.samples.sampler import Sampler
 
 
-class Scalars:
+class ScalarSet:
     """The cases of one JSON type, taken together: `enum` and a `oneOf` of constants are alike."""
 
-    def __init__(self, choices: Sequence[Case], nodes: Nodes = ()) -> None:
-        self.cases = choices
-        self.type = "number" if any(o.type == "number" for o in choices) else choices[0].type
-        self.values = {json_key(value): value for o in choices for value in o.values or ()}
-        self.is_closed = all(case.is_closed_list for case in choices)
-        self.unlisted = [case for case in choices if case.values is None]
-        self.accepted = SchemaNode(NOWHERE, {"anyOf": [_typed(case) for case in choices]})
+    def __init__(self, cases: Sequence[Case], nodes: Nodes = ()) -> None:
+        self.cases = cases
+        self.type = "number" if any(o.type == "number" for o in cases) else cases[0].type
+        self.values = {json_key(value): value for o in cases for value in o.values or ()}
+        self.is_closed = all(case.is_closed_list for case in cases)
+        self.unlisted = [case for case in cases if case.values is None]
+        self.accepted = SchemaNode(NOWHERE, {"anyOf": [_typed(case) for case in cases]})
         self.nodes = nodes or (self.accepted,)
         """It also refuses what fits two branches of a `oneOf`."""
         if self.type in ("boolean", "null") and len(self.values) == 1 + (self.type == "boolean"):
-            self.values, self.is_closed, self.unlisted = {}, False, list(choices)
+            self.values, self.is_closed, self.unlisted = {}, False, list(cases)
 
     @property
     def limits(self) -> list[limits.Limit]:
-        choices = [o for o in self.cases if not o.is_closed_list] or self.cases
-        return [limit for case in choices for limit in case.limits]
+        cases = [o for o in self.cases if not o.is_closed_list] or self.cases
+        return [limit for case in cases for limit in case.limits]
 
     @property
     def openness(self) -> str:
@@ -54,8 +54,13 @@ class Scalars:
 
 
 def scalar_edits(
-    old: Scalars, new: Scalars, subject: str, origin: Origin, sampler: Sampler, is_same: Sameness
-) -> Iterator[Edit]:
+    old: ScalarSet,
+    new: ScalarSet,
+    subject: str,
+    origin: Origin,
+    sampler: Sampler,
+    is_same: Sameness,
+) -> Iterator[SchemaEdit]:
     def suspects(are_of_list: bool | None) -> dict[str, Suspects]:
         return {
             OLD_STREAMS: partial(leaks, old, new, sampler, are_of_list),
@@ -81,11 +86,11 @@ def scalar_edits(
         was_constant = old.is_closed and len(old.values) == 1 and old.type == "string"
         breaks = bool(removed) or was_constant or (new.is_closed and not old.is_closed)
         message = f"{subject} {'; '.join(phrases)}"
-        yield Edit("values-changed", origin, message, suspects(has_limits or None), breaks)
+        yield SchemaEdit("values-changed", origin, message, suspects(has_limits or None), breaks)
     if has_limits:
         type_phrase = [f"{subject} changes from {old.type} to {new.type}"] * is_retyped
         limit_phrase = [f"for {subject}, {limits.described(was, now)}"] if was or now else []
-        yield Edit(
+        yield SchemaEdit(
             "retyped" if is_retyped else "limits-changed",
             origin,
             "; ".join(type_phrase + limit_phrase),
@@ -94,15 +99,15 @@ def scalar_edits(
         )
     if not (phrases or has_limits) and len(old.cases) != len(new.cases):
         message = f"the branches of {subject} overlap, so that some values fit two"
-        yield Edit("variants-overlap", origin, message, suspects(None), needs_witness=True)
+        yield SchemaEdit("variants-overlap", origin, message, suspects(None), needs_witness=True)
     for key in sorted((old.deprecated ^ new.deprecated) & old.values.keys() & new.values.keys()):
         state = "deprecated" if key in new.deprecated else "no longer deprecated"
         message = f"the value {one_of([new.values[key]])} of {subject} is {state}"
-        yield Edit("deprecation-changed", origin.child(str(new.values[key])), message)
+        yield SchemaEdit("deprecation-changed", origin.child(str(new.values[key])), message)
 
 
 def leaks(
-    writer: Scalars, reader: Scalars, sampler: Sampler, are_of_list: bool | None = None
+    writer: ScalarSet, reader: ScalarSet, sampler: Sampler, are_of_list: bool | None = None
 ) -> list[Any] | None:
     """Find what a reader refuses: because its list lacks it, for another cause, or for either."""
 

@@ -12,7 +12,7 @@ from runwire.documents.files import YAML_SUFFIXES
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\],:\n]|[^\s{}\[\],:"]+')
 
 
-class Lines:
+class LineIndex:
     def __init__(self, path: Path) -> None:
         data = path.read_bytes()
         is_yaml = path.name.lower().endswith(YAML_SUFFIXES)

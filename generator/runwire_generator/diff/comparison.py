@@ -1,4 +1,4 @@
-"""What the comparisons of one diff share: the places seen so far, and samples."""
+"""What the comparisons of one diff share: the pairs seen so far, and samples."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -12,19 +12,19 @@ from runwire.documents.nodes import SchemaNode
 from runwire.documents.origins import Origin
 from runwire.model.options import Case, Nodes, cases_of, written_cases
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS
-from runwire_generator.diff.graph import Edit, Place, Step
+from runwire_generator.diff.graph import PairLink, SchemaEdit, SchemaPair
 from runwire_generator.diff.sameness import Sameness
 from runwire_generator.samples.sampler import NO_VALUE, Sampler
 
 _MOST_SUSPECTS = 5
 
 
-class Context:
+class Comparison:
     def __init__(
         self,
         new: Catalog,
         plans: tuple[Plan, Plan],
-        compare: Callable[["Context", Place], Iterable[Edit]],
+        compare: Callable[["Comparison", SchemaPair], Iterable[SchemaEdit]],
         *,
         is_lenient: bool,
     ) -> None:
@@ -41,8 +41,8 @@ class Context:
         """For a schema under `then` or `else`, the words that say when it applies."""
         self.is_same, self.sampler = Sameness(*self.names), Sampler()
         self._compare = compare
-        self._places: dict[tuple[object, object], Place] = {}
-        self._is_safe: dict[tuple[Place, str], bool] = {}
+        self._pairs: dict[tuple[object, object], SchemaPair] = {}
+        self._is_safe: dict[tuple[SchemaPair, str], bool] = {}
 
     def still_defines(self, origin: Origin) -> bool:
         """Tell whether a definition of the old catalog is in the new one too, used or not."""
@@ -54,51 +54,51 @@ class Context:
     def is_whole_event(self, nodes: Nodes) -> bool:
         return nodes == (self._new.main_envelope.schema,)
 
-    def place(self, old: Nodes | Case, new: Nodes | Case) -> Place:
+    def pair(self, old: Nodes | Case, new: Nodes | Case) -> SchemaPair:
         """Each pair is compared once, however many ways lead to it."""
-        if (old, new) not in self._places:
+        if (old, new) not in self._pairs:
             was, now = ((*side.flat,) if isinstance(side, Case) else side for side in (old, new))
-            self._places[old, new] = Place(old, new, is_compared=self.is_same(was, now))
-        return self._places[old, new]
+            self._pairs[old, new] = SchemaPair(old, new, is_compared=self.is_same(was, now))
+        return self._pairs[old, new]
 
     def link(
-        self, outer: Place, old: Nodes | Case, new: Nodes | Case, how: str, key: str | int = ""
+        self, outer: SchemaPair, old: Nodes | Case, new: Nodes | Case, how: str, key: str | int = ""
     ) -> None:
-        outer.inner.append(Step(outer, self.place(old, new), how, key))
+        outer.inner.append(PairLink(outer, self.pair(old, new), how, key))
 
     def below(
-        self, roots: Iterable[Place], skip: Callable[[Place], bool] = lambda _: False
-    ) -> Iterator[Place]:
-        """Compare some places and all inside them, nearest first."""
+        self, roots: Iterable[SchemaPair], skip: Callable[[SchemaPair], bool] = lambda _: False
+    ) -> Iterator[SchemaPair]:
+        """Compare some pairs and all inside them, nearest first."""
         found = list(dict.fromkeys(roots))
         seen = set(found)
-        for place in found:
-            if not place.is_compared:
-                place.edits = list(self._compare(self, place))
-                place.is_compared = True
-            yield place
-            for step in place.inner:
-                if step.inner not in seen and not skip(step.inner):
-                    seen.add(step.inner)
-                    found.append(step.inner)
+        for pair in found:
+            if not pair.is_compared:
+                pair.edits = list(self._compare(self, pair))
+                pair.is_compared = True
+            yield pair
+            for link in pair.inner:
+                if link.inner not in seen and not skip(link.inner):
+                    seen.add(link.inner)
+                    found.append(link.inner)
 
     def reads(self, writer: Nodes | Case, reader: Nodes | Case, is_writer_old: bool) -> bool:
         """Tell whether a reader is sure to take whatever a writer writes."""
         if not isinstance(reader, Case) and not any(node.asserting for node in reader):
             return True
         whom = OLD_STREAMS if is_writer_old else OLD_READERS
-        root = self.place(writer, reader) if is_writer_old else self.place(reader, writer)
+        root = self.pair(writer, reader) if is_writer_old else self.pair(reader, writer)
         if (root, whom) not in self._is_safe:
             self._is_safe[root, whom] = False  # While it is being asked, nothing is sure.
             seen = []
-            for place in self.below([root], lambda each: self._is_safe.get((each, whom), False)):
-                seen.append(place)
+            for pair in self.below([root], lambda each: self._is_safe.get((each, whom), False)):
+                seen.append(pair)
                 suspects = (
-                    edit.suspects.get(whom) for edit in place.edits if not edit.needs_witness
+                    edit.suspects.get(whom) for edit in pair.edits if not edit.needs_witness
                 )
                 if any(find and find() is not None for find in suspects):
                     return False
-            self._is_safe |= {(place, whom): True for place in seen}
+            self._is_safe |= {(pair, whom): True for pair in seen}
         return self._is_safe[root, whom]
 
     def some(self, case: Case) -> Iterator[Any]:
