@@ -44,7 +44,9 @@ def add_arguments(parser: Parser) -> None:
         "By default all: old-streams, old-readers and bindings.",
     )
     parser.add_argument(
-        "--lenient-readers", action="store_true", help="Judge as if readers ignored unknown fields."
+        "--lenient-readers",
+        action="store_true",
+        help="Judge as if readers ignored unknown fields and kinds.",
     )
     parser.add_choice(
         "--format",
@@ -72,13 +74,15 @@ def run(
     new = load_catalog(catalogs[-1])
     if against:
         olds = {revision: catalog_at(new, revision) for revision in against}
-        for revision in (revision for revision, old in olds.items() if old is None):
-            complain(f"{catalogs[0]} does not exist at {revision}, so all of it is new")
+        for revision, old in olds.items():
+            if old is None:
+                complain(f"{catalogs[0]} does not exist at {revision}, so all of it is new")
         changes = merged(
             {r: diff(old, new, lenient_readers=lenient_readers) for r, old in olds.items()}
         )
-        for change in changes if len(olds) == 1 else ():
-            change.against.clear()
+        if len(olds) == 1:
+            for change in changes:
+                change.against.clear()
     else:
         changes = diff(load_catalog(catalogs[0]), new, lenient_readers=lenient_readers)
     if format == "json":

@@ -1,18 +1,35 @@
 """Compares two versions of a catalog, and says whom each change breaks.
 
-Both are walked side by side from each kind, and each pair of schemas is compared once, which gives
-a `graph` of pairs and edits. `verdicts` then decides which of those a whole event can show.
+Say that the `minimum` of a field `n` rises from 0 to 1, in a type that two kinds share:
+
+1. `roots` pairs the old and the new schema of each kind.
+2. `edits` compares each pair once, and links it to the pairs inside it. Both kinds lead to the pair
+   for `n`, which has one edit. Its suspect for old streams is 0.
+3. `verdicts` wraps 0 in a whole event, which the old catalog accepts and the new one refuses.
+4. `bindings` finds that the generated type is the same.
+5. The edit becomes one `Change`, with both kinds, that breaks `old-streams`.
 """
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from runwire.bindings.plan.declarations import Plan
 from runwire.bindings.plan.planner import plan_bindings
 from runwire.catalog import Catalog
-from runwire_generator.diff import kinds
-from runwire_generator.diff.changes import BINDINGS, BREAKS, ON_THE_WIRE, Change, change_id
+from runwire.documents.origins import Origin
+from runwire_generator.diff import kinds, roots
+from runwire_generator.diff.bindings import BindingsJudge
+from runwire_generator.diff.changes import (
+    BINDINGS,
+    BREAKS,
+    OLD_READERS,
+    ON_THE_WIRE,
+    Change,
+    change_id,
+)
 from runwire_generator.diff.comparison import Comparison
+from runwire_generator.diff.coverage import is_taken
 from runwire_generator.diff.edits import edits_at
 from runwire_generator.diff.graph import SchemaEdit, SchemaPair
 from runwire_generator.diff.manifest import manifest_changes
@@ -28,21 +45,13 @@ def diff(old: Catalog | None, new: Catalog, *, lenient_readers: bool = False) ->
     """Without an old catalog, all is new."""
     if old is None:
         return [kinds.added_kind(new, name) for name in new.kinds]
-    plans = plan_bindings(old), plan_bindings(new)
-    comparison = Comparison(new, plans, edits_at, is_lenient=lenient_readers)
-    judge = WireJudge(old, new, comparison, kinds.roots(old, new, comparison))
-    changes = [*_judged(judge, new), *kinds.kind_changes(old, new, comparison, judge)]
-    changes += [*_removed_types(*plans, new, comparison), *manifest_changes(old, new)]
-    for root, whom, event in () if lenient_readers else list(judge.unexplained(changes)):
-        id = f"combined:{next(iter(root.kinds), 'events')}"
-        message = "together, the changes refuse an event"
-        origin = new.main_envelope.written.origin
-        changes.append(Change(id, message, origin, [*root.kinds], "", [whom], {whom: event}))
+    changes = _CatalogComparer(old, new, lenient_readers).changes()
     seen: Counter[str] = Counter()
     for change in changes:  # An approval must not cover a second change by accident.
         seen[change.id] += 1
-        change.id += f"~{seen[change.id]}" if seen[change.id] > 1 else ""
-    return _in_order(changes)
+        if seen[change.id] > 1:
+            change.id += f"~{seen[change.id]}"
+    return _most_severe_first(changes)
 
 
 def merged(by_revision: Mapping[str, Sequence[Change]]) -> list[Change]:
@@ -52,70 +61,121 @@ def merged(by_revision: Mapping[str, Sequence[Change]]) -> list[Change]:
         for change in changes:
             key = (change.id, change.message, *change.breaks)
             found.setdefault(key, change).against.append(revision)
-    return _in_order(list(found.values()))
+    return _most_severe_first(list(found.values()))
 
 
-def _in_order(changes: list[Change]) -> list[Change]:
-    def gravity(change: Change) -> tuple[int, str]:
-        gravest = min(map(BREAKS.index, change.breaks), default=len(BREAKS))
-        return gravest, change.id.partition(":")[2]
+def _most_severe_first(changes: list[Change]) -> list[Change]:
+    def severity(change: Change) -> int:
+        return min(map(BREAKS.index, change.breaks), default=len(BREAKS))
 
-    return sorted(changes, key=gravity)
+    return sorted(changes, key=lambda change: (severity(change), change.id.partition(":")[2]))
 
 
-def _judged(judge: WireJudge, new: Catalog) -> Iterator[Change]:
-    """One edit to a schema turns up at every pair that merges it with another."""
-    found: dict[tuple[str, str], Change] = {}
-    doubtful: set[tuple[str, str]] = set()
-    for pair, names in judge.kinds().items():
-        for edit in pair.edits:
-            key = change_id(edit.what, edit.origin), edit.message
-            if key not in found:
-                is_gone = edit.what.endswith("-removed") or edit.what == "renamed"
-                origin = pair.origin if is_gone else edit.origin
-                origin = origin or new.main_envelope.written.origin
-                found[key] = Change(*key, origin, pointer=judge.pointer(pair, edit))
-            found[key].kinds += names
-            if edit.needs_witness:
-                doubtful.add(key)
-            _add_breaks(found[key], edit, pair, judge, new)
-    for key, change in found.items():
-        change.kinds = list(dict.fromkeys(change.kinds))
-        change.breaks = [name for name in BREAKS if name in change.breaks]
-        change.witnesses = {w: change.witnesses[w] for w in ON_THE_WIRE if w in change.witnesses}
-        if change.why == _ABSORBED and set(ON_THE_WIRE) & set(change.breaks):
-            change.why = ""
-        if change.breaks or key not in doubtful:
+class _CatalogComparer:
+    """Runs the steps above for two catalogs."""
+
+    def __init__(self, old: Catalog, new: Catalog, is_lenient: bool) -> None:
+        self._old, self._new = old, new
+        self._old_plan: Plan = plan_bindings(old)
+        new_plan = plan_bindings(new)
+        self._comparison = Comparison(
+            new, self._old_plan, new_plan, edits_at, is_lenient=is_lenient
+        )
+        self._roots = roots.event_roots(old, new, self._comparison)
+        self._wire = WireJudge(old, new, self._comparison, self._roots)
+        self._bindings = BindingsJudge(self._old_plan, new_plan, self._roots)
+
+    def changes(self) -> list[Change]:
+        old, new = self._old, self._new
+        found = list(self._from_edits())
+        found += kinds.KindComparer(
+            old, new, self._comparison, self._wire, self._bindings
+        ).changes()
+        found += self._removed_types()
+        for whom in ON_THE_WIRE:
+            found += list(self._unexplained(found, whom))
+        return [*found, *manifest_changes(old, new)]
+
+    def _from_edits(self) -> Iterator[Change]:
+        """One edit to a schema turns up at every pair that merges it with another."""
+        found: dict[tuple[str, str], Change] = {}
+        for pair, names in self._wire.kinds().items():
+            for edit in pair.edits:
+                if edit.only_if_breaking and not self._can_break(pair, edit):
+                    continue
+                key = change_id(edit.what, edit.origin), edit.message
+                if key not in found:
+                    pointer = self._wire.pointer(pair, edit)
+                    found[key] = Change(*key, self._origin_in_new(pair, edit), pointer=pointer)
+                found[key].kinds += names
+                self._add_breaks(found[key], pair, edit)
+        for change in found.values():
+            change.kinds = list(dict.fromkeys(change.kinds))
+            change.breaks = [name for name in BREAKS if name in change.breaks]
+            witnesses = change.witnesses
+            change.witnesses = {whom: witnesses[whom] for whom in ON_THE_WIRE if whom in witnesses}
+            if change.why == _ABSORBED and set(ON_THE_WIRE) & set(change.breaks):
+                change.why = ""
             yield change
 
+    def _can_break(self, pair: SchemaPair, edit: SchemaEdit) -> bool:
+        return any(self._wire.verdict(pair, edit, whom).breaks for whom in ON_THE_WIRE)
 
-def _add_breaks(
-    change: Change, edit: SchemaEdit, pair: SchemaPair, judge: WireJudge, new: Catalog
-) -> None:
-    if edit.breaks_bindings:
-        change.breaks.append(BINDINGS)
-    for whom in (whom for whom in ON_THE_WIRE if whom not in change.witnesses):
-        verdict = judge.verdict(pair, edit, whom)
-        if verdict.breaks:
-            change.breaks.append(whom)
-        if verdict.witness is not NO_VALUE:
-            change.witnesses[whom] = verdict.witness
-        if verdict.breaks and edit.why and edit.why[0] == whom:
-            change.why = edit.why[1]
-        elif verdict.is_absorbed and not new.conventions:
-            change.why = change.why or _ABSORBED
+    def _origin_in_new(self, pair: SchemaPair, edit: SchemaEdit) -> Origin:
+        is_gone = edit.what.endswith("-removed") or edit.what == "renamed"
+        if is_gone or edit.origin.file not in self._new.files.read_so_far:
+            return pair.origin or self._new.main_envelope.written.origin
+        return edit.origin
 
+    def _add_breaks(self, change: Change, pair: SchemaPair, edit: SchemaEdit) -> None:
+        if BINDINGS not in change.breaks and self._bindings.breaks(pair, edit):
+            change.breaks.append(BINDINGS)
+        for whom in ON_THE_WIRE:
+            if whom in change.witnesses:
+                continue
+            verdict = self._wire.verdict(pair, edit, whom)
+            if verdict.breaks:
+                change.breaks.append(whom)
+                change.why = edit.notes.get(whom, change.why)
+            elif verdict.is_absorbed and not self._new.conventions:
+                change.why = change.why or _ABSORBED
+            if verdict.witness is not NO_VALUE:
+                change.witnesses[whom] = verdict.witness
 
-def _removed_types(
-    old: Plan, new: Plan, catalog: Catalog, comparison: Comparison
-) -> Iterator[Change]:
-    """A type that was written inside another goes with the field or variant that had it."""
-    top = kinds.top_of(catalog)
-    for origin, name in old.by_origin.items():
-        if (
-            origin.is_definition
-            and name not in comparison.taken[1]
-            and name not in comparison.renamed
-        ):
-            message = f"the type {name} is no longer generated"
-            yield Change(change_id("type-removed", origin), message, top, breaks=[BINDINGS])
+    def _removed_types(self) -> Iterator[Change]:
+        """A type that was written inside another goes with the field or variant that had it."""
+        comparison, top = self._comparison, kinds.top_of(self._new)
+        for origin, name in self._old_plan.by_origin.items():
+            is_gone = name not in comparison.new_names.taken and name not in comparison.renamed
+            if origin.is_definition and is_gone:
+                message = f"the type {name} is no longer generated"
+                yield Change(change_id("type-removed", origin), message, top, breaks=[BINDINGS])
+
+    def _unexplained(self, changes: Sequence[Change], whom: str) -> Iterator[Change]:
+        """Check the events that no change is said to break, as each edit is judged alone."""
+        breaking = [change for change in changes if whom in change.breaks]
+        broken = {kind for change in breaking for kind in change.kinds or [""]}
+        witnesses: dict[tuple[str, ...], Any] = {}
+        if not self._comparison.is_lenient:  # The validators are not.
+            for pair, root in self._roots.items():
+                if broken.isdisjoint(root.kinds or [""]):
+                    event = self._wire.plain_witness(pair, whom)
+                    if event is not NO_VALUE:
+                        witnesses[root.kinds] = event
+        if not (breaking or witnesses) and roots.have_like_kinds(self._old, self._new):
+            writer, reader = self._old, self._new
+            if whom == OLD_READERS:
+                writer, reader = reader, writer
+            written, read = (writer.main_envelope.schema,), (reader.main_envelope.schema,)
+            if not self._comparison.is_unchanged(written, read, whom):
+                cases = roots.cases_outside_roots(writer)
+                if left := [c for c in cases if not is_taken(self._comparison, c, read, whom)]:
+                    witnesses[()] = self._wire.witness_among(left, whom)
+        if witnesses:
+            names = list(dict.fromkeys(kind for each in witnesses for kind in each))
+            id = f"combined:{names[0] if len(names) == 1 else 'events'}"
+            origin = self._new.main_envelope.written.origin
+            change = Change(id, "together, the changes refuse an event", origin, names, "", [whom])
+            if (event := next(iter(witnesses.values()))) is not NO_VALUE:
+                change.witnesses[whom] = event
+            yield change

@@ -10,14 +10,22 @@ OLD_READERS = "old-readers"
 BINDINGS = "bindings"
 ON_THE_WIRE = (OLD_STREAMS, OLD_READERS)
 BREAKS = (*ON_THE_WIRE, BINDINGS)
+"""The most severe comes first."""
+
+CLOSED_UNION = (
+    "the old union is closed; a new kind is safe where the union is x-extensible, "
+    "in a folder with kinds/, and with --lenient-readers"
+)
 
 
 @dataclass
 class Change:
+    """One line of a report: what changed, in which kinds, and whom it breaks."""
+
     id: str
     message: str
     origin: Origin
-    """The nearest place in the new catalog."""
+    """The nearest schema in the new catalog."""
     kinds: list[str] = field(default_factory=list)
     pointer: str = ""
     """Into an event. `*` stands for any item or key."""

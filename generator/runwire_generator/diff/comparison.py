@@ -1,7 +1,7 @@
-"""What the comparisons of one diff share: the pairs seen so far, and samples."""
+"""What all parts of one diff share: the pairs seen so far, the names of types, and samples."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -11,36 +11,50 @@ from runwire.catalog import Catalog
 from runwire.documents.nodes import SchemaNode
 from runwire.documents.origins import Origin
 from runwire.model.options import Case, Nodes, cases_of, written_cases
-from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS
-from runwire_generator.diff.graph import PairLink, SchemaEdit, SchemaPair
+from runwire_generator.diff.changes import OLD_STREAMS
+from runwire_generator.diff.graph import LinkType, PairLink, SchemaEdit, SchemaPair
 from runwire_generator.diff.sameness import Sameness
 from runwire_generator.samples.sampler import NO_VALUE, Sampler
 
 _MOST_SUSPECTS = 5
 
 
+class GeneratedNames:
+    """The names of the types in one catalog's bindings."""
+
+    def __init__(self, plan: Plan) -> None:
+        # An event of a folder has its kind's origin, and is named with the kinds.
+        events = [each for each in plan.events if isinstance(each, Struct) and each.origin.pointer]
+        uses = Counter(each.origin for each in events)
+        own = {e.origin: e.name for e in events if uses[e.origin] == 1 and not e.open_tag}
+        self.by_origin = own | plan.by_origin
+        self.taken = {each.name for each in plan.declarations}
+        self.aliases = {each.name for each in plan.types if isinstance(each, Alias)}
+        self.inline_enums = {each.name for each in plan.types if is_inline_enum(each)}
+        """Python and TypeScript spell these out where they are used."""
+
+
 class Comparison:
+    """Grows the graph of pairs on demand, and answers questions that need part of it."""
+
     def __init__(
         self,
         new: Catalog,
-        plans: tuple[Plan, Plan],
+        old_plan: Plan,
+        new_plan: Plan,
         compare: Callable[["Comparison", SchemaPair], Iterable[SchemaEdit]],
         *,
         is_lenient: bool,
     ) -> None:
-        self._new, self.is_lenient = new, is_lenient
-        self.names = [_names(plan) for plan in plans]
-        """Of the types in bindings, old and new, by where their schemas are."""
-        self.taken = [{each.name for each in plan.declarations} for plan in plans]
-        self.aliases = {d.name for plan in plans for d in plan.types if isinstance(d, Alias)}
-        inline = [{d.name for d in p.types if is_inline_enum(d)} for p in plans]
-        self.inlined = inline[1] - inline[0]
-        """The enums that Python and TypeScript now spell out where they are used."""
+        self.is_lenient = is_lenient
+        self.old_names, self.new_names = GeneratedNames(old_plan), GeneratedNames(new_plan)
         self.renamed: set[str] = set()
+        """The old names that are gone, and that an edit already accounts for."""
         self.conditions: dict[SchemaNode, str] = {}
         """For a schema under `then` or `else`, the words that say when it applies."""
-        self.is_same, self.sampler = Sameness(*self.names), Sampler()
-        self._compare = compare
+        self.is_same = Sameness(self.old_names.by_origin, self.new_names.by_origin)
+        self.sampler = Sampler()
+        self._new, self._compare = new, compare
         self._pairs: dict[tuple[object, object], SchemaPair] = {}
         self._is_safe: dict[tuple[SchemaPair, str], bool] = {}
 
@@ -48,21 +62,33 @@ class Comparison:
         """Tell whether a definition of the old catalog is in the new one too, used or not."""
         files = self._new.files
         file = origin.file if origin.file in files.read_so_far else files.source
-        is_there = file and (origin.pointer or file == origin.file) and origin.is_definition
-        return bool(file and is_there and pointers.lookup(files.read(file), origin.pointer))
+        if not (file and origin.is_definition and (origin.pointer or file == origin.file)):
+            return False
+        return bool(pointers.lookup(files.read(file), origin.pointer))
 
     def is_whole_event(self, nodes: Nodes) -> bool:
         return nodes == (self._new.main_envelope.schema,)
 
+    def is_unchanged(self, writer: Nodes, reader: Nodes, whom: str) -> bool:
+        return self.is_same(writer, reader) if whom == OLD_STREAMS else self.is_same(reader, writer)
+
     def pair(self, old: Nodes | Case, new: Nodes | Case) -> SchemaPair:
-        """Each pair is compared once, however many ways lead to it."""
+        """Each pair is compared once, however many paths lead to it."""
         if (old, new) not in self._pairs:
-            was, now = ((*side.flat,) if isinstance(side, Case) else side for side in (old, new))
-            self._pairs[old, new] = SchemaPair(old, new, is_compared=self.is_same(was, now))
+            was, now = (tuple(s.flat) if isinstance(s, Case) else s for s in (old, new))
+            # A case has lost the `allOf` that tells what `unevaluatedProperties` sees.
+            wholes = (tuple(n.whole for n in side if _has_unevaluated(n)) for side in (was, now))
+            is_same = self.is_same(was, now) and self.is_same(*wholes)
+            self._pairs[old, new] = SchemaPair(old, new, is_compared=is_same)
         return self._pairs[old, new]
 
     def link(
-        self, outer: SchemaPair, old: Nodes | Case, new: Nodes | Case, how: str, key: str | int = ""
+        self,
+        outer: SchemaPair,
+        old: Nodes | Case,
+        new: Nodes | Case,
+        how: LinkType,
+        key: str | int = "",
     ) -> None:
         outer.inner.append(PairLink(outer, self.pair(old, new), how, key))
 
@@ -82,24 +108,22 @@ class Comparison:
                     seen.add(link.inner)
                     found.append(link.inner)
 
-    def reads(self, writer: Nodes | Case, reader: Nodes | Case, is_writer_old: bool) -> bool:
+    def reads(self, writer: Nodes | Case, reader: Nodes | Case, whom: str) -> bool:
         """Tell whether a reader is sure to take whatever a writer writes."""
         if not isinstance(reader, Case) and not any(node.asserting for node in reader):
             return True
-        whom = OLD_STREAMS if is_writer_old else OLD_READERS
-        root = self.pair(writer, reader) if is_writer_old else self.pair(reader, writer)
-        if (root, whom) not in self._is_safe:
-            self._is_safe[root, whom] = False  # While it is being asked, nothing is sure.
-            seen = []
-            for pair in self.below([root], lambda each: self._is_safe.get((each, whom), False)):
-                seen.append(pair)
-                suspects = (
-                    edit.suspects.get(whom) for edit in pair.edits if not edit.needs_witness
-                )
-                if any(find and find() is not None for find in suspects):
+        root = self.pair(writer, reader) if whom == OLD_STREAMS else self.pair(reader, writer)
+        if (root, whom) in self._is_safe:
+            return self._is_safe[root, whom]
+        self._is_safe[root, whom] = False  # While it is being asked, nothing is sure.
+        seen = []
+        for pair in self.below([root], lambda each: self._is_safe.get((each, whom), False)):
+            seen.append(pair)
+            for edit in pair.edits:
+                if whom in edit.suspects and edit.suspects[whom]() is not None:
                     return False
-            self._is_safe |= {(pair, whom): True for pair in seen}
-        return self._is_safe[root, whom]
+        self._is_safe |= {(pair, whom): True for pair in seen}
+        return True
 
     def some(self, case: Case) -> Iterator[Any]:
         """Yield a small value, and then a full one."""
@@ -108,16 +132,11 @@ class Comparison:
                 yield value
 
     def refused(self, writer: Nodes, reader: Nodes) -> Iterator[Any]:
-        bounds = [limit.schema for each in cases_of(reader) for _, limit in each.limits]
-        values = (v for each in written_cases(writer) for v in self.sampler.values(each, bounds))
+        """Yield a few values of the writer's that the reader refuses."""
+        bounds = [limit.schema for case in cases_of(reader) for _, limit in case.limits]
+        values = (v for case in written_cases(writer) for v in self.sampler.values(case, bounds))
         return islice((v for v in values if not self.sampler.fits(reader, v)), _MOST_SUSPECTS)
 
 
-def _names(plan: Plan) -> Mapping[Origin, str]:
-    """An event of a folder has its kind's origin, and is named with the kinds."""
-    events = [each for each in plan.events if isinstance(each, Struct) and each.origin.pointer]
-    uses = Counter(each.origin for each in events)
-    own = {
-        each.origin: each.name for each in events if uses[each.origin] == 1 and not each.open_tag
-    }
-    return own | plan.by_origin
+def _has_unevaluated(node: SchemaNode) -> bool:
+    return "unevaluatedProperties" in node.schema or "unevaluatedItems" in node.schema

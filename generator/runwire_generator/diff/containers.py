@@ -1,88 +1,170 @@
-"""Compares two objects or two arrays: their fields, items and limits."""
+"""Compares two objects or two arrays: their fields, their other members and their items.
 
-from collections.abc import Callable, Iterator
-from functools import partial
+A writer writes only what it declares. So when `{"properties": {"a": A}}` gains the optional field
+`b`, old streams have no `b` to be refused, and old readers refuse it only if the object is closed.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
 from typing import Any
 
 from runwire.bindings.plan import naming
 from runwire.bindings.plan.field_names import field_wish
-from runwire.documents.nodes import SchemaNode, allowed_types, flatten
+from runwire.documents.nodes import SchemaNode, allowed_types
 from runwire.documents.origins import Origin
-from runwire.model import members
-from runwire.model.options import NOTHING, Case, Nodes, cases_of, without, written_cases
-from runwire_generator.diff import limits
+from runwire.model.members import given_name
+from runwire.model.options import NOTHING, Case, Nodes, written_cases
+from runwire_generator.diff import limits, members
+from runwire_generator.diff.blame import edited_origin, subject_of
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS, ON_THE_WIRE
 from runwire_generator.diff.comparison import Comparison
+from runwire_generator.diff.conditions import limit_edits
 from runwire_generator.diff.graph import SchemaEdit, SchemaPair, Suspects
-from runwire_generator.samples.sampler import NO_VALUE
 
-_MOST_KEYS = 200
 _CLOSED = (
     "the object is closed, so a reader refuses unknown fields; "
     "--lenient-readers judges as if readers ignored them"
 )
+_OF_OTHER_MEMBERS = ("additionalProperties", "unevaluatedProperties")
+_OF_LENGTH = ("prefixItems", "items", "maxItems", "unevaluatedItems")
 
 
-class ContainerComparer:
-    def __init__(self, comparison: Comparison, pair: SchemaPair, subject: str) -> None:
+class _CaseComparer:
+    def __init__(self, comparison: Comparison, pair: SchemaPair) -> None:
         assert isinstance(pair.old, Case)
         assert isinstance(pair.new, Case)
-        self._comparison, self._pair, self._subject = comparison, pair, subject
+        self._comparison, self._pair = comparison, pair
         self._old, self._new = pair.old, pair.new
+
+    def _both(self, find: Callable[..., Any], *arguments: Any) -> dict[str, Suspects]:
+        """Search with `find(writer, reader, *arguments)`, in each direction."""
+        return {whom: partial(find, *self._pair.sides(whom), *arguments) for whom in ON_THE_WIRE}
+
+    def _whom(self, writer: Case) -> str:
+        return OLD_STREAMS if writer is self._old else OLD_READERS
+
+    def _edited_origin(self, *among: str) -> Origin:
+        return edited_origin(self._old.flat, self._new.flat, self._new.origin, among)
+
+
+class ArrayComparer(_CaseComparer):
+    """Compares two cases of type array."""
 
     def edits(self) -> Iterator[SchemaEdit]:
         old, new = self._old, self._new
-        yield from self._limits()
-        if old.type == "array":
-            yield from self._items()
-            return
+        yield from limit_edits(self._comparison, self._pair, old, new)
+        longest = max(len(old.items.prefix), len(new.items.prefix))
+        for index in range(longest + 1):
+            was, now = old.item(index), new.item(index)
+            if NOTHING not in (was, now):
+                self._comparison.link(self._pair, was, now, "item", index if longest else "")
+        before, after = _length(old), _length(new)
+        if before != after:
+            origin = self._edited_origin(*_OF_LENGTH)
+            message = f"{subject_of(origin)} changes from {before} to {after}"
+            suspects = self._both(self._too_long)
+            yield SchemaEdit("retyped", origin, message, suspects, breaks_bindings=True)
+
+    def _too_long(self, writer: Case, reader: Case) -> list[Any] | None:
+        most = len(reader.items.prefix)
+        if reader.items.rest is not None or writer.item(most) is NOTHING:
+            return None
+        values = self._comparison.sampler.values(writer, [{"maxItems": most}])
+        return [value for value in values if len(value) > most]
+
+
+class ObjectComparer(_CaseComparer):
+    """Compares two cases of type object."""
+
+    def edits(self) -> Iterator[SchemaEdit]:
+        old, new = self._old, self._new
+        yield from limit_edits(self._comparison, self._pair, old, new)
         for name in {**old.fields, **new.fields}:
             was, now = old.fields.get(name), new.fields.get(name)
             is_alike = (name in old.required) == (name in new.required)
             if was is None or now is None or not (is_alike and self._comparison.is_same(was, now)):
                 yield from self._field(name)
         yield from self._renamed_fields()
+        yield from self._patterns()
         yield from self._other_members()
-
-    def _both(self, find: Callable[..., Any], *arguments: Any) -> dict[str, Suspects]:
-        return {whom: partial(find, *self._pair.sides(whom), *arguments) for whom in ON_THE_WIRE}
+        if any(c.limits or members.unevaluated_rules(c) for c in (old, new)):
+            yield self._rest_edit._replace(
+                suspects=self._both(self._unseen), breaks_bindings=False, only_if_breaking=True
+            )
 
     def _field(self, name: str) -> Iterator[SchemaEdit]:
         old, new = self._old, self._new
         was, now = _declared(old, name), _declared(new, name)
-        edit = partial(SchemaEdit, origin=self._origin_of(name), field=name)
-        if (was is None) != (now is None):
-            what, owner, other = ("added", new, old) if was is None else ("removed", old, new)
-            adjective = "required" if name in owner.required else "optional"
-            whom = OLD_READERS if was is None else OLD_STREAMS
-            yield edit(
-                f"field-{what}",
-                message=f'the {adjective} field "{name}" is {what}',
-                suspects=self._both(self._one_sided, name),
-                breaks_bindings=now is None,
-                why=(whom, _CLOSED) if other.is_closed and name not in other.fields else None,
-            )
-        elif was is not None and now is not None:
+        if was is not None and now is not None:
             if (name in old.required) != (name in new.required):
-                what, owner = ("required", new) if name in new.required else ("optional", old)
-                condition = self._condition_that_requires(owner, name)
-                yield edit(
-                    f"field-{what}",
-                    message=f'the field "{name}" becomes {what}{condition}',
-                    suspects=self._both(self._left_out, name),
-                    breaks_bindings=not condition,
-                )
+                yield self._required_or_optional(name)
             self._comparison.link(self._pair, was, now, "field", name)
+        elif was is not None or now is not None:
+            yield self._added_or_removed(name, is_added=was is None)
+        elif name in old.required or name in new.required or name in old.fields.keys() ^ new.fields:
+            # A field that is forbidden is no field, but a map may have had such a member.
+            when = "now" if name in new.fields else "no longer"
+            message = f'the field "{name}" is {when} forbidden'
+            suspects = self._both(self._one_sided, name)
+            origin = (new.fields.get(name) or old.fields[name])[0].origin
+            yield SchemaEdit(
+                "limits-changed", origin, message, suspects, field=name, only_if_breaking=True
+            )
+
+    def _added_or_removed(self, name: str, *, is_added: bool) -> SchemaEdit:
+        owner, other = (self._new, self._old) if is_added else (self._old, self._new)
+        suspects = self._both(self._one_sided, name)
+        if _is_shut_out(other, name):
+            return self._rest_edit._replace(suspects=suspects, breaks_bindings=not is_added)
+        what, whom = ("added", OLD_READERS) if is_added else ("removed", OLD_STREAMS)
+        adjective = "required" if name in owner.required else "optional"
+        return SchemaEdit(
+            f"field-{what}",
+            self._origin_of(name),
+            f'the {adjective} field "{name}" is {what}',
+            suspects,
+            breaks_bindings=not is_added,
+            field=name,
+            notes={whom: _CLOSED} if other.is_closed and name not in other.fields else {},
+        )
+
+    def _required_or_optional(self, name: str) -> SchemaEdit:
+        is_required = name in self._new.required
+        what, owner = ("required", self._new) if is_required else ("optional", self._old)
+        requiring = [node for node in owner.flat if name in node.schema.get("required", ())]
+        conditions = [self._comparison.conditions.get(node, "") for node in requiring]
+        condition = conditions[0] if all(conditions) else ""
+        # A base may require a field that each kind declares again.
+        base = requiring[0]
+        is_redeclared = sum(name in node.fields for node in owner.flat) > 1
+        is_declared_there = any(n.origin.pointer == base.origin.pointer for n in self._new.flat)
+        origin = self._origin_of(name)
+        if is_declared_there and not condition and (is_redeclared or name not in base.fields):
+            home = next(n for n in self._new.flat if n.origin.pointer == base.origin.pointer)
+            file = base.origin.file if self._has_file(base) else home.origin.file
+            origin = Origin(file, base.origin.pointer).child("properties", name)
+        return SchemaEdit(
+            f"field-{what}",
+            origin,
+            f'the field "{name}" becomes {what}{condition}',
+            self._both(self._left_out, name),
+            breaks_bindings=not condition,
+            field=name,
+        )
+
+    def _has_file(self, node: SchemaNode) -> bool:
+        return any(each.origin.file == node.origin.file for each in self._new.flat)
 
     def _origin_of(self, name: str) -> Origin:
         """Return where a field is declared, or was. One that is only required has no schema."""
-        nodes = _declared(self._new, name) or _declared(self._old, name)
-        return nodes[0].origin if nodes else self._new.origin.child("properties", name)
-
-    def _condition_that_requires(self, case: Case, name: str) -> str:
-        stating = (node for node in case.flat if name in node.schema.get("required", ()))
-        conditions = [self._comparison.conditions.get(node, "") for node in stating]
-        return conditions[0] if all(conditions) else ""
+        if nodes := _declared(self._new, name) or _declared(self._old, name):
+            return nodes[0].origin
+        requiring = (
+            node.origin
+            for node in (*self._new.flat, *self._old.flat)
+            if name in node.schema.get("required", ())
+        )
+        return next(requiring, self._new.origin).child("properties", name)
 
     def _renamed_fields(self) -> Iterator[SchemaEdit]:
         """An `x-name` renames a field, and so does a new one with a better claim to its name."""
@@ -93,140 +175,176 @@ class ContainerComparer:
                 message = f"{before[name]} is renamed to {attribute}"
                 yield SchemaEdit("renamed", origin, message, breaks_bindings=True, field=name)
 
+    def _patterns(self) -> Iterator[SchemaEdit]:
+        old, new = self._old.patterns, self._new.patterns
+        for pattern in {**old, **new}:
+            if pattern in old and pattern in new:
+                self._comparison.link(self._pair, old[pattern], new[pattern], "key", pattern)
+                continue
+            what = "added" if pattern in new else "removed"
+            origin = (new.get(pattern) or old[pattern])[0].origin
+            owner = Origin(origin.file, origin.pointer.rpartition("/patternProperties/")[0])
+            message = f'in {subject_of(owner)}, the members that match "{pattern}" are {what}'
+            suspects = self._both(self._unnamed, pattern)
+            yield SchemaEdit(f"pattern-{what}", origin, message, suspects, breaks_bindings=True)
+
+    def _other_members(self) -> Iterator[SchemaEdit]:
+        old, new = self._old, self._new
+        if old.is_map and new.is_map:
+            self._comparison.link(self._pair, old.rest, new.rest, "key")
+            if bool(old.fields) != bool(new.fields):
+                origin = self._edited_origin("properties", "required")
+                message = f"{subject_of(origin)} changes from {_form(old)} to {_form(new)}"
+                yield SchemaEdit("retyped", origin, message, breaks_bindings=True)
+        elif _others(old) != _others(new):
+            yield self._rest_edit
+
+    @cached_property
+    def _rest_edit(self) -> SchemaEdit:
+        """The edit to what the object takes beyond the fields that its schema names."""
+        old, new = self._old, self._new
+        origin = self._edited_origin(*_OF_OTHER_MEMBERS)
+        if _others(old) == _others(new):
+            message = f"{subject_of(origin)} changes which members it refuses"
+        else:
+            message = f"{subject_of(origin)} took {_others(old)}, and now takes {_others(new)}"
+        suspects = self._both(self._unnamed, None)
+        is_retyped = old.is_map or new.is_map
+        return SchemaEdit("limits-changed", origin, message, suspects, breaks_bindings=is_retyped)
+
     def _left_out(self, writer: Case, reader: Case, name: str) -> list[Any] | None:
         if name not in reader.required or name in writer.required:
             return None
         return [value for value in self._comparison.some(writer) if name not in value]
 
     def _one_sided(self, writer: Case, reader: Case, name: str) -> list[Any] | None:
-        """A writer writes only what it declares: as a field, by a pattern, or as a map."""
+        """Find suspects for a field that only one side has."""
         lacking = self._left_out(writer, reader, name)
-        nodes = writer.member(name)
-        is_written = name in writer.fields or writer.is_map or _is_patterned(writer, name)
-        is_ignored = self._comparison.is_lenient and reader.is_closed and name not in reader.fields
-        if (
-            not is_written
-            or is_ignored
-            or self._comparison.reads(nodes, reader.member(name), writer is self._old)
-        ):
+        if self._is_ignored(reader, name):
             return lacking
-        return [*(lacking or ()), *self._with(writer, name, nodes, reader.member(name))]
+        refused = self._refused(writer, name, members.written_as(writer, name), reader.member(name))
+        return _joined([lacking, refused])
 
-    def _with(self, writer: Case, name: str, nodes: Nodes, reader: Nodes) -> Iterator[Any]:
-        for value in self._comparison.refused(nodes, reader):
-            yield from ({**base, name: value} for base in self._comparison.some(writer))
+    def _is_ignored(self, reader: Case, name: str) -> bool:
+        return self._comparison.is_lenient and reader.is_closed and name not in reader.fields
 
-    def _other_members(self) -> Iterator[SchemaEdit]:
-        old, new, comparison = self._old, self._new, self._comparison
-        for pattern in {**old.patterns, **new.patterns}:
-            if pattern in old.patterns and pattern in new.patterns:
-                comparison.link(
-                    self._pair, old.patterns[pattern], new.patterns[pattern], "key", pattern
-                )
-                continue
-            what = "added" if pattern in new.patterns else "removed"
-            origin = (new.patterns.get(pattern) or old.patterns[pattern])[0].origin
-            message = f'in {self._subject}, the members that match "{pattern}" are {what}'
-            suspects = self._both(self._unnamed, pattern)
-            yield SchemaEdit(f"pattern-{what}", origin, message, suspects, breaks_bindings=True)
-        if old.is_map and new.is_map:
-            comparison.link(self._pair, old.rest, new.rest, "key")
-            if bool(old.fields) != bool(new.fields):
-                shapes = ["a map", "an object with fields"][:: 1 if new.fields else -1]
-                message = f"{self._subject} changes from {' to '.join(shapes)}"
-                yield SchemaEdit("retyped", new.origin, message, breaks_bindings=True)
-        elif _others(old) != _others(new):
-            message = f"{self._subject} took {_others(old)}, and now takes {_others(new)}"
-            is_retyped = old.is_map or new.is_map
-            yield SchemaEdit(
-                "limits-changed", new.origin, message, self._both(self._unnamed, None), is_retyped
-            )
+    def _refused(
+        self, writer: Case, name: str, ways: Iterable[Nodes], read: Nodes
+    ) -> list[Any] | None:
+        """Find objects with a member that the reader may refuse, written in any of some ways."""
+        comparison = self._comparison
+        unread = [way for way in ways if not comparison.reads(way, read, self._whom(writer))]
+        if not unread:
+            return None
+        values = [value for way in unread for value in comparison.refused(way, read)]
+        return [{**base, name: value} for value in values for base in comparison.some(writer)]
 
     def _unnamed(self, writer: Case, reader: Case, pattern: str | None) -> list[Any] | None:
-        """Find the trouble with members that a pattern matches or, for None, that none does."""
+        """Find suspects among the members that a pattern matches or, for None, that none does."""
+        of_map = [writer.rest] if writer.is_map else []
         if pattern in writer.patterns:
-            sources, read = [writer.patterns[pattern]], reader.rest
+            ways, read = [writer.patterns[pattern]], reader.rest
         elif pattern is None:
-            sources, read = [writer.rest] * writer.is_map, reader.rest
+            ways, read = of_map, reader.rest
         else:
-            sources = [*writer.patterns.values(), *[writer.rest] * writer.is_map]
-            read = reader.patterns[pattern]
-        is_ignored = self._comparison.is_lenient and read is reader.rest and reader.is_closed
-        if is_ignored or all(
-            self._comparison.reads(nodes, read, writer is self._old) for nodes in sources
-        ):
+            ways, read = [*writer.patterns.values(), *of_map], reader.patterns[pattern]
+        if self._comparison.is_lenient and read is reader.rest and reader.is_closed:
             return None
-        keys = [
-            *self._comparison.sampler.keys(writer, 3),
-            *self._comparison.sampler.keys(reader, 9),
-        ]
-        usable = (key for key in keys if writer.is_map or _is_patterned(writer, key))
-        return [
-            v for k in usable for v in self._with(writer, k, writer.member(k), reader.member(k))
-        ]
-
-    def _items(self) -> Iterator[SchemaEdit]:
-        old, new = self._old, self._new
-        lengths = len(old.items.prefix), len(new.items.prefix)
-        for index in range(max(lengths) + 1):
-            was, now = old.item(index), new.item(index)
-            if NOTHING not in (was, now):
-                self._comparison.link(self._pair, was, now, "item", index if any(lengths) else "")
-        if (before := _length(old)) != (after := _length(new)):
-            message = f"{self._subject} changes from {before} to {after}"
-            yield SchemaEdit("retyped", new.origin, message, self._both(self._too_long), True)
-
-    def _too_long(self, writer: Case, reader: Case) -> list[Any] | None:
-        most = len(reader.items.prefix)
-        if reader.items.rest is not None or writer.item(most) is NOTHING:
+        if all(self._comparison.reads(way, read, self._whom(writer)) for way in ways):
             return None
-        values = self._comparison.sampler.values(writer, [{"maxItems": most}])
-        return [value for value in values if len(value) > most]
+        return self._with_made_up_keys(writer, reader)
 
-    def _limits(self) -> Iterator[SchemaEdit]:
-        was, now = limits.differing(self._old.limits, self._new.limits, self._comparison.is_same)
-        for old, new in limits.twins(was, now, self._comparison.is_same, only="if"):
-            self._ways(old, new)
-        if was or now:
-            message = f"for {self._subject}, {limits.described(was, now)}"
-            suspects: dict[str, Suspects] = {
-                OLD_STREAMS: partial(self._beyond, self._old, now),
-                OLD_READERS: partial(self._beyond, self._new, was),
-            }
-            yield SchemaEdit("limits-changed", (now or was)[0][1].origin, message, suspects)
-
-    def _ways(self, old: SchemaNode, new: SchemaNode) -> None:
-        """Compare what follows from a condition that has stayed as it was."""
-        for keyword in {"then", "else"}.intersection([*old.schema, *new.schema]):
-            wanted = ("if", "then") if keyword == "then" else ("else",)
-            was, now = (
-                (*[*limit.children(wanted)][::-1], *_unconditional(case))
-                for case, limit in ((self._old, old), (self._new, new))
-            )
-            words = f" {'where' if keyword == 'then' else 'unless'} {limits.condition(new)}"
-            following = flatten([*old.children([keyword]), *new.children([keyword])])
-            self._comparison.conditions |= dict.fromkeys(following, words)
-            self._comparison.link(self._pair, was, now, "condition")
-
-    def _beyond(self, writer: Case, demands: list[limits.Limit]) -> list[Any] | None:
-        wanted = tuple(limit for _, limit in demands if not _never_applies(writer, limit))
-        if all(limits.covers(limit, limits.outline(writer)) for limit in wanted):
-            return None
+    def _with_made_up_keys(self, writer: Case, reader: Case) -> list[Any]:
         sampler = self._comparison.sampler
-        values = [*sampler.values(writer, [limit.schema for limit in wanted])]
-        # What sets off a condition, or breaks a ban, is seldom in the plainest values.
-        for hint in (child for limit in wanted for child in limit.children(("if", "not"))):
-            cases = [
-                each for each in written_cases((hint, *writer.flat)) if each.type == writer.type
-            ]
-            values += (value for each in cases for value in self._comparison.some(each))
-        if any("propertyNames" in limit.schema for limit in wanted):
-            for key in sampler.keys(writer, _MOST_KEYS):
-                if (member := sampler.one(writer.member(key))) is not NO_VALUE:
-                    values += ({**base, key: member} for base in self._comparison.some(writer))
-        return [
-            value for value in values if value is not NO_VALUE and not sampler.fits(wanted, value)
+        values: list[Any] = []
+        for key in (*sampler.keys(writer, 3), *sampler.keys(reader, 9)):
+            ways = members.written_as(writer, key)
+            values += self._refused(writer, key, ways, reader.member(key)) or ()
+        return values
+
+    def _unseen(self, writer: Case, reader: Case) -> list[Any] | None:
+        """Find suspects among the members that comparing fields does not see. See `members`."""
+        found = [
+            self._unseen_conditional(writer, reader, n) for n in members.conditional_names(writer)
         ]
+        for rule in members.unevaluated_rules(reader):
+            if self._comparison.is_lenient and not allowed_types([rule.schema]):
+                continue
+            for name in {**writer.fields, **members.conditional_names(writer)}:
+                if self._is_newly_unevaluated(writer, reader, rule, name):
+                    ways = members.written_as(writer, name)
+                    found.append(self._refused(writer, name, ways, (rule.schema,)))
+        if not self._reads_unnamed(writer, reader):
+            found.append(self._with_made_up_keys(writer, reader))
+        return _joined(found)
+
+    def _unseen_conditional(self, writer: Case, reader: Case, name: str) -> list[Any] | None:
+        comparison, whom = self._comparison, self._whom(writer)
+        own, read = members.demanded(writer, name), members.demanded(reader, name)
+        if (name in writer.fields) != (name in reader.fields) or self._is_ignored(reader, name):
+            return None
+        if comparison.is_unchanged(own, read, whom):
+            return None
+        if name in writer.fields and not comparison.reads(own, read, whom):
+            return None  # The field's own edits say so.
+        return self._refused(writer, name, members.written_as(writer, name), read)
+
+    def _is_newly_unevaluated(
+        self, writer: Case, reader: Case, rule: members.UnevaluatedRule, name: str | None
+    ) -> bool:
+        """Tell whether a rule can apply to a member that the writer does not hold to the same."""
+        comparison, whom = self._comparison, self._whom(writer)
+        if rule.evaluating(rule.always, name):
+            return False
+        if name in writer.fields and rule.schema in reader.member(name):
+            return False  # The edit that adds or removes the field says so.
+        has_same_limits = limits.differing(self._old.limits, self._new.limits, comparison.is_same)
+        for own in members.unevaluated_rules(writer):
+            if not comparison.is_unchanged((own.schema,), (rule.schema,), whom):
+                continue
+            if comparison.is_unchanged((own.owner,), (rule.owner,), whom):
+                return False
+            if own.evaluating(own.always, name):
+                continue
+            mine, theirs = (each.evaluating(each.sometimes, name) for each in (own, rule))
+            if not mine:
+                return False
+            if has_same_limits == ([], []) and comparison.is_unchanged(mine, theirs, whom):
+                return False
+        return True
+
+    def _reads_unnamed(self, writer: Case, reader: Case) -> bool:
+        comparison, whom = self._comparison, self._whom(writer)
+        conditional = members.unnamed_conditional(writer)
+        demands: list[tuple[Nodes, Nodes]] = []
+        for pattern, read in (*reader.patterns.items(), (None, reader.rest)):
+            own = writer.rest if pattern is None else writer.patterns.get(pattern, ())
+            if not comparison.is_unchanged(own, read, whom):
+                demands += [(way, read) for way in conditional]
+        for rule in members.unevaluated_rules(reader):
+            if rule.evaluating(rule.always, None):
+                continue
+            seen = {p for node in rule.always for p in node.schema.get("patternProperties", ())}
+            ways = [way for p, way in writer.patterns.items() if p in reader.patterns.keys() - seen]
+            if self._is_newly_unevaluated(writer, reader, rule, None):
+                ways += conditional
+                if writer.is_map and rule.schema not in reader.rest:
+                    ways.append(writer.rest)
+            elif any(
+                comparison.is_unchanged((own.owner,), (rule.owner,), whom)
+                for own in members.unevaluated_rules(writer)
+            ):
+                continue
+            demands += [(way, (rule.schema,)) for way in ways]
+        return all(
+            comparison.reads(way, read, whom) or (comparison.is_lenient and not allowed_types(read))
+            for way, read in demands
+        )
+
+
+def _joined(searches: Iterable[list[Any] | None]) -> list[Any] | None:
+    found = [values for values in searches if values is not None]
+    return [value for values in found for value in values] if found else None
 
 
 def _declared(case: Case, name: str) -> Nodes | None:
@@ -235,42 +353,34 @@ def _declared(case: Case, name: str) -> Nodes | None:
     return nodes if nodes is not None and allowed_types(nodes) else None
 
 
-def _is_patterned(case: Case, name: str) -> bool:
-    return any(node in case.member(name) for nodes in case.patterns.values() for node in nodes)
+def _is_shut_out(case: Case, name: str) -> bool:
+    """Tell whether one schema declares a field, and another is closed and does not."""
+    declared = [node.fields[name] for node in case.flat if name in node.fields]
+    return bool(declared and allowed_types(declared)) and case.is_closed
 
 
 def _attributes(case: Case) -> dict[str, str]:
-    nodes = {name: nodes for name in case.fields if (nodes := _declared(case, name)) is not None}
-    wishes = [
-        field_wish(name, members.given_name(nodes), naming.python_field)
-        for name, nodes in nodes.items()
+    """Return the name that each field has in Python."""
+    fields = {name: nodes for name in case.fields if (nodes := _declared(case, name)) is not None}
+    preferred = [
+        field_wish(n, given_name(nodes), naming.python_field) for n, nodes in fields.items()
     ]
-    return dict(zip(nodes, naming.settled(wishes, joint="_"), strict=True))
+    return dict(zip(fields, naming.settled(preferred, joint="_"), strict=True))
 
 
 def _others(case: Case) -> str:
-    if case.is_map:
-        types = dict.fromkeys(
-            "any" if each.is_any else each.type for each in written_cases(case.rest)
-        )
-        return "any members" if "any" in types else f"{' or '.join(types)} members of any name"
-    return "only its own fields" if case.is_closed else "its fields and undeclared ones"
+    if not case.is_map:
+        return "only its own fields" if case.is_closed else "its fields and undeclared ones"
+    types = dict.fromkeys("any" if c.is_any else c.type for c in written_cases(case.rest))
+    return "any members" if "any" in types else f"{' or '.join(types)} members of any name"
+
+
+def _form(case: Case) -> str:
+    return "an object with fields" if case.fields else "a map"
 
 
 def _length(case: Case) -> str:
     prefix, _, rest = case.items
-    more = "" if rest is None else " and more"
-    return f"a tuple of {len(prefix)}{more}" if prefix or rest is None else "a list"
-
-
-def _unconditional(case: Case) -> Nodes:
-    return tuple(without(node, "if", "then", "else") for node in case.flat)
-
-
-def _never_applies(writer: Case, limit: SchemaNode) -> bool:
-    """A condition on a tag that the writer does not have, such as that of a new kind."""
-    if "if" not in limit.schema or "else" in limit.schema:
-        return False
-    return not any(
-        each.type == writer.type for each in cases_of((limit.child("if"), *_unconditional(writer)))
-    )
+    if rest is None:
+        return f"a tuple of {len(prefix)}"
+    return f"a tuple of {len(prefix)} and more" if prefix else "a list"

@@ -1,100 +1,29 @@
-"""Pairs the kinds and envelopes of two catalogs, and reports those that only one has."""
+"""Reports the kinds and envelopes that only one of two catalogs has."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from runwire.bindings.plan import naming
-from runwire.catalog import Catalog, Envelope
+from runwire.catalog import Catalog
 from runwire.documents.files import MANIFEST
-from runwire.documents.nodes import SchemaNode
 from runwire.documents.origins import Origin
-from runwire.model.options import NOTHING, Nodes, written_cases
-from runwire_generator.diff.changes import BINDINGS, OLD_READERS, OLD_STREAMS, Change
+from runwire.model.options import written_cases
+from runwire_generator.diff.bindings import BindingsJudge
+from runwire_generator.diff.changes import BINDINGS, CLOSED_UNION, OLD_READERS, OLD_STREAMS, Change
 from runwire_generator.diff.comparison import Comparison
-from runwire_generator.diff.edits import is_taken
-from runwire_generator.diff.graph import SchemaPair
-from runwire_generator.diff.verdicts import EventRoot, WireJudge
+from runwire_generator.diff.coverage import is_taken
+from runwire_generator.diff.roots import have_like_kinds
+from runwire_generator.diff.verdicts import WireJudge
 from runwire_generator.samples import events
+from runwire_generator.samples.sampler import NO_VALUE
 
-_STRICT = "validating against the old schema refuses it, as that union is not x-extensible"
-
-
-def have_like_kinds(old: Catalog, new: Catalog) -> bool:
-    """Otherwise kinds cannot be paired by name, and whole events are compared."""
-    before, after = old.main_envelope, new.main_envelope
-    is_nameless = not before.kind and len(old.kinds) == len(new.kinds) == 1
-    is_nameless |= not before.kind and old.kinds.keys().isdisjoint(new.kinds)
-    return not (old.has_source and new.has_source) or (
-        before.kind == after.kind and not is_nameless
-    )
+_LENIENT = "the old schema refuses it, but --lenient-readers judges as if readers skipped it"
+_STILL_REFUSED = "the old catalog takes unknown kinds, but not this one"
 
 
-def roots(old: Catalog, new: Catalog, comparison: Comparison) -> dict[SchemaPair, EventRoot]:
-    found: dict[SchemaPair, EventRoot] = {}
-
-    def add(was: Nodes, now: Nodes, root: EventRoot) -> SchemaPair:
-        pair = comparison.pair(was, now)
-        earlier = found[pair].kinds if pair in found else ()
-        found[pair] = root._replace(kinds=(*earlier, *root.kinds))
-        return pair
-
-    if not have_like_kinds(old, new):
-        add((old.main_envelope.schema,), (new.main_envelope.schema,), EventRoot((), ""))
-        return found
-    for before, after in envelope_pairs(old, new):
-        for kind in (kind for kind in old.kinds if kind in new.kinds):
-            sides = {OLD_STREAMS: (old, before, kind), OLD_READERS: (new, after, kind)}
-            examples = {whom: _bases(*side) for whom, side in sides.items()}
-            was, now = (events.event_nodes(*side) for side in sides.values())
-            pair = add(was, now, EventRoot((kind,), after.name, examples))
-            if old.conventions and new.conventions and after.body:
-                was, now = old.kinds[kind].shape.nodes, new.kinds[kind].shape.nodes
-                comparison.link(pair, was, now, "custom", after.body[-1])
-        if (untagged := _untagged(old, before), _untagged(new, after)) != (NOTHING, NOTHING):
-            add(untagged, _untagged(new, after), EventRoot((), after.name))
-    for name in old.documents.keys() & new.documents.keys():
-        add((old.documents[name].schema,), (new.documents[name].schema,), EventRoot((), name))
-    return found
-
-
-def envelope_pairs(old: Catalog, new: Catalog) -> list[tuple[Envelope, Envelope]]:
-    if old.has_source or new.has_source:
-        return [(old.main_envelope, new.main_envelope)]
-    return [
-        (each, new.envelopes[name]) for name, each in old.envelopes.items() if name in new.envelopes
-    ]
-
-
-def added_kind(catalog: Catalog, name: str, why: str = "") -> Change:
+def added_kind(catalog: Catalog, name: str) -> Change:
     origin = catalog.kinds[name].shape.origin
-    return Change(f"kind-added:{name}", f"the kind {name} is added", origin, [name], why=why)
-
-
-def kind_changes(
-    old: Catalog, new: Catalog, comparison: Comparison, judge: WireJudge
-) -> Iterator[Change]:
-    if not have_like_kinds(old, new):
-        return
-    before, after = old.main_envelope, new.main_envelope
-    is_strict = not before.takes_unknown_kinds
-    yield from (added_kind(new, k, _STRICT * is_strict) for k in new.kinds if k not in old.kinds)
-    for name in old.kinds:
-        if name not in new.kinds:
-            yield _removed_kind(old, new, name, comparison, judge)
-        elif not new.has_source:
-            was, now = (naming.event_name(c.kinds[name].shape.name or name) for c in (old, new))
-            if was != now:
-                comparison.renamed.add(was)
-                message, origin = f"{was} is renamed to {now}", new.kinds[name].shape.origin
-                yield Change(f"renamed:{name}", message, origin, [name], breaks=[BINDINGS])
-    if not (old.has_source or new.has_source):
-        yield from _envelope_changes(old, new, comparison, judge)
-    elif before.kind and before.takes_unknown_kinds != after.takes_unknown_kinds:
-        if after.takes_unknown_kinds:
-            yield Change("union-opened:events", "an unknown kind is now valid", top_of(new))
-        else:
-            message = "an unknown kind is an error"
-            yield Change("union-closed:events", message, top_of(new), breaks=[BINDINGS])
+    return Change(f"kind-added:{name}", f"the kind {name} is added", origin, [name])
 
 
 def top_of(catalog: Catalog) -> Origin:
@@ -102,50 +31,114 @@ def top_of(catalog: Catalog) -> Origin:
     return catalog.main_envelope.written.origin if catalog.has_source else Origin(MANIFEST)
 
 
-def _removed_kind(
-    old: Catalog, new: Catalog, name: str, comparison: Comparison, judge: WireJudge
-) -> Change:
-    change = Change(f"kind-removed:{name}", f"the kind {name} is removed", top_of(new), [name])
-    cases = written_cases(events.event_nodes(old, old.main_envelope, name))
-    is_read = not new.has_source or all(
-        is_taken(comparison, each, (new.main_envelope.schema,), OLD_STREAMS) for each in cases
-    )
-    event = events.made_up_event(old, old.main_envelope, name, comparison.sampler)
-    if judge.is_witness(event, OLD_STREAMS) or not is_read:
-        _mark(change, OLD_STREAMS, event, judge)
-    change.breaks.append(BINDINGS)
-    return change
+class KindComparer:
+    """Compares which kinds and envelopes there are, and not what is in them."""
 
+    def __init__(
+        self,
+        old: Catalog,
+        new: Catalog,
+        comparison: Comparison,
+        wire: WireJudge,
+        bindings: BindingsJudge,
+    ) -> None:
+        self._old, self._new, self._comparison = old, new, comparison
+        self._wire, self._bindings = wire, bindings
 
-def _envelope_changes(
-    old: Catalog, new: Catalog, comparison: Comparison, judge: WireJudge
-) -> Iterator[Change]:
-    sides = (new, old, "added", OLD_READERS), (old, new, "removed", OLD_STREAMS)
-    for owner, other, what, whom in sides:
-        for name in (name for name in owner.envelopes if name not in other.envelopes):
-            id, message = f"envelope-{what}:envelopes/{name}", f"the {name} envelope is {what}"
-            change = Change(id, message, Origin(MANIFEST, "/envelopes"), list(owner.kinds)[:1])
-            for kind in change.kinds:
-                event = events.made_up_event(owner, owner.envelopes[name], kind, comparison.sampler)
-                _mark(change, whom, event, judge)
-            change.breaks += [BINDINGS] * (what == "removed")
-            yield change
+    def changes(self) -> Iterator[Change]:
+        old, new = self._old, self._new
+        if not have_like_kinds(old, new):
+            return
+        yield from (self._added(name) for name in new.kinds if name not in old.kinds)
+        for name in old.kinds:
+            if name not in new.kinds:
+                yield self._removed(name)
+            elif not new.has_source:
+                yield from self._renamed(name)
+        if old.has_source or new.has_source:
+            yield from self._openness()
+        else:
+            yield from self._envelopes()
 
+    def _added(self, name: str) -> Change:
+        change = added_kind(self._new, name)
+        self._judge(change, name, OLD_READERS)
+        if change.breaks and self._comparison.is_lenient:
+            change.breaks, change.witnesses, change.why = [], {}, _LENIENT
+        elif change.breaks:
+            is_open = self._old.main_envelope.takes_unknown_kinds
+            change.why = _STILL_REFUSED if is_open else CLOSED_UNION
+        return change
 
-def _mark(change: Change, whom: str, event: Any, judge: WireJudge) -> None:
-    change.breaks.append(whom)
-    if judge.is_witness(event, whom):
-        change.witnesses[whom] = event
+    def _removed(self, name: str) -> Change:
+        message = f"the kind {name} is removed"
+        change = Change(f"kind-removed:{name}", message, top_of(self._new), [name])
+        self._judge(change, name, OLD_STREAMS)
+        if not self._bindings.keeps_kind(name):
+            change.breaks.append(BINDINGS)
+        return change
 
+    def _judge(self, change: Change, kind: str, whom: str) -> None:
+        """Add a break if the reader may refuse the events of a kind that it does not have."""
+        comparison = self._comparison
+        writer, reader = (self._old, self._new) if whom == OLD_STREAMS else (self._new, self._old)
+        envelope, read = writer.main_envelope, reader.main_envelope
+        cases = written_cases(events.event_nodes(writer, envelope, kind))
+        if reader.has_source:
+            cases = [c for c in cases if not is_taken(comparison, c, (read.schema,), whom)]
+            if not cases:
+                return
+        elif not writer.has_source:
+            # A folder asks only its envelope of an unknown kind, and edits to that are listed.
+            is_same = comparison.is_unchanged((envelope.written,), (read.written,), whom)
+            if writer.kinds[kind].is_tagged and not is_same:
+                return
+        event = events.made_up_event(writer, envelope, kind, comparison.sampler)
+        if not self._wire.is_witness(event, whom):
+            event = self._wire.witness_among(cases, whom)
+        if reader.has_source or event is not NO_VALUE:
+            self._add_break(change, whom, event)
 
-def _bases(catalog: Catalog, envelope: Envelope, kind: str) -> list[Any]:
-    """An envelope's example reads better than made-up values."""
-    is_shown = not catalog.has_source and envelope.body and envelope.record.examples
-    return [events.wrap(catalog, envelope, kind, {})] if is_shown else []
+    def _renamed(self, name: str) -> Iterator[Change]:
+        old, new = self._old.kinds[name].shape, self._new.kinds[name].shape
+        was, now = naming.event_name(old.name or name), naming.event_name(new.name or name)
+        if was != now:
+            self._comparison.renamed.add(was)
+            message = f"{was} is renamed to {now}"
+            yield Change(f"renamed:{name}", message, new.origin, [name], breaks=[BINDINGS])
 
+    def _openness(self) -> Iterator[Change]:
+        before, after = self._old.main_envelope, self._new.main_envelope
+        if not before.kind or before.takes_unknown_kinds == after.takes_unknown_kinds:
+            return
+        top = top_of(self._new)
+        if after.takes_unknown_kinds:
+            yield Change("union-opened:events", "an unknown kind is now valid", top)
+        else:
+            breaks = [] if self._bindings.keeps_unions() else [BINDINGS]
+            yield Change("union-closed:events", "an unknown kind is an error", top, breaks=breaks)
 
-def _untagged(catalog: Catalog, envelope: Envelope) -> Nodes:
-    are_kinds = not all(kind.is_tagged for kind in catalog.kinds.values())  # As messages are.
-    if are_kinds or not envelope.untagged:
-        return NOTHING
-    return (SchemaNode(envelope.schema.origin, {"anyOf": list(envelope.untagged)}),)
+    def _envelopes(self) -> Iterator[Change]:
+        old, new = self._old, self._new
+        for name in new.envelopes:
+            if name not in old.envelopes:
+                yield self._envelope(new, name, "added", OLD_READERS)
+        for name in old.envelopes:
+            if name not in new.envelopes:
+                change = self._envelope(old, name, "removed", OLD_STREAMS)
+                change.breaks.append(BINDINGS)
+                yield change
+
+    def _envelope(self, owner: Catalog, name: str, what: str, whom: str) -> Change:
+        id, message = f"envelope-{what}:envelopes/{name}", f"the {name} envelope is {what}"
+        change = Change(id, message, Origin(MANIFEST, "/envelopes"), list(owner.kinds)[:1])
+        for kind in change.kinds:
+            sampler = self._comparison.sampler
+            event = events.made_up_event(owner, owner.envelopes[name], kind, sampler)
+            self._add_break(change, whom, event)
+        return change
+
+    def _add_break(self, change: Change, whom: str, event: Any) -> None:
+        change.breaks.append(whom)
+        if self._wire.is_witness(event, whom):
+            change.witnesses[whom] = event

@@ -19,22 +19,23 @@ from runwire.text.wording import listed, shorten
 from runwire.validation.explain.faults import one_of
 from runwire_generator.diff.sameness import Sameness, json_key
 
-Limit = tuple[str, SchemaNode]
+CaseLimit = tuple[str, SchemaNode]
+"""A keyword, and a schema of that keyword alone."""
 _TIGHTEST = {"min": max, "exclusiveMin": max, "max": min, "exclusiveMax": min}
 _LONGEST_SHOWN = 80
 
 
 def differing(
-    old: Sequence[Limit], new: Sequence[Limit], is_same: Sameness
-) -> tuple[list[Limit], list[Limit]]:
+    old: Sequence[CaseLimit], new: Sequence[CaseLimit], is_same: Sameness
+) -> tuple[list[CaseLimit], list[CaseLimit]]:
     """Return the limits that only the old side has, and those that only the new one has."""
     was, now = _effective(old), _effective(new)
-    twins(was, now, is_same)
+    take_equal(was, now, is_same)
     return was, now
 
 
-def twins(
-    was: list[Limit], now: list[Limit], is_same: Sameness, only: str | None = None
+def take_equal(
+    was: list[CaseLimit], now: list[CaseLimit], is_same: Sameness, only: str | None = None
 ) -> list[tuple[SchemaNode, SchemaNode]]:
     """Take out of both lists the limits that are equal, or equal in one keyword."""
 
@@ -46,16 +47,20 @@ def twins(
         return is_same((compared(old),), (compared(new),))
 
     found = []
+    # Most limits stay where they were. Writing one out, to find where it went, is slower.
     tests: list[tuple[Callable[[SchemaNode], object], Callable[[SchemaNode, SchemaNode], bool]]] = [
         (lambda limit: limit.origin.pointer, is_unchanged),
         (lambda limit: _wire_form(compared(limit)), lambda *_: True),
     ]
     for key, are_equal in tests:
-        waiting: dict[object, list[Limit]] = defaultdict(list)
-        for limit in (each for each in now if was and only in (None, each[0])):
+        old, new = ([each for each in side if only in (None, each[0])] for side in (was, now))
+        if not (old and new):
+            break
+        waiting: dict[object, list[CaseLimit]] = defaultdict(list)
+        for limit in new:
             waiting[limit[0], key(limit[1])].append(limit)
-        taken: set[Limit] = set()
-        for limit in (each for each in was if waiting and only in (None, each[0])):
+        taken: set[CaseLimit] = set()
+        for limit in old:
             rivals = waiting.get((limit[0], key(limit[1])))
             if rivals and are_equal(limit[1], rivals[-1][1]):
                 taken |= {limit, rivals[-1]}
@@ -71,7 +76,7 @@ def condition(limit: SchemaNode) -> str:
     return listed((f'"{name}" is {one_of(values or ())}' for name, values in asked.items()), "and")
 
 
-def described(was: Sequence[Limit], now: Sequence[Limit]) -> str:
+def described(was: Sequence[CaseLimit], now: Sequence[CaseLimit]) -> str:
     phrases = []
     for keyword in dict.fromkeys(keyword for keyword, _ in (*was, *now)):
         before, after = (
@@ -121,13 +126,13 @@ def outline(case: Case) -> SchemaNode:
     return SchemaNode(NOWHERE, schema)
 
 
-def _effective(limits: Sequence[Limit]) -> list[Limit]:
+def _effective(limits: Sequence[CaseLimit]) -> list[CaseLimit]:
     """Of several bounds of one kind, only the tightest counts."""
     found = list(limits)
     for keyword in {keyword for keyword, _ in limits}:
         pick = next((f for start, f in _TIGHTEST.items() if keyword.startswith(start)), None)
         own = [limit for limit in found if limit[0] == keyword]
-        if pick and own[1:]:
+        if pick and len(own) > 1:
             tightest = pick(own, key=lambda limit: limit[1].schema[keyword])
             found = [limit for limit in found if limit is tightest or limit not in own]
     return [(k, limit) for k, limit in found if not _is_idle(k, limit.schema[k])]
@@ -147,7 +152,9 @@ def _shown(keyword: str, limit: SchemaNode) -> str | None:
     schema = bundled(limit)
     text = json.dumps(schema.get(keyword) if len(schema) == 1 else schema, ensure_ascii=False)
     is_short = len(text) <= _LONGEST_SHOWN and keyword != keywords.NO_FRACTION
-    return text if is_short else shorten(text, 200) if keyword == "pattern" else None
+    if is_short:
+        return text
+    return shorten(text, 200) if keyword == "pattern" else None
 
 
 def _joined(texts: Sequence[str | None]) -> str:

@@ -13,6 +13,8 @@ _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\],:\n]|[^\s{}\[\],:"]+')
 
 
 class LineIndex:
+    """The line at which each value of one file starts, by its pointer."""
+
     def __init__(self, path: Path) -> None:
         data = path.read_bytes()
         is_yaml = path.name.lower().endswith(YAML_SUFFIXES)
@@ -21,7 +23,7 @@ class LineIndex:
             self._lines.setdefault(pointers.join(tokens), line)
 
     def of(self, pointer: str) -> int:
-        """Return the line of a place, or of the nearest one around it."""
+        """Return the line of a value, or of the nearest one around it."""
         while pointer and pointer not in self._lines:
             pointer = pointer.rpartition("/")[0]
         return self._lines.get(pointer, 1)
@@ -48,12 +50,13 @@ def _walk(marks: Iterator[tuple[str, Any, int]]) -> Iterator[tuple[list[Any], in
 def _of_json(data: bytes) -> Iterator[tuple[str, Any, int]]:
     line = 1
     for token in _TOKEN.findall(data.decode(json.detect_encoding(data), "replace")):
-        line += token == "\n"
-        if token in "{[":
+        if token == "\n":
+            line += 1
+        elif token in "{[":
             yield token, None, line
         elif token in "}]":
             yield "end", None, line
-        elif token not in ",:\n":
+        elif token not in ",:":
             yield "scalar", json.loads(token) if token[0] == '"' else token, line
 
 

@@ -1,6 +1,6 @@
 """Finds which case of the old union became which of the new one, and what to call each.
 
-Order counts for nothing. Options are paired by one key after another, the strictest first: the
+Order counts for nothing. Cases are paired by one key after another, the strictest first: the
 definitions that they refer to, their constants and their fields, and then the tag alone. What is
 left is paired by how many fields it shares, and the rest was removed or added. Two cases whose
 tags differ are not paired, so changing `"a"` to `"b"` removes one variant and adds another.
@@ -15,7 +15,7 @@ from typing import NamedTuple
 from runwire.documents.nodes import SchemaNode, flatten
 from runwire.documents.origins import Origin
 from runwire.model import unions
-from runwire.model.options import Case, cases_of, written_cases
+from runwire.model.options import Case, written_cases
 from runwire.model.structural import type_source
 from runwire.validation.explain.faults import one_of
 
@@ -25,18 +25,29 @@ _ALIKE = 0.5
 _MOST_TAGS = 200
 
 
-class UnpairedVariant(NamedTuple):
+class VariantLabel(NamedTuple):
+    """What to call a variant."""
+
     key: str
+    """For an id."""
     words: str
+    """For a sentence."""
+
+
+class UnpairedVariant(NamedTuple):
+    """The cases that only one side has, and that one branch brought."""
+
+    label: VariantLabel
+    branch: SchemaNode | None
     union: Origin | None
     cases: list[Case]
 
 
 class CaseMatching:
-    """The cases are all objects, or all arrays."""
+    """Sorts cases into `pairs`, `removed` and `added`. They are all objects, or all arrays."""
 
     def __init__(self, old: Sequence[Case], new: Sequence[Case]) -> None:
-        self.tag = _tag([*old, *new]) if old[1:] or new[1:] else None
+        self.tag = _tag([*old, *new]) if len(old) > 1 or len(new) > 1 else None
         self.old, self.new = _regrouped(old, new, self.tag), _regrouped(new, old, self.tag)
         self.pairs: list[tuple[Case, Case]] = []
         self.removed, self.added = list(self.old), list(self.new)
@@ -56,30 +67,35 @@ class CaseMatching:
         for branch, group in groups.items():
             place = branch and _BRANCH.fullmatch(branch.origin.pointer)
             union = Origin(branch.origin.file, place[1]) if branch and place else None
-            if branch and group[1:] and (name := _name(branch)):
-                yield UnpairedVariant(name, name, union, group)
+            if branch and len(group) > 1 and (name := _name(branch)):
+                yield UnpairedVariant(VariantLabel(name, name), branch, union, group)
             else:
-                yield from (UnpairedVariant(*self.label(each), union, [each]) for each in group)
+                yield from (
+                    UnpairedVariant(self.label(each), branch, union, [each]) for each in group
+                )
 
-    def label(self, case: Case) -> tuple[str, str]:
-        """Return a word for an id, and words for a sentence."""
+    def label(self, case: Case) -> VariantLabel:
         among = self.old if case in self.old else self.new
         others = [each for each in among if each is not case]
         name, tags = definition(case), case.constants.get(self.tag or "")
         if tags and not any(each.constants.get(self.tag or "") == tags for each in others):
             is_telling = name and name.lower() not in {tag.lower() for tag in tags}
-            return min(tags), one_of(sorted(tags)) + (f" ({name})" if is_telling else "")
+            return VariantLabel(
+                min(tags), one_of(sorted(tags)) + (f" ({name})" if is_telling else "")
+            )
         if name:
-            return name, name
+            return VariantLabel(name, name)
         for field, values in case.constants.items():
             if len(values) == 1 and all(each.constants.get(field) != values for each in others):
-                return min(values), f"whose {field} is {one_of(values)}"
+                return VariantLabel(min(values), f"whose {field} is {one_of(values)}")
         if case.type == "array":
             types = dict.fromkeys(each.type for each in written_cases(case.item(0)))
-            return "array", f"that is an array of {' or '.join(types) or 'nothing'}"
+            return VariantLabel("array", f"that is an array of {' or '.join(types) or 'nothing'}")
         shared = {field for each in others for field in each.fields}
         names = [n for n in case.fields if n not in shared] or list(case.required or case.fields)
-        return (names or ["object"])[0], f"with {one_of(names, 'and') if names else 'no fields'}"
+        if not names:
+            return VariantLabel("object", "with no fields")
+        return VariantLabel(names[0], f"with {one_of(names, 'and')}")
 
     def _by(self, key: Callable[[Case], Hashable]) -> None:
         groups: dict[Hashable, tuple[list[Case], list[Case]]] = defaultdict(lambda: ([], []))
@@ -93,7 +109,7 @@ class CaseMatching:
                 for old, new in groups.values()
                 if len(old) == len(new)
                 for pair in zip(old, new, strict=True)
-                if (not old[1:] or key is _KEYS[0]) and not self._differ_in_tag(*pair)
+                if (len(old) == 1 or key is _KEYS[0]) and not self._differ_in_tag(*pair)
             ]
         )
 
@@ -164,8 +180,11 @@ def _likeness(old: Case, new: Case) -> float:
     if old.type == "array":
         return 1.0
     both, either = old.fields.keys() & new.fields.keys(), old.fields.keys() | new.fields.keys()
+    if not either:
+        return 1.0
+    share = len(both) / len(either)
     is_grown = both and len(both) == min(len(old.fields), len(new.fields))
-    return max(len(both) / len(either), _ALIKE * bool(is_grown)) if either else 1.0
+    return max(share, _ALIKE) if is_grown else share
 
 
 def _tag(cases: Sequence[Case]) -> str | None:
@@ -173,7 +192,8 @@ def _tag(cases: Sequence[Case]) -> str | None:
     groups: dict[str, Counter[frozenset[str]]] = defaultdict(Counter)
     for case in cases:
         for name, values in case.constants.items():
-            groups[name].update([values] * (len(values) == 1 or name in case.required))
+            if len(values) == 1 or name in case.required:
+                groups[name][values] += 1
     usable = [name for name, found in groups.items() if found.total() > len(cases) / 2]
     best = max(usable, key=lambda name: (len(groups[name]), groups[name].total()), default=None)
     return best if best and len(groups[best]) > 1 else None
@@ -183,7 +203,8 @@ def _regrouped(own: Sequence[Case], others: Sequence[Case], tag: str | None) -> 
     """Split a variant with several tags, where the other side has several variants for them."""
     if tag is None:
         return list(own)
-    group_of = {v: values for o in others for values in [o.constants.get(tag, ())] for v in values}
+    lists = [other.constants.get(tag, frozenset()) for other in others]
+    group_of = {value: values for values in lists for value in values}
     found = []
     for case in own:
         values = case.constants.get(tag, frozenset())
@@ -197,23 +218,3 @@ def _regrouped(own: Sequence[Case], others: Sequence[Case], tag: str | None) -> 
             pinned = SchemaNode(case.origin, {"properties": {tag: pin}})
             found.append(replace(case, flat=[*case.flat, pinned]))
     return found
-
-
-def are_apart(writer: Case, reader: Case, depth: int = 3) -> bool:
-    """Tell whether no value that a writer writes for one case fits another."""
-    if writer.type != reader.type:
-        return {writer.type, reader.type} != {"integer", "number"}
-    if writer.type != "object":
-        if writer.values is None or not reader.is_closed_list:
-            return False
-        return not any(value in (reader.values or ()) for value in writer.values)
-    if writer.has_only_fields and not reader.required.keys() <= writer.fields.keys():
-        return True
-    present = [*writer.required, *(name for name in reader.required if name in writer.fields)]
-    for name in sorted(present, key=lambda name: name not in writer.constants) if depth else ():
-        mine, theirs = written_cases(writer.member(name)), cases_of(reader.member(name))
-        if len(mine) * len(theirs) <= 100 and all(
-            are_apart(a, b, depth - 1) for a in mine for b in theirs
-        ):
-            return True
-    return False

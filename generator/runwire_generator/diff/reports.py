@@ -1,4 +1,4 @@
-"""Words changes as lines, as JSON, as annotations or as a changelog."""
+"""Writes changes as lines, as JSON, as annotations or as a changelog."""
 
 import json
 import os
@@ -18,6 +18,8 @@ _LONGEST_WITNESS = 1000
 
 
 class Gate(NamedTuple):
+    """Which changes give exit code 1: those with one of these breaks, unless they are allowed."""
+
     breaks: frozenset[str]
     allowed: frozenset[str]
 
@@ -30,7 +32,9 @@ def sentence(change: Change, *, says_why: bool = True) -> str:
     text = change.message
     if change.kinds and not change.id.startswith(("kind-", "envelope-")):
         rest = len(change.kinds) - _NAMED_KINDS
-        kinds = change.kinds[:_NAMED_KINDS] + [counted(rest, "more kind")] * (rest > 0)
+        kinds = change.kinds[:_NAMED_KINDS]
+        if rest > 0:
+            kinds.append(counted(rest, "more kind"))
         text += f" in {listed(kinds, 'and')}"
     if change.against:
         text += f", since {listed(change.against, 'and')}"
@@ -43,7 +47,8 @@ def as_text(changes: list[Change], gate: Gate) -> Iterator[str]:
     for change in changes:
         said = sentence(change, says_why=False)
         yield printable(f"{change.id}: {said} [{_verdict(change, gate)}]")
-        yield from [f"    note: {change.why}"] if change.why else ()
+        if change.why:
+            yield f"    note: {change.why}"
         for whom, witness in change.witnesses.items():
             text = printable_json(json.dumps(witness, separators=(",", ":")))
             if len(text) > _LONGEST_WITNESS:
@@ -53,7 +58,7 @@ def as_text(changes: list[Change], gate: Gate) -> Iterator[str]:
 
 
 def as_annotations(changes: list[Change], gate: Gate, new: Catalog) -> Iterator[str]:
-    """GitHub shows only the first ten of each level, so the gravest come first."""
+    """GitHub shows only the first ten of each level, so the most severe come first."""
     lines = cache(LineIndex)
     for change in changes:
         level = "error" if gate.fails(change) else "warning" if change.breaks else "notice"
@@ -67,7 +72,8 @@ def as_annotations(changes: list[Change], gate: Gate, new: Catalog) -> Iterator[
 def _verdict(change: Change, gate: Gate) -> str:
     if not change.breaks:
         return "safe"
-    return f"breaks {', '.join(change.breaks)}" + ", allowed" * (change.id in gate.allowed)
+    text = f"breaks {', '.join(change.breaks)}"
+    return f"{text}, allowed" if change.id in gate.allowed else text
 
 
 def _totals(changes: list[Change], gate: Gate) -> str:
@@ -108,11 +114,13 @@ def as_markdown(changes: list[Change], title: str) -> Iterator[str]:
         heading = "Breaking" if change.breaks else "Added" if is_addition else "Changed"
         sections[heading].append(change)
     for heading, members in sections.items():
-        yield from ["", f"### {heading}", ""] if members else ()
+        if members:
+            yield from ["", f"### {heading}", ""]
         for change in members:
             text = sentence(change)
             place = f" ({markdown.code(change.pointer)})" if change.pointer else ""
             breaks = f" Breaks {listed(change.breaks, 'and')}." if change.breaks else ""
             text = text.replace("the ", "The ", 1) if text.startswith("the ") else text
             yield printable(f"- {markdown.text(text)}{place}.{breaks}")
-    yield from () if changes else ["", "No changes."]
+    if not changes:
+        yield from ["", "No changes."]

@@ -16,6 +16,8 @@ _Pair = tuple[SchemaNode, SchemaNode]
 
 
 class Sameness:
+    """Called with old and new schemas, it tells whether they match keyword for keyword."""
+
     def __init__(self, old_names: Mapping[Origin, str], new_names: Mapping[Origin, str]) -> None:
         self._names = old_names, new_names
         self._known: dict[_Pair, bool] = {}
@@ -57,13 +59,16 @@ class Sameness:
         for keyword in was:
             a, b = old.schema[keyword], new.schema[keyword]
             if keyword not in keywords.APPLYING:
-                yield from () if a == b and json_key(a) == json_key(b) else [None]
+                if a != b or json_key(a) != json_key(b):
+                    yield None
             elif isinstance(a, SchemaNode):
                 yield a, b
-            elif isinstance(a, list):
-                yield from zip(a, b, strict=True) if len(a) == len(b) else [None]
+            elif isinstance(a, list) and len(a) == len(b):
+                yield from zip(a, b, strict=True)
+            elif isinstance(a, dict) and a.keys() == b.keys():
+                yield from ((a[key], b[key]) for key in a)
             else:
-                yield from ((a[k], b[k]) for k in a) if a.keys() == b.keys() else [None]
+                yield None
 
 
 def json_key(value: Any) -> bytes:

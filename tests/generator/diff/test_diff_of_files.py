@@ -129,11 +129,11 @@ def test_one_edit_is_named(compared, old, new, message, breaks):
     assert compared(events(old), events(new)) == [(message, breaks)]
 
 
-def test_a_new_kind_that_shares_a_type_breaks_nothing(compared):
+def test_a_new_kind_that_shares_a_type_is_one_change(compared):
     source = {"oneOf": [variant("p"), variant("q")]}
     added = record(["type"], type={"const": "b"}, data={"allOf": [reference("S")]})
     old, new = events(reference("S"), S=source), events(reference("S"), added, S=source)
-    assert compared(old, new) == [("the kind b is added", [])]
+    assert compared(old, new) == [("the kind b is added", [READERS])]
 
 
 def test_only_what_is_gone_is_called_renamed(compared):
@@ -249,7 +249,7 @@ def test_a_discriminator_gives_tags_and_kinds(compared):
         ('the discriminator gives A "aa" in place of "a"', [BINDINGS])
     ]
     assert compared(mapped(A="a", B="b"), mapped(A="a", B="b", C="c")) == [
-        ("the kind c is added", [])
+        ("the kind c is added", [READERS])
     ]
 
 
@@ -312,7 +312,7 @@ def test_messages_are_named_by_their_keys_and_not_by_their_order(compared):
         return {"asyncapi": "3.0.0", "channels": {"c": {"messages": messages}}}
 
     assert compared(document("up", "down"), document("down", "up")) == []
-    assert compared(document("up"), document("down", "up")) == [("the kind down is added", [])]
+    assert compared(document("up"), document("down", "up")) == [("the kind down is added", [READERS])]
 
 
 def test_a_union_at_the_top_of_a_kind_is_compared(compared):
