@@ -119,7 +119,9 @@ class BindingsJudge:
 def _events(plan: Plan, root: EventRoot | None) -> _Types:
     """Return the classes of a root's kinds or, if it has none with classes, all events."""
     kinds = root.kinds if root else ()
-    own: list[Type] = [s for group in plan.groups for kind in kinds for s in group.by_kind.get(kind, ())]
+    own: list[Type] = [
+        s for group in plan.groups for kind in kinds for s in group.by_kind.get(kind, ())
+    ]
     others = [option.type for group in plan.groups for option in group.others]
     return frozenset(own or [*(group.union for group in plan.groups), *others])
 
@@ -156,6 +158,8 @@ def _inside(types: _Types, link: PairLink) -> _Types:
         elif isinstance(type, Struct):
             member = None if link.how == "key" else type.member(str(link.key))
             found.append(member.type if member else type.rest)
+            if member and member.constant is not None:  # It is part of the type in the code.
+                found.append(Primitive(repr(member.constant)))
     return frozenset(found)
 
 
@@ -191,4 +195,9 @@ def _signature(type: Type, around: tuple[Type, ...] = ()) -> Hashable:
         own = type.least, len(type.items)
     elif isinstance(type, Union):
         own = type.is_open
-    return type.__class__.__name__, type.name, own, tuple(_signature(t, (*around, type)) for t in inner)
+    return (
+        type.__class__.__name__,
+        type.name,
+        own,
+        tuple(_signature(t, (*around, type)) for t in inner),
+    )

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import islice
 from typing import Any
 
 from runwire import pointers
 from runwire.bindings.plan.declarations import Alias, Plan, Struct, is_inline_enum
 from runwire.catalog import Catalog
-from runwire.documents.nodes import SchemaNode
+from runwire.documents import keywords
+from runwire.documents.nodes import SchemaNode, reachable
 from runwire.documents.origins import Origin
 from runwire.model.options import Case, Nodes, cases_of, written_cases
 from runwire_generator.diff.changes import OLD_STREAMS
@@ -16,6 +18,8 @@ from runwire_generator.diff.graph import LinkType, PairLink, SchemaEdit, SchemaP
 from runwire_generator.diff.sameness import Sameness
 from runwire_generator.samples.sampler import NO_VALUE, Sampler
 
+SAME_VALUE = ("$ref", "allOf", *keywords.UNIONS)
+"""The keywords that cases are made from."""
 _MOST_SUSPECTS = 5
 
 
@@ -54,6 +58,7 @@ class Comparison:
         """For a schema under `then` or `else`, the words that say when it applies."""
         self.is_same = Sameness(self.old_names.by_origin, self.new_names.by_origin)
         self.sampler = Sampler()
+        self._one_ofs = cache(_one_ofs)
         self._new, self._compare = new, compare
         self._pairs: dict[tuple[object, object], SchemaPair] = {}
         self._is_safe: dict[tuple[SchemaPair, str], bool] = {}
@@ -68,6 +73,10 @@ class Comparison:
 
     def is_whole_event(self, nodes: Nodes) -> bool:
         return nodes == (self._new.main_envelope.schema,)
+
+    def one_ofs(self, nodes: Nodes) -> list[Origin]:
+        """Return where the `oneOf`s are that apply to a value itself."""
+        return list(dict.fromkeys(origin for node in nodes for origin in self._one_ofs(node)))
 
     def is_unchanged(self, writer: Nodes, reader: Nodes, whom: str) -> bool:
         return self.is_same(writer, reader) if whom == OLD_STREAMS else self.is_same(reader, writer)
@@ -136,6 +145,10 @@ class Comparison:
         bounds = [limit.schema for case in cases_of(reader) for _, limit in case.limits]
         values = (v for case in written_cases(writer) for v in self.sampler.values(case, bounds))
         return islice((v for v in values if not self.sampler.fits(reader, v)), _MOST_SUSPECTS)
+
+
+def _one_ofs(node: SchemaNode) -> list[Origin]:
+    return [n.origin for n in reachable([node], SAME_VALUE) if len(n.branches("oneOf")) > 1]
 
 
 def _has_unevaluated(node: SchemaNode) -> bool:

@@ -4,7 +4,7 @@ A writer writes only what it declares. So when `{"properties": {"a": A}}` gains 
 `b`, old streams have no `b` to be refused, and old readers refuse it only if the object is closed.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import Any
 
@@ -14,12 +14,13 @@ from runwire.documents.nodes import SchemaNode, allowed_types
 from runwire.documents.origins import Origin
 from runwire.model.members import given_name
 from runwire.model.options import NOTHING, Case, Nodes, written_cases
-from runwire_generator.diff import limits, members
+from runwire_generator.diff import members
 from runwire_generator.diff.blame import edited_origin, subject_of
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS, ON_THE_WIRE
 from runwire_generator.diff.comparison import Comparison
 from runwire_generator.diff.conditions import limit_edits
 from runwire_generator.diff.graph import SchemaEdit, SchemaPair, Suspects
+from runwire_generator.diff.member_search import MemberSearch
 
 _CLOSED = (
     "the object is closed, so a reader refuses unknown fields; "
@@ -30,18 +31,13 @@ _OF_LENGTH = ("prefixItems", "items", "maxItems", "unevaluatedItems")
 
 
 class _CaseComparer:
+    """What comparing objects and comparing arrays have in common."""
+
     def __init__(self, comparison: Comparison, pair: SchemaPair) -> None:
         assert isinstance(pair.old, Case)
         assert isinstance(pair.new, Case)
         self._comparison, self._pair = comparison, pair
         self._old, self._new = pair.old, pair.new
-
-    def _both(self, find: Callable[..., Any], *arguments: Any) -> dict[str, Suspects]:
-        """Search with `find(writer, reader, *arguments)`, in each direction."""
-        return {whom: partial(find, *self._pair.sides(whom), *arguments) for whom in ON_THE_WIRE}
-
-    def _whom(self, writer: Case) -> str:
-        return OLD_STREAMS if writer is self._old else OLD_READERS
 
     def _edited_origin(self, *among: str) -> Origin:
         return edited_origin(self._old.flat, self._new.flat, self._new.origin, among)
@@ -62,7 +58,9 @@ class ArrayComparer(_CaseComparer):
         if before != after:
             origin = self._edited_origin(*_OF_LENGTH)
             message = f"{subject_of(origin)} changes from {before} to {after}"
-            suspects = self._both(self._too_long)
+            suspects: dict[str, Suspects] = {
+                whom: partial(self._too_long, *self._pair.sides(whom)) for whom in ON_THE_WIRE
+            }
             yield SchemaEdit("retyped", origin, message, suspects, breaks_bindings=True)
 
     def _too_long(self, writer: Case, reader: Case) -> list[Any] | None:
@@ -87,10 +85,19 @@ class ObjectComparer(_CaseComparer):
         yield from self._renamed_fields()
         yield from self._patterns()
         yield from self._other_members()
-        if any(c.limits or members.unevaluated_rules(c) for c in (old, new)):
+        if any(members.conditional_schemas(c) or members.unevaluated_rules(c) for c in (old, new)):
             yield self._rest_edit._replace(
-                suspects=self._both(self._unseen), breaks_bindings=False, only_if_breaking=True
+                suspects=self._both(MemberSearch.unseen),
+                breaks_bindings=False,
+                only_if_breaking=True,
             )
+
+    def _both(self, find: Callable[..., Any], *arguments: Any) -> dict[str, Suspects]:
+        """Search with a method of `MemberSearch`, in each direction."""
+        return {
+            whom: partial(find, MemberSearch(self._comparison, self._pair, whom), *arguments)
+            for whom in ON_THE_WIRE
+        }
 
     def _field(self, name: str) -> Iterator[SchemaEdit]:
         old, new = self._old, self._new
@@ -101,11 +108,11 @@ class ObjectComparer(_CaseComparer):
             self._comparison.link(self._pair, was, now, "field", name)
         elif was is not None or now is not None:
             yield self._added_or_removed(name, is_added=was is None)
-        elif name in old.required or name in new.required or name in old.fields.keys() ^ new.fields:
+        elif (name in old.fields) != (name in new.fields):
             # A field that is forbidden is no field, but a map may have had such a member.
             when = "now" if name in new.fields else "no longer"
             message = f'the field "{name}" is {when} forbidden'
-            suspects = self._both(self._one_sided, name)
+            suspects = self._both(MemberSearch.one_sided, name)
             origin = (new.fields.get(name) or old.fields[name])[0].origin
             yield SchemaEdit(
                 "limits-changed", origin, message, suspects, field=name, only_if_breaking=True
@@ -113,7 +120,7 @@ class ObjectComparer(_CaseComparer):
 
     def _added_or_removed(self, name: str, *, is_added: bool) -> SchemaEdit:
         owner, other = (self._new, self._old) if is_added else (self._old, self._new)
-        suspects = self._both(self._one_sided, name)
+        suspects = self._both(MemberSearch.one_sided, name)
         if _is_shut_out(other, name):
             return self._rest_edit._replace(suspects=suspects, breaks_bindings=not is_added)
         what, whom = ("added", OLD_READERS) if is_added else ("removed", OLD_STREAMS)
@@ -134,26 +141,28 @@ class ObjectComparer(_CaseComparer):
         requiring = [node for node in owner.flat if name in node.schema.get("required", ())]
         conditions = [self._comparison.conditions.get(node, "") for node in requiring]
         condition = conditions[0] if all(conditions) else ""
-        # A base may require a field that each kind declares again.
-        base = requiring[0]
-        is_redeclared = sum(name in node.fields for node in owner.flat) > 1
-        is_declared_there = any(n.origin.pointer == base.origin.pointer for n in self._new.flat)
         origin = self._origin_of(name)
-        if is_declared_there and not condition and (is_redeclared or name not in base.fields):
-            home = next(n for n in self._new.flat if n.origin.pointer == base.origin.pointer)
-            file = base.origin.file if self._has_file(base) else home.origin.file
-            origin = Origin(file, base.origin.pointer).child("properties", name)
+        if not condition and self._is_required_by_base(owner, name, requiring[0]):
+            origin = self._in_new(requiring[0].origin).child("properties", name)
         return SchemaEdit(
             f"field-{what}",
             origin,
             f'the field "{name}" becomes {what}{condition}',
-            self._both(self._left_out, name),
+            self._both(MemberSearch.left_out, name),
             breaks_bindings=not condition,
             field=name,
         )
 
-    def _has_file(self, node: SchemaNode) -> bool:
-        return any(each.origin.file == node.origin.file for each in self._new.flat)
+    def _is_required_by_base(self, case: Case, name: str, requiring: SchemaNode) -> bool:
+        """A base may require a field that each kind declares, or declares again."""
+        return any(name in node.fields and node is not requiring for node in case.flat)
+
+    def _in_new(self, origin: Origin) -> Origin:
+        """The two versions of a schema can be files of different names."""
+        own = [node.origin for node in self._new.flat]
+        if origin in own:
+            return origin
+        return next((each for each in own if each.pointer == origin.pointer), origin)
 
     def _origin_of(self, name: str) -> Origin:
         """Return where a field is declared, or was. One that is only required has no schema."""
@@ -185,7 +194,7 @@ class ObjectComparer(_CaseComparer):
             origin = (new.get(pattern) or old[pattern])[0].origin
             owner = Origin(origin.file, origin.pointer.rpartition("/patternProperties/")[0])
             message = f'in {subject_of(owner)}, the members that match "{pattern}" are {what}'
-            suspects = self._both(self._unnamed, pattern)
+            suspects = self._both(MemberSearch.unnamed, pattern)
             yield SchemaEdit(f"pattern-{what}", origin, message, suspects, breaks_bindings=True)
 
     def _other_members(self) -> Iterator[SchemaEdit]:
@@ -208,143 +217,9 @@ class ObjectComparer(_CaseComparer):
             message = f"{subject_of(origin)} changes which members it refuses"
         else:
             message = f"{subject_of(origin)} took {_others(old)}, and now takes {_others(new)}"
-        suspects = self._both(self._unnamed, None)
+        suspects = self._both(MemberSearch.unnamed, None)
         is_retyped = old.is_map or new.is_map
         return SchemaEdit("limits-changed", origin, message, suspects, breaks_bindings=is_retyped)
-
-    def _left_out(self, writer: Case, reader: Case, name: str) -> list[Any] | None:
-        if name not in reader.required or name in writer.required:
-            return None
-        return [value for value in self._comparison.some(writer) if name not in value]
-
-    def _one_sided(self, writer: Case, reader: Case, name: str) -> list[Any] | None:
-        """Find suspects for a field that only one side has."""
-        lacking = self._left_out(writer, reader, name)
-        if self._is_ignored(reader, name):
-            return lacking
-        refused = self._refused(writer, name, members.written_as(writer, name), reader.member(name))
-        return _joined([lacking, refused])
-
-    def _is_ignored(self, reader: Case, name: str) -> bool:
-        return self._comparison.is_lenient and reader.is_closed and name not in reader.fields
-
-    def _refused(
-        self, writer: Case, name: str, ways: Iterable[Nodes], read: Nodes
-    ) -> list[Any] | None:
-        """Find objects with a member that the reader may refuse, written in any of some ways."""
-        comparison = self._comparison
-        unread = [way for way in ways if not comparison.reads(way, read, self._whom(writer))]
-        if not unread:
-            return None
-        values = [value for way in unread for value in comparison.refused(way, read)]
-        return [{**base, name: value} for value in values for base in comparison.some(writer)]
-
-    def _unnamed(self, writer: Case, reader: Case, pattern: str | None) -> list[Any] | None:
-        """Find suspects among the members that a pattern matches or, for None, that none does."""
-        of_map = [writer.rest] if writer.is_map else []
-        if pattern in writer.patterns:
-            ways, read = [writer.patterns[pattern]], reader.rest
-        elif pattern is None:
-            ways, read = of_map, reader.rest
-        else:
-            ways, read = [*writer.patterns.values(), *of_map], reader.patterns[pattern]
-        if self._comparison.is_lenient and read is reader.rest and reader.is_closed:
-            return None
-        if all(self._comparison.reads(way, read, self._whom(writer)) for way in ways):
-            return None
-        return self._with_made_up_keys(writer, reader)
-
-    def _with_made_up_keys(self, writer: Case, reader: Case) -> list[Any]:
-        sampler = self._comparison.sampler
-        values: list[Any] = []
-        for key in (*sampler.keys(writer, 3), *sampler.keys(reader, 9)):
-            ways = members.written_as(writer, key)
-            values += self._refused(writer, key, ways, reader.member(key)) or ()
-        return values
-
-    def _unseen(self, writer: Case, reader: Case) -> list[Any] | None:
-        """Find suspects among the members that comparing fields does not see. See `members`."""
-        found = [
-            self._unseen_conditional(writer, reader, n) for n in members.conditional_names(writer)
-        ]
-        for rule in members.unevaluated_rules(reader):
-            if self._comparison.is_lenient and not allowed_types([rule.schema]):
-                continue
-            for name in {**writer.fields, **members.conditional_names(writer)}:
-                if self._is_newly_unevaluated(writer, reader, rule, name):
-                    ways = members.written_as(writer, name)
-                    found.append(self._refused(writer, name, ways, (rule.schema,)))
-        if not self._reads_unnamed(writer, reader):
-            found.append(self._with_made_up_keys(writer, reader))
-        return _joined(found)
-
-    def _unseen_conditional(self, writer: Case, reader: Case, name: str) -> list[Any] | None:
-        comparison, whom = self._comparison, self._whom(writer)
-        own, read = members.demanded(writer, name), members.demanded(reader, name)
-        if (name in writer.fields) != (name in reader.fields) or self._is_ignored(reader, name):
-            return None
-        if comparison.is_unchanged(own, read, whom):
-            return None
-        if name in writer.fields and not comparison.reads(own, read, whom):
-            return None  # The field's own edits say so.
-        return self._refused(writer, name, members.written_as(writer, name), read)
-
-    def _is_newly_unevaluated(
-        self, writer: Case, reader: Case, rule: members.UnevaluatedRule, name: str | None
-    ) -> bool:
-        """Tell whether a rule can apply to a member that the writer does not hold to the same."""
-        comparison, whom = self._comparison, self._whom(writer)
-        if rule.evaluating(rule.always, name):
-            return False
-        if name in writer.fields and rule.schema in reader.member(name):
-            return False  # The edit that adds or removes the field says so.
-        has_same_limits = limits.differing(self._old.limits, self._new.limits, comparison.is_same)
-        for own in members.unevaluated_rules(writer):
-            if not comparison.is_unchanged((own.schema,), (rule.schema,), whom):
-                continue
-            if comparison.is_unchanged((own.owner,), (rule.owner,), whom):
-                return False
-            if own.evaluating(own.always, name):
-                continue
-            mine, theirs = (each.evaluating(each.sometimes, name) for each in (own, rule))
-            if not mine:
-                return False
-            if has_same_limits == ([], []) and comparison.is_unchanged(mine, theirs, whom):
-                return False
-        return True
-
-    def _reads_unnamed(self, writer: Case, reader: Case) -> bool:
-        comparison, whom = self._comparison, self._whom(writer)
-        conditional = members.unnamed_conditional(writer)
-        demands: list[tuple[Nodes, Nodes]] = []
-        for pattern, read in (*reader.patterns.items(), (None, reader.rest)):
-            own = writer.rest if pattern is None else writer.patterns.get(pattern, ())
-            if not comparison.is_unchanged(own, read, whom):
-                demands += [(way, read) for way in conditional]
-        for rule in members.unevaluated_rules(reader):
-            if rule.evaluating(rule.always, None):
-                continue
-            seen = {p for node in rule.always for p in node.schema.get("patternProperties", ())}
-            ways = [way for p, way in writer.patterns.items() if p in reader.patterns.keys() - seen]
-            if self._is_newly_unevaluated(writer, reader, rule, None):
-                ways += conditional
-                if writer.is_map and rule.schema not in reader.rest:
-                    ways.append(writer.rest)
-            elif any(
-                comparison.is_unchanged((own.owner,), (rule.owner,), whom)
-                for own in members.unevaluated_rules(writer)
-            ):
-                continue
-            demands += [(way, (rule.schema,)) for way in ways]
-        return all(
-            comparison.reads(way, read, whom) or (comparison.is_lenient and not allowed_types(read))
-            for way, read in demands
-        )
-
-
-def _joined(searches: Iterable[list[Any] | None]) -> list[Any] | None:
-    found = [values for values in searches if values is not None]
-    return [value for values in found for value in values] if found else None
 
 
 def _declared(case: Case, name: str) -> Nodes | None:

@@ -8,6 +8,7 @@ has `"unevaluatedProperties": false`, the fields of B are refused, though the ca
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from runwire.documents import keywords
@@ -43,6 +44,7 @@ class UnevaluatedRule(NamedTuple):
         )
 
 
+@lru_cache(maxsize=64)
 def unevaluated_rules(case: Case) -> list[UnevaluatedRule]:
     owners = [n.whole for n in case.flat if _UNEVALUATED in n.schema]
     applying = {node.whole for node in case.flat} if owners else set()
@@ -56,6 +58,7 @@ def unevaluated_rules(case: Case) -> list[UnevaluatedRule]:
     return rules
 
 
+@lru_cache(maxsize=64)
 def conditional_schemas(case: Case) -> list[SchemaNode]:
     """Return the schemas in a case's limits that apply to the object itself, at times."""
     limits = [limit for keyword, limit in case.limits if keyword in keywords.IN_PLACE]
@@ -94,7 +97,7 @@ def written_as(case: Case, name: str) -> list[Nodes]:
             ways.append((*nodes, *own))
         elif name in node.schema.get("required", ()):
             ways.append(nodes)
-    return ways
+    return list(dict.fromkeys(ways))
 
 
 def unnamed_conditional(case: Case) -> list[Nodes]:

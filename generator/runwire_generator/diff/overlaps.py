@@ -21,14 +21,13 @@ from runwire.documents import keywords
 from runwire.documents.nodes import SchemaNode, flatten, reachable
 from runwire.documents.origins import Origin
 from runwire.model.options import NOTHING, Case, Nodes, as_node, cases_of, written_cases
-from runwire_generator.diff import limits
+from runwire_generator.diff import limits, members
 from runwire_generator.diff.blame import THE_EVENT, subject_of
 from runwire_generator.diff.changes import OLD_STREAMS
-from runwire_generator.diff.comparison import Comparison
+from runwire_generator.diff.comparison import SAME_VALUE, Comparison
 from runwire_generator.diff.coverage import CONTAINER_TYPES, are_apart, is_taken
 from runwire_generator.diff.graph import SchemaEdit, Suspects
 
-SAME_VALUE = ("$ref", "allOf", *keywords.UNIONS)
 _MOST_PAIRS = 100
 _MOST_VALUES = 20
 _MOST_PROOFS = 3
@@ -46,14 +45,10 @@ class Overlap(NamedTuple):
 class _ExclusiveUnion(NamedTuple):
     """A `oneOf` that a writer's case has passed."""
 
-    branches: list[SchemaNode]
+    by_pointer: dict[str, SchemaNode]
+    """The branches that the case may fit."""
     taken: SchemaNode | None
     """None if that depends on the value."""
-
-
-def exclusive_unions_in(nodes: Nodes) -> list[Origin]:
-    owners = (node for node in reachable(nodes, SAME_VALUE) if len(node.branches("oneOf")) > 1)
-    return list(dict.fromkeys(node.origin for node in owners))
 
 
 def overlap_edit(union: Origin, whom: str, suspects: Suspects) -> SchemaEdit:
@@ -81,9 +76,11 @@ class OverlapFinder:
 
     @cached_property
     def all(self) -> list[Overlap]:
-        return self.of(written_cases(self.writer)) if exclusive_unions_in(self.reader) else []
+        return self.of(written_cases(self.writer))
 
     def of(self, cases: Iterable[Case]) -> list[Overlap]:
+        if not self.comparison.one_ofs(self.reader):
+            return []
         return [each for case in cases for each in _CaseSearch(self, case).inside(self.reader)]
 
 
@@ -170,6 +167,8 @@ class _CaseSearch:
             twins.append(twin)
             if union.taken:
                 branches = [each for each in branches if twin[each] in (None, union.taken)]
+        if any(len({t[branch] for branch in branches} - {None}) == len(branches) for t in twins):
+            return
         for first, second in combinations(branches, 2):
             if not any(t[first] and t[second] and t[first] is not t[second] for t in twins):
                 yield first, second
@@ -182,25 +181,43 @@ class _CaseSearch:
             branches = self._candidates(owner, keyword)
             taken = _branch_taken(self._case, branches)
             if keyword == "oneOf":
-                found.append(_ExclusiveUnion(branches, taken))
+                found.append(_ExclusiveUnion({b.origin.pointer: b for b in branches}, taken))
             if taken and not _is_reached_otherwise(self._case, taken, branches):
                 pending += [each for each in _unions((taken,)) if each not in pending]
         return found
 
     def _twin(self, branch: SchemaNode, union: _ExclusiveUnion) -> SchemaNode | None:
         """Return a branch of the writer's that takes all of the case's values that this does."""
-        comparison, whom = self._finder.comparison, self._finder.whom
-        nearest = sorted(
-            union.branches, key=lambda own: own.origin.pointer != branch.origin.pointer
-        )
-        for own in nearest:
-            if comparison.is_unchanged((own,), (branch,), whom):
-                return own
-        if union.taken and union.taken.origin.pointer == branch.origin.pointer:
+        in_place = union.by_pointer.get(branch.origin.pointer)
+        if in_place and self._plainly_includes(in_place, branch):
+            return in_place
+        others = [own for own in union.by_pointer.values() if own is not in_place]
+        if moved := next((own for own in others if self._plainly_includes(own, branch)), None):
+            return moved
+        if in_place and in_place is union.taken:
             return None  # Most likely the case's own branch, which there is no ruling out.
         written = as_node([branch, *self._written])
-        others = [own for own in nearest if own is not union.taken][:_MOST_PROOFS]
-        return next((own for own in others if limits.covers(own, written)), None)
+        nearest = [own for own in (in_place, *others) if own and own is not union.taken]
+        return next((own for own in nearest[:_MOST_PROOFS] if limits.covers(own, written)), None)
+
+    def _plainly_includes(self, own: SchemaNode, branch: SchemaNode) -> bool:
+        """Two branches that differ only in fields that the case lacks take the same values."""
+        case, comparison, whom = self._case, self._finder.comparison, self._finder.whom
+        if comparison.is_unchanged((own,), (branch,), whom):
+            return True
+        if case.type != "object" or not case.has_only_fields:
+            return False
+        mine, theirs = _object_cases(own), _object_cases(branch)
+        if len(mine) != 1 or len(theirs) != 1:
+            return False
+        [wide], [narrow] = mine, theirs
+        if wide.limits or wide.is_exclusive or members.unevaluated_rules(wide):
+            return False
+        return wide.required.keys() <= narrow.required.keys() | case.required.keys() and all(
+            set(wide.member(name)) <= set(case.fields[name])
+            or comparison.is_unchanged(wide.member(name), members.demanded(narrow, name), whom)
+            for name in case.fields
+        )
 
     @cached_property
     def _written(self) -> Nodes:
@@ -232,7 +249,7 @@ class _CaseSearch:
         """A case with several tags may fit two branches, but never with one value."""
         if self._case.type != "object":
             return False
-        first, second = ([c for c in cases_of((b,)) if c.type == "object"] for b in pair)
+        first, second = map(_object_cases, pair)
         return all(
             any(
                 name in other.constants and values.isdisjoint(other.constants[name])
@@ -242,6 +259,10 @@ class _CaseSearch:
             for own in first
             for other in second
         )
+
+
+def _object_cases(branch: SchemaNode) -> list[Case]:
+    return [case for case in cases_of((branch,)) if case.type == "object"]
 
 
 def _unions(nodes: Nodes) -> list[tuple[SchemaNode, str]]:

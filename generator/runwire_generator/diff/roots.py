@@ -13,11 +13,14 @@ from runwire.catalog import Catalog, Envelope
 from runwire.documents import keywords
 from runwire.documents.nodes import SchemaNode, changed, reachable
 from runwire.model.options import NOTHING, Case, Nodes, written_cases
+from runwire.pointers import FieldPath
 from runwire_generator.diff import overlaps
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS
-from runwire_generator.diff.comparison import Comparison
+from runwire_generator.diff.comparison import SAME_VALUE, Comparison
 from runwire_generator.diff.graph import EventRoot, SchemaPair
 from runwire_generator.samples import events
+
+_MOST_UNIONS = 2
 
 
 def have_like_kinds(old: Catalog, new: Catalog) -> bool:
@@ -73,14 +76,23 @@ def cases_outside_roots(catalog: Catalog) -> list[Case]:
     tagged = _pruned(
         envelope.schema, lambda branches: [b for b in branches if b not in envelope.untagged]
     )
-    return [
-        case
-        for case in written_cases((tagged,))
-        if case.type != "object" or not _lists_its_tags(case, envelope.kind)
-    ]
+    return list(_without_kind((tagged,), envelope.kind, _MOST_UNIONS))
 
 
-def _lists_its_tags(case: Case, path: tuple[str, ...]) -> bool:
+def _without_kind(nodes: Nodes, path: FieldPath, depth: int) -> Iterator[Case]:
+    for case in written_cases(nodes):
+        if case.type == "object" and _lists_its_tags(case, path):
+            continue
+        union = next((limit for keyword, limit in case.limits if keyword in keywords.UNIONS), None)
+        if union is None or depth == 0:
+            yield case
+            continue
+        for branch in union.children():  # The tags may be in a union that stays a limit.
+            inner = _without_kind((branch, *case.apart_from(union)), path, depth - 1)
+            yield from (each for each in inner if each.type == case.type)
+
+
+def _lists_its_tags(case: Case, path: FieldPath) -> bool:
     inner = written_cases(case.member(path[0]))
     if len(path) == 1:
         return all(each.values is not None and each.type != "null" for each in inner)
@@ -92,17 +104,20 @@ def _hidden_overlaps(
 ) -> Iterator[tuple[SchemaPair, EventRoot]]:
     written, read = (writer.main_envelope.schema,), (reader.main_envelope.schema,)
     # The branches that runwire makes for a folder never overlap.
-    if not reader.has_source or not overlaps.exclusive_unions_in(read):
+    if not reader.has_source or not comparison.one_ofs(read):
         return
     if comparison.is_unchanged(written, read, whom):
         return
     finder = overlaps.OverlapFinder(comparison, written, read, whom)
-    for kind in (*writer.kinds, None):
+    mine, theirs = writer.main_envelope, reader.main_envelope
+    has_catch_all = bool(theirs.untagged) or theirs.takes_unknown_kinds
+    is_told_by_tag = not (has_catch_all or mine.may_lack_tag)
+    for kind in [None] if is_told_by_tag else [*writer.kinds, None]:
         cases = written_cases(_narrowed(writer, kind))
         found = finder.of(cases if kind else [*cases, *cases_outside_roots(writer)])
         if not found:
             continue
-        narrowed = reachable(_narrowed(reader, kind), overlaps.SAME_VALUE)
+        narrowed = reachable(_narrowed(reader, kind), SAME_VALUE)
         seen = {branch.origin for node in narrowed for branch in node.branches("oneOf")}
         pair = SchemaPair((), (), is_compared=True)
         for each in found:
@@ -144,9 +159,7 @@ def untagged_nodes(envelope: Envelope) -> Nodes:
     untagged = set(envelope.untagged)
 
     def keep(branches: list[SchemaNode]) -> list[SchemaNode]:
-        leading = [
-            b for b in branches if untagged.intersection(reachable([b], overlaps.SAME_VALUE))
-        ]
+        leading = [b for b in branches if untagged.intersection(reachable([b], SAME_VALUE))]
         return leading or branches
 
     return (_pruned(envelope.schema, keep),)
@@ -162,6 +175,6 @@ def _pruned(schema: SchemaNode, keep: Callable[[list[SchemaNode]], list[SchemaNo
             node = SchemaNode(
                 node.origin, node.schema | {k: b or [*NOTHING] for k, b in kept.items()}
             )
-        return changed(node, prune, overlaps.SAME_VALUE)
+        return changed(node, prune, SAME_VALUE)
 
     return prune(schema)

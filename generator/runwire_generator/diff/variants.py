@@ -53,7 +53,7 @@ class UnionComparer:
 
     def overlap_edits(self) -> Iterator[SchemaEdit]:
         for whom, finder in self._finders.items():
-            for union in overlaps.exclusive_unions_in(finder.reader):
+            for union in self._comparison.one_ofs(finder.reader):
                 yield overlaps.overlap_edit(union, whom, partial(self._overlaps_in, union, whom))
 
     def untaken(self, whom: str, cases: Sequence[Case]) -> list[Any] | None:

@@ -312,7 +312,9 @@ def test_messages_are_named_by_their_keys_and_not_by_their_order(compared):
         return {"asyncapi": "3.0.0", "channels": {"c": {"messages": messages}}}
 
     assert compared(document("up", "down"), document("down", "up")) == []
-    assert compared(document("up"), document("down", "up")) == [("the kind down is added", [READERS])]
+    assert compared(document("up"), document("down", "up")) == [
+        ("the kind down is added", [READERS])
+    ]
 
 
 def test_a_union_at_the_top_of_a_kind_is_compared(compared):
