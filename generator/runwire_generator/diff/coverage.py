@@ -11,6 +11,7 @@ from runwire_generator.diff.scalars import ScalarSet, refused_scalars
 
 CONTAINER_TYPES = ("object", "array")
 _MOST_PAIRS = 100
+_MOST_WAYS = 10
 
 
 def is_taken(
@@ -41,7 +42,11 @@ def are_apart(writer: Case, reader: Case, depth: int = 3) -> bool:
         return False
     present = [*writer.required, *reader.required]
     for name in sorted(present, key=lambda name: name not in writer.constants):
-        mine = [case for way in members.written_as(writer, name) for case in written_cases(way)]
+        ways = members.written_as(writer, name)
+        if len(ways) > _MOST_WAYS:  # What holds for all of them must do.
+            mine = cases_of(members.demanded(writer, name))
+        else:
+            mine = [case for way in ways for case in written_cases(way)]
         theirs = cases_of(members.demanded(reader, name))
         if len(mine) * len(theirs) <= _MOST_PAIRS and all(
             are_apart(own, other, depth - 1) for own in mine for other in theirs

@@ -104,7 +104,7 @@ class MemberSearch:
         if (name in writer.fields) != (name in reader.fields) or self._is_ignored(name):
             return None
         own, read = members.demanded(writer, name), members.demanded(reader, name)
-        if self._is_unchanged(own, read) or not allowed_types(own):
+        if self._is_unchanged(own, read):
             return None
         found = []
         for way in members.written_as(writer, name):
@@ -147,7 +147,10 @@ class MemberSearch:
         conditional = members.unnamed_conditional(writer)
         for pattern, read in (*reader.patterns.items(), (None, reader.rest)):
             own = writer.rest if pattern is None else writer.patterns.get(pattern, ())
-            if not self._is_unchanged(own, read):
+            is_ruled_out = not allowed_types(own) and not any(
+                rule.schema in own for rule in members.unevaluated_rules(writer)
+            )
+            if not (is_ruled_out or self._is_unchanged(own, read)):
                 yield from ((way, read) for way in conditional)
         for rule in members.unevaluated_rules(reader):
             if rule.evaluating(rule.always, None) or self._has_same_rule(rule):

@@ -65,6 +65,7 @@ def conditional_schemas(case: Case) -> list[SchemaNode]:
     return reachable(limits, keywords.ADDING) if limits else []
 
 
+@lru_cache(maxsize=64)
 def conditional_names(case: Case) -> dict[str, None]:
     return dict.fromkeys(
         name
@@ -87,9 +88,12 @@ def demanded(case: Case, name: str) -> Nodes:
     return tuple(node for node in nodes if node not in lifted)
 
 
+@lru_cache(maxsize=256)
 def written_as(case: Case, name: str) -> list[Nodes]:
     """Return each way in which a writer can write a member. With none, it never does."""
     nodes = demanded(case, name)
+    if not allowed_types(nodes):
+        return []
     ways = [nodes] if name in case.fields or case.is_map or is_patterned(case, name) else []
     conditional = conditional_schemas(case)
     for node in conditional:
@@ -100,6 +104,7 @@ def written_as(case: Case, name: str) -> list[Nodes]:
     return list(dict.fromkeys(ways))
 
 
+@lru_cache(maxsize=64)
 def unnamed_conditional(case: Case) -> list[Nodes]:
     """Return the schemas of members that a condition declares by a pattern, or as a map."""
     ways: list[Nodes] = []

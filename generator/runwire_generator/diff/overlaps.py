@@ -105,6 +105,22 @@ class _BranchIndex:
                 for key in self._keys(case) or [None]:
                     self._by_key[key].add(number)
 
+    @cached_property
+    def is_tagged(self) -> bool:
+        """Whether a required tag leaves every object one branch at most."""
+        objects = [
+            (number, case)
+            for number, cases in enumerate(self._cases)
+            for case in cases
+            if case.type == "object"
+        ]
+        return all(
+            self._tag in case.required
+            and self._keys(case)
+            and all(self._by_key[key] == {number} for key in self._keys(case))
+            for number, case in objects
+        )
+
     def _keys(self, case: Case) -> Iterable[Hashable]:
         if case.type == "object":
             return case.constants.get(self._tag, ())
@@ -128,20 +144,22 @@ class _CaseSearch:
     def __init__(self, finder: OverlapFinder, case: Case) -> None:
         self._finder, self._case = finder, case
         self._sampler = finder.comparison.sampler
+        self._candidates = cache(self._find_candidates)
         self.inside: Callable[[Nodes], list[Overlap]] = cache(self._inside)
 
     def _inside(self, nodes: Nodes) -> list[Overlap]:
         found: list[Overlap] = []
         for owner, keyword in _unions(nodes):
             branches = self._candidates(owner, keyword)
-            if keyword == "oneOf" and len(branches) > 1:
+            is_tagged = self._case.type == "object" and self._finder.index(owner, keyword).is_tagged
+            if keyword == "oneOf" and len(branches) > 1 and not is_tagged:
                 found += self._among(owner.origin, branches)
             nested = [each for branch in branches for each in self.inside((branch,))]
             if nested and not any(map(self._takes_all, branches)):
                 found += nested
         return list({(each.union, each.branches): each for each in found}.values())
 
-    def _candidates(self, owner: SchemaNode, keyword: str) -> list[SchemaNode]:
+    def _find_candidates(self, owner: SchemaNode, keyword: str) -> list[SchemaNode]:
         return self._finder.index(owner, keyword).candidates(self._case)
 
     def _takes_all(self, branch: SchemaNode) -> bool:
@@ -154,21 +172,21 @@ class _CaseSearch:
             values = self._fitting(pair)
             if values or not self._cannot_fit(pair):
                 yield Overlap(union, pair, values)
-        for pair in islice(pairs, 1):  # The rest are too many to try.
-            yield Overlap(union, pair, [])
+        if untried := next(pairs, None):
+            yield Overlap(union, untried, [])
 
     def _unsettled_pairs(self, branches: list[SchemaNode]) -> Iterator[Nodes]:
         """Yield each two branches, unless the writer's own `oneOf` rules out fitting both."""
         twins: list[dict[SchemaNode, SchemaNode | None]] = []
-        for union in self._passed_unions:
-            if len(branches) < 2:
-                return
+        pointer = branches[0].origin.pointer
+        # The union in the same place is the likeliest to settle all.
+        for union in sorted(self._passed_unions, key=lambda u: pointer not in u.by_pointer):
             twin = {branch: self._twin(branch, union) for branch in branches}
             twins.append(twin)
             if union.taken:
                 branches = [each for each in branches if twin[each] in (None, union.taken)]
-        if any(len({t[branch] for branch in branches} - {None}) == len(branches) for t in twins):
-            return
+            if len(branches) < 2 or len({twin[b] for b in branches} - {None}) == len(branches):
+                return
         for first, second in combinations(branches, 2):
             if not any(t[first] and t[second] and t[first] is not t[second] for t in twins):
                 yield first, second
@@ -205,7 +223,9 @@ class _CaseSearch:
         case, comparison, whom = self._case, self._finder.comparison, self._finder.whom
         if comparison.is_unchanged((own,), (branch,), whom):
             return True
-        if case.type != "object" or not case.has_only_fields:
+        if case.type != "object" or case.is_map or case.patterns:
+            return False
+        if members.unnamed_conditional(case):
             return False
         mine, theirs = _object_cases(own), _object_cases(branch)
         if len(mine) != 1 or len(theirs) != 1:
@@ -214,9 +234,9 @@ class _CaseSearch:
         if wide.limits or wide.is_exclusive or members.unevaluated_rules(wide):
             return False
         return wide.required.keys() <= narrow.required.keys() | case.required.keys() and all(
-            set(wide.member(name)) <= set(case.fields[name])
+            set(wide.member(name)) <= set(case.fields.get(name, ()))
             or comparison.is_unchanged(wide.member(name), members.demanded(narrow, name), whom)
-            for name in case.fields
+            for name in {**case.fields, **members.conditional_names(case)}
         )
 
     @cached_property

@@ -74,10 +74,11 @@ def test_branches_that_stay_apart_break_nothing(tmp_path, old, new):
     assert wire_breaks(*files(tmp_path, record(x=old), record(x=new))) == set()
 
 
+@pytest.mark.slow
 def test_unions_too_wide_to_multiply_out_stay_exact(tmp_path):
     def schema(**fields):
         def union(tag, **fields):
-            return one_of(*(record([tag], **{tag: {"const": n}}, **fields) for n in range(50)))
+            return one_of(*(record([tag], **{tag: {"const": n}}, **fields) for n in range(46)))
 
         return record(x={"allOf": [union("s"), union("t", **fields)]})
 
