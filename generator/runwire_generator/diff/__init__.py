@@ -14,10 +14,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from runwire.bindings.plan.declarations import Plan
 from runwire.bindings.plan.planner import plan_bindings
 from runwire.catalog import Catalog
 from runwire.documents.origins import Origin
+from runwire.model.options import Case
 from runwire_generator.diff import kinds, roots
 from runwire_generator.diff.bindings import BindingsJudge
 from runwire_generator.diff.changes import (
@@ -76,7 +76,7 @@ class _CatalogComparer:
 
     def __init__(self, old: Catalog, new: Catalog, is_lenient: bool) -> None:
         self._old, self._new = old, new
-        self._old_plan: Plan = plan_bindings(old)
+        self._old_plan = plan_bindings(old)
         new_plan = plan_bindings(new)
         self._comparison = Comparison(
             new, self._old_plan, new_plan, edits_at, is_lenient=is_lenient
@@ -154,28 +154,37 @@ class _CatalogComparer:
     def _unexplained(self, changes: Sequence[Change], whom: str) -> Iterator[Change]:
         """Check the events that no change is said to break, as each edit is judged alone."""
         breaking = [change for change in changes if whom in change.breaks]
+        witnesses = self._plain_witnesses(breaking, whom)
+        if not (breaking or witnesses) and (cases := self._untaken_outside_roots(whom)):
+            witnesses[()] = self._wire.witness_among(cases, whom)
+        if not witnesses:
+            return
+        names = list(dict.fromkeys(kind for each in witnesses for kind in each))
+        id = f"combined:{names[0] if len(names) == 1 else 'events'}"
+        origin = self._new.main_envelope.written.origin
+        change = Change(id, "together, the changes refuse an event", origin, names, breaks=[whom])
+        if (event := next(iter(witnesses.values()))) is not NO_VALUE:
+            change.witnesses[whom] = event
+        yield change
+
+    def _plain_witnesses(self, breaking: list[Change], whom: str) -> dict[tuple[str, ...], Any]:
+        """Return a refused event for the kinds of each root, unless they are known to break."""
+        if self._comparison.is_lenient:  # The validators that would judge are not.
+            return {}
         broken = {kind for change in breaking for kind in change.kinds or [""]}
-        witnesses: dict[tuple[str, ...], Any] = {}
-        if not self._comparison.is_lenient:  # The validators are not.
-            for pair, root in self._roots.items():
-                if broken.isdisjoint(root.kinds or [""]):
-                    event = self._wire.plain_witness(pair, whom)
-                    if event is not NO_VALUE:
-                        witnesses[root.kinds] = event
-        if not (breaking or witnesses) and roots.have_like_kinds(self._old, self._new):
-            writer, reader = self._old, self._new
-            if whom == OLD_READERS:
-                writer, reader = reader, writer
-            written, read = (writer.main_envelope.schema,), (reader.main_envelope.schema,)
-            if not self._comparison.is_unchanged(written, read, whom):
-                cases = roots.cases_outside_roots(writer)
-                if left := [c for c in cases if not is_taken(self._comparison, c, read, whom)]:
-                    witnesses[()] = self._wire.witness_among(left, whom)
-        if witnesses:
-            names = list(dict.fromkeys(kind for each in witnesses for kind in each))
-            id = f"combined:{names[0] if len(names) == 1 else 'events'}"
-            origin = self._new.main_envelope.written.origin
-            change = Change(id, "together, the changes refuse an event", origin, names, "", [whom])
-            if (event := next(iter(witnesses.values()))) is not NO_VALUE:
-                change.witnesses[whom] = event
-            yield change
+        found = {}
+        for pair, root in self._roots.items():
+            if broken.isdisjoint(root.kinds or [""]):
+                event = self._wire.plain_witness(pair, whom)
+                if event is not NO_VALUE:
+                    found[root.kinds] = event
+        return found
+
+    def _untaken_outside_roots(self, whom: str) -> list[Case]:
+        writer, reader = (self._new, self._old) if whom == OLD_READERS else (self._old, self._new)
+        written, read = (writer.main_envelope.schema,), (reader.main_envelope.schema,)
+        is_unchanged = self._comparison.is_unchanged(written, read, whom)
+        if is_unchanged or not roots.have_like_kinds(self._old, self._new):
+            return []
+        cases = roots.cases_outside_roots(writer)
+        return [case for case in cases if not is_taken(self._comparison, case, read, whom)]

@@ -1,8 +1,8 @@
 """Tells whether the generated code differs where an edit was made.
 
-Many edits can break bindings, but not every time. If `{"type": "object"}` becomes
-`{"anyOf": [{"type": "object"}, {"required": ["a"]}]}`, say, both may be raw JSON. So the links from
-an event to a pair are followed through both plans as well, and the types at the end are compared.
+Many edits can break bindings, but not every time. If `{"type": "object"}` gains
+`"patternProperties": {"^x": {}}`, it is a map of raw JSON before and after. So the links from an
+event to a pair are followed through both plans as well, and the types at the end are compared.
 """
 
 from collections import defaultdict

@@ -1,4 +1,9 @@
-"""Compares what two cases demand of a value itself: its bounds, patterns and conditions."""
+"""Compares what two cases demand of a value itself: its bounds, patterns and conditions.
+
+Limits are compared one by one, wherever they are written. `{"minimum": 1}` and
+`{"allOf": [{"minimum": 0}, {"minimum": 1}]}` differ in none. Whether a limit that does differ can
+refuse a value is asked of the set algebra in jsonschema-rs.
+"""
 
 import json
 from collections import defaultdict

@@ -11,7 +11,7 @@ from typing import Any
 
 from runwire.catalog import Catalog, Envelope
 from runwire.documents import keywords
-from runwire.documents.nodes import SchemaNode, changed, reachable
+from runwire.documents.nodes import SchemaNode, changed, flatten, reachable
 from runwire.model.options import NOTHING, Case, Nodes, written_cases
 from runwire.pointers import FieldPath
 from runwire_generator.diff import overlaps
@@ -158,11 +158,15 @@ def untagged_nodes(envelope: Envelope) -> Nodes:
     """Return the schema with only the branches that have no tag, and what stands beside them."""
     untagged = set(envelope.untagged)
 
-    def keep(branches: list[SchemaNode]) -> list[SchemaNode]:
-        leading = [b for b in branches if untagged.intersection(reachable([b], SAME_VALUE))]
-        return leading or branches
+    def leading(branches: list[SchemaNode]) -> list[SchemaNode]:
+        return [b for b in branches if not untagged.isdisjoint(reachable([b], SAME_VALUE))]
 
-    return (_pruned(envelope.schema, keep),)
+    for node in reachable([envelope.schema], SAME_VALUE):
+        beside = [each.branches(k) for each in flatten([node]) for k in keywords.UNIONS]
+        if len([branches for branches in beside if leading(branches)]) > 1:
+            # An event can take a tagged branch of one union, and an untagged one of the other.
+            return (envelope.schema,)
+    return (_pruned(envelope.schema, lambda branches: leading(branches) or branches),)
 
 
 def _pruned(schema: SchemaNode, keep: Callable[[list[SchemaNode]], list[SchemaNode]]) -> SchemaNode:

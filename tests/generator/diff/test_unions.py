@@ -103,6 +103,15 @@ def test_fields_that_conditions_and_scopes_hide(tmp_path, old, new):
     assert any(STREAMS in change.witnesses for change in changes(*files(tmp_path, old, new)))
 
 
+def test_an_event_that_is_tagged_in_only_one_of_two_unions(tmp_path):
+    def schema(field):
+        first = one_of(kind("p", m=field), kind("q"), {"type": "null"})
+        return first | {"anyOf": [kind("p", m={"const": 7}), kind("q"), A]}
+
+    old, new = schema(INTEGER), schema(INTEGER | {"minimum": 5})
+    assert any(STREAMS in change.witnesses for change in changes(*files(tmp_path, old, new)))
+
+
 def test_a_new_kind_breaks_readers_of_a_closed_union(tmp_path):
     paths = files(tmp_path, kinds("pq"), kinds("pqr"))
     [change] = changes(*paths)
