@@ -62,7 +62,7 @@ class BindingsJudge:
     def keeps_kind(self, kind: str) -> bool:
         """Tell whether the code for a kind of the old catalog is all still generated."""
         names = {declaration.name for declaration in self._new.declarations}
-        is_tagged = any(group.kind and kind in group.by_kind for group in self._old.groups)
+        is_tagged = any(group.kind and group.by_kind.get(kind) for group in self._old.groups)
         own = _events(self._old, EventRoot((kind,), ""))
         if is_tagged or not all(each.name in names for each in self._old.events):
             return False

@@ -7,13 +7,13 @@ tags differ are not paired, so changing `"a"` to `"b"` removes one variant and a
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from runwire.documents.nodes import SchemaNode, flatten
 from runwire.documents.origins import Origin
-from runwire.model import unions
+from runwire.model import tags, unions
 from runwire.model.cases import Case
 from runwire.model.schema import written_cases
 from runwire.model.structural import type_source
@@ -47,7 +47,7 @@ class CaseMatching:
     """Sorts cases into `pairs`, `removed` and `added`. They are all objects, or all arrays."""
 
     def __init__(self, old: Sequence[Case], new: Sequence[Case]) -> None:
-        self.tag = _tag([*old, *new]) if len(old) > 1 or len(new) > 1 else None
+        self.tag = _tag_field(new) or _tag_field(old)
         self.old, self.new = _regrouped(old, new, self.tag), _regrouped(new, old, self.tag)
         self.pairs: list[tuple[Case, Case]] = []
         self.removed, self.added = list(self.old), list(self.new)
@@ -77,11 +77,11 @@ class CaseMatching:
     def label(self, case: Case) -> VariantLabel:
         among = self.old if case in self.old else self.new
         others = [each for each in among if each is not case]
-        name, tags = definition(case), case.constants.get(self.tag or "")
-        if tags and not any(each.constants.get(self.tag or "") == tags for each in others):
-            is_telling = name and name.lower() not in {tag.lower() for tag in tags}
+        name, own = definition(case), case.constants.get(self.tag or "")
+        if own and not any(each.constants.get(self.tag or "") == own for each in others):
+            is_telling = name and name.lower() not in {tag.lower() for tag in own}
             return VariantLabel(
-                min(tags), one_of(sorted(tags)) + (f" ({name})" if is_telling else "")
+                min(own), one_of(sorted(own)) + (f" ({name})" if is_telling else "")
             )
         if name:
             return VariantLabel(name, name)
@@ -152,8 +152,8 @@ def _name(branch: SchemaNode) -> str | None:
 
 
 def _constants(case: Case) -> Hashable:
-    tags = (item for item in case.constants.items() if item[0] in case.required)
-    return frozenset(item for item in tags if len(item[1]) == 1) or None
+    required = (item for item in case.constants.items() if item[0] in case.required)
+    return frozenset(item for item in required if len(item[1]) == 1) or None
 
 
 def _outline(case: Case) -> Hashable:
@@ -187,16 +187,9 @@ def _likeness(old: Case, new: Case) -> float:
     return max(share, _ALIKE) if is_grown else share
 
 
-def _tag(cases: Sequence[Case]) -> str | None:
-    """Return the field whose listed values tell the most cases apart."""
-    groups: dict[str, Counter[frozenset[str]]] = defaultdict(Counter)
-    for case in cases:
-        for name, values in case.constants.items():
-            if len(values) == 1 or name in case.required:
-                groups[name][values] += 1
-    usable = [name for name, found in groups.items() if found.total() > len(cases) / 2]
-    best = max(usable, key=lambda name: (len(groups[name]), groups[name].total()), default=None)
-    return best if best and len(groups[best]) > 1 else None
+def _tag_field(cases: Sequence[Case]) -> str | None:
+    path = tags.find_among([case for case in cases if case.type == "object"])
+    return path[0] if path and len(path) == 1 else None
 
 
 def _regrouped(own: Sequence[Case], others: Sequence[Case], tag: str | None) -> list[Case]:

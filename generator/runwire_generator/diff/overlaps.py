@@ -11,7 +11,7 @@ and yet "a" is now refused. So for each case of the writer's, and each `oneOf` o
 This reads the unions from the schemas, so it is the same whether or not cases multiply them out.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import combinations, islice
@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 from runwire.documents import keywords
 from runwire.documents.nodes import NOTHING, Nodes, SchemaNode, as_node, flatten, reachable
 from runwire.documents.origins import Origin
+from runwire.model import tags, unions
 from runwire.model.cases import Case
 from runwire.model.schema import cases_of, written_cases
 from runwire_generator.diff import limits, members
@@ -91,15 +92,8 @@ class _BranchIndex:
     def __init__(self, owner: SchemaNode, keyword: str) -> None:
         self._branches = owner.branches(keyword)
         self._cases = [cases_of((branch,)) for branch in self._branches]
-        tags = Counter(
-            (name, values)
-            for cases in self._cases
-            for case in cases
-            if case.type == "object"
-            for name, values in case.constants.items()
-        )
-        variety = Counter(name for name, _ in tags)
-        self._tag = max(variety, key=variety.__getitem__, default="")
+        path = tags.find_in_union(owner, keyword)
+        self._tag = path[0] if path else ""
         self._by_key: dict[Hashable, set[int]] = defaultdict(set)
         for number, cases in enumerate(self._cases):
             for case in cases:
@@ -287,9 +281,7 @@ def _object_cases(branch: SchemaNode) -> list[Case]:
 
 
 def _unions(nodes: Nodes) -> list[tuple[SchemaNode, str]]:
-    return [
-        (n, keyword) for n in flatten(nodes) for keyword in keywords.UNIONS if n.branches(keyword)
-    ]
+    return unions.unions_in(flatten(nodes))
 
 
 def _branch_taken(case: Case, candidates: Sequence[SchemaNode]) -> SchemaNode | None:

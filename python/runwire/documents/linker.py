@@ -24,7 +24,7 @@ from runwire.documents.validators import strict_pattern
 MAX_NODES = 1_000_000
 
 
-class Scope(NamedTuple):
+class LinkScope(NamedTuple):
     """What the way to a schema adds to its meaning. A schema is a node for each scope."""
 
     anchors: frozenset[tuple[str, Origin]] = frozenset()
@@ -50,8 +50,8 @@ class Linker:
         self.documents = documents
         self.ignored: dict[Origin, str] = {}
         """Keywords of other drafts in schemas that do not state theirs, each with a message."""
-        self._nodes: dict[tuple[Origin, Scope], SchemaNode] = {}
-        self._pending: list[tuple[SchemaNode, Any, Resource, Scope]] = []
+        self._nodes: dict[tuple[Origin, LinkScope], SchemaNode] = {}
+        self._pending: list[tuple[SchemaNode, Any, Resource, LinkScope]] = []
         self._sound: set[SchemaNode] = set()
         self._one_way = OneWayFields()
 
@@ -69,7 +69,7 @@ class Linker:
         return self.link(self.documents.open(file))
 
     def link(self, origin: Origin) -> SchemaNode:
-        root = self._enter(origin, Scope())
+        root = self._enter(origin, LinkScope())
         linked = []
         while self._pending:
             node, schema, resource, scope = self._pending.pop()
@@ -79,7 +79,7 @@ class Linker:
             self._refuse_cycles(node, [])
         return self._one_way.relaxed(root)
 
-    def _enter(self, origin: Origin, scope: Scope) -> SchemaNode:
+    def _enter(self, origin: Origin, scope: LinkScope) -> SchemaNode:
         """Return the node of a schema that a reference leads to, or that starts a resource."""
         if self.documents.resource(origin).is_in_asyncapi:
             origin = self.documents.schema_in_asyncapi(origin)
@@ -92,7 +92,9 @@ class Linker:
             scope = scope._replace(payload_draft=draft)
         return self._node(origin, schema, resource, scope)
 
-    def _node(self, origin: Origin, schema: Any, resource: Resource, scope: Scope) -> SchemaNode:
+    def _node(
+        self, origin: Origin, schema: Any, resource: Resource, scope: LinkScope
+    ) -> SchemaNode:
         if resource.dynamic_anchors:
             outermost = resource.dynamic_anchors | dict(scope.anchors)
             scope = scope._replace(anchors=frozenset(outermost.items()))
@@ -106,7 +108,7 @@ class Linker:
         return self._nodes[origin, scope]
 
     def _keywords(
-        self, origin: Origin, written: Any, resource: Resource, scope: Scope
+        self, origin: Origin, written: Any, resource: Resource, scope: LinkScope
     ) -> JsonSchema:
         if isinstance(written, bool):
             return {} if written else {"type": []}
@@ -136,7 +138,9 @@ class Linker:
         self._check_our_keywords(origin, schema)
         return _or_null(origin, schema) if schema.pop("nullable", None) is True else schema
 
-    def _inside(self, resource: Resource, scope: Scope, origin: Origin, schema: Any) -> SchemaNode:
+    def _inside(
+        self, resource: Resource, scope: LinkScope, origin: Origin, schema: Any
+    ) -> SchemaNode:
         if origin in self.documents.resources:
             return self._enter(origin, scope)
         return self._node(origin, schema, resource, scope)
@@ -147,7 +151,7 @@ class Linker:
         return self.documents.target(origin.child(keyword), schema[keyword])
 
     def _dynamic_target(
-        self, origin: Origin, keyword: str, schema: JsonSchema, scope: Scope
+        self, origin: Origin, keyword: str, schema: JsonSchema, scope: LinkScope
     ) -> Origin:
         """A reference that lands on a dynamic anchor goes on to the outermost of that name."""
         target = self._target(origin, keyword, schema)

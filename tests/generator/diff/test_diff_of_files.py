@@ -245,8 +245,15 @@ def mapped(**tags):
 
 
 def test_a_discriminator_gives_tags_and_kinds(compared):
-    assert compared(mapped(A="a", B="b"), mapped(A="aa", B="b")) == [
+    def in_a_field(union):
+        return record(part=union) | {"$defs": union.pop("$defs")}
+
+    assert compared(in_a_field(mapped(A="a", B="b")), in_a_field(mapped(A="aa", B="b"))) == [
         ('the discriminator gives A "aa" in place of "a"', [BINDINGS])
+    ]
+    assert compared(mapped(A="a", B="b"), mapped(A="aa", B="b")) == [
+        ("the kind a is removed", [BINDINGS]),
+        ("the kind aa is added", []),
     ]
     assert compared(mapped(A="a", B="b"), mapped(A="a", B="b", C="c")) == [
         ("the kind c is added", [READERS])
