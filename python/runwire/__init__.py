@@ -17,7 +17,15 @@ from runwire.errors import (
 if TYPE_CHECKING:
     from runwire.agents.export import convert
     from runwire.agents.trace.answers import answer
-    from runwire.agents.usage.summary import Group, RunSummary, UsageReport, summarize, summarize_by
+    from runwire.agents.usage.rows import CallRow, RequestRow
+    from runwire.agents.usage.summary import (
+        Group,
+        RunSummary,
+        UsageReport,
+        summarize,
+        summarize_by,
+        summarize_rows,
+    )
     from runwire.bindings.reading import read
     from runwire.catalog import Catalog, load_catalog
     from runwire.validation.findings import Finding, Report
@@ -39,6 +47,9 @@ else:
         "RunSummary": "agents.usage.summary",
         "summarize": "agents.usage.summary",
         "summarize_by": "agents.usage.summary",
+        "summarize_rows": "agents.usage.summary",
+        "RequestRow": "agents.usage.rows",
+        "CallRow": "agents.usage.rows",
         "Group": "agents.usage.summary",
         "UsageReport": "agents.usage.summary",
     }
@@ -55,6 +66,7 @@ else:
 
 
 __all__ = [
+    "CallRow",
     "Catalog",
     "CatalogError",
     "CatalogWarning",
@@ -65,6 +77,7 @@ __all__ = [
     "NoAnswer",
     "Options",
     "Report",
+    "RequestRow",
     "RunSummary",
     "RunwireError",
     "SourceError",
@@ -76,6 +89,7 @@ __all__ = [
     "read",
     "summarize",
     "summarize_by",
+    "summarize_rows",
     "validate",
     "validate_many",
 ]

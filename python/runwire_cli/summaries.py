@@ -1,4 +1,4 @@
-"""Prints runs and groups as a table, as Markdown, as JSON or as CSV."""
+"""Prints runs, groups, requests and calls as a table, as Markdown, as JSON or as CSV."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ import csv
 import re
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from runwire.agents.usage.display import figure
+from runwire.agents.usage.display import brief_duration, figure
 from runwire.text.escaping import printable
 from runwire.text.wording import counted, shorten
 from runwire_cli.terminal import print_json, print_table, width_of
@@ -45,18 +45,79 @@ _MAX_MARKDOWN_ROWS = 1000
 _LEGEND = "- not stated   ~ estimate   + at least"
 
 
-def print_runs(runs: Sequence[RunSummary], total: Figures, format: str) -> None:
-    first = dict.fromkeys(_RUN_FIELDS)
-    if format == "json":
-        return print_json({"runs": [first | vars(each) for each in runs], "total": vars(total)})
-    if format == "csv":
-        return _print_csv(first | vars(total), [vars(each) for each in runs])
+class SummaryPrinter:
+    """Prints in one format. `causes` says why the gate failed, and is None without a gate."""
+
+    def __init__(self, format: str, causes: Sequence[str] | None) -> None:
+        self._format, self._causes = format, causes
+
+    def runs(self, runs: Sequence[RunSummary], total: Figures, member: str) -> None:
+        first = dict.fromkeys(_RUN_FIELDS)
+        if self._format == "json":
+            self._json({member: [first | vars(each) for each in runs], "total": vars(total)})
+        elif self._format == "csv":
+            self._csv([*first | vars(total)], map(vars, runs))
+        else:
+            _print_runs(runs, total, self._format)
+
+    def groups(self, report: UsageReport, by: Sequence[str]) -> None:
+        first: dict[str, Any] = dict.fromkeys(("key", "runs"))
+        groups, total = [first | vars(each) for each in report.groups], first | vars(report.total)
+        if self._format == "json":
+            del total["key"], total["keys"]
+            self._json({"groups": groups, "total": total})
+        elif self._format == "csv":
+            columns = [name for name in total if name not in ("keys", "outcomes")]
+            columns += [*report.total.outcomes, *(by if len(by) > 1 else ())]
+            self._csv(columns, (each | each["keys"] | each["outcomes"] for each in groups))
+        else:
+            _print_groups(report, by, self._format)
+
+    def items(self, table: str, rows: Iterable[Any]) -> None:
+        """Print the rows of requests, or those of calls."""
+        from runwire.agents.usage.rows import CallRow, RequestRow
+
+        if self._format == "json":
+            self._json({"rows": [vars(row) for row in rows]})
+        elif self._format == "csv":
+            row_class = RequestRow if table == "requests" else CallRow
+            self._csv([*row_class.__dataclass_fields__], map(vars, rows))
+        else:
+            _print_items(table, rows, self._format)
+
+    def verdict(self) -> None:
+        """End a table with the gate's verdict. JSON and CSV have it inside."""
+        if self._causes is None:
+            return
+        word = "failed" if self._causes else "passed"
+        if self._format == "markdown":
+            print(f"**Gate {word}**", end="\n\n")
+            print("".join(f"- {_code(cause)}\n" for cause in self._causes))
+        elif self._format == "text":
+            print("\n".join(f"gate failed: {cause}" for cause in self._causes) or "gate passed")
+
+    def _json(self, document: dict[str, Any]) -> None:
+        if self._causes is not None:
+            document["gate"] = {"passed": not self._causes, "causes": self._causes}
+        print_json(document)
+
+    def _csv(self, columns: list[str], rows: Iterable[dict[str, Any]]) -> None:
+        gate = {}
+        if self._causes is not None:
+            word = "failed" if self._causes else "passed"
+            gate = {"gate": word, "gate_causes": "; ".join(self._causes)}
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow([*columns, *gate])
+        for row in rows:
+            values = (*(row[name] for name in columns), *gate.values())
+            writer.writerow(map(_for_spreadsheet, values))
+
+
+def _print_runs(runs: Sequence[RunSummary], total: Figures, format: str) -> None:
     runs_in = Counter(each.path for each in runs)
     rows = [["RUN", "OUTCOME", *_COLUMNS.values()]]
     for each in runs:
-        id = (each.run_id or "") if runs_in[each.path] > 1 else ""
-        if len(id) > 12:
-            id = f"...{id[-12:]}"
+        id = _short_id(each.run_id) if runs_in[each.path] > 1 else ""
         name = f"{each.path} {id}" if id else each.path
         rows.append([name, each.outcome, *(figure(each, name) for name in _COLUMNS)])
     succeeded = f"{sum(each.outcome == 'succeeded' for each in runs):,} succeeded"
@@ -79,41 +140,66 @@ def print_runs(runs: Sequence[RunSummary], total: Figures, format: str) -> None:
             print(printable(f"{each.outcome} at {each.path}:{each.line}: {each.reason}"))
 
 
-def print_groups(report: UsageReport, by: str, format: str) -> None:
-    first = dict.fromkeys(("key", "runs"))
-    groups, total = [first | vars(each) for each in report.groups], first | vars(report.total)
-    if format == "json":
-        return print_json(
-            {"groups": groups, "total": {k: v for k, v in total.items() if k != "key"}}
-        )
-    if format == "csv":
-        return _print_csv(total, groups)
+def _short_id(run_id: str | None) -> str:
+    return f"...{run_id[-12:]}" if run_id and len(run_id) > 12 else run_id or ""
+
+
+def _print_groups(report: UsageReport, by: Sequence[str], format: str) -> None:
     stated = [
         name
         for name in _COLUMNS
-        if getattr(report.total, name) is not None or (name == "cost_usd" and by != "tool")
+        if getattr(report.total, name) is not None or (name == "cost_usd" and "tool" not in by)
     ]
-    if by in ("day", "week", "month", "model"):  # A run's time falls on no one request.
-        stated = [name for name in stated if name != "duration_ms"]
-    rows = [[by.upper(), "RUNS", *(_COLUMNS[name] for name in stated)]]
+    if "tool" not in by and not {"day", "week", "month", "model"}.isdisjoint(by):
+        stated = [name for name in stated if name != "duration_ms"]  # It falls on no one request.
+    rows = [[" / ".join(by).upper(), "RUNS", "SUCCEEDED", *(_COLUMNS[name] for name in stated)]]
     for group in (*report.groups, report.total):
         name = "total" if group is report.total else group.key or "-"
-        rows.append([name, f"{group.runs:,}", *(figure(group, name) for name in stated)])
+        counts = (f"{count:,}" for count in (group.runs, group.outcomes["succeeded"]))
+        rows.append([name, *counts, *(figure(group, name) for name in stated)])
     if format == "markdown":
         _print_markdown(rows, 1, report.total)
     else:
         _print_fitted(rows, 1, report.total)
 
 
+def _print_items(table: str, items: Iterable[Any], format: str) -> None:
+    usage = ("input_tokens", "cached_tokens", "output_tokens", "cost_usd")
+    if table == "requests":
+        head, first_number = ["RUN", "AT", "MODEL", *(_COLUMNS[name] for name in usage)], 3
+    else:
+        head, first_number = ["RUN", "AT", "TOOL", "RESULT", "TIME"], 4
+    shown = _code if format == "markdown" else lambda text: printable(shorten(text, 30))
+    rows = []
+    for item in items:
+        row = [shown(_short_id(item.run_id or item.path)), item.time[:19] if item.time else "-"]
+        if table == "requests":
+            row += [shown(item.model or "-"), *(figure(item, name) for name in usage)]
+        else:
+            row += [shown(item.tool or "-"), item.result, brief_duration(item.duration_ms) or "-"]
+        rows.append(row)
+    if format == "markdown":
+        _print_markdown_table(head, rows, first_number)
+        print()
+    else:
+        print_table([head, *rows], right=range(first_number, len(head)))
+
+
 def _print_markdown(rows: list[list[str]], first_number: int, total: Figures) -> None:
     head, *body, last = rows
-    rule = ["---" if index < first_number else "--:" for index in range(len(head))]
-    named = [[_code(name), *rest] for name, *rest in body[:_MAX_MARKDOWN_ROWS]]
-    if left_out := len(body) - len(named):
-        named.append([f"and {left_out:,} more", *[""] * (len(head) - 1)])
-    for row in ([name.capitalize() for name in head], rule, *named, [f"**{last[0]}**", *last[1:]]):
-        print(f"| {' | '.join(row)} |")
+    named = [[_code(name), *rest] for name, *rest in body]
+    _print_markdown_table(head, named, first_number)
+    print(f"| **{last[0]}** | {' | '.join(last[1:])} |")
     print(f"\n`-` not stated, `~` estimate, `+` at least {_rare(total)}".rstrip(), end="\n\n")
+
+
+def _print_markdown_table(head: list[str], body: list[list[str]], first_number: int) -> None:
+    rule = ["---" if index < first_number else "--:" for index in range(len(head))]
+    shown = body[:_MAX_MARKDOWN_ROWS]
+    if left_out := len(body) - len(shown):
+        shown.append([f"and {left_out:,} more", *[""] * (len(head) - 1)])
+    for row in ([name.capitalize() for name in head], rule, *shown):
+        print(f"| {' | '.join(row)} |")
 
 
 def _code(text: str) -> str:
@@ -140,12 +226,6 @@ def _print_fitted(rows: list[list[str]], first_number: int, total: Figures) -> N
             row[0] = "total" if row is rows[-1] else f"...{kept}"
     print_table(rows, right=range(first_number, len(rows[0])))
     print(f"{_LEGEND}   {_rare(total)}".rstrip())
-
-
-def _print_csv(columns: dict[str, Any], rows: Sequence[dict[str, Any]]) -> None:
-    writer = csv.DictWriter(sys.stdout, columns, lineterminator="\n")
-    writer.writeheader()
-    writer.writerows({name: _for_spreadsheet(value) for name, value in row.items()} for row in rows)
 
 
 def _for_spreadsheet(value: object) -> object:

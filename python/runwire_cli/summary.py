@@ -1,9 +1,10 @@
 import sys
 from typing import TYPE_CHECKING, Literal, get_args
 
-from runwire.agents.usage.display import figure
-from runwire.agents.usage.groups import By
+from runwire.agents.usage.groups import By, checked
+from runwire.errors import RunwireError
 from runwire.input.sources import size_of
+from runwire.text.wording import counted
 from runwire.workers import local_workers
 from runwire_cli import summaries
 from runwire_cli.arguments import (
@@ -14,11 +15,12 @@ from runwire_cli.arguments import (
     loaded,
     streams,
 )
+from runwire_cli.gate import Gate
 from runwire_cli.parsing import Parser, at_least
 from runwire_cli.terminal import BadLines, complain, progress_bar
 
 if TYPE_CHECKING:
-    from runwire.agents.usage.summary import Figures
+    from runwire.agents.usage.rows import Table
 
 Format = Literal["text", "markdown", "json", "csv"]
 
@@ -48,9 +50,19 @@ def add_arguments(parser: Parser) -> None:
     parser.add_choice(
         "--by",
         get_args(By),
+        action="append",
         metavar="KEY",
-        help="Add up by day, week, month, model, project, agent or tool, and not by run.",
+        help="Add up by day, week, month, model, project, agent, tool or outcome, and not by run."
+        " Repeat it for several.",
     )
+    parser.add_choice(
+        "--rows",
+        ("runs", "requests", "calls"),
+        metavar="TABLE",
+        help="Give a row for each of the runs, requests or calls.",
+    )
+    parser.add_argument("--prices", metavar="FILE", help="Your own rates and aliases of models.")
+    parser.add_argument("--model", metavar="NAME", help="The model of a stream that names none.")
     parser.add_argument("--since", metavar="DATE", help="Count from this day or time on.")
     parser.add_argument(
         "--until", metavar="DATE", help="Count up to and including this day or time."
@@ -75,6 +87,11 @@ def add_arguments(parser: Parser) -> None:
         metavar="N",
         help="Exit with 1 unless at most N calls were denied.",
     )
+    parser.add_argument(
+        "--accept-lower-bound",
+        action="store_true",
+        help="Let a figure that may be too low pass its limit.",
+    )
     add_jobs(parser)
 
 
@@ -83,24 +100,36 @@ def run(
     local: bool,
     catalog: str | None,
     format: Format,
-    by: By | None,
+    by: list[By] | None,
+    rows: "Table | None",
+    prices: str | None,
+    model: str | None,
     since: str | None,
     until: str | None,
     timezone: str | None,
     fail_unless_succeeded: bool,
     max_cost: float | None,
     max_denials: int | None,
+    accept_lower_bound: bool,
     jobs: int | None,
     max_line_bytes: int,
 ) -> int:
     from runwire.agents.usage.periods import Period
-    from runwire.agents.usage.summary import Summarizer
+    from runwire.agents.usage.summary import Summarizer, prices_of
 
+    if by and rows:
+        raise RunwireError("give --by or --rows, not both")
+    names = checked(by) if by else ()
     failures = 0
     bad_lines = BadLines()
     period = Period(since, until, timezone)
     summarizer = Summarizer(
-        loaded(catalog), bad_lines, period, by=by, max_line_bytes=max_line_bytes
+        loaded(catalog),
+        bad_lines,
+        period,
+        prices=prices_of(prices, model),
+        keeps_calls="tool" in names or rows == "calls",
+        max_line_bytes=max_line_bytes,
     )
     files = streams(paths, summarizer.catalog, local=local)
     with (
@@ -111,29 +140,27 @@ def run(
             complain(failure)
             failures += 1
     outcomes, figures = summarizer.outcomes(), summarizer.total()
-    if by:
-        summaries.print_groups(summarizer.report(), by, format)
+    gate = Gate(fail_unless_succeeded, max_cost, max_denials, accept_lower_bound)
+    breaches = [*gate.breaches(figures)]
+    causes = [*gate.unmet_outcomes(outcomes), *breaches]
+    if failures:
+        causes.append(f"{counted(failures, 'stream')} could not be read")
+    if bad_lines.count:
+        causes.append(f"the input has {counted(bad_lines.count, 'damaged line')}")
+
+    printer = summaries.SummaryPrinter(format, causes if gate.is_set else None)
+    if names:
+        printer.groups(summarizer.report(names), names)
+    elif rows == "requests" or rows == "calls":
+        printer.items(rows, summarizer.rows(rows))
     elif outcomes or format != "text":
-        summaries.print_runs(summarizer.finish(), figures, format)
+        printer.runs(summarizer.finish(), figures, member="rows" if rows else "runs")
+    printer.verdict()
     if not outcomes and not failures:
         complain("no run is in this period")
 
     sys.stdout.flush()
-    limits = {"cost_usd": ("--max-cost", max_cost), "denials": ("--max-denials", max_denials)}
-    breaches = [_breach(figures, name, *limit) for name, limit in limits.items()]
-    for breach in filter(None, breaches):
-        complain(breach)
-    is_gated = fail_unless_succeeded and outcomes != {"succeeded"}
-    return 2 if failures else int(is_gated or any(breaches) or bad_lines.count > 0)
-
-
-def _breach(total: "Figures", name: str, option: str, limit: float | None) -> str | None:
-    """Say why a figure is not known to be within a limit."""
-    value = getattr(total, name)
-    if limit is None:
-        return None
-    if value is not None and not value <= limit:
-        return f"{option} {limit:g}: the total is {figure(total, name)}"
-    if value is None or name in total.lower_bound:
-        return f"{option} {limit:g}: the input does not state the whole figure"
-    return None
+    if not sys.stdout.isatty():  # There, the verdict has just said so.
+        for breach in breaches:
+            complain(breach)
+    return 2 if failures else int(bool(causes))

@@ -27,6 +27,8 @@ TOKENS = ("input_tokens", "cached_tokens", "output_tokens")
 USAGE = (*TOKENS, "cost_usd")
 COUNTS = ("tool_calls", "tool_failures", "denials", "warnings", "compactions")
 FIGURES = (*USAGE, "duration_ms", *COUNTS)
+CACHE_WRITES = "cache_write_tokens"
+"""No figure of a summary. Only the share of one model has it, to be priced by."""
 
 _LARGEST = 10**18
 _NUMERAL = re.compile(r"[0-9]+(\.[0-9]+)?")
@@ -39,6 +41,8 @@ class Totals(Struct, frozen=True, gc=False):
     """By a name in `FIGURES`, and never changed. What the stream does not say is left out."""
     estimated: frozenset[str] = frozenset()
     lower_bound: frozenset[str] = frozenset()
+    by_model: "dict[str, Totals] | None" = None
+    """As much of the usage as is known to be of a model."""
 
     @classmethod
     def of(cls, **stated: object) -> "Totals":
@@ -62,19 +66,31 @@ class Totals(Struct, frozen=True, gc=False):
             figures,
             _joined(self.estimated, other.estimated),
             _joined(self.lower_bound, other.lower_bound),
+            _added_by_model(self.by_model, other.by_model) if other.by_model else self.by_model,
         )
 
     def __sub__(self, other: "Totals") -> "Totals":
         if not other.figures:
             return self
         figures = {n: max(0, value - other.figures.get(n, 0)) for n, value in self.figures.items()}
-        return Totals(figures, self.estimated, self.lower_bound)
+        by_model = self.by_model
+        if by_model and (taken := other.by_model):
+            by_model = {name: own - taken.get(name, NOTHING) for name, own in by_model.items()}
+        return Totals(figures, self.estimated, self.lower_bound, by_model)
+
+    def of_model(self, model: str | None, cache_writes: int = 0) -> "Totals":
+        """Return the same usage, as that of one model."""
+        if not (model and self.figures):
+            return self
+        share = Totals({**self.figures, CACHE_WRITES: cache_writes})
+        return Totals(self.figures, self.estimated, self.lower_bound, {model: share})
 
     def marked(self, *, estimated: Iterable[str] = (), lower_bound: Iterable[str] = ()) -> "Totals":
         return Totals(
             self.figures,
             _joined(self.estimated, frozenset(estimated)) if estimated else self.estimated,
             _joined(self.lower_bound, frozenset(lower_bound)) if lower_bound else self.lower_bound,
+            self.by_model,
         )
 
     @property
@@ -92,6 +108,12 @@ class Totals(Struct, frozen=True, gc=False):
 
 
 NOTHING = Totals()
+
+
+def _added_by_model(some: dict[str, Totals] | None, more: dict[str, Totals]) -> dict[str, Totals]:
+    if not some:
+        return more
+    return some | {name: some.get(name, NOTHING) + share for name, share in more.items()}
 
 
 @cache
@@ -288,7 +310,10 @@ class Request(Fact, frozen=True):
 
 
 class ModelTotal(Request, frozen=True):
-    """All the requests of a leg to one model, where nothing states their cost. It only prices."""
+    """Requests of a leg to one model, where nothing states their cost. It only prices."""
+
+    is_one_request: bool = False
+    """Its size then decides its tier."""
 
 
 class MissingFigures(Fact, frozen=True):

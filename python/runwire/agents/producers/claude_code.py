@@ -1,4 +1,11 @@
-"""Claude Code. A leg is one turn: from `system/init`, or any work after a result, to a result."""
+"""Claude Code. A leg is one turn: from `system/init`, or any work after a result, to a result.
+
+While a background task runs, the program holds results back. The task's end then starts a turn with
+an `init` of its own, in the same process and so in the same leg:
+
+    init, work, task_notification, init, work, result    one leg
+    result                                               a second, which repeats the counter
+"""
 
 import json
 from collections import defaultdict
@@ -71,6 +78,12 @@ class ClaudeCodeProducer(Producer):
         self._settled: set[str] = set()
         """The messages that the latest result has counted."""
         self._was_reset = False
+        self._task_calls: dict[str, str] = {}
+        """By task, the call that started it."""
+        self._unheard = 0
+        """How many background tasks have ended since the main agent could last hear of one."""
+        self._unreported_usage = NOTHING
+        """That of the turns since the latest result, which had none of their own."""
 
     def facts(self, event: Any) -> Iterable[Fact]:
         if not self._turn.end:  # Nearly all events are these two, within a turn.
@@ -91,24 +104,17 @@ class ClaudeCodeProducer(Producer):
             case e.ClaudeUser():
                 yield from self._results(event)
             case e.ClaudeInit():
-                if self._turn.has_init or self._turn.end or self._turn.requests:
-                    if not self._turn.end:  # The process was killed, and its sub-agents with it.
-                        self._agents.clear()
-                    yield from self._next_turn()
-                elif not self._turn.has_begun:
-                    yield facts.LegStart()
-                self._turn.has_init = self._turn.has_begun = True
-                yield facts.RunContext(text(event.model) or None, text(event.cwd) or None)
-                yield facts.TurnStart()
+                yield from self._init(event)
             case e.ClaudeResult():
                 yield from self._result(event)
             case e.ClaudeReset():
                 self._was_reset = True
-            case e.ClaudeTaskStarted() if event.subagent_type or "agent" in text(event.task_type):
-                self._agents.add(text(event.task_id))
-                if call := text(event.tool_use_id):
-                    yield facts.Spawn(call, call, text(event.subagent_type))
+            case e.ClaudeTaskStarted():
+                yield from self._task_started(event)
             case e.ClaudeTaskEnded():
+                call = self._task_calls.pop(text(event.task_id), None)
+                if call is not None and call not in self._turn.open:
+                    self._unheard += 1
                 yield from self._agent_ended(text(event.task_id), event.status)
             case e.ClaudeTaskUpdated(patch={"status": "completed" | "failed" | "killed" as status}):
                 yield from self._agent_ended(text(event.task_id), status)
@@ -133,6 +139,29 @@ class ClaudeCodeProducer(Producer):
     def agent_of(self, event: Any) -> str | None:
         return text(getattr(event, "parent_tool_use_id", None)) or None
 
+    def _init(self, event: e.ClaudeInit) -> Iterator[Fact]:
+        turn = self._turn
+        is_woken = self._unheard > 0 and not turn.end and not turn.open
+        self._unheard = max(0, self._unheard - 1)
+        if not is_woken and (turn.has_init or turn.end or turn.requests):
+            if not turn.end:  # The process was killed, and its sub-agents with it.
+                self._agents.clear()
+            yield from self._next_turn()
+        elif not turn.has_begun:
+            yield facts.LegStart()
+        self._turn.has_init = self._turn.has_begun = True
+        yield facts.RunContext(text(event.model) or None, text(event.cwd) or None)
+        yield facts.TurnStart()
+
+    def _task_started(self, event: e.ClaudeTaskStarted) -> Iterator[Fact]:
+        task, call = text(event.task_id), text(event.tool_use_id)
+        if call not in self._turn.inner_calls:
+            self._task_calls[task] = call
+        if event.subagent_type or "agent" in text(event.task_type):
+            self._agents.add(task)
+            if call:
+                yield facts.Spawn(call, call, text(event.subagent_type))
+
     def _is_work(self, event: Any) -> bool:
         match event:
             case e.ClaudeAssistant():
@@ -150,12 +179,15 @@ class ClaudeCodeProducer(Producer):
 
     def _next_turn(self) -> Iterator[Fact]:
         yield from self._unreported()
+        if not self._turn.end:
+            self._unreported_usage += self._turn.seen
         self._turn = _ClaudeTurn()
         self._turn.has_begun = True
         yield facts.LegStart()
 
     def _unreported(self) -> Iterator[Fact]:
         if not self._turn.end and self._turn.requests:
+            yield from self._turn.unpriced()
             yield facts.Usage(self._turn.seen)
 
     def _assistant(self, event: e.ClaudeAssistant) -> list[Fact]:
@@ -169,6 +201,7 @@ class ClaudeCodeProducer(Producer):
         found: list[Fact] = [facts.Identity(id)] if id and not turn.requests else []
         if not turn.end:
             turn.requests[id].append(message.usage)
+            turn.models[id] = message.model
         if self.detail is TRACE:
             found += self._request(id, message.model, message.usage)
         for block in blocks_of(message.content):
@@ -178,7 +211,9 @@ class ClaudeCodeProducer(Producer):
             elif (call := text(block.id)) not in turn.calls:
                 turn.calls.add(call)
                 found.append(asked := call_in(block, self.detail))
-                if block.type == "tool_use" and not event.parent_tool_use_id:
+                if event.parent_tool_use_id:
+                    turn.inner_calls.add(call)
+                elif block.type == "tool_use":
                     turn.open[call] = asked.name
         return found
 
@@ -204,7 +239,8 @@ class ClaudeCodeProducer(Producer):
                 and (call := text(block.tool_use_id)) not in turn.answered
             ):
                 turn.answered.add(call)
-                turn.open.pop(call, None)
+                if turn.open.pop(call, None) is not None:
+                    self._unheard = 0  # The news comes with the result.
                 found.append(result_in(block, self.detail))
         return found
 
@@ -213,6 +249,7 @@ class ClaudeCodeProducer(Producer):
         if step.type == "message_start" and isinstance(step.message, e.ClaudeReply):
             turn.streaming[agent] = text(step.message.id)
             turn.requests[turn.streaming[agent]].append(step.message.usage)
+            turn.models[turn.streaming[agent]] = step.message.model
             yield from self._request(turn.streaming[agent], step.message.model, step.message.usage)
         elif step.type == "message_delta" and agent in turn.streaming:
             turn.requests[turn.streaming[agent]].append(step.usage)
@@ -262,8 +299,8 @@ class ClaudeCodeProducer(Producer):
                 yield from self._denial(denied)
         if text(event.uuid):
             yield facts.Identity(event.uuid)
-        yield _usage(event, turn, self._was_reset)
-        self._was_reset = False
+        yield _usage(event, turn, self._was_reset, self._unreported_usage)
+        self._was_reset, self._unreported_usage = False, NOTHING
         self._settled = set(turn.requests)
         turn.end, turn.has_queued = _ending(event, turn), bool(count(event.queued_turn_count))
         said = text(event.result) or "; ".join(map(text, as_list(event.errors)))
@@ -286,21 +323,40 @@ class _ClaudeTurn:
         self.end: LegEnd | None = None
         self.error: object = None
         self.calls: set[str] = set()
+        self.inner_calls: set[str] = set()
+        """Those of sub-agents."""
         self.answered: set[str] = set()
         self.open: dict[str, str] = {}
         """The tools of the main agent's calls that have no result, by id."""
         self.requests: dict[str, list[object]] = defaultdict(list)
         """By message, the counts on each of its events. They matter only if no result has any."""
+        self.models: dict[str, object] = {}
+        """By message."""
         self.streaming: dict[str, str] = {}
 
     @property
     def seen(self) -> Totals:
         """What the messages show. Their output counts are early snapshots."""
-        figures: dict[str, float] = {}
-        for usages in self.requests.values():
-            for name, value in _highest(usages).items():
-                figures[name] = figures.get(name, 0) + value
-        return Totals(figures).unless_zero().marked(lower_bound=USAGE)
+        seen = NOTHING
+        for id, usages in self.requests.items():
+            seen += Totals(_highest(usages)).of_model(text(self.models[id]), _written(usages))
+        return seen.unless_zero().marked(lower_bound=USAGE)
+
+    def unpriced(self) -> Iterator[facts.ModelTotal]:
+        """Yield its requests, for a turn that has no result to state their cost."""
+        for id, usages in self.requests.items():
+            input, cached, output = map(int, Totals(_highest(usages)).tokens)
+            if input or output:
+                model = text(self.models[id]) or None
+                yield facts.ModelTotal(
+                    id, model, input, cached, output, _written(usages), is_one_request=True
+                )
+
+
+def _written(usages: list[object]) -> int:
+    """Return how many tokens a message wrote to the cache."""
+    stated = (each for each in usages if isinstance(each, e.ClaudeTokens))
+    return max((whole(each.cache_creation_input_tokens) for each in stated), default=0)
 
 
 def _highest(usages: list[object]) -> dict[str, float]:
@@ -342,7 +398,9 @@ def _ending(result: e.ClaudeResult, turn: _ClaudeTurn) -> LegEnd:
     return ended("succeeded")
 
 
-def _usage(result: e.ClaudeResult, turn: _ClaudeTurn, was_reset: bool) -> facts.Usage:
+def _usage(
+    result: e.ClaudeResult, turn: _ClaudeTurn, was_reset: bool, unreported: Totals
+) -> facts.Usage:
     """`modelUsage` and the cost are running totals. `usage` is this turn's, without sub-agents."""
     own = Totals.of(duration_ms=result.duration_ms or None)
     if not turn.has_begun and isinstance(result.permission_denials, list):
@@ -358,21 +416,23 @@ def _usage(result: e.ClaudeResult, turn: _ClaudeTurn, was_reset: bool) -> facts.
         return facts.Usage(
             own + (main if main.figures else turn.seen), cost, not_reported=not_reported
         )
-    running = Totals(tokens, lower_bound=by_model.lower_bound) + cost
+    running = Totals(tokens, lower_bound=by_model.lower_bound, by_model=by_model.by_model) + cost
     growth = running if was_reset else _by_model(result.model_usage_since_last_result)
     if not growth.figures:
         growth = (main + Totals.of(output_tokens=0)).marked(lower_bound=TOKENS)
+    elif unreported.figures and (growth - turn.seen).covers(unreported):
+        # It has room for the turns that had no result, so they may be of this process.
+        growth = (growth - unreported).marked(lower_bound=TOKENS)
     return facts.Usage(own, running, growth, not_reported)
 
 
 def _by_model(stated: object) -> Totals:
-    models = stated.values() if isinstance(stated, dict) else ()
-    each = (
-        _tokens(m) + Totals.of(cost_usd=m.cost)
-        for m in models
-        if isinstance(m, e.ClaudeModelTokens)
-    )
-    return sum(each, NOTHING).unless_zero()
+    total = NOTHING
+    for model, usage in stated.items() if isinstance(stated, dict) else ():
+        if isinstance(usage, e.ClaudeModelTokens):
+            share = _tokens(usage) + Totals.of(cost_usd=usage.cost)
+            total += share.of_model(model, _written([usage]))
+    return total.unless_zero()
 
 
 def _tokens(usage: object) -> Totals:

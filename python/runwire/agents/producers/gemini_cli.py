@@ -205,6 +205,8 @@ class GeminiCliProducer(Producer):
             input, cached, output, total = (whole(member(counts, name)) for name in _COUNTS)
             if model and input:
                 yield facts.ModelTotal(None, model, input, cached, max(output, total - input))
+                share = Totals.of(input_tokens=input, cached_tokens=cached, output_tokens=output)
+                used += Totals(by_model={model: share})
         yield from self._end(used, event.error or event.status != "success")
 
     def _document(self, event: GeminiDocument) -> Iterator[Fact]:
@@ -214,9 +216,9 @@ class GeminiCliProducer(Producer):
         models = stats.models if isinstance(stats.models, dict) else {}
         used = NOTHING
         for name, model in models.items():
-            of_model = _tokens(getattr(model, "tokens", None))
-            used += of_model
-            input, cached, output = map(int, of_model.tokens)
+            share = _tokens(getattr(model, "tokens", None))
+            used += share.of_model(name)
+            input, cached, output = map(int, share.tokens)
             if input:
                 yield facts.ModelTotal(None, name, input, cached, output)
         tools = stats.tools if isinstance(stats.tools, GeminiTools) else GeminiTools()

@@ -156,7 +156,7 @@ class Leg(Struct, eq=False, gc=False):
             first, last = self.began, moment_of(self.last_time)
             if first and last:
                 figures["duration_ms"] = milliseconds_between(first, last)
-        totals = Totals(figures | own.figures, own.estimated, own.lower_bound)
+        totals = Totals(figures | own.figures, own.estimated, own.lower_bound, own.by_model)
         # What a process did after its last event is lost with it.
         if not self.has_ended:
             return totals.marked(lower_bound=FIGURES)

@@ -9,6 +9,7 @@ from runwire.agents.producers.base import Detail
 from runwire.agents.reading.legs import Leg
 from runwire.agents.reading.run_reader import ReaderStep
 from runwire.agents.usage.accounts import Account
+from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.summary import RunSummary, Summarizer
 from runwire.catalog import CatalogLike, load_catalog
 from runwire.errors import NoAnswer, OnError
@@ -37,7 +38,7 @@ def last_answer(
     max_line_bytes: int,
 ) -> str:
     """Each group is the files of one path that was given."""
-    summarizer = Summarizer(catalog, on_error, is_priced=False, detail=Detail.TEXT)
+    summarizer = Summarizer(catalog, on_error, prices=Prices(are_wanted=False), detail=Detail.TEXT)
     answers = Answers()
     group_of: dict[str, int] = {}
     for index, files in enumerate(groups):

@@ -20,7 +20,8 @@ from runwire.agents.reading.run_reader import ReaderStep, Run
 from runwire.agents.trace.spans import Agent, Reply, Span
 from runwire.agents.trace.tree import LocatedFact, TreeBuilder, located_facts
 from runwire.agents.usage.prices import Prices
-from runwire.agents.usage.summary import Figures, Summarizer, stated_figures
+from runwire.agents.usage.summary import Figures, Summarizer
+from runwire.agents.usage.sums import stated_figures
 from runwire.catalog import CatalogLike
 from runwire.errors import OnError
 from runwire.input.batches import Item

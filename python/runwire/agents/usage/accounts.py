@@ -1,22 +1,22 @@
 """What each run used, item by item where that is known, within a period and with prices."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cache
-from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from runwire.agents.facts import COUNTS, TOKENS, LegEnd, Totals
+from runwire.agents.facts import COUNTS, TOKENS, USAGE, LegEnd, Totals
 from runwire.agents.reading.ledger import Ledger
-from runwire.agents.reading.legs import Leg
+from runwire.agents.reading.legs import CUT_OFF, DAMAGED, Leg
 from runwire.agents.reading.moments import milliseconds_between
 from runwire.agents.reading.run_reader import Run
+from runwire.agents.usage.models import priced_anew, split_by_model
 from runwire.agents.usage.periods import Period
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.sessions import Session, sessions
-from runwire.agents.usage.settlement import Settlement, settle
+from runwire.agents.usage.settlement import SEVERITY, Settlement, settle
 
 _NO_CALLS = Ledger()
 
@@ -38,23 +38,63 @@ class Account(Struct, gc=False):
     """Whether its ledger has all that it used. Otherwise that has only its calls."""
     lower_bound: frozenset[str]
     """The figures that may be too low in any part of it."""
+    by_model: dict[str | None, Totals] = {}
+    """If it is not itemised, the usage of each model. They add up to `totals`."""
     extent: tuple[datetime, datetime] | None = None
     """If it is itemised, the first and last of its times in the period."""
+
+    def usage_by_model(self) -> Iterator[tuple[str | None, Totals]]:
+        """Yield those shares, each with the marks of the whole."""
+        estimated, lower_bound = self.totals.estimated, self.totals.lower_bound
+        for model, share in self.by_model.items():
+            figures = {name: share.figures[name] for name in USAGE if name in share.figures}
+            yield model, Totals(figures, estimated, lower_bound)
 
 
 def accounts(runs: Iterable[Run], period: Period, prices: Prices) -> dict[Run, Account]:
     runs = list(runs)
     logged = sessions([run for run in runs if run.has_ids])
-    streamed = settle(run for run in runs if not run.has_ids).items()
-    found = chain(
-        ((run, _of_session(each, period, prices)) for run, each in logged),
-        ((run, _of_stream(run, each, prices)) for run, each in streamed),
-    )
+    streamed = settle((run for run in runs if not run.has_ids), prices).items()
+    found = {run: _of_session(each, period, prices) for run, each in logged}
+    logs = {(run.catalog, run.id): run for run in found}
+    for run, settlement in streamed:
+        account = _of_stream(run, settlement, prices)
+        log = logs.pop((f"{run.catalog}-session", run.id), None) if logs and run.id else None
+        if log is None:
+            found[run] = account
+        elif _is_fuller(log_account := found.pop(log), account):
+            found[log] = _with_worse_end(log_account, account)
+        else:
+            found[run] = _beside_its_log(account, log_account)
     return {
         run: account
-        for run, account in found
+        for run, account in found.items()
         if account.started in period or (account.is_itemised and account.ledger)
     }
+
+
+def _is_fuller(log: Account, stream: Account) -> bool:
+    """A run's stream and its session log tell of the same work, so only the fuller one counts.
+
+    The log may have further turns, and the stream requests that are never logged.
+    """
+    has_more = sum(log.totals.tokens) > sum(stream.totals.tokens)
+    return has_more or stream.end in (CUT_OFF, DAMAGED)
+
+
+def _with_worse_end(log: Account, stream: Account) -> Account:
+    """Only a stream tells of some failures, such as a turn limit."""
+    is_worse = SEVERITY.index(stream.end.outcome) > SEVERITY.index(log.end.outcome)
+    if is_worse and stream.end != CUT_OFF:
+        return replace(log, end=stream.end, leg=stream.leg)
+    return log
+
+
+def _beside_its_log(stream: Account, log: Account) -> Account:
+    if stream.totals.tokens[0] == log.totals.tokens[0]:
+        return stream
+    totals = stream.totals.marked(lower_bound=USAGE)  # Each may have what the other lacks.
+    return replace(stream, totals=totals, lower_bound=totals.lower_bound)
 
 
 def _of_session(session: Session, period: Period, prices: Prices) -> Account:
@@ -66,8 +106,9 @@ def _of_session(session: Session, period: Period, prices: Prices) -> Account:
         times = [time for time in times if time in period]
     models = set()
     for spent in ledger.requests.values():
+        spent.model = spent.model or prices.default_model
         models.add(spent.model or "")
-        if spent.cost is None:
+        if spent.cost is None or prices.has_own_rates(spent.model):
             spent.cost = prices.of(spent, spent.time)
     totals = ledger.totals(_counted(leg.not_reported)).marked(
         lower_bound=session.lower_bound, estimated=TOKENS if session.is_estimate else ()
@@ -106,13 +147,13 @@ def _of_stream(run: Run, settlement: Settlement, prices: Prices) -> Account:
         models.update(leg.models)
         project = project or leg.project
     started = min(starts) if starts else None
-    if unpriced := [total for leg in legs for total in leg.unpriced]:
-        models.update(total.model for total in unpriced)
-        is_lower_bound = "input_tokens" in totals.lower_bound or not all(
-            leg.unpriced for leg in legs
-        )
-        costs = [prices.of(total, started, has_tiers=False) for total in unpriced]
-        totals = _with_costs(totals, costs, is_lower_bound=is_lower_bound)
+    models.update(totals.by_model or ())
+    named = tuple(sorted(filter(None, models)))
+    if not named and prices.default_model:
+        named = (prices.default_model,)
+    by_model = split_by_model(totals, named)
+    if prices.are_users and not all(leg.unpriced for leg in legs):
+        totals, by_model = priced_anew(totals, by_model, prices, started)
     calls = [call for leg in legs for call in leg.ledger.calls.values()]
     return Account(
         totals,
@@ -120,18 +161,10 @@ def _of_stream(run: Run, settlement: Settlement, prices: Prices) -> Account:
         settlement.leg,
         legs,
         started,
-        tuple(sorted(filter(None, models))),
+        named,
         project,
         Ledger(calls=dict(enumerate(calls))) if calls else _NO_CALLS,
         is_itemised=False,
         lower_bound=totals.lower_bound,
+        by_model=by_model,
     )
-
-
-def _with_costs(totals: Totals, costs: list[float | None], *, is_lower_bound: bool) -> Totals:
-    known = [cost for cost in costs if cost is not None]
-    # The meter took the lack of a stated cost for a gap.
-    totals = replace(totals, lower_bound=totals.lower_bound - {"cost_usd"})
-    lower_bound = ["cost_usd"] if is_lower_bound or None in costs else []
-    cost = Totals.of(cost_usd=sum(known) if known else None)
-    return totals + cost.marked(estimated=["cost_usd"], lower_bound=lower_bound)

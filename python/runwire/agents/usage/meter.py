@@ -46,11 +46,17 @@ class Meter(Struct):
     def totals(self) -> Totals:
         return self._settled + self._uncovered
 
-    def add(self, leg: Leg, *, may_be_inherited: bool = False) -> None:
-        """With `may_be_inherited`, another run has the very reading that this leg has."""
+    def add(self, leg: Leg, cost: Totals = NOTHING, *, may_be_inherited: bool = False) -> None:
+        """`cost` is the price of what the leg states no cost for.
+
+        With `may_be_inherited`, another run has the very reading that this leg has.
+        """
         own, running = leg.totals, leg.usage.running
+        if cost is not NOTHING:
+            own += cost
         others = {**own.figures}
-        used = Totals({name: others.pop(name) for name in USAGE if name in others})
+        usage = {name: others.pop(name) for name in USAGE if name in others}
+        used = Totals(usage, by_model=own.by_model)
         unstated = _USAGE.difference(used.figures, running.figures)
         self._settled += Totals(others, own.estimated, own.lower_bound | unstated)
         self.has_grown = any(used.tokens)

@@ -8,9 +8,11 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from runwire.agents.facts import Request
 from runwire.agents.reading.ledger import RequestItem
+from runwire.agents.usage.own_prices import OwnPrices
 from runwire.errors import StreamWarning
 from runwire.text.escaping import printable
 from runwire.text.wording import listed, shorten
@@ -23,7 +25,18 @@ _HOSTS = {"anthropic.claude": "aws", "@20": "google"}
 class Prices:
     """Prices the requests of one job, and keeps the models that have no price."""
 
-    def __init__(self, *, are_wanted: bool = True) -> None:
+    def __init__(
+        self,
+        own: OwnPrices | None = None,
+        default_model: str | None = None,
+        *,
+        are_wanted: bool = True,
+    ) -> None:
+        self._own = own or OwnPrices()
+        self.default_model = default_model
+        """The model of a stream that names none."""
+        self.are_users = bool(own or default_model)
+        """Whether the user has given rates or a model."""
         self._are_wanted = are_wanted
         self._unknown: set[str] = set()
 
@@ -32,12 +45,22 @@ class Prices:
         if self._are_wanted:
             import_module("genai_prices.data")
 
+    def has_own_rates(self, model: str | None) -> bool:
+        """Such rates replace the cost that a producer states."""
+        own = self._own
+        return bool(own.models and model and own.aliases.get(model, model) in own.models)
+
     def of(
         self, request: Request | RequestItem, when: datetime | None, *, has_tiers: bool = True
     ) -> float | None:
         """Return US dollars, or None for an unknown model. A sum of requests has no tiers."""
         if not (self._are_wanted and request.model):
             return None
+        if alias := self._own.aliases.get(request.model):
+            request = replace(request, model=alias)
+        assert request.model
+        if own := self._own.models.get(request.model):
+            return own.cost(request.input, request.cached, request.cache_write, request.output)
         day = (when.astimezone(UTC) if when else datetime.now(UTC)).date()
         if (tariff := _tariff(request.model, day)) is None:
             self._unknown.add(request.model)

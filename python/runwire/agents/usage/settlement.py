@@ -14,13 +14,14 @@ from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
-from runwire.agents.facts import NO_MODEL_CALL, LegEnd, Totals
+from runwire.agents.facts import NO_MODEL_CALL, NOTHING, LegEnd, Totals, marks
 from runwire.agents.reading.legs import CUT_OFF, Leg
 from runwire.agents.reading.run_reader import Run
 from runwire.agents.usage.copies import history, tails
 from runwire.agents.usage.meter import Meter
+from runwire.agents.usage.prices import Prices
 
-_SEVERITY = ("succeeded", "incomplete", "cancelled", "failed")
+SEVERITY = ("succeeded", "incomplete", "cancelled", "failed")
 
 
 class Settlement(Struct, gc=False):
@@ -34,7 +35,9 @@ class Settlement(Struct, gc=False):
     """Each once."""
 
 
-def settle(runs: Iterable[Run], only: Callable[[Run], bool] | None = None) -> dict[Run, Settlement]:
+def settle(
+    runs: Iterable[Run], prices: Prices | None = None, only: Callable[[Run], bool] | None = None
+) -> dict[Run, Settlement]:
     """A run that is only the tail of another is left out."""
     runs = list(runs)
     copied = tails([leg for run in runs for leg in run.legs])
@@ -54,7 +57,8 @@ def settle(runs: Iterable[Run], only: Callable[[Run], bool] | None = None) -> di
         meter = Meter(readings)
         grown = set()  # By checksums, as the last leg can be a copy.
         for leg in legs:
-            meter.add(leg, may_be_inherited=first_in[leg.usage.running.tokens] is not run)
+            cost = cost_of(leg, prices) if prices and leg.unpriced else NOTHING
+            meter.add(leg, cost, may_be_inherited=first_in[leg.usage.running.tokens] is not run)
             if meter.has_grown:
                 grown.add(leg.checksums.tobytes())
         ends = [(ending(leg, has_grown=leg.checksums.tobytes() in grown), leg) for leg in last]
@@ -64,8 +68,19 @@ def settle(runs: Iterable[Run], only: Callable[[Run], bool] | None = None) -> di
     return settled
 
 
+def cost_of(leg: Leg, prices: Prices) -> Totals:
+    """Price what a leg states no cost for."""
+    cost = Totals(estimated=marks("cost_usd"))
+    is_lower_bound = "input_tokens" in leg.usage.own.lower_bound
+    for total in leg.unpriced:
+        dollars = prices.of(total, leg.began, has_tiers=total.is_one_request)
+        cost += Totals.of(cost_usd=dollars).of_model(total.model)
+        is_lower_bound = is_lower_bound or dollars is None
+    return cost.marked(lower_bound=["cost_usd"] if is_lower_bound else ())
+
+
 def _severity(ending: tuple[LegEnd, Leg]) -> int:
-    return _SEVERITY.index(ending[0].outcome)
+    return SEVERITY.index(ending[0].outcome)
 
 
 def ending(leg: Leg, *, has_grown: bool) -> LegEnd:

@@ -1,10 +1,11 @@
 """Sums up each run of some streams: how it ended, and what it used."""
 
-from collections import defaultdict, deque
+import os
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import tzinfo
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 from runwire import workers
@@ -16,10 +17,12 @@ from runwire.agents.reading.identity import Runs
 from runwire.agents.reading.intake import Intake
 from runwire.agents.reading.run_reader import ReaderStep, Run
 from runwire.agents.usage.accounts import Account, accounts
-from runwire.agents.usage.groups import By, shares
+from runwire.agents.usage.groups import By, Keys, Shares, checked
+from runwire.agents.usage.own_prices import read_prices
 from runwire.agents.usage.periods import Period, When
 from runwire.agents.usage.prices import Prices
-from runwire.agents.usage.sums import Sum, rounded
+from runwire.agents.usage.rows import CallRow, RequestRow, RowOfRun, Table, call_rows, request_rows
+from runwire.agents.usage.sums import Sum, stated_figures
 from runwire.bindings.codec import Timestamp
 from runwire.catalog import CatalogLike
 from runwire.errors import LineError, OnError, RunwireError, SourceError
@@ -78,8 +81,12 @@ class Group(Figures):
     """What runs used on one day, with one model, or under another key."""
 
     key: str | None
-    """None for what does not say its day, model, project or tool."""
+    """None for what does not say its day, model, project or tool. Several are joined by " / "."""
     runs: int
+    keys: dict[str, str | None] = field(default_factory=dict, hash=False)
+    """The same, by each thing that is grouped by."""
+    outcomes: dict[Outcome, int] = field(default_factory=dict, hash=False)
+    """How many of its runs ended in each way."""
 
 
 @dataclass(frozen=True)
@@ -101,20 +108,25 @@ def summarize(
     timezone: tzinfo | str | None = None,
     executor: "Executor | None" = None,
     max_line_bytes: int = MAX_LINE_BYTES,
+    prices: str | os.PathLike[str] | None = None,
+    model: str | None = None,
 ) -> list[RunSummary]:
     """Sum up each run of a stream, a folder or, with `local`, this user's session logs.
 
     A damaged line raises `LineError`, unless `on_error` is given: then the rest is summed up.
     Noise between the events gives a `StreamWarning`. A stream without events is one incomplete run.
     An executor's workers open the files and the catalog themselves, by the same paths.
+    `prices` is a file of your own rates, and `model` is that of a stream which names none.
     """
     period = Period(since, until, timezone)
-    summarizer = Summarizer(catalog, on_error, period, max_line_bytes=max_line_bytes)
+    summarizer = Summarizer(
+        catalog, on_error, period, prices=prices_of(prices, model), max_line_bytes=max_line_bytes
+    )
     return _fed(summarizer, source, local, executor).finish()
 
 
 def summarize_by(
-    by: By,
+    by: By | Sequence[By],
     source: Source | None = None,
     catalog: CatalogLike | None = None,
     *,
@@ -125,13 +137,53 @@ def summarize_by(
     timezone: tzinfo | str | None = None,
     executor: "Executor | None" = None,
     max_line_bytes: int = MAX_LINE_BYTES,
+    prices: str | os.PathLike[str] | None = None,
+    model: str | None = None,
 ) -> UsageReport:
-    """Add up what the same runs used by day, week, month, model, project, agent or tool."""
-    if by not in get_args(By):
-        raise RunwireError(f"cannot group by {by!r}; give one of {', '.join(get_args(By))}")
-    period = Period(since, until, timezone)
-    summarizer = Summarizer(catalog, on_error, period, by=by, max_line_bytes=max_line_bytes)
-    return _fed(summarizer, source, local, executor).report()
+    """Add up the same runs by day, week, month, model, project, agent, tool, outcome or several."""
+    names = checked(by)
+    summarizer = Summarizer(
+        catalog,
+        on_error,
+        Period(since, until, timezone),
+        prices=prices_of(prices, model),
+        keeps_calls="tool" in names,
+        max_line_bytes=max_line_bytes,
+    )
+    return _fed(summarizer, source, local, executor).report(names)
+
+
+def summarize_rows(
+    table: Table,
+    source: Source | None = None,
+    catalog: CatalogLike | None = None,
+    *,
+    on_error: OnError | None = None,
+    local: bool = False,
+    since: When = None,
+    until: When = None,
+    timezone: tzinfo | str | None = None,
+    executor: "Executor | None" = None,
+    max_line_bytes: int = MAX_LINE_BYTES,
+    prices: str | os.PathLike[str] | None = None,
+    model: str | None = None,
+) -> list[Any]:
+    """Return a `RunSummary` for each of the same runs, or a `RequestRow` or `CallRow` for each."""
+    if table not in get_args(Table):
+        raise RunwireError(f"no rows of {table!r}; give one of {', '.join(get_args(Table))}")
+    summarizer = Summarizer(
+        catalog,
+        on_error,
+        Period(since, until, timezone),
+        prices=prices_of(prices, model),
+        keeps_calls=table == "calls",
+        max_line_bytes=max_line_bytes,
+    )
+    return [*_fed(summarizer, source, local, executor).rows(table)]
+
+
+def prices_of(file: str | os.PathLike[str] | None, model: str | None) -> Prices:
+    return Prices(None if file is None else read_prices(file), model)
 
 
 def _fed(
@@ -165,22 +217,22 @@ class Summarizer:
         on_error: OnError | None,
         period: Period | None = None,
         *,
-        by: By | None = None,
-        is_priced: bool = True,
+        prices: Prices | None = None,
+        keeps_calls: bool = False,
         detail: Detail = Detail.FIGURES,
         checks_types: bool = False,
         max_line_bytes: int = MAX_LINE_BYTES,
     ) -> None:
         self.max_line_bytes = max_line_bytes
-        self.catalog, self._period, self._by = interpretable(catalog), period or Period(), by
-        self.prices = Prices(are_wanted=is_priced)
+        self.catalog, self._period = interpretable(catalog), period or Period()
+        self.prices, self._keeps_calls = prices or Prices(), keeps_calls
         # Whoever names a catalog of their own wants events held to it.
         if self.catalog and not self.catalog.is_built_in:
             checks_types = True
         intake = Intake(
             on_error, checks_types=checks_types, is_for_figures=detail is Detail.FIGURES
         )
-        self._runs = Runs(intake, detail, keeps_calls=by == "tool")
+        self._runs = Runs(intake, detail, keeps_calls=keeps_calls)
         self._rows: dict[Run | RunSummary, str | None] = {}
         """Each run with the catalog that it was found in, and each file without any."""
 
@@ -208,7 +260,7 @@ class Summarizer:
         task = partial(
             Summarizer._read_in_worker,
             workers.reference_to(self.catalog),
-            self._by,
+            self._keeps_calls,
             self.max_line_bytes,
         )
         for rows, errors, skipped in workers.in_groups(executor, task, files, on_progress):
@@ -227,11 +279,16 @@ class Summarizer:
 
     @staticmethod
     def _read_in_worker(
-        catalog: workers.CatalogReference, by: By | None, limit: int, files: list[Source]
+        catalog: workers.CatalogReference, keeps_calls: bool, limit: int, files: list[Source]
     ) -> _WorkerResult:
         """Read some files in a worker. Only the parent sees all, and so can settle runs."""
         errors: list[LineError | SourceError] = []
-        own = Summarizer(workers.catalog_at(catalog), errors.append, by=by, max_line_bytes=limit)
+        own = Summarizer(
+            workers.catalog_at(catalog),
+            errors.append,
+            keeps_calls=keeps_calls,
+            max_line_bytes=limit,
+        )
         for failure in own.add_all(files):
             errors.append(failure)
         return _WorkerResult(own._rows, errors, own._runs.intake.skipped)
@@ -301,25 +358,45 @@ class Summarizer:
         found = (self._accounts[row] if isinstance(row, Run) else None for row in self._shown)
         return list(zip(self.finish(), found, strict=True))
 
-    def outcomes(self) -> set[Outcome]:
-        rows = self._shown
-        return {self._accounts[r].end.outcome if isinstance(r, Run) else r.outcome for r in rows}
+    def outcomes(self) -> Counter[Outcome]:
+        rows, accounts = self._shown, self._accounts
+        return Counter(accounts[r].end.outcome if isinstance(r, Run) else r.outcome for r in rows)
 
     def total(self) -> Figures:
         parts = (self._accounts[r].totals if isinstance(r, Run) else NOTHING for r in self._shown)
         return Figures(**stated_figures(Sum(parts).totals))
 
-    def report(self) -> UsageReport:
-        assert self._by
-        sums: dict[str | None, Sum] = defaultdict(Sum)
+    def report(self, by: Sequence[By]) -> UsageReport:
+        sums: dict[Keys, Sum] = defaultdict(Sum)
+        outcomes: dict[Keys, Counter[Outcome]] = defaultdict(Counter)
         for run in (row for row in self._shown if isinstance(row, Run)):
-            for key, totals in shares(self._by, run.catalog, self._accounts[run], self._period):
-                sums[key].add(totals)
-        keys = sorted(sums, key=lambda key: (key is None, key))
-        groups = [Group(key=k, runs=sums[k].count, **stated_figures(sums[k].totals)) for k in keys]
-        if self._by == "tool":
-            groups.sort(key=lambda group: -(group.tool_calls or 0))
-        return UsageReport(groups, Group(key=None, runs=len(self._shown), **vars(total(groups))))
+            account = self._accounts[run]
+            for keys, totals in Shares(by, run.catalog, account, self._period):
+                sums[keys].add(totals)
+                outcomes[keys][account.end.outcome] += 1
+
+        def place(keys: Keys) -> list[tuple[object, ...]]:
+            """The busiest tools come first, and what has no key last."""
+            calls = sums[keys].totals.figures.get("tool_calls", 0)
+            named = zip(by, keys, strict=True)
+            return [(-calls if name == "tool" else 0, key is None, key) for name, key in named]
+
+        groups = [
+            _group(
+                dict(zip(by, keys, strict=True)), outcomes[keys], stated_figures(sums[keys].totals)
+            )
+            for keys in sorted(sums, key=place)
+        ]
+        return UsageReport(groups, _group({}, self.outcomes(), vars(total(groups))))
+
+    def rows(self, table: Table) -> Iterator[RunSummary | RequestRow | CallRow]:
+        if table == "runs":
+            yield from self.finish()
+            return
+        for run in (row for row in self._shown if isinstance(row, Run)):
+            account = self._accounts[run]
+            own = RowOfRun(path=account.leg.path, catalog=self._rows[run], run_id=run.id)
+            yield from (request_rows if table == "requests" else call_rows)(own, account)
 
     def _summary(self, run: Run) -> RunSummary:
         account = self._accounts[run]
@@ -337,18 +414,17 @@ class Summarizer:
         )
 
 
-def stated_figures(totals: Totals) -> dict[str, Any]:
-    figures = rounded(totals.figures)
-    return figures | _named_marks(tuple(figures), totals.estimated, totals.lower_bound)
-
-
-@cache
-def _named_marks(
-    stated: tuple[str, ...], estimated: frozenset[str], lower_bound: frozenset[str]
-) -> dict[str, tuple[str, ...]]:
-    marked = {"estimated": estimated, "lower_bound": lower_bound}
-    shown = [name for name in FIGURES if name in stated]
-    return {mark: tuple(filter(names.__contains__, shown)) for mark, names in marked.items()}
+def _group(
+    keys: dict[str, str | None], outcomes: Counter[Outcome], figures: dict[str, Any]
+) -> Group:
+    is_known = any(keys.values())
+    return Group(
+        key=" / ".join(key or "-" for key in keys.values()) if is_known else None,
+        runs=outcomes.total(),
+        keys=keys,
+        outcomes={outcome: outcomes[outcome] for outcome in get_args(Outcome)},
+        **figures,
+    )
 
 
 def total(runs: Sequence[Figures]) -> Figures:

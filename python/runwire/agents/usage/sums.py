@@ -1,10 +1,11 @@
-"""Adds up the figures of many runs."""
+"""Adds up the figures of many runs, and states them as a summary has them."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any
 
-from runwire.agents.facts import Totals
+from runwire.agents.facts import FIGURES, Totals
 
 
 class Sum:
@@ -36,3 +37,17 @@ class Sum:
 def rounded(figures: Mapping[str, float]) -> dict[str, Any]:
     """Take off what adding and subtracting doubles leaves in the last digits."""
     return {n: round(value, 12) if type(value) is float else value for n, value in figures.items()}
+
+
+def stated_figures(totals: Totals) -> dict[str, Any]:
+    figures = rounded(totals.figures)
+    return figures | _named_marks(tuple(figures), totals.estimated, totals.lower_bound)
+
+
+@cache
+def _named_marks(
+    stated: tuple[str, ...], estimated: frozenset[str], lower_bound: frozenset[str]
+) -> dict[str, tuple[str, ...]]:
+    marked = {"estimated": estimated, "lower_bound": lower_bound}
+    shown = [name for name in FIGURES if name in stated]
+    return {mark: tuple(filter(names.__contains__, shown)) for mark, names in marked.items()}

@@ -1,0 +1,50 @@
+"""Reads a user's own rates and aliases of models, from a file in JSON or YAML."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from runwire.errors import RunwireError
+from runwire.text.escaping import printable
+
+_Rate = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+_MILLION = 1e6
+
+
+class OwnRates(msgspec.Struct, forbid_unknown_fields=True):
+    """US dollars for a million tokens, under the names that genai-prices has for them."""
+
+    input_mtok: _Rate
+    output_mtok: _Rate
+    cache_read_mtok: _Rate | None = None
+    cache_write_mtok: _Rate | None = None
+
+    def cost(self, input: int, cached: int, written: int, output: int) -> float:
+        """`input` includes the tokens that were read from the cache, or written to it."""
+        read_rate = self.input_mtok if self.cache_read_mtok is None else self.cache_read_mtok
+        write_rate = self.input_mtok if self.cache_write_mtok is None else self.cache_write_mtok
+        plain = max(0, input - cached - written)
+        of_input = plain * self.input_mtok + cached * read_rate + written * write_rate
+        return (of_input + output * self.output_mtok) / _MILLION
+
+
+class OwnPrices(msgspec.Struct, forbid_unknown_fields=True):
+    """What a file of prices holds."""
+
+    models: dict[str, OwnRates] = {}
+    aliases: dict[str, str] = {}
+    """By a name in streams, the model that it is priced as."""
+
+
+def read_prices(path: str | os.PathLike[str]) -> OwnPrices:
+    from runwire.documents.yaml_text import parse_yaml  # PyYAML would slow every start.
+
+    try:
+        return msgspec.convert(parse_yaml(Path(path).read_bytes()), OwnPrices)
+    except OSError as error:
+        cause = error.strerror or "cannot be read"
+    except ValueError as error:
+        cause = " ".join(str(error).split())
+    raise RunwireError(printable(f"prices in {os.fspath(path)}: {cause}"))
