@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _HOW_TO_PRICE = "name the model with --model, or give its rates with --prices"
 
 
-class Gate(NamedTuple):
+class SummaryGate(NamedTuple):
     """What the options demand."""
 
     needs_success: bool

@@ -15,7 +15,7 @@ from runwire_cli.arguments import (
     loaded,
     streams,
 )
-from runwire_cli.gate import Gate
+from runwire_cli.gate import SummaryGate
 from runwire_cli.parsing import Parser, at_least
 from runwire_cli.terminal import BadLines, complain, progress_bar
 
@@ -140,7 +140,7 @@ def run(
             complain(failure)
             failures += 1
     outcomes, figures = summarizer.outcomes(), summarizer.total()
-    gate = Gate(fail_unless_succeeded, max_cost, max_denials, accept_lower_bound)
+    gate = SummaryGate(fail_unless_succeeded, max_cost, max_denials, accept_lower_bound)
     breaches = [*gate.breaches(figures)]
     causes = [*gate.unmet_outcomes(outcomes), *breaches]
     if failures:

@@ -120,7 +120,8 @@ def _refusal(
     """Say what a decoder must do about a fault at a path, and which pointer it must name."""
     # A faulty event may fit another class but for a range or a list, which decoders leave alone.
     has_catch_all = bool(envelope.events.tag and envelope.events.tag.catch_alls)
-    has_rivals = is_union or has_catch_all or bool(envelope.untagged)
+    has_no_tag = catalog.has_source and not envelope.kind and len(catalog.kinds) > 1
+    has_rivals = is_union or has_catch_all or has_no_tag or bool(envelope.untagged)
     telling = {*(envelope.kind or ())[:1], *(kind.key for kind in catalog.kinds.values())}
     if has_rivals or (envelope.may_lack_tag and path[0] in telling):
         return "kept or refused", ""

@@ -112,7 +112,10 @@ class Additions:
             self._add_variant(case, chosen.tags[-1:], value)
         elif isinstance(value, dict):
             for name, member in value.items():
-                self._walk_member(case, name, member)
+                if filled_in := self._chooser.filled_in(case, name, value):
+                    self._walk(Schema.of(filled_in[::-1]), member)  # New fields go to the first.
+                else:
+                    self._walk_member(case, name, member)
         elif isinstance(value, list):
             for index, item in enumerate(value):
                 self._walk(Schema.of(case.item(index)), item)

@@ -1,11 +1,13 @@
 """Adds a kind to a schema's file: as a branch of its union, written as the others are."""
 
+from urllib.parse import quote
+
 from runwire import pointers
 from runwire.bindings.plan import naming
 from runwire.catalog import Catalog
 from runwire.documents.nodes import SchemaNode, field_nodes, flatten, reachable
 from runwire.documents.origins import Origin
-from runwire.model import unions
+from runwire.model import tags, unions
 from runwire.text.wording import counted
 from runwire_generator.infer.sketch import Sketch, pinned
 from runwire_generator.infer.workspace import Workspace
@@ -37,6 +39,14 @@ def add_branch(catalog: Catalog, workspace: Workspace, kind: str, sketch: Sketch
         if "additionalProperties" in node.schema and node.child("additionalProperties").asserting:
             for name in schema.get("properties", ()):
                 workspace.edit(node.origin).setdefault("properties", {}).setdefault(name, {})
+    # The discriminator of a parent holds only as long as every branch takes that parent in.
+    parent = None if tags.stated_name(owner) else tags.common_parent(owner, keyword)
+    holder_of_mapping = union
+    if parent and parent.origin.file == owner.origin.file:
+        holder_of_mapping = workspace.edit(parent.origin)
+        _widen_list(flatten([parent]), catalog, workspace, kind)
+        inherited = {"$ref": f"#{quote(parent.origin.pointer, safe='/$')}"}
+        schema = {"description": schema.pop("description"), "allOf": [inherited, schema]}
     sibling = union[keyword][-1] if union[keyword] else {}
     reference = sibling.get("$ref", "") if isinstance(sibling, dict) else ""
     if reference.startswith("#/") and Origin("", reference[1:]).is_definition:
@@ -46,15 +56,16 @@ def add_branch(catalog: Catalog, workspace: Workspace, kind: str, sketch: Sketch
         while name in definitions:
             name += "Event"
         definitions[name], schema = schema, {"$ref": f"{holder}/{name}"}
-        if isinstance(mapping := pointers.lookup(union, "/discriminator/mapping"), dict):
+        if isinstance(
+            mapping := pointers.lookup(holder_of_mapping, "/discriminator/mapping"), dict
+        ):
             mapping[kind] = schema["$ref"]
     union[keyword].append(schema)
-    _widen_shared_list(catalog, workspace, kind)
+    _widen_list(flatten([catalog.main_envelope.written]), catalog, workspace, kind)
 
 
-def _widen_shared_list(catalog: Catalog, workspace: Workspace, kind: str) -> None:
-    """The fields beside a union may list its tags once more."""
-    flat = flatten([catalog.main_envelope.written])
+def _widen_list(flat: list[SchemaNode], catalog: Catalog, workspace: Workspace, kind: str) -> None:
+    """The fields beside a union, or those of its parent, may list its tags once more."""
     for name in catalog.main_envelope.kind or ():
         flat = flatten(field_nodes(flat, name))
     for node in flat:

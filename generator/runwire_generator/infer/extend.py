@@ -14,6 +14,7 @@ from runwire.paths import entries_under, resolved
 from runwire_generator.infer.additions import Additions
 from runwire_generator.infer.branches import add_branch
 from runwire_generator.infer.observing import observe
+from runwire_generator.infer.sharing import names_in_use
 from runwire_generator.infer.sketch import DESCRIPTION, pinned
 from runwire_generator.infer.workspace import Workspace, refuse_occupied
 
@@ -82,9 +83,12 @@ def _apply(additions: Additions, catalog: Catalog, workspace: Workspace) -> None
     changed += (key[0] for key in additions.variants)
     if any(origin.file.startswith("../") for origin in changed):
         _adopt_built_in_types(catalog, workspace)
+    in_use = names_in_use(catalog) if additions.fields else {}
     for origin, fields in additions.fields.items():
         for name, sketch in fields.items():
-            schema = {"description": DESCRIPTION, **sketch.schema()}
+            schema = {"description": DESCRIPTION}
+            if name not in in_use.get(origin, ()):
+                schema |= sketch.schema()
             edit(origin).setdefault("properties", {})[name] = schema
     for origin in additions.opened:
         edit(origin)["additionalProperties"] = True

@@ -37,7 +37,7 @@ _CONDITIONS = frozenset(["if", "then", "else", "dependentSchemas", "not"])
 
 
 def _value_schemas(catalog: Catalog) -> list[SchemaNode]:
-    """Return each schema that describes a value by itself."""
+    """Return each schema that describes a value by itself. Its `cases` have its unions' objects."""
     envelopes = [envelope.written for envelope in catalog.envelopes.values()]
     kinds = [] if catalog.has_source else [kind.nodes[0] for kind in catalog.kinds.values()]
     roots = [*envelopes, *kinds, *catalog.types]

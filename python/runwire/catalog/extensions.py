@@ -147,13 +147,15 @@ class _Discriminators:
 
     def _mark_branches(self, owner: SchemaNode, keyword: str) -> None:
         branches = unions.object_branches(owner, keyword)
-        holder = owner if tags.stated_name(owner) else _common_parent(branches)
+        holder = owner if tags.stated_name(owner) else tags.common_parent(owner, keyword)
         if holder is None:
             return
         path = (tags.stated_name(holder) or "",)
         mapping = self._mapping(holder)
         lists = [unions.tags(branch, path) for branch in branches]
-        are_alike = all(each == lists[0] for each in lists)
+        vague = [each for each in lists if each is None or len(each) != 1]
+        # One vague branch among constants is a catch-all, or has several tags.
+        are_alike = len(vague) >= min(2, len(lists)) and all(each == vague[0] for each in vague)
         for branch, own in zip(branches, lists, strict=True):
             target = referent(branch)
             is_told = own is not None and (len(own) == 1 or not are_alike)
@@ -182,16 +184,3 @@ def _is_parent(node: SchemaNode) -> bool:
 
 def _is_marked(node: SchemaNode) -> bool:
     return keywords.MAPPED_TAG in node.schema
-
-
-def _common_parent(branches: Sequence[SchemaNode]) -> SchemaNode | None:
-    if len(branches) < 2:
-        return None
-    shared = set.intersection(*(_origins(branch) for branch in branches))
-    parents = (node for node in flatten(branches[:1]) if node.origin in shared)
-    return next((parent for parent in parents if tags.stated_name(parent)), None)
-
-
-def _origins(node: SchemaNode) -> set[Origin]:
-    """Return the places of a schema and its bases. `readOnly` can make two nodes of one place."""
-    return {each.origin for each in flatten([node])}

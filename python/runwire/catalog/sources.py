@@ -43,7 +43,7 @@ class EventSchema:
         name = next(iter(manifest.get("envelopes", ())), _ENVELOPE)
         settings = envelope_settings(manifest, name, declared)
         self._splits = splits_of(manifest)
-        self._path = settings["kind"] = settings["kind"] or _find_kind(root)
+        self._path = settings["kind"] = settings["kind"] or tags.find_kind(root)
         self._tags = unions.tags(root, self._path, listed=True) if self._path else None
         if self._path and not self._tags:  # The manifest names a field that can hold any kind.
             self._tags = {kind: kind for kind in _kinds_in_rules(settings["rules"])}
@@ -133,19 +133,6 @@ class EventSchema:
             examples=tuple(first("examples", list) or ()) if own else (),
             tag=None if isinstance(tag, str) else tag,
         )
-
-
-def _find_kind(root: SchemaNode) -> FieldPath | None:
-    found = unions.unions_in(flatten([root]))
-    for owner, keyword in found:
-        path = unions.unknown_variant(owner, keyword) or tags.find_in_union(
-            owner, keyword, depth=tags.KIND_DEPTH, of_kinds=True
-        )
-        if path and unions.tags(root, path, listed=True):
-            return path
-    # A lone object has a tag if a field of a usual name is constant.
-    paths = [] if found else [(name,) for name in tags.USUAL_NAMES]
-    return next((path for path in paths if len(unions.tags(root, path) or ()) == 1), None)
 
 
 def _untagged(node: SchemaNode, path: FieldPath) -> Nodes:

@@ -24,6 +24,7 @@ from runwire.documents.nodes import (
     Nodes,
     SchemaNode,
     allowed_types,
+    as_node,
     declared_names,
     flatten,
     listed_values,
@@ -115,6 +116,11 @@ class Case(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         """`type_nodes` as one schema."""
         return SchemaNode(self.type_nodes[0].origin, {"allOf": list(self.type_nodes)})
 
+    @cached_property
+    def alone(self) -> SchemaNode:
+        """`flat` as one schema, but for `unevaluatedProperties`, which needs its neighbours."""
+        return as_node([node.without(*keywords.UNEVALUATED) for node in self.flat])
+
     @property
     def origin(self) -> Origin:
         own = (node.origin for node in self.flat if node.asserting)
@@ -205,6 +211,11 @@ class Case(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         return {name: (field.nodes[0],) for name, field in found if field.is_conditional}
 
     @cached_property
+    def fillings(self) -> dict[str, list[members.Filling]]:
+        """By free-form field, what conditions make of it."""
+        return members.fillings(self.flat) if self._conditions else {}
+
+    @cached_property
     def patterns(self) -> dict[str, Nodes]:
         found: dict[str, Nodes] = {}
         for node in self.flat:
@@ -255,6 +266,11 @@ class Case(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         """Whether no map, pattern or condition lets a writer write other members."""
         is_conditional = any(keyword in keywords.IN_PLACE for keyword, _ in self.limits)
         return not (self.is_map or self.patterns or is_conditional)
+
+    def gives_way_to(self, earlier: "Case") -> bool:
+        """Tell whether a value that fits both is of the earlier one, as in `Record | dict`."""
+        is_free = self.type == "object" and self.others is Others.EXPECTED and not self.fields
+        return is_free and earlier.others is Others.UNKNOWN and bool(earlier.required)
 
     def declares(self, name: str) -> bool:
         """Tell whether a member is a field or matches a pattern, if only under a condition."""

@@ -8,7 +8,7 @@
 Each function takes flat nodes, as `flatten` gives them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from runwire.documents import keywords
@@ -17,6 +17,7 @@ from runwire.documents.nodes import (
     Nodes,
     SchemaNode,
     allowed_types,
+    as_node,
     declared_names,
     field_nodes,
     flatten,
@@ -44,6 +45,14 @@ class Field(NamedTuple):
     required: bool
     is_conditional: bool = False
     """Only a condition declares it, so a value that does not fit the nodes can be valid."""
+
+
+class Filling(NamedTuple):
+    """The fields that a condition gives to a member which is otherwise free-form."""
+
+    test: SchemaNode
+    """What the object must fit for this to apply."""
+    node: SchemaNode
 
 
 class Items(NamedTuple):
@@ -109,6 +118,29 @@ def typed_fields(flat: Sequence[SchemaNode]) -> dict[str, Field]:
         for name in _tested_names(flat):
             found.setdefault(name, Field([ANYTHING], False, is_conditional=True))
     return found
+
+
+def fillings(flat: Sequence[SchemaNode]) -> dict[str, list[Filling]]:
+    """Return those of each field, as for `data` in `if type is "a" then data is A`."""
+    declared = declared_names(flat)
+    found: dict[str, list[Filling]] = {}
+    for test, outcome in _outcomes(flat, ()):
+        for name, node in outcome.fields.items():
+            if name in declared and _fills_in(node, Field(field_nodes(flat, name), False)):
+                found.setdefault(name, []).append(Filling(test, node))
+    return found
+
+
+def _outcomes(flat: Sequence[SchemaNode], tests: Nodes) -> Iterator[tuple[SchemaNode, SchemaNode]]:
+    """Yield what is in each `then` and `else`, after the test that leads to it."""
+    for owner in flat:
+        for keyword in ("then", "else"):
+            if "if" in owner.schema and keyword in owner.schema:
+                own = owner.child("if")
+                way = (*tests, own if keyword == "then" else SchemaNode(own.origin, {"not": own}))
+                test, inside = as_node(way), flatten([owner.child(keyword)])
+                yield from ((test, node) for node in inside)
+                yield from _outcomes(inside, way)
 
 
 def _tested_names(flat: Sequence[SchemaNode]) -> list[str]:

@@ -4,7 +4,7 @@
     B  {"jsonrpc": "2.0", "method": "close" | "drop"}  too, but all have the same value
     C  {"jsonrpc": "2.0", "method": any string}
 
-`find` rates each field that the branches declare, and is the only place where a tag is chosen.
+`find` rates each field that the branches declare, unless a manifest or a `discriminator` names one.
 A `Tag` then lists the cases by value: A for "open", B for "close" and "drop", and C as a catch-all.
 """
 
@@ -80,6 +80,20 @@ def find_in_union(
     )
 
 
+def find_kind(root: SchemaNode) -> FieldPath | None:
+    """Find the field that holds an event's kind."""
+    found = unions.unions_in(flatten([root]))
+    for owner, keyword in found:
+        path = unions.unknown_variant(owner, keyword) or find_in_union(
+            owner, keyword, depth=KIND_DEPTH, of_kinds=True
+        )
+        if path and unions.tags(root, path, listed=True):
+            return path
+    # A lone object has a tag if a field of a usual name is constant.
+    paths = [] if found else [(name,) for name in USUAL_NAMES]
+    return next((path for path in paths if len(unions.tags(root, path) or ()) == 1), None)
+
+
 def find_among(objects: Sequence[Case]) -> FieldPath | None:
     """Find the tag of some cases of one schema."""
     if len(objects) < 2:
@@ -99,6 +113,16 @@ def stated_name(node: SchemaNode) -> str | None:
     stated = node.schema.get("discriminator")
     name = stated.get("propertyName") if isinstance(stated, dict) else stated
     return name if isinstance(name, str) else None
+
+
+def common_parent(owner: SchemaNode, keyword: str) -> SchemaNode | None:
+    """Return a schema with a `discriminator` that all the objects of a union take in."""
+    flats = [flatten([branch]) for branch in unions.object_branches(owner, keyword)]
+    if len(flats) < 2:
+        return None
+    # By place, as `readOnly` can make two nodes of one schema.
+    shared = set.intersection(*({node.origin for node in flat} for flat in flats))
+    return next((node for node in flats[0] if node.origin in shared and stated_name(node)), None)
 
 
 def _mapped_path(branches: Sequence[SchemaNode]) -> FieldPath | None:
@@ -156,8 +180,8 @@ def _is_tag(
     names = frozenset().union(*groups)
     if not names:
         return False
-    if count == 1:
-        return is_preferred or len(names) == 1
+    if count == 1:  # There is nothing to tell apart, and "2.0" is a version.
+        return is_preferred or (len(names) == 1 and any(map(str.isalpha, min(names))))
     if len(found) > 1 and len(names) == 1:  # A constant that they share, such as a version.
         return False
     is_partition = sum(map(len, groups)) == len(names)

@@ -167,12 +167,23 @@ class _Closer:
     ) -> Iterator[SchemaNode]:
         """Close some of the `count` cases that one value may fit."""
         may_clash = _may_clash([*cases, *others], count)
-        for case in cases:
+        for index, case in enumerate(cases):
             closed = SchemaNode(case.origin, self._case(case, drift))
+            demands = list(self._fillings(case, drift))
+            for earlier in filter(case.gives_way_to, cases[:index]):
+                demands.append(SchemaNode(case.origin, {"not": earlier.alone}))
             if may_clash:
-                references = [SchemaNode(node.origin, {"$ref": node}) for node in written]
-                closed.schema["allOf"] = [*closed.branches("allOf"), *references]
+                demands += (SchemaNode(node.origin, {"$ref": node}) for node in written)
+            if demands:
+                closed.schema["allOf"] = [*closed.branches("allOf"), *demands]
             yield closed
+
+    def _fillings(self, case: Case, drift: Drift) -> Iterator[SchemaNode]:
+        for name, fillings in case.fillings.items() if case.type == "object" else ():
+            for test, node in fillings:
+                member = self._member((*case.member(name), node), drift.at(name))
+                then = SchemaNode(node.origin, {"properties": {name: member}})
+                yield SchemaNode(node.origin, {"if": test, "then": then})
 
     def _case(self, case: Case, drift: Drift) -> JsonSchema:
         if case.type == "object":

@@ -3,6 +3,7 @@
 import pytest
 
 import runwire
+from runwire_generator.infer.extend import extend
 from tests.support import jsonl, record, verdicts, write_json
 
 STRING = {"type": "string"}
@@ -102,3 +103,14 @@ def test_a_child_can_make_a_field_of_its_parent_read_only(api, root):
     assert list(catalog.kinds) == ["pickup", "handover"]
     assert classes([PICKUP, BOTH | {"stamp": "x"}], catalog) == ["Pickup", "Handover"]
     assert verdicts(catalog, [PICKUP, {"step": "handover", "signer": "A"}]) == [True, False]
+
+
+@pytest.mark.parametrize("tag", [STRING, {"type": "string", "enum": ["pickup", "handover"]}])
+def test_infer_adds_a_child_and_keeps_the_others(api, tmp_path, tag):
+    new = {"step": "return", "cause": "x"}
+    (tmp_path / "s.jsonl").write_bytes(jsonl([new]))
+    catalog = runwire.load_catalog(api("Feed", tag))
+    extend(catalog, [str(tmp_path / "s.jsonl")], tmp_path / "out.json", pytest.fail)
+    extended = runwire.load_catalog(f"{tmp_path}/out.json#/components/schemas/Feed")
+    assert list(extended.kinds) == ["pickup", "handover", "return"]
+    assert list(runwire.validate(jsonl([PICKUP, new]), extended)) == []

@@ -13,13 +13,12 @@ from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
 
-from runwire.documents import keywords
 from runwire.documents.bundle import bundled, definition_name
 from runwire.documents.keywords import json_type
 from runwire.documents.nodes import (
+    Nodes,
     SchemaNode,
     allowed_types,
-    as_node,
     flatten,
     referent,
     required_names,
@@ -71,7 +70,6 @@ class Chooser:
     def __init__(self) -> None:
         self.test_of: Callable[[SchemaNode], Test] = cache(_test)
         self.closed_test_of: Callable[[Schema], Test] = cache(_closed_test)
-        self._test_of_case: Callable[[Case], Test] = cache(_test_of_case)
 
     def choose(self, schema: Schema, value: Any) -> Chosen:
         cases = schema.by_type.get(json_type(value))
@@ -87,6 +85,12 @@ class Chooser:
         if len(cases) == 1:
             return Chosen(cases[0], is_only=value is None or not values)
         return self._among(schema, cases, (), value)
+
+    def filled_in(self, record: Case, name: str, value: Any) -> Nodes:
+        """Return what an object's conditions make of a free-form field, if any of them applies."""
+        fillings = record.fillings.get(name, ())
+        applying = [node for test, node in fillings if self.test_of(test)(value)]
+        return (*record.member(name), *applying) if applying else ()
 
     def _by_tag(self, schema: Schema, tag: Tag, value: dict[str, Any]) -> Chosen:
         stated: Any = value
@@ -162,6 +166,7 @@ class Chooser:
     def _best(self, schema: Schema, wanted: list[Case], fitting: list[Case], value: Any) -> Chosen:
         if clashing := _clashing_branches(fitting):
             return Chosen(None, [too_many(clashing)])
+        wanted = [c for n, c in enumerate(wanted) if not any(map(c.gives_way_to, wanted[:n]))]
         if len(wanted) == 1:
             return Chosen(wanted[0])
         is_clean = self.closed_test_of(schema)(value)
@@ -184,7 +189,7 @@ class Chooser:
         # A glance at the required fields often spares building a validator.
         if type(value) is dict and not value.keys() >= case.required.keys():
             return False
-        return self._test_of_case(case)(value)
+        return self.test_of(case.alone)(value)
 
     def _fits_last_branch(self, case: Case, value: Any) -> bool:
         if not case.turns:
@@ -201,11 +206,6 @@ def _test(node: SchemaNode) -> Test:
 
 def _closed_test(schema: Schema) -> Test:
     return _test(closed_form(schema, budget=_MEMBERS_OF_A_CLOSED_TEST))
-
-
-def _test_of_case(case: Case) -> Test:
-    """Apart from its neighbours, an `unevaluatedProperties` would see too few fields."""
-    return _test(as_node([node.without(*keywords.UNEVALUATED) for node in case.flat]))
 
 
 def _fits_no_type(schema: Schema, value: Any) -> list[Fault]:

@@ -154,9 +154,18 @@ class Explainer:
                     checks[name] = self._check_of_nodes(fields[name])
                 if found := checks[name](member):
                     gather(faults, found, name)
+            if case.fillings:
+                self._check_fillings(case, value, faults)
             return faults
 
         return check
+
+    def _check_fillings(self, case: Case, value: Any, faults: list[Fault]) -> None:
+        """Add the drift in fields that a condition gives a shape. Its limit words any error."""
+        for name in case.fillings:
+            if name in value and (nodes := self.chooser.filled_in(case, name, value)):
+                found = self._check_of_nodes(nodes)(value[name]) or ()
+                gather(faults, [fault for fault in found if not fault.is_error], name)
 
     def _check_other(self, case: Case, name: str, member: Any, faults: list[Fault]) -> None:
         """Add the faults of a member that is no field, or only a conditional one."""
