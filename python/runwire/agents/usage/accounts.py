@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from runwire.agents.facts import COUNTS, TOKENS, USAGE, LegEnd, Totals
 from runwire.agents.reading.ledger import Ledger
-from runwire.agents.reading.legs import CUT_OFF, DAMAGED, Leg
+from runwire.agents.reading.legs import CUT_OFF, Leg
 from runwire.agents.reading.moments import milliseconds_between
 from runwire.agents.reading.run_reader import Run
 from runwire.agents.usage.models import priced_anew, split_by_model
@@ -78,8 +78,8 @@ def _is_fuller(log: Account, stream: Account) -> bool:
 
     The log may have further turns, and the stream requests that are never logged.
     """
-    has_more = sum(log.totals.tokens) > sum(stream.totals.tokens)
-    return has_more or stream.end in (CUT_OFF, DAMAGED)
+    logged, streamed = log.totals.tokens[0], stream.totals.tokens[0]
+    return logged > streamed or (logged == streamed and stream.end == CUT_OFF)
 
 
 def _with_worse_end(log: Account, stream: Account) -> Account:

@@ -45,6 +45,9 @@ def read_prices(path: str | os.PathLike[str]) -> OwnPrices:
         return msgspec.convert(parse_yaml(Path(path).read_bytes()), OwnPrices)
     except OSError as error:
         cause = error.strerror or "cannot be read"
+    except msgspec.ValidationError as error:
+        rates = ", ".join(OwnRates.__struct_fields__)
+        cause = f"{error}; expected `aliases`, and `models` that each have {rates}"
     except ValueError as error:
         cause = " ".join(str(error).split())
     raise RunwireError(printable(f"prices in {os.fspath(path)}: {cause}"))

@@ -1,6 +1,8 @@
 """Holds summaries to what is known to have happened in the runs under RUNWIRE_CORPUS."""
 
 import json
+import random
+from pathlib import Path
 
 import pytest
 
@@ -74,3 +76,28 @@ def test_claude_codes_own_cost_is_ours(home):
     ]
     # Its own figure inherits a fork's parent, and loses a killed process.
     assert len(differing) <= (home.name in ("fork", "sigkill"))
+
+
+@pytest.mark.filterwarnings("ignore::runwire.StreamWarning")
+@pytest.mark.parametrize("name", CASES)
+def test_cut_and_shuffled_no_lower_bound_is_too_high_and_all_views_agree(name, tmp_path):
+    paths, case = CASES[name]
+    true, dice = case.get("true", {}) | case.get("exact", {}), random.Random(name)
+    files = [Path(file) for path in paths for file in files_of(path)]
+    for round in range(4):
+        summarizer = Summarizer(None, lambda _: None, keeps_calls=True)
+        for file in dice.sample(files, len(files)):
+            lines = file.read_bytes().splitlines(keepends=True)
+            cut = tmp_path / str(round) / file.relative_to(file.anchor)
+            cut.parent.mkdir(parents=True, exist_ok=True)
+            is_cut = file.suffix == ".jsonl" and dice.random() < 0.7
+            cut.write_bytes(b"".join(lines[: dice.randint(0, len(lines))] if is_cut else lines))
+            list(summarizer.add_all([cut]))  # What is left may be no stream.
+        figures = summarizer.total()
+        for figure in set(figures.lower_bound) - {*figures.estimated, "duration_ms"}:
+            assert true.get(figure) is None or getattr(figures, figure) <= true[figure], figure
+        views = [summarizer.report(by).groups for by in (["model"], ["day", "agent"])]
+        for rows in [list(summarizer.rows("requests")), *views]:
+            for figure in ("input_tokens", "cached_tokens", "output_tokens", "cost_usd"):
+                added = sum(getattr(row, figure) or 0 for row in rows)
+                assert added == pytest.approx(getattr(figures, figure) or 0), figure

@@ -1,0 +1,219 @@
+"""What a stream used, model by model, and what that costs."""
+
+import json
+
+import genai_prices
+import pytest
+
+import runwire
+from tests.runwire.summaries import summary, tokens
+from tests.support import cli, example, jsonl
+
+SESSION = "0a0a0a0a-1111-4222-8333-444444444444"
+MAIN, SMALL = "claude-sonnet-4-5", "claude-haiku-4-5"
+
+
+def event(type, **fields):
+    return {"type": type, "session_id": SESSION, **fields}
+
+
+def system(subtype, **fields):
+    return event("system", subtype=subtype, **fields)
+
+
+INIT = example("claude-code")[0] | {"session_id": SESSION, "model": MAIN}
+
+
+def reply(id, input, model=MAIN, parent=None, call=None, written=0):
+    block = {"type": "text", "text": "ok"}
+    if call:
+        block = {"type": "tool_use", "id": call, "name": "Agent", "input": {}}
+    usage = {"input_tokens": input, "cache_creation_input_tokens": written, "output_tokens": 1}
+    message = {"id": id, "model": model, "role": "assistant", "content": [block], "usage": usage}
+    return event("assistant", message=message, parent_tool_use_id=parent)
+
+
+def answered(call):
+    block = {"type": "tool_result", "tool_use_id": call, "content": "launched"}
+    return event("user", message={"role": "user", "content": [block]}, parent_tool_use_id=None)
+
+
+def counts(**inputs):
+    return {
+        MAIN if name == "main" else SMALL: {
+            "inputTokens": n,
+            "outputTokens": n // 10,
+            "costUSD": n / 1e4,
+        }
+        for name, n in inputs.items()
+    }
+
+
+def result(own, by_model, **fields):
+    return event(
+        "result",
+        **{"subtype": "success", "is_error": False, "result": "ok", "num_turns": 1},
+        **{"duration_ms": 5, "duration_api_ms": 5, "modelUsage": by_model, **fields},
+        usage={"input_tokens": own, "output_tokens": 5},
+        total_cost_usd=sum(each["costUSD"] for each in by_model.values()),
+    )
+
+
+def by_model(events, **options):
+    groups = runwire.summarize_by("model", jsonl(events), **options).groups
+    return {group.key: (group.input_tokens, group.cost_usd) for group in groups}
+
+
+LAUNCH = [
+    INIT,
+    reply("m1", 100, call="c"),
+    system("task_started", task_id="t", tool_use_id="c", task_type="local_agent", description=""),
+    answered("c"),
+    reply("m2", 200),
+    reply("m3", 4000, SMALL, parent="c"),
+]
+WHOLE = counts(main=600, small=4000)
+HELD = [
+    INIT,
+    reply("m4", 300),
+    result(300, WHOLE, model_usage_since_last_result=WHOLE),
+    result(300, WHOLE),
+]
+
+
+def test_a_turn_that_a_background_task_starts_is_of_the_same_process():
+    ended = system("task_notification", task_id="t", status="completed")
+    run = summary([*LAUNCH, ended, *HELD])
+    assert (run.outcome, tokens(run), run.lower_bound) == ("succeeded", (4600, None, 460), ())
+    assert by_model([*LAUNCH, ended, *HELD]) == {SMALL: (4000, 0.4), MAIN: (600, 0.06)}
+
+
+def test_a_total_with_room_for_a_turn_without_a_result_is_not_added_to_it():
+    run = summary([*LAUNCH, *HELD])
+    assert run.input_tokens == 4600 and "input_tokens" in run.lower_bound
+
+
+def test_a_killed_process_is_added_to_one_that_starts_again():
+    again = counts(main=300)
+    run = summary([*LAUNCH, INIT, reply("m4", 300), result(300, again)])
+    assert run.input_tokens == 4600 and "input_tokens" in run.lower_bound
+
+
+def test_a_counter_that_goes_on_counts_once_for_each_model():
+    first = [INIT, reply("m1", 100), result(100, counts(main=100, small=50))]
+    second = [INIT, reply("m2", 200), result(200, counts(main=300, small=50))]
+    assert by_model(first + second) == {SMALL: (50, 0.005), MAIN: (300, 0.03)}
+
+
+def test_a_killed_run_is_priced_by_its_requests_each_at_its_tier():
+    def price(model, input, written=0):
+        usage = genai_prices.Usage(
+            input_tokens=input + written, cache_write_tokens=written, output_tokens=1
+        )
+        return float(genai_prices.calc_price(usage, model).total_price)
+
+    events = [INIT, reply("m1", 250_000), reply("m2", 9, written=500), reply("m3", 70, SMALL)]
+    run = summary(events)
+    expected = price(MAIN, 250_000) + price(MAIN, 9, 500) + price(SMALL, 70)
+    assert run.cost_usd == pytest.approx(expected) and "cost_usd" in run.lower_bound
+    assert by_model(events)[SMALL] == (70, pytest.approx(price(SMALL, 70)))
+
+
+def logged(*inputs):
+    base = {"sessionId": SESSION, "cwd": "/p", "version": "2.1.200", "isSidechain": False}
+    lines = []
+    for n, input in enumerate(inputs, 1):
+        message = reply(f"m{n}", input)["message"] | {"stop_reason": "end_turn"}
+        at = {**base, "timestamp": f"2026-05-0{n}T10:00:00Z", "parentUuid": None}
+        lines.append(
+            {**at, "type": "user", "uuid": f"u{n}", "message": {"role": "user", "content": "go"}}
+        )
+        lines.append({**at, "type": "assistant", "uuid": f"a{n}", "message": message})
+    return lines
+
+
+@pytest.mark.parametrize(
+    ("log", "changes", "expected"),
+    [
+        ([100], {}, ("succeeded", 100, False)),
+        ([100, 700], {}, ("succeeded", 800, False)),
+        ([100, 700], {"subtype": "error_max_turns"}, ("failed", 800, False)),
+        ([60], {}, ("succeeded", 100, True)),
+    ],
+)
+def test_a_stream_and_its_log_are_one_run(tmp_path, log, changes, expected):
+    stream = [INIT, reply("m1", 100), result(100, counts(main=100)) | changes]
+    (tmp_path / "run.jsonl").write_bytes(jsonl(stream))
+    (tmp_path / f"{SESSION}.jsonl").write_bytes(jsonl(logged(*log)))
+    [run] = runwire.summarize(tmp_path)
+    assert (run.outcome, run.input_tokens, "input_tokens" in run.lower_bound) == expected
+
+
+@pytest.fixture
+def prices(tmp_path):
+    path = tmp_path / "prices.yaml"
+    rates = "{input_mtok: 2, output_mtok: 10, cache_read_mtok: 0.5}"
+    path.write_text(f"models:\n  ours: {rates}\naliases:\n  {SMALL}: ours\n  gw/large: {MAIN}\n")
+    return path
+
+
+def test_own_rates_replace_the_stated_cost_of_their_model_only(prices):
+    events = [INIT, reply("m1", 600), result(600, WHOLE)]
+    own = (4000 * 2 + 400 * 10) / 1e6
+    assert by_model(events, prices=prices) == {SMALL: (4000, own), MAIN: (600, 0.06)}
+    assert runwire.summarize(jsonl(events), prices=prices)[0].cost_usd == pytest.approx(own + 0.06)
+
+
+def test_a_stream_that_names_no_model_is_priced_as_the_one_given(prices):
+    stream = jsonl(example("codex"))
+    [run] = runwire.summarize(stream, prices=prices, model="ours")
+    expected = (5400 * 2 + 16_000 * 0.5 + 410 * 10) / 1e6
+    assert (run.cost_usd, run.models, run.lower_bound) == (pytest.approx(expected), ("ours",), ())
+    [aliased], [plain] = (
+        runwire.summarize(stream, prices=prices, model=name) for name in ("gw/large", MAIN)
+    )
+    assert aliased.cost_usd == plain.cost_usd > 0
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("models: {a: {input: 1}}", "unknown field `input`"),
+        ("models: {a: {input_mtok: -1, output_mtok: 1}}", ">= 0"),
+        ("models: [", "line 2"),
+    ],
+)
+def test_a_faulty_file_of_prices_is_named(prices, text, cause):
+    prices.write_text(text + "\n")
+    with pytest.raises(runwire.RunwireError, match=f"prices.yaml: .*{cause}"):
+        runwire.summarize(jsonl(example("codex")), prices=prices)
+
+
+def test_several_keys_and_outcomes():
+    report = runwire.summarize_by(["month", "outcome"], jsonl(logged(1, 2)), timezone="UTC")
+    [group] = report.groups
+    assert (group.key, group.keys) == (
+        "2026-05 / succeeded",
+        {"month": "2026-05", "outcome": "succeeded"},
+    )
+    assert group.outcomes == {"succeeded": 1, "failed": 0, "cancelled": 0, "incomplete": 0}
+    days = runwire.summarize_by(["model", "day"], jsonl(logged(1, 2)), timezone="UTC").groups
+    assert [(each.keys["day"], each.input_tokens) for each in days] == [
+        ("2026-05-01", 1),
+        ("2026-05-02", 2),
+    ]
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "json", "csv"])
+@pytest.mark.parametrize("view", [[], ["--by", "day"], ["--rows", "requests"]])
+def test_every_format_states_why_the_gate_failed(format, view):
+    stream = jsonl([INIT, reply("m1", 600), result(600, WHOLE)]).decode()
+    done = cli("summary", "--max-cost", "0.1", "--format", format, *view, input=stream)
+    assert done.returncode == 1 and "--max-cost 0.1: the total is ~$0.4600" in done.stdout
+
+
+@pytest.mark.parametrize(("options", "passed"), [([], False), (["--accept-lower-bound"], True)])
+def test_a_lower_bound_passes_only_if_it_is_accepted(options, passed):
+    stream = jsonl([INIT, reply("m1", 600)]).decode()
+    done = cli("summary", "--max-cost", "1", "--format", "json", *options, input=stream)
+    assert (done.returncode == 0, json.loads(done.stdout)["gate"]["passed"]) == (passed, passed)
