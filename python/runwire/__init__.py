@@ -17,14 +17,12 @@ from runwire.errors import (
 if TYPE_CHECKING:
     from runwire.agents.export import convert
     from runwire.agents.trace.answers import answer
+    from runwire.agents.usage.api import summarize, summarize_by, summarize_rows
     from runwire.agents.usage.rows import CallRow, RequestRow
     from runwire.agents.usage.summary import (
         Group,
         RunSummary,
         UsageReport,
-        summarize,
-        summarize_by,
-        summarize_rows,
     )
     from runwire.bindings.reading import read
     from runwire.catalog import Catalog, load_catalog
@@ -45,9 +43,9 @@ else:
         "convert": "agents.export",
         "read": "bindings.reading",
         "RunSummary": "agents.usage.summary",
-        "summarize": "agents.usage.summary",
-        "summarize_by": "agents.usage.summary",
-        "summarize_rows": "agents.usage.summary",
+        "summarize": "agents.usage.api",
+        "summarize_by": "agents.usage.api",
+        "summarize_rows": "agents.usage.api",
         "RequestRow": "agents.usage.rows",
         "CallRow": "agents.usage.rows",
         "Group": "agents.usage.summary",

@@ -114,8 +114,9 @@ def run(
     jobs: int | None,
     max_line_bytes: int,
 ) -> int:
+    from runwire.agents.usage.api import prices_of
     from runwire.agents.usage.periods import Period
-    from runwire.agents.usage.summary import Summarizer, prices_of
+    from runwire.agents.usage.summary import Summarizer
 
     if by and rows:
         raise RunwireError("give --by or --rows, not both")

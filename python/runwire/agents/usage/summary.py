@@ -1,10 +1,8 @@
 """Sums up each run of some streams: how it ended, and what it used."""
 
-import os
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import tzinfo
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
@@ -17,16 +15,15 @@ from runwire.agents.reading.identity import Runs
 from runwire.agents.reading.intake import Intake
 from runwire.agents.reading.run_reader import ReaderStep, Run
 from runwire.agents.usage.accounts import Account, accounts
-from runwire.agents.usage.groups import By, Keys, Shares, checked
-from runwire.agents.usage.own_prices import read_prices
-from runwire.agents.usage.periods import Period, When
+from runwire.agents.usage.groups import By, Keys, Shares
+from runwire.agents.usage.periods import Period
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.rows import CallRow, RequestRow, RowOfRun, Table, call_rows, request_rows
 from runwire.agents.usage.sums import Sum, stated_figures
 from runwire.bindings.codec import Timestamp
 from runwire.catalog import CatalogLike
-from runwire.errors import LineError, OnError, RunwireError, SourceError
-from runwire.input import folders, logs
+from runwire.errors import LineError, OnError, SourceError
+from runwire.input import logs
 from runwire.input.batches import Item
 from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.input.sources import Source
@@ -95,106 +92,6 @@ class UsageReport:
 
     groups: list[Group]
     total: Group
-
-
-def summarize(
-    source: Source | None = None,
-    catalog: CatalogLike | None = None,
-    *,
-    on_error: OnError | None = None,
-    local: bool = False,
-    since: When = None,
-    until: When = None,
-    timezone: tzinfo | str | None = None,
-    executor: "Executor | None" = None,
-    max_line_bytes: int = MAX_LINE_BYTES,
-    prices: str | os.PathLike[str] | None = None,
-    model: str | None = None,
-) -> list[RunSummary]:
-    """Sum up each run of a stream, a folder or, with `local`, this user's session logs.
-
-    A damaged line raises `LineError`, unless `on_error` is given: then the rest is summed up.
-    Noise between the events gives a `StreamWarning`. A stream without events is one incomplete run.
-    An executor's workers open the files and the catalog themselves, by the same paths.
-    `prices` is a file of your own rates, and `model` is that of a stream which names none.
-    """
-    period = Period(since, until, timezone)
-    summarizer = Summarizer(
-        catalog, on_error, period, prices=prices_of(prices, model), max_line_bytes=max_line_bytes
-    )
-    return _fed(summarizer, source, local, executor).finish()
-
-
-def summarize_by(
-    by: By | Sequence[By],
-    source: Source | None = None,
-    catalog: CatalogLike | None = None,
-    *,
-    on_error: OnError | None = None,
-    local: bool = False,
-    since: When = None,
-    until: When = None,
-    timezone: tzinfo | str | None = None,
-    executor: "Executor | None" = None,
-    max_line_bytes: int = MAX_LINE_BYTES,
-    prices: str | os.PathLike[str] | None = None,
-    model: str | None = None,
-) -> UsageReport:
-    """Add up the same runs by day, week, month, model, project, agent, tool, outcome or several."""
-    names = checked(by)
-    summarizer = Summarizer(
-        catalog,
-        on_error,
-        Period(since, until, timezone),
-        prices=prices_of(prices, model),
-        keeps_calls="tool" in names,
-        max_line_bytes=max_line_bytes,
-    )
-    return _fed(summarizer, source, local, executor).report(names)
-
-
-def summarize_rows(
-    table: Table,
-    source: Source | None = None,
-    catalog: CatalogLike | None = None,
-    *,
-    on_error: OnError | None = None,
-    local: bool = False,
-    since: When = None,
-    until: When = None,
-    timezone: tzinfo | str | None = None,
-    executor: "Executor | None" = None,
-    max_line_bytes: int = MAX_LINE_BYTES,
-    prices: str | os.PathLike[str] | None = None,
-    model: str | None = None,
-) -> list[Any]:
-    """Return a `RunSummary` for each of the same runs, or a `RequestRow` or `CallRow` for each."""
-    if table not in get_args(Table):
-        raise RunwireError(f"no rows of {table!r}; give one of {', '.join(get_args(Table))}")
-    summarizer = Summarizer(
-        catalog,
-        on_error,
-        Period(since, until, timezone),
-        prices=prices_of(prices, model),
-        keeps_calls=table == "calls",
-        max_line_bytes=max_line_bytes,
-    )
-    return [*_fed(summarizer, source, local, executor).rows(table)]
-
-
-def prices_of(file: str | os.PathLike[str] | None, model: str | None) -> Prices:
-    return Prices(None if file is None else read_prices(file), model)
-
-
-def _fed(
-    summarizer: "Summarizer", source: Source | None, local: bool, executor: "Executor | None"
-) -> "Summarizer":
-    if source is None and not local:
-        raise RunwireError("no input: give a source, or local=True")
-    files = folders.expand([] if source is None else [source], summarizer.catalog, local=local)
-    for failure in summarizer.add_all(files, executor):
-        raise failure
-    return summarizer
 
 
 class _WorkerResult(NamedTuple):
