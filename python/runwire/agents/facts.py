@@ -15,7 +15,7 @@ Usage is stated as `Totals`: figures that know whether they are estimates or low
 
 import re
 from collections.abc import Hashable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from operator import ge
 from typing import Any, Literal, TypeAlias
 
@@ -266,6 +266,21 @@ class RunContext(Fact, frozen=True):
     project: str | None = None
 
 
+class Terms(Struct, frozen=True, array_like=True, cache_hash=True, gc=False):
+    """How a request was served, in the words of its log. Each of these can change its price."""
+
+    provider: str = ""
+    speed: str = ""
+    service_tier: str = ""
+    inference_geo: str = ""
+
+
+@lru_cache(maxsize=256)
+def shared(terms: Terms) -> Terms:
+    """Return one object for equal terms, as each request is kept to the end."""
+    return terms
+
+
 class Request(Fact, frozen=True):
     """One call of a model. Another with its id is a later state of it, or a copy."""
 
@@ -285,6 +300,7 @@ class Request(Fact, frozen=True):
     """Its output may be an early snapshot, or a count is faulty."""
     is_timed: bool = True
     """False where its time is that of its start."""
+    terms: Terms | None = None
 
 
 class ModelTotal(Request, frozen=True):

@@ -53,6 +53,9 @@ class ClaudeLogUsage(Fields):
     cache_creation: ClaudeLogWrites | list[Any] | Scalar = None
     server_tool_use: ClaudeLogServerUse | list[Any] | Scalar = None
     iterations: Any = None
+    speed: Any = None
+    service_tier: Any = None
+    inference_geo: Any = None
 
 
 class ClaudeLogMessage(Fields):
@@ -328,14 +331,19 @@ def _requests(
     searches = whole(server.web_search_requests) if type(server) is ClaudeLogServerUse else 0
     model = model and sys.intern(model)  # Each request is kept to the end.
     input = plain + read + written
-    found: list[Fact] = [
-        Request(id, model, input, read, output, written, for_hour, searches, cost, is_lower_bound)
-    ]
+    terms = _terms(text(usage.speed), text(usage.service_tier), text(usage.inference_geo))
+    figures = input, read, output, written, for_hour, searches, cost, is_lower_bound
+    found: list[Fact] = [Request(id, model, *figures, terms=terms)]
     if type(usage.iterations) is list:
         for index, step in enumerate(usage.iterations):
             if member(step, "type") == "advisor_message":  # Other steps are in the counts already.
                 found += _requests(f"{id}/{index}", text(step.get("model")), step)
     return found
+
+
+@lru_cache(maxsize=16)
+def _terms(speed: str, service_tier: str, inference_geo: str) -> facts.Terms:
+    return facts.Terms(speed=speed, service_tier=service_tier, inference_geo=inference_geo)
 
 
 @lru_cache(maxsize=16)

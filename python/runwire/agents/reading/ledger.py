@@ -54,6 +54,9 @@ class RequestItem(_TimedItem):
     searches: int
     cost: float | None
     is_lower_bound: bool
+    terms: facts.Terms | None = None
+    is_underpriced: bool = False
+    """Its cost leaves out something that has no known price."""
 
     def outdates(self, other: "RequestItem") -> bool:
         """A reply's output only grows."""
@@ -66,7 +69,7 @@ class RequestItem(_TimedItem):
         return replace(request, **{name: getattr(self, name) for name in _OF_REQUEST})
 
 
-_OF_REQUEST = RequestItem.__struct_fields__[1:]
+_OF_REQUEST = RequestItem.__struct_fields__[1:-1]
 _figures_of = attrgetter(*_OF_REQUEST)
 
 
@@ -172,6 +175,7 @@ def _unpacked(
     requests, calls, notices = _decode_items(items)
     for spent in requests:  # All are kept to the end.
         spent.model = spent.model and intern(spent.model)
+        spent.terms = spent.terms and facts.shared(spent.terms)
     for call in calls:
         call.tool = call.tool and intern(call.tool)
     return Ledger(
@@ -185,19 +189,20 @@ def _add_requests(requests: Iterable[RequestItem], figures: dict[str, float]) ->
     """Return the names of the figures that may be too low, as `_add_calls` does."""
     input = cached = output = 0
     costs = []
-    is_lower_bound = False
+    is_lower_bound = is_underpriced = False
     for spent in requests:
         input += spent.input
         cached += spent.cached
         output += spent.output
         is_lower_bound = is_lower_bound or spent.is_lower_bound
+        is_underpriced = is_underpriced or spent.is_underpriced
         costs.append(spent.cost)
     figures.update(input_tokens=input, cached_tokens=cached, output_tokens=output)
     if known := [cost for cost in costs if cost is not None]:
         figures["cost_usd"] = sum(known)
     if is_lower_bound:
         return USAGE
-    return ("cost_usd",) if len(known) < len(costs) else ()
+    return ("cost_usd",) if is_underpriced or len(known) < len(costs) else ()
 
 
 def _add_calls(calls: Iterable[CallItem], figures: dict[str, float]) -> tuple[str, ...]:
