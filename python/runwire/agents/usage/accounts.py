@@ -68,7 +68,7 @@ def _of_session(session: Session, period: Period, prices: Prices) -> Account:
     for spent in ledger.requests.values():
         models.add(spent.model or "")
         if spent.cost is None:
-            spent.cost = prices.of(spent, spent.time)
+            spent.cost, spent.is_underpriced = prices.quote(spent, spent.time)
     totals = ledger.totals(_counted(leg.not_reported)).marked(
         lower_bound=session.lower_bound, estimated=TOKENS if session.is_estimate else ()
     )
