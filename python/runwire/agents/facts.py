@@ -301,6 +301,8 @@ class Request(Fact, frozen=True):
     is_timed: bool = True
     """False where its time is that of its start."""
     terms: Terms | None = None
+    stated_id: str | None = None
+    """The id in the log, where `id` needs more than that to be unique."""
 
 
 class ModelTotal(Request, frozen=True):

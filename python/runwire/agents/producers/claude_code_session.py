@@ -20,6 +20,7 @@ from runwire.agents.producers.claude_messages import (
     said_in,
     words_of,
 )
+from runwire.agents.producers.claude_replies import Replies, ReplyLine
 from runwire.agents.reasons import cause
 
 _NAMED = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl(?:\.\w+)?$")
@@ -93,9 +94,17 @@ class ClaudeLogUser(ClaudeLogLine):
 
 class ClaudeLogAssistant(
     ClaudeLogLine,
-    rename={"cost": "costUSD", "is_error": "isApiErrorMessage", "status": "apiErrorStatus"},
+    rename={
+        "request_id": "requestId",
+        "block_index": "apiBlockIndex",
+        "cost": "costUSD",
+        "is_error": "isApiErrorMessage",
+        "status": "apiErrorStatus",
+    },
 ):
     message: ClaudeLogMessage
+    request_id: Any = None
+    block_index: Any = None
     cost: Any = None
     is_error: Any = None
     status: Any = None
@@ -157,6 +166,7 @@ class ClaudeCodeSessionProducer(Producer):
         self._side_model: str | None = None
         self._budget: object = None
         self._is_agent_at_work = False
+        self._replies = Replies()
         self._calling = ""
         """The latest reply with a call. Its other lines end nothing."""
         self._chains: dict[str, str] = {}
@@ -197,13 +207,8 @@ class ClaudeCodeSessionProducer(Producer):
         match event:
             case ClaudeLogAttachment(attachment=ClaudeLogDetails() as details):
                 yield from self._attachment(event, details)
-            case ClaudeLogProgress():  # A sub-agent's reply, which its own file may have too.
-                reply = member(event.data, "message", "message")
-                if id := text(member(reply, "id")):
-                    model, usage = text(reply.get("model")), reply.get("usage")
-                    yield from _requests(
-                        id, model, usage, is_lower_bound=not reply.get("stop_reason")
-                    )
+            case ClaudeLogProgress():
+                yield from self._progress(event)
             case ClaudeLogRetry():
                 yield facts.AgentWarning("API call failed and is retried", is_retry=True)
             case ClaudeLogCompacted():
@@ -212,6 +217,19 @@ class ClaudeCodeSessionProducer(Producer):
             case ClaudeLogCostState() if self._is_open and isinstance(self._budget, (int, float)):
                 if isinstance(event.cost, (int, float)) and event.cost >= self._budget:
                     yield from self._turn(event, ended("failed", "budget"))
+
+    def _progress(self, event: ClaudeLogProgress) -> list[Fact]:
+        """It repeats a line of a sub-agent, which that one's own file may have too."""
+        nested, agent = member(event.data, "message"), self.agent_of(event)
+        reply = member(nested, "message")
+        if member(nested, "type") == "user":
+            self._replies.note_result(agent)
+        if not (id := text(member(reply, "id"))):
+            return []
+        usage, stop = _usage(reply.get("usage")), text(reply.get("stop_reason")) or None
+        uuid, request_id = text(nested.get("uuid")), text(nested.get("requestId"))
+        key = self._replies.key_of(ReplyLine(id, uuid, request_id, _input(usage), stop), agent)
+        return _requests(key, id, text(reply.get("model")), usage, is_lower_bound=stop is None)
 
     def finish(self) -> Iterator[Fact]:
         if self._is_agent_at_work:
@@ -247,21 +265,25 @@ class ClaudeCodeSessionProducer(Producer):
         message = event.message
         if message.model == "<synthetic>":
             return []
-        id, stop = text(message.id), message.stop_reason
+        id, stop, usage = text(message.id), message.stop_reason, message.usage
+        line = ReplyLine(
+            id, text(event.uuid), text(event.request_id), _input(usage), stop, event.block_index == 0
+        )
+        key = self._replies.key_of(line, self.agent_of(event) if event.is_sidechain else None)
         cost = count(event.cost) or None
-        found = _requests(id, text(message.model), message.usage, cost, is_lower_bound=stop is None)
+        found = _requests(key, id, text(message.model), usage, cost, is_lower_bound=stop is None)
         end = _STOPS.get(stop or "")
         for block in blocks_of(message.content):
             if block.type in CALLS:
                 found.append(call := call_in(block, self.detail))
                 self._tools[call.id] = call.name
                 if block.type == "tool_use":
-                    self._calling = id
-            elif said := said_in(block, self.detail, id):
+                    self._calling = key
+            elif said := said_in(block, self.detail, key):
                 found.append(said)
             if stop is None and block.type == "text" and _is_old(text(event.version)):
                 end = _SUCCESS
-        if end is None or (end is _SUCCESS and id == self._calling):
+        if end is None or (end is _SUCCESS and key == self._calling):
             return self._turn(event, None) + found
         return found + self._turn(event, end)
 
@@ -269,13 +291,17 @@ class ClaudeCodeSessionProducer(Producer):
         content = event.message.content
         results = [block for block in blocks_of(content) if block.type == "tool_result"]
         said = "" if results == content else words_of(content)
+        speaker = self.agent_of(event) if event.is_sidechain else None
         if said.startswith("[Request interrupted by user"):
             found = self._turn(event, ended("cancelled", "interrupted"))
         elif results:
+            self._replies.note_result(speaker)
             found = self._turn(event, None)
         elif event.is_meta or event.is_compact_summary or said.startswith(_SLASH_COMMAND):
+            self._replies.note_result(speaker)
             return []
         else:
+            self._replies.note_prompt(speaker)
             return [*self._turn(event, None), facts.Prompt(said)]
         about, decision = event.tool_use_result, event.permission_decision
         for block in results:
@@ -302,7 +328,7 @@ class ClaudeCodeSessionProducer(Producer):
         elif details.type == "model_call":
             self._side_model = text(member(details.sent, "model")) or self._side_model
             id, usage = text(member(details.came, "requestId")), member(details.came, "usage")
-            yield from _requests(id, self._side_model, usage)
+            yield from _requests(id or text(line.uuid), id, self._side_model, _usage(usage))
 
 
 @lru_cache(maxsize=16)
@@ -310,7 +336,19 @@ def _session_in(path: str) -> str | None:
     return named[1] if (named := _NAMED.search(path)) else None
 
 
+def _usage(stated: object) -> ClaudeLogUsage | None:
+    return convert(stated, ClaudeLogUsage) if type(stated) is dict else None
+
+
+def _input(usage: object) -> int:
+    if type(usage) is not ClaudeLogUsage:
+        return 0
+    cached = whole(usage.cache_read_input_tokens) + whole(usage.cache_creation_input_tokens)
+    return whole(usage.input_tokens) + cached
+
+
 def _requests(
+    key: str,
     id: str,
     model: str | None,
     usage: object,
@@ -318,7 +356,6 @@ def _requests(
     *,
     is_lower_bound: bool = False,
 ) -> list[Fact]:
-    usage = convert(usage, ClaudeLogUsage) if type(usage) is dict else usage
     if type(usage) is not ClaudeLogUsage:
         return []
     cached = usage.cache_read_input_tokens, usage.cache_creation_input_tokens
@@ -333,11 +370,11 @@ def _requests(
     input = plain + read + written
     terms = _terms(text(usage.speed), text(usage.service_tier), text(usage.inference_geo))
     figures = input, read, output, written, for_hour, searches, cost, is_lower_bound
-    found: list[Fact] = [Request(id, model, *figures, terms=terms)]
+    found: list[Fact] = [Request(key, model, *figures, terms=terms, stated_id=id)]
     if type(usage.iterations) is list:
         for index, step in enumerate(usage.iterations):
             if member(step, "type") == "advisor_message":  # Other steps are in the counts already.
-                found += _requests(f"{id}/{index}", text(step.get("model")), step)
+                found += _requests(f"{key}/{index}", id, text(step.get("model")), _usage(step))
     return found
 
 

@@ -1,0 +1,94 @@
+"""Tells which lines of a Claude Code log are one reply, and gives that a key that its copies share.
+
+A message id is not enough, as a gateway can give one id to every reply. So a key adds evidence that
+a copy keeps and another request does not share, from the reply's first line:
+
+    The line has           Its key is the id with
+    a random id            the size of its input
+    a request id           that, and the size of its input
+    neither                the line's uuid
+
+A uuid is the last resort, as `progress` lines repeat only some lines of a sub-agent's reply.
+"""
+
+import re
+from collections.abc import Hashable
+
+from msgspec import Struct
+
+_LONG_WORD = re.compile("[0-9A-Za-z]{12}")
+
+
+class ReplyLine(Struct, gc=False):
+    """What one line says of the reply that it is part of."""
+
+    id: str
+    uuid: str
+    request_id: str
+    input: int
+    stop: str | None
+    is_first_block: bool = False
+
+
+class Replies:
+    """The replies of one file. An agent is None for the main one."""
+
+    def __init__(self) -> None:
+        self._keys: dict[tuple[str, str], str] = {}
+        """By id and uuid, as a line can be written twice."""
+        self._latest: dict[tuple[Hashable, str], tuple[str, ReplyLine, int]] = {}
+        """By agent and id: a key, its latest line, and the count of inputs by then."""
+        self._inputs = 0
+        self._prompted: dict[Hashable, int] = {}
+        self._answered: dict[Hashable, int] = {}
+
+    def note_prompt(self, agent: Hashable) -> None:
+        self._prompted[agent] = self._inputs = self._inputs + 1
+
+    def note_result(self, agent: Hashable) -> None:
+        self._answered[agent] = self._inputs = self._inputs + 1
+
+    def key_of(self, line: ReplyLine, agent: Hashable) -> str:
+        if line.uuid and (key := self._keys.get((line.id, line.uuid))):
+            return key
+        if (latest := self._latest.get((agent, line.id))) is None:
+            key = _key(line, trusts_id=_is_random(line.id))
+        else:
+            key, before, inputs = latest
+            has_result = self._answered.get(agent, 0) > inputs
+            is_prompted = self._prompted.get(agent, 0) > inputs
+            if _is_another(before, line, is_prompted, has_result):
+                key = _key(line, trusts_id=False)
+        self._keys[line.id, line.uuid] = key
+        self._latest[agent, line.id] = key, line, self._inputs
+        return key
+
+
+def _is_another(before: ReplyLine, line: ReplyLine, is_prompted: bool, has_result: bool) -> bool:
+    """Tell whether two lines with one id are of two requests, given what came between them."""
+    if before.request_id and line.request_id:
+        if before.request_id != line.request_id:
+            return True
+        if before.input == line.input:
+            return False
+    if is_prompted or (before.stop and line.stop and before.stop != line.stop):
+        return True
+    # A call can be answered while its reply goes on, so a result between them proves nothing.
+    if before.input == line.input:
+        return has_result and line.is_first_block
+    if before.stop:
+        return True
+    # Until a reply stops, a gateway may state no input, or a guess.
+    return has_result and before.input > 0 and not (line.stop and _is_random(line.id))
+
+
+def _key(line: ReplyLine, *, trusts_id: bool) -> str:
+    if trusts_id:
+        return f"{line.id} {line.input}"
+    if line.request_id or not line.uuid:
+        return f"{line.id} {line.request_id} {line.input}"
+    return f"{line.id} {line.uuid}"
+
+
+def _is_random(id: str) -> bool:
+    return len(id) >= 20 and len(set(id)) >= 10 and _LONG_WORD.search(id) is not None

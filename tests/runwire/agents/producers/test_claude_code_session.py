@@ -1,0 +1,103 @@
+"""Claude Code logs, written line by line, so that the true figures are those given to `reply`."""
+
+import itertools
+
+import pytest
+
+import runwire
+from tests.support import cli, jsonl
+
+RANDOM_ID = "msg_01Qk7TzR4bVn8WcYe2HsLd5J"
+_numbers = itertools.count()
+
+
+def line(type, **fields):
+    n = next(_numbers)
+    time = f"2026-03-01T{n // 3600:02}:{n // 60 % 60:02}:{n % 60:02}Z"
+    common = {"uuid": f"u{n}", "parentUuid": None, "cwd": "/shop", "version": "2.1.300"}
+    return {"type": type, "timestamp": time, **common, **fields}
+
+
+def user(content="Go.", **fields):
+    return line("user", message={"role": "user", "content": content}, **fields)
+
+
+def result(call, **fields):
+    return user([{"type": "tool_result", "tool_use_id": call, "content": "ok"}], **fields)
+
+
+def reply(id, tokens=100, said="Done.", *, call=None, stop="", **fields):
+    block = {"type": "text", "text": said}
+    if call:
+        block = {"type": "tool_use", "id": call, "name": "Agent", "input": {}}
+    message = {"id": id, "model": "claude-sonnet-4-5", "role": "assistant", "content": [block]}
+    message["usage"] = {"input_tokens": tokens, "output_tokens": 1}
+    message["stop_reason"] = ("tool_use" if call else "end_turn") if stop == "" else stop
+    return line("assistant", message=message, **fields)
+
+
+def log(home, events, session="a", agent=None):
+    id = f"{session * 8}-0000-4000-8000-000000000000"
+    path = home / "projects/-shop" / (f"{id}/subagents/agent-{agent}" if agent else id)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    own = {"sessionId": id} | ({"isSidechain": True, "agentId": agent} if agent else {})
+    path.with_suffix(".jsonl").write_bytes(jsonl(event | own for event in events))
+    return home
+
+
+def inputs(home):
+    return [run.input_tokens for run in runwire.summarize(home)]
+
+
+@pytest.mark.parametrize("id", ["relay", "", "msg_" + "0" * 24, RANDOM_ID])
+@pytest.mark.parametrize("fields", [{}, {"requestId": "req"}])
+def test_replies_with_one_id_each_count_and_their_copies_do_not(tmp_path, id, fields):
+    def exchange(tokens):
+        return [
+            user(),
+            reply(id, tokens, stop="tool_use", **fields),
+            reply(id, tokens, call=f"c{tokens}", **fields),
+            result(f"c{tokens}"),
+            reply(id, tokens, call=f"d{tokens}", **fields),
+            result(f"d{tokens}"),
+            reply(id, tokens + 1, **fields),
+        ]
+
+    first = exchange(10) + exchange(200)
+    log(tmp_path, first + first[-3:])
+    log(tmp_path, first, agent="aside")
+    log(tmp_path, first + exchange(3000), "b")
+    log(tmp_path, exchange(40_000), "c")
+    assert inputs(tmp_path) == [21 + 401, 6001, 80_001]
+    assert {run.outcome for run in runwire.summarize(tmp_path)} == {"succeeded"}
+
+
+def test_equal_counts_are_no_evidence_of_a_copy(tmp_path):
+    for session, agent in [("a", None), ("a", "x"), ("a", "y"), ("b", None)]:
+        log(tmp_path, [user(), reply("relay"), user(), reply("relay")], session, agent)
+    assert inputs(tmp_path) == [600, 200]
+
+
+@pytest.mark.parametrize(("id", "fields"), [(RANDOM_ID, {}), ("m1", {"requestId": "req_1"})])
+def test_a_copy_can_have_a_uuid_of_its_own(tmp_path, id, fields):
+    log(tmp_path, [user(), reply(id, **fields)])
+    log(tmp_path, [user(), reply(id, **fields), user(), reply("m2", 7)], "b")
+    assert inputs(tmp_path) == [100, 7]
+
+
+@pytest.mark.parametrize(("id", "early"), [("relay", 0), (RANDOM_ID, 0), (RANDOM_ID, 90)])
+def test_an_early_count_is_of_the_same_reply(tmp_path, id, early):
+    events = [user(), reply(id, early, call="c", stop=None), result("c"), reply(id, call="d")]
+    assert inputs(log(tmp_path, events)) == [100]
+
+
+def test_progress_can_repeat_only_the_last_line_of_a_reply(tmp_path):
+    own = [user(), reply(RANDOM_ID, stop=None), reply(RANDOM_ID, call="c")]
+    log(tmp_path, own, agent="x")
+    log(tmp_path, [user(), line("progress", data={"agentId": "x", "message": own[-1]})])
+    assert inputs(tmp_path) == [100]
+
+
+def test_a_trace_has_the_id_that_the_log_states(tmp_path):
+    log(tmp_path, [user(), reply("relay"), user(), reply("relay")])
+    assert b"".join(runwire.convert(tmp_path, "otlp")).count(b'"relay"') == 2
