@@ -157,7 +157,9 @@ class _Trace:
             more |= _usage(input, cached, output) | {
                 "gen_ai.usage.cache_creation.input_tokens": min(request.cache_write, input) or None,
                 "gen_ai.response.model": self._label(request.model),
-                "gen_ai.response.id": self._label(request.id),
+                "gen_ai.response.id": self._label(
+                    request.id if request.stated_id is None else request.stated_id
+                ),
                 "runwire.cost_usd": None if reply.cost is None else float(reply.cost),
             }
         else:
