@@ -314,6 +314,8 @@ class MissingFigures(Fact, frozen=True):
 
     figures: tuple[str, ...]
     unless: str | None = None
+    end: LegEnd | None = None
+    """What then becomes of a run that would have succeeded."""
 
 
 class Replay(Fact, frozen=True):

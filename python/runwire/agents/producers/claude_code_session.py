@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, ClassVar
 
-from msgspec import UNSET, convert
+from msgspec import UNSET, convert, field
 
 from runwire.agents import facts
 from runwire.agents.facts import USAGE, Fact, LegEnd, Request, count, ended
-from runwire.agents.producers.base import Fields, Producer, Scalar, member, text, whole
+from runwire.agents.producers.base import Fields, Producer, Scalar, blocks_text, member, text, whole
+from runwire.agents.producers.claude_background import NOTIFICATION, BackgroundAgents
 from runwire.agents.producers.claude_messages import (
     CALLS,
     Content,
@@ -36,6 +37,8 @@ _STOPS = {
     "max_tokens": ended("incomplete", "output limit"),
 }
 _STATES_EVERY_STOP = (2, 1, 64)
+_ATTACHMENTS = ("max_turns_reached", "budget_usd", "model_call", "queued_command", UNSET)
+_STOPPING_TOOLS = ("TaskStop", "KillShell")
 
 
 class ClaudeLogWrites(Fields):
@@ -70,6 +73,10 @@ class ClaudeLogMessage(Fields):
 class ClaudeLogResult(Fields, rename="camel"):
     agent_id: Any = None
     agent_type: Any = None
+    status: Any = None
+    is_async: Any = None
+    task: Any = None
+    stopped_task: Any = field(default=None, name="task_id")
 
 
 class ClaudeLogLine(Fields, rename="camel", kw_only=True):
@@ -116,6 +123,7 @@ class ClaudeLogDetails(Fields):
     sent: Any = None
     came: Any = None
     total: Any = None
+    prompt: Any = None
 
 
 class ClaudeLogAttachment(ClaudeLogLine):
@@ -124,6 +132,11 @@ class ClaudeLogAttachment(ClaudeLogLine):
 
 class ClaudeLogProgress(ClaudeLogLine):
     data: Any = None
+
+
+class ClaudeLogQueue(ClaudeLogLine):
+    operation: Any = None
+    content: Any = None
 
 
 class ClaudeLogRetry(ClaudeLogLine):
@@ -140,7 +153,7 @@ class ClaudeLogCostState(ClaudeLogLine, rename={"cost": "totalCostUSD"}):
 
 def _matters(attachment_type: object) -> bool:
     """It is UNSET in what is no object, which has to be reported."""
-    return attachment_type in ("max_turns_reached", "budget_usd", "model_call", UNSET)
+    return attachment_type in _ATTACHMENTS
 
 
 class ClaudeCodeSessionProducer(Producer):
@@ -152,6 +165,7 @@ class ClaudeCodeSessionProducer(Producer):
         "system/compact_boundary": ClaudeLogCompacted,
         "progress": ClaudeLogProgress,
         "cost-state": ClaudeLogCostState,
+        "queue-operation": ClaudeLogQueue,
     }
     FIGURES_NEED: ClassVar = {"attachment": (("attachment", "type"), _matters)}
     HAS_IDS = True
@@ -167,6 +181,7 @@ class ClaudeCodeSessionProducer(Producer):
         self._budget: object = None
         self._is_agent_at_work = False
         self._replies = Replies()
+        self._background = BackgroundAgents(_OF_AGENT)
         self._calling = ""
         """The latest reply with a call. Its other lines end nothing."""
         self._chains: dict[str, str] = {}
@@ -214,9 +229,18 @@ class ClaudeCodeSessionProducer(Producer):
             case ClaudeLogCompacted():
                 yield facts.MissingFigures(USAGE, unless="model-calls")
                 yield facts.Compaction(None)
-            case ClaudeLogCostState() if self._is_open and isinstance(self._budget, (int, float)):
-                if isinstance(event.cost, (int, float)) and event.cost >= self._budget:
+            case ClaudeLogQueue():
+                yield from self._queued(event)
+            case ClaudeLogCostState():
+                self._background.note_exit()
+                if self._is_open and _reaches(event.cost, self._budget):
                     yield from self._turn(event, ended("failed", "budget"))
+
+    def _queued(self, event: ClaudeLogQueue) -> list[Fact]:
+        said = blocks_text(event.content)
+        if NOTIFICATION in said:
+            self._background.note_notification(said, is_heard=event.operation != "enqueue")
+        return []
 
     def _progress(self, event: ClaudeLogProgress) -> list[Fact]:
         """It repeats a line of a sub-agent, which that one's own file may have too."""
@@ -234,6 +258,7 @@ class ClaudeCodeSessionProducer(Producer):
     def finish(self) -> Iterator[Fact]:
         if self._is_agent_at_work:
             yield facts.MissingFigures(_OF_AGENT)
+        yield from self._background.finish()
 
     def agent_of(self, event: Any) -> str | None:
         if isinstance(event, ClaudeLogProgress):
@@ -247,6 +272,8 @@ class ClaudeCodeSessionProducer(Producer):
     def _turn(self, line: ClaudeLogLine, end: LegEnd | None) -> list[Fact]:
         """Take note that the main agent is at work or, with an end, has stopped."""
         self._is_agent_at_work = end is None and bool(line.is_sidechain)
+        if line.is_sidechain and (agent := text(line.agent_id)):
+            self._background.note_turn(agent, end)
         if line.is_sidechain or (end is None and self._is_open):
             return []
         self._is_open = end is None
@@ -292,6 +319,8 @@ class ClaudeCodeSessionProducer(Producer):
         results = [block for block in blocks_of(content) if block.type == "tool_result"]
         said = "" if results == content else words_of(content)
         speaker = self.agent_of(event) if event.is_sidechain else None
+        if NOTIFICATION in said:
+            self._background.note_notification(said, is_heard=True)
         if said.startswith("[Request interrupted by user"):
             found = self._turn(event, ended("cancelled", "interrupted"))
         elif results:
@@ -302,29 +331,41 @@ class ClaudeCodeSessionProducer(Producer):
             return []
         else:
             self._replies.note_prompt(speaker)
+            self._background.note_prompt()
             return [*self._turn(event, None), facts.Prompt(said)]
         about, decision = event.tool_use_result, event.permission_decision
         for block in results:
             result = result_in(block, self.detail)
             if (call := result.id or "") in self._copied:
                 continue
-            if (
-                type(about) is ClaudeLogResult
-                and about.agent_id
-                and (agent := text(about.agent_id))
+            if type(about) is ClaudeLogResult and (
+                about.agent_id or about.task or about.stopped_task
             ):
-                found.append(facts.MissingFigures(_OF_AGENT, unless=agent))
-                found.append(facts.Spawn(agent, call, text(about.agent_type)))
+                found += self._task(call, about)
             if decision and member(decision, "decision") == "reject":
                 found.append(facts.Denial(self._tools.get(call, ""), call))
             found.append(result)
         return found
+
+    def _task(self, call: str, about: ClaudeLogResult) -> Iterator[Fact]:
+        is_stop = self._tools.get(call) in _STOPPING_TOOLS
+        self._background.note_result(about.task, about.stopped_task if is_stop else None)
+        if agent := text(about.agent_id):
+            if about.is_async is True or about.status == "async_launched":
+                self._background.launch(agent)
+            elif about.status == "completed":
+                self._background.note_turn(agent, _SUCCESS)
+            yield facts.MissingFigures(_OF_AGENT, unless=agent)
+            yield facts.Spawn(agent, call, text(about.agent_type))
 
     def _attachment(self, line: ClaudeLogLine, details: ClaudeLogDetails) -> Iterator[Fact]:
         if details.type == "max_turns_reached":
             yield from self._turn(line, ended("failed", "turn limit"))
         elif details.type == "budget_usd":
             self._budget = details.total
+        elif details.type == "queued_command":
+            if NOTIFICATION in (said := blocks_text(details.prompt)):
+                self._background.note_notification(said, is_heard=True)
         elif details.type == "model_call":
             self._side_model = text(member(details.sent, "model")) or self._side_model
             id, usage = text(member(details.came, "requestId")), member(details.came, "usage")
@@ -334,6 +375,10 @@ class ClaudeCodeSessionProducer(Producer):
 @lru_cache(maxsize=16)
 def _session_in(path: str) -> str | None:
     return named[1] if (named := _NAMED.search(path)) else None
+
+
+def _reaches(cost: object, budget: object) -> bool:
+    return isinstance(cost, (int, float)) and isinstance(budget, (int, float)) and cost >= budget
 
 
 def _usage(stated: object) -> ClaudeLogUsage | None:

@@ -101,3 +101,54 @@ def test_progress_can_repeat_only_the_last_line_of_a_reply(tmp_path):
 def test_a_trace_has_the_id_that_the_log_states(tmp_path):
     log(tmp_path, [user(), reply("relay"), user(), reply("relay")])
     assert b"".join(runwire.convert(tmp_path, "otlp")).count(b'"relay"') == 2
+
+
+def launch():
+    about = {"status": "async_launched", "isAsync": True, "agentId": "x"}
+    return [user(), reply("m1", call="c"), result("c", toolUseResult=about), reply("m2")]
+
+
+def notification(status, task="x"):
+    fields = f"<task-id>{task}</task-id>\n<status>{status}</status>"
+    return f"<task-notification>\n{fields}\n</task-notification>"
+
+
+def queue(operation, content=None, **fields):
+    return line("queue-operation", operation=operation, content=content, **fields)
+
+
+def attached(prompt):
+    return line("attachment", attachment={"type": "queued_command", "prompt": prompt})
+
+
+RUNNING, STOPPED = "sub-agent still running", "sub-agent stopped"
+AT_WORK = [user(), reply("s1", call="d")]
+POLLED = {"task": {"task_id": "x", "status": "completed"}}
+
+
+@pytest.mark.parametrize(
+    ("later", "own", "reason"),
+    [
+        ([], AT_WORK, RUNNING),
+        ([], [], RUNNING),
+        ([user(), reply("m3")], AT_WORK, RUNNING),
+        ([user(notification("completed", "other")), reply("m3")], AT_WORK, RUNNING),
+        ([line("cost-state", totalCostUSD=1)], AT_WORK, RUNNING),
+        ([queue("enqueue", notification("killed"))], AT_WORK, STOPPED),
+        ([], [*AT_WORK, user("[Request interrupted by user]")], STOPPED),
+        ([], [*AT_WORK, result("d"), reply("s2")], None),
+        ([user(notification("completed")), reply("m3")], [], None),
+        ([user(notification("failed")), reply("m3")], AT_WORK, None),
+        ([user(), attached(notification("completed")), reply("m3")], [], None),
+        ([reply("m3", call="e"), result("e", toolUseResult=POLLED), reply("m4")], [], None),
+        ([line("cost-state", totalCostUSD=1), user(), reply("m3")], AT_WORK, None),
+    ],
+)
+def test_a_session_waits_for_its_background_sub_agent(tmp_path, later, own, reason):
+    log(tmp_path, launch() + later)
+    if own:
+        log(tmp_path, own, agent="x")
+    converted = b"\n".join(runwire.convert(tmp_path, "runtime-events"))
+    for source in (tmp_path, converted):
+        (run,) = runwire.summarize(source)
+        assert (run.outcome, run.reason) == ("incomplete" if reason else "succeeded", reason)
