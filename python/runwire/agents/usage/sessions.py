@@ -144,10 +144,12 @@ def _session(run: Run, legs: list[Leg], ledger: Ledger, owners: Owners) -> Sessi
     found = {key for leg in legs for key in leg.identities}
     lower_bound: set[str] = set()
     lacks_parent = False
+    unfinished = None
     for leg in legs:
         for gap in leg.gaps:
             if gap.unless not in found:
                 lower_bound.update(gap.figures)
+                unfinished = unfinished or gap.end
         for key in leg.replays:
             if (run.catalog, key) not in owners:
                 lacks_parent = True
@@ -156,6 +158,8 @@ def _session(run: Run, legs: list[Leg], ledger: Ledger, owners: Owners) -> Sessi
     end = decisive.end or CUT_OFF
     if end.outcome == "succeeded" and not ledger and decisive.ledger:
         end = NO_MODEL_CALL  # Its success is a copy too.
+    if end.outcome == "succeeded" and unfinished:
+        end = unfinished
     return Session(legs, decisive, end, ledger, marks(*lower_bound), lacks_parent)
 
 
