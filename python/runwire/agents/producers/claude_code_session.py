@@ -21,6 +21,7 @@ from runwire.agents.producers.claude_messages import (
     said_in,
     words_of,
 )
+from runwire.agents.producers.claude_queue import PromptQueue
 from runwire.agents.producers.claude_replies import Replies, ReplyLine
 from runwire.agents.reasons import cause
 
@@ -124,6 +125,7 @@ class ClaudeLogDetails(Fields):
     came: Any = None
     total: Any = None
     prompt: Any = None
+    is_meta: Any = field(default=None, name="isMeta")
 
 
 class ClaudeLogAttachment(ClaudeLogLine):
@@ -136,6 +138,7 @@ class ClaudeLogProgress(ClaudeLogLine):
 
 class ClaudeLogQueue(ClaudeLogLine):
     operation: Any = None
+    reason: Any = None
     content: Any = None
 
 
@@ -181,6 +184,7 @@ class ClaudeCodeSessionProducer(Producer):
         self._budget: object = None
         self._is_agent_at_work = False
         self._replies = Replies()
+        self._queue = PromptQueue()
         self._background = BackgroundAgents(_OF_AGENT)
         self._calling = ""
         """The latest reply with a call. Its other lines end nothing."""
@@ -237,9 +241,13 @@ class ClaudeCodeSessionProducer(Producer):
                     yield from self._turn(event, ended("failed", "budget"))
 
     def _queued(self, event: ClaudeLogQueue) -> list[Fact]:
-        said = blocks_text(event.content)
+        said = self._queue.apply(event.operation, blocks_text(event.content))
         if NOTIFICATION in said:
             self._background.note_notification(said, is_heard=event.operation != "enqueue")
+        elif event.operation == "remove" and said:
+            is_absorbed = "absorbed" in text(event.reason) if event.reason else self._is_open
+            if is_absorbed and self._queue.is_news("remove", said):
+                return [facts.Prompt(said)]
         return []
 
     def _progress(self, event: ClaudeLogProgress) -> list[Fact]:
@@ -297,6 +305,7 @@ class ClaudeCodeSessionProducer(Producer):
             id, text(event.uuid), text(event.request_id), _input(usage), stop, event.block_index == 0
         )
         key = self._replies.key_of(line, self.agent_of(event) if event.is_sidechain else None)
+        self._queue.note_reply()
         cost = count(event.cost) or None
         found = _requests(key, id, text(message.model), usage, cost, is_lower_bound=stop is None)
         end = _STOPS.get(stop or "")
@@ -332,7 +341,8 @@ class ClaudeCodeSessionProducer(Producer):
         else:
             self._replies.note_prompt(speaker)
             self._background.note_prompt()
-            return [*self._turn(event, None), facts.Prompt(said)]
+            prompts = [facts.Prompt(said)] if self._queue.is_news("user", said) else []
+            return [*self._turn(event, None), *prompts]
         about, decision = event.tool_use_result, event.permission_decision
         for block in results:
             result = result_in(block, self.detail)
@@ -366,6 +376,10 @@ class ClaudeCodeSessionProducer(Producer):
         elif details.type == "queued_command":
             if NOTIFICATION in (said := blocks_text(details.prompt)):
                 self._background.note_notification(said, is_heard=True)
+            elif said and not details.is_meta:
+                yield from self._turn(line, None)
+                if self._queue.is_news("attachment", said):
+                    yield facts.Prompt(said)
         elif details.type == "model_call":
             self._side_model = text(member(details.sent, "model")) or self._side_model
             id, usage = text(member(details.came, "requestId")), member(details.came, "usage")

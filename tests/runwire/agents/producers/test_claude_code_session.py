@@ -152,3 +152,26 @@ def test_a_session_waits_for_its_background_sub_agent(tmp_path, later, own, reas
     for source in (tmp_path, converted):
         (run,) = runwire.summarize(source)
         assert (run.outcome, run.reason) == ("incomplete" if reason else "succeeded", reason)
+
+
+TYPED = "Mind the tests too."
+
+
+@pytest.mark.parametrize(
+    ("lines", "times"),
+    [
+        ([queue("remove", TYPED, reason="absorbed_mid_turn")], 1),
+        ([queue("remove")], 1),
+        ([queue("remove"), attached(TYPED)], 1),
+        ([attached([{"type": "text", "text": TYPED}]), queue("remove", TYPED)], 1),
+        ([queue("dequeue"), user(TYPED)], 1),
+        ([queue("remove"), user(TYPED)], 1),
+        ([queue("enqueue", TYPED), queue("remove"), queue("remove"), attached(TYPED)], 2),
+        ([queue("popAll", TYPED)], 0),
+    ],
+)
+def test_a_prompt_typed_in_mid_turn_is_shown_once(tmp_path, lines, times):
+    events = [user(), reply("m1", call="c"), queue("enqueue", TYPED), result("c"), *lines]
+    log(tmp_path, [*events, reply("m2")])
+    cli("view", tmp_path / "projects", "--out", tmp_path / "run.html")
+    assert (tmp_path / "run.html").read_text().count(TYPED) == times
