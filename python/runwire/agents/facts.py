@@ -184,6 +184,13 @@ class Text(Fact, frozen=True):
     """What it is part of, where nothing else shows that one reply has followed another."""
 
 
+class Continuation(Fact, frozen=True):
+    """The output limit cut a reply short, and the next text goes on from it."""
+
+    reply: Hashable = None
+    """The one that was cut, as its `Text` names it."""
+
+
 class Answer(Fact, frozen=True):
     """The final answer so far, where that is not simply the last text."""
 

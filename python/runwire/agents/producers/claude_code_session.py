@@ -14,6 +14,7 @@ from runwire.agents.producers.base import Fields, Producer, Scalar, blocks_text,
 from runwire.agents.producers.claude_background import NOTIFICATION, BackgroundAgents
 from runwire.agents.producers.claude_messages import (
     CALLS,
+    GO_ON,
     Content,
     blocks_of,
     call_in,
@@ -186,6 +187,8 @@ class ClaudeCodeSessionProducer(Producer):
         self._replies = Replies()
         self._queue = PromptQueue()
         self._background = BackgroundAgents(_OF_AGENT)
+        self._latest_reply, self._is_cut = "", False
+        """The main agent's, and whether the output limit ended it."""
         self._calling = ""
         """The latest reply with a call. Its other lines end nothing."""
         self._chains: dict[str, str] = {}
@@ -319,9 +322,15 @@ class ClaudeCodeSessionProducer(Producer):
                 found.append(said)
             if stop is None and block.type == "text" and _is_old(text(event.version)):
                 end = _SUCCESS
+        before = self._continuation(key, stop) if self.detail and not event.is_sidechain else []
         if end is None or (end is _SUCCESS and key == self._calling):
-            return self._turn(event, None) + found
-        return found + self._turn(event, end)
+            return before + self._turn(event, None) + found
+        return before + found + self._turn(event, end)
+
+    def _continuation(self, key: str, stop: str | None) -> list[Fact]:
+        before, was_cut = self._latest_reply, self._is_cut
+        self._latest_reply, self._is_cut = key, stop == "max_tokens"
+        return [facts.Continuation(before)] if was_cut and key != before else []
 
     def _user(self, event: ClaudeLogUser) -> list[Fact]:
         content = event.message.content
@@ -337,6 +346,8 @@ class ClaudeCodeSessionProducer(Producer):
             found = self._turn(event, None)
         elif event.is_meta or event.is_compact_summary or said.startswith(_SLASH_COMMAND):
             self._replies.note_result(speaker)
+            if said.startswith(GO_ON) and not event.is_sidechain:
+                self._is_cut = True  # The reply's own lines need not say so.
             return []
         else:
             self._replies.note_prompt(speaker)

@@ -9,6 +9,8 @@ from runwire.agents.producers.base import Detail, Fields, Scalar, blocks_text, m
 from runwire.input.syntax import parse
 
 CALLS = ("tool_use", "server_tool_use")
+GO_ON = "Output token limit hit"
+"""How Claude Code begins to ask for the rest of a reply."""
 _NULL = Raw(b"null")
 
 

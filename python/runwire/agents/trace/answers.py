@@ -60,6 +60,23 @@ class _LastWords:
         self.parts: list[str] = []
         self.reply: Hashable = None
         self.stated = ""
+        self.is_cut = False
+        """The next text goes on from these words, perhaps in the middle of one."""
+        self.was_cut = False
+
+    def add(self, text: facts.Text) -> None:
+        if text.reply != self.reply and not self.is_cut:
+            self.parts, self.was_cut = [], False
+        is_joined = self.is_cut or text.is_fragment or _goes_on(self.parts, text.content)
+        self.parts.append(text.content if is_joined else f"\n\n{text.content}")
+        self.reply, self.is_cut = text.reply, False
+
+    @property
+    def answer(self) -> str:
+        """The answer that a producer states can be only the last part of one that was cut."""
+        said = "".join(self.parts)
+        is_last_part = self.was_cut and said.rstrip().endswith(self.stated.strip())
+        return said if is_last_part else self.stated or said
 
 
 class Answers:
@@ -75,17 +92,20 @@ class Answers:
         for fact in step.facts:
             match fact:
                 case facts.Text(is_reasoning=False) if fact.content:
+                    self._closing(step.leg, fact.agent).add(fact)
+                case facts.Continuation():
                     closing = self._closing(step.leg, fact.agent)
-                    if fact.reply != closing.reply:
-                        closing.parts, closing.reply = [], fact.reply
-                    is_joined = fact.is_fragment or _goes_on(closing.parts, fact.content)
-                    closing.parts.append(fact.content if is_joined else f"\n\n{fact.content}")
+                    if closing.reply == fact.reply:
+                        closing.is_cut = closing.was_cut = True
                 case facts.Answer():
                     self._closing(step.leg, fact.agent).stated = fact.content
                 case facts.ToolCall():
-                    self._closing(step.leg, fact.agent).parts = []
+                    closing = self._closing(step.leg, fact.agent)
+                    closing.parts, closing.is_cut, closing.was_cut = [], False, False
                 case facts.ToolResult():  # It can come late, after the answer.
                     self._closing(step.leg, fact.agent).reply = object()
+                case facts.LegStart() if self._closing(step.leg, fact.agent).is_cut:
+                    pass  # In a log, the limit ends the turn until the reply goes on.
                 case facts.LegStart() | facts.TurnStart() | facts.Prompt():
                     self._closings[step.leg].pop(fact.agent, None)
 
@@ -94,7 +114,7 @@ class Answers:
         if not account or account.end.outcome != "succeeded":
             return None
         closing = next(reversed(self._closings[account.leg].values()), _LastWords())
-        said = closing.stated or "".join(closing.parts)
+        said = closing.answer
         return said if said.strip() else None
 
     def _closing(self, leg: Leg, job: Hashable) -> _LastWords:

@@ -175,3 +175,29 @@ def test_a_prompt_typed_in_mid_turn_is_shown_once(tmp_path, lines, times):
     log(tmp_path, [*events, reply("m2")])
     cli("view", tmp_path / "projects", "--out", tmp_path / "run.html")
     assert (tmp_path / "run.html").read_text().count(TYPED) == times
+
+
+def cut(id, said, stop="max_tokens"):
+    return [reply(id, said=said, stop=stop), user("Output token limit hit. Go on.", isMeta=True)]
+
+
+LIMIT_ERROR = reply("e", said="Too long.", isApiErrorMessage=True, error="max_output_tokens")
+
+
+@pytest.mark.parametrize(
+    ("before", "answer"),
+    [
+        (cut("m1", "Sum"), "Summary."),
+        (cut("m1", "Sum", stop=None), "Summary."),
+        ([*cut("m1", "Su"), *cut("m2", "m")], "Summary."),
+        ([*cut("m1", "Sum"), *cut("m2", "")], "Summary."),
+        ([cut("m1", "Sum")[0], LIMIT_ERROR], "Summary."),
+        ([*cut("m1", "Sum"), reply("last", said="", stop=None)], "Summary."),
+        ([reply("m1", said="A", stop="max_tokens"), *cut("m1", "Sum")], "A\n\nSummary."),
+        ([*cut("m1", "Sum"), user("Something else.")], "mary."),
+        ([*cut("m1", "Sum"), reply("m2", call="c"), result("c")], "mary."),
+        ([reply("m0", said="Early."), *cut("m1", "")], "mary."),
+    ],
+)
+def test_an_answer_goes_on_after_the_output_limit(tmp_path, before, answer):
+    assert runwire.answer(log(tmp_path, [user(), *before, reply("last", said="mary.")])) == answer
