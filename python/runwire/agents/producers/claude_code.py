@@ -22,6 +22,7 @@ from runwire.agents.producers import claude_code_events as e
 from runwire.agents.producers.base import TRACE, Producer, added, as_list, text, whole
 from runwire.agents.producers.claude_messages import (
     CALLS,
+    GO_ON,
     blocks_of,
     call_in,
     result_in,
@@ -162,7 +163,9 @@ class ClaudeCodeProducer(Producer):
         turn, message = self._turn, event.message
         if event.error:
             turn.error = event.error
-            return [facts.AgentWarning(words_of(message.content) or text(event.error))]
+            warning = facts.AgentWarning(words_of(message.content) or text(event.error))
+            is_cut = event.error == "max_output_tokens"
+            return [facts.Continuation(), warning] if is_cut else [warning]
         if event.supersedes:  # Another model answers in place of one that refused.
             turn.open.clear()
         id = text(message.id)
@@ -198,6 +201,8 @@ class ClaudeCodeProducer(Producer):
         found: list[Fact] = []
         if self.detail is TRACE and not event.is_synthetic and (said := words_of(content)):
             found.append(facts.Prompt(said))
+        if self.detail and event.is_synthetic and words_of(content).startswith(GO_ON):
+            found.append(facts.Continuation())
         for block in blocks_of(content):
             if (
                 block.type == "tool_result"

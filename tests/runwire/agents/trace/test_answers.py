@@ -115,3 +115,12 @@ def test_blocks_are_paragraphs_unless_they_split_a_sentence():
     run = Run()
     run.say("It says ", "blue", ".", "Next.")
     assert runwire.answer(bytes(run.end(""))) == "It says blue.\n\nNext."
+
+
+def test_a_result_that_states_only_the_last_part_is_made_whole():
+    run = Run()
+    run.say("Sum")
+    message = {"role": "user", "content": "Output token limit hit. Go on."}
+    run.events.append({"type": "user", "message": message, "isSynthetic": True, "session_id": "s"})
+    run.say("mary.")
+    assert runwire.answer(bytes(run.end("mary."))) == "Summary."
