@@ -36,6 +36,9 @@ class CodexLogPayload(Fields):
     model: Any = None
     source: Any = None
     forked_from_id: Any = None
+    model_provider: Any = None
+    service_tier: Any = None
+    thread_settings: Any = None
     parent_thread_id: Any = None
     history_base: Any = None
     subagent_history_start_ordinal: Any = None
@@ -81,6 +84,7 @@ class CodexSessionProducer(Producer):
     EVENTS: ClassVar = dict.fromkeys(
         [
             *("session_meta", "turn_context", "token_usage_record", "compacted"),
+            "event_msg/thread_settings_applied",
             *(f"event_msg/{name}" for name in _MESSAGES),
             *(
                 f"response_item/{name}"
@@ -96,6 +100,7 @@ class CodexSessionProducer(Producer):
 
     def __init__(self) -> None:
         self._thread: str | None = None
+        self._terms = facts.Terms()
         self._is_subagent = self._has_turns = False
         self._own_from = 0
         self._model: str | None = None
@@ -134,6 +139,12 @@ class CodexSessionProducer(Producer):
                 yield from self._open(payload)
             case "turn_context":
                 self._model = text(payload.model) or self._model
+                self._set_terms(None, payload.service_tier or self._terms.service_tier)
+            case "thread_settings_applied":
+                settings = payload.thread_settings
+                self._set_terms(
+                    member(settings, "model_provider_id"), member(settings, "service_tier")
+                )
             case "token_usage_record":
                 self._has_worked = True
                 self._has_records, self._recorded = True, _counts(payload.usage)
@@ -142,6 +153,7 @@ class CodexSessionProducer(Producer):
                     text(payload.model) or self._model,
                     *self._recorded,
                     is_lower_bound=_is_lower_bound(payload.usage),
+                    terms=self._terms,
                 )
             case "token_count":
                 yield from self._count(payload.info)
@@ -196,6 +208,10 @@ class CodexSessionProducer(Producer):
             case kind if kind in _OUTPUTS:
                 yield self._result(text(payload.call_id), _text(payload.output))
 
+    def _set_terms(self, provider: object, service_tier: object) -> None:
+        terms = facts.Terms(text(provider) or self._terms.provider, service_tier=text(service_tier))
+        self._terms = facts.shared(terms)
+
     def agent_of(self, event: Any) -> str | None:
         return self._thread if self._is_subagent else None
 
@@ -215,6 +231,7 @@ class CodexSessionProducer(Producer):
 
     def _open(self, meta: CodexLogPayload) -> Iterator[Fact]:
         self._thread = text(meta.id)
+        self._set_terms(meta.model_provider, None)
         self._is_subagent = bool(meta.parent_thread_id or _spawner(meta.source))
         self._own_from = whole(meta.subagent_history_start_ordinal)
         if meta.forked_from_id and not (meta.history_base or self._own_from):
@@ -245,6 +262,7 @@ class CodexSessionProducer(Producer):
                 self._model,
                 *last,
                 is_lower_bound=_is_lower_bound(member(info, "last_token_usage")),
+                terms=self._terms,
             )
 
     def _item(self, item: object) -> Iterator[Fact]:

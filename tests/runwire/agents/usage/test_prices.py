@@ -11,7 +11,7 @@ from genai_prices.data import providers
 import runwire
 from runwire.agents.facts import Request, Terms
 from runwire.agents.usage.prices import Prices
-from tests.runwire.agents.usage.test_sessions import at, reply
+from tests.runwire.agents.usage.test_sessions import at, counted, reply, rollout
 from tests.support import jsonl
 
 WHEN = datetime(2026, 12, 1, 10, tzinfo=UTC)
@@ -142,3 +142,14 @@ def test_a_log_states_its_terms_and_an_unknown_surcharge_is_marked(model, stated
 def test_an_unknown_discount_leaves_no_price():
     with pytest.warns(runwire.StreamWarning, match="claude-opus-5 at its speed or tier"):
         assert run_with("claude-opus-5", service_tier="flex").cost_usd is None
+
+
+@pytest.mark.parametrize(
+    ("provider", "tier"), [("openai", "priority"), ("openai", "flex"), ("azure", None)]
+)
+def test_a_rollout_states_its_provider_and_tier(tmp_path, provider, tier):
+    settings = {"type": "thread_settings_applied", "thread_settings": {"service_tier": tier}}
+    path = rollout(tmp_path, "p", settings, counted(1000, 1000), model_provider=provider)
+    options = {"provider_id": provider, "price_context": tier and {"service_tier": tier}}
+    true = true_price(Request("r", "gpt-5", 1000, 0, 1), datetime.fromisoformat(at(1)), **options)
+    assert runwire.summarize(path)[0].cost_usd == true
