@@ -305,7 +305,12 @@ class ClaudeCodeSessionProducer(Producer):
             return []
         id, stop, usage = text(message.id), message.stop_reason, message.usage
         line = ReplyLine(
-            id, text(event.uuid), text(event.request_id), _input(usage), stop, event.block_index == 0
+            id,
+            text(event.uuid),
+            text(event.request_id),
+            _input(usage),
+            stop,
+            event.block_index == 0,
         )
         key = self._replies.key_of(line, self.agent_of(event) if event.is_sidechain else None)
         self._queue.note_reply()

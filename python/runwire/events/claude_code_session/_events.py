@@ -97,7 +97,7 @@ class APIRequestEvent(Envelope):
 @dataclass(slots=True, kw_only=True)
 class AssistantEvent(Envelope):
     """One block of a reply. Each line of a reply repeats its id and usage, so count
-    an id once.
+    a reply once. A gateway can give one id to many replies.
     """
 
     type: Literal["assistant"] = "assistant"
@@ -311,6 +311,8 @@ class QueueOperationEvent(Envelope):
     """What happened to it."""
     content: Json | Absent = ABSENT
     """The prompt."""
+    reason: str | None = None
+    """Why it was removed. With `absorbed_mid_turn`, the running turn took it in."""
 
 
 @dataclass(slots=True, kw_only=True)

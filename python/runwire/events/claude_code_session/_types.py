@@ -16,7 +16,8 @@ class Attachment(Record):
 
     type: str
     """What it is, such as `max_turns_reached` or `budget_usd`. A `model_call` has
-    `sent.model` before a compaction request, and `came.usage` after it.
+    `sent.model` before a compaction request, and `came.usage` after it. A
+    `queued_command` has a `prompt` that came in mid-turn.
     """
 
 

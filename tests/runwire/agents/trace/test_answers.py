@@ -121,6 +121,6 @@ def test_a_result_that_states_only_the_last_part_is_made_whole():
     run = Run()
     run.say("Sum")
     message = {"role": "user", "content": "Output token limit hit. Go on."}
-    run.events.append({"type": "user", "message": message, "isSynthetic": True, "session_id": "s"})
+    run.add("user", message=message, isSynthetic=True)
     run.say("mary.")
     assert runwire.answer(bytes(run.end("mary."))) == "Summary."

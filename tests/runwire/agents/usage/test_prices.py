@@ -11,7 +11,7 @@ from genai_prices.data import providers
 import runwire
 from runwire.agents.facts import Request, Terms
 from runwire.agents.usage.prices import Prices
-from tests.runwire.agents.usage.test_sessions import at, counted, reply, rollout
+from tests.runwire.agents.usage.test_sessions import counted, reply, rollout
 from tests.support import jsonl
 
 WHEN = datetime(2026, 12, 1, 10, tzinfo=UTC)
@@ -116,7 +116,7 @@ def test_a_provider_that_the_table_lacks_has_the_makers_price():
 
 
 def run_with(model, **usage):
-    event = reply(at(1), "m1", 500, model=model)
+    event = reply(WHEN.isoformat(), "m1", 500, model=model)
     event["message"]["usage"] |= usage
     (run,) = runwire.summarize(jsonl([event]))
     return run
@@ -135,7 +135,7 @@ def run_with(model, **usage):
 )
 def test_a_log_states_its_terms_and_an_unknown_surcharge_is_marked(model, stated, context, marked):
     run, request = run_with(model, **stated), Request("r", model, 1000, 900, 500)
-    true = true_price(request, datetime.fromisoformat(at(1)), price_context=context)
+    true = true_price(request, WHEN, price_context=context)
     assert (run.cost_usd, run.lower_bound) == (true, marked)
 
 
@@ -151,5 +151,7 @@ def test_a_rollout_states_its_provider_and_tier(tmp_path, provider, tier):
     settings = {"type": "thread_settings_applied", "thread_settings": {"service_tier": tier}}
     path = rollout(tmp_path, "p", settings, counted(1000, 1000), model_provider=provider)
     options = {"provider_id": provider, "price_context": tier and {"service_tier": tier}}
-    true = true_price(Request("r", "gpt-5", 1000, 0, 1), datetime.fromisoformat(at(1)), **options)
-    assert runwire.summarize(path)[0].cost_usd == true
+    true = true_price(Request("r", "gpt-5", 1000, 0, 1), WHEN, **options)
+    assert (
+        runwire.summarize(path.read_bytes().replace(b"2026-03-", b"2026-12-"))[0].cost_usd == true
+    )
