@@ -1,17 +1,17 @@
 """Claude Code's session logs. The main agent's last prompt, reply or result decides the outcome."""
 
 import re
-import sys
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, ClassVar
 
-from msgspec import UNSET, convert, field
+from msgspec import UNSET, field
 
 from runwire.agents import facts
-from runwire.agents.facts import USAGE, Fact, LegEnd, Request, count, ended
-from runwire.agents.producers.base import Fields, Producer, Scalar, blocks_text, member, text, whole
+from runwire.agents.facts import USAGE, Fact, LegEnd, count, ended
+from runwire.agents.producers.base import Fields, Producer, Scalar, blocks_text, member, text
 from runwire.agents.producers.claude_background import NOTIFICATION, BackgroundAgents
+from runwire.agents.producers.claude_log_usage import ClaudeLogUsage, counts_of, requests_of
 from runwire.agents.producers.claude_messages import (
     CALLS,
     GO_ON,
@@ -41,27 +41,6 @@ _STOPS = {
 _STATES_EVERY_STOP = (2, 1, 64)
 _ATTACHMENTS = ("max_turns_reached", "budget_usd", "model_call", "queued_command", UNSET)
 _STOPPING_TOOLS = ("TaskStop", "KillShell")
-
-
-class ClaudeLogWrites(Fields):
-    ephemeral_1h_input_tokens: Any = None
-
-
-class ClaudeLogServerUse(Fields):
-    web_search_requests: Any = None
-
-
-class ClaudeLogUsage(Fields):
-    input_tokens: Any = None
-    cache_read_input_tokens: Any = None
-    cache_creation_input_tokens: Any = None
-    output_tokens: Any = None
-    cache_creation: ClaudeLogWrites | list[Any] | Scalar = None
-    server_tool_use: ClaudeLogServerUse | list[Any] | Scalar = None
-    iterations: Any = None
-    speed: Any = None
-    service_tier: Any = None
-    inference_geo: Any = None
 
 
 class ClaudeLogMessage(Fields):
@@ -206,6 +185,8 @@ class ClaudeCodeSessionProducer(Producer):
             getattr(event.attachment, "type", None)
         ):
             return []
+        if type(event) is ClaudeLogQueue:
+            return self._queued(event)
         if is_reply := type(event) is ClaudeLogAssistant:
             self._is_copying = event.request_session_id not in (None, event.session_id)
         if event.forked_from or (is_reply and self._is_copying):
@@ -236,8 +217,6 @@ class ClaudeCodeSessionProducer(Producer):
             case ClaudeLogCompacted():
                 yield facts.MissingFigures(USAGE, unless="model-calls")
                 yield facts.Compaction(None)
-            case ClaudeLogQueue():
-                yield from self._queued(event)
             case ClaudeLogCostState():
                 self._background.note_exit()
                 if self._is_open and _reaches(event.cost, self._budget):
@@ -247,7 +226,7 @@ class ClaudeCodeSessionProducer(Producer):
         said = self._queue.apply(event.operation, blocks_text(event.content))
         if NOTIFICATION in said:
             self._background.note_notification(said, is_heard=event.operation != "enqueue")
-        elif event.operation == "remove" and said:
+        elif event.operation == "remove" and said and self.detail:
             is_absorbed = "absorbed" in text(event.reason) if event.reason else self._is_open
             if is_absorbed and self._queue.is_news("remove", said):
                 return [facts.Prompt(said)]
@@ -261,10 +240,10 @@ class ClaudeCodeSessionProducer(Producer):
             self._replies.note_result(agent)
         if not (id := text(member(reply, "id"))):
             return []
-        usage, stop = _usage(reply.get("usage")), text(reply.get("stop_reason")) or None
+        counts, stop = counts_of(reply.get("usage")), text(reply.get("stop_reason")) or None
         uuid, request_id = text(nested.get("uuid")), text(nested.get("requestId"))
-        key = self._replies.key_of(ReplyLine(id, uuid, request_id, _input(usage), stop), agent)
-        return _requests(key, id, text(reply.get("model")), usage, is_lower_bound=stop is None)
+        key = self._replies.key_of(ReplyLine(id, uuid, request_id, counts.input, stop), agent)
+        return requests_of(key, id, text(reply.get("model")), counts, is_lower_bound=stop is None)
 
     def finish(self) -> Iterator[Fact]:
         if self._is_agent_at_work:
@@ -303,19 +282,12 @@ class ClaudeCodeSessionProducer(Producer):
         message = event.message
         if message.model == "<synthetic>":
             return []
-        id, stop, usage = text(message.id), message.stop_reason, message.usage
-        line = ReplyLine(
-            id,
-            text(event.uuid),
-            text(event.request_id),
-            _input(usage),
-            stop,
-            event.block_index == 0,
-        )
+        id, stop = text(message.id), message.stop_reason
+        counts, is_first = counts_of(message.usage), event.block_index == 0
+        line = ReplyLine(id, text(event.uuid), text(event.request_id), counts.input, stop, is_first)
         key = self._replies.key_of(line, self.agent_of(event) if event.is_sidechain else None)
-        self._queue.note_reply()
         cost = count(event.cost) or None
-        found = _requests(key, id, text(message.model), usage, cost, is_lower_bound=stop is None)
+        found = requests_of(key, id, text(message.model), counts, cost, is_lower_bound=stop is None)
         end = _STOPS.get(stop or "")
         for block in blocks_of(message.content):
             if block.type in CALLS:
@@ -327,10 +299,14 @@ class ClaudeCodeSessionProducer(Producer):
                 found.append(said)
             if stop is None and block.type == "text" and _is_old(text(event.version)):
                 end = _SUCCESS
-        before = self._continuation(key, stop) if self.detail and not event.is_sidechain else []
         if end is None or (end is _SUCCESS and key == self._calling):
-            return before + self._turn(event, None) + found
-        return before + found + self._turn(event, end)
+            found = self._turn(event, None) + found
+        else:
+            found += self._turn(event, end)
+        if self.detail and not event.is_sidechain:
+            self._queue.note_reply()
+            return self._continuation(key, stop) + found
+        return found
 
     def _continuation(self, key: str, stop: str | None) -> list[Fact]:
         before, was_cut = self._latest_reply, self._is_cut
@@ -394,12 +370,12 @@ class ClaudeCodeSessionProducer(Producer):
                 self._background.note_notification(said, is_heard=True)
             elif said and not details.is_meta:
                 yield from self._turn(line, None)
-                if self._queue.is_news("attachment", said):
+                if self.detail and self._queue.is_news("attachment", said):
                     yield facts.Prompt(said)
         elif details.type == "model_call":
             self._side_model = text(member(details.sent, "model")) or self._side_model
             id, usage = text(member(details.came, "requestId")), member(details.came, "usage")
-            yield from _requests(id or text(line.uuid), id, self._side_model, _usage(usage))
+            yield from requests_of(id or text(line.uuid), id, self._side_model, counts_of(usage))
 
 
 @lru_cache(maxsize=16)
@@ -409,53 +385,6 @@ def _session_in(path: str) -> str | None:
 
 def _reaches(cost: object, budget: object) -> bool:
     return isinstance(cost, (int, float)) and isinstance(budget, (int, float)) and cost >= budget
-
-
-def _usage(stated: object) -> ClaudeLogUsage | None:
-    return convert(stated, ClaudeLogUsage) if type(stated) is dict else None
-
-
-def _input(usage: object) -> int:
-    if type(usage) is not ClaudeLogUsage:
-        return 0
-    cached = whole(usage.cache_read_input_tokens) + whole(usage.cache_creation_input_tokens)
-    return whole(usage.input_tokens) + cached
-
-
-def _requests(
-    key: str,
-    id: str,
-    model: str | None,
-    usage: object,
-    cost: float | None = None,
-    *,
-    is_lower_bound: bool = False,
-) -> list[Fact]:
-    if type(usage) is not ClaudeLogUsage:
-        return []
-    cached = usage.cache_read_input_tokens, usage.cache_creation_input_tokens
-    counts = [count(usage.input_tokens), count(usage.output_tokens)]
-    counts += [0 if each is None else count(each) for each in cached]
-    is_lower_bound = is_lower_bound or None in counts
-    plain, output, read, written = [int(each or 0) for each in counts]
-    writes, server = usage.cache_creation, usage.server_tool_use
-    for_hour = whole(writes.ephemeral_1h_input_tokens) if type(writes) is ClaudeLogWrites else 0
-    searches = whole(server.web_search_requests) if type(server) is ClaudeLogServerUse else 0
-    model = model and sys.intern(model)  # Each request is kept to the end.
-    input = plain + read + written
-    terms = _terms(text(usage.speed), text(usage.service_tier), text(usage.inference_geo))
-    figures = input, read, output, written, for_hour, searches, cost, is_lower_bound
-    found: list[Fact] = [Request(key, model, *figures, terms=terms, stated_id=id)]
-    if type(usage.iterations) is list:
-        for index, step in enumerate(usage.iterations):
-            if member(step, "type") == "advisor_message":  # Other steps are in the counts already.
-                found += _requests(f"{key}/{index}", id, text(step.get("model")), _usage(step))
-    return found
-
-
-@lru_cache(maxsize=16)
-def _terms(speed: str, service_tier: str, inference_geo: str) -> facts.Terms:
-    return facts.Terms(speed=speed, service_tier=service_tier, inference_geo=inference_geo)
 
 
 @lru_cache(maxsize=16)
