@@ -15,7 +15,7 @@ Usage is stated as `Totals`: figures that know whether they are estimates or low
 
 import re
 from collections.abc import Hashable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from operator import ge
 from typing import Any, Literal, TypeAlias
 
@@ -206,6 +206,13 @@ class Text(Fact, frozen=True):
     """What it is part of, where nothing else shows that one reply has followed another."""
 
 
+class Continuation(Fact, frozen=True):
+    """The output limit cut a reply short, and the next text goes on from it."""
+
+    reply: Hashable = None
+    """The one that was cut, as its `Text` names it."""
+
+
 class Answer(Fact, frozen=True):
     """The final answer so far, where that is not simply the last text."""
 
@@ -288,6 +295,21 @@ class RunContext(Fact, frozen=True):
     project: str | None = None
 
 
+class Terms(Struct, frozen=True, array_like=True, cache_hash=True, gc=False):
+    """How a request was served, in the words of its log. Each of these can change its price."""
+
+    provider: str = ""
+    speed: str = ""
+    service_tier: str = ""
+    inference_geo: str = ""
+
+
+@lru_cache(maxsize=256)
+def shared(terms: Terms) -> Terms:
+    """Return one object for equal terms, as each request is kept to the end."""
+    return terms
+
+
 class Request(Fact, frozen=True):
     """One call of a model. Another with its id is a later state of it, or a copy."""
 
@@ -307,6 +329,9 @@ class Request(Fact, frozen=True):
     """Its output may be an early snapshot, or a count is faulty."""
     is_timed: bool = True
     """False where its time is that of its start."""
+    terms: Terms | None = None
+    stated_id: str | None = None
+    """The id in the log, where `id` needs more than that to be unique."""
 
 
 class ModelTotal(Request, frozen=True):
@@ -321,6 +346,8 @@ class MissingFigures(Fact, frozen=True):
 
     figures: tuple[str, ...]
     unless: str | None = None
+    end: LegEnd | None = None
+    """What then becomes of a run that would have succeeded."""
 
 
 class Replay(Fact, frozen=True):

@@ -1,18 +1,20 @@
 """Claude Code's session logs. The main agent's last prompt, reply or result decides the outcome."""
 
 import re
-import sys
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, ClassVar
 
-from msgspec import UNSET, convert
+from msgspec import UNSET, field
 
 from runwire.agents import facts
-from runwire.agents.facts import USAGE, Fact, LegEnd, Request, count, ended
-from runwire.agents.producers.base import Fields, Producer, Scalar, member, text, whole
+from runwire.agents.facts import USAGE, Fact, LegEnd, count, ended
+from runwire.agents.producers.base import Fields, Producer, Scalar, blocks_text, member, text
+from runwire.agents.producers.claude_background import NOTIFICATION, BackgroundAgents
+from runwire.agents.producers.claude_log_usage import ClaudeLogUsage, counts_of, requests_of
 from runwire.agents.producers.claude_messages import (
     CALLS,
+    GO_ON,
     Content,
     blocks_of,
     call_in,
@@ -20,6 +22,8 @@ from runwire.agents.producers.claude_messages import (
     said_in,
     words_of,
 )
+from runwire.agents.producers.claude_queue import PromptQueue
+from runwire.agents.producers.claude_replies import Replies, ReplyLine
 from runwire.agents.reasons import cause
 
 _NAMED = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl(?:\.\w+)?$")
@@ -35,24 +39,8 @@ _STOPS = {
     "max_tokens": ended("incomplete", "output limit"),
 }
 _STATES_EVERY_STOP = (2, 1, 64)
-
-
-class ClaudeLogWrites(Fields):
-    ephemeral_1h_input_tokens: Any = None
-
-
-class ClaudeLogServerUse(Fields):
-    web_search_requests: Any = None
-
-
-class ClaudeLogUsage(Fields):
-    input_tokens: Any = None
-    cache_read_input_tokens: Any = None
-    cache_creation_input_tokens: Any = None
-    output_tokens: Any = None
-    cache_creation: ClaudeLogWrites | list[Any] | Scalar = None
-    server_tool_use: ClaudeLogServerUse | list[Any] | Scalar = None
-    iterations: Any = None
+_ATTACHMENTS = ("max_turns_reached", "budget_usd", "model_call", "queued_command", UNSET)
+_STOPPING_TOOLS = ("TaskStop", "KillShell")
 
 
 class ClaudeLogMessage(Fields):
@@ -66,6 +54,10 @@ class ClaudeLogMessage(Fields):
 class ClaudeLogResult(Fields, rename="camel"):
     agent_id: Any = None
     agent_type: Any = None
+    status: Any = None
+    is_async: Any = None
+    task: Any = None
+    stopped_task: Any = field(default=None, name="task_id")
 
 
 class ClaudeLogLine(Fields, rename="camel", kw_only=True):
@@ -90,9 +82,17 @@ class ClaudeLogUser(ClaudeLogLine):
 
 class ClaudeLogAssistant(
     ClaudeLogLine,
-    rename={"cost": "costUSD", "is_error": "isApiErrorMessage", "status": "apiErrorStatus"},
+    rename={
+        "request_id": "requestId",
+        "block_index": "apiBlockIndex",
+        "cost": "costUSD",
+        "is_error": "isApiErrorMessage",
+        "status": "apiErrorStatus",
+    },
 ):
     message: ClaudeLogMessage
+    request_id: Any = None
+    block_index: Any = None
     cost: Any = None
     is_error: Any = None
     status: Any = None
@@ -104,6 +104,8 @@ class ClaudeLogDetails(Fields):
     sent: Any = None
     came: Any = None
     total: Any = None
+    prompt: Any = None
+    is_meta: Any = field(default=None, name="isMeta")
 
 
 class ClaudeLogAttachment(ClaudeLogLine):
@@ -112,6 +114,12 @@ class ClaudeLogAttachment(ClaudeLogLine):
 
 class ClaudeLogProgress(ClaudeLogLine):
     data: Any = None
+
+
+class ClaudeLogQueue(ClaudeLogLine):
+    operation: Any = None
+    reason: Any = None
+    content: Any = None
 
 
 class ClaudeLogRetry(ClaudeLogLine):
@@ -128,7 +136,7 @@ class ClaudeLogCostState(ClaudeLogLine, rename={"cost": "totalCostUSD"}):
 
 def _matters(attachment_type: object) -> bool:
     """It is UNSET in what is no object, which has to be reported."""
-    return attachment_type in ("max_turns_reached", "budget_usd", "model_call", UNSET)
+    return attachment_type in _ATTACHMENTS
 
 
 class ClaudeCodeSessionProducer(Producer):
@@ -140,6 +148,7 @@ class ClaudeCodeSessionProducer(Producer):
         "system/compact_boundary": ClaudeLogCompacted,
         "progress": ClaudeLogProgress,
         "cost-state": ClaudeLogCostState,
+        "queue-operation": ClaudeLogQueue,
     }
     FIGURES_NEED: ClassVar = {"attachment": (("attachment", "type"), _matters)}
     HAS_IDS = True
@@ -154,6 +163,11 @@ class ClaudeCodeSessionProducer(Producer):
         self._side_model: str | None = None
         self._budget: object = None
         self._is_agent_at_work = False
+        self._replies = Replies()
+        self._queue = PromptQueue()
+        self._background = BackgroundAgents(_OF_AGENT)
+        self._latest_reply, self._is_cut = "", False
+        """The main agent's, and whether the output limit ended it."""
         self._calling = ""
         """The latest reply with a call. Its other lines end nothing."""
         self._chains: dict[str, str] = {}
@@ -171,6 +185,8 @@ class ClaudeCodeSessionProducer(Producer):
             getattr(event.attachment, "type", None)
         ):
             return []
+        if type(event) is ClaudeLogQueue:
+            return self._queued(event)
         if is_reply := type(event) is ClaudeLogAssistant:
             self._is_copying = event.request_session_id not in (None, event.session_id)
         if event.forked_from or (is_reply and self._is_copying):
@@ -194,25 +210,45 @@ class ClaudeCodeSessionProducer(Producer):
         match event:
             case ClaudeLogAttachment(attachment=ClaudeLogDetails() as details):
                 yield from self._attachment(event, details)
-            case ClaudeLogProgress():  # A sub-agent's reply, which its own file may have too.
-                reply = member(event.data, "message", "message")
-                if id := text(member(reply, "id")):
-                    model, usage = text(reply.get("model")), reply.get("usage")
-                    yield from _requests(
-                        id, model, usage, is_lower_bound=not reply.get("stop_reason")
-                    )
+            case ClaudeLogProgress():
+                yield from self._progress(event)
             case ClaudeLogRetry():
                 yield facts.AgentWarning("API call failed and is retried", is_retry=True)
             case ClaudeLogCompacted():
                 yield facts.MissingFigures(USAGE, unless="model-calls")
                 yield facts.Compaction(None)
-            case ClaudeLogCostState() if self._is_open and isinstance(self._budget, (int, float)):
-                if isinstance(event.cost, (int, float)) and event.cost >= self._budget:
+            case ClaudeLogCostState():
+                self._background.note_exit()
+                if self._is_open and _reaches(event.cost, self._budget):
                     yield from self._turn(event, ended("failed", "budget"))
+
+    def _queued(self, event: ClaudeLogQueue) -> list[Fact]:
+        said = self._queue.apply(event.operation, blocks_text(event.content))
+        if NOTIFICATION in said:
+            self._background.note_notification(said, is_heard=event.operation != "enqueue")
+        elif event.operation == "remove" and said and self.detail:
+            is_absorbed = "absorbed" in text(event.reason) if event.reason else self._is_open
+            if is_absorbed and self._queue.is_news("remove", said):
+                return [facts.Prompt(said)]
+        return []
+
+    def _progress(self, event: ClaudeLogProgress) -> list[Fact]:
+        """It repeats a line of a sub-agent, which that one's own file may have too."""
+        nested, agent = member(event.data, "message"), self.agent_of(event)
+        reply = member(nested, "message")
+        if member(nested, "type") == "user":
+            self._replies.note_result(agent)
+        if not (id := text(member(reply, "id"))):
+            return []
+        counts, stop = counts_of(reply.get("usage")), text(reply.get("stop_reason")) or None
+        uuid, request_id = text(nested.get("uuid")), text(nested.get("requestId"))
+        key = self._replies.key_of(ReplyLine(id, uuid, request_id, counts.input, stop), agent)
+        return requests_of(key, id, text(reply.get("model")), counts, is_lower_bound=stop is None)
 
     def finish(self) -> Iterator[Fact]:
         if self._is_agent_at_work:
             yield facts.MissingFigures(_OF_AGENT)
+        yield from self._background.finish()
 
     def agent_of(self, event: Any) -> str | None:
         if isinstance(event, ClaudeLogProgress):
@@ -226,6 +262,8 @@ class ClaudeCodeSessionProducer(Producer):
     def _turn(self, line: ClaudeLogLine, end: LegEnd | None) -> list[Fact]:
         """Take note that the main agent is at work or, with an end, has stopped."""
         self._is_agent_at_work = end is None and bool(line.is_sidechain)
+        if line.is_sidechain and (agent := text(line.agent_id)):
+            self._background.note_turn(agent, end)
         if line.is_sidechain or (end is None and self._is_open):
             return []
         self._is_open = end is None
@@ -245,61 +283,99 @@ class ClaudeCodeSessionProducer(Producer):
         if message.model == "<synthetic>":
             return []
         id, stop = text(message.id), message.stop_reason
+        counts, is_first = counts_of(message.usage), event.block_index == 0
+        line = ReplyLine(id, text(event.uuid), text(event.request_id), counts.input, stop, is_first)
+        key = self._replies.key_of(line, self.agent_of(event) if event.is_sidechain else None)
         cost = count(event.cost) or None
-        found = _requests(id, text(message.model), message.usage, cost, is_lower_bound=stop is None)
+        found = requests_of(key, id, text(message.model), counts, cost, is_lower_bound=stop is None)
         end = _STOPS.get(stop or "")
         for block in blocks_of(message.content):
             if block.type in CALLS:
                 found.append(call := call_in(block, self.detail))
                 self._tools[call.id] = call.name
                 if block.type == "tool_use":
-                    self._calling = id
-            elif said := said_in(block, self.detail, id):
+                    self._calling = key
+            elif said := said_in(block, self.detail, key):
                 found.append(said)
             if stop is None and block.type == "text" and _is_old(text(event.version)):
                 end = _SUCCESS
-        if end is None or (end is _SUCCESS and id == self._calling):
-            return self._turn(event, None) + found
-        return found + self._turn(event, end)
+        if end is None or (end is _SUCCESS and key == self._calling):
+            found = self._turn(event, None) + found
+        else:
+            found += self._turn(event, end)
+        if self.detail and not event.is_sidechain:
+            self._queue.note_reply()
+            return self._continuation(key, stop) + found
+        return found
+
+    def _continuation(self, key: str, stop: str | None) -> list[Fact]:
+        before, was_cut = self._latest_reply, self._is_cut
+        self._latest_reply, self._is_cut = key, stop == "max_tokens"
+        return [facts.Continuation(before)] if was_cut and key != before else []
 
     def _user(self, event: ClaudeLogUser) -> list[Fact]:
         content = event.message.content
         results = [block for block in blocks_of(content) if block.type == "tool_result"]
         said = "" if results == content else words_of(content)
+        speaker = self.agent_of(event) if event.is_sidechain else None
+        if NOTIFICATION in said:
+            self._background.note_notification(said, is_heard=True)
         if said.startswith("[Request interrupted by user"):
             found = self._turn(event, ended("cancelled", "interrupted"))
         elif results:
+            self._replies.note_result(speaker)
             found = self._turn(event, None)
         elif event.is_meta or event.is_compact_summary or said.startswith(_SLASH_COMMAND):
+            self._replies.note_result(speaker)
+            if said.startswith(GO_ON) and not event.is_sidechain:
+                self._is_cut = True  # The reply's own lines need not say so.
             return []
         else:
-            return [*self._turn(event, None), facts.Prompt(said)]
+            self._replies.note_prompt(speaker)
+            self._background.note_prompt()
+            prompts = [facts.Prompt(said)] if self._queue.is_news("user", said) else []
+            return [*self._turn(event, None), *prompts]
         about, decision = event.tool_use_result, event.permission_decision
         for block in results:
             result = result_in(block, self.detail)
             if (call := result.id or "") in self._copied:
                 continue
-            if (
-                type(about) is ClaudeLogResult
-                and about.agent_id
-                and (agent := text(about.agent_id))
+            if type(about) is ClaudeLogResult and (
+                about.agent_id or about.task or about.stopped_task
             ):
-                found.append(facts.MissingFigures(_OF_AGENT, unless=agent))
-                found.append(facts.Spawn(agent, call, text(about.agent_type)))
+                found += self._task(call, about)
             if decision and member(decision, "decision") == "reject":
                 found.append(facts.Denial(self._tools.get(call, ""), call))
             found.append(result)
         return found
+
+    def _task(self, call: str, about: ClaudeLogResult) -> Iterator[Fact]:
+        is_stop = self._tools.get(call) in _STOPPING_TOOLS
+        self._background.note_result(about.task, about.stopped_task if is_stop else None)
+        if agent := text(about.agent_id):
+            if about.is_async is True or about.status == "async_launched":
+                self._background.launch(agent)
+            elif about.status == "completed":
+                self._background.note_turn(agent, _SUCCESS)
+            yield facts.MissingFigures(_OF_AGENT, unless=agent)
+            yield facts.Spawn(agent, call, text(about.agent_type))
 
     def _attachment(self, line: ClaudeLogLine, details: ClaudeLogDetails) -> Iterator[Fact]:
         if details.type == "max_turns_reached":
             yield from self._turn(line, ended("failed", "turn limit"))
         elif details.type == "budget_usd":
             self._budget = details.total
+        elif details.type == "queued_command":
+            if NOTIFICATION in (said := blocks_text(details.prompt)):
+                self._background.note_notification(said, is_heard=True)
+            elif said and not details.is_meta:
+                yield from self._turn(line, None)
+                if self.detail and self._queue.is_news("attachment", said):
+                    yield facts.Prompt(said)
         elif details.type == "model_call":
             self._side_model = text(member(details.sent, "model")) or self._side_model
             id, usage = text(member(details.came, "requestId")), member(details.came, "usage")
-            yield from _requests(id, self._side_model, usage)
+            yield from requests_of(id or text(line.uuid), id, self._side_model, counts_of(usage))
 
 
 @lru_cache(maxsize=16)
@@ -307,35 +383,8 @@ def _session_in(path: str) -> str | None:
     return named[1] if (named := _NAMED.search(path)) else None
 
 
-def _requests(
-    id: str,
-    model: str | None,
-    usage: object,
-    cost: float | None = None,
-    *,
-    is_lower_bound: bool = False,
-) -> list[Fact]:
-    usage = convert(usage, ClaudeLogUsage) if type(usage) is dict else usage
-    if type(usage) is not ClaudeLogUsage:
-        return []
-    cached = usage.cache_read_input_tokens, usage.cache_creation_input_tokens
-    counts = [count(usage.input_tokens), count(usage.output_tokens)]
-    counts += [0 if each is None else count(each) for each in cached]
-    is_lower_bound = is_lower_bound or None in counts
-    plain, output, read, written = [int(each or 0) for each in counts]
-    writes, server = usage.cache_creation, usage.server_tool_use
-    for_hour = whole(writes.ephemeral_1h_input_tokens) if type(writes) is ClaudeLogWrites else 0
-    searches = whole(server.web_search_requests) if type(server) is ClaudeLogServerUse else 0
-    model = model and sys.intern(model)  # Each request is kept to the end.
-    input = plain + read + written
-    found: list[Fact] = [
-        Request(id, model, input, read, output, written, for_hour, searches, cost, is_lower_bound)
-    ]
-    if type(usage.iterations) is list:
-        for index, step in enumerate(usage.iterations):
-            if member(step, "type") == "advisor_message":  # Other steps are in the counts already.
-                found += _requests(f"{id}/{index}", text(step.get("model")), step)
-    return found
+def _reaches(cost: object, budget: object) -> bool:
+    return isinstance(cost, (int, float)) and isinstance(budget, (int, float)) and cost >= budget
 
 
 @lru_cache(maxsize=16)

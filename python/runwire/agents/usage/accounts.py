@@ -109,7 +109,7 @@ def _of_session(session: Session, period: Period, prices: Prices) -> Account:
         spent.model = spent.model or prices.default_model
         models.add(spent.model or "")
         if spent.cost is None or prices.has_own_rates(spent.model):
-            spent.cost = prices.of(spent, spent.time)
+            spent.cost, spent.is_underpriced = prices.quote(spent, spent.time)
     totals = ledger.totals(_counted(leg.not_reported)).marked(
         lower_bound=session.lower_bound, estimated=TOKENS if session.is_estimate else ()
     )
