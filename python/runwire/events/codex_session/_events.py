@@ -15,31 +15,59 @@ from ._types import (
     EnvelopePayload2,
     EventMsgAgentMessagePayload,
     EventMsgAgentReasoningPayload,
+    EventMsgAgentReasoningRawContentPayload,
+    EventMsgCollabAgentInteractionEndPayload,
+    EventMsgCollabAgentSpawnEndPayload,
+    EventMsgCollabCloseEndPayload,
+    EventMsgCollabResumeEndPayload,
+    EventMsgCollabWaitingEndPayload,
+    EventMsgContextCompactedPayload,
+    EventMsgDynamicToolCallRequestPayload,
+    EventMsgDynamicToolCallResponsePayload,
+    EventMsgEnteredReviewModePayload,
     EventMsgErrorPayload,
     EventMsgExecCommandEndPayload,
+    EventMsgExitedReviewModePayload,
+    EventMsgGuardianAssessmentPayload,
+    EventMsgImageGenerationEndPayload,
     EventMsgItemCompletedPayload,
     EventMsgMCPToolCallEndPayload,
     EventMsgPatchApplyEndPayload,
+    EventMsgSubAgentActivityPayload,
     EventMsgTaskCompletePayload,
     EventMsgTaskStartedPayload,
+    EventMsgThreadGoalUpdatedPayload,
+    EventMsgThreadNameUpdatedPayload,
     EventMsgThreadRolledBackPayload,
     EventMsgThreadSettingsAppliedPayload,
     EventMsgTokenCountPayload,
     EventMsgTurnAbortedPayload,
+    EventMsgUndoCompletedPayload,
     EventMsgUserMessagePayload,
+    EventMsgViewImageToolCallPayload,
+    EventMsgWebSearchEndPayload,
     InterAgentCommunicationMetadataPayload,
+    InterAgentCommunicationPayload,
+    RealtimeItemPayload,
     ResponseItemAdditionalToolsPayload,
     ResponseItemAgentMessagePayload,
+    ResponseItemCompactionPayload,
+    ResponseItemConfigurationUpdatePayload,
+    ResponseItemContextCompactionPayload,
     ResponseItemCustomToolCallOutputPayload,
     ResponseItemCustomToolCallPayload,
     ResponseItemFunctionCallOutputPayload,
     ResponseItemFunctionCallPayload,
     ResponseItemGhostSnapshotPayload,
+    ResponseItemImageGenerationCallPayload,
     ResponseItemLocalShellCallPayload,
     ResponseItemMessagePayload,
     ResponseItemReasoningPayload,
     ResponseItemToolSearchCallPayload,
+    ResponseItemToolSearchOutputPayload,
     ResponseItemWebSearchCallPayload,
+    RetainedContextPayload,
+    SecurityRiskScorePayload,
     SessionMetaPayload,
     TokenUsageRecordPayload,
     TurnContextPayload,
@@ -84,6 +112,86 @@ class EventMsgAgentReasoningEvent(Envelope):
 
 
 @dataclass(slots=True, kw_only=True)
+class EventMsgAgentReasoningRawContentEvent(Envelope):
+    """The model's full reasoning, in legacy history."""
+
+    type: Literal["event_msg"] = "event_msg"
+    payload: EventMsgAgentReasoningRawContentPayload
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgCollabAgentInteractionEndEvent(Envelope):
+    """A sub-agent was sent input, in legacy history."""
+
+    type: Literal["event_msg"] = "event_msg"
+    payload: EventMsgCollabAgentInteractionEndPayload
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgCollabAgentSpawnEndEvent(Envelope):
+    """A call to start a sub-agent ended, in legacy history."""
+
+    type: Literal["event_msg"] = "event_msg"
+    payload: EventMsgCollabAgentSpawnEndPayload
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgCollabCloseEndEvent(Envelope):
+    """A sub-agent was closed, in legacy history."""
+
+    type: Literal["event_msg"] = "event_msg"
+    payload: EventMsgCollabCloseEndPayload
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgCollabResumeEndEvent(Envelope):
+    """A sub-agent was resumed, in legacy history."""
+
+    type: Literal["event_msg"] = "event_msg"
+    payload: EventMsgCollabResumeEndPayload
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgCollabWaitingEndEvent(Envelope):
+    """A wait for sub-agents ended, in legacy history."""
+
+    type: Literal["event_msg"] = "event_msg"
+    payload: EventMsgCollabWaitingEndPayload
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgContextCompactedEvent(Envelope):
+    """A compaction ended, in legacy history."""
+
+    type: Literal["event_msg"] = "event_msg"
+    payload: EventMsgContextCompactedPayload
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgDynamicToolCallRequestEvent(Envelope):
+    """A tool of the client was called, in legacy history."""
+
+    type: Literal["event_msg"] = "event_msg"
+    payload: EventMsgDynamicToolCallRequestPayload
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgDynamicToolCallResponseEvent(Envelope):
+    """A tool of the client answered, in legacy history."""
+
+    type: Literal["event_msg"] = "event_msg"
+    payload: EventMsgDynamicToolCallResponsePayload
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgEnteredReviewModeEvent(Envelope):
+    """A review began, in legacy history."""
+
+    type: Literal["event_msg"] = "event_msg"
+    payload: EventMsgEnteredReviewModePayload
+
+
+@dataclass(slots=True, kw_only=True)
 class EventMsgErrorEvent(Envelope):
     """A request failed."""
 
@@ -97,6 +205,30 @@ class EventMsgExecCommandEndEvent(Envelope):
 
     type: Literal["event_msg"] = "event_msg"
     payload: EventMsgExecCommandEndPayload
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgExitedReviewModeEvent(Envelope):
+    """A review ended, in legacy history."""
+
+    type: Literal["event_msg"] = "event_msg"
+    payload: EventMsgExitedReviewModePayload
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgGuardianAssessmentEvent(Envelope):
+    """An automatic review of a request for approval, in legacy history."""
+
+    type: Literal["event_msg"] = "event_msg"
+    payload: EventMsgGuardianAssessmentPayload
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgImageGenerationEndEvent(Envelope):
+    """The making of an image ended, in legacy history."""
+
+    type: Literal["event_msg"] = "event_msg"
+    payload: EventMsgImageGenerationEndPayload
 
 
 @dataclass(slots=True, kw_only=True)
@@ -124,6 +256,14 @@ class EventMsgPatchApplyEndEvent(Envelope):
 
 
 @dataclass(slots=True, kw_only=True)
+class EventMsgSubAgentActivityEvent(Envelope):
+    """Something happened to a sub-agent, in legacy history."""
+
+    type: Literal["event_msg"] = "event_msg"
+    payload: EventMsgSubAgentActivityPayload
+
+
+@dataclass(slots=True, kw_only=True)
 class EventMsgTaskCompleteEvent(Envelope):
     """A turn ended. It failed if it has an error."""
 
@@ -137,6 +277,22 @@ class EventMsgTaskStartedEvent(Envelope):
 
     type: Literal["event_msg"] = "event_msg"
     payload: EventMsgTaskStartedPayload
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgThreadGoalUpdatedEvent(Envelope):
+    """The goal of the thread was set, or changed."""
+
+    type: Literal["event_msg"] = "event_msg"
+    payload: EventMsgThreadGoalUpdatedPayload
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgThreadNameUpdatedEvent(Envelope):
+    """The thread was given a name."""
+
+    type: Literal["event_msg"] = "event_msg"
+    payload: EventMsgThreadNameUpdatedPayload
 
 
 @dataclass(slots=True, kw_only=True)
@@ -172,11 +328,43 @@ class EventMsgTurnAbortedEvent(Envelope):
 
 
 @dataclass(slots=True, kw_only=True)
+class EventMsgUndoCompletedEvent(Envelope):
+    """An undo ended, in legacy history."""
+
+    type: Literal["event_msg"] = "event_msg"
+    payload: EventMsgUndoCompletedPayload
+
+
+@dataclass(slots=True, kw_only=True)
 class EventMsgUserMessageEvent(Envelope):
     """A prompt, in legacy history."""
 
     type: Literal["event_msg"] = "event_msg"
     payload: EventMsgUserMessagePayload
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgViewImageToolCallEvent(Envelope):
+    """The model looked at an image, in legacy history."""
+
+    type: Literal["event_msg"] = "event_msg"
+    payload: EventMsgViewImageToolCallPayload
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgWebSearchEndEvent(Envelope):
+    """A search of the web ended, in legacy history."""
+
+    type: Literal["event_msg"] = "event_msg"
+    payload: EventMsgWebSearchEndPayload
+
+
+@dataclass(slots=True, kw_only=True)
+class InterAgentCommunicationEvent(Envelope):
+    """A message from one agent to another."""
+
+    type: Literal["inter_agent_communication"] = "inter_agent_communication"
+    payload: InterAgentCommunicationPayload
 
 
 @dataclass(slots=True, kw_only=True)
@@ -187,6 +375,14 @@ class InterAgentCommunicationMetadataEvent(Envelope):
         "inter_agent_communication_metadata"
     )
     payload: InterAgentCommunicationMetadataPayload
+
+
+@dataclass(slots=True, kw_only=True)
+class RealtimeItemEvent(Envelope):
+    """A part of a spoken conversation."""
+
+    type: Literal["realtime_item"] = "realtime_item"
+    payload: RealtimeItemPayload
 
 
 @dataclass(slots=True, kw_only=True)
@@ -203,6 +399,30 @@ class ResponseItemAgentMessageEvent(Envelope):
 
     type: Literal["response_item"] = "response_item"
     payload: ResponseItemAgentMessagePayload
+
+
+@dataclass(slots=True, kw_only=True)
+class ResponseItemCompactionEvent(Envelope):
+    """The encrypted summary that stands for earlier history."""
+
+    type: Literal["response_item"] = "response_item"
+    payload: ResponseItemCompactionPayload
+
+
+@dataclass(slots=True, kw_only=True)
+class ResponseItemConfigurationUpdateEvent(Envelope):
+    """Tells the model of changed settings."""
+
+    type: Literal["response_item"] = "response_item"
+    payload: ResponseItemConfigurationUpdatePayload
+
+
+@dataclass(slots=True, kw_only=True)
+class ResponseItemContextCompactionEvent(Envelope):
+    """Marks where the model's context was compacted."""
+
+    type: Literal["response_item"] = "response_item"
+    payload: ResponseItemContextCompactionPayload
 
 
 @dataclass(slots=True, kw_only=True)
@@ -248,6 +468,14 @@ class ResponseItemGhostSnapshotEvent(Envelope):
 
 
 @dataclass(slots=True, kw_only=True)
+class ResponseItemImageGenerationCallEvent(Envelope):
+    """The model had an image made."""
+
+    type: Literal["response_item"] = "response_item"
+    payload: ResponseItemImageGenerationCallPayload
+
+
+@dataclass(slots=True, kw_only=True)
 class ResponseItemLocalShellCallEvent(Envelope):
     """The model ran a command."""
 
@@ -280,11 +508,35 @@ class ResponseItemToolSearchCallEvent(Envelope):
 
 
 @dataclass(slots=True, kw_only=True)
+class ResponseItemToolSearchOutputEvent(Envelope):
+    """The tools that a search found."""
+
+    type: Literal["response_item"] = "response_item"
+    payload: ResponseItemToolSearchOutputPayload
+
+
+@dataclass(slots=True, kw_only=True)
 class ResponseItemWebSearchCallEvent(Envelope):
     """The model searched the web."""
 
     type: Literal["response_item"] = "response_item"
     payload: ResponseItemWebSearchCallPayload
+
+
+@dataclass(slots=True, kw_only=True)
+class RetainedContextEvent(Envelope):
+    """Context that is kept across compactions."""
+
+    type: Literal["retained_context"] = "retained_context"
+    payload: RetainedContextPayload
+
+
+@dataclass(slots=True, kw_only=True)
+class SecurityRiskScoreEvent(Envelope):
+    """An assessment of the thread's risk."""
+
+    type: Literal["security_risk_score"] = "security_risk_score"
+    payload: SecurityRiskScorePayload
 
 
 @dataclass(slots=True, kw_only=True)
@@ -357,31 +609,59 @@ Event: TypeAlias = (
     CompactedEvent
     | EventMsgAgentMessageEvent
     | EventMsgAgentReasoningEvent
+    | EventMsgAgentReasoningRawContentEvent
+    | EventMsgCollabAgentInteractionEndEvent
+    | EventMsgCollabAgentSpawnEndEvent
+    | EventMsgCollabCloseEndEvent
+    | EventMsgCollabResumeEndEvent
+    | EventMsgCollabWaitingEndEvent
+    | EventMsgContextCompactedEvent
+    | EventMsgDynamicToolCallRequestEvent
+    | EventMsgDynamicToolCallResponseEvent
+    | EventMsgEnteredReviewModeEvent
     | EventMsgErrorEvent
     | EventMsgExecCommandEndEvent
+    | EventMsgExitedReviewModeEvent
+    | EventMsgGuardianAssessmentEvent
+    | EventMsgImageGenerationEndEvent
     | EventMsgItemCompletedEvent
     | EventMsgMCPToolCallEndEvent
     | EventMsgPatchApplyEndEvent
+    | EventMsgSubAgentActivityEvent
     | EventMsgTaskCompleteEvent
     | EventMsgTaskStartedEvent
+    | EventMsgThreadGoalUpdatedEvent
+    | EventMsgThreadNameUpdatedEvent
     | EventMsgThreadRolledBackEvent
     | EventMsgThreadSettingsAppliedEvent
     | EventMsgTokenCountEvent
     | EventMsgTurnAbortedEvent
+    | EventMsgUndoCompletedEvent
     | EventMsgUserMessageEvent
+    | EventMsgViewImageToolCallEvent
+    | EventMsgWebSearchEndEvent
+    | InterAgentCommunicationEvent
     | InterAgentCommunicationMetadataEvent
+    | RealtimeItemEvent
     | ResponseItemAdditionalToolsEvent
     | ResponseItemAgentMessageEvent
+    | ResponseItemCompactionEvent
+    | ResponseItemConfigurationUpdateEvent
+    | ResponseItemContextCompactionEvent
     | ResponseItemCustomToolCallEvent
     | ResponseItemCustomToolCallOutputEvent
     | ResponseItemFunctionCallEvent
     | ResponseItemFunctionCallOutputEvent
     | ResponseItemGhostSnapshotEvent
+    | ResponseItemImageGenerationCallEvent
     | ResponseItemLocalShellCallEvent
     | ResponseItemMessageEvent
     | ResponseItemReasoningEvent
     | ResponseItemToolSearchCallEvent
+    | ResponseItemToolSearchOutputEvent
     | ResponseItemWebSearchCallEvent
+    | RetainedContextEvent
+    | SecurityRiskScoreEvent
     | SessionMetaEvent
     | TokenUsageRecordEvent
     | TurnContextEvent
@@ -396,31 +676,59 @@ KnownEvent: TypeAlias = (
     CompactedEvent
     | EventMsgAgentMessageEvent
     | EventMsgAgentReasoningEvent
+    | EventMsgAgentReasoningRawContentEvent
+    | EventMsgCollabAgentInteractionEndEvent
+    | EventMsgCollabAgentSpawnEndEvent
+    | EventMsgCollabCloseEndEvent
+    | EventMsgCollabResumeEndEvent
+    | EventMsgCollabWaitingEndEvent
+    | EventMsgContextCompactedEvent
+    | EventMsgDynamicToolCallRequestEvent
+    | EventMsgDynamicToolCallResponseEvent
+    | EventMsgEnteredReviewModeEvent
     | EventMsgErrorEvent
     | EventMsgExecCommandEndEvent
+    | EventMsgExitedReviewModeEvent
+    | EventMsgGuardianAssessmentEvent
+    | EventMsgImageGenerationEndEvent
     | EventMsgItemCompletedEvent
     | EventMsgMCPToolCallEndEvent
     | EventMsgPatchApplyEndEvent
+    | EventMsgSubAgentActivityEvent
     | EventMsgTaskCompleteEvent
     | EventMsgTaskStartedEvent
+    | EventMsgThreadGoalUpdatedEvent
+    | EventMsgThreadNameUpdatedEvent
     | EventMsgThreadRolledBackEvent
     | EventMsgThreadSettingsAppliedEvent
     | EventMsgTokenCountEvent
     | EventMsgTurnAbortedEvent
+    | EventMsgUndoCompletedEvent
     | EventMsgUserMessageEvent
+    | EventMsgViewImageToolCallEvent
+    | EventMsgWebSearchEndEvent
+    | InterAgentCommunicationEvent
     | InterAgentCommunicationMetadataEvent
+    | RealtimeItemEvent
     | ResponseItemAdditionalToolsEvent
     | ResponseItemAgentMessageEvent
+    | ResponseItemCompactionEvent
+    | ResponseItemConfigurationUpdateEvent
+    | ResponseItemContextCompactionEvent
     | ResponseItemCustomToolCallEvent
     | ResponseItemCustomToolCallOutputEvent
     | ResponseItemFunctionCallEvent
     | ResponseItemFunctionCallOutputEvent
     | ResponseItemGhostSnapshotEvent
+    | ResponseItemImageGenerationCallEvent
     | ResponseItemLocalShellCallEvent
     | ResponseItemMessageEvent
     | ResponseItemReasoningEvent
     | ResponseItemToolSearchCallEvent
+    | ResponseItemToolSearchOutputEvent
     | ResponseItemWebSearchCallEvent
+    | RetainedContextEvent
+    | SecurityRiskScoreEvent
     | SessionMetaEvent
     | TokenUsageRecordEvent
     | TurnContextEvent

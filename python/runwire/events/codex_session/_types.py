@@ -24,6 +24,18 @@ class Item(Record):
             "CollabAgentToolCall",
             "SubAgentActivity",
             "ContextCompaction",
+            "McpToolCall",
+            "DynamicToolCall",
+            "FunctionCallOutput",
+            "WebSearch",
+            "ImageGeneration",
+            "ImageView",
+            "Plan",
+            "HookPrompt",
+            "EnteredReviewMode",
+            "ExitedReviewMode",
+            "Sleep",
+            "Extension",
         ]
         | str
     )
@@ -105,6 +117,104 @@ class EventMsgAgentReasoningPayload(Record):
 
 
 @dataclass(slots=True, kw_only=True)
+class EventMsgAgentReasoningRawContentPayload(Record):
+    """The model's full reasoning, in legacy history."""
+
+    KIND: ClassVar[str] = "event_msg/agent_reasoning_raw_content"
+
+    type: Literal["agent_reasoning_raw_content"] = "agent_reasoning_raw_content"
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgCollabAgentInteractionEndPayload(Record):
+    """A sub-agent was sent input, in legacy history."""
+
+    KIND: ClassVar[str] = "event_msg/collab_agent_interaction_end"
+
+    type: Literal["collab_agent_interaction_end"] = "collab_agent_interaction_end"
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgCollabAgentSpawnEndPayload(Record):
+    """A call to start a sub-agent ended, in legacy history."""
+
+    KIND: ClassVar[str] = "event_msg/collab_agent_spawn_end"
+
+    type: Literal["collab_agent_spawn_end"] = "collab_agent_spawn_end"
+    call_id: str | None = None
+    """Links it to its call."""
+    new_thread_id: str | Absent | None = ABSENT
+    """The sub-agent's thread, if it started."""
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgCollabCloseEndPayload(Record):
+    """A sub-agent was closed, in legacy history."""
+
+    KIND: ClassVar[str] = "event_msg/collab_close_end"
+
+    type: Literal["collab_close_end"] = "collab_close_end"
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgCollabResumeEndPayload(Record):
+    """A sub-agent was resumed, in legacy history."""
+
+    KIND: ClassVar[str] = "event_msg/collab_resume_end"
+
+    type: Literal["collab_resume_end"] = "collab_resume_end"
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgCollabWaitingEndPayload(Record):
+    """A wait for sub-agents ended, in legacy history."""
+
+    KIND: ClassVar[str] = "event_msg/collab_waiting_end"
+
+    type: Literal["collab_waiting_end"] = "collab_waiting_end"
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgContextCompactedPayload(Record):
+    """A compaction ended, in legacy history."""
+
+    KIND: ClassVar[str] = "event_msg/context_compacted"
+
+    type: Literal["context_compacted"] = "context_compacted"
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgDynamicToolCallRequestPayload(Record):
+    """A tool of the client was called, in legacy history."""
+
+    KIND: ClassVar[str] = "event_msg/dynamic_tool_call_request"
+
+    type: Literal["dynamic_tool_call_request"] = "dynamic_tool_call_request"
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgDynamicToolCallResponsePayload(Record):
+    """A tool of the client answered, in legacy history."""
+
+    KIND: ClassVar[str] = "event_msg/dynamic_tool_call_response"
+
+    type: Literal["dynamic_tool_call_response"] = "dynamic_tool_call_response"
+    call_id: str | None = None
+    """Links it to its call."""
+    success: bool | None = None
+    """The call worked."""
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgEnteredReviewModePayload(Record):
+    """A review began, in legacy history."""
+
+    KIND: ClassVar[str] = "event_msg/entered_review_mode"
+
+    type: Literal["entered_review_mode"] = "entered_review_mode"
+
+
+@dataclass(slots=True, kw_only=True)
 class EventMsgErrorPayload(Record):
     """A request failed."""
 
@@ -126,6 +236,37 @@ class EventMsgExecCommandEndPayload(Record):
     """Links a call to its output."""
     exit_code: int | Absent | None = ABSENT
     """Its exit code."""
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgExitedReviewModePayload(Record):
+    """A review ended, in legacy history."""
+
+    KIND: ClassVar[str] = "event_msg/exited_review_mode"
+
+    type: Literal["exited_review_mode"] = "exited_review_mode"
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgGuardianAssessmentPayload(Record):
+    """An automatic review of a request for approval, in legacy history."""
+
+    KIND: ClassVar[str] = "event_msg/guardian_assessment"
+
+    type: Literal["guardian_assessment"] = "guardian_assessment"
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgImageGenerationEndPayload(Record):
+    """The making of an image ended, in legacy history."""
+
+    KIND: ClassVar[str] = "event_msg/image_generation_end"
+
+    type: Literal["image_generation_end"] = "image_generation_end"
+    call_id: str | None = None
+    """Links it to its call."""
+    status: str | None = None
+    """How the call ended."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -170,6 +311,19 @@ class EventMsgPatchApplyEndPayload(Record):
 
 
 @dataclass(slots=True, kw_only=True)
+class EventMsgSubAgentActivityPayload(Record):
+    """Something happened to a sub-agent, in legacy history."""
+
+    KIND: ClassVar[str] = "event_msg/sub_agent_activity"
+
+    type: Literal["sub_agent_activity"] = "sub_agent_activity"
+    event_id: str | None = None
+    """Links it to its call."""
+    agent_thread_id: str | None = None
+    """The sub-agent's thread."""
+
+
+@dataclass(slots=True, kw_only=True)
 class EventMsgTaskCompletePayload(Record):
     """A turn ended. It failed if it has an error."""
 
@@ -197,6 +351,24 @@ class EventMsgTaskStartedPayload(Record):
     """Identifies the turn."""
     model_context_window: int | Absent | None = ABSENT
     """The size of the context window."""
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgThreadGoalUpdatedPayload(Record):
+    """The goal of the thread was set, or changed."""
+
+    KIND: ClassVar[str] = "event_msg/thread_goal_updated"
+
+    type: Literal["thread_goal_updated"] = "thread_goal_updated"
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgThreadNameUpdatedPayload(Record):
+    """The thread was given a name."""
+
+    KIND: ClassVar[str] = "event_msg/thread_name_updated"
+
+    type: Literal["thread_name_updated"] = "thread_name_updated"
 
 
 @dataclass(slots=True, kw_only=True)
@@ -244,6 +416,15 @@ class EventMsgTurnAbortedPayload(Record):
 
 
 @dataclass(slots=True, kw_only=True)
+class EventMsgUndoCompletedPayload(Record):
+    """An undo ended, in legacy history."""
+
+    KIND: ClassVar[str] = "event_msg/undo_completed"
+
+    type: Literal["undo_completed"] = "undo_completed"
+
+
+@dataclass(slots=True, kw_only=True)
 class EventMsgUserMessagePayload(Record):
     """A prompt, in legacy history."""
 
@@ -255,10 +436,42 @@ class EventMsgUserMessagePayload(Record):
 
 
 @dataclass(slots=True, kw_only=True)
+class EventMsgViewImageToolCallPayload(Record):
+    """The model looked at an image, in legacy history."""
+
+    KIND: ClassVar[str] = "event_msg/view_image_tool_call"
+
+    type: Literal["view_image_tool_call"] = "view_image_tool_call"
+
+
+@dataclass(slots=True, kw_only=True)
+class EventMsgWebSearchEndPayload(Record):
+    """A search of the web ended, in legacy history."""
+
+    KIND: ClassVar[str] = "event_msg/web_search_end"
+
+    type: Literal["web_search_end"] = "web_search_end"
+
+
+@dataclass(slots=True, kw_only=True)
+class InterAgentCommunicationPayload(Record):
+    """A message from one agent to another."""
+
+    KIND: ClassVar[str] = "inter_agent_communication"
+
+
+@dataclass(slots=True, kw_only=True)
 class InterAgentCommunicationMetadataPayload(Record):
     """Whether a message between agents starts a turn."""
 
     KIND: ClassVar[str] = "inter_agent_communication_metadata"
+
+
+@dataclass(slots=True, kw_only=True)
+class RealtimeItemPayload(Record):
+    """A part of a spoken conversation."""
+
+    KIND: ClassVar[str] = "realtime_item"
 
 
 @dataclass(slots=True, kw_only=True)
@@ -277,6 +490,33 @@ class ResponseItemAgentMessagePayload(Record):
     KIND: ClassVar[str] = "response_item/agent_message"
 
     type: Literal["agent_message"] = "agent_message"
+
+
+@dataclass(slots=True, kw_only=True)
+class ResponseItemCompactionPayload(Record):
+    """The encrypted summary that stands for earlier history."""
+
+    KIND: ClassVar[str] = "response_item/compaction"
+
+    type: Literal["compaction"] = "compaction"
+
+
+@dataclass(slots=True, kw_only=True)
+class ResponseItemConfigurationUpdatePayload(Record):
+    """Tells the model of changed settings."""
+
+    KIND: ClassVar[str] = "response_item/configuration_update"
+
+    type: Literal["configuration_update"] = "configuration_update"
+
+
+@dataclass(slots=True, kw_only=True)
+class ResponseItemContextCompactionPayload(Record):
+    """Marks where the model's context was compacted."""
+
+    KIND: ClassVar[str] = "response_item/context_compaction"
+
+    type: Literal["context_compaction"] = "context_compaction"
 
 
 @dataclass(slots=True, kw_only=True)
@@ -349,6 +589,19 @@ class ResponseItemGhostSnapshotPayload(Record):
 
 
 @dataclass(slots=True, kw_only=True)
+class ResponseItemImageGenerationCallPayload(Record):
+    """The model had an image made."""
+
+    KIND: ClassVar[str] = "response_item/image_generation_call"
+
+    type: Literal["image_generation_call"] = "image_generation_call"
+    id: str | Absent | None = ABSENT
+    """Identifies the call."""
+    status: str | None = None
+    """How the call ended."""
+
+
+@dataclass(slots=True, kw_only=True)
 class ResponseItemLocalShellCallPayload(Record):
     """The model ran a command."""
 
@@ -397,12 +650,35 @@ class ResponseItemToolSearchCallPayload(Record):
 
 
 @dataclass(slots=True, kw_only=True)
+class ResponseItemToolSearchOutputPayload(Record):
+    """The tools that a search found."""
+
+    KIND: ClassVar[str] = "response_item/tool_search_output"
+
+    type: Literal["tool_search_output"] = "tool_search_output"
+
+
+@dataclass(slots=True, kw_only=True)
 class ResponseItemWebSearchCallPayload(Record):
     """The model searched the web."""
 
     KIND: ClassVar[str] = "response_item/web_search_call"
 
     type: Literal["web_search_call"] = "web_search_call"
+
+
+@dataclass(slots=True, kw_only=True)
+class RetainedContextPayload(Record):
+    """Context that is kept across compactions."""
+
+    KIND: ClassVar[str] = "retained_context"
+
+
+@dataclass(slots=True, kw_only=True)
+class SecurityRiskScorePayload(Record):
+    """An assessment of the thread's risk."""
+
+    KIND: ClassVar[str] = "security_risk_score"
 
 
 @dataclass(slots=True, kw_only=True)
