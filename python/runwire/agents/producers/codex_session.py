@@ -1,7 +1,6 @@
 """Codex's rollouts. The last turn of the main thread decides the outcome."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from pathlib import PurePath
 from typing import Any, ClassVar
 
@@ -16,15 +15,15 @@ from runwire.agents.producers.base import (
     text,
     whole,
 )
+from runwire.agents.producers.codex_outputs import verdict_of
 from runwire.agents.reasons import cause
+from runwire.agents.request_ids import CountedId
 from runwire.input import syntax
 
-_EXIT_CODE = re.compile(
-    r'^(?:Process exited with code|Exit code:) (-?\d+)$|"exit_code": ?(-?\d+)', re.M
+_TOOL_ITEMS = (
+    *("CommandExecution", "FileChange", "McpToolCall", "DynamicToolCall"),
+    "CollabAgentToolCall",
 )
-_HEADING = 200
-"""How much of an output Codex's own lines can take."""
-_TOOL_ITEMS = ("CommandExecution", "FileChange", "McpToolCall", "CollabAgentToolCall")
 
 
 class CodexLogPayload(Fields):
@@ -34,6 +33,7 @@ class CodexLogPayload(Fields):
     id: Any = None
     cwd: Any = None
     model: Any = None
+    turn_id: Any = None
     source: Any = None
     forked_from_id: Any = None
     parent_thread_id: Any = None
@@ -60,6 +60,11 @@ class CodexLogPayload(Fields):
     changes: Any = None
     action: Any = None
     agent_nickname: Any = None
+    status: Any = None
+    revised_prompt: Any = None
+    event_id: Any = None
+    agent_thread_id: Any = None
+    new_thread_id: Any = None
 
 
 class CodexLogLine(Fields):
@@ -68,12 +73,17 @@ class CodexLogLine(Fields):
     ordinal: Any = None
 
 
+_CALL_ENDS = (
+    *("patch_apply_end", "exec_command_end", "mcp_tool_call_end", "image_generation_end"),
+    "dynamic_tool_call_response",
+)
 _MESSAGES = (
     *("token_count", "task_started", "task_complete", "turn_aborted", "item_completed"),
-    *("user_message", "patch_apply_end", "exec_command_end", "mcp_tool_call_end", "error"),
+    *("user_message", "error", "sub_agent_activity", "collab_agent_spawn_end", *_CALL_ENDS),
 )
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
-_SEARCHES = ("web_search_call", "tool_search_call")
+_WHOLE_CALLS = ("web_search_call", "tool_search_call", "image_generation_call")
+"""One event is both the call and its result."""
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
 
 
@@ -84,7 +94,7 @@ class CodexSessionProducer(Producer):
             *(f"event_msg/{name}" for name in _MESSAGES),
             *(
                 f"response_item/{name}"
-                for name in ("message", "reasoning", *_CALLS, *_SEARCHES, *_OUTPUTS)
+                for name in ("message", "reasoning", *_CALLS, *_WHOLE_CALLS, *_OUTPUTS)
             ),
         ],
         CodexLogLine,
@@ -99,16 +109,20 @@ class CodexSessionProducer(Producer):
         self._is_subagent = self._has_turns = False
         self._own_from = 0
         self._model: str | None = None
+        self._turn_id: str | None = None
         self._total = (0, 0, 0)
-        self._restarts = self._searches = self._messages = 0
+        self._restarts = self._whole_calls = self._messages = 0
+        self._searches = 0
+        """Those since the last request. They are paid for with the next."""
         self._has_worked = False
         self._error: object = None
-        self._recorded: tuple[int, ...] | None = None
+        self._recorded: tuple[int, int, int] | None = None
         """The counts of a record whose `token_count` has not come yet."""
         self._has_records = False
         self._calls: dict[str, str] = {}
         self._latest_call = ""
         self._failed: set[str] = set()
+        self._denied: set[str] = set()
         self._answered: set[str] = set()
 
     @classmethod
@@ -132,17 +146,16 @@ class CodexSessionProducer(Producer):
         match event.type if event.type not in ("event_msg", "response_item") else payload.type:
             case "session_meta" if self._thread is None:
                 yield from self._open(payload)
+            case "session_meta" if self._opens_replay(payload):
+                yield facts.Replay(text(payload.id))
             case "turn_context":
+                self._turn_id = text(payload.turn_id) or self._turn_id
                 self._model = text(payload.model) or self._model
             case "token_usage_record":
                 self._has_worked = True
                 self._has_records, self._recorded = True, _counts(payload.usage)
-                yield Request(
-                    text(payload.response_id),
-                    text(payload.model) or self._model,
-                    *self._recorded,
-                    is_lower_bound=_is_lower_bound(payload.usage),
-                )
+                id, model = text(payload.response_id), text(payload.model)
+                yield self._request(id, model, self._recorded, payload.usage)
             case "token_count":
                 yield from self._count(payload.info)
             case "compacted":
@@ -151,6 +164,7 @@ class CodexSessionProducer(Producer):
                 yield facts.Compaction(None)
             case "task_started":
                 self._has_turns, self._has_worked, self._error = True, False, None
+                self._turn_id = text(payload.turn_id) or None
                 yield from self._turn(None)
             case "user_message":
                 if not self._has_turns:
@@ -175,26 +189,21 @@ class CodexSessionProducer(Producer):
                 yield facts.Text(thought, is_reasoning=True)
             case "item_completed":
                 yield from self._item(payload.item)
-            case "patch_apply_end" | "exec_command_end" | "mcp_tool_call_end":
-                result = payload.result
-                yield facts.CallDetail(text(payload.call_id), edits=_edits(payload.changes))
-                is_error = member(result, "Err") or member(result, "Ok", "isError")
-                if payload.success is False or payload.exit_code or is_error:
-                    yield from self._fail(text(payload.call_id))
+            case "sub_agent_activity":
+                yield from _spawn(text(payload.agent_thread_id), text(payload.event_id))
+            case "collab_agent_spawn_end":
+                yield from _spawn(text(payload.new_thread_id), text(payload.call_id))
+            case kind if kind in _CALL_ENDS:
+                yield from self._call_end(payload)
             case kind if kind in _CALLS:
                 self._latest_call = call = text(payload.call_id)
                 self._calls[call] = text(payload.name) or "shell"
                 arguments = payload.arguments or payload.input or payload.action
                 yield facts.ToolCall(call, self._calls[call], arguments)
-            case kind if kind in _SEARCHES:
-                self._searches += 1
-                call = text(payload.call_id or payload.id) or f"{self._thread}/{self._searches}"
-                yield facts.ToolCall(
-                    call, kind.removesuffix("_call"), payload.arguments or payload.action
-                )
-                yield facts.ToolResult(call, False, "", is_timed=False)
+            case kind if kind in _WHOLE_CALLS:
+                yield from self._whole_call(kind.removesuffix("_call"), payload)
             case kind if kind in _OUTPUTS:
-                yield self._result(text(payload.call_id), _text(payload.output))
+                yield from self._result(text(payload.call_id), _text(payload.output))
 
     def agent_of(self, event: Any) -> str | None:
         return self._thread if self._is_subagent else None
@@ -207,11 +216,41 @@ class CodexSessionProducer(Producer):
         is_idle = not (self._has_worked or done.last_agent_message)
         return ended("incomplete", "no model call") if is_idle else ended("succeeded")
 
+    def _whole_call(self, tool: str, made: CodexLogPayload) -> Iterator[Fact]:
+        self._whole_calls += 1
+        place = f"{self._turn_id or self._thread}/{self._whole_calls}"  # A replay keeps the turn.
+        call = text(made.call_id or made.id) or place
+        has_failed = made.status == "failed" or call in self._failed
+        if tool == "image_generation" and not has_failed:
+            yield facts.MissingFigures(("cost_usd",))  # Another model's tokens, and not logged.
+        if tool == "web_search" and not has_failed:
+            # To open a page, or to look within one, is no search.
+            self._searches += member(made.action, "type") in (None, "search")
+        yield facts.ToolCall(call, tool, made.arguments or made.action or made.revised_prompt)
+        yield facts.ToolResult(call, has_failed, "", is_timed=False)
+
+    def _call_end(self, end: CodexLogPayload) -> Iterator[Fact]:
+        call = text(end.call_id)
+        yield facts.CallDetail(call, edits=_edits(end.changes))
+        error = member(end.result, "Err")
+        if end.status == "declined" or (error and verdict_of(text(error), "") == "denied"):
+            yield from self._deny(call)
+        is_error = error or member(end.result, "Ok", "isError") or end.success is False
+        if is_error or end.exit_code or end.status in ("failed", "declined"):
+            yield from self._fail(call)
+
+    def _deny(self, call: str) -> Iterator[Fact]:
+        """Both an event and the call's output may tell of it."""
+        if call not in self._denied:
+            self._denied.add(call)
+            yield facts.Denial(self._calls.get(call, ""), call)
+
     def _fail(self, call: str) -> Iterator[Fact]:
         """The news can come before the call's output, or after it."""
-        self._failed.add(call)
-        if call in self._answered:
-            yield self._result(call, "")
+        if call not in self._failed:
+            self._failed.add(call)
+            if call in self._answered:
+                yield from self._result(call, "")
 
     def _open(self, meta: CodexLogPayload) -> Iterator[Fact]:
         self._thread = text(meta.id)
@@ -223,6 +262,11 @@ class CodexSessionProducer(Producer):
         if self._is_subagent:
             yield facts.Spawn(self._thread, None, text(meta.agent_nickname))
         yield facts.RunContext(project=text(meta.cwd) or None)
+
+    def _opens_replay(self, meta: CodexLogPayload) -> bool:
+        """Not every fork names its parent, but a copy of that one's file begins with its head."""
+        is_at_start = not (self._has_turns or self._has_worked or self._own_from)
+        return is_at_start and text(meta.id) not in ("", self._thread)
 
     def _turn(self, end: LegEnd | None) -> Iterator[Fact]:
         if not self._is_subagent:
@@ -240,20 +284,28 @@ class CodexSessionProducer(Producer):
         self._has_worked = True
         self._total, recorded, self._recorded = total, self._recorded, None
         if recorded is None:
-            yield Request(
-                (self._restarts, total, last),
-                self._model,
-                *last,
-                is_lower_bound=_is_lower_bound(member(info, "last_token_usage")),
-            )
+            id = CountedId(self._thread, self._turn_id, (self._restarts, total, last))
+            yield self._request(id, None, last, member(info, "last_token_usage"))
+
+    def _request(
+        self, id: Hashable, model: str | None, counts: tuple[int, int, int], usage: object
+    ) -> Request:
+        searches, self._searches = self._searches, 0
+        return Request(
+            id,
+            model or self._model,
+            *counts,
+            cache_write=whole(member(usage, "cache_write_input_tokens")),
+            searches=searches,
+            is_lower_bound=lacks_counts(usage, "input_tokens", "output_tokens"),
+        )
 
     def _item(self, item: object) -> Iterator[Fact]:
         """What a script ran has an id of its own, and belongs to the latest call."""
         id, type, status = (text(member(item, name)) for name in ("id", "type", "status"))
         spawned = member(item, "receiver_thread_ids") or [member(item, "agent_thread_id")]
         for thread in filter(text, as_list(spawned)):
-            yield facts.MissingFigures((*USAGE, "tool_calls", "tool_failures"), unless=thread)
-            yield facts.Spawn(thread, id)
+            yield from _spawn(thread, id)
         if type == "UserMessage":
             yield facts.Prompt(_text(member(item, "content")))
         call = id if id in self._calls else self._latest_call
@@ -267,18 +319,24 @@ class CodexSessionProducer(Producer):
             self._calls[call] = type
         if status in ("failed", "declined"):
             if status == "declined":
-                yield facts.Denial(self._calls[call], call)
+                yield from self._deny(call)
             yield from self._fail(call)
 
-    def _result(self, call: str, output: str) -> Fact:
+    def _result(self, call: str, output: str) -> Iterator[Fact]:
         self._answered.add(call)
-        stated = (
-            _EXIT_CODE.search(output[:_HEADING])
-            if not output.startswith("{")
-            else _EXIT_CODE.search(output[-_HEADING:])
-        )
-        has_failed = call in self._failed or bool(stated and (stated[1] or stated[2]) != "0")
-        return facts.ToolResult(call, has_failed, output, self._calls.get(call))
+        tool = self._calls.get(call)
+        verdict = verdict_of(output, tool or "")
+        if verdict == "denied":
+            yield from self._deny(call)
+        if verdict != "ok":
+            self._failed.add(call)
+        yield facts.ToolResult(call, call in self._failed, output, tool)
+
+
+def _spawn(thread: str, call: str) -> Iterator[Fact]:
+    if thread:
+        yield facts.MissingFigures((*USAGE, "tool_calls", "tool_failures"), unless=thread)
+        yield facts.Spawn(thread, call)
 
 
 def _edits(changes: object) -> tuple[facts.FileEdit, ...]:
@@ -293,10 +351,6 @@ def _edits(changes: object) -> tuple[facts.FileEdit, ...]:
 
 def _spawner(source: object) -> object:
     return member(source, "subagent", "thread_spawn", "parent_thread_id")
-
-
-def _is_lower_bound(usage: object) -> bool:
-    return lacks_counts(usage, "input_tokens", "output_tokens")
 
 
 def _counts(usage: object) -> tuple[int, int, int]:

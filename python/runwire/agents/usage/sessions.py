@@ -14,14 +14,16 @@ lower bound.
 
 from collections.abc import Hashable, Iterator, Sequence
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from runwire.agents.facts import FIGURES, NO_MODEL_CALL, LegEnd, marks
 from runwire.agents.reading.ledger import ItemTable, Ledger, RequestItem, put
 from runwire.agents.reading.legs import CUT_OFF, Leg
 from runwire.agents.reading.run_reader import Run
+from runwire.agents.usage.replays import replayed_requests
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 
@@ -77,12 +79,14 @@ def sessions(runs: Sequence[Run]) -> Iterator[tuple[Run, Session]]:
         for leg in legs
         for key in leg.identities
     }
-    ledgers = _ledgers(legs_of, owners)
+    ledgers = _ledgers(legs_of, owners, replayed_requests(runs))
     for run, legs in legs_of.items():
         yield run, _session(run, legs, ledgers.get(run, legs[0].ledger), owners)
 
 
-def _ledgers(legs_of: dict[Run, list[Leg]], owners: Owners) -> dict[Run, Ledger]:
+def _ledgers(
+    legs_of: dict[Run, list[Leg]], owners: Owners, replayed: dict[Leg, set[Hashable]]
+) -> dict[Run, Ledger]:
     """Give each item to the oldest session that has it.
 
     Most sessions are one file that shares no id. They are left out, and keep that file's ledger.
@@ -92,16 +96,24 @@ def _ledgers(legs_of: dict[Run, list[Leg]], owners: Owners) -> dict[Run, Ledger]
     overlapping = (
         run
         for run, legs in legs_of.items()
-        if len(legs) > 1 or not all(map(repeated.isdisjoint, legs[0].ledger.tables))
+        if len(legs) > 1
+        or legs[0] in replayed
+        or not all(map(repeated.isdisjoint, legs[0].ledger.tables))
     )
     counted_in: dict[object, ItemTable] = {}
     for run in sorted(overlapping, key=lambda run: age_of(run, legs_of[run])):
         ledgers[run] = Ledger()
         family = _first_ancestor(run, legs_of, owners)
         for leg in legs_of[run]:
-            for own, table in zip(ledgers[run].tables, leg.ledger.tables, strict=True):
+            ledger = _without(leg.ledger, replayed[leg]) if leg in replayed else leg.ledger
+            for own, table in zip(ledgers[run].tables, ledger.tables, strict=True):
                 _share_out(table, own, repeated, counted_in, (run.catalog, family))
     return ledgers
+
+
+def _without(ledger: Ledger, ids: set[Hashable]) -> Ledger:
+    requests = {id: item for id, item in ledger.requests.items() if id not in ids}
+    return replace(ledger, requests=requests)
 
 
 def _repeated_ids(ledgers: list[Ledger]) -> set[Hashable]:
@@ -136,7 +148,17 @@ def _share_out(
             in_family, in_time = (key, family), (key, item.time or family)
             first = counted_in.get(in_family) or counted_in.get(in_time) or own
             counted_in[in_family] = counted_in[in_time] = first
-        put(first, id, item)
+        _put_copy(first, id, item)
+
+
+def _put_copy(table: ItemTable, id: Hashable, item: Any) -> None:
+    """A copy may have a later state than its original, but its time is only that of the copying."""
+    known = table.get(id)
+    if known is None or not (known.time and item.time) or known.time == item.time:
+        put(table, id, item)
+        return
+    original, copy = (known, item) if known.time < item.time else (item, known)
+    table[id] = original if original.outdates(copy) else replace(copy, time=original.time)
 
 
 def _session(run: Run, legs: list[Leg], ledger: Ledger, owners: Owners) -> Session:

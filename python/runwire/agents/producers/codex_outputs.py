@@ -1,0 +1,76 @@
+"""Tells from the output of a Codex call whether it failed, or was denied.
+
+A rollout keeps no flag for that, and many calls have no event that says so. Only Codex's own words
+count: they open the output, and what a command printed comes after them.
+"""
+
+import re
+from typing import Literal, TypeAlias
+
+CallVerdict: TypeAlias = Literal["ok", "failed", "denied"]
+
+_HEADING = 200
+"""How much of an output Codex's own lines can take."""
+_STATED_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
+_JSON_CODE = re.compile(r'"exit_code": ?(-?\d+)')
+_FAILED_IN_SCRIPT = re.compile(r'"wall_time_seconds":[-+.\de]+,"exit_code":-?[1-9]')
+
+_COULD_NOT_RUN = (
+    r"(?:(?:exec_command|write_stdin|unified exec) failed(?: for `.*?`)?|execution error): "
+)
+_DENIALS = (
+    r"(?:exec command|patch) rejected\b",
+    r"rejected by (?:user|configuration)\b",
+    r"user (?:rejected|cancelled) MCP tool call",
+    r'Rejected\("',
+    r"This action was rejected\b",
+    r"approval policy is [^\n]*; reject command",
+    r"approval request failed",
+    r"(?:Command|Tool call) blocked by PreToolUse hook",
+    r"failed in sandbox[^\n:]*: (?:sandbox denied|Denied)",
+    r"(?:sandbox error: )?sandbox denied exec error",
+    # Rust's notation for an error, which may be wrapped in others.
+    _COULD_NOT_RUN + r'(?:\w+\(|\w+ \{ message: ")*(?:SandboxDenied|Sandbox\(Denied|Rejected\()',
+)
+_FAILURES = (
+    _COULD_NOT_RUN,
+    r"apply_patch (?:verification failed|handler received)",
+    r"failed in sandbox\b",
+    r"failed to (?:parse (?:function|tool) arguments|spawn code-mode host)",
+    r"unsupported (?:custom tool )?call: ",
+    r"(?:collab (?:spawn|tool)|resources/\w+(?:/list)?) failed: ",
+    r"tool call (?:error:|failed for) ",
+    r"unable to (?:locate|process|read) image at ",
+    r"command timed out after \d",
+    r"(?:Wall time: [\d.]+ seconds\n)?aborted(?: by user\b|\Z)",
+)
+_is_denial = re.compile("|".join(_DENIALS), re.DOTALL).match
+_is_failure = re.compile("|".join(_FAILURES), re.DOTALL).match
+
+
+def verdict_of(output: str, tool: str) -> CallVerdict:
+    if output.startswith("{"):
+        return _by_code(_JSON_CODE.search(output[-_HEADING:]))
+    if output.startswith("Script "):
+        return _of_script(output)
+    if _is_denial(output):
+        return "denied"
+    if _is_failure(output) or output.startswith(f"{tool} failed: "):
+        return "failed"
+    heading = output[:_HEADING].partition("\nOutput:\n")[0]
+    return _by_code(_STATED_CODE.search(heading))
+
+
+def _of_script(output: str) -> CallVerdict:
+    """A script completes even if a command in it fails, which shows only if it prints that."""
+    if output.startswith("Script failed\n"):
+        error = output.rpartition("Script error:\n")[2]
+        return "denied" if _is_denial(error) else "failed"
+    if _FAILED_IN_SCRIPT.search(output):
+        return "failed"
+    start = output[:_HEADING]
+    return _by_code(_STATED_CODE.search(start) or _JSON_CODE.search(start))
+
+
+def _by_code(stated: re.Match[str] | None) -> CallVerdict:
+    return "failed" if stated and stated[1] != "0" else "ok"
