@@ -21,7 +21,7 @@ class SourceError(RunwireError):
 
 
 class StreamWarning(UserWarning):
-    """Lines or files were skipped, or a followed stream has yet to show its format."""
+    """Lines or files were skipped, or a stream has yet to show its format or seems of another."""
 
 
 class DetectionError(SourceError):

@@ -17,11 +17,11 @@ from runwire.input.blocks import Block, Fragment, Unreadable
 from runwire.input.formats import Candidates, Claim, Format, candidates, outline
 from runwire.input.framing import OBJECT, Framer
 from runwire.input.items import Lines, Pause
+from runwire.input.lookalikes import LOOKALIKE_LINES, lookalike, warning_of_lookalike
 from runwire.input.noise import Role
 
 MAX_OBJECTS = 1000
 MAX_NOISE_BYTES = 32 << 20
-_LOOKALIKE_LINES = 20
 _HEAD_BYTES = 1 << 14
 _KEY = re.compile(rb'\{"\w+":')
 
@@ -44,13 +44,16 @@ def detect(
     if expected:
         is_log, blocks = _is_log_of(load_catalog(expected), blocks, limit)
         catalog = load_catalog(expected) if is_log else None
+    elif catalog:
+        blocks = warning_of_lookalike(path, blocks, catalog, limit)
     among = candidates(catalog)
     if catalog and len(catalog.envelopes) + len(catalog.documents) == 1:
         return Router(among, Format(catalog, catalog.main_envelope)), blocks
 
     seen: list[Block] = []
     found, objects = _first_claim(blocks, seen, among, limit)
-    _refuse_lookalikes(path, among, objects, found)
+    if catalog is None:
+        _refuse_lookalikes(path, among, objects, found)
     replay = chain(_drained(seen), blocks)
     if found:
         return Router(among, among.format(found)), replay
@@ -75,7 +78,7 @@ def _first_claim(
         for index, text in enumerate(texts):
             objects.append(outline(text))
             if found := among.claimant(objects[-1]):
-                return found, [*objects, *map(outline, texts[index + 1 :][:_LOOKALIKE_LINES])]
+                return found, [*objects, *map(outline, texts[index + 1 :][:LOOKALIKE_LINES])]
         if len(objects) >= MAX_OBJECTS:
             break
     return None, objects
@@ -89,14 +92,14 @@ def _is_log_of(
     # A home has thousands of small logs, and for nearly all a look at a few lines is enough.
     if seen and isinstance(seen[0], bytes):
         with suppress(ValueError):
-            lines = islice(io.BytesIO(seen[0]), _LOOKALIKE_LINES)
+            lines = islice(io.BytesIO(seen[0]), LOOKALIKE_LINES)
             if any(map(candidates(catalog).claimant, lines)):
                 return True, chain(seen, blocks)
     blocks, seen = chain(seen, blocks), []
     found, objects = _first_claim(blocks, seen, candidates(None), limit)
     if found:
         is_log = found.catalog == catalog.name
-    elif _lookalike(candidates(None), objects, None):
+    elif lookalike(candidates(None), objects, None):
         is_log = False
     else:
         run = catalog.main_envelope.rules.run
@@ -169,7 +172,7 @@ def _is_all_text(seen: list[Block]) -> bool:
 def _best_fit(catalog: Catalog, objects: list[bytes]) -> Format:
     def fit(format: Format) -> int:
         tests = [text_validator({"required": [name]}) for name in format.envelope.shared.required]
-        return sum(test.is_valid(text) for test in tests for text in objects[:_LOOKALIKE_LINES])
+        return sum(test.is_valid(text) for test in tests for text in objects[:LOOKALIKE_LINES])
 
     return max((Format(catalog, envelope) for envelope in catalog.envelopes.values()), key=fit)
 
@@ -177,18 +180,11 @@ def _best_fit(catalog: Catalog, objects: list[bytes]) -> Format:
 def _refuse_lookalikes(
     path: str, among: Candidates, objects: list[bytes], found: Claim | None
 ) -> None:
-    if claim := _lookalike(among, objects, found):
+    if claim := lookalike(among, objects, found):
         raise DetectionError(
             f"{path}: cannot tell the format: it looks like {claim.name}, "
             "which no built-in catalog covers"
         )
-
-
-def _lookalike(among: Candidates, objects: list[bytes], found: Claim | None) -> Claim | None:
-    for claim in among.lookalikes:
-        if (found is None or claim.catalog == found.catalog) and any(map(claim.matches, objects)):
-            return claim
-    return None
 
 
 @lru_cache(maxsize=256)

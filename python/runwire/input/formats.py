@@ -42,9 +42,7 @@ class Candidates:
         self.catalog = catalog
         manifests = [catalog.manifest] if catalog else built_in_manifests()
         self.claims = [claim for manifest in manifests for claim in _claims(manifest)]
-        self.lookalikes: list[Claim] = []
-        if catalog is None:
-            self.lookalikes = [claim for manifest in manifests for claim in _lookalikes(manifest)]
+        self.lookalikes = [claim for manifest in manifests for claim in _lookalikes(manifest)]
         self.has_no_other = cache(self._has_no_other)
         self.claims_all = cache(self._claims_all)
 
@@ -53,6 +51,20 @@ class Candidates:
         text = outline(text)
         matching = [claim for claim in self.claims if claim.matches(text)]
         return matching[0] if len(matching) == 1 else None
+
+    def may_have_lookalike(self, objects: list[bytes]) -> bool:
+        """Rule out all look-alikes in one pass, which nearly every stream allows."""
+        try:
+            return self._has_lookalike(b"[%b]" % b",".join(objects))
+        except ValueError:  # Inside an array, an event at the limit of depth is over it.
+            return True
+
+    @cached_property
+    def _has_lookalike(self) -> Callable[[bytes], bool]:
+        schemas = [claim.schema for claim in self.lookalikes]
+        if _has_references(schemas):
+            return lambda _: True
+        return text_validator({"contains": {"anyOf": schemas}}).is_valid
 
     def format(self, claim: Claim) -> Format:
         catalog = self.catalog or load_catalog(claim.catalog)
