@@ -2,7 +2,7 @@
 
 `catalog/` uses every key that format 1 then had, and the release found no fault in `deploy.jsonl`.
 It generated `deploys/` with `standalone = false`, so that code imports today's codec. Its `Journal`
-wrote `journal.jsonl`, and stopped in the middle of a run.
+wrote `journal.jsonl`, and stopped in the middle of a run. `codex/` copies a built-in catalog.
 """
 
 import json
@@ -15,7 +15,7 @@ import pytest
 
 import runwire
 from runwire.emit import FileSink, Journal
-from tests.support import jsonl, rules
+from tests.support import example, jsonl, rules
 
 MADE = Path(__file__).parent / "0.1.0"
 CATALOG = MADE / "catalog"
@@ -130,3 +130,8 @@ def test_a_journal_can_be_continued(tmp_path):
     ]
     report = runwire.validate(path)
     assert (report.catalog, report.envelope, rules(report)) == ("productize", "full", [])
+
+
+def test_a_copy_of_a_built_in_catalog_still_sums_up():
+    (run,) = runwire.summarize(jsonl(example("codex")), MADE / "codex")
+    assert (run.catalog, run.outcome, run.input_tokens) == ("codex", "succeeded", 21_400)

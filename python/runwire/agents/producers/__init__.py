@@ -3,9 +3,12 @@
 from functools import cache, lru_cache
 from importlib import import_module
 
+from msgspec.structs import replace
+
 from runwire.agents.producers.base import Producer
 from runwire.catalog import Catalog, CatalogLike, built_in_names, load_catalog
 from runwire.errors import CatalogError
+from runwire.text.wording import suggestion
 
 COMMON = "runtime-events"
 """The catalog into which every other converts."""
@@ -30,11 +33,32 @@ def provider_of(catalog: str | None, model: str | None) -> str:
 
 
 def interpretable(catalog: CatalogLike | None) -> Catalog | None:
-    """Load a catalog whose events have a known meaning: a built-in one, or one of that name."""
-    loaded = None if catalog is None else load_catalog(catalog)
-    if loaded and loaded.name not in built_in_names():
+    """Load a catalog whose events have a known meaning, under the name of its producer.
+
+    Runs, summaries and converted events go by that name, whatever a copy calls itself.
+    """
+    if catalog is None:
+        return None
+    loaded = load_catalog(catalog)
+    producer = loaded.manifest.get("producer") or _copied_from(loaded)
+    if producer is None:
         raise CatalogError(
             "runwire knows what events mean only for the built-in catalogs and copies of them, "
-            f'not "{loaded.name}"'
+            f'not "{loaded.name}", which has no "producer" in a catalog.json'
         )
-    return loaded
+    if producer not in built_in_names():
+        hint = suggestion(producer, built_in_names()) or "; `runwire catalogs` lists the names"
+        raise CatalogError(f'{loaded.location}: there is no producer "{producer}"{hint}')
+    if producer == loaded.name:
+        return loaded
+    return replace(loaded, name=producer, manifest={**loaded.manifest, "name": producer})
+
+
+def _copied_from(catalog: Catalog) -> str | None:
+    """Know a copy that is older than `producer` by its manifest's name, and most of its kinds."""
+    if catalog.manifest.get("name") not in built_in_names():
+        return None
+    own, original = catalog.kinds.keys(), load_catalog(catalog.name).kinds.keys()
+    # Kinds may have been added since, or removed, on either side.
+    is_copy = 2 * len(own & original) > min(len(own), len(original))
+    return catalog.name if is_copy else None
