@@ -274,9 +274,8 @@ class CodexSessionProducer(Producer):
 
     def _count(self, info: object) -> Iterator[Fact]:
         """A legacy fork replays these, so a request goes by its counts and the total after."""
-        total, last = (
-            _counts(member(info, name)) for name in ("total_token_usage", "last_token_usage")
-        )
+        usage = member(info, "last_token_usage")
+        total, last = _counts(member(info, "total_token_usage")), _counts(usage)
         if total == self._total or not any(last):
             return
         if total < self._total:
@@ -285,7 +284,7 @@ class CodexSessionProducer(Producer):
         self._total, recorded, self._recorded = total, self._recorded, None
         if recorded is None:
             id = CountedId(self._thread, self._turn_id, (self._restarts, total, last))
-            yield self._request(id, None, last, member(info, "last_token_usage"))
+            yield self._request(id, None, last, usage)
 
     def _request(
         self, id: Hashable, model: str | None, counts: tuple[int, int, int], usage: object
@@ -354,12 +353,17 @@ def _spawner(source: object) -> object:
 
 
 def _counts(usage: object) -> tuple[int, int, int]:
-    input, cached, output = (
-        whole(member(usage, f"{n}_tokens")) for n in ("input", "cached_input", "output")
+    if not isinstance(usage, dict):
+        return 0, 0, 0
+    get = usage.get
+    return (
+        whole(get("input_tokens")),
+        whole(get("cached_input_tokens")),
+        whole(get("output_tokens")),
     )
-    return input, cached, output
 
 
 def _text(content: object) -> str:
-    parts = content if isinstance(content, list) else [{"text": content}]
-    return "".join(text(member(part, "text")) for part in parts)
+    if not isinstance(content, list):
+        return text(content)
+    return "".join(text(member(part, "text")) for part in content)
