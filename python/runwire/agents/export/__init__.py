@@ -62,8 +62,7 @@ def convert(
     """
     loaded = None if catalog is None else load_catalog(catalog)
     files = folders.expand([source], loaded)
-    pieces = convert_files(files, to, loaded, on_error, content, max_line_bytes)
-    return map(b"".join, [pieces]) if to == "otlp" else pieces
+    return convert_files(files, to, loaded, on_error, content, max_line_bytes)
 
 
 def convert_files(
@@ -74,7 +73,7 @@ def convert_files(
     content: bool,
     max_line_bytes: int,
 ) -> Iterator[bytes]:
-    """Yield lines. The one line of OTLP comes in pieces, as it can be large."""
+    """Yield the lines that some files convert to."""
     if to not in get_args(Target):
         choices = ", ".join(get_args(Target))
         raise RunwireError(f'cannot convert to "{to}": expected one of {choices}')

@@ -5,14 +5,14 @@ import re
 import stat
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from hashlib import blake2b
 from operator import sub
 
 import msgspec
 
-from runwire.agents.export import otlp_json
+from runwire.agents.export import otlp_json, otlp_lines
 from runwire.agents.facts import TOKENS, Request
 from runwire.agents.producers import provider_of
 from runwire.agents.trace.clock import Interval, intervals
@@ -42,24 +42,27 @@ def export(
     content: bool,
     limit: int,
 ) -> Iterator[bytes]:
-    """Yield the pieces of one line, so that all of the output is the body of one request."""
+    """Yield lines, each of which is the body of one request."""
     tracer = RunTracer(catalog, on_error, limit, keeps_text=content, checks_types=True)
     saved = {}
     for file in files:
         tracer.add(file)
         saved[sources.name_of(file)] = _saved(file)
+    yield from otlp_lines.lines(_traces(tracer.traced_runs(), saved, content))
+
+
+def _traces(
+    traced_runs: Iterable[TracedRun], saved: dict[str, int], content: bool
+) -> Iterator[tuple[str, list[otlp_json.OtlpSpan]]]:
+    """Yield the service and the spans of each run."""
     seen: Counter[bytes] = Counter()
-    traced_runs = tracer.traced_runs()
-    yield b'{"resourceSpans":['
-    for index, traced in enumerate(traced_runs):
+    for traced in traced_runs:
         path = traced.summary.path
         about = traced.digest or [path, saved[path]]  # One empty file is like any other.
         seed = msgspec.json.encode([traced.producer, traced.summary.run_id, about])
         seen[seed] += 1  # Files without a run id are runs of their own, however alike.
         trace = _Trace(traced, seed + b"%d" % seen[seed], saved[path], content)
-        separator = b"," if index else b""
-        yield separator + trace.resource_spans()
-    yield b"]}\n"
+        yield trace.service, trace.spans()
 
 
 def _saved(source: Source) -> int:
@@ -79,6 +82,7 @@ class _Trace:
 
     def __init__(self, traced: TracedRun, seed: bytes, saved: int, content: bool) -> None:
         self._traced, self._content = traced, content
+        self.service = traced.producer or "unknown"
         self._id = blake2b(seed, digest_size=16).digest()
         self._hex_id = self._id.hex()
         self._intervals = intervals(traced.tree, saved, traced.summary.duration_ms)
@@ -94,9 +98,9 @@ class _Trace:
         """By operation, the attributes that all its spans begin with."""
         self._model = traced.summary.models[0] if len(traced.summary.models) == 1 else None
 
-    def resource_spans(self) -> bytes:
+    def spans(self) -> list[otlp_json.OtlpSpan]:
         traced = self._traced
-        summary, name = traced.summary, traced.producer or "unknown"
+        summary = traced.summary
         calls = list(map(type, self._intervals)).count(Call)
         stated = {
             **_usage(summary.input_tokens, summary.cached_tokens, summary.output_tokens),
@@ -108,10 +112,10 @@ class _Trace:
             "runwire.estimated": summary.estimated or None,
             "runwire.lower_bound": summary.lower_bound or None,
         }
-        id = self._agent(traced.tree.root, None, name, stated, summary.reason)
+        id = self._agent(traced.tree.root, None, self.service, stated, summary.reason)
         if any(self._left):
             self._rest(id)
-        return otlp_json.resource_spans(name, self._spans)
+        return self._spans
 
     def _agent(
         self,

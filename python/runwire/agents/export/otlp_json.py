@@ -38,7 +38,7 @@ def failure(message: str) -> dict[str, Any]:
     return {"code": _ERROR, "message": message}
 
 
-def resource_spans(service: str, spans: list[OtlpSpan]) -> bytes:
+def resource_spans(service: str, spans: list[OtlpSpan] | list[Raw]) -> bytes:
     resource = {"attributes": attributes({"service.name": service})}
     scope = {"scope": {"name": "runwire"}, "spans": spans}
     return _encode({"resource": resource, "scopeSpans": [scope]})
