@@ -83,7 +83,7 @@ def convert_files(
         return otlp.export(files, interpretable(catalog), on_error, content, max_line_bytes)
     if to == "runtime-events":
         interpretable(catalog)
-    intake = Intake(on_error, checks_types=True, is_wrapping=True)
+    intake = Intake(on_error, checks_types=True, is_wrapping=True, finds_times=to == "cloudevents")
     return _convert(files, _EXPORTERS[to](intake), catalog, intake, max_line_bytes)
 
 

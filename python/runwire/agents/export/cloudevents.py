@@ -9,9 +9,12 @@ import msgspec
 from msgspec import Raw
 
 from runwire.agents.export.ids import Ids
+from runwire.agents.producers import producer_of
 from runwire.agents.reading.intake import Entries, Intake
+from runwire.agents.reading.run_finder import RunFinder, Stretch
+from runwire.catalog import built_in_names
 from runwire.documents.validators import is_time
-from runwire.input.batches import Item
+from runwire.input.batches import Events, Item
 
 _NONCHARACTERS = "".join(chr(plane << 16 | low) for plane in range(17) for low in (0xFFFE, 0xFFFF))
 _FORBIDDEN = re.compile(f"[\\x00-\\x1f\\x7f-\\x9f\\ufdd0-\\ufdef{_NONCHARACTERS}]")
@@ -38,28 +41,33 @@ class CloudEvents:
         self._ids = Ids()
 
     def lines(self, path: str, items: Iterator[Item]) -> Iterator[bytes]:
-        runs: dict[str, str] = {}
+        finder: RunFinder[str] = RunFinder(path)
         for entries in self._intake.entries(path, self._ids.begin_file(items)):
             if not isinstance(entries, Entries):
                 continue
-            catalog, texts = entries.events.format.catalog.name, entries.events.compacted()
-            rows = zip(texts, entries.kinds, entries.runs, entries.times, strict=True)
-            for text, kind, run, time in rows:
-                self._ids.absorb(text)
-                if run is not None:
-                    runs[catalog] = run
-                source, type = _source(catalog, runs.get(catalog)), _type(catalog, kind)
-                time = time if is_time(time) else None
-                yield _encode(
-                    _CloudEvent("1.0", self._ids.new(), source, type, time, _JSON, Raw(text))
-                )
+            catalog = entries.events.format.catalog.name
+            producer = producer_of(catalog) if catalog in built_in_names() else None
+            entries.compacted = entries.events.compacted()
+            for stretch in finder.take(entries, producer, _source):
+                yield from self._wrapped(stretch)
+        for stretch in finder.release(_source):
+            yield from self._wrapped(stretch)
 
     def finish(self) -> Iterator[bytes]:
         return iter(())
 
+    def _wrapped(self, stretch: Stretch[str]) -> Iterator[bytes]:
+        entries, source, own = stretch.entries, stretch.run, slice(stretch.start, stretch.end)
+        catalog = entries.events.format.catalog.name
+        rows = zip(entries.compacted[own], entries.kinds[own], entries.times[own], strict=True)
+        for text, kind, time in rows:
+            self._ids.absorb(text)
+            type, time = _type(catalog, kind), time if is_time(time) else None
+            yield _encode(_CloudEvent("1.0", self._ids.new(), source, type, time, _JSON, Raw(text)))
 
-@lru_cache(maxsize=256)
-def _source(catalog: str, run: str | None) -> str:
+
+def _source(events: Events, run: str | None) -> str:
+    catalog = events.format.catalog.name
     return f"/{catalog}" if run is None else f"/{catalog}/{quote(run, safe='')}"
 
 

@@ -91,6 +91,7 @@ class AgentCodeProducer(Producer):
         "turn_complete": AgentCodeTurnComplete,
         "session_end": AgentCodeSessionEnd,
     }
+    TIME_FIELDS = (("timestamp",),)
 
     def __init__(self) -> None:
         self._calls = 0

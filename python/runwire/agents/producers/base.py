@@ -52,6 +52,8 @@ class Producer:
     """The counts of a summary for which the format has no event."""
     PRELUDE: ClassVar[frozenset[str]] = frozenset()
     """Kinds that can come before a run with an id that is not the run's."""
+    TIME_FIELDS: ClassVar[tuple[FieldPath, ...]] = ()
+    """Where an event may state its time outside the envelope, in RFC 3339 or milliseconds."""
 
     HAS_IDS: ClassVar[bool] = False
     """Each request is a fact, with an id. A file is then one leg, and copies are known by ids."""

@@ -74,6 +74,7 @@ class GeminiCliSessionProducer(Producer):
         "$patch": GeminiLogPatch,
         "$rewindTo": GeminiLogRewind,
     }
+    TIME_FIELDS = (("startTime",),)
     HAS_IDS = True
     STATES_END = False
     PROVIDER = "gcp.gemini"

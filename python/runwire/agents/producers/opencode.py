@@ -55,6 +55,7 @@ class OpencodeProducer(Producer):
     EVENTS: ClassVar = dict.fromkeys(
         ["step_start", "reasoning", "text", "tool_use", "step_finish", "error"], OpencodeLine
     )
+    TIME_FIELDS = (("timestamp",),)
     HAS_IDS = True
     STATES_END = False
 

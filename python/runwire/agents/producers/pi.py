@@ -62,6 +62,7 @@ agent_settled auto_retry_start compaction_start compaction_end entry_appended"""
 class PiProducer(Producer):
     EVENTS: ClassVar = dict.fromkeys(_KINDS.split(), PiLine)
     NOT_REPORTED = frozenset({"denials"})
+    TIME_FIELDS = (("timestamp",), ("message", "timestamp"), ("entry", "timestamp"))
     HAS_IDS = True
 
     def __init__(self) -> None:

@@ -1,26 +1,19 @@
-"""Decides which run each event is of.
+"""Gathers the runs of all files.
 
-Within a file, `RunIndex` finds it. Runs with one id are one run, in however many files they are.
-An event that comes before its run is known, and cannot begin one, is held until the run appears:
-
-    a.jsonl:1    system/hook_started, session X    held, as a start-up hook has an id of its own
-    a.jsonl:2    system/init, session S            begins run S, which takes line 1 too
-    b.jsonl:1    system/init, session S            the same run, with a `RunReader` for this file
+Within a file, `RunFinder` finds the run of each event. Runs with one id are one run, in however
+many files they are, with a `RunReader` for each file.
 """
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
-from functools import partial
-from itertools import count, repeat, takewhile
+from itertools import count
 
 from runwire.agents.producers import producer_of
 from runwire.agents.producers.base import Detail
 from runwire.agents.reading.intake import Entries, Intake, LostLine
+from runwire.agents.reading.run_finder import RunFinder, Stretch
 from runwire.agents.reading.run_reader import ReaderStep, Run, RunReader, mention_if_stray
 from runwire.input.batches import Events
-from runwire.input.run_index import RunIndex
-
-_MAX_HELD = 100
 
 
 class Runs:
@@ -81,11 +74,8 @@ class _File:
     def __init__(self, runs: Runs, path: str, part: int) -> None:
         self._runs, self._path, self._part = runs, path, part
         self.readers: list[RunReader] = []
-        self._indexes: dict[str, RunIndex[RunReader]] = defaultdict(RunIndex)
-        """By catalog."""
+        self._finder: RunFinder[RunReader] = RunFinder(path)
         self._latest: RunReader | None = None
-        self._held: list[tuple[Entries, int]] = []
-        """Events that mean nothing by themselves, and come before the run that they are of."""
 
     def lose(self, line: int) -> Iterator[ReaderStep]:
         if self._latest:
@@ -93,41 +83,16 @@ class _File:
             yield ReaderStep(self._latest.run, self._latest.leg, line, [], is_lost=True)
 
     def take(self, entries: Entries) -> Iterator[ReaderStep]:
-        events, kinds, stated = entries.events, entries.kinds, entries.runs
-        catalog = events.format.catalog.name
-        if (producer := producer_of(catalog)).HAS_IDS:
-            run_of = partial(producer.run_of, self._path)
-            entries.runs = list(map(run_of, kinds, stated, events.texts, repeat(False)))
+        producer = producer_of(entries.events.format.catalog.name)
         if self._runs.detail or not producer.HAS_IDS:  # For steps, or for checksums.
-            entries.compacted = events.compacted()
-        if self._held and self._held[0][0].events.format.catalog.name != catalog:
-            yield from self._release(None)
-        start, runs = 0, entries.runs
-        while start < len(kinds):
-            if producer.HAS_IDS and not self._known(events, None):
-                runs[start] = run_of(kinds[start], stated[start], events.texts[start], True)
-            run, kind = runs[start], kinds[start]
-            reader = self._known(events, run)
-            leads_in = kind in producer.PRELUDE or (run is None and kind not in producer.EVENTS)
-            if reader is None and leads_in and len(self._held) < _MAX_HELD:
-                self._held.append((entries, start))
-                start += 1
-                continue
-            reader = reader or self._begin(events, run)
-            if self._held:
-                yield from self._release(reader)
-            own = (reader.run.id, None)
-            following = map(runs.__getitem__, range(start, len(runs)))
-            end = start + len(list(takewhile(own.__contains__, following)))
-            yield from self._steps(reader, entries, start, end)
-            start = end
+            entries.compacted = entries.events.compacted()
+        for stretch in self._finder.take(entries, producer, self._begin):
+            yield from self._steps(stretch)
 
     def finish(self) -> Iterator[ReaderStep]:
-        yield from self._release(None)
+        for stretch in self._finder.release(self._begin):
+            yield from self._steps(stretch)
         yield from (reader.finish() for reader in self.readers)
-
-    def _known(self, events: Events, run: str | None) -> RunReader | None:
-        return self._indexes[events.format.catalog.name].find(run, events.channel)
 
     def _begin(self, events: Events, id: str | None) -> RunReader:
         runs, catalog = self._runs, events.format.catalog.name
@@ -142,20 +107,10 @@ class _File:
             runs.keeps_calls,
         )
         self.readers.append(reader)
-        return self._indexes[catalog].add(reader, id, events.channel)
+        return reader
 
-    def _release(self, following: RunReader | None) -> Iterator[ReaderStep]:
-        held, self._held = self._held, []
-        for entries, index in held:
-            events, run = entries.events, entries.runs[index]
-            mention_if_stray(self._runs.intake, self._path, entries, index)
-            reader = following or self._known(events, run)
-            reader = reader or self._begin(events, run)
-            yield from self._steps(reader, entries, index, index + 1)
-
-    def _steps(
-        self, reader: RunReader, entries: Entries, start: int, end: int
-    ) -> Iterator[ReaderStep]:
-        self._latest = reader
-        self._indexes[reader.run.catalog].hear(reader, entries.events.channel)
-        return reader.steps(entries, start, end)
+    def _steps(self, stretch: Stretch[RunReader]) -> Iterator[ReaderStep]:
+        if stretch.was_held:
+            mention_if_stray(self._runs.intake, self._path, stretch.entries, stretch.start)
+        self._latest = stretch.run
+        return stretch.run.steps(stretch.entries, stretch.start, stretch.end)

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import repeat
 from types import NoneType
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ import msgspec
 
 from runwire import pointers
 from runwire.agents.producers import producer_of
+from runwire.agents.reading.event_times import EventTimes
 from runwire.catalog.catalog import run_id
 from runwire.errors import LineError, OnError, StreamWarning, raise_error
 from runwire.input import syntax
@@ -56,20 +57,22 @@ class Intake:
         checks_types: bool,
         is_wrapping: bool = False,
         is_for_figures: bool = False,
+        finds_times: bool = False,
     ) -> None:
         """With `checks_types`, an event that `read` would refuse is reported, and kept.
 
         With `is_wrapping` too, one is refused that could not be read again two levels further down.
+        With `finds_times`, times outside the envelope are read too, where no producer will do that.
         """
         self.on_error = on_error or raise_error
         self._checks_types, self._is_wrapping = checks_types, is_wrapping
-        self._is_for_figures = is_for_figures
+        self._headers = partial(_headers, is_for_figures=is_for_figures, finds_times=finds_times)
         self.skipped: dict[str, tuple[str, int]] = {}
         """For each sort of line, the place of the first, and their number."""
 
     def events(self, stream: Stream) -> Iterator[Item]:
         """Yield the events of a stream, with their headers decoded on the way."""
-        return stream.events(lambda format: _headers(format, self._is_for_figures).decode_lines)
+        return stream.events(lambda format: self._headers(format).decode_lines)
 
     def entries(self, path: str, items: Iterable[Item]) -> Iterator[Entries | LostLine]:
         for item in items:
@@ -83,7 +86,7 @@ class Intake:
 
     def _entries(self, path: str, events: Events) -> Iterator[Entries | LostLine]:
         """Keep events together, but for those of which something has to be said."""
-        reader = _headers(events.format, self._is_for_figures)
+        reader = self._headers(events.format)
         are_sound = not self._checks_types or reader.are_sound(events)
         if are_sound and (entries := reader.if_plain(events)):
             yield entries
@@ -146,7 +149,7 @@ def _refuse_deep(text: bytes) -> None:
 class _Headers:
     """Decodes just the kind, run, time and version of one format's events."""
 
-    def __init__(self, format: Format, is_for_figures: bool) -> None:
+    def __init__(self, format: Format, is_for_figures: bool, finds_times: bool) -> None:
         self._catalog, self._envelope = catalog, envelope = format
         self._version = version = envelope.version
         layout = HeaderLayout(
@@ -158,6 +161,7 @@ class _Headers:
         self._tails = {head: layout.getter(field) for head, field in catalog.splits.items()}
         needs = producer_of(catalog.name).FIGURES_NEED if is_for_figures else {}
         self._needs = [(kind, layout.column(field), test) for kind, (field, test) in needs.items()]
+        self._times = EventTimes(catalog.name, layout) if finds_times else None
         self._decoder = layout.decoder()
         self.decode_lines = self._decoder.decode_lines
         self._checks = EventChecks(catalog, envelope)
@@ -204,6 +208,8 @@ class _Headers:
         if not {*map(type, runs)} <= {str, NoneType}:
             runs = list(map(run_id, runs))
         entries = Entries(events, kinds, runs, [header.time for header in headers])
+        if self._times:
+            entries.times = self._times.of(headers, entries.times)
         for kind, values_in, test in self._needs:
             rows = zip(entries.are_needed or repeat(True), kinds, values_in(headers), strict=False)
             entries.are_needed = [was and (k != kind or test(value)) for was, k, value in rows]

@@ -1,0 +1,32 @@
+"""Finds the time that each event itself states, whatever its kind, without interpreting it."""
+
+from typing import Any
+
+from msgspec import UNSET
+
+from runwire.agents.producers import COMMON, producer_of
+from runwire.agents.producers.base import from_milliseconds
+from runwire.catalog import built_in_names
+from runwire.input.headers import HeaderLayout
+
+
+class EventTimes:
+    """Adds to one format's headers the places where it keeps a time outside its envelope."""
+
+    def __init__(self, catalog: str, layout: HeaderLayout) -> None:
+        fields = producer_of(catalog).TIME_FIELDS if catalog in built_in_names() else ()
+        self._columns = list(map(layout.column, fields))
+        self._sources = layout.column(("payload", "time_source")) if catalog == COMMON else None
+
+    def of(self, headers: list[Any], stamped: list[Any]) -> list[Any]:
+        """Return a time or None for each header, given those of their envelopes."""
+        times = stamped
+        for column in self._columns:
+            times = [
+                time or (from_milliseconds(own) if type(own) in (int, float) else own or None)
+                for time, own in zip(times, column(headers), strict=True)
+            ]
+        if self._sources:  # `convert` made these times up, as its envelope needs one.
+            pairs = zip(times, self._sources(headers), strict=True)
+            times = [time if source in (None, UNSET) else None for time, source in pairs]
+        return times
