@@ -60,6 +60,7 @@ class ClaudeCodeProducer(Producer):
     EVENTS = e.EVENTS
     # A resumed session's start-up hooks run under a fresh id.
     PRELUDE = frozenset(f"system/hook_{step}" for step in ("started", "progress", "response"))
+    TIME_FIELDS = (("timestamp",), ("written_at",))
     LISTS_REQUESTS = True
     PROVIDER = "anthropic"
 
