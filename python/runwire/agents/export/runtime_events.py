@@ -13,7 +13,7 @@ from runwire.agents.facts import USAGE, Fact, LegEnd, Totals
 from runwire.agents.producers import COMMON, CONVERTER
 from runwire.agents.producers.base import Detail
 from runwire.agents.reading.identity import Runs
-from runwire.agents.reading.intake import Intake
+from runwire.agents.reading.intake import Entries, Intake, LostLine
 from runwire.agents.reading.run_reader import ReaderStep, Run
 from runwire.agents.usage.meter import Meter
 from runwire.agents.usage.sessions import age_of, sessions
@@ -67,12 +67,25 @@ class RuntimeEvents:
 
     def lines(self, path: str, items: Iterator[Item]) -> Iterator[bytes]:
         is_first = is_empty = True
-        entries = self._intake.entries(path, self._ids.begin_file(items))
-        for step in self._runs.read(path, entries):
-            is_empty = False
+        lost_before_runs = 0
+
+        def entries() -> Iterator[Entries | LostLine]:
+            """Count the damaged lines that no run can take, and so no step will show."""
+            nonlocal lost_before_runs
+            for each in self._intake.entries(path, self._ids.begin_file(items)):
+                if is_empty and isinstance(each, LostLine):
+                    lost_before_runs += 1
+                yield each
+
+        for step in self._runs.read(path, entries()):
+            if is_empty:
+                is_empty = False
+                yield from self._leading_damage(lost_before_runs)
             if step.run.catalog == COMMON:
                 if step.text:
                     yield step.original.strip()
+                elif step.is_lost:
+                    yield self._remark({"lost_event": True})
                 continue
             self._ids.absorb(step.text)
             if (session := self._sessions.get(step.run)) is None:
@@ -82,6 +95,7 @@ class RuntimeEvents:
         self._files += 1
         if is_empty:
             self._empty_files += 1
+            yield from self._leading_damage(lost_before_runs)
 
     def finish(self) -> Iterator[bytes]:
         """Correct the totals of runs whose files came in another order, or twice."""
@@ -97,8 +111,16 @@ class RuntimeEvents:
         # Among other files, one without events would leave no trace, and so pass a gate.
         if self._files > 1:
             for _ in range(self._empty_files):
-                session = _SessionWriter(Run(COMMON, None), self._ids)
-                yield session.remark({"empty_file": True})
+                yield self._remark({"empty_file": True})
+
+    def _leading_damage(self, lines: int) -> Iterator[bytes]:
+        """`starts_file` keeps it from being laid to the last run of the file before."""
+        for _ in range(lines):
+            yield self._remark({"lost_event": True, "starts_file": True})
+
+    def _remark(self, payload: dict[str, Any]) -> bytes:
+        """It has a session of its own, and so takes no number of a session that passes through."""
+        return _SessionWriter(Run(COMMON, None), self._ids).remark(payload)
 
 
 class _SessionWriter:

@@ -26,6 +26,7 @@ from runwire.input.items import BadRecord, stretches
 
 _MAX_WITHOUT_ORIGIN = 1000
 """After as many events of a session, its origins are taken to have been removed."""
+_LOST = "a damaged line was lost here in converting"
 _NO_ORIGIN = msgspec.Raw()
 
 
@@ -82,7 +83,7 @@ class Unwrapper:
     def __init__(self) -> None:
         self._file = 0
         self._routers: dict[str, Router] = {}
-        self._held: dict[str, list[Events] | None] = {}
+        self._held: dict[str, list[Item] | None] = {}
         """By session, its events until one has an origin. Then None."""
         self.empty_files: list[int] = []
         """The lines that stand for a source without events."""
@@ -145,9 +146,13 @@ class Unwrapper:
         if outer.payload.empty_file is True:
             self.empty_files.append(event.lines[0])
         elif outer.payload.lost_event is True:
-            yield BadRecord(
-                event.lines[0], "not-json", "a damaged line was lost here in converting"
-            )
+            if outer.payload.starts_file is True:
+                self._file += 1
+            lost = BadRecord(event.lines[0], "not-json", _LOST)
+            if held := self._held.get(outer.session_id):
+                held.append(lost)
+            else:
+                yield lost
         elif (held := self._held.setdefault(outer.session_id, [])) is not None:
             held.append(event)
             if len(held) >= _MAX_WITHOUT_ORIGIN:

@@ -6,6 +6,7 @@ from cloudevents.core.formats.json import JSONFormat
 from cloudevents.core.v1.event import CloudEvent
 
 import runwire
+from runwire.emit import MemorySink, RuntimeEmitter
 from tests.support import EXAMPLES, example, jsonl, recordings, stream_id, valid_streams
 
 RECORDED = [(catalog, path) for catalog, path in recordings() if path.suffix == ".jsonl"]
@@ -148,3 +149,47 @@ def test_no_control_character_reaches_a_cloudevents_attribute():
     [cloud] = parsed(runwire.convert(jsonl([event]), "cloudevents"))
     assert cloud["type"] == "runwire.productize.a%0D%0Ace-x: %00%C2%85%EF%BF%BF\u00e9"
     assert (cloud["source"].isprintable(), cloud["data"]) == (True, event)
+
+
+TORN = b'{"type":"turn.failed","error":{"mess\n'
+
+
+def with_damage(source):
+    """Return what a summary shows, and how many damaged lines it reports."""
+    errors = []
+    runs = runwire.summarize(source, on_error=errors.append)
+    return [replace(run, path="", line=0, catalog="") for run in runs], len(errors)
+
+
+def emitted():
+    emitter = RuntimeEmitter(sink := MemorySink())
+    for kind in ("session.ready", "turn.started", "turn.completed"):
+        emitter.emit(kind, {})
+    emitter.emit("process.exited", {"exit_code": 0})
+    return sink.content
+
+
+@pytest.mark.parametrize("name", ["codex", "claude-code", "emitted", "converted"])
+def test_damage_is_kept_wherever_it_stands(name):
+    if name == "converted":
+        lines = list(runwire.convert(jsonl(example("codex"))))
+    else:
+        lines = (emitted() if name == "emitted" else jsonl(example(name))).splitlines(True)
+    for index in range(len(lines) + 1):
+        data = b"".join([*lines[:index], TORN, *lines[index:]])
+        converted = list(runwire.convert(data, on_error=[].append))
+        runs, errors = with_damage(converted)
+        assert (runs, errors) == (with_damage(data)[0], 1)
+        assert runwire.validate(converted).ok
+        assert list(runwire.convert(converted)) == converted
+
+
+@pytest.mark.parametrize("rest", [b"", jsonl(example("claude-code")), emitted()], ids=len)
+def test_a_damaged_first_line_spares_the_file_before(tmp_path, rest):
+    (tmp_path / "a.jsonl").write_bytes(jsonl(example("codex")))
+    (tmp_path / "b.jsonl").write_bytes(TORN + rest)
+    runs, errors = with_damage(list(runwire.convert(tmp_path, on_error=[].append)))
+    assert ([run.outcome for run in runs], errors) == (
+        ["succeeded", "succeeded" if rest else "incomplete"],
+        1,
+    )
