@@ -15,15 +15,21 @@ from runwire.agents.producers.base import Detail
 from runwire.agents.reading.identity import Runs
 from runwire.agents.reading.intake import Entries, Intake, LostLine
 from runwire.agents.reading.run_reader import ReaderStep, Run
+from runwire.agents.usage.accounts import accounts
 from runwire.agents.usage.meter import Meter
-from runwire.agents.usage.sessions import age_of, sessions
-from runwire.agents.usage.settlement import ending, settle
+from runwire.agents.usage.periods import Period
+from runwire.agents.usage.prices import Prices
+from runwire.agents.usage.sessions import age_of
+from runwire.agents.usage.settlement import ending
 from runwire.agents.usage.sums import rounded
 from runwire.documents.validators import is_time
 from runwire.input.batches import Item
 
 NO_TIME = "1970-01-01T00:00:00Z"
 PREVIEW_LENGTH = 200
+_ALL_TIME = Period()
+_MAX_PRICED_LEGS = 20
+"""Pricing settles a whole run again. After as many legs, that waits for the end of the input."""
 _PASSTHROUGH = "runwire.passthrough"
 _encode = msgspec.json.Encoder().encode
 _EXACT, _DERIVED = (
@@ -61,7 +67,7 @@ class RuntimeEvents:
     def __init__(self, intake: Intake) -> None:
         self._intake = intake
         self._runs = Runs(intake, Detail.TEXT)
-        self._ids = Ids()
+        self._ids, self._prices = Ids(), Prices()
         self._sessions: dict[Run, _SessionWriter] = {}
         self._files = self._empty_files = 0
 
@@ -89,7 +95,7 @@ class RuntimeEvents:
                 continue
             self._ids.absorb(step.text)
             if (session := self._sessions.get(step.run)) is None:
-                session = self._sessions[step.run] = _SessionWriter(step.run, self._ids)
+                session = self._sessions[step.run] = _SessionWriter(step.run, self._ids, self._prices)
             yield from session.lines(step, is_first)
             is_first = is_first and not step.text
         self._files += 1
@@ -98,16 +104,14 @@ class RuntimeEvents:
             yield from self._leading_damage(lost_before_runs)
 
     def finish(self) -> Iterator[bytes]:
-        """Correct the totals of runs whose files came in another order, or twice."""
-        itemised = [run for run in self._sessions if run.has_ids]
-        settled = dict(sessions(itemised))
-        for run in sorted(settled, key=lambda run: age_of(run, settled[run].legs)):
-            whole = settled[run]
-            totals = whole.ledger.totals(()).marked(lower_bound=whole.lower_bound)
-            yield from self._sessions[run].close(totals, whole.end)
-        others = (run for run in self._sessions if not run.has_ids)
-        for run, settlement in settle(others, only=lambda run: len(run.legs) > 1).items():
-            yield from self._sessions[run].correction(settlement.totals)
+        """Settle the runs as a summary does: any file can continue, repeat or fork another."""
+        settled = accounts(self._sessions, _ALL_TIME, self._prices)
+        itemised = [run for run in settled if run.has_ids]
+        for run in sorted(itemised, key=lambda run: age_of(run, settled[run].legs)):
+            yield from self._sessions[run].close(settled[run].totals, settled[run].end)
+        for run, account in settled.items():
+            if not run.has_ids:
+                yield from self._sessions[run].correction(account.totals)
         # Among other files, one without events would leave no trace, and so pass a gate.
         if self._files > 1:
             for _ in range(self._empty_files):
@@ -120,14 +124,14 @@ class RuntimeEvents:
 
     def _remark(self, payload: dict[str, Any]) -> bytes:
         """It has a session of its own, and so takes no number of a session that passes through."""
-        return _SessionWriter(Run(COMMON, None), self._ids).remark(payload)
+        return _SessionWriter(Run(COMMON, None), self._ids, self._prices).remark(payload)
 
 
 class _SessionWriter:
     """Keeps one run well-formed: it has a start, and each turn starts and ends once."""
 
-    def __init__(self, run: Run, ids: Ids) -> None:
-        self._run, self._ids = run, ids
+    def __init__(self, run: Run, ids: Ids, prices: Prices) -> None:
+        self._run, self._ids, self._prices = run, ids, prices
         self._id = ids.new("ses_") if run.id is None else run.id
         self._process = Raw(_encode({"provider": run.catalog}))
         self._sequence = 0
@@ -189,7 +193,7 @@ class _SessionWriter:
                 return [_EventDraft("turn.failed", {"error": error}, agent)]
             case facts.Usage(own=own):
                 self._states_duration |= "duration_ms" in own.figures
-                return self._usage_drafts(self._meter_so_far().totals)
+                return self._usage_drafts(self._totals_so_far())
             case LegEnd(is_final=True):
                 return self._exit()
         return []
@@ -215,6 +219,12 @@ class _SessionWriter:
         self._is_running = False
         payload = _stated(outcome=end.outcome, reason=end.reason)
         return [*self._unended(list(self._in_turn)), _EventDraft("process.exited", payload)]
+
+    def _totals_so_far(self) -> Totals:
+        run = self._run
+        if run.legs[-1].unpriced and len(run.legs) <= _MAX_PRICED_LEGS:
+            return accounts([run], _ALL_TIME, self._prices)[run].totals
+        return self._meter_so_far().totals
 
     def _meter_so_far(self) -> Meter:
         *done, latest = self._run.legs[self._metered :]
