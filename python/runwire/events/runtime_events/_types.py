@@ -23,7 +23,9 @@ class Converted(Record):
     Unix epoch.
     """
     starts_file: bool | None = None
-    """Set beside the `origin` that was the first event of its file."""
+    """Set beside the `origin` that was the first event of its file, and beside a
+    `lost_event` that came before any.
+    """
     empty_file: bool | None = None
     """Stands for a file without events, among the files that were converted."""
     lost_event: bool | None = None
@@ -204,7 +206,9 @@ class AgentDeltaPayload(Record):
     Unix epoch.
     """
     starts_file: bool | None = None
-    """Set beside the `origin` that was the first event of its file."""
+    """Set beside the `origin` that was the first event of its file, and beside a
+    `lost_event` that came before any.
+    """
     empty_file: bool | None = None
     """Stands for a file without events, among the files that were converted."""
     lost_event: bool | None = None
@@ -234,7 +238,9 @@ class AgentPermissionDeniedPayload(Record):
     Unix epoch.
     """
     starts_file: bool | None = None
-    """Set beside the `origin` that was the first event of its file."""
+    """Set beside the `origin` that was the first event of its file, and beside a
+    `lost_event` that came before any.
+    """
     empty_file: bool | None = None
     """Stands for a file without events, among the files that were converted."""
     lost_event: bool | None = None
@@ -314,7 +320,9 @@ class AgentToolResultPayload(Record):
     Unix epoch.
     """
     starts_file: bool | None = None
-    """Set beside the `origin` that was the first event of its file."""
+    """Set beside the `origin` that was the first event of its file, and beside a
+    `lost_event` that came before any.
+    """
     empty_file: bool | None = None
     """Stands for a file without events, among the files that were converted."""
     lost_event: bool | None = None
@@ -348,7 +356,9 @@ class AgentToolUsePayload(Record):
     Unix epoch.
     """
     starts_file: bool | None = None
-    """Set beside the `origin` that was the first event of its file."""
+    """Set beside the `origin` that was the first event of its file, and beside a
+    `lost_event` that came before any.
+    """
     empty_file: bool | None = None
     """Stands for a file without events, among the files that were converted."""
     lost_event: bool | None = None
@@ -484,7 +494,9 @@ class ProcessExitedPayload(Record):
     Unix epoch.
     """
     starts_file: bool | None = None
-    """Set beside the `origin` that was the first event of its file."""
+    """Set beside the `origin` that was the first event of its file, and beside a
+    `lost_event` that came before any.
+    """
     empty_file: bool | None = None
     """Stands for a file without events, among the files that were converted."""
     lost_event: bool | None = None
@@ -541,7 +553,9 @@ class RunwireCompactionPayload(Record):
     Unix epoch.
     """
     starts_file: bool | None = None
-    """Set beside the `origin` that was the first event of its file."""
+    """Set beside the `origin` that was the first event of its file, and beside a
+    `lost_event` that came before any.
+    """
     empty_file: bool | None = None
     """Stands for a file without events, among the files that were converted."""
     lost_event: bool | None = None
@@ -574,7 +588,9 @@ class RunwireUsagePayload(Record):
     Unix epoch.
     """
     starts_file: bool | None = None
-    """Set beside the `origin` that was the first event of its file."""
+    """Set beside the `origin` that was the first event of its file, and beside a
+    `lost_event` that came before any.
+    """
     empty_file: bool | None = None
     """Stands for a file without events, among the files that were converted."""
     lost_event: bool | None = None
@@ -612,7 +628,9 @@ class RunwireWarningPayload(Record):
     Unix epoch.
     """
     starts_file: bool | None = None
-    """Set beside the `origin` that was the first event of its file."""
+    """Set beside the `origin` that was the first event of its file, and beside a
+    `lost_event` that came before any.
+    """
     empty_file: bool | None = None
     """Stands for a file without events, among the files that were converted."""
     lost_event: bool | None = None
@@ -774,7 +792,9 @@ class TurnCompletedPayload(Record):
     Unix epoch.
     """
     starts_file: bool | None = None
-    """Set beside the `origin` that was the first event of its file."""
+    """Set beside the `origin` that was the first event of its file, and beside a
+    `lost_event` that came before any.
+    """
     empty_file: bool | None = None
     """Stands for a file without events, among the files that were converted."""
     lost_event: bool | None = None
@@ -802,7 +822,9 @@ class TurnFailedPayload(Record):
     Unix epoch.
     """
     starts_file: bool | None = None
-    """Set beside the `origin` that was the first event of its file."""
+    """Set beside the `origin` that was the first event of its file, and beside a
+    `lost_event` that came before any.
+    """
     empty_file: bool | None = None
     """Stands for a file without events, among the files that were converted."""
     lost_event: bool | None = None
