@@ -291,6 +291,28 @@ class ModelTotal(Request, frozen=True):
     """All the requests of a leg to one model, where nothing states their cost. It only prices."""
 
 
+class ReplyEnd(Fact, frozen=True):
+    """Why the model stopped, in the producer's word. Only traces show it."""
+
+    reason: str
+    request: Hashable = None
+    """None for the agent's latest reply, unless that has had input or an end since."""
+
+
+class ModelProvider(Fact, frozen=True):
+    """Who serves the agent's requests from here on, or those to one model. Only traces show it."""
+
+    name: str
+    model: str | None = None
+
+
+class CacheWrites(Fact, frozen=True):
+    """The part of a `Usage`'s input that was written to the cache. Only traces show it."""
+
+    tokens: int
+    input: int
+
+
 class MissingFigures(Fact, frozen=True):
     """Something is missing from some figures, unless a file has this `Identity`."""
 

@@ -172,6 +172,8 @@ class ClaudeCodeProducer(Producer):
             turn.requests[id].append(message.usage)
         if self.detail is TRACE:
             found += self._request(id, message.model, message.usage)
+            if text(message.stop_reason):
+                found.append(facts.ReplyEnd(message.stop_reason, id))
         for block in blocks_of(message.content):
             if block.type not in CALLS:
                 if said := said_in(block, self.detail):
@@ -218,6 +220,8 @@ class ClaudeCodeProducer(Producer):
         elif step.type == "message_delta" and agent in turn.streaming:
             turn.requests[turn.streaming[agent]].append(step.usage)
             yield from self._request(turn.streaming[agent], None, step.usage, is_final=True)
+            if self.detail is TRACE and (stop := text(getattr(step.delta, "stop_reason", None))):
+                yield facts.ReplyEnd(stop, turn.streaming[agent])
 
     def _agent_ended(self, task: str, status: object) -> Iterator[Fact]:
         if task not in self._agents:
@@ -263,6 +267,8 @@ class ClaudeCodeProducer(Producer):
                 yield from self._denial(denied)
         if text(event.uuid):
             yield facts.Identity(event.uuid)
+        if self.detail is TRACE:
+            yield from _for_traces(event, turn)
         yield _usage(event, turn, self._was_reset)
         self._was_reset = False
         self._settled = set(turn.requests)
@@ -364,6 +370,23 @@ def _usage(result: e.ClaudeResult, turn: _ClaudeTurn, was_reset: bool) -> facts.
     if not growth.figures:
         growth = (main + Totals.of(output_tokens=0)).marked(lower_bound=TOKENS)
     return facts.Usage(own, running, growth, not_reported)
+
+
+def _for_traces(result: e.ClaudeResult, turn: _ClaudeTurn) -> Iterator[Fact]:
+    if turn.error == "max_output_tokens":
+        yield facts.ReplyEnd(turn.error)
+    elif result.stop_reason and (not result.is_error or result.stop_reason in _STOPS):
+        yield facts.ReplyEnd(result.stop_reason)  # After an API error it is that of no real reply.
+    stated = result.by_model if isinstance(result.by_model, dict) else {}
+    models = {name: m for name, m in stated.items() if isinstance(m, e.ClaudeModelTokens)}
+    for name, model in models.items():
+        if text(model.provider) not in ("", "customEndpoint"):
+            yield facts.ModelProvider(model.provider, name)
+    usages: list[e.ClaudeTokens] = [*models.values()]
+    if not usages and isinstance(result.usage, e.ClaudeTokens):
+        usages = [result.usage]
+    written = sum(whole(usage.cache_creation_input_tokens) for usage in usages)
+    yield facts.CacheWrites(written, sum(whole(_counts(usage)[0]) for usage in usages))
 
 
 def _by_model(stated: object) -> Totals:

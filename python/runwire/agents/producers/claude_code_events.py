@@ -25,12 +25,14 @@ class ClaudeModelTokens(ClaudeTokens, rename="camel"):
     cache_creation_input_tokens: Any = None
     output_tokens: Any = None
     cost: Any = field(default=None, name="costUSD")
+    provider: Any = None
 
 
 class ClaudeReply(Fields):
     id: Any = None
     model: Any = None
     content: Content = None
+    stop_reason: Any = None
     usage: ClaudeTokens | Scalar = None
 
 
@@ -53,8 +55,13 @@ class ClaudeUser(ClaudeTimed, kw_only=True):
     is_synthetic: Any = field(default=None, name="isSynthetic")
 
 
+class ClaudeDelta(Fields):
+    stop_reason: Any = None
+
+
 class ClaudeStep(Fields):
     type: Any = None
+    delta: ClaudeDelta | list[Any] | Scalar = None
     message: ClaudeReply | Scalar = None
     usage: ClaudeTokens | Scalar = None
 

@@ -10,7 +10,7 @@ from msgspec import UNSET, convert
 
 from runwire.agents import facts
 from runwire.agents.facts import USAGE, Fact, LegEnd, Request, count, ended
-from runwire.agents.producers.base import Fields, Producer, Scalar, member, text, whole
+from runwire.agents.producers.base import TRACE, Fields, Producer, Scalar, member, text, whole
 from runwire.agents.producers.claude_messages import (
     CALLS,
     Content,
@@ -247,6 +247,8 @@ class ClaudeCodeSessionProducer(Producer):
         id, stop = text(message.id), message.stop_reason
         cost = count(event.cost) or None
         found = _requests(id, text(message.model), message.usage, cost, is_lower_bound=stop is None)
+        if self.detail is TRACE and stop:
+            found += [facts.ReplyEnd(stop, each.id) for each in found[:1] if type(each) is Request]
         end = _STOPS.get(stop or "")
         for block in blocks_of(message.content):
             if block.type in CALLS:

@@ -7,7 +7,7 @@ from msgspec import UNSET
 
 from runwire.agents import facts
 from runwire.agents.facts import USAGE, Fact, LegEnd, Totals, Usage, ended
-from runwire.agents.producers.base import Fields, Producer, Scalar, blocks_text, text
+from runwire.agents.producers.base import TRACE, Fields, Producer, Scalar, blocks_text, text, whole
 from runwire.agents.reasons import cause
 
 _TOOLS: dict[str, Callable[["CodexItem"], tuple[str, object]]] = {
@@ -50,6 +50,7 @@ class CodexItem(Fields):
 class CodexTokens(Fields):
     input_tokens: Any = None
     cached_input_tokens: Any = None
+    cache_write_input_tokens: Any = None
     output_tokens: Any = None
 
 
@@ -129,6 +130,9 @@ class CodexProducer(Producer):
                 usage = self._usage(event.usage)
                 if self._has_work and usage.running.figures:
                     yield facts.Identity((usage.running.tokens, len(self._calls), self._answer))
+                if self.detail is TRACE and isinstance(event.usage, CodexTokens):
+                    written = whole(event.usage.cache_write_input_tokens)
+                    yield facts.CacheWrites(written, whole(event.usage.input_tokens))
                 yield usage
                 yield facts.TurnEnd()
                 yield LegEnd("succeeded", is_final=False, needs_usage=not self._has_work)

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from runwire.agents import facts
 from runwire.agents.facts import USAGE, Fact, LegEnd, Request, ended
 from runwire.agents.producers.base import (
+    TRACE,
     Fields,
     Producer,
     as_list,
@@ -34,6 +35,7 @@ class CodexLogPayload(Fields):
     id: Any = None
     cwd: Any = None
     model: Any = None
+    model_provider: Any = None
     source: Any = None
     forked_from_id: Any = None
     parent_thread_id: Any = None
@@ -223,6 +225,8 @@ class CodexSessionProducer(Producer):
         if self._is_subagent:
             yield facts.Spawn(self._thread, None, text(meta.agent_nickname))
         yield facts.RunContext(project=text(meta.cwd) or None)
+        if self.detail is TRACE and text(meta.model_provider):
+            yield facts.ModelProvider(meta.model_provider)
 
     def _turn(self, end: LegEnd | None) -> Iterator[Fact]:
         if not self._is_subagent:
