@@ -1,4 +1,4 @@
-"""Writes runs as OpenTelemetry traces, in OTLP/JSON, by the GenAI conventions 1.41.1."""
+"""Writes runs as OpenTelemetry traces, in OTLP/JSON, by the GenAI conventions."""
 
 import os
 import re
@@ -13,8 +13,8 @@ from operator import sub
 import msgspec
 
 from runwire.agents.export import otlp_json, otlp_lines
+from runwire.agents.export.gen_ai import FINISH_REASONS, provider_of
 from runwire.agents.facts import TOKENS, Request
-from runwire.agents.producers import provider_of
 from runwire.agents.trace.clock import Interval, intervals
 from runwire.agents.trace.spans import Agent, Call, Notice, Reply, Span, Words
 from runwire.agents.trace.traced_runs import RunTracer, TracedRun
@@ -27,6 +27,8 @@ from runwire.text.names import is_name, is_tool_name
 _USAGE = [
     f"gen_ai.usage.{name}" for name in ("input_tokens", "cache_read.input_tokens", "output_tokens")
 ]
+_CACHE_WRITES = [f"gen_ai.usage.{name}.input_tokens" for name in ("cache_write", "cache_creation")]
+"""The current name, and that of 1.41.1, which is the only one that some backends read."""
 _MADE_UP = "runwire.made_up_times"
 _CALL_ERRORS = {"failed": "tool_error", "denied": "denied", "open": "no_result"}
 _is_label = re.compile(r"[\w.:/@\[\]|=+-]{1,128}(?: [\w.-]{1,24})?").fullmatch
@@ -89,6 +91,10 @@ class _Trace:
         self._spans: list[otlp_json.OtlpSpan] = []
         self._left = [int(getattr(traced.summary, name) or 0) for name in TOKENS]
         """What the summary has, and no span yet."""
+        replies = (span for span in self._intervals if type(span) is Reply)
+        listed = sum(reply.request.cache_write for reply in replies if reply.request)
+        self._unwritten = min(max(listed, traced.cache_writes), self._left[0])
+        """The same for cache writes, which a summary lacks."""
         session = self._label(traced.summary.run_id)
         common = {"gen_ai.conversation.id": session, "session.id": session}
         self._common = {
@@ -102,10 +108,15 @@ class _Trace:
         traced = self._traced
         summary = traced.summary
         calls = list(map(type, self._intervals)).count(Call)
+        last = _last_reply(traced.tree.root)
+        finish = self._finish(last, is_last=True)
         stated = {
             **_usage(summary.input_tokens, summary.cached_tokens, summary.output_tokens),
+            **_cache_writes(self._unwritten),
             "gen_ai.request.model": self._label(self._model),
-            "gen_ai.output.messages": self._messages("assistant", [_part(traced.answer)]),
+            "gen_ai.output.messages": self._messages(
+                "assistant", [_part(traced.answer)], finish=finish
+            ),
             "runwire.outcome": summary.outcome,
             "runwire.cost_usd": None if summary.cost_usd is None else float(summary.cost_usd),
             "runwire.unlisted_calls": max(0, (summary.tool_calls or 0) - calls) or None,
@@ -126,8 +137,9 @@ class _Trace:
         error: str | None,
     ) -> str:
         prompts = [s.text for s in agent.steps if isinstance(s, Words) and s.role == "prompt"]
+        last = _last_reply(agent)
         attributes: Attributes = {
-            "gen_ai.provider.name": provider_of(self._traced.producer, self._model),
+            "gen_ai.provider.name": self._provider(last),
             "gen_ai.agent.name": name,
             "gen_ai.input.messages": self._messages("user", *([_part(each)] for each in prompts)),
             **more,
@@ -138,7 +150,7 @@ class _Trace:
         said = _said_in_replies(agent.steps) if self._content else {}
         for step in agent.steps:
             if type(step) is Reply:
-                self._reply(step, id, said.get(step))
+                self._reply(step, id, said.get(step), is_last=step is last and not error)
             elif type(step) is Call:
                 self._call(step, id)
             elif type(step) is Agent:
@@ -153,20 +165,45 @@ class _Trace:
         name = self._label(agent.name) if is_shown else None
         self._agent(agent, parent, name, {}, "agent_error" if agent.has_error else None)
 
-    def _reply(self, reply: Reply, parent: str, parts: list[Attributes | None] | None) -> None:
-        said = self._messages("assistant", parts) if parts else None
-        more: Attributes = {"gen_ai.output.messages": said}
+    def _reply(
+        self, reply: Reply, parent: str, parts: list[Attributes | None] | None, *, is_last: bool
+    ) -> None:
+        more: Attributes = {}
+        if stated := FINISH_REASONS.get(reply.finish or ""):
+            more["gen_ai.response.finish_reasons"] = (stated,)
+        if parts:
+            has_call = any(part and part["type"] == "tool_call" for part in parts)
+            finish = self._finish(reply, has_call=has_call, is_last=is_last)
+            more["gen_ai.output.messages"] = self._messages("assistant", parts, finish=finish)
         if request := reply.request:
             input, cached, output = self._within_summary(request)
+            if written := min(request.cache_write, input):
+                self._unwritten -= written
+                more |= _cache_writes(written)
             more |= _usage(input, cached, output) | {
-                "gen_ai.usage.cache_creation.input_tokens": min(request.cache_write, input) or None,
                 "gen_ai.response.model": self._label(request.model),
                 "gen_ai.response.id": self._label(request.id),
                 "runwire.cost_usd": None if reply.cost is None else float(reply.cost),
             }
         else:
             more["runwire.inferred"] = True
-        self._chat(reply.model, self._intervals[reply], parent, more)
+        self._chat(self._provider(reply), reply.model, self._intervals[reply], parent, more)
+
+    def _finish(self, reply: Reply | None, *, has_call: bool = False, is_last: bool) -> str | None:
+        """Return the reason that is stated, or else one that the run leaves no doubt of."""
+        if reply and reply.finish:
+            return FINISH_REASONS.get(reply.finish)
+        if has_call:
+            return "tool_call"
+        return "stop" if is_last and self._traced.summary.outcome == "succeeded" else None
+
+    def _provider(self, reply: Reply | None) -> str:
+        """Without a reply, return that of the run."""
+        catalog = self._traced.producer
+        if reply is None:
+            return provider_of(catalog, self._label(self._traced.tree.provider), self._model, None)
+        id = reply.request and reply.request.id
+        return provider_of(catalog, self._label(reply.provider), reply.model or self._model, id)
 
     def _within_summary(self, request: Request) -> list[int]:
         """Take a request's counts off what is left. The summary has the last word."""
@@ -183,10 +220,14 @@ class _Trace:
         )
         end = self._intervals[self._traced.tree.root].end
         attributes = _usage(input, cached, output) | {"runwire.unattributed_usage": True}
-        self._chat(self._model, Interval(end, end, True), parent, attributes)
+        attributes |= _cache_writes(min(self._unwritten, input or 0))
+        provider = self._provider(_last_reply(self._traced.tree.root))
+        self._chat(provider, self._model, Interval(end, end, True), parent, attributes)
 
-    def _chat(self, model: str | None, when: Interval, parent: str, more: Attributes) -> None:
-        provider, name = provider_of(self._traced.producer, model), self._label(model)
+    def _chat(
+        self, provider: str, model: str | None, when: Interval, parent: str, more: Attributes
+    ) -> None:
+        name = self._label(model)
         attributes = {"gen_ai.provider.name": provider, "gen_ai.request.model": name, **more}
         self._span("chat", name, when, parent, attributes)
 
@@ -242,7 +283,9 @@ class _Trace:
         )
         return otlp_json.OtlpEvent(str(when.start), f"runwire.{notice.kind}", attributes)
 
-    def _messages(self, role: str, *contents: list[Attributes | None]) -> str | None:
+    def _messages(
+        self, role: str, *contents: list[Attributes | None], finish: str | None = None
+    ) -> str | None:
         if not self._content:
             return None
         messages = [
@@ -250,14 +293,17 @@ class _Trace:
             for parts in contents
             if (stated := list(filter(None, parts)))
         ]
-        if role == "assistant":
+        if finish:
             for message in messages:
-                has_call = any(part["type"] == "tool_call" for part in stated)
-                message["finish_reason"] = "tool_call" if has_call else "stop"
+                message["finish_reason"] = finish
         return _json(messages) if messages else None
 
     def _label(self, text: object) -> str | None:
         return text if type(text) is str and text and (self._content or _is_label(text)) else None
+
+
+def _last_reply(agent: Agent) -> Reply | None:
+    return next((step for step in reversed(agent.steps) if type(step) is Reply), None)
 
 
 def _said_in_replies(steps: Sequence[Span]) -> dict[Span, list[Attributes | None]]:
@@ -281,6 +327,10 @@ def _part(text: str | None, type: str = "text") -> Attributes | None:
 def _usage(input: float | None, cached: float | None, output: float | None) -> Attributes:
     counts = zip(_USAGE, (input, cached, output), strict=True)
     return {name: int(value) for name, value in counts if value is not None}
+
+
+def _cache_writes(tokens: int) -> Attributes:
+    return dict.fromkeys(_CACHE_WRITES, tokens) if tokens > 0 else {}
 
 
 def _json(value: object) -> str:

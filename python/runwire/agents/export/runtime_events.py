@@ -95,7 +95,9 @@ class RuntimeEvents:
                 continue
             self._ids.absorb(step.text)
             if (session := self._sessions.get(step.run)) is None:
-                session = self._sessions[step.run] = _SessionWriter(step.run, self._ids, self._prices)
+                session = self._sessions[step.run] = _SessionWriter(
+                    step.run, self._ids, self._prices
+                )
             yield from session.lines(step, is_first)
             is_first = is_first and not step.text
         self._files += 1

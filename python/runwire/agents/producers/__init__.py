@@ -1,6 +1,6 @@
 """What each producer's events mean: a module for each, with its events in and facts out."""
 
-from functools import cache, lru_cache
+from functools import cache
 from importlib import import_module
 
 from runwire.agents.producers.base import Producer
@@ -11,7 +11,6 @@ COMMON = "runtime-events"
 """The catalog into which every other converts."""
 CONVERTER = "runwire"
 """The `app` of converted events. Their `process.provider` is the catalog of the source."""
-_PROVIDERS = {"claude": "anthropic", "gpt": "openai", "gemini": "gcp.gemini"}
 
 
 @cache
@@ -20,13 +19,6 @@ def producer_of(catalog: str) -> type[Producer]:
     module = import_module(f"{__name__}.{catalog.replace('-', '_')}")
     found: type[Producer] = getattr(module, f"{catalog.title().replace('-', '')}Producer")
     return found
-
-
-@lru_cache(maxsize=64)
-def provider_of(catalog: str | None, model: str | None) -> str:
-    """Name the maker of a model as OpenTelemetry does, or else the agent's usual one."""
-    named = (provider for family, provider in _PROVIDERS.items() if family in (model or ""))
-    return next(named, None) or (catalog and producer_of(catalog).PROVIDER) or "unknown"
 
 
 def interpretable(catalog: CatalogLike | None) -> Catalog | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from runwire.agents import facts
 from runwire.agents.facts import NOTHING, Fact, LegEnd, Totals, count
-from runwire.agents.producers.base import TRACE, Detail, Fields, Scalar, as_list, text
+from runwire.agents.producers.base import TRACE, Detail, Fields, Scalar, as_list, text, whole
 from runwire.agents.reasons import cause
 
 _ENDED = ("completed", "failed")
@@ -90,9 +90,13 @@ def tokens(usage: object) -> Totals:
     stated, output, read, written = (count(each) or 0 for each in counts)
     # Whether the cache counts are part of `input_tokens` is unpublished. The total may show it.
     is_inside = usage.total_tokens == stated + output and read + written <= stated
-    whole = stated if is_inside else stated + read + written
-    totals = Totals.of(input_tokens=whole, cached_tokens=read, output_tokens=output).unless_zero()
+    input = stated if is_inside else stated + read + written
+    totals = Totals.of(input_tokens=input, cached_tokens=read, output_tokens=output).unless_zero()
     return totals.marked(estimated=["input_tokens"]) if read + written else totals
+
+
+def cache_writes(usage: object) -> int:
+    return whole(usage.cache_writes) if isinstance(usage, AcpTokens) else 0
 
 
 def failure(error: object) -> LegEnd:

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from runwire.agents import facts
 from runwire.agents.facts import COUNTS, USAGE, Fact, Request, count, ended
 from runwire.agents.producers.base import (
+    TRACE,
     Fields,
     Producer,
     from_milliseconds,
@@ -29,6 +30,7 @@ _ERRORS = {
     "ContentFilterError": ended("failed", "refusal"),
     "StructuredOutputError": ended("failed", "output retries"),
 }
+_FINISHES = {"MessageOutputLengthError": "length", "ContentFilterError": "content-filter"}
 
 
 class OpencodePart(Fields, rename={"call": "callID"}):
@@ -87,8 +89,10 @@ class OpencodeProducer(Producer):
             case "step_finish":
                 yield from self._finish(part)
             case "error":
-                self._is_in_step = False
                 name, data = (member(event.error, key) for key in ("name", "data"))
+                if self.detail is TRACE and self._is_in_step:
+                    yield facts.ReplyEnd(_FINISHES.get(text(name), "error"))
+                self._is_in_step = False
                 said = member(data, "statusCode"), member(data, "message")
                 yield facts.AgentWarning(text(said[1]))
                 yield _ERRORS.get(text(name)) or ended("failed", cause(*said))
@@ -113,7 +117,8 @@ class OpencodeProducer(Producer):
             whole(member(part.tokens, n)) for n in ("input", "output", "reasoning")
         )
         read, written = (whole(member(part.tokens, "cache", n)) for n in ("read", "write"))
-        if plain or read or output:
+        has_counts = bool(plain or read or written or output)
+        if has_counts:
             cost = count(part.cost) or None
             yield Request(
                 text(part.id),
@@ -121,9 +126,12 @@ class OpencodeProducer(Producer):
                 plain + read + written,
                 read,
                 output + reasoning,
+                written,
                 cost=cost,
                 is_lower_bound=lacks_counts(part.tokens, "input", "output", "reasoning"),
             )
+        if self.detail is TRACE and part.reason:
+            yield facts.ReplyEnd(part.reason, text(part.id) if has_counts else None)
         if part.reason in _REASONS:
             yield _REASONS[part.reason]
         elif self._was_denied:

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from runwire.agents import facts
 from runwire.agents.facts import Fact, Request, count, ended
 from runwire.agents.producers.base import (
+    TRACE,
     Fields,
     Producer,
     as_list,
@@ -30,6 +31,7 @@ class PiMessage(Fields, rename="camel"):
     role: Any = None
     timestamp: Any = None
     content: Any = None
+    provider: Any = None
     model: Any = None
     usage: Any = None
     stop_reason: str | None = None
@@ -123,6 +125,8 @@ class PiProducer(Producer):
                     yield facts.LegStart()
             case "entry_appended" if member(event.entry, "type") == "usage":
                 entry = event.entry
+                if self.detail is TRACE and text(entry.get("provider")):
+                    yield facts.ModelProvider(entry["provider"])
                 yield from self._request(
                     text(entry.get("id")), text(entry.get("model")), entry.get("usage")
                 )
@@ -137,6 +141,8 @@ class PiProducer(Producer):
             self._model, self._reply_ended = text(message.model) or None, self._now
             failed = ended("failed", cause(message.error_message, default="API error"))
             self._end = (_STOPS | {"error": failed}).get(message.stop_reason or "", _NO_ANSWER)
+            if self.detail is TRACE and text(message.provider):
+                yield facts.ModelProvider(message.provider)
             for name in ("thinking", "text"):
                 if said := _text(message.content, name):
                     yield facts.Text(said, is_reasoning=name == "thinking", reply=self._now)
@@ -151,6 +157,8 @@ class PiProducer(Producer):
             yield facts.CallDetail(call, times=(began, from_milliseconds(self._now)))
         model = self._model if message.role == "assistant" else None
         yield from self._request((text(message.response_id), self._now), model, message.usage)
+        if self.detail is TRACE and message.stop_reason:
+            yield facts.ReplyEnd(message.stop_reason)
 
     def _request(self, id: object, model: str | None, usage: object) -> Iterator[Request]:
         names = ("input", "cacheRead", "cacheWrite", "cacheWrite1h", "output")

@@ -13,10 +13,11 @@ from runwire.agents.producers.acp_updates import (
     AcpTokens,
     AcpUpdate,
     AcpUpdateReader,
+    cache_writes,
     failure,
     tokens,
 )
-from runwire.agents.producers.base import Fields, Producer, Scalar, text
+from runwire.agents.producers.base import TRACE, Fields, Producer, Scalar, text
 
 
 class ProductizeRunStarted(Fields):
@@ -142,6 +143,8 @@ class ProductizeProducer(Producer):
     def _reset(self) -> None:
         self._updates = AcpUpdateReader()
         self._jobs: dict[Hashable, Totals] = {}
+        self._written: dict[Hashable, int] = {}
+        """By job, its cache writes."""
         self._of_jobs = self._of_run = self._duration = NOTHING
         self._end: LegEnd | None = None
 
@@ -166,16 +169,21 @@ class ProductizeProducer(Producer):
             case ProductizeSessionStarted():
                 yield self._updates.begin_session(payload.index)
             case ProductizeSessionCompleted() | ProductizeSessionFailed():
-                yield from self._set_usage(payload.index, tokens(payload.usage))
+                yield from self._set_usage(
+                    payload.index, tokens(payload.usage), cache_writes(payload.usage)
+                )
                 error = (
                     text(payload.error) if isinstance(payload, ProductizeSessionFailed) else None
                 )
                 yield facts.TurnEnd(error, agent=payload.index)
             case ProductizeUsageUpdated():
                 so_far = self._jobs.get(payload.index, NOTHING)
-                yield from self._set_usage(payload.index, so_far + tokens(payload.usage))
+                written = self._written.get(payload.index, 0) + cache_writes(payload.usage)
+                yield from self._set_usage(payload.index, so_far + tokens(payload.usage), written)
             case ProductizeUsageAggregated() if (used := tokens(payload.usage)).figures:
                 self._of_run = used
+                if self.detail is TRACE:
+                    yield facts.CacheWrites(cache_writes(payload.usage), int(used.tokens[0]))
                 yield self._usage()
             case ProductizeCallStarted(tool_call_id=str(call), index=job):
                 yield from self._updates.started(call, payload.name, payload.input, job)
@@ -197,10 +205,12 @@ class ProductizeProducer(Producer):
             (self._of_run if self._of_run.figures else self._of_jobs) + self._duration
         )
 
-    def _set_usage(self, job: Hashable, used: Totals) -> Iterator[Fact]:
+    def _set_usage(self, job: Hashable, used: Totals, written: int) -> Iterator[Fact]:
         if used.figures:
             self._of_jobs = self._of_jobs - self._jobs.get(job, NOTHING) + used
-            self._jobs[job] = used
+            self._jobs[job], self._written[job] = used, written
+            if self.detail is TRACE and not self._of_run.figures:
+                yield facts.CacheWrites(sum(self._written.values()), int(self._of_jobs.tokens[0]))
             yield self._usage()
 
     def _ended(self, payload: ProductizeEnded) -> Iterator[Fact]:

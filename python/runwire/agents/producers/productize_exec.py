@@ -9,10 +9,11 @@ from runwire.agents.producers.acp_updates import (
     AcpTokens,
     AcpUpdate,
     AcpUpdateReader,
+    cache_writes,
     failure,
     tokens,
 )
-from runwire.agents.producers.base import Fields, Producer, Scalar, text
+from runwire.agents.producers.base import TRACE, Fields, Producer, Scalar, text
 
 
 class ExecStarted(Fields):
@@ -49,14 +50,14 @@ class ProductizeExecProducer(Producer):
 
     def __init__(self) -> None:
         self._updates = AcpUpdateReader()
-        self._used = NOTHING
+        self._used, self._written = NOTHING, 0
         self._end: LegEnd | None = None
 
     def facts(self, event: Any) -> Iterator[Fact]:
         if isinstance(event, ExecStarted) or (
             self._end and isinstance(event, (ExecAttached, ExecSessionUpdate))
         ):
-            self._used, self._end = NOTHING, None
+            self._used, self._written, self._end = NOTHING, 0, None
             yield facts.LegStart()
         match event:
             case ExecStarted():
@@ -66,6 +67,9 @@ class ProductizeExecProducer(Producer):
             case ExecSessionUpdate():
                 if (used := tokens(event.usage)).figures:
                     self._used += used
+                    if self.detail is TRACE:
+                        self._written += cache_writes(event.usage)
+                        yield facts.CacheWrites(self._written, int(self._used.tokens[0]))
                     yield facts.Usage(self._used)
                 if isinstance(event.update, AcpUpdate):
                     yield from self._updates.facts(event.update, None, self.detail)

@@ -9,7 +9,16 @@ from typing import Any, ClassVar, get_args
 from runwire.agents import facts
 from runwire.agents.facts import NOTHING, USAGE, Fact, LegEnd, Outcome, Totals
 from runwire.agents.producers import CONVERTER, producer_of
-from runwire.agents.producers.base import Fields, Producer, Scalar, added, member, text
+from runwire.agents.producers.base import (
+    TRACE,
+    Fields,
+    Producer,
+    Scalar,
+    added,
+    member,
+    text,
+    whole,
+)
 from runwire.agents.reasons import cause, restated
 from runwire.catalog import built_in_names
 
@@ -55,7 +64,7 @@ class RuntimeEventsProducer(Producer):
 
     def _reset(self) -> None:
         self._used = self._stated = NOTHING
-        self._turns = self._counted_turns = 0
+        self._turns = self._counted_turns = self._written = 0
         self._last_turn = facts.NO_MODEL_CALL
         self._has_begun = self._has_ended = self._was_stopped = False
         self._calls: set[str] = set()
@@ -102,6 +111,7 @@ class RuntimeEventsProducer(Producer):
                         text(payload.get("stop_reason")), LegEnd("succeeded")
                     )
                 self._count(payload.get("usage"))
+                yield from self._for_traces(payload)
                 if said := text(payload.get("text")):
                     yield facts.Answer(said)
             case "turn.failed":
@@ -111,6 +121,7 @@ class RuntimeEventsProducer(Producer):
                     _CANCELLED if was_interrupted else LegEnd("failed", cause(payload.get("error")))
                 )
                 self._count(payload.get("usage"))
+                yield from self._for_traces(payload)
             case "interrupt.requested":
                 self._was_stopped |= payload.get("reason") != "turn_cancel"
             case "runwire.warning":
@@ -159,7 +170,9 @@ class RuntimeEventsProducer(Producer):
         if not isinstance(usage, dict):
             return
         read = _first(usage, "CacheReadTokens", "cachedReadTokens")
-        cache = added(read, _first(usage, "CacheCreationTokens", "cachedWriteTokens"))
+        written = _first(usage, "CacheCreationTokens", "cachedWriteTokens")
+        cache = added(read, written)
+        self._written += whole(written)
         fresh = _first(usage, "InputTokens", "inputTokens")
         used = Totals.of(
             input_tokens=None if fresh is None else added(fresh, cache),
@@ -170,6 +183,12 @@ class RuntimeEventsProducer(Producer):
         self._used += used.marked(estimated=["cost_usd", *(["input_tokens"] if cache else [])])
         if used.figures:
             self._counted_turns += 1
+
+    def _for_traces(self, turn: Mapping[str, Any]) -> Iterator[Fact]:
+        if self.detail is TRACE:
+            if stop := text(turn.get("stop_reason") or member(turn.get("usage"), "StopReason")):
+                yield facts.ReplyEnd(stop)
+            yield facts.CacheWrites(self._written, int(self._used.tokens[0]))
 
     def _usage(self) -> Fact:
         used = self._used.marked(lower_bound=USAGE if self._counted_turns < self._turns else ())

@@ -45,7 +45,9 @@ class RunFinder(Generic[Run]):
         """By catalog, each run with its id."""
         self._held: list[tuple[Entries, int]] = []
 
-    def take(self, entries: Entries, producer: type[Producer] | None, begin: Begin[Run]) -> Iterator[Stretch[Run]]:
+    def take(
+        self, entries: Entries, producer: type[Producer] | None, begin: Begin[Run]
+    ) -> Iterator[Stretch[Run]]:
         """Without a producer, only the envelope names a run, and no event is held."""
         events, kinds, stated = entries.events, entries.kinds, entries.runs
         catalog = events.format.catalog.name
@@ -78,7 +80,9 @@ class RunFinder(Generic[Run]):
             yield Stretch(known[1], entries, start, end)
             start = end
 
-    def release(self, begin: Begin[Run], following: tuple[str | None, Run] | None = None) -> Iterator[Stretch[Run]]:
+    def release(
+        self, begin: Begin[Run], following: tuple[str | None, Run] | None = None
+    ) -> Iterator[Stretch[Run]]:
         """Yield the held events: as those of the run that follows, or else by their own ids."""
         held, self._held = self._held, []
         for entries, at in held:

@@ -65,6 +65,9 @@ class Reply(Span):
     """None where the stream shows only that the model spoke."""
     model: str | None = None
     cost: float | None = None
+    provider: str | None = None
+    finish: str | None = None
+    """Why the model stopped. Both are in the producer's words, where it states them."""
 
 
 class Notice(Span):
@@ -131,6 +134,8 @@ class Tree(Struct):
     root: Agent
     times: dict[int, datetime] = {}
     """Of the facts that have one, by their place in the order."""
+    provider: str | None = None
+    """Who serves the main agent, where that is stated."""
 
     @property
     def has_times(self) -> bool:

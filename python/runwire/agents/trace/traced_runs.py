@@ -41,6 +41,8 @@ class TracedRun(NamedTuple):
     """Of its events, however they were saved."""
     places: list[tuple[str, int]]
     """Where each of its legs begins."""
+    cache_writes: int = 0
+    """The tokens that its totals show to be written to the cache."""
 
 
 class _LegRecord:
@@ -50,6 +52,11 @@ class _LegRecord:
         self.located: list[LocatedFact] = []
         self.digest = hashlib.blake2b(digest_size=16)
         self.catalog, self.line = "", 0
+
+    @property
+    def cache_writes(self) -> facts.CacheWrites | None:
+        stated = (each.fact for each in reversed(self.located))
+        return next((fact for fact in stated if type(fact) is facts.CacheWrites), None)
 
 
 class RunTracer:
@@ -96,7 +103,8 @@ class RunTracer:
         places = [(leg.path, each.line) for leg, each in zip(account.legs, records, strict=True)]
         builder = TreeBuilder(producer_of(catalog), describes_calls=self._keeps_text)
         tree = _tree(builder, account, records)
-        return TracedRun(summary, tree, self._answers.of(account), catalog, digest, places)
+        written = 0 if account.is_itemised else _cache_writes(records, summary.input_tokens)
+        return TracedRun(summary, tree, self._answers.of(account), catalog, digest, places, written)
 
     def _take(self, step: ReaderStep) -> None:
         record = self._records[step.leg]
@@ -135,6 +143,14 @@ def _tree(builder: TreeBuilder, account: Account, records: list[_LegRecord]) -> 
             if isinstance(span, Reply) and span.request and (item := spent.get(span.request.id)):
                 span.request, span.cost = item.applied_to(span.request), item.cost
     return tree
+
+
+def _cache_writes(records: list[_LegRecord], input_tokens: int | None) -> int:
+    """Legs count from zero, or go on from the one before. Take what fits the run's input."""
+    totals = [total for record in records if (total := record.cache_writes)]
+    if sum(total.input for total in totals) == input_tokens:
+        return sum(total.tokens for total in totals)
+    return next((total.tokens for total in totals if total.input == input_tokens), 0)
 
 
 def _timed(file: Iterable[LocatedFact]) -> Iterator[tuple[datetime, LocatedFact]]:

@@ -32,6 +32,8 @@ from runwire.agents.trace.subagents import Subagents
 
 _COUNTS = ("input", "cached", "output", "cache_write")
 _WITHOUT_ID = (facts.Text, facts.Prompt, facts.AgentWarning, facts.Compaction, facts.TurnEnd)
+_REMARKS = {facts.ReplyEnd, facts.ModelProvider, facts.CacheWrites}
+"""The facts that are no step, and so take no time."""
 _FAILURES = ("failed", "cancelled")
 
 
@@ -68,6 +70,7 @@ class _Speaker:
         self.agent = agent
         self.since = agent.start
         self.reply: Reply | None = None
+        self.provider: str | None = None
         self.has_input = False
         """Whether anything came in after the reply began."""
         self.open: dict[str, Call] = {}
@@ -108,6 +111,8 @@ class TreeBuilder:
         self._speakers: dict[Hashable, _Speaker] = {}
         self._calls: dict[tuple[Hashable, str], _KnownCall] = {}
         self._replies: dict[Hashable, Reply] = {}
+        self._providers: dict[str, str] = {}
+        """By model, where only the end of a leg names them."""
         self._subagents = Subagents()
         self._times: dict[int, datetime] = {}
         self._seen: set[int] = set()
@@ -115,6 +120,10 @@ class TreeBuilder:
     def take(self, located: LocatedFact) -> tuple[Agent, Span | None]:
         """Return the fact's agent, and the span that it made or changed."""
         self._current = located
+        if type(located.fact) in _REMARKS:
+            speaker = self._speaker(located)
+            self._remark(speaker, located.fact)
+            return speaker.agent, None
         self._tick += 2  # One is left for the start of a reply.
         speaker = self._speaker(located)
         if self._has_ids and self._is_repeat(located):
@@ -131,7 +140,26 @@ class TreeBuilder:
             speaker.give_up_calls()
         root.last = self._tick
         self._subagents.attach(root)
-        return Tree(root, self._times)
+        # A total can name a model by a cloud's id, where its replies have the maker's.
+        names = set(self._providers.values())
+        only = names.pop() if len(names) == 1 else None
+        if self._providers:
+            for reply in (span for _, span in root.walk() if type(span) is Reply):
+                reply.provider = reply.provider or self._providers.get(reply.model or "", only)
+        provider = self._speakers[None].provider if self._speakers else None
+        return Tree(root, self._times, provider or only)
+
+    def _remark(self, speaker: _Speaker, fact: Fact) -> None:
+        match fact:
+            case facts.ReplyEnd(request=None):
+                if speaker.reply and not (speaker.reply.finish or speaker.has_input):
+                    speaker.reply.finish = fact.reason
+            case facts.ReplyEnd() if fact.request in self._replies:
+                self._replies[fact.request].finish = fact.reason
+            case facts.ModelProvider(model=str(model)):
+                self._providers[model] = fact.name
+            case facts.ModelProvider():
+                speaker.provider = fact.name
 
     def _speaker(self, located: LocatedFact) -> _Speaker:
         if not self._speakers:
@@ -278,7 +306,7 @@ class TreeBuilder:
 
     def _new_reply(self, speaker: _Speaker) -> Reply:
         before = speaker.reply
-        reply = speaker.reply = Reply(**self._here())
+        reply = speaker.reply = Reply(provider=speaker.provider, **self._here())
         reply.model = None if speaker.agent.depth and not speaker.agent.is_job else self._model
         reply.start = speaker.since if speaker.has_input or not before else before.end
         if reply.start and reply.end:
