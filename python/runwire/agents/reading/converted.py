@@ -18,15 +18,19 @@ from typing import Any
 import msgspec
 
 from runwire.agents.producers import COMMON, CONVERTER
+from runwire.agents.reading.run_finder import FoundRun
 from runwire.catalog import built_in_names, load_catalog
 from runwire.input.batches import Events, Item
 from runwire.input.detection import Router
 from runwire.input.formats import Format, candidates
 from runwire.input.items import BadRecord, stretches
+from runwire.text.patterns import on_first_use
 
 _MAX_WITHOUT_ORIGIN = 1000
 """After as many events of a session, its origins are taken to have been removed."""
 _LOST = "a damaged line was lost here in converting"
+_MADE_UP_ID = on_first_use("ses_[0-9a-f]{32}")
+"""What `convert` calls a run that has no id."""
 _NO_ORIGIN = msgspec.Raw()
 
 
@@ -63,7 +67,8 @@ class _Origins(msgspec.Struct):
     @property
     def events(self) -> Events:
         format, session = self.source
-        return Events(format, self.lines, self.texts, self.texts, session)
+        channel = session if _MADE_UP_ID.fullmatch(session) else FoundRun(session)
+        return Events(format, self.lines, self.texts, self.texts, channel)
 
 
 _decode = msgspec.json.Decoder(_ConvertedEvent).decode

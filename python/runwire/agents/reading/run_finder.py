@@ -26,6 +26,10 @@ Begin: TypeAlias = Callable[[Events, str | None], Run]
 """Makes what stands for a run, given its first events and its id."""
 
 
+class FoundRun(str):
+    """As a channel, the id that was found for some events before. A file's name can decide it."""
+
+
 class Stretch(Struct, Generic[Run], gc=False):
     """Consecutive events of one run."""
 
@@ -52,7 +56,9 @@ class RunFinder(Generic[Run]):
         events, kinds, stated = entries.events, entries.kinds, entries.runs
         catalog = events.format.catalog.name
         index, run_of = self._indexes[catalog], None
-        if producer and producer.HAS_IDS:
+        if producer and producer.HAS_IDS and type(events.channel) is FoundRun:
+            entries.runs = [str(events.channel)] * len(kinds)
+        elif producer and producer.HAS_IDS:
             run_of = partial(producer.run_of, self._path)
             entries.runs = list(map(run_of, kinds, stated, events.texts, repeat(False)))
         if self._held and self._held[0][0].events.format.catalog.name != catalog:

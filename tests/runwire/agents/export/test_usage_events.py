@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 import runwire
-from tests.support import EXAMPLES, jsonl, outside, recordings, stream_id, valid_streams
+from tests.support import EXAMPLES, example, jsonl, outside, recordings, stream_id, valid_streams
 
 pytestmark = pytest.mark.filterwarnings("ignore::runwire.StreamWarning")
 
@@ -73,8 +73,38 @@ def test_a_model_without_a_price_has_no_cost():
     assert usage["input_tokens"] == 1000 and "cost_usd" not in usage
 
 
-@pytest.mark.parametrize(("name", "is_loaded"), [("claude-code", False), ("gemini-cli", True)])
-def test_prices_are_loaded_only_when_one_is_needed(name, is_loaded):
-    code = "import runwire, sys; [*runwire.convert(sys.argv[1])]; print('genai_prices' in sys.modules)"
-    command = [sys.executable, "-c", code, EXAMPLES / f"streams/{name}.jsonl"]
-    assert subprocess.check_output(command, text=True) == f"{is_loaded}\n"
+def gemini():
+    first, *middle, last = example("gemini-cli")
+    stats = {"input_tokens": 1_000_000, "cached": 0, "output_tokens": 0}
+    stats = last["stats"] | stats | {"total_tokens": 1_000_000, "models": {}}
+    return jsonl([first | {"model": "gemini-2.5-flash"}, *middle, last | {"stats": stats}])
+
+
+def test_a_stream_has_its_cost_before_it_exits():
+    events = list(map(json.loads, runwire.convert(gemini())))
+    [usage] = [event["payload"] for event in events if event["kind"] == "runwire.usage"]
+    assert (usage["cost_usd"], events[-1]["kind"]) == (pytest.approx(0.30), "process.exited")
+
+
+@pytest.mark.parametrize(
+    ("data", "is_loaded"),
+    [(jsonl(example("claude-code")), False), (jsonl(example("codex")), False), (gemini(), True)],
+    ids=["stated", "no model", "priced"],
+)
+def test_prices_are_loaded_only_when_one_is_needed(data, is_loaded):
+    code = "import runwire, sys; [*runwire.convert('-')]; sys.exit('genai_prices' in sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], input=data, capture_output=True)
+    assert (done.returncode, done.stderr) == (is_loaded, b"")
+
+
+def test_runs_that_the_names_of_their_files_decide_stay_the_same(tmp_path):
+    """A fork repeats its parent's opening line, and an old log has the ids of earlier sessions."""
+    fork = rollout("gpt-4o").replace(b'"t"', b'"fork"').splitlines(True)[0] + rollout("gpt-4o")
+    (tmp_path / "rollout-fork.jsonl").write_bytes(fork)
+    session = "00000000-0000-4000-8000-000000000001"
+    line = {"type": "user", "uuid": "u", "parentUuid": None, "message": {"content": "Go."}}
+    log = jsonl(line | {"sessionId": id} for id in ("earlier", session))
+    (tmp_path / f"{session}.jsonl").write_bytes(log)
+    converted = list(runwire.convert(tmp_path, on_error=[].append))
+    for source in (tmp_path, converted):
+        assert [run.run_id for run in runwire.summarize(source)] == [session, "fork"]
