@@ -9,7 +9,7 @@ from msgspec import Raw
 
 from runwire.agents import facts
 from runwire.agents.export.ids import Ids
-from runwire.agents.facts import USAGE, Fact, LegEnd, Totals
+from runwire.agents.facts import NOTHING, USAGE, Fact, LegEnd, Totals
 from runwire.agents.producers import COMMON, CONVERTER
 from runwire.agents.producers.base import Detail
 from runwire.agents.reading.identity import Runs
@@ -143,7 +143,9 @@ class _SessionWriter:
         self._turns: dict[Hashable, str] = {}
         self._calls: dict[tuple[Hashable, str], str] = {}
         self._meter, self._metered = Meter(), 0
+        self._totals = NOTHING
         self._usage: dict[str, Any] = {}
+        """The latest totals, and the payload that was made of them."""
 
     def lines(self, step: ReaderStep, starts_file: bool) -> list[bytes]:
         if has_time := is_time(step.time):
@@ -170,6 +172,8 @@ class _SessionWriter:
         return self._line(_EventDraft(_PASSTHROUGH, payload))
 
     def correction(self, totals: Totals) -> list[bytes]:
+        if totals == self._totals:  # As for most runs.
+            return []
         before = self._usage
         drafts = self._usage_drafts(totals)
         return [self._line(draft) for draft in drafts if self._usage != before]
@@ -238,6 +242,7 @@ class _SessionWriter:
         return meter
 
     def _usage_drafts(self, totals: Totals) -> list[_EventDraft]:
+        self._totals = totals
         names = (*USAGE, "duration_ms") if self._states_duration else USAGE
         figures = rounded({n: totals.figures[n] for n in names if n in totals.figures})
         marks = {"estimated": totals.estimated, "lower_bound": totals.lower_bound}
