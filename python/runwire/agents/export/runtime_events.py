@@ -9,21 +9,25 @@ from msgspec import Raw
 
 from runwire.agents import facts
 from runwire.agents.export.ids import Ids
-from runwire.agents.facts import USAGE, Fact, LegEnd, Totals
+from runwire.agents.facts import NOTHING, USAGE, Fact, LegEnd, Totals
 from runwire.agents.producers import COMMON, CONVERTER
 from runwire.agents.producers.base import Detail
 from runwire.agents.reading.identity import Runs
-from runwire.agents.reading.intake import Intake
+from runwire.agents.reading.intake import Entries, Intake, LostLine
 from runwire.agents.reading.run_reader import ReaderStep, Run
+from runwire.agents.usage.accounts import accounts
 from runwire.agents.usage.meter import Meter
-from runwire.agents.usage.sessions import age_of, sessions
-from runwire.agents.usage.settlement import ending, settle
+from runwire.agents.usage.periods import Period
+from runwire.agents.usage.prices import Prices
+from runwire.agents.usage.sessions import age_of
+from runwire.agents.usage.settlement import cost_of, ending
 from runwire.agents.usage.sums import rounded
 from runwire.documents.validators import is_time
 from runwire.input.batches import Item
 
 NO_TIME = "1970-01-01T00:00:00Z"
 PREVIEW_LENGTH = 200
+_ALL_TIME = Period()
 _PASSTHROUGH = "runwire.passthrough"
 _encode = msgspec.json.Encoder().encode
 _EXACT, _DERIVED = (
@@ -61,51 +65,73 @@ class RuntimeEvents:
     def __init__(self, intake: Intake) -> None:
         self._intake = intake
         self._runs = Runs(intake, Detail.TEXT)
-        self._ids = Ids()
+        self._ids, self._prices = Ids(), Prices()
         self._sessions: dict[Run, _SessionWriter] = {}
         self._files = self._empty_files = 0
 
     def lines(self, path: str, items: Iterator[Item]) -> Iterator[bytes]:
         is_first = is_empty = True
-        entries = self._intake.entries(path, self._ids.begin_file(items))
-        for step in self._runs.read(path, entries):
-            is_empty = False
+        lost_before_runs = 0
+
+        def entries() -> Iterator[Entries | LostLine]:
+            """Count the damaged lines that no run can take, and so no step will show."""
+            nonlocal lost_before_runs
+            for each in self._intake.entries(path, self._ids.begin_file(items)):
+                if is_empty and isinstance(each, LostLine):
+                    lost_before_runs += 1
+                yield each
+
+        for step in self._runs.read(path, entries()):
+            if is_empty:
+                is_empty = False
+                yield from self._leading_damage(lost_before_runs)
             if step.run.catalog == COMMON:
                 if step.text:
                     yield step.original.strip()
+                elif step.is_lost:
+                    yield self._remark({"lost_event": True})
                 continue
             self._ids.absorb(step.text)
             if (session := self._sessions.get(step.run)) is None:
-                session = self._sessions[step.run] = _SessionWriter(step.run, self._ids)
+                session = self._sessions[step.run] = _SessionWriter(
+                    step.run, self._ids, self._prices
+                )
             yield from session.lines(step, is_first)
             is_first = is_first and not step.text
         self._files += 1
         if is_empty:
             self._empty_files += 1
+            yield from self._leading_damage(lost_before_runs)
 
     def finish(self) -> Iterator[bytes]:
-        """Correct the totals of runs whose files came in another order, or twice."""
-        itemised = [run for run in self._sessions if run.has_ids]
-        settled = dict(sessions(itemised))
-        for run in sorted(settled, key=lambda run: age_of(run, settled[run].legs)):
-            whole = settled[run]
-            totals = whole.ledger.totals(()).marked(lower_bound=whole.lower_bound)
-            yield from self._sessions[run].close(totals, whole.end)
-        others = (run for run in self._sessions if not run.has_ids)
-        for run, settlement in settle(others, only=lambda run: len(run.legs) > 1).items():
-            yield from self._sessions[run].correction(settlement.totals)
+        """Settle the runs as a summary does: any file can continue, repeat or fork another."""
+        settled = accounts(self._sessions, _ALL_TIME, self._prices)
+        itemised = [run for run in settled if run.has_ids]
+        for run in sorted(itemised, key=lambda run: age_of(run, settled[run].legs)):
+            yield from self._sessions[run].close(settled[run].totals, settled[run].end)
+        for run, account in settled.items():
+            if not run.has_ids:
+                yield from self._sessions[run].correction(account.totals)
         # Among other files, one without events would leave no trace, and so pass a gate.
         if self._files > 1:
             for _ in range(self._empty_files):
-                session = _SessionWriter(Run(COMMON, None), self._ids)
-                yield session.remark({"empty_file": True})
+                yield self._remark({"empty_file": True})
+
+    def _leading_damage(self, lines: int) -> Iterator[bytes]:
+        """`starts_file` keeps it from being laid to the last run of the file before."""
+        for _ in range(lines):
+            yield self._remark({"lost_event": True, "starts_file": True})
+
+    def _remark(self, payload: dict[str, Any]) -> bytes:
+        """It has a session of its own, and so takes no number of a session that passes through."""
+        return _SessionWriter(Run(COMMON, None), self._ids, self._prices).remark(payload)
 
 
 class _SessionWriter:
     """Keeps one run well-formed: it has a start, and each turn starts and ends once."""
 
-    def __init__(self, run: Run, ids: Ids) -> None:
-        self._run, self._ids = run, ids
+    def __init__(self, run: Run, ids: Ids, prices: Prices) -> None:
+        self._run, self._ids, self._prices = run, ids, prices
         self._id = ids.new("ses_") if run.id is None else run.id
         self._process = Raw(_encode({"provider": run.catalog}))
         self._sequence = 0
@@ -115,7 +141,9 @@ class _SessionWriter:
         self._turns: dict[Hashable, str] = {}
         self._calls: dict[tuple[Hashable, str], str] = {}
         self._meter, self._metered = Meter(), 0
+        self._totals = NOTHING
         self._usage: dict[str, Any] = {}
+        """The latest totals, and the payload that was made of them."""
 
     def lines(self, step: ReaderStep, starts_file: bool) -> list[bytes]:
         if has_time := is_time(step.time):
@@ -142,6 +170,8 @@ class _SessionWriter:
         return self._line(_EventDraft(_PASSTHROUGH, payload))
 
     def correction(self, totals: Totals) -> list[bytes]:
+        if totals == self._totals:  # As for most runs.
+            return []
         before = self._usage
         drafts = self._usage_drafts(totals)
         return [self._line(draft) for draft in drafts if self._usage != before]
@@ -197,13 +227,14 @@ class _SessionWriter:
     def _meter_so_far(self) -> Meter:
         *done, latest = self._run.legs[self._metered :]
         for leg in done:
-            self._meter.add(leg)
+            self._meter.add(leg, cost_of(leg, self._prices))
         self._metered += len(done)
         meter = copy(self._meter)
-        meter.add(latest)
+        meter.add(latest, cost_of(latest, self._prices))
         return meter
 
     def _usage_drafts(self, totals: Totals) -> list[_EventDraft]:
+        self._totals = totals
         names = (*USAGE, "duration_ms") if self._states_duration else USAGE
         figures = rounded({n: totals.figures[n] for n in names if n in totals.figures})
         marks = {"estimated": totals.estimated, "lower_bound": totals.lower_bound}

@@ -1,6 +1,6 @@
 """What each producer's events mean: a module for each, with its events in and facts out."""
 
-from functools import cache, lru_cache
+from functools import cache
 from importlib import import_module
 
 from msgspec.structs import replace
@@ -14,7 +14,6 @@ COMMON = "runtime-events"
 """The catalog into which every other converts."""
 CONVERTER = "runwire"
 """The `app` of converted events. Their `process.provider` is the catalog of the source."""
-_PROVIDERS = {"claude": "anthropic", "gpt": "openai", "gemini": "gcp.gemini"}
 
 
 @cache
@@ -25,13 +24,6 @@ def producer_of(catalog: str) -> type[Producer]:
     return found
 
 
-@lru_cache(maxsize=64)
-def provider_of(catalog: str | None, model: str | None) -> str:
-    """Name the maker of a model as OpenTelemetry does, or else the agent's usual one."""
-    named = (provider for family, provider in _PROVIDERS.items() if family in (model or ""))
-    return next(named, None) or (catalog and producer_of(catalog).PROVIDER) or "unknown"
-
-
 def interpretable(catalog: CatalogLike | None) -> Catalog | None:
     """Load a catalog whose events have a known meaning, under the name of its producer.
 
@@ -40,7 +32,7 @@ def interpretable(catalog: CatalogLike | None) -> Catalog | None:
     if catalog is None:
         return None
     loaded = load_catalog(catalog)
-    producer = loaded.manifest.get("producer") or _copied_from(loaded)
+    producer = _producer_name(loaded)
     if producer is None:
         raise CatalogError(
             "runwire knows what events mean only for the built-in catalogs and copies of them, "
@@ -52,6 +44,16 @@ def interpretable(catalog: CatalogLike | None) -> Catalog | None:
     if producer == loaded.name:
         return loaded
     return replace(loaded, name=producer, manifest={**loaded.manifest, "name": producer})
+
+
+def known_producer(catalog: Catalog) -> type[Producer] | None:
+    """Return the producer of any catalog's events, if it has one."""
+    name = _producer_name(catalog)
+    return producer_of(name) if name and name in built_in_names() else None
+
+
+def _producer_name(catalog: Catalog) -> str | None:
+    return catalog.manifest.get("producer") or _copied_from(catalog)
 
 
 def _copied_from(catalog: Catalog) -> str | None:

@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 from msgspec import UNSET, field
 
 from runwire.agents import facts
-from runwire.agents.facts import USAGE, Fact, LegEnd, count, ended
-from runwire.agents.producers.base import Fields, Producer, Scalar, blocks_text, member, text
+from runwire.agents.facts import USAGE, Fact, LegEnd, Request, count, ended
+from runwire.agents.producers.base import TRACE, Fields, Producer, Scalar, blocks_text, member, text
 from runwire.agents.producers.claude_background import NOTIFICATION, BackgroundAgents
 from runwire.agents.producers.claude_log_usage import ClaudeLogUsage, counts_of, requests_of
 from runwire.agents.producers.claude_messages import (
@@ -288,6 +288,8 @@ class ClaudeCodeSessionProducer(Producer):
         key = self._replies.key_of(line, self.agent_of(event) if event.is_sidechain else None)
         cost = count(event.cost) or None
         found = requests_of(key, id, text(message.model), counts, cost, is_lower_bound=stop is None)
+        if self.detail is TRACE and stop:
+            found += [facts.ReplyEnd(stop, each.id) for each in found[:1] if type(each) is Request]
         end = _STOPS.get(stop or "")
         for block in blocks_of(message.content):
             if block.type in CALLS:

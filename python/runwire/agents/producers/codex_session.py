@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from runwire.agents import facts
 from runwire.agents.facts import USAGE, Fact, LegEnd, Request, ended
 from runwire.agents.producers.base import (
+    TRACE,
     Fields,
     Producer,
     as_list,
@@ -278,6 +279,8 @@ class CodexSessionProducer(Producer):
         if self._is_subagent:
             yield facts.Spawn(self._thread, None, text(meta.agent_nickname))
         yield facts.RunContext(project=text(meta.cwd) or None)
+        if self.detail is TRACE and text(meta.model_provider):
+            yield facts.ModelProvider(meta.model_provider)
 
     def _opens_replay(self, meta: CodexLogPayload) -> bool:
         """Not every fork names its parent, but a copy of that one's file begins with its head."""

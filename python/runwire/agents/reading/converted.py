@@ -18,14 +18,19 @@ from typing import Any
 import msgspec
 
 from runwire.agents.producers import COMMON, CONVERTER
+from runwire.agents.reading.run_finder import FoundRun
 from runwire.catalog import built_in_names, load_catalog
 from runwire.input.batches import Events, Item
 from runwire.input.detection import Router
 from runwire.input.formats import Format, candidates
 from runwire.input.items import BadRecord, stretches
+from runwire.text.patterns import on_first_use
 
 _MAX_WITHOUT_ORIGIN = 1000
 """After as many events of a session, its origins are taken to have been removed."""
+_LOST = "a damaged line was lost here in converting"
+_MADE_UP_ID = on_first_use("ses_[0-9a-f]{32}")
+"""What `convert` calls a run that has no id."""
 _NO_ORIGIN = msgspec.Raw()
 
 
@@ -62,7 +67,8 @@ class _Origins(msgspec.Struct):
     @property
     def events(self) -> Events:
         format, session = self.source
-        return Events(format, self.lines, self.texts, self.texts, session)
+        channel = session if _MADE_UP_ID.fullmatch(session) else FoundRun(session)
+        return Events(format, self.lines, self.texts, self.texts, channel)
 
 
 _decode = msgspec.json.Decoder(_ConvertedEvent).decode
@@ -82,7 +88,7 @@ class Unwrapper:
     def __init__(self) -> None:
         self._file = 0
         self._routers: dict[str, Router] = {}
-        self._held: dict[str, list[Events] | None] = {}
+        self._held: dict[str, list[Item] | None] = {}
         """By session, its events until one has an origin. Then None."""
         self.empty_files: list[int] = []
         """The lines that stand for a source without events."""
@@ -145,9 +151,13 @@ class Unwrapper:
         if outer.payload.empty_file is True:
             self.empty_files.append(event.lines[0])
         elif outer.payload.lost_event is True:
-            yield BadRecord(
-                event.lines[0], "not-json", "a damaged line was lost here in converting"
-            )
+            if outer.payload.starts_file is True:
+                self._file += 1
+            lost = BadRecord(event.lines[0], "not-json", _LOST)
+            if held := self._held.get(outer.session_id):
+                held.append(lost)
+            else:
+                yield lost
         elif (held := self._held.setdefault(outer.session_id, [])) is not None:
             held.append(event)
             if len(held) >= _MAX_WITHOUT_ORIGIN:

@@ -3,20 +3,21 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cache
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from runwire.agents.facts import COUNTS, TOKENS, USAGE, LegEnd, Totals
 from runwire.agents.reading.ledger import Ledger
-from runwire.agents.reading.legs import CUT_OFF, Leg
+from runwire.agents.reading.legs import Leg
 from runwire.agents.reading.moments import milliseconds_between
 from runwire.agents.reading.run_reader import Run
 from runwire.agents.usage.models import priced_anew, split_by_model
 from runwire.agents.usage.periods import Period
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.sessions import Session, sessions
-from runwire.agents.usage.settlement import SEVERITY, Settlement, settle
+from runwire.agents.usage.settlement import Settlement, settle
 
 _NO_CALLS = Ledger()
 
@@ -52,49 +53,19 @@ class Account(Struct, gc=False):
 
 
 def accounts(runs: Iterable[Run], period: Period, prices: Prices) -> dict[Run, Account]:
+    """A run of which nothing falls in the period is left out."""
     runs = list(runs)
     logged = sessions([run for run in runs if run.has_ids])
     streamed = settle((run for run in runs if not run.has_ids), prices).items()
-    found = {run: _of_session(each, period, prices) for run, each in logged}
-    logs = {(run.catalog, run.id): run for run in found}
-    for run, settlement in streamed:
-        account = _of_stream(run, settlement, prices)
-        log = logs.pop((f"{run.catalog}-session", run.id), None) if logs and run.id else None
-        if log is None:
-            found[run] = account
-        elif _is_fuller(log_account := found.pop(log), account):
-            found[log] = _with_worse_end(log_account, account)
-        else:
-            found[run] = _beside_its_log(account, log_account)
+    found = chain(
+        ((run, _of_session(each, period, prices)) for run, each in logged),
+        ((run, _of_stream(run, each, prices)) for run, each in streamed),
+    )
     return {
         run: account
-        for run, account in found.items()
+        for run, account in found
         if account.started in period or (account.is_itemised and account.ledger)
     }
-
-
-def _is_fuller(log: Account, stream: Account) -> bool:
-    """A run's stream and its session log tell of the same work, so only the fuller one counts.
-
-    The log may have further turns, and the stream requests that are never logged.
-    """
-    logged, streamed = log.totals.tokens[0], stream.totals.tokens[0]
-    return logged > streamed or (logged == streamed and stream.end == CUT_OFF)
-
-
-def _with_worse_end(log: Account, stream: Account) -> Account:
-    """Only a stream tells of some failures, such as a turn limit."""
-    is_worse = SEVERITY.index(stream.end.outcome) > SEVERITY.index(log.end.outcome)
-    if is_worse and stream.end != CUT_OFF:
-        return replace(log, end=stream.end, leg=stream.leg)
-    return log
-
-
-def _beside_its_log(stream: Account, log: Account) -> Account:
-    if stream.totals.tokens[0] == log.totals.tokens[0]:
-        return stream
-    totals = stream.totals.marked(lower_bound=USAGE)  # Each may have what the other lacks.
-    return replace(stream, totals=totals, lower_bound=totals.lower_bound)
 
 
 def _of_session(session: Session, period: Period, prices: Prices) -> Account:

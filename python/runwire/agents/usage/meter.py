@@ -46,7 +46,7 @@ class Meter(Struct):
     def totals(self) -> Totals:
         return self._settled + self._uncovered
 
-    def add(self, leg: Leg, cost: Totals = NOTHING, *, may_be_inherited: bool = False) -> None:
+    def add(self, leg: Leg, cost: Totals, *, may_be_inherited: bool = False) -> None:
         """`cost` is the price of what the leg states no cost for.
 
         With `may_be_inherited`, another run has the very reading that this leg has.

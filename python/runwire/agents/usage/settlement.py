@@ -10,7 +10,7 @@ b goes on from a, so the run succeeded and used 250 tokens. If b stated no growt
 the last. The most severe outcome then stands: the run failed, and its 250 tokens are an estimate.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from msgspec import Struct
 
@@ -35,9 +35,7 @@ class Settlement(Struct, gc=False):
     """Each once."""
 
 
-def settle(
-    runs: Iterable[Run], prices: Prices | None = None, only: Callable[[Run], bool] | None = None
-) -> dict[Run, Settlement]:
+def settle(runs: Iterable[Run], prices: Prices) -> dict[Run, Settlement]:
     """A run that is only the tail of another is left out."""
     runs = list(runs)
     copied = tails([leg for run in runs for leg in run.legs])
@@ -50,15 +48,15 @@ def settle(
             if leg.usage.running.figures:
                 readings[tokens] = leg.usage.running
     settled = {}
-    for run in filter(only, runs):
+    for run in runs:
         if not (own := [leg for leg in run.legs if leg not in copied]):
             continue
         legs, last = history(own)
         meter = Meter(readings)
         grown = set()  # By checksums, as the last leg can be a copy.
         for leg in legs:
-            cost = cost_of(leg, prices) if prices and leg.unpriced else NOTHING
-            meter.add(leg, cost, may_be_inherited=first_in[leg.usage.running.tokens] is not run)
+            may_be_inherited = first_in[leg.usage.running.tokens] is not run
+            meter.add(leg, cost_of(leg, prices), may_be_inherited=may_be_inherited)
             if meter.has_grown:
                 grown.add(leg.checksums.tobytes())
         ends = [(ending(leg, has_grown=leg.checksums.tobytes() in grown), leg) for leg in last]
@@ -70,12 +68,14 @@ def settle(
 
 def cost_of(leg: Leg, prices: Prices) -> Totals:
     """Price what a leg states no cost for."""
+    if not leg.unpriced:
+        return NOTHING
     cost = Totals(estimated=marks("cost_usd"))
     is_lower_bound = "input_tokens" in leg.usage.own.lower_bound
     for total in leg.unpriced:
-        dollars = prices.of(total, leg.began, has_tiers=total.is_one_request)
+        dollars, is_underpriced = prices.quote(total, leg.began, has_tiers=total.is_one_request)
         cost += Totals.of(cost_usd=dollars).of_model(total.model)
-        is_lower_bound = is_lower_bound or dollars is None
+        is_lower_bound = is_lower_bound or is_underpriced or dollars is None
     return cost.marked(lower_bound=["cost_usd"] if is_lower_bound else ())
 
 

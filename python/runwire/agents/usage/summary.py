@@ -16,6 +16,7 @@ from runwire.agents.reading.intake import Intake
 from runwire.agents.reading.run_reader import ReaderStep, Run
 from runwire.agents.usage.accounts import Account, accounts
 from runwire.agents.usage.groups import By, Keys, Shares
+from runwire.agents.usage.logged_streams import counted_once
 from runwire.agents.usage.periods import Period
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.rows import CallRow, RequestRow, RowOfRun, Table, call_rows, request_rows
@@ -230,7 +231,7 @@ class Summarizer:
 
     def so_far(self) -> dict[Run, Account]:
         """Settle the runs as if the input ended here."""
-        return accounts(self._runs, self._period, self.prices)
+        return counted_once(accounts(self._runs, self._period, self.prices), self._period)
 
     @cached_property
     def _shown(self) -> list[Run | RunSummary]:
