@@ -1,3 +1,5 @@
+import uuid
+
 import pytest
 from hypothesis import settings
 
@@ -11,3 +13,11 @@ settings.load_profile("seeded")
 def closed_form_from_the_start(monkeypatch):
     """Most streams of the tests are so short that they would never meet it."""
     monkeypatch.setattr("runwire.validation.format_checker._BYTES_BEFORE_CLOSING", 0)
+
+
+@pytest.fixture(autouse=True)
+def own_cache(monkeypatch, tmp_path_factory):
+    """No test reads or fills the cache of whoever runs it."""
+    folder = tmp_path_factory.getbasetemp() / f"cache-{uuid.uuid4()}"
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder))
+    return folder / "runwire/logs.sqlite3"

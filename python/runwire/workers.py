@@ -44,12 +44,18 @@ def catalog_at(reference: CatalogReference) -> Catalog | None:
 
 
 def in_groups(
-    executor: "Executor",
+    executor: "Executor | None",
     task: Callable[[list[Source]], T],
     files: Sequence[Source],
     on_progress: Callable[[int], None] | None,
 ) -> Iterator[T]:
-    """Run a task on each group of files."""
+    """Run a task on each group of files. Without an executor, it runs here."""
+    if executor is None:
+        for group, size in _groups(files):
+            yield task(group)
+            if on_progress:
+                on_progress(size)
+        return
     tasks = deque((executor.submit(task, group), size) for group, size in _groups(files))
     try:
         while tasks:

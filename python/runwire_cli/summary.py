@@ -92,6 +92,9 @@ def add_arguments(parser: Parser) -> None:
         action="store_true",
         help="Let a figure that may be too low pass its limit.",
     )
+    parser.add_argument(
+        "--no-cache", action="store_true", help="Read every session log, and keep nothing of it."
+    )
     add_jobs(parser)
 
 
@@ -111,6 +114,7 @@ def run(
     max_cost: float | None,
     max_denials: int | None,
     accept_lower_bound: bool,
+    no_cache: bool,
     jobs: int | None,
     max_line_bytes: int,
 ) -> int:
@@ -137,7 +141,8 @@ def run(
         local_workers(files, jobs) as executor,
         progress_bar(lambda: sum(map(size_of, files))) as advance,
     ):
-        for failure in summarizer.add_all(files, executor, advance):
+        uses_cache = not no_cache and files != paths  # Files that are named are just read.
+        for failure in summarizer.add_all(files, executor, advance, uses_cache=uses_cache):
             complain(failure)
             failures += 1
     outcomes, figures = summarizer.outcomes(), summarizer.total()

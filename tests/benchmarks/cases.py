@@ -72,10 +72,10 @@ def summing_up() -> Iterator[Case]:
     summary = Tool("summary", [RUNWIRE, "summary"])
     for catalog, lines in LINES.items():
         ours, base = Trial(summary, whole(catalog), rounds=3), Trial(ONE_JOB, whole(catalog), 1, 3)
-        yield Case(f"`summary`, {lines}", ours, base, "`validate`'s", 1.5)
+        yield Case(f"`summary`, {lines}", ours, base, "`validate`'s", 1.25)
     path = short_runs()
     ours, base = Trial(summary, path, rounds=3), Trial(ONE_JOB, path, 1, 3)
-    yield Case("`summary`, short runs", ours, base, "`validate`'s")
+    yield Case("`summary`, short runs", ours, base, "`validate`'s", 3)
     for files in (15_000, 100):
         home = sessions.write_home(FOLDER / f"home-{files}", HOME_SIZE, files).resolve()
         tokens = (home / "output-tokens").read_text()
@@ -89,14 +89,17 @@ def summing_up() -> Iterator[Case]:
             "--offline",
             "--json",
         ]
-        by_day = [RUNWIRE, "summary", "--by", "day", "--format", "json"]
-        yield Case(
-            f"`summary --by day`, {files:,} session logs, two cores",
-            Trial(Tool("summary", by_day), home, 2, 3, tokens),
-            Trial(Tool("ccusage", peer), None, 2, 3, tokens),
-            "ccusage's",
-            1.5,
-        )
+        # The first of the three rounds fills the cache, and so is not the median.
+        by_day = ["env", f"XDG_CACHE_HOME={FOLDER.resolve()}/cache-{files}", RUNWIRE, "summary"]
+        by_day += ["--by", "day", "--format", "json"]
+        for how, options, aim in (("", ["--no-cache"], 1.25), (", from the cache", [], 0.5)):
+            yield Case(
+                f"`summary --by day`, {files:,} session logs, two cores{how}",
+                Trial(Tool("summary", [*by_day, *options]), home, 2, 3, tokens),
+                Trial(Tool("ccusage", peer), None, 2, 3, tokens),
+                "ccusage's",
+                aim,
+            )
 
 
 def converting() -> Iterator[Case]:

@@ -42,7 +42,7 @@ class Totals(Struct, frozen=True, gc=False):
     estimated: frozenset[str] = frozenset()
     lower_bound: frozenset[str] = frozenset()
     by_model: "dict[str, Totals] | None" = None
-    """As much of the usage as is known to be of a model."""
+    """As much of the usage as is known to be of a model. One without a name is under ""."""
 
     @classmethod
     def of(cls, **stated: object) -> "Totals":
@@ -80,10 +80,10 @@ class Totals(Struct, frozen=True, gc=False):
 
     def of_model(self, model: str | None, cache_writes: int = 0) -> "Totals":
         """Return the same usage, as that of one model."""
-        if not (model and self.figures):
+        if not (self.figures and (model or cache_writes)):
             return self
         share = Totals({**self.figures, CACHE_WRITES: cache_writes})
-        return Totals(self.figures, self.estimated, self.lower_bound, {model: share})
+        return Totals(self.figures, self.estimated, self.lower_bound, {model or "": share})
 
     def marked(self, *, estimated: Iterable[str] = (), lower_bound: Iterable[str] = ()) -> "Totals":
         return Totals(

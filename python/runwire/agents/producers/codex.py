@@ -154,6 +154,7 @@ class CodexProducer(Producer):
                 cached_tokens=usage.cached_input_tokens,
                 output_tokens=usage.output_tokens,
             ).unless_zero()
+            running = running.of_model(None, whole(usage.cache_write_input_tokens))
         # A sub-agent has a thread of its own, of which this stream shows nothing.
         hidden = (*USAGE, "tool_calls", "tool_failures", "denials") if self._has_agents else ()
         unanswered = ["tool_failures"] if self._calls - self._answered else []

@@ -34,6 +34,7 @@ def summarize(
     max_line_bytes: int = MAX_LINE_BYTES,
     prices: str | os.PathLike[str] | None = None,
     model: str | None = None,
+    cache: bool = True,
 ) -> list[RunSummary]:
     """Sum up each run of a stream, a folder or, with `local`, this user's session logs.
 
@@ -41,12 +42,13 @@ def summarize(
     Noise between the events gives a `StreamWarning`. A stream without events is one incomplete run.
     An executor's workers open the files and the catalog themselves, by the same paths.
     `prices` is a file of your own rates, and `model` is that of a stream which names none.
+    With `cache`, what is read from the logs of an agent's home is kept for the next time.
     """
     period = Period(since, until, timezone)
     summarizer = Summarizer(
         catalog, on_error, period, prices=prices_of(prices, model), max_line_bytes=max_line_bytes
     )
-    return _fed(summarizer, source, local, executor).finish()
+    return _fed(summarizer, source, local, executor, cache).finish()
 
 
 def summarize_by(
@@ -63,6 +65,7 @@ def summarize_by(
     max_line_bytes: int = MAX_LINE_BYTES,
     prices: str | os.PathLike[str] | None = None,
     model: str | None = None,
+    cache: bool = True,
 ) -> UsageReport:
     """Add up the same runs by day, week, month, model, project, agent, tool, outcome or several."""
     names = checked(by)
@@ -74,7 +77,7 @@ def summarize_by(
         keeps_calls="tool" in names,
         max_line_bytes=max_line_bytes,
     )
-    return _fed(summarizer, source, local, executor).report(names)
+    return _fed(summarizer, source, local, executor, cache).report(names)
 
 
 def summarize_rows(
@@ -91,6 +94,7 @@ def summarize_rows(
     max_line_bytes: int = MAX_LINE_BYTES,
     prices: str | os.PathLike[str] | None = None,
     model: str | None = None,
+    cache: bool = True,
 ) -> list[Any]:
     """Return a `RunSummary` for each of the same runs, or a `RequestRow` or `CallRow` for each."""
     if table not in get_args(Table):
@@ -103,7 +107,7 @@ def summarize_rows(
         keeps_calls=table == "calls",
         max_line_bytes=max_line_bytes,
     )
-    return [*_fed(summarizer, source, local, executor).rows(table)]
+    return [*_fed(summarizer, source, local, executor, cache).rows(table)]
 
 
 def prices_of(file: str | os.PathLike[str] | None, model: str | None) -> Prices:
@@ -111,11 +115,15 @@ def prices_of(file: str | os.PathLike[str] | None, model: str | None) -> Prices:
 
 
 def _fed(
-    summarizer: "Summarizer", source: Source | None, local: bool, executor: "Executor | None"
+    summarizer: "Summarizer",
+    source: Source | None,
+    local: bool,
+    executor: "Executor | None",
+    cache: bool,
 ) -> "Summarizer":
     if source is None and not local:
         raise RunwireError("no input: give a source, or local=True")
     files = folders.expand([] if source is None else [source], summarizer.catalog, local=local)
-    for failure in summarizer.add_all(files, executor):
+    for failure in summarizer.add_all(files, executor, uses_cache=cache and files != [source]):
         raise failure
     return summarizer

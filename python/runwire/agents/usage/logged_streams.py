@@ -18,10 +18,11 @@ from runwire.agents.usage.settlement import SEVERITY
 
 
 def counted_once(accounts: dict[Run, Account], period: Period) -> dict[Run, Account]:
-    logs = {(run.catalog, run.id): run for run in accounts if run.id and run.has_ids}
+    logs = {(run.catalog, run.id): run for run in accounts if run.has_ids}
     kept = dict(accounts)
     for run, stream in accounts.items() if logs else ():
-        if (logged := logs.get((f"{run.catalog}-session", run.id))) is None:
+        logged = logs.get((f"{run.catalog}-session", run.id))
+        if logged is None or run.id is None:
             continue
         log = accounts[logged]
         # Only a log shows which part of the work falls in a period.

@@ -1,9 +1,11 @@
 """Sums up each run of some streams: how it ended, and what it used."""
 
+import pickle
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 from runwire import workers
@@ -15,7 +17,7 @@ from runwire.agents.reading.identity import Runs
 from runwire.agents.reading.intake import Intake
 from runwire.agents.reading.run_reader import ReaderStep, Run
 from runwire.agents.usage.accounts import Account, accounts
-from runwire.agents.usage.groups import By, Keys, Shares
+from runwire.agents.usage.groups import By, Keys, Shares, shown_tool
 from runwire.agents.usage.logged_streams import counted_once
 from runwire.agents.usage.periods import Period
 from runwire.agents.usage.prices import Prices
@@ -24,7 +26,7 @@ from runwire.agents.usage.sums import Sum, stated_figures
 from runwire.bindings.codec import Timestamp
 from runwire.catalog import CatalogLike
 from runwire.errors import LineError, OnError, SourceError
-from runwire.input import logs
+from runwire.input import logs, sources
 from runwire.input.batches import Item
 from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.input.sources import Source
@@ -145,51 +147,69 @@ class Summarizer:
         files: Sequence[Source],
         executor: "Executor | None" = None,
         on_progress: Callable[[int], None] | None = None,
+        *,
+        uses_cache: bool = False,
     ) -> Iterator[SourceError]:
         """Add files, and yield the error of each that cannot be read."""
-        if executor is None or not all(map(workers.is_shareable, files)):
+        are_shareable = all(map(workers.is_shareable, files))
+        paths = [path for file in files if (path := sources.path_of(file))]
+        if uses_cache and are_shareable and not self.catalog and any(map(logs.home_of, paths)):
+            for result in self._cached_or_read(paths, executor, on_progress):
+                yield from self._take(result)
+        elif executor and are_shareable:
+            catalog = workers.reference_to(self.catalog)
+            task = partial(_read_together, catalog, self._keeps_calls, self.max_line_bytes)
+            for result in workers.in_groups(executor, task, files, on_progress):
+                yield from self._take(result)
+        else:
             for file in files:
                 try:
                     self.add(file, on_progress)
                 except SourceError as error:
                     yield error
-            return
-        intake = self._runs.intake
-        task = partial(
-            Summarizer._read_in_worker,
-            workers.reference_to(self.catalog),
-            self._keeps_calls,
-            self.max_line_bytes,
-        )
-        for rows, errors, skipped in workers.in_groups(executor, task, files, on_progress):
-            ours = self._runs.adopt(row for row in rows if isinstance(row, Run))
-            if any(run.has_ids for run in ours):
-                self.prices.prepare()
-            for row, catalog in rows.items():
-                self._rows.setdefault(ours[row] if isinstance(row, Run) else row, catalog)
-            for what, (place, count) in skipped.items():
-                intake.skip(place, what, count)
-            for problem in errors:
-                if isinstance(problem, SourceError):
-                    yield problem
-                else:
-                    intake.on_error(problem)
 
-    @staticmethod
-    def _read_in_worker(
-        catalog: workers.CatalogReference, keeps_calls: bool, limit: int, files: list[Source]
-    ) -> _WorkerResult:
-        """Read some files in a worker. Only the parent sees all, and so can settle runs."""
-        errors: list[LineError | SourceError] = []
-        own = Summarizer(
-            workers.catalog_at(catalog),
-            errors.append,
-            keeps_calls=keeps_calls,
-            max_line_bytes=limit,
-        )
-        for failure in own.add_all(files):
-            errors.append(failure)
-        return _WorkerResult(own._rows, errors, own._runs.intake.skipped)
+    def _cached_or_read(
+        self,
+        files: list[str],
+        executor: "Executor | None",
+        on_progress: Callable[[int], None] | None,
+    ) -> Iterator[_WorkerResult]:
+        """Yield a result for each file, in order."""
+        from runwire.agents.usage.cache import LogCache
+
+        cache = LogCache(files, self.max_line_bytes)
+        task = partial(_read_each, self.max_line_bytes)
+        unread = [file for file in files if file not in cache.results]
+        fresh = chain.from_iterable(workers.in_groups(executor, task, unread, on_progress))
+        for file in files:
+            if file in cache.results:
+                yield cache.results[file]
+                continue
+            pickled, errors = next(fresh)
+            if not errors:
+                cache.put(file, pickled)
+            yield pickle.loads(pickled)._replace(errors=errors)
+        cache.save()
+
+    def _take(self, result: _WorkerResult) -> Iterator[SourceError]:
+        rows, errors, skipped = result
+        intake = self._runs.intake
+        ours = self._runs.adopt(row for row in rows if isinstance(row, Run))
+        for row, catalog in rows.items():
+            self._rows.setdefault(ours[row] if isinstance(row, Run) else row, catalog)
+        for what, (place, count) in skipped.items():
+            intake.skip(place, what, count)
+        for problem in errors:
+            if isinstance(problem, SourceError):
+                yield problem
+            else:
+                intake.on_error(problem)
+        if any(run.has_ids for run in ours):
+            self.prices.prepare()
+
+    def result(self, errors: list[LineError | SourceError]) -> _WorkerResult:
+        """Return what has been read, for another to take in."""
+        return _WorkerResult(self._rows, errors, self._runs.intake.skipped)
 
     def steps(
         self, stream: Stream, through: Callable[[Iterator[Item]], Iterator[Item]] = iter
@@ -310,6 +330,34 @@ class Summarizer:
             project=account.project,
             **stated_figures(account.totals),
         )
+
+
+def _read_together(
+    catalog: workers.CatalogReference, keeps_calls: bool, limit: int, files: Sequence[Source]
+) -> _WorkerResult:
+    """Read some files in a worker. Only the parent sees all, and so can settle runs."""
+    errors: list[LineError | SourceError] = []
+    own = Summarizer(
+        workers.catalog_at(catalog), errors.append, keeps_calls=keeps_calls, max_line_bytes=limit
+    )
+    for failure in own.add_all(files):
+        errors.append(failure)
+    return own.result(errors)
+
+
+def _read_each(
+    limit: int, files: Sequence[Source]
+) -> list[tuple[bytes, list[LineError | SourceError]]]:
+    """Return the result of each file in the form for the cache, and its errors."""
+    found = []
+    for file in files:
+        # What is kept must serve any later job, and so has a stream's calls.
+        result = _read_together(None, True, limit, [file])
+        for leg in (leg for row in result.rows if isinstance(row, Run) for leg in row.legs):
+            for call in leg.ledger.calls.values():
+                call.tool = call.tool and (shown_tool(call.tool) or "")
+        found.append((pickle.dumps(result._replace(errors=[])), result.errors))
+    return found
 
 
 def _group(

@@ -6,7 +6,7 @@ import genai_prices
 import pytest
 
 import runwire
-from tests.runwire.summaries import summary, tokens
+from tests.runwire.summaries import ending, summary, tokens
 from tests.support import cli, example, jsonl
 
 SESSION = "0a0a0a0a-1111-4222-8333-444444444444"
@@ -217,3 +217,11 @@ def test_a_lower_bound_passes_only_if_it_is_accepted(options, passed):
     stream = jsonl([INIT, reply("m1", 600)]).decode()
     done = cli("summary", "--max-cost", "1", "--format", "json", *options, input=stream)
     assert (done.returncode == 0, json.loads(done.stdout)["gate"]["passed"]) == (passed, passed)
+
+
+def test_the_cache_writes_of_a_codex_stream_are_priced(prices):
+    prices.write_text("models: {ours: {input_mtok: 1, output_mtok: 0, cache_write_mtok: 3}}")
+    usage = {"input_tokens": 900, "cache_write_input_tokens": 400, "output_tokens": 1}
+    stream = jsonl(ending(example("codex"), usage=usage | {"cached_input_tokens": 0}))
+    [run] = runwire.summarize(stream, prices=prices, model="ours")
+    assert run.cost_usd == pytest.approx((500 + 400 * 3) / 1e6)

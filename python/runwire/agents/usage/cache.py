@@ -1,0 +1,137 @@
+"""Keeps what was read from each session log, so that one which has not changed is not read again.
+
+One SQLite file has a row for each log:
+
+    path    stamp                                     checksum    result
+    ...     the log's size, times and inode, and      of result   its runs, pickled
+            the build of runwire that read it
+
+A result has ids, counts, times, and the names of models, tools and folders. It has no text and no
+prices. The cache is only ever a short cut: whatever goes wrong with it, the log is read.
+"""
+
+import io
+import os
+import pickle
+import sqlite3
+from array import array
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import is_dataclass
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+from typing import Any
+from zlib import crc32
+
+import platformdirs
+from msgspec import Struct
+
+import runwire
+from runwire.agents.reading.ledger import Ledger
+from runwire.agents.reading.legs import CUT_OFF
+from runwire.input import logs
+from runwire.paths import entries_under
+
+_TABLE = "CREATE TABLE IF NOT EXISTS logs (path BLOB PRIMARY KEY, stamp BLOB, checksum INT, result)"
+_SECONDS_TO_WAIT = 1
+_FAULTS = (OSError, sqlite3.Error, pickle.UnpicklingError, TypeError, ValueError)
+_SAMPLES: list[Any] = [array("I"), CUT_OFF, Ledger()]
+_BUILDERS = {
+    (each.__module__, each.__name__): each
+    for each in (array, datetime, timedelta, timezone, *(s.__reduce_ex__(4)[0] for s in _SAMPLES))
+}
+"""What a pickled result calls, beside our own classes."""
+
+
+class LogCache:
+    """Has the results of some files that are still good, and stores new ones with `save`."""
+
+    def __init__(self, files: Sequence[str], settings: object) -> None:
+        """`settings` are the options that change how a file is read."""
+        self._file = platformdirs.user_cache_path("runwire", appauthor=False) / "logs.sqlite3"
+        build = (_build(), settings)
+        # They are taken before any log is read, so one that grows meanwhile is read again.
+        self._stamps = {file: stamp for file in files if (stamp := _stamp(file, build))}
+        self._new: list[tuple[bytes, bytes, int, bytes]] = []
+        self._gone: list[tuple[bytes]] = []
+        self.results: dict[str, Any] = {}
+        """By file."""
+        if self._stamps:
+            self._load()
+
+    def put(self, file: str, result: bytes) -> None:
+        if stamp := self._stamps.get(file):
+            self._new.append((_key(file), stamp, crc32(result), result))
+
+    def save(self) -> None:
+        if self._new or self._gone:
+            with suppress(*_FAULTS), self._database() as database:
+                database.execute("PRAGMA secure_delete = ON")
+                database.executemany("DELETE FROM logs WHERE path = ?", self._gone)
+                database.executemany("REPLACE INTO logs VALUES (?, ?, ?, ?)", self._new)
+                database.commit()
+
+    def _load(self) -> None:
+        wanted = {_key(file): file for file in self._stamps}
+        with suppress(*_FAULTS), self._database() as database:
+            for key, stamp, checksum, result in database.execute("SELECT * FROM logs"):
+                if (file := wanted.get(key)) is None:
+                    if not os.path.exists(key):  # noqa: PTH110
+                        self._gone.append((key,))
+                elif stamp == self._stamps[file] and checksum == crc32(result):
+                    self.results[file] = _Unpickler(io.BytesIO(result)).load()
+
+    @contextmanager
+    def _database(self) -> Iterator[sqlite3.Connection]:
+        self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
+        os.close(os.open(self._file, os.O_CREAT | os.O_RDONLY, 0o600))
+        try:
+            with closing(sqlite3.connect(self._file, _SECONDS_TO_WAIT)) as database:
+                database.execute(_TABLE)
+                yield database
+        except _FAULTS as error:
+            is_busy = getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+            if not is_busy:  # It is damaged, and the next use begins it anew.
+                self._file.unlink(missing_ok=True)
+            raise
+
+
+class _Unpickler(pickle.Unpickler):
+    """Builds only what a result is made of, as a cache may have been restored from afar."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        if builder := _BUILDERS.get((module, name)):
+            return builder
+        if module.startswith("runwire.agents.") and "." not in name:
+            found = super().find_class(module, name)
+            if isinstance(found, type) and found.__module__ == module and _is_data(found):
+                return found
+        raise pickle.UnpicklingError(f"{module}.{name} is no part of a result")
+
+
+def _is_data(cls: type) -> bool:
+    return issubclass(cls, Struct | tuple) or is_dataclass(cls)
+
+
+def _key(file: str) -> bytes:
+    return os.fsencode(os.path.abspath(file))  # noqa: PTH100
+
+
+def _stamp(file: str, build: object) -> bytes | None:
+    """A result names its file as it was spelt, so that is part of the stamp."""
+    if logs.home_of(file) is None:
+        return None
+    try:
+        stat = os.stat(file)  # noqa: PTH116
+    except OSError:
+        return None
+    state = (file, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino)
+    return ascii((state, build)).encode()
+
+
+def _build() -> int:
+    """Tell installations apart. Those from git share one version number."""
+    package = Path(runwire.__file__).parent
+    modules = (entry for name, entry in entries_under(package) if name.endswith(".py"))
+    states = [(entry.path, entry.stat().st_size, entry.stat().st_mtime_ns) for entry in modules]
+    return crc32(ascii(states).encode())
