@@ -20,7 +20,7 @@ from runwire_cli.parsing import Parser, at_least
 from runwire_cli.terminal import BadLines, complain, progress_bar
 
 if TYPE_CHECKING:
-    from runwire.agents.usage.rows import Table
+    from runwire.agents.usage.summary import Table
 
 Format = Literal["text", "markdown", "json", "csv"]
 

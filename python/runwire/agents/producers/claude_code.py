@@ -8,7 +8,7 @@ an `init` of its own, in the same process and so in the same leg:
 """
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -349,9 +349,16 @@ class _ClaudeTurn:
     @property
     def seen(self) -> Totals:
         """What the messages show. Their output counts are early snapshots."""
-        seen = NOTHING
+        by_model: dict[str, Counter[str]] = defaultdict(Counter)
         for id, usages in self.requests.items():
-            seen += Totals(_highest(usages)).of_model(text(self.models[id]), _written(usages))
+            counts = by_model[text(self.models[id])]
+            for name, value in _highest(usages).items():
+                counts[name] += int(value)
+            counts[facts.CACHE_WRITES] += _written(usages)
+        seen = NOTHING
+        for model, counts in by_model.items():
+            written = counts.pop(facts.CACHE_WRITES)
+            seen += Totals({**counts}).of_model(model, written)
         return seen.unless_zero().marked(lower_bound=USAGE)
 
     def unpriced(self) -> Iterator[facts.ModelTotal]:
@@ -367,8 +374,11 @@ class _ClaudeTurn:
 
 def _written(usages: list[object]) -> int:
     """Return how many tokens a message wrote to the cache."""
-    stated = (each for each in usages if isinstance(each, e.ClaudeTokens))
-    return max((whole(each.cache_creation_input_tokens) for each in stated), default=0)
+    written = 0
+    for usage in usages:
+        if isinstance(usage, e.ClaudeTokens) and usage.cache_creation_input_tokens:
+            written = max(written, whole(usage.cache_creation_input_tokens))
+    return written
 
 
 def _highest(usages: list[object]) -> dict[str, float]:

@@ -9,8 +9,7 @@ from runwire.agents.usage.groups import By, checked
 from runwire.agents.usage.own_prices import read_prices
 from runwire.agents.usage.periods import Period, When
 from runwire.agents.usage.prices import Prices
-from runwire.agents.usage.rows import Table
-from runwire.agents.usage.summary import RunSummary, Summarizer, UsageReport
+from runwire.agents.usage.summary import RunSummary, Summarizer, Table, UsageReport
 from runwire.catalog import CatalogLike
 from runwire.errors import OnError, RunwireError
 from runwire.input import folders

@@ -19,6 +19,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import is_dataclass
 from datetime import datetime, timedelta, timezone
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -34,7 +36,7 @@ from runwire.paths import entries_under
 
 _TABLE = "CREATE TABLE IF NOT EXISTS logs (path BLOB PRIMARY KEY, stamp BLOB, checksum INT, result)"
 _SECONDS_TO_WAIT = 1
-_FAULTS = (OSError, sqlite3.Error, pickle.UnpicklingError, TypeError, ValueError)
+_FAULTS = (OSError, sqlite3.Error, pickle.UnpicklingError, ImportError, TypeError, ValueError)
 _SAMPLES: list[Any] = [array("I"), CUT_OFF, Ledger()]
 _BUILDERS = {
     (each.__module__, each.__name__): each
@@ -49,7 +51,7 @@ class LogCache:
     def __init__(self, files: Sequence[str], settings: object) -> None:
         """`settings` are the options that change how a file is read."""
         self._file = platformdirs.user_cache_path("runwire", appauthor=False) / "logs.sqlite3"
-        build = (_build(), settings)
+        build = f"{_build()} {settings}"
         # They are taken before any log is read, so one that grows meanwhile is read again.
         self._stamps = {file: stamp for file in files if (stamp := _stamp(file, build))}
         self._new: list[tuple[bytes, bytes, int, bytes]] = []
@@ -96,17 +98,21 @@ class LogCache:
             raise
 
 
+@cache
+def _find_class(module: str, name: str) -> Any:
+    if builder := _BUILDERS.get((module, name)):
+        return builder
+    if module.startswith("runwire.agents."):
+        found = getattr(import_module(module), name, None)
+        if isinstance(found, type) and found.__module__ == module and _is_data(found):
+            return found
+    raise pickle.UnpicklingError(f"{module}.{name} is no part of a result")
+
+
 class _Unpickler(pickle.Unpickler):
     """Builds only what a result is made of, as a cache may have been restored from afar."""
 
-    def find_class(self, module: str, name: str) -> Any:
-        if builder := _BUILDERS.get((module, name)):
-            return builder
-        if module.startswith("runwire.agents.") and "." not in name:
-            found = super().find_class(module, name)
-            if isinstance(found, type) and found.__module__ == module and _is_data(found):
-                return found
-        raise pickle.UnpicklingError(f"{module}.{name} is no part of a result")
+    find_class = staticmethod(_find_class)
 
 
 def _is_data(cls: type) -> bool:
@@ -117,7 +123,7 @@ def _key(file: str) -> bytes:
     return os.fsencode(os.path.abspath(file))  # noqa: PTH100
 
 
-def _stamp(file: str, build: object) -> bytes | None:
+def _stamp(file: str, build: str) -> bytes | None:
     """A result names its file as it was spelt, so that is part of the stamp."""
     if logs.home_of(file) is None:
         return None
@@ -125,8 +131,8 @@ def _stamp(file: str, build: object) -> bytes | None:
         stat = os.stat(file)  # noqa: PTH116
     except OSError:
         return None
-    state = (file, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino)
-    return ascii((state, build)).encode()
+    state = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}"
+    return os.fsencode(f"{file} {state} {build}")
 
 
 def _build() -> int:

@@ -44,11 +44,12 @@ class Prices:
         """The model of a stream that names none."""
         self.are_users = bool(own or default_model)
         """Whether the user has given rates or a model."""
-        self._are_wanted = are_wanted
+        self._are_wanted, self.is_prepared = are_wanted, False
         self._unknown: set[tuple[str, Terms | None]] = set()
 
     def prepare(self) -> None:
         """Load the table now, as there is time to spare."""
+        self.is_prepared = True
         if self._are_wanted:
             import_module("genai_prices.data")
 

@@ -12,7 +12,6 @@ from runwire.agents.usage.groups import shown_tool
 from runwire.agents.usage.sums import stated_figures
 from runwire.bindings.codec import Timestamp
 
-Table: TypeAlias = Literal["runs", "requests", "calls"]
 CallResult: TypeAlias = Literal["succeeded", "failed", "unanswered"]
 
 

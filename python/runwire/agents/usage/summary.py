@@ -1,12 +1,11 @@
 """Sums up each run of some streams: how it ended, and what it used."""
 
-import pickle
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, get_args
 
 from runwire import workers
 from runwire.agents.facts import FIGURES, NOTHING, Outcome, Totals, marks
@@ -21,7 +20,6 @@ from runwire.agents.usage.groups import By, Keys, Shares, shown_tool
 from runwire.agents.usage.logged_streams import counted_once
 from runwire.agents.usage.periods import Period
 from runwire.agents.usage.prices import Prices
-from runwire.agents.usage.rows import CallRow, RequestRow, RowOfRun, Table, call_rows, request_rows
 from runwire.agents.usage.sums import Sum, stated_figures
 from runwire.bindings.codec import Timestamp
 from runwire.catalog import CatalogLike
@@ -34,6 +32,10 @@ from runwire.input.stream import Stream, open_stream
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
+
+    from runwire.agents.usage.rows import CallRow, RequestRow
+
+Table: TypeAlias = Literal["runs", "requests", "calls"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -175,6 +177,8 @@ class Summarizer:
         on_progress: Callable[[int], None] | None,
     ) -> Iterator[_WorkerResult]:
         """Yield a result for each file, in order."""
+        import pickle
+
         from runwire.agents.usage.cache import LogCache
 
         cache = LogCache(files, self.max_line_bytes)
@@ -204,7 +208,7 @@ class Summarizer:
                 yield problem
             else:
                 intake.on_error(problem)
-        if any(run.has_ids for run in ours):
+        if not self.prices.is_prepared and any(run.has_ids for run in ours):
             self.prices.prepare()
 
     def result(self, errors: list[LineError | SourceError]) -> _WorkerResult:
@@ -307,7 +311,9 @@ class Summarizer:
         ]
         return UsageReport(groups, _group({}, self.outcomes(), vars(total(groups))))
 
-    def rows(self, table: Table) -> Iterator[RunSummary | RequestRow | CallRow]:
+    def rows(self, table: Table) -> Iterator["RunSummary | RequestRow | CallRow"]:
+        from runwire.agents.usage.rows import RowOfRun, call_rows, request_rows
+
         if table == "runs":
             yield from self.finish()
             return
@@ -349,6 +355,8 @@ def _read_each(
     limit: int, files: Sequence[Source]
 ) -> list[tuple[bytes, list[LineError | SourceError]]]:
     """Return the result of each file in the form for the cache, and its errors."""
+    import pickle
+
     found = []
     for file in files:
         # What is kept must serve any later job, and so has a stream's calls.
