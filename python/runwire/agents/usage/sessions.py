@@ -112,8 +112,11 @@ def _ledgers(
 
 
 def _without(ledger: Ledger, ids: set[Hashable]) -> Ledger:
+    """Take out replayed requests, and the notices among them, which have no id to be known by."""
     requests = {id: item for id, item in ledger.requests.items() if id not in ids}
-    return replace(ledger, requests=requests)
+    end = max(ledger.requests[id].time or _EARLIEST for id in ids)
+    notices = {id: item for id, item in ledger.notices.items() if not item.time or item.time > end}
+    return replace(ledger, requests=requests, notices=notices)
 
 
 def _repeated_ids(ledgers: list[Ledger]) -> set[Hashable]:

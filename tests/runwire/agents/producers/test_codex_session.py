@@ -261,3 +261,10 @@ def test_a_file_saved_twice_counts_once(tmp_path, start):
     (tmp_path / "copy.jsonl").write_bytes(b"".join(lines[start:]))
     found = inputs(tmp_path)
     assert found["p"] == sum(filter(None, found.values())) == 300
+
+
+def test_a_compaction_that_a_fork_replays_counts_once(tmp_path):
+    work = turn("t", counted(100, 100), ("compacted", {"message": ""}), counted(150, 50))
+    rollout(tmp_path, "p", work)
+    rollout(tmp_path, "f", work, day=2, forked_from_id="p")
+    assert {run.run_id: run.compactions for run in runwire.summarize(tmp_path)} == {"p": 1, "f": 0}
