@@ -1,9 +1,7 @@
 """Spreads work on files over an executor, and gives the results in the order of the files."""
 
 import os
-import signal
 import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -63,12 +61,9 @@ def in_groups(
             yield future.result()
             if on_progress:
                 on_progress(size)
-    except GeneratorExit:
-        # Not on Ctrl+C too: a process pool whose workers are then killed trips over cancelled
-        # futures, and prints a traceback.
+    finally:
         for future, _ in tasks:
             future.cancel()
-        raise
 
 
 def _groups(files: Sequence[Source]) -> Iterator[tuple[list[Source], int]]:
@@ -100,22 +95,21 @@ def local_workers(
         yield None
         return
 
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-    from multiprocessing import active_children
+    from concurrent.futures.process import BrokenProcessPool
 
-    others = set(active_children())
+    from runwire.worker_pool import WorkerPool
+
     # With one file, the parent is as busy as a worker.
-    pool = ProcessPoolExecutor(jobs if len(files) > 1 else jobs - 1, initializer=_bind_to_parent)
+    pool = WorkerPool(jobs if len(files) > 1 else jobs - 1)
     try:
         yield pool
     except BrokenProcessPool:
         raise RunwireError("a worker died, perhaps for want of memory; try --jobs 1") from None
     except BaseException:
-        for worker in set(active_children()) - others:
-            worker.kill()  # Or it would first finish a file of any size.
+        pool.interrupt()  # Or each worker would first finish a file of any size.
         raise
     finally:
-        pool.shutdown()
+        pool.shutdown(cancel_futures=True)
 
 
 def _is_large(files: Sequence[Source]) -> bool:
@@ -131,15 +125,3 @@ def is_shareable(file: Source) -> bool:
     """A worker cannot read the parent's standard input or pipes. A missing file does no harm."""
     path = sources.path_of(file)
     return path is not None and not path.startswith(("/dev/", "/proc/"))
-
-
-def _bind_to_parent() -> None:
-    from multiprocessing import parent_process
-
-    def exit_with_parent() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=exit_with_parent, daemon=True).start()

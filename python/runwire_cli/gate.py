@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from runwire.agents.facts import Outcome
     from runwire.agents.usage.summary import Figures
 
-_HOW_TO_PRICE = "name the model with --model, or give its rates with --prices"
+_HOW_TO_PRICE = "name a model that has a price with --model, or give its rates with --prices"
 
 
 class SummaryGate(NamedTuple):
@@ -46,7 +46,7 @@ class SummaryGate(NamedTuple):
 
     def _breach(self, total: Figures, name: str, limit: float) -> str | None:
         value = getattr(total, name)
-        if value is None and name == "cost_usd":
+        if value is None and name == "cost_usd" and total.input_tokens is not None:
             return f"the input does not state a cost; {_HOW_TO_PRICE}"
         if value is None:
             return "the input does not state this figure"

@@ -176,7 +176,11 @@ def _print_items(table: str, items: Iterable[Any], format: str) -> None:
         if table == "requests":
             row += [shown(item.model or "-"), *(figure(item, name) for name in usage)]
         else:
-            row += [shown(item.tool or "-"), item.result, brief_duration(item.duration_ms) or "-"]
+            row += [
+                shown(item.tool or "-"),
+                item.result or "-",
+                brief_duration(item.duration_ms) or "-",
+            ]
         rows.append(row)
     if format == "markdown":
         _print_markdown_table(head, rows, first_number)

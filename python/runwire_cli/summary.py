@@ -149,6 +149,9 @@ def run(
     gate = SummaryGate(fail_unless_succeeded, max_cost, max_denials, accept_lower_bound)
     breaches = [*gate.breaches(figures)]
     causes = [*gate.unmet_outcomes(outcomes), *breaches]
+    if gate.is_set and summarizer.undated:
+        runs = counted(summarizer.undated, "run")
+        causes.append(f"{runs} without any time may be in the period")
     if failures:
         causes.append(f"{counted(failures, 'stream')} could not be read")
     if bad_lines.count:

@@ -17,6 +17,7 @@ LAYERS = [
     "runwire.model",
     "runwire.catalog",
     "runwire.input",
+    "runwire.worker_pool",
     "runwire.workers",
     "runwire.validation",
     "runwire.bindings.plan",

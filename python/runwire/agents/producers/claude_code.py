@@ -12,6 +12,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from runwire.agents import facts
 from runwire.agents.facts import (
     COUNTS,
@@ -151,6 +153,8 @@ class ClaudeCodeProducer(Producer):
             yield from self._next_turn()
         elif not turn.has_begun:
             yield facts.LegStart()
+        elif is_woken:
+            turn.before_waking = [*turn.requests]
         self._turn.has_init = self._turn.has_begun = True
         yield facts.RunContext(text(event.model) or None, text(event.cwd) or None)
         yield facts.TurnStart()
@@ -189,7 +193,7 @@ class ClaudeCodeProducer(Producer):
 
     def _unreported(self) -> Iterator[Fact]:
         if not self._turn.end and self._turn.requests:
-            yield from self._turn.unpriced()
+            yield from self._turn.unpriced(self._turn.requests)
             yield facts.Usage(self._turn.seen)
 
     def _assistant(self, event: e.ClaudeAssistant) -> list[Fact]:
@@ -311,7 +315,13 @@ class ClaudeCodeProducer(Producer):
             yield facts.Identity(event.uuid)
         if self.detail is TRACE:
             yield from _for_traces(event, turn)
-        yield _usage(event, turn, self._was_reset, self._unreported_usage)
+        usage = _usage(event, turn, self._was_reset, self._unreported_usage)
+        if turn.before_waking and not _covers_input(usage, turn):
+            # It was killed as the task ended, and the next `init` was that of another process.
+            yield from turn.unpriced(turn.before_waking)
+            lost = turn.usage_of(turn.before_waking).marked(lower_bound=facts.FIGURES)
+            usage = replace(usage, own=usage.own + lost)
+        yield usage
         self._was_reset, self._unreported_usage = False, NOTHING
         self._settled = set(turn.requests)
         turn.end, turn.has_queued = _ending(event, turn), bool(count(event.queued_turn_count))
@@ -344,13 +354,19 @@ class _ClaudeTurn:
         """By message, the counts on each of its events. They matter only if no result has any."""
         self.models: dict[str, object] = {}
         """By message."""
+        self.before_waking: list[str] = []
+        """The messages before the latest `init` that a background task seems to have caused."""
         self.streaming: dict[str, str] = {}
 
     @property
     def seen(self) -> Totals:
-        """What the messages show. Their output counts are early snapshots."""
+        return self.usage_of(self.requests)
+
+    def usage_of(self, messages: Iterable[str]) -> Totals:
+        """Return what some messages show. Their output counts are early snapshots."""
         by_model: dict[str, Counter[str]] = defaultdict(Counter)
-        for id, usages in self.requests.items():
+        for id in messages:
+            usages = self.requests[id]
             counts = by_model[text(self.models[id])]
             for name, value in _highest(usages).items():
                 counts[name] += int(value)
@@ -361,9 +377,10 @@ class _ClaudeTurn:
             seen += Totals({**counts}).of_model(model, written)
         return seen.unless_zero().marked(lower_bound=USAGE)
 
-    def unpriced(self) -> Iterator[facts.ModelTotal]:
-        """Yield its requests, for a turn that has no result to state their cost."""
-        for id, usages in self.requests.items():
+    def unpriced(self, messages: Iterable[str]) -> Iterator[facts.ModelTotal]:
+        """Yield the requests of some messages, whose cost no result states."""
+        for id in messages:
+            usages = self.requests[id]
             input, cached, output = map(int, Totals(_highest(usages)).tokens)
             if input or output:
                 model = text(self.models[id]) or None
@@ -446,6 +463,13 @@ def _usage(
         # It has room for the turns that had no result, so they may be of this process.
         growth = (growth - unreported).marked(lower_bound=TOKENS)
     return facts.Usage(own, running, growth, not_reported)
+
+
+def _covers_input(usage: facts.Usage, turn: _ClaudeTurn) -> bool:
+    """Tell whether a result's counter has room for all of a turn's messages, if it has one."""
+    is_exact = usage.growth.lower_bound.isdisjoint(TOKENS)
+    counted = usage.growth if is_exact else usage.running
+    return not any(usage.running.tokens) or counted.tokens[0] >= turn.seen.tokens[0]
 
 
 def _for_traces(result: e.ClaudeResult, turn: _ClaudeTurn) -> Iterator[Fact]:

@@ -44,6 +44,9 @@ class Account(Struct, gc=False):
     extent: tuple[datetime, datetime] | None = None
     """If it is itemised, the first and last of its times in the period."""
 
+    def falls_in(self, period: Period) -> bool:
+        return self.started in period or (self.is_itemised and bool(self.ledger))
+
     def usage_by_model(self) -> Iterator[tuple[str | None, Totals]]:
         """Yield those shares, each with the marks of the whole."""
         estimated, lower_bound = self.totals.estimated, self.totals.lower_bound
@@ -53,7 +56,7 @@ class Account(Struct, gc=False):
 
 
 def accounts(runs: Iterable[Run], period: Period, prices: Prices) -> dict[Run, Account]:
-    """A run of which nothing falls in the period is left out."""
+    """The totals of a log are those within the period."""
     runs = list(runs)
     logged = sessions([run for run in runs if run.has_ids])
     streamed = settle((run for run in runs if not run.has_ids), prices).items()
@@ -61,11 +64,7 @@ def accounts(runs: Iterable[Run], period: Period, prices: Prices) -> dict[Run, A
         ((run, _of_session(each, period, prices)) for run, each in logged),
         ((run, _of_stream(run, each, prices)) for run, each in streamed),
     )
-    return {
-        run: account
-        for run, account in found
-        if account.started in period or (account.is_itemised and account.ledger)
-    }
+    return dict(found)
 
 
 def _of_session(session: Session, period: Period, prices: Prices) -> Account:
@@ -79,7 +78,7 @@ def _of_session(session: Session, period: Period, prices: Prices) -> Account:
     for spent in ledger.requests.values():
         spent.model = spent.model or prices.default_model
         models.add(spent.model or "")
-        if spent.cost is None or prices.has_own_rates(spent.model):
+        if spent.cost is None or prices.overrides(spent.model):
             spent.cost, spent.is_underpriced = prices.quote(spent, spent.time)
     totals = ledger.totals(_counted(leg.not_reported)).marked(
         lower_bound=session.lower_bound, estimated=TOKENS if session.is_estimate else ()

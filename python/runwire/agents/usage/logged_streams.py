@@ -1,7 +1,7 @@
 """Makes one run of a stream and the session log that its program kept of the same work.
 
-The log may have further turns, and the stream requests that are never logged. So the one with more
-input stands for both:
+The log has each request, and knows what a fork only copied, so its usage stands. The exception is a
+stream that has a cost, and either more input, as some requests are never logged, or the only cost.
 
     stream  1,000 tokens, failed       log  1,800 tokens, succeeded    gives 1,800, failed
     stream  1,000 tokens, succeeded    log    600 tokens, succeeded    gives at least 1,000
@@ -9,7 +9,7 @@ input stands for both:
 
 from msgspec.structs import replace
 
-from runwire.agents.facts import USAGE
+from runwire.agents.facts import COUNTS, USAGE
 from runwire.agents.reading.legs import CUT_OFF
 from runwire.agents.reading.run_reader import Run
 from runwire.agents.usage.accounts import Account
@@ -22,34 +22,48 @@ def counted_once(accounts: dict[Run, Account], period: Period) -> dict[Run, Acco
     kept = dict(accounts)
     for run, stream in accounts.items() if logs else ():
         logged = logs.get((f"{run.catalog}-session", run.id))
-        if logged is None or run.id is None:
-            continue
-        log = accounts[logged]
-        # Only a log shows which part of the work falls in a period.
-        if period.has_bounds or _is_fuller(log, stream):
-            del kept[run]
-            kept[logged] = _with_worse_end(log, stream)
-        else:
-            del kept[logged]
-            kept[run] = _beside_its_log(stream, log)
+        if logged is not None and run.id is not None:
+            joined = _joined(stream, accounts[logged], period)
+            del kept[run if joined.is_itemised else logged]
+            kept[logged if joined.is_itemised else run] = joined
     return kept
 
 
-def _is_fuller(log: Account, stream: Account) -> bool:
-    logged, streamed = log.totals.tokens[0], stream.totals.tokens[0]
-    return logged > streamed or (logged == streamed and stream.end == CUT_OFF)
+def _joined(stream: Account, log: Account, period: Period) -> Account:
+    # With its copies and whatever the period, as a stream's counter has those too.
+    logged = sum(spent.input for leg in log.legs for spent in leg.ledger.requests.values())
+    surplus = stream.totals.tokens[0] - logged
+    is_better = surplus > 0 or (surplus == 0 and _has_whole_cost(stream) > _has_whole_cost(log))
+    # Only a log shows which part of the work falls in a period.
+    if is_better and "cost_usd" in stream.totals.figures and not period.has_bounds:
+        joined, other = stream, log
+    else:
+        joined, other = log, stream
+
+    figures, lower_bound = dict(joined.totals.figures), set(USAGE if surplus > 0 else ())
+    for name in () if period.has_bounds else COUNTS:  # Only one of them may show, say, a denial.
+        if other.totals.figures.get(name, -1) > figures.get(name, -1):
+            figures[name] = other.totals.figures[name]
+            if surplus or name in other.totals.lower_bound:
+                lower_bound.add(name)
+    decisive = _decisive(stream, log, surplus)
+    return replace(
+        joined,
+        totals=replace(joined.totals, figures=figures).marked(lower_bound=lower_bound),
+        lower_bound=joined.lower_bound | lower_bound,
+        end=decisive.end,
+        leg=decisive.leg,
+    )
 
 
-def _with_worse_end(log: Account, stream: Account) -> Account:
-    """Only a stream tells of some failures, such as a turn limit."""
-    is_worse = SEVERITY.index(stream.end.outcome) > SEVERITY.index(log.end.outcome)
-    if is_worse and stream.end != CUT_OFF:
-        return replace(log, end=stream.end, leg=stream.leg)
-    return log
+def _has_whole_cost(account: Account) -> bool:
+    return "cost_usd" in account.totals.figures and "cost_usd" not in account.totals.lower_bound
 
 
-def _beside_its_log(stream: Account, log: Account) -> Account:
-    if stream.totals.tokens[0] == log.totals.tokens[0]:
+def _decisive(stream: Account, log: Account, surplus: float) -> Account:
+    """Only a stream tells of some failures, such as a turn limit, and some logs state no end."""
+    if stream.end == CUT_OFF:
+        return stream if surplus > 0 else log
+    if log.end.outcome == "incomplete" and surplus >= 0:
         return stream
-    totals = stream.totals.marked(lower_bound=USAGE)  # Each may have what the other lacks.
-    return replace(stream, totals=totals, lower_bound=totals.lower_bound)
+    return max(stream, log, key=lambda account: SEVERITY.index(account.end.outcome))

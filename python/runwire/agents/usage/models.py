@@ -53,10 +53,10 @@ def _with_cost(share: Totals, factor: float) -> Totals:
 def priced_anew(
     totals: Totals, shares: ModelShares, prices: Prices, when: datetime | None
 ) -> tuple[Totals, ModelShares]:
-    """Price the shares that have no cost, and those of models for which the user has rates."""
+    """Price the shares that have no cost, and those of models for which the user has prices."""
     priced = dict(shares)
     for model, share in shares.items():
-        is_wanted = _COST not in totals.figures or prices.has_own_rates(model)
+        is_wanted = _COST not in totals.figures or prices.overrides(model)
         if model and is_wanted and any(share.tokens):
             input, cached, output = map(int, share.tokens)
             written = int(share.figures.get(CACHE_WRITES, 0))

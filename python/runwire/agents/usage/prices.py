@@ -53,10 +53,9 @@ class Prices:
         if self._are_wanted:
             import_module("genai_prices.data")
 
-    def has_own_rates(self, model: str | None) -> bool:
-        """Such rates replace the cost that a producer states."""
-        own = self._own
-        return bool(own.models and model and own.aliases.get(model, model) in own.models)
+    def overrides(self, model: str | None) -> bool:
+        """Tell whether the user has rates or an alias for a model. Those replace a stated cost."""
+        return model in self._own.models or model in self._own.aliases
 
     def of(
         self, request: Request | RequestItem, when: datetime | None, *, has_tiers: bool = True

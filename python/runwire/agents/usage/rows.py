@@ -47,7 +47,8 @@ class CallRow(RowOfRun):
     time: str | None
     tool: str | None
     """None where only the result was seen, or the name looks like data."""
-    result: CallResult
+    result: CallResult | None
+    """None where the stream does not say which of several results is this call's."""
     duration_ms: int | None
 
 
@@ -67,14 +68,22 @@ def request_rows(run: RowOfRun, account: Account) -> Iterator[RequestRow]:
 
 
 def call_rows(run: RowOfRun, account: Account) -> Iterator[CallRow]:
-    for call in account.ledger.calls.values():
-        yield CallRow(
-            **vars(run),
-            time=_text(call.time),
-            tool=shown_tool(call.tool),
-            result=_result(call),
-            duration_ms=call.duration_ms,
-        )
+    calls = account.ledger.calls.values()
+    # Some streams do not say which of several calls a result answers.
+    loose = [call for call in calls if call.tool is None]
+    waiting = [call for call in calls if not call.has_ended]
+    results = {_result(call) for call in loose}
+    shared = results.pop() if len(results) == 1 and len(loose) >= len(waiting) else None
+    paired = set(map(id, loose[: len(waiting)]))
+    for call in calls:
+        if id(call) not in paired:
+            yield CallRow(
+                **vars(run),
+                time=_text(call.time),
+                tool=shown_tool(call.tool),
+                result=shared if loose and not call.has_ended else _result(call),
+                duration_ms=call.duration_ms,
+            )
 
 
 def _result(call: CallItem) -> CallResult:

@@ -1,5 +1,6 @@
 """Sums up each run of some streams: how it ended, and what it used."""
 
+import warnings
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -23,12 +24,13 @@ from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.sums import Sum, stated_figures
 from runwire.bindings.codec import Timestamp
 from runwire.catalog import CatalogLike
-from runwire.errors import LineError, OnError, SourceError
+from runwire.errors import LineError, OnError, SourceError, StreamWarning
 from runwire.input import logs, sources
 from runwire.input.batches import Item
 from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.input.sources import Source
 from runwire.input.stream import Stream, open_stream
+from runwire.text.wording import counted
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -137,6 +139,8 @@ class Summarizer:
         self._runs = Runs(intake, detail, keeps_calls=keeps_calls)
         self._rows: dict[Run | RunSummary, str | None] = {}
         """Each run with the catalog that it was found in, and each file without any."""
+        self.undated = 0
+        """How many runs are left out of the period only because they state no time."""
 
     def add(self, source: Source, on_progress: Callable[[int], None] | None = None) -> None:
         with open_stream(
@@ -247,6 +251,9 @@ class Summarizer:
         self._runs.intake.finish()
         settled = self.so_far()
         self.prices.warn()
+        if self.undated:
+            message = f"left {counted(self.undated, 'run')} without any time out of the period"
+            warnings.warn(message, StreamWarning, stacklevel=2)
         return settled
 
     @property
@@ -255,7 +262,12 @@ class Summarizer:
 
     def so_far(self) -> dict[Run, Account]:
         """Settle the runs as if the input ended here."""
-        return counted_once(accounts(self._runs, self._period, self.prices), self._period)
+        period = self._period
+        every = counted_once(accounts(self._runs, period, self.prices), period)
+        found = {run: account for run, account in every.items() if account.falls_in(period)}
+        left_out = (account for run, account in every.items() if run not in found)
+        self.undated = sum(not (each.started or each.is_itemised) for each in left_out)
+        return found
 
     @cached_property
     def _shown(self) -> list[Run | RunSummary]:

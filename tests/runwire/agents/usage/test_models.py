@@ -1,13 +1,14 @@
 """What a stream used, model by model, and what that costs."""
 
 import json
+import shutil
 
 import genai_prices
 import pytest
 
 import runwire
 from tests.runwire.summaries import ending, summary, tokens
-from tests.support import cli, example, jsonl
+from tests.support import EXAMPLES, cli, example, jsonl, outside, stream_id
 
 SESSION = "0a0a0a0a-1111-4222-8333-444444444444"
 MAIN, SMALL = "claude-sonnet-4-5", "claude-haiku-4-5"
@@ -97,6 +98,13 @@ def test_a_killed_process_is_added_to_one_that_starts_again():
     again = counts(main=300)
     run = summary([*LAUNCH, INIT, reply("m4", 300), result(300, again)])
     assert run.input_tokens == 4600 and "input_tokens" in run.lower_bound
+
+
+def test_a_process_that_is_killed_as_a_task_ends_is_not_lost():
+    ended = system("task_notification", task_id="t", status="completed")
+    run = summary([*LAUNCH, ended, INIT, reply("m4", 300), result(300, counts(main=300))])
+    assert run.input_tokens == 4600 and run.cost_usd > 0.03
+    assert {"input_tokens", "cost_usd"} <= set(run.lower_bound)
 
 
 def test_a_counter_that_goes_on_counts_once_for_each_model():
@@ -225,3 +233,46 @@ def test_the_cache_writes_of_a_codex_stream_are_priced(prices):
     stream = jsonl(ending(example("codex"), usage=usage | {"cached_input_tokens": 0}))
     [run] = runwire.summarize(stream, prices=prices, model="ours")
     assert run.cost_usd == pytest.approx((500 + 400 * 3) / 1e6)
+
+
+def test_a_period_keeps_the_mark_of_a_stream_that_has_more_than_its_log(tmp_path):
+    stream = [INIT, reply("m1", 100), result(100, counts(main=100, small=900))]
+    (tmp_path / "run.jsonl").write_bytes(jsonl(stream))
+    (tmp_path / f"{SESSION}.jsonl").write_bytes(jsonl(logged(100)))
+    [run] = runwire.summarize(tmp_path, since="2020-01-01")
+    assert run.input_tokens == 100 and "cost_usd" in run.lower_bound
+
+
+def test_an_alias_replaces_a_stated_cost(prices):
+    prices.write_text(f"aliases: {{{SMALL}: {MAIN}}}")
+    usage = genai_prices.Usage(input_tokens=4000, output_tokens=400)
+    expected = float(genai_prices.calc_price(usage, MAIN).total_price)
+    events = [INIT, reply("m1", 600), result(600, WHOLE)]
+    assert by_model(events, prices=prices)[SMALL] == (4000, pytest.approx(expected))
+
+
+def test_a_run_without_a_time_fails_the_gate_of_a_period():
+    streams = [EXAMPLES / f"streams/{name}.jsonl" for name in ("codex", "productize")]
+    done = cli("summary", "--since", "2020-01-01", "--fail-unless-succeeded", *streams)
+    assert done.returncode == 1 and "left 1 run without any time out" in done.stderr
+
+
+@pytest.mark.filterwarnings("ignore::runwire.StreamWarning")
+@pytest.mark.parametrize("home", outside("recordings/codex-session/*/"), ids=stream_id)
+def test_a_codex_stream_adds_nothing_to_its_log(home, tmp_path):
+    alone = runwire.summarize(shutil.copytree(home, tmp_path / "home"))
+    for stream in home.parent.parent.glob(f"codex/*-{home.name}*"):
+        (shutil.copytree if stream.is_dir() else shutil.copy)(stream, tmp_path / stream.name)
+    both = {run.run_id: run for run in runwire.summarize(tmp_path)}
+    for run in alone:
+        joined = both[run.run_id]
+        assert (joined.input_tokens, joined.cost_usd) == (run.input_tokens, run.cost_usd)
+        assert joined.denials >= run.denials
+
+
+def test_results_that_name_no_call_give_no_further_rows():
+    start, *_ = example("agent-code")
+    call = next(each for each in example("agent-code") if each["type"] == "tool_call")
+    answer = next(each for each in example("agent-code") if each["type"] == "tool_result")
+    rows = runwire.summarize_rows("calls", jsonl([start, call, call, answer, answer]))
+    assert [(row.tool, row.result) for row in rows] == [(call["tool"], "succeeded")] * 2
