@@ -1,5 +1,7 @@
+import os
 import uuid
 
+import platformdirs
 import pytest
 from hypothesis import settings
 
@@ -7,6 +9,9 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=200
 )
 settings.load_profile("seeded")
+# These would move with `own_cache`, and so be cold in every test.
+for variable, name in {"GOCACHE": "go-build", "PIP_CACHE_DIR": "pip"}.items():
+    os.environ.setdefault(variable, str(platformdirs.user_cache_path(name)))
 
 
 @pytest.fixture(autouse=True)

@@ -96,7 +96,7 @@ def test_files_come_in_the_order_of_their_text(tmp_path):
 
 
 def test_windows_gets_no_more_workers_than_it_can_wait_for(monkeypatch):
-    from concurrent.futures import ThreadPoolExecutor, process
+    from concurrent.futures import ThreadPoolExecutor
 
     asked = []
 
@@ -104,7 +104,7 @@ def test_windows_gets_no_more_workers_than_it_can_wait_for(monkeypatch):
         asked.append(jobs)
         return ThreadPoolExecutor(1)
 
-    monkeypatch.setattr(process, "ProcessPoolExecutor", pool)
+    monkeypatch.setattr("runwire.worker_pool.WorkerPool", pool)
     monkeypatch.setattr(workers, "PARALLEL_BYTES", 0)
     monkeypatch.setattr(workers.sys, "platform", "win32")
     with workers.local_workers([os.fspath(CLEAN)] * 100, 128):

@@ -142,6 +142,7 @@ def test_until_end_fails_when_it_is_stopped_first(tmp_path, options):
     assert follower.returncode == 1
 
 
+@pytest.mark.slow
 def test_until_end_says_that_it_waits_for_the_format(tmp_path):
     (path := tmp_path / "live.jsonl").touch()
     with start("validate", "--until-end", path) as follower:

@@ -101,6 +101,7 @@ def test_a_named_pipe_stays_one(tmp_path):
 
 @pytest.mark.parametrize("command", WRITERS)
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_what_a_pipe_gave_is_kept_after_a_signal(tmp_path, command, stop):
     with started(command, out := tmp_path / "out") as process:
         for _ in range(2):  # The second one spares the wait for an agent's last events.
@@ -119,6 +120,7 @@ def test_a_failure_leaves_the_old_file_and_no_new_one(tmp_path):
 
 
 @pytest.mark.parametrize("command", WRITERS)
+@pytest.mark.slow
 def test_a_second_writer_is_refused(tmp_path, command):
     with started("watch --save", out := tmp_path / "out") as first:
         done = shell(f"runwire {command} out --force < IN", tmp_path)
@@ -167,6 +169,7 @@ def test_a_pipe_can_come_from_the_output(tmp_path):
     assert out.read_bytes().count(b'{"specversion"') == count
 
 
+@pytest.mark.slow
 def test_a_saved_file_is_followed_through_a_rotation(tmp_path):
     (log := tmp_path / "log").write_bytes(STREAM[:200])
     command = [RUNWIRE, "watch", log, "--save", tmp_path / "saved"]

@@ -89,6 +89,7 @@ def test_what_an_agent_writes_after_ctrl_c_is_kept(tmp_path):
     assert (tmp_path / "saved").read_bytes() == bytes(run)
 
 
+@pytest.mark.slow
 def test_a_file_is_followed_until_its_run_ends(tmp_path):
     path, (*head, last) = tmp_path / "run.jsonl", example("codex")
     path.write_bytes(jsonl(head))

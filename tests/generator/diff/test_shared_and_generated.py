@@ -48,6 +48,7 @@ def catalog(folder, sharing, base):
         BASE | {"unevaluatedProperties": False},
     ],
 )
+@pytest.mark.slow
 def test_a_change_in_a_base_is_listed_once(tmp_path, sharing, edited):
     old, new = catalog(tmp_path / "old", sharing, BASE), catalog(tmp_path / "new", sharing, edited)
     for found in (changes(old, new), changes(new, old)):

@@ -105,6 +105,7 @@ def test_a_copy_of_a_generated_file_is_left_alone(project):
     assert all(copy.exists() for copy in copies)
 
 
+@pytest.mark.slow
 def test_a_nested_reference_is_left_alone(tmp_path):
     for catalog, out in [("gemini-cli", "ref"), ("codex", "ref/in"), ("codex", "ref/a/b")]:
         cli("docs", catalog, "--out", tmp_path / out)

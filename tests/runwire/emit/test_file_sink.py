@@ -114,6 +114,7 @@ while True:
 """
 
 
+@pytest.mark.slow
 def test_sigkill_loses_no_acknowledged_event_and_repeats_no_number(path):
     dice, acknowledged = random.Random(4), []
     for _ in range(8):

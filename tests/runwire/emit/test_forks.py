@@ -71,6 +71,7 @@ os.write(parent_ended[1], b".")
     ("sink", "with_new_emitter"),
     [("FileSink('a.jsonl')", 7), ("Bus()", 7), ("StreamSink(sys.stdout)", 0), ("MemorySink()", 0)],
 )
+@pytest.mark.slow
 def test_a_child_raises_and_never_hangs_while_a_thread_emits(tmp_path, sink, with_new_emitter):
     program = f"""
 journal, is_busy = Journal(sink := {sink}, "r"), True

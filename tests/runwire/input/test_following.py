@@ -119,6 +119,7 @@ def test_a_slow_writer_finishes_its_line_in_the_rotated_file(path, at_pauses):
 
 
 @EACH_FORM
+@pytest.mark.slow
 def test_rotation_can_split_a_stream_anywhere(tmp_path, at_pauses, words, save):
     events = example("codex")
     data, expected = save(events).encode(), list(runwire.read(jsonl(events)))

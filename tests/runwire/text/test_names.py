@@ -24,6 +24,7 @@ ALPHABETS = {
 
 @pytest.mark.parametrize("alphabet", ALPHABETS.values(), ids=ALPHABETS)
 @pytest.mark.parametrize("prefix", ["", "session_token_"])
+@pytest.mark.slow
 def test_at_most_one_token_in_a_thousand_passes(alphabet, prefix):
     dice = random.Random(1)
     tokens = (prefix + "".join(dice.choices(alphabet, k=16)) for _ in range(10_000))
@@ -32,6 +33,7 @@ def test_at_most_one_token_in_a_thousand_passes(alphabet, prefix):
 
 @pytest.mark.parametrize(("groups", "size"), [(4, 4), (3, 6), (5, 5)])
 @pytest.mark.parametrize("alphabet", [ascii_lowercase, ascii_uppercase + digits])
+@pytest.mark.slow
 def test_nor_do_tokens_in_groups(alphabet, groups, size):
     dice = random.Random(1)
     tokens = (

@@ -55,6 +55,7 @@ def test_one_large_run_is_split_between_its_spans(small_limit):
         assert spans_of(lines) == spans_of([whole])
 
 
+@pytest.mark.slow
 def test_a_span_of_over_20_mib_is_cut_and_keeps_its_messages_readable():
     run = Run()
     for _ in range(3):
