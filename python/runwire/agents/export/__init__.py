@@ -62,7 +62,17 @@ def convert(
     """
     loaded = None if catalog is None else load_catalog(catalog)
     files = folders.expand([source], loaded)
-    return convert_files(files, to, loaded, on_error, content, max_line_bytes)
+    output = convert_files(files, to, loaded, on_error, content, max_line_bytes)
+    return _whole_lines(output) if to == "otlp" else output
+
+
+def _whole_lines(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    line: list[bytes] = []
+    for piece in pieces:
+        line.append(piece)
+        if piece.endswith(b"\n"):
+            yield b"".join(line)
+            line.clear()
 
 
 def convert_files(
@@ -73,7 +83,7 @@ def convert_files(
     content: bool,
     max_line_bytes: int,
 ) -> Iterator[bytes]:
-    """Yield the lines that some files convert to."""
+    """Yield the lines that some files convert to. Those of traces come in pieces."""
     if to not in get_args(Target):
         choices = ", ".join(get_args(Target))
         raise RunwireError(f'cannot convert to "{to}": expected one of {choices}')

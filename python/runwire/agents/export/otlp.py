@@ -44,13 +44,13 @@ def export(
     content: bool,
     limit: int,
 ) -> Iterator[bytes]:
-    """Yield lines, each of which is the body of one request."""
+    """Yield the pieces of lines. Each line is the body of one request."""
     tracer = RunTracer(catalog, on_error, limit, keeps_text=content, checks_types=True)
     saved = {}
     for file in files:
         tracer.add(file)
         saved[sources.name_of(file)] = _saved(file)
-    yield from otlp_lines.lines(_traces(tracer.traced_runs(), saved, content))
+    yield from otlp_lines.pieces(_traces(tracer.traced_runs(), saved, content))
 
 
 def _traces(

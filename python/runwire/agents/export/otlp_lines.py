@@ -12,17 +12,27 @@ from runwire.agents.export.otlp_json import OtlpSpan
 
 MAX_REQUEST_BYTES = 20 << 20
 """What a collector takes by default."""
-_LINE = b'{"resourceSpans":[%b]}\n'
+_OPENING, _CLOSING = b'{"resourceSpans":[', b"]}\n"
 _SHORTEST_JSON = 1024
 """Nested values can add up to any size, so below this length JSON is cut like other text."""
 
 
-def lines(traces: Iterable[tuple[str, list[OtlpSpan]]]) -> Iterator[bytes]:
-    """Yield at least one line. A trace is split only if it is too large for a line of its own."""
-    room = MAX_REQUEST_BYTES - len(_LINE % b"")
-    parts = (part for service, spans in traces for part in _parts(service, spans, room))
-    for batch in _batches(parts, room):
-        yield _LINE % b",".join(batch)
+def pieces(traces: Iterable[tuple[str, list[OtlpSpan]]]) -> Iterator[bytes]:
+    """Yield at least one line, in pieces, so that no whole line is held.
+
+    A trace is split only if it is too large for a line of its own.
+    """
+    room, size = MAX_REQUEST_BYTES - len(_OPENING + _CLOSING), 0
+    yield _OPENING
+    for service, spans in traces:
+        for part in _parts(service, spans, room):
+            if size and size + len(part) > room:
+                yield _CLOSING
+                yield _OPENING
+                size = 0
+            yield b"," + part if size else part
+            size += len(part) + 1
+    yield _CLOSING
 
 
 def _parts(service: str, spans: list[OtlpSpan], room: int) -> Iterator[bytes]:
