@@ -36,7 +36,15 @@ from runwire.paths import entries_under
 
 _TABLE = "CREATE TABLE IF NOT EXISTS logs (path BLOB PRIMARY KEY, stamp BLOB, checksum INT, result)"
 _SECONDS_TO_WAIT = 1
-_FAULTS = (OSError, sqlite3.Error, pickle.UnpicklingError, ImportError, TypeError, ValueError)
+_FAULTS = (
+    OSError,
+    RuntimeError,
+    sqlite3.Error,
+    pickle.UnpicklingError,
+    ImportError,
+    TypeError,
+    ValueError,
+)
 _SAMPLES: list[Any] = [array("I"), CUT_OFF, Ledger()]
 _BUILDERS = {
     (each.__module__, each.__name__): each
@@ -50,7 +58,6 @@ class LogCache:
 
     def __init__(self, files: Sequence[str], settings: object) -> None:
         """`settings` are the options that change how a file is read."""
-        self._file = platformdirs.user_cache_path("runwire", appauthor=False) / "logs.sqlite3"
         build = f"{_build()} {settings}"
         # They are taken before any log is read, so one that grows meanwhile is read again.
         self._stamps = {file: stamp for file in files if (stamp := _stamp(file, build))}
@@ -85,16 +92,19 @@ class LogCache:
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
-        self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
-        os.close(os.open(self._file, os.O_CREAT | os.O_RDONLY, 0o600))
+        file = platformdirs.user_cache_path("runwire", appauthor=False) / "logs.sqlite3"
+        if not file.is_absolute():
+            raise OSError("the user has no home folder")
+        file.parent.mkdir(0o700, parents=True, exist_ok=True)
+        os.close(os.open(file, os.O_CREAT | os.O_RDONLY, 0o600))
         try:
-            with closing(sqlite3.connect(self._file, _SECONDS_TO_WAIT)) as database:
+            with closing(sqlite3.connect(file, _SECONDS_TO_WAIT)) as database:
                 database.execute(_TABLE)
                 yield database
         except _FAULTS as error:
             is_busy = getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
             if not is_busy:  # It is damaged, and the next use begins it anew.
-                self._file.unlink(missing_ok=True)
+                file.unlink(missing_ok=True)
             raise
 
 

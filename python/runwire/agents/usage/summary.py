@@ -187,11 +187,13 @@ class Summarizer:
 
         cache = LogCache(files, self.max_line_bytes)
         task = partial(_read_each, self.max_line_bytes)
-        unread = [file for file in files if file not in cache.results]
+        # A result serves once, as its legs become part of a run, and a file can be found twice.
+        kept = [(file, cache.results.pop(file, None)) for file in files]
+        unread = [file for file, result in kept if result is None]
         fresh = chain.from_iterable(workers.in_groups(executor, task, unread, on_progress))
-        for file in files:
-            if file in cache.results:
-                yield cache.results[file]
+        for file, result in kept:
+            if result is not None:
+                yield result
                 continue
             pickled, errors = next(fresh)
             if not errors:

@@ -163,3 +163,8 @@ def test_recorded_homes_give_the_same_rows(path, reads):
     cached, times_read = rows(), len(reads)
     assert times_read == len(set(reads))
     assert cached == rows(cache=False)
+
+
+def test_a_log_that_is_found_twice_counts_once(home):
+    first, second = (cli("summary", "--format", "json", home, home).stdout for _ in range(2))
+    assert first == second and json.loads(second)["total"]["output_tokens"] == 392
