@@ -213,7 +213,7 @@ class Case(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     @cached_property
     def fillings(self) -> dict[str, list[members.Filling]]:
         """By free-form field, what conditions make of it."""
-        return members.fillings(self.flat) if self._conditions else {}
+        return members.fillings(self.flat) if self.type == "object" and self._conditions else {}
 
     @cached_property
     def patterns(self) -> dict[str, Nodes]:

@@ -179,7 +179,7 @@ class _Closer:
             yield closed
 
     def _fillings(self, case: Case, drift: Drift) -> Iterator[SchemaNode]:
-        for name, fillings in case.fillings.items() if case.type == "object" else ():
+        for name, fillings in case.fillings.items():
             for test, node in fillings:
                 member = self._member((*case.member(name), node), drift.at(name))
                 then = SchemaNode(node.origin, {"properties": {name: member}})

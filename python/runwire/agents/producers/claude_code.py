@@ -491,7 +491,8 @@ def _for_traces(result: e.ClaudeResult, turn: _ClaudeTurn) -> Iterator[Fact]:
 
 def _by_model(stated: object) -> Totals:
     total = NOTHING
-    for model, usage in stated.items() if isinstance(stated, dict) else ():
+    models = stated if isinstance(stated, dict) else {}
+    for model, usage in models.items():
         if isinstance(usage, e.ClaudeModelTokens):
             share = _tokens(usage) + Totals.of(cost_usd=usage.cost)
             total += share.of_model(model, _written([usage]))

@@ -20,7 +20,7 @@ from runwire.agents.usage.settlement import SEVERITY
 def counted_once(accounts: dict[Run, Account], period: Period) -> dict[Run, Account]:
     logs = {(run.catalog, run.id): run for run in accounts if run.has_ids}
     kept = dict(accounts)
-    for run, stream in accounts.items() if logs else ():
+    for run, stream in accounts.items():
         logged = logs.get((f"{run.catalog}-session", run.id))
         if logged is not None and run.id is not None:
             joined = _joined(stream, accounts[logged], period)
@@ -41,8 +41,11 @@ def _joined(stream: Account, log: Account, period: Period) -> Account:
         joined, other = log, stream
 
     figures, lower_bound = dict(joined.totals.figures), set(USAGE if surplus > 0 else ())
-    for name in () if period.has_bounds else COUNTS:  # Only one of them may show, say, a denial.
-        if other.totals.figures.get(name, -1) > figures.get(name, -1):
+    for name in COUNTS:  # Only one of them may show, say, a denial.
+        is_higher = other.totals.figures.get(name, -1) > figures.get(name, -1)
+        if is_higher and period.has_bounds:
+            lower_bound.add(name)  # The stream's may have been outside the period.
+        elif is_higher:
             figures[name] = other.totals.figures[name]
             if surplus or name in other.totals.lower_bound:
                 lower_bound.add(name)
