@@ -184,8 +184,17 @@ def _inside(sampler: Sampler, case: Case, value: Any, path: Path) -> Iterator[_P
     else:
         changes += _scalar_changes(case, value, path)
     yield from ((_origin_of(case.flat), change) for change in changes)
+    # Not every language can type each place of a tuple whose length varies.
+    is_loose = isinstance(value, list) and _varies_in_length(case)
     for nodes, member, step in inner:
-        yield from _changes(sampler, nodes or (SchemaNode(case.origin, {}),), member, (*path, step))
+        nodes = nodes or (SchemaNode(case.origin, {}),)
+        for place, change in _changes(sampler, nodes, member, (*path, step)):
+            yield place, change._replace(is_fault=False) if is_loose else change
+
+
+def _varies_in_length(array: Case) -> bool:
+    prefix, least, rest = array.items
+    return bool(prefix) and (least < len(prefix) or rest is not None)
 
 
 def _typed_member(record: Case, name: str) -> Nodes | None:
