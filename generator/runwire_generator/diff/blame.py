@@ -70,7 +70,7 @@ def edited_origin(
 def _stated(nodes: Iterable[SchemaNode], among: Collection[str]) -> dict[object, Origin]:
     """Key each schema by its pointer and by what it says, but for what its subschemas say."""
     found: dict[object, Origin] = {}
-    for node in reachable(nodes, ("$ref", "allOf")):
+    for node in reachable(nodes, keywords.CONJOINING):
         said = frozenset((k, _shallow(k, node)) for k in node.schema if k in among)
         if said and node.origin != NOWHERE:
             found.setdefault((node.origin.pointer, said), node.origin)

@@ -17,8 +17,6 @@ from runwire.documents.nodes import SchemaNode, flatten, reachable, referent
 from runwire.documents.origins import BrokenCatalog, Origin
 from runwire.model import tags, unions
 
-_CONJUNCTIONS = ("$ref", "allOf")
-
 
 def apply(linker: Linker, root: SchemaNode | None = None) -> SchemaNode | None:
     """Rewrite all that has been linked. Return the root, which is a new one if it is a parent."""
@@ -76,7 +74,7 @@ class _Discriminators:
         """Return the nodes that refer to a parent, other than to inherit from it."""
         while True:
             nodes = [*roots, *_written(self._linker)]
-            inherited = set(reachable(self._heirs(nodes), _CONJUNCTIONS))
+            inherited = set(reachable(self._heirs(nodes), keywords.CONJOINING))
             # There, the fields of a child would count as evaluated, and so change the verdict.
             sensitive = (node for node in nodes if "unevaluatedProperties" in node.schema)
             inherited.update(reachable(sensitive, keywords.IN_PLACE))
@@ -175,7 +173,7 @@ class _Discriminators:
             schemas.append(schema)
         schemas.append({"$ref": parent})
         branches = [SchemaNode(node.origin.child("anyOf", n), s) for n, s in enumerate(schemas)]
-        node.rewrite(node.without(*_CONJUNCTIONS).schema | {"anyOf": branches})
+        node.rewrite(node.without(*keywords.CONJOINING).schema | {"anyOf": branches})
 
 
 def _is_parent(node: SchemaNode) -> bool:

@@ -22,6 +22,8 @@ UNSPLIT = "x-runwire-unsplit"
 CONVENTION = "x-runwire-convention"
 """Holds a schema that a value is expected to fit, though it is valid if it does not."""
 
+CONJOINING = ("$ref", "allOf")
+"""These bring in schemas that always apply too."""
 UNIONS = ("oneOf", "anyOf")
 UNEVALUATED = ("unevaluatedProperties", "unevaluatedItems")
 _NUMERIC = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")

@@ -28,7 +28,6 @@ from runwire.documents.nodes import (
     required_names,
 )
 
-_CONJOINING = ("$ref", "allOf")
 _TESTING = ("not", "if", "propertyNames")
 _MAX_DEPTH = 4
 """How many levels down two schemas of one value are compared. Both may be recursive."""
@@ -212,7 +211,7 @@ class OneWayFields:
 
 def _conjuncts(node: SchemaNode) -> list[SchemaNode]:
     """Return a node and those that apply whenever it does. `flatten` would give copies of them."""
-    return reachable([node], _CONJOINING)
+    return reachable([node], keywords.CONJOINING)
 
 
 def _in_place(node: SchemaNode) -> list[SchemaNode]:
@@ -269,7 +268,7 @@ def _are_disjoint(branches: list[SchemaNode]) -> bool:
 def _differ_in_a_tag(first: list[SchemaNode], second: list[SchemaNode]) -> bool:
     for name in required_names([*first, *second]):
         ours, theirs = (
-            allowed_values(reachable(field_nodes(nodes, name), _CONJOINING))
+            allowed_values(reachable(field_nodes(nodes, name), keywords.CONJOINING))
             for nodes in (first, second)
         )
         if ours is not None and theirs is not None and not any(v in theirs for v in ours):

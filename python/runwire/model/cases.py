@@ -44,7 +44,7 @@ _LIMITS = {
     for type, known in keywords.CONSTRAINTS.items()
 }
 _COMPANIONS = {"if": ("then", "else"), "contains": ("minContains", "maxContains")}
-_REST_KEYWORDS = ("additionalProperties", "unevaluatedProperties")
+_OTHERS_KEYWORDS = ("additionalProperties", "unevaluatedProperties")
 
 
 class Turn(NamedTuple):
@@ -230,7 +230,7 @@ class Case(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     @cached_property
     def rest(self) -> Nodes:
         """What applies to a member that is no field, and that no pattern matches."""
-        for keyword in _REST_KEYWORDS:
+        for keyword in _OTHERS_KEYWORDS:
             if found := tuple(node.child(keyword) for node in self.flat if keyword in node.schema):
                 return found
         return ()
@@ -243,7 +243,7 @@ class Case(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         if any(node.asserting for node in self.rest):
             return Others.EXPECTED
         deciding = _deciding([*self.flat, *self._conditions])
-        rests = (node.schema.get(keyword) for node in deciding for keyword in _REST_KEYWORDS)
+        rests = (node.schema.get(keyword) for node in deciding for keyword in _OTHERS_KEYWORDS)
         if any(rest and rest.types for rest in rests):
             return Others.EXPECTED
         listing = (node for node in deciding if keywords.WAY not in node.schema)

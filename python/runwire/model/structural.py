@@ -33,7 +33,7 @@ def structure_of(given: Sequence[SchemaNode], types: frozenset[str] = ALL_TYPES)
 
 
 def _brought_in(node: SchemaNode) -> list[SchemaNode]:
-    return reachable(node.conjuncts, ("$ref", "allOf"))
+    return reachable(node.conjuncts, keywords.CONJOINING)
 
 
 @per_node

@@ -27,8 +27,6 @@ from runwire.pointers import FieldPath
 Tags: TypeAlias = dict[str, Any]
 """Values of a tag, by `tag_name`."""
 
-_CONJUNCTIONS = ("$ref", "allOf")
-
 
 def tag_name(value: object) -> str | None:
     """Return the name that a value has as a tag, or None if it cannot be one."""
@@ -192,7 +190,7 @@ def _filtered(
     possible: Callable[[SchemaNode, str], list[SchemaNode]],
     narrow: Callable[[SchemaNode], SchemaNode],
 ) -> SchemaNode:
-    result = changed(node, narrow, _CONJUNCTIONS)
+    result = changed(node, narrow, keywords.CONJOINING)
     for _, keyword in unions_in([node]):
         left = list(map(narrow, possible(node, keyword))) or [SchemaNode(node.origin, {"type": []})]
         if len(left) > 1 and left == node.branches(keyword):

@@ -24,7 +24,7 @@ def take_apart(nodes: Nodes) -> Written:
     for node in pending:
         references += [node.child("$ref")] if "$ref" in node.schema else []
         pending += node.branches("allOf")
-        dropped: list[str] = [keyword for keyword in ("$ref", "allOf") if keyword in node.schema]
+        dropped: list[str] = [keyword for keyword in keywords.CONJOINING if keyword in node.schema]
         for _, keyword in unions.unions_in([node]):
             if tells_types(node, keyword) and not _is_plain(node.branches(keyword)):
                 found.append((node, keyword))

@@ -185,8 +185,6 @@ class ClaudeCodeProducer(Producer):
 
     def _next_turn(self) -> Iterator[Fact]:
         yield from self._unreported()
-        if not self._turn.end:
-            self._unreported_usage += self._turn.seen
         self._turn = _ClaudeTurn()
         self._turn.has_begun = True
         yield facts.LegStart()
@@ -194,7 +192,9 @@ class ClaudeCodeProducer(Producer):
     def _unreported(self) -> Iterator[Fact]:
         if not self._turn.end and self._turn.requests:
             yield from self._turn.unpriced(self._turn.requests)
-            yield facts.Usage(self._turn.seen)
+            seen = self._turn.seen
+            self._unreported_usage += seen
+            yield facts.Usage(seen)
 
     def _assistant(self, event: e.ClaudeAssistant) -> list[Fact]:
         turn, message = self._turn, event.message

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from runwire.bindings.codec import Timestamp
@@ -10,6 +10,9 @@ from runwire.documents.validators import are_times, is_time
 
 # The years 0, 1 and 9999 are valid in RFC 3339, but Python cannot put them in every zone.
 _FIRST, _TOO_LATE = "0002", "9999"
+
+EARLIEST = datetime.min.replace(tzinfo=UTC)
+"""Stands for a missing time, so that it sorts first."""
 
 
 def moment_of(time: object) -> datetime | None:

@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from runwire.agents.facts import NOTHING, USAGE, Request, Totals
 from runwire.agents.producers import producer_of
 from runwire.agents.producers.base import Detail
 from runwire.agents.reading.legs import Leg
+from runwire.agents.reading.moments import EARLIEST
 from runwire.agents.reading.run_reader import ReaderStep, Run
 from runwire.agents.trace.spans import Agent, Reply, Span
 from runwire.agents.trace.tree import LocatedFact, TreeBuilder, located_facts
@@ -32,7 +33,6 @@ from runwire.input.stream import open_stream
 _BATCH = 2000
 """With this many facts waiting, a lone reader waits for the view."""
 _CATCH_UP_SECONDS = 2
-_EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
 class SpanChange(NamedTuple):
@@ -177,7 +177,7 @@ class Live:
                 self._turn.notify_all()
 
     def _queue(self, steps: Iterable[ReaderStep]) -> None:
-        latest = _EARLIEST
+        latest = EARLIEST
         for step in steps:
             for located in located_facts(step):
                 latest = max(latest, located.time or latest)

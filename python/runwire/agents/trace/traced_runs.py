@@ -4,7 +4,7 @@ import hashlib
 import heapq
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import chain, starmap
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from runwire.agents.facts import Fact, Request
 from runwire.agents.producers import producer_of
 from runwire.agents.producers.base import Detail
 from runwire.agents.reading.legs import Leg
+from runwire.agents.reading.moments import EARLIEST
 from runwire.agents.reading.run_reader import ReaderStep
 from runwire.agents.trace.answers import Answers
 from runwire.agents.trace.spans import Agent, Reply, Tree
@@ -25,8 +26,6 @@ from runwire.catalog import CatalogLike
 from runwire.errors import OnError
 from runwire.input.sources import Source
 from runwire.input.stream import open_stream
-
-_EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
 class TracedRun(NamedTuple):
@@ -154,7 +153,7 @@ def _cache_writes(records: list[_LegRecord], input_tokens: int | None) -> int:
 
 
 def _timed(file: Iterable[LocatedFact]) -> Iterator[tuple[datetime, LocatedFact]]:
-    latest = _EARLIEST
+    latest = EARLIEST
     for located in file:
         latest = max(latest, located.time or latest)
         yield latest, located

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cache
-from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -60,11 +59,10 @@ def accounts(runs: Iterable[Run], period: Period, prices: Prices) -> dict[Run, A
     runs = list(runs)
     logged = sessions([run for run in runs if run.has_ids])
     streamed = settle((run for run in runs if not run.has_ids), prices).items()
-    found = chain(
-        ((run, _of_session(each, period, prices)) for run, each in logged),
-        ((run, _of_stream(run, each, prices)) for run, each in streamed),
-    )
-    return dict(found)
+    found = {run: _of_session(each, period, prices) for run, each in logged}
+    for run, each in streamed:
+        found[run] = _of_stream(run, each, prices)
+    return found
 
 
 def _of_session(session: Session, period: Period, prices: Prices) -> Account:

@@ -22,13 +22,13 @@ def split_by_model(totals: Totals, models: Sequence[str]) -> ModelShares:
     """Return shares that add up to the usage in some totals."""
     used = Totals({name: totals.figures[name] for name in USAGE if name in totals.figures})
     stated = totals.by_model or {}
+    if len(models) == 1:
+        writes = sum(share.figures.get(CACHE_WRITES, 0) for share in stated.values())
+        return {models[0]: Totals({**used.figures, CACHE_WRITES: writes})} if used.figures else {}
     shares: ModelShares = {
         m: each for m, each in stated.items() if m and any(each.figures.values())
     }
     booked = sum(shares.values(), NOTHING)
-    if len(models) == 1:
-        writes = sum(share.figures.get(CACHE_WRITES, 0) for share in stated.values())
-        return {models[0]: Totals({**used.figures, CACHE_WRITES: writes})} if used.figures else {}
     if not shares or not used.covers(booked):  # The stream contradicts itself.
         return {None: used} if used.figures else {}
     rest = used - booked

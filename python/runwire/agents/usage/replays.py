@@ -11,14 +11,13 @@ its file, and has one of these as evidence:
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple, TypeAlias
 
 from runwire.agents.reading.legs import Leg
+from runwire.agents.reading.moments import EARLIEST
 from runwire.agents.reading.run_reader import Run
 from runwire.agents.request_ids import CountedId
-
-_EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 _Seen: TypeAlias = set[tuple[Hashable, str | None]]
 """Counts, each with its turn and also with None, which stands for any."""
@@ -108,7 +107,7 @@ class _Lineage:
 
     def seniority(self, log: _Log) -> tuple[bool, int, datetime, datetime, str]:
         """Sort an original before its copies, in whatever order the files were given."""
-        first, last = log.leg.earliest or _EARLIEST, log.leg.latest or _EARLIEST
+        first, last = log.leg.earliest or EARLIEST, log.leg.latest or EARLIEST
         return log.thread is None, len(self.ancestors(log)), first, last, str(log.thread)
 
     def seen(self, thread: str) -> _Seen:

@@ -13,7 +13,7 @@ lower bound.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -22,10 +22,9 @@ from msgspec.structs import replace
 from runwire.agents.facts import FIGURES, NO_MODEL_CALL, LegEnd, marks
 from runwire.agents.reading.ledger import ItemTable, Ledger, RequestItem, put
 from runwire.agents.reading.legs import CUT_OFF, Leg
+from runwire.agents.reading.moments import EARLIEST
 from runwire.agents.reading.run_reader import Run
 from runwire.agents.usage.replays import replayed_requests
-
-_EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 Owners = dict[tuple[str, Hashable], Run]
 """The run of each file, by its catalog and identity."""
@@ -114,7 +113,7 @@ def _ledgers(
 def _without(ledger: Ledger, ids: set[Hashable]) -> Ledger:
     """Take out replayed requests, and the notices among them, which have no id to be known by."""
     requests = {id: item for id, item in ledger.requests.items() if id not in ids}
-    end = max(ledger.requests[id].time or _EARLIEST for id in ids)
+    end = max(ledger.requests[id].time or EARLIEST for id in ids)
     notices = {id: item for id, item in ledger.notices.items() if not item.time or item.time > end}
     return replace(ledger, requests=requests, notices=notices)
 
@@ -189,7 +188,7 @@ def _session(run: Run, legs: list[Leg], ledger: Ledger, owners: Owners) -> Sessi
 
 
 def _recency(leg: Leg) -> _Recency:
-    return _Recency(leg.has_begun, leg.latest or _EARLIEST, leg.has_ended)
+    return _Recency(leg.has_begun, leg.latest or EARLIEST, leg.has_ended)
 
 
 def _first_ancestor(run: Run, legs_of: dict[Run, list[Leg]], owners: Owners) -> Hashable:
@@ -221,6 +220,6 @@ def _parents(runs: Sequence[Run]) -> dict[Run, Run]:
 
 
 def age_of(run: Run, legs: Sequence[Leg]) -> Age:
-    first = min(filter(None, (leg.earliest for leg in legs)), default=_EARLIEST)
-    last = max(leg.latest or _EARLIEST for leg in legs)
+    first = min(filter(None, (leg.earliest for leg in legs)), default=EARLIEST)
+    last = max(leg.latest or EARLIEST for leg in legs)
     return Age(first, last, run.id or "")
