@@ -84,3 +84,13 @@ class StreamRules(Struct, frozen=True):
     def are_any(self) -> bool:
         life = self.lifecycle
         return bool(self.sequence or self.counters or self.pairs or life.start or life.end)
+
+    @property
+    def starts(self) -> tuple[str, ...]:
+        """The kinds that can begin a run."""
+        return self.lifecycle.start
+
+    @property
+    def ends(self) -> tuple[str, ...]:
+        """The kinds that can end a run."""
+        return self.lifecycle.end

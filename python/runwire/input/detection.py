@@ -224,9 +224,9 @@ class Router:
         assert found
         catalog, envelope = self._format_of(found.text)
         kind = catalog.kind_of(envelope, syntax.parse(outline(found.text)))
-        if kind in envelope.rules.lifecycle.start:
+        if kind in envelope.rules.starts:
             return "start"
-        if kind in envelope.rules.lifecycle.end:
+        if kind in envelope.rules.ends:
             return "end"
         return "event" if kind in envelope.kinds else None
 

@@ -64,4 +64,4 @@ def _tells_its_file(format: Format, text: bytes) -> bool:
     catalog, envelope = format
     if envelope.time:
         return True
-    return catalog.kind_of(envelope, syntax.parse(outline(text))) in envelope.rules.lifecycle.end
+    return catalog.kind_of(envelope, syntax.parse(outline(text))) in envelope.rules.ends
