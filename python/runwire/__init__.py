@@ -18,12 +18,12 @@ if TYPE_CHECKING:
     from runwire.agents.export import convert
     from runwire.agents.trace.answers import answer
     from runwire.agents.usage.api import summarize, summarize_by, summarize_rows
-    from runwire.agents.usage.rows import CallRow, RequestRow
-    from runwire.agents.usage.summary import (
+    from runwire.agents.usage.results import (
         Group,
         RunSummary,
         UsageReport,
     )
+    from runwire.agents.usage.rows import CallRow, RequestRow
     from runwire.bindings.reading import read
     from runwire.catalog import Catalog, load_catalog
     from runwire.validation.findings import Finding, Report
@@ -42,14 +42,14 @@ else:
         "answer": "agents.trace.answers",
         "convert": "agents.export",
         "read": "bindings.reading",
-        "RunSummary": "agents.usage.summary",
+        "RunSummary": "agents.usage.results",
         "summarize": "agents.usage.api",
         "summarize_by": "agents.usage.api",
         "summarize_rows": "agents.usage.api",
         "RequestRow": "agents.usage.rows",
         "CallRow": "agents.usage.rows",
-        "Group": "agents.usage.summary",
-        "UsageReport": "agents.usage.summary",
+        "Group": "agents.usage.results",
+        "UsageReport": "agents.usage.results",
     }
 
     def __getattr__(name: str) -> object:

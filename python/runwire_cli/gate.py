@@ -10,7 +10,7 @@ from runwire.text.wording import counted
 
 if TYPE_CHECKING:
     from runwire.agents.facts import Outcome
-    from runwire.agents.usage.summary import Figures
+    from runwire.agents.usage.results import Figures
 
 _HOW_TO_PRICE = "name a model that has a price with --model, or give its rates with --prices"
 

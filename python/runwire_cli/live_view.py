@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from runwire.agents.trace.live import Live, SpanChange
 from runwire.agents.trace.spans import Agent, Call, Notice, Words
 from runwire.agents.usage import display
-from runwire.agents.usage.summary import Figures, RunSummary, total
+from runwire.agents.usage.results import Figures, RunSummary, total
 from runwire.text.escaping import harmless, printable
 from runwire.text.wording import counted
 from runwire_cli.terminal import coloured, printable_lines, width_of

@@ -9,14 +9,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from runwire.agents.facts import USAGE
+from runwire.agents.figures import USAGE, names_of
 from runwire.agents.usage.display import brief_duration, figure
 from runwire.text.escaping import printable
 from runwire.text.wording import counted, shorten
 from runwire_cli.terminal import print_json, print_table, width_of
 
 if TYPE_CHECKING:
-    from runwire.agents.usage.summary import Figures, RunSummary, UsageReport
+    from runwire.agents.usage.results import Figures, RunSummary, UsageReport
 
 _WIDTH = 100
 _SHORTEST_NAME = 24
@@ -166,7 +166,10 @@ def _print_groups(report: UsageReport, by: Sequence[str], format: str) -> None:
 
 def _print_items(table: str, items: Iterable[Any], format: str) -> None:
     if table == "requests":
-        head, first_number = ["RUN", "AT", "MODEL", *(_COLUMNS[name] for name in USAGE)], 3
+        head, first_number = (
+            ["RUN", "AT", "MODEL", *(_COLUMNS[name] for name in names_of(USAGE))],
+            3,
+        )
     else:
         head, first_number = ["RUN", "AT", "TOOL", "RESULT", "TIME"], 4
     shown = _code if format == "markdown" else lambda text: printable(shorten(text, 30))
@@ -174,7 +177,7 @@ def _print_items(table: str, items: Iterable[Any], format: str) -> None:
     for item in items:
         row = [shown(_short_id(item.run_id or item.path)), item.time[:19] if item.time else "-"]
         if table == "requests":
-            row += [shown(item.model or "-"), *(figure(item, name) for name in USAGE)]
+            row += [shown(item.model or "-"), *(figure(item, name) for name in names_of(USAGE))]
         else:
             row += [
                 shown(item.tool or "-"),

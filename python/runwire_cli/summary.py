@@ -118,39 +118,35 @@ def run(
     jobs: int | None,
     max_line_bytes: int,
 ) -> int:
+    from runwire.agents.reading.streams import StreamReader
     from runwire.agents.usage.api import prices_of
+    from runwire.agents.usage.many_files import read_files
     from runwire.agents.usage.periods import Period
-    from runwire.agents.usage.summary import Summarizer
+    from runwire.agents.usage.summary import Summary
 
     if by and rows:
         raise RunwireError("give --by or --rows, not both")
     names = checked(by) if by else ()
     failures = 0
     bad_lines = BadLines()
-    period = Period(since, until, timezone)
-    summarizer = Summarizer(
-        loaded(catalog),
-        bad_lines,
-        period,
-        prices=prices_of(prices, model),
-        keeps_calls="tool" in names or rows == "calls",
-        max_line_bytes=max_line_bytes,
-    )
-    files = streams(paths, summarizer.catalog, local=local)
+    period, rates = Period(since, until, timezone), prices_of(prices, model)
+    reader = StreamReader(loaded(catalog), bad_lines, max_line_bytes=max_line_bytes)
+    files = streams(paths, reader.catalog, local=local)
     with (
         local_workers(files, jobs) as executor,
         progress_bar(lambda: sum(map(size_of, files))) as advance,
     ):
         uses_cache = not no_cache and files != paths  # Files that are named are just read.
-        for failure in summarizer.add_all(files, executor, advance, uses_cache=uses_cache):
+        for failure in read_files(reader, files, executor, advance, uses_cache=uses_cache):
             complain(failure)
             failures += 1
-    outcomes, figures = summarizer.outcomes(), summarizer.total()
+    summary = Summary(reader, rates, period).warn()
+    outcomes = summary.outcomes()
     gate = SummaryGate(fail_unless_succeeded, max_cost, max_denials, accept_lower_bound)
-    breaches = [*gate.breaches(figures)]
+    breaches = [*gate.breaches(summary.total())] if gate.is_set else []
     causes = [*gate.unmet_outcomes(outcomes), *breaches]
-    if gate.is_set and summarizer.undated:
-        runs = counted(summarizer.undated, "run")
+    if gate.is_set and summary.undated:
+        runs = counted(summary.undated, "run")
         causes.append(f"{runs} without any time may be in the period")
     if failures:
         causes.append(f"{counted(failures, 'stream')} could not be read")
@@ -159,11 +155,11 @@ def run(
 
     printer = summaries.SummaryPrinter(format, causes if gate.is_set else None)
     if names:
-        printer.groups(summarizer.report(names), names)
+        printer.groups(summary.report(names), names)
     elif rows == "requests" or rows == "calls":
-        printer.items(rows, summarizer.rows(rows))
+        printer.items(rows, summary.rows(rows))
     elif outcomes or format != "text":
-        printer.runs(summarizer.finish(), figures, member="rows" if rows else "runs")
+        printer.runs(summary.runs(), summary.total(), member="rows" if rows else "runs")
     printer.verdict()
     if not outcomes and not failures:
         complain("no run is in this period")

@@ -102,8 +102,7 @@ def run(
             if tee and save:  # The agent is still at work, and its stream is wanted.
                 tee.drain()
             raise
-        with live.paused():
-            runs = live.summarizer.finish()
+        runs = live.runs()
         view.finish(runs)
     has_passed = {each.outcome for each in runs} == {"succeeded"} and not bad_lines
     return 130 if was_interrupted else int(not has_passed)

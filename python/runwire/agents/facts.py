@@ -8,158 +8,48 @@ A Codex turn that runs one command comes to:
     turn.started      TurnStart
     item.started      ToolCall
     item.completed    ToolResult
-    turn.completed    Identity, Usage, TurnEnd, LegEnd
+    turn.completed    Identity, Total, TurnEnd, LegEnd
 
-Usage is stated as `Totals`: figures that know whether they are estimates or lower bounds.
+Usage is stated by a `Request` for each call of a model, or by a `Total` for all of a leg's.
 """
 
-import re
-from collections.abc import Hashable, Iterable
-from functools import cache, lru_cache
-from operator import ge
+from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct
 
+from runwire.agents.figures import NOTHING, OUTPUT, TOKENS, FigureSet, Usage
+
 Outcome: TypeAlias = Literal["succeeded", "failed", "cancelled", "incomplete"]
-
-TOKENS = ("input_tokens", "cached_tokens", "output_tokens")
-USAGE = (*TOKENS, "cost_usd")
-COUNTS = ("tool_calls", "tool_failures", "denials", "warnings", "compactions")
-FIGURES = (*USAGE, "duration_ms", *COUNTS)
-CACHE_WRITES = "cache_write_tokens"
-"""No figure of a summary. Only the share of one model has it, to be priced by."""
-
-_LARGEST = 10**18
-_NUMERAL = re.compile(r"[0-9]+(\.[0-9]+)?")
+Pricing: TypeAlias = Literal["list", "on request", "included", "unlisted"]
+"""What becomes of a row without a cost. It gets the list price, or gets that only if the user gives
+rates or a model. Or it gets none, as another row has its cost, or the list lacks its model."""
 
 
-class Totals(Struct, frozen=True, gc=False):
-    """Some figures, and which of them are estimates or lower bounds."""
-
-    figures: dict[str, float] = {}
-    """By a name in `FIGURES`, and never changed. What the stream does not say is left out."""
-    estimated: frozenset[str] = frozenset()
-    lower_bound: frozenset[str] = frozenset()
-    by_model: "dict[str, Totals] | None" = None
-    """As much of the usage as is known to be of a model. One without a name is under ""."""
-
-    @classmethod
-    def of(cls, **stated: object) -> "Totals":
-        """Keep the values that are counts. Any other but None makes its figure a lower bound."""
-        figures, faulty = {}, []
-        for name, value in stated.items():
-            if (number := count(value)) is not None:
-                figures[name] = number
-            elif value is not None:
-                faulty.append(name)
-        return cls(figures, lower_bound=marks(*faulty))
-
-    def __add__(self, other: "Totals") -> "Totals":
-        if self.figures and other.figures:
-            figures = {**self.figures}
-            for name, value in other.figures.items():
-                figures[name] = figures.get(name, 0) + value
-        else:
-            figures = self.figures or other.figures
-        return Totals(
-            figures,
-            _joined(self.estimated, other.estimated),
-            _joined(self.lower_bound, other.lower_bound),
-            _added_by_model(self.by_model, other.by_model) if other.by_model else self.by_model,
-        )
-
-    def __sub__(self, other: "Totals") -> "Totals":
-        if not other.figures:
-            return self
-        figures = {n: max(0, value - other.figures.get(n, 0)) for n, value in self.figures.items()}
-        by_model = self.by_model
-        if by_model and (taken := other.by_model):
-            by_model = {name: own - taken.get(name, NOTHING) for name, own in by_model.items()}
-        return Totals(figures, self.estimated, self.lower_bound, by_model)
-
-    def of_model(self, model: str | None, cache_writes: int = 0) -> "Totals":
-        """Return the same usage, as that of one model."""
-        if not (self.figures and (model or cache_writes)):
-            return self
-        share = Totals({**self.figures, CACHE_WRITES: cache_writes})
-        return Totals(self.figures, self.estimated, self.lower_bound, {model or "": share})
-
-    def marked(self, *, estimated: Iterable[str] = (), lower_bound: Iterable[str] = ()) -> "Totals":
-        return Totals(
-            self.figures,
-            _joined(self.estimated, frozenset(estimated)) if estimated else self.estimated,
-            _joined(self.lower_bound, frozenset(lower_bound)) if lower_bound else self.lower_bound,
-            self.by_model,
-        )
-
-    @property
-    def tokens(self) -> tuple[float, ...]:
-        get = self.figures.get
-        return get("input_tokens", 0), get("cached_tokens", 0), get("output_tokens", 0)
-
-    def covers(self, other: "Totals") -> bool:
-        """Tell whether no token count is below the other's."""
-        return all(map(ge, self.tokens, other.tokens))
-
-    def unless_zero(self) -> "Totals":
-        """No model call uses no tokens at all, so zeros throughout stand for "no count"."""
-        return self if any(self.tokens) else NOTHING
-
-
-NOTHING = Totals()
-
-
-def _added_by_model(some: dict[str, Totals] | None, more: dict[str, Totals]) -> dict[str, Totals]:
-    if not some:
-        return more
-    return some | {name: some.get(name, NOTHING) + share for name, share in more.items()}
-
-
-@cache
-def marks(*names: str) -> frozenset[str]:
-    """Return a shared set of figures: even an empty one takes 200 bytes, and runs keep several."""
-    return frozenset(names)
-
-
-@cache
-def _joined(some: frozenset[str], more: frozenset[str]) -> frozenset[str]:
-    return some | more
-
-
-def count(value: object) -> float | None:
-    """Return a value as a number that can be added up, or None if it is negative or no number."""
-    if type(value) is int:
-        return value if 0 <= value < _LARGEST else None
-    if value is None:
-        return None
-    if isinstance(value, str) and _NUMERAL.fullmatch(value):  # Protobuf's JSON quotes integers.
-        value = float(value)
-    if isinstance(value, bool) or not isinstance(value, (int, float)) or not 0 <= value < _LARGEST:
-        return None
-    return int(value) if value == int(value) else value
-
-
-class Fact(Struct, frozen=True, kw_only=True, gc=False):
+class Fact(Struct, kw_only=True, array_like=True, gc=False):
     """One thing that an event means."""
 
-    agent: Hashable = None
+    agent: Any = None
     """The job, where a run is made of several. Each has its own turns and call ids."""
-    at: Any = None
-    """When it happened, in RFC 3339, if that is not the time of its event."""
+    at: datetime | None = None
+    """When it happened, if that is not the time of its event."""
 
 
-class LegStart(Fact, frozen=True):
-    """Work begins, or begins again after an end."""
+class WorkStart(Fact):
+    """The agent is at work, so an earlier end of its leg no longer holds."""
 
 
-class Identity(Fact, frozen=True):
+class LegStart(WorkStart):
+    """The same, in a leg of its own."""
+
+
+class Identity(Fact):
     """Something that no other leg of the run has, so that every copy of this one shows itself."""
 
-    key: Hashable
+    key: str
 
 
-class LegEnd(Fact, frozen=True):
+class LegEnd(Fact):
     """Work has stopped, with this outcome."""
 
     outcome: Outcome
@@ -179,47 +69,47 @@ def ended(outcome: Outcome, reason: str | None = None) -> LegEnd:
 NO_MODEL_CALL = LegEnd("incomplete", "no model call")
 
 
-class TurnStart(Fact, frozen=True):
+class TurnStart(Fact):
     """The agent takes up a turn, as its producer counts them."""
 
 
-class TurnEnd(Fact, frozen=True):
+class TurnEnd(Fact):
     """The turn is over. It failed if there is an error."""
 
     error: str | None = None
 
 
-class Prompt(Fact, frozen=True):
+class Prompt(Fact):
     """What the agent was asked."""
 
     content: str
 
 
-class Text(Fact, frozen=True):
+class Text(Fact):
     """What the model said or thought."""
 
     content: str
     is_reasoning: bool = False
     is_fragment: bool = False
     """It goes on from the text before it, with nothing between them."""
-    reply: Hashable = None
+    reply: object = None
     """What it is part of, where nothing else shows that one reply has followed another."""
 
 
-class Continuation(Fact, frozen=True):
+class Continuation(Fact):
     """The output limit cut a reply short, and the next text goes on from it."""
 
-    reply: Hashable = None
+    reply: object = None
     """The one that was cut, as its `Text` names it."""
 
 
-class Answer(Fact, frozen=True):
+class Answer(Fact):
     """The final answer so far, where that is not simply the last text."""
 
     content: str
 
 
-class ToolCall(Fact, frozen=True):
+class ToolCall(Fact):
     """The model asks for a tool to be run."""
 
     id: str
@@ -227,7 +117,7 @@ class ToolCall(Fact, frozen=True):
     input: Any
 
 
-class ToolResult(Fact, frozen=True):
+class ToolResult(Fact):
     """What came of a call."""
 
     id: str | None
@@ -250,17 +140,17 @@ class FileEdit(Struct, frozen=True):
     diff: str | None = None
 
 
-class CallDetail(Fact, frozen=True):
+class CallDetail(Fact):
     """What another event tells of a call."""
 
     id: str
     gist: str = ""
     edits: tuple[FileEdit, ...] = ()
-    times: tuple[Any, Any] | None = None
+    times: tuple[datetime | None, datetime | None] | None = None
     """When it really began and ended."""
 
 
-class Spawn(Fact, frozen=True):
+class Spawn(Fact):
     """A sub-agent, by what `Producer.agent_of` gives for it, and the call that started it."""
 
     subagent: str
@@ -268,27 +158,27 @@ class Spawn(Fact, frozen=True):
     name: str = ""
 
 
-class Denial(Fact, frozen=True):
+class Denial(Fact):
     """A call was not permitted."""
 
     tool: str
     call: str | None
 
 
-class AgentWarning(Fact, frozen=True):
+class AgentWarning(Fact):
     """A warning: something that went wrong, and did not end the run."""
 
     message: str
     is_retry: bool = False
 
 
-class Compaction(Fact, frozen=True):
+class Compaction(Fact):
     """The conversation was shortened to fit the model's context."""
 
     freed_tokens: float | None
 
 
-class RunContext(Fact, frozen=True):
+class RunContext(Fact):
     """The model that the run uses, or the folder that it works in."""
 
     model: str | None = None
@@ -304,16 +194,25 @@ class Terms(Struct, frozen=True, array_like=True, cache_hash=True, gc=False):
     inference_geo: str = ""
 
 
-@lru_cache(maxsize=256)
-def shared(terms: Terms) -> Terms:
-    """Return one object for equal terms, as each request is kept to the end."""
-    return terms
+class CountedId(Struct, frozen=True, array_like=True, gc=False):
+    """What a request is known by where a log states no id for it.
+
+    Another thread can have the same counts by chance, or because it replays this one.
+    """
+
+    turn: str | None
+    """A replay keeps it, if it keeps the turn's events at all."""
+    counts: str
+    """What the request used, and the running total after it."""
 
 
-class Request(Fact, frozen=True):
-    """One call of a model. Another with its id is a later state of it, or a copy."""
+class Request(Fact):
+    """One call of a model, and its row in the ledger.
 
-    id: Hashable
+    Another with its id is a later state of it, or a copy.
+    """
+
+    id: str
     model: str | None
     input: int
     """The whole input, with what was read from the cache or written to it."""
@@ -324,72 +223,81 @@ class Request(Fact, frozen=True):
     """The part of `cache_write` that is kept for an hour, which costs more."""
     searches: int = 0
     cost: float | None = None
-    """As the producer states it."""
-    is_lower_bound: bool = False
-    """Its output may be an early snapshot, or a count is faulty."""
-    is_timed: bool = True
-    """False where its time is that of its start."""
+    """As the producer states it, until the ledger has priced it."""
+    lower_bound: FigureSet = 0
     terms: Terms | None = None
     stated_id: str | None = None
-    """The id in the log, where `id` needs more than that to be unique."""
+    """The provider's id for it. Only traces show it."""
+    is_id_unique: bool = True
+    """False where unrelated sessions can have the same id."""
+    counted_id: CountedId | None = None
+    is_timed: bool = True
+    """False where its time is that of its start."""
+
+    # For the row that stands for one model's share of a `Total`:
+    is_total: bool = False
+    stated: FigureSet = TOKENS
+    """Which of its token counts are known."""
+    hidden_output: int = 0
+    pricing: Pricing = "list"
+
+    @property
+    def may_lack_output(self) -> bool:
+        return bool(self.lower_bound & OUTPUT)
+
+    def outdates(self, other: "Request") -> bool:
+        """A reply's output only grows."""
+        if self.output == other.output:
+            return not self.lower_bound & TOKENS
+        return self.output > other.output
 
 
-class ModelTotal(Request, frozen=True):
-    """Requests of a leg to one model, where nothing states their cost. It only prices."""
-
-    is_one_request: bool = False
-    """Its size then decides its tier."""
-
-
-class ReplyEnd(Fact, frozen=True):
+class ReplyEnd(Fact):
     """Why the model stopped, in the producer's word. Only traces show it."""
 
     reason: str
-    request: Hashable = None
+    request: str | None = None
     """None for the agent's latest reply, unless that has had input or an end since."""
 
 
-class ModelProvider(Fact, frozen=True):
+class ModelProvider(Fact):
     """Who serves the agent's requests from here on, or those to one model. Only traces show it."""
 
     name: str
     model: str | None = None
 
 
-class CacheWrites(Fact, frozen=True):
-    """The part of a `Usage`'s input that was written to the cache. Only traces show it."""
-
-    tokens: int
-    input: int
-
-
-class MissingFigures(Fact, frozen=True):
+class MissingFigures(Fact):
     """Something is missing from some figures, unless a file has this `Identity`."""
 
-    figures: tuple[str, ...]
+    figures: FigureSet
     unless: str | None = None
     end: LegEnd | None = None
     """What then becomes of a run that would have succeeded."""
 
 
-class Replay(Fact, frozen=True):
+class Replay(Fact):
     """The file may repeat requests of this `Identity`, which only that one's file can show."""
 
     of: str
 
 
-class Copy(Fact, frozen=True):
+class Copy(Fact):
     """Stands for a reply that was copied here from another session."""
 
 
-class Usage(Fact, frozen=True):
-    """What the leg has used so far. It replaces any earlier one of the leg."""
+class Total(Fact):
+    """What the leg has used so far. It replaces the leg's earlier total and requests."""
 
-    own: Totals = NOTHING
-    """What is known to be of this leg alone. A count here replaces that of the facts."""
-    running: Totals = NOTHING
+    own: Usage = NOTHING
+    """What is known to be of this leg alone."""
+    running: Usage = NOTHING
     """A counter that may go on from earlier legs, or from a run that this one was forked from."""
-    growth: Totals = NOTHING
+    growth: Usage = NOTHING
     """By how much this leg raised the counter. A lower bound, if so marked."""
-    not_reported: frozenset[str] = frozenset()
+    others: dict[FigureSet, int | float | None] | None = None
+    """The duration and the counts that it states, by figure. One that is no number is None."""
+    not_reported: FigureSet = 0
     """Counts that this leg cannot show, though its format can."""
+    has_list_price: bool = False
+    """Its counts are all that a price needs."""

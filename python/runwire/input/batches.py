@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any, TypeAlias
 
 import msgspec
+from msgspec.structs import replace
 
 from runwire.input.formats import Format
 from runwire.input.items import BadRecord, Pause
@@ -29,18 +30,23 @@ class Events(msgspec.Struct):
     def part(self, start: int, end: int) -> "Events":
         own = slice(start, end)
         lines, decoded = self.lines[own], self.decoded and self.decoded[own]
-        return Events(
-            self.format, lines, self.texts[own], self.originals[own], self.channel, decoded
-        )
+        texts, originals = self.texts[own], self.originals[own]
+        return replace(self, lines=lines, texts=texts, originals=originals, decoded=decoded)
 
     def compacted(self) -> list[bytes]:
         """Return the originals without what depends only on how their file was saved."""
-        if self.originals != self.texts:  # msgspec refuses half a surrogate pair.
-            return [_SPACING.sub(rb"\1", text) for text in self.originals]
-        array = b"[%b]" % b",".join(self.texts)
-        if len(msgspec.json.format(array, indent=-1)) == len(array):
-            return self.texts
-        return [msgspec.json.format(text, indent=-1) for text in self.texts]
+        if self.originals == self.texts:
+            array = b"[%b]" % b",".join(self.texts)
+            if len(compact(array)) == len(array):
+                return self.texts
+        return list(map(compact, self.originals))
+
+
+def compact(text: bytes) -> bytes:
+    try:
+        return msgspec.json.format(text, indent=-1)
+    except msgspec.DecodeError:  # It refuses half a surrogate pair.
+        return _SPACING.sub(rb"\1", text)
 
 
 Item: TypeAlias = Events | BadRecord | Pause

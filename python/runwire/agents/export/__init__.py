@@ -8,7 +8,7 @@ from runwire.agents.export.cloudevents import CloudEvents
 from runwire.agents.export.lean import Lean
 from runwire.agents.export.runtime_events import RuntimeEvents
 from runwire.agents.producers import interpretable
-from runwire.agents.reading.intake import Intake
+from runwire.agents.reading.intake import Intake, Wanted
 from runwire.catalog import Catalog, CatalogLike, load_catalog
 from runwire.errors import OnError, RunwireError
 from runwire.input import folders
@@ -39,10 +39,10 @@ class Exporter(Protocol):
         """Yield what is known only after the last file."""
 
 
-_EXPORTERS: dict[str, Callable[[Intake], Exporter]] = {
-    "runtime-events": RuntimeEvents,
-    "cloudevents": CloudEvents,
-    "lean": Lean,
+_EXPORTERS: dict[str, tuple[Callable[[Intake], Exporter], Wanted]] = {
+    "runtime-events": (RuntimeEvents, "fields"),
+    "cloudevents": (CloudEvents, "headers and times"),
+    "lean": (Lean, "headers"),
 }
 
 
@@ -93,8 +93,9 @@ def convert_files(
         return otlp.export(files, interpretable(catalog), on_error, content, max_line_bytes)
     if to == "runtime-events":
         catalog = interpretable(catalog)
-    intake = Intake(on_error, checks_types=True, is_wrapping=True, finds_times=to == "cloudevents")
-    return _convert(files, _EXPORTERS[to](intake), catalog, intake, max_line_bytes)
+    exporter, wanted = _EXPORTERS[to]
+    intake = Intake(on_error, wanted, checks_types=True, is_wrapping=True)
+    return _convert(files, exporter(intake), catalog, intake, max_line_bytes)
 
 
 def is_converted(file: Path) -> bool:

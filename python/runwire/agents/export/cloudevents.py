@@ -57,10 +57,10 @@ class CloudEvents:
     def _wrapped(self, stretch: Stretch[str]) -> Iterator[bytes]:
         entries, source, own = stretch.entries, stretch.run, slice(stretch.start, stretch.end)
         catalog = entries.events.format.catalog.name
-        rows = zip(entries.compacted[own], entries.kinds[own], entries.times[own], strict=True)
-        for text, kind, time in rows:
+        rows = zip(entries.compacted[own], entries.values[own], entries.times[own], strict=True)
+        for text, header, time in rows:
             self._ids.absorb(text)
-            type, time = _type(catalog, kind), time if is_time(time) else None
+            type, time = _type(catalog, header.kind), time if is_time(time) else None
             yield _encode(_CloudEvent("1.0", self._ids.new(), source, type, time, _JSON, Raw(text)))
 
 

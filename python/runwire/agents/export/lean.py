@@ -29,8 +29,8 @@ class Lean:
             project = projection(envelope, catalog.envelopes["lean"])
             # msgspec is quicker, and refuses half a surrogate pair.
             dump = msgspec.json.encode if events.originals == events.texts else codec.dump
-            for kind, text in zip(entries.kinds, events.originals, strict=True):
-                if event := project(kind, syntax.parse(text)):
+            for header, text in zip(entries.values, events.originals, strict=True):
+                if event := project(header.kind, syntax.parse(text)):
                     yield dump(event)
 
     def finish(self) -> Iterator[bytes]:

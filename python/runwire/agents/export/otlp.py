@@ -14,7 +14,8 @@ import msgspec
 
 from runwire.agents.export import otlp_json, otlp_lines
 from runwire.agents.export.gen_ai import FINISH_REASONS, provider_of
-from runwire.agents.facts import TOKENS, Request
+from runwire.agents.facts import Request
+from runwire.agents.figures import TOKENS, names_of
 from runwire.agents.trace.clock import Interval, intervals
 from runwire.agents.trace.spans import Agent, Call, Notice, Reply, Span, Words
 from runwire.agents.trace.traced_runs import RunTracer, TracedRun
@@ -89,7 +90,7 @@ class _Trace:
         self._hex_id = self._id.hex()
         self._intervals = intervals(traced.tree, saved, traced.summary.duration_ms)
         self._spans: list[otlp_json.OtlpSpan] = []
-        self._left = [int(getattr(traced.summary, name) or 0) for name in TOKENS]
+        self._left = [int(getattr(traced.summary, name) or 0) for name in names_of(TOKENS)]
         """What the summary has, and no span yet."""
         replies = (span for span in self._intervals if type(span) is Reply)
         listed = sum(reply.request.cache_write for reply in replies if reply.request)
@@ -182,9 +183,7 @@ class _Trace:
                 more |= _cache_writes(written)
             more |= _usage(input, cached, output) | {
                 "gen_ai.response.model": self._label(request.model),
-                "gen_ai.response.id": self._label(
-                    request.id if request.stated_id is None else request.stated_id
-                ),
+                "gen_ai.response.id": self._label(request.stated_id),
                 "runwire.cost_usd": None if reply.cost is None else float(reply.cost),
             }
         else:
@@ -218,7 +217,7 @@ class _Trace:
         summary = self._traced.summary
         input, cached, output = (
             None if getattr(summary, name) is None else left
-            for name, left in zip(TOKENS, self._left, strict=True)
+            for name, left in zip(names_of(TOKENS), self._left, strict=True)
         )
         end = self._intervals[self._traced.tree.root].end
         attributes = _usage(input, cached, output) | {"runwire.unattributed_usage": True}

@@ -1,7 +1,7 @@
 """Writes the facts of any stream in the runtime-events envelope."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from copy import copy
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -9,25 +9,24 @@ from msgspec import Raw
 
 from runwire.agents import facts
 from runwire.agents.export.ids import Ids
-from runwire.agents.facts import NOTHING, USAGE, Fact, LegEnd, Totals
+from runwire.agents.facts import Fact, LegEnd
+from runwire.agents.figures import DURATION, USAGE, names_of
 from runwire.agents.producers import COMMON, CONVERTER
 from runwire.agents.producers.base import Detail
-from runwire.agents.reading.identity import Runs
+from runwire.agents.reading.files import LegReader
 from runwire.agents.reading.intake import Entries, Intake, LostLine
-from runwire.agents.reading.run_reader import ReaderStep, Run
-from runwire.agents.usage.accounts import accounts
-from runwire.agents.usage.meter import Meter
-from runwire.agents.usage.periods import Period
+from runwire.agents.reading.ledger import Leg
+from runwire.agents.reading.run_reader import ReaderStep
+from runwire.agents.usage.families import age_of
 from runwire.agents.usage.prices import Prices
-from runwire.agents.usage.sessions import age_of
-from runwire.agents.usage.settlement import cost_of, ending
-from runwire.agents.usage.sums import rounded
+from runwire.agents.usage.running import RunningUsage
+from runwire.agents.usage.settlement import ending, settle
+from runwire.agents.usage.sums import Totals
 from runwire.documents.validators import is_time
 from runwire.input.batches import Item
 
 NO_TIME = "1970-01-01T00:00:00Z"
 PREVIEW_LENGTH = 200
-_ALL_TIME = Period()
 _PASSTHROUGH = "runwire.passthrough"
 _encode = msgspec.json.Encoder().encode
 _EXACT, _DERIVED = (
@@ -64,14 +63,14 @@ class RuntimeEvents:
 
     def __init__(self, intake: Intake) -> None:
         self._intake = intake
-        self._runs = Runs(intake, Detail.TEXT)
+        self._reader = LegReader(intake, Detail.TEXT)
         self._ids, self._prices = Ids(), Prices()
-        self._sessions: dict[Run, _SessionWriter] = {}
+        self._sessions: dict[Hashable, _SessionWriter] = {}
         self._files = self._empty_files = 0
 
     def lines(self, path: str, items: Iterator[Item]) -> Iterator[bytes]:
         is_first = is_empty = True
-        lost_before_runs = 0
+        lost_before_runs, leg = 0, None
 
         def entries() -> Iterator[Entries | LostLine]:
             """Count the damaged lines that no run can take, and so no step will show."""
@@ -81,21 +80,20 @@ class RuntimeEvents:
                     lost_before_runs += 1
                 yield each
 
-        for step in self._runs.read(path, entries()):
+        for step in self._reader.read(path, entries()):
             if is_empty:
                 is_empty = False
                 yield from self._leading_damage(lost_before_runs)
-            if step.run.catalog == COMMON:
+            if step.leg.catalog == COMMON:
                 if step.text:
                     yield step.original.strip()
                 elif step.is_lost:
                     yield self._remark({"lost_event": True})
                 continue
             self._ids.absorb(step.text)
-            if (session := self._sessions.get(step.run)) is None:
-                session = self._sessions[step.run] = _SessionWriter(
-                    step.run, self._ids, self._prices
-                )
+            if step.leg is not leg:
+                leg = step.leg
+                session = self._session_of(leg)
             yield from session.lines(step, is_first)
             is_first = is_first and not step.text
         self._files += 1
@@ -103,15 +101,20 @@ class RuntimeEvents:
             self._empty_files += 1
             yield from self._leading_damage(lost_before_runs)
 
+    def _session_of(self, leg: Leg) -> "_SessionWriter":
+        if (session := self._sessions.get(leg.run_key)) is None:
+            session = self._sessions[leg.run_key] = _SessionWriter(leg, self._ids, self._prices)
+        return session
+
     def finish(self) -> Iterator[bytes]:
         """Settle the runs as a summary does: any file can continue, repeat or fork another."""
-        settled = accounts(self._sessions, _ALL_TIME, self._prices)
-        itemised = [run for run in settled if run.has_ids]
-        for run in sorted(itemised, key=lambda run: age_of(run, settled[run].legs)):
-            yield from self._sessions[run].close(settled[run].totals, settled[run].end)
-        for run, account in settled.items():
-            if not run.has_ids:
-                yield from self._sessions[run].correction(account.totals)
+        settled = settle([leg for leg in self._reader.legs if leg.catalog != COMMON], self._prices)
+        logs = [key for key in settled if self._sessions[key].leg.has_ids]
+        for key in sorted(logs, key=lambda key: age_of(settled[key].legs)):
+            yield from self._sessions[key].close(settled[key].totals(), settled[key].end)
+        for key, account in settled.items():
+            if not self._sessions[key].leg.has_ids:
+                yield from self._sessions[key].correction(account.totals())
         # Among other files, one without events would leave no trace, and so pass a gate.
         if self._files > 1:
             for _ in range(self._empty_files):
@@ -124,29 +127,35 @@ class RuntimeEvents:
 
     def _remark(self, payload: dict[str, Any]) -> bytes:
         """It has a session of its own, and so takes no number of a session that passes through."""
-        return _SessionWriter(Run(COMMON, None), self._ids, self._prices).remark(payload)
+        return _SessionWriter(Leg(path="", part=0, catalog=COMMON), self._ids, self._prices).remark(
+            payload
+        )
 
 
 class _SessionWriter:
     """Keeps one run well-formed: it has a start, and each turn starts and ends once."""
 
-    def __init__(self, run: Run, ids: Ids, prices: Prices) -> None:
-        self._run, self._ids, self._prices = run, ids, prices
-        self._id = ids.new("ses_") if run.id is None else run.id
-        self._process = Raw(_encode({"provider": run.catalog}))
+    def __init__(self, first: Leg, ids: Ids, prices: Prices) -> None:
+        self.leg, self._ids = first, ids
+        """The latest."""
+        self._id = ids.new("ses_") if first.run_id is None else first.run_id
+        self._process = _process(first.catalog)
         self._sequence = 0
         self._time: str | None = None
         self._is_running = self._states_duration = False
         self._in_turn: dict[Hashable, None] = {}
         self._turns: dict[Hashable, str] = {}
         self._calls: dict[tuple[Hashable, str], str] = {}
-        self._meter, self._metered = Meter(), 0
-        self._totals = NOTHING
+        self._running = RunningUsage(prices)
         self._usage: dict[str, Any] = {}
-        """The latest totals, and the payload that was made of them."""
+        """The payload of the latest `runwire.usage`."""
 
     def lines(self, step: ReaderStep, starts_file: bool) -> list[bytes]:
-        if has_time := is_time(step.time):
+        if step.leg is not self.leg:
+            if not self.leg.has_ids:
+                self._running.add(self.leg)
+            self.leg = step.leg
+        if has_time := step.at is not None and is_time(step.time):
             self._time = step.time
         drafts: list[_EventDraft] = []
         for fact in step.facts:
@@ -155,8 +164,8 @@ class _SessionWriter:
             else:
                 drafts += self._drafts(fact)
         if not (step.text or step.is_lost):  # The file has ended.
-            end = self._run.legs[-1].end
-            if end and not end.is_final and not self._run.has_ids:
+            end = self.leg.end
+            if end and not end.is_final and not self.leg.has_ids:
                 drafts += self._exit()
             return [self._line(draft, has_time) for draft in drafts]
         last = drafts.pop() if drafts else _EventDraft(_PASSTHROUGH, {})
@@ -170,8 +179,6 @@ class _SessionWriter:
         return self._line(_EventDraft(_PASSTHROUGH, payload))
 
     def correction(self, totals: Totals) -> list[bytes]:
-        if totals == self._totals:  # As for most runs.
-            return []
         before = self._usage
         drafts = self._usage_drafts(totals)
         return [self._line(draft) for draft in drafts if self._usage != before]
@@ -184,7 +191,7 @@ class _SessionWriter:
         """Add the starts and ends that the source leaves out, and drop those that it repeats."""
         agent = fact.agent
         match fact:
-            case facts.LegStart():
+            case facts.WorkStart():
                 return self._ready()
             case facts.TurnStart():
                 drafts = self._ready() + self._unended([agent])
@@ -195,9 +202,9 @@ class _SessionWriter:
                 if error is None:
                     return [_EventDraft("turn.completed", {}, agent)]
                 return [_EventDraft("turn.failed", {"error": error}, agent)]
-            case facts.Usage(own=own):
-                self._states_duration |= "duration_ms" in own.figures
-                return self._usage_drafts(self._meter_so_far().totals)
+            case facts.Total(others=others):
+                self._states_duration |= (others or {}).get(DURATION) is not None
+                return self._usage_drafts(self._running.totals_with(self.leg))
             case LegEnd(is_final=True):
                 return self._exit()
         return []
@@ -215,32 +222,23 @@ class _SessionWriter:
         ]
 
     def _exit(self, end: LegEnd | None = None) -> list[_EventDraft]:
-        leg = self._run.legs[-1]
+        leg = self.leg
         is_in_doubt = bool(leg.end and leg.end.needs_usage)
-        end = end or ending(leg, has_grown=is_in_doubt and self._meter_so_far().has_grown)
+        end = end or ending(leg, has_tokens=is_in_doubt and self._running.grows_with(leg))
         if end.outcome == "incomplete":
             return []
         self._is_running = False
         payload = _stated(outcome=end.outcome, reason=end.reason)
         return [*self._unended(list(self._in_turn)), _EventDraft("process.exited", payload)]
 
-    def _meter_so_far(self) -> Meter:
-        *done, latest = self._run.legs[self._metered :]
-        for leg in done:
-            self._meter.add(leg, cost_of(leg, self._prices))
-        self._metered += len(done)
-        meter = copy(self._meter)
-        meter.add(latest, cost_of(latest, self._prices))
-        return meter
-
     def _usage_drafts(self, totals: Totals) -> list[_EventDraft]:
-        self._totals = totals
-        names = (*USAGE, "duration_ms") if self._states_duration else USAGE
-        figures = rounded({n: totals.figures[n] for n in names if n in totals.figures})
-        marks = {"estimated": totals.estimated, "lower_bound": totals.lower_bound}
-        named = {mark: [name for name in figures if name in among] for mark, among in marks.items()}
-        self._usage = figures | {mark: among for mark, among in named.items() if among}
-        return [_EventDraft("runwire.usage", dict(self._usage))] if figures else []
+        totals.stated &= USAGE | DURATION if self._states_duration else USAGE
+        figures = totals.figures()
+        self._usage = {name: figures[name] for name in names_of(totals.stated)}
+        self._usage |= {
+            mark: figures[mark] for mark in ("estimated", "lower_bound") if figures[mark]
+        }
+        return [_EventDraft("runwire.usage", dict(self._usage))] if totals.stated else []
 
     def _line(
         self,
@@ -282,6 +280,11 @@ class _SessionWriter:
             return self._calls.get((draft.agent, call))
         self._calls[draft.agent, call] = event_id
         return None
+
+
+@cache
+def _process(catalog: str) -> Raw:
+    return Raw(_encode({"provider": catalog}))
 
 
 def _delta(fact: facts.Text) -> _EventDraft:

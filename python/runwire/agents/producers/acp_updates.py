@@ -4,9 +4,12 @@ from collections import defaultdict
 from collections.abc import Hashable
 from typing import Any
 
+from msgspec import Raw, ValidationError, json
+
 from runwire.agents import facts
-from runwire.agents.facts import NOTHING, Fact, LegEnd, Totals, count
-from runwire.agents.producers.base import TRACE, Detail, Fields, Scalar, as_list, text, whole
+from runwire.agents.facts import Fact, LegEnd
+from runwire.agents.figures import INPUT, NOTHING, Usage
+from runwire.agents.producers.base import NOT_THERE, TRACE, Detail, Fields, Scalar, text, whole
 from runwire.agents.reasons import cause
 
 _ENDED = ("completed", "failed")
@@ -28,8 +31,8 @@ class AcpUpdate(Fields):
     kind: Any = None
     tool_call_id: Any = None
     tool_call_state: Any = None
-    blocks: list[AcpBlock | Scalar] | Scalar = None
-    thought_blocks: list[AcpBlock | Scalar] | Scalar = None
+    blocks: Raw = NOT_THERE
+    thought_blocks: Raw = NOT_THERE
 
 
 class AcpTokens(Fields):
@@ -52,20 +55,18 @@ class AcpUpdateReader:
         return facts.TurnStart(agent=job)
 
     def facts(self, update: AcpUpdate, job: Hashable, detail: Detail) -> list[Fact]:
-        found: list[Fact] = []
-        if detail and update.kind == "agent_message_chunk" and (said := _joined(update.blocks)):
-            found.append(facts.Text(said, is_fragment=True, agent=job))
-        if detail and update.thought_blocks and (thought := _joined(update.thought_blocks)):
-            found.append(facts.Text(thought, is_reasoning=True, is_fragment=True, agent=job))
+        found = _said(update, job) if detail else []
         if not (call := update.tool_call_id) or type(call) is not str:
             return found
-        if update.kind == "tool_call_started":
-            use = (_of_type(update.blocks, "tool_use") or [AcpBlock()])[0]
+        is_start = update.kind == "tool_call_started"
+        blocks = _blocks(update.blocks) if is_start or detail else []
+        if is_start:
+            use = _first_use(blocks)
             found += self.started(call, use.name, use.input, job)
-        if detail is TRACE and (edits := _of_type(update.blocks, "diff")):
-            found.append(facts.CallDetail(call, edits=tuple(map(_edit, edits)), agent=job))
+        if detail is TRACE and (edits := [_edit(each) for each in blocks if each.type == "diff"]):
+            found.append(facts.CallDetail(call, edits=tuple(edits), agent=job))
         if update.tool_call_state in _ENDED:
-            output = _output(update.blocks) if detail else ""
+            output = _output(blocks) if detail else ""
             found += self.moved_on(call, update.tool_call_state, output, job)
         return found
 
@@ -82,21 +83,19 @@ class AcpUpdateReader:
         return [facts.ToolResult(call, state == "failed", output, agent=job)]
 
 
-def tokens(usage: object) -> Totals:
+def tokens(usage: object) -> Usage:
     """Read token counts. `{}` says nothing: Productize writes it for agents that do not report."""
     if not isinstance(usage, AcpTokens):
         return NOTHING
     counts = (usage.input_tokens, usage.output_tokens, usage.cache_reads, usage.cache_writes)
-    stated, output, read, written = (count(each) or 0 for each in counts)
+    if not any(counts):
+        return NOTHING
+    stated, output, read, written = map(whole, counts)
     # Whether the cache counts are part of `input_tokens` is unpublished. The total may show it.
     is_inside = usage.total_tokens == stated + output and read + written <= stated
     input = stated if is_inside else stated + read + written
-    totals = Totals.of(input_tokens=input, cached_tokens=read, output_tokens=output).unless_zero()
-    return totals.marked(estimated=["input_tokens"]) if read + written else totals
-
-
-def cache_writes(usage: object) -> int:
-    return whole(usage.cache_writes) if isinstance(usage, AcpTokens) else 0
+    used = Usage.of(input, read, output, cache_write=written)
+    return used.marked(estimated=INPUT if read + written else 0)
 
 
 def failure(error: object) -> LegEnd:
@@ -110,20 +109,40 @@ def _edit(block: AcpBlock) -> facts.FileEdit:
     return facts.FileEdit(text(block.file_path), text(block.old_text), text(block.new_text))
 
 
-def _of_type(blocks: object, type: str) -> list[AcpBlock]:
-    return [each for each in as_list(blocks) if isinstance(each, AcpBlock) and each.type == type]
+_decode_blocks = json.Decoder(list[AcpBlock | Scalar]).decode
 
 
-def _joined(blocks: object, type: str = "text", field: str = "text") -> str:
-    if not isinstance(blocks, list):
-        return ""
+def _blocks(stated: Raw) -> list[AcpBlock]:
+    try:
+        return [block for block in _decode_blocks(stated) if type(block) is AcpBlock]
+    except ValidationError:
+        return []
+
+
+def _said(update: AcpUpdate, job: Hashable) -> list[Fact]:
+    found: list[Fact] = []
+    if update.kind == "agent_message_chunk" and (said := _joined(_blocks(update.blocks))):
+        found.append(facts.Text(said, is_fragment=True, agent=job))
+    if update.thought_blocks is not NOT_THERE and (said := _joined(_blocks(update.thought_blocks))):
+        found.append(facts.Text(said, is_reasoning=True, is_fragment=True, agent=job))
+    return found
+
+
+def _first_use(blocks: list[AcpBlock]) -> AcpBlock:
+    for block in blocks:
+        if block.type == "tool_use":
+            return block
+    return AcpBlock()
+
+
+def _joined(blocks: list[AcpBlock], type: str = "text", field: str = "text") -> str:
     joined = ""
     for block in blocks:
-        if isinstance(block, AcpBlock) and block.type == type:
+        if block.type == type:
             joined += text(getattr(block, field))
     return joined
 
 
-def _output(blocks: object) -> str:
+def _output(blocks: list[AcpBlock]) -> str:
     results = _joined(blocks, "tool_result", "content")
     return results or _joined(blocks) or _joined(blocks, "terminal_output", "output")

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from runwire.agents import facts
-from runwire.agents.facts import Fact, LegEnd, Totals, count
-from runwire.agents.producers.base import Fields, Producer, text
+from runwire.agents.facts import Fact, LegEnd
+from runwire.agents.figures import INPUT, OUTPUT, Usage, count
+from runwire.agents.producers.base import EventFields, Producer, text
 from runwire.agents.reasons import cause
 
 _CANCELLED = LegEnd("cancelled", "interrupted")
@@ -21,12 +22,12 @@ _CANCELLED_OUTPUTS = ("Operation cancelled", "(cancelled)")
 _VETO = "Blocked by pre-tool-use hook"
 
 
-class AgentCodeSessionStart(Fields):
+class AgentCodeSessionStart(EventFields):
     model: Any = None
     timestamp: Any = None
 
 
-class AgentCodeInTurn(Fields):
+class AgentCodeInTurn(EventFields):
     turn: Any = None
 
 
@@ -71,7 +72,7 @@ class AgentCodeTurnComplete(AgentCodeInTurn):
     cost_usd: Any = None
 
 
-class AgentCodeSessionEnd(Fields):
+class AgentCodeSessionEnd(EventFields):
     exit_code: int | float
     total_cost_usd: Any = None
 
@@ -158,15 +159,15 @@ class AgentCodeProducer(Producer):
                 self._final = event
                 yield facts.Answer("".join(self._said))
                 self._said.clear()
-                yield facts.Usage(self._totals(event.cost_usd))
+                yield facts.Total(self._usage(event.cost_usd))
                 yield facts.TurnEnd(self._stop.reason if self._stop else None)
             case AgentCodeSessionEnd():
                 self._has_ended = True
-                yield facts.Usage(self._totals(event.total_cost_usd))
+                yield facts.Total(self._usage(event.total_cost_usd))
                 yield self._ending(event.exit_code)
 
-    def time_of(self, event: Any, stamped: Any) -> Any:
-        return event.timestamp if isinstance(event, AgentCodeSessionStart) else None
+    def times_of(self, events: list[Any], stamped: list[Any]) -> list[Any]:
+        return [getattr(event, "timestamp", None) for event in events]
 
     def _result(self, event: AgentCodeToolResult) -> Iterator[Fact]:
         waiting, output = self._waiting[text(event.tool)], text(event.output)
@@ -188,16 +189,14 @@ class AgentCodeProducer(Producer):
         call = next(iter(self._waiting[tool]), None)
         return facts.Denial(tool, None if call in self._unsure else call)
 
-    def _totals(self, cost: object) -> Totals:
-        """A cost of 0 stands for an unknown price, and 0 tokens for counts that did not come."""
-        priced = Totals.of(cost_usd=cost or None).marked(estimated=["cost_usd"])
+    def _usage(self, cost: object) -> Usage:
+        """A cost of 0 stands for an unknown price."""
         final = self._final
         if final is None:
-            return priced
-        used = Totals.of(input_tokens=final.input_tokens, output_tokens=final.output_tokens)
+            return Usage.of(cost=cost or None)
+        used = Usage.of(input=final.input_tokens, output=final.output_tokens, cost=cost or None)
         # `turn_complete` covers the last model call only, and says nothing of the cache.
-        partial = ["input_tokens", "output_tokens"] if self._turn > 1 else ["input_tokens"]
-        return (priced + used.unless_zero()).marked(lower_bound=partial)
+        return used.marked(lower_bound=INPUT | OUTPUT if self._turn > 1 else INPUT)
 
     def _ending(self, exit_code: float) -> LegEnd:
         if self._stop:

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from runwire.agents import facts
-from runwire.agents.producers.base import Fields, Producer, text
+from runwire.agents.figures import COUNTS, WARNINGS
+from runwire.agents.producers.base import EventFields, Producer, text
 
 
-class AgentCodeNotification(Fields):
+class AgentCodeNotification(EventFields):
     message: Any = None
 
 
@@ -16,7 +17,7 @@ class AgentCodeNotificationProducer(Producer):
         ("context_full", "budget_warning", "budget_limit", "permission_request"),
         AgentCodeNotification,
     )
-    NOT_REPORTED = frozenset({"tool_calls", "tool_failures", "denials", "compactions"})
+    NOT_REPORTED = COUNTS & ~WARNINGS
 
     def facts(self, event: AgentCodeNotification) -> Iterator[facts.Fact]:
         yield facts.AgentWarning(text(event.message))

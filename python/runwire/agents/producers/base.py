@@ -5,26 +5,32 @@ field that decides an outcome, or holds others, has its true type, and a fault i
 unreadable. Any other is `Any`, so that a fault there loses only that field.
 """
 
-from collections.abc import Callable, Iterable, Mapping
-from datetime import UTC, datetime, timedelta
+from collections.abc import Iterable, Mapping
 from enum import IntEnum
-from functools import lru_cache
 from typing import Any, ClassVar, TypeAlias
 
 import msgspec
 
-from runwire.agents.facts import Fact, count
+from runwire.agents.facts import Fact
+from runwire.agents.figures import TOO_LARGE, FigureSet, count
 from runwire.pointers import FieldPath
 
 Scalar: TypeAlias = str | int | float | bool | None
 """In a union with an optional object or array: what may stand there by mistake."""
 
 
-_LAST_MILLISECOND = 2e14
-
-
 class Fields(msgspec.Struct, gc=False):
     """The base of the structs into which a producer's events are decoded."""
+
+
+class EventFields(Fields):
+    """The same for a whole event. It has no field for its tag: the decoder sets `kind`."""
+
+    kind: ClassVar[str]
+
+
+NOT_THERE = msgspec.Raw(b"null")
+"""The default of a bulky field, which is parsed only on demand as figures do not need it."""
 
 
 class Detail(IntEnum):
@@ -44,19 +50,19 @@ TRACE = Detail.TRACE
 class Producer:
     """Says what the events of one run, in one file, mean."""
 
-    EVENTS: ClassVar[Mapping[str, type[Fields]]]
-    """By kind."""
-    FIGURES_NEED: ClassVar[Mapping[str, tuple[FieldPath, Callable[[object], bool]]]] = {}
-    """For a common kind, a test of a field. For figures, an event that fails it is not read."""
-    NOT_REPORTED: ClassVar[frozenset[str]] = frozenset()
+    EVENTS: ClassVar[Mapping[str, type[EventFields]]]
+    """By kind or, for all the kinds that share a first tag, by that."""
+    NOT_REPORTED: ClassVar[FigureSet] = 0
     """The counts of a summary for which the format has no event."""
+    RUN_KINDS: ClassVar[frozenset[str]] = frozenset()
+    """The kinds whose run `run_of` finds."""
     PRELUDE: ClassVar[frozenset[str]] = frozenset()
     """Kinds that can come before a run with an id that is not the run's."""
     TIME_FIELDS: ClassVar[tuple[FieldPath, ...]] = ()
     """Where an event may state its time outside the envelope, in RFC 3339 or milliseconds."""
 
     HAS_IDS: ClassVar[bool] = False
-    """Each request is a fact, with an id. A file is then one leg, and copies are known by ids."""
+    """Each request and call is a fact, with an id that its copies in other files share."""
     LISTS_REQUESTS: ClassVar[bool] = False
     """Each request is a fact, even though totals do not come from those."""
     STATES_END: ClassVar[bool] = True
@@ -67,10 +73,18 @@ class Producer:
     detail = Detail.TRACE
 
     @classmethod
-    def run_of(
-        cls, path: str, kind: str, stated: str | None, line: bytes, is_first: bool
-    ) -> str | None:
-        """Return the id of an event's run, or None if it is of the latest. For `HAS_IDS` only."""
+    def struct_of(cls, kind: str) -> type[EventFields] | None:
+        """Return what a kind is decoded into, or None if it is not read."""
+        return cls.EVENTS.get(kind) or cls.EVENTS.get(kind.partition("/")[0])
+
+    @classmethod
+    def run_of_file(cls, path: str) -> str | None:
+        """Return the id of the run that all of a file is, whatever its events state."""
+        return None
+
+    @classmethod
+    def run_of(cls, path: str, stated: str | None, line: bytes, is_first: bool) -> str | None:
+        """Return the id of an event's run, or None if it is of the latest."""
         return stated
 
     def facts(self, event: Any) -> Iterable[Fact]:
@@ -81,8 +95,8 @@ class Producer:
         """Yield what is known only once the file has ended."""
         return ()
 
-    def time_of(self, event: Any, stamped: Any) -> Any:
-        """Return the time of an event, given the one in its envelope."""
+    def times_of(self, events: list[Any], stamped: list[Any]) -> list[Any]:
+        """Return the times of the next events, read or not, given those in their envelopes."""
         return stamped
 
     @property
@@ -97,7 +111,7 @@ class Producer:
 
 def whole(value: object) -> int:
     """Return a count as an integer, or 0 if it is none."""
-    return value if type(value) is int and 0 <= value < 1e18 else int(count(value) or 0)
+    return value if type(value) is int and 0 <= value < TOO_LARGE else int(count(value) or 0)
 
 
 def added(*values: object) -> object:
@@ -111,6 +125,11 @@ def added(*values: object) -> object:
     return total
 
 
+def stated_counts(by_figure: Mapping[FigureSet, object]) -> dict[FigureSet, float | None]:
+    """Return the `others` of a `Total`."""
+    return {figure: count(value) for figure, value in by_figure.items() if value is not None}
+
+
 def lacks_counts(counts: object, *required: str) -> bool:
     """Tell whether a required count is missing, or one of the cache is stated but is no count."""
     if not isinstance(counts, dict):
@@ -120,7 +139,7 @@ def lacks_counts(counts: object, *required: str) -> bool:
     return any(
         "cache" in name and not isinstance(value, dict | None) and count(value) is None
         for name, value in counts.items()
-        if type(value) is not int or not 0 <= value < 1e18
+        if type(value) is not int or not 0 <= value < TOO_LARGE
     )
 
 
@@ -134,20 +153,6 @@ def member(value: Any, *path: str) -> Any:
 def as_list(value: object) -> list[Any]:
     """Return an array, or an empty one in place of anything else."""
     return value if isinstance(value, list) else []
-
-
-def from_milliseconds(value: object) -> str | None:
-    """Write a Unix time in RFC 3339."""
-    since = count(value)
-    if since is None or since > _LAST_MILLISECOND:
-        return None
-    minute, rest = divmod(int(since), 60_000)
-    return f"{_minute(minute)}:{rest // 1000:02}.{rest % 1000:03}Z"
-
-
-@lru_cache(maxsize=16)
-def _minute(number: int) -> str:
-    return f"{datetime.fromtimestamp(0, UTC) + timedelta(minutes=number):%Y-%m-%dT%H:%M}"
 
 
 def text(value: object) -> str:

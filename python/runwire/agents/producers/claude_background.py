@@ -9,8 +9,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from runwire.agents.facts import Fact, Identity, LegEnd, MissingFigures, ended
+from runwire.agents.figures import CALLS, FAILURES, USAGE
 from runwire.agents.producers.base import member, text
 
+OF_SUBAGENT = USAGE | CALLS | FAILURES
+"""The figures that a sub-agent adds to."""
 NOTIFICATION = "<task-notification>"
 _STATUS = r"(?s)<task-id>([^<]*)</task-id>(?:(?!<task-id>).)*?<status>(\w+)</status>"
 _RUNNING = ended("incomplete", "sub-agent still running")
@@ -20,9 +23,7 @@ _STOPPED = ended("incomplete", "sub-agent stopped")
 class BackgroundAgents:
     """What one file says of them."""
 
-    def __init__(self, figures: tuple[str, ...]) -> None:
-        """The figures are those that a sub-agent adds to."""
-        self._figures = figures
+    def __init__(self) -> None:
         self._launched: dict[str, None] = {}
         self._ended: dict[str, bool] = {}
         """Whether each is settled: it succeeded, or its parent has heard that it did not."""
@@ -63,8 +64,8 @@ class BackgroundAgents:
 
     def finish(self) -> Iterator[Fact]:
         for agent in self._launched:
-            yield MissingFigures(self._figures, unless=f"{agent} ended", end=_RUNNING)
-            yield MissingFigures((), unless=f"{agent} settled", end=_STOPPED)
+            yield MissingFigures(OF_SUBAGENT, unless=f"{agent} ended", end=_RUNNING)
+            yield MissingFigures(0, unless=f"{agent} settled", end=_STOPPED)
         for agent, is_settled in self._ended.items():
             yield Identity(f"{agent} ended")
             if is_settled:

@@ -8,27 +8,14 @@ an `init` of its own, in the same process and so in the same leg:
 """
 
 import json
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from msgspec.structs import replace
-
 from runwire.agents import facts
-from runwire.agents.facts import (
-    COUNTS,
-    NOTHING,
-    TOKENS,
-    USAGE,
-    Fact,
-    LegEnd,
-    Outcome,
-    Totals,
-    count,
-    ended,
-)
+from runwire.agents.facts import Fact, LegEnd, Outcome, ended
+from runwire.agents.figures import EVERY_FIGURE, NOTHING, count
 from runwire.agents.producers import claude_code_events as e
-from runwire.agents.producers.base import TRACE, Producer, added, as_list, text, whole
+from runwire.agents.producers.base import TRACE, Producer, as_list, text
 from runwire.agents.producers.claude_messages import (
     CALLS,
     GO_ON,
@@ -37,6 +24,13 @@ from runwire.agents.producers.claude_messages import (
     result_in,
     said_in,
     words_of,
+)
+from runwire.agents.producers.claude_usage import (
+    StreamedMessage,
+    has_room_for,
+    seen_in,
+    tokens_of,
+    total_of,
 )
 from runwire.agents.reasons import cause
 
@@ -56,6 +50,7 @@ _STOPS: dict[str | None, tuple[Outcome, str]] = {
     "max_tokens": ("incomplete", "output limit"),
 }
 """By `terminal_reason`, `subtype` or `stop_reason`."""
+_NO_PROVIDER = ("", "customEndpoint")
 _WORK = (
     e.ClaudeUser,
     e.ClaudeStreamEvent,
@@ -91,9 +86,9 @@ class ClaudeCodeProducer(Producer):
 
     def facts(self, event: Any) -> Iterable[Fact]:
         if not self._turn.end:  # Nearly all events are these two, within a turn.
-            if type(event) is e.ClaudeAssistant:
+            if event.kind == "assistant":
                 return self._assistant(event)
-            if type(event) is e.ClaudeUser:
+            if event.kind == "user":
                 return self._results(event)
         return self._any_facts(event)
 
@@ -102,7 +97,7 @@ class ClaudeCodeProducer(Producer):
             yield from self._next_turn()
         match event:
             case e.ClaudeStreamEvent(event=e.ClaudeStep() as step):
-                yield from self._stream(step, text(event.parent_tool_use_id))
+                yield from self._stream(step, text(event.parent_tool_use_id), event.written_at)
             case e.ClaudeAssistant():
                 yield from self._assistant(event)
             case e.ClaudeUser():
@@ -133,8 +128,11 @@ class ClaudeCodeProducer(Producer):
             elif self._turn.has_queued:
                 yield ended("incomplete", "queued turn")
 
-    def time_of(self, event: Any, stamped: Any) -> Any:
-        return getattr(event, "timestamp", None) or event.written_at
+    def times_of(self, events: list[Any], stamped: list[Any]) -> list[Any]:
+        return [
+            getattr(event, "timestamp", None) or getattr(event, "written_at", None)
+            for event in events
+        ]
 
     @property
     def expects_more(self) -> bool:
@@ -147,14 +145,14 @@ class ClaudeCodeProducer(Producer):
         turn = self._turn
         is_woken = self._unheard > 0 and not turn.end and not turn.open
         self._unheard = max(0, self._unheard - 1)
-        if not is_woken and (turn.has_init or turn.end or turn.requests):
+        if not is_woken and (turn.has_init or turn.end or turn.messages):
             if not turn.end:  # The process was killed, and its sub-agents with it.
                 self._agents.clear()
             yield from self._next_turn()
         elif not turn.has_begun:
             yield facts.LegStart()
         elif is_woken:
-            turn.before_waking = [*turn.requests]
+            turn.before_waking = [*turn.messages.values()]
         self._turn.has_init = self._turn.has_begun = True
         yield facts.RunContext(text(event.model) or None, text(event.cwd) or None)
         yield facts.TurnStart()
@@ -190,11 +188,12 @@ class ClaudeCodeProducer(Producer):
         yield facts.LegStart()
 
     def _unreported(self) -> Iterator[Fact]:
-        if not self._turn.end and self._turn.requests:
-            yield from self._turn.unpriced(self._turn.requests)
-            seen = self._turn.seen
-            self._unreported_usage += seen
-            yield facts.Usage(seen)
+        """The requests of a turn without a result are all that shows its usage."""
+        messages = self._turn.messages.values()
+        if not self._turn.end:
+            self._unreported_usage += seen_in(messages)
+            if self.detail is not TRACE:  # There, each was told as it came.
+                yield from (message.request for message in messages)
 
     def _assistant(self, event: e.ClaudeAssistant) -> list[Fact]:
         turn, message = self._turn, event.message
@@ -206,14 +205,13 @@ class ClaudeCodeProducer(Producer):
         if event.supersedes:  # Another model answers in place of one that refused.
             turn.open.clear()
         id = text(message.id)
-        found: list[Fact] = [facts.Identity(id)] if id and not turn.requests else []
+        found: list[Fact] = [facts.Identity(id)] if id and not turn.messages else []
         if not turn.end:
-            turn.requests[id].append(message.usage)
-            turn.models[id] = message.model
-        if self.detail is TRACE:
-            found += self._request(id, message.model, message.usage)
-            if text(message.stop_reason):
-                found.append(facts.ReplyEnd(message.stop_reason, id))
+            streamed = turn.note(id, message, event.timestamp or event.written_at)
+            if self.detail is TRACE and isinstance(message.usage, e.ClaudeTokens):
+                found.append(streamed.request)
+        if self.detail is TRACE and text(message.stop_reason):
+            found.append(facts.ReplyEnd(message.stop_reason, id))
         for block in blocks_of(message.content):
             if block.type not in CALLS:
                 if said := said_in(block, self.detail):
@@ -226,17 +224,6 @@ class ClaudeCodeProducer(Producer):
                 elif block.type == "tool_use":
                     turn.open[call] = asked.name
         return found
-
-    def _request(
-        self, id: str, model: object, usage: object, *, is_final: bool = False
-    ) -> Iterator[Fact]:
-        if self.detail is TRACE and id and isinstance(usage, e.ClaudeTokens):
-            input, cached, output = map(whole, _counts(usage))
-            written = whole(usage.cache_creation_input_tokens)
-            name = text(model) or None
-            yield facts.Request(
-                id, name, input, cached, output, written, is_lower_bound=not is_final
-            )
 
     def _results(self, event: e.ClaudeUser) -> list[Fact]:
         turn, content = self._turn, event.message.content
@@ -256,18 +243,21 @@ class ClaudeCodeProducer(Producer):
                 found.append(result_in(block, self.detail))
         return found
 
-    def _stream(self, step: e.ClaudeStep, agent: str) -> Iterator[Fact]:
+    def _stream(self, step: e.ClaudeStep, agent: str, time: object) -> Iterator[Fact]:
         turn = self._turn
         if step.type == "message_start" and isinstance(step.message, e.ClaudeReply):
-            turn.streaming[agent] = text(step.message.id)
-            turn.requests[turn.streaming[agent]].append(step.message.usage)
-            turn.models[turn.streaming[agent]] = step.message.model
-            yield from self._request(turn.streaming[agent], step.message.model, step.message.usage)
+            streamed = turn.streaming[agent] = turn.note(text(step.message.id), step.message, time)
         elif step.type == "message_delta" and agent in turn.streaming:
-            turn.requests[turn.streaming[agent]].append(step.usage)
-            yield from self._request(turn.streaming[agent], None, step.usage, is_final=True)
-            if self.detail is TRACE and (stop := text(getattr(step.delta, "stop_reason", None))):
-                yield facts.ReplyEnd(stop, turn.streaming[agent])
+            streamed = turn.streaming[agent]
+            streamed.usages.append(step.usage)
+            streamed.is_final |= isinstance(step.usage, e.ClaudeTokens)
+        else:
+            return
+        if self.detail is TRACE:
+            if isinstance(streamed.usages[-1], e.ClaudeTokens):
+                yield streamed.request
+            if stop := text(getattr(step.delta, "stop_reason", None)):
+                yield facts.ReplyEnd(stop, streamed.id)
 
     def _agent_ended(self, task: str, status: object) -> Iterator[Fact]:
         if task not in self._agents:
@@ -315,15 +305,23 @@ class ClaudeCodeProducer(Producer):
             yield facts.Identity(event.uuid)
         if self.detail is TRACE:
             yield from _for_traces(event, turn)
-        usage = _usage(event, turn, self._was_reset, self._unreported_usage)
-        if turn.before_waking and not _covers_input(usage, turn):
+        messages = turn.messages.values()
+        total = total_of(
+            event,
+            messages,
+            self._unreported_usage,
+            was_reset=self._was_reset,
+            has_start=turn.has_begun,
+        )
+        if turn.before_waking and not has_room_for(total, messages):
             # It was killed as the task ended, and the next `init` was that of another process.
-            yield from turn.unpriced(turn.before_waking)
-            lost = turn.usage_of(turn.before_waking).marked(lower_bound=facts.FIGURES)
-            usage = replace(usage, own=usage.own + lost)
-        yield usage
+            total.own = total.own.marked(lower_bound=EVERY_FIGURE)
+            yield total
+            yield from (message.request for message in turn.before_waking)
+        else:
+            yield total
         self._was_reset, self._unreported_usage = False, NOTHING
-        self._settled = set(turn.requests)
+        self._settled = set(turn.messages)
         turn.end, turn.has_queued = _ending(event, turn), bool(count(event.queued_turn_count))
         said = text(event.result) or "; ".join(map(text, as_list(event.errors)))
         if event.structured_output is not None:
@@ -350,62 +348,19 @@ class _ClaudeTurn:
         self.answered: set[str] = set()
         self.open: dict[str, str] = {}
         """The tools of the main agent's calls that have no result, by id."""
-        self.requests: dict[str, list[object]] = defaultdict(list)
-        """By message, the counts on each of its events. They matter only if no result has any."""
-        self.models: dict[str, object] = {}
-        """By message."""
-        self.before_waking: list[str] = []
-        """The messages before the latest `init` that a background task seems to have caused."""
-        self.streaming: dict[str, str] = {}
+        self.messages: dict[str, StreamedMessage] = {}
+        self.before_waking: list[StreamedMessage] = []
+        """Those before the latest `init` that a background task seems to have caused."""
+        self.streaming: dict[str, StreamedMessage] = {}
+        """By agent."""
 
-    @property
-    def seen(self) -> Totals:
-        return self.usage_of(self.requests)
-
-    def usage_of(self, messages: Iterable[str]) -> Totals:
-        """Return what some messages show. Their output counts are early snapshots."""
-        by_model: dict[str, Counter[str]] = defaultdict(Counter)
-        for id in messages:
-            usages = self.requests[id]
-            counts = by_model[text(self.models[id])]
-            for name, value in _highest(usages).items():
-                counts[name] += int(value)
-            counts[facts.CACHE_WRITES] += _written(usages)
-        seen = NOTHING
-        for model, counts in by_model.items():
-            written = counts.pop(facts.CACHE_WRITES)
-            seen += Totals({**counts}).of_model(model, written)
-        return seen.unless_zero().marked(lower_bound=USAGE)
-
-    def unpriced(self, messages: Iterable[str]) -> Iterator[facts.ModelTotal]:
-        """Yield the requests of some messages, whose cost no result states."""
-        for id in messages:
-            usages = self.requests[id]
-            input, cached, output = map(int, Totals(_highest(usages)).tokens)
-            if input or output:
-                model = text(self.models[id]) or None
-                yield facts.ModelTotal(
-                    id, model, input, cached, output, _written(usages), is_one_request=True
-                )
-
-
-def _written(usages: list[object]) -> int:
-    """Return how many tokens a message wrote to the cache."""
-    written = 0
-    for usage in usages:
-        if isinstance(usage, e.ClaudeTokens) and usage.cache_creation_input_tokens:
-            written = max(written, whole(usage.cache_creation_input_tokens))
-    return written
-
-
-def _highest(usages: list[object]) -> dict[str, float]:
-    """A message's counts are repeated on each of its blocks, and only grow."""
-    highest: dict[str, float] = {}
-    for usage in usages:
-        for name, stated in zip(TOKENS, _counts(usage), strict=False):
-            if (value := count(stated)) is not None and value >= highest.get(name, 0):
-                highest[name] = value
-    return highest
+    def note(self, id: str, message: e.ClaudeReply, time: object) -> StreamedMessage:
+        if (streamed := self.messages.get(id)) is None:
+            streamed = self.messages[id] = StreamedMessage(id, message.model, time, [message.usage])
+        else:
+            streamed.usages.append(message.usage)
+            streamed.model, streamed.time = message.model, time
+        return streamed
 
 
 def _ending(result: e.ClaudeResult, turn: _ClaudeTurn) -> LegEnd:
@@ -427,49 +382,14 @@ def _ending(result: e.ClaudeResult, turn: _ClaudeTurn) -> LegEnd:
     if unanswered or (result.stop_reason in ("tool_use", "pause_turn") and not is_structured):
         return ended("incomplete", "unanswered call")
     is_idle = result.num_turns == 0 or not (
-        result.result or is_structured or any(_tokens(result.usage).tokens)
+        result.result or is_structured or tokens_of(result.usage).has_tokens
     )
-    if is_idle and not turn.requests and not turn.has_compacted:
+    if is_idle and not turn.messages and not turn.has_compacted:
         return ended("incomplete", "no model call")
     match result.subagent_stats:
         case {"killed": {"system": killed}} if count(killed):
             return ended("incomplete", "sub-agent stopped")
     return ended("succeeded")
-
-
-def _usage(
-    result: e.ClaudeResult, turn: _ClaudeTurn, was_reset: bool, unreported: Totals
-) -> facts.Usage:
-    """`modelUsage` and the cost are running totals. `usage` is this turn's, without sub-agents."""
-    own = Totals.of(duration_ms=result.duration_ms or None)
-    if not turn.has_begun and isinstance(result.permission_denials, list):
-        own += Totals.of(denials=len(result.permission_denials))  # It lists them all.
-    costs = (result.total_cost_usd, result.total_cost, result.cost_usd)
-    cost = Totals.of(cost_usd=next(filter(None, costs), None)).marked(estimated=["cost_usd"])
-    by_model = _by_model(result.by_model)
-    tokens = {name: value for name, value in by_model.figures.items() if name in TOKENS}
-    main = _tokens(result.usage).unless_zero()
-    is_alone = not turn.has_begun and not turn.requests
-    not_reported = frozenset(COUNTS) - {"denials"} if is_alone else frozenset[str]()
-    if not tokens:
-        return facts.Usage(
-            own + (main if main.figures else turn.seen), cost, not_reported=not_reported
-        )
-    running = Totals(tokens, lower_bound=by_model.lower_bound, by_model=by_model.by_model) + cost
-    growth = running if was_reset else _by_model(result.model_usage_since_last_result)
-    if not growth.figures:
-        growth = (main + Totals.of(output_tokens=0)).marked(lower_bound=TOKENS)
-    elif unreported.figures and (growth - turn.seen).covers(unreported):
-        # It has room for the turns that had no result, so they may be of this process.
-        growth = (growth - unreported).marked(lower_bound=TOKENS)
-    return facts.Usage(own, running, growth, not_reported)
-
-
-def _covers_input(usage: facts.Usage, turn: _ClaudeTurn) -> bool:
-    """Tell whether a result's counter has room for all of a turn's messages, if it has one."""
-    is_exact = usage.growth.lower_bound.isdisjoint(TOKENS)
-    counted = usage.growth if is_exact else usage.running
-    return not any(usage.running.tokens) or counted.tokens[0] >= turn.seen.tokens[0]
 
 
 def _for_traces(result: e.ClaudeResult, turn: _ClaudeTurn) -> Iterator[Fact]:
@@ -478,35 +398,6 @@ def _for_traces(result: e.ClaudeResult, turn: _ClaudeTurn) -> Iterator[Fact]:
     elif result.stop_reason and (not result.is_error or result.stop_reason in _STOPS):
         yield facts.ReplyEnd(result.stop_reason)  # After an API error it is that of no real reply.
     stated = result.by_model if isinstance(result.by_model, dict) else {}
-    models = {name: m for name, m in stated.items() if isinstance(m, e.ClaudeModelTokens)}
-    for name, model in models.items():
-        if text(model.provider) not in ("", "customEndpoint"):
+    for name, model in stated.items():
+        if isinstance(model, e.ClaudeModelTokens) and text(model.provider) not in _NO_PROVIDER:
             yield facts.ModelProvider(model.provider, name)
-    usages: list[e.ClaudeTokens] = [*models.values()]
-    if not usages and isinstance(result.usage, e.ClaudeTokens):
-        usages = [result.usage]
-    written = sum(whole(usage.cache_creation_input_tokens) for usage in usages)
-    yield facts.CacheWrites(written, sum(whole(_counts(usage)[0]) for usage in usages))
-
-
-def _by_model(stated: object) -> Totals:
-    total = NOTHING
-    models = stated if isinstance(stated, dict) else {}
-    for model, usage in models.items():
-        if isinstance(usage, e.ClaudeModelTokens):
-            share = _tokens(usage) + Totals.of(cost_usd=usage.cost)
-            total += share.of_model(model, _written([usage]))
-    return total.unless_zero()
-
-
-def _tokens(usage: object) -> Totals:
-    return Totals.of(**dict(zip(TOKENS, _counts(usage), strict=False)))
-
-
-def _counts(usage: object) -> tuple[object, ...]:
-    """Return what is stated for each of `TOKENS`."""
-    if not isinstance(usage, e.ClaudeTokens):
-        return ()
-    read = usage.cache_read_input_tokens
-    input = added(usage.input_tokens, read, usage.cache_creation_input_tokens)
-    return input, read, usage.output_tokens

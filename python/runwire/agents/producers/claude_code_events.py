@@ -4,11 +4,11 @@ from typing import Any
 
 from msgspec import field
 
-from runwire.agents.producers.base import Fields, Scalar
+from runwire.agents.producers.base import EventFields, Fields, Scalar
 from runwire.agents.producers.claude_messages import Content
 
 
-class ClaudeTimed(Fields):
+class ClaudeTimed(EventFields):
     written_at: Any = None
 
 
@@ -183,7 +183,7 @@ class ClaudeTaskUpdated(ClaudeTimed):
     patch: Any = None
 
 
-EVENTS: dict[str, type[Fields]] = {
+EVENTS: dict[str, type[EventFields]] = {
     "assistant": ClaudeAssistant,
     "user": ClaudeUser,
     "result": ClaudeResult,

@@ -1,17 +1,32 @@
 """Claude Code's session logs. The main agent's last prompt, reply or result decides the outcome."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, ClassVar
 
-from msgspec import UNSET, field
+from msgspec import field
 
 from runwire.agents import facts
-from runwire.agents.facts import USAGE, Fact, LegEnd, Request, count, ended
-from runwire.agents.producers.base import TRACE, Fields, Producer, Scalar, blocks_text, member, text
-from runwire.agents.producers.claude_background import NOTIFICATION, BackgroundAgents
-from runwire.agents.producers.claude_log_usage import ClaudeLogUsage, counts_of, requests_of
+from runwire.agents.facts import Fact, LegEnd, ended
+from runwire.agents.figures import USAGE, count
+from runwire.agents.producers.base import (
+    TRACE,
+    EventFields,
+    Fields,
+    Producer,
+    Scalar,
+    blocks_text,
+    member,
+    text,
+)
+from runwire.agents.producers.claude_background import NOTIFICATION, OF_SUBAGENT, BackgroundAgents
+from runwire.agents.producers.claude_log_usage import (
+    ClaudeLogUsage,
+    advisors_of,
+    request_of,
+    usage_in,
+)
 from runwire.agents.producers.claude_messages import (
     CALLS,
     GO_ON,
@@ -27,11 +42,11 @@ from runwire.agents.producers.claude_replies import Replies, ReplyLine
 from runwire.agents.reasons import cause
 
 _NAMED = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl(?:\.\w+)?$")
+_UUID_LENGTH = 36
 _SLASH_COMMAND = ("<command-", "<local-command", "<bash-")
-_OF_AGENT = (*USAGE, "tool_calls", "tool_failures")
-"""The figures that a sub-agent adds to."""
 _SUCCESS = ended("succeeded")
-_STOPS = {
+_WORK_START = facts.WorkStart()
+_STOPS: dict[str | None, LegEnd] = {
     "end_turn": _SUCCESS,
     "stop_sequence": _SUCCESS,
     "refusal": ended("failed", "refusal"),
@@ -39,7 +54,7 @@ _STOPS = {
     "max_tokens": ended("incomplete", "output limit"),
 }
 _STATES_EVERY_STOP = (2, 1, 64)
-_ATTACHMENTS = ("max_turns_reached", "budget_usd", "model_call", "queued_command", UNSET)
+_ATTACHMENTS = ("max_turns_reached", "budget_usd", "model_call", "queued_command")
 _STOPPING_TOOLS = ("TaskStop", "KillShell")
 
 
@@ -60,7 +75,7 @@ class ClaudeLogResult(Fields, rename="camel"):
     stopped_task: Any = field(default=None, name="task_id")
 
 
-class ClaudeLogLine(Fields, rename="camel", kw_only=True):
+class ClaudeLogLine(EventFields, rename="camel", kw_only=True):
     uuid: Any = None
     parent_uuid: Any = None
     session_id: Any = None
@@ -122,21 +137,8 @@ class ClaudeLogQueue(ClaudeLogLine):
     content: Any = None
 
 
-class ClaudeLogRetry(ClaudeLogLine):
-    pass
-
-
-class ClaudeLogCompacted(ClaudeLogLine):
-    pass
-
-
 class ClaudeLogCostState(ClaudeLogLine, rename={"cost": "totalCostUSD"}):
     cost: Any = None
-
-
-def _matters(attachment_type: object) -> bool:
-    """It is UNSET in what is no object, which has to be reported."""
-    return attachment_type in _ATTACHMENTS
 
 
 class ClaudeCodeSessionProducer(Producer):
@@ -144,19 +146,18 @@ class ClaudeCodeSessionProducer(Producer):
         "user": ClaudeLogUser,
         "assistant": ClaudeLogAssistant,
         "attachment": ClaudeLogAttachment,
-        "system/api_error": ClaudeLogRetry,
-        "system/compact_boundary": ClaudeLogCompacted,
+        "system/api_error": ClaudeLogLine,
+        "system/compact_boundary": ClaudeLogLine,
         "progress": ClaudeLogProgress,
         "cost-state": ClaudeLogCostState,
         "queue-operation": ClaudeLogQueue,
     }
-    FIGURES_NEED: ClassVar = {"attachment": (("attachment", "type"), _matters)}
     HAS_IDS = True
     STATES_END = False
     PROVIDER = "anthropic"
 
     def __init__(self) -> None:
-        self._is_open = self._has_context = self._is_copying = False
+        self._is_open = self._has_context = False
         self._tools: dict[str, str] = {}
         self._copied: set[str] = set()
         self._agents: set[str] = set()
@@ -165,7 +166,7 @@ class ClaudeCodeSessionProducer(Producer):
         self._is_agent_at_work = False
         self._replies = Replies()
         self._queue = PromptQueue()
-        self._background = BackgroundAgents(_OF_AGENT)
+        self._background = BackgroundAgents()
         self._latest_reply, self._is_cut = "", False
         """The main agent's, and whether the output limit ended it."""
         self._calling = ""
@@ -174,53 +175,56 @@ class ClaudeCodeSessionProducer(Producer):
         """By line, the first of its sub-agent. Old versions give those no id."""
 
     @classmethod
-    def run_of(
-        cls, path: str, kind: str, stated: str | None, line: bytes, is_first: bool
-    ) -> str | None:
+    def run_of_file(cls, path: str) -> str | None:
         """Old files mix several ids, so one that is named after a session is that session."""
-        return _session_in(path) or stated
+        named = _NAMED.search(path, max(0, path.rfind(".jsonl") - _UUID_LENGTH))
+        return named[1] if named else None
 
-    def facts(self, event: Any) -> list[Fact]:
-        if type(event) is ClaudeLogAttachment and not _matters(
-            getattr(event.attachment, "type", None)
-        ):
-            return []
-        if type(event) is ClaudeLogQueue:
+    def facts(self, event: Any) -> Iterable[Fact]:
+        kind = event.kind
+        if kind == "attachment" and getattr(event.attachment, "type", None) not in _ATTACHMENTS:
+            return ()
+        if kind == "queue-operation":
             return self._queued(event)
-        if is_reply := type(event) is ClaudeLogAssistant:
-            self._is_copying = event.request_session_id not in (None, event.session_id)
-        if event.forked_from or (is_reply and self._is_copying):
-            if isinstance(event, (ClaudeLogAssistant, ClaudeLogUser)):
+        is_copy = event.forked_from
+        if kind == "assistant" and event.request_session_id is not None:
+            is_copy = is_copy or event.request_session_id != event.session_id
+        if is_copy:
+            if kind in ("assistant", "user"):
                 self._copied.update(text(block.id) for block in blocks_of(event.message.content))
             return [facts.Copy()]
         found: list[Fact] = []
         if not self._has_context and text(event.cwd):
             self._has_context = True
-            found.append(facts.RunContext(project=event.cwd))
+            found.append(facts.RunContext(None, event.cwd))
         if event.is_sidechain and (agent := text(event.agent_id)) and agent not in self._agents:
             self._agents.add(agent)
             found.append(facts.Identity(agent))
-        if is_reply:
-            found += self._failure(event) if event.is_error else self._reply(event)
-        else:
-            found += self._user(event) if type(event) is ClaudeLogUser else self._other(event)
+        if kind == "user":
+            self._user(event, found)
+        elif kind != "assistant":
+            found += self._other(event)
+        elif event.is_error:
+            self._failure(event, found)
+        elif event.message.model != "<synthetic>":
+            self._reply(event, found)
         return found
 
-    def _other(self, event: ClaudeLogLine) -> Iterator[Fact]:
-        match event:
-            case ClaudeLogAttachment(attachment=ClaudeLogDetails() as details):
-                yield from self._attachment(event, details)
-            case ClaudeLogProgress():
-                yield from self._progress(event)
-            case ClaudeLogRetry():
-                yield facts.AgentWarning("API call failed and is retried", is_retry=True)
-            case ClaudeLogCompacted():
-                yield facts.MissingFigures(USAGE, unless="model-calls")
-                yield facts.Compaction(None)
-            case ClaudeLogCostState():
+    def _other(self, event: Any) -> Iterable[Fact]:
+        match event.kind:
+            case "attachment":
+                return self._attachment(event, event.attachment)
+            case "progress":
+                return self._progress(event)
+            case "system/api_error":
+                return [facts.AgentWarning("API call failed and is retried", is_retry=True)]
+            case "system/compact_boundary":
+                return [facts.MissingFigures(USAGE, unless="model-calls"), facts.Compaction(None)]
+            case "cost-state":
                 self._background.note_exit()
                 if self._is_open and _reaches(event.cost, self._budget):
-                    yield from self._turn(event, ended("failed", "budget"))
+                    return self._turn(event, ended("failed", "budget"))
+        return ()
 
     def _queued(self, event: ClaudeLogQueue) -> list[Fact]:
         said = self._queue.apply(event.operation, blocks_text(event.content))
@@ -240,14 +244,41 @@ class ClaudeCodeSessionProducer(Producer):
             self._replies.note_result(agent)
         if not (id := text(member(reply, "id"))):
             return []
-        counts, stop = counts_of(reply.get("usage")), text(reply.get("stop_reason")) or None
-        uuid, request_id = text(nested.get("uuid")), text(nested.get("requestId"))
-        key = self._replies.key_of(ReplyLine(id, uuid, request_id, counts.input, stop), agent)
-        return requests_of(key, id, text(reply.get("model")), counts, is_lower_bound=stop is None)
+        usage, stop = usage_in(reply.get("usage")), text(reply.get("stop_reason")) or None
+        line = ReplyLine(id, text(nested.get("uuid")), text(nested.get("requestId")), 0, stop)
+        found: list[Fact] = []
+        self._requests(line, agent, usage, reply.get("model"), None, found)
+        return found
+
+    def _requests(
+        self,
+        line: ReplyLine,
+        agent: str | None,
+        usage: object,
+        model: object,
+        cost: object,
+        found: list[Fact],
+    ) -> str:
+        """Add the requests that a line of a reply states, and return the key of the reply."""
+        if type(usage) is not ClaudeLogUsage:
+            return self._replies.key_of(line, agent)
+        request = request_of(usage, line.id, model)
+        line.input = request.input
+        request.id = self._replies.key_of(line, agent)
+        if cost:
+            request.cost = count(cost) or None
+        if line.stop is None:
+            request.lower_bound = USAGE
+        if self.detail is TRACE:
+            request.stated_id = line.id
+        found.append(request)
+        if usage.iterations:
+            found += advisors_of(usage, request)
+        return request.id
 
     def finish(self) -> Iterator[Fact]:
         if self._is_agent_at_work:
-            yield facts.MissingFigures(_OF_AGENT)
+            yield facts.MissingFigures(OF_SUBAGENT)
         yield from self._background.finish()
 
     def agent_of(self, event: Any) -> str | None:
@@ -267,76 +298,71 @@ class ClaudeCodeSessionProducer(Producer):
         if line.is_sidechain or (end is None and self._is_open):
             return []
         self._is_open = end is None
-        return [end or facts.LegStart()]
+        return [end or _WORK_START]
 
-    def _failure(self, event: ClaudeLogAssistant) -> list[Fact]:
+    def _failure(self, event: ClaudeLogAssistant, found: list[Fact]) -> None:
         said = words_of(event.message.content)
         end = ended("failed", cause(event.error, event.status, said, default="API error"))
         is_refusal = event.message.stop_reason == "refusal"
-        return [
-            facts.AgentWarning(said),
-            *self._turn(event, _STOPS["refusal"] if is_refusal else end),
-        ]
+        found.append(facts.AgentWarning(said))
+        found += self._turn(event, _STOPS["refusal"] if is_refusal else end)
 
-    def _reply(self, event: ClaudeLogAssistant) -> list[Fact]:
-        message = event.message
-        if message.model == "<synthetic>":
-            return []
-        id, stop = text(message.id), message.stop_reason
-        counts, is_first = counts_of(message.usage), event.block_index == 0
-        line = ReplyLine(id, text(event.uuid), text(event.request_id), counts.input, stop, is_first)
-        key = self._replies.key_of(line, self.agent_of(event) if event.is_sidechain else None)
-        cost = count(event.cost) or None
-        found = requests_of(key, id, text(message.model), counts, cost, is_lower_bound=stop is None)
-        if self.detail is TRACE and stop:
-            found += [facts.ReplyEnd(stop, each.id) for each in found[:1] if type(each) is Request]
-        end = _STOPS.get(stop or "")
+    def _reply(self, event: ClaudeLogAssistant, found: list[Fact]) -> None:
+        message, detail, start = event.message, self.detail, len(found)
+        stop, is_first = message.stop_reason, event.block_index == 0
+        line = ReplyLine(
+            text(message.id), text(event.uuid), text(event.request_id), 0, stop, is_first
+        )
+        agent = self.agent_of(event) if event.is_sidechain else None
+        key = self._requests(line, agent, message.usage, message.model, event.cost, found)
+        if detail is TRACE and stop and len(found) > start:
+            found.append(facts.ReplyEnd(stop, key))
+        end = _STOPS.get(stop)
         for block in blocks_of(message.content):
             if block.type in CALLS:
-                found.append(call := call_in(block, self.detail))
+                found.append(call := call_in(block, detail))
                 self._tools[call.id] = call.name
                 if block.type == "tool_use":
                     self._calling = key
-            elif said := said_in(block, self.detail, key):
+            elif said := said_in(block, detail, key):
                 found.append(said)
             if stop is None and block.type == "text" and _is_old(text(event.version)):
                 end = _SUCCESS
         if end is None or (end is _SUCCESS and key == self._calling):
-            found = self._turn(event, None) + found
+            found[start:start] = self._turn(event, None)
         else:
             found += self._turn(event, end)
-        if self.detail and not event.is_sidechain:
+        if detail and not event.is_sidechain:
             self._queue.note_reply()
-            return self._continuation(key, stop) + found
-        return found
+            found[start:start] = self._continuation(key, stop)
 
     def _continuation(self, key: str, stop: str | None) -> list[Fact]:
         before, was_cut = self._latest_reply, self._is_cut
         self._latest_reply, self._is_cut = key, stop == "max_tokens"
         return [facts.Continuation(before)] if was_cut and key != before else []
 
-    def _user(self, event: ClaudeLogUser) -> list[Fact]:
+    def _user(self, event: ClaudeLogUser, found: list[Fact]) -> None:
         content = event.message.content
         results = [block for block in blocks_of(content) if block.type == "tool_result"]
         said = "" if results == content else words_of(content)
         speaker = self.agent_of(event) if event.is_sidechain else None
-        if NOTIFICATION in said:
+        if said and NOTIFICATION in said:
             self._background.note_notification(said, is_heard=True)
-        if said.startswith("[Request interrupted by user"):
-            found = self._turn(event, ended("cancelled", "interrupted"))
+        if said and said.startswith("[Request interrupted by user"):
+            found += self._turn(event, ended("cancelled", "interrupted"))
         elif results:
             self._replies.note_result(speaker)
-            found = self._turn(event, None)
+            found += self._turn(event, None)
         elif event.is_meta or event.is_compact_summary or said.startswith(_SLASH_COMMAND):
             self._replies.note_result(speaker)
             if said.startswith(GO_ON) and not event.is_sidechain:
                 self._is_cut = True  # The reply's own lines need not say so.
-            return []
         else:
             self._replies.note_prompt(speaker)
             self._background.note_prompt()
-            prompts = [facts.Prompt(said)] if self._queue.is_news("user", said) else []
-            return [*self._turn(event, None), *prompts]
+            found += self._turn(event, None)
+            if self.detail and self._queue.is_news("user", said):
+                found.append(facts.Prompt(said))
         about, decision = event.tool_use_result, event.permission_decision
         for block in results:
             result = result_in(block, self.detail)
@@ -349,7 +375,6 @@ class ClaudeCodeSessionProducer(Producer):
             if decision and member(decision, "decision") == "reject":
                 found.append(facts.Denial(self._tools.get(call, ""), call))
             found.append(result)
-        return found
 
     def _task(self, call: str, about: ClaudeLogResult) -> Iterator[Fact]:
         is_stop = self._tools.get(call) in _STOPPING_TOOLS
@@ -359,7 +384,7 @@ class ClaudeCodeSessionProducer(Producer):
                 self._background.launch(agent)
             elif about.status == "completed":
                 self._background.note_turn(agent, _SUCCESS)
-            yield facts.MissingFigures(_OF_AGENT, unless=agent)
+            yield facts.MissingFigures(OF_SUBAGENT, unless=agent)
             yield facts.Spawn(agent, call, text(about.agent_type))
 
     def _attachment(self, line: ClaudeLogLine, details: ClaudeLogDetails) -> Iterator[Fact]:
@@ -376,13 +401,12 @@ class ClaudeCodeSessionProducer(Producer):
                     yield facts.Prompt(said)
         elif details.type == "model_call":
             self._side_model = text(member(details.sent, "model")) or self._side_model
-            id, usage = text(member(details.came, "requestId")), member(details.came, "usage")
-            yield from requests_of(id or text(line.uuid), id, self._side_model, counts_of(usage))
-
-
-@lru_cache(maxsize=16)
-def _session_in(path: str) -> str | None:
-    return named[1] if (named := _NAMED.search(path)) else None
+            id = text(member(details.came, "requestId"))
+            if usage := usage_in(member(details.came, "usage")):
+                request = request_of(usage, id or text(line.uuid), self._side_model)
+                request.stated_id = id
+                yield request
+                yield from advisors_of(usage, request)
 
 
 def _reaches(cost: object, budget: object) -> bool:

@@ -5,36 +5,43 @@ from typing import Any, TypeAlias
 from msgspec import Raw
 
 from runwire.agents.facts import Fact, Text, ToolCall, ToolResult
-from runwire.agents.producers.base import Detail, Fields, Scalar, blocks_text, member, text
+from runwire.agents.producers.base import (
+    NOT_THERE,
+    Detail,
+    Fields,
+    Scalar,
+    blocks_text,
+    member,
+    text,
+)
 from runwire.input.syntax import parse
 
 CALLS = ("tool_use", "server_tool_use")
 GO_ON = "Output token limit hit"
 """How Claude Code begins to ask for the rest of a reply."""
-_NULL = Raw(b"null")
 
 
 class ClaudeBlock(Fields):
-    """Its bulky fields are parsed only on demand, as figures need none of them."""
-
     type: Any = None
     id: Any = None
     name: Any = None
     tool_use_id: Any = None
     is_error: Any = None
-    input: Raw = _NULL
-    text: Raw = _NULL
-    thinking: Raw = _NULL
-    content: Raw = _NULL
+    input: Raw = NOT_THERE
+    text: Raw = NOT_THERE
+    thinking: Raw = NOT_THERE
+    content: Raw = NOT_THERE
 
 
 Content: TypeAlias = list[ClaudeBlock | Scalar] | Scalar
 
 
-def blocks_of(content: Content) -> list[ClaudeBlock]:
-    return (
-        [block for block in content if type(block) is ClaudeBlock] if type(content) is list else []
-    )
+def blocks_of(content: Any) -> list[ClaudeBlock]:
+    if type(content) is not list:
+        return []
+    if len(content) == 1 and type(content[0]) is ClaudeBlock:  # As on nearly every line.
+        return content
+    return [block for block in content if type(block) is ClaudeBlock]
 
 
 def words_of(content: Content) -> str:

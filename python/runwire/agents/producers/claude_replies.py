@@ -12,7 +12,6 @@ A uuid is the last resort, as `progress` lines repeat only some lines of a sub-a
 """
 
 import re
-from collections.abc import Hashable
 
 from msgspec import Struct
 
@@ -28,40 +27,43 @@ class ReplyLine(Struct, gc=False):
     input: int
     stop: str | None
     is_first_block: bool = False
+    key: str = ""
+    inputs: int = 0
+    """How many prompts and results the file had before it."""
 
 
 class Replies:
     """The replies of one file. An agent is None for the main one."""
 
     def __init__(self) -> None:
-        self._keys: dict[tuple[str, str], str] = {}
-        """By id and uuid, as a line can be written twice."""
-        self._latest: dict[tuple[Hashable, str], tuple[str, ReplyLine, int]] = {}
-        """By agent and id: a key, its latest line, and the count of inputs by then."""
+        self._by_uuid: dict[str, ReplyLine] = {}
+        """A line can be written twice."""
+        self._latest: dict[tuple[str | None, str], ReplyLine] = {}
+        """By agent and id."""
         self._inputs = 0
-        self._prompted: dict[Hashable, int] = {}
-        self._answered: dict[Hashable, int] = {}
+        self._prompted: dict[str | None, int] = {}
+        self._answered: dict[str | None, int] = {}
 
-    def note_prompt(self, agent: Hashable) -> None:
+    def note_prompt(self, agent: str | None) -> None:
         self._prompted[agent] = self._inputs = self._inputs + 1
 
-    def note_result(self, agent: Hashable) -> None:
+    def note_result(self, agent: str | None) -> None:
         self._answered[agent] = self._inputs = self._inputs + 1
 
-    def key_of(self, line: ReplyLine, agent: Hashable) -> str:
-        if line.uuid and (key := self._keys.get((line.id, line.uuid))):
-            return key
-        if (latest := self._latest.get((agent, line.id))) is None:
-            key = _key(line, trusts_id=_is_random(line.id))
+    def key_of(self, line: ReplyLine, agent: str | None) -> str:
+        place = agent, line.id
+        if line.uuid and (same := self._by_uuid.get(line.uuid)) and same.id == line.id:
+            return same.key
+        if (before := self._latest.get(place)) is None:
+            line.key = f"{line.id} {line.input}" if _is_random(line.id) else _key_by_evidence(line)
         else:
-            key, before, inputs = latest
-            has_result = self._answered.get(agent, 0) > inputs
-            is_prompted = self._prompted.get(agent, 0) > inputs
-            if _is_another(before, line, is_prompted, has_result):
-                key = _key(line, trusts_id=False)
-        self._keys[line.id, line.uuid] = key
-        self._latest[agent, line.id] = key, line, self._inputs
-        return key
+            has_result = self._answered.get(agent, 0) > before.inputs
+            is_prompted = self._prompted.get(agent, 0) > before.inputs
+            is_another = _is_another(before, line, is_prompted, has_result)
+            line.key = _key_by_evidence(line) if is_another else before.key
+        line.inputs = self._inputs
+        self._by_uuid[line.uuid] = self._latest[place] = line
+        return line.key
 
 
 def _is_another(before: ReplyLine, line: ReplyLine, is_prompted: bool, has_result: bool) -> bool:
@@ -82,9 +84,7 @@ def _is_another(before: ReplyLine, line: ReplyLine, is_prompted: bool, has_resul
     return has_result and before.input > 0 and not (line.stop and _is_random(line.id))
 
 
-def _key(line: ReplyLine, *, trusts_id: bool) -> str:
-    if trusts_id:
-        return f"{line.id} {line.input}"
+def _key_by_evidence(line: ReplyLine) -> str:
     if line.request_id or not line.uuid:
         return f"{line.id} {line.request_id} {line.input}"
     return f"{line.id} {line.uuid}"

@@ -1,13 +1,23 @@
 """Codex. A leg is one turn."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, ClassVar
+from zlib import crc32
 
 from msgspec import UNSET
 
 from runwire.agents import facts
-from runwire.agents.facts import USAGE, Fact, LegEnd, Totals, Usage, ended
-from runwire.agents.producers.base import TRACE, Fields, Producer, Scalar, blocks_text, text, whole
+from runwire.agents.facts import Fact, LegEnd, ended
+from runwire.agents.figures import CALLS, COMPACTIONS, DENIALS, FAILURES, NOTHING, USAGE, Usage
+from runwire.agents.producers.base import (
+    EventFields,
+    Fields,
+    Producer,
+    Scalar,
+    blocks_text,
+    text,
+    whole,
+)
 from runwire.agents.reasons import cause
 
 _TOOLS: dict[str, Callable[["CodexItem"], tuple[str, object]]] = {
@@ -54,45 +64,23 @@ class CodexTokens(Fields):
     output_tokens: Any = None
 
 
-class CodexThreadStarted(Fields):
-    pass
-
-
-class CodexTurnStarted(Fields):
-    pass
-
-
-class CodexTurnCompleted(Fields):
+class CodexEvent(EventFields):
     usage: CodexTokens | Scalar = None
+    error: CodexFailure | list[Any] | Scalar = None
+    message: Any = None
 
 
-class CodexTurnFailed(Fields):
-    error: CodexFailure | Scalar = None
-
-
-class CodexError(CodexFailure):
-    pass
-
-
-class CodexItemStarted(Fields):
-    item: CodexItem
-
-
-class CodexItemCompleted(Fields):
+class CodexItemEvent(EventFields):
     item: CodexItem
 
 
 class CodexProducer(Producer):
     EVENTS: ClassVar = {
-        "thread.started": CodexThreadStarted,
-        "turn.started": CodexTurnStarted,
-        "turn.completed": CodexTurnCompleted,
-        "turn.failed": CodexTurnFailed,
-        "error": CodexError,
-        "item.started": CodexItemStarted,
-        "item.completed": CodexItemCompleted,
+        **dict.fromkeys(["thread.started", "turn.started", "error"], CodexEvent),
+        **dict.fromkeys(["turn.completed", "turn.failed"], CodexEvent),
+        **dict.fromkeys(["item.started", "item.completed"], CodexItemEvent),
     }
-    NOT_REPORTED = frozenset({"compactions"})
+    NOT_REPORTED = COMPACTIONS
     PROVIDER = "openai"
 
     def __init__(self) -> None:
@@ -100,92 +88,80 @@ class CodexProducer(Producer):
 
     def _reset(self) -> None:
         self._has_turn = self._has_ended = self._has_work = self._has_agents = False
-        self._calls: set[str] = set()
-        self._answered: set[str] = set()
-        self._answer = 0
-        """A hash of the latest message."""
+        self._is_answered: dict[str, bool] = {}
+        """By call."""
+        self._said = ""
+        """The latest message."""
 
-    def facts(self, event: Any) -> Iterator[Fact]:
-        is_work = (
-            isinstance(event, (CodexItemStarted, CodexItemCompleted)) and event.item.type != "error"
-        )
-        if type(event) is CodexTurnStarted:
-            starts_leg = self._has_turn or self._has_ended
-        else:
-            starts_leg = type(event) is CodexThreadStarted or (is_work and self._has_ended)
-        if starts_leg:
-            self._reset()  # Item ids start again.
-            yield facts.LegStart()
-        self._has_work |= is_work
-        match event:
-            case CodexItemCompleted():
-                yield from self._completed(event.item)
-            case CodexItemStarted():
-                if event.item.type in _TOOLS:
-                    yield from self._call(event.item)
-            case CodexTurnStarted():
+    def facts(self, event: Any) -> list[Fact]:
+        match event.kind:
+            case "item.completed":
+                return self._item(event.item, is_completed=True)
+            case "item.started":
+                return self._item(event.item, is_completed=False)
+            case "thread.started":
+                return self._next_leg()
+            case "turn.started":
+                found = self._next_leg() if self._has_turn or self._has_ended else []
                 self._has_turn = True
-                yield facts.TurnStart()
-            case CodexTurnCompleted():
-                usage = self._usage(event.usage)
-                if self._has_work and usage.running.figures:
-                    yield facts.Identity((usage.running.tokens, len(self._calls), self._answer))
-                if self.detail is TRACE and isinstance(event.usage, CodexTokens):
-                    written = whole(event.usage.cache_write_input_tokens)
-                    yield facts.CacheWrites(written, whole(event.usage.input_tokens))
-                yield usage
-                yield facts.TurnEnd()
-                yield LegEnd("succeeded", is_final=False, needs_usage=not self._has_work)
+                return [*found, facts.TurnStart()]
+            case "turn.completed":
+                return self._completed(event.usage)
+            case "turn.failed":
                 self._has_ended = True
-            case CodexTurnFailed():
                 message = text(getattr(event.error, "message", event.error))
-                yield facts.TurnEnd(message)
-                yield ended("failed", cause(message))
-                self._has_ended = True
-            case CodexError():  # Often only a retry. If it is final, `turn.failed` follows.
-                said = text(event.message)
-                yield facts.AgentWarning(said, is_retry=said.startswith("Reconnecting"))
+                return [facts.TurnEnd(message), ended("failed", cause(message))]
+        # An `error` is often only a retry. If it is final, `turn.failed` follows.
+        said = text(event.message)
+        return [facts.AgentWarning(said, is_retry=said.startswith("Reconnecting"))]
 
-    def _usage(self, usage: object) -> Usage:
-        running = Totals()
-        if isinstance(usage, CodexTokens):
-            running = Totals.of(
-                input_tokens=usage.input_tokens,
-                cached_tokens=usage.cached_input_tokens,
-                output_tokens=usage.output_tokens,
-            ).unless_zero()
-            running = running.of_model(None, whole(usage.cache_write_input_tokens))
+    def _next_leg(self) -> list[Fact]:
+        self._reset()  # Item ids start again.
+        return [facts.LegStart()]
+
+    def _completed(self, usage: object) -> list[Fact]:
+        self._has_ended = True
+        running = NOTHING
+        if type(usage) is CodexTokens:
+            counts = usage.input_tokens, usage.cached_input_tokens, usage.output_tokens
+            running = Usage.of(*counts, None, whole(usage.cache_write_input_tokens))
         # A sub-agent has a thread of its own, of which this stream shows nothing.
-        hidden = (*USAGE, "tool_calls", "tool_failures", "denials") if self._has_agents else ()
-        unanswered = ["tool_failures"] if self._calls - self._answered else []
-        return Usage(Totals(lower_bound=frozenset([*hidden, *unanswered])), running)
+        hidden = USAGE | CALLS | FAILURES | DENIALS if self._has_agents else 0
+        found: list[Fact] = []
+        if self._has_work and running.stated:
+            answer = crc32(self._said.encode())
+            found.append(facts.Identity(f"{running.tokens} {len(self._is_answered)} {answer}"))
+        total = facts.Total(NOTHING.marked(lower_bound=hidden), running)
+        end = LegEnd("succeeded", is_final=False, needs_usage=not self._has_work)
+        return [*found, total, facts.TurnEnd(), end]
 
-    def _call(self, item: CodexItem) -> list[Fact]:
-        if (call := text(item.id)) in self._calls:
-            return []
-        self._calls.add(call)
-        self._has_agents |= item.type == "collab_tool_call"
-        return [facts.ToolCall(call, *_TOOLS[item.type](item))]
-
-    def _completed(self, item: CodexItem) -> Iterator[Fact]:
-        call = text(item.id)
-        if item.type in ("agent_message", "reasoning"):
-            said = text(item.text)
-            self._answer = hash(said)
+    def _item(self, item: CodexItem, *, is_completed: bool) -> list[Fact]:
+        if item.type == "error":
+            return [facts.AgentWarning(text(item.message))] if is_completed else []
+        found = self._next_leg() if self._has_ended else []
+        self._has_work = True
+        if item.type in _TOOLS:
+            call = text(item.id)
+            if call not in self._is_answered:
+                self._is_answered[call] = False
+                self._has_agents |= item.type == "collab_tool_call"
+                found.append(facts.ToolCall(call, *_TOOLS[item.type](item)))
+            if is_completed and not self._is_answered[call]:
+                self._is_answered[call] = True
+                if item.status == "declined":
+                    found.append(facts.Denial(item.type, call))
+                # A command that outlasts its turn is `completed`, with no exit code.
+                has_failed = item.status in ("failed", "declined") or item.exit_code is None
+                found.append(
+                    facts.ToolResult(call, has_failed, _output(item) if self.detail else "")
+                )
+        elif is_completed and item.type in ("agent_message", "reasoning"):
+            self._said = text(item.text)
             if self.detail:
-                yield facts.Text(said, is_reasoning=item.type == "reasoning")
+                found.append(facts.Text(self._said, is_reasoning=item.type == "reasoning"))
                 if item.type == "agent_message":
-                    yield facts.Answer(said)
-        elif item.type == "error":
-            yield facts.AgentWarning(text(item.message))
-        elif item.type in _TOOLS and call not in self._answered:
-            yield from self._call(item)
-            self._answered.add(call)
-            if item.status == "declined":
-                yield facts.Denial(item.type, call)
-            # A command that still runs at the end of its turn is `completed`, with no exit code.
-            has_failed = item.status in ("failed", "declined") or item.exit_code is None
-            yield facts.ToolResult(call, has_failed, _output(item) if self.detail else "")
+                    found.append(facts.Answer(self._said))
+        return found
 
 
 def _output(item: CodexItem) -> str:

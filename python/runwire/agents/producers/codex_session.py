@@ -1,13 +1,15 @@
 """Codex's rollouts. The last turn of the main thread decides the outcome."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any, ClassVar
 
 from runwire.agents import facts
-from runwire.agents.facts import USAGE, Fact, LegEnd, Request, ended
+from runwire.agents.facts import CountedId, Fact, LegEnd, Request, ended
+from runwire.agents.figures import CALLS, COST, FAILURES, USAGE, WARNINGS
 from runwire.agents.producers.base import (
     TRACE,
+    EventFields,
     Fields,
     Producer,
     as_list,
@@ -18,7 +20,6 @@ from runwire.agents.producers.base import (
 )
 from runwire.agents.producers.codex_outputs import verdict_of
 from runwire.agents.reasons import cause
-from runwire.agents.request_ids import CountedId
 from runwire.input import syntax
 
 _TOOL_ITEMS = (
@@ -71,8 +72,7 @@ class CodexLogPayload(Fields):
     new_thread_id: Any = None
 
 
-class CodexLogLine(Fields):
-    type: str
+class CodexLogLine(EventFields):
     payload: CodexLogPayload
     ordinal: Any = None
 
@@ -84,27 +84,26 @@ _CALL_ENDS = (
 _MESSAGES = (
     *("token_count", "task_started", "task_complete", "turn_aborted", "item_completed"),
     *("user_message", "error", "sub_agent_activity", "collab_agent_spawn_end", *_CALL_ENDS),
+    "thread_settings_applied",
 )
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _WHOLE_CALLS = ("web_search_call", "tool_search_call", "image_generation_call")
 """One event is both the call and its result."""
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
+_PAYLOAD_TYPES = {
+    "event_msg": frozenset(_MESSAGES),
+    "response_item": frozenset(["message", "reasoning", *_CALLS, *_WHOLE_CALLS, *_OUTPUTS]),
+}
+"""By the first tag of a kind, the second tags that are read."""
 
 
 class CodexSessionProducer(Producer):
     EVENTS: ClassVar = dict.fromkeys(
-        [
-            *("session_meta", "turn_context", "token_usage_record", "compacted"),
-            "event_msg/thread_settings_applied",
-            *(f"event_msg/{name}" for name in _MESSAGES),
-            *(
-                f"response_item/{name}"
-                for name in ("message", "reasoning", *_CALLS, *_WHOLE_CALLS, *_OUTPUTS)
-            ),
-        ],
+        ["session_meta", "turn_context", "token_usage_record", "compacted", *_PAYLOAD_TYPES],
         CodexLogLine,
     )
-    NOT_REPORTED = frozenset({"warnings"})
+    NOT_REPORTED = WARNINGS
+    RUN_KINDS = frozenset({"session_meta"})
     HAS_IDS = True
     STATES_END = False
     PROVIDER = "openai"
@@ -132,10 +131,8 @@ class CodexSessionProducer(Producer):
         self._answered: set[str] = set()
 
     @classmethod
-    def run_of(
-        cls, path: str, kind: str, stated: str | None, line: bytes, is_first: bool
-    ) -> str | None:
-        if kind != "session_meta" or (PurePath(path).name.startswith("rollout-") and not is_first):
+    def run_of(cls, path: str, stated: str | None, line: bytes, is_first: bool) -> str | None:
+        if not is_first and PurePath(path).name.startswith("rollout-"):
             return None
         payload = member(syntax.parse(line), "payload")
         names = (
@@ -146,10 +143,15 @@ class CodexSessionProducer(Producer):
         return next(filter(None, map(text, names)), None)
 
     def facts(self, event: CodexLogLine) -> Iterator[Fact]:
-        payload = event.payload
+        kind, payload = event.kind, event.payload
+        if (
+            kind in _PAYLOAD_TYPES
+            and (kind := text(payload.type)) not in _PAYLOAD_TYPES[event.kind]
+        ):
+            return
         if isinstance(event.ordinal, int) and event.ordinal < self._own_from:
             return
-        match event.type if event.type not in ("event_msg", "response_item") else payload.type:
+        match kind:
             case "session_meta" if self._thread is None:
                 yield from self._open(payload)
             case "session_meta" if self._opens_replay(payload):
@@ -205,21 +207,21 @@ class CodexSessionProducer(Producer):
                 yield from _spawn(text(payload.agent_thread_id), text(payload.event_id))
             case "collab_agent_spawn_end":
                 yield from _spawn(text(payload.new_thread_id), text(payload.call_id))
-            case kind if kind in _CALL_ENDS:
+            case _ if kind in _CALL_ENDS:
                 yield from self._call_end(payload)
-            case kind if kind in _CALLS:
+            case _ if kind in _CALLS:
                 self._latest_call = call = text(payload.call_id)
                 self._calls[call] = text(payload.name) or "shell"
                 arguments = payload.arguments or payload.input or payload.action
                 yield facts.ToolCall(call, self._calls[call], arguments)
-            case kind if kind in _WHOLE_CALLS:
+            case _ if kind in _WHOLE_CALLS:
                 yield from self._whole_call(kind.removesuffix("_call"), payload)
-            case kind if kind in _OUTPUTS:
+            case _ if kind in _OUTPUTS:
                 yield from self._result(text(payload.call_id), _text(payload.output))
 
     def _set_terms(self, provider: object, service_tier: object) -> None:
-        terms = facts.Terms(text(provider) or self._terms.provider, service_tier=text(service_tier))
-        self._terms = facts.shared(terms)
+        provider = text(provider) or self._terms.provider
+        self._terms = facts.Terms(provider, service_tier=text(service_tier))
 
     def agent_of(self, event: Any) -> str | None:
         return self._thread if self._is_subagent else None
@@ -238,7 +240,7 @@ class CodexSessionProducer(Producer):
         call = text(made.call_id or made.id) or place
         has_failed = made.status == "failed" or call in self._failed
         if tool == "image_generation" and not has_failed:
-            yield facts.MissingFigures(("cost_usd",))  # Another model's tokens, and not logged.
+            yield facts.MissingFigures(COST)  # Another model's tokens, and not logged.
         if tool == "web_search" and not has_failed:
             # To open a page, or to look within one, is no search.
             self._searches += member(made.action, "type") in (None, "search")
@@ -289,7 +291,7 @@ class CodexSessionProducer(Producer):
 
     def _turn(self, end: LegEnd | None) -> Iterator[Fact]:
         if not self._is_subagent:
-            yield end or facts.LegStart()
+            yield end or facts.WorkStart()
 
     def _count(self, info: object) -> Iterator[Fact]:
         """A legacy fork replays these, so a request goes by its counts and the total after."""
@@ -302,11 +304,17 @@ class CodexSessionProducer(Producer):
         self._has_worked = True
         self._total, recorded, self._recorded = total, self._recorded, None
         if recorded is None:
-            id = CountedId(self._thread, self._turn_id, (self._restarts, total, last))
-            yield self._request(id, None, last, usage)
+            counted = CountedId(self._turn_id, f"{self._restarts} {total} {last}")
+            id = f"{self._thread} {counted.turn} {counted.counts}"
+            yield self._request(id, None, last, usage, counted)
 
     def _request(
-        self, id: Hashable, model: str | None, counts: tuple[int, int, int], usage: object
+        self,
+        id: str,
+        model: str | None,
+        counts: tuple[int, int, int],
+        usage: object,
+        counted_id: CountedId | None = None,
     ) -> Request:
         searches, self._searches = self._searches, 0
         return Request(
@@ -315,8 +323,11 @@ class CodexSessionProducer(Producer):
             *counts,
             cache_write=whole(member(usage, "cache_write_input_tokens")),
             searches=searches,
-            is_lower_bound=lacks_counts(usage, "input_tokens", "output_tokens"),
+            lower_bound=USAGE if lacks_counts(usage, "input_tokens", "output_tokens") else 0,
             terms=self._terms,
+            stated_id=None if counted_id else id,
+            is_id_unique=counted_id is None,
+            counted_id=counted_id,
         )
 
     def _item(self, item: object) -> Iterator[Fact]:
@@ -354,7 +365,7 @@ class CodexSessionProducer(Producer):
 
 def _spawn(thread: str, call: str) -> Iterator[Fact]:
     if thread:
-        yield facts.MissingFigures((*USAGE, "tool_calls", "tool_failures"), unless=thread)
+        yield facts.MissingFigures(USAGE | CALLS | FAILURES, unless=thread)
         yield facts.Spawn(thread, call)
 
 

@@ -3,17 +3,31 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-import msgspec
+from msgspec.structs import asdict, replace
 
 from runwire.agents import facts
-from runwire.agents.facts import NOTHING, TOKENS, Fact, LegEnd, Totals, count
+from runwire.agents.facts import Fact, LegEnd, Total
+from runwire.agents.figures import (
+    CALLS,
+    COMPACTIONS,
+    DENIALS,
+    DURATION,
+    FAILURES,
+    NOTHING,
+    OUTPUT,
+    TOKENS,
+    Usage,
+    count,
+)
 from runwire.agents.producers.base import (
+    EventFields,
     Fields,
     Producer,
     Scalar,
     added,
     as_list,
     member,
+    stated_counts,
     text,
     whole,
 )
@@ -53,35 +67,35 @@ class GeminiStats(Fields):
     models: Any = None
 
 
-class GeminiInit(Fields):
+class GeminiInit(EventFields):
     model: Any = None
     timestamp: Any = None
 
 
-class GeminiMessage(Fields):
+class GeminiMessage(EventFields):
     role: Any = None
     content: Any = None
 
 
-class GeminiToolUse(Fields):
+class GeminiToolUse(EventFields):
     tool_id: Any = None
     tool_name: Any = None
     parameters: Any = None
 
 
-class GeminiToolResult(Fields):
+class GeminiToolResult(EventFields):
     tool_id: Any = None
     status: Any = None
     output: Any = None
     error: GeminiFailure | Scalar = None
 
 
-class GeminiError(Fields):
+class GeminiError(EventFields):
     severity: Any = None
     message: Any = None
 
 
-class GeminiResult(Fields):
+class GeminiResult(EventFields):
     status: str
     error: GeminiFailure | Scalar = None
     stats: GeminiStats | Scalar = None
@@ -109,7 +123,7 @@ class GeminiDocumentStats(Fields):
     tools: GeminiTools | Scalar = None
 
 
-class GeminiDocument(Fields):
+class GeminiDocument(EventFields):
     response: Any = None
     error: GeminiFailure | Scalar = None
     warnings: Any = None
@@ -126,7 +140,7 @@ class GeminiCliProducer(Producer):
         "result": GeminiResult,
         "document": GeminiDocument,
     }
-    NOT_REPORTED = frozenset({"compactions"})
+    NOT_REPORTED = COMPACTIONS
     PROVIDER = "gcp.gemini"
 
     def __init__(self) -> None:
@@ -188,26 +202,23 @@ class GeminiCliProducer(Producer):
 
     def _result(self, event: GeminiResult) -> Iterator[Fact]:
         stats = event.stats if isinstance(event.stats, GeminiStats) else GeminiStats()
-        used = Totals.of(
-            input_tokens=stats.input_tokens,
-            cached_tokens=stats.cached,
-            output_tokens=stats.output_tokens,
-        ).unless_zero()
-        input, _, output = used.tokens
-        if (count(stats.total_tokens) or 0) > input + output:  # Thinking is in the total alone.
-            used = used.marked(lower_bound=["output_tokens"])
+        used = Usage.of(stats.input_tokens, stats.cached, stats.output_tokens)
+        others = stated_counts({DURATION: stats.duration_ms or None})  # 0 after a thrown error.
         if (count(stats.tool_calls) or 0) > self._calls:  # Those of sub-agents have no events.
-            hidden = ("tool_failures", "denials")
-            used += Totals.of(tool_calls=stats.tool_calls).marked(lower_bound=hidden)
-        used += Totals.of(duration_ms=stats.duration_ms or None)  # It is 0 after a thrown error.
-        by_model = stats.models if isinstance(stats.models, dict) else {}
-        for model, counts in (by_model or {self._model: msgspec.structs.asdict(stats)}).items():
+            others[CALLS] = count(stats.tool_calls)
+            used = used.marked(lower_bound=FAILURES | DENIALS)
+        stated = stats.models if isinstance(stats.models, dict) else {}
+        by_model = {}
+        for model, counts in (stated or {self._model: asdict(stats)}).items():
             input, cached, output, total = (whole(member(counts, name)) for name in _COUNTS)
             if model and input:
-                yield facts.ModelTotal(None, model, input, cached, max(output, total - input))
-                share = Totals.of(input_tokens=input, cached_tokens=cached, output_tokens=output)
-                used += Totals(by_model={model: share})
-        yield from self._end(used, event.error or event.status != "success")
+                thinking = max(0, total - input - output)
+                by_model[model] = replace(Usage.of(input, cached, output), hidden_output=thinking)
+        hidden_output = sum(share.hidden_output for share in by_model.values())
+        used = replace(used, hidden_output=hidden_output, by_model=by_model)
+        if whole(stats.total_tokens) > used.input + used.output + hidden_output:
+            used = used.marked(lower_bound=OUTPUT)  # Thinking is in the total alone.
+        yield from self._end(Total(used, others=others), event.error or event.status != "success")
 
     def _document(self, event: GeminiDocument) -> Iterator[Fact]:
         stats = (
@@ -216,17 +227,11 @@ class GeminiCliProducer(Producer):
         models = stats.models if isinstance(stats.models, dict) else {}
         used = NOTHING
         for name, model in models.items():
-            share = _tokens(getattr(model, "tokens", None))
-            used += share.of_model(name)
-            input, cached, output = map(int, share.tokens)
-            if input:
-                yield facts.ModelTotal(None, name, input, cached, output)
+            used += _tokens(getattr(model, "tokens", None)).of_model(name)
         tools = stats.tools if isinstance(stats.tools, GeminiTools) else GeminiTools()
         decisions = tools.total_decisions if isinstance(tools.total_decisions, dict) else {}
-        counts = Totals.of(
-            tool_calls=tools.total_calls,
-            tool_failures=tools.total_fail,
-            denials=decisions.get("reject"),
+        counts = stated_counts(
+            {CALLS: tools.total_calls, FAILURES: tools.total_fail, DENIALS: decisions.get("reject")}
         )
         yield facts.TurnStart()
         for warning in map(text, as_list(event.warnings)):
@@ -237,12 +242,10 @@ class GeminiCliProducer(Producer):
             yield facts.Text(event.response)
         if not self._has_answer and not event.error:
             self._stop = self._stop or _NO_ANSWER
-        not_reported = frozenset(["tool_calls", "tool_failures", "denials"] - counts.figures.keys())
-        yield from self._end(used.unless_zero() + counts, event.error, not_reported)
+        not_reported = sum(each for each in (CALLS, FAILURES, DENIALS) if counts.get(each) is None)
+        yield from self._end(Total(used, others=counts, not_reported=not_reported), event.error)
 
-    def _end(
-        self, used: Totals, failure: object, not_reported: frozenset[str] = frozenset()
-    ) -> Iterator[Fact]:
+    def _end(self, total: Total, failure: object) -> Iterator[Fact]:
         error = failure if isinstance(failure, GeminiFailure) else GeminiFailure(message=failure)
         end = _FATAL.get(text(error.type)) or self._stop
         if failure and not end:
@@ -250,13 +253,12 @@ class GeminiCliProducer(Producer):
         elif not end and self._open:
             end = LegEnd("incomplete", "unanswered call")
         elif not end and not self._has_answer:  # As when a hook stops the agent.
-            end = _NO_ANSWER if self._calls or any(used.tokens) else facts.NO_MODEL_CALL
+            end = _NO_ANSWER if self._calls or total.own.has_tokens else facts.NO_MODEL_CALL
         end = end or LegEnd("succeeded")
         self._has_ended = True
         # The replies that show a loop are cut off, and not counted.
-        yield facts.Usage(
-            used.marked(lower_bound=TOKENS if end is _LOOP else ()), not_reported=not_reported
-        )
+        used = total.own.marked(lower_bound=TOKENS if end is _LOOP else 0)
+        yield replace(total, own=used, has_list_price=True)
         yield facts.TurnEnd(end.reason and (text(error.message) or end.reason))
         yield end
 
@@ -266,8 +268,8 @@ def _stop(message: str, severity: object) -> LegEnd | None:
     return stop or (LegEnd("failed", cause(message)) if severity == "error" else None)
 
 
-def _tokens(tokens: object) -> Totals:
+def _tokens(tokens: object) -> Usage:
     if not isinstance(tokens, GeminiModelTokens):
         return NOTHING
     output = added(tokens.candidates, tokens.thoughts)
-    return Totals.of(input_tokens=tokens.prompt, cached_tokens=tokens.cached, output_tokens=output)
+    return Usage.of(tokens.prompt, tokens.cached, output)

@@ -2,13 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from functools import lru_cache
 from pathlib import PurePath
 from typing import Any, ClassVar
 
+from msgspec import field
+
 from runwire.agents import facts
-from runwire.agents.facts import USAGE, Fact, LegEnd, Request, ended
+from runwire.agents.facts import Fact, LegEnd, Request, ended
+from runwire.agents.figures import CALLS, FAILURES, USAGE
+from runwire.agents.moments import moment_of
 from runwire.agents.producers.base import (
+    EventFields,
     Fields,
     Producer,
     Scalar,
@@ -36,8 +42,7 @@ class GeminiLogCall(Fields, rename="camel"):
     agent_id: Any = None
 
 
-class GeminiLogMessage(Fields, rename="camel"):
-    type: Any = None
+class GeminiLogMessage(EventFields, rename="camel"):
     id: Any = None
     timestamp: Any = None
     content: Any = None
@@ -47,22 +52,26 @@ class GeminiLogMessage(Fields, rename="camel"):
     tool_calls: list[GeminiLogCall] | None = None
 
 
-class GeminiLogHeader(Fields, rename="camel"):
+class GeminiListedMessage(GeminiLogMessage):
+    type: Any = None
+
+
+class GeminiLogHeader(EventFields, rename="camel"):
     session_id: Any = None
     start_time: Any = None
-    kind: Any = None
-    messages: list[GeminiLogMessage] | None = None
+    session_kind: Any = field(default=None, name="kind")
+    messages: list[GeminiListedMessage] | None = None
 
 
-class GeminiLogSet(Fields, rename={"changes": "$set"}):
+class GeminiLogSet(EventFields, rename={"changes": "$set"}):
     changes: GeminiLogHeader | Scalar = None
 
 
-class GeminiLogPatch(Fields, rename={"changes": "$patch"}):
+class GeminiLogPatch(EventFields, rename={"changes": "$patch"}):
     changes: Any = None
 
 
-class GeminiLogRewind(Fields):
+class GeminiLogRewind(EventFields):
     pass
 
 
@@ -74,6 +83,7 @@ class GeminiCliSessionProducer(Producer):
         "$patch": GeminiLogPatch,
         "$rewindTo": GeminiLogRewind,
     }
+    RUN_KINDS = frozenset({"header", "conversation"})
     TIME_FIELDS = (("startTime",),)
     HAS_IDS = True
     STATES_END = False
@@ -85,29 +95,28 @@ class GeminiCliSessionProducer(Producer):
         self._latest: object = None
 
     @classmethod
-    def run_of(
-        cls, path: str, kind: str, stated: str | None, line: bytes, is_first: bool
-    ) -> str | None:
+    def run_of(cls, path: str, stated: str | None, line: bytes, is_first: bool) -> str | None:
         """A sub-agent's log is in a folder named after its parent."""
         folder = stated and _parent_session(path)
         return folder if folder and member(syntax.parse(line), "kind") == "subagent" else stated
 
-    def time_of(self, event: Any, stamped: Any) -> Any:
-        return stamped or getattr(event, "start_time", None)
+    def times_of(self, events: list[Any], stamped: list[Any]) -> list[Any]:
+        pairs = zip(events, stamped, strict=True)
+        return [time or getattr(event, "start_time", None) for event, time in pairs]
 
     def facts(self, event: Any) -> Iterator[Fact]:
         match event:
             case GeminiLogHeader():
-                self._subagent = text(event.session_id) if event.kind == "subagent" else None
+                is_subagent = event.session_kind == "subagent"
+                self._subagent = text(event.session_id) if is_subagent else None
                 yield facts.Identity(text(event.session_id))
-                yield facts.MissingFigures(
-                    USAGE
-                )  # Requests for routing and summaries never reach the log.
+                # Requests for routing and summaries never reach the log.
+                yield facts.MissingFigures(USAGE)
                 for message in event.messages or ():
-                    yield from self._message(message)
+                    yield from self._message(message, message.type)
             case GeminiLogSet(changes=GeminiLogHeader(messages=list(messages))):
                 for message in messages:
-                    yield from self._message(message)
+                    yield from self._message(message, message.type)
                 if all(message.id != self._latest for message in messages):
                     yield from self._turn(None)
             case GeminiLogPatch() if isinstance(
@@ -116,9 +125,9 @@ class GeminiCliSessionProducer(Producer):
                 if self._latest in removed:
                     yield from self._turn(None)
             case GeminiLogMessage():
-                yield from self._message(event)
+                yield from self._message(event, event.kind)
             case GeminiLogRewind():
-                yield facts.MissingFigures(("tool_calls", "tool_failures"))
+                yield facts.MissingFigures(CALLS | FAILURES)
                 yield from self._turn(None)
 
     def agent_of(self, event: Any) -> str | None:
@@ -126,37 +135,37 @@ class GeminiCliSessionProducer(Producer):
 
     def _turn(self, end: LegEnd | None) -> Iterator[Fact]:
         if self._subagent is None:
-            yield end or facts.LegStart()
+            yield end or facts.WorkStart()
 
     def _is_new(self, *key: object) -> bool:
         is_new = key not in self._seen
         self._seen.add(key)
         return is_new
 
-    def _message(self, message: GeminiLogMessage) -> Iterator[Fact]:
-        id, said, at = text(message.id), _text(message.content), message.timestamp
-        if (is_new := self._is_new(id)) and message.type in ("user", "gemini"):
+    def _message(self, message: GeminiLogMessage, type: object) -> Iterator[Fact]:
+        id, said, at = text(message.id), _text(message.content), moment_of(message.timestamp)
+        if (is_new := self._is_new(id)) and type in ("user", "gemini"):
             self._latest = id
-        if message.type == "gemini":
-            yield from self._reply(message, said)
+        if type == "gemini":
+            yield from self._reply(message, said, at)
         elif not is_new:
             return
-        elif message.type == "info" and said.startswith("Request cancelled"):
+        elif type == "info" and said.startswith("Request cancelled"):
             yield from self._turn(ended("cancelled", "interrupted"))
-        elif message.type == "error":
+        elif type == "error":
             yield facts.AgentWarning(said, at=at)
             yield from self._turn(ended("failed", cause(said)))
-        elif message.type == "warning" or said.startswith("System: Potential loop detected"):
+        elif type == "warning" or said.startswith("System: Potential loop detected"):
             yield facts.AgentWarning(said, at=at)
         elif said.startswith("<state_snapshot>"):
             yield facts.Compaction(None, at=at)
-        if message.type == "user" and not said.startswith(_NO_PROMPTS):
+        if type == "user" and not said.startswith(_NO_PROMPTS):
             yield from self._turn(None)
             if said:
                 yield facts.Prompt(said, at=at)
 
-    def _reply(self, message: GeminiLogMessage, said: str) -> Iterator[Fact]:
-        id, tokens, at = text(message.id), message.tokens, message.timestamp
+    def _reply(self, message: GeminiLogMessage, said: str, at: datetime | None) -> Iterator[Fact]:
+        id, tokens = text(message.id), message.tokens
         if isinstance(tokens, dict):
             count = {
                 name: whole(tokens.get(name))
@@ -169,7 +178,8 @@ class GeminiCliSessionProducer(Producer):
                 input,
                 count["cached"],
                 output,
-                is_lower_bound=lacks_counts(tokens, "input", "output"),
+                lower_bound=USAGE if lacks_counts(tokens, "input", "output") else 0,
+                stated_id=id,
                 at=at,
             )
         thoughts = as_list(message.thoughts)
@@ -187,12 +197,12 @@ class GeminiCliSessionProducer(Producer):
                 yield facts.Answer(said)
             yield from self._turn(ended("succeeded") if is_answer else None)
 
-    def _call(self, call: GeminiLogCall, at: object) -> Iterator[Fact]:
+    def _call(self, call: GeminiLogCall, at: datetime | None) -> Iterator[Fact]:
         id, name = text(call.id), text(call.name)
         if self._is_new(id, "call"):
             yield facts.ToolCall(id, name, call.args, at=at)
         if text(call.agent_id):
-            yield facts.MissingFigures(("tool_calls", "tool_failures"), unless=call.agent_id)
+            yield facts.MissingFigures(CALLS | FAILURES, unless=call.agent_id)
             yield facts.Spawn(call.agent_id, id, text(member(call.args, "agent_name")))
         if call.status not in ("success", "error", "cancelled") or not self._is_new(id, "result"):
             return
@@ -200,11 +210,12 @@ class GeminiCliSessionProducer(Producer):
         output = "".join(
             text(member(each, "output") or member(each, "error")) for each in responses
         )
+        ended_at = moment_of(call.timestamp)
         if call.status != "success" and "denied by policy" in output:
-            yield facts.Denial(name, id, at=call.timestamp)
+            yield facts.Denial(name, id, at=ended_at)
         has_exit_code = name == "run_shell_command" and _FAILED_COMMAND.search(output)
         yield facts.ToolResult(
-            id, call.status != "success" or bool(has_exit_code), output, at=call.timestamp
+            id, call.status != "success" or bool(has_exit_code), output, at=ended_at
         )
 
 

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from runwire.agents import facts
-from runwire.agents.facts import COUNTS, USAGE, Fact, Request, count, ended
+from runwire.agents.facts import Fact, Request, ended
+from runwire.agents.figures import COUNTS, USAGE, count
+from runwire.agents.moments import from_milliseconds, milliseconds_as_text
 from runwire.agents.producers.base import (
     TRACE,
+    EventFields,
     Fields,
     Producer,
-    from_milliseconds,
     lacks_counts,
     member,
     text,
@@ -46,8 +48,7 @@ class OpencodePart(Fields, rename={"call": "callID"}):
     cost: Any = None
 
 
-class OpencodeLine(Fields):
-    type: str
+class OpencodeLine(EventFields):
     timestamp: Any = None
     part: OpencodePart | None = None
     error: Any = None
@@ -64,26 +65,25 @@ class OpencodeProducer(Producer):
     def __init__(self) -> None:
         self._is_in_step = self._was_denied = False
 
-    def time_of(self, event: Any, stamped: Any) -> Any:
-        return from_milliseconds(event.timestamp)
+    def times_of(self, events: list[Any], stamped: list[Any]) -> list[Any]:
+        return [milliseconds_as_text(getattr(event, "timestamp", None)) for event in events]
 
     def facts(self, event: OpencodeLine) -> Iterator[Fact]:
         part = event.part or OpencodePart()
-        match event.type:
+        match event.kind:
             case "step_start":
-                yield facts.MissingFigures(
-                    USAGE
-                )  # The request for a session's title is never printed.
+                # The request for a session's title is never printed.
+                yield facts.MissingFigures(USAGE)
                 if self._is_in_step:
                     yield facts.AgentWarning("a reply broke off, and is retried", is_retry=True)
                 self._is_in_step, self._was_denied = True, False
-                yield facts.LegStart()
+                yield facts.WorkStart()
             case "text" if part.synthetic:
-                yield facts.LegStart()
+                yield facts.WorkStart()
                 if member(part.metadata, "compaction_continue"):
                     yield facts.Compaction(None)
             case "text" | "reasoning":
-                yield facts.Text(text(part.text), is_reasoning=event.type == "reasoning")
+                yield facts.Text(text(part.text), is_reasoning=event.kind == "reasoning")
             case "tool_use":
                 yield from self._call(part)
             case "step_finish":
@@ -119,7 +119,7 @@ class OpencodeProducer(Producer):
         read, written = (whole(member(part.tokens, "cache", n)) for n in ("read", "write"))
         has_counts = bool(plain or read or written or output)
         if has_counts:
-            cost = count(part.cost) or None
+            is_faulty = lacks_counts(part.tokens, "input", "output", "reasoning")
             yield Request(
                 text(part.id),
                 None,
@@ -127,8 +127,9 @@ class OpencodeProducer(Producer):
                 read,
                 output + reasoning,
                 written,
-                cost=cost,
-                is_lower_bound=lacks_counts(part.tokens, "input", "output", "reasoning"),
+                cost=count(part.cost) or None,
+                lower_bound=USAGE if is_faulty else 0,
+                stated_id=text(part.id),
             )
         if self.detail is TRACE and part.reason:
             yield facts.ReplyEnd(part.reason, text(part.id) if has_counts else None)

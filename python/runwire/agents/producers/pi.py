@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from runwire.agents import facts
-from runwire.agents.facts import Fact, Request, count, ended
+from runwire.agents.facts import Fact, Request, ended
+from runwire.agents.figures import DENIALS, USAGE, count
+from runwire.agents.moments import from_milliseconds, milliseconds_as_text
 from runwire.agents.producers.base import (
     TRACE,
+    EventFields,
     Fields,
     Producer,
     as_list,
-    from_milliseconds,
     lacks_counts,
     member,
     text,
@@ -40,8 +42,7 @@ class PiMessage(Fields, rename="camel"):
     tool_call_id: Any = None
 
 
-class PiLine(Fields, rename="camel"):
-    type: str
+class PiLine(EventFields, rename="camel"):
     cwd: Any = None
     timestamp: Any = None
     message: PiMessage | None = None
@@ -63,7 +64,8 @@ agent_settled auto_retry_start compaction_start compaction_end entry_appended"""
 
 class PiProducer(Producer):
     EVENTS: ClassVar = dict.fromkeys(_KINDS.split(), PiLine)
-    NOT_REPORTED = frozenset({"denials"})
+    NOT_REPORTED = DENIALS
+    RUN_KINDS = frozenset({"session"})
     TIME_FIELDS = (("timestamp",), ("message", "timestamp"), ("entry", "timestamp"))
     HAS_IDS = True
 
@@ -72,20 +74,24 @@ class PiProducer(Producer):
         self._model: str | None = None
         self._now = 0
         """When the latest message began. Only messages have a time."""
+        self._time: str | None = None
+        """The same for `times_of`, which is ahead."""
         self._reply_ended = 0
         self._is_compacting = False
         self._took: dict[str, float | None] = {}
 
     @classmethod
-    def run_of(
-        cls, path: str, kind: str, stated: str | None, line: bytes, is_first: bool
-    ) -> str | None:
-        if kind != "session":
-            return None
+    def run_of(cls, path: str, stated: str | None, line: bytes, is_first: bool) -> str | None:
         return text(member(syntax.parse(line), "id")) or None
 
-    def time_of(self, event: Any, stamped: Any) -> Any:
-        return from_milliseconds(self._now or None) or event.timestamp
+    def times_of(self, events: list[Any], stamped: list[Any]) -> list[Any]:
+        times = []
+        for event in events:
+            if event.kind == "message_end" and getattr(event, "message", None):
+                began = whole(event.message.timestamp) or None
+                self._time = milliseconds_as_text(began) or self._time
+            times.append(self._time or event.timestamp if isinstance(event, PiLine) else None)
+        return times
 
     @property
     def expects_more(self) -> bool:
@@ -94,14 +100,14 @@ class PiProducer(Producer):
     def facts(self, event: PiLine) -> Iterator[Fact]:
         # Providers number their calls afresh in each reply.
         call = f"{self._reply_ended}/{text(event.tool_call_id)}"
-        self._is_compacting = event.type == "compaction_start"
-        match event.type:
+        self._is_compacting = event.kind == "compaction_start"
+        match event.kind:
             case "session":
                 yield facts.RunContext(project=text(event.cwd) or None)
-                yield facts.LegStart()
+                yield facts.WorkStart()
             case "agent_start":
                 self._end = _NO_ANSWER
-                yield facts.LegStart()
+                yield facts.WorkStart()
             case "message_end" if event.message:
                 yield from self._message(event.message)
             case "tool_execution_start":
@@ -115,14 +121,14 @@ class PiProducer(Producer):
                 )
             case "auto_retry_start":
                 yield facts.AgentWarning(text(event.error_message), is_retry=True)
-                yield facts.LegStart()
+                yield facts.WorkStart()
             case "compaction_end" if event.result:
                 yield from self._request(
-                    ("compaction", self._now), self._model, member(event.result, "usage")
+                    f"compaction {self._now}", self._model, member(event.result, "usage")
                 )
                 yield facts.Compaction(None)
                 if event.will_retry:
-                    yield facts.LegStart()
+                    yield facts.WorkStart()
             case "entry_appended" if member(event.entry, "type") == "usage":
                 entry = event.entry
                 if self.detail is TRACE and text(entry.get("provider")):
@@ -156,17 +162,17 @@ class PiProducer(Producer):
             began = None if took is None else from_milliseconds(self._now - took)
             yield facts.CallDetail(call, times=(began, from_milliseconds(self._now)))
         model = self._model if message.role == "assistant" else None
-        yield from self._request((text(message.response_id), self._now), model, message.usage)
+        yield from self._request(f"{text(message.response_id)} {self._now}", model, message.usage)
         if self.detail is TRACE and message.stop_reason:
             yield facts.ReplyEnd(message.stop_reason)
 
-    def _request(self, id: object, model: str | None, usage: object) -> Iterator[Request]:
+    def _request(self, id: str, model: str | None, usage: object) -> Iterator[Request]:
         names = ("input", "cacheRead", "cacheWrite", "cacheWrite1h", "output")
         plain, read, written, for_an_hour, output = (whole(member(usage, name)) for name in names)
         if tokens := plain + read + written:
             cost = count(member(usage, "cost", "total")) or None
             yield Request(
-                (id, tokens, output),
+                f"{id} {tokens} {output}",
                 model,
                 tokens,
                 read,
@@ -174,7 +180,8 @@ class PiProducer(Producer):
                 written,
                 for_an_hour,
                 cost=cost,
-                is_lower_bound=lacks_counts(usage, "input", "output"),
+                lower_bound=USAGE if lacks_counts(usage, "input", "output") else 0,
+                is_id_unique=False,
                 is_timed=False,
             )
 

@@ -1,26 +1,24 @@
 """Productize, full and lean. A leg runs from `run.started`; each attempt's session is a turn."""
 
 from collections.abc import Hashable, Iterable, Iterator
-from functools import partial
-from operator import is_not
 from typing import Any, ClassVar
 
 from msgspec import defstruct, field
 
 from runwire.agents import facts
-from runwire.agents.facts import NOTHING, Fact, LegEnd, Totals, count
+from runwire.agents.facts import Fact, LegEnd
+from runwire.agents.figures import COMPACTIONS, DENIALS, DURATION, NOTHING, Usage, count
 from runwire.agents.producers.acp_updates import (
     AcpTokens,
     AcpUpdate,
     AcpUpdateReader,
-    cache_writes,
     failure,
     tokens,
 )
-from runwire.agents.producers.base import TRACE, Fields, Producer, Scalar, text
+from runwire.agents.producers.base import EventFields, Fields, Producer, Scalar, stated_counts, text
 
 
-class ProductizeRunStarted(Fields):
+class ProductizeRunStarted(EventFields):
     seq: Any = None
 
 
@@ -125,36 +123,34 @@ _PAYLOADS: dict[str, Any] = {
 
 def _event(payload: Any) -> Any:
     member = ("payload", payload, field(default_factory=payload))
-    return defstruct(payload.__name__, [member], bases=(Fields,))
+    return defstruct(payload.__name__, [member], bases=(EventFields,))
 
 
 class ProductizeProducer(Producer):
     EVENTS: ClassVar = {"run.started": ProductizeRunStarted} | {
         k: _event(p) for k, p in _PAYLOADS.items()
     }
-    FIGURES_NEED: ClassVar = {
-        "session.update": (("payload", "update", "tool_call_id"), partial(is_not, None))
-    }
-    NOT_REPORTED = frozenset({"denials", "compactions"})
+    NOT_REPORTED = DENIALS | COMPACTIONS
 
     def __init__(self) -> None:
         self._reset()
 
     def _reset(self) -> None:
         self._updates = AcpUpdateReader()
-        self._jobs: dict[Hashable, Totals] = {}
-        self._written: dict[Hashable, int] = {}
-        """By job, its cache writes."""
-        self._of_jobs = self._of_run = self._duration = NOTHING
+        self._jobs: dict[Hashable, Usage] = {}
+        self._of_jobs = self._of_run = NOTHING
+        self._duration: object = None
         self._end: LegEnd | None = None
 
     def facts(self, event: Any) -> Iterable[Fact]:
-        payload = getattr(event, "payload", event)
-        if (
-            type(payload) is ProductizeSessionUpdate and type(payload.update) is AcpUpdate
-        ):  # As most are.
-            return self._updates.facts(payload.update, payload.index, self.detail)
-        return self._other_facts(payload)
+        if event.kind != "session.update":
+            return self._other_facts(getattr(event, "payload", event))
+        payload = event.payload
+        update = payload.update
+        # Most events are pieces of text, which figures do not need.
+        if type(update) is AcpUpdate and (update.tool_call_id or self.detail):
+            return self._updates.facts(update, payload.index, self.detail)
+        return ()
 
     def _other_facts(self, payload: Any) -> Iterator[Fact]:
         is_work = isinstance(payload, (ProductizeJobStarted, ProductizeSessionStarted))
@@ -163,28 +159,23 @@ class ProductizeProducer(Producer):
             yield facts.LegStart()
         match payload:
             case ProductizeRunStarted() if count(payload.seq):
-                yield facts.Identity(payload.seq)
+                yield facts.Identity(str(count(payload.seq)))
             case ProductizeJobStarted() if text(payload.model):
                 yield facts.RunContext(payload.model)
             case ProductizeSessionStarted():
                 yield self._updates.begin_session(payload.index)
             case ProductizeSessionCompleted() | ProductizeSessionFailed():
-                yield from self._set_usage(
-                    payload.index, tokens(payload.usage), cache_writes(payload.usage)
-                )
+                yield from self._set_usage(payload.index, tokens(payload.usage))
                 error = (
                     text(payload.error) if isinstance(payload, ProductizeSessionFailed) else None
                 )
                 yield facts.TurnEnd(error, agent=payload.index)
             case ProductizeUsageUpdated():
                 so_far = self._jobs.get(payload.index, NOTHING)
-                written = self._written.get(payload.index, 0) + cache_writes(payload.usage)
-                yield from self._set_usage(payload.index, so_far + tokens(payload.usage), written)
-            case ProductizeUsageAggregated() if (used := tokens(payload.usage)).figures:
+                yield from self._set_usage(payload.index, so_far + tokens(payload.usage))
+            case ProductizeUsageAggregated() if (used := tokens(payload.usage)).stated:
                 self._of_run = used
-                if self.detail is TRACE:
-                    yield facts.CacheWrites(cache_writes(payload.usage), int(used.tokens[0]))
-                yield self._usage()
+                yield self._total()
             case ProductizeCallStarted(tool_call_id=str(call), index=job):
                 yield from self._updates.started(call, payload.name, payload.input, job)
             case ProductizeCallUpdated(tool_call_id=str(call), index=job):
@@ -199,19 +190,16 @@ class ProductizeProducer(Producer):
             case ProductizeEnded():
                 yield from self._ended(payload)
 
-    def _usage(self) -> Fact:
+    def _total(self) -> Fact:
         """The run's own total, where there is one, covers every job."""
-        return facts.Usage(
-            (self._of_run if self._of_run.figures else self._of_jobs) + self._duration
-        )
+        used = self._of_run if self._of_run.stated else self._of_jobs
+        return facts.Total(used, others=stated_counts({DURATION: self._duration}))
 
-    def _set_usage(self, job: Hashable, used: Totals, written: int) -> Iterator[Fact]:
-        if used.figures:
+    def _set_usage(self, job: Hashable, used: Usage) -> Iterator[Fact]:
+        if used.stated:
             self._of_jobs = self._of_jobs - self._jobs.get(job, NOTHING) + used
-            self._jobs[job], self._written[job] = used, written
-            if self.detail is TRACE and not self._of_run.figures:
-                yield facts.CacheWrites(sum(self._written.values()), int(self._of_jobs.tokens[0]))
-            yield self._usage()
+            self._jobs[job] = used
+            yield self._total()
 
     def _ended(self, payload: ProductizeEnded) -> Iterator[Fact]:
         end = _ending(payload)
@@ -220,8 +208,8 @@ class ProductizeProducer(Producer):
             return
         self._end = end
         if payload.duration_ms:
-            self._duration = Totals.of(duration_ms=payload.duration_ms)
-            yield self._usage()
+            self._duration = payload.duration_ms
+            yield self._total()
         if isinstance(payload, ProductizeFailed) and end.outcome == "failed":
             yield facts.TurnEnd(text(payload.error))
         yield end

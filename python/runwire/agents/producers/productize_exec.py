@@ -4,36 +4,36 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from runwire.agents import facts
-from runwire.agents.facts import NOTHING, Fact, LegEnd
+from runwire.agents.facts import Fact, LegEnd
+from runwire.agents.figures import COMPACTIONS, DENIALS, NOTHING, WARNINGS
 from runwire.agents.producers.acp_updates import (
     AcpTokens,
     AcpUpdate,
     AcpUpdateReader,
-    cache_writes,
     failure,
     tokens,
 )
-from runwire.agents.producers.base import TRACE, Fields, Producer, Scalar, text
+from runwire.agents.producers.base import EventFields, Producer, Scalar, text
 
 
-class ExecStarted(Fields):
+class ExecStarted(EventFields):
     time: Any = None
 
 
-class ExecAttached(Fields):
+class ExecAttached(EventFields):
     pass
 
 
-class ExecSessionUpdate(Fields):
+class ExecSessionUpdate(EventFields):
     update: AcpUpdate | Scalar = None
     usage: AcpTokens | Scalar = None
 
 
-class ExecSucceeded(Fields):
+class ExecSucceeded(EventFields):
     output: Any = None
 
 
-class ExecFailed(Fields):
+class ExecFailed(EventFields):
     status: Any = None
     error: Any = None
 
@@ -46,18 +46,18 @@ class ProductizeExecProducer(Producer):
         "run.succeeded": ExecSucceeded,
         "run.failed": ExecFailed,
     }
-    NOT_REPORTED = frozenset({"denials", "warnings", "compactions"})
+    NOT_REPORTED = DENIALS | WARNINGS | COMPACTIONS
 
     def __init__(self) -> None:
         self._updates = AcpUpdateReader()
-        self._used, self._written = NOTHING, 0
+        self._used = NOTHING
         self._end: LegEnd | None = None
 
     def facts(self, event: Any) -> Iterator[Fact]:
         if isinstance(event, ExecStarted) or (
             self._end and isinstance(event, (ExecAttached, ExecSessionUpdate))
         ):
-            self._used, self._written, self._end = NOTHING, 0, None
+            self._used, self._end = NOTHING, None
             yield facts.LegStart()
         match event:
             case ExecStarted():
@@ -65,12 +65,9 @@ class ProductizeExecProducer(Producer):
             case ExecAttached():
                 yield self._updates.begin_session(None)
             case ExecSessionUpdate():
-                if (used := tokens(event.usage)).figures:
+                if (used := tokens(event.usage)).stated:
                     self._used += used
-                    if self.detail is TRACE:
-                        self._written += cache_writes(event.usage)
-                        yield facts.CacheWrites(self._written, int(self._used.tokens[0]))
-                    yield facts.Usage(self._used)
+                    yield facts.Total(self._used)
                 if isinstance(event.update, AcpUpdate):
                     yield from self._updates.facts(event.update, None, self.detail)
             case ExecSucceeded() if not self._end:

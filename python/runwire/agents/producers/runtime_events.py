@@ -7,14 +7,29 @@ from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, get_args
 
 from runwire.agents import facts
-from runwire.agents.facts import NOTHING, USAGE, Fact, LegEnd, Outcome, Totals
+from runwire.agents.facts import Fact, LegEnd, Outcome
+from runwire.agents.figures import (
+    COMPACTIONS,
+    DURATION,
+    INPUT,
+    NOTHING,
+    USAGE,
+    WARNINGS,
+    FigureSet,
+    Usage,
+    count,
+    figures_named,
+    names_of,
+)
 from runwire.agents.producers import CONVERTER, producer_of
 from runwire.agents.producers.base import (
     TRACE,
+    EventFields,
     Fields,
     Producer,
     Scalar,
     added,
+    as_list,
     member,
     text,
     whole,
@@ -46,8 +61,7 @@ class CommonProcess(Fields):
     provider: Any = None
 
 
-class CommonEvent(Fields):
-    kind: str
+class CommonEvent(EventFields):
     id: Any = None
     app: Any = None
     turn_id: Any = None
@@ -59,12 +73,15 @@ class RuntimeEventsProducer(Producer):
     EVENTS: ClassVar = dict.fromkeys(_READ, CommonEvent)
 
     def __init__(self) -> None:
-        self._not_reported = frozenset({"warnings", "compactions"})
+        self._not_reported = WARNINGS | COMPACTIONS
+        self._duration: float = 0
+        """That of the whole run so far, as the converter states it."""
         self._reset()
 
     def _reset(self) -> None:
         self._used = self._stated = NOTHING
-        self._turns = self._counted_turns = self._written = 0
+        self._duration_before = self._duration
+        self._turns = self._counted_turns = 0
         self._last_turn = facts.NO_MODEL_CALL
         self._has_begun = self._has_ended = self._was_stopped = False
         self._calls: set[str] = set()
@@ -77,7 +94,7 @@ class RuntimeEventsProducer(Producer):
         if source in built_in_names():
             self._not_reported = producer_of(source).NOT_REPORTED
         elif event.kind.startswith("runwire."):
-            self._not_reported = frozenset()
+            self._not_reported = 0
         is_start = event.kind in (*_STARTS, "turn.started")
         if is_start and (self._has_ended or not self._has_begun):
             self._reset()
@@ -92,12 +109,12 @@ class RuntimeEventsProducer(Producer):
             yield from self._of_run(event, payload)
 
     def finish(self) -> Iterator[Fact]:
-        yield self._usage()
+        yield self._total()
 
-    def time_of(self, event: CommonEvent, stamped: Any) -> Any:
-        return (
-            None if isinstance(event.payload, dict) and "time_source" in event.payload else stamped
-        )
+    def times_of(self, events: list[Any], stamped: list[Any]) -> list[Any]:
+        """`convert` made up those that have a source, as its envelope needs a time."""
+        sources = (member(getattr(event, "payload", None), "time_source") for event in events)
+        return [None if source else time for source, time in zip(sources, stamped, strict=True)]
 
     def _of_run(self, event: CommonEvent, payload: Mapping[str, Any]) -> Iterator[Fact]:
         match event.kind:
@@ -129,12 +146,15 @@ class RuntimeEventsProducer(Producer):
             case "runwire.compaction":
                 yield facts.Compaction(None)
             case "runwire.usage":
-                figures = Totals.of(**{name: payload.get(name) for name in (*USAGE, "duration_ms")})
-                marks = {mark: _names(payload.get(mark)) for mark in ("estimated", "lower_bound")}
-                self._stated = figures.marked(**marks)
+                input, cached, output, cost = map(payload.get, names_of(USAGE))
+                self._stated = Usage.of(input, cached, output, cost).marked(
+                    lower_bound=_figures_named(payload.get("lower_bound")),
+                    estimated=_figures_named(payload.get("estimated")),
+                )
+                self._duration = count(payload.get("duration_ms")) or self._duration
             case "process.exited":
                 self._has_ended = True
-                yield self._usage()
+                yield self._total()
                 yield self._ending(event.payload)
 
     def _of_agent(self, event: CommonEvent, payload: Mapping[str, Any]) -> Iterator[Fact]:
@@ -172,29 +192,34 @@ class RuntimeEventsProducer(Producer):
         read = _first(usage, "CacheReadTokens", "cachedReadTokens")
         written = _first(usage, "CacheCreationTokens", "cachedWriteTokens")
         cache = added(read, written)
-        self._written += whole(written)
         fresh = _first(usage, "InputTokens", "inputTokens")
-        used = Totals.of(
-            input_tokens=None if fresh is None else added(fresh, cache),
-            cached_tokens=read,
-            output_tokens=_first(usage, "OutputTokens", "outputTokens"),
-        ).unless_zero() + Totals.of(cost_usd=usage.get("CostUSD") or None)
+        used = Usage.of(
+            input=None if fresh is None else added(fresh, cache),
+            cached=read,
+            output=_first(usage, "OutputTokens", "outputTokens"),
+            cost=usage.get("CostUSD") or None,
+            cache_write=whole(written),
+        )
         # Providers differ on whether the cache counts are part of the input.
-        self._used += used.marked(estimated=["cost_usd", *(["input_tokens"] if cache else [])])
-        if used.figures:
+        self._used += used.marked(estimated=INPUT if cache else 0)
+        if used.stated:
             self._counted_turns += 1
 
     def _for_traces(self, turn: Mapping[str, Any]) -> Iterator[Fact]:
-        if self.detail is TRACE:
-            if stop := text(turn.get("stop_reason") or member(turn.get("usage"), "StopReason")):
-                yield facts.ReplyEnd(stop)
-            yield facts.CacheWrites(self._written, int(self._used.tokens[0]))
+        stop = text(turn.get("stop_reason") or member(turn.get("usage"), "StopReason"))
+        if stop and self.detail is TRACE:
+            yield facts.ReplyEnd(stop)
 
-    def _usage(self) -> Fact:
-        used = self._used.marked(lower_bound=USAGE if self._counted_turns < self._turns else ())
-        if not self._stated.figures:
-            return facts.Usage(used, not_reported=self._not_reported)
-        return facts.Usage(running=self._stated, not_reported=self._not_reported)
+    def _total(self) -> Fact:
+        total = facts.Total(not_reported=self._not_reported)
+        if self._duration > self._duration_before:
+            total.others = {DURATION: self._duration - self._duration_before}
+        if self._stated.stated:
+            total.running = self._stated
+        else:
+            lacks_turns = self._counted_turns < self._turns
+            total.own = self._used.marked(lower_bound=USAGE if lacks_turns else 0)
+        return total
 
     def _ending(self, exit: object) -> LegEnd:
         exit = {} if exit is None else exit
@@ -224,5 +249,5 @@ def _first(members: Mapping[str, Any], *names: str) -> object:
     return next((members[name] for name in names if name in members), None)
 
 
-def _names(value: object) -> list[str]:
-    return list(map(text, value)) if isinstance(value, list) else []
+def _figures_named(names: object) -> FigureSet:
+    return figures_named(map(text, as_list(names)))

@@ -18,7 +18,6 @@ from typing import Any
 import msgspec
 
 from runwire.agents.producers import COMMON, CONVERTER
-from runwire.agents.reading.run_finder import FoundRun
 from runwire.catalog import built_in_names, load_catalog
 from runwire.input.batches import Events, Item
 from runwire.input.detection import Router
@@ -56,7 +55,14 @@ class _ConvertedEvent(msgspec.Struct):
     payload: _ConvertedPayload
 
 
-class _Origins(msgspec.Struct):
+class Origins(Events):
+    """Events that were taken out of a converted stream."""
+
+    run: str | None = None
+    """The id that was found for them then, which a file's name can have decided."""
+
+
+class _Batch(msgspec.Struct):
     """Consecutive source events, which are passed on as one batch."""
 
     source: tuple[Format, str]
@@ -67,8 +73,8 @@ class _Origins(msgspec.Struct):
     @property
     def events(self) -> Events:
         format, session = self.source
-        channel = session if _MADE_UP_ID.fullmatch(session) else FoundRun(session)
-        return Events(format, self.lines, self.texts, self.texts, channel)
+        run = None if _MADE_UP_ID.fullmatch(session) else session
+        return Origins(format, self.lines, self.texts, self.texts, session, run=run)
 
 
 _decode = msgspec.json.Decoder(_ConvertedEvent).decode
@@ -92,8 +98,6 @@ class Unwrapper:
         """By session, its events until one has an origin. Then None."""
         self.empty_files: list[int] = []
         """The lines that stand for a source without events."""
-        self.is_converted = False
-        """Whether the latest event is an origin."""
 
     def files(self, items: Iterable[Item]) -> Iterator[Iterator[Item]]:
         """Yield the items of each file that went into a stream. Any other stream is one file."""
@@ -104,10 +108,7 @@ class Unwrapper:
             if type(item) is Events and item.format.catalog.name == COMMON:
                 yield from self._unwrap(item)
             else:
-                if type(item) is Events:
-                    self.is_converted = False
                 yield item
-        self.is_converted = False
         for held in self._held.values():
             yield from held or ()
 
@@ -116,14 +117,13 @@ class Unwrapper:
         for is_foreign, start, end in stretches(outer is None for outer in outers):
             part = events.part(start, end)
             if is_foreign:
-                self.is_converted = False
                 yield part
             else:
                 yield from self._origins(part, filter(None, outers[start:end]))
 
     def _origins(self, events: Events, outers: Iterable[_ConvertedEvent]) -> Iterator[Item]:
         """Origins go on together, until their format, session or file changes."""
-        origins: _Origins | None = None
+        origins: _Batch | None = None
         for index, outer in enumerate(outers):
             payload, session = outer.payload, outer.session_id
             if not payload.is_remark and (text := bytes(payload.origin)).startswith(b"{"):
@@ -131,9 +131,8 @@ class Unwrapper:
                 if origins is None or origins.source != source or payload.starts_file is True:
                     if origins:
                         yield origins.events
-                    origins = _Origins(source)
+                    origins = _Batch(source)
                     self._held[session] = None
-                    self.is_converted = True
                     if payload.starts_file is True:
                         self._file += 1
                 origins.lines.append(events.lines[index])

@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec import UNSET
 
+from runwire.agents.moments import milliseconds_as_text
 from runwire.agents.producers import COMMON, known_producer, producer_of
-from runwire.agents.producers.base import from_milliseconds
 from runwire.catalog import Catalog
 from runwire.input.headers import HeaderLayout
 
@@ -25,7 +25,7 @@ class EventTimes:
         times = stamped
         for column in self._columns:
             times = [
-                time or (from_milliseconds(own) if type(own) in (int, float) else own or None)
+                time or (milliseconds_as_text(own) if type(own) in (int, float) else own or None)
                 for time, own in zip(times, column(headers), strict=True)
             ]
         if self._sources:  # `convert` made these times up, as its envelope needs one.

@@ -8,14 +8,14 @@ An event that comes before its run is known, and cannot begin one, is held until
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import repeat, takewhile
 from typing import Generic, TypeAlias, TypeVar
 
 from msgspec import Struct
 
 from runwire.agents.producers.base import Producer
+from runwire.agents.reading.converted import Origins
 from runwire.agents.reading.intake import Entries
+from runwire.catalog.catalog import run_id
 from runwire.input.batches import Events
 from runwire.input.run_index import RunIndex
 
@@ -24,10 +24,6 @@ _MAX_HELD = 100
 Run = TypeVar("Run")
 Begin: TypeAlias = Callable[[Events, str | None], Run]
 """Makes what stands for a run, given its first events and its id."""
-
-
-class FoundRun(str):
-    """As a channel, the id that was found for some events before. A file's name can decide it."""
 
 
 class Stretch(Struct, Generic[Run], gc=False):
@@ -53,38 +49,50 @@ class RunFinder(Generic[Run]):
         self, entries: Entries, producer: type[Producer] | None, begin: Begin[Run]
     ) -> Iterator[Stretch[Run]]:
         """Without a producer, only the envelope names a run, and no event is held."""
-        events, kinds, stated = entries.events, entries.kinds, entries.runs
+        events, values, channel = entries.events, entries.values, entries.events.channel
         catalog = events.format.catalog.name
-        index, run_of = self._indexes[catalog], None
-        if producer and producer.HAS_IDS and type(events.channel) is FoundRun:
-            entries.runs = [str(events.channel)] * len(kinds)
-        elif producer and producer.HAS_IDS:
-            run_of = partial(producer.run_of, self._path)
-            entries.runs = list(map(run_of, kinds, stated, events.texts, repeat(False)))
+        index = self._indexes[catalog]
         if self._held and self._held[0][0].events.format.catalog.name != catalog:
             yield from self.release(begin)
-        start, ids = 0, entries.runs
-        while start < len(kinds):
-            if run_of and not index.find(None, events.channel):
-                ids[start] = run_of(kinds[start], stated[start], events.texts[start], True)
-            id, kind = ids[start], kinds[start]
-            known = index.find(id, events.channel)
-            leads_in = producer and (
-                kind in producer.PRELUDE or (id is None and kind not in producer.EVENTS)
-            )
-            if known is None and leads_in and len(self._held) < _MAX_HELD:
-                self._held.append((entries, start))
-                start += 1
-                continue
-            known = known or index.add((id, begin(events, id)), id, events.channel)
+        if producer and producer.HAS_IDS:
+            self._find_ids(entries, producer, has_run=len(index) > 0)
+        start, ids, count = 0, entries.runs, len(values)
+        while start < count:
+            if type(id := ids[start]) is not str and id is not None:
+                id = ids[start] = run_id(id)
+            if (known := index.find(id, channel)) is None:
+                if (
+                    producer
+                    and len(self._held) < _MAX_HELD
+                    and _leads_in(producer, values[start].kind, id)
+                ):
+                    self._held.append((entries, start))
+                    start += 1
+                    continue
+                known = index.add((id, begin(events, id)), id, channel)
             if self._held:
                 yield from self.release(begin, known)
-            own = (known[0], None)
-            following = map(ids.__getitem__, range(start, len(ids)))
-            end = start + len(list(takewhile(own.__contains__, following)))
-            index.hear(known, events.channel)
+            end, own = start + 1, known[0]
+            if start == 0 and ids.count(own) + ids.count(None) >= count and own is not None:
+                end = count
+            while end < count and (ids[end] is None or ids[end] == own):
+                end += 1
+            index.hear(known, channel)
             yield Stretch(known[1], entries, start, end)
             start = end
+
+    def _find_ids(self, entries: Entries, producer: type[Producer], has_run: bool) -> None:
+        """Put the producer's word in place of the ids that the envelopes state."""
+        events = entries.events
+        whole = events.run if type(events) is Origins else producer.run_of_file(self._path)
+        if whole is not None:
+            entries.runs = [whole] * len(entries.runs)
+        elif producer.RUN_KINDS:
+            for index, event in enumerate(entries.values):
+                if event.kind in producer.RUN_KINDS:
+                    stated, line = run_id(entries.runs[index]), events.texts[index]
+                    entries.runs[index] = producer.run_of(self._path, stated, line, not has_run)
+                has_run = has_run or producer.struct_of(event.kind) is not None
 
     def release(
         self, begin: Begin[Run], following: tuple[str | None, Run] | None = None
@@ -98,3 +106,7 @@ class RunFinder(Generic[Run]):
             known = known or index.add((id, begin(events, id)), id, events.channel)
             index.hear(known, events.channel)
             yield Stretch(known[1], entries, at, at + 1, was_held=True)
+
+
+def _leads_in(producer: type[Producer], kind: str, id: str | None) -> bool:
+    return kind in producer.PRELUDE or (id is None and producer.struct_of(kind) is None)

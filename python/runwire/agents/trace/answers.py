@@ -6,17 +6,17 @@ from datetime import datetime
 
 from runwire.agents import facts
 from runwire.agents.producers.base import Detail
-from runwire.agents.reading.legs import Leg
+from runwire.agents.reading.ledger import Leg
 from runwire.agents.reading.run_reader import ReaderStep
+from runwire.agents.reading.streams import StreamReader
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.prices import Prices
-from runwire.agents.usage.summary import RunSummary, Summarizer
+from runwire.agents.usage.summary import Summary
 from runwire.catalog import CatalogLike, load_catalog
 from runwire.errors import NoAnswer, OnError
-from runwire.input import folders, logs
+from runwire.input import folders, logs, sources
 from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.input.sources import Source
-from runwire.input.stream import open_stream
 
 
 def answer(
@@ -38,20 +38,20 @@ def last_answer(
     max_line_bytes: int,
 ) -> str:
     """Each group is the files of one path that was given."""
-    summarizer = Summarizer(catalog, on_error, prices=Prices(are_wanted=False), detail=Detail.TEXT)
+    reader = StreamReader(catalog, on_error, Detail.TEXT, max_line_bytes=max_line_bytes)
     answers = Answers()
     group_of: dict[str, int] = {}
     for index, files in enumerate(groups):
         for file in files:
-            with open_stream(file, summarizer.catalog, max_line_bytes=max_line_bytes) as stream:
-                group_of[stream.path] = index
-                for step in summarizer.steps(stream):
-                    answers.take(step)
-    summary, account = _last(summarizer.results(), group_of)
-    if said := answers.of(account):
+            group_of[sources.name_of(file)] = index
+            for step in reader.steps_of(file):
+                answers.take(step)
+    last = _last(Summary(reader, Prices(are_wanted=False)).warn().accounts, group_of)
+    if said := answers.of(last):
         return said
-    why = f"{summary.outcome}: {summary.reason}" if summary.reason else "it ended without one"
-    raise NoAnswer(f"{summary.path}:{summary.line}: the last run has no answer ({why})")
+    leg, end = last.leg, last.end
+    why = f"{end.outcome}: {end.reason}" if end.reason else "it ended without one"
+    raise NoAnswer(f"{leg.path}:{leg.line}: the last run has no answer ({why})")
 
 
 class _LastWords:
@@ -105,14 +105,14 @@ class Answers:
                     closing.parts, closing.is_cut, closing.was_cut = [], False, False
                 case facts.ToolResult():  # It can come late, after the answer.
                     self._closing(step.leg, fact.agent).reply = object()
-                case facts.LegStart() if self._closing(step.leg, fact.agent).is_cut:
+                case facts.WorkStart() if self._closing(step.leg, fact.agent).is_cut:
                     pass  # In a log, the limit ends the turn until the reply goes on.
-                case facts.LegStart() | facts.TurnStart() | facts.Prompt():
+                case facts.WorkStart() | facts.TurnStart() | facts.Prompt():
                     self._closings[step.leg].pop(fact.agent, None)
 
-    def of(self, account: Account | None) -> str | None:
+    def of(self, account: Account) -> str | None:
         """Only a run that succeeded has an answer. In a run of jobs it is the last job's."""
-        if not account or account.end.outcome != "succeeded":
+        if account.end.outcome != "succeeded":
             return None
         closing = next(reversed(self._closings[account.leg].values()), _LastWords())
         said = closing.answer
@@ -129,21 +129,22 @@ def _goes_on(parts: Sequence[str], block: str) -> bool:
     return not parts or parts[-1][-1].isspace() or block[0].isspace() or block[0] in ".,;:)"
 
 
-def _last(
-    results: Sequence[tuple[RunSummary, Account | None]], group_of: dict[str, int]
-) -> tuple[RunSummary, Account | None]:
+def _last(accounts: list[Account], group_of: dict[str, int]) -> Account:
     """Take the last path, and the latest run in it. The names of session logs say nothing."""
-    if not all(logs.are_kept(summary.catalog or "") for summary, _ in results):
-        last = max(group_of[summary.path] for summary, _ in results)
-        results = [each for each in results if group_of[each[0].path] == last]
-    in_order = sorted(results, key=lambda each: (each[0].path, each[0].line))
+    are_logs = (
+        logs.are_kept(each.first.catalog) and not each.first.is_converted for each in accounts
+    )
+    if not all(are_logs):
+        last = max(group_of[each.leg.path] for each in accounts)
+        accounts = [each for each in accounts if group_of[each.leg.path] == last]
+    in_order = sorted(accounts, key=lambda each: (each.leg.path, each.leg.line))
     # A converted file has a part for each file that went into it.
-    finals = list({(s.path, a and a.leg.part): (s, a) for s, a in in_order}.values())
-    times = [time for _, account in finals if (time := _latest(account))]
+    finals = list({(each.leg.path, each.leg.part): each for each in in_order}.values())
+    times = [time for each in finals if (time := _latest(each.leg))]
     if len(times) < len(finals):
         return finals[-1]
     return finals[max(reversed(range(len(finals))), key=times.__getitem__)]
 
 
-def _latest(account: Account | None) -> datetime | None:
-    return (account.leg.latest or account.leg.began) if account else None
+def _latest(leg: Leg) -> datetime | None:
+    return leg.latest if leg.has_ids else leg.earliest

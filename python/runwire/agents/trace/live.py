@@ -6,23 +6,22 @@ threads only read. Everything else happens under one lock, which a thread lets g
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import ExitStack
 from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
-from runwire.agents.facts import NOTHING, USAGE, Request, Totals
+from runwire.agents.moments import EARLIEST
 from runwire.agents.producers import producer_of
 from runwire.agents.producers.base import Detail
-from runwire.agents.reading.legs import Leg
-from runwire.agents.reading.moments import EARLIEST
-from runwire.agents.reading.run_reader import ReaderStep, Run
-from runwire.agents.trace.spans import Agent, Reply, Span
+from runwire.agents.reading.ledger import Leg
+from runwire.agents.reading.run_reader import ReaderStep
+from runwire.agents.reading.streams import StreamReader
+from runwire.agents.trace.spans import Agent, Span
 from runwire.agents.trace.tree import LocatedFact, TreeBuilder, located_facts
-from runwire.agents.usage.prices import Prices
-from runwire.agents.usage.summary import Figures, Summarizer
-from runwire.agents.usage.sums import stated_figures
+from runwire.agents.usage.results import Figures, RunSummary
+from runwire.agents.usage.summary import Summary
 from runwire.catalog import CatalogLike
 from runwire.errors import OnError
 from runwire.input.batches import Item
@@ -46,18 +45,13 @@ class Live:
     """Follows some sources. `read` adds one, and a view polls `changes` and `figures`."""
 
     def __init__(self, catalog: CatalogLike | None, on_error: OnError, max_line_bytes: int) -> None:
-        self.summarizer = Summarizer(
-            catalog, on_error, detail=Detail.TRACE, max_line_bytes=max_line_bytes
-        )
+        self._reader = StreamReader(catalog, on_error, Detail.TRACE, max_line_bytes=max_line_bytes)
         self.last_heard = time.monotonic()
         self._turn = threading.Condition()
         self._waiting: list[tuple[datetime, ReaderStep, LocatedFact]] = []
-        self._builders: dict[Run | str, TreeBuilder] = {}
-        self._unsettled: dict[Leg, dict[Reply, None]] = {}
-        """The requests of the legs whose totals will come only with their end."""
+        self._builders: dict[Hashable, TreeBuilder] = {}
         self._readers = self._busy = 0
         self.is_stopped = False
-        self._prices = Prices()
         self._error: BaseException | None = None
         self._is_one_session = False
         self.states_ends = True
@@ -94,12 +88,7 @@ class Live:
     @property
     def all_ended(self) -> bool:
         with self._turn:
-            return self.summarizer.all_ended
-
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        with self._turn:
-            yield
+            return self._reader.all_ended
 
     def changes(self, timeout: float) -> Iterator[SpanChange]:
         """Wait that long at most, and yield each span that is new or has changed."""
@@ -115,32 +104,19 @@ class Live:
         if self._is_one_session:
             waiting.sort(key=lambda each: each[0])
         for _, step, located in waiting:
-            agent, span = self._builder(step.run).take(located)
-            if isinstance(span, Reply) and not step.run.has_ids:
-                self._unsettled.setdefault(step.leg, {})[span] = None
+            agent, span = self._builder(step.leg).take(located)
             if span:
                 yield SpanChange(agent, span)
 
     def figures(self) -> Figures:
         """Add up all runs so far."""
         with self._turn:
-            settled = [account.totals for account in self.summarizer.so_far().values()]
-            self._unsettled = {
-                leg: replies
-                for leg, replies in self._unsettled.items()
-                if not (leg.usage.own.figures or leg.usage.running.figures)
-            }
-            requests = (r.request for each in self._unsettled.values() for r in each if r.request)
-            totals = sum([*settled, *map(self._spent, requests)], NOTHING)
-        return Figures(**stated_figures(totals))
+            return Summary(self._reader).total()
 
-    def _spent(self, request: Request) -> Totals:
-        return Totals.of(
-            input_tokens=request.input,
-            cached_tokens=request.cached,
-            output_tokens=request.output,
-            cost_usd=self._prices.of(request, None),
-        ).marked(estimated=["cost_usd"], lower_bound=USAGE)
+    def runs(self) -> list[RunSummary]:
+        """Sum up each run, at the end."""
+        with self._turn:
+            return Summary(self._reader).warn().runs()
 
     def _is_ready(self) -> bool:
         if self._is_one_session and self._busy:
@@ -148,10 +124,10 @@ class Live:
         is_full = len(self._waiting) >= (1 if self._is_one_session else _BATCH)
         return is_full or not self._readers or bool(self._error)
 
-    def _builder(self, run: Run) -> TreeBuilder:
-        key = run.catalog if self._is_one_session else run
+    def _builder(self, leg: Leg) -> TreeBuilder:
+        key = leg.catalog if self._is_one_session else leg.run_key
         if key not in self._builders:
-            producer = producer_of(run.catalog)
+            producer = producer_of(leg.catalog)
             if not producer.STATES_END:
                 self.states_ends = False
             self._builders[key] = TreeBuilder(producer)
@@ -160,7 +136,7 @@ class Live:
     def _read(self, source: Source, follow: Callable[[str], object] | None) -> None:
         with ExitStack() as stack:
             try:
-                catalog, limit = self.summarizer.catalog, self.summarizer.max_line_bytes
+                catalog, limit = self._reader.catalog, self._reader.max_line_bytes
                 stream = stack.enter_context(
                     open_stream(
                         source, catalog, follow=follow, tells_idle=True, max_line_bytes=limit
@@ -168,7 +144,7 @@ class Live:
                 )
                 unlocked = partial(self._unlocked, is_followed=bool(follow))
                 with self._turn:
-                    self._queue(self.summarizer.steps(stream, through=unlocked))
+                    self._queue(self._reader.steps(stream, through=unlocked))
             except BaseException as error:  # It is raised again in the thread that asks.
                 self._error = error
             with self._turn:

@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from runwire.agents.producers.base import Detail
+from runwire.agents.reading.streams import StreamReader
 from runwire.agents.trace.tree import located_facts
-from runwire.agents.usage.summary import Summarizer
 from runwire.errors import SourceError
 from runwire.input import logs
 from runwire.input.folders import Search
@@ -71,11 +71,10 @@ class NewestSession:
     def _head(self, path: str) -> _Head | None:
         if path not in self._heads:
             with suppress(SourceError), open_stream(path) as stream:
-                summarizer = Summarizer(None, lambda _: None, detail=Detail.TRACE)
-                for step in summarizer.steps(stream):
+                for step in StreamReader(None, lambda _: None, Detail.TRACE).steps(stream):
                     if located := located_facts(step):
                         self._heads[path] = _Head(
-                            step.run.catalog, step.run.id, step.subagent, located[0].time
+                            step.leg.catalog, step.leg.run_id, step.subagent, located[0].time
                         )
                         break
         return self._heads.get(path)

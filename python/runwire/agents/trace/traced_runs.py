@@ -5,27 +5,28 @@ import heapq
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from datetime import datetime
-from itertools import chain, starmap
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from runwire.agents import facts
 from runwire.agents.facts import Fact, Request
+from runwire.agents.moments import EARLIEST
 from runwire.agents.producers import producer_of
 from runwire.agents.producers.base import Detail
-from runwire.agents.reading.legs import Leg
-from runwire.agents.reading.moments import EARLIEST
+from runwire.agents.reading.ledger import Leg
 from runwire.agents.reading.run_reader import ReaderStep
+from runwire.agents.reading.streams import StreamReader
 from runwire.agents.trace.answers import Answers
 from runwire.agents.trace.spans import Agent, Reply, Tree
 from runwire.agents.trace.tree import LocatedFact, TreeBuilder, located_facts
 from runwire.agents.usage.accounts import Account
-from runwire.agents.usage.summary import RunSummary, Summarizer
+from runwire.agents.usage.results import RunSummary
+from runwire.agents.usage.summary import Summary
 from runwire.catalog import CatalogLike
 from runwire.errors import OnError
 from runwire.input.sources import Source
-from runwire.input.stream import open_stream
 
 
 class TracedRun(NamedTuple):
@@ -41,7 +42,7 @@ class TracedRun(NamedTuple):
     places: list[tuple[str, int]]
     """Where each of its legs begins."""
     cache_writes: int = 0
-    """The tokens that its totals show to be written to the cache."""
+    """The tokens that it wrote to the cache."""
 
 
 class _LegRecord:
@@ -50,12 +51,7 @@ class _LegRecord:
     def __init__(self) -> None:
         self.located: list[LocatedFact] = []
         self.digest = hashlib.blake2b(digest_size=16)
-        self.catalog, self.line = "", 0
-
-    @property
-    def cache_writes(self) -> facts.CacheWrites | None:
-        stated = (each.fact for each in reversed(self.located))
-        return next((fact for fact in stated if type(fact) is facts.CacheWrites), None)
+        self.line = 0
 
 
 class RunTracer:
@@ -70,10 +66,10 @@ class RunTracer:
         keeps_text: bool = True,
         checks_types: bool = False,
     ) -> None:
-        self._summarizer = Summarizer(
+        self._reader = StreamReader(
             catalog,
             on_error,
-            detail=Detail.TRACE,
+            Detail.TRACE,
             checks_types=checks_types,
             max_line_bytes=max_line_bytes,
         )
@@ -82,32 +78,27 @@ class RunTracer:
         self._records: dict[Leg, _LegRecord] = defaultdict(_LegRecord)
 
     def add(self, source: Source) -> None:
-        summarizer = self._summarizer
-        with open_stream(
-            source, summarizer.catalog, max_line_bytes=summarizer.max_line_bytes
-        ) as stream:
-            for step in summarizer.steps(stream):
-                self._take(step)
+        for step in self._reader.steps_of(source):
+            self._take(step)
 
     def traced_runs(self) -> Iterator[TracedRun]:
         """Settle the runs now, and build each tree when it is asked for."""
-        return starmap(self._traced, self._summarizer.results())
+        summary = Summary(self._reader).warn()
+        return map(self._traced, summary.runs(), summary.accounts)
 
-    def _traced(self, summary: RunSummary, account: Account | None) -> TracedRun:
-        if account is None:
+    def _traced(self, summary: RunSummary, account: Account) -> TracedRun:
+        if not (catalog := account.first.catalog):
             return TracedRun(summary, Tree(Agent()), None, None, b"", [(summary.path, 0)])
-        catalog = self._records[account.leg].catalog
         records = [self._records.pop(leg) for leg in account.legs]
         digest = b"".join(sorted({record.digest.digest() for record in records}))
         places = [(leg.path, each.line) for leg, each in zip(account.legs, records, strict=True)]
         builder = TreeBuilder(producer_of(catalog), describes_calls=self._keeps_text)
         tree = _tree(builder, account, records)
-        written = 0 if account.is_itemised else _cache_writes(records, summary.input_tokens)
+        written = sum(request.cache_write for request in account.requests)
         return TracedRun(summary, tree, self._answers.of(account), catalog, digest, places, written)
 
     def _take(self, step: ReaderStep) -> None:
         record = self._records[step.leg]
-        record.catalog = step.run.catalog
         if step.text:
             record.digest.update(step.text)
             record.line = record.line or step.line
@@ -126,8 +117,8 @@ def _without_bulk(fact: Fact) -> Fact:
 
 
 def _tree(builder: TreeBuilder, account: Account, records: list[_LegRecord]) -> Tree:
-    spent = account.ledger.requests
-    if account.is_itemised:
+    spent = {request.id: request for request in account.requests if not request.is_total}
+    if account.first.has_ids:
         files = (_timed(_own(record.located, spent)) for record in records)
         in_order: Iterable[LocatedFact] = (
             t for _, t in heapq.merge(*files, key=lambda pair: pair[0])
@@ -140,16 +131,8 @@ def _tree(builder: TreeBuilder, account: Account, records: list[_LegRecord]) -> 
     if spent:
         for _, span in tree.root.walk():
             if isinstance(span, Reply) and span.request and (item := spent.get(span.request.id)):
-                span.request, span.cost = item.applied_to(span.request), item.cost
+                span.request, span.cost = item, item.cost
     return tree
-
-
-def _cache_writes(records: list[_LegRecord], input_tokens: int | None) -> int:
-    """Legs count from zero, or go on from the one before. Take what fits the run's input."""
-    totals = [total for record in records if (total := record.cache_writes)]
-    if sum(total.input for total in totals) == input_tokens:
-        return sum(total.tokens for total in totals)
-    return next((total.tokens for total in totals if total.input == input_tokens), 0)
 
 
 def _timed(file: Iterable[LocatedFact]) -> Iterator[tuple[datetime, LocatedFact]]:

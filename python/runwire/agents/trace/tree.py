@@ -19,20 +19,19 @@ from datetime import datetime
 from typing import Any, Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from runwire.agents import facts
 from runwire.agents.facts import Fact, Request
 from runwire.agents.producers import tools
 from runwire.agents.producers.base import Producer
-from runwire.agents.reading.moments import moment_of
 from runwire.agents.reading.run_reader import ReaderStep
 from runwire.agents.trace.spans import Agent, Call, Notice, NoticeKind, Reply, Span, Tree, Words
 from runwire.agents.trace.subagents import Subagents
 
 _COUNTS = ("input", "cached", "output", "cache_write")
 _WITHOUT_ID = (facts.Text, facts.Prompt, facts.AgentWarning, facts.Compaction, facts.TurnEnd)
-_REMARKS = {facts.ReplyEnd, facts.ModelProvider, facts.CacheWrites}
+_REMARKS = {facts.ReplyEnd, facts.ModelProvider}
 """The facts that are no step, and so take no time."""
 _FAILURES = ("failed", "cancelled")
 
@@ -50,16 +49,15 @@ class LocatedFact(Struct, gc=False):
 def located_facts(step: ReaderStep) -> list[LocatedFact]:
     if not step.facts:
         return []
-    time, path = _usable(step.time), step.leg.path
+    time, path = _usable(step.at), step.leg.path
     return [
         LocatedFact(fact, step.subagent, (fact.at and _usable(fact.at)) or time, path, step.line)
         for fact in step.facts
     ]
 
 
-def _usable(stated: object) -> datetime | None:
+def _usable(moment: datetime | None) -> datetime | None:
     """A clock that was never set is no time, and a trace can hold none past the year 2262."""
-    moment = moment_of(stated)
     return moment if moment and 1970 < moment.year < 2262 else None
 
 
@@ -178,7 +176,8 @@ class TreeBuilder:
         """A file may be given twice. Calls and requests have ids, and the rest has its time."""
         if not (located.time and isinstance(located.fact, _WITHOUT_ID)):
             return False
-        mark = hash((replace(located.fact, at=None), located.subagent, located.time))
+        fact = located.fact
+        mark = hash((type(fact), astuple(replace(fact, at=None)), located.subagent, located.time))
         is_repeat = mark in self._seen
         self._seen.add(mark)
         return is_repeat
@@ -198,7 +197,7 @@ class TreeBuilder:
                 return self._call(speaker, fact)
             case facts.ToolResult():
                 return self._result(speaker, fact)
-            case Request() if not isinstance(fact, facts.ModelTotal):
+            case Request():
                 return self._request(speaker, fact)
             case facts.CallDetail():
                 self._detail(fact)
@@ -206,7 +205,7 @@ class TreeBuilder:
                 speaker.give_up_calls()
                 self._input(speaker, is_new_turn=True)
                 return self._words(speaker, "prompt", fact.content, False) if fact.content else None
-            case facts.TurnStart() | facts.LegStart():
+            case facts.TurnStart() | facts.WorkStart():
                 speaker.agent.has_error = False
                 is_new_turn = not self._has_ids or isinstance(fact, facts.TurnStart)
                 if is_new_turn:
@@ -331,9 +330,7 @@ class TreeBuilder:
         if reply and reply.request:
             old = reply.request
             highest = {name: max(getattr(old, name), getattr(fact, name)) for name in _COUNTS}
-            fact = replace(
-                fact, is_lower_bound=old.is_lower_bound and fact.is_lower_bound, **highest
-            )
+            fact = replace(fact, lower_bound=old.lower_bound & fact.lower_bound, **highest)
             if reply is speaker.reply and reply.last == self._tick - 2:
                 self._extend(reply)
             elif reply is speaker.reply and not self._has_ids:

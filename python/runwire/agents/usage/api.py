@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from datetime import tzinfo
 from typing import TYPE_CHECKING, Any, get_args
 
+from runwire.agents.reading.streams import StreamReader
 from runwire.agents.usage.groups import By, checked
+from runwire.agents.usage.many_files import read_files
 from runwire.agents.usage.own_prices import read_prices
 from runwire.agents.usage.periods import Period, When
 from runwire.agents.usage.prices import Prices
-from runwire.agents.usage.summary import RunSummary, Summarizer, Table, UsageReport
+from runwire.agents.usage.results import RunSummary, UsageReport
+from runwire.agents.usage.summary import Summary, Table
 from runwire.catalog import CatalogLike
 from runwire.errors import OnError, RunwireError
 from runwire.input import folders
@@ -43,11 +46,10 @@ def summarize(
     `prices` is a file of your own rates, and `model` is that of a stream which names none.
     With `cache`, what is read from the logs of an agent's home is kept for the next time.
     """
-    period = Period(since, until, timezone)
-    summarizer = Summarizer(
-        catalog, on_error, period, prices=prices_of(prices, model), max_line_bytes=max_line_bytes
-    )
-    return _fed(summarizer, source, local, executor, cache).finish()
+    period, rates = Period(since, until, timezone), prices_of(prices, model)
+    reader = StreamReader(catalog, on_error, max_line_bytes=max_line_bytes)
+    _read(reader, source, local, executor, cache)
+    return Summary(reader, rates, period).warn().runs()
 
 
 def summarize_by(
@@ -68,15 +70,10 @@ def summarize_by(
 ) -> UsageReport:
     """Add up the same runs by day, week, month, model, project, agent, tool, outcome or several."""
     names = checked(by)
-    summarizer = Summarizer(
-        catalog,
-        on_error,
-        Period(since, until, timezone),
-        prices=prices_of(prices, model),
-        keeps_calls="tool" in names,
-        max_line_bytes=max_line_bytes,
-    )
-    return _fed(summarizer, source, local, executor, cache).report(names)
+    period, rates = Period(since, until, timezone), prices_of(prices, model)
+    reader = StreamReader(catalog, on_error, max_line_bytes=max_line_bytes)
+    _read(reader, source, local, executor, cache)
+    return Summary(reader, rates, period).warn().report(names)
 
 
 def summarize_rows(
@@ -98,31 +95,25 @@ def summarize_rows(
     """Return a `RunSummary` for each of the same runs, or a `RequestRow` or `CallRow` for each."""
     if table not in get_args(Table):
         raise RunwireError(f"no rows of {table!r}; give one of {', '.join(get_args(Table))}")
-    summarizer = Summarizer(
-        catalog,
-        on_error,
-        Period(since, until, timezone),
-        prices=prices_of(prices, model),
-        keeps_calls=table == "calls",
-        max_line_bytes=max_line_bytes,
-    )
-    return [*_fed(summarizer, source, local, executor, cache).rows(table)]
+    period, rates = Period(since, until, timezone), prices_of(prices, model)
+    reader = StreamReader(catalog, on_error, max_line_bytes=max_line_bytes)
+    _read(reader, source, local, executor, cache)
+    return [*Summary(reader, rates, period).warn().rows(table)]
 
 
 def prices_of(file: str | os.PathLike[str] | None, model: str | None) -> Prices:
     return Prices(None if file is None else read_prices(file), model)
 
 
-def _fed(
-    summarizer: "Summarizer",
+def _read(
+    reader: StreamReader,
     source: Source | None,
     local: bool,
     executor: "Executor | None",
     cache: bool,
-) -> "Summarizer":
+) -> None:
     if source is None and not local:
         raise RunwireError("no input: give a source, or local=True")
-    files = folders.expand([] if source is None else [source], summarizer.catalog, local=local)
-    for failure in summarizer.add_all(files, executor, uses_cache=cache and files != [source]):
+    files = folders.expand([] if source is None else [source], reader.catalog, local=local)
+    for failure in read_files(reader, files, executor, uses_cache=cache and files != [source]):
         raise failure
-    return summarizer

@@ -3,67 +3,48 @@
 One SQLite file has a row for each log:
 
     path    stamp                                     checksum    result
-    ...     the log's size, times and inode, and      of result   its runs, pickled
-            the build of runwire that read it
+    ...     the log's size, times and inode, and      of result   its legs, in MessagePack
+            the builds of runwire and of the prices
 
-A result has ids, counts, times, and the names of models, tools and folders. It has no text and no
-prices. The cache is only ever a short cut: whatever goes wrong with it, the log is read.
+A result has ids, counts, times, list prices, and the names of models, tools and folders. It has no
+text. The cache is only ever a short cut: whatever goes wrong with it, the log is read.
 """
 
-import io
 import os
-import pickle
 import sqlite3
-from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import is_dataclass
-from datetime import datetime, timedelta, timezone
-from functools import cache
-from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Generic, TypeVar
 from zlib import crc32
 
 import platformdirs
-from msgspec import Struct
 
-import runwire
-from runwire.agents.reading.ledger import Ledger
-from runwire.agents.reading.legs import CUT_OFF
 from runwire.input import logs
 from runwire.paths import entries_under
 
+Result = TypeVar("Result")
+
 _TABLE = "CREATE TABLE IF NOT EXISTS logs (path BLOB PRIMARY KEY, stamp BLOB, checksum INT, result)"
 _SECONDS_TO_WAIT = 1
-_FAULTS = (
-    OSError,
-    RuntimeError,
-    sqlite3.Error,
-    pickle.UnpicklingError,
-    ImportError,
-    TypeError,
-    ValueError,
-)
-_SAMPLES: list[Any] = [array("I"), CUT_OFF, Ledger()]
-_BUILDERS = {
-    (each.__module__, each.__name__): each
-    for each in (array, datetime, timedelta, timezone, *(s.__reduce_ex__(4)[0] for s in _SAMPLES))
-}
-"""What a pickled result calls, beside our own classes."""
+_FAULTS = (OSError, RuntimeError, sqlite3.Error, TypeError, ValueError)
 
 
-class LogCache:
+class LogCache(Generic[Result]):
     """Has the results of some files that are still good, and stores new ones with `save`."""
 
-    def __init__(self, files: Sequence[str], settings: object) -> None:
+    def __init__(
+        self, files: Sequence[str], settings: object, decode: Callable[[bytes], Result]
+    ) -> None:
         """`settings` are the options that change how a file is read."""
-        build = f"{_build()} {settings}"
+        self._decode = decode
+        build = f"{_build()} {settings}" if files else ""
         # They are taken before any log is read, so one that grows meanwhile is read again.
         self._stamps = {file: stamp for file in files if (stamp := _stamp(file, build))}
         self._new: list[tuple[bytes, bytes, int, bytes]] = []
         self._gone: list[tuple[bytes]] = []
-        self.results: dict[str, Any] = {}
+        self.results: dict[str, Result] = {}
         """By file."""
         if self._stamps:
             self._load()
@@ -88,7 +69,7 @@ class LogCache:
                     if not os.path.exists(key):  # noqa: PTH110
                         self._gone.append((key,))
                 elif stamp == self._stamps[file] and checksum == crc32(result):
-                    self.results[file] = _Unpickler(io.BytesIO(result)).load()
+                    self.results[file] = self._decode(result)
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
@@ -108,46 +89,24 @@ class LogCache:
             raise
 
 
-@cache
-def _find_class(module: str, name: str) -> Any:
-    if builder := _BUILDERS.get((module, name)):
-        return builder
-    if module.startswith("runwire.agents."):
-        found = getattr(import_module(module), name, None)
-        if isinstance(found, type) and found.__module__ == module and _is_data(found):
-            return found
-    raise pickle.UnpicklingError(f"{module}.{name} is no part of a result")
-
-
-class _Unpickler(pickle.Unpickler):
-    """Builds only what a result is made of, as a cache may have been restored from afar."""
-
-    find_class = staticmethod(_find_class)
-
-
-def _is_data(cls: type) -> bool:
-    return issubclass(cls, Struct | tuple) or is_dataclass(cls)
-
-
 def _key(file: str) -> bytes:
     return os.fsencode(os.path.abspath(file))  # noqa: PTH100
 
 
 def _stamp(file: str, build: str) -> bytes | None:
-    """A result names its file as it was spelt, so that is part of the stamp."""
     if logs.home_of(file) is None:
         return None
     try:
         stat = os.stat(file)  # noqa: PTH116
     except OSError:
         return None
-    state = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}"
-    return os.fsencode(f"{file} {state} {build}")
+    return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino} {build}".encode()
 
 
 def _build() -> int:
     """Tell installations apart. Those from git share one version number."""
-    package = Path(runwire.__file__).parent
-    modules = (entry for name, entry in entries_under(package) if name.endswith(".py"))
+    specs = filter(None, map(find_spec, ("runwire", "genai_prices")))
+    entries = (each for spec in specs for each in entries_under(Path(spec.origin or "").parent))
+    modules = (entry for name, entry in entries if name.endswith(".py"))
     states = [(entry.path, entry.stat().st_size, entry.stat().st_mtime_ns) for entry in modules]
     return crc32(ascii(states).encode())

@@ -1,6 +1,6 @@
-"""Puts the legs of a run in order, and finds those that are only copies of others.
+"""Puts the legs of a stream in order, and finds those that are only copies of others.
 
-Two legs are copies if their events have the same checksums, or if they share an `Identity` and do
+Two legs are copies if they have the same fingerprint, or if they share an `Identity` and do
 not disagree on how they ended. The fullest stands for both. Files are then ordered by their times
 or, without any, by their token counters:
 
@@ -12,14 +12,13 @@ The history is A, B, C, and C is last. Without times, a file is known not to be 
 goes on from its counter, so several may be.
 """
 
-from array import array
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from runwire.agents.facts import NOTHING
-from runwire.agents.reading.legs import Leg
+from runwire.agents.figures import NOTHING
+from runwire.agents.reading.ledger import CHECKSUM_BYTES, Leg
 
 
 class History(NamedTuple):
@@ -45,16 +44,16 @@ class _CounterOrder(NamedTuple):
     """A counter only rises. Empty for a file without one, which so comes first."""
     is_idle: bool
     """An idle turn repeats the reading of the turn before it."""
-    checksums: "array[int]"
+    checksums: bytearray
     """Breaks ties, so that the order of the arguments does not matter."""
 
 
-def history(legs: Sequence[Leg]) -> History:
+def history(legs: list[Leg]) -> History:
     if len(legs) == 1:
-        return History(list(legs), list(legs))
+        return History(legs, legs)
     original_of = _originals(legs)
     parts = _distinct_parts(legs, original_of)
-    starts = [next(filter(None, (leg.began for leg in part)), None) for part in parts]
+    starts = [next(filter(None, (leg.earliest for leg in part)), None) for part in parts]
     times = [start for start in starts if start]
     if len(times) == len(parts):
         latest = max(times)
@@ -62,9 +61,9 @@ def history(legs: Sequence[Leg]) -> History:
         parts = [parts[n] for n in sorted(range(len(parts)), key=times.__getitem__)]
     else:
         parts.sort(key=_by_counter)
-        usages = [leg.usage for leg in legs if leg.usage.growth.figures]
-        continued = {(usage.running - usage.growth).tokens for usage in usages} - {NOTHING.tokens}
-        last = [part for part in parts[:-1] if part[-1].usage.running.tokens not in continued]
+        totals = [leg.total for leg in legs if leg.total and leg.total.growth.stated]
+        continued = {(total.running - total.growth).tokens for total in totals} - {NOTHING.tokens}
+        last = [part for part in parts[:-1] if part[-1].counter.tokens not in continued]
         last.append(parts[-1])
     in_order = dict.fromkeys(original_of[leg] for part in parts for leg in part)
     return History(list(in_order), [part[-1] for part in last])
@@ -78,12 +77,12 @@ def tails(legs: Sequence[Leg]) -> set[Leg]:
     by_last: dict[bytes, list[Leg]] = defaultdict(list)
     for leg in legs:
         if leg.has_start:
-            by_last[leg.checksums[-1:].tobytes()].append(leg)
+            by_last[bytes(leg.checksums[-CHECKSUM_BYTES:])].append(leg)
     return {
         leg
         for leg in headless
-        for whole in by_last[leg.checksums[-1:].tobytes()]
-        if whole.checksums[-len(leg.checksums) :] == leg.checksums
+        for whole in by_last[bytes(leg.checksums[-CHECKSUM_BYTES:])]
+        if whole.events >= leg.events and whole.checksums.endswith(leg.checksums)
     }
 
 
@@ -107,7 +106,7 @@ def _in_sequence(legs: Sequence[Leg]) -> list[list[Leg]]:
     by_file: dict[int, list[list[Leg]]] = defaultdict(list)
     latest: dict[int, datetime | None] = {}
     for leg in legs:
-        began, before = leg.began, latest.get(leg.part)
+        began, before = leg.earliest, latest.get(leg.part)
         if not by_file[leg.part] or (began and before and began < before):
             by_file[leg.part].append([])
         by_file[leg.part][-1].append(leg)
@@ -117,18 +116,18 @@ def _in_sequence(legs: Sequence[Leg]) -> list[list[Leg]]:
 
 def _is_marked(leg: Leg) -> bool:
     """Tell whether a leg has anything that another would not have by chance."""
-    return bool(leg.began or leg.identities or leg.usage.running.figures)
+    return bool(leg.earliest or leg.identities or leg.counter.stated)
 
 
 def _by_counter(part: list[Leg]) -> _CounterOrder:
-    readings = [leg.usage.running.tokens for leg in part if leg.usage.running.figures]
+    readings = [leg.counter.tokens for leg in part if leg.counter.stated]
     end = part[0].end
     is_idle = bool(end and end.needs_usage)
     return _CounterOrder(readings[0] if readings else (), is_idle, part[0].checksums)
 
 
 def _fullness(leg: Leg) -> _Fullness:
-    return _Fullness(leg.has_ended, len(leg.checksums))
+    return _Fullness(leg.has_ended, leg.events)
 
 
 def _originals(legs: Sequence[Leg]) -> dict[Leg, Leg]:
@@ -136,10 +135,15 @@ def _originals(legs: Sequence[Leg]) -> dict[Leg, Leg]:
     by_key: dict[Hashable, Leg] = {}
     original_of = {}
     for leg in sorted(legs, key=_fullness, reverse=True):
-        ending = (leg.end, leg.usage.own.tokens, leg.usage.running.tokens)
-        strict = [leg.checksums.tobytes(), *((key, ending) for key in leg.identities)]
+        ending = _ending(leg)
+        strict = [leg.fingerprint, *((key, ending) for key in leg.identities)]
         keys = strict if leg.has_ended else strict + leg.identities
         original_of[leg] = next((by_key[key] for key in keys if key in by_key), leg)
         for key in strict + leg.identities:
             by_key.setdefault(key, original_of[leg])
     return original_of
+
+
+def _ending(leg: Leg) -> Hashable:
+    end = leg.end and (leg.end.outcome, leg.end.reason, leg.end.needs_usage)
+    return end, (leg.total.own if leg.total else NOTHING).tokens, leg.counter.tokens

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from runwire.text.wording import shorten
 
 if TYPE_CHECKING:
-    from runwire.agents.usage.summary import Figures
+    from runwire.agents.usage.results import Figures
 
 _SECOND, _MINUTE, _HOUR = 1e3, 60e3, 3600e3
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")

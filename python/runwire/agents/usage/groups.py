@@ -1,16 +1,18 @@
 """Splits what runs used by day, model, tool and the like."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 from typing import Literal, TypeAlias, get_args
 
-from msgspec.structs import replace
-
-from runwire.agents.facts import COUNTS, Totals
-from runwire.agents.reading.ledger import Ledger
+from runwire.agents.facts import Outcome, Request
+from runwire.agents.figures import DURATION
+from runwire.agents.reading.ledger import CallItem, Rows
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.periods import Period
+from runwire.agents.usage.results import Group, UsageReport
+from runwire.agents.usage.sums import Totals, sum_of
 from runwire.errors import RunwireError
 from runwire.text.names import is_tool_name
 
@@ -32,78 +34,114 @@ def checked(by: By | Sequence[By]) -> tuple[By, ...]:
     return names
 
 
-class Shares:
-    """The parts of one run, by their keys."""
+class Grouping:
+    """Shares out the rows of runs among groups."""
 
-    def __init__(self, by: Sequence[By], agent: str, account: Account, period: Period) -> None:
-        self._by, self._agent, self._account, self._period = by, agent, account, period
+    def __init__(self, by: Sequence[By], period: Period) -> None:
+        self._by, self._period = by, period
+        self._dates = tuple(name for name in by if name in _DATES)
+        self._totals: dict[Keys, Totals] = defaultdict(Totals)
+        self._outcomes: dict[Keys, Counter[Outcome]] = defaultdict(Counter)
 
-    def __iter__(self) -> Iterator[tuple[Keys, Totals]]:
-        account = self._account
-        is_dated = any(name in _DATES for name in self._by)
-        if "tool" in self._by:
-            yield from self._of_calls()
-        elif "model" in self._by and account.is_itemised:
-            requests = Ledger(account.ledger.requests)
-            yield from self._added(requests.split(lambda r: self._keys(r.time, r.model)), ())
-        elif "model" in self._by:
-            yield from self._of_stated_models()
-        elif is_dated and account.is_itemised and account.ledger:
-            yield from self._of_dates()
-        else:
-            yield self._keys(None), account.totals
+    def add(self, account: Account) -> None:
+        for dates, parts in self._by_date(account).items():
+            for name, totals in self._shares(account, parts):
+                keys = tuple([self._key(by, account, dates, name) for by in self._by])
+                self._totals[keys].add(totals)
+                self._outcomes[keys][account.end.outcome] += 1
 
-    def _keys(self, time: datetime | None, model_or_tool: str | None = None) -> Keys:
-        """What has no time of its own falls on the start of its run."""
-        return tuple([self._key(name, time, model_or_tool) for name in self._by])
+    def report(self, outcomes: Counter[Outcome]) -> UsageReport:
+        """`outcomes` are those of all runs, each of which can be in several groups."""
+        groups = [
+            _group(dict(zip(self._by, keys, strict=True)), self._outcomes[keys], self._totals[keys])
+            for keys in sorted(self._totals, key=self._place)
+        ]
+        return UsageReport(groups, _group({}, outcomes, sum_of(self._totals.values())))
 
-    def _key(self, by: By, time: datetime | None, model_or_tool: str | None) -> str | None:
-        account = self._account
+    def _place(self, keys: Keys) -> list[tuple[object, ...]]:
+        """The busiest tools come first, and what has no key last."""
+        calls, named = self._totals[keys].tool_calls, zip(self._by, keys, strict=True)
+        return [(-calls if by == "tool" else 0, key is None, key) for by, key in named]
+
+    def _key(self, by: By, account: Account, dates: Keys, model_or_tool: str | None) -> str | None:
         if by in _DATES:
-            moment = time if time and account.is_itemised else account.started
-            return _name(by, self._period.day_of(moment)) if moment else None
+            return dates[self._dates.index(by)]
         if by == "agent":
-            return self._agent
+            return account.first.catalog
         if by == "project":
             return account.project
         if by == "outcome":
             return account.end.outcome
         return model_or_tool
 
-    def _added(
-        self, parts: dict[Keys, Ledger], counted: tuple[str, ...]
-    ) -> Iterator[tuple[Keys, Totals]]:
-        lower_bound, estimated = self._account.lower_bound, self._account.totals.estimated
-        for keys, part in parts.items():
-            yield keys, part.totals(counted).marked(lower_bound=lower_bound, estimated=estimated)
+    def _by_date(self, account: Account) -> dict[Keys, list[Rows]]:
+        """A run without rows falls on its start."""
+        if not self._dates:
+            return {(): account.parts}
+        found: dict[Keys, list[Rows]] = {}
+        for part in account.parts:
+            if part.is_empty:
+                continue
+            dates = self._dates_of(part.earliest or account.started)
+            if part.latest is None or dates == self._dates_of(part.latest):
+                found.setdefault(dates, []).append(part)
+                continue
+            for dates, rows in part.split(self._dates_of).items():
+                found.setdefault(dates, []).append(rows)
+        return found or {self._dates_of(account.started): []}
 
-    def _of_stated_models(self) -> Iterator[tuple[Keys, Totals]]:
-        account = self._account
-        if len(account.by_model) > 1:
-            for model, usage in account.usage_by_model():
-                yield self._keys(None, model), usage
-        else:
-            only = account.by_model or (account.models if len(account.models) == 1 else ())
-            yield self._keys(None, next(iter(only), None)), account.totals
+    def _dates_of(self, moment: datetime | None) -> Keys:
+        return _names(self._dates, self._period.day_of(moment) if moment else None)
 
-    def _of_dates(self) -> Iterator[tuple[Keys, Totals]]:
-        totals, (first, last) = self._account.totals, self._account.extent or (None, None)
-        if (keys := self._keys(first)) == self._keys(last):
-            figures = {n: value for n, value in totals.figures.items() if n != "duration_ms"}
-            yield keys, replace(totals, figures=figures)
-        else:
-            parts = self._account.ledger.split(lambda item: self._keys(item.time))
-            yield from self._added(parts, tuple(n for n in COUNTS if n in totals.figures))
+    def _shares(self, account: Account, parts: list[Rows]) -> Iterable[tuple[str | None, Totals]]:
+        if "tool" in self._by:
+            return _by_tool(account, parts)
+        if "model" in self._by:
+            return _by_model(account, parts)
+        # The duration of a log falls on no one day.
+        return [(None, account.totals_of(parts) if self._dates else account.totals())]
 
-    def _of_calls(self) -> Iterator[tuple[Keys, Totals]]:
-        calls = Ledger(calls=self._account.ledger.calls)
-        parts = calls.split(lambda call: self._keys(call.time, shown_tool(call.tool)))
-        for keys, totals in self._added(parts, ()):
-            durations = [call.duration_ms for call in parts[keys].calls.values()]
-            known = [each for each in durations if each is not None]
-            time = Totals.of(duration_ms=sum(known) if known else None)
-            lower_bound = ["duration_ms"] if None in durations else []
-            yield keys, totals + time.marked(lower_bound=lower_bound)
+
+def _by_model(account: Account, parts: list[Rows]) -> Iterator[tuple[str | None, Totals]]:
+    by_model: dict[str | None, list[Request]] = defaultdict(list)
+    for part in parts:
+        for request in part.requests:
+            by_model[request.model].append(request)
+    if len(by_model) <= 1 and not account.first.has_ids:  # All of such a stream is that model's.
+        models = [*by_model] or account.models
+        yield models[0] if len(models) == 1 else None, account.totals_of(parts)
+        return
+    for model, requests in by_model.items():
+        totals = Totals(0, account.lower_bound, account.estimated)
+        totals.add_requests(requests)
+        yield model, totals
+
+
+def _by_tool(account: Account, parts: list[Rows]) -> Iterator[tuple[str | None, Totals]]:
+    by_tool: dict[str | None, list[CallItem]] = defaultdict(list)
+    for part in parts:
+        for call in part.calls:
+            by_tool[shown_tool(call.tool)].append(call)
+    for tool, calls in by_tool.items():
+        totals = Totals(0, account.lower_bound, account.estimated)
+        totals.add_calls(calls)
+        durations = [call.duration_ms for call in calls]
+        if known := [each for each in durations if each is not None]:
+            totals.add_amount(DURATION, sum(known))
+        if len(known) < len(durations):
+            totals.lower_bound |= DURATION
+        yield tool, totals
+
+
+def _group(keys: dict[str, str | None], outcomes: Counter[Outcome], totals: Totals) -> Group:
+    is_known = any(keys.values())
+    return Group(
+        key=" / ".join(key or "-" for key in keys.values()) if is_known else None,
+        runs=outcomes.total(),
+        keys=keys,
+        outcomes={outcome: outcomes[outcome] for outcome in get_args(Outcome)},
+        **totals.figures(),
+    )
 
 
 @lru_cache(maxsize=1024)
@@ -113,6 +151,10 @@ def shown_tool(name: str | None) -> str | None:
 
 
 @lru_cache(maxsize=1024)
+def _names(dates: tuple[By, ...], day: date | None) -> Keys:
+    return tuple(_name(by, day) if day else None for by in dates)
+
+
 def _name(by: By, day: date) -> str:
     """A week goes by its Monday."""
     if by == "week":

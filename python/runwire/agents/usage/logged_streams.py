@@ -7,60 +7,63 @@ stream that has a cost, and either more input, as some requests are never logged
     stream  1,000 tokens, succeeded    log    600 tokens, succeeded    gives at least 1,000
 """
 
+from collections.abc import Hashable
+
 from msgspec.structs import replace
 
-from runwire.agents.facts import COUNTS, USAGE
-from runwire.agents.reading.legs import CUT_OFF
-from runwire.agents.reading.run_reader import Run
+from runwire.agents.facts import LegEnd
+from runwire.agents.figures import COST, COUNTS, FIGURES_BY_NAME, USAGE
+from runwire.agents.reading.ledger import CUT_OFF, NoticeItem, Rows
 from runwire.agents.usage.accounts import Account
-from runwire.agents.usage.periods import Period
-from runwire.agents.usage.settlement import SEVERITY
+from runwire.agents.usage.sums import Totals
+
+_SEVERITIES = ("succeeded", "incomplete", "cancelled", "failed")
 
 
-def counted_once(accounts: dict[Run, Account], period: Period) -> dict[Run, Account]:
-    logs = {(run.catalog, run.id): run for run in accounts if run.has_ids}
-    kept = dict(accounts)
-    for run, stream in accounts.items():
-        logged = logs.get((f"{run.catalog}-session", run.id))
-        if logged is not None and run.id is not None:
-            joined = _joined(stream, accounts[logged], period)
-            del kept[run if joined.is_itemised else logged]
-            kept[logged if joined.is_itemised else run] = joined
-    return kept
+def severity(end: LegEnd) -> int:
+    return _SEVERITIES.index(end.outcome)
 
 
-def _joined(stream: Account, log: Account, period: Period) -> Account:
-    # With its copies and whatever the period, as a stream's counter has those too.
-    logged = sum(spent.input for leg in log.legs for spent in leg.ledger.requests.values())
-    surplus = stream.totals.tokens[0] - logged
-    is_better = surplus > 0 or (surplus == 0 and _has_whole_cost(stream) > _has_whole_cost(log))
-    # Only a log shows which part of the work falls in a period.
-    if is_better and "cost_usd" in stream.totals.figures and not period.has_bounds:
-        joined, other = stream, log
+def join_logged_streams(accounts: dict[Hashable, Account], needs_times: bool) -> None:
+    """Give both the same account. Only a log shows which part of the work falls in a period."""
+    for key, stream in list(accounts.items()):
+        log_key = (f"{stream.first.catalog}-session", stream.first.run_id)
+        if log := accounts.get(log_key):
+            accounts[key] = accounts[log_key] = _joined(stream, log, needs_times)
+
+
+def _joined(stream: Account, log: Account, needs_times: bool) -> Account:
+    streamed, logged = stream.totals(), log.totals()
+    # With the log's copies, as a stream's counter has those too.
+    surplus = streamed.input_tokens - sum(each.input for leg in log.legs for each in leg.requests)
+    is_better = surplus > 0 or (surplus == 0 and _has_cost(streamed) > _has_cost(logged))
+    if is_better and streamed.stated & COST and not needs_times:
+        kept, own, other = stream, streamed, logged
     else:
-        joined, other = log, stream
+        kept, own, other = log, logged, streamed
 
-    figures, lower_bound = dict(joined.totals.figures), set(USAGE if surplus > 0 else ())
-    for name in COUNTS:  # Only one of them may show, say, a denial.
-        is_higher = other.totals.figures.get(name, -1) > figures.get(name, -1)
-        if is_higher and period.has_bounds:
-            lower_bound.add(name)  # The stream's may have been outside the period.
-        elif is_higher:
-            figures[name] = other.totals.figures[name]
-            if surplus or name in other.totals.lower_bound:
-                lower_bound.add(name)
+    lower_bound = USAGE if surplus > 0 else 0
+    more = Rows(earliest=kept.started, latest=kept.started)
+    for figure in FIGURES_BY_NAME.values():  # Only one of them may show, say, a denial.
+        amount = other.amount_of(figure) - own.amount_of(figure)
+        if not (figure & COUNTS & other.stated) or (amount <= 0 and figure & own.stated):
+            continue
+        if needs_times or surplus or figure & other.lower_bound:
+            lower_bound |= figure
+        if not needs_times:  # The stream's may have been outside the period.
+            more.notices.append(NoticeItem("", kept.started, figure, amount))
     decisive = _decisive(stream, log, surplus)
     return replace(
-        joined,
-        totals=replace(joined.totals, figures=figures).marked(lower_bound=lower_bound),
-        lower_bound=joined.lower_bound | lower_bound,
+        kept,
+        parts=[*kept.parts, more] if more.notices else kept.parts,
+        lower_bound=kept.lower_bound | lower_bound,
         end=decisive.end,
         leg=decisive.leg,
     )
 
 
-def _has_whole_cost(account: Account) -> bool:
-    return "cost_usd" in account.totals.figures and "cost_usd" not in account.totals.lower_bound
+def _has_cost(totals: Totals) -> bool:
+    return bool(totals.stated & ~totals.lower_bound & COST)
 
 
 def _decisive(stream: Account, log: Account, surplus: float) -> Account:
@@ -69,4 +72,4 @@ def _decisive(stream: Account, log: Account, surplus: float) -> Account:
         return stream if surplus > 0 else log
     if log.end.outcome == "incomplete" and surplus >= 0:
         return stream
-    return max(stream, log, key=lambda account: SEVERITY.index(account.end.outcome))
+    return max(stream, log, key=lambda account: severity(account.end))

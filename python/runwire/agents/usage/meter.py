@@ -1,4 +1,4 @@
-"""Adds up the legs of a run, so that a counter which goes on from leg to leg counts once.
+"""Turns what the legs of a stream state into rows, so that a running counter counts once.
 
 A producer may report a running counter in place of what each leg used. The next process either goes
 on from that counter or starts it again, and only the leg's stated growth shows which. After a first
@@ -19,92 +19,108 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
-from runwire.agents.facts import NOTHING, TOKENS, USAGE, Totals
-from runwire.agents.reading.legs import Leg
+from runwire.agents.facts import Request, Total
+from runwire.agents.figures import COST, NOTHING, TOKENS, USAGE, FigureSet, Usage
+from runwire.agents.reading.ledger import Leg
+from runwire.agents.usage.models import rows_of
 
-Counters: TypeAlias = Mapping[tuple[float, ...], Totals]
+Counters: TypeAlias = Mapping[tuple[int, int, int], Usage]
 """The counters of other runs, which a fork may have gone on from, by their token counts."""
 
-_USAGE = frozenset(USAGE)
+_NO_TOTAL = Total()
+
+
+class Metered(Struct, gc=False):
+    """What one leg used."""
+
+    requests: list[Request]
+    replaces: int
+    """Its counter takes in the usage of this many of the latest legs, whose requests so go."""
+    stated: FigureSet
+    """Where it has no rows, the figures that it shows to be 0."""
+    lower_bound: FigureSet
+    """Beyond what its rows say of themselves."""
+    estimated: FigureSet
+
+    @property
+    def has_tokens(self) -> bool:
+        return any(each.input or each.cached or each.output for each in self.requests)
 
 
 class Meter(Struct):
-    """A run's totals so far. It takes legs in the order in which they happened."""
+    """Takes the legs of one run, in the order in which they happened."""
 
-    _readings: Counters = {}
-    _settled: Totals = NOTHING
-    _counter: Totals = NOTHING
+    _readings: Counters
+    _models: tuple[str, ...]
+    """Those of the latest leg that named any."""
+    _counter: Usage = NOTHING
     """The latest reading."""
-    _uncovered: Totals = NOTHING
-    """What legs without a counter have used since the last with one."""
-    _before_cut: Totals | None = None
-    """The same without the latest leg, if that was cut off."""
-    has_grown: bool = False
-    """Whether the latest leg used any tokens."""
+    _pending: int = 0
+    """How many legs without a counter there have been since the last with one."""
+    _uncovered: Usage = NOTHING
+    """What those have used."""
+    _before_cut: Usage | None = None
+    """The same without the latest of them, if that was cut off."""
 
-    @property
-    def totals(self) -> Totals:
-        return self._settled + self._uncovered
+    def add(self, leg: Leg, may_be_inherited: bool = False) -> Metered:
+        """With `may_be_inherited`, another run has the very reading that this leg has."""
+        total = leg.total or _NO_TOTAL
+        used, running = total.own, total.running
+        listed = [each for each in leg.requests if each.input or each.output]
+        before_cut, self._before_cut, replaces = self._before_cut, None, 0
+        if before_cut is not None and not leg.has_start and (running.stated or leg.has_ended):
+            # A rotated log: this is the rest of that leg.
+            self._uncovered, self._pending, replaces = before_cut, self._pending - 1, 1
+        if running.stated:
+            share, covers_pending = self._share(total, bool(leg.identities), may_be_inherited)
+            used += share
+            replaces += self._pending if covers_pending else 0
+            self._counter, self._uncovered, self._pending = running, NOTHING, 0
+        else:
+            self._before_cut = None if leg.has_ended else self._uncovered
+            self._uncovered += sum(map(_usage_of, listed), used)
+            self._pending += 1
+        self._models = leg.models or self._models
+        if rows := rows_of(used, self._models, leg.earliest, total.has_list_price):
+            return Metered(rows + listed, replaces, 0, used.lower_bound & ~USAGE, used.estimated)
+        # An idle leg shows that it used nothing, which has no cost either.
+        unknown = 0 if listed or used.stated & TOKENS else USAGE & ~used.stated
+        return Metered(listed, replaces, used.stated, used.lower_bound | unknown, used.estimated)
 
-    def add(self, leg: Leg, cost: Totals, *, may_be_inherited: bool = False) -> None:
-        """`cost` is the price of what the leg states no cost for.
-
-        With `may_be_inherited`, another run has the very reading that this leg has.
-        """
-        own, running = leg.totals, leg.usage.running
-        if cost is not NOTHING:
-            own += cost
-        others = {**own.figures}
-        usage = {name: others.pop(name) for name in USAGE if name in others}
-        used = Totals(usage, by_model=own.by_model)
-        unstated = _USAGE.difference(used.figures, running.figures)
-        self._settled += Totals(others, own.estimated, own.lower_bound | unstated)
-        self.has_grown = any(used.tokens)
-        if self._before_cut and not leg.has_start and (running.figures or leg.has_ended):
-            self._uncovered = self._before_cut  # A rotated log: this is the rest of that leg.
-        self._before_cut = None if leg.has_ended else self._uncovered
-        if not running.figures:
-            self._uncovered += used
-            return
-        share = self._share(leg, may_be_inherited)
-        self.has_grown |= any(share.tokens)
-        self._settled += share + used
-        self._counter = running
-
-    def _share(self, leg: Leg, may_be_inherited: bool) -> Totals:
-        """Return what a reading adds, with what earlier legs used that it cannot hold."""
-        running, growth, is_distinct = leg.usage.running, leg.usage.growth, bool(leg.identities)
-        before, uncovered = self._counter, self._uncovered
-        self._uncovered = NOTHING
-        is_exact = bool(growth.figures) and growth.lower_bound.isdisjoint(TOKENS)
+    def _share(self, total: Total, is_distinct: bool, may_be_inherited: bool) -> tuple[Usage, bool]:
+        """Return what a reading adds, and whether that holds the legs without a counter too."""
+        running, growth, before = total.running, total.growth, self._counter
+        if not running.has_tokens:
+            return _cost_share(running, before), False
+        is_first = not (before.stated or self._uncovered.stated)
+        if is_first and not growth.stated:
+            return running, False
+        is_exact = bool(growth.stated) and not growth.lower_bound & TOKENS
         earlier = running - growth  # At most this much of the reading is not this leg's.
-        if not any(running.tokens):
-            return _cost_share(running, before) + uncovered
-        is_all_own = is_distinct and bool(growth.figures) and not any(earlier.tokens)
+        is_all_own = is_distinct and bool(growth.stated) and not earlier.has_tokens
         if running.tokens == before.tokens and not is_all_own:  # An idle leg repeats the reading.
-            return running - before + uncovered
+            return running - before, False
 
-        is_known = earlier.tokens in self._readings and (may_be_inherited or any(growth.tokens))
-        if before.figures and earlier.covers(before):  # It goes on from this run's last reading.
+        is_known = earlier.tokens in self._readings and (may_be_inherited or growth.has_tokens)
+        if before.stated and earlier.covers(before):  # It goes on from this run's last reading.
             base = before
-        elif growth.figures and any(earlier.tokens) and is_known:  # From another that was read.
+        elif growth.stated and earlier.has_tokens and is_known:  # From another that was read.
             base = self._readings[earlier.tokens]
-        elif is_exact and any(earlier.tokens):  # From something outside the input.
-            return (growth + uncovered).marked(estimated=USAGE)
+        elif is_exact and earlier.has_tokens:  # From something outside the input.
+            return growth.marked(estimated=USAGE), False
         else:  # It started again.
             base = NOTHING
-        share = running - base
-        if not earlier.covers(base + uncovered):  # It has no room for the legs without a counter.
-            share += uncovered
-        is_only = not before.figures and not uncovered.figures
-        is_explained = is_exact or (bool(growth.figures) and earlier.tokens == base.tokens)
-        return share if is_only or is_explained else share.marked(estimated=TOKENS)
+        is_explained = is_exact or (bool(growth.stated) and earlier.tokens == base.tokens)
+        share = (running - base).marked(estimated=0 if is_first or is_explained else TOKENS)
+        return share, earlier.covers(base + self._uncovered)
 
 
-def _cost_share(running: Totals, before: Totals) -> Totals:
+def _usage_of(request: Request) -> Usage:
+    return Usage(request.input, request.cached, request.output, stated=TOKENS)
+
+
+def _cost_share(running: Usage, before: Usage) -> Usage:
     """A counter of cost alone began again if it falls, and may have even if it rises."""
-    now = running.figures.get("cost_usd", 0)
-    then = before.figures.get("cost_usd", 0)
-    if now < then or not then:
+    if running.cost < before.cost or not before.cost:
         return running
-    return (running - before).marked(lower_bound=["cost_usd"])
+    return (running - before).marked(lower_bound=COST)

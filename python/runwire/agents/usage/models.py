@@ -1,73 +1,72 @@
-"""Shares out among its models what a stream states only as totals, and prices those shares.
+"""Turns usage that a stream states only as a total into a row for each model.
 
     total     3,000 tokens
     stated    1,000 of model A, 1,500 of model B
 
-gives A 1,000 and B 1,500. The other 500 are of no known model, unless the run names only one.
+gives A 1,000 and B 1,500. The other 500 are of no known model, unless the leg names only one.
 """
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import TypeAlias
 
-from runwire.agents.facts import CACHE_WRITES, NOTHING, TOKENS, USAGE, ModelTotal, Totals, marks
-from runwire.agents.usage.prices import Prices
+from msgspec.structs import replace
 
-ModelShares: TypeAlias = dict[str | None, Totals]
-
-_COST = "cost_usd"
+from runwire.agents.facts import Pricing, Request
+from runwire.agents.figures import COST, NOTHING, OUTPUT, TOKENS, USAGE, Usage
 
 
-def split_by_model(totals: Totals, models: Sequence[str]) -> ModelShares:
-    """Return shares that add up to the usage in some totals."""
-    used = Totals({name: totals.figures[name] for name in USAGE if name in totals.figures})
-    stated = totals.by_model or {}
-    if len(models) == 1:
-        writes = sum(share.figures.get(CACHE_WRITES, 0) for share in stated.values())
-        return {models[0]: Totals({**used.figures, CACHE_WRITES: writes})} if used.figures else {}
-    shares: ModelShares = {
-        m: each for m, each in stated.items() if m and any(each.figures.values())
+def rows_of(
+    used: Usage, named: Sequence[str], at: datetime | None, has_list_price: bool
+) -> list[Request]:
+    """Return rows that add up to some usage. `named` are the models that its leg names."""
+    pricing: Pricing = "list" if has_list_price else "on request"
+    if used.stated & COST:
+        pricing = "included"
+    return [
+        Request(
+            "",
+            model,
+            share.input,
+            share.cached,
+            share.output,
+            share.cache_write,
+            cost=share.cost if share.stated & COST else None,
+            lower_bound=used.lower_bound & USAGE | (OUTPUT if share.hidden_output else 0),
+            is_total=True,
+            stated=used.stated & TOKENS,
+            hidden_output=share.hidden_output,
+            pricing=pricing,
+            at=at,
+        )
+        for model, share in _shares(used, named).items()
+        if _is_any(share)
+    ]
+
+
+def _is_any(used: Usage) -> bool:
+    return bool(used.input or used.cached or used.output or used.cost)
+
+
+def _shares(used: Usage, named: Sequence[str]) -> dict[str | None, Usage]:
+    if not used.by_model:
+        return {named[0] if len(named) == 1 else None: used}
+    shares: dict[str | None, Usage] = {
+        model: share for model, share in used.by_model.items() if model and _is_any(share)
     }
+    if len(models := {*named, *shares}) == 1:
+        return {models.pop(): used}
     booked = sum(shares.values(), NOTHING)
     if not shares or not used.covers(booked):  # The stream contradicts itself.
-        return {None: used} if used.figures else {}
+        return {None: used}
     rest = used - booked
-    has_all_costs = all(_COST in share.figures for share in shares.values())
-    cost, booked_cost = used.figures.get(_COST, 0), booked.figures.get(_COST, 0)
-    if booked_cost > cost or (booked_cost and has_all_costs and not any(rest.tokens)):
+    has_all_costs = all(share.stated & COST for share in shares.values())
+    if booked.cost > used.cost or (booked.cost and has_all_costs and not rest.has_tokens):
         # The total is rounded apart from its parts, and it is the one that counts.
-        shares = {model: _with_cost(share, cost / booked_cost) for model, share in shares.items()}
-        rest = Totals({name: value for name, value in rest.figures.items() if name != _COST})
-    if any(rest.figures.values()):
-        shares[None] = rest
-    return shares
+        factor = used.cost / booked.cost
+        shares = {model: _with_cost(share, share.cost * factor) for model, share in shares.items()}
+        rest = _with_cost(rest, 0)
+    return {**shares, None: rest}
 
 
-def _with_cost(share: Totals, factor: float) -> Totals:
-    figures = dict(share.figures)
-    if cost := figures.pop(_COST, 0) * factor:
-        figures[_COST] = cost
-    return Totals(figures)
-
-
-def priced_anew(
-    totals: Totals, shares: ModelShares, prices: Prices, when: datetime | None
-) -> tuple[Totals, ModelShares]:
-    """Price the shares that have no cost, and those of models for which the user has prices."""
-    priced = dict(shares)
-    for model, share in shares.items():
-        is_wanted = _COST not in totals.figures or prices.overrides(model)
-        if model and is_wanted and any(share.tokens):
-            input, cached, output = map(int, share.tokens)
-            written = int(share.figures.get(CACHE_WRITES, 0))
-            total = ModelTotal(None, model, input, cached, output, written)
-            if (cost := prices.of(total, when, has_tiers=False)) is not None:
-                priced[model] = Totals({**share.figures, _COST: cost})
-    if priced == shares:
-        return totals, shares
-    costs = [share.figures[_COST] for share in priced.values() if _COST in share.figures]
-    lower_bound = totals.lower_bound - {_COST}
-    if len(costs) < len(priced) or not lower_bound.isdisjoint(TOKENS):
-        lower_bound |= {_COST}
-    figures = {**totals.figures, _COST: sum(costs)}
-    return Totals(figures, totals.estimated | marks(_COST), lower_bound), priced
+def _with_cost(share: Usage, cost: float) -> Usage:
+    return replace(share, cost=cost, stated=share.stated if cost else share.stated & ~COST)

@@ -32,6 +32,11 @@ class Period:
             return not self.has_bounds
         return (self._start or moment) <= moment <= (self._end or moment)
 
+    def overlaps(self, start: datetime | None, end: datetime | None) -> bool:
+        if not (start and end):
+            return not self.has_bounds
+        return (self._start or end) <= end and start <= (self._end or start)
+
     def day_of(self, moment: datetime) -> date:
         """Asking a zone is slow, and since 2012 every day has begun on a quarter of an hour."""
         quarter = (moment - _EPOCH) // _QUARTER

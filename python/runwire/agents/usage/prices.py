@@ -6,17 +6,18 @@ change, and within a tier of size, a price is linear. So a few calculations give
 
 import re
 import warnings
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
-from datetime import UTC, date, datetime, time
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
-from importlib import import_module
+from itertools import pairwise
 from typing import Any
 
 from msgspec import Struct
 
 from runwire.agents.facts import Request, Terms
-from runwire.agents.reading.ledger import RequestItem
+from runwire.agents.figures import COST, INPUT, TOKENS
+from runwire.agents.moments import EARLIEST
 from runwire.agents.usage.own_prices import OwnPrices
 from runwire.errors import StreamWarning
 from runwire.text.escaping import printable
@@ -30,7 +31,7 @@ _ON_BEDROCK = r"(^|[/.])[a-z]+\.[a-z]"
 
 
 class Prices:
-    """Prices the requests of one job, and keeps the models that have no price."""
+    """Gives the rows of one job their costs."""
 
     def __init__(
         self,
@@ -42,45 +43,48 @@ class Prices:
         self._own = own or OwnPrices()
         self.default_model = default_model
         """The model of a stream that names none."""
-        self.are_users = bool(own or default_model)
-        """Whether the user has given rates or a model."""
-        self._are_wanted, self.is_prepared = are_wanted, False
-        self._unknown: set[tuple[str, Terms | None]] = set()
+        self._are_users, self._are_wanted = bool(own or default_model), are_wanted
+        self._latest = _Stretch("", None, EARLIEST, EARLIEST, None)
+        """Most requests have the tariff of the one before."""
 
-    def prepare(self) -> None:
-        """Load the table now, as there is time to spare."""
-        self.is_prepared = True
-        if self._are_wanted:
-            import_module("genai_prices.data")
+    def price(self, requests: Iterable[Request]) -> None:
+        """Fill in the costs that are missing, and those for which the user has rates."""
+        if self._are_users:
+            for request in requests:
+                self._price_as_asked(request)
+        elif self._are_wanted:
+            for request in requests:
+                if request.cost is None and request.pricing == "list" and request.model:
+                    self._price_by_list(request, request.model)
 
-    def overrides(self, model: str | None) -> bool:
-        """Tell whether the user has rates or an alias for a model. Those replace a stated cost."""
-        return model in self._own.models or model in self._own.aliases
+    def _price_as_asked(self, request: Request) -> None:
+        if not request.is_total:
+            request.model = request.model or self.default_model
+        name, own = request.model, self._own
+        is_missing = request.cost is None and request.pricing != "included"
+        if not (
+            name and request.stated and (is_missing or name in own.models or name in own.aliases)
+        ):
+            return
+        model = own.aliases.get(name, name)
+        if rates := own.models.get(model):
+            output = request.output + request.hidden_output
+            cost = rates.cost(request.input, request.cached, request.cache_write, output)
+            _set_cost(request, cost, is_whole=True)
+        else:
+            request.cost = None
+            self._price_by_list(request, model)
 
-    def of(
-        self, request: Request | RequestItem, when: datetime | None, *, has_tiers: bool = True
-    ) -> float | None:
-        """Return US dollars, or None if there is no price. A sum of requests has no tiers."""
-        return self.quote(request, when, has_tiers=has_tiers)[0]
-
-    def quote(
-        self, request: Request | RequestItem, when: datetime | None, *, has_tiers: bool = True
-    ) -> tuple[float | None, bool]:
-        """Return the same, and whether it leaves out something that the table has no price for."""
-        if not (self._are_wanted and request.model):
-            return None, False
-        model = self._own.aliases.get(request.model, request.model)
-        if own := self._own.models.get(model):
-            return own.cost(
-                request.input, request.cached, request.cache_write, request.output
-            ), False
-        when = when.astimezone(UTC) if when else datetime.now(UTC)
-        changes, tariffs = _day(model, request.terms, when.date())
-        tariff = tariffs[bisect_right(changes, when.time()) if changes else 0]
-        if tariff is None:
-            self._unknown.add((model, request.terms))
-            return None, False
-        rates = tariff.rates[bisect_left(tariff.starts, request.input) if has_tiers else 0]
+    def _price_by_list(self, request: Request, model: str) -> None:
+        when, stretch = request.at or datetime.now(UTC), self._latest
+        is_same = model == stretch.model and request.terms == stretch.terms
+        if not (is_same and stretch.start <= when < stretch.end):
+            stretch = self._latest = _stretch(model, request.terms, when)
+        if (tariff := stretch.tariff) is None:
+            request.pricing = "unlisted"
+            return
+        # A sum of requests has no tiers.
+        rates = tariff.rates[0 if request.is_total else bisect_left(tariff.starts, request.input)]
         plain = request.input - request.cached - request.cache_write
         brief = request.cache_write - request.cache_write_1h
         cost = (
@@ -89,26 +93,39 @@ class Prices:
             + rates.cached * request.cached
             + rates.brief_write * (brief if brief > 0 else 0)
             + rates.hour_write * request.cache_write_1h
-            + rates.output * request.output
+            + rates.output * (request.output + request.hidden_output)
             + rates.search * request.searches
         )
-        return cost, (
+        lacks_price = (
             tariff.lacks_surcharge
             or (tariff.lacks_search and request.searches > 0)
             or (tariff.lacks_hour_write and request.cache_write_1h > 0)
         )
+        _set_cost(request, cost, not lacks_price)
 
-    def warn(self) -> None:
-        if self._unknown:
-            unknown = sorted({_described(model, terms) for model, terms in self._unknown})
-            warnings.warn(
-                f"no price is known for {listed(unknown, 'and')}", StreamWarning, stacklevel=3
-            )
+    def warn(self, requests: Iterable[Request]) -> None:
+        """Name the models of some requests that have no price."""
+        unknown = {
+            (self._own.aliases.get(each.model, each.model), each.terms)
+            for each in requests
+            if each.cost is None and each.pricing == "unlisted" and each.model
+        }
+        if names := sorted({_described(model, terms) for model, terms in unknown}):
+            message = f"no price is known for {listed(names, 'and')}"
+            warnings.warn(message, StreamWarning, stacklevel=3)
+
+
+def _set_cost(request: Request, cost: float, is_whole: bool) -> None:
+    """A cost is too low if a count is, unless what that lacks is priced as `hidden_output`."""
+    request.cost = cost
+    if request.lower_bound or not is_whole:
+        is_whole &= not request.lower_bound & (INPUT if request.hidden_output else TOKENS)
+        request.lower_bound = request.lower_bound & ~COST | (0 if is_whole else COST)
 
 
 def _described(model: str, terms: Terms | None) -> str:
     name = printable(shorten(model, 80))
-    is_listed = _listing(model, terms.provider if terms else "") is not None
+    is_listed = terms and _context(terms) and _listing(model, terms.provider)
     return f"{name} at its speed or tier of service" if is_listed else name
 
 
@@ -202,14 +219,31 @@ class _Tariff(Struct):
     lacks_hour_write: bool
 
 
+class _Stretch(Struct):
+    """A time within which a model's prices stay the same."""
+
+    model: str
+    terms: Terms | None
+    start: datetime
+    end: datetime
+    tariff: _Tariff | None
+
+
+def _stretch(model: str, terms: Terms | None, when: datetime) -> _Stretch:
+    stretches = _day(model, terms, when.astimezone(UTC).date())
+    return next(each for each in stretches if when < each.end)
+
+
 @cache
-def _day(model: str, terms: Terms | None, day: date) -> tuple[list[time], list[_Tariff | None]]:
-    """Return the times at which prices change, and the tariffs before, between and after them."""
-    terms = terms or Terms()
-    if (listing := _listing(model, terms.provider)) is None:
-        return [], [None]
-    moments = (datetime.combine(day, start, UTC) for start in (time.min, *listing.changes))
-    return listing.changes, [_tariff(listing, _context(terms), moment) for moment in moments]
+def _day(model: str, terms: Terms | None, day: date) -> list[_Stretch]:
+    stated = terms or Terms()
+    listing, context = _listing(model, stated.provider), _context(stated)
+    changes = listing.changes if listing else []
+    edges = [datetime.combine(day, start, UTC) for start in (time.min, *changes)]
+    return [
+        _Stretch(model, terms, start, end, _tariff(listing, context, start) if listing else None)
+        for start, end in pairwise([*edges, edges[0] + timedelta(days=1)])
+    ]
 
 
 def _context(terms: Terms) -> dict[str, str]:

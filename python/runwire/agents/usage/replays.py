@@ -12,12 +12,13 @@ its file, and has one of these as evidence:
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from datetime import datetime
+from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple, TypeAlias
 
-from runwire.agents.reading.legs import Leg
-from runwire.agents.reading.moments import EARLIEST
-from runwire.agents.reading.run_reader import Run
-from runwire.agents.request_ids import CountedId
+from runwire.agents.facts import CountedId, Request
+from runwire.agents.moments import EARLIEST
+from runwire.agents.reading.ledger import Leg
 
 _Seen: TypeAlias = set[tuple[Hashable, str | None]]
 """Counts, each with its turn and also with None, which stands for any."""
@@ -27,19 +28,19 @@ class _Log(NamedTuple):
     """A file, and where it came from."""
 
     leg: Leg
-    ids: list[CountedId]
+    counted: list[tuple[CountedId, Request]]
     thread: Hashable
     parent: str | None
     """The thread that it was forked from, or is a sub-agent of."""
     is_subagent: bool
 
 
-def replayed_requests(runs: Sequence[Run]) -> dict[Leg, set[Hashable]]:
+def replayed_requests(legs: Sequence[Leg]) -> dict[Leg, set[str]]:
     """Return the ids of the requests that are another file's, for each file that has some."""
-    if not any(CountedId in map(type, leg.ledger.requests) for run in runs for leg in run.legs):
+    if not any(map(attrgetter("counted_id"), chain.from_iterable(leg.requests for leg in legs))):
         return {}
-    logs = [_log(run, leg) for run in runs for leg in run.legs]
-    counted = [log for log in logs if log.ids]
+    logs = list(map(_log, legs))
+    counted = [log for log in logs if log.counted]
     lineage = _Lineage(logs)
     of_missing: dict[str, _Seen] = defaultdict(set)
     timed: set[tuple[Hashable, datetime | None]] = set()
@@ -48,36 +49,35 @@ def replayed_requests(runs: Sequence[Run]) -> dict[Leg, set[Hashable]]:
         inherited = [lineage.seen(thread) for thread in lineage.ancestors(log)]
         missing = lineage.missing_origin(log)
         guessed = of_missing[missing] if missing else set()
-        copies: set[Hashable] = set()
-        for id in log.ids:
-            time = log.leg.ledger.requests[id].time
+        copies: set[str] = set()
+        for id, request in log.counted:
             key = (id.counts, None if log.leg.replays else id.turn)
             if (
                 any(key in seen for seen in inherited)
                 or (id.counts, id.turn) in guessed
-                or (time and not log.is_subagent and (id.counts, time) in timed)
+                or (request.at and not log.is_subagent and (id.counts, request.at) in timed)
             ):
-                copies.add(id)
+                copies.add(request.id)
             elif not lineage.has_gaps(log):
                 break  # Its own work has begun.
         if copies:
             replayed[log.leg] = copies
         if missing:
             guessed.update(_keys(log))
-        timed.update((id.counts, log.leg.ledger.requests[id].time) for id in log.ids)
+        timed.update((id.counts, request.at) for id, request in log.counted)
     return replayed
 
 
-def _log(run: Run, leg: Leg) -> _Log:
-    ids = [id for id in leg.ledger.requests if type(id) is CountedId]
+def _log(leg: Leg) -> _Log:
+    counted = [(request.counted_id, request) for request in leg.requests if request.counted_id]
     thread = leg.identities[0] if leg.identities else None
-    is_subagent = thread is not None and thread != run.id
-    parent = next(iter(leg.replays), run.id if is_subagent else None)
-    return _Log(leg, ids, thread, parent, is_subagent)
+    is_subagent = thread is not None and thread != leg.run_id
+    parent = next(iter(leg.replays), leg.run_id if is_subagent else None)
+    return _Log(leg, counted, thread, parent, is_subagent)
 
 
 def _keys(log: _Log) -> Iterator[tuple[Hashable, str | None]]:
-    return ((id.counts, turn) for id in log.ids for turn in (id.turn, None))
+    return ((id.counts, turn) for id, _ in log.counted for turn in (id.turn, None))
 
 
 class _Lineage:

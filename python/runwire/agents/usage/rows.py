@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Literal, TypeAlias
 
-from runwire.agents.facts import USAGE, Totals
-from runwire.agents.reading.ledger import CallItem, Ledger
+from runwire.agents.figures import USAGE, names_of
+from runwire.agents.moments import as_text
+from runwire.agents.reading.ledger import CallItem
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.groups import shown_tool
-from runwire.agents.usage.sums import stated_figures
-from runwire.bindings.codec import Timestamp
+from runwire.agents.usage.sums import Totals
 
 CallResult: TypeAlias = Literal["succeeded", "failed", "unanswered"]
+_OF_REQUEST = (*names_of(USAGE), "estimated", "lower_bound")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,10 +26,10 @@ class RowOfRun:
 
 @dataclass(frozen=True, kw_only=True)
 class RequestRow(RowOfRun):
-    """One call of a model or, where a stream states only totals, all of a run's to one model."""
+    """One call of a model or, where a stream states only totals, all of a leg's to one model."""
 
     time: str | None
-    """In RFC 3339, in UTC. That of a total is the start of its run."""
+    """In RFC 3339, in UTC. That of a total is the start of its leg."""
     model: str | None
     is_total: bool
     input_tokens: int | None = None
@@ -53,35 +53,31 @@ class CallRow(RowOfRun):
 
 
 def request_rows(run: RowOfRun, account: Account) -> Iterator[RequestRow]:
-    def row(time: datetime | None, model: str | None, usage: Totals) -> RequestRow:
-        is_total = not account.is_itemised
-        figures = stated_figures(usage)
-        return RequestRow(**vars(run), time=_text(time), model=model, is_total=is_total, **figures)
-
-    for model, usage in account.usage_by_model():
-        yield row(account.started, model, usage)
-    # What is missing from a run makes its totals too low, but not its single requests.
-    estimated = account.totals.estimated.intersection(USAGE)
-    for id, spent in account.ledger.requests.items():
-        usage = Ledger({id: spent}).totals(()).marked(estimated=estimated)
-        yield row(spent.time, spent.model, usage)
+    for part in account.parts:
+        for request in part.requests:
+            # What is missing from a run makes its totals too low, but not its single requests.
+            totals = Totals(0, account.lower_bound if request.is_total else 0, account.estimated)
+            totals.add_requests([request])
+            figures = totals.figures()
+            yield RequestRow(
+                **vars(run),
+                time=as_text(request.at or part.earliest),
+                model=request.model,
+                is_total=request.is_total,
+                **{name: figures[name] for name in _OF_REQUEST},
+            )
 
 
 def call_rows(run: RowOfRun, account: Account) -> Iterator[CallRow]:
-    calls = account.ledger.calls.values()
-    # Some streams do not say which of several calls a result answers.
-    loose = [call for call in calls if call.tool is None]
-    waiting = [call for call in calls if not call.has_ended]
-    results = {_result(call) for call in loose}
-    shared = results.pop() if len(results) == 1 and len(loose) >= len(waiting) else None
-    paired = set(map(id, loose[: len(waiting)]))
-    for call in calls:
-        if id(call) not in paired:
+    for part in account.parts:
+        # Some streams do not say which of several calls a result answers.
+        unsure = {call.has_failed for call in part.calls if call.is_unsure}
+        for call in part.calls:
             yield CallRow(
                 **vars(run),
-                time=_text(call.time),
+                time=as_text(call.at),
                 tool=shown_tool(call.tool),
-                result=shared if loose and not call.has_ended else _result(call),
+                result=None if call.is_unsure and len(unsure) > 1 else _result(call),
                 duration_ms=call.duration_ms,
             )
 
@@ -90,7 +86,3 @@ def _result(call: CallItem) -> CallResult:
     if not call.has_ended:
         return "unanswered"
     return "failed" if call.has_failed else "succeeded"
-
-
-def _text(time: datetime | None) -> str | None:
-    return str(Timestamp.of(time)) if time else None

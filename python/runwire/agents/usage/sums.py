@@ -1,53 +1,145 @@
-"""Adds up the figures of many runs, and states them as a summary has them."""
+"""Adds up rows of the ledger. Every figure that runwire shows comes from here."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from functools import cache
+from collections.abc import Iterable
 from typing import Any
 
-from runwire.agents.facts import FIGURES, Totals
+from msgspec import Struct
+
+from runwire.agents.facts import Request
+from runwire.agents.figures import (
+    CACHED,
+    CALLS,
+    COMPACTIONS,
+    COST,
+    DENIALS,
+    DURATION,
+    EVERY_FIGURE,
+    FAILURES,
+    FIGURES_BY_NAME,
+    INPUT,
+    OUTPUT,
+    TOKENS,
+    WARNINGS,
+    FigureSet,
+    names_of,
+)
+from runwire.agents.reading.ledger import CallItem, NoticeItem, Rows
+
+_NAMES = {figure: name for name, figure in FIGURES_BY_NAME.items()}
+_DIGITS = 12
+"""Adding and subtracting doubles leaves noise beyond these."""
 
 
-class Sum:
-    """Adds up runs. A figure that only some of them state is a lower bound."""
+class Totals(Struct, gc=False):
+    """The figures of some rows, a run, or many runs."""
 
-    def __init__(self, parts: Iterable[Totals] = ()) -> None:
-        self.count = 0
-        self._figures: dict[str, float] = defaultdict(int)
-        self._sorts: set[tuple[tuple[str, ...], frozenset[str], frozenset[str]]] = set()
-        """What the parts state, and how they mark it. Most are alike in that."""
-        for part in parts:
-            self.add(part)
+    stated: FigureSet = 0
+    """The others are 0 only because nothing says what they are."""
+    lower_bound: FigureSet = 0
+    estimated: FigureSet = 0
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float = 0.0
+    duration_ms: float = 0
+    tool_calls: int = 0
+    tool_failures: int = 0
+    denials: int = 0
+    warnings: int = 0
+    compactions: int = 0
 
-    def add(self, part: Totals) -> None:
-        self.count += 1
-        for name, value in part.figures.items():
-            self._figures[name] += value
-        self._sorts.add((tuple(part.figures), part.estimated, part.lower_bound))
+    def add_rows(self, rows: Rows) -> None:
+        if rows.requests:
+            self.add_requests(rows.requests)
+        if rows.calls:
+            self.add_calls(rows.calls)
+        if rows.notices:
+            self.add_notices(rows.notices)
 
-    @property
-    def totals(self) -> Totals:
-        whole = Totals(dict(self._figures))
-        for stated, estimated, lower_bound in self._sorts:
-            lower_bound = lower_bound | (self._figures.keys() - stated)
-            whole = whole.marked(estimated=estimated.intersection(stated), lower_bound=lower_bound)
-        return whole
+    def add_requests(self, requests: Iterable[Request]) -> None:
+        """A figure that only some of them have is a lower bound."""
+        input = cached = output = stated = lower_bound = 0
+        cost, stated_by_all = 0.0, TOKENS
+        for request in requests:
+            input += request.input
+            cached += request.cached
+            output += request.output
+            stated |= request.stated
+            stated_by_all &= request.stated
+            lower_bound |= request.lower_bound
+            if request.cost is not None:
+                cost += request.cost
+                stated |= COST
+            elif request.pricing != "included":
+                lower_bound |= COST
+        self.input_tokens += input
+        self.cached_tokens += cached
+        self.output_tokens += output
+        self.cost_usd += cost
+        self.stated |= stated
+        self.lower_bound |= lower_bound | (TOKENS & ~stated_by_all)
+
+    def add_calls(self, calls: Iterable[CallItem]) -> None:
+        self.stated |= CALLS | FAILURES
+        for call in calls:
+            if call.tool is None:
+                self.lower_bound |= CALLS
+            else:
+                self.tool_calls += 1
+            if call.has_failed:
+                self.tool_failures += 1
+            elif not call.has_ended:
+                self.lower_bound |= FAILURES
+
+    def add_notices(self, notices: Iterable[NoticeItem]) -> None:
+        for notice in notices:
+            self.add_amount(notice.figure, notice.amount)
+
+    def add_amount(self, figure: FigureSet, amount: float) -> None:
+        self.stated |= figure
+        setattr(self, _NAMES[figure], self.amount_of(figure) + amount)
+
+    def amount_of(self, figure: FigureSet) -> float:
+        amount: float = getattr(self, _NAMES[figure])
+        return amount
+
+    def add(self, run: "Totals") -> None:
+        """A figure that only some runs state is a lower bound."""
+        self.stated |= run.stated
+        self.lower_bound |= run.lower_bound | (EVERY_FIGURE & ~run.stated)
+        self.estimated |= run.estimated & run.stated
+        self.input_tokens += run.input_tokens
+        self.cached_tokens += run.cached_tokens
+        self.output_tokens += run.output_tokens
+        self.cost_usd += run.cost_usd
+        self.duration_ms += run.duration_ms
+        self.tool_calls += run.tool_calls
+        self.tool_failures += run.tool_failures
+        self.denials += run.denials
+        self.warnings += run.warnings
+        self.compactions += run.compactions
+
+    def figures(self) -> dict[str, Any]:
+        """Return the fields of `Figures`. A cost is always an estimate, as no stream is a bill."""
+        stated = self.stated
+        return {
+            "duration_ms": round(self.duration_ms, _DIGITS) if stated & DURATION else None,
+            "input_tokens": self.input_tokens if stated & INPUT else None,
+            "cached_tokens": self.cached_tokens if stated & CACHED else None,
+            "output_tokens": self.output_tokens if stated & OUTPUT else None,
+            "cost_usd": round(self.cost_usd, _DIGITS) if stated & COST else None,
+            "tool_calls": self.tool_calls if stated & CALLS else None,
+            "tool_failures": self.tool_failures if stated & FAILURES else None,
+            "denials": self.denials if stated & DENIALS else None,
+            "warnings": self.warnings if stated & WARNINGS else None,
+            "compactions": self.compactions if stated & COMPACTIONS else None,
+            "estimated": names_of((self.estimated | COST) & stated),
+            "lower_bound": names_of(self.lower_bound & stated),
+        }
 
 
-def rounded(figures: Mapping[str, float]) -> dict[str, Any]:
-    """Take off what adding and subtracting doubles leaves in the last digits."""
-    return {n: round(value, 12) if type(value) is float else value for n, value in figures.items()}
-
-
-def stated_figures(totals: Totals) -> dict[str, Any]:
-    figures = rounded(totals.figures)
-    return figures | _named_marks(tuple(figures), totals.estimated, totals.lower_bound)
-
-
-@cache
-def _named_marks(
-    stated: tuple[str, ...], estimated: frozenset[str], lower_bound: frozenset[str]
-) -> dict[str, tuple[str, ...]]:
-    marked = {"estimated": estimated, "lower_bound": lower_bound}
-    shown = [name for name in FIGURES if name in stated]
-    return {mark: tuple(filter(names.__contains__, shown)) for mark, names in marked.items()}
+def sum_of(runs: Iterable[Totals]) -> Totals:
+    whole = Totals()
+    for run in runs:
+        whole.add(run)
+    return whole

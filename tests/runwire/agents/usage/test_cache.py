@@ -13,7 +13,7 @@ from zlib import crc32
 import pytest
 
 import runwire
-from runwire.agents.usage.summary import Summarizer
+from runwire.agents.reading.streams import StreamReader
 from tests.support import EXAMPLES, RUNWIRE, cli, outside, stream_id
 
 pytestmark = pytest.mark.filterwarnings("ignore::runwire.StreamWarning")
@@ -26,13 +26,13 @@ def home(tmp_path):
 
 @pytest.fixture
 def reads(monkeypatch):
-    read, add = [], Summarizer.add
+    read, add = [], StreamReader.add
 
     def counting(self, source, *more):
         read.append(source)
         add(self, source, *more)
 
-    monkeypatch.setattr(Summarizer, "add", counting)
+    monkeypatch.setattr(StreamReader, "add", counting)
     return read
 
 
@@ -58,10 +58,11 @@ def test_another_build_reads_it_again(home, reads, monkeypatch):
     assert (output_tokens(home), len(reads)) == (392, 2)
 
 
-def test_prices_are_not_kept(home, tmp_path):
+def test_the_users_prices_replace_those_that_are_kept(home, tmp_path):
     runwire.summarize(home)
     (tmp_path / "p.yaml").write_text("models: {claude-sonnet-4-5: {input_mtok: 0, output_mtok: 1}}")
     assert runwire.summarize(home, prices=tmp_path / "p.yaml")[0].cost_usd == 392 / 1e6
+    assert runwire.summarize(home) == runwire.summarize(home, cache=False)
 
 
 def test_it_is_private_and_holds_no_text(home, own_cache):

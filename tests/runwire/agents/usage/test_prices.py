@@ -10,8 +10,7 @@ from genai_prices.data import providers
 
 import runwire
 from runwire.agents.facts import Request, Terms
-from runwire.agents.usage.prices import Prices
-from tests.runwire.agents.usage.test_sessions import counted, reply, rollout
+from tests.runwire.agents.usage.test_sessions import counted, our_price, reply, rollout
 from tests.support import jsonl
 
 WHEN = datetime(2026, 12, 1, 10, tzinfo=UTC)
@@ -62,7 +61,7 @@ def test_any_request_costs_what_the_library_says(seed):
             true = true_price(request, when, provider_id=provider, price_context=context)
         except LookupError:  # Not every model goes by its id.
             continue
-        if (ours := Prices().of(request, when)) is None:
+        if (ours := our_price(request, when)) is None:
             assert stated.service_tier in ("flex", "batch")
             assert true_price(request, when, provider_id=provider) == true.expected
         else:
@@ -76,14 +75,14 @@ def test_a_price_changes_within_a_day():
     for half_hour in range(48):
         for early in (0, 1):
             when = datetime(2025, 6, 1, tzinfo=UTC) + timedelta(0, 1800 * half_hour, -early)
-            costs.add(cost := Prices().of(request, when))
+            costs.add(cost := our_price(request, when))
             assert cost == true_price(request, when)
     assert len(costs) > 1
 
 
 def test_a_fee_for_each_request_is_paid_once():
     request = Request("r", "sonar", 50_000, 0, 100, terms=Terms("perplexity"))
-    assert Prices().of(request, WHEN) == true_price(request, WHEN, provider_id="perplexity")
+    assert our_price(request, WHEN) == true_price(request, WHEN, provider_id="perplexity")
 
 
 SONNET = "us.anthropic.claude-sonnet-4-5-20250929-v1:0"
@@ -107,12 +106,12 @@ SONNET = "us.anthropic.claude-sonnet-4-5-20250929-v1:0"
 )
 def test_a_name_tells_its_host(name, provider, listed_as):
     request = Request("r", name, 100_000, 5000, 10_000)
-    assert Prices().of(request, WHEN) == true_price(request, WHEN, listed_as, provider_id=provider)
+    assert our_price(request, WHEN) == true_price(request, WHEN, listed_as, provider_id=provider)
 
 
 def test_a_provider_that_the_table_lacks_has_the_makers_price():
     request = Request("r", "gpt-5", 1000, 0, 100, terms=Terms("our-gateway"))
-    assert Prices().of(request, WHEN) == true_price(request, WHEN)
+    assert our_price(request, WHEN) == true_price(request, WHEN)
 
 
 def run_with(model, **usage):

@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 
 import runwire
-from runwire.agents.usage.summary import Summarizer, total
+from runwire.agents.reading.streams import StreamReader
+from runwire.agents.usage.many_files import read_files
+from runwire.agents.usage.results import total
+from runwire.agents.usage.summary import Summary
 from runwire.bindings.codec import dump
 from runwire.catalog import built_in_names
 from runwire.input import folders
@@ -31,10 +34,10 @@ def files_of(path):
 @pytest.mark.parametrize("name", CASES)
 def test_summary(name, step):
     paths, case = CASES[name]
-    summarizer = Summarizer(None, None)
+    reader = StreamReader(None, None)
     for file in [file for path in paths for file in files_of(path)][::step]:
-        summarizer.add(file)
-    runs = summarizer.finish()
+        reader.add(file)
+    runs = Summary(reader).runs()
     outcomes, figures = sorted(run.outcome for run in runs), total(runs)
 
     assert outcomes == sorted(case.get("outcomes", outcomes))
@@ -85,19 +88,20 @@ def test_cut_and_shuffled_no_lower_bound_is_too_high_and_all_views_agree(name, t
     true, dice = case.get("true", {}) | case.get("exact", {}), random.Random(name)
     files = [Path(file) for path in paths for file in files_of(path)]
     for round in range(4):
-        summarizer = Summarizer(None, lambda _: None, keeps_calls=True)
+        reader = StreamReader(None, lambda _: None)
         for file in dice.sample(files, len(files)):
             lines = file.read_bytes().splitlines(keepends=True)
             cut = tmp_path / str(round) / file.relative_to(file.anchor)
             cut.parent.mkdir(parents=True, exist_ok=True)
             is_cut = file.suffix == ".jsonl" and dice.random() < 0.7
             cut.write_bytes(b"".join(lines[: dice.randint(0, len(lines))] if is_cut else lines))
-            list(summarizer.add_all([cut]))  # What is left may be no stream.
-        figures = summarizer.total()
+            list(read_files(reader, [cut]))  # What is left may be no stream.
+        summary = Summary(reader)
+        figures = summary.total()
         for figure in set(figures.lower_bound) - {*figures.estimated, "duration_ms"}:
             assert true.get(figure) is None or getattr(figures, figure) <= true[figure], figure
-        views = [summarizer.report(by).groups for by in (["model"], ["day", "agent"])]
-        for rows in [list(summarizer.rows("requests")), *views]:
+        views = [summary.report(by).groups for by in (["model"], ["day", "agent"])]
+        for rows in [list(summary.rows("requests")), *views]:
             for figure in ("input_tokens", "cached_tokens", "output_tokens", "cost_usd"):
                 added = sum(getattr(row, figure) or 0 for row in rows)
                 assert added == pytest.approx(getattr(figures, figure) or 0), figure

@@ -8,10 +8,11 @@ from datetime import UTC, datetime
 
 import genai_prices
 import pytest
+from msgspec.structs import replace
 
 import runwire
 from runwire.agents.facts import Request
-from runwire.agents.usage import prices
+from runwire.agents.usage.prices import Prices
 from tests.support import cli, jsonl
 
 A, B = (f"{c * 8}-0000-4000-8000-000000000000" for c in "ab")
@@ -40,6 +41,12 @@ def prompt(time, content="Go.", **fields):
 def result(time, call, failed=False, **fields):
     block = {"type": "tool_result", "tool_use_id": call, "is_error": failed, "content": ""}
     return prompt(time, [block], **fields)
+
+
+def our_price(request, when):
+    request = replace(request, at=when)
+    Prices().price([request])
+    return request.cost
 
 
 def reply(time, id, output, call=None, model=MODEL, **fields):
@@ -224,7 +231,7 @@ def test_kept_rates_give_the_librarys_price(model, size):
         input_tokens=size, cache_read_tokens=3000, output_tokens=70, **writes
     )
     true = genai_prices.calc_price(usage, model, genai_request_timestamp=when).total_price
-    ours = prices.Prices().of(Request("r", model, size, 3000, 70, *writes.values()), when)
+    ours = our_price(Request("r", model, size, 3000, 70, *writes.values()), when)
     assert ours == pytest.approx(float(true))
 
 
@@ -299,7 +306,9 @@ def test_a_codex_turn_without_work_is_no_success(tmp_path, payloads, ending):
 def test_a_split_field_inside_what_is_no_object_is_a_fault(tmp_path):
     path = rollout(tmp_path, "p", [])
     assert [(f.line, f.pointer) for f in runwire.validate(path)] == [(3, "/payload")]
-    assert runwire.summarize(path)[0].outcome == "incomplete"
+    errors = []
+    [run] = runwire.summarize(path, on_error=errors.append)
+    assert (run.outcome, [error.line for error in errors]) == ("incomplete", [3])
 
 
 HEADER = {"sessionId": A, "projectHash": "h", "startTime": at(1), "lastUpdated": at(1)}

@@ -7,7 +7,7 @@ from itertools import permutations
 import pytest
 
 import runwire
-from runwire.agents.usage.summary import total
+from runwire.agents.usage.results import total
 from tests.runwire.summaries import ending, tokens
 from tests.support import EXAMPLES, example, jsonl
 

@@ -17,7 +17,7 @@ from runwire.agents.export.page.timeline import timeline
 from runwire.agents.export.page.transcript import Transcript
 from runwire.agents.trace.traced_runs import RunTracer, TracedRun
 from runwire.agents.usage import display
-from runwire.agents.usage.summary import total
+from runwire.agents.usage.results import total
 from runwire.catalog import Catalog
 from runwire.errors import OnError
 from runwire.input import sources

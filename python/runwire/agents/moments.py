@@ -1,0 +1,82 @@
+"""Reads the times that events state. What is no RFC 3339 time counts as none."""
+
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct, ValidationError, convert
+
+from runwire.agents.figures import count
+from runwire.bindings.codec import Timestamp
+from runwire.documents.validators import is_time
+
+EARLIEST = datetime.min.replace(tzinfo=UTC)
+"""Stands for a missing time, so that it sorts first."""
+# The years 0, 1 and 9999 are valid in RFC 3339, but Python cannot put them in every zone.
+_FIRST, _TOO_LATE = datetime(2, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_LAST_MILLISECOND = 2e14
+
+_Zoned = Annotated[datetime, Meta(tz=True)]
+_ZonedOrNone = list[_Zoned | None]
+
+
+class Moments(Struct, gc=False):
+    """The times of some events."""
+
+    each: list[datetime | None]
+    earliest: datetime | None
+    latest: datetime | None
+
+    @classmethod
+    def of(cls, each: list[datetime | None]) -> "Moments":
+        stated = sorted(filter(None, each))  # They are nearly in order, so this beats min and max.
+        return cls(each, stated[0], stated[-1]) if stated else cls(each, None, None)
+
+
+def moment_of(time: object) -> datetime | None:
+    if not isinstance(time, str):
+        return None
+    moment: datetime | None = None
+    try:
+        moment = convert(time, _Zoned)
+    except ValidationError:
+        if is_time(time):  # A leap second.
+            with suppress(ValueError):
+                moment = Timestamp(time).datetime
+    return moment if moment and _FIRST <= moment < _TOO_LATE else None
+
+
+def moments_of(times: list[Any]) -> Moments:
+    """Read many at once."""
+    try:
+        moments = Moments.of(convert(times, _ZonedOrNone))
+        if (moments.earliest or _FIRST) >= _FIRST and (moments.latest or _FIRST) < _TOO_LATE:
+            return moments
+    except ValidationError:
+        pass
+    return Moments.of(list(map(moment_of, times)))
+
+
+def from_milliseconds(value: object) -> datetime | None:
+    """Read a Unix time."""
+    since = count(value)
+    if since is None or since > _LAST_MILLISECOND:
+        return None
+    return _EPOCH + timedelta(milliseconds=int(since))
+
+
+def as_text(moment: datetime | None) -> str | None:
+    """Write a time in RFC 3339, in UTC."""
+    return str(Timestamp.of(moment)) if moment else None
+
+
+def milliseconds_as_text(value: object) -> str | None:
+    """Write a Unix time in RFC 3339."""
+    moment = from_milliseconds(value)
+    return f"{moment.isoformat(timespec='milliseconds')[:-6]}Z" if moment else None
+
+
+def milliseconds_between(start: datetime, end: datetime) -> int:
+    """Clocks can go back, and nothing takes less than no time."""
+    return max(0, round((end - start).total_seconds() * 1000))

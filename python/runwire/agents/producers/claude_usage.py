@@ -1,0 +1,114 @@
+"""Reads the usage in a Claude Code stream: that of each message, and the totals of a result."""
+
+from collections.abc import Collection, Iterable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from runwire.agents.facts import Request, Total
+from runwire.agents.figures import (
+    COST,
+    COUNTS,
+    DENIALS,
+    DURATION,
+    NOTHING,
+    OUTPUT,
+    TOKENS,
+    USAGE,
+    Usage,
+)
+from runwire.agents.moments import moment_of
+from runwire.agents.producers import claude_code_events as e
+from runwire.agents.producers.base import added, stated_counts, text, whole
+
+
+class StreamedMessage(Struct, gc=False):
+    """What the events of one message state. Its counts matter only if no result has any."""
+
+    id: str
+    model: object
+    time: object
+    usages: list[object]
+    is_final: bool = False
+    """Until then, its output count is an early snapshot."""
+
+    @property
+    def request(self) -> Request:
+        """The counts are repeated on each block, and only grow."""
+        states = list(map(tokens_of, self.usages))
+        return Request(
+            self.id,
+            text(self.model) or None,
+            max(state.input for state in states),
+            max(state.cached for state in states),
+            max(state.output for state in states),
+            max(state.cache_write for state in states),
+            lower_bound=0 if self.is_final else USAGE,
+            stated_id=self.id,
+            at=moment_of(self.time),
+        )
+
+
+def seen_in(messages: Iterable[StreamedMessage]) -> Usage:
+    """Add up what some messages show."""
+    seen = NOTHING
+    for request in (message.request for message in messages):
+        used = Usage.of(request.input, request.cached, request.output, None, request.cache_write)
+        seen += used.of_model(request.model)
+    return seen.marked(lower_bound=USAGE)
+
+
+def total_of(
+    result: e.ClaudeResult,
+    messages: Collection[StreamedMessage],
+    unreported: Usage,
+    *,
+    was_reset: bool,
+    has_start: bool,
+) -> Total:
+    """`modelUsage` and the cost are running totals. `usage` is this turn's, without sub-agents.
+
+    `unreported` is the usage of the turns since the last result, which had none of their own.
+    """
+    others = stated_counts({DURATION: result.duration_ms or None})
+    if not has_start and isinstance(result.permission_denials, list):
+        others[DENIALS] = len(result.permission_denials)  # It lists them all.
+    is_alone = not has_start and not messages
+    total = Total(others=others, not_reported=COUNTS & ~DENIALS if is_alone else 0)
+    cost = Usage.of(cost=result.total_cost_usd or result.total_cost or result.cost_usd or None)
+    counter, main = _of_models(result.by_model), tokens_of(result.usage)
+    if not counter.has_tokens:
+        total.own, total.running = main if main.stated else seen_in(messages), cost
+        return total
+    total.running = replace(counter, cost=0, stated=counter.stated & ~COST) + cost
+    growth = total.running if was_reset else _of_models(result.model_usage_since_last_result)
+    if not growth.has_tokens:
+        growth = replace(main, stated=main.stated | OUTPUT).marked(lower_bound=TOKENS)
+    elif unreported.stated and (growth - seen_in(messages)).covers(unreported):
+        # It has room for the turns that had no result, so they may be of this process.
+        growth = (growth - unreported).marked(lower_bound=TOKENS)
+    total.growth = growth
+    return total
+
+
+def has_room_for(total: Total, messages: Iterable[StreamedMessage]) -> bool:
+    """Tell whether a result's counter, if it has one, can hold the input of some messages."""
+    counted = total.running if total.growth.lower_bound & TOKENS else total.growth
+    return not total.running.has_tokens or counted.input >= seen_in(messages).input
+
+
+def tokens_of(usage: object, cost: object = None) -> Usage:
+    if not isinstance(usage, e.ClaudeTokens):
+        return NOTHING
+    read, written = usage.cache_read_input_tokens, usage.cache_creation_input_tokens
+    input = added(usage.input_tokens, read, written)
+    return Usage.of(input, read, usage.output_tokens, cost, whole(written))
+
+
+def _of_models(stated: object) -> Usage:
+    total = NOTHING
+    models = stated if isinstance(stated, dict) else {}
+    for model, usage in models.items():
+        if isinstance(usage, e.ClaudeModelTokens):
+            total += tokens_of(usage, usage.cost).of_model(model)
+    return total

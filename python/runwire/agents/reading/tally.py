@@ -1,0 +1,144 @@
+"""Enters the facts of one run, as far as one file has it, in the ledger.
+
+A log can state one request several times, as its reply grows. Only the latest state is kept, and a
+call and its result are one row too:
+
+    Request r1, output 5      an early snapshot
+    Request r1, output 40     replaces it
+    ToolCall c1               a row of calls
+    ToolResult c1 (error)     completes it
+    Request r2, output 10
+
+That is 50 output tokens, not 55. A `Total` after these would replace both requests.
+"""
+
+from collections.abc import Callable, Hashable, Iterable
+from datetime import datetime
+from typing import Any
+
+from runwire.agents import facts
+from runwire.agents.facts import Fact, LegEnd, LegStart, Request, ToolCall, ToolResult
+from runwire.agents.figures import COMPACTIONS, DENIALS, WARNINGS
+from runwire.agents.reading.ledger import DAMAGED, CallItem, Leg, NoticeItem
+
+_NOTICES = {facts.Denial: DENIALS, facts.AgentWarning: WARNINGS, facts.Compaction: COMPACTIONS}
+
+
+class Tally:
+    """Fills one leg after another. Its reader sets `leg` to the next."""
+
+    def __init__(self, leg: Leg, begin_leg: Callable[[], Leg]) -> None:
+        self.leg, self._begin_leg = leg, begin_leg
+        self._requests: dict[str, int] = {}
+        """By id, the index of its row."""
+        self._calls: dict[Hashable, CallItem] = {}
+        self._seen: set[Hashable] = set()
+
+    def take(self, found: Iterable[Fact], line: int, time: datetime | None) -> None:
+        """Take the facts of one event. This is where `summary` spends its time."""
+        leg = self.leg
+        fact: Any
+        for fact in found:
+            kind, at = type(fact), fact.at
+            if at is None:
+                at = time
+            else:
+                self.include(at, at)
+            if kind is Request:
+                fact.at = at
+                index = self._requests.setdefault(fact.id, len(leg.requests))
+                if index == len(leg.requests):
+                    leg.requests.append(fact)
+                elif fact.outdates(leg.requests[index]):
+                    leg.requests[index] = fact
+            elif kind is ToolCall:
+                key = fact.id if fact.agent is None else (fact.agent, fact.id)
+                if leg.has_ids and key in self._calls:  # A line can be written twice.
+                    self._calls[key].tool = fact.name
+                else:
+                    self._calls[key] = call = CallItem(fact.id, at, fact.name)
+                    leg.calls.append(call)
+            elif kind is ToolResult:
+                self._result(fact, at)
+            elif kind is LegEnd:
+                leg.end, leg.line = fact, line
+            elif kind is LegStart or kind is facts.WorkStart:
+                if kind is LegStart and leg.has_begun:
+                    leg = self.leg = self._begin_leg()
+                    self._requests.clear()
+                    self._seen.clear()
+                leg.has_start, leg.end, leg.line = True, None, line
+            elif enter := _OTHERS.get(kind):
+                enter(self, fact, at)
+
+    def include(self, earliest: datetime, latest: datetime) -> None:
+        """Widen the leg's time to take in another."""
+        leg = self.leg
+        if leg.earliest is None or earliest < leg.earliest:
+            leg.earliest = earliest
+        if leg.latest is None or latest > leg.latest:
+            leg.latest = latest
+
+    def lose(self, line: int) -> None:
+        """Take note of a line that may have been an event of this leg, or the start of another."""
+        leg = self.leg
+        leg.is_damaged = True
+        if leg.end and leg.end.outcome == "succeeded" and not leg.end.is_final:
+            leg.end, leg.line = DAMAGED, line
+
+    def _result(self, result: ToolResult, at: datetime | None) -> None:
+        id = result.id or result.likely_id
+        key = id if result.agent is None else (result.agent, id)
+        if not id or (call := self._calls.get(key)) is None:
+            self._calls[key] = call = CallItem(id or f"#{len(self.leg.calls)}", at, None)
+            self.leg.calls.append(call)
+        call.has_ended, call.has_failed = True, result.is_error
+        if result.likely_id:
+            call.is_unsure = True
+        elif result.is_timed:
+            call.ended_at = at
+        if result.tool:
+            call.tool = result.tool
+
+    def _is_new(self, *key: Hashable) -> bool:
+        is_new = key not in self._seen
+        self._seen.add(key)
+        return is_new
+
+    def _total(self, total: facts.Total, at: datetime | None) -> None:
+        self.leg.total = total
+        if self._requests:
+            self.leg.requests, self._requests = [], {}
+
+    def _notice(self, fact: Fact, at: datetime | None) -> None:
+        leg, figure = self.leg, _NOTICES[type(fact)]
+        id = f"{figure} {getattr(fact, 'call', None) or at or len(leg.notices)}"
+        if not leg.has_ids or self._is_new("notice", id):
+            leg.notices.append(NoticeItem(id, at, figure))
+
+    def _context(self, context: facts.RunContext, at: datetime | None) -> None:
+        leg = self.leg
+        if context.model and context.model not in leg.models:
+            leg.models += (context.model,)
+        leg.project = leg.project or context.project
+
+    def _identity(self, identity: facts.Identity, at: datetime | None) -> None:
+        self.leg.identities.append(identity.key)
+
+    def _gap(self, gap: facts.MissingFigures, at: datetime | None) -> None:
+        if self._is_new("gap", gap.figures, gap.unless):
+            self.leg.gaps.append(gap)
+
+    def _replay(self, replay: facts.Replay, at: datetime | None) -> None:
+        if replay.of not in self.leg.replays:
+            self.leg.replays += (replay.of,)
+
+
+_OTHERS: dict[type, Callable[[Tally, Any, datetime | None], None]] = {
+    facts.Total: Tally._total,
+    facts.RunContext: Tally._context,
+    facts.Identity: Tally._identity,
+    facts.MissingFigures: Tally._gap,
+    facts.Replay: Tally._replay,
+    **dict.fromkeys(_NOTICES, Tally._notice),
+}

@@ -1,0 +1,82 @@
+"""Finds which session logs are sub-agents or forks of which, by the identities in their files."""
+
+from collections.abc import Hashable
+from datetime import datetime
+from typing import NamedTuple
+
+from runwire.agents.moments import EARLIEST
+from runwire.agents.reading.ledger import Leg
+
+
+class Age(NamedTuple):
+    """Sorts an original before its copies, which keep its times and then go on."""
+
+    first: datetime
+    last: datetime
+    run_id: str
+
+
+def age_of(legs: list[Leg]) -> Age:
+    first = min(filter(None, (leg.earliest for leg in legs)), default=EARLIEST)
+    last = max(leg.latest or EARLIEST for leg in legs)
+    return Age(first, last, legs[0].run_id or "")
+
+
+class Families:
+    """Some sessions, each with the files of its sub-agents."""
+
+    def __init__(self, runs: dict[Hashable, list[Leg]]) -> None:
+        self.sessions = runs
+        """By the key of each run, its legs. The first is its own."""
+        if parents := _parents(runs):
+            self.sessions = {key: [*legs] for key, legs in runs.items() if key not in parents}
+            for key in parents:
+                self.sessions.setdefault(_root(key, parents), []).extend(runs[key])
+        self._owners = {
+            (leg.catalog, identity): key
+            for key, legs in self.sessions.items()
+            for leg in legs
+            for identity in leg.identities
+        }
+
+    def lacks_parent(self, leg: Leg) -> bool:
+        """Tell whether a file replays one that was not read."""
+        return any((leg.catalog, identity) not in self._owners for identity in leg.replays)
+
+    def first_ancestor(self, key: Hashable) -> Hashable:
+        """Return what a session shares with all that were forked from it, or it from."""
+        seen = {key}
+        while True:
+            legs = self.sessions[key]
+            replayed = min((identity for leg in legs for identity in leg.replays), default=None)
+            if replayed is None:
+                return key
+            if (parent := self._owners.get((legs[0].catalog, replayed))) is None:
+                return legs[0].catalog, replayed
+            if parent in seen:
+                return key
+            seen.add(key := parent)
+
+
+def _parents(runs: dict[Hashable, list[Leg]]) -> dict[Hashable, Hashable]:
+    """A run that never starts belongs to the one that has a file with its id, or waits for one."""
+    owners = {
+        (leg.catalog, identity): key
+        for key, legs in runs.items()
+        for leg in legs
+        if leg.identities or leg.gaps
+        for identity in (*leg.identities, *(gap.unless for gap in leg.gaps))
+        if identity and identity != leg.run_id
+    }
+    return {
+        key: owner
+        for key, owner in owners.items()
+        if key in runs and not any(leg.has_begun for leg in runs[key])
+    }
+
+
+def _root(key: Hashable, parents: dict[Hashable, Hashable]) -> Hashable:
+    seen = {key}
+    while key in parents and parents[key] not in seen:
+        seen.add(key := parents[key])
+    return key

@@ -1,0 +1,102 @@
+"""Counts each row that has an id once, across all files.
+
+A fork or a resumed session begins with a copy of its parent's log. A row that several sessions have
+goes to the oldest. With input tokens in brackets:
+
+    session A               r1 (100), r2 (200)
+    session B, A's fork     r1 (100), r2 (200), r4 (50)
+
+A used 300 tokens and B used 50.
+"""
+
+from collections import Counter
+from collections.abc import Hashable
+from itertools import chain
+from operator import attrgetter
+from typing import Any
+
+from msgspec.structs import replace
+
+from runwire.agents.facts import Request
+from runwire.agents.moments import EARLIEST
+from runwire.agents.reading.ledger import Leg, Rows
+from runwire.agents.usage.families import Families, age_of
+from runwire.agents.usage.replays import replayed_requests
+
+_id_of = attrgetter("id")
+
+
+def own_rows(families: Families) -> dict[Leg, Rows]:
+    """Return the rows that count, for each leg of which not all may."""
+    every_leg = list(chain.from_iterable(families.sessions.values()))
+    replayed, repeated = replayed_requests(every_leg), _repeated_ids(every_leg)
+    if not (replayed or repeated):
+        return {}
+    shared = {leg for leg in every_leg if not repeated.isdisjoint(map(_id_of, leg))} | {*replayed}
+    overlapping = [key for key, legs in families.sessions.items() if not shared.isdisjoint(legs)]
+    own: dict[Leg, Rows] = {}
+    originals = _Originals()
+    for key in sorted(overlapping, key=lambda key: age_of(families.sessions[key])):
+        family = families.first_ancestor(key)
+        for leg in filter(shared.__contains__, families.sessions[key]):
+            rows = _without(leg, replayed[leg]) if leg in replayed else leg
+            own[leg] = Rows(earliest=leg.earliest, latest=leg.latest)
+            for table, kept in zip(rows.tables, own[leg].tables, strict=True):
+                for row in table:
+                    if row.id in repeated:
+                        originals.enter(row, kept, own[leg], leg.catalog, family)
+                    else:
+                        kept.append(row)
+    return own
+
+
+def _repeated_ids(legs: list[Leg]) -> set[str]:
+    repeated: set[str] = set()
+    for table in ("requests", "calls", "notices"):
+        ids = list(map(_id_of, chain.from_iterable(map(attrgetter(table), legs))))
+        if len(set(ids)) < len(ids):
+            repeated.update(id for id, times in Counter(ids).items() if times > 1)
+    return repeated
+
+
+def _without(leg: Leg, replayed: set[str]) -> Rows:
+    """Take out replayed requests, and the notices among them, which have no id to be known by."""
+    end = max(request.at or EARLIEST for request in leg.requests if request.id in replayed)
+    return Rows(
+        [request for request in leg.requests if request.id not in replayed],
+        leg.calls,
+        [notice for notice in leg.notices if not notice.at or notice.at > end],
+    )
+
+
+class _Originals:
+    """Knows where each row that has copies is counted."""
+
+    def __init__(self) -> None:
+        self._places: dict[Hashable, tuple[Rows, list[Any], int]] = {}
+
+    def enter(self, row: Any, table: list[Any], rows: Rows, catalog: str, family: Hashable) -> None:
+        """Add a row to one of the tables of some rows, unless it is a copy."""
+        key = (catalog, type(row).__name__, row.id)
+        new = (rows, table, len(table))
+        if type(row) is Request and row.is_id_unique:
+            place = self._places.setdefault(key, new)
+        else:  # Such an id can recur in unrelated sessions.
+            in_family, in_time = (key, family), (key, row.at or family)
+            place = self._places.get(in_family) or self._places.get(in_time) or new
+            self._places[in_family] = self._places[in_time] = place
+        if place is new:
+            table.append(row)
+            return
+        rows, table, index = place
+        table[index] = merged = _merged(table[index], row)
+        if merged.at and rows.earliest and merged.at < rows.earliest:
+            rows.earliest = merged.at
+
+
+def _merged(known: Any, other: Any) -> Any:
+    """A copy may have a later state than its original, but its time is only that of the copying."""
+    if not (known.at and other.at) or known.at == other.at:
+        return other if other.outdates(known) else known
+    original, copy = (known, other) if known.at < other.at else (other, known)
+    return original if original.outdates(copy) else replace(copy, at=original.at)
