@@ -228,8 +228,9 @@ def _print_fitted(rows: list[list[str]], first_number: int, total: Figures) -> N
     for row in rows:
         row[0] = name = printable(row[0])
         if width_of(name) > room:
-            ends = (name[start:] for start in range(max(0, len(name) - room), len(name)))
-            kept = next(end for end in ends if width_of(end) <= room - 3)
+            kept = name[3 - room :]
+            while width_of(kept) > room - 3:
+                kept = kept[1:]
             row[0] = "total" if row is rows[-1] else f"...{kept}"
     print_table(rows, right=range(first_number, len(rows[0])))
     print(f"{_LEGEND}   {_rare(total)}".rstrip())

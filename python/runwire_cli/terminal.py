@@ -66,10 +66,15 @@ def print_table(rows: Sequence[Sequence[str]], *, right: Sequence[int] = ()) -> 
     """Print rows in columns. Those whose index is in `right` are aligned right."""
     columns = []
     for index, column in enumerate(zip(*rows, strict=True)):
-        cells = list(map(printable, column))
-        widths = list(map(len if "".join(cells).isascii() else width_of, cells))
-        pad, widest = str.rjust if index in right else str.ljust, max(widths)
-        columns.append([pad(c, len(c) + widest - w) for c, w in zip(cells, widths, strict=True)])
+        escaped = {cell: printable(cell) for cell in set(column)}  # Most cells of a long one recur.
+        pad, widest = (
+            str.rjust if index in right else str.ljust,
+            max(map(width_of, escaped.values())),
+        )
+        padded = {
+            cell: pad(text, len(text) + widest - width_of(text)) for cell, text in escaped.items()
+        }
+        columns.append(list(map(padded.__getitem__, column)))
     sys.stdout.write("".join(f"{'  '.join(row).rstrip()}\n" for row in zip(*columns, strict=True)))
 
 

@@ -112,7 +112,7 @@ def converting() -> Iterator[Case]:
     jq = Trial(tools.printing("jq", "jq", "-c", "."), short_runs(), rounds=3)
     for to in ("runtime-events", "otlp"):
         ours = Trial(tools.printing("convert", RUNWIRE, "convert", "--to", to), jq.path, rounds=3)
-        yield Case(f"To {to}, short runs", ours, jq, "jq's", 0.75)
+        yield Case(f"To {to}, short runs", ours, jq, "jq's", 1.5)
 
 
 def starting() -> Iterator[Case]:

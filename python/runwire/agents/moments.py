@@ -33,6 +33,9 @@ class Moments(Struct, gc=False):
         stated = sorted(filter(None, each))  # They are nearly in order, so this beats min and max.
         return cls(each, stated[0], stated[-1]) if stated else cls(each, None, None)
 
+    def part(self, start: int, end: int) -> "Moments":
+        return self if end - start == len(self.each) else Moments.of(self.each[start:end])
+
 
 def moment_of(time: object) -> datetime | None:
     if not isinstance(time, str):

@@ -20,8 +20,7 @@ def decompressed(file: io.BufferedIOBase, size: int) -> Iterator[bytes] | None:
     They raise OSError where the data is damaged, and EOFError where it is cut off.
     """
     head = _head(file)
-    is_cut = any(len(head) < len(mark) and mark.startswith(head) for mark in (_GZIP, *_ZSTD))
-    if head and is_cut and not file.seekable():  # A pipe can give less than is asked for.
+    if 0 < len(head) < 4 and _may_be_cut(head) and not file.seekable():
         file = io.BufferedReader(_Rejoined(file.read(4), file))
         if not (head := file.peek(4)).startswith((_GZIP, *_ZSTD)):
             return iter(partial(file.read1, size), b"")
@@ -38,6 +37,11 @@ def decompressed(file: io.BufferedIOBase, size: int) -> Iterator[bytes] | None:
 
         return _chunks(zstd.ZstdFile(file), size, "zstd", (zstd.ZstdError,))
     return None
+
+
+def _may_be_cut(head: bytes) -> bool:
+    """A pipe can give less than is asked for."""
+    return any(len(head) < len(mark) and mark.startswith(head) for mark in (_GZIP, *_ZSTD))
 
 
 def _head(file: io.BufferedIOBase) -> bytes:

@@ -18,6 +18,7 @@ Source: TypeAlias = str | os.PathLike[str] | bytes | IO[Any] | Iterable[str | by
 
 STDIN = "-"
 CHUNK_BYTES = 1 << 17  # Small enough for a chunk and its lines to stay in the CPU's cache.
+_BUFFER_BYTES = 1 << 15  # Most session logs come in one read.
 _IDLE_SECONDS = 0.25
 
 
@@ -51,7 +52,7 @@ def opened(source: Source) -> Iterator[io.BufferedIOBase | Iterable[str | bytes]
                 raise OSError(errno.EBADF, "standard input is closed")
             yield sys.stdin.buffer
         elif isinstance(source, str | os.PathLike):
-            with open(source, "rb") as file:  # noqa: PTH123
+            with open(source, "rb", _BUFFER_BYTES) as file:  # noqa: PTH123
                 yield file
         elif isinstance(source, bytes):
             yield io.BytesIO(source)

@@ -19,11 +19,12 @@ from runwire.agents.figures import TOKENS, names_of
 from runwire.agents.trace.clock import Interval, intervals
 from runwire.agents.trace.spans import Agent, Call, Notice, Reply, Span, Words
 from runwire.agents.trace.traced_runs import RunTracer, TracedRun
+from runwire.agents.usage.groups import shown_tool
 from runwire.catalog import Catalog
 from runwire.errors import OnError
 from runwire.input import sources
 from runwire.input.sources import Source
-from runwire.text.names import is_name, is_tool_name
+from runwire.text.names import is_name
 
 _USAGE = [
     f"gen_ai.usage.{name}" for name in ("input_tokens", "cache_read.input_tokens", "output_tokens")
@@ -233,7 +234,7 @@ class _Trace:
         self._span("chat", name, when, parent, attributes)
 
     def _call(self, call: Call, parent: str) -> None:
-        is_shown = self._content or is_tool_name(call.name)
+        is_shown = self._content or shown_tool(call.name)
         name = self._label(call.name if is_shown else None) or "unknown"
         when = self._intervals[call]
         attributes: Attributes = {

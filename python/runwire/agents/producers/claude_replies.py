@@ -91,4 +91,4 @@ def _key_by_evidence(line: ReplyLine) -> str:
 
 
 def _is_random(id: str) -> bool:
-    return len(id) >= 20 and len(set(id)) >= 10 and _LONG_WORD.search(id) is not None
+    return len(id) >= 20 and _LONG_WORD.search(id) is not None and len(set(id)) >= 10

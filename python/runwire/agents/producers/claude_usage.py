@@ -1,6 +1,8 @@
 """Reads the usage in a Claude Code stream: that of each message, and the totals of a result."""
 
 from collections.abc import Collection, Iterable
+from itertools import groupby
+from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -35,26 +37,26 @@ class StreamedMessage(Struct, gc=False):
     @property
     def request(self) -> Request:
         """The counts are repeated on each block, and only grow."""
-        states = list(map(tokens_of, self.usages))
-        return Request(
-            self.id,
-            text(self.model) or None,
-            max(state.input for state in states),
-            max(state.cached for state in states),
-            max(state.output for state in states),
-            max(state.cache_write for state in states),
-            lower_bound=0 if self.is_final else USAGE,
-            stated_id=self.id,
-            at=moment_of(self.time),
-        )
+        plain = read = written = output = 0
+        for usage in self.usages:
+            if isinstance(usage, e.ClaudeTokens):
+                plain = max(plain, whole(usage.input_tokens))
+                read = max(read, whole(usage.cache_read_input_tokens))
+                written = max(written, whole(usage.cache_creation_input_tokens))
+                output = max(output, whole(usage.output_tokens))
+        model, input = text(self.model) or None, plain + read + written
+        request = Request(self.id, model, input, read, output, written, at=moment_of(self.time))
+        request.stated_id, request.lower_bound = self.id, 0 if self.is_final else USAGE
+        return request
 
 
 def seen_in(messages: Iterable[StreamedMessage]) -> Usage:
     """Add up what some messages show."""
     seen = NOTHING
-    for request in (message.request for message in messages):
-        used = Usage.of(request.input, request.cached, request.output, None, request.cache_write)
-        seen += used.of_model(request.model)
+    for model, group in groupby([each.request for each in messages], attrgetter("model")):
+        counts = map(attrgetter("input", "cached", "output", "cache_write"), group)
+        input, cached, output, written = map(sum, zip(*counts, strict=True))
+        seen += Usage.of(input, cached, output, None, written).of_model(model)
     return seen.marked(lower_bound=USAGE)
 
 

@@ -27,7 +27,7 @@ Key = TypeVar("Key")
 CUT_OFF = LegEnd("incomplete", "cut off")
 DAMAGED = LegEnd("incomplete", "damaged event")
 NO_EVENTS = LegEnd("incomplete", "no events")
-CHECKED_EVENTS, CHECKSUM_BYTES = 16, 4
+CHECKED_EVENTS, CHECKSUM_BYTES = 8, 4
 
 
 class CallItem(Struct, array_like=True, gc=False):
@@ -85,6 +85,13 @@ class Rows(Struct, array_like=True, eq=False, gc=False):
 
     def __iter__(self) -> "Iterator[Row]":
         return chain(self.requests, self.calls, self.notices)
+
+    def include(self, earliest: datetime, latest: datetime) -> None:
+        """Widen their time to take in another."""
+        if self.earliest is None or earliest < self.earliest:
+            self.earliest = earliest
+        if self.latest is None or latest > self.latest:
+            self.latest = latest
 
     def split(self, key_of: Callable[[datetime | None], Key]) -> "dict[Key, Rows]":
         """Share out the rows by their times."""

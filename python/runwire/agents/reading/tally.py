@@ -25,10 +25,11 @@ _NOTICES = {facts.Denial: DENIALS, facts.AgentWarning: WARNINGS, facts.Compactio
 
 
 class Tally:
-    """Fills one leg after another. Its reader sets `leg` to the next."""
+    """Fills one leg after another, and adds each to `legs`."""
 
-    def __init__(self, leg: Leg, begin_leg: Callable[[], Leg]) -> None:
-        self.leg, self._begin_leg = leg, begin_leg
+    def __init__(self, first: Leg, legs: list[Leg]) -> None:
+        self.leg, self._legs = first, legs
+        legs.append(first)
         self._requests: dict[str, int] = {}
         """By id, the index of its row."""
         self._calls: dict[Hashable, CallItem] = {}
@@ -43,7 +44,7 @@ class Tally:
             if at is None:
                 at = time
             else:
-                self.include(at, at)
+                leg.include(at, at)
             if kind is Request:
                 fact.at = at
                 index = self._requests.setdefault(fact.id, len(leg.requests))
@@ -64,20 +65,25 @@ class Tally:
                 leg.end, leg.line = fact, line
             elif kind is LegStart or kind is facts.WorkStart:
                 if kind is LegStart and leg.has_begun:
-                    leg = self.leg = self._begin_leg()
-                    self._requests.clear()
-                    self._seen.clear()
+                    leg = self._next_leg()
                 leg.has_start, leg.end, leg.line = True, None, line
             elif enter := _OTHERS.get(kind):
                 enter(self, fact, at)
 
-    def include(self, earliest: datetime, latest: datetime) -> None:
-        """Widen the leg's time to take in another."""
-        leg = self.leg
-        if leg.earliest is None or earliest < leg.earliest:
-            leg.earliest = earliest
-        if leg.latest is None or latest > leg.latest:
-            leg.latest = latest
+    def _next_leg(self) -> Leg:
+        last = self.leg
+        self.leg = Leg(
+            path=last.path,
+            part=last.part,
+            catalog=last.catalog,
+            run_id=last.run_id,
+            not_reported=last.not_reported,
+            is_converted=last.is_converted,
+        )
+        self._legs.append(self.leg)
+        self._requests.clear()
+        self._seen.clear()
+        return self.leg
 
     def lose(self, line: int) -> None:
         """Take note of a line that may have been an event of this leg, or the start of another."""
@@ -89,13 +95,14 @@ class Tally:
     def _result(self, result: ToolResult, at: datetime | None) -> None:
         id = result.id or result.likely_id
         key = id if result.agent is None else (result.agent, id)
-        if not id or (call := self._calls.get(key)) is None:
+        asked = call = self._calls.get(key) if id else None
+        if call is None:
             self._calls[key] = call = CallItem(id or f"#{len(self.leg.calls)}", at, None)
             self.leg.calls.append(call)
         call.has_ended, call.has_failed = True, result.is_error
         if result.likely_id:
             call.is_unsure = True
-        elif result.is_timed:
+        elif result.is_timed and asked:
             call.ended_at = at
         if result.tool:
             call.tool = result.tool

@@ -28,6 +28,7 @@ Result = TypeVar("Result")
 
 _TABLE = "CREATE TABLE IF NOT EXISTS logs (path BLOB PRIMARY KEY, stamp BLOB, checksum INT, result)"
 _SECONDS_TO_WAIT = 1
+_MOST_UNSAVED_BYTES = 4 << 20
 _FAULTS = (OSError, RuntimeError, sqlite3.Error, TypeError, ValueError)
 
 
@@ -43,6 +44,7 @@ class LogCache(Generic[Result]):
         # They are taken before any log is read, so one that grows meanwhile is read again.
         self._stamps = {file: stamp for file in files if (stamp := _stamp(file, build))}
         self._new: list[tuple[bytes, bytes, int, bytes]] = []
+        self._new_bytes = 0
         self._gone: list[tuple[bytes]] = []
         self.results: dict[str, Result] = {}
         """By file."""
@@ -52,6 +54,9 @@ class LogCache(Generic[Result]):
     def put(self, file: str, result: bytes) -> None:
         if stamp := self._stamps.get(file):
             self._new.append((_key(file), stamp, crc32(result), result))
+            self._new_bytes += len(result)
+        if self._new_bytes > _MOST_UNSAVED_BYTES:
+            self.save()
 
     def save(self) -> None:
         if self._new or self._gone:
@@ -60,6 +65,7 @@ class LogCache(Generic[Result]):
                 database.executemany("DELETE FROM logs WHERE path = ?", self._gone)
                 database.executemany("REPLACE INTO logs VALUES (?, ?, ?, ?)", self._new)
                 database.commit()
+        self._new, self._gone, self._new_bytes = [], [], 0
 
     def _load(self) -> None:
         wanted = {_key(file): file for file in self._stamps}

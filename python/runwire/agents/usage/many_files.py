@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain
+from sys import intern
 from typing import TYPE_CHECKING, TypeAlias
 
 from msgspec import Struct, msgpack
@@ -84,11 +85,21 @@ def _results(
             packed, errors = next(fresh)
             result = _decode(packed)
             for leg in result.legs:  # Now, while the workers are busy, and for the cache to keep.
+                _share_names(leg)
                 list_prices.price(leg.requests)
             if uses_cache and not errors:
                 cache.put(path, _encode(result))
         yield path, result, errors
     cache.save()
+
+
+def _share_names(leg: Leg) -> None:
+    """All rows are kept to the end, and the table of prices needs room beside them."""
+    leg.catalog, leg.project = intern(leg.catalog), leg.project and intern(leg.project)
+    for request in leg.requests:
+        request.model = request.model and intern(request.model)
+    for call in leg.calls:
+        call.tool = call.tool and intern(call.tool)
 
 
 def _take(reader: StreamReader, path: str, result: _FileResult) -> None:

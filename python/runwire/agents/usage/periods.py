@@ -1,14 +1,13 @@
 """The stretch of time that a report covers, and the zone whose days it goes by."""
 
 import re
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import date, datetime, time, timedelta, tzinfo
 
 from runwire.errors import RunwireError
 
 When = date | str | None
 
-_EPOCH = datetime.fromtimestamp(0, UTC)
-_QUARTER = timedelta(minutes=15)
+_QUARTER_SECONDS = 15 * 60
 
 
 class Period:
@@ -24,7 +23,7 @@ class Period:
         if self._start and self._end and self._start > self._end:
             raise RunwireError("since is after until")
         self.has_bounds = bool(self._start or self._end)
-        self._days: dict[int, date] = {}
+        self._days: dict[float, date] = {}
 
     def __contains__(self, moment: datetime | None) -> bool:
         """What has no time is only in a period without bounds."""
@@ -39,7 +38,7 @@ class Period:
 
     def day_of(self, moment: datetime) -> date:
         """Asking a zone is slow, and since 2012 every day has begun on a quarter of an hour."""
-        quarter = (moment - _EPOCH) // _QUARTER
+        quarter = moment.timestamp() // _QUARTER_SECONDS
         if quarter not in self._days:
             self._days[quarter] = moment.astimezone(self._zone).date()
         return self._days[quarter]

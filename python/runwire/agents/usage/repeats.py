@@ -53,9 +53,9 @@ def own_rows(families: Families) -> dict[Leg, Rows]:
 def _repeated_ids(legs: list[Leg]) -> set[str]:
     repeated: set[str] = set()
     for table in ("requests", "calls", "notices"):
-        ids = list(map(_id_of, chain.from_iterable(map(attrgetter(table), legs))))
-        if len(set(ids)) < len(ids):
-            repeated.update(id for id, times in Counter(ids).items() if times > 1)
+        ids = Counter(map(_id_of, chain.from_iterable(map(attrgetter(table), legs))))
+        if ids.total() > len(ids):
+            repeated.update(id for id, times in ids.items() if times > 1)
     return repeated
 
 
@@ -90,8 +90,8 @@ class _Originals:
             return
         rows, table, index = place
         table[index] = merged = _merged(table[index], row)
-        if merged.at and rows.earliest and merged.at < rows.earliest:
-            rows.earliest = merged.at
+        if merged.at:
+            rows.include(merged.at, merged.at)
 
 
 def _merged(known: Any, other: Any) -> Any:

@@ -155,6 +155,9 @@ def test_a_stream_and_its_log_are_one_run(tmp_path, log, changes, expected):
     (tmp_path / f"{SESSION}.jsonl").write_bytes(jsonl(logged(*log)))
     [run] = runwire.summarize(tmp_path)
     assert (run.outcome, run.input_tokens, "input_tokens" in run.lower_bound) == expected
+    events = map(json.loads, runwire.convert(tmp_path, on_error=[].append))
+    *_, last = (event["payload"] for event in events if event["kind"] == "runwire.usage")
+    assert last["input_tokens"] == expected[1]
 
 
 @pytest.fixture
@@ -276,3 +279,23 @@ def test_results_that_name_no_call_give_no_further_rows():
     answer = next(each for each in example("agent-code") if each["type"] == "tool_result")
     rows = runwire.summarize_rows("calls", jsonl([start, call, call, answer, answer]))
     assert [(row.tool, row.result) for row in rows] == [(call["tool"], "succeeded")] * 2
+
+
+def test_a_stream_that_is_resumed_on_another_day_counts_on_both():
+    def process(day, name, own, running):
+        at = {"timestamp": f"2026-03-0{day}T10:00:00Z"}
+        return [INIT, reply(name, own) | at, result(own, counts(main=running), uuid=name)]
+
+    stream = jsonl([*process(1, "a", 1000, 1000), *process(2, "b", 500, 1500)])
+    days = runwire.summarize_by("day", stream, timezone="UTC").groups
+    assert [(day.key, day.input_tokens) for day in days] == [
+        ("2026-03-01", 1000),
+        ("2026-03-02", 500),
+    ]
+    [run] = runwire.summarize(stream, since="2026-03-02", timezone="UTC")
+    assert (run.input_tokens, run.cost_usd) == (500, pytest.approx(0.05))
+
+
+def test_a_call_without_a_result_may_have_failed():
+    run = summary([INIT, reply("a", 10, call="c"), result(10, counts(main=10))])
+    assert (run.tool_failures, run.lower_bound) == (0, ("tool_failures",))
