@@ -20,7 +20,8 @@ from runwire.agents.reading.run_reader import ReaderStep
 from runwire.agents.usage.families import age_of
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.running import RunningUsage
-from runwire.agents.usage.settlement import ending, settle
+from runwire.agents.usage.settlement import settle
+from runwire.agents.usage.stream_accounts import ending
 from runwire.agents.usage.sums import Totals
 from runwire.documents.validators import is_time
 from runwire.input.batches import Item

@@ -160,3 +160,7 @@ class Leg(Rows, kw_only=True):
     @property
     def has_ended(self) -> bool:
         return self.end is not None and self.end.reason != DAMAGED.reason
+
+
+Runs: TypeAlias = dict[Hashable, list[Leg]]
+"""Legs by their `run_key`, in the order of reading."""

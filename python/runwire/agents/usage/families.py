@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from runwire.agents.moments import EARLIEST
-from runwire.agents.reading.ledger import Leg
+from runwire.agents.reading.ledger import Leg, Runs
 
 
 class Age(NamedTuple):
@@ -25,7 +25,7 @@ def age_of(legs: list[Leg]) -> Age:
 class Families:
     """Some sessions, each with the files of its sub-agents."""
 
-    def __init__(self, runs: dict[Hashable, list[Leg]]) -> None:
+    def __init__(self, runs: Runs) -> None:
         self.sessions = runs
         """By the key of each run, its legs. The first is its own."""
         if parents := _parents(runs):
@@ -58,7 +58,7 @@ class Families:
             seen.add(key := parent)
 
 
-def _parents(runs: dict[Hashable, list[Leg]]) -> dict[Hashable, Hashable]:
+def _parents(runs: Runs) -> dict[Hashable, Hashable]:
     """A run that never starts belongs to the one that has a file with its id, or waits for one."""
     owners = {
         (leg.catalog, identity): key

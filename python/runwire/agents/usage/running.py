@@ -9,7 +9,7 @@ from runwire.agents.figures import DURATION
 from runwire.agents.reading.ledger import Leg
 from runwire.agents.usage.meter import Meter
 from runwire.agents.usage.prices import Prices
-from runwire.agents.usage.settlement import duration_of, lost_figures
+from runwire.agents.usage.stream_accounts import duration_of, lost_figures
 from runwire.agents.usage.sums import Totals
 
 

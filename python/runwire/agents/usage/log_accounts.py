@@ -1,0 +1,56 @@
+"""Settles the runs whose rows have ids, as those of session logs do.
+
+A session's latest file of its own decides the outcome. If it names a sub-agent whose file is
+missing, its figures are lower bounds.
+"""
+
+from collections.abc import Hashable, Iterator
+from datetime import datetime
+
+from runwire.agents.facts import NO_MODEL_CALL
+from runwire.agents.figures import COUNTS, EVERY_FIGURE, TOKENS
+from runwire.agents.moments import EARLIEST, milliseconds_between
+from runwire.agents.reading.ledger import CUT_OFF, Leg, Rows, Runs
+from runwire.agents.usage.accounts import Account
+from runwire.agents.usage.families import Families
+from runwire.agents.usage.repeats import own_rows
+
+
+def accounts_of_logs(runs: Runs) -> Iterator[tuple[Hashable, Account]]:
+    families = Families(runs)
+    own = own_rows(families)
+    for key, legs in families.sessions.items():
+        yield key, _of_log(legs, [own.get(leg, leg) for leg in legs], families)
+
+
+def _of_log(legs: list[Leg], parts: list[Rows], families: Families) -> Account:
+    decisive = max(legs, key=_recency) if len(legs) > 1 else legs[0]
+    end = decisive.end or CUT_OFF
+    lower_bound = 0 if decisive.has_ended else EVERY_FIGURE
+    estimated, unfinished = 0, None
+    whole = Rows()
+    found = {identity for leg in legs for identity in leg.identities}
+    for leg in legs:
+        for gap in leg.gaps:
+            if gap.unless not in found:
+                lower_bound |= gap.figures
+                unfinished = unfinished or gap.end
+        if leg.replays and families.lacks_parent(leg):
+            estimated = TOKENS  # It may repeat requests of that one.
+        if leg.is_damaged:
+            lower_bound = EVERY_FIGURE
+        if leg.earliest and leg.latest:
+            whole.include(leg.earliest, leg.latest)
+    stated, first, last = COUNTS & ~decisive.not_reported, whole.earliest, whole.latest
+    account = Account(legs[0], legs, parts, decisive, end, first, stated, lower_bound, estimated)
+    if first and last:
+        account.duration_ms = milliseconds_between(first, last)
+    if end.outcome == "succeeded":
+        is_copy = parts != legs and account.is_empty and not decisive.is_empty
+        account.end = NO_MODEL_CALL if is_copy else unfinished or end
+    return account
+
+
+def _recency(leg: Leg) -> tuple[bool, datetime, bool]:
+    """The leg with the greatest decides the outcome. A sub-agent's has not begun."""
+    return leg.has_begun, leg.latest or EARLIEST, leg.has_ended
