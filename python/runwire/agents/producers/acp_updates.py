@@ -11,6 +11,7 @@ from runwire.agents.facts import Fact, LegEnd
 from runwire.agents.figures import INPUT, NOTHING, Usage
 from runwire.agents.producers.base import NOT_THERE, TRACE, Detail, Fields, Scalar, text, whole
 from runwire.agents.reasons import cause
+from runwire.input.syntax import parse
 
 _ENDED = ("completed", "failed")
 
@@ -19,7 +20,7 @@ class AcpBlock(Fields):
     type: Any = None
     text: Any = None
     name: Any = None
-    input: Any = None
+    input: Raw = NOT_THERE
     content: Any = None
     output: Any = None
     file_path: Any = None
@@ -62,7 +63,7 @@ class AcpUpdateReader:
         blocks = _blocks(update.blocks) if is_start or detail else []
         if is_start:
             use = _first_use(blocks)
-            found += self.started(call, use.name, use.input, job)
+            found += self.started(call, use.name, parse(use.input) if detail else None, job)
         if detail is TRACE and (edits := [_edit(each) for each in blocks if each.type == "diff"]):
             found.append(facts.CallDetail(call, edits=tuple(edits), agent=job))
         if update.tool_call_state in _ENDED:
