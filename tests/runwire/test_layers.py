@@ -23,7 +23,7 @@ LAYERS = [
     "runwire.bindings.plan",
     "runwire.bindings",
     "runwire.emit",
-    "runwire.agents.figures",
+    "runwire.agents.figures runwire.agents.ids",
     "runwire.agents.facts runwire.agents.moments",
     "runwire.agents runwire.agents.reasons",
     "runwire.agents.producers",

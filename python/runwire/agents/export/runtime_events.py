@@ -10,13 +10,14 @@ from msgspec import Raw
 from runwire.agents import facts
 from runwire.agents.export.ids import Ids
 from runwire.agents.facts import Fact, LegEnd
-from runwire.agents.figures import DURATION, USAGE, names_of
+from runwire.agents.figures import COUNTS, DURATION, USAGE, FigureSet, names_of
 from runwire.agents.producers import COMMON, CONVERTER
 from runwire.agents.producers.base import Detail
 from runwire.agents.reading.files import LegReader
 from runwire.agents.reading.intake import Entries, Intake, LostLine
 from runwire.agents.reading.ledger import Leg
 from runwire.agents.reading.run_reader import ReaderStep
+from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.families import age_of
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.running import RunningUsage
@@ -112,10 +113,10 @@ class RuntimeEvents:
         settled = settle([leg for leg in self._reader.legs if leg.catalog != COMMON], self._prices)
         logs = [key for key in settled if self._sessions[key].leg.has_ids]
         for key in sorted(logs, key=lambda key: age_of(settled[key].legs)):
-            yield from self._sessions[key].close(settled[key].totals(), settled[key].end)
+            yield from self._sessions[key].close(settled[key])
         for key, account in settled.items():
             if not self._sessions[key].leg.has_ids:
-                yield from self._sessions[key].correction(account.totals())
+                yield from self._sessions[key].correction(account)
         # Among other files, one without events would leave no trace, and so pass a gate.
         if self._files > 1:
             for _ in range(self._empty_files):
@@ -143,7 +144,9 @@ class _SessionWriter:
         self._process = _process(first.catalog)
         self._sequence = 0
         self._time: str | None = None
-        self._is_running = self._states_duration = False
+        self._is_running = False
+        self._stated = 0
+        """The figures beside usage that a total has stated."""
         self._in_turn: dict[Hashable, None] = {}
         self._turns: dict[Hashable, str] = {}
         self._calls: dict[tuple[Hashable, str], str] = {}
@@ -179,14 +182,15 @@ class _SessionWriter:
     def remark(self, payload: dict[str, Any]) -> bytes:
         return self._line(_EventDraft(_PASSTHROUGH, payload))
 
-    def correction(self, totals: Totals) -> list[bytes]:
+    def correction(self, account: Account) -> list[bytes]:
         before = self._usage
-        drafts = self._usage_drafts(totals)
+        drafts = self._usage_drafts(account.totals(), account.lower_bound)
         return [self._line(draft) for draft in drafts if self._usage != before]
 
-    def close(self, totals: Totals, end: LegEnd) -> list[bytes]:
+    def close(self, account: Account) -> list[bytes]:
         """End a run that any later file could have added to."""
-        return list(map(self._line, self._usage_drafts(totals) + self._exit(end)))
+        drafts = self._usage_drafts(account.totals(), account.lower_bound)
+        return list(map(self._line, drafts + self._exit(account.end)))
 
     def _drafts(self, fact: Fact) -> Iterable[_EventDraft]:
         """Add the starts and ends that the source leaves out, and drop those that it repeats."""
@@ -204,8 +208,9 @@ class _SessionWriter:
                     return [_EventDraft("turn.completed", {}, agent)]
                 return [_EventDraft("turn.failed", {"error": error}, agent)]
             case facts.Total(others=others):
-                self._states_duration |= (others or {}).get(DURATION) is not None
-                return self._usage_drafts(self._running.totals_with(self.leg))
+                self._stated |= sum(figure for figure, amount in (others or {}).items() if amount)
+                totals = self._running.totals_with(self.leg)
+                return self._usage_drafts(totals, totals.lower_bound)
             case LegEnd(is_final=True):
                 return self._exit()
         return []
@@ -232,13 +237,16 @@ class _SessionWriter:
         payload = _stated(outcome=end.outcome, reason=end.reason)
         return [*self._unended(list(self._in_turn)), _EventDraft("process.exited", payload)]
 
-    def _usage_drafts(self, totals: Totals) -> list[_EventDraft]:
-        totals.stated &= USAGE | DURATION if self._states_duration else USAGE
+    def _usage_drafts(self, totals: Totals, lost: FigureSet) -> list[_EventDraft]:
+        """`lost` are the figures that may be too low though the events do not show it."""
+        totals.stated &= USAGE | (self._stated & DURATION)
         figures = totals.figures()
         self._usage = {name: figures[name] for name in names_of(totals.stated)}
         self._usage |= {
             mark: figures[mark] for mark in ("estimated", "lower_bound") if figures[mark]
         }
+        if (lost | self._stated) & COUNTS & ~self.leg.not_reported:
+            self._usage["counts_are_partial"] = True
         return [_EventDraft("runwire.usage", dict(self._usage))] if totals.stated else []
 
     def _line(

@@ -97,6 +97,8 @@ class ClaudeCodeProducer(Producer):
             yield from self._next_turn()
         match event:
             case e.ClaudeStreamEvent(event=e.ClaudeStep() as step):
+                if isinstance(step.message, e.ClaudeReply) and not self._turn.messages:
+                    yield from _identity(step.message, event.uuid)
                 yield from self._stream(step, text(event.parent_tool_use_id), event.written_at)
             case e.ClaudeAssistant():
                 yield from self._assistant(event)
@@ -205,7 +207,7 @@ class ClaudeCodeProducer(Producer):
         if event.supersedes:  # Another model answers in place of one that refused.
             turn.open.clear()
         id = text(message.id)
-        found: list[Fact] = [facts.Identity(id)] if id and not turn.messages else []
+        found: list[Fact] = [] if turn.messages else _identity(message, event.uuid)
         if not turn.end:
             streamed = turn.note(id, message, event.timestamp or event.written_at)
             if self.detail is TRACE and isinstance(message.usage, e.ClaudeTokens):
@@ -216,8 +218,7 @@ class ClaudeCodeProducer(Producer):
             if block.type not in CALLS:
                 if said := said_in(block, self.detail):
                     found.append(said)
-            elif (call := text(block.id)) not in turn.calls:
-                turn.calls.add(call)
+            elif turn.is_new_call(call := text(block.id), (id, event.uuid)):
                 found.append(asked := call_in(block, self.detail))
                 if event.parent_tool_use_id:
                     turn.inner_calls.add(call)
@@ -342,7 +343,8 @@ class _ClaudeTurn:
         self.has_begun = self.has_init = self.has_compacted = self.has_queued = False
         self.end: LegEnd | None = None
         self.error: object = None
-        self.calls: set[str] = set()
+        self._calls: dict[str, object] = {}
+        """By id, the line of each."""
         self.inner_calls: set[str] = set()
         """Those of sub-agents."""
         self.answered: set[str] = set()
@@ -354,6 +356,14 @@ class _ClaudeTurn:
         self.streaming: dict[str, StreamedMessage] = {}
         """By agent."""
 
+    def is_new_call(self, id: str, line: object) -> bool:
+        """A call can be announced twice, and a gateway can number those of each reply anew."""
+        if id in self._calls and (id not in self.answered or self._calls[id] == line):
+            return False
+        self._calls[id] = line
+        self.answered.discard(id)
+        return True
+
     def note(self, id: str, message: e.ClaudeReply, time: object) -> StreamedMessage:
         if (streamed := self.messages.get(id)) is None:
             streamed = self.messages[id] = StreamedMessage(id, message.model, time, [message.usage])
@@ -361,6 +371,12 @@ class _ClaudeTurn:
             streamed.usages.append(message.usage)
             streamed.model, streamed.time = message.model, time
         return streamed
+
+
+def _identity(first: e.ClaudeReply, uuid: object) -> list[Fact]:
+    """Know a turn by its first reply. A gateway can give them all one id."""
+    size = tokens_of(first.usage).input
+    return [facts.Identity(f"{first.id} {text(uuid)} {size}")] if text(first.id) else []
 
 
 def _ending(result: e.ClaudeResult, turn: _ClaudeTurn) -> LegEnd:

@@ -46,6 +46,7 @@ class ClaudeAssistant(ClaudeTimed, kw_only=True):
     timestamp: Any = None
     error: Any = None
     supersedes: Any = None
+    uuid: Any = None
 
 
 class ClaudeUser(ClaudeTimed, kw_only=True):
@@ -69,6 +70,7 @@ class ClaudeStep(Fields):
 class ClaudeStreamEvent(ClaudeTimed):
     event: ClaudeStep | Scalar = None
     parent_tool_use_id: Any = None
+    uuid: Any = None
 
 
 class ClaudeDenied(Fields):

@@ -11,11 +11,9 @@ a copy keeps and another request does not share, from the reply's first line:
 A uuid is the last resort, as `progress` lines repeat only some lines of a sub-agent's reply.
 """
 
-import re
-
 from msgspec import Struct
 
-_LONG_WORD = re.compile("[0-9A-Za-z]{12}")
+from runwire.agents.ids import looks_random
 
 
 class ReplyLine(Struct, gc=False):
@@ -55,7 +53,9 @@ class Replies:
         if line.uuid and (same := self._by_uuid.get(line.uuid)) and same.id == line.id:
             return same.key
         if (before := self._latest.get(place)) is None:
-            line.key = f"{line.id} {line.input}" if _is_random(line.id) else _key_by_evidence(line)
+            line.key = (
+                f"{line.id} {line.input}" if looks_random(line.id) else _key_by_evidence(line)
+            )
         else:
             has_result = self._answered.get(agent, 0) > before.inputs
             is_prompted = self._prompted.get(agent, 0) > before.inputs
@@ -81,14 +81,10 @@ def _is_another(before: ReplyLine, line: ReplyLine, is_prompted: bool, has_resul
     if before.stop:
         return True
     # Until a reply stops, a gateway may state no input, or a guess.
-    return has_result and before.input > 0 and not (line.stop and _is_random(line.id))
+    return has_result and before.input > 0 and not (line.stop and looks_random(line.id))
 
 
 def _key_by_evidence(line: ReplyLine) -> str:
     if line.request_id or not line.uuid:
         return f"{line.id} {line.request_id} {line.input}"
     return f"{line.id} {line.uuid}"
-
-
-def _is_random(id: str) -> bool:
-    return len(id) >= 20 and _LONG_WORD.search(id) is not None and len(set(id)) >= 10

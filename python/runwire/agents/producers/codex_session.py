@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from runwire.agents import facts
 from runwire.agents.facts import CountedId, Fact, LegEnd, Request, ended
 from runwire.agents.figures import CALLS, COST, FAILURES, USAGE, WARNINGS
+from runwire.agents.ids import looks_random
 from runwire.agents.producers.base import (
     TRACE,
     EventFields,
@@ -168,8 +169,7 @@ class CodexSessionProducer(Producer):
             case "token_usage_record":
                 self._has_worked = True
                 self._has_records, self._recorded = True, _counts(payload.usage)
-                id, model = text(payload.response_id), text(payload.model)
-                yield self._request(id, model, self._recorded, payload.usage)
+                yield self._recorded_request(payload, self._recorded)
             case "token_count":
                 yield from self._count(payload.info)
             case "compacted":
@@ -306,15 +306,21 @@ class CodexSessionProducer(Producer):
         if recorded is None:
             counted = CountedId(self._turn_id, f"{self._restarts} {total} {last}")
             id = f"{self._thread} {counted.turn} {counted.counts}"
-            yield self._request(id, None, last, usage, counted)
+            request = self._request(id, None, last, usage)
+            request.counted_id, request.is_id_unique = counted, False
+            yield request
+
+    def _recorded_request(self, record: CodexLogPayload, counts: tuple[int, int, int]) -> Request:
+        """A gateway can give every response one id, but each has more input than the last."""
+        stated = text(record.response_id)
+        is_unique = looks_random(stated)
+        id = f"{stated} {counts[0]} {'' if is_unique else self._turn_id}"
+        request = self._request(id, text(record.model), counts, record.usage)
+        request.stated_id, request.is_id_unique = stated, is_unique
+        return request
 
     def _request(
-        self,
-        id: str,
-        model: str | None,
-        counts: tuple[int, int, int],
-        usage: object,
-        counted_id: CountedId | None = None,
+        self, id: str, model: str | None, counts: tuple[int, int, int], usage: object
     ) -> Request:
         searches, self._searches = self._searches, 0
         return Request(
@@ -325,9 +331,6 @@ class CodexSessionProducer(Producer):
             searches=searches,
             lower_bound=USAGE if lacks_counts(usage, "input_tokens", "output_tokens") else 0,
             terms=self._terms,
-            stated_id=None if counted_id else id,
-            is_id_unique=counted_id is None,
-            counted_id=counted_id,
         )
 
     def _item(self, item: object) -> Iterator[Fact]:

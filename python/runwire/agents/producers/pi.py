@@ -87,7 +87,7 @@ class PiProducer(Producer):
     def times_of(self, events: list[Any], stamped: list[Any]) -> list[Any]:
         times = []
         for event in events:
-            if event.kind == "message_end" and getattr(event, "message", None):
+            if event.kind == "message_end" and isinstance(event, PiLine) and event.message:
                 began = whole(event.message.timestamp) or None
                 self._time = milliseconds_as_text(began) or self._time
             times.append(self._time or event.timestamp if isinstance(event, PiLine) else None)

@@ -10,6 +10,7 @@ from runwire.agents import facts
 from runwire.agents.facts import Fact, LegEnd, Outcome
 from runwire.agents.figures import (
     COMPACTIONS,
+    COUNTS,
     DURATION,
     INPUT,
     NOTHING,
@@ -151,6 +152,8 @@ class RuntimeEventsProducer(Producer):
                     lower_bound=_figures_named(payload.get("lower_bound")),
                     estimated=_figures_named(payload.get("estimated")),
                 )
+                if payload.get("counts_are_partial") is True:
+                    self._stated = self._stated.marked(lower_bound=COUNTS)
                 self._duration = count(payload.get("duration_ms")) or self._duration
             case "process.exited":
                 self._has_ended = True

@@ -41,7 +41,7 @@ class RefusedEvent(Struct):
     kind: str
     envelope_run: Any
     envelope_time: Any
-    message: str
+    refusal: str
 
 
 class _Undecided(Fields):

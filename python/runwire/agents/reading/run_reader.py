@@ -91,7 +91,7 @@ class RunReader:
         leg, event = self.tally.leg, entries.values[index]
         if type(event) is RefusedEvent:
             line = entries.events.lines[index]
-            self._intake.on_error(LineError(leg.path, line, "", event.message))
+            self._intake.on_error(LineError(leg.path, line, "", event.refusal))
             self.tally.lose(line)
         elif leg.end:
             self._intake.mention_if_stray(leg.path, entries, index)

@@ -54,8 +54,10 @@ class Tally:
                     leg.requests[index] = fact
             elif kind is ToolCall:
                 key = fact.id if fact.agent is None else (fact.agent, fact.id)
-                if leg.has_ids and key in self._calls:  # A line can be written twice.
-                    self._calls[key].tool = fact.name
+                known = self._calls.get(key) if leg.has_ids else None
+                # A line can be written twice, and a gateway can use one id again and again.
+                if known and (not known.has_ended or known.at == at or known.tool is None):
+                    known.tool = fact.name
                 else:
                     self._calls[key] = call = CallItem(fact.id, at, fact.name)
                     leg.calls.append(call)
@@ -71,6 +73,7 @@ class Tally:
                 enter(self, fact, at)
 
     def _next_leg(self) -> Leg:
+        """Only streams without ids have several. The calls stay known, as a result can be late."""
         last = self.leg
         self.leg = Leg(
             path=last.path,

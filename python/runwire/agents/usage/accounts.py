@@ -83,4 +83,6 @@ class Account(Struct, eq=False, gc=False):
         kept = replace(self, parts=parts, duration_ms=None)
         if times and self.duration_ms is not None:
             kept.duration_ms = milliseconds_between(min(times), max(times))
-        return kept if self.started in period or not kept.is_empty else None
+        # Only a run without rows goes by its start, which in a fork is that of its parent.
+        is_in = self.started in period if self.is_empty else not kept.is_empty
+        return kept if is_in else None

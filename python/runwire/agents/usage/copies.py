@@ -71,7 +71,7 @@ def history(legs: list[Leg]) -> History:
 
 def tails(legs: Sequence[Leg]) -> set[Leg]:
     """Return the legs that have no start, and are the end of another. They may lack its run id."""
-    headless = [leg for leg in legs if not leg.has_start and _is_marked(leg)]
+    headless = [leg for leg in legs if not leg.has_start and (_is_marked(leg) or _has_usage(leg))]
     if not headless:
         return set()
     by_last: dict[bytes, list[Leg]] = defaultdict(list)
@@ -117,6 +117,10 @@ def _in_sequence(legs: Sequence[Leg]) -> list[list[Leg]]:
 def _is_marked(leg: Leg) -> bool:
     """Tell whether a leg has anything that another would not have by chance."""
     return bool(leg.earliest or leg.identities or leg.counter.stated)
+
+
+def _has_usage(leg: Leg) -> bool:
+    return bool(leg.total and leg.total.own.stated)
 
 
 def _by_counter(part: list[Leg]) -> _CounterOrder:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal, TypeAlias, get_args
 
 from runwire.agents.facts import Outcome, Request
-from runwire.agents.figures import DURATION
+from runwire.agents.figures import DURATION, EVERY_FIGURE
 from runwire.agents.reading.ledger import CallItem, Rows
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.periods import Period
@@ -42,13 +42,20 @@ class Grouping:
         self._dates = tuple(name for name in by if name in _DATES)
         self._totals: dict[Keys, Totals] = defaultdict(Totals)
         self._outcomes: dict[Keys, Counter[Outcome]] = defaultdict(Counter)
+        self._lower_bound = 0
+        """What the total may lack for the runs that are in no group."""
 
     def add(self, account: Account) -> None:
-        for dates, parts in self._by_date(account).items():
+        by_date = self._by_date(account) if account.first.catalog else {}
+        is_in_group = False
+        for dates, parts in by_date.items():
             for name, totals in self._shares(account, parts):
+                is_in_group = True
                 keys = tuple([self._key(by, account, dates, name) for by in self._by])
                 self._totals[keys].add(totals)
                 self._outcomes[keys][account.end.outcome] += 1
+        if not is_in_group:
+            self._lower_bound |= account.lower_bound | (EVERY_FIGURE & ~account.totals().stated)
 
     def report(self, outcomes: Counter[Outcome]) -> UsageReport:
         """`outcomes` are those of all runs, each of which can be in several groups."""
@@ -56,7 +63,9 @@ class Grouping:
             _group(dict(zip(self._by, keys, strict=True)), self._outcomes[keys], self._totals[keys])
             for keys in sorted(self._totals, key=self._place)
         ]
-        return UsageReport(groups, _group({}, outcomes, sum_of(self._totals.values())))
+        whole = sum_of(self._totals.values())
+        whole.lower_bound |= self._lower_bound
+        return UsageReport(groups, _group({}, outcomes, whole))
 
     def _place(self, keys: Keys) -> list[tuple[object, ...]]:
         """The busiest tools come first, and what has no key last."""

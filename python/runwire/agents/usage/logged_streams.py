@@ -1,17 +1,20 @@
 """Makes one run of a stream and the session log that its program kept of the same work.
 
-The log has each request, and knows what a fork only copied, so its usage stands. The exception is a
-stream that has a cost, and either more input, as some requests are never logged, or the only cost.
+The log has each request, and knows what a fork only copied, so its rows stand. The exception is a
+stream that has a cost of its own, and either more input, as some requests are never logged, or the
+only whole cost. What the other shows beyond those rows is added, so neither hides anything:
 
     stream  1,000 tokens, failed       log  1,800 tokens, succeeded    gives 1,800, failed
     stream  1,000 tokens, succeeded    log    600 tokens, succeeded    gives at least 1,000
+    stream  1,000 tokens, $5           log  1,800 tokens, $1           gives 1,800, at least $5
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
+from datetime import datetime
 
 from msgspec.structs import replace
 
-from runwire.agents.facts import LegEnd
+from runwire.agents.facts import LegEnd, Request
 from runwire.agents.figures import COST, COUNTS, FIGURES_BY_NAME, USAGE
 from runwire.agents.reading.ledger import CUT_OFF, NoticeItem, Rows
 from runwire.agents.usage.accounts import Account
@@ -34,42 +37,82 @@ def join_logged_streams(accounts: dict[Hashable, Account], needs_times: bool) ->
 
 def _joined(stream: Account, log: Account, needs_times: bool) -> Account:
     streamed, logged = stream.totals(), log.totals()
-    # With the log's copies, as a stream's counter has those too.
-    surplus = streamed.input_tokens - sum(each.input for leg in log.legs for each in leg.requests)
-    is_better = surplus > 0 or (surplus == 0 and _has_cost(streamed) > _has_cost(logged))
-    if is_better and streamed.stated & COST and not needs_times:
+    logged_input = _comparable_input(log, stream, streamed)
+    has_more, is_same = streamed.input_tokens > logged_input, streamed.input_tokens == logged_input
+    # A cost that only the user's options gave it is no sign that it knows more.
+    has_own_cost = any(
+        row.cost is not None and row.pricing != "on request" for row in stream.requests
+    )
+    is_better = has_more or (is_same and _has_whole_cost(streamed) > _has_whole_cost(logged))
+    if has_own_cost and is_better and not needs_times:
         kept, own, other = stream, streamed, logged
     else:
         kept, own, other = log, logged, streamed
 
-    lower_bound = USAGE if surplus > 0 else 0
     more = Rows(earliest=kept.started, latest=kept.started)
+    lower_bound = USAGE if has_more else 0
+    # With copies in the log, the stream's cost may be partly that of another session.
+    is_comparable = has_own_cost and logged_input == logged.input_tokens
+    if is_comparable and not is_same and other.cost_usd > own.cost_usd:
+        more.requests.append(_cost_row(other.cost_usd - own.cost_usd))
+        lower_bound |= COST
     for figure in FIGURES_BY_NAME.values():  # Only one of them may show, say, a denial.
         amount = other.amount_of(figure) - own.amount_of(figure)
-        if not (figure & COUNTS & other.stated) or (amount <= 0 and figure & own.stated):
-            continue
-        if needs_times or surplus or figure & other.lower_bound:
-            lower_bound |= figure
-        if not needs_times:  # The stream's may have been outside the period.
+        if figure & COUNTS & other.stated and (amount > 0 or not figure & own.stated):
             more.notices.append(NoticeItem("", kept.started, figure, amount))
-    decisive = _decisive(stream, log, surplus)
+            if needs_times or not is_same or figure & other.lower_bound:
+                lower_bound |= figure
+
+    decisive = _decisive(stream, log, logged_input)
+    if decisive.end == CUT_OFF:
+        lower_bound |= decisive.lower_bound
     return replace(
         kept,
-        parts=[*kept.parts, more] if more.notices else kept.parts,
+        # With a period, what the stream adds may have been outside it.
+        parts=kept.parts if more.is_empty or needs_times else [*kept.parts, more],
         lower_bound=kept.lower_bound | lower_bound,
         end=decisive.end,
         leg=decisive.leg,
     )
 
 
-def _has_cost(totals: Totals) -> bool:
+def _comparable_input(log: Account, stream: Account, streamed: Totals) -> int:
+    """A fork's counter has what its log only copied, unless the meter could take that off."""
+    is_taken_off = any(leg.counter.input > streamed.input_tokens for leg in stream.legs)
+    return _input_of(log.parts if is_taken_off else log.legs)
+
+
+def _input_of(parts: Iterable[Rows]) -> int:
+    return sum(request.input for part in parts for request in part.requests)
+
+
+def _cost_row(cost: float) -> Request:
+    return Request("", None, 0, 0, 0, cost=cost, is_total=True, pricing="included")
+
+
+def _has_whole_cost(totals: Totals) -> bool:
     return bool(totals.stated & ~totals.lower_bound & COST)
 
 
-def _decisive(stream: Account, log: Account, surplus: float) -> Account:
+def _decisive(stream: Account, log: Account, logged_input: int) -> Account:
     """Only a stream tells of some failures, such as a turn limit, and some logs state no end."""
-    if stream.end == CUT_OFF:
-        return stream if surplus > 0 else log
-    if log.end.outcome == "incomplete" and surplus >= 0:
+    streamed_input = _input_of(stream.parts)
+    if stream.end == CUT_OFF:  # The log has the last word, if it has the rest of that leg.
+        finished = [
+            part for part, leg in zip(stream.parts, stream.legs, strict=True) if leg.has_ended
+        ]
+        has_rest = logged_input >= streamed_input and (
+            not finished or logged_input > _input_of(finished)
+        )
+        return log if has_rest else stream
+    if log.end.outcome == "incomplete" and streamed_input >= logged_input:
         return stream
+    last = stream.leg.latest
+    if last and logged_input > streamed_input and _has_later_turn(log, last):
+        return log
     return max(stream, log, key=lambda account: severity(account.end))
+
+
+def _has_later_turn(log: Account, time: datetime) -> bool:
+    """A log is written in step with its stream, so only a later process adds requests."""
+    return any(request.at and request.at > time for request in log.leg.requests)

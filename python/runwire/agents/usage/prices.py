@@ -47,9 +47,11 @@ class Prices:
         self._latest = _Stretch("", None, EARLIEST, EARLIEST, None)
         """Most requests have the tariff of the one before."""
 
-    def price(self, requests: Iterable[Request]) -> None:
-        """Fill in the costs that are missing, and those for which the user has rates."""
+    def price(self, requests: list[Request]) -> None:
+        """Fill in the missing costs of one leg, and those for which the user has rates."""
         if self._are_users:
+            if any(map(self._is_in_shared_cost, requests)):
+                _drop_shared_cost(requests)
             for request in requests:
                 self._price_as_asked(request)
         elif self._are_wanted:
@@ -57,14 +59,18 @@ class Prices:
                 if request.cost is None and request.pricing == "list" and request.model:
                     self._price_by_list(request, request.model)
 
+    def _is_users(self, model: str | None) -> bool:
+        return model in self._own.models or model in self._own.aliases
+
+    def _is_in_shared_cost(self, row: Request) -> bool:
+        return row.cost is None and row.pricing == "included" and self._is_users(row.model)
+
     def _price_as_asked(self, request: Request) -> None:
         if not request.is_total:
             request.model = request.model or self.default_model
         name, own = request.model, self._own
         is_missing = request.cost is None and request.pricing != "included"
-        if not (
-            name and request.stated and (is_missing or name in own.models or name in own.aliases)
-        ):
+        if not (name and request.stated and (is_missing or self._is_users(name))):
             return
         model = own.aliases.get(name, name)
         if rates := own.models.get(model):
@@ -113,6 +119,15 @@ class Prices:
         if names := sorted({_described(model, terms) for model, terms in unknown}):
             message = f"no price is known for {listed(names, 'and')}"
             warnings.warn(message, StreamWarning, stacklevel=3)
+
+
+def _drop_shared_cost(rows: list[Request]) -> None:
+    """A cost that is stated only for several models cannot stand beside the user's for one."""
+    for row in rows:
+        if row.pricing == "included" and row.model is None:
+            row.cost = None if row.input or row.output else 0.0
+        if row.pricing == "included" and row.cost is None:
+            row.pricing = "list"
 
 
 def _set_cost(request: Request, cost: float, is_whole: bool) -> None:

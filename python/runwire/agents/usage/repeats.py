@@ -13,11 +13,12 @@ from collections import Counter
 from collections.abc import Hashable
 from itertools import chain
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from runwire.agents.facts import Request
+from runwire.agents.ids import looks_random
 from runwire.agents.moments import EARLIEST
 from runwire.agents.reading.ledger import Leg, Rows
 from runwire.agents.usage.families import Families, age_of
@@ -38,13 +39,16 @@ def own_rows(families: Families) -> dict[Leg, Rows]:
     originals = _Originals()
     for key in sorted(overlapping, key=lambda key: age_of(families.sessions[key])):
         family = families.first_ancestor(key)
-        for leg in filter(shared.__contains__, families.sessions[key]):
+        legs = filter(shared.__contains__, families.sessions[key])
+        for leg in sorted(legs, key=replayed.__contains__):  # An original before its replay.
             rows = _without(leg, replayed[leg]) if leg in replayed else leg
             own[leg] = Rows(earliest=leg.earliest, latest=leg.latest)
+            has_copies = leg in replayed or not repeated.isdisjoint(map(_id_of, leg.requests))
+            origin = _Origin(leg.catalog, family, has_copies or bool(leg.replays), own[leg])
             for table, kept in zip(rows.tables, own[leg].tables, strict=True):
                 for row in table:
                     if row.id in repeated:
-                        originals.enter(row, kept, own[leg], leg.catalog, family)
+                        originals.enter(row, kept, origin)
                     else:
                         kept.append(row)
     return own
@@ -69,22 +73,37 @@ def _without(leg: Leg, replayed: set[str]) -> Rows:
     )
 
 
+class _Origin(NamedTuple):
+    """What is known of the file that a row is in."""
+
+    catalog: str
+    family: Hashable
+    has_copies: bool
+    """Those may have the time of the copying."""
+    rows: Rows
+    """Those of it that count."""
+
+
 class _Originals:
     """Knows where each row that has copies is counted."""
 
     def __init__(self) -> None:
         self._places: dict[Hashable, tuple[Rows, list[Any], int]] = {}
 
-    def enter(self, row: Any, table: list[Any], rows: Rows, catalog: str, family: Hashable) -> None:
-        """Add a row to one of the tables of some rows, unless it is a copy."""
-        key = (catalog, type(row).__name__, row.id)
-        new = (rows, table, len(table))
+    def enter(self, row: Any, table: list[Any], origin: _Origin) -> None:
+        """Add a row to one of its file's tables, unless it is a copy."""
+        key = (origin.catalog, type(row).__name__, row.id)
+        new = (origin.rows, table, len(table))
         if type(row) is Request and row.is_id_unique:
             place = self._places.setdefault(key, new)
-        else:  # Such an id can recur in unrelated sessions.
-            in_family, in_time = (key, family), (key, row.at or family)
-            place = self._places.get(in_family) or self._places.get(in_time) or new
-            self._places[in_family] = self._places[in_time] = place
+        else:  # Such an id can recur in unrelated sessions, and even within one.
+            in_family, in_time = (key, origin.family), (key, row.at or origin.family)
+            kin = self._places.get(in_family)
+            if kin and (kin[0] is origin.rows or not (origin.has_copies or looks_random(row.id))):
+                kin = None
+            place = self._places[in_time] = self._places.get(in_time) or kin or new
+            if place is new:
+                self._places.setdefault(in_family, new)
         if place is new:
             table.append(row)
             return

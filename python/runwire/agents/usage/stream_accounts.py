@@ -8,10 +8,14 @@ either could be the last. The most severe outcome then stands: the run failed, a
 are an estimate.
 """
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from runwire.agents.facts import NO_MODEL_CALL, LegEnd
-from runwire.agents.figures import COUNTS, DURATION, EVERY_FIGURE, FigureSet, Usage
+from runwire.agents.figures import COUNTS, DURATION, EVERY_FIGURE, TOKENS, FigureSet, Usage
 from runwire.agents.moments import milliseconds_between
 from runwire.agents.reading.ledger import CUT_OFF, Leg, NoticeItem, Rows, Runs
 from runwire.agents.usage.accounts import Account
@@ -22,40 +26,64 @@ from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.sums import Totals
 
 
+class _Elsewhere(NamedTuple):
+    """What all the streams together show, for the sake of each."""
+
+    readings: Counters
+    first_in: dict[tuple[int, int, int], Hashable]
+    """By its token counts, the key of the first run that has a reading."""
+    open_calls: dict[str, set[str]]
+    """For each catalog with a leg that was cut off, the calls that such legs were in."""
+    catalogs: Counter[str]
+    """How many runs each has."""
+
+
 def accounts_of_streams(runs: Runs, prices: Prices) -> Iterator[tuple[Hashable, Account]]:
     """A run that is only the tail of another is left out."""
-    copied = tails([leg for legs in runs.values() for leg in legs])
+    if copied := tails([leg for legs in runs.values() for leg in legs]):
+        kept = {key: [leg for leg in legs if leg not in copied] for key, legs in runs.items()}
+        runs = {key: legs for key, legs in kept.items() if legs}
+    elsewhere = _elsewhere(runs)
+    for key, legs in runs.items():
+        yield key, _of_stream(key, legs, elsewhere, prices)
+
+
+def _elsewhere(runs: Runs) -> _Elsewhere:
     readings: dict[tuple[int, int, int], Usage] = {}
-    first_in: dict[tuple[int, int, int], Hashable] = {}
+    found = _Elsewhere(readings, {}, {}, Counter(legs[0].catalog for legs in runs.values()))
     for key, legs in runs.items():
         for leg in legs:
             if (counter := leg.counter).stated:
                 readings[counter.tokens] = counter
-                first_in.setdefault(counter.tokens, key)
-    for key, legs in runs.items():
-        if own := [leg for leg in legs if leg not in copied] if copied else legs:
-            inherited = {leg for leg in own if first_in.get(leg.counter.tokens, key) != key}
-            yield key, _of_stream(own, readings, inherited, prices)
+                found.first_in.setdefault(counter.tokens, key)
+            if leg.end is None:
+                calls = found.open_calls.setdefault(leg.catalog, set())
+                calls.update(call.id for call in leg.calls if not call.has_ended)
+    return found
 
 
 def _of_stream(
-    every_leg: list[Leg], readings: Counters, inherited: set[Leg], prices: Prices
+    key: Hashable, every_leg: list[Leg], elsewhere: _Elsewhere, prices: Prices
 ) -> Account:
-    """`inherited` are the legs whose very reading an earlier run has."""
     legs, last = history(every_leg)
     started = min([leg.earliest for leg in every_leg if leg.earliest], default=None)
     account = Account(every_leg[0], legs, [], last[-1], CUT_OFF, started, 0, 0, 0)
-    meter = Meter(readings, _first_models(legs, prices))
+    meter = Meter(elsewhere.readings, _first_models(legs, prices))
     with_usage: list[Rows] = []
     idle = set()  # By fingerprint, as the last leg can be a copy.
     for leg in legs:
-        metered = meter.add(leg, leg in inherited)
+        metered = meter.add(leg, elsewhere.first_in.get(leg.counter.tokens, key) != key)
         prices.price(metered.requests)
         for _ in range(metered.replaces):
             with_usage.pop().requests = []
         # A total does not say when within its leg anything was used.
         began = leg.earliest or started
         part = Rows(metered.requests, leg.calls, leg.notices + _stated_rows(leg), began, began)
+        for request in leg.requests:
+            if request.at:
+                part.include(request.at, request.at)
+        if not leg.has_start:
+            _doubt_headless(leg, part, account, elsewhere)
         with_usage.append(part)
         account.parts.append(part)
         account.stated |= metered.stated | (COUNTS & ~_not_reported(leg))
@@ -69,6 +97,19 @@ def _of_stream(
         if leg is last[0] or severity(end) >= severity(account.end):
             account.leg, account.end = leg, end
     return account
+
+
+def _doubt_headless(leg: Leg, part: Rows, account: Account, elsewhere: _Elsewhere) -> None:
+    """After a rotation, a leg tells again of what came before, and may not say whose it is."""
+    if (open_calls := elsewhere.open_calls.get(leg.catalog)) is not None:
+        part.calls = [
+            replace(call, tool=None) if call.has_ended and call.id in open_calls else call
+            for call in leg.calls
+        ]
+        part.notices = leg.notices + [row for row in _stated_rows(leg) if row.figure == DURATION]
+        account.lower_bound |= COUNTS
+    if leg.run_id is None and elsewhere.catalogs[leg.catalog] > 1:
+        account.estimated |= TOKENS  # Its total may hold what another run has too.
 
 
 def _first_models(legs: Iterable[Leg], prices: Prices) -> tuple[str, ...]:

@@ -80,8 +80,7 @@ class Summary:
     def report(self, by: Sequence[By]) -> UsageReport:
         grouping = Grouping(by, self._period)
         for account in self.accounts:
-            if account.first.catalog:
-                grouping.add(account)
+            grouping.add(account)
         return grouping.report(self.outcomes())
 
     def rows(self, table: Table) -> Iterator["RunSummary | RequestRow | CallRow"]:

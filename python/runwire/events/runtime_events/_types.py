@@ -605,6 +605,10 @@ class RunwireUsagePayload(Record):
     """Cost in US dollars."""
     duration_ms: float | None = None
     """Time that the source says it took."""
+    counts_are_partial: bool | None = None
+    """The run had, or may have had, more calls, denials, warnings or compactions
+    than it has events for.
+    """
     estimated: list[str] | None = None
     """The members that are estimates."""
     lower_bound: list[str] | None = None

@@ -1,0 +1,139 @@
+"""A copy needs evidence of being one, and what only a stream or only its log shows is kept."""
+
+import json
+
+import pytest
+
+import runwire
+from runwire.agents.usage.results import total
+from tests.runwire.agents.usage.test_models import (
+    INIT,
+    MAIN,
+    SESSION,
+    SMALL,
+    answered,
+    counts,
+    logged,
+    reply,
+    result,
+)
+from tests.runwire.summaries import summary
+from tests.support import example, jsonl
+
+pytestmark = pytest.mark.filterwarnings("ignore::runwire.StreamWarning")
+
+
+def runs_in(folder, *streams, log=None, **options):
+    for number, events in enumerate(streams):
+        (folder / f"{number}.jsonl").write_bytes(jsonl(events))
+    if log:
+        (folder / f"{SESSION}.jsonl").write_bytes(jsonl(log))
+    return runwire.summarize(folder, **options)
+
+
+def at(second, event):
+    return event | {"timestamp": f"2026-03-01T10:00:{second:02}Z"}
+
+
+def test_a_killed_process_is_no_copy_of_one_whose_reply_had_its_id(tmp_path):
+    first = [INIT, reply("same", 100), result(100, counts(main=100))]
+    [run] = runs_in(tmp_path, first, [INIT, reply("same", 250)])
+    assert (run.outcome, run.input_tokens) == ("incomplete", 350)
+
+
+def test_calls_with_one_id_each_count():
+    events = [INIT]
+    for name in "abc":
+        events += [reply(name, 10, call="call_0"), answered("call_0")]
+    assert summary([*events, result(30, counts(main=30))]).tool_calls == 3
+
+
+def test_logged_calls_with_one_id_each_count_and_a_repeated_line_does_not(tmp_path):
+    def exchange(second):
+        use = {"type": "tool_use", "id": "call_0", "name": "Bash", "input": {}}
+        answer = {"type": "tool_result", "tool_use_id": "call_0", "is_error": second == 2}
+        return [
+            at(second, {"type": role, "sessionId": SESSION, "uuid": f"{role}{second}"})
+            | {"parentUuid": None, "message": {"id": f"m{second}", "content": [block]}}
+            for role, block in (("assistant", use), ("user", answer))
+        ]
+
+    [run] = runs_in(tmp_path, log=[*exchange(1), *exchange(2), *exchange(3), *exchange(3)])
+    assert (run.tool_calls, run.tool_failures) == (3, 1)
+
+
+def test_codex_responses_with_one_id_each_count():
+    def record(input):
+        usage = {"input_tokens": input, "output_tokens": 1}
+        return "token_usage_record", {"response_id": "resp_1", "usage": usage}
+
+    lines = [("session_meta", {"id": "t", "cwd": "/"}), record(100), record(250), record(250)]
+    events = [at(1, {"type": type, "payload": payload}) for type, payload in lines]
+    assert runwire.summarize(jsonl(events), "codex-session")[0].input_tokens == 350
+
+
+def test_a_log_does_not_hide_a_cost_that_its_stream_states(tmp_path):
+    by_model = counts(main=100, small=20)
+    by_model[SMALL]["costUSD"] = 5
+    stream = [INIT, reply("m1", 100), result(100, by_model)]
+    [run] = runs_in(tmp_path, stream, log=logged(100, 700))
+    assert (run.input_tokens, run.cost_usd) == (800, pytest.approx(5.01))
+    assert "cost_usd" in run.lower_bound
+
+
+def test_a_later_turn_in_the_log_decides_the_outcome(tmp_path):
+    log = logged(100, 700)
+    stopped = result(100, counts(main=100), terminal_reason="aborted_streaming")
+    stream = [INIT, reply("m1", 100) | {"timestamp": "2020-01-01T00:00:00Z"}, stopped]
+    assert [run.outcome for run in runs_in(tmp_path, stream, log=log)] == ["succeeded"]
+
+
+def test_a_process_that_was_killed_after_all_that_the_log_has_decides_it(tmp_path):
+    stream = [INIT, reply("m1", 100), result(100, counts(main=100)), INIT]
+    [run] = runs_in(tmp_path, stream, log=logged(100))
+    assert (run.outcome, "input_tokens" in run.lower_bound) == ("incomplete", True)
+
+
+def test_a_call_that_a_rotation_splits_counts_once(tmp_path):
+    events = example("codex")
+    cut = [event["type"] for event in events].index("item.started") + 1
+    assert total(runs_in(tmp_path, events[:cut], events[cut:])).tool_calls == 2
+
+
+def test_a_killed_streams_requests_fall_on_their_own_days():
+    late = reply("b", 20) | {"timestamp": "2026-03-02T00:00:01Z"}
+    stream = jsonl([INIT, at(1, reply("a", 10)), late])
+    days = runwire.summarize_by("day", stream, timezone="UTC").groups
+    assert [day.input_tokens for day in days] == [10, 20]
+
+
+def test_a_total_by_model_keeps_the_mark_of_a_run_without_a_request(tmp_path):
+    runs_in(tmp_path, log=logged(100))
+    other = [line | {"sessionId": "other"} for line in logged(5)[:1]]
+    (tmp_path / "other.jsonl").write_bytes(jsonl(other))
+    assert "input_tokens" in runwire.summarize_by("model", tmp_path).total.lower_bound
+
+
+def test_own_prices_replace_a_cost_that_is_stated_for_all_models_together(tmp_path):
+    last = result(100, counts(main=100, small=50))
+    for usage in last["modelUsage"].values():
+        del usage["costUSD"]
+    rates = {"input_mtok": 1e6, "output_mtok": 0}
+    (tmp_path / "p.json").write_text(json.dumps({"models": {MAIN: rates, SMALL: rates}}))
+    [run] = runwire.summarize(jsonl([INIT, last]), prices=tmp_path / "p.json")
+    assert run.cost_usd == pytest.approx(150)
+
+
+def test_counts_stay_lower_bounds_without_the_origins():
+    stream = [INIT, reply("a", 10), INIT, reply("b", 20), result(20, counts(main=20))]
+    events = [json.loads(line) for line in runwire.convert(jsonl(stream), on_error=[].append)]
+    for event in events:
+        event["payload"].pop("origin", None)
+    assert "denials" in runwire.summarize(jsonl(events))[0].lower_bound
+
+
+def test_an_unreadable_message_of_pi_is_a_damaged_line():
+    line = {"type": "message_end", "message": {"role": "assistant", "stopReason": 5}}
+    errors = []
+    runwire.summarize(jsonl([line]), "pi", on_error=errors.append)
+    assert [error.line for error in errors] == [1]
