@@ -1,6 +1,6 @@
 """JSON pointers (RFC 6901)."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -45,6 +45,11 @@ def with_field(members: Mapping[str, Any], path: FieldPath, value: Any) -> dict[
         inner = members.get(name)
         value = with_field(inner if isinstance(inner, dict) else {}, rest, value)
     return {**members, name: value}
+
+
+def field_path(text: str, top_level: Container[str] = ()) -> FieldPath:
+    """Read a field's name, or a pointer. A field can have a name that looks like a pointer."""
+    return tuple(split(text)) if text[:1] == "/" and text not in top_level else (text,)
 
 
 def label(path: FieldPath) -> str:

@@ -99,7 +99,7 @@ def _summary(reports: list[Report], unread: int) -> str:
 
 
 def _as_json(report: Report) -> dict[str, Any]:
-    names = ("rule", "severity", "line", "kind", "pointer", "message", "count")
+    names = ("rule", "severity", "line", "kind", "pointer", "message", "count", "scope")
     return {
         "path": report.path,
         "catalog": report.catalog,

@@ -65,6 +65,11 @@ def add_arguments(parser: Parser) -> None:
     )
     parser.add_argument("--events-only", action="store_true", help="Leave out the stream rules.")
     parser.add_argument(
+        "--one-way",
+        action="store_true",
+        help="Leave out the rules that need both directions of a connection.",
+    )
+    parser.add_argument(
         "--all",
         dest="every_occurrence",
         action="store_true",
@@ -88,6 +93,7 @@ def run(
     ignore: list[str],
     require: list[str],
     events_only: bool,
+    one_way: bool,
     every_occurrence: bool,
     max_line_bytes: int,
     jobs: int | None,
@@ -96,6 +102,7 @@ def run(
 ) -> int:
     options = Options(
         events_only=events_only,
+        one_way=one_way,
         ignore=tuple(ignore),
         require=tuple(require),
         every_occurrence=every_occurrence,

@@ -15,6 +15,7 @@ LAYERS = [
     "runwire.events",
     "runwire.documents",
     "runwire.model",
+    "runwire.order",
     "runwire.catalog",
     "runwire.input",
     "runwire.worker_pool",
@@ -36,7 +37,16 @@ LAYERS = [
 ]
 """Each may import from itself and from those before it."""
 LEVELS = {package: level for level, names in enumerate(LAYERS) for package in names.split()}
-GENERAL = ["documents", "model", "catalog", "input", "validation", "bindings", "agents.usage"]
+GENERAL = [
+    "documents",
+    "model",
+    "order",
+    "catalog",
+    "input",
+    "validation",
+    "bindings",
+    "agents.usage",
+]
 
 
 def modules():

@@ -33,6 +33,7 @@ from runwire_generator.diff.coverage import is_taken
 from runwire_generator.diff.edits import edits_at
 from runwire_generator.diff.graph import SchemaEdit, SchemaPair
 from runwire_generator.diff.manifest import manifest_changes
+from runwire_generator.diff.scopes import scope_changes
 from runwire_generator.diff.verdicts import WireJudge
 from runwire_generator.samples.sampler import NO_VALUE
 
@@ -94,7 +95,7 @@ class _CatalogComparer:
         found += self._removed_types()
         for whom in ON_THE_WIRE:
             found += list(self._unexplained(found, whom))
-        return [*found, *manifest_changes(old, new)]
+        return [*found, *scope_changes(old, new), *manifest_changes(old, new)]
 
     def _from_edits(self) -> Iterator[Change]:
         """One edit to a schema turns up at every pair that merges it with another."""

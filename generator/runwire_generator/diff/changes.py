@@ -32,6 +32,8 @@ class Change:
     breaks: list[str] = field(default_factory=list)
     witnesses: dict[str, Any] = field(default_factory=dict)
     """For each break on the wire, an event that one side accepts and the other rejects."""
+    has_stream_witnesses: bool = False
+    """Each witness is a list of events, as the change is one of their order."""
     why: str = ""
     """What makes a verdict less surprising."""
     against: list[str] = field(default_factory=list)

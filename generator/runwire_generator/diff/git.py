@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from runwire import pointers
 from runwire.catalog import Catalog
 from runwire.catalog.loader import load
-from runwire.documents.files import SUFFIXES, Files, Location
+from runwire.documents.files import MANIFESTS, SUFFIXES, Files, Location
 from runwire.documents.origins import BrokenCatalog
 from runwire.errors import CatalogError
 
@@ -49,6 +49,8 @@ def _copied(catalog: Catalog, revision: str, *folders: str) -> Catalog | None:
         if info.split()[1] == "blob" and ".." not in Path(name).parts
         if name.lower().endswith(SUFFIXES) or name == inside + file
     }
+    if catalog.location.is_manifest:  # It may have been rewritten as YAML since, or as JSON.
+        file = next((name for name in MANIFESTS if inside + name in blobs), file)
     if inside + file not in blobs:
         return None
     contents = git("cat-file", "--batch=%(objectsize)", lines="\n".join(blobs.values()).encode())

@@ -5,7 +5,6 @@ from typing import Any
 
 from runwire.bindings.plan import naming
 from runwire.catalog import Catalog
-from runwire.documents.files import MANIFEST
 from runwire.documents.origins import Origin
 from runwire.model.schema import written_cases
 from runwire_generator.diff.bindings import BindingsJudge
@@ -28,7 +27,7 @@ def added_kind(catalog: Catalog, name: str) -> Change:
 
 def top_of(catalog: Catalog) -> Origin:
     """Return where to report what the catalog no longer has."""
-    return catalog.main_envelope.written.origin if catalog.has_source else Origin(MANIFEST)
+    return catalog.main_envelope.written.origin if catalog.has_source else catalog.files.manifest
 
 
 class KindComparer:
@@ -132,7 +131,9 @@ class KindComparer:
 
     def _envelope(self, owner: Catalog, name: str, what: str, whom: str) -> Change:
         id, message = f"envelope-{what}:envelopes/{name}", f"the {name} envelope is {what}"
-        change = Change(id, message, Origin(MANIFEST, "/envelopes"), list(owner.kinds)[:1])
+        change = Change(
+            id, message, self._new.files.manifest.child("envelopes"), list(owner.kinds)[:1]
+        )
         for kind in change.kinds:
             sampler = self._comparison.sampler
             event = events.made_up_event(owner, owner.envelopes[name], kind, sampler)

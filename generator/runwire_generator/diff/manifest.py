@@ -1,23 +1,20 @@
-"""Compares what two manifests say of streams as a whole."""
+"""Compares what two manifests say of streams as a whole, besides their scopes."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from runwire.catalog import Catalog
-from runwire.documents.files import MANIFEST
-from runwire.documents.origins import Origin
 from runwire.text.wording import listed
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS, Change
 
 
 def manifest_changes(old: Catalog, new: Catalog) -> Iterator[Change]:
     before, after = _rules(old), _rules(new)
-    shared = old.kinds.keys() & new.kinds.keys()
     for name in {**before, **after}:
         was, now = before.get(name, {}), after.get(name, {})
         if was != now:
-            is_redefined = _definition(was, shared) != _definition(now, shared)
-            errors_before, errors_after = _errors(old, was), _errors(new, now)
+            is_redefined = _definition(was) != _definition(now)
+            errors_before, errors_after = _errors(was), _errors(now)
             stricter = {
                 OLD_STREAMS: errors_after - (set() if is_redefined else errors_before),
                 OLD_READERS: errors_before - (set() if is_redefined else errors_after),
@@ -27,7 +24,7 @@ def manifest_changes(old: Catalog, new: Catalog) -> Iterator[Change]:
             yield Change(
                 f"rule-{what}:stream/{name.replace(' ', '-')}",
                 message,
-                Origin(MANIFEST, "/stream"),
+                new.files.manifest.child("stream"),
                 breaks=breaks,
             )
 
@@ -39,34 +36,36 @@ def manifest_changes(old: Catalog, new: Catalog) -> Iterator[Change]:
                 yield Change(
                     f"envelope-changed:envelopes/{name}/{part}",
                     message,
-                    Origin(MANIFEST).child("envelopes", name),
+                    new.files.manifest.child("envelopes", name),
                 )
 
 
 def _rules(catalog: Catalog) -> dict[str, Mapping[str, Any]]:
+    """Return the rules on numbers, with their severities written out for each envelope."""
     stream = catalog.manifest.get("stream", {})
-    rules = {name: stream[name] for name in ("sequence", "lifecycle") if name in stream}
-    rules |= {f"counters{rule['pointer']}": rule for rule in stream.get("counters", ())}
-    rules |= {f"pairs/{name}": rule for name, rule in stream.get("pairs", {}).items()}
-    return {name: {**rule, "run": stream.get("run")} for name, rule in rules.items()}
-
-
-def _definition(rule: Mapping[str, Any], shared: set[str]) -> dict[str, Any]:
-    """Leave out the severities, and demands on kinds that only one side writes."""
-    inside = [
-        s for s in rule.get("inside", ()) if (s if isinstance(s, str) else s["kind"]) in shared
-    ]
-    return {**rule, "report": None, "inside": inside}
-
-
-def _errors(catalog: Catalog, rule: Mapping[str, Any]) -> set[tuple[str, str]]:
-    """Return the rule ids and envelopes for which a stream can fail. Warnings break nobody."""
+    written = {"sequence": stream["sequence"]} if "sequence" in stream else {}
+    written |= {f"counters{rule['pointer']}": rule for rule in stream.get("counters", ())}
+    reports: dict[str, dict[tuple[str, str], str]] = {name: {} for name in written}
+    for envelope in catalog.envelopes.values():
+        rules = envelope.rules
+        chosen = {f"counters{rule.pointer}": rule.severities for rule in rules.counters}
+        if rules.sequence:
+            chosen["sequence"] = rules.sequence.severities
+        for name, severities in chosen.items():
+            reports[name] |= {(rule, envelope.name): each for rule, each in severities.items()}
     return {
-        (name, envelope)
-        for name, severity in rule.get("report", {}).items()
-        for envelope in catalog.envelopes
-        if (severity.get(envelope) if isinstance(severity, dict) else severity) == "error"
+        name: {**rule, "report": reports[name], "run": stream.get("run")}
+        for name, rule in written.items()
     }
+
+
+def _definition(rule: Mapping[str, Any]) -> dict[str, Any]:
+    return {**rule, "report": None}
+
+
+def _errors(rule: Mapping[str, Any]) -> set[tuple[str, str]]:
+    """Return the rule ids and envelopes for which a stream can fail. Warnings break nobody."""
+    return {where for where, severity in rule.get("report", {}).items() if severity == "error"}
 
 
 def _described(subject: str, was: Mapping[str, Any], now: Mapping[str, Any]) -> tuple[str, str]:

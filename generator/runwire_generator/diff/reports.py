@@ -52,7 +52,8 @@ def as_text(changes: list[Change], gate: Gate) -> Iterator[str]:
         for whom, witness in change.witnesses.items():
             text = printable_json(json.dumps(witness, separators=(",", ":")))
             if len(text) > _LONGEST_WITNESS:
-                text = f"an event of {len(text):,} bytes, which --format json has"
+                what = "a stream" if change.has_stream_witnesses else "an event"
+                text = f"{what} of {len(text):,} bytes, which --format json has"
             yield f"    witness for {whom}: {text}"
     yield _totals(changes, gate)
 

@@ -5,7 +5,7 @@ import os
 from runwire.catalog.folders import envelope_file
 from runwire.catalog.loader import load
 from runwire.catalog.manifest import read_manifest
-from runwire.documents.files import MANIFEST, Files, Location, locate
+from runwire.documents.files import Files, Location, locate
 from runwire.documents.origins import BrokenCatalog
 from runwire.documents.resolver import Documents, is_standard
 from runwire_generator.lint import content, schemas
@@ -26,6 +26,8 @@ _CHECKS = (
 def lint(name: str | os.PathLike[str]) -> list[Problem]:
     location = locate(name)
     files = Files(location.folder)
+    if location.is_manifest:
+        files = Files(location.folder, manifest=location.file)
     try:
         problems = _faults_in_folder(location, files)
         if not problems:
@@ -42,7 +44,7 @@ def lint(name: str | os.PathLike[str]) -> list[Problem]:
 
 
 def _faults_in_folder(location: Location, files: Files) -> list[Problem]:
-    if location.file != MANIFEST or "source" in (manifest := read_manifest(files)):
+    if not location.is_manifest or "source" in (manifest := read_manifest(files)):
         return []
     names = [*map(envelope_file, manifest["envelopes"].values())]
     names += [file for folder in ("kinds", "types") for _, file in files.under(folder)]

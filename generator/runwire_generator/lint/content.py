@@ -107,7 +107,8 @@ def _undescribed_fields(record: Case) -> Iterator[Problem]:
 def unused_types(catalog: Catalog) -> Iterator[Problem]:
     envelopes = [*catalog.envelopes.values(), *catalog.documents.values()]
     kinds = (node for kind in catalog.kinds.values() for node in kind.nodes)
-    used = {node.origin.file for node in reachable([*(e.schema for e in envelopes), *kinds])}
+    starts = [*(e.schema for e in envelopes), *kinds, *catalog.main_envelope.rules.schemas.values()]
+    used = {node.origin.file for node in reachable(starts)}
     for node in catalog.types:
         if node.origin.file not in used:
             yield Problem(node.origin, "unused-type", "nothing uses it")

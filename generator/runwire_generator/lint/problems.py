@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from runwire.documents.origins import BrokenCatalog, Origin
+from runwire.documents.origins import BrokenCatalog, BrokenRule, Origin
 
 LINTS = {
     "invalid-schema": "A file is not JSON or YAML, or breaks the metaschema or the catalog format.",
@@ -10,7 +10,7 @@ LINTS = {
     "unsatisfiable": "No value can match a schema, such as a union of variants that contradict it.",
     "ignored-keyword": "A keyword belongs to another draft than its schema's, and has no effect.",
     "misspelt-keyword": "A keyword that validators ignore is close to one that they know.",
-    "bad-rule": "A stream rule or filter names a kind, field or envelope that does not exist.",
+    "bad-rule": "A stream rule or filter is malformed, or names something that does not exist.",
     "name-collision": "An `x-name` is that of another type.",
     "not-bindable": "No type can say what a schema does, so bindings have plain JSON there.",
     "bad-example": "An example does not fit its schema, or has a field that the schema lacks.",
@@ -31,6 +31,8 @@ class Problem(NamedTuple):
 
     @classmethod
     def of(cls, error: BrokenCatalog) -> "Problem":
+        if isinstance(error, BrokenRule):
+            return cls(error.origin, "bad-rule", error.message)
         is_reference = error.origin.pointer.endswith(("/$ref", "/$dynamicRef", "/$recursiveRef"))
         rule = "dangling-reference" if is_reference else "invalid-schema"
         return cls(error.origin, rule, error.message)

@@ -1,55 +1,48 @@
 """Finds stream rules and filters that name what the catalog does not have."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from runwire import pointers
 from runwire.catalog import Catalog, Envelope
-from runwire.catalog.rules import Selector, StreamRules
 from runwire.documents import keywords
-from runwire.documents.files import MANIFEST
 from runwire.documents.nodes import Nodes, SchemaNode, reachable
 from runwire.documents.origins import Origin
 from runwire.model.cases import Case, Others
 from runwire.model.schema import Schema
+from runwire.order.compiler import kinds_taken, resolve
+from runwire.order.scopes import Scope, Selector
+from runwire.order.tables import LEVELS
 from runwire.pointers import FieldPath
 from runwire.text.wording import suggestion
 from runwire_generator.lint.problems import Problem
 
-_STREAM = Origin(MANIFEST, "/stream")
-
 
 def bad_rules(catalog: Catalog) -> Iterator[Problem]:
+    """Loading has refused a stream rule that names no kind, so this is mostly about fields."""
     for envelope in catalog.envelopes.values():
-        yield from _missing_kinds(catalog, envelope.rules)
         yield from _missing_fields(catalog, envelope)
-        of_pairs = (selector for pair in envelope.rules.pairs for selector in pair.selectors)
-        for selector in (*of_pairs, *(envelope.filter or ())):
-            yield from _selector(catalog, envelope, selector)
-    yield from _envelope_names(catalog, _STREAM, catalog.manifest.get("stream", {}))
-
-
-def _missing_kinds(catalog: Catalog, rules: StreamRules) -> Iterator[Problem]:
-    lists = {
-        _STREAM.child("lifecycle", role): getattr(rules.lifecycle, role)
-        for role in ("start", "end", "inside", "trailing")
-    }
-    lists[_STREAM.child("sequence", "kinds")] = rules.sequence.kinds if rules.sequence else ()
-    for origin, kinds in lists.items():
-        for index, kind in enumerate(kinds):
-            yield from _kind_exists(catalog, origin.child(index), kind)
+        for scope in envelope.rules.scopes:
+            yield from _scope(catalog, envelope, scope)
+        for selector in envelope.filter or ():
+            for kind in selector.kinds:
+                yield from _kind_exists(catalog, selector.origin, kind)
+            yield from _selector(catalog, envelope, selector, selector.kinds)
+    stream = catalog.files.manifest.child("stream")
+    yield from _envelope_names(catalog, stream, catalog.manifest.get("stream", {}))
 
 
 def _missing_fields(catalog: Catalog, envelope: Envelope) -> Iterator[Problem]:
-    rules, at = envelope.rules, Origin(MANIFEST).child("envelopes", envelope.name)
+    rules, at = envelope.rules, catalog.files.manifest.child("envelopes", envelope.name)
+    stream = catalog.files.manifest.child("stream")
     fields = {
-        _STREAM.child("run"): rules.run,
-        _STREAM.child("sequence", "field"): rules.sequence.field if rules.sequence else None,
+        stream.child("run"): rules.run,
+        stream.child("sequence", "field"): rules.sequence.field if rules.sequence else None,
         **{at.child(role): getattr(envelope, role) for role in ("kind", "payload", "time")},
     }
     places = {origin: pointers.join(field) for origin, field in fields.items() if field}
     for index, counter in enumerate(rules.counters):
-        places[_STREAM.child("counters", index, "pointer")] = counter.pointer
+        places[stream.child("counters", index, "pointer")] = counter.pointer
     events = [catalog.event(envelope, kind) for kind in catalog.kinds] or [(envelope.schema,)]
     events.append(envelope.shared.given)
     for origin, pointer in places.items():
@@ -73,21 +66,55 @@ def _kind_exists(catalog: Catalog, origin: Origin, kind: str) -> Iterator[Proble
         )
 
 
-def _selector(catalog: Catalog, envelope: Envelope, selector: Selector) -> Iterator[Problem]:
-    yield from _kind_exists(catalog, selector.origin, selector.kind)
-    if selector.kind in catalog.kinds:
-        prefix = f"{selector.each}/0" if selector.each else ""
-        for pointer in (prefix + each for each in (*selector.where, *selector.key)):
-            if not _can_reach([catalog.event(envelope, selector.kind)], pointer):
-                yield Problem(
-                    selector.origin, "bad-rule", f"{selector.kind} has no field {pointer}"
-                )
+def _scope(catalog: Catalog, envelope: Envelope, scope: Scope) -> Iterator[Problem]:
+    taken = [(each, kinds_taken(scope, each, catalog.kinds)) for each in scope.selectors]
+    for selector, kinds in taken:
+        yield from _selector(catalog, envelope, selector, kinds)
+    compared = [(m.origin, pointer) for m in scope.matches for pointer in (*m.field, *m.opener)]
+    if join := scope.join:
+        compared += [(scope.origin.child("join"), each) for each in (*join.parts, *join.equals)]
+    for origin, pointer in compared:
+        if not any(_has_field(catalog, envelope, kinds, s, pointer) for s, kinds in taken):
+            yield Problem(origin, "bad-rule", f"no event of the scope has the field {pointer}")
+
+
+def _selector(
+    catalog: Catalog, envelope: Envelope, selector: Selector, kinds: Sequence[str]
+) -> Iterator[Problem]:
+    """A kind that is named exactly must have each field. Of the others, one is enough."""
+    kinds = [kind for kind in kinds if kind in catalog.kinds]
+    groups = {kind: [kind] for kind in kinds if kind in selector.kinds}
+    if others := [kind for kind in kinds if kind not in groups]:
+        groups["what it selects"] = others
+    written = [each.pointer for each in selector.where]
+    written += [part.pointer for part in selector.key if not part.is_optional]
+    if selector.each and not written:
+        written.append("")
+    for name, group in groups.items():
+        for pointer in written:
+            if not _has_field(catalog, envelope, group, selector, pointer):
+                message = f"{name} has no field {_from_event(selector, pointer)}"
+                yield Problem(selector.origin, "bad-rule", message)
+
+
+def _has_field(
+    catalog: Catalog, envelope: Envelope, kinds: Sequence[str], selector: Selector, pointer: str
+) -> bool:
+    whole = _from_event(selector, pointer)
+    return whole is not None and _can_reach([catalog.event(envelope, k) for k in kinds], whole)
+
+
+def _from_event(selector: Selector, pointer: str) -> str | None:
+    """Write a pointer from the top of the event, by way of the first item of each array."""
+    paths = resolve(pointer, selector.each)
+    return None if paths is None else "/0".join(map(pointers.join, paths))
 
 
 def _envelope_names(catalog: Catalog, origin: Origin, value: Any) -> Iterator[Problem]:
     if not isinstance(value, dict | list):
         return
     is_by_envelope = pointers.split(origin.pointer)[-2:-1] == ["report"]
+    is_by_envelope &= isinstance(value, dict) and all(v in LEVELS for v in value.values())
     for key, member in value.items() if isinstance(value, dict) else enumerate(value):
         if is_by_envelope and key not in catalog.envelopes:
             yield Problem(origin.child(key), "bad-rule", f'there is no envelope "{key}"')

@@ -6,7 +6,9 @@ from typing import Any
 from runwire import pointers
 from runwire.catalog import extensions, joining
 from runwire.catalog.catalog import Envelope, Kind
-from runwire.catalog.manifest import ORIGIN, envelope_settings, splits_of
+from runwire.catalog.manifest import envelope_settings, splits_of
+from runwire.catalog.rules import StreamRules
+from runwire.catalog.stream_rules import RulesReader
 from runwire.documents.keywords import UNSPLIT
 from runwire.documents.linker import Linker
 from runwire.documents.nodes import (
@@ -42,6 +44,7 @@ class Folder:
         documents = {
             name: linker.link_file(f"types/{name}.json") for name in manifest.get("documents", ())
         }
+        self._rules = RulesReader(linker, manifest)
         extensions.apply(linker)
         self.envelopes = {name: self._envelope(name, node) for name, node in outers.items()}
         self.documents = {name: self._document(name, node) for name, node in documents.items()}
@@ -63,7 +66,7 @@ class Folder:
         for name in self._keys:
             if name not in kinds:
                 message = "is no kind: it has no file under kinds/"
-                self._files.fail(ORIGIN.child("keys", name), message)
+                self._files.fail(self._files.manifest.child("keys", name), message)
             kinds[name] = kinds.pop(name)  # Keys are tried in the manifest's order.
         for name in kinds.keys() & self._splits.keys():
             self._files.fail(kinds[name].origin, f"a split kind has its files under kinds/{name}/")
@@ -71,21 +74,25 @@ class Folder:
 
     def _document(self, name: str, node: SchemaNode) -> Envelope:
         if name in self.envelopes:
-            self._files.fail(ORIGIN.child("documents", name), "has the name of an envelope")
+            self._files.fail(
+                self._files.manifest.child("documents", name), "has the name of an envelope"
+            )
         self._demand_object(node, "a document")
-        only_run = {k: v for k, v in self._manifest.get("stream", {}).items() if k == "run"}
+        top_level = declared_names(flatten([node]))
         return Envelope(
             schema=SchemaNode(node.origin, {"type": "object", "$ref": node}),
             written=node,
             outer=node,
             kinds={name: (node,)},
             splits={},
-            **envelope_settings({"stream": only_run}, name, declared_names(flatten([node]))),
+            rules=StreamRules(run=self._rules.run_field(top_level)),
+            **envelope_settings(self._files, {}, name, top_level),
         )
 
     def _envelope(self, name: str, node: SchemaNode) -> Envelope:
         self._demand_object(node, "an envelope")
-        settings = envelope_settings(self._manifest, name, declared_names(flatten([node])))
+        top_level = declared_names(flatten([node]))
+        settings = envelope_settings(self._files, self._manifest, name, top_level)
         kind, payload = settings["kind"], settings["payload"]
         self._check_named_fields(node, settings)
         for owner, _ in unions_in(flatten([node])):
@@ -110,6 +117,7 @@ class Folder:
             kinds={name: each.nodes for name, each in self.kinds.items()},
             splits=self._splits,
             body=payload or (),
+            rules=self._rules.read(name, top_level, self.kinds),
             needs_known_kind=payload is None,
             **settings,
         )
@@ -127,7 +135,9 @@ class Folder:
             declared = _declared_at(outer, path)
             if not declared:
                 message = f'{outer.origin.file} has no field "{pointers.label(path)}"'
-                self._files.fail(ORIGIN.child("envelopes", settings["name"], role), message)
+                self._files.fail(
+                    self._files.manifest.child("envelopes", settings["name"], role), message
+                )
             is_text = allowed_types(declared) == {"string"} or any(
                 "x-extensible-enum" in node.schema for node in flatten(declared)
             )

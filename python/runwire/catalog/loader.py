@@ -9,16 +9,16 @@ from typing import Any, TypeAlias
 from runwire import pointers
 from runwire.catalog.catalog import Catalog
 from runwire.catalog.folders import Folder
-from runwire.catalog.manifest import ORIGIN, catalog_name, read_manifest, splits_of
+from runwire.catalog.manifest import catalog_name, read_manifest, splits_of
 from runwire.catalog.sources import EventSchema
 from runwire.documents import api_documents
 from runwire.documents.files import (
     BUILT_IN,
-    MANIFEST,
     Files,
     Location,
     built_in_names,
     locate,
+    manifest_in,
     split_fragment,
 )
 from runwire.documents.linker import Linker
@@ -42,7 +42,7 @@ def load_catalog(catalog: CatalogLike) -> Catalog:
         return _load_built_in(os.fspath(catalog))
     location = locate(catalog)
     folder = location.folder if location.folder.parent == BUILT_IN else location.folder.resolve()
-    if location.file == MANIFEST and folder.parent == BUILT_IN:
+    if location.is_manifest and folder.parent == BUILT_IN:
         return _load_built_in(folder.name)
     loaded, linker = load(location)
     for doubt in _doubts(loaded, linker):
@@ -66,14 +66,14 @@ def _load_built_in(name: str) -> Catalog:
 def _load(location: Location) -> tuple[Catalog, Linker]:
     files, fragment = Files(location.folder, location.file), location.fragment
     manifest: dict[str, Any] = {}
-    if location.file == MANIFEST and not fragment:
-        files = Files(location.folder)
-        manifest = files.read(MANIFEST) if files.is_built_in else read_manifest(files)
+    if location.is_manifest:
+        files = Files(location.folder, manifest=manifest_in(location.folder) or location.file)
+        manifest = files.read(location.file) if files.is_built_in else read_manifest(files)
     if "source" in manifest:
         path, fragment = split_fragment(location.folder, manifest["source"])
         if not os.path.isfile(path):  # noqa: PTH113
-            files.fail(ORIGIN.child("source"), f'there is no file "{manifest["source"]}"')
-        files = Files(location.folder, files.name_of(path))
+            files.fail(files.manifest.child("source"), f'there is no file "{manifest["source"]}"')
+        files = Files(location.folder, files.name_of(path), location.file)
 
     linker = Linker(Documents(files, are_sound=files.is_built_in))  # Their tests have checked them.
     content: Folder | EventSchema

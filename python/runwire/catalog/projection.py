@@ -18,7 +18,8 @@ def projection(source: Envelope, target: Envelope) -> Projection:
     moves = [(to, origin) for to, origin in roles if to and origin and to != origin]
     selectors: dict[str, list[Selector]] = defaultdict(list)
     for selector in target.filter or ():
-        selectors[selector.kind].append(selector)
+        for kind in selector.kinds:
+            selectors[kind].append(selector)
 
     def project(kind: str, event: Mapping[str, Any]) -> dict[str, Any] | None:
         if target.filter is not None and kind not in selectors:
@@ -29,7 +30,7 @@ def projection(source: Envelope, target: Envelope) -> Projection:
                 moved = pointers.with_field(moved, to, value)
         kept = {name: moved[name] for name in names if name in moved}
         for selector in selectors.get(kind, ()):
-            if selector.matches(kind, kept):
+            if selector.conditions_hold(kept):
                 return kept
         return kept if target.filter is None else None
 

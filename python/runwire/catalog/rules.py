@@ -1,41 +1,28 @@
 """What a catalog demands of the order of its events."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, TypeAlias
+from functools import cached_property
 
 from msgspec import Struct
 
-from runwire import pointers
-from runwire.documents.origins import Origin
+from runwire.documents.nodes import SchemaNode
+from runwire.order.compiler import compile_scopes
+from runwire.order.scopes import SENTINEL, Scope, Selector, Severities, Severity
+from runwire.order.tables import Action, OrderTables
 from runwire.pointers import FieldPath
 
-Severity: TypeAlias = Literal["error", "warning", "note"]
-Severities: TypeAlias = Mapping[str, Severity]
-"""The severity of each rule that is switched on, by rule id."""
-
-
-class Selector(Struct, frozen=True):
-    """Picks events of a kind or, with `each`, items of an array in them."""
-
-    kind: str
-    where: Mapping[str, tuple[Any, ...]]
-    key: tuple[str, ...]
-    each: str | None
-    origin: Origin
-
-    def matches(self, kind: str, event: Any) -> bool:
-        for pointer, values in self.where.items():
-            if pointers.lookup(event, pointer) not in values:
-                return False
-        return kind == self.kind
+__all__ = ["Counter", "Selector", "Sequence", "Severities", "Severity", "StreamRules"]
 
 
 class Sequence(Struct, frozen=True):
-    """A field that numbers the events of a run, or those of some kinds, from 1."""
+    """A field that numbers the events of a run, or those of some kinds."""
 
     field: FieldPath
     kinds: tuple[str, ...]
     severities: Severities
+    first: int = 1
+    may_restart: bool = False
+    """A run that reopens may count from `first` again, even if all its events are numbered."""
 
 
 class Counter(Struct, frozen=True):
@@ -45,52 +32,67 @@ class Counter(Struct, frozen=True):
     severities: Severities
 
 
-class Lifecycle(Struct, frozen=True):
-    """The kinds that start a run, end it, or belong between or after those."""
-
-    start: tuple[str, ...]
-    end: tuple[str, ...]
-    inside: tuple[str, ...]
-    """Kinds that must come after a start."""
-    trailing: tuple[str, ...]
-    """Kinds that may come after an end."""
-    severities: Severities
-
-
-class Pair(Struct, frozen=True):
-    """Events that open and close one thing, such as a tool call, matched by a key."""
-
-    name: str
-    open: tuple[Selector, ...]
-    inside: tuple[Selector, ...]
-    close: tuple[Selector, ...]
-    severities: Severities
-
-    @property
-    def selectors(self) -> tuple[Selector, ...]:
-        return (*self.open, *self.inside, *self.close)
-
-
-class StreamRules(Struct, frozen=True):
+class StreamRules(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     """All the rules on the order of events, as they apply to one envelope."""
 
     run: FieldPath | None
-    sequence: Sequence | None
-    counters: tuple[Counter, ...]
-    lifecycle: Lifecycle
-    pairs: tuple[Pair, ...]
+    sequence: Sequence | None = None
+    counters: tuple[Counter, ...] = ()
+    scopes: tuple[Scope, ...] = ()
+    kinds: tuple[str, ...] = ()
+    lists_all_kinds: bool = True
+    """False where the schema takes any kind, and `kinds` has only those that the rules name."""
+    schemas: Mapping[str, SchemaNode] = {}
+    """Those that `cases` refer to, by reference."""
+    ids_prove_runs: bool = False
+    """An id needs an end even if none of its events has begun a run."""
 
     @property
     def are_any(self) -> bool:
-        life = self.lifecycle
-        return bool(self.sequence or self.counters or self.pairs or life.start or life.end)
+        return bool(self.sequence or self.counters or self.scopes)
+
+    @cached_property
+    def tables(self) -> OrderTables:
+        return compile_scopes(self.scopes, self.kinds, lists_all_kinds=self.lists_all_kinds)
+
+    @cached_property
+    def one_way_tables(self) -> OrderTables:
+        """For a recording of one direction."""
+        return compile_scopes(
+            self.scopes, self.kinds, lists_all_kinds=self.lists_all_kinds, one_way=True
+        )
 
     @property
+    def names_sentinel(self) -> bool:
+        """Whether a server-sent `[DONE]` is an event."""
+        return SENTINEL in self.tables.by_kind
+
+    @cached_property
     def starts(self) -> tuple[str, ...]:
         """The kinds that can begin a run."""
-        return self.lifecycle.start
+        starts = []
+        for kind, action in self._plain_run_actions():
+            cell = self.tables.scopes[action.scope].rows[0].cells[action.column]
+            if cell.begins and not cell.rule and not action.can_end:
+                starts.append(kind)
+        return tuple(dict.fromkeys(starts))
 
-    @property
+    @cached_property
     def ends(self) -> tuple[str, ...]:
         """The kinds that can end a run."""
-        return self.lifecycle.end
+        return tuple(dict.fromkeys(kind for kind, a in self._plain_run_actions() if a.can_end))
+
+    @property
+    def can_end(self) -> bool:
+        """Whether anything ends a run, be it by a condition on an event and not by its kind."""
+        index = self.tables.run_scope
+        return index is not None and any(row.has_ended for row in self.tables.scopes[index].rows)
+
+    def _plain_run_actions(self) -> list[tuple[str, Action]]:
+        """Return what kinds do to the run whatever their events hold."""
+        return [
+            (kind, action)
+            for kind, actions in self.tables.by_kind.items()
+            for action in actions
+            if action.scope == self.tables.run_scope and not action.where and not action.each
+        ]

@@ -11,7 +11,7 @@ from typing import Any
 from runwire.catalog import extensions, joining
 from runwire.catalog.catalog import Envelope, Kind
 from runwire.catalog.manifest import envelope_settings, splits_of
-from runwire.catalog.rules import StreamRules
+from runwire.catalog.stream_rules import RulesReader
 from runwire.documents import api_documents, keywords
 from runwire.documents.linker import Linker
 from runwire.documents.nodes import (
@@ -37,16 +37,18 @@ class EventSchema:
         """Those of an AsyncAPI document."""
         self.stated = self._link(linker, file, fragment)
         """The schema that the user named."""
+        rules = RulesReader(linker, manifest)
         self.root = root = extensions.apply(linker, self.stated) or self.stated
         self._shared = {node.origin for node in flatten([root])}
         declared = {n for node in reachable([root], keywords.IN_PLACE) for n in node.fields}
         name = next(iter(manifest.get("envelopes", ())), _ENVELOPE)
-        settings = envelope_settings(manifest, name, declared)
+        settings = envelope_settings(linker.documents.files, manifest, name, declared)
         self._splits = splits_of(manifest)
         self._path = settings["kind"] = settings["kind"] or tags.find_kind(root)
         self._tags = unions.tags(root, self._path, listed=True) if self._path else None
-        if self._path and not self._tags:  # The manifest names a field that can hold any kind.
-            self._tags = {kind: kind for kind in _kinds_in_rules(settings["rules"])}
+        takes_any_kind = bool(self._path and not self._tags)
+        if takes_any_kind:
+            self._tags = {kind: kind for kind in rules.named_kinds()}
         self.kinds = self._tagged_kinds() if self._path else {}
         self.kinds |= {n: kind for n, kind in self._untagged_kinds().items() if n not in self.kinds}
         self.envelopes = {
@@ -57,6 +59,7 @@ class EventSchema:
                 kinds={kind.name: kind.nodes for kind in self.kinds.values()},
                 splits=self._splits,
                 untagged=_untagged(root, self._path) if self._path else (),
+                rules=rules.read(name, declared, self.kinds, lists_all_kinds=not takes_any_kind),
                 **settings,
             )
         }
@@ -146,11 +149,3 @@ def _untagged(node: SchemaNode, path: FieldPath) -> Nodes:
         for branch in branches:
             found += _untagged(branch, path) if branch in tagged else [branch]
     return tuple(found)
-
-
-def _kinds_in_rules(rules: StreamRules) -> list[str]:
-    life = rules.lifecycle
-    selectors = (s for pair in rules.pairs for s in pair.selectors)
-    numbered = rules.sequence.kinds if rules.sequence else ()
-    kinds = [*life.start, *life.inside, *life.end, *life.trailing, *numbered]
-    return [*kinds, *(selector.kind for selector in selectors)]

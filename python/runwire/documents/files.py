@@ -21,6 +21,7 @@ from runwire.text.wording import suggestion
 _PACKAGE = Path(__file__).resolve().parent.parent
 BUILT_IN = _PACKAGE / "schema" if (_PACKAGE / "schema").is_dir() else _PACKAGE.parents[1] / "schema"
 MANIFEST = "catalog.json"
+MANIFESTS = (MANIFEST, "catalog.yaml")
 YAML_SUFFIXES = (".yaml", ".yml")
 SUFFIXES = (".json", *YAML_SUFFIXES)
 MAX_FILE_BYTES = 64 << 20
@@ -40,6 +41,10 @@ class Location(NamedTuple):
     file: str = MANIFEST
     fragment: str = ""
 
+    @property
+    def is_manifest(self) -> bool:
+        return self.file in MANIFESTS and not self.fragment
+
     def __str__(self) -> str:
         return f"{self.folder / self.file}{'#' if self.fragment else ''}{self.fragment}"
 
@@ -51,15 +56,24 @@ def locate(catalog: str | os.PathLike[str]) -> Location:
     name = os.fspath(catalog)
     path, fragment = split_fragment(Path(), name)
     if path.is_dir() and not fragment:
-        if not (path / MANIFEST).is_file():
-            raise CatalogError(f"{path}: has no {MANIFEST}; name the schema's file instead")
-        return Location(path)
+        if not (manifest := manifest_in(path)):
+            names = " or ".join(MANIFESTS)
+            raise CatalogError(f"{path}: has no {names}; name the schema's file instead")
+        return Location(path, manifest)
     if path.exists() and not path.is_dir():
         return Location(path.parent, path.name, fragment)
     hint = suggestion(name, built_in_names()) or "; `runwire catalogs` lists the built-in ones"
     if "://" in name:
         hint = "; runwire never reads from the network, so download the schema first"
     raise CatalogError(f"{name}: no such catalog, file or folder{hint}")
+
+
+def manifest_in(folder: Path) -> str | None:
+    """Return the name of a folder's manifest."""
+    found = [name for name in MANIFESTS if os.path.isfile(folder / name)]  # noqa: PTH113
+    if len(found) > 1:
+        raise CatalogError(f"{folder}: has both {' and '.join(found)}; keep one of them")
+    return found[0] if found else None
 
 
 def split_fragment(folder: Path, name: str) -> tuple[Path, str]:
@@ -77,8 +91,9 @@ class Files:
     `api/events.json`, `types/id.json` is `api/types/id.json`.
     """
 
-    def __init__(self, folder: Path, source: str | None = None) -> None:
+    def __init__(self, folder: Path, source: str | None = None, manifest: str = MANIFEST) -> None:
         self.folder = folder
+        self.manifest = Origin(manifest)
         self.is_built_in = folder.parent == BUILT_IN and source is None
         self.source = source
         """The file with the schema of whole events. None for a folder with `kinds/`."""
@@ -106,7 +121,7 @@ class Files:
 
     def reaches(self, file: str) -> bool:
         """Tell whether a file may be read. A schema must not show any file on the machine."""
-        if self.is_built_in or file in (MANIFEST, self.source) or self.is_borrowed(file):
+        if self.is_built_in or file in (self.manifest.file, self.source) or self.is_borrowed(file):
             return True
         real = Path(os.path.realpath(self.path(file)))
         return any(real.is_relative_to(root) for root in self._roots)
@@ -169,7 +184,7 @@ class Files:
 
     @cached_property
     def _roots(self) -> list[Path]:
-        source = self.path(self.source or MANIFEST)
+        source = self.path(self.source or self.manifest.file)
         folders = (self.folder, source.parent, Path())
         return list(dict.fromkeys(Path(os.path.realpath(folder)) for folder in folders))
 

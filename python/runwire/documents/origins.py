@@ -56,3 +56,7 @@ class BrokenCatalog(CatalogError):
 
     def __str__(self) -> str:
         return f"{self.place}: {self.message}"
+
+
+class BrokenRule(BrokenCatalog):
+    """A stream rule that is well formed, but cannot be applied."""

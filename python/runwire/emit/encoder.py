@@ -52,8 +52,8 @@ class Encoder:
             # The standard takes 12.0 for an integer, but Go does not. The typed event has 12.
             typed = codec.members(event)
             line = codec.dump({name: typed[name] for name in members})
-        life = self.envelope.rules.lifecycle
-        return Entry(event, line + b"\n", kind, kind in life.start, kind in life.end)
+        rules = self.envelope.rules
+        return Entry(event, line + b"\n", kind, kind in rules.starts, kind in rules.ends)
 
     def _hold_to_conventions(self, kind: str, event: Any) -> None:
         """Any payload is valid, but whoever passes a payload class means to follow it."""

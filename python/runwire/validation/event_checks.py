@@ -5,15 +5,17 @@ if the event is valid, and where it finds none in an invalid event, the schema i
 """
 
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from runwire import pointers
 from runwire.catalog import Catalog, Envelope
+from runwire.catalog.rules import StreamRules
 from runwire.documents.bundle import bundled
 from runwire.documents.nodes import SchemaNode
-from runwire.documents.validators import text_validator
+from runwire.documents.validators import text_validator, value_validator
 from runwire.model import unions
+from runwire.model.schema import Schema
 from runwire.validation.closed_form import Drift, closed_form
 from runwire.validation.explain.faults import Fault
 
@@ -110,3 +112,26 @@ class EventChecks:
         fault = Fault("unsupported-version", problem, version.field)
         fault.is_error = True
         return fault
+
+
+def case_error(rules: StreamRules, reference: str, value: Any) -> tuple[str, str] | None:
+    """Return a message and a pointer, if a part of an event breaks a schema that `cases` names."""
+    schema = rules.schemas[reference]
+    if _value_test(schema)(value):
+        return None
+    explainer = _explainer_of(schema)
+    faults = explainer.check_of(Schema.of([schema]))(value) or []
+    errors = [fault for fault in faults if fault.is_error] or explainer.limits.errors(schema, value)
+    return (errors[0].message, errors[0].pointer) if errors else ("breaks its schema", "")
+
+
+@lru_cache(maxsize=256)
+def _explainer_of(schema: SchemaNode) -> "Explainer":
+    from runwire.validation.explain.explainer import Explainer
+
+    return Explainer()
+
+
+@lru_cache(maxsize=256)
+def _value_test(schema: SchemaNode) -> Callable[[Any], bool]:
+    return value_validator(bundled(schema)).is_valid

@@ -25,6 +25,8 @@ class Finding:
     message: str
     count: int | None
     """How often the fault occurs. None for drift, which is not counted to the end."""
+    scope: str | None = None
+    """For a rule on the order of events, the scope that it belongs to."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,13 +81,16 @@ class Collector:
         self._counts: dict[Hashable, int] = {}
         self._distinct = dict.fromkeys(SEVERITIES, 0)
 
+    def ignores(self, rule: str) -> bool:
+        return rule in self._ignore
+
     def wants(self, rule: str, group: Hashable, severity: Severity | None = None) -> bool:
         """Count one occurrence, and tell whether it is new, so that `add` must describe it."""
         key = (rule, group)
         if key in self._counts:
             self._counts[key] += 1
             return False
-        if rule in self._ignore:
+        if self.ignores(rule):
             return False
         severity = severity or RULES[rule].severity or "error"
         if self._distinct[severity] >= MAX_DISTINCT and not self._every:
@@ -103,15 +108,15 @@ class Collector:
         kind: str | None = None,
         pointer: str = "",
         severity: Severity | None = None,
+        scope: str | None = None,
     ) -> None:
         """Record an occurrence. Those of one rule and `group` make one finding."""
         if not self.wants(rule, group, severity):
             return
         severity = severity or RULES[rule].severity or "error"
         is_drift = RULES[rule].severity == severity == "note" and not self._every
-        finding = Finding(
-            self._path, rule, severity, line, kind, pointer, message, None if is_drift else 1
-        )
+        count = None if is_drift else 1
+        finding = Finding(self._path, rule, severity, line, kind, pointer, message, count, scope)
         key = len(self._first) if self._every else (rule, group)
         self._first[key] = finding
         self._counts[key] = 1

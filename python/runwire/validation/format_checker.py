@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from typing import Any, TypeAlias
 
 from runwire.catalog.rules import Severity
@@ -15,7 +15,7 @@ from runwire.validation.explain.faults import Fault
 from runwire.validation.findings import Collector
 from runwire.validation.learning import Learner
 from runwire.validation.options import Options
-from runwire.validation.order.engine import OrderChecker
+from runwire.validation.order.order_checker import OrderChecker
 from runwire.validation.order.steps import StepTables
 from runwire.validation.rules import RULES
 
@@ -34,7 +34,8 @@ class _Compiled(EventChecks):
 
     def __init__(self, format: Format) -> None:
         super().__init__(*format)
-        self.tables = StepTables(*format)
+        self.steps = cache(partial(StepTables, *format))
+        """By whether the stream is one way."""
         self._bytes_tested = 0
 
     def are_clean(self, array: bytes) -> bool:
@@ -73,12 +74,14 @@ class FormatChecker:
         self.events = 0
         self.lacks_known_kind = envelope.needs_known_kind
         self._reads_headers = bool(envelope.rules.are_any or required or self.lacks_known_kind)
-        self._decoder = self._compiled.tables.decoder
+        steps = self._compiled.steps(options.one_way)
+        self._headers = steps.headers
+        self._decoder = steps.headers.decoder
         self._shows_kinds = envelope.kind is not None or len(envelope.kinds) > 1
         self._infers_kinds = self._reads_headers and envelope.may_lack_tag
         # Runs are tracked even without stream rules, to tell when they have all ended.
         order_findings = Collector("", ignore=RULES) if options.events_only else findings
-        self.order = OrderChecker(self._compiled.tables, order_findings)
+        self.order = OrderChecker(steps, order_findings)
 
     def headers_if_clean(self, block: bytes, is_known_clean: bool) -> list[Any] | None:
         """Check a whole block in two calls, which build no objects but the headers."""
@@ -93,7 +96,7 @@ class FormatChecker:
         return None
 
     def take(self, headers: list[Any], lines: Sequence[int]) -> None:
-        """Pass on the headers of valid events."""
+        """Pass on the headers of events that take part in the stream rules."""
         self.events += len(headers)
         if headers and self._reads_headers:
             self._note_kinds(headers)
@@ -105,25 +108,28 @@ class FormatChecker:
         for index in range(start, len(texts)):
             text = texts[index]
             header = self._header(text)
-            is_valid = self._judge(text, lines[index], is_own)
-            if is_valid and header is not None:
+            passes = self._judge(text, lines[index], is_own)
+            if passes and header is not None:
                 headers.append(header)
                 continue
             if headers:
                 self.take(headers, lines[index - len(headers) : index])
                 headers = []
-            if is_valid is None:
+            if passes is None:
                 return index
             self.events += 1
             if self._reads_headers:
                 if header and (self._required or self.lacks_known_kind):
                     self._note_kinds([header])
-                self.order.lose(header)
+                self.order.lose(header, lines[index])
         self.take(headers, lines[len(texts) - len(headers) :])
         return len(texts)
 
     def _judge(self, text: bytes, line: int, is_own: IsOwn) -> bool | None:
-        """Report the faults of an event, and return its verdict: None if it is another format's."""
+        """Report the faults of an event, and tell whether it takes part in the stream rules.
+
+        It does if it is valid, or its errors are all ignored. None means another format's event.
+        """
         # Faults come in runs, so after one the verdict goes first, and spares the other test.
         if self._was_invalid and not self._compiled.is_valid(text):
             is_valid = False
@@ -143,7 +149,7 @@ class FormatChecker:
             if not is_valid:
                 message = "the event is invalid, and has too many objects and arrays to say where"
                 self._findings.add("schema", line, message)
-            return is_valid
+            return is_valid or self._findings.ignores("schema")
         event = syntax.parse(text)
         faults = self._compiled.faults(event, is_valid=is_valid)
         # Only some faults hint at another format, and asking takes time.
@@ -151,11 +157,13 @@ class FormatChecker:
         if may_be_foreign and not is_own(text):
             return None
         self._report(faults, event, line)
+        if not is_valid:
+            return all(self._findings.ignores(fault.rule) for fault in faults if fault.is_error)
         if self._findings.omitted["note"]:  # Each further one must be counted.
-            return is_valid
-        if is_valid and self._learner and (drift := self._learner.learn(faults)):
+            return True
+        if self._learner and (drift := self._learner.learn(faults)):
             self._are_clean = self._compiled.are_clean_with(drift)
-        return is_valid
+        return True
 
     def _is_clean(self, text: bytes) -> bool:
         try:
@@ -171,7 +179,9 @@ class FormatChecker:
             if text.lstrip().startswith(b"{"):  # A number in the header is too large to hold.
                 return None
             header = self._decoder.decode(b"{}")
-        if self._infers_kinds and header.kind is None:
+        if isinstance(header.kind, dict | list):  # Only an invalid event has such a kind.
+            header.kind = None
+        elif self._infers_kinds and header.kind is None:
             header.kind = self._catalog.kind_of(self._envelope, syntax.parse(text))
         return header
 
@@ -179,7 +189,7 @@ class FormatChecker:
         for header in headers:
             if not self._required and not self.lacks_known_kind:
                 return
-            kind = self._compiled.tables.kind_of(header)
+            kind = self._headers.kind_of(header)
             if isinstance(kind, str):
                 self._required.pop(kind, None)
                 self._required.pop(header.kind, None)

@@ -14,6 +14,8 @@ class Options:
 
     events_only: bool = False
     """Leave out the stream rules."""
+    one_way: bool = False
+    """The stream is one direction of a connection: leave out the scopes that need both."""
     ignore: tuple[str, ...] = ()
     require: tuple[str, ...] = ()
     """Kinds that must occur."""

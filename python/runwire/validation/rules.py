@@ -28,12 +28,24 @@ RULES = {
     "schema": Rule("error", "An event breaks its schema."),
     "missing-kind": Rule("error", "A kind that `--require` names does not occur."),
     "sequence-order": Rule(None, "A sequence number repeats or falls, or a counter falls."),
-    "sequence-gap": Rule(None, "A run skips sequence numbers."),
+    "sequence-gap": Rule(
+        None, "A run skips sequence numbers, or a scope skips a number of its key."
+    ),
     "missing-start": Rule(None, "An event that belongs inside a run comes before any start."),
     "missing-end": Rule(None, "The input ends before a run does."),
     "after-end": Rule(None, "An event follows the end of its run."),
     "unopened": Rule(None, "An event uses or closes something that is not open."),
-    "unclosed": Rule(None, "A run ends with something still open."),
+    "unclosed": Rule(None, "Something is still open when its parent moves on, or the input ends."),
+    "already-open": Rule(None, "An event opens something that is still open."),
+    "reused": Rule(None, "An event opens something again whose key may be used only once."),
+    "out-of-order": Rule(
+        None, "An event comes where the expression of its scope does not allow it."
+    ),
+    "mismatch": Rule(None, "A value does not go with the event that opened its scope."),
+    "bad-join": Rule(None, "Parts of a text do not add up to the stated whole, or to JSON."),
+    "order-limit": Rule(
+        "warning", "The stream rules reached a limit, and left something unchecked."
+    ),
     "lone-surrogate": Rule("warning", "A string holds half a surrogate pair; many parsers fail."),
     "other-form": Rule(
         "note", "The events are in an array, indented, server-sent or behind a log's prefix."

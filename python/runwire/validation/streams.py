@@ -27,6 +27,7 @@ def validate(
     catalog: CatalogLike | None = None,
     *,
     events_only: bool = False,
+    one_way: bool = False,
     ignore: Iterable[str] = (),
     require: Iterable[str] = (),
     every_occurrence: bool = False,
@@ -39,6 +40,7 @@ def validate(
     """
     options = Options(
         events_only=events_only,
+        one_way=one_way,
         ignore=(ignore,) if isinstance(ignore, str) else tuple(ignore),
         require=(require,) if isinstance(require, str) else tuple(require),
         every_occurrence=every_occurrence,
@@ -109,7 +111,7 @@ def follow_stream(
 
 
 def refuse_endless(format: Format) -> None:
-    if not format.envelope.rules.lifecycle.end:
+    if not format.envelope.rules.can_end:
         raise RunwireError(
             f'cannot wait for the end: no kind of "{format.catalog.name}" ends a run'
         )

@@ -32,23 +32,23 @@ FAULTS = [
     ("catalog.json", lambda s: s["stream"].update(run="sid"), "bad-rule", "/stream/run"),
     (
         "catalog.json",
-        lambda s: s["stream"]["lifecycle"]["end"].append("done"),
+        lambda s: s["stream"]["scopes"]["run"].update(order="init other* done"),
         "bad-rule",
-        "/stream/lifecycle/end/1",
+        "/stream/scopes/run/order",
     ),
     (
         "catalog.json",
-        lambda s: s["stream"]["pairs"]["tool call"].update(
-            open=[{"kind": "tool_use", "key": ["/id"]}]
+        lambda s: s["stream"]["scopes"]["tool call"].update(
+            events={"tool_use": {"kind": "tool_use", "key": "/id"}}
         ),
         "bad-rule",
-        "/stream/pairs/tool call/open/0",
+        "/stream/scopes/tool call/events/tool_use",
     ),
     (
         "catalog.json",
-        lambda s: s["stream"]["lifecycle"]["report"].update({"after-end": {"lean": "note"}}),
+        lambda s: s["stream"]["scopes"]["run"]["report"].update({"after-end": {"lean": "note"}}),
         "bad-rule",
-        "/stream/lifecycle/report/after-end/lean",
+        "/stream/scopes/run/report/after-end/lean",
     ),
 ]
 

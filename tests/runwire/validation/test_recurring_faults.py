@@ -4,7 +4,7 @@ import pytest
 
 import runwire
 from runwire.validation.learning import FIRST_REBUILD
-from runwire.validation.order.engine import OrderChecker
+from runwire.validation.order.order_checker import OrderChecker
 from tests.support import example, jsonl, record, write_json
 
 

@@ -1,53 +1,117 @@
 """Puts stream rules and filters into sentences, for the reference."""
 
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from runwire import pointers
 from runwire.catalog import Catalog
-from runwire.catalog.rules import Pair, Selector, StreamRules
+from runwire.catalog.rules import StreamRules
+from runwire.order.compiler import possible_rules
+from runwire.order.scopes import KeyPointer, MatchRule, Scope, Selector
+from runwire.order.tables import JsonScalar, ScopeTable
 from runwire.text.wording import listed
-from runwire_generator.markdown import code, text
+from runwire_generator.markdown import code, fenced, text
+from runwire_generator.targets.docs.diagrams import LEGEND, diagram
 from runwire_generator.targets.docs.layout import Row, Table
 
 
 def rule_blocks(catalog: Catalog) -> list[str | Table]:
     rules = catalog.main_envelope.rules
     rows = [Row([sentence, f"`{rule}`", severity]) for sentence, rule, severity in _lines(catalog)]
-    if not rows:
+    if not rules.are_any:
         return []
     run = (
         f"They apply to each run, which {code(pointers.label(rules.run))} identifies."
         if rules.run
         else ""
     )
-    blocks: list[str | Table] = [
-        run,
-        Table(["What holds", "[Rule](../rules.md)", "Severity"], rows),
-    ]
-    for pair in rules.pairs:
-        blocks += [
-            f"### {text(pair.name.capitalize())}",
-            "Events go together if their keys are equal.",
-            _pair_table(pair),
-        ]
+    blocks: list[str | Table] = [run]
+    if rows:
+        blocks.append(Table(["What holds", "[Rule](../rules.md)", "Severity"], rows))
+    if rules.scopes:
+        blocks.append(f"Each scope below can break some [rules](../rules.md). {LEGEND}")
+    for index, scope in enumerate(rules.scopes):
+        blocks += _scope_blocks(catalog, scope, rules.tables.scopes[index])
     return blocks
 
 
-def _pair_table(pair: Pair) -> Table:
-    roles = {"Opens": pair.open, "Comes inside": pair.inside, "Closes": pair.close}
+def _scope_blocks(catalog: Catalog, scope: Scope, table: ScopeTable) -> Iterator[str | Table]:
+    yield f"### {text(scope.name[:1].upper() + scope.name[1:])}"
+    yield " ".join(filter(None, [text(scope.description), *_scope_sentences(scope)]))
+    expressions = {"order": scope.order_text, "abort": scope.abort_text}
+    written = [f"{member}: {each}" for member, each in expressions.items() if each]
+    yield fenced("\n".join([*written, "", *diagram(table)]).strip(), "text")
     rows = [
-        Row(
-            [
-                role,
-                selector_words(each),
-                listed([*map(code, each.key)] or ["none: they pair in order"], "and"),
-            ],
-            is_plain=True,
-        )
-        for role, selectors in roles.items()
-        for each in selectors
+        Row([code(name), listed(_scope_selector_words(scope, s) for s in each)], is_plain=True)
+        for name, each in scope.events.items()
+        if any(s != Selector(s.origin, (name,), key=scope.key) for s in each)
     ]
-    return Table(["Role", "Event", "Key"], rows)
+    if rows:
+        yield Table(["Name", "Stands for"], rows)
+    by_severity: dict[str, list[str]] = {}
+    for rule in possible_rules(scope, table):
+        chosen = {
+            name: other.severities.get(rule)
+            for name, envelope in catalog.envelopes.items()
+            for other in envelope.rules.scopes
+            if other.origin == scope.origin
+        }
+        if severity := _severity_words(catalog, chosen):
+            by_severity.setdefault(severity, []).append(f"`{rule}`")
+    reported = [f"{listed(rules, 'and')} as {each}" for each, rules in by_severity.items()]
+    yield f"It reports {'; '.join(reported) or 'nothing itself'}."
+
+
+def _scope_sentences(scope: Scope) -> Iterator[str]:
+    if scope.key:
+        yield f"There is one for each {_key_words(scope.key)}."
+    if scope.parent:
+        yield f"It lies within its {text(scope.parent)}."
+    if scope.first_number is not None:
+        yield f"{code(scope.key[-1].pointer)} counts up from {scope.first_number}."
+    if scope.is_once:
+        yield "It cannot begin again."
+    if scope.overlaps:
+        yield f"Several {'with one key ' if scope.key else ''}may be open at once."
+    if scope.leading:
+        yield f"{_any(scope.leading)} may come without a start."
+    if scope.trailing:
+        yield f"{_any(scope.trailing)} may follow the end."
+    if scope.is_duplex:
+        yield "It needs both directions of the connection, so `--one-way` leaves it out."
+    yield from map(_match_sentence, scope.matches)
+    if join := scope.join:
+        demands = [f"equal {_any(join.equals)}"] if join.equals else []
+        demands += ["be JSON"] if join.is_json else []
+        if demands:
+            yield f"Joined, the strings at {_any(join.parts)} must {listed(demands, 'and')}."
+
+
+def _match_sentence(match: MatchRule) -> str:
+    field, opener = _any(match.field), _any(match.opener)
+    if match.cases is None:
+        sentence = f"{field} must equal the opening event's"
+        sentence += "" if match.field == match.opener else f" {opener}"
+    else:
+        cases = [
+            f"{code(case) if isinstance(case, str) else _values(case)} for {code(value)}"
+            for value, case in match.cases.items()
+        ]
+        sentence = f"{field} goes with the opening event's {opener}: {'; '.join(cases)}"
+    if match.excepted:
+        sentence += f", except in {_any(match.excepted)}"
+    if match.inherited_scope:
+        sentence += f". An event without it takes that of its {text(match.inherited_scope)}"
+    return f"{sentence}."
+
+
+def _scope_selector_words(scope: Scope, selector: Selector) -> str:
+    has_own_key = selector.key and selector.key != scope.key
+    return selector_words(selector) + (f", by {_key_words(selector.key)}" if has_own_key else "")
+
+
+def _key_words(key: Iterable[KeyPointer]) -> str:
+    return listed([code(p.pointer) + (" (if any)" if p.is_optional else "") for p in key], "and")
 
 
 def _lines(catalog: Catalog) -> list[tuple[str, str, str]]:
@@ -57,14 +121,14 @@ def _lines(catalog: Catalog) -> list[tuple[str, str, str]]:
         for sentence, rule, severity in _sentences(envelope.rules):
             if severity:
                 severities.setdefault((sentence, rule), {})[envelope.name] = severity
-    lines = []
-    for (sentence, rule), by_envelope in severities.items():
-        is_uniform = (
-            len(by_envelope) == len(catalog.envelopes) and len({*by_envelope.values()}) == 1
-        )
-        shown = [s if is_uniform else f"{s} ({name})" for name, s in by_envelope.items()]
-        lines.append((sentence, rule, ", ".join(dict.fromkeys(shown))))
-    return lines
+    return [(*key, _severity_words(catalog, chosen)) for key, chosen in severities.items()]
+
+
+def _severity_words(catalog: Catalog, by_envelope: Mapping[str, str | None]) -> str:
+    chosen = {name: severity for name, severity in by_envelope.items() if severity}
+    is_uniform = len(chosen) == len(catalog.envelopes) and len({*chosen.values()}) == 1
+    shown = [s if is_uniform else f"{s} ({name})" for name, s in chosen.items()]
+    return ", ".join(dict.fromkeys(shown))
 
 
 def _sentences(rules: StreamRules) -> Iterator[tuple[str, str, str | None]]:
@@ -74,7 +138,7 @@ def _sentences(rules: StreamRules) -> Iterator[tuple[str, str, str | None]]:
         )
         for rule, demand in (
             ("sequence-order", "always rises"),
-            ("sequence-gap", "counts from 1 without gaps"),
+            ("sequence-gap", f"counts from {sequence.first} without gaps"),
         ):
             yield f"{subject} {demand}.", rule, sequence.severities.get(rule)
     for counter in rules.counters:
@@ -83,59 +147,23 @@ def _sentences(rules: StreamRules) -> Iterator[tuple[str, str, str | None]]:
             "sequence-order",
             counter.severities.get("sequence-order"),
         )
-    life = rules.lifecycle
-    if life.start:
-        inside = _any(life.inside) if life.inside else "any other event"
-        yield (
-            f"{_any(life.start)} comes before {inside}.",
-            "missing-start",
-            life.severities.get("missing-start"),
-        )
-    if life.end:
-        yield (
-            f"A run ends with {_any(life.end)}.",
-            "missing-end",
-            life.severities.get("missing-end"),
-        )
-        followers = (
-            f"Only {_any((*life.start, *life.trailing))}"
-            if life.start or life.trailing
-            else "Nothing"
-        )
-        yield f"{followers} follows the end.", "after-end", life.severities.get("after-end")
-    for pair in rules.pairs:
-        yield from _pair_sentences(pair)
-
-
-def _pair_sentences(pair: Pair) -> Iterator[tuple[str, str, str | None]]:
-    name, opening = text(pair.name), _selectors(pair.open)
-    if later := (*pair.inside, *pair.close):
-        sentence = f"Each {name} opens with {opening}, before {_selectors(later)}."
-        yield sentence, "unopened", pair.severities.get("unopened")
-    if pair.close:
-        sentence = f"Each {name} that opens with {opening} is closed by {_selectors(pair.close)}."
-        yield sentence, "unclosed", pair.severities.get("unclosed")
 
 
 def _any(kinds: Iterable[str]) -> str:
     return listed(map(code, kinds))
 
 
-def _selectors(selectors: Iterable[Selector]) -> str:
-    def keyed(selector: Selector) -> str:
-        keys = f" (key {listed(map(code, selector.key), 'and')})" if selector.key else ""
-        item = f"an item of {code(selector.each)} in " if selector.each else ""
-        return item + code(selector.kind) + keys
-
-    return listed(dict.fromkeys(map(keyed, selectors)))
+def _values(values: Sequence[JsonScalar]) -> str:
+    return _any(v if isinstance(v, str) else json.dumps(v) for v in values) if values else "nothing"
 
 
 def selector_words(selector: Selector) -> str:
     conditions = [
-        f"{code(pointer)} is {_any(map(str, values or ['']))}"
-        for pointer, values in selector.where.items()
+        f"{code(each.pointer)} is {'not ' if each.is_negated else ''}{_values(each.values)}"
+        for each in selector.where
     ]
-    subject = code(selector.kind)
+    kinds = ["any other kind" if kind == "*" else code(kind) for kind in selector.kinds]
+    subject = listed(kinds or ["any event"])
     if selector.each:
         subject = f"an item of {code(selector.each)} in {subject}"
     return f"{subject} (where {listed(conditions, 'and')})" if conditions else subject

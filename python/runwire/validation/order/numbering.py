@@ -40,20 +40,23 @@ class _Gap(Struct, gc=False):
 class Numbering:
     """Finds gaps and falls in the sequence numbers of runs."""
 
-    def __init__(self, report: Callable[[str, int, str, str], None], *, has_gaps: bool) -> None:
+    def __init__(
+        self, report: Callable[[str, int, str, str], None], first: int, *, has_gaps: bool
+    ) -> None:
         """`report` takes a rule, a line, a kind and a message. With `has_gaps`, gaps are normal."""
         self._report = report
+        self._first = first
         self._has_gaps = has_gaps
         self._gaps: dict[RunState, list[_Gap]] = {}
         """In the order of their numbers."""
 
     def take(self, run: RunState, number: int, line: int, kind: str, *, follows_loss: bool) -> None:
         expected = run.next
-        if number < expected and (expected != 1 or run.fallen):
+        if number < expected and (expected != self._first or run.fallen):
             self._take_fallen(run, number, line, kind)
             return
         run.next = number + 1
-        if number < expected:  # A count that starts below 1.
+        if number < expected:  # A count that starts below the first number.
             run.fallen = (number, run.next)
         elif number > expected and not self._has_gaps:
             run.may_lack_events = True
@@ -68,7 +71,7 @@ class Numbering:
 
     def restart(self, run: RunState) -> None:
         self._report_gaps(self._gaps.pop(run, []))
-        run.next, run.fallen = 1, None
+        run.next, run.fallen = self._first, None
 
     def _take_fallen(self, run: RunState, number: int, line: int, kind: str) -> None:
         run.may_lack_events = True

@@ -1,35 +1,35 @@
 """What is remembered of one run."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
-from msgspec import Struct, field
+from runwire.order.instances import RunInstances
 
-Action: TypeAlias = Callable[[Any, "RunState", Any, int], None]
-"""What an event does to a run. Takes the order checker, the run, the header and the line."""
+_SMALL_DICT_BYTES = 256
 
 
-class RunState(Struct, eq=False):
-    """What the stream rules remember of one run."""
+class RunState(RunInstances):
+    """The instances of a run's scopes, with its numbers and what it may have lost."""
 
-    id: str | None
-    steps: Mapping[Any, Action]
-    """By kind, for where the run stands: before its start, inside it, or after its end."""
-    ended: bool = False
-    line: int = 0
-    """Of the latest event. Brought up to date when another run takes its turn."""
-    next: int = 1
-    """One more than the highest sequence number."""
-    fallen: tuple[int, int] | None = None
-    """The latest number that came below `next`, and what `next` was then."""
-    losses: int = 0
-    """How many lines of the stream had been lost at this run's latest event."""
-    after_loss: int = 0
-    """The line of its first event since the latest loss, where a gap needs no report."""
-    may_lack_events: bool = False
-    """Something may be lost, so a missing start or opening proves nothing."""
-    open: dict[tuple[Any, ...], list[tuple[int, str]]] = field(default_factory=dict)
-    """By the index of a pair and its key, the line and kind of each opening."""
-    may_stay_open: set[tuple[Any, ...]] | None = None
-    """The keys in `open` that need no closing, and are forgotten when the run ends."""
-    counts: dict[int, Any] = field(default_factory=dict)
+    __slots__ = ("after_loss", "counts", "fallen", "id", "line", "losses", "next")
+
+    def __init__(self, id: str | None, first_number: int) -> None:
+        RunInstances.__init__(self)
+        self.id = id
+        self.line = 0
+        """Of the latest event. Brought up to date when another run takes its turn."""
+        self.next = first_number
+        """One more than the highest sequence number."""
+        self.fallen: tuple[int, int] | None = None
+        """The latest number that came below `next`, and what `next` was then."""
+        self.losses = 0
+        """How many lines of the stream had been lost at this run's latest event."""
+        self.after_loss = 0
+        """The line of its first event since the latest loss, where a gap needs no report."""
+        self.counts: dict[int, Any] | None = None
+
+    def leave(self, line: int) -> None:
+        """Another run takes its turn."""
+        self.line = line
+        # A dictionary never shrinks, and ended runs have to cost little memory.
+        if self.instances.__sizeof__() > _SMALL_DICT_BYTES and len(self.instances) < 5:
+            self.instances = dict(self.instances.items())

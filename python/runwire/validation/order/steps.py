@@ -1,129 +1,94 @@
-"""Compiles the stream rules of an envelope into one function for each kind.
+"""Makes one function for each kind and state of the run, so that an event costs one lookup.
 
-The functions are written out as source, as `dataclasses` does, because they run on most lines
-and closures took twice the time. The source holds no text of the catalog: values come in by name.
+A kind that can do nothing in a state has no function there. That is so for one that no scope
+names, and for one that only goes on inside a run. `shortcuts` writes the actions of the others.
 """
 
-from collections import defaultdict
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from textwrap import indent
+from typing import Any, TypeAlias
 
+from runwire import pointers
 from runwire.catalog import Catalog, Envelope
-from runwire.catalog.rules import Pair, Selector
-from runwire.input.headers import HeaderLayout
-from runwire.model.unions import tag_name
-from runwire.validation.order.runs import Action, RunState
+from runwire.order.instances import MAX_KEPT_LENGTH
+from runwire.order.interpreter import actions_of
+from runwire.order.tables import Action
+from runwire.validation.order.header_fields import HeaderFields
+from runwire.validation.order.runs import RunState
+from runwire.validation.order.shortcuts import INDENT, ShortcutWriter
 
-# A header lacks an attribute where a value is no object, and a key cannot be hashed where it is
-# no scalar. Neither is the business of the stream rules. The checker is called outside the `try`.
-_READING = """\
-try:
-    {name} = {expression}
-except (AttributeError, TypeError):
-    {name} = ()
-"""
-_NUMBERED = "if type(event.number) in (int, float): run.counts[{index}] = event.number"
-_CALLS = {"open": "open", "inside": "use", "close": "close"}
+Step: TypeAlias = Callable[[Any, RunState, Any, Any, int], None]
+"""What an event does. Takes the order checker, the run, the header, its kind and its line."""
+
+_MAX_REMEMBERED_KINDS = 10_000
 
 
-class StepTables:
-    """For each phase of a run, the function that applies the rules to each kind."""
+class StepsByKind(dict[Any, Step | None]):
+    """The functions for one state of the run, each made when its kind first comes."""
 
-    def __init__(self, catalog: Catalog, envelope: Envelope) -> None:
-        self.rules = rules = envelope.rules
-        sequence, life = rules.sequence, rules.lifecycle
-        self.numbers_all = bool(sequence and not sequence.kinds)
-        self._values: dict[str, Any] = {}
-        self._layout = layout = HeaderLayout(
-            kind=envelope.kind, run=rules.run, number=sequence.field if sequence else None
-        )
-        self._tails = {head: layout.getter(field) for head, field in catalog.splits.items()}
+    def __init__(self, make: Callable[[Any], Step | None]) -> None:
+        self._make = make
 
-        statements: dict[str, list[str]] = defaultdict(list)
-        numbered = sequence.kinds if sequence else ()
-        for kind in numbered:
-            statements[kind].append("checker.renumber(run, event, line)")
-        for index, counter in enumerate(rules.counters):
-            path = layout.path(counter.pointer)
-            for kind in catalog.kinds:
-                statements[kind].append(
-                    _NUMBERED.format(index=index)
-                    if path == "number" and kind in numbered
-                    else _READING.format(name="value", expression=f"event.{path}")
-                    + f"checker.count(run, {index}, value, event, line)"
-                )
-        for index, pair in enumerate(rules.pairs):
-            for role in _CALLS:
-                for selector in getattr(pair, role):
-                    statements[selector.kind].append(self._statement(index, pair, role, selector))
-        for kind in life.end:
-            statements[kind].append("checker.end(run)")
-        steps = {kind: self._function(lines) for kind, lines in statements.items()}
-
-        early = (life.inside or catalog.kinds) if life.start else ()
-        late = catalog.kinds.keys() - life.trailing if "after-end" in life.severities else ()
-        self.before = self._table(steps, dict.fromkeys(early, "before_start"))
-        self.during = self._table(steps, {})
-        self.after = self._table(steps, dict.fromkeys(late, "after_end"))
-        tag = envelope.events.tag
-        is_text = tag and not tag.catch_alls and all(k.tag is None for k in catalog.kinds.values())
-        is_plain = is_text and not envelope.may_lack_tag
-        self.decoder = layout.decoder(**({} if is_plain else {"kind": tag_name}))
-
-    def kind_of(self, header: Any) -> Any:
-        kind = header.kind
-        if isinstance(kind, str) and kind in self._tails:
-            return f"{kind}/{self._tails[kind](header)}"
-        return kind
-
-    def _table(self, steps: dict[str, Action], out_of_place: dict[str, str]) -> dict[str, Action]:
-        methods = {**out_of_place, **dict.fromkeys(self.rules.lifecycle.start, "start")}
-        preceded = {kind: _preceded(method, steps.get(kind)) for kind, method in methods.items()}
-        return {**steps, **preceded, **dict.fromkeys(self._tails, self._by_whole_kind)}
-
-    def _by_whole_kind(self, checker: Any, run: RunState, header: Any, line: int) -> None:
-        if step := run.steps.get(self.kind_of(header)):
-            step(checker, run, header, line)
-
-    def _statement(self, index: int, pair: Pair, role: str, selector: Selector) -> str:
-        subject, layout = "event", self._layout
-        if selector.each:
-            subject, layout = "item", layout.items(selector.each)
-        key = "".join(f"{subject}.{layout.path(pointer)}, " for pointer in selector.key)
-        key = f"(key := ({index}, {key}))"
-        tests = [
-            *(f"{subject}.{layout.path(p)} in {self._named(v)}" for p, v in selector.where.items()),
-            f"{key} not in run.open" if role == "inside" else f"hash{key} is not None",
-        ]
-        arguments = f"run, key, {self._named(pair)}, {self._named(selector)}, line"
-        statement = _READING.format(name="applies", expression=" and ".join(tests))
-        statement += f"if applies: checker.{_CALLS[role]}({arguments})"
-        if not selector.each:
-            return statement
-        items = _READING.format(
-            name="items", expression=f"iter(event.{self._layout.path(selector.each)})"
-        )
-        return f"{items}for item in items:\n{_indented(statement)}"
-
-    def _named(self, value: Any) -> str:
-        name = f"value{len(self._values)}"
-        self._values[name] = value
-        return name
-
-    def _function(self, statements: list[str]) -> Action:
-        body = "\n".join(map(_indented, statements))
-        exec(f"def step(checker, run, event, line):\n{body}", self._values)
-        step: Action = self._values.pop("step")
+    def __missing__(self, kind: Any) -> Step | None:
+        step = self._make(kind)
+        if len(self) < _MAX_REMEMBERED_KINDS and len(str(kind)) <= MAX_KEPT_LENGTH:
+            self[kind] = step
         return step
 
 
-def _indented(source: str) -> str:
-    return "    " + source.replace("\n", "\n    ")
+class StepTables:
+    """What all streams of one envelope share of its stream rules."""
 
+    def __init__(self, catalog: Catalog, envelope: Envelope, one_way: bool) -> None:
+        self.rules = rules = envelope.rules
+        self.tables = tables = rules.one_way_tables if one_way else rules.tables
+        self.headers = HeaderFields(catalog, envelope, tables)
+        self.numbers_all = bool(rules.sequence and not rules.sequence.kinds)
+        states = 1 if tables.run_scope is None else len(tables.scopes[tables.run_scope].rows)
+        self.by_state = [StepsByKind(partial(self._step, state)) for state in range(states)]
+        self._writer = ShortcutWriter(tables, self.headers.attributes)
+        self._functions: dict[str, Step] = {}
 
-def _preceded(method: str, step: Action | None) -> Action:
-    def both(checker: Any, run: RunState, header: Any, line: int) -> None:
-        getattr(checker, method)(run, header, line)
-        if step:
-            step(checker, run, header, line)
+    def _step(self, state: int, kind: Any) -> Step | None:
+        if kind in self.headers.tails:
+            return self._by_whole_kind
+        actions = list(actions_of(self.tables, kind))
+        # Only at the front is the run sure to be still in this state.
+        while actions and self._leaves_run_alone(actions[0], state):
+            del actions[0]
+        statements = list(map(self._writer.source, actions))
+        # Numbers are checked once the event has had its chance to reopen the run.
+        opening = sum(a.scope == self.tables.run_scope and not a.can_end for a in actions)
+        statements[opening:opening] = self._number_statements(kind)
+        return self._function(statements) if statements else None
 
-    return both
+    def _by_whole_kind(self, checker: Any, run: RunState, event: Any, head: str, line: int) -> None:
+        kind = f"{head}/{self.headers.tails[head](event)}"
+        if step := self.by_state[run.state][kind]:
+            step(checker, run, event, kind, line)
+
+    def _leaves_run_alone(self, action: Action, state: int) -> bool:
+        return action.scope == self.tables.run_scope and state in self._writer.idle_states(action)
+
+    def _number_statements(self, kind: Any) -> list[str]:
+        statements, sequence, numbered = [], self.rules.sequence, None
+        if sequence and kind in sequence.kinds:
+            statements.append("checker.renumber(run, event, line)")
+            numbered = pointers.join(sequence.field)
+        if kind in self.rules.kinds:
+            for index, counter in enumerate(self.rules.counters):
+                value = f"{self._writer.named(self.headers.counters[index])}(event)"
+                is_checked = counter.pointer != numbered  # Else the sequence has reported a fall.
+                statements.append(f"checker.count(run, {index}, {value}, kind, line, {is_checked})")
+        return statements
+
+    def _function(self, statements: list[str]) -> Step:
+        body = indent("\n".join(statements), INDENT)
+        if body not in self._functions:
+            made: dict[str, Step] = {}
+            exec(
+                f"def step(checker, run, event, kind, line):\n{body}", self._writer.namespace, made
+            )
+            self._functions[body] = made["step"]
+        return self._functions[body]

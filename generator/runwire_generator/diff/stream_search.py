@@ -1,0 +1,177 @@
+"""Looks for a short stream that two sets of order rules judge differently.
+
+Both are run side by side, by the interpreter that `validate` uses. The search goes breadth first
+through streams of some outlines, and skips one that leaves both sides as a shorter one did. For
+`start delta* stop` against `start delta+ stop`, it finds `start stop` among the streams of two.
+
+If no new pair of states turns up, the rules allow the same streams of these outlines.
+"""
+
+import json
+from collections import deque
+from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
+from io import StringIO
+from typing import Any, NamedTuple
+
+from runwire.catalog.rules import StreamRules
+from runwire.order.instances import Instance, RunInstances
+from runwire.order.interpreter import Interpreter, Violation, actions_of
+from runwire.order.tables import LEVELS
+from runwire.order.values import is_among, json_reader, read_first, read_key, subjects_of
+from runwire.validation.event_checks import case_error
+from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS
+from runwire_generator.diff.outlines import EventOutline
+
+SEVERITY_ONLY = "severity"
+"""Stands beside the two breaks, for a stream whose verdict differs short of an error."""
+_ERROR = LEVELS.index("error")
+_MAX_STEPS = 20_000
+_MAX_STACKED = 1
+_MAX_JOINED = 2
+
+
+class StreamWitness(NamedTuple):
+    events: list[Any]
+    old: Violation | None
+    """The most severe finding, like `new`."""
+    new: Violation | None
+
+
+class SearchResult(NamedTuple):
+    witnesses: dict[str, StreamWitness]
+    is_exhaustive: bool
+
+
+class _Verdict(NamedTuple):
+    """Where one side stands after some events."""
+
+    run: RunInstances
+    worst: Violation | None = None
+    can_write: bool = True
+    """Its catalog has the kind of each."""
+
+    @property
+    def level(self) -> int:
+        return self.worst.level if self.worst else 0
+
+    @property
+    def passes(self) -> bool:
+        return self.can_write and self.level < _ERROR
+
+
+class _RulesJudge(Interpreter):
+    def __init__(self, rules: StreamRules) -> None:
+        readers = list(map(json_reader, rules.tables.fields))
+        super().__init__(rules.tables, readers, json.dumps, partial(case_error, rules))
+        self._rules = rules
+
+    def after(self, before: _Verdict, event: EventOutline | None) -> _Verdict:
+        """Without an event, the input ends."""
+        run, can_write = _copied(before.run), before.can_write
+        self.violations, self._joined_length = [], 0
+        if event is None:
+            self.end(run, 0)
+        else:
+            self.push(run, event.kind, event.members, 0)
+            can_write &= self._has(event.kind)
+        found = [before.worst, *self.violations] if before.worst else self.violations
+        return _Verdict(run, max(found, key=lambda each: each.level, default=None), can_write)
+
+    def effect(self, event: EventOutline) -> Hashable:
+        """Return all that the rules see of an event."""
+        readers, seen = self._readers, []
+        for action in actions_of(self.tables, event.kind):
+            fields = [f for m in action.matches for f in (*m.fields, *m.opener_fields)]
+            fields += [*action.join.parts, *action.join.equals] if action.join else []
+            for subject in subjects_of(readers, action, event.members):
+                if all(is_among(readers[f](subject), v) != no for f, v, no in action.where):
+                    key = read_key(readers, action.scope, action.key, subject)
+                    values = json.dumps([read_first(readers, [f], subject) for f in fields])
+                    seen += [(key, action.column, values)] if key else []
+        return self._has(event.kind), *seen
+
+    def _has(self, kind: str) -> bool:
+        return kind in self.tables.by_kind or not self._rules.lists_all_kinds
+
+
+def search(old: StreamRules, new: StreamRules, outlines: Sequence[EventOutline]) -> SearchResult:
+    judges = _RulesJudge(old), _RulesJudge(new)
+    distinct: dict[Hashable, EventOutline] = {}
+    for outline in outlines:
+        distinct.setdefault(tuple(judge.effect(outline) for judge in judges), outline)
+
+    start = _Verdict(RunInstances())
+    queue: deque[tuple[list[Any], _Verdict, _Verdict]] = deque([([], start, start)])
+    seen: set[Hashable] = set()
+    found: dict[str, StreamWitness] = {}
+    steps = 0
+    while queue and steps < _MAX_STEPS and not {OLD_STREAMS, OLD_READERS} <= found.keys():
+        events, old_before, new_before = queue.popleft()
+        for outline in distinct.values():
+            steps += 1
+            was, now = judges[0].after(old_before, outline), judges[1].after(new_before, outline)
+            state = (_summary(was), _summary(now))
+            if state in seen or not (was.passes or now.passes):
+                continue
+            seen.add(state)
+            longer = [*events, outline.members]
+            was_at_end, now_at_end = judges[0].after(was, None), judges[1].after(now, None)
+            if difference := _difference(was_at_end, now_at_end):
+                witness = StreamWitness(longer, was_at_end.worst, now_at_end.worst)
+                found.setdefault(difference, witness)
+            if _is_small(was.run) and _is_small(now.run):
+                queue.append((longer, was, now))
+    return SearchResult(found, is_exhaustive=not queue)
+
+
+def _difference(old: _Verdict, new: _Verdict) -> str | None:
+    if old.passes and new.level == _ERROR:
+        return OLD_STREAMS
+    if new.passes and old.level == _ERROR:
+        return OLD_READERS
+    return SEVERITY_ONLY if old.passes and new.passes and old.level != new.level else None
+
+
+def _is_small(run: RunInstances) -> bool:
+    """Open instances of one key and joined text can grow for ever, and would show nothing new."""
+    lengths = (each.text.tell() for each in _instances(run) if each.text)
+    return run.stacked <= _MAX_STACKED and max(lengths, default=0) <= _MAX_JOINED
+
+
+def _summary(verdict: _Verdict) -> Hashable:
+    if verdict.level == _ERROR:  # Nothing that follows can change that.
+        return None
+    run = verdict.run
+    instances = [
+        (i.key, i.state, i.silence, i.values, i.text and i.text.getvalue(), str(i.numbers))
+        for i in _instances(run)
+    ]
+    instances.sort(key=lambda each: str(each[0]))
+    return verdict.level, verdict.can_write, run.may_lack_events, str(run.numbers), *instances
+
+
+def _instances(run: RunInstances) -> Iterator[Instance]:
+    for newest in run.instances.values():
+        instance: Instance | None = newest
+        while instance:
+            yield instance
+            instance = instance.below
+
+
+def _copied(run: RunInstances) -> RunInstances:
+    copies = {each: Instance(each.key, None, each.kind, each.line) for each in _instances(run)}
+    for each, copy in copies.items():
+        copy.state, copy.silence, copy.values = each.state, each.silence, each.values
+        copy.parent = each.parent and copies[each.parent]
+        copy.below = each.below and copies[each.below]
+        copy.children = each.children and {copies[child]: None for child in each.children}
+        copy.numbers = each.numbers and dict(each.numbers)
+        if each.text:
+            copy.text = StringIO(newline="")
+            copy.text.write(each.text.getvalue())
+    other = RunInstances()
+    other.instances = {key: copies[each] for key, each in run.instances.items()}
+    other.stacked, other.state, other.may_lack_events = run.stacked, run.state, run.may_lack_events
+    other.numbers = run.numbers and dict(run.numbers)
+    return other

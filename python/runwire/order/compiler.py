@@ -1,0 +1,256 @@
+"""Compiles scopes into tables. `rows` fills each scope's cells, and this module adds the actions.
+
+Every selector becomes an action, whose pointers are resolved for the items that it goes through:
+under `each: /choices/*/calls`, `/id` is a field of a call, and `../index` is one of its choice.
+
+A kind's actions are sorted once, here. Parents see an event before their children, so that a child
+finds its parent open. Names that can end an instance come last, children first, so that one event
+can close a child and then its parent.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from runwire import pointers
+from runwire.order.rows import rows_of
+from runwire.order.scopes import (
+    SCOPE_RULES,
+    SENTINEL,
+    KeyPointer,
+    MatchRule,
+    Scope,
+    Selector,
+    pattern_of,
+)
+from runwire.order.tables import (
+    LEVELS,
+    Action,
+    FieldRef,
+    JoinCheck,
+    KeyField,
+    MatchCheck,
+    OrderTables,
+    PatternAction,
+    ScopeTable,
+    StateRow,
+    ValueTest,
+)
+
+_NESTING = r"/\*(?=/)"
+"""Stands between two arrays in `each`."""
+
+
+def compile_scopes(
+    scopes: Sequence[Scope], kinds: Collection[str], *, lists_all_kinds: bool, one_way: bool = False
+) -> OrderTables:
+    """With `lists_all_kinds`, any other kind is drift. `one_way` leaves out the duplex scopes."""
+    compiler = _ScopeCompiler(scopes)
+    tables = compiler.tables
+    active = [index for index, table in enumerate(tables) if not (one_way and table.is_duplex)]
+    entries = [entry for index in active for entry in compiler.entries(index)]
+    entries.sort(key=lambda entry: entry.rank)
+
+    by_kind: dict[str, list[Action]] = {kind: [] for kind in kinds}
+    if any(SENTINEL in selector.kinds for scope in scopes for selector in scope.selectors):
+        by_kind.setdefault(SENTINEL, [])
+    by_pattern = []
+    for _, selector, action in entries:
+        for kind in kinds_taken(scopes[action.scope], selector, by_kind):
+            by_kind[kind].append(action)
+        patterns = [pattern_of(kind) for kind in selector.kinds if kind not in by_kind]
+        if patterns or not selector.kinds:
+            pattern = "|".join(patterns) or None
+            by_pattern.append(PatternAction(pattern, action._replace(is_tentative=lists_all_kinds)))
+    return OrderTables(
+        scopes=tuple(tables),
+        run_scope=next((index for index in active if scopes[index].is_run), None),
+        fields=tuple(compiler.fields),
+        by_kind={kind: tuple(actions) for kind, actions in by_kind.items()},
+        by_pattern=tuple(by_pattern),
+    )
+
+
+def kinds_taken(scope: Scope, selector: Selector, kinds: Collection[str]) -> list[str]:
+    """Return those of some kinds that a selector takes, whatever its conditions."""
+    if not selector.kinds:
+        return list(kinds)
+    taken = [kind for kind in dict.fromkeys(selector.kinds) if kind in kinds]
+    if patterns := [pattern_of(kind) for kind in selector.kinds if kind not in kinds]:
+        named = {kind for each in scope.selectors for kind in each.kinds}
+        fits = re.compile("|".join(patterns)).fullmatch
+        taken += [kind for kind in kinds if kind not in named and fits(kind)]
+    return taken
+
+
+def possible_rules(scope: Scope, table: ScopeTable) -> list[str]:
+    """Return the rules that some stream can break in a scope."""
+    rules = {cell.rule for row in table.rows for cell in row.cells}
+    if any(not row.is_complete for row in table.rows[0 if scope.is_run else 1 :]):
+        rules.add("missing-end" if scope.is_run else "unclosed")
+    if scope.first_number is not None:
+        rules |= {"sequence-gap", "sequence-order"}
+    if scope.matches:
+        rules.add("mismatch")
+    if scope.join:
+        rules.add("bad-join")
+    return [rule for rule in SCOPE_RULES if rule in rules]
+
+
+def resolve(pointer: str, each: str | None) -> tuple[tuple[str, ...], ...] | None:
+    """Return the paths from an event to a value: one for each array on the way, and a last one.
+
+    None if `../` goes up further than `each` goes down.
+    """
+    arrays = re.split(_NESTING, each) if each else []
+    levels_up = 0
+    while pointer.startswith("../"):
+        levels_up += 1
+        pointer = pointer[3:] if pointer.startswith("../../") else pointer[2:]
+    if levels_up > len(arrays):
+        return None
+    parts = [*arrays[: len(arrays) - levels_up], pointer]
+    return tuple(tuple(pointers.split(part)) for part in parts)
+
+
+class _RankedAction(NamedTuple):
+    rank: tuple[bool, int]
+    selector: Selector
+    action: Action
+
+
+class _ScopeCompiler:
+    def __init__(self, scopes: Sequence[Scope]) -> None:
+        self._scopes = scopes
+        self._indexes = {scope.name: index for index, scope in enumerate(scopes)}
+        self.fields: dict[FieldRef, int] = {}
+        self.tables: list[ScopeTable] = []
+        for scope in scopes:
+            self.tables.append(self._table(scope))
+
+    def entries(self, index: int) -> Iterable[_RankedAction]:
+        scope, table = self._scopes[index], self.tables[index]
+        depth = self._depth(scope)
+        for name, selectors in scope.events.items():
+            column = table.columns.index(name)
+            can_end = any(_ends(table.rows, row, column) for row in table.rows)
+            for selector in selectors:
+                action = Action(index, column, can_end=can_end)
+                action = self._with_fields(action, scope, name, selector)
+                yield _RankedAction((can_end, -depth if can_end else depth), selector, action)
+
+    def _depth(self, scope: Scope) -> int:
+        if scope.parent is None:
+            return -1 if scope.is_run else 0
+        return self._depth(self._scopes[self._indexes[scope.parent]]) + 1
+
+    def _table(self, scope: Scope) -> ScopeTable:
+        def words(names: Iterable[str]) -> tuple[str, ...]:
+            return tuple(dict.fromkeys(word for name in names for word in _words(scope, name)))
+
+        children = {s.name: i for i, s in enumerate(self._scopes) if s.parent == scope.name}
+        columns, rows = rows_of(scope, children, words)
+        ending = [
+            name
+            for column, name in enumerate(columns)
+            if any(_completes(rows, row, column) for row in rows)
+        ]
+        in_parent, is_duplex = None, scope.is_duplex
+        if scope.parent is not None:
+            index = self._indexes[scope.parent]
+            in_parent = Action(index, self.tables[index].columns.index(scope.name))
+            is_duplex |= self.tables[index].is_duplex
+        return ScopeTable(
+            name=scope.name,
+            columns=columns,
+            rows=rows,
+            levels={r: LEVELS.index(scope.severities.get(r, "none")) for r in SCOPE_RULES},
+            ending=words(ending),
+            in_parent=in_parent,
+            key_length=len(scope.key),
+            first_number=scope.first_number,
+            is_kept=scope.is_run or scope.is_once,
+            overlaps=scope.overlaps,
+            joins_json=bool(scope.join and scope.join.is_json),
+            is_duplex=is_duplex,
+        )
+
+    def _with_fields(self, action: Action, scope: Scope, name: str, selector: Selector) -> Action:
+        each, join = selector.each, None
+        if rule := scope.join:
+            join = JoinCheck(self._fields(rule.parts, each), self._fields(rule.equals, each))
+        return action._replace(
+            each=self._arrays(each),
+            where=tuple(
+                ValueTest(field, condition.values, condition.is_negated)
+                for condition in selector.where
+                for field in self._fields([condition.pointer], each)
+            ),
+            key=self._key(selector.key, each),
+            matches=tuple(self._match(match, name, each) for match in scope.matches),
+            join=join,
+            pointer=_key_pointer(selector),
+            name="" if selector.kinds else name,
+        )
+
+    def _match(self, match: MatchRule, name: str, each: str | None) -> MatchCheck:
+        key = self._key(match.inherited_key, each)
+        inherited = match.inherited_scope if len(key) == len(match.inherited_key) else None
+        return MatchCheck(
+            fields=self._fields(match.field, each),
+            opener_fields=self._fields(match.opener, each),
+            cases=match.cases,
+            is_compared=name not in match.excepted,
+            inherited_scope=None if inherited is None else self._indexes[inherited],
+            inherited_key=key,
+        )
+
+    def _key(self, key: Iterable[KeyPointer], each: str | None) -> tuple[KeyField, ...]:
+        return tuple(
+            KeyField(field, part.is_optional)
+            for part in key
+            for field in self._fields([part.pointer], each)
+        )
+
+    def _fields(self, written: Iterable[str], each: str | None) -> tuple[int, ...]:
+        """A pointer that goes up too far for this selector reads nothing, and is left out."""
+        resolved = (resolve(pointer, each) for pointer in written)
+        return tuple(self._intern(paths)[-1] for paths in resolved if paths)
+
+    def _arrays(self, each: str | None) -> tuple[int, ...]:
+        paths = resolve("", each)
+        assert paths
+        return self._intern(paths[:-1])
+
+    def _intern(self, paths: Iterable[tuple[str, ...]]) -> tuple[int, ...]:
+        indexes: tuple[int, ...] = ()
+        pointer = ""
+        for path in paths:
+            pointer += pointers.join(("*", *path) if indexes else path)
+            field = FieldRef(indexes, path, pointer)
+            indexes += (self.fields.setdefault(field, len(self.fields)),)
+        return indexes
+
+
+def _key_pointer(selector: Selector) -> str:
+    """Return the outermost array, or else the last part of the key."""
+    if selector.each:
+        return re.split(_NESTING, selector.each)[0]
+    return selector.key[-1].pointer if selector.key else ""
+
+
+def _words(scope: Scope, name: str) -> list[str]:
+    """A finding spells out the kinds behind a name, unless that has a pattern or no kind."""
+    kinds = [kind for selector in scope.events.get(name, ()) for kind in selector.kinds]
+    return kinds if kinds and not any("*" in kind for kind in kinds) else [name]
+
+
+def _ends(rows: Sequence[StateRow], row: StateRow, column: int) -> bool:
+    cell = row.cells[column]
+    return not row.has_ended and not cell.rule and rows[cell.state].has_ended
+
+
+def _completes(rows: Sequence[StateRow], row: StateRow, column: int) -> bool:
+    cell = row.cells[column]
+    is_regular = not cell.rule and not cell.aborts and not row.has_ended
+    return is_regular and not row.is_complete and rows[cell.state].is_complete

@@ -1,0 +1,125 @@
+"""Gives the interpreter the fields that it reads, and decodes no more of an event than that.
+
+A header is a struct with only those fields, at any depth. Two things cannot be read from one: an
+item of an array by its index, and an object that `match` needs whole while something else reads a
+field inside it. Rules that ask for either get whole events instead.
+"""
+
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+
+from runwire import pointers
+from runwire.catalog import Catalog, Envelope
+from runwire.input.headers import HeaderLayout
+from runwire.model.unions import tag_name
+from runwire.order.tables import FieldRef, OrderTables
+from runwire.order.values import FieldReader, Subject, json_reader
+from runwire.pointers import FieldPath
+
+
+class HeaderFields:
+    """The decoder of one envelope's headers, which have a `kind`, a `run` and a `number`."""
+
+    def __init__(self, catalog: Catalog, envelope: Envelope, tables: OrderTables) -> None:
+        rules = envelope.rules
+        number = rules.sequence.field if rules.sequence else None
+        fixed = {"kind": envelope.kind, "run": rules.run, "number": number}
+        counted = [tuple(pointers.split(counter.pointer)) for counter in rules.counters]
+        others = [*filter(None, fixed.values()), *counted, *catalog.splits.values()]
+
+        self.attributes: list[str] | None = None
+        """For each field of the tables, the way to it from a header or an item, if it has one."""
+        self.decoder: msgspec.json.Decoder[Any] | _WholeEventDecoder
+        getter: Callable[[FieldPath], Callable[[Any], Any]]
+        layout = HeaderLayout(**fixed)
+        if _needs_whole_events(tables, others):
+            self.readers = [_whole_event_reader(field) for field in tables.fields]
+            getter = _whole_event_getter
+        else:
+            self.attributes = [_attributes(layout, tables, field) for field in tables.fields]
+            self.readers = list(map(_attribute_reader, tables.fields, self.attributes))
+            getter = layout.getter
+        self.counters = list(map(getter, counted))
+        self.tails = {head: getter(field) for head, field in catalog.splits.items()}
+        """For each kind that is split, the getter of the field that splits it."""
+
+        if self.attributes is None:
+            self.decoder = _WholeEventDecoder(envelope.kind, rules.run, number)
+            return
+        tag = envelope.events.tag
+        is_text = tag and not tag.catch_alls and all(k.tag is None for k in catalog.kinds.values())
+        is_plain = is_text and not envelope.may_lack_tag
+        self.decoder = layout.decoder(**({} if is_plain else {"kind": tag_name}))
+
+    def kind_of(self, header: Any) -> Any:
+        kind = header.kind
+        if isinstance(kind, str) and kind in self.tails:
+            return f"{kind}/{self.tails[kind](header)}"
+        return kind
+
+
+def _attributes(layout: HeaderLayout, tables: OrderTables, field: FieldRef) -> str:
+    for array in field.arrays:
+        layout = layout.items(pointers.join(tables.fields[array].path))
+    return layout.path(pointers.join(field.path))
+
+
+def _attribute_reader(field: FieldRef, attributes: str) -> FieldReader:
+    get, depth = attrgetter(attributes), len(field.arrays)
+
+    def read(subject: Subject) -> Any:
+        try:
+            return get(subject[depth])
+        except AttributeError:  # Something on the way is no object.
+            return None
+
+    return read
+
+
+def _needs_whole_events(tables: OrderTables, other_paths: list[FieldPath]) -> bool:
+    paths = [tuple(pointers.split(field.pointer)) for field in tables.fields]
+    if any(step.isdecimal() for path in paths for step in path):
+        return True
+    actions = [action for actions in tables.by_kind.values() for action in actions]
+    actions += [action for _, action in tables.by_pattern]
+    matches = (match for action in actions for match in action.matches)
+    compared = {paths[field] for m in matches for field in (*m.fields, *m.opener_fields)}
+    enclosing = {path[:length] for path in paths + other_paths for length in range(len(path))}
+    return not compared.isdisjoint(enclosing)
+
+
+class _WholeEvent(msgspec.Struct, gc=False):
+    kind: str | None
+    run: Any
+    number: Any
+    members: Any
+
+
+class _WholeEventDecoder:
+    def __init__(
+        self, kind: FieldPath | None, run: FieldPath | None, number: FieldPath | None
+    ) -> None:
+        self._paths = kind, run, number
+        self._decoder = msgspec.json.Decoder(dict, float_hook=float)
+
+    def decode(self, text: bytes) -> _WholeEvent:
+        return self._header(self._decoder.decode(text))
+
+    def decode_lines(self, block: bytes) -> list[_WholeEvent]:
+        return list(map(self._header, self._decoder.decode_lines(block)))
+
+    def _header(self, event: Any) -> _WholeEvent:
+        kind, run, number = (pointers.field_at(event, path) for path in self._paths)
+        return _WholeEvent(tag_name(kind), run, number, event)
+
+
+def _whole_event_reader(field: FieldRef) -> FieldReader:
+    read = json_reader(field)
+    return read if field.arrays else lambda subject: read((subject[0].members,))
+
+
+def _whole_event_getter(path: FieldPath) -> Callable[[Any], Any]:
+    return lambda header: pointers.field_at(header.members, path)
