@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from runwire.bindings.reading import read
     from runwire.catalog import Catalog, load_catalog
     from runwire.validation.findings import Finding, Report
+    from runwire.validation.incremental import Checker
     from runwire.validation.options import Options
     from runwire.validation.parallel import validate_many
     from runwire.validation.streams import validate
@@ -34,6 +35,7 @@ else:
     _LATE = {
         "Catalog": "catalog",
         "load_catalog": "catalog",
+        "Checker": "validation.incremental",
         "Finding": "validation.findings",
         "Report": "validation.findings",
         "Options": "validation.options",
@@ -68,6 +70,7 @@ __all__ = [
     "Catalog",
     "CatalogError",
     "CatalogWarning",
+    "Checker",
     "DetectionError",
     "Finding",
     "Group",

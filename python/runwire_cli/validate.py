@@ -53,8 +53,8 @@ def add_arguments(parser: Parser) -> None:
         "--ignore",
         action="append",
         default=[],
-        metavar="RULE",
-        help="Leave out a rule. Repeatable.",
+        metavar="RULE[:POINTER]",
+        help="Leave out a rule, everywhere or at one place in the events. Repeatable.",
     )
     parser.add_argument(
         "--require",

@@ -44,6 +44,8 @@ def _destination(catalog: Catalog, out: Path) -> tuple[Path, str | None]:
     files, read = catalog.files, catalog.files.read_so_far
     if any(name.startswith("../") and not files.is_borrowed(name) for name in read):
         raise RunwireError(f"{catalog.location}: --extend needs all its files inside its folder")
+    if "patch" in catalog.manifest:
+        raise RunwireError(f"{catalog.location}: --extend would change a source that has a patch")
     if any(name.lower().endswith(YAML_SUFFIXES) for name in read):
         raise RunwireError(
             f"{catalog.location}: --extend would lose YAML's comments; it needs JSON"

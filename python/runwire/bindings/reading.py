@@ -23,7 +23,7 @@ from runwire.input.items import BadRecord, Lines
 from runwire.input.sources import Source
 from runwire.input.stream import open_stream
 from runwire.text.quoting import safe_pointer
-from runwire.validation.checker import Checker
+from runwire.validation.checker import StreamChecker
 from runwire.validation.options import Options
 from runwire.validation.streams import refuse_endless
 
@@ -67,7 +67,7 @@ def _read(
         runs = None
         if stream.router and until_end:
             refuse_endless(stream.router.format)
-            runs = Checker(stream.path, stream.router, Options())
+            runs = StreamChecker(stream.path, stream.router, Options())
         for item in stream.events():
             if type(item) is Events:
                 decode = decoder(item.format)

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from runwire import pointers
 from runwire.catalog.rules import Selector, StreamRules
+from runwire.catalog.server_framing import Framing
 from runwire.documents.bundle import bundled
 from runwire.documents.files import Files, Location
 from runwire.documents.nodes import Nodes, SchemaNode, as_node, at_path
@@ -79,6 +80,8 @@ class Envelope(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     filter: tuple[Selector, ...] | None
     """The events that writers put in this envelope. None means all."""
     rules: StreamRules
+    framing: Framing | None
+    """None where the catalog does not say that its events are server-sent."""
     untagged: Nodes = ()
     """The branches beside the tagged ones, in a schema that has both."""
     needs_known_kind: bool = False
@@ -198,7 +201,7 @@ class Catalog(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         schema, tags = envelope.schema, self.tags(envelope, kind)
         if len(envelope.kinds) == 1 and not tags:
             return (schema,)
-        if key := self.kinds[kind].key:
+        if not self.has_source and (key := self.kinds[kind].key):
             keyed = (branch for branch in schema.branches("oneOf") if "type" not in branch.schema)
             return tuple(branch for branch in keyed if branch.schema["required"] == [key])
         if not tags:

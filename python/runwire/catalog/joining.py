@@ -23,6 +23,7 @@ from runwire.documents.nodes import (
     flatten,
     reachable,
 )
+from runwire.documents.origins import Origin
 from runwire.model import unions
 from runwire.pointers import FieldPath
 
@@ -61,7 +62,9 @@ def event_schema(
         else:
             both = [_reference(envelope), _payload(payload, body, conventions)]
         if name in keys:
-            demands = _told_by_key(envelope, kind, [*keys.values()], keys[name])
+            order = list(keys.values())
+            earlier = order[: order.index(keys[name])]
+            demands = told_by_key(envelope.origin, keys[name], [kind[0], *earlier])
             keyed.append(SchemaNode(envelope.origin, {**notes, **demands, "allOf": both}))
             continue
         *head, (path, value) = kind_tags(kind, splits, name).items()
@@ -75,13 +78,10 @@ def event_schema(
     return SchemaNode(envelope.origin, events | {"oneOf": [*events["oneOf"], *keyed]})
 
 
-def _told_by_key(
-    envelope: SchemaNode, kind: FieldPath, keys: list[str], key: str
-) -> dict[str, Any]:
-    """An event without a tag is of the first kind whose key it has."""
-    earlier = [kind[0], *keys[: keys.index(key)]]
-    absent = dict.fromkeys(earlier, SchemaNode(envelope.origin, {"type": []}))
-    return {"required": [key], "properties": absent, keywords.WAY: True}
+def told_by_key(origin: Origin, key: str, absent: list[str]) -> dict[str, Any]:
+    """An event is of the first kind whose key it has, so it lacks the tag and the earlier keys."""
+    fields = dict.fromkeys(absent, SchemaNode(origin, {"type": []}))
+    return {"required": [key], "properties": fields, keywords.WAY: True}
 
 
 def with_version(schema: SchemaNode, version: Version | None) -> SchemaNode:

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from runwire import pointers
 from runwire.catalog.catalog import Catalog
 from runwire.catalog.folders import Folder
-from runwire.catalog.manifest import catalog_name, read_manifest, splits_of
+from runwire.catalog.manifest import apply_patch, catalog_name, read_manifest, splits_of
 from runwire.catalog.sources import EventSchema
 from runwire.documents import api_documents
 from runwire.documents.files import (
@@ -74,6 +74,8 @@ def _load(location: Location) -> tuple[Catalog, Linker]:
         if not os.path.isfile(path):  # noqa: PTH113
             files.fail(files.manifest.child("source"), f'there is no file "{manifest["source"]}"')
         files = Files(location.folder, files.name_of(path), location.file)
+        if "patch" in manifest:
+            apply_patch(files, manifest["patch"])
 
     linker = Linker(Documents(files, are_sound=files.is_built_in))  # Their tests have checked them.
     content: Folder | EventSchema

@@ -70,7 +70,7 @@ class ScopeReader:
         return Scope(
             name=name,
             origin=origin,
-            severities=read_severities(entry, self._envelope, SCOPE_RULES),
+            severities=read_severities(entry, self._envelope, dict.fromkeys(SCOPE_RULES, "error")),
             events=events,
             order=automata["order"],
             abort=automata.get("abort"),

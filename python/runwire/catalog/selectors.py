@@ -1,6 +1,6 @@
 """Reads the parts that scopes, pairs and filters share: selectors, keys and severities."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from runwire.documents.origins import Origin
@@ -44,9 +44,9 @@ def read_selectors(
 
 
 def read_severities(
-    rule: Mapping[str, Any], envelope: str, errors_by_default: Iterable[str] = ()
+    rule: Mapping[str, Any], envelope: str, defaults: Mapping[str, str] | None = None
 ) -> Severities:
-    chosen: dict[str, Any] = dict.fromkeys(errors_by_default, "error")
+    chosen: dict[str, Any] = dict(defaults or {})
     for name, severity in rule.get("report", {}).items():
         chosen[name] = (
             severity.get(envelope, chosen.get(name)) if isinstance(severity, dict) else severity

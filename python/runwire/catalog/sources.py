@@ -4,15 +4,19 @@ The tag is the field that the manifest names, or else the one that best tells th
 union apart. Each of its values is a kind, whose schema is the whole narrowed to that value. So
 `{"oneOf": [A, B]}`, where `type` is `"a"` in A and `"b"` in B, has the kinds `a` and `b`. Without a
 tag there is one kind, named after the schema, or one for each message of an AsyncAPI document.
+An event that lacks the tag can also be told by a member that it has, as a response of JSON-RPC is.
 """
 
 from typing import Any
+from urllib.parse import unquote
+
+from msgspec import structs
 
 from runwire.catalog import extensions, joining
 from runwire.catalog.catalog import Envelope, Kind
 from runwire.catalog.manifest import envelope_settings, splits_of
 from runwire.catalog.stream_rules import RulesReader
-from runwire.documents import api_documents, keywords
+from runwire.documents import api_documents, api_streams, keywords
 from runwire.documents.linker import Linker
 from runwire.documents.nodes import (
     Nodes,
@@ -22,6 +26,7 @@ from runwire.documents.nodes import (
     flatten,
     reachable,
 )
+from runwire.documents.origins import Origin
 from runwire.documents.resolver import api_kind
 from runwire.model import tags, unions
 from runwire.pointers import FieldPath
@@ -35,8 +40,12 @@ class EventSchema:
     def __init__(self, linker: Linker, manifest: dict[str, Any], file: str, fragment: str) -> None:
         self._messages: dict[str, SchemaNode] = {}
         """Those of an AsyncAPI document."""
+        self._implied: dict[str, Any] = {}
+        """What an OpenAPI document says of the framing, as a manifest would."""
         self.stated = self._link(linker, file, fragment)
         """The schema that the user named."""
+        if self._implied:
+            manifest = manifest | {"framing": self._implied | manifest.get("framing", {})}
         rules = RulesReader(linker, manifest)
         self.root = root = extensions.apply(linker, self.stated) or self.stated
         self._shared = {node.origin for node in flatten([root])}
@@ -47,10 +56,16 @@ class EventSchema:
         self._path = settings["kind"] = settings["kind"] or tags.find_kind(root)
         self._tags = unions.tags(root, self._path, listed=True) if self._path else None
         takes_any_kind = bool(self._path and not self._tags)
+        is_json_rpc = "jsonrpc" in declared and self._path == ("method",)
+        keys: dict[str, str] = manifest.get("keys", self._response_keys() if is_json_rpc else {})
         if takes_any_kind:
-            self._tags = {kind: kind for kind in rules.named_kinds()}
+            self._tags = {kind: kind for kind in rules.named_kinds() if kind not in keys}
         self.kinds = self._tagged_kinds() if self._path else {}
-        self.kinds |= {n: kind for n, kind in self._untagged_kinds().items() if n not in self.kinds}
+        for kind in keys.keys() & self.kinds.keys():
+            files = linker.documents.files
+            files.fail(files.manifest.child("keys", kind), "is also a value of the kind's field")
+        others = self._keyed_kinds(keys) or self._untagged_kinds()
+        self.kinds |= {name: kind for name, kind in others.items() if name not in self.kinds}
         self.envelopes = {
             name: Envelope(
                 schema=joining.with_version(root, settings["version"]),
@@ -68,6 +83,8 @@ class EventSchema:
         documents = linker.documents
         top = documents.open(file)
         kind = api_kind(documents.schema(top))
+        if kind == "openapi" and (streamed := self._streamed(linker, top, fragment)):
+            return streamed
         if not fragment and kind in ("openapi", "swagger"):
             api_documents.refuse_without_pointer(documents, top)
         if not fragment and not isinstance(documents.schema(top), dict | bool):
@@ -82,6 +99,40 @@ class EventSchema:
             if not fragment:
                 documents.files.fail(top, "is an AsyncAPI document, but no message has a payload")
         return linker.link(origin)
+
+    def _streamed(self, linker: Linker, top: Origin, fragment: str) -> SchemaNode | None:
+        """Return the events of the one streaming response that a pointer leads to, if any."""
+        pointer = f"/{unquote(fragment).removeprefix('/')}" if fragment else ""
+        responses = api_streams.streaming_responses(linker.documents, top, pointer)
+        if len(responses) > 1:
+            choices = ", ".join(api_streams.pointers_to(responses))
+            message = f"has {len(responses)} streaming responses, so add one pointer of {choices}"
+            linker.documents.files.fail(Origin(top.file, pointer), message)
+        if not responses:
+            return None
+        events = api_streams.streamed_events(linker, responses[0])
+        if responses[0].is_server_sent:
+            self._implied = {"event": "kind" if events.name_is_kind else "any"}
+        return events.schema
+
+    def _response_keys(self) -> dict[str, str]:
+        """A response of JSON-RPC has no method, and is told by its `result` or its `error`."""
+        parts = reachable([self.root], keywords.ADDING)
+        declared = {name for part in parts for name in part.fields}
+        taken = self._tags or {}
+        return {key: key for key in ("result", "error") if key in declared and key not in taken}
+
+    def _keyed_kinds(self, keys: dict[str, str]) -> dict[str, Kind]:
+        kinds = {}
+        absent = list((self._path or ())[:1])
+        for name, key in keys.items():
+            narrowed = unions.keyed(self.root, key, absent)
+            demands = joining.told_by_key(narrowed.origin, key, absent)
+            kind = self._kind(name, name, narrowed)
+            nodes = (*kind.nodes, SchemaNode(narrowed.origin, demands))
+            kinds[name] = structs.replace(kind, nodes=nodes, is_tagged=False, key=key)
+            absent = [*absent, key]
+        return kinds
 
     def _untagged_kinds(self) -> dict[str, Kind]:
         named = self._messages or {self.root.origin.name: self.root}

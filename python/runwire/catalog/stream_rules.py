@@ -86,7 +86,7 @@ class RulesReader:
         return Sequence(
             field=field_path(rule["field"], top_level),
             kinds=tuple(rule.get("kinds", ())),
-            severities=read_severities(rule, envelope, errors),
+            severities=read_severities(rule, envelope, dict.fromkeys(errors, "error")),
             first=int(rule.get("from", 1)),
             may_restart="from" in rule,
         )

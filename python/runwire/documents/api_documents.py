@@ -1,7 +1,7 @@
 """Finds the events in a document that describes an API: OpenAPI's schemas, AsyncAPI's messages.
 
-OpenAPI does not say which schema is the event, so the user names it. In AsyncAPI, the events are
-the payloads of the messages that its channels have:
+In OpenAPI they are those of a streaming response (`api_streams`), or the user names a schema. In
+AsyncAPI, they are the payloads of the messages that its channels have:
 
     channels:
       jobs:
@@ -16,6 +16,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple, NoReturn
 
 from runwire import pointers
+from runwire.documents.api_streams import STREAM_TYPES
 from runwire.documents.keywords import UNIONS
 from runwire.documents.linker import Linker
 from runwire.documents.nodes import SchemaNode
@@ -23,7 +24,6 @@ from runwire.documents.origins import BrokenCatalog, Origin
 from runwire.documents.resolver import Documents, is_multi_format
 
 _SHOWN_POINTERS = 6
-_STREAM_TYPES = ("event-stream", "ndjson", "jsonl", "json-seq")
 
 
 class _Message(NamedTuple):
@@ -65,13 +65,17 @@ def _streamed(value: Any, is_stream: bool) -> Iterator[str]:
     for key, member in value.items():
         if key == "$ref" and is_stream and isinstance(member, str):
             yield member
-        yield from _streamed(member, is_stream or key.endswith(_STREAM_TYPES))
+        yield from _streamed(member, is_stream or key.endswith(STREAM_TYPES))
 
 
 def refuse_without_pointer(documents: Documents, root: Origin) -> NoReturn:
+    cause = "is an OpenAPI document without a streaming response, so add the pointer of a schema"
     likely = likely_pointers(documents.schema(root))
     hint = f"likely ones are {likely}" if likely else "it has none under #/components/schemas"
-    documents.files.fail(root, f"is an OpenAPI document, so add the pointer of a schema; {hint}")
+    documents.files.fail(
+        root,
+        f"{cause}; {hint}",
+    )
 
 
 def messages(linker: Linker, origin: Origin) -> dict[str, SchemaNode]:

@@ -161,6 +161,10 @@ class Files:
             self._contents[file] = self._parse(file)
         return self._contents[file]
 
+    def replace(self, file: str, content: Any) -> None:
+        """Let a file read as other content from now on."""
+        self._contents[file] = content
+
     def _parse(self, file: str) -> Any:
         if not self.reaches(file):
             self.fail(Origin(file), "is a link to a file outside the catalog")

@@ -256,7 +256,12 @@ class Documents:
         if kind:
             is_asyncapi = kind == "asyncapi"
             dialect = self._dialect_of_api(root, kind, document)
-            self.resources[root] = Resource(root, "", dialect, not is_asyncapi, is_asyncapi)
+            self.resources[root] = resource = Resource(
+                root, "", dialect, not is_asyncapi, is_asyncapi
+            )
+            if kind == "openapi" and isinstance(address := document.get("$self"), str):
+                resource.uri = self._absolute(resource, address)
+                self._by_uri.setdefault(resource.uri, resource)
         elif referrer:
             self.resources[root] = Resource(
                 root, "", referrer.dialect, is_in_asyncapi=referrer.is_in_asyncapi

@@ -15,7 +15,7 @@ from runwire.errors import DetectionError
 from runwire.input import syntax
 from runwire.input.blocks import Block, Fragment, Unreadable
 from runwire.input.formats import Candidates, Claim, Format, candidates, outline
-from runwire.input.framing import OBJECT, Framer
+from runwire.input.framing import OBJECT, Framer, Item
 from runwire.input.items import Lines, Pause
 from runwire.input.lookalikes import LOOKALIKE_LINES, lookalike, warning_of_lookalike
 from runwire.input.noise import Role
@@ -46,42 +46,111 @@ def detect(
         catalog = load_catalog(expected) if is_log else None
     elif catalog:
         blocks = warning_of_lookalike(path, blocks, catalog, limit)
-    among = candidates(catalog)
-    if catalog and len(catalog.envelopes) + len(catalog.documents) == 1:
-        return Router(among, Format(catalog, catalog.main_envelope)), blocks
-
-    seen: list[Block] = []
-    found, objects = _first_claim(blocks, seen, among, limit)
-    if catalog is None:
-        _refuse_lookalikes(path, among, objects, found)
-    replay = chain(_drained(seen), blocks)
-    if found:
-        return Router(among, among.format(found)), replay
-    if catalog:
-        return Router(among, _best_fit(catalog, objects)), replay
-    if objects:
-        raise DetectionError(
-            f"{path}: cannot tell the format; name one with --catalog, "
-            "or draft one with `runwire infer`"
-        )
-    if _is_all_text(seen):
-        raise DetectionError(f"{path}: cannot tell the format: found no JSON, only text or binary")
-    return None, replay
+    detector = Detector(path, catalog, limit)
+    detector.read(blocks)
+    router, held = detector.finish()
+    return router, chain(held, blocks)
 
 
-def _first_claim(
-    blocks: Iterator[Block], seen: list[Block], among: Candidates, limit: int
-) -> tuple[Claim | None, list[bytes]]:
-    """Return the first claim that an object matches, and the objects up to a little after it."""
-    objects: list[bytes] = []
-    for texts in _first_objects(blocks, seen, among, limit):
+class Detector:
+    """Is fed the first blocks of a stream, and holds them until it can tell the format."""
+
+    def __init__(self, path: str, catalog: Catalog | None, limit: int) -> None:
+        self._path, self._catalog, self._limit = path, catalog, limit
+        self._among = candidates(catalog)
+        self.claim: Claim | None = None
+        """The first that an object matches."""
+        self.objects: list[bytes] = []
+        """Those up to a little after that one."""
+        self.held: list[Block] = []
+        main = Format(catalog, catalog.main_envelope) if catalog else None
+        has_choice = not catalog or len(catalog.envelopes) + len(catalog.documents) > 1
+        self._only_format = None if has_choice else main
+        self.is_done = not has_choice
+        self._framer = Framer(self._role_of, limit, OBJECT, main)
+        self._size = 0
+
+    def read(self, blocks: Iterator[Block]) -> None:
+        """Take as many blocks as are needed."""
+        while not self.is_done:
+            if (block := next(blocks, None)) is None:
+                self._end()
+            else:
+                self.feed(block)
+
+    def feed(self, block: Block) -> None:
+        if not (isinstance(block, Pause) and self.held[-1:] == [block]):
+            self.held.append(block)
+        if self.is_done or isinstance(block, Pause):
+            return
+        pieces = [block]
+        if isinstance(block, bytes):  # Its first lines are nearly always enough.
+            end = block.find(b"\n", _HEAD_BYTES) + 1 or len(block)
+            pieces = [block[:end], block[end:]]
+        for piece in pieces:
+            self._look_at(self._objects_in(piece))
+            if self.is_done:
+                return
+        self._size += len(_text_of(block))
+        if self._size > MAX_NOISE_BYTES + (self._limit if self._framer.is_holding else 0):
+            self.is_done = True
+
+    def finish(self) -> tuple["Router | None", Iterator[Block]]:
+        """Decide by what has come, and give back the blocks."""
+        if not self.is_done:
+            self._end()
+        format = self._only_format or self._format()
+        return format and Router(self._among, format), _drained(self.held)
+
+    def _format(self) -> Format | None:
+        path = self._path
+        if self._catalog is None:
+            _refuse_lookalikes(path, self._among, self.objects, self.claim)
+        if self.claim:
+            return self._among.format(self.claim)
+        if self._catalog:
+            return _best_fit(self._catalog, self.objects)
+        if self.objects:
+            raise DetectionError(
+                f"{path}: cannot tell the format; name one with --catalog, "
+                "or draft one with `runwire infer`"
+            )
+        if _is_all_text(self.held):
+            raise DetectionError(
+                f"{path}: cannot tell the format: found no JSON, only text or binary"
+            )
+        return None
+
+    def _end(self) -> None:
+        self._look_at(_texts_in(self._framer.finish()))
+        self.is_done = True
+
+    def _objects_in(self, piece: Block) -> list[bytes]:
+        if (
+            isinstance(piece, bytes)
+            and len(piece) < 2 * _HEAD_BYTES
+            and self._framer.may_be_plain(piece)
+            and (texts := syntax.split_if(syntax.are_objects, piece))
+        ):
+            self._framer.skip(piece, len(texts))
+            return texts
+        return _texts_in(self._framer.feed(piece))
+
+    def _look_at(self, texts: list[bytes]) -> None:
         for index, text in enumerate(texts):
-            objects.append(outline(text))
-            if found := among.claimant(objects[-1]):
-                return found, [*objects, *map(outline, texts[index + 1 :][:LOOKALIKE_LINES])]
-        if len(objects) >= MAX_OBJECTS:
-            break
-    return None, objects
+            self.objects.append(outline(text))
+            self.claim = self._among.claimant(self.objects[-1])
+            if self.claim:
+                self.objects += map(outline, texts[index + 1 :][:LOOKALIKE_LINES])
+                break
+        self.is_done = self.claim is not None or len(self.objects) >= MAX_OBJECTS
+
+    def _role_of(self, text: bytes) -> Role:
+        return "start" if syntax.is_object(text) and self._among.claimant(text) else None
+
+
+def _texts_in(items: list[Item]) -> list[bytes]:
+    return [text for item in items if isinstance(item, Lines) for text in item.texts]
 
 
 def _is_log_of(
@@ -95,8 +164,9 @@ def _is_log_of(
             lines = islice(io.BytesIO(seen[0]), LOOKALIKE_LINES)
             if any(map(candidates(catalog).claimant, lines)):
                 return True, chain(seen, blocks)
-    blocks, seen = chain(seen, blocks), []
-    found, objects = _first_claim(blocks, seen, candidates(None), limit)
+    blocks, detector = chain(seen, blocks), Detector("", None, limit)
+    detector.read(blocks)
+    found, objects = detector.claim, detector.objects
     if found:
         is_log = found.catalog == catalog.name
     elif lookalike(candidates(None), objects, None):
@@ -107,47 +177,12 @@ def _is_log_of(
             has_known_kind(catalog, event) or pointers.field_at(event, run)
             for event in map(syntax.parse, objects)
         )
-    return is_log, chain(_drained(seen), blocks)
+    return is_log, chain(_drained(detector.held), blocks)
 
 
 def has_known_kind(catalog: Catalog, event: object) -> bool:
     envelopes = catalog.envelopes.values()
     return any(catalog.kind_of(envelope, event) in envelope.kinds for envelope in envelopes)
-
-
-def _first_objects(
-    blocks: Iterator[Block], seen: list[Block], among: Candidates, limit: int
-) -> Iterator[list[bytes]]:
-    def role_of(text: bytes) -> Role:
-        return "start" if syntax.is_object(text) and among.claimant(text) else None
-
-    framer = Framer(role_of, limit, OBJECT)
-    size = 0
-    for block in blocks:
-        if isinstance(block, Pause):
-            seen += [] if seen[-1:] == [block] else [block]
-            continue
-        seen.append(block)
-        pieces = [block]
-        if isinstance(block, bytes):  # Its first lines are nearly always enough.
-            end = block.find(b"\n", _HEAD_BYTES) + 1 or len(block)
-            pieces = [block[:end], block[end:]]
-        for piece in pieces:
-            if (
-                isinstance(piece, bytes)
-                and len(piece) < 2 * _HEAD_BYTES
-                and not framer.is_holding
-                and (texts := syntax.split_if(syntax.are_objects, piece))
-            ):
-                yield texts
-                framer.skip(piece, len(texts))
-                continue
-            items = framer.feed(piece)
-            yield [text for item in items if isinstance(item, Lines) for text in item.texts]
-        size += len(_text_of(block))
-        if size > MAX_NOISE_BYTES + (limit if framer.is_holding else 0):
-            return
-    yield [text for item in framer.finish() if isinstance(item, Lines) for text in item.texts]
 
 
 def _text_of(block: Block) -> bytes:

@@ -22,19 +22,30 @@ import msgspec
 
 from runwire.input import noise, server_sent, syntax
 from runwire.input.blocks import ARRAY, Block, Fragment, Unreadable, starts_afresh, too_long
-from runwire.input.items import BadRecord, FileBoundary, Form, Lines, Pause, SameLine
+from runwire.input.formats import Format
+from runwire.input.items import (
+    BadRecord,
+    FileBoundary,
+    Form,
+    FramingFault,
+    Lines,
+    Pause,
+    SameLine,
+    Sentinel,
+)
 from runwire.input.noise import Role
 from runwire.input.partial_lines import Joined, PartialLines
 from runwire.input.prefixes import RUNNER_MARKS, split_prefix, split_prefixes
+from runwire.input.server_data import DataReader
 from runwire.input.splitter import Splitter, array_items, indented_object
 from runwire.text.patterns import on_first_use
 
-Item: TypeAlias = Lines | BadRecord | Form | Pause
+Item: TypeAlias = Lines | BadRecord | Form | Pause | Sentinel | FramingFault
 
 OBJECT = frozenset({"object"})
 
 _ARRAY, _INDENTED = "a JSON array", "indented JSON documents"
-_SERVER_SENT, _PREFIXED = "server-sent events", "lines behind a log's prefix"
+SERVER_SENT, _PREFIXED = "server-sent events", "lines behind a log's prefix"
 
 _LIKE_A_FIELD = on_first_use(rb"[\w-]+:[^{]*$")
 _MAX_DOUBTFUL = 100
@@ -43,8 +54,14 @@ _MAX_DOUBTFUL = 100
 class Framer:
     """Is fed the blocks of one stream, and keeps what an event on several lines needs."""
 
-    def __init__(self, role_of: Callable[[bytes], Role], limit: int, types: Set[str]) -> None:
-        """`types` are the JSON types that an event can have."""
+    def __init__(
+        self,
+        role_of: Callable[[bytes], Role],
+        limit: int,
+        types: Set[str],
+        format: Format | None = None,
+    ) -> None:
+        """`types` are the JSON types that an event can have. `format` may have a framing."""
         self.line = 0
         """How many lines have been read to their end."""
         self.has_form = False
@@ -66,6 +83,14 @@ class Framer:
         self._server_event = server_sent.EventBuffer(limit)
         self._is_server_sent = False
         """Whether the latest event was."""
+        self._data_reader = DataReader(format)
+        self._name: bytes | None = None
+        """That of the server-sent event at hand."""
+        self._unterminated = 0
+        """The line of the latest server-sent event, until a blank line comes."""
+        self._latest_event = 0
+        self._is_from_log = False
+        """A log mixes services and drops blank lines, so it does not show how events were sent."""
         self._partial_lines = PartialLines(limit)
         self._file = 0
         self._lines_by_file: dict[int, int] = {}
@@ -86,6 +111,10 @@ class Framer:
     @property
     def has_array(self) -> bool:
         return _ARRAY in self._forms
+
+    def may_be_plain(self, block: bytes) -> bool:
+        """Tell whether it is worth a reader's while to try the next block as JSON Lines."""
+        return not self.is_holding and (not self._is_server_sent or block.startswith(b"{"))
 
     def skip(self, block: bytes, count: int) -> range:
         """Take note of plain lines that a reader has dealt with, and return their numbers."""
@@ -135,6 +164,14 @@ class Framer:
         for joined in self._partial_lines.finish():
             self._take_joined(joined, is_last=True)
         self._end_server_event()
+        if self._unterminated and self._unterminated == self._latest_event:
+            message = "no blank line ends the last event, so a client drops it"
+            self._items.append(
+                FramingFault(
+                    self._unterminated, "missing-blank-line", message, may_be_from_saving=True
+                )
+            )
+        self._unterminated = 0
         self._release_fields()
         if self._splitter.is_busy:
             what = "array" if self._splitter.in_array else "document"
@@ -203,9 +240,31 @@ class Framer:
         self.line += text.count(b"\n", start, found.end)
         return found.end
 
-    def _take_all(self, block: bytes) -> None:
+    def _take_server_sent(self, block: bytes) -> None:
+        """Take the plain events of a block many at a time, and any other lines one by one."""
+        for stretch in server_sent.stretches_of(block):
+            texts = None
+            if stretch.data and self._is_between_server_events:
+                texts = self._data_reader.event_texts(stretch.names, stretch.data)
+            if texts:
+                lines = stretch.line_numbers(self.line)
+                self._items.append(Lines(texts, lines, names=list(stretch.names)))
+                self.line = lines[-1]
+            else:
+                self._take_all(b"".join(stretch.pieces), may_be_server_sent=False)
+
+    @property
+    def _is_between_server_events(self) -> bool:
+        if not (self._is_server_sent and SERVER_SENT in self._forms) or self._is_from_log:
+            return False
+        return not (self.is_holding or self._server_event.name or self._unterminated)
+
+    def _take_all(self, block: bytes, *, may_be_server_sent: bool = True) -> None:
         at, may_be_indented, may_be_items = 0, True, True
         while at < len(block):
+            if may_be_server_sent and self._is_between_server_events:
+                self._take_server_sent(block[at:])
+                return
             if may_be_items and self._splitter.in_array and self._awaits_document:
                 at, may_be_items = self._take_items(block, at), False
             end = block.index(b"\n", at)
@@ -270,7 +329,7 @@ class Framer:
             self._unwrap(each, is_last=False)
         self._unwrap(last, is_last)
         if text.endswith(b"\r"):  # A blank line, by the rules of server-sent events.
-            self._end_server_event()
+            self._blank_line()
         if BadRecord in map(type, self._items[earlier:]):
             return
         if len(text) != len(marked):
@@ -287,10 +346,14 @@ class Framer:
                 return
         field = None if self._splitter.is_busy else server_sent.known_field(text)
         if not text:
-            self._end_server_event()
-        elif field and self._admits(_SERVER_SENT, field.value):
+            self._blank_line()
+        elif field and self._admits(SERVER_SENT, field.value):
+            self._is_from_log |= self._form == _PREFIXED
             self._server_field(field)
         elif self._is_unknown_field(text):
+            if not self._is_from_log and syntax.is_object(text.partition(b":")[2].strip()):
+                message = 'the field that holds this JSON is not "data:", so a client drops it'
+                self._items.append(FramingFault(self.line + 1, "stray-line", message))
             self._server_field(server_sent.FieldLine(b"", b""))
         else:
             self._end_server_event()
@@ -318,16 +381,19 @@ class Framer:
     def _server_field(self, field: server_sent.FieldLine) -> None:
         event = self._server_event
         starts_next = field.name == b"data" or (field.name == b"event" and bool(event.name))
-        if starts_next and server_sent.is_empty_object(event.data):
+        if starts_next and event.is_whole:
             self._end_server_event()
         if field.name == b"data":
             if event.is_too_long and self._is_event(field.value):
                 self._end_server_event()
             is_first = not event.has_data
             event.add_line(field.value, self.line + 1)
-            # Some leave out the blank line. Only a name that is yet to come can make `{}` a ping.
-            is_whole = is_first and syntax.is_object(field.value)
-            if is_whole and not server_sent.is_empty_object(field.value):
+            is_sentinel = field.value == self._data_reader.sentinel
+            event.is_whole = is_first and (is_sentinel or syntax.is_object(field.value))
+            # Some leave out the blank line, so wait for it only if a name may still come, and
+            # would matter. It can make `{}` a ping.
+            awaits_name = self._data_reader.needs_names and not (event.name or self._is_from_log)
+            if event.is_whole and not (awaits_name or server_sent.is_empty_object(field.value)):
                 self._end_server_event()
             return
         if field.name == b"event":
@@ -335,16 +401,36 @@ class Framer:
         if not self._has_events:
             self._fields.append(self.line + 1)
 
+    def _blank_line(self) -> None:
+        self._end_server_event()
+        self._unterminated = 0
+
     def _end_server_event(self) -> None:
-        line, is_too_long = self._server_event.line, self._server_event.is_too_long
-        data = self._server_event.take()
-        if is_too_long:
-            self._items.append(BadRecord(line, *too_long(self._limit)))
-        if data is None:
+        if (event := self._server_event.take()) is None:
             return
-        form, self._form = self._form, _SERVER_SENT
+        name, data, line = event
+        if data is None:
+            self._items.append(BadRecord(line, *too_long(self._limit)))
+            return
+        if data.strip() and not self._is_from_log:
+            if self._unterminated:
+                message = "no blank line ends the event, so a client joins it to the next"
+                self._items.append(FramingFault(self._unterminated, "missing-blank-line", message))
+            self._unterminated = line
+        self._name = None if self._is_from_log else name
+        try:
+            if data.strip() == self._data_reader.sentinel:
+                self._items.append(Sentinel(line, self._name))
+            elif text := self._data_reader.event_text(name, data):
+                self._server_content(text, line)
+        except syntax.BadLine as bad:
+            self._items.append(BadRecord(line, bad.rule, bad.message, bad.detail))
+        self._name = None
+
+    def _server_content(self, text: bytes, line: int) -> None:
+        form, self._form = self._form, SERVER_SENT
         with self._at_line(line):
-            self._content(data, line, is_last=False)
+            self._content(text, line, is_last=False)
             if self._splitter.is_busy:  # Or it would take the next events for its own.
                 self._splitter.reset()
                 self._bad("not-json", "the data of the event is cut off", is_noise=False)
@@ -463,7 +549,7 @@ class Framer:
             self._has_events = self._has_plain = True
 
     def _event(self, text: bytes, line: int, original: bytes | None = None) -> None:
-        self._is_server_sent = self._form == _SERVER_SENT
+        self._is_server_sent = self._form == SERVER_SENT
         if self._is_server_sent:
             self._fields = []
         elif self._fields:
@@ -477,8 +563,12 @@ class Framer:
             if not self.has_form:
                 self.has_form = True
                 self._items.append(Form(line, self._form))
-        if not self._items or not isinstance(lines := self._items[-1], Lines):
-            self._items.append(lines := Lines([], []))
+        lines = self._items[-1] if self._items else None
+        if not isinstance(lines, Lines) or (lines.names is None) != (self._name is None):
+            self._items.append(lines := Lines([], [], names=None if self._name is None else []))
+        if lines.names is not None and self._name is not None:
+            lines.names.append(self._name)
+        self._latest_event = line
         if original:
             lines.originals[len(lines.texts)] = original
         if self._channel:

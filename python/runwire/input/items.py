@@ -21,6 +21,8 @@ class Lines(Struct):
     """By index, the texts in which half a surrogate pair was replaced."""
     channels: dict[int, Hashable] = field(default_factory=dict)
     """By index, the service that wrote an event, where the log names one."""
+    names: list[bytes] | None = None
+    """For server-sent events, what the `event:` line of each says, or nothing if it has none."""
 
 
 class DecodedBlock(Struct):
@@ -31,6 +33,7 @@ class DecodedBlock(Struct):
     block: bytes
     """The events themselves, as JSON Lines."""
     channels: dict[int, Hashable] = field(default_factory=dict)
+    names: list[bytes] | None = None
 
 
 class BadRecord(Struct):
@@ -53,6 +56,24 @@ class Form(Struct):
 
     line: int
     name: str
+
+
+class Sentinel(Struct):
+    """The server-sent event that ends a stream, such as `data: [DONE]`."""
+
+    line: int
+    name: bytes | None
+    """None if it is not known, as in a log."""
+
+
+class FramingFault(Struct):
+    """Something that a client of server-sent events reads otherwise than we do."""
+
+    line: int
+    rule: str
+    message: str
+    may_be_from_saving: bool = False
+    """A shell or an editor may have caused it."""
 
 
 class Pause(Struct):

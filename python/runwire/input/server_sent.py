@@ -8,19 +8,29 @@
 
 Two things that the standard drops are kept: an event whose blank line never comes, and one that
 runs into the next.
+
+Nearly all events are *plain*: one line of data, which is an object, and then a blank line.
+`stretches_of` cuts a whole block of those in one step.
 """
 
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, repeat
 from typing import NamedTuple
 
 from runwire.text.patterns import on_first_use
 
 _FIELD = on_first_use(rb"(data|event|id|retry|)(?:: ?|$)")
-_KEEP_ALIVE = on_first_use(rb"\bping\b|heartbeat|keep-?alive|^(?:done|end|close)$")
 _EMPTY_OBJECT = on_first_use(rb"\{\s*\}")
-_SENTINEL = b"[DONE]"
-_LINE_BREAK = b"\t"
-"""Stands for the newline between two lines of data. JSON allows and forbids it in the same places,
-and it keeps the event on one line."""
+_IGNORED_LINE = rb"(?:id|retry|):.*\n"
+_PIECE = on_first_use(
+    rb"((?:\n|%(ignored)b)*+(?:"
+    rb'(?:event: ?+(.*+)\n(?:%(ignored)b)*+|)data: ?(\{ *".*\})\n(?=\n|(?:%(ignored)b)++\n)'
+    rb"|(?:.+\n)*+\n?))" % {b"ignored": _IGNORED_LINE}
+)
+"""A plain event up to the end of its data, or any other lines up to a blank one.
+
+The groups are the whole piece, the name, and the data, which is empty for other lines.
+"""
 
 
 class FieldLine(NamedTuple):
@@ -38,6 +48,44 @@ def is_empty_object(data: bytes | bytearray) -> bool:
     return bool(_EMPTY_OBJECT.fullmatch(data))
 
 
+class Stretch(NamedTuple):
+    """Plain events in a row or, without any `data`, lines that have to be read one by one."""
+
+    pieces: Sequence[bytes]
+    """Joined, they are its lines."""
+    names: Sequence[bytes] = ()
+    data: Sequence[bytes] = ()
+
+    def line_numbers(self, before: int) -> list[int]:
+        """Return the line of each event's data, given how many lines came before the stretch."""
+        counts = map(bytes.count, self.pieces, repeat(b"\n"))
+        return list(accumulate(counts, initial=before))[1:]
+
+
+def stretches_of(block: bytes) -> Iterator[Stretch]:
+    """Cut whole lines that begin between two events."""
+    lines = block.replace(b"\r\n", b"\n") if b"\r" in block else block
+    if b"\r" in lines:
+        yield Stretch([block])
+        return
+    pieces, names, data = zip(*_PIECE.findall(lines), strict=True)
+    start = 0
+    while start < len(pieces):
+        end = data.index(b"", start)  # The last match is empty, so there always is one.
+        if start < end:
+            yield Stretch(pieces[start:end], names[start:end], data[start:end])
+        yield Stretch([pieces[end]])
+        start = end + 1
+
+
+class ServerEvent(NamedTuple):
+    name: bytes
+    data: bytes | None
+    """None if it is over the limit."""
+    line: int
+    """That of its first `data` field."""
+
+
 class EventBuffer:
     """The event that is being collected. It never holds more data than the limit."""
 
@@ -48,6 +96,8 @@ class EventBuffer:
         self.line = 0
         """That of its first `data` field, or 0 while it has none."""
         self.is_too_long = False
+        self.is_whole = False
+        """Its only line of data is all that an event needs, so another would begin the next."""
 
     @property
     def has_data(self) -> bool:
@@ -55,7 +105,7 @@ class EventBuffer:
 
     def add_line(self, value: bytes, line: int) -> None:
         if self.has_data:
-            self.extend_line(_LINE_BREAK)
+            self.extend_line(b"\n")
         else:
             self.line = line
         self.extend_line(value)
@@ -70,9 +120,9 @@ class EventBuffer:
         """Drop the event's data, also what is still to come."""
         self.is_too_long, self.data = True, bytearray()
 
-    def take(self) -> bytes | None:
-        """End the event. Return its data, unless that says nothing, as a ping's `{}` does."""
-        data, name = bytes(self.data).strip(), self.name
-        self.name, self.data, self.line, self.is_too_long = b"", bytearray(), 0, False
-        is_keep_alive = _KEEP_ALIVE.search(name) and (data == name or is_empty_object(data))
-        return None if is_keep_alive or data in (b"", _SENTINEL) else data
+    def take(self) -> ServerEvent | None:
+        """End the event, and return it if it has data."""
+        event = ServerEvent(self.name, None if self.is_too_long else bytes(self.data), self.line)
+        self.name, self.data, self.line = b"", bytearray(), 0
+        self.is_too_long = self.is_whole = False
+        return event if event.line else None

@@ -15,7 +15,7 @@ from runwire.input.blocks import MAX_LINE_BYTES, Block, Fragment, LineBuffer
 from runwire.input.detection import Router, detect
 from runwire.input.formats import Format
 from runwire.input.framing import OBJECT, Framer, Item
-from runwire.input.items import BadRecord, DecodedBlock, Form, Lines, Pause, stretches
+from runwire.input.items import BadRecord, DecodedBlock, Lines, Pause, stretches
 from runwire.input.noise import any_event
 from runwire.input.sources import Source
 
@@ -37,9 +37,10 @@ class Stream:
         self.router = router
         """None where the stream has no format, since it has no event or none was looked for."""
         self._content = content
-        types = router.format.envelope.schema.types if router else OBJECT
+        format = router.format if router else None
+        types = format.envelope.schema.types if format else OBJECT
         self._are_events = syntax.are_values if "array" in types else syntax.are_objects
-        self._framer = Framer(router.role_of if router else any_event, limit, types)
+        self._framer = Framer(router.role_of if router else any_event, limit, types, format)
 
     @property
     def last_line(self) -> int:
@@ -56,18 +57,25 @@ class Stream:
 
     def items(self, fast_path: FastPath | None = None) -> Iterator[Item | DecodedBlock]:
         """Offer each block to a reader's fast path, and yield the rest of the stream in detail."""
-        framer = self._framer
         for block in self._content:
-            if isinstance(block, bytes) and len(block) <= _LARGE_BLOCK and not framer.is_holding:
-                if fast_path and (values := fast_path(block)):
-                    yield DecodedBlock(values, framer.skip(block, len(values)), block)
-                    continue
-                if texts := syntax.split_if(self._are_events, block):
-                    yield Lines(texts, list(framer.skip(block, len(texts))))
-                    continue
-            if not self._is_being_written(block):
-                yield from _offered(framer.feed(block), fast_path)
-        yield from _offered(framer.finish(), fast_path)
+            yield from self.items_in(block, fast_path)
+        yield from self.last_items(fast_path)
+
+    def items_in(self, block: Block, fast_path: FastPath | None) -> Iterator[Item | DecodedBlock]:
+        """The same for one block, for a caller that is handed the content piece by piece."""
+        framer = self._framer
+        if isinstance(block, bytes) and len(block) <= _LARGE_BLOCK and framer.may_be_plain(block):
+            if fast_path and (values := fast_path(block)):
+                yield DecodedBlock(values, framer.skip(block, len(values)), block)
+                return
+            if texts := syntax.split_if(self._are_events, block):
+                yield Lines(texts, list(framer.skip(block, len(texts))))
+                return
+        if not self._is_being_written(block):
+            yield from _offered(framer.feed(block), fast_path)
+
+    def last_items(self, fast_path: FastPath | None) -> Iterator[Item | DecodedBlock]:
+        return _offered(self._framer.finish(), fast_path)
 
     def _is_being_written(self, block: Block) -> bool:
         """A log may be read in the middle of a write, so half a last line is no fault there."""
@@ -107,7 +115,7 @@ class Stream:
                 yield from _sorted_out(events, map(router.route, item.texts), item.channels)
             elif isinstance(item, Lines):
                 yield BadRecord(item.numbers[0], "not-json", "no catalog matches this line")
-            elif not isinstance(item, Form | DecodedBlock):
+            elif isinstance(item, BadRecord | Pause):
                 yield item
 
 
@@ -127,7 +135,7 @@ def _offered(items: list[Item], fast_path: FastPath | None) -> Iterator[Item | D
         if fast_path and isinstance(item, Lines) and not item.originals:
             is_small = sum(map(len, item.texts)) <= _LARGE_BLOCK
             if is_small and (values := fast_path(block := b"\n".join([*item.texts, b""]))):
-                yield DecodedBlock(values, item.numbers, block, item.channels)
+                yield DecodedBlock(values, item.numbers, block, item.channels, item.names)
                 continue
         yield item
 
@@ -150,10 +158,7 @@ def open_stream(
     With `until_interrupted`, Ctrl+C calls that and ends the input, so that what was read is judged.
     """
     path = sources.name_of(source)
-    takes_arrays = bool(catalog and "array" in catalog.main_envelope.schema.types)
-    new_buffer = partial(
-        LineBuffer, max_line_bytes, splits_arrays=not takes_arrays, is_followed=bool(follow)
-    )
+    new_buffer = partial(line_buffer, catalog, max_line_bytes, is_followed=bool(follow))
     with closing(_blocks(source, new_buffer, bool(follow), tells_idle, on_progress)) as blocks:
         content: Iterator[Block] = blocks
         if until_interrupted:
@@ -164,6 +169,11 @@ def open_stream(
                 expected = None if catalog else logs.catalog_of(path)
                 router, content = detect(path, content, catalog, max_line_bytes, expected)
         yield Stream(path, content, router, max_line_bytes)
+
+
+def line_buffer(catalog: Catalog | None, limit: int, *, is_followed: bool = False) -> LineBuffer:
+    takes_arrays = bool(catalog and "array" in catalog.main_envelope.schema.types)
+    return LineBuffer(limit, splits_arrays=not takes_arrays, is_followed=is_followed)
 
 
 def _blocks(

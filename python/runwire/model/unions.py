@@ -20,6 +20,7 @@ from runwire.documents.nodes import (
     field_nodes,
     flatten,
     per_node,
+    reachable,
 )
 from runwire.documents.origins import Origin
 from runwire.pointers import FieldPath
@@ -172,6 +173,26 @@ def narrowed(node: SchemaNode, path: FieldPath, tag: Any, *, listed: bool = Fals
         return each
 
     return narrow(node)
+
+
+def keyed(node: SchemaNode, key: str, absent: Sequence[str]) -> SchemaNode:
+    """Leave out the branches that are not for an object with one member and without others."""
+
+    def possible(owner: SchemaNode, keyword: str) -> list[SchemaNode]:
+        branches = object_branches(owner, keyword)
+        left = [b for b in branches if not any(requires(b, (name,)) for name in absent)]
+        return [branch for branch in left if _declares(branch, key)] or left
+
+    @cache
+    def narrow(each: SchemaNode) -> SchemaNode:
+        return _filtered(each, possible, narrow)
+
+    return narrow(node)
+
+
+def _declares(node: SchemaNode, name: str) -> bool:
+    parts = reachable([node], keywords.ADDING)
+    return any(name in part.fields or name in part.schema.get("required", ()) for part in parts)
 
 
 @per_node

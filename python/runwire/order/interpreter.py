@@ -78,6 +78,10 @@ class Interpreter:
     def report(self, violation: Violation) -> None:
         self.violations.append(violation)
 
+    def is_ignored(self, rule: str, pointer: str) -> bool:
+        """A finding that nobody will see must not silence those that follow it."""
+        return False
+
     def reopen(self, run: RunInstances) -> None:
         """A run begins anew, so what was lost before does no more harm."""
         if run.may_lack_events:
@@ -370,6 +374,8 @@ class Interpreter:
         """Report a broken rule, unless the instance or the given parent is silenced."""
         level = self._scopes[instance.key[0]].levels[rule]
         if run.may_lack_events or level <= max(instance.silence, parent.silence if parent else 0):
+            return False
+        if self.is_ignored(rule, pointer):
             return False
         instance.silence = level
         self.report(Violation(rule, level, instance.key[0], line, kind, message, pointer))

@@ -6,8 +6,17 @@ from typing import Any
 from runwire.input import logs
 from runwire.input.detection import Router
 from runwire.input.formats import Format
-from runwire.input.framing import Item
-from runwire.input.items import BadRecord, DecodedBlock, Form, Lines, Pause, by_channel
+from runwire.input.framing import SERVER_SENT, Item
+from runwire.input.items import (
+    BadRecord,
+    DecodedBlock,
+    Form,
+    FramingFault,
+    Lines,
+    Pause,
+    Sentinel,
+    by_channel,
+)
 from runwire.text.wording import suggestion
 from runwire.validation.findings import Collector, Finding, Report
 from runwire.validation.format_checker import FormatChecker
@@ -15,7 +24,7 @@ from runwire.validation.lookahead import Lookahead
 from runwire.validation.options import Options
 
 
-class Checker:
+class StreamChecker:
     """Checks one stream, with a `FormatChecker` for each format in it."""
 
     def __init__(
@@ -56,7 +65,8 @@ class Checker:
                 for channel, start, end in by_channel(item.channels, len(item.values)):
                     checker = self._checker(self._router.format)
                     checker.order.channel = channel
-                    checker.take(item.values[start:end], item.numbers[start:end])
+                    names = item.names and item.names[start:end]
+                    checker.take(item.values[start:end], item.numbers[start:end], names)
             case Lines():
                 self._last_line = item.numbers[-1]
                 self._lines(item)
@@ -66,8 +76,15 @@ class Checker:
                 self._findings.add(item.rule, item.line, message, group=item.message)
                 if not item.is_noise:
                     for each in self._formats.values():
-                        each.order.lose()
-            case Form() if not self._is_document:
+                        each.lose()
+            case Sentinel() if self._router:
+                self._checker(self._router.format).take_sentinel(item)
+                if self._router.format.envelope.rules.names_sentinel:
+                    self._last_line = item.line
+            case FramingFault() if self._router:
+                if framing := self._checker(self._router.format).framing:
+                    framing.take_fault(item)
+            case Form() if not self._is_own_form(item):
                 self._findings.add("other-form", item.line, f"read as {item.name}")
             case Pause():
                 for each in self._formats.values():
@@ -92,6 +109,8 @@ class Checker:
             self._findings.add("empty-stream", 1, "the stream is empty")
         for each in self._formats.values():
             each.order.finish()
+            if each.framing:
+                each.framing.finish()
         self._check_kinds()
 
     def report(self) -> Report:
@@ -106,11 +125,13 @@ class Checker:
             tuple(dict.fromkeys(format.catalog.name for format in self._formats)),
         )
 
-    @property
-    def _is_document(self) -> bool:
-        """A catalog's document is no stream, so being indented is nothing to note."""
-        format = self._router and self._router.format
-        return bool(format and format.envelope.name in format.catalog.documents)
+    def _is_own_form(self, form: Form) -> bool:
+        """A catalog's document may be indented, and a framing expects server-sent events."""
+        if self._router is None:
+            return False
+        catalog, envelope = self._router.format
+        is_framed = form.name == SERVER_SENT and envelope.framing is not None
+        return is_framed or envelope.name in catalog.documents
 
     def _checker(self, format: Format) -> FormatChecker:
         if format not in self._formats:
@@ -132,10 +153,11 @@ class Checker:
 
         for channel, start, end in by_channel(lines.channels, len(lines.texts)):
             texts, numbers, done = lines.texts[start:end], lines.numbers[start:end], 0
+            names = lines.names and lines.names[start:end]
             while done < len(texts):
                 checker = self._checker(router.format)
                 checker.order.channel = channel
-                done = checker.check(texts, numbers, done, is_own)
+                done = checker.check(texts, numbers, names, done, is_own)
 
     def _check_kinds(self) -> None:
         for (catalog, _), each in self._formats.items():

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from runwire.catalog.rules import Severity
+from runwire.validation.ignoring import Ignored
 from runwire.validation.rules import RULES, SEVERITIES
 
 MAX_DISTINCT = 1000
@@ -74,23 +75,18 @@ class Collector:
     ) -> None:
         self.omitted: Counter[Severity] = Counter()
         self._path = path
-        self._ignore = ignore
+        self.ignored = Ignored(ignore)
         self._every = every
         self._on_finding = on_finding
         self._first: dict[Hashable, Finding] = {}
         self._counts: dict[Hashable, int] = {}
         self._distinct = dict.fromkeys(SEVERITIES, 0)
 
-    def ignores(self, rule: str) -> bool:
-        return rule in self._ignore
-
     def wants(self, rule: str, group: Hashable, severity: Severity | None = None) -> bool:
         """Count one occurrence, and tell whether it is new, so that `add` must describe it."""
         key = (rule, group)
         if key in self._counts:
             self._counts[key] += 1
-            return False
-        if self.ignores(rule):
             return False
         severity = severity or RULES[rule].severity or "error"
         if self._distinct[severity] >= MAX_DISTINCT and not self._every:
@@ -111,7 +107,7 @@ class Collector:
         scope: str | None = None,
     ) -> None:
         """Record an occurrence. Those of one rule and `group` make one finding."""
-        if not self.wants(rule, group, severity):
+        if self.ignored.covers(rule, pointer) or not self.wants(rule, group, severity):
             return
         severity = severity or RULES[rule].severity or "error"
         is_drift = RULES[rule].severity == severity == "note" and not self._every

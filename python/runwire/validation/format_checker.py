@@ -8,16 +8,17 @@ from typing import Any, TypeAlias
 from runwire.catalog.rules import Severity
 from runwire.input import syntax
 from runwire.input.formats import Format
+from runwire.input.items import Sentinel
 from runwire.text.names import is_name
 from runwire.validation.closed_form import NO_DRIFT
 from runwire.validation.event_checks import EventChecks
 from runwire.validation.explain.faults import Fault
 from runwire.validation.findings import Collector
+from runwire.validation.framing_checker import FramingChecker
 from runwire.validation.learning import Learner
 from runwire.validation.options import Options
 from runwire.validation.order.order_checker import OrderChecker
 from runwire.validation.order.steps import StepTables
-from runwire.validation.rules import RULES
 
 IsOwn: TypeAlias = Callable[[bytes], bool]
 """Tells whether a line is of this format."""
@@ -73,15 +74,22 @@ class FormatChecker:
         self._was_invalid = False
         self.events = 0
         self.lacks_known_kind = envelope.needs_known_kind
-        self._reads_headers = bool(envelope.rules.are_any or required or self.lacks_known_kind)
+        needs_kinds = required or self.lacks_known_kind or envelope.framing
+        self._reads_headers = bool(envelope.rules.are_any or needs_kinds)
         steps = self._compiled.steps(options.one_way)
         self._headers = steps.headers
         self._decoder = steps.headers.decoder
         self._shows_kinds = envelope.kind is not None or len(envelope.kinds) > 1
         self._infers_kinds = self._reads_headers and envelope.may_lack_tag
         # Runs are tracked even without stream rules, to tell when they have all ended.
-        order_findings = Collector("", ignore=RULES) if options.events_only else findings
-        self.order = OrderChecker(steps, order_findings)
+        self.order = OrderChecker(steps, None if options.events_only else findings)
+        self.framing = envelope.framing and FramingChecker(
+            envelope,
+            envelope.framing,
+            findings,
+            steps.headers.kind_of,
+            is_whole_stream=not options.events_only,
+        )
 
     def headers_if_clean(self, block: bytes, is_known_clean: bool) -> list[Any] | None:
         """Check a whole block in two calls, which build no objects but the headers."""
@@ -91,20 +99,47 @@ class FormatChecker:
         with suppress(ValueError):
             if is_known_clean or self._are_clean(syntax.as_array(block)):
                 headers = decode_lines(block)
-                if not self._infers_kinds or all(each.kind is not None for each in headers):
-                    return headers
+                if self._infers_kinds:
+                    self._headers.infer_kinds(headers, block)
+                return headers
         return None
 
-    def take(self, headers: list[Any], lines: Sequence[int]) -> None:
+    def take(self, headers: list[Any], lines: Sequence[int], names: list[bytes] | None) -> None:
         """Pass on the headers of events that take part in the stream rules."""
         self.events += len(headers)
         if headers and self._reads_headers:
             self._note_kinds(headers)
+            if self.framing:
+                self.framing.take(headers, lines, names)
             self.order.feed(headers, lines)
 
-    def check(self, texts: list[bytes], lines: list[int], start: int, is_own: IsOwn) -> int:
+    def lose(self, header: Any = None, line: int = 0) -> None:
+        """Take note of a line that may have been any event."""
+        if self.framing:
+            self.framing.lose()
+        self.order.lose(header, line)
+
+    def take_sentinel(self, sentinel: Sentinel) -> None:
+        if self.framing:
+            self.framing.take_sentinel(sentinel)
+        self.order.feed_sentinel(sentinel.line)
+
+    def check(
+        self,
+        texts: list[bytes],
+        lines: list[int],
+        names: list[bytes] | None,
+        start: int,
+        is_own: IsOwn,
+    ) -> int:
         """Check events one by one from `start`. Returns where one of another format stands."""
         headers: list[Any] = []
+
+        def take_until(end: int) -> None:
+            own = slice(end - len(headers), end)
+            self.take(headers, lines[own], names and names[own])
+            headers.clear()
+
         for index in range(start, len(texts)):
             text = texts[index]
             header = self._header(text)
@@ -113,16 +148,15 @@ class FormatChecker:
                 headers.append(header)
                 continue
             if headers:
-                self.take(headers, lines[index - len(headers) : index])
-                headers = []
+                take_until(index)
             if passes is None:
                 return index
             self.events += 1
             if self._reads_headers:
                 if header and (self._required or self.lacks_known_kind):
                     self._note_kinds([header])
-                self.order.lose(header, lines[index])
-        self.take(headers, lines[len(texts) - len(headers) :])
+                self.lose(header, lines[index])
+        take_until(len(texts))
         return len(texts)
 
     def _judge(self, text: bytes, line: int, is_own: IsOwn) -> bool | None:
@@ -149,21 +183,28 @@ class FormatChecker:
             if not is_valid:
                 message = "the event is invalid, and has too many objects and arrays to say where"
                 self._findings.add("schema", line, message)
-            return is_valid or self._findings.ignores("schema")
+            return is_valid or self._findings.ignored.covers("schema", "")
         event = syntax.parse(text)
         faults = self._compiled.faults(event, is_valid=is_valid)
         # Only some faults hint at another format, and asking takes time.
         may_be_foreign = any(f.is_missing or f.tag_depth or f.rule in _FOREIGN for f in faults)
         if may_be_foreign and not is_own(text):
             return None
-        self._report(faults, event, line)
+        shown = [fault for fault in faults if not self._is_ignored(fault)]
+        self._report(shown, event, line)
         if not is_valid:
-            return all(self._findings.ignores(fault.rule) for fault in faults if fault.is_error)
+            return not any(fault.is_error for fault in shown)
         if self._findings.omitted["note"]:  # Each further one must be counted.
             return True
         if self._learner and (drift := self._learner.learn(faults)):
             self._are_clean = self._compiled.are_clean_with(drift)
         return True
+
+    def _is_ignored(self, fault: Fault) -> bool:
+        ignored = self._findings.ignored
+        if fault.rule in ignored.places:  # Only then is its pointer worth writing.
+            return ignored.covers(fault.rule, fault.pointer)
+        return fault.rule in ignored.rules
 
     def _is_clean(self, text: bytes) -> bool:
         try:
@@ -182,7 +223,7 @@ class FormatChecker:
         if isinstance(header.kind, dict | list):  # Only an invalid event has such a kind.
             header.kind = None
         elif self._infers_kinds and header.kind is None:
-            header.kind = self._catalog.kind_of(self._envelope, syntax.parse(text))
+            header.kind = self._headers.inferred_kind(text)
         return header
 
     def _note_kinds(self, headers: list[Any]) -> None:

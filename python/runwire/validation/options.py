@@ -1,11 +1,10 @@
 """What a user can choose about validation."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from runwire.errors import RunwireError
 from runwire.input.blocks import MAX_LINE_BYTES
-from runwire.text.wording import suggestion
-from runwire.validation.rules import RULES
+from runwire.validation.ignoring import Ignored
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,12 +16,16 @@ class Options:
     one_way: bool = False
     """The stream is one direction of a connection: leave out the scopes that need both."""
     ignore: tuple[str, ...] = ()
+    """Each is `RULE` or `RULE:POINTER`."""
     require: tuple[str, ...] = ()
     """Kinds that must occur."""
     every_occurrence: bool = False
     max_line_bytes: int = MAX_LINE_BYTES
 
     def __post_init__(self) -> None:
-        for rule in self.ignore:
-            if rule not in RULES:
-                raise RunwireError(f'there is no rule "{rule}"{suggestion(rule, RULES)}')
+        Ignored(self.ignore)  # Refuses a wrong entry before any stream is read.
+
+
+def as_names(given: Iterable[str]) -> tuple[str, ...]:
+    """One name may stand alone."""
+    return (given,) if isinstance(given, str) else tuple(given)

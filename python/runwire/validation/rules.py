@@ -46,9 +46,17 @@ RULES = {
     "order-limit": Rule(
         "warning", "The stream rules reached a limit, and left something unchecked."
     ),
+    "missing-name": Rule(None, "A server-sent event lacks the `event:` line that clients go by."),
+    "wrong-name": Rule(None, "The `event:` line of a server-sent event is not its kind."),
+    "missing-blank-line": Rule(None, "No blank line ends a server-sent event."),
+    "stray-line": Rule(None, "JSON stands among server-sent events, but in no `data:` line."),
+    "missing-sentinel": Rule(None, "Server-sent events end without the catalog's sentinel."),
+    "after-sentinel": Rule(None, "An event that starts no run follows the sentinel."),
     "lone-surrogate": Rule("warning", "A string holds half a surrogate pair; many parsers fail."),
     "other-form": Rule(
-        "note", "The events are in an array, indented, server-sent or behind a log's prefix."
+        "note",
+        "The events are in an array, indented, behind a log's prefix, "
+        "or server-sent while the catalog has no `framing`.",
     ),
     "unknown-kind": Rule(
         "note",

@@ -13,10 +13,10 @@ from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.input.formats import Format
 from runwire.input.sources import Source
 from runwire.input.stream import open_stream
-from runwire.validation.checker import Checker
+from runwire.validation.checker import StreamChecker
 from runwire.validation.findings import Finding, Report
 from runwire.validation.lookahead import Lookahead
-from runwire.validation.options import Options
+from runwire.validation.options import Options, as_names
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -41,8 +41,8 @@ def validate(
     options = Options(
         events_only=events_only,
         one_way=one_way,
-        ignore=(ignore,) if isinstance(ignore, str) else tuple(ignore),
-        require=(require,) if isinstance(require, str) else tuple(require),
+        ignore=as_names(ignore),
+        require=as_names(require),
         every_occurrence=every_occurrence,
         max_line_bytes=max_line_bytes,
     )
@@ -64,7 +64,7 @@ def check_stream(
     lookahead = Lookahead(executor, sources.name_of(source), on_progress) if executor else None
     on_progress = lookahead.advance if lookahead else on_progress
     with open_stream(source, catalog, max_line_bytes=limit, on_progress=on_progress) as stream:
-        checker = Checker(stream.path, stream.router, options)
+        checker = StreamChecker(stream.path, stream.router, options)
         for item in stream.items(partial(checker.fast_path, lookahead=lookahead)):
             checker.feed(item)
     checker.finish()
@@ -81,7 +81,7 @@ def follow_stream(
     on_notice: Callable[[str], object],
 ) -> Report:
     """Check a growing file until Ctrl+C or, with `until_end`, until every run in it has ended."""
-    checker = Checker(sources.name_of(source), None, options, on_finding)
+    checker = StreamChecker(sources.name_of(source), None, options, on_finding)
     interruptions = []
     try:
         with open_stream(
@@ -93,7 +93,7 @@ def follow_stream(
         ) as stream:
             if stream.router and until_end:
                 refuse_endless(stream.router.format)
-            checker = Checker(stream.path, stream.router, options, on_finding)
+            checker = StreamChecker(stream.path, stream.router, options, on_finding)
             for item in stream.items(checker.fast_path):
                 checker.feed(item)
                 if until_end and stream.is_at_rest(item) and checker.all_ended:

@@ -136,6 +136,8 @@ def _of_kind(catalog: Catalog, kind: Kind, by_tag: dict[str | None, list[Struct]
         kind_tags(catalog.main_envelope.kind, catalog.splits, kind.name) if kind.is_tagged else {}
     )
     found = by_tag.get(next(iter(pins.values()), None), [])
+    if kind.key:
+        return [struct for struct in found if struct.member(kind.key)]
     return [s for s in found if all(name in (tags_of(s, p) or ()) for p, name in pins.items())]
 
 

@@ -6,6 +6,7 @@ field inside it. Rules that ask for either get whole events instead.
 """
 
 from collections.abc import Callable
+from functools import cached_property, partial
 from operator import attrgetter
 from typing import Any
 
@@ -13,17 +14,21 @@ import msgspec
 
 from runwire import pointers
 from runwire.catalog import Catalog, Envelope
+from runwire.input import syntax
 from runwire.input.headers import HeaderLayout
 from runwire.model.unions import tag_name
 from runwire.order.tables import FieldRef, OrderTables
 from runwire.order.values import FieldReader, Subject, json_reader
 from runwire.pointers import FieldPath
 
+_members_of = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+
 
 class HeaderFields:
     """The decoder of one envelope's headers, which have a `kind`, a `run` and a `number`."""
 
     def __init__(self, catalog: Catalog, envelope: Envelope, tables: OrderTables) -> None:
+        self._catalog, self._envelope = catalog, envelope
         rules = envelope.rules
         number = rules.sequence.field if rules.sequence else None
         fixed = {"kind": envelope.kind, "run": rules.run, "number": number}
@@ -59,6 +64,36 @@ class HeaderFields:
         if isinstance(kind, str) and kind in self.tails:
             return f"{kind}/{self.tails[kind](header)}"
         return kind
+
+    def infer_kinds(self, headers: list[Any], block: bytes) -> None:
+        """Give a kind to the headers of a block of JSON Lines whose events state none."""
+        if any(header.kind is None for header in headers):
+            for header, text in zip(headers, syntax.lines_of(block), strict=True):
+                if header.kind is None:
+                    header.kind = self.inferred_kind(text)
+
+    @cached_property
+    def inferred_kind(self) -> Callable[[bytes], str | None]:
+        """`Catalog.kind_of` for the text of an event without a tag, parsing as little as it can."""
+        catalog, envelope = self._catalog, self._envelope
+        keyed = [(kind.key, name) for name, kind in catalog.kinds.items() if kind.key]
+        if keyed and envelope.name in catalog.envelopes:
+            return partial(_kind_by_key, keyed)
+        if envelope.kind is None and len(envelope.kinds) == 1:
+            (only,) = envelope.kinds
+            return lambda text: only
+        return lambda text: catalog.kind_of(envelope, syntax.parse(text))
+
+
+def _kind_by_key(keyed: list[tuple[str, str]], text: bytes) -> str | None:
+    try:
+        members = _members_of(text)
+    except msgspec.ValidationError:  # It is no object.
+        return None
+    for key, kind in keyed:
+        if key in members:
+            return kind
+    return None
 
 
 def _attributes(layout: HeaderLayout, tables: OrderTables, field: FieldRef) -> str:

@@ -32,7 +32,8 @@ _OF_VALUES = ("mismatch", "bad-join", "order-limit")
 class OrderChecker(Interpreter):
     """Applies the stream rules to the headers of one format's events."""
 
-    def __init__(self, steps: StepTables, findings: Collector) -> None:
+    def __init__(self, steps: StepTables, findings: Collector | None) -> None:
+        """Without `findings`, it only keeps track of the runs."""
         super().__init__(
             steps.tables, steps.headers.readers, quote, partial(case_error, steps.rules)
         )
@@ -116,7 +117,10 @@ class OrderChecker(Interpreter):
             self.report(violation)
         self.violations.clear()
 
-    # The interpreter calls these two.
+    # The interpreter calls these three.
+
+    def is_ignored(self, rule: str, pointer: str) -> bool:
+        return self._findings is not None and self._findings.ignored.covers(rule, pointer)
 
     def report(self, violation: Violation) -> None:
         if self._is_finishing:  # Repeats fold into the first, so they are put in order.
@@ -209,6 +213,8 @@ class OrderChecker(Interpreter):
         pointer: str,
         group: Hashable,
     ) -> None:
+        if self._findings is None:
+            return
         is_shown = isinstance(kind, str) and (kind in self.tables.by_kind or is_name(kind))
         self._findings.add(
             rule,

@@ -1,0 +1,121 @@
+"""Holds server-sent events to the `framing` of their catalog: names, blank lines, the sentinel."""
+
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from typing import Any
+
+from runwire.catalog import Envelope
+from runwire.catalog.server_framing import DEFAULT_NAME, Framing
+from runwire.input.items import FramingFault, Sentinel
+from runwire.text.names import is_name
+from runwire.text.quoting import quote
+from runwire.validation.findings import Collector
+
+_stated_kind = attrgetter("kind")
+
+
+class FramingChecker:
+    """Is told of one format's events, in the order of the stream."""
+
+    def __init__(
+        self,
+        envelope: Envelope,
+        framing: Framing,
+        findings: Collector,
+        kind_of: Callable[[Any], Any],
+        *,
+        is_whole_stream: bool,
+    ) -> None:
+        """`kind_of` gives the kind of a header, with the part that splits it."""
+        self._envelope, self._framing = envelope, framing
+        self._findings, self._kind_of = findings, kind_of
+        # A scope that names the sentinel says where it belongs.
+        is_placed = envelope.rules.names_sentinel
+        self._places_sentinel = is_whole_stream and bool(framing.sentinel) and not is_placed
+        self._follows_sentinel = False
+        self._latest_line = 0
+        """That of the latest server-sent event, unless the sentinel has come since."""
+
+    def take(self, headers: list[Any], lines: Sequence[int], names: Sequence[bytes] | None) -> None:
+        """Take one or more events. They have no `names` if they were not server-sent."""
+        if self._follows_sentinel or (names is None and self._latest_line):
+            self._check_first(headers[0], lines[0])
+        self._follows_sentinel = False
+        self._latest_line = 0 if names is None else lines[-1]
+        if names is None or self._framing.naming in ("any", "kind"):
+            return
+        # Many events have few different pairs of name and kind, and mostly all are right.
+        pairs = set(zip(names, map(_stated_kind, headers), strict=True))
+        if not all(self._fits(name, kind) for name, kind in pairs):
+            for header, line, name in zip(headers, lines, names, strict=True):
+                self._check_name(name, header, line)
+
+    def take_sentinel(self, sentinel: Sentinel) -> None:
+        self._follows_sentinel, self._latest_line = self._places_sentinel, 0
+        naming, expected = self._framing.naming, self._framing.sentinel_name
+        if sentinel.name is None or naming == "any":
+            return
+        name = sentinel.name.decode(errors="replace")
+        if name in ("", DEFAULT_NAME):
+            if expected not in (None, DEFAULT_NAME) and naming != "optional":
+                message = f'the sentinel has no name: expected "event: {expected}"'
+                self._add("missing-name", sentinel.line, message)
+        elif name != expected and (expected or naming == "required"):
+            message = f"the sentinel has the name {quote(name)}: expected "
+            message += f'"{expected}"' if expected else "none, as a client would parse it as JSON"
+            self._add("wrong-name", sentinel.line, message)
+
+    def lose(self) -> None:
+        """A bad line may have been the start of another stream."""
+        self._follows_sentinel = False
+
+    def take_fault(self, fault: FramingFault) -> None:
+        severity = self._framing.severities.get(fault.rule)
+        if severity == "error" and fault.may_be_from_saving:
+            severity = "warning"
+        if severity:
+            group = fault.message
+            self._findings.add(
+                fault.rule, fault.line, fault.message, group=group, severity=severity
+            )
+
+    def finish(self) -> None:
+        if self._places_sentinel and self._latest_line:
+            message = f'the stream does not end with "data: {self._framing.sentinel}"'
+            self._add("missing-sentinel", self._latest_line, message)
+
+    def _check_first(self, header: Any, line: int) -> None:
+        """A file can hold several responses, so the start of a run begins a stream of its own."""
+        kind = self._kind_of(header)
+        if kind in self._envelope.rules.starts:
+            return
+        if self._follows_sentinel:
+            message = "the event follows the sentinel, where a client stops reading"
+            self._add("after-sentinel", line, message, kind)
+        else:
+            self._add("stray-line", line, 'the event has no "data:", so a client drops it', kind)
+
+    def _fits(self, name: bytes, kind: object) -> bool:
+        text = name.decode(errors="replace") or DEFAULT_NAME
+        may_be_unnamed = self._framing.naming == "optional"
+        return (
+            text == kind or not isinstance(kind, str) or (may_be_unnamed and text == DEFAULT_NAME)
+        )
+
+    def _check_name(self, name: bytes, header: Any, line: int) -> None:
+        kind = self._kind_of(header)
+        if self._fits(name, header.kind) or self._fits(name, kind):
+            return
+        stated = header.kind
+        expected = f'"{stated}"' if kind in self._envelope.kinds else quote(stated)
+        if name:
+            shown = quote(name.decode(errors="replace"))
+            self._add("wrong-name", line, f'"event:" says {shown}: expected {expected}', kind)
+        else:
+            self._add("missing-name", line, f'there is no "event:" line: expected {expected}', kind)
+
+    def _add(self, rule: str, line: int, message: str, kind: object = None) -> None:
+        is_shown = isinstance(kind, str) and (kind in self._envelope.kinds or is_name(kind))
+        if severity := self._framing.severities.get(rule):
+            shown = str(kind) if is_shown else None
+            self._findings.add(rule, line, message, kind=shown, severity=severity)
