@@ -98,14 +98,19 @@ def _summary(reports: list[Report], unread: int) -> str:
     return f"Checked {scope}: {', '.join(found) or coloured('no findings', 'good')}"
 
 
+def _finding_as_json(finding: Finding) -> dict[str, Any]:
+    names = ("rule", "severity", "line", "kind", "pointer", "message", "count")
+    members = {name: getattr(finding, name) for name in names}
+    return {**members, "scope": finding.scope} if finding.scope else members
+
+
 def _as_json(report: Report) -> dict[str, Any]:
-    names = ("rule", "severity", "line", "kind", "pointer", "message", "count", "scope")
     return {
         "path": report.path,
         "catalog": report.catalog,
         "envelope": report.envelope,
         "events": report.events,
-        "findings": [{name: getattr(finding, name) for name in names} for finding in report],
+        "findings": list(map(_finding_as_json, report)),
         **({"catalogs": report.catalogs} if len(report.catalogs) > 1 else {}),
         **({"omitted": report.omitted} if report.omitted else {}),
     }

@@ -12,10 +12,12 @@ from typing import Any, NamedTuple
 
 from runwire.catalog import Catalog, Envelope
 from runwire.order.compiler import kinds_taken, resolve
-from runwire.order.scopes import SENTINEL, Condition, Scope, Selector
+from runwire.order.scopes import SENTINEL, Condition, OrderScope, Selector
 
 _OTHER = "other"
 """A value that a rule is unlikely to list."""
+_PARTS = ("a", "[")
+"""One that can never become JSON, and one that is only cut short."""
 
 
 class EventOutline(NamedTuple):
@@ -24,7 +26,7 @@ class EventOutline(NamedTuple):
 
 
 def outlines(
-    catalog: Catalog, envelope: Envelope, scope: Scope, *, only_usual: bool = False
+    catalog: Catalog, envelope: Envelope, scope: OrderScope, *, only_usual: bool = False
 ) -> Iterator[EventOutline]:
     """Yield events that a scope takes, the plainest of each selector first."""
     first = scope.first_number
@@ -46,7 +48,9 @@ def outlines(
                 yield EventOutline(kind, members)
 
 
-def _settings(scope: Scope, selector: Selector, ids: tuple[int, int]) -> Iterator[dict[str, Any]]:
+def _settings(
+    scope: OrderScope, selector: Selector, ids: tuple[int, int]
+) -> Iterator[dict[str, Any]]:
     """Yield values by pointer: the usual ones, and then those with one thing changed."""
     usual: dict[str, Any] = {part.pointer: ids[0] for part in selector.key}
     usual |= {each.pointer: _allowed(each)[0] for each in selector.where}
@@ -60,7 +64,7 @@ def _settings(scope: Scope, selector: Selector, ids: tuple[int, int]) -> Iterato
         changes += [(p, value) for p in match.opener for value in match.cases or (1,)]
         changes += [(p, value) for p in match.field for value in (*listed, _OTHER)]
     if join := scope.join:
-        changes += [(pointer, "a") for pointer in join.parts]
+        changes += [(pointer, part) for pointer in join.parts for part in _PARTS]
         changes += [(pointer, "b") for pointer in join.equals]
     for pointer, value in dict.fromkeys(changes):
         yield {**usual, pointer: value}

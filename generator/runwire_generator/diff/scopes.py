@@ -6,7 +6,7 @@ that is rewritten to the same effect, is no change, and a break comes with a str
 """
 
 from collections.abc import Hashable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import structs
 
@@ -14,11 +14,12 @@ from runwire.catalog import Catalog, Envelope
 from runwire.documents.bundle import bundled
 from runwire.order.compiler import kinds_taken, possible_rules
 from runwire.order.interpreter import Violation
-from runwire.order.scopes import Scope
+from runwire.order.scopes import OrderScope
 from runwire.order.tables import LEVELS, ScopeTable
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS, ON_THE_WIRE, Change
 from runwire_generator.diff.outlines import EventOutline, outlines
 from runwire_generator.diff.stream_search import SEVERITY_ONLY, StreamWitness, search
+from runwire_generator.diff.whole_streams import whole_stream
 
 
 class _RuledEnvelope(NamedTuple):
@@ -28,7 +29,7 @@ class _RuledEnvelope(NamedTuple):
     envelope: Envelope
 
     @property
-    def scopes(self) -> dict[str, Scope]:
+    def scopes(self) -> dict[str, OrderScope]:
         return {scope.name: scope for scope in self.envelope.rules.scopes}
 
     def table(self, name: str) -> ScopeTable:
@@ -115,10 +116,14 @@ class _ScopeComparer:
             message,
             now.origin if now else self._new.catalog.files.manifest.child("stream"),
             breaks=breaks,
-            witnesses={whom: witnesses[whom].events for whom in breaks if whom in witnesses},
+            witnesses={w: self._stream(w, witnesses[w]) for w in breaks if w in witnesses},
             has_stream_witnesses=True,
             why="; ".join(map(self._verdicts, shown[: max(len(breaks), 1)])),
         )
+
+    def _stream(self, whom: str, witness: StreamWitness) -> list[Any]:
+        writer, reader = (self._old, self._new) if whom == OLD_STREAMS else (self._new, self._old)
+        return whole_stream(witness.events, *writer, reader.catalog)
 
     def _run_field_change(self) -> Iterator[Change]:
         sides = {OLD_STREAMS: self._new, OLD_READERS: self._old}
@@ -164,12 +169,12 @@ class _ScopeComparer:
         )
 
 
-def _is_listed(scope: Scope, event: str) -> bool:
+def _is_listed(scope: OrderScope, event: str) -> bool:
     """A lifecycle's `early` and `late` kinds are worked out from all that the catalog has."""
     return bool(scope.order_text) or event not in ("early", "late")
 
 
-def _relatives(side: _RuledEnvelope, name: str, events: list[EventOutline]) -> list[Scope]:
+def _relatives(side: _RuledEnvelope, name: str, events: list[EventOutline]) -> list[OrderScope]:
     """Return the scopes that can refuse some events, with their parents, and a scope's children."""
     scopes, kinds = side.scopes, {event.kind for event in events}
     names = {name} & scopes.keys()

@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 from io import StringIO
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from runwire.catalog.rules import StreamRules
 from runwire.order.instances import Instance, RunInstances
@@ -32,7 +32,7 @@ _MAX_JOINED = 2
 
 
 class StreamWitness(NamedTuple):
-    events: list[Any]
+    events: list[EventOutline]
     old: Violation | None
     """The most severe finding, like `new`."""
     new: Violation | None
@@ -102,7 +102,7 @@ def search(old: StreamRules, new: StreamRules, outlines: Sequence[EventOutline])
         distinct.setdefault(tuple(judge.effect(outline) for judge in judges), outline)
 
     start = _Verdict(RunInstances())
-    queue: deque[tuple[list[Any], _Verdict, _Verdict]] = deque([([], start, start)])
+    queue: deque[tuple[list[EventOutline], _Verdict, _Verdict]] = deque([([], start, start)])
     seen: set[Hashable] = set()
     found: dict[str, StreamWitness] = {}
     steps = 0
@@ -115,7 +115,7 @@ def search(old: StreamRules, new: StreamRules, outlines: Sequence[EventOutline])
             if state in seen or not (was.passes or now.passes):
                 continue
             seen.add(state)
-            longer = [*events, outline.members]
+            longer = [*events, outline]
             was_at_end, now_at_end = judges[0].after(was, None), judges[1].after(now, None)
             if difference := _difference(was_at_end, now_at_end):
                 witness = StreamWitness(longer, was_at_end.worst, now_at_end.worst)

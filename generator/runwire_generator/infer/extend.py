@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from runwire.catalog import Catalog
+from runwire.catalog.catalog import split_head
 from runwire.documents.files import YAML_SUFFIXES
 from runwire.documents.origins import Origin
 from runwire.errors import OnError, RunwireError
@@ -104,7 +105,7 @@ def _apply(additions: Additions, catalog: Catalog, workspace: Workspace) -> None
         if catalog.has_source:
             add_branch(catalog, workspace, kind, sketch)
         else:
-            is_split = kind.partition("/")[0] in catalog.splits
+            is_split = split_head(catalog.splits, kind) is not None
             workspace.add_kind(kind, sketch.schema(), sketch.count, is_split=is_split)
 
 

@@ -11,7 +11,7 @@ from runwire.documents.origins import Origin
 from runwire.model.cases import Case, Others
 from runwire.model.schema import Schema
 from runwire.order.compiler import kinds_taken, resolve
-from runwire.order.scopes import Scope, Selector
+from runwire.order.scopes import OrderScope, Selector
 from runwire.order.tables import LEVELS
 from runwire.pointers import FieldPath
 from runwire.text.wording import suggestion
@@ -28,8 +28,9 @@ def bad_rules(catalog: Catalog) -> Iterator[Problem]:
             for kind in selector.kinds:
                 yield from _kind_exists(catalog, selector.origin, kind)
             yield from _selector(catalog, envelope, selector, selector.kinds)
-    stream = catalog.files.manifest.child("stream")
-    yield from _envelope_names(catalog, stream, catalog.manifest.get("stream", {}))
+    for member in ("framing", "stream"):
+        origin = catalog.files.manifest.child(member)
+        yield from _envelope_names(catalog, origin, catalog.manifest.get(member, {}))
 
 
 def _missing_fields(catalog: Catalog, envelope: Envelope) -> Iterator[Problem]:
@@ -66,7 +67,7 @@ def _kind_exists(catalog: Catalog, origin: Origin, kind: str) -> Iterator[Proble
         )
 
 
-def _scope(catalog: Catalog, envelope: Envelope, scope: Scope) -> Iterator[Problem]:
+def _scope(catalog: Catalog, envelope: Envelope, scope: OrderScope) -> Iterator[Problem]:
     taken = [(each, kinds_taken(scope, each, catalog.kinds)) for each in scope.selectors]
     for selector, kinds in taken:
         yield from _selector(catalog, envelope, selector, kinds)

@@ -1,5 +1,6 @@
 """The schema of one kind's whole events, and events made of the kind's examples."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -17,12 +18,21 @@ def example_events(catalog: Catalog, envelope: Envelope, kind: str) -> list[dict
 
 
 def made_up_event(
-    catalog: Catalog, envelope: Envelope, kind: str, sampler: Sampler, *, full: bool = False
+    catalog: Catalog,
+    envelope: Envelope,
+    kind: str,
+    sampler: Sampler,
+    *,
+    full: bool = False,
+    demands: Sequence[SchemaNode] = (),
 ) -> Any:
     """Return an event that has its tag, even where that is optional, or else `NO_VALUE`."""
     nodes = catalog.event(envelope, kind)
     anything = SchemaNode(envelope.schema.origin, {})
-    demands = [at_path(p, anything, required=True) for p in catalog.tags(envelope, kind)]
+    demands = [
+        *demands,
+        *(at_path(p, anything, required=True) for p in catalog.tags(envelope, kind)),
+    ]
     if catalog.conventions and envelope.body:
         demands.append(at_path(envelope.body, catalog.kinds[kind].nodes[0], required=False))
     if version := envelope.version:

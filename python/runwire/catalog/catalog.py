@@ -234,7 +234,13 @@ def run_id(stated: object) -> str | None:
 def kind_tags(
     path: FieldPath | None, splits: Mapping[str, FieldPath], kind: str
 ) -> dict[FieldPath, str]:
-    head, slash, tail = kind.partition("/")
     if path is None:
         return {}
-    return {path: head, splits[head]: tail} if slash and head in splits else {path: kind}
+    if head := split_head(splits, kind):
+        return {path: head, splits[head]: kind[len(head) + 1 :]}
+    return {path: kind}
+
+
+def split_head(splits: Mapping[str, FieldPath], kind: str) -> str | None:
+    """Return the split kind that a kind is part of. Either part may have slashes of its own."""
+    return next((head for head in splits if kind.startswith(f"{head}/")), None)

@@ -17,7 +17,7 @@ from typing import Any
 from runwire.catalog.selectors import read_key, read_selectors, read_severities, with_origins
 from runwire.documents.origins import Origin
 from runwire.order.expressions import Automaton, automaton_of
-from runwire.order.scopes import Scope, Selector
+from runwire.order.scopes import OrderScope, Selector
 from runwire.order.tables import Cell, StateRow
 
 _BEFORE, _DURING, _ENDED = range(3)
@@ -25,7 +25,7 @@ _BEFORE, _DURING, _ENDED = range(3)
 
 def lowered_scopes(
     stream: Mapping[str, Any], origin: Origin, envelope: str, kinds: Collection[str]
-) -> tuple[Scope, ...]:
+) -> tuple[OrderScope, ...]:
     lifecycle, pairs = stream.get("lifecycle", {}), stream.get("pairs", {})
     scopes = []
     if "start" in lifecycle or "end" in lifecycle:
@@ -51,7 +51,7 @@ def lifecycle_kinds(stream: Mapping[str, Any], origin: Origin) -> Iterator[tuple
 
 def _run(
     lifecycle: Mapping[str, Any], origin: Origin, envelope: str, kinds: Collection[str]
-) -> Scope:
+) -> OrderScope:
     start, end = tuple(lifecycle.get("start", ())), tuple(lifecycle.get("end", ()))
     may_follow_end = (*start, *lifecycle.get("trailing", ()))
     early = [kind for kind in lifecycle.get("inside", kinds) if start and kind not in start]
@@ -68,7 +68,7 @@ def _run(
         StateRow(during, end, is_complete=not end, has_ended=False, is_final=False),
         StateRow(ended, (), is_complete=True, has_ended=bool(end), is_final=False),
     )
-    return Scope(
+    return OrderScope(
         name="run",
         origin=origin,
         severities=read_severities(lifecycle, envelope),
@@ -78,11 +78,11 @@ def _run(
     )
 
 
-def _until_the_end(children: list[str], end: Selector, taken: Collection[str]) -> Scope:
+def _until_the_end(children: list[str], end: Selector, taken: Collection[str]) -> OrderScope:
     """Return a parent that reports nothing, and only forgets its children."""
     name, last = _unique("until the end", taken), _unique("end", taken)
     moves = {**dict.fromkeys(children, _DURING), last: _ENDED}
-    return Scope(
+    return OrderScope(
         name=name,
         origin=end.origin,
         severities={},
@@ -93,13 +93,13 @@ def _until_the_end(children: list[str], end: Selector, taken: Collection[str]) -
 
 def _pair(
     name: str, pair: Mapping[str, Any], origin: Origin, envelope: str, parent: str | None
-) -> Scope:
+) -> OrderScope:
     key, severities = read_key(pair.get("key", ())), read_severities(pair, envelope)
     expression = "open inside*" if "inside" in pair else "open"
     if "close" in pair or "unclosed" in severities:
         expression += " close"
     order = automaton_of(expression)
-    return Scope(
+    return OrderScope(
         name=name,
         origin=origin,
         severities=severities,

@@ -11,7 +11,6 @@ from runwire.catalog.catalog import Catalog
 from runwire.catalog.folders import Folder
 from runwire.catalog.manifest import apply_patch, catalog_name, read_manifest, splits_of
 from runwire.catalog.sources import EventSchema
-from runwire.documents import api_documents
 from runwire.documents.files import (
     BUILT_IN,
     Files,
@@ -73,7 +72,7 @@ def _load(location: Location) -> tuple[Catalog, Linker]:
         path, fragment = split_fragment(location.folder, manifest["source"])
         if not os.path.isfile(path):  # noqa: PTH113
             files.fail(files.manifest.child("source"), f'there is no file "{manifest["source"]}"')
-        files = Files(location.folder, files.name_of(path), location.file)
+        files.source = files.name_of(path)
         if "patch" in manifest:
             apply_patch(files, manifest["patch"])
 
@@ -126,6 +125,8 @@ def _doubts(catalog: Catalog, linker: Linker) -> Iterator[str]:
 
     root = catalog.main_envelope.schema
     if files.source and not any(node.asserting for node in flatten([root])):
+        from runwire.documents import api_documents
+
         likely = api_documents.likely_pointers(files.read(files.source))
         hint = f"; to use one of its schemas, add a pointer such as {likely}" if likely else ""
         yield f"{files.place(root.origin)}: demands nothing, so every event is valid{hint}"

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from runwire.documents.nodes import SchemaNode
 from runwire.order.compiler import compile_scopes
-from runwire.order.scopes import SENTINEL, Scope, Selector, Severities, Severity
+from runwire.order.scopes import SENTINEL, OrderScope, Selector, Severities, Severity
 from runwire.order.tables import Action, OrderTables
 from runwire.pointers import FieldPath
 
@@ -38,8 +38,10 @@ class StreamRules(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     run: FieldPath | None
     sequence: Sequence | None = None
     counters: tuple[Counter, ...] = ()
-    scopes: tuple[Scope, ...] = ()
+    scopes: tuple[OrderScope, ...] = ()
     kinds: tuple[str, ...] = ()
+    keys: Mapping[str, str] = {}
+    """The kinds that a member tells, each with that member."""
     lists_all_kinds: bool = True
     """False where the schema takes any kind, and `kinds` has only those that the rules name."""
     schemas: Mapping[str, SchemaNode] = {}
@@ -53,14 +55,12 @@ class StreamRules(Struct, frozen=True, eq=False, dict=True, kw_only=True):
 
     @cached_property
     def tables(self) -> OrderTables:
-        return compile_scopes(self.scopes, self.kinds, lists_all_kinds=self.lists_all_kinds)
+        return self._compiled(one_way=False)
 
     @cached_property
     def one_way_tables(self) -> OrderTables:
         """For a recording of one direction."""
-        return compile_scopes(
-            self.scopes, self.kinds, lists_all_kinds=self.lists_all_kinds, one_way=True
-        )
+        return self._compiled(one_way=True)
 
     @property
     def names_sentinel(self) -> bool:
@@ -87,6 +87,15 @@ class StreamRules(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         """Whether anything ends a run, be it by a condition on an event and not by its kind."""
         index = self.tables.run_scope
         return index is not None and any(row.has_ended for row in self.tables.scopes[index].rows)
+
+    def _compiled(self, *, one_way: bool) -> OrderTables:
+        return compile_scopes(
+            self.scopes,
+            self.kinds,
+            lists_all_kinds=self.lists_all_kinds,
+            keys=self.keys,
+            one_way=one_way,
+        )
 
     def _plain_run_actions(self) -> list[tuple[str, Action]]:
         """Return what kinds do to the run whatever their events hold."""

@@ -14,7 +14,7 @@ from runwire.documents.files import Files
 from runwire.documents.origins import BrokenRule, Origin
 from runwire.order.compiler import resolve
 from runwire.order.expressions import Automaton, ExpressionError, automaton_of
-from runwire.order.scopes import SCOPE_RULES, JoinRule, MatchRule, Scope, Selector
+from runwire.order.scopes import SCOPE_RULES, JoinRule, MatchRule, OrderScope, Selector
 from runwire.text.wording import suggestion
 
 _RUN = "run"
@@ -30,9 +30,9 @@ class ScopeReader:
 
     def __init__(self, files: Files, written: Mapping[str, Any], envelope: str) -> None:
         self._files, self._written, self._envelope = files, written, envelope
-        self._scopes: dict[str, Scope] = {}
+        self._scopes: dict[str, OrderScope] = {}
 
-    def read(self) -> tuple[Scope, ...]:
+    def read(self) -> tuple[OrderScope, ...]:
         for name, entry in self._written.items():
             self._check_parent(name, entry)
         for name, entry in self._written.items():
@@ -46,7 +46,7 @@ class ScopeReader:
     def _origin(self, name: str) -> Origin:
         return self._files.manifest.child("stream", "scopes", name)
 
-    def _scope(self, name: str, entry: Mapping[str, Any], origin: Origin) -> Scope:
+    def _scope(self, name: str, entry: Mapping[str, Any], origin: Origin) -> OrderScope:
         self._check_members(name, entry, origin)
         key = read_key(entry.get("key", ()))
         automata = {
@@ -66,8 +66,7 @@ class ScopeReader:
                 self._refuse(place, f'"{each}" is a child, and cannot come before its parent')
             if each not in events and each not in children:
                 events[each] = (Selector(place, (each,), key=key),)
-        join = entry.get("join")
-        return Scope(
+        return OrderScope(
             name=name,
             origin=origin,
             severities=read_severities(entry, self._envelope, dict.fromkeys(SCOPE_RULES, "error")),
@@ -90,10 +89,7 @@ class ScopeReader:
                 _match(*each)
                 for each in with_origins(entry.get("match", ()), origin.child("match"))
             ),
-            join=join
-            and JoinRule(
-                as_tuple(join["parts"]), as_tuple(join.get("equals", ())), join.get("json", False)
-            ),
+            join=_join(entry["join"]) if "join" in entry else None,
         )
 
     def _automaton(self, expression: str, origin: Origin) -> Automaton:
@@ -139,7 +135,7 @@ class ScopeReader:
                 unknown = [name for name in used if name not in events]
                 self._refuse(place, f"no expression uses this name{suggestion(event, unknown)}")
 
-    def _check_keys(self, scope: Scope) -> None:
+    def _check_keys(self, scope: OrderScope) -> None:
         parent = None if scope.parent is None else self._scopes[scope.parent]
         has_children = any(other.parent == scope.name for other in self._scopes.values())
         for selector in scope.selectors:
@@ -154,7 +150,7 @@ class ScopeReader:
                     message = f'{pointer} goes up further than "each" goes down'
                     self._refuse(selector.origin, message)
 
-    def _check_match(self, scope: Scope, match: MatchRule) -> None:
+    def _check_match(self, scope: OrderScope, match: MatchRule) -> None:
         for name in match.excepted:
             if name not in scope.events:
                 message = f'the scope has no name "{name}"{suggestion(name, scope.events)}'
@@ -174,6 +170,11 @@ class ScopeReader:
 
     def _refuse(self, origin: Origin, message: str) -> NoReturn:
         refuse_rule(self._files, origin, message)
+
+
+def _join(entry: Mapping[str, Any]) -> JoinRule:
+    demand: Any = "whole" if entry.get("json") is True else entry.get("json") or None
+    return JoinRule(as_tuple(entry["parts"]), as_tuple(entry.get("equals", ())), demand)
 
 
 def _match(written: Any, origin: Origin) -> MatchRule:

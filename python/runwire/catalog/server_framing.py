@@ -35,6 +35,17 @@ class Framing(Struct, frozen=True, kw_only=True):
     sentinel_name: str | None
     severities: Severities
 
+    @property
+    def rules(self) -> list[str]:
+        """Those that some stream can break."""
+        applies = {
+            "missing-name": self.naming in ("required", "kind"),
+            "wrong-name": self.naming in ("required", "optional"),
+            "missing-sentinel": self.sentinel is not None,
+            "after-sentinel": self.sentinel is not None,
+        }
+        return [rule for rule in _DEFAULT_SEVERITIES if applies.get(rule, True)]
+
 
 def read_framing(written: Mapping[str, Any], envelope: str) -> Framing:
     sentinel = written.get("sentinel", {})

@@ -16,7 +16,7 @@ from runwire.catalog import extensions, joining
 from runwire.catalog.catalog import Envelope, Kind
 from runwire.catalog.manifest import envelope_settings, splits_of
 from runwire.catalog.stream_rules import RulesReader
-from runwire.documents import api_documents, api_streams, keywords
+from runwire.documents import keywords
 from runwire.documents.linker import Linker
 from runwire.documents.nodes import (
     Nodes,
@@ -83,6 +83,8 @@ class EventSchema:
         documents = linker.documents
         top = documents.open(file)
         kind = api_kind(documents.schema(top))
+        if kind:  # Few catalogs need this module.
+            from runwire.documents import api_documents
         if kind == "openapi" and (streamed := self._streamed(linker, top, fragment)):
             return streamed
         if not fragment and kind in ("openapi", "swagger"):
@@ -102,6 +104,8 @@ class EventSchema:
 
     def _streamed(self, linker: Linker, top: Origin, fragment: str) -> SchemaNode | None:
         """Return the events of the one streaming response that a pointer leads to, if any."""
+        from runwire.documents import api_streams
+
         pointer = f"/{unquote(fragment).removeprefix('/')}" if fragment else ""
         responses = api_streams.streaming_responses(linker.documents, top, pointer)
         if len(responses) > 1:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
+from runwire.catalog.catalog import Kind
 from runwire.catalog.lifecycle import lifecycle_kinds, lowered_scopes
 from runwire.catalog.rules import Counter, Sequence, StreamRules
 from runwire.catalog.scope_reader import ScopeReader, refuse_rule
@@ -12,7 +13,7 @@ from runwire.documents.linker import Linker
 from runwire.documents.nodes import SchemaNode
 from runwire.documents.origins import BrokenCatalog, Origin
 from runwire.order.compiler import kinds_taken
-from runwire.order.scopes import SENTINEL, Scope, Selector
+from runwire.order.scopes import SENTINEL, OrderScope, Selector
 from runwire.pointers import FieldPath, field_path
 from runwire.text.wording import suggestion
 
@@ -46,7 +47,7 @@ class RulesReader:
         self,
         envelope: str,
         top_level: Collection[str],
-        kinds: Collection[str],
+        kinds: Mapping[str, Kind],
         *,
         lists_all_kinds: bool = True,
     ) -> StreamRules:
@@ -66,12 +67,13 @@ class RulesReader:
             ),
             scopes=scopes,
             kinds=tuple(kinds),
+            keys={name: kind.key for name, kind in kinds.items() if kind.key},
             lists_all_kinds=lists_all_kinds,
             schemas=self._schemas,
             ids_prove_runs="lifecycle" in stream and "inside" not in stream["lifecycle"],
         )
 
-    def _scopes(self, envelope: str, kinds: Collection[str]) -> tuple[Scope, ...]:
+    def _scopes(self, envelope: str, kinds: Collection[str]) -> tuple[OrderScope, ...]:
         if "scopes" in self._stream:
             return ScopeReader(self._files, self._stream["scopes"], envelope).read()
         return lowered_scopes(self._stream, self._origin, envelope, kinds)
@@ -98,7 +100,7 @@ class RulesReader:
         yield from with_origins(numbered, self._origin.child("sequence", "kinds"))
 
     def _check_selector(
-        self, scope: Scope, selector: Selector, kinds: Collection[str], lists_all_kinds: bool
+        self, scope: OrderScope, selector: Selector, kinds: Collection[str], lists_all_kinds: bool
     ) -> None:
         for kind in selector.kinds:
             if kind in kinds or kind == SENTINEL:

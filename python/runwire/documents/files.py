@@ -117,7 +117,7 @@ class Files:
         """Tell whether a file is a built-in catalog's, which seem to lie beside every folder."""
         if not file.startswith("../") or file.split("/")[1] not in built_in_names():
             return False
-        return self.source is None or not (self.folder / file).exists()
+        return self.source is None or self.is_built_in or not (self.folder / file).exists()
 
     def reaches(self, file: str) -> bool:
         """Tell whether a file may be read. A schema must not show any file on the machine."""

@@ -12,7 +12,7 @@ from runwire.documents.drafts import Draft
 from runwire.text.wording import shorten
 
 
-class Violation(NamedTuple):
+class SchemaViolation(NamedTuple):
     """A place where a document does not fit its metaschema."""
 
     path: list[str | int]
@@ -30,7 +30,7 @@ def metaschema(uri: str) -> Any:
         return None
 
 
-def schema_violations(schema: Any, draft: Draft) -> Iterator[Violation]:
+def schema_violations(schema: Any, draft: Draft) -> Iterator[SchemaViolation]:
     """Yield the faults in a schema, with advice where it has the form of an older draft."""
     for path, cause in violations(schema, _validator(draft)):
         value = schema
@@ -47,20 +47,20 @@ def schema_violations(schema: Any, draft: Draft) -> Iterator[Violation]:
                 "a boolean here belongs to draft 4; write the bound itself, "
                 f'or declare "$schema": "{drafts.DRAFT_4.uri}"'
             )
-        yield Violation(path, cause)
+        yield SchemaViolation(path, cause)
 
 
-def violations(document: Any, validator: jsonschema_rs.Validator) -> Iterator[Violation]:
+def violations(document: Any, validator: jsonschema_rs.Validator) -> Iterator[SchemaViolation]:
     try:
         errors = [] if validator.is_valid(document) else list(validator.iter_errors(document))
     except ValueError as unreadable:
-        yield Violation([], str(unreadable))
+        yield SchemaViolation([], str(unreadable))
         return
     for error in map(_deepest, errors):
         cause = shorten(error.message, 200)
         if error.kind.name in ("anyOf", "oneOf"):
             cause = f"{shorten(json.dumps(error.instance, default=float), 60)} is not allowed here"
-        yield Violation(error.instance_path, cause)
+        yield SchemaViolation(error.instance_path, cause)
 
 
 def _deepest(error: jsonschema_rs.ValidationError) -> jsonschema_rs.ValidationError:

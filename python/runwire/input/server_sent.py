@@ -48,7 +48,7 @@ def is_empty_object(data: bytes | bytearray) -> bool:
     return bool(_EMPTY_OBJECT.fullmatch(data))
 
 
-class Stretch(NamedTuple):
+class ServerLines(NamedTuple):
     """Plain events in a row or, without any `data`, lines that have to be read one by one."""
 
     pieces: Sequence[bytes]
@@ -62,19 +62,19 @@ class Stretch(NamedTuple):
         return list(accumulate(counts, initial=before))[1:]
 
 
-def stretches_of(block: bytes) -> Iterator[Stretch]:
+def stretches_of(block: bytes) -> Iterator[ServerLines]:
     """Cut whole lines that begin between two events."""
     lines = block.replace(b"\r\n", b"\n") if b"\r" in block else block
     if b"\r" in lines:
-        yield Stretch([block])
+        yield ServerLines([block])
         return
     pieces, names, data = zip(*_PIECE.findall(lines), strict=True)
     start = 0
     while start < len(pieces):
         end = data.index(b"", start)  # The last match is empty, so there always is one.
         if start < end:
-            yield Stretch(pieces[start:end], names[start:end], data[start:end])
-        yield Stretch([pieces[end]])
+            yield ServerLines(pieces[start:end], names[start:end], data[start:end])
+        yield ServerLines([pieces[end]])
         start = end + 1
 
 

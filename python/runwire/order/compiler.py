@@ -9,7 +9,7 @@ can close a child and then its parent.
 """
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from runwire import pointers
@@ -19,7 +19,7 @@ from runwire.order.scopes import (
     SENTINEL,
     KeyPointer,
     MatchRule,
-    Scope,
+    OrderScope,
     Selector,
     pattern_of,
 )
@@ -42,10 +42,18 @@ _NESTING = r"/\*(?=/)"
 
 
 def compile_scopes(
-    scopes: Sequence[Scope], kinds: Collection[str], *, lists_all_kinds: bool, one_way: bool = False
+    scopes: Sequence[OrderScope],
+    kinds: Collection[str],
+    *,
+    lists_all_kinds: bool,
+    keys: Mapping[str, str],
+    one_way: bool = False,
 ) -> OrderTables:
-    """With `lists_all_kinds`, any other kind is drift. `one_way` leaves out the duplex scopes."""
-    compiler = _ScopeCompiler(scopes)
+    """With `lists_all_kinds`, any other kind is drift. `one_way` leaves out the duplex scopes.
+
+    `keys` has the kinds that a member tells, each with that member.
+    """
+    compiler = _ScopeCompiler(scopes, keys)
     tables = compiler.tables
     active = [index for index, table in enumerate(tables) if not (one_way and table.is_duplex)]
     entries = [entry for index in active for entry in compiler.entries(index)]
@@ -71,7 +79,7 @@ def compile_scopes(
     )
 
 
-def kinds_taken(scope: Scope, selector: Selector, kinds: Collection[str]) -> list[str]:
+def kinds_taken(scope: OrderScope, selector: Selector, kinds: Collection[str]) -> list[str]:
     """Return those of some kinds that a selector takes, whatever its conditions."""
     if not selector.kinds:
         return list(kinds)
@@ -83,7 +91,7 @@ def kinds_taken(scope: Scope, selector: Selector, kinds: Collection[str]) -> lis
     return taken
 
 
-def possible_rules(scope: Scope, table: ScopeTable) -> list[str]:
+def possible_rules(scope: OrderScope, table: ScopeTable) -> list[str]:
     """Return the rules that some stream can break in a scope."""
     rules = {cell.rule for row in table.rows for cell in row.cells}
     if any(not row.is_complete for row in table.rows[0 if scope.is_run else 1 :]):
@@ -120,8 +128,8 @@ class _RankedAction(NamedTuple):
 
 
 class _ScopeCompiler:
-    def __init__(self, scopes: Sequence[Scope]) -> None:
-        self._scopes = scopes
+    def __init__(self, scopes: Sequence[OrderScope], keys: Mapping[str, str]) -> None:
+        self._scopes, self._keys = scopes, keys
         self._indexes = {scope.name: index for index, scope in enumerate(scopes)}
         self.fields: dict[FieldRef, int] = {}
         self.tables: list[ScopeTable] = []
@@ -139,12 +147,12 @@ class _ScopeCompiler:
                 action = self._with_fields(action, scope, name, selector)
                 yield _RankedAction((can_end, -depth if can_end else depth), selector, action)
 
-    def _depth(self, scope: Scope) -> int:
+    def _depth(self, scope: OrderScope) -> int:
         if scope.parent is None:
             return -1 if scope.is_run else 0
         return self._depth(self._scopes[self._indexes[scope.parent]]) + 1
 
-    def _table(self, scope: Scope) -> ScopeTable:
+    def _table(self, scope: OrderScope) -> ScopeTable:
         def words(names: Iterable[str]) -> tuple[str, ...]:
             return tuple(dict.fromkeys(word for name in names for word in _words(scope, name)))
 
@@ -171,11 +179,13 @@ class _ScopeCompiler:
             first_number=scope.first_number,
             is_kept=scope.is_run or scope.is_once,
             overlaps=scope.overlaps,
-            joins_json=bool(scope.join and scope.join.is_json),
+            joined_json=scope.join.json if scope.join else None,
             is_duplex=is_duplex,
         )
 
-    def _with_fields(self, action: Action, scope: Scope, name: str, selector: Selector) -> Action:
+    def _with_fields(
+        self, action: Action, scope: OrderScope, name: str, selector: Selector
+    ) -> Action:
         each, join = selector.each, None
         if rule := scope.join:
             join = JoinCheck(self._fields(rule.parts, each), self._fields(rule.equals, each))
@@ -187,13 +197,15 @@ class _ScopeCompiler:
                 for field in self._fields([condition.pointer], each)
             ),
             key=self._key(selector.key, each),
-            matches=tuple(self._match(match, name, each) for match in scope.matches),
+            matches=tuple(self._match(match, name, selector) for match in scope.matches),
             join=join,
             pointer=_key_pointer(selector),
             name="" if selector.kinds else name,
         )
 
-    def _match(self, match: MatchRule, name: str, each: str | None) -> MatchCheck:
+    def _match(self, match: MatchRule, name: str, selector: Selector) -> MatchCheck:
+        each = selector.each
+        telling = {pointers.join([self._keys.get(kind, "")]) for kind in selector.kinds}
         key = self._key(match.inherited_key, each)
         inherited = match.inherited_scope if len(key) == len(match.inherited_key) else None
         return MatchCheck(
@@ -203,6 +215,7 @@ class _ScopeCompiler:
             is_compared=name not in match.excepted,
             inherited_scope=None if inherited is None else self._indexes[inherited],
             inherited_key=key,
+            is_always_there=not each and len(telling) == 1 and telling <= set(match.field),
         )
 
     def _key(self, key: Iterable[KeyPointer], each: str | None) -> tuple[KeyField, ...]:
@@ -239,7 +252,7 @@ def _key_pointer(selector: Selector) -> str:
     return selector.key[-1].pointer if selector.key else ""
 
 
-def _words(scope: Scope, name: str) -> list[str]:
+def _words(scope: OrderScope, name: str) -> list[str]:
     """A finding spells out the kinds behind a name, unless that has a pattern or no kind."""
     kinds = [kind for selector in scope.events.get(name, ()) for kind in selector.kinds]
     return kinds if kinds and not any("*" in kind for kind in kinds) else [name]

@@ -8,6 +8,7 @@ and 1, 2 and 3 have {2, 3, 4}. A state is a set of positions that the names so f
 
 import re
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 MAX_NAMES = 200
@@ -32,6 +33,7 @@ class Automaton(NamedTuple):
     """In the order of the text."""
 
 
+@lru_cache(maxsize=64)  # Each envelope of a catalog reads the same scopes.
 def automaton_of(expression: str) -> Automaton:
     parser = _ExpressionParser(expression)
     whole = parser.parse()

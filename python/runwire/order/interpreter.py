@@ -28,6 +28,7 @@ from runwire.order.tables import Action, Cell, JoinCheck, OrderTables, StateRow
 from runwire.order.values import (
     FieldReader,
     Subject,
+    begins_json,
     is_among,
     is_json,
     read_first,
@@ -264,13 +265,26 @@ class Interpreter:
 
     def _settle(self, run: RunInstances, instance: Instance, kind: str | None, line: int) -> None:
         """An instance is over: check its children and its joined text, and let go of both."""
-        if children := list(instance.children or ()):
+        if instance.children and (children := self._without_finished(run, instance)):
             self._demand_complete(run, instance, children, kind, line)
             self._forget_all(run, children)
-        text = self._take_text(instance)
-        if text and self._scopes[instance.key[0]].joins_json and not is_json(text):
+        text, demand = self._take_text(instance), self._scopes[instance.key[0]].joined_json
+        if text and demand and not (is_json if demand == "whole" else begins_json)(text):
             message = f"the joined parts of {self._this(instance.key[0])} are not JSON"
             self._report(run, instance, None, "bad-join", kind, line, message)
+
+    def _without_finished(self, run: RunInstances, parent: Instance) -> list[Instance]:
+        """Forget the children that leave nothing to check, as most do, and return the others."""
+        instances, scopes, left = run.instances, self._scopes, []
+        for child in parent.children or ():
+            scope = scopes[child.key[0]]
+            is_bare = not (child.children or child.text or scope.overlaps)
+            if is_bare and scope.rows[child.state].is_complete:
+                del instances[child.key]
+            else:
+                left.append(child)
+        parent.children = dict.fromkeys(left)
+        return left
 
     def _demand_complete(
         self,
@@ -321,22 +335,26 @@ class Interpreter:
         line: int,
     ) -> None:
         text, index = instance.text, instance.key[0]
-        if text and text.closed:
-            return
         part = read_first(self._readers, join.parts, subject)
         if isinstance(part, str):
-            instance.text = text = text or StringIO(newline="")
-            self._joined_length += text.write(part)
-            if self._joined_length > MAX_JOINED_LENGTH:
-                self._joined_length -= text.tell()
-                text.close()
-                message = f"the joined parts of {self._this(index)} are too long to check"
-                self.report(Violation("order-limit", _WARNING, index, line, kind, message))
-        elif text:
+            self.add_part(instance, part, kind, line)
+        elif text and not text.closed:
             whole = read_first(self._readers, join.equals, subject)
             if isinstance(whole, str) and whole != text.getvalue():
                 message = f"this differs from the joined parts of its {self._scopes[index].name}"
                 self._report(run, instance, None, "bad-join", kind, line, message)
+
+    def add_part(self, instance: Instance, part: str, kind: str | None, line: int) -> None:
+        instance.text = text = instance.text or StringIO(newline="")
+        if text.closed:
+            return
+        self._joined_length += text.write(part)
+        if self._joined_length > MAX_JOINED_LENGTH:
+            self._joined_length -= text.tell()
+            text.close()
+            index = instance.key[0]
+            message = f"the joined parts of {self._this(index)} are too long to check"
+            self.report(Violation("order-limit", _WARNING, index, line, kind, message))
 
     def _take_text(self, instance: Instance) -> str:
         text, instance.text = instance.text, None

@@ -44,7 +44,9 @@ class Matcher:
         for match, opener in zip(action.matches, instance.values or (), strict=False):
             value = self._value(run, match, match.fields, subject) if match.is_compared else _ABSENT
             if value is _ABSENT:
-                continue
+                if not (match.is_compared and match.is_always_there):
+                    continue
+                value = None
             if match.cases is None:
                 if comparable(value) != opener:
                     this = scope_phrase(self._tables, action.scope)

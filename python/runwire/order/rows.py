@@ -9,12 +9,14 @@ likeliest cause is that `done` was lost, and one finding is enough for that.
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from runwire.order.expressions import Automaton, minimized
-from runwire.order.scopes import Scope
+from runwire.order.scopes import OrderScope
 from runwire.order.tables import Cell, StateRow
 
 
 def rows_of(
-    scope: Scope, children: Mapping[str, int], words: Callable[[Iterable[str]], tuple[str, ...]]
+    scope: OrderScope,
+    children: Mapping[str, int],
+    words: Callable[[Iterable[str]], tuple[str, ...]],
 ) -> tuple[tuple[str, ...], tuple[StateRow, ...]]:
     """Return the columns and rows. `words` says what findings call some names."""
     if not isinstance(scope.order, Automaton):
@@ -34,7 +36,7 @@ def rows_of(
 
 
 class _RowBuilder:
-    def __init__(self, scope: Scope, order: Automaton, children: Mapping[str, int]) -> None:
+    def __init__(self, scope: OrderScope, order: Automaton, children: Mapping[str, int]) -> None:
         self._scope, self._children = scope, children
         order = minimized(order, _open_children(order.moves, children))
         self.moves = [dict(move) for move in order.moves]

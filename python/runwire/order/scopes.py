@@ -9,7 +9,7 @@ from msgspec import Struct
 from runwire import pointers
 from runwire.documents.origins import Origin
 from runwire.order.expressions import Automaton
-from runwire.order.tables import JsonScalar, StateRow
+from runwire.order.tables import JsonDemand, JsonScalar, StateRow
 from runwire.order.values import is_among
 
 Severity: TypeAlias = Literal["error", "warning", "note"]
@@ -81,10 +81,10 @@ class JoinRule(Struct, frozen=True):
 
     parts: tuple[str, ...]
     equals: tuple[str, ...]
-    is_json: bool
+    json: JsonDemand | None
 
 
-class Scope(Struct, frozen=True, kw_only=True):
+class OrderScope(Struct, frozen=True, kw_only=True):
     """Something that begins, goes on and ends. It has one instance for each value of its key."""
 
     name: str

@@ -13,9 +13,11 @@ states, columns and fields go by their index. This module needs only the standar
 """
 
 from collections.abc import Mapping
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 JsonScalar: TypeAlias = str | int | float | bool | None
+JsonDemand: TypeAlias = Literal["whole", "prefix"]
+"""Joined text must be one JSON value, or at least the start of one."""
 
 LEVELS = ("none", "note", "warning", "error")
 """The name of each level of severity."""
@@ -55,6 +57,8 @@ class MatchCheck(NamedTuple):
     is_compared: bool
     inherited_scope: int | None
     inherited_key: tuple[KeyField, ...]
+    is_always_there: bool
+    """The field tells the event's kind, so that null is a value and not its absence."""
 
 
 class JoinCheck(NamedTuple):
@@ -125,7 +129,7 @@ class ScopeTable(NamedTuple):
     is_kept: bool
     """An instance is remembered after its end."""
     overlaps: bool
-    joins_json: bool
+    joined_json: JsonDemand | None
     is_duplex: bool
 
 

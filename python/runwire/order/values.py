@@ -6,6 +6,7 @@ tables, and hands that a `Subject`. For `/choices/*/index` the subject is `(even
 """
 
 import json
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
@@ -16,6 +17,9 @@ Subject: TypeAlias = tuple[Any, ...]
 """An event, and then the item at hand of each array that a selector goes through."""
 FieldReader: TypeAlias = Callable[[Subject], Any]
 """Returns None for a field that is absent or null, and a list for an array."""
+
+_TOKEN = r""""(?:[^"\\]++|\\.)*+["\\]?|[a-z]++|\S"""
+"""A string, which may be cut off, a word, or any other sign."""
 
 
 def json_reader(field: FieldRef) -> FieldReader:
@@ -88,3 +92,23 @@ def is_json(text: str) -> bool:
     except RecursionError:  # Too deep to tell.
         pass
     return True
+
+
+def begins_json(text: str) -> bool:
+    """Tell whether more text could make this one JSON value, by trying the shortest such."""
+    closing, last = [], ""
+    for token in re.finditer(_TOKEN, text, re.DOTALL):
+        last = token[0]
+        if last in ("{", "["):
+            closing.append("}" if last == "{" else "]")
+        elif last in ("}", "]") and closing:
+            closing.pop()
+    # The last token may need: the rest of a string or an escape, a digit, or the rest of a word.
+    words = [word[len(last) :] for word in ("true", "false", "null") if word.startswith(last)]
+    ends = ['0000"', 'n"'] if last.startswith('"') else ["0", *words]
+    # Then an object may lack a value, or a whole member after its comma.
+    return any(
+        is_json(text + end + filler + "".join(reversed(closing)))
+        for end in ("", *ends)
+        for filler in ("", ":0", "0", '"":0')
+    )

@@ -5,11 +5,12 @@ from itertools import pairwise
 
 import pytest
 
+from runwire import validate
 from runwire.catalog import event_schema, load_catalog
 from runwire_generator.diff import diff
 from tests.generator.diff import productize_history as history
 from tests.reference_validator import reference_validator
-from tests.support import cli, copy_catalog, edit_json, record, write_catalog, write_json
+from tests.support import cli, copy_catalog, edit_json, jsonl, record, write_catalog, write_json
 
 STRING, INTEGER = {"type": "string"}, {"type": "integer"}
 STREAMS, READERS, BINDINGS = "old-streams", "old-readers", "bindings"
@@ -19,9 +20,14 @@ def changes(old, new):
     """Diff two folders, and confirm each witness with the schemas that users can print."""
     old, new = load_catalog(old), load_catalog(new)
     found = diff(old, new)
-    for whom, witness in (item for change in found for item in change.witnesses.items()):
-        verdicts = [reference_validator(event_schema(c)).is_valid(witness) for c in (old, new)]
-        assert verdicts == ([True, False] if whom == STREAMS else [False, True])
+    for change in found:
+        for whom, witness in change.witnesses.items():
+            if change.has_stream_witnesses:
+                verdicts = [validate(jsonl(witness), c).ok for c in (old, new)]
+            else:
+                judges = (reference_validator(event_schema(c)) for c in (old, new))
+                verdicts = [judge.is_valid(witness) for judge in judges]
+            assert verdicts == ([True, False] if whom == STREAMS else [False, True])
     return found
 
 
@@ -40,6 +46,7 @@ def schema_of(fields):
 def releases(tmp_path_factory):
     root = tmp_path_factory.mktemp("history")
     folder = copy_catalog("productize", root / "v0.2.2")
+    edit_json(folder / "catalog.json", lambda m: m["stream"].pop("scopes"))  # Of later kinds.
     (folder / "kinds/task.scheduler_updated.json").unlink()
     for version, (kinds, fields) in history.AFTER_PRODUCTIZE.items():
         folder = shutil.copytree(folder, root / version)

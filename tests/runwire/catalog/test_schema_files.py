@@ -229,7 +229,7 @@ def test_openapi_3_0(load, schema, good, bad):
 def test_openapi_without_a_pointer_lists_the_likely_ones(load):
     document = openapi("3.1.0", Pet=A, Chunk=B, LogEvent={"oneOf": [A, B]})
     streamed = {"text/event-stream": {"schema": {"$ref": "#/components/schemas/Chunk"}}}
-    document["paths"] = {"/": {"get": {"responses": {"200": {"content": streamed}}}}}
+    document["paths"] = {"/": {"post": {"requestBody": {"content": streamed}}}}
     with pytest.raises(runwire.CatalogError, match=r"schemas/Chunk, \S+/LogEvent, \S+/Pet$"):
         load(document)
 

@@ -21,9 +21,9 @@ def test_a_second_fault_shows_after_many_of_the_first():
     }
 
 
-@pytest.mark.parametrize("method", ["open", "close", "end"])
+@pytest.mark.parametrize("method", ["step", "end"])
 def test_the_stream_rules_hide_no_error_of_their_own(monkeypatch, method):
-    def broken(*_):
+    def broken(*_, **__):
         raise TypeError("a bug")
 
     monkeypatch.setattr(OrderChecker, method, broken)

@@ -95,6 +95,8 @@ class Book:
         if untagged and all(kind.is_tagged for kind in catalog.kinds.values()):
             union = SchemaNode(untagged[0].origin, {"anyOf": list(untagged)})
             yield Section("Events without a kind", self._tables.blocks((union,)))
+        if framing := plain_words.framing_blocks(catalog):
+            yield Section("Framing", framing)
         if rules := plain_words.rule_blocks(catalog):
             yield Section("Stream rules", rules)
 

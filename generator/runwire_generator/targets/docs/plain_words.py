@@ -7,12 +7,19 @@ from runwire import pointers
 from runwire.catalog import Catalog
 from runwire.catalog.rules import StreamRules
 from runwire.order.compiler import possible_rules
-from runwire.order.scopes import KeyPointer, MatchRule, Scope, Selector
+from runwire.order.scopes import KeyPointer, MatchRule, OrderScope, Selector
 from runwire.order.tables import JsonScalar, ScopeTable
 from runwire.text.wording import listed
 from runwire_generator.markdown import code, fenced, text
 from runwire_generator.targets.docs.diagrams import LEGEND, diagram
 from runwire_generator.targets.docs.layout import Row, Table
+
+_NAMINGS = {
+    "any": "Its `event:` line may say anything.",
+    "optional": "If it has an `event:` line, that must equal its kind.",
+    "required": "It must have an `event:` line that equals its kind.",
+    "kind": "Its `event:` line is its kind, and is shown here as `event`, beside its `data`.",
+}
 
 
 def rule_blocks(catalog: Catalog) -> list[str | Table]:
@@ -35,7 +42,23 @@ def rule_blocks(catalog: Catalog) -> list[str | Table]:
     return blocks
 
 
-def _scope_blocks(catalog: Catalog, scope: Scope, table: ScopeTable) -> Iterator[str | Table]:
+def framing_blocks(catalog: Catalog) -> list[str | Table]:
+    if (framing := catalog.main_envelope.framing) is None:
+        return []
+    sentences = ["Each event is sent as a server-sent event.", _NAMINGS[framing.naming]]
+    if framing.sentinel:
+        name = f", named {code(framing.sentinel_name)}," if framing.sentinel_name else ""
+        sentences.append(f"{code(f'data: {framing.sentinel}')}{name} ends the stream.")
+    rows = [
+        Row([f"`{rule}`", framing.severities[rule]])
+        for rule in framing.rules
+        if rule in framing.severities
+    ]
+    table = [Table(["[Rule](../rules.md)", "Severity"], rows)] if rows else []
+    return [" ".join(sentences), *table]
+
+
+def _scope_blocks(catalog: Catalog, scope: OrderScope, table: ScopeTable) -> Iterator[str | Table]:
     yield f"### {text(scope.name[:1].upper() + scope.name[1:])}"
     yield " ".join(filter(None, [text(scope.description), *_scope_sentences(scope)]))
     expressions = {"order": scope.order_text, "abort": scope.abort_text}
@@ -62,7 +85,7 @@ def _scope_blocks(catalog: Catalog, scope: Scope, table: ScopeTable) -> Iterator
     yield f"It reports {'; '.join(reported) or 'nothing itself'}."
 
 
-def _scope_sentences(scope: Scope) -> Iterator[str]:
+def _scope_sentences(scope: OrderScope) -> Iterator[str]:
     if scope.key:
         yield f"There is one for each {_key_words(scope.key)}."
     if scope.parent:
@@ -82,7 +105,8 @@ def _scope_sentences(scope: Scope) -> Iterator[str]:
     yield from map(_match_sentence, scope.matches)
     if join := scope.join:
         demands = [f"equal {_any(join.equals)}"] if join.equals else []
-        demands += ["be JSON"] if join.is_json else []
+        if join.json:
+            demands.append("be JSON" if join.json == "whole" else "be JSON, or the start of it")
         if demands:
             yield f"Joined, the strings at {_any(join.parts)} must {listed(demands, 'and')}."
 
@@ -105,7 +129,7 @@ def _match_sentence(match: MatchRule) -> str:
     return f"{sentence}."
 
 
-def _scope_selector_words(scope: Scope, selector: Selector) -> str:
+def _scope_selector_words(scope: OrderScope, selector: Selector) -> str:
     has_own_key = selector.key and selector.key != scope.key
     return selector_words(selector) + (f", by {_key_words(selector.key)}" if has_own_key else "")
 

@@ -67,7 +67,11 @@ class OrderChecker(Interpreter):
                 else:
                     self.renumber(run, header, line)
             kind = header.kind
-            if step := by_state[run.state][kind]:
+            try:
+                step = by_state[run.state][kind]
+            except KeyError:
+                step = self._steps.step(run.state, kind)
+            if step:
                 step(self, run, header, kind, line)
             latest = line
         run.line = line

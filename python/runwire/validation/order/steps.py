@@ -5,7 +5,6 @@ names, and for one that only goes on inside a run. `shortcuts` writes the action
 """
 
 from collections.abc import Callable
-from functools import partial
 from textwrap import indent
 from typing import Any, TypeAlias
 
@@ -24,19 +23,6 @@ Step: TypeAlias = Callable[[Any, RunState, Any, Any, int], None]
 _MAX_REMEMBERED_KINDS = 10_000
 
 
-class StepsByKind(dict[Any, Step | None]):
-    """The functions for one state of the run, each made when its kind first comes."""
-
-    def __init__(self, make: Callable[[Any], Step | None]) -> None:
-        self._make = make
-
-    def __missing__(self, kind: Any) -> Step | None:
-        step = self._make(kind)
-        if len(self) < _MAX_REMEMBERED_KINDS and len(str(kind)) <= MAX_KEPT_LENGTH:
-            self[kind] = step
-        return step
-
-
 class StepTables:
     """What all streams of one envelope share of its stream rules."""
 
@@ -46,11 +32,21 @@ class StepTables:
         self.headers = HeaderFields(catalog, envelope, tables)
         self.numbers_all = bool(rules.sequence and not rules.sequence.kinds)
         states = 1 if tables.run_scope is None else len(tables.scopes[tables.run_scope].rows)
-        self.by_state = [StepsByKind(partial(self._step, state)) for state in range(states)]
+        self.by_state: list[dict[Any, Step | None]] = [{} for _ in range(states)]
+        """By state and kind, the functions that `step` has made so far."""
         self._writer = ShortcutWriter(tables, self.headers.attributes)
         self._functions: dict[str, Step] = {}
 
-    def _step(self, state: int, kind: Any) -> Step | None:
+    def step(self, state: int, kind: Any) -> Step | None:
+        known = self.by_state[state]
+        if kind in known:
+            return known[kind]
+        step = self._new_step(state, kind)
+        if len(known) < _MAX_REMEMBERED_KINDS and len(str(kind)) <= MAX_KEPT_LENGTH:
+            known[kind] = step
+        return step
+
+    def _new_step(self, state: int, kind: Any) -> Step | None:
         if kind in self.headers.tails:
             return self._by_whole_kind
         actions = list(actions_of(self.tables, kind))
@@ -65,7 +61,7 @@ class StepTables:
 
     def _by_whole_kind(self, checker: Any, run: RunState, event: Any, head: str, line: int) -> None:
         kind = f"{head}/{self.headers.tails[head](event)}"
-        if step := self.by_state[run.state][kind]:
+        if step := self.step(run.state, kind):
             step(checker, run, event, kind, line)
 
     def _leaves_run_alone(self, action: Action, state: int) -> bool:
@@ -84,7 +80,7 @@ class StepTables:
         return statements
 
     def _function(self, statements: list[str]) -> Step:
-        body = indent("\n".join(statements), INDENT)
+        body = indent("\n".join(["instances = run.instances", *statements]), INDENT)
         if body not in self._functions:
             made: dict[str, Step] = {}
             exec(

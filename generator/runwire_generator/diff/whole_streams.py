@@ -1,0 +1,54 @@
+"""Fills the outlines of a witness in, so that `validate` shows the break on it.
+
+The search finds `{"type": "delta", "id": 1}`, which has only what the rules read. The witness is
+`{"type": "delta", "id": "1", "text": "text"}`, which the schema accepts too.
+"""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from runwire import pointers, validate
+from runwire.catalog import Catalog, Envelope
+from runwire.documents.nodes import NOWHERE, SchemaNode
+from runwire.order.scopes import SENTINEL
+from runwire_generator.diff.outlines import EventOutline
+from runwire_generator.samples.events import made_up_event
+from runwire_generator.samples.sampler import NO_VALUE, Sampler
+
+
+def whole_stream(
+    outlines: Sequence[EventOutline], writer: Catalog, envelope: Envelope, reader: Catalog
+) -> list[Any]:
+    """Return events that one catalog accepts and another refuses or, failing that, the outlines."""
+    sampler, sequence = Sampler(), envelope.rules.sequence
+    number = sequence.first if sequence else 0
+    events = []
+    for kind, members in outlines:
+        if kind == SENTINEL:
+            events.append(members)
+            continue
+        if sequence and (not sequence.kinds or kind in sequence.kinds):
+            members, number = pointers.with_field(members, sequence.field, number), number + 1
+        event = made_up_event(writer, envelope, kind, sampler, demands=[_having(members)])
+        events.append(members if event is NO_VALUE else event)
+    is_shown = _passes(events, writer) and not _passes(events, reader)
+    return events if is_shown else [outline.members for outline in outlines]
+
+
+def _having(value: Any) -> SchemaNode:
+    """Return a schema for what has all that an outline has. An id may have to be text."""
+    schema: dict[str, Any]
+    if isinstance(value, dict):
+        fields = {name: _having(member) for name, member in value.items()}
+        schema = {"type": "object", "properties": fields, "required": list(fields)}
+    elif isinstance(value, list):
+        schema = {"type": "array", "items": _having(value[0]), "minItems": 1, "maxItems": 1}
+    else:
+        schema = {"enum": [value, str(value)] if type(value) is int else [value]}
+    return SchemaNode(NOWHERE, schema)
+
+
+def _passes(events: list[Any], catalog: Catalog) -> bool:
+    lines = [f"data: {SENTINEL}\n\n" if each == SENTINEL else json.dumps(each) for each in events]
+    return validate(lines, catalog).ok
