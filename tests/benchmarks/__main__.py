@@ -11,12 +11,14 @@ from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 
-from tests.benchmarks import in_process, languages, streams, tools
-from tests.benchmarks.cases import FOLDER, GROUPS, Case, stream
+from tests.benchmarks import cases, in_process, languages, streams, tools
+from tests.benchmarks.cases import FOLDER, Case, stream
+from tests.benchmarks.server_sent import server_sent
 from tests.benchmarks.tools import Tool
 from tests.benchmarks.trials import Trial, count_lines, race
 
 SLICE = 2_000_000
+GROUPS = {**cases.GROUPS, "server_sent": server_sent}
 
 
 def confirm_that_each_validates(contenders: list[Tool], catalog: str) -> None:
@@ -86,9 +88,9 @@ def main(groups: list[str]) -> None:
         race(trials := against_peers(catalog))
         print_peers(catalog, trials)
     for name in filter(groups.__contains__, GROUPS):
-        cases = list(GROUPS[name]())
-        race([trial for case in cases for trial in (case.base, case.ours)])
-        print_cases(cases)
+        group = list(GROUPS[name]())
+        race([trial for case in group for trial in (case.base, case.ours)])
+        print_cases(group)
     if "python" in groups:
         decoding = (row for catalog in streams.LINES for row in in_process.decoding(catalog))
         print_rows([*decoding, *in_process.emitting()])

@@ -56,16 +56,20 @@ class StreamedEvents(NamedTuple):
 
 
 def streaming_responses(documents: Documents, top: Origin, pointer: str) -> list[StreamingResponse]:
-    """Return those at, under or around a pointer. Of several with one schema, one is enough."""
-    by_schema: dict[Origin, StreamingResponse] = {}
+    """Return those at, under or around a pointer.
+
+    An operation that offers the same events in several media types has one such response.
+    """
+    found: dict[tuple[str, Origin], StreamingResponse] = {}
     for response in _responses(documents, top):
         own = f"{response.place.pointer}/"
-        is_named = pointer in (f"{own}itemSchema", f"{own}schema")
-        if is_named or own.startswith(f"{pointer}/"):
+        if pointer in (f"{own}itemSchema", f"{own}schema") or own.startswith(f"{pointer}/"):
             schema = _followed(documents, response.schema)
-            if schema not in by_schema or response.is_server_sent:
-                by_schema[schema] = response
-    return list(by_schema.values())
+            content = schema.child("properties", "data", "contentSchema")
+            events = _followed(documents, content) if documents.schema(content) else schema
+            if (response.operation, events) not in found or response.is_server_sent:
+                found[response.operation, events] = response
+    return list(found.values())
 
 
 def pointers_to(responses: list[StreamingResponse]) -> list[str]:

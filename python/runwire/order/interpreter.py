@@ -259,8 +259,10 @@ class Interpreter:
             text = f"{self._this(index)} has the number {self._quote(number)}: "
             text += f"expected {self._quote(due)}"
             kind, line = instance.kind, instance.line
-            self._report(run, instance, parent, rule, kind, line, text, action.pointer)
-            if parent:
+            if (
+                self._report(run, instance, parent, rule, kind, line, text, action.pointer)
+                and parent
+            ):
                 parent.silence = max(parent.silence, instance.silence)
 
     def _settle(self, run: RunInstances, instance: Instance, kind: str | None, line: int) -> None:

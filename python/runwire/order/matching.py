@@ -50,7 +50,10 @@ class Matcher:
             if match.cases is None:
                 if comparable(value) != opener:
                     this = scope_phrase(self._tables, action.scope)
-                    text = f"is {self._shown(value)}, but {this} began with {self._shown(opener)}"
+                    now, before = self._shown(value), self._shown(opener)
+                    text = f"is {now}, but {this} began with {before}"
+                    if now == before:  # Both are withheld.
+                        text = f"differs from what {this} began with"
                     return text, self._pointer(match, subject)
                 continue
             name = case_name(opener)

@@ -80,7 +80,6 @@ class FormatChecker:
         self._headers = steps.headers
         self._decoder = steps.headers.decoder
         self._shows_kinds = envelope.kind is not None or len(envelope.kinds) > 1
-        self._infers_kinds = self._reads_headers and envelope.may_lack_tag
         # Runs are tracked even without stream rules, to tell when they have all ended.
         self.order = OrderChecker(steps, None if options.events_only else findings)
         self.framing = envelope.framing and FramingChecker(
@@ -99,8 +98,8 @@ class FormatChecker:
         with suppress(ValueError):
             if is_known_clean or self._are_clean(syntax.as_array(block)):
                 headers = decode_lines(block)
-                if self._infers_kinds:
-                    self._headers.infer_kinds(headers, block)
+                if self._reads_headers:
+                    self._headers.name_kinds(headers, block)
                 return headers
         return None
 
@@ -220,10 +219,8 @@ class FormatChecker:
             if text.lstrip().startswith(b"{"):  # A number in the header is too large to hold.
                 return None
             header = self._decoder.decode(b"{}")
-        if isinstance(header.kind, dict | list):  # Only an invalid event has such a kind.
-            header.kind = None
-        elif self._infers_kinds and header.kind is None:
-            header.kind = self._headers.inferred_kind(text)
+        if self._reads_headers:
+            self._headers.name_kind(header, text)
         return header
 
     def _note_kinds(self, headers: list[Any]) -> None:

@@ -6,7 +6,7 @@ field inside it. Rules that ask for either get whole events instead.
 """
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
@@ -21,6 +21,7 @@ from runwire.order.tables import FieldRef, OrderTables
 from runwire.order.values import FieldReader, Subject, json_reader
 from runwire.pointers import FieldPath
 
+_stated_kind = attrgetter("kind")
 _members_of = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
@@ -29,6 +30,9 @@ class HeaderFields:
 
     def __init__(self, catalog: Catalog, envelope: Envelope, tables: OrderTables) -> None:
         self._catalog, self._envelope = catalog, envelope
+        has_one_kind = envelope.kind is None and len(envelope.kinds) == 1
+        self._only_kind = next(iter(envelope.kinds)) if has_one_kind else None
+        self._keyed = [(kind.key, name) for name, kind in catalog.kinds.items() if kind.key]
         rules = envelope.rules
         number = rules.sequence.field if rules.sequence else None
         fixed = {"kind": envelope.kind, "run": rules.run, "number": number}
@@ -53,11 +57,8 @@ class HeaderFields:
 
         if self.attributes is None:
             self.decoder = _WholeEventDecoder(envelope.kind, rules.run, number)
-            return
-        tag = envelope.events.tag
-        is_text = tag and not tag.catch_alls and all(k.tag is None for k in catalog.kinds.values())
-        is_plain = is_text and not envelope.may_lack_tag
-        self.decoder = layout.decoder(**({} if is_plain else {"kind": tag_name}))
+        else:
+            self.decoder = layout.decoder()
 
     def kind_of(self, header: Any) -> Any:
         kind = header.kind
@@ -65,24 +66,32 @@ class HeaderFields:
             return f"{kind}/{self.tails[kind](header)}"
         return kind
 
-    def infer_kinds(self, headers: list[Any], block: bytes) -> None:
-        """Give a kind to the headers of a block of JSON Lines whose events state none."""
-        if any(header.kind is None for header in headers):
+    def name_kinds(self, headers: list[Any], block: bytes) -> None:
+        """Do `name_kind` for a block of JSON Lines. Nearly always each states its kind as text."""
+        if (only := self._only_kind) is not None:
+            for header in headers:
+                header.kind = only
+        elif not self._are_kinds_text and set(map(type, map(_stated_kind, headers))) != {str}:
             for header, text in zip(headers, syntax.lines_of(block), strict=True):
-                if header.kind is None:
-                    header.kind = self.inferred_kind(text)
+                self.name_kind(header, text)
+
+    def name_kind(self, header: Any, text: bytes) -> None:
+        """Put in a header what `Catalog.kind_of` finds before a split, parsing little for it."""
+        if type(header.kind) is str:
+            return
+        header.kind = self._only_kind or tag_name(header.kind)
+        if header.kind is None and self._envelope.may_lack_tag:
+            if self._keyed:
+                header.kind = _kind_by_key(self._keyed, text)
+            else:
+                header.kind = self._catalog.kind_of(self._envelope, syntax.parse(text))
 
     @cached_property
-    def inferred_kind(self) -> Callable[[bytes], str | None]:
-        """`Catalog.kind_of` for the text of an event without a tag, parsing as little as it can."""
-        catalog, envelope = self._catalog, self._envelope
-        keyed = [(kind.key, name) for name, kind in catalog.kinds.items() if kind.key]
-        if keyed and envelope.name in catalog.envelopes:
-            return partial(_kind_by_key, keyed)
-        if envelope.kind is None and len(envelope.kinds) == 1:
-            (only,) = envelope.kinds
-            return lambda text: only
-        return lambda text: catalog.kind_of(envelope, syntax.parse(text))
+    def _are_kinds_text(self) -> bool:
+        """Whether the schema sees to it that every valid event states its kind, as a string."""
+        tag, kinds = self._envelope.events.tag, self._catalog.kinds.values()
+        is_text = tag and not tag.catch_alls and all(kind.tag is None for kind in kinds)
+        return bool(is_text) and not self._envelope.may_lack_tag
 
 
 def _kind_by_key(keyed: list[tuple[str, str]], text: bytes) -> str | None:
@@ -127,7 +136,7 @@ def _needs_whole_events(tables: OrderTables, other_paths: list[FieldPath]) -> bo
 
 
 class _WholeEvent(msgspec.Struct, gc=False):
-    kind: str | None
+    kind: Any
     run: Any
     number: Any
     members: Any
@@ -148,7 +157,7 @@ class _WholeEventDecoder:
 
     def _header(self, event: Any) -> _WholeEvent:
         kind, run, number = (pointers.field_at(event, path) for path in self._paths)
-        return _WholeEvent(tag_name(kind), run, number, event)
+        return _WholeEvent(kind, run, number, event)
 
 
 def _whole_event_reader(field: FieldRef) -> FieldReader:
