@@ -15,7 +15,7 @@ import pytest
 
 from tests.support import EXAMPLES, ROOT, require
 
-NEEDS_MORE = re.compile(r"^(import duckdb|from distributed)", re.MULTILINE)
+NEEDS_MORE = re.compile(r"^(import duckdb|from distributed|from fastapi)", re.MULTILINE)
 """Examples that use what only the slow tests install."""
 BLOCK = re.compile(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```$', re.DOTALL | re.MULTILINE)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

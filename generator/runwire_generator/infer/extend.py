@@ -43,11 +43,12 @@ def extend(
 def _destination(catalog: Catalog, out: Path) -> tuple[Path, str | None]:
     """Return the folder to write to and, for a schema that is written alone, its new name."""
     files, read = catalog.files, catalog.files.read_so_far
+    schemas = [name for name in read if name != files.manifest.file]
     if any(name.startswith("../") and not files.is_borrowed(name) for name in read):
         raise RunwireError(f"{catalog.location}: --extend needs all its files inside its folder")
     if "patch" in catalog.manifest:
         raise RunwireError(f"{catalog.location}: --extend would change a source that has a patch")
-    if any(name.lower().endswith(YAML_SUFFIXES) for name in read):
+    if any(name.lower().endswith(YAML_SUFFIXES) for name in schemas):
         raise RunwireError(
             f"{catalog.location}: --extend would lose YAML's comments; it needs JSON"
         )
@@ -58,7 +59,7 @@ def _destination(catalog: Catalog, out: Path) -> tuple[Path, str | None]:
         return out, None
     if out.exists():
         raise RunwireError(f"{out}: already exists; give --out a new file, or the schema's own")
-    if len(read) > 1:
+    if len(schemas) > 1:
         raise RunwireError(f"{catalog.location}: has several files, so give --out a folder")
     return out.parent, out.name
 

@@ -15,8 +15,10 @@ from msgspec import structs
 from runwire.catalog import extensions, joining
 from runwire.catalog.catalog import Envelope, Kind
 from runwire.catalog.manifest import envelope_settings, splits_of
+from runwire.catalog.server_framing import DATA_FIELD, NAME_FIELD, Naming
 from runwire.catalog.stream_rules import RulesReader
 from runwire.documents import keywords
+from runwire.documents.files import Files
 from runwire.documents.linker import Linker
 from runwire.documents.nodes import (
     Nodes,
@@ -66,6 +68,8 @@ class EventSchema:
             files.fail(files.manifest.child("keys", kind), "is also a value of the kind's field")
         others = self._keyed_kinds(keys) or self._untagged_kinds()
         self.kinds |= {name: kind for name, kind in others.items() if name not in self.kinds}
+        if framing := settings["framing"]:
+            self._check_naming(linker.documents.files, framing.naming, declared, keys)
         self.envelopes = {
             name: Envelope(
                 schema=joining.with_version(root, settings["version"]),
@@ -78,6 +82,18 @@ class EventSchema:
                 **settings,
             )
         }
+
+    def _check_naming(
+        self, files: Files, naming: Naming, declared: set[str], keys: dict[str, str]
+    ) -> None:
+        """Refuse a framing under which every event would be an error."""
+        origin = files.manifest.child("framing", "event")
+        if naming == "kind" and declared and declared.isdisjoint((NAME_FIELD, DATA_FIELD)):
+            message = f'needs a schema of objects with "{NAME_FIELD}" and "{DATA_FIELD}"'
+            files.fail(origin, f"makes the name the kind, and so {message}")
+        if naming in ("optional", "required") and not (self._path or keys or self._messages):
+            message = 'compares names with kinds, but no field is a tag; give the envelope a "kind"'
+            files.fail(origin, message)
 
     def _link(self, linker: Linker, file: str, fragment: str) -> SchemaNode:
         documents = linker.documents

@@ -96,6 +96,8 @@ def is_json(text: str) -> bool:
 
 def begins_json(text: str) -> bool:
     """Tell whether more text could make this one JSON value, by trying the shortest such."""
+    if is_json(text):
+        return True
     closing, last = [], ""
     for token in re.finditer(_TOKEN, text, re.DOTALL):
         last = token[0]

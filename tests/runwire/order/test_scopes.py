@@ -312,3 +312,17 @@ def test_a_lifecycle_and_pairs_still_work(tmp_path, stream, expected):
     }
     write_protocol(tmp_path, stream={"lifecycle": life | {"report": rules}, "pairs": pairs})
     assert found(stream, tmp_path) == expected
+
+
+@pytest.mark.slow
+def test_the_real_limits(load):
+    catalog = load(block={"key": "/id", "order": "open delta*", "join": {"parts": "/part"}})
+    assert found([f"open:{id}" for id in range(260_000)], catalog) == "order-limit@250001"
+    delta = {"type": "delta", "id": 0, "part": "x" * (1 << 20)}
+    assert found(["open:0", *[delta] * 20], catalog) == "order-limit@18"
+
+
+def test_a_catalog_with_a_yaml_manifest_can_be_extended(tmp_path):
+    stream = jsonl([{"type": "ping", "more": 1}]).decode()
+    assert cli("infer", "--extend", CHAT, "--out", tmp_path / "new", input=stream).returncode == 0
+    assert found([{"type": "ping", "more": 1}, *chat_run()], tmp_path / "new") == ""

@@ -158,6 +158,14 @@ def test_a_name_that_is_the_kind_needs_its_envelope(tmp_path):
         runwire.load_catalog(write_protocol(tmp_path, framing={"event": "kind"}))
 
 
+@pytest.mark.parametrize(
+    ("naming", "cause"), [("kind", "needs a schema of objects"), ("required", "no field is a tag")]
+)
+def test_a_framing_that_no_event_could_meet_is_refused(tmp_path, naming, cause):
+    with pytest.raises(runwire.CatalogError, match=cause):
+        runwire.load_catalog(write_protocol(tmp_path, record(text={}), framing={"event": naming}))
+
+
 def test_cutting_a_block_at_once_changes_nothing(monkeypatch):
     dice, catalog = random.Random(5), runwire.load_catalog(CHAT)
     strays = [
