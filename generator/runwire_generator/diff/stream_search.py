@@ -26,9 +26,9 @@ from runwire_generator.diff.outlines import EventOutline
 SEVERITY_ONLY = "severity"
 """Stands beside the two breaks, for a stream whose verdict differs short of an error."""
 _ERROR = LEVELS.index("error")
-_MAX_STEPS = 20_000
+_MAX_STEPS = 50_000
 _MAX_STACKED = 1
-_MAX_JOINED = 2
+_MAX_JOINED = 1
 
 
 class StreamWitness(NamedTuple):

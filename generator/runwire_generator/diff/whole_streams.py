@@ -30,22 +30,30 @@ def whole_stream(
             continue
         if sequence and (not sequence.kinds or kind in sequence.kinds):
             members, number = pointers.with_field(members, sequence.field, number), number + 1
-        event = made_up_event(writer, envelope, kind, sampler, demands=[_having(members)])
-        events.append(members if event is NO_VALUE else event)
+        made = (
+            made_up_event(writer, envelope, kind, sampler, demands=[_having(members, ids_as_text)])
+            for ids_as_text in (False, True)
+        )
+        events.append(next((event for event in made if event is not NO_VALUE), members))
     is_shown = _passes(events, writer) and not _passes(events, reader)
     return events if is_shown else [outline.members for outline in outlines]
 
 
-def _having(value: Any) -> SchemaNode:
-    """Return a schema for what has all that an outline has. An id may have to be text."""
+def _having(value: Any, ids_as_text: bool) -> SchemaNode:
+    """Return a schema for what has all that an outline has. With `ids_as_text`, 1 may be `"1"`."""
     schema: dict[str, Any]
     if isinstance(value, dict):
-        fields = {name: _having(member) for name, member in value.items()}
+        fields = {name: _having(member, ids_as_text) for name, member in value.items()}
         schema = {"type": "object", "properties": fields, "required": list(fields)}
     elif isinstance(value, list):
-        schema = {"type": "array", "items": _having(value[0]), "minItems": 1, "maxItems": 1}
+        schema = {
+            "type": "array",
+            "items": _having(value[0], ids_as_text),
+            "minItems": 1,
+            "maxItems": 1,
+        }
     else:
-        schema = {"enum": [value, str(value)] if type(value) is int else [value]}
+        schema = {"enum": [value, str(value)] if ids_as_text and type(value) is int else [value]}
     return SchemaNode(NOWHERE, schema)
 
 

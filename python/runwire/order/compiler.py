@@ -84,7 +84,7 @@ def kinds_taken(scope: OrderScope, selector: Selector, kinds: Collection[str]) -
     if not selector.kinds:
         return list(kinds)
     taken = [kind for kind in dict.fromkeys(selector.kinds) if kind in kinds]
-    if patterns := [pattern_of(kind) for kind in selector.kinds if kind not in kinds]:
+    if patterns := [pattern_of(k) for k in selector.kinds if "*" in k and k not in kinds]:
         named = {kind for each in scope.selectors for kind in each.kinds}
         fits = re.compile("|".join(patterns)).fullmatch
         taken += [kind for kind in kinds if kind not in named and fits(kind)]

@@ -104,6 +104,7 @@ def test_a_scope_can_place_the_sentinel(tmp_path):
     assert check(f"data: {A}\n\ndata: [DONE]\n\n" * 2, catalog) == []
     assert check(f"data: {A}\n\n", catalog) == [("missing-end", 1)]
     assert check("data: [DONE]\n\n", catalog) == [("missing-start", 1)]
+    assert "bad-rule" not in cli("lint", catalog).stdout
 
 
 @pytest.fixture(params=["source", "folder"])

@@ -49,10 +49,11 @@ def framing_blocks(catalog: Catalog) -> list[str | Table]:
     if framing.sentinel:
         name = f", named {code(framing.sentinel_name)}," if framing.sentinel_name else ""
         sentences.append(f"{code(f'data: {framing.sentinel}')}{name} ends the stream.")
+    is_placed = catalog.main_envelope.rules.names_sentinel  # Its scope has the findings then.
     rows = [
         Row([f"`{rule}`", framing.severities[rule]])
         for rule in framing.rules
-        if rule in framing.severities
+        if rule in framing.severities and not (is_placed and rule.endswith("-sentinel"))
     ]
     table = [Table(["[Rule](../rules.md)", "Severity"], rows)] if rows else []
     return [" ".join(sentences), *table]
