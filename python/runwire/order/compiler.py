@@ -179,6 +179,8 @@ class _ScopeCompiler:
             first_number=scope.first_number,
             is_kept=scope.is_run or scope.is_once,
             overlaps=scope.overlaps,
+            needs_no_end=not (scope.overlaps or scope.join)
+            and all(r.is_complete for r in rows[1:]),
             joined_json=scope.join.json if scope.join else None,
             is_duplex=is_duplex,
         )

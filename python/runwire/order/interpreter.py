@@ -279,10 +279,9 @@ class Interpreter:
         """Forget the children that leave nothing to check, as most do, and return the others."""
         instances, scopes, left = run.instances, self._scopes, []
         for child in parent.children or ():
-            scope = scopes[child.key[0]]
-            is_bare = not (child.children or child.text or scope.overlaps)
-            if is_bare and scope.rows[child.state].is_complete:
-                del instances[child.key]
+            key = child.key
+            if scopes[key[0]].needs_no_end and not child.children:
+                del instances[key]
             else:
                 left.append(child)
         parent.children = dict.fromkeys(left)

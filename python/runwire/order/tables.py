@@ -129,6 +129,8 @@ class ScopeTable(NamedTuple):
     is_kept: bool
     """An instance is remembered after its end."""
     overlaps: bool
+    needs_no_end: bool
+    """An instance may stop anywhere, joins no text, and is alone with its key."""
     joined_json: JsonDemand | None
     is_duplex: bool
 

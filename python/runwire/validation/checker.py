@@ -1,7 +1,7 @@
 """Checks one stream. It does no I/O: it is fed what the stream yields, and told when that ends."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from runwire.input import logs
 from runwire.input.detection import Router
@@ -20,8 +20,10 @@ from runwire.input.items import (
 from runwire.text.wording import suggestion
 from runwire.validation.findings import Collector, Finding, Report
 from runwire.validation.format_checker import FormatChecker
-from runwire.validation.lookahead import Lookahead
 from runwire.validation.options import Options
+
+if TYPE_CHECKING:
+    from runwire.validation.lookahead import Lookahead
 
 
 class StreamChecker:
@@ -51,7 +53,7 @@ class StreamChecker:
         orders = [each.order for each in self._formats.values() if each.events]
         return bool(orders) and all(order.all_ended for order in orders)
 
-    def fast_path(self, block: bytes, lookahead: Lookahead | None = None) -> list[Any] | None:
+    def fast_path(self, block: bytes, lookahead: "Lookahead | None" = None) -> list[Any] | None:
         if self._router is None:
             return None
         format = self._router.format

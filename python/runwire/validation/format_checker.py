@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache, partial
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from runwire.catalog.rules import Severity
 from runwire.input import syntax
@@ -14,11 +14,13 @@ from runwire.validation.closed_form import NO_DRIFT
 from runwire.validation.event_checks import EventChecks
 from runwire.validation.explain.faults import Fault
 from runwire.validation.findings import Collector
-from runwire.validation.framing_checker import FramingChecker
 from runwire.validation.learning import Learner
 from runwire.validation.options import Options
 from runwire.validation.order.order_checker import OrderChecker
 from runwire.validation.order.steps import StepTables
+
+if TYPE_CHECKING:
+    from runwire.validation.framing_checker import FramingChecker
 
 IsOwn: TypeAlias = Callable[[bytes], bool]
 """Tells whether a line is of this format."""
@@ -82,13 +84,17 @@ class FormatChecker:
         self._shows_kinds = envelope.kind is not None or len(envelope.kinds) > 1
         # Runs are tracked even without stream rules, to tell when they have all ended.
         self.order = OrderChecker(steps, None if options.events_only else findings)
-        self.framing = envelope.framing and FramingChecker(
-            envelope,
-            envelope.framing,
-            findings,
-            steps.headers.kind_of,
-            is_whole_stream=not options.events_only,
-        )
+        self.framing: FramingChecker | None = None
+        if envelope.framing:
+            from runwire.validation import framing_checker
+
+            self.framing = framing_checker.FramingChecker(
+                envelope,
+                envelope.framing,
+                findings,
+                steps.headers.kind_of,
+                is_whole_stream=not options.events_only,
+            )
 
     def headers_if_clean(self, block: bytes, is_known_clean: bool) -> list[Any] | None:
         """Check a whole block in two calls, which build no objects but the headers."""

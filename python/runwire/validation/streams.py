@@ -15,7 +15,6 @@ from runwire.input.sources import Source
 from runwire.input.stream import open_stream
 from runwire.validation.checker import StreamChecker
 from runwire.validation.findings import Finding, Report
-from runwire.validation.lookahead import Lookahead
 from runwire.validation.options import Options, as_names
 
 if TYPE_CHECKING:
@@ -61,8 +60,12 @@ def check_stream(
 ) -> Report:
     """With an executor, the source is the path of a file, and workers share the work on it."""
     limit = options.max_line_bytes
-    lookahead = Lookahead(executor, sources.name_of(source), on_progress) if executor else None
-    on_progress = lookahead.advance if lookahead else on_progress
+    lookahead = None
+    if executor:
+        from runwire.validation.lookahead import Lookahead
+
+        lookahead = Lookahead(executor, sources.name_of(source), on_progress)
+        on_progress = lookahead.advance
     with open_stream(source, catalog, max_line_bytes=limit, on_progress=on_progress) as stream:
         checker = StreamChecker(stream.path, stream.router, options)
         for item in stream.items(partial(checker.fast_path, lookahead=lookahead)):

@@ -9,7 +9,7 @@ stream meets such a cell. For the `delta` of `start delta* stop`, that is:
         key = None
     if key:
         found = instances.get(key)
-        if found is not None and found.state in {1}:
+        if found is not None and found.state == 1:
             pass
         else:
             checker.step(run, value123, key, (event,), kind, line)
@@ -155,7 +155,7 @@ class ShortcutWriter:
         """An event that leaves the state as it is, and whose values plainly match."""
         if not (states := self._staying_states(action) - {0}):
             return
-        tests = [f"found is not None and found.state in {states} and not found.below"]
+        tests = [f"found is not None and found.state {_among(states)} and not found.below"]
         tests += [self._match(*each) for each in enumerate(action.matches) if each[1].is_compared]
         statements = []
         if join := action.join:
@@ -178,7 +178,7 @@ class ShortcutWriter:
     def _going_on(self, action: Action) -> Iterator[_Shortcut]:
         scope = self._tables.scopes[action.scope]
         if idle := self.idle_states(action) - {0}:
-            yield _Shortcut(f"found is not None and found.state in {idle}", [])
+            yield _Shortcut(f"found is not None and found.state {_among(idle)}", [])
         for state, cell in enumerate(self._cells(action)):
             is_move = cell == Cell(cell.state, due_children=cell.due_children)
             if state in (0, cell.state) or not is_move:
@@ -209,7 +209,9 @@ class ShortcutWriter:
             length = self._tables.scopes[in_parent.scope].key_length
             parts = [str(in_parent.scope), *(f"key[{index + 1}]" for index in range(length))]
             test += f" and (parent := instances.get(({', '.join(parts)},))) is not None"
-            test += f" and parent.state in {tuple(self.idle_states(in_parent))} and parent.children"
+            test += (
+                f" and parent.state {_among(self.idle_states(in_parent) - {0})} and parent.children"
+            )
             parent, joining = "parent", ["parent.children[found] = None"]
         creating = f"found = instances[key] = Instance(key, {parent}, kind, line, {cell.state})"
         moving = self._moving(action, cell) if action.scope == self._tables.run_scope else []
@@ -224,6 +226,10 @@ class ShortcutWriter:
 
     def _cells(self, action: Action) -> list[Cell]:
         return [row.cells[action.column] for row in self._tables.scopes[action.scope].rows]
+
+
+def _among(states: set[int]) -> str:
+    return f"== {min(states)}" if len(states) == 1 else f"in {tuple(states)}"
 
 
 def _holder(depth: int) -> str:
