@@ -28,7 +28,7 @@ def test_the_stream_rules_hide_no_error_of_their_own(monkeypatch, method):
 
     monkeypatch.setattr(OrderChecker, method, broken)
     with pytest.raises(TypeError, match="a bug"):
-        runwire.validate(jsonl(example("claude-code")))
+        runwire.validate(jsonl(example("claude-code")[1:]))
 
 
 @pytest.mark.parametrize(
