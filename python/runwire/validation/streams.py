@@ -1,6 +1,6 @@
 """Validates one source: opens it, detects its format, and feeds a checker."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -84,7 +84,14 @@ def follow_stream(
     on_notice: Callable[[str], object],
 ) -> Report:
     """Check a growing file until Ctrl+C or, with `until_end`, until every run in it has ended."""
-    checker = StreamChecker(sources.name_of(source), None, options, on_finding)
+    pending: deque[Finding] = deque()
+
+    def pass_on() -> None:
+        """Only between two items, as whoever sees a finding may stop us at once."""
+        while pending:
+            on_finding(pending.popleft())
+
+    checker = StreamChecker(sources.name_of(source), None, options, pending.append)
     interruptions = []
     try:
         with open_stream(
@@ -96,9 +103,10 @@ def follow_stream(
         ) as stream:
             if stream.router and until_end:
                 refuse_endless(stream.router.format)
-            checker = StreamChecker(stream.path, stream.router, options, on_finding)
+            checker = StreamChecker(stream.path, stream.router, options, pending.append)
             for item in stream.items(checker.fast_path):
                 checker.feed(item)
+                pass_on()
                 if until_end and stream.is_at_rest(item) and checker.all_ended:
                     break
     except KeyboardInterrupt:
@@ -110,6 +118,7 @@ def follow_stream(
         checker.interrupt()
     else:
         checker.finish()
+    pass_on()
     return checker.report()
 
 

@@ -177,6 +177,7 @@ class OrderChecker(Interpreter):
         id = header.run if type(header.run) is str else run_id(header.run)
         if (run := self._index.find(id, self.channel)) is None:
             run = self._index.add(RunState(id, self._first_number), id, self.channel)
+            run.line = line
             if self._losses and self._is_first_event(header):
                 run.losses = self._losses
         if run.losses != self._losses:
