@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from runwire.catalog import Catalog
+from runwire.catalog.catalog import split_head
 from runwire.documents.files import YAML_SUFFIXES
 from runwire.documents.origins import Origin
 from runwire.errors import OnError, RunwireError
@@ -42,9 +43,12 @@ def extend(
 def _destination(catalog: Catalog, out: Path) -> tuple[Path, str | None]:
     """Return the folder to write to and, for a schema that is written alone, its new name."""
     files, read = catalog.files, catalog.files.read_so_far
+    schemas = [name for name in read if name != files.manifest.file]
     if any(name.startswith("../") and not files.is_borrowed(name) for name in read):
         raise RunwireError(f"{catalog.location}: --extend needs all its files inside its folder")
-    if any(name.lower().endswith(YAML_SUFFIXES) for name in read):
+    if "patch" in catalog.manifest:
+        raise RunwireError(f"{catalog.location}: --extend would change a source that has a patch")
+    if any(name.lower().endswith(YAML_SUFFIXES) for name in schemas):
         raise RunwireError(
             f"{catalog.location}: --extend would lose YAML's comments; it needs JSON"
         )
@@ -55,7 +59,7 @@ def _destination(catalog: Catalog, out: Path) -> tuple[Path, str | None]:
         return out, None
     if out.exists():
         raise RunwireError(f"{out}: already exists; give --out a new file, or the schema's own")
-    if len(read) > 1:
+    if len(schemas) > 1:
         raise RunwireError(f"{catalog.location}: has several files, so give --out a folder")
     return out.parent, out.name
 
@@ -102,7 +106,7 @@ def _apply(additions: Additions, catalog: Catalog, workspace: Workspace) -> None
         if catalog.has_source:
             add_branch(catalog, workspace, kind, sketch)
         else:
-            is_split = kind.partition("/")[0] in catalog.splits
+            is_split = split_head(catalog.splits, kind) is not None
             workspace.add_kind(kind, sketch.schema(), sketch.count, is_split=is_split)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from runwire.catalog.rules import Severity
+from runwire.validation.ignoring import Ignored
 from runwire.validation.rules import RULES, SEVERITIES
 
 MAX_DISTINCT = 1000
@@ -25,6 +26,8 @@ class Finding:
     message: str
     count: int | None
     """How often the fault occurs. None for drift, which is not counted to the end."""
+    scope: str | None = None
+    """For a rule on the order of events, the scope that it belongs to."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +75,7 @@ class Collector:
     ) -> None:
         self.omitted: Counter[Severity] = Counter()
         self._path = path
-        self._ignore = ignore
+        self.ignored = Ignored(ignore)
         self._every = every
         self._on_finding = on_finding
         self._first: dict[Hashable, Finding] = {}
@@ -84,8 +87,6 @@ class Collector:
         key = (rule, group)
         if key in self._counts:
             self._counts[key] += 1
-            return False
-        if rule in self._ignore:
             return False
         severity = severity or RULES[rule].severity or "error"
         if self._distinct[severity] >= MAX_DISTINCT and not self._every:
@@ -103,15 +104,15 @@ class Collector:
         kind: str | None = None,
         pointer: str = "",
         severity: Severity | None = None,
+        scope: str | None = None,
     ) -> None:
         """Record an occurrence. Those of one rule and `group` make one finding."""
-        if not self.wants(rule, group, severity):
+        if self.ignored.covers(rule, pointer) or not self.wants(rule, group, severity):
             return
         severity = severity or RULES[rule].severity or "error"
         is_drift = RULES[rule].severity == severity == "note" and not self._every
-        finding = Finding(
-            self._path, rule, severity, line, kind, pointer, message, None if is_drift else 1
-        )
+        count = None if is_drift else 1
+        finding = Finding(self._path, rule, severity, line, kind, pointer, message, count, scope)
         key = len(self._first) if self._every else (rule, group)
         self._first[key] = finding
         self._counts[key] = 1

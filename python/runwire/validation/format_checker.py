@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
-from typing import Any, TypeAlias
+from functools import cache, cached_property, lru_cache, partial
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from runwire.catalog.rules import Severity
 from runwire.input import syntax
 from runwire.input.formats import Format
+from runwire.input.items import Sentinel
 from runwire.text.names import is_name
 from runwire.validation.closed_form import NO_DRIFT
 from runwire.validation.event_checks import EventChecks
@@ -15,9 +16,11 @@ from runwire.validation.explain.faults import Fault
 from runwire.validation.findings import Collector
 from runwire.validation.learning import Learner
 from runwire.validation.options import Options
-from runwire.validation.order.engine import OrderChecker
+from runwire.validation.order.order_checker import OrderChecker
 from runwire.validation.order.steps import StepTables
-from runwire.validation.rules import RULES
+
+if TYPE_CHECKING:
+    from runwire.validation.framing_checker import FramingChecker
 
 IsOwn: TypeAlias = Callable[[bytes], bool]
 """Tells whether a line is of this format."""
@@ -34,7 +37,8 @@ class _Compiled(EventChecks):
 
     def __init__(self, format: Format) -> None:
         super().__init__(*format)
-        self.tables = StepTables(*format)
+        self.steps = cache(partial(StepTables, *format))
+        """By whether the stream is one way."""
         self._bytes_tested = 0
 
     def are_clean(self, array: bytes) -> bool:
@@ -72,13 +76,25 @@ class FormatChecker:
         self._was_invalid = False
         self.events = 0
         self.lacks_known_kind = envelope.needs_known_kind
-        self._reads_headers = bool(envelope.rules.are_any or required or self.lacks_known_kind)
-        self._decoder = self._compiled.tables.decoder
+        needs_kinds = required or self.lacks_known_kind or envelope.framing
+        self._reads_headers = bool(envelope.rules.are_any or needs_kinds)
+        steps = self._compiled.steps(options.one_way)
+        self._headers = steps.headers
+        self._decoder = steps.headers.decoder
         self._shows_kinds = envelope.kind is not None or len(envelope.kinds) > 1
-        self._infers_kinds = self._reads_headers and envelope.may_lack_tag
         # Runs are tracked even without stream rules, to tell when they have all ended.
-        order_findings = Collector("", ignore=RULES) if options.events_only else findings
-        self.order = OrderChecker(self._compiled.tables, order_findings)
+        self.order = OrderChecker(steps, None if options.events_only else findings)
+        self.framing: FramingChecker | None = None
+        if envelope.framing:
+            from runwire.validation import framing_checker
+
+            self.framing = framing_checker.FramingChecker(
+                envelope,
+                envelope.framing,
+                findings,
+                steps.headers.kind_of,
+                is_whole_stream=not options.events_only,
+            )
 
     def headers_if_clean(self, block: bytes, is_known_clean: bool) -> list[Any] | None:
         """Check a whole block in two calls, which build no objects but the headers."""
@@ -88,42 +104,71 @@ class FormatChecker:
         with suppress(ValueError):
             if is_known_clean or self._are_clean(syntax.as_array(block)):
                 headers = decode_lines(block)
-                if not self._infers_kinds or all(each.kind is not None for each in headers):
-                    return headers
+                if self._reads_headers:
+                    self._headers.name_kinds(headers, block)
+                return headers
         return None
 
-    def take(self, headers: list[Any], lines: Sequence[int]) -> None:
-        """Pass on the headers of valid events."""
+    def take(self, headers: list[Any], lines: Sequence[int], names: list[bytes] | None) -> None:
+        """Pass on the headers of events that take part in the stream rules."""
         self.events += len(headers)
         if headers and self._reads_headers:
             self._note_kinds(headers)
+            if self.framing:
+                self.framing.take(headers, lines, names)
             self.order.feed(headers, lines)
 
-    def check(self, texts: list[bytes], lines: list[int], start: int, is_own: IsOwn) -> int:
+    def lose(self, header: Any = None, line: int = 0) -> None:
+        """Take note of a line that may have been any event."""
+        if self.framing:
+            self.framing.lose()
+        self.order.lose(header, line)
+
+    def take_sentinel(self, sentinel: Sentinel) -> None:
+        if self.framing:
+            self.framing.take_sentinel(sentinel)
+        self.order.feed_sentinel(sentinel.line)
+
+    def check(
+        self,
+        texts: list[bytes],
+        lines: list[int],
+        names: list[bytes] | None,
+        start: int,
+        is_own: IsOwn,
+    ) -> int:
         """Check events one by one from `start`. Returns where one of another format stands."""
         headers: list[Any] = []
+
+        def take_until(end: int) -> None:
+            own = slice(end - len(headers), end)
+            self.take(headers, lines[own], names and names[own])
+            headers.clear()
+
         for index in range(start, len(texts)):
             text = texts[index]
             header = self._header(text)
-            is_valid = self._judge(text, lines[index], is_own)
-            if is_valid and header is not None:
+            passes = self._judge(text, lines[index], is_own)
+            if passes and header is not None:
                 headers.append(header)
                 continue
             if headers:
-                self.take(headers, lines[index - len(headers) : index])
-                headers = []
-            if is_valid is None:
+                take_until(index)
+            if passes is None:
                 return index
             self.events += 1
             if self._reads_headers:
                 if header and (self._required or self.lacks_known_kind):
                     self._note_kinds([header])
-                self.order.lose(header)
-        self.take(headers, lines[len(texts) - len(headers) :])
+                self.lose(header, lines[index])
+        take_until(len(texts))
         return len(texts)
 
     def _judge(self, text: bytes, line: int, is_own: IsOwn) -> bool | None:
-        """Report the faults of an event, and return its verdict: None if it is another format's."""
+        """Report the faults of an event, and tell whether it takes part in the stream rules.
+
+        It does if it is valid, or its errors are all ignored. None means another format's event.
+        """
         # Faults come in runs, so after one the verdict goes first, and spares the other test.
         if self._was_invalid and not self._compiled.is_valid(text):
             is_valid = False
@@ -143,19 +188,28 @@ class FormatChecker:
             if not is_valid:
                 message = "the event is invalid, and has too many objects and arrays to say where"
                 self._findings.add("schema", line, message)
-            return is_valid
+            return is_valid or self._findings.ignored.covers("schema", "")
         event = syntax.parse(text)
         faults = self._compiled.faults(event, is_valid=is_valid)
         # Only some faults hint at another format, and asking takes time.
         may_be_foreign = any(f.is_missing or f.tag_depth or f.rule in _FOREIGN for f in faults)
         if may_be_foreign and not is_own(text):
             return None
-        self._report(faults, event, line)
+        shown = [fault for fault in faults if not self._is_ignored(fault)]
+        self._report(shown, event, line)
+        if not is_valid:
+            return not any(fault.is_error for fault in shown)
         if self._findings.omitted["note"]:  # Each further one must be counted.
-            return is_valid
-        if is_valid and self._learner and (drift := self._learner.learn(faults)):
+            return True
+        if self._learner and (drift := self._learner.learn(faults)):
             self._are_clean = self._compiled.are_clean_with(drift)
-        return is_valid
+        return True
+
+    def _is_ignored(self, fault: Fault) -> bool:
+        ignored = self._findings.ignored
+        if fault.rule in ignored.places:  # Only then is its pointer worth writing.
+            return ignored.covers(fault.rule, fault.pointer)
+        return fault.rule in ignored.rules
 
     def _is_clean(self, text: bytes) -> bool:
         try:
@@ -171,15 +225,15 @@ class FormatChecker:
             if text.lstrip().startswith(b"{"):  # A number in the header is too large to hold.
                 return None
             header = self._decoder.decode(b"{}")
-        if self._infers_kinds and header.kind is None:
-            header.kind = self._catalog.kind_of(self._envelope, syntax.parse(text))
+        if self._reads_headers:
+            self._headers.name_kind(header, text)
         return header
 
     def _note_kinds(self, headers: list[Any]) -> None:
         for header in headers:
             if not self._required and not self.lacks_known_kind:
                 return
-            kind = self._compiled.tables.kind_of(header)
+            kind = self._headers.kind_of(header)
             if isinstance(kind, str):
                 self._required.pop(kind, None)
                 self._required.pop(header.kind, None)

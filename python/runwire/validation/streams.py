@@ -1,6 +1,6 @@
 """Validates one source: opens it, detects its format, and feeds a checker."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -13,10 +13,9 @@ from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.input.formats import Format
 from runwire.input.sources import Source
 from runwire.input.stream import open_stream
-from runwire.validation.checker import Checker
+from runwire.validation.checker import StreamChecker
 from runwire.validation.findings import Finding, Report
-from runwire.validation.lookahead import Lookahead
-from runwire.validation.options import Options
+from runwire.validation.options import Options, as_names
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -27,6 +26,7 @@ def validate(
     catalog: CatalogLike | None = None,
     *,
     events_only: bool = False,
+    one_way: bool = False,
     ignore: Iterable[str] = (),
     require: Iterable[str] = (),
     every_occurrence: bool = False,
@@ -39,8 +39,9 @@ def validate(
     """
     options = Options(
         events_only=events_only,
-        ignore=(ignore,) if isinstance(ignore, str) else tuple(ignore),
-        require=(require,) if isinstance(require, str) else tuple(require),
+        one_way=one_way,
+        ignore=as_names(ignore),
+        require=as_names(require),
         every_occurrence=every_occurrence,
         max_line_bytes=max_line_bytes,
     )
@@ -59,10 +60,14 @@ def check_stream(
 ) -> Report:
     """With an executor, the source is the path of a file, and workers share the work on it."""
     limit = options.max_line_bytes
-    lookahead = Lookahead(executor, sources.name_of(source), on_progress) if executor else None
-    on_progress = lookahead.advance if lookahead else on_progress
+    lookahead = None
+    if executor:
+        from runwire.validation.lookahead import Lookahead
+
+        lookahead = Lookahead(executor, sources.name_of(source), on_progress)
+        on_progress = lookahead.advance
     with open_stream(source, catalog, max_line_bytes=limit, on_progress=on_progress) as stream:
-        checker = Checker(stream.path, stream.router, options)
+        checker = StreamChecker(stream.path, stream.router, options)
         for item in stream.items(partial(checker.fast_path, lookahead=lookahead)):
             checker.feed(item)
     checker.finish()
@@ -79,7 +84,14 @@ def follow_stream(
     on_notice: Callable[[str], object],
 ) -> Report:
     """Check a growing file until Ctrl+C or, with `until_end`, until every run in it has ended."""
-    checker = Checker(sources.name_of(source), None, options, on_finding)
+    pending: deque[Finding] = deque()
+
+    def pass_on() -> None:
+        """Only between two items, as whoever sees a finding may stop us at once."""
+        while pending:
+            on_finding(pending.popleft())
+
+    checker = StreamChecker(sources.name_of(source), None, options, pending.append)
     interruptions = []
     try:
         with open_stream(
@@ -91,9 +103,10 @@ def follow_stream(
         ) as stream:
             if stream.router and until_end:
                 refuse_endless(stream.router.format)
-            checker = Checker(stream.path, stream.router, options, on_finding)
+            checker = StreamChecker(stream.path, stream.router, options, pending.append)
             for item in stream.items(checker.fast_path):
                 checker.feed(item)
+                pass_on()
                 if until_end and stream.is_at_rest(item) and checker.all_ended:
                     break
     except KeyboardInterrupt:
@@ -105,11 +118,12 @@ def follow_stream(
         checker.interrupt()
     else:
         checker.finish()
+    pass_on()
     return checker.report()
 
 
 def refuse_endless(format: Format) -> None:
-    if not format.envelope.rules.lifecycle.end:
+    if not format.envelope.rules.can_end:
         raise RunwireError(
             f'cannot wait for the end: no kind of "{format.catalog.name}" ends a run'
         )

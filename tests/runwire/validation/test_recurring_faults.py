@@ -4,7 +4,7 @@ import pytest
 
 import runwire
 from runwire.validation.learning import FIRST_REBUILD
-from runwire.validation.order.engine import OrderChecker
+from runwire.validation.order.order_checker import OrderChecker
 from tests.support import example, jsonl, record, write_json
 
 
@@ -21,14 +21,14 @@ def test_a_second_fault_shows_after_many_of_the_first():
     }
 
 
-@pytest.mark.parametrize("method", ["open", "close", "end"])
+@pytest.mark.parametrize("method", ["step", "end"])
 def test_the_stream_rules_hide_no_error_of_their_own(monkeypatch, method):
-    def broken(*_):
+    def broken(*_, **__):
         raise TypeError("a bug")
 
     monkeypatch.setattr(OrderChecker, method, broken)
     with pytest.raises(TypeError, match="a bug"):
-        runwire.validate(jsonl(example("claude-code")))
+        runwire.validate(jsonl(example("claude-code")[1:]))
 
 
 @pytest.mark.parametrize(
