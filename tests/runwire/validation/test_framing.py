@@ -104,6 +104,7 @@ def test_a_scope_can_place_the_sentinel(tmp_path):
     assert check(f"data: {A}\n\ndata: [DONE]\n\n" * 2, catalog) == []
     assert check(f"data: {A}\n\n", catalog) == [("missing-end", 1)]
     assert check("data: [DONE]\n\n", catalog) == [("missing-start", 1)]
+    assert "bad-rule" not in cli("lint", catalog).stdout
 
 
 @pytest.fixture(params=["source", "folder"])
@@ -156,6 +157,14 @@ def test_typed_events_get_their_kind_from_the_name(named):
 def test_a_name_that_is_the_kind_needs_its_envelope(tmp_path):
     with pytest.raises(runwire.CatalogError, match='needs "kind": "event"'):
         runwire.load_catalog(write_protocol(tmp_path, framing={"event": "kind"}))
+
+
+@pytest.mark.parametrize(
+    ("naming", "cause"), [("kind", "needs a schema of objects"), ("required", "no field is a tag")]
+)
+def test_a_framing_that_no_event_could_meet_is_refused(tmp_path, naming, cause):
+    with pytest.raises(runwire.CatalogError, match=cause):
+        runwire.load_catalog(write_protocol(tmp_path, record(text={}), framing={"event": naming}))
 
 
 def test_cutting_a_block_at_once_changes_nothing(monkeypatch):
