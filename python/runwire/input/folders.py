@@ -21,7 +21,7 @@ from runwire.catalog import Catalog
 from runwire.errors import DetectionError, SourceError, StreamWarning
 from runwire.input import logs, sources, syntax
 from runwire.input.detection import has_known_kind
-from runwire.input.formats import candidates, outline
+from runwire.input.formats import candidates, outline, producer_names
 from runwire.input.items import BadRecord, Lines
 from runwire.input.logs import Home
 from runwire.input.sources import Source
@@ -133,7 +133,8 @@ class Search:
     def _is_known_event(self, text: bytes) -> bool:
         if self._catalog and has_known_kind(self._catalog, syntax.parse(text)):
             return True
-        return candidates(self._catalog).claimant(text) is not None
+        claim = candidates(self._catalog).claimant(text)
+        return claim is not None and (bool(self._catalog) or claim.catalog in producer_names())
 
 
 def expand(
@@ -178,10 +179,11 @@ def _is_log(file: str) -> bool:
 
 
 def _detected(file: str) -> str | None:
-    """Name the built-in catalog that a file is in."""
+    """Name the agent whose catalog a file is in. A protocol's traffic among logs is no log."""
     try:
         with open_stream(file) as stream:
-            return stream.router.format.catalog.name if stream.router else None
+            name = stream.router.format.catalog.name if stream.router else None
+            return name if name in producer_names() else None
     except DetectionError:
         return None
     except SourceError:  # Whoever reads it will say why it cannot be read.

@@ -144,3 +144,9 @@ def _lookalikes(manifest: Mapping[str, Any]) -> Iterator[Claim]:
 def built_in_manifests() -> list[Any]:
     """Read them without loading any catalog whole."""
     return [json.loads((BUILT_IN / name / MANIFEST).read_bytes()) for name in built_in_names()]
+
+
+@cache
+def producer_names() -> list[str]:
+    """Return the built-in catalogs whose events have a known meaning."""
+    return [manifest["name"] for manifest in built_in_manifests() if "producer" in manifest]

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from runwire.agents.producers.base import Producer
 from runwire.catalog import Catalog, CatalogLike, built_in_names, load_catalog
 from runwire.errors import CatalogError
+from runwire.input.formats import producer_names
 from runwire.text.wording import suggestion
 
 COMMON = "runtime-events"
@@ -19,9 +20,19 @@ CONVERTER = "runwire"
 @cache
 def producer_of(catalog: str) -> type[Producer]:
     """Find a producer by name: for `claude-code` it is `claude_code.ClaudeCodeProducer`."""
+    if catalog not in producer_names():
+        raise CatalogError(without_producer(catalog))
     module = import_module(f"{__name__}.{catalog.replace('-', '_')}")
     found: type[Producer] = getattr(module, f"{catalog.title().replace('-', '')}Producer")
     return found
+
+
+def without_producer(catalog: str) -> str:
+    """Say why a command cannot take the events of a built-in catalog."""
+    return (
+        f'the catalog "{catalog}" has no "producer", so runwire cannot tell what its events mean '
+        "for a run; `runwire validate` checks them"
+    )
 
 
 def interpretable(catalog: CatalogLike | None) -> Catalog | None:
@@ -33,13 +44,15 @@ def interpretable(catalog: CatalogLike | None) -> Catalog | None:
         return None
     loaded = load_catalog(catalog)
     producer = _producer_name(loaded)
+    if producer in built_in_names() and producer not in producer_names():
+        raise CatalogError(without_producer(producer))
     if producer is None:
         raise CatalogError(
             "runwire knows what events mean only for the built-in catalogs and copies of them, "
             f'not "{loaded.name}", which has no "producer" in a catalog.json'
         )
-    if producer not in built_in_names():
-        hint = suggestion(producer, built_in_names()) or "; `runwire catalogs` lists the names"
+    if producer not in producer_names():
+        hint = suggestion(producer, producer_names()) or "; `runwire catalogs` lists the names"
         raise CatalogError(f'{loaded.location}: there is no producer "{producer}"{hint}')
     if producer == loaded.name:
         return loaded
@@ -49,7 +62,7 @@ def interpretable(catalog: CatalogLike | None) -> Catalog | None:
 def known_producer(catalog: Catalog) -> type[Producer] | None:
     """Return the producer of any catalog's events, if it has one."""
     name = _producer_name(catalog)
-    return producer_of(name) if name and name in built_in_names() else None
+    return producer_of(name) if name and name in producer_names() else None
 
 
 def _producer_name(catalog: Catalog) -> str | None:

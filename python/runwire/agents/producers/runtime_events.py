@@ -35,7 +35,7 @@ from runwire.agents.producers.base import (
     whole,
 )
 from runwire.agents.reasons import cause, restated
-from runwire.catalog import built_in_names
+from runwire.input.formats import producer_names
 
 _CANCELLED = LegEnd("cancelled", "interrupted")
 _UNFINISHED = LegEnd("incomplete", "unfinished turn")
@@ -91,7 +91,7 @@ class RuntimeEventsProducer(Producer):
     def facts(self, event: CommonEvent) -> Iterator[Fact]:
         payload: Mapping[str, Any] = event.payload if isinstance(event.payload, dict) else {}
         source = text(getattr(event.process, "provider", None)) if event.app == CONVERTER else ""
-        if source in built_in_names():
+        if source in producer_names():
             self._not_reported = producer_of(source).NOT_REPORTED
         elif event.kind.startswith("runwire."):
             self._not_reported = 0

@@ -18,10 +18,10 @@ from typing import Any
 import msgspec
 
 from runwire.agents.producers import COMMON, CONVERTER
-from runwire.catalog import built_in_names, load_catalog
+from runwire.catalog import load_catalog
 from runwire.input.batches import Events, Item
 from runwire.input.detection import Router
-from runwire.input.formats import Format, candidates
+from runwire.input.formats import Format, candidates, producer_names
 from runwire.input.items import BadRecord, stretches
 from runwire.text.patterns import on_first_use
 
@@ -85,7 +85,7 @@ def _converted(text: bytes) -> _ConvertedEvent | None:
         outer = _decode(text)
     except msgspec.ValidationError:
         return None
-    return outer if outer.app == CONVERTER and outer.process.provider in built_in_names() else None
+    return outer if outer.app == CONVERTER and outer.process.provider in producer_names() else None
 
 
 class Unwrapper:

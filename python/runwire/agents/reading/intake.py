@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import msgspec
 
-from runwire.agents.producers import producer_of
+from runwire.agents.producers import producer_of, without_producer
 from runwire.agents.reading.decoding import FieldDecoder, HeaderDecoder, NoEvent
-from runwire.errors import LineError, OnError, StreamWarning, raise_error
+from runwire.errors import DetectionError, LineError, OnError, StreamWarning, raise_error
 from runwire.input import syntax
 from runwire.input.batches import Events, Item
-from runwire.input.formats import Format
+from runwire.input.formats import Format, producer_names
 from runwire.input.items import BadRecord
 from runwire.input.stream import Stream
 from runwire.text.wording import counted
@@ -67,6 +67,10 @@ class Intake:
 
     def events(self, stream: Stream) -> Iterator[Item]:
         """Yield the events of a stream, which are decoded on the way."""
+        if self._wanted == "fields" and stream.router:
+            catalog = stream.router.format.catalog.name
+            if catalog not in producer_names():
+                raise DetectionError(f"{stream.path}: {without_producer(catalog)}")
         return stream.events(lambda format: _decoder(format, self._wanted).decode_lines)
 
     def entries(self, path: str, items: Iterable[Item]) -> Iterator[Entries | LostLine]:
