@@ -120,9 +120,11 @@ class Chooser:
         name = stated if type(stated) is str else None if is_text_tag else unions.tag_name(stated)
         if tag.unknown and name is not None:
             return Chosen(tag.unknown, [_unknown_tag(tag, stated)], (name,))
-        if catch_alls := [
-            case for case in written if unions.takes_any_tag(case.type_node, tag.path)
-        ]:
+        catch_alls = [case for case in written if unions.takes_any_tag(case.type_node, tag.path)]
+        if type(stated) is str and len(tag.path) == 1:
+            # A catch-all for tags like `data-*` is not what a misspelt tag was meant for.
+            catch_alls = [case for case in catch_alls if self._takes(case, tag.path[0], stated)]
+        if catch_alls:
             return self._nearest(catch_alls, value)
         if name is not None:
             return Chosen(None, [_unknown_tag(tag, stated)])
@@ -190,6 +192,9 @@ class Chooser:
         if type(value) is dict and not value.keys() >= case.required.keys():
             return False
         return self.test_of(case.alone)(value)
+
+    def _takes(self, case: Case, name: str, value: Any) -> bool:
+        return all(self.test_of(node)(value) for node in case.member(name))
 
     def _fits_last_branch(self, case: Case, value: Any) -> bool:
         if not case.turns:
