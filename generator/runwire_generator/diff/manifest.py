@@ -35,7 +35,7 @@ def manifest_changes(old: Catalog, new: Catalog) -> Iterator[Change]:
 
     for name, was in old.manifest.get("envelopes", {}).items():
         now = new.manifest.get("envelopes", {}).get(name, was)
-        for part in ("detect", "filter", "time"):
+        for part in ("detect", "fallback", "filter", "time"):
             if was.get(part) != now.get(part):
                 message = f'"{part}" of the {name} envelope changes'
                 yield Change(

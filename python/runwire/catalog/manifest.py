@@ -38,8 +38,9 @@ def read_manifest(files: Files) -> dict[str, Any]:
     for origin, entry in entries.items():
         if "source" in manifest and "schema" in entry:
             files.fail(origin.child("schema"), 'does not go with a "source"')
-        if "detect" in entry:
-            _check_embedded(files, origin.child("detect"), entry["detect"])
+        for member in ("detect", "fallback"):
+            if member in entry:
+                _check_embedded(files, origin.child(member), entry[member])
     return manifest
 
 

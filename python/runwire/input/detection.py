@@ -106,8 +106,8 @@ class Detector:
         path = self._path
         if self._catalog is None:
             _refuse_lookalikes(path, self._among, self.objects, self.claim)
-        if self.claim:
-            return self._among.format(self.claim)
+        if claim := self.claim or self._among.fallback(self.objects):
+            return self._among.format(claim)
         if self._catalog:
             return _best_fit(self._catalog, self.objects)
         if self.objects:

@@ -43,6 +43,7 @@ class Candidates:
         manifests = [catalog.manifest] if catalog else built_in_manifests()
         self.claims = [claim for manifest in manifests for claim in _claims(manifest)]
         self.lookalikes = [claim for manifest in manifests for claim in _lookalikes(manifest)]
+        self._manifests = manifests
         self.has_no_other = cache(self._has_no_other)
         self.claims_all = cache(self._claims_all)
 
@@ -50,6 +51,15 @@ class Candidates:
         """Return the one claim that a line matches, if there is just one."""
         text = outline(text)
         matching = [claim for claim in self.claims if claim.matches(text)]
+        return matching[0] if len(matching) == 1 else None
+
+    def fallback(self, objects: list[bytes]) -> Claim | None:
+        """Return the one envelope whose `fallback` every object matches, if there is just one.
+
+        That is for events like `{"type": "start"}`, which any format may have among others.
+        """
+        claims = (claim for manifest in self._manifests for claim in _fallbacks(manifest))
+        matching = [claim for claim in claims if objects and all(map(claim.matches, objects))]
         return matching[0] if len(matching) == 1 else None
 
     def may_have_lookalike(self, objects: list[bytes]) -> bool:
@@ -133,6 +143,12 @@ def _claims(manifest: Mapping[str, Any]) -> Iterator[Claim]:
     for name, entry in (manifest.get("envelopes", {}) | manifest.get("documents", {})).items():
         if "detect" in entry:
             yield Claim(manifest["name"], name, entry["detect"])
+
+
+def _fallbacks(manifest: Mapping[str, Any]) -> Iterator[Claim]:
+    for name, entry in manifest.get("envelopes", {}).items():
+        if "fallback" in entry:
+            yield Claim(manifest["name"], name, entry["fallback"])
 
 
 def _lookalikes(manifest: Mapping[str, Any]) -> Iterator[Claim]:
