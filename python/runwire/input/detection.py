@@ -270,7 +270,7 @@ class Router:
         # Inside an array, an event at the limit of depth would be over it.
         if syntax.brackets(text) < syntax.MAX_DEPTH and self.are_all_current(b"[%b]" % text):
             return self.format
-        if claim := self._candidates.claimant(text):
+        if claim := self._candidates.claimant(text, self.format):
             return self._candidates.format(claim)
         if len(self.seen) < 2:
             return self.format

@@ -44,13 +44,19 @@ class Candidates:
         self.claims = [claim for manifest in manifests for claim in _claims(manifest)]
         self.lookalikes = [claim for manifest in manifests for claim in _lookalikes(manifest)]
         self._manifests = manifests
+        self._framed = {manifest["name"] for manifest in manifests if "framing" in manifest}
+        self._beside = cache(self._claims_beside)
         self.has_no_other = cache(self._has_no_other)
         self.claims_all = cache(self._claims_all)
 
-    def claimant(self, text: bytes) -> Claim | None:
-        """Return the one claim that a line matches, if there is just one."""
+    def claimant(self, text: bytes, after: Format | None = None) -> Claim | None:
+        """Return the one claim that a line matches, if there is just one.
+
+        `after` is the format that the stream is in so far.
+        """
         text = outline(text)
-        matching = [claim for claim in self.claims if claim.matches(text)]
+        claims = self._beside(after) if after else self.claims
+        matching = [claim for claim in claims if claim.matches(text)]
         return matching[0] if len(matching) == 1 else None
 
     def fallback(self, objects: list[bytes]) -> Claim | None:
@@ -80,6 +86,15 @@ class Candidates:
         catalog = self.catalog or load_catalog(claim.catalog)
         return Format(catalog, catalog.envelopes.get(claim.name) or catalog.documents[claim.name])
 
+    def _claims_beside(self, format: Format) -> list[Claim]:
+        """Return the claims of the formats that can share a stream with one.
+
+        A catalog with `framing` describes the body of a response. That has one format throughout,
+        so a foreign event in it is a fault, and an agent's log does not turn into one.
+        """
+        own = format.catalog.name
+        return [c for c in self.claims if c.catalog == own or not self._framed & {own, c.catalog}]
+
     def _claims_all(self, format: Format) -> Callable[[bytes], bool]:
         """Return a test of a JSON array, which passes if a format claims each event in it."""
         own = (format.catalog.name, format.envelope.name)
@@ -91,7 +106,7 @@ class Candidates:
     def _has_no_other(self, format: Format) -> Callable[[bytes], bool]:
         """Return a test of a JSON array, which passes if no other format claims an event in it."""
         own = (format.catalog.name, format.envelope.name)
-        others = [claim.schema for claim in self.claims if (claim.catalog, claim.name) != own]
+        others = [c.schema for c in self._beside(format) if (c.catalog, c.name) != own]
         event: JsonSchema = {} if "array" in format.envelope.schema.types else {"type": "object"}
         if _has_references(others):
             return lambda _: False
