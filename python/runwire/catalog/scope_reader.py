@@ -41,6 +41,8 @@ class ScopeReader:
             self._check_keys(scope)
             for match in scope.matches:
                 self._check_match(scope, match)
+            if scope.join:
+                self._check_excepted(scope, scope.join.excepted, scope.origin.child("join"))
         return tuple(self._scopes.values())
 
     def _origin(self, name: str) -> Origin:
@@ -61,6 +63,10 @@ class ScopeReader:
             for event, written in entry.get("events", {}).items()
         }
         self._check_events(events, [each for each, _ in used], children, origin)
+        for each in entry.get("words", ()):
+            if each not in events:
+                message = f'"events" has no such entry{suggestion(each, events)}'
+                self._refuse(origin.child("words", each), message)
         for each, place in used:
             if each in children and each in as_tuple(entry.get("leading", ())):
                 self._refuse(place, f'"{each}" is a child, and cannot come before its parent')
@@ -76,6 +82,7 @@ class ScopeReader:
             order_text=" ".join(entry["order"].split()),
             abort_text=" ".join(entry.get("abort", "").split()),
             description=entry.get("description", ""),
+            words=entry.get("words", {}),
             is_run=name == _RUN,
             parent=entry.get("in"),
             key=key,
@@ -150,11 +157,14 @@ class ScopeReader:
                     message = f'{pointer} goes up further than "each" goes down'
                     self._refuse(selector.origin, message)
 
-    def _check_match(self, scope: OrderScope, match: MatchRule) -> None:
-        for name in match.excepted:
+    def _check_excepted(self, scope: OrderScope, names: Collection[str], origin: Origin) -> None:
+        for name in names:
             if name not in scope.events:
                 message = f'the scope has no name "{name}"{suggestion(name, scope.events)}'
-                self._refuse(match.origin.child("except"), message)
+                self._refuse(origin.child("except"), message)
+
+    def _check_match(self, scope: OrderScope, match: MatchRule) -> None:
+        self._check_excepted(scope, match.excepted, match.origin)
         if match.inherited_scope is not None:
             origin = match.origin.child("inherit")
             self._check_scope_exists(match.inherited_scope, origin.child("scope"))
@@ -174,7 +184,8 @@ class ScopeReader:
 
 def _join(entry: Mapping[str, Any]) -> JoinRule:
     demand: Any = "whole" if entry.get("json") is True else entry.get("json") or None
-    return JoinRule(as_tuple(entry["parts"]), as_tuple(entry.get("equals", ())), demand)
+    parts, equals, excepted = (as_tuple(entry.get(m, ())) for m in ("parts", "equals", "except"))
+    return JoinRule(parts, equals, demand, excepted)
 
 
 def _match(written: Any, origin: Origin) -> MatchRule:

@@ -171,7 +171,7 @@ class _ScopeCompiler:
         return ScopeTable(
             name=scope.name,
             columns=columns,
-            rows=rows,
+            rows=tuple(_with_awaited(scope, columns, *each) for each in enumerate(rows)),
             levels={r: LEVELS.index(scope.severities.get(r, "none")) for r in SCOPE_RULES},
             ending=words(ending),
             in_parent=in_parent,
@@ -189,7 +189,7 @@ class _ScopeCompiler:
         self, action: Action, scope: OrderScope, name: str, selector: Selector
     ) -> Action:
         each, join = selector.each, None
-        if rule := scope.join:
+        if (rule := scope.join) and name not in rule.excepted:
             join = JoinCheck(self._fields(rule.parts, each), self._fields(rule.equals, each))
         return action._replace(
             each=self._arrays(each),
@@ -202,7 +202,7 @@ class _ScopeCompiler:
             matches=tuple(self._match(match, name, selector) for match in scope.matches),
             join=join,
             pointer=_key_pointer(selector),
-            name="" if selector.kinds else name,
+            name=scope.words.get(name, "" if selector.kinds else name),
         )
 
     def _match(self, match: MatchRule, name: str, selector: Selector) -> MatchCheck:
@@ -256,8 +256,18 @@ def _key_pointer(selector: Selector) -> str:
 
 def _words(scope: OrderScope, name: str) -> list[str]:
     """A finding spells out the kinds behind a name, unless that has a pattern or no kind."""
+    if name in scope.words:
+        return [scope.words[name]]
     kinds = [kind for selector in scope.events.get(name, ()) for kind in selector.kinds]
     return kinds if kinds and not any("*" in kind for kind in kinds) else [name]
+
+
+def _with_awaited(scope: OrderScope, columns: Sequence[str], state: int, row: StateRow) -> StateRow:
+    if row.is_complete or not scope.words:
+        return row
+    cells = zip(columns, row.cells, strict=True)
+    onward = (name for name, cell in cells if not (cell.rule or cell.aborts or cell.state == state))
+    return row._replace(awaited=tuple(scope.words[name] for name in onward if name in scope.words))
 
 
 def _ends(rows: Sequence[StateRow], row: StateRow, column: int) -> bool:

@@ -297,11 +297,13 @@ class Interpreter:
     ) -> None:
         silence = 0
         for each in instances:
-            if self._scopes[each.key[0]].rows[each.state].is_complete:
+            row = self._scopes[each.key[0]].rows[each.state]
+            if row.is_complete:
                 if each.children or each.text:
                     self._settle(run, each, kind, line)
                 continue
-            message = f"{self._this(each.key[0])} is never closed"
+            lack = f"never gets {one_of(row.awaited)}" if row.awaited else "is never closed"
+            message = f"{self._this(each.key[0])} {lack}"
             if self._report(run, each, parent, "unclosed", each.kind, each.line, message):
                 silence = max(silence, each.silence)
             else:

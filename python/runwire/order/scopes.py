@@ -82,6 +82,7 @@ class JoinRule(Struct, frozen=True):
     parts: tuple[str, ...]
     equals: tuple[str, ...]
     json: JsonDemand | None
+    excepted: tuple[str, ...] = ()
 
 
 class OrderScope(Struct, frozen=True, kw_only=True):
@@ -98,6 +99,8 @@ class OrderScope(Struct, frozen=True, kw_only=True):
     order_text: str = ""
     abort_text: str = ""
     description: str = ""
+    words: Mapping[str, str] = {}
+    """What findings call some names, in place of their kinds."""
     is_run: bool = False
     parent: str | None = None
     key: tuple[KeyPointer, ...] = ()

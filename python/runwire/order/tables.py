@@ -111,6 +111,8 @@ class StateRow(NamedTuple):
     has_ended: bool
     is_final: bool
     """Nothing can follow. A state inside an abort has ended, but need not be final."""
+    awaited: tuple[str, ...] = ()
+    """Those of the scope's `words` that would take an incomplete instance further."""
 
 
 class ScopeTable(NamedTuple):

@@ -272,6 +272,11 @@ def test_past_the_limit_on_joined_text_there_is_one_warning(load, monkeypatch):
             {"scopes": {"s": {"order": "open", "key": "/a"}, "t": {"order": "delta", "in": "s"}}},
             "must begin with that of the parent",
         ),
+        ({"scopes": {"a": {"order": "open", "words": {"open": "a start"}}}}, "no such entry"),
+        (
+            {"scopes": {"a": {"order": "open", "join": {"parts": "/x", "except": "opne"}}}},
+            'has no name "opne"',
+        ),
         ({"scopes": {}, "lifecycle": {}}, 'does not go with "scopes"'),
     ],
 )
@@ -280,6 +285,22 @@ def test_a_broken_rule_is_refused_on_loading(tmp_path, stream, cause):
     with pytest.raises(runwire.CatalogError, match=r"catalog\.json#/stream/") as refusal:
         runwire.load_catalog(write_protocol(tmp_path, schema, stream=stream))
     assert cause in str(refusal.value)
+
+
+def test_findings_call_a_name_by_its_words(load):
+    events = {"last": {"kind": "delta", "where": {"/last": True}}}
+    catalog = load(block={"order": "open last", "events": events, "words": {"last": "an end"}})
+    (unclosed,) = runwire.validate(jsonl([{"type": "open"}]), catalog)
+    assert unclosed.message == "this block never gets an end"
+
+
+@pytest.mark.parametrize(("excepted", "expected"), [({}, ["bad-join"]), ({"except": "again"}, [])])
+def test_an_event_with_two_names_can_be_joined_once(load, excepted, expected):
+    join = {"parts": "/text", "json": True, **excepted}
+    events = {"again": "delta"}
+    catalog = load(block={"order": "open (delta | again)* close", "events": events, "join": join})
+    stream = jsonl([{"type": "open"}, {"type": "delta", "text": "{}"}, {"type": "close"}])
+    assert [f.rule for f in runwire.validate(stream, catalog) if f.severity == "error"] == expected
 
 
 def test_a_folder_has_one_manifest(tmp_path):

@@ -110,6 +110,8 @@ def _scope_sentences(scope: OrderScope) -> Iterator[str]:
             demands.append("be JSON" if join.json == "whole" else "be JSON, or the start of it")
         if demands:
             yield f"Joined, the strings at {_any(join.parts)} must {listed(demands, 'and')}."
+            if join.excepted:
+                yield f"Nothing is joined for {_any(join.excepted)}."
 
 
 def _match_sentence(match: MatchRule) -> str:
@@ -179,7 +181,8 @@ def _any(kinds: Iterable[str]) -> str:
 
 
 def _values(values: Sequence[JsonScalar]) -> str:
-    return _any(v if isinstance(v, str) else json.dumps(v) for v in values) if values else "nothing"
+    shown = [value if value and isinstance(value, str) else json.dumps(value) for value in values]
+    return _any(shown) if shown else "nothing"
 
 
 def selector_words(selector: Selector) -> str:
