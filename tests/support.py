@@ -11,6 +11,7 @@ import pytest
 
 import runwire
 from runwire.catalog import built_in_names
+from runwire.input.formats import producer_names
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "docs/examples"
@@ -107,6 +108,11 @@ def valid_streams(catalog="*"):
     streams = [(path.name.split(".")[0], path) for path in sorted(own)]
     streams += [(path.parent.name, path) for path in corpus() if ".invalid." not in path.name]
     return [(name, path) for name, path in streams if catalog in ("*", name)]
+
+
+def agent_streams():
+    """Those of the valid streams whose events have a known meaning."""
+    return [(name, path) for name, path in valid_streams() if name in producer_names()]
 
 
 def stream_id(value):
