@@ -91,7 +91,7 @@ _CHAT = {
     "no end": (C[:2], "missing-end@1"),
     "a choice never finishes": ([C[0], SECOND_CHOICE, *C[1:]], "unclosed@1"),
     "choices from 1": (changed(C, range(5), "/choices/0/index", 1), "sequence-gap@0"),
-    "a wrong object": (changed(C, 1, "/object", "chat.completion"), "schema@1"),
+    "a wrong object": (changed(C, 1, "/object", "chat.completion"), "schema@1 unknown-kind?1"),
     "no object": (changed(C, 1, "/object", GONE), "schema@1"),
     "no choices": (changed(C, 5, "/choices", GONE), "schema@5"),
     "no delta": (changed(C, 4, "/choices/0/delta", GONE), "schema@4"),
