@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 
 from tests.benchmarks import streams, tools
 from tests.benchmarks.cases import FOLDER, Case
@@ -12,8 +11,7 @@ from tests.benchmarks.tools import PEERS, Tool
 from tests.benchmarks.trials import Trial
 
 RESPONSES, DELTAS = 1000, 400
-CATALOGS = Path(__file__).parent / "catalogs"
-"""Each has just what these streams need, with the order rules of its protocol."""
+CATALOGS = {"anthropic": "anthropic-messages", "openai": "openai-chat"}
 
 
 def messages(dice: Dice) -> list[Event]:
@@ -68,8 +66,8 @@ def server_sent() -> Iterator[Case]:
         count = sum(map(len, responses))
         sent = streams.write(FOLDER / f"{sdk}.sse", map(as_server_sent, responses))
         lines = streams.write(FOLDER / f"{sdk}.jsonl", map(as_lines, responses))
-        tool = tools.runwire("--jobs", "1", "--catalog", str(CATALOGS / sdk))
-        says = f"Checked {count:,} events in 1 stream ({sdk}): no findings"
+        tool = tools.runwire("--jobs", "1")
+        says = f"Checked {count:,} events in 1 stream ({CATALOGS[sdk]}): no findings"
         ours, name = Trial(tool, sent, says=says), f"{count:,} events for `{sdk}`"
         yield Case(name, ours, Trial(tool, lines, says=says), "JSON Lines'", 2)
         peer = Tool(sdk, [sys.executable, PEERS / "sdk.py", sdk])

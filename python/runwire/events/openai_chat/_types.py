@@ -23,7 +23,7 @@ class Function(Record):
 @dataclass(slots=True, kw_only=True)
 class ToolCall(Record):
     """A fragment of a call. The one with the `id` needs a `type`, or the TypeScript
-    SDK raises.
+    SDK raises. The Python one raises without `function`.
     """
 
     index: int
@@ -34,7 +34,7 @@ class ToolCall(Record):
     """What is called. The Python SDK raises if a later fragment makes it null or
     empty.
     """
-    function: Function | Absent | None = ABSENT
+    function: Function
     """The name and the arguments."""
 
 
