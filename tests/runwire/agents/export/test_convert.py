@@ -7,10 +7,10 @@ from cloudevents.core.v1.event import CloudEvent
 
 import runwire
 from runwire.emit import MemorySink, RuntimeEmitter
-from tests.support import EXAMPLES, example, jsonl, recordings, stream_id, valid_streams
+from tests.support import EXAMPLES, agent_streams, example, jsonl, recordings, stream_id
 
 RECORDED = [(catalog, path) for catalog, path in recordings() if path.suffix == ".jsonl"]
-STREAMS = pytest.mark.parametrize(("catalog", "path"), valid_streams() + RECORDED, ids=stream_id)
+STREAMS = pytest.mark.parametrize(("catalog", "path"), agent_streams() + RECORDED, ids=stream_id)
 
 
 def parsed(lines):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 import runwire
-from tests.support import EXAMPLES, example, jsonl, outside, recordings, stream_id, valid_streams
+from tests.support import EXAMPLES, agent_streams, example, jsonl, outside, recordings, stream_id
 
 pytestmark = pytest.mark.filterwarnings("ignore::runwire.StreamWarning")
 
@@ -18,7 +18,7 @@ FOLDERS = [
     *outside("outside/session-logs/*/*"),
     *sorted({path.parent for _, path in recordings()}),
 ]
-FILES = [path for name, path in valid_streams() + recordings() if name != "runtime-events"]
+FILES = [path for name, path in agent_streams() + recordings() if name != "runtime-events"]
 
 
 def last_usages(source):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import runwire
-from tests.support import recordings, stream_id, valid_streams
+from tests.support import agent_streams, recordings, stream_id
 
 # Written from the formats' own descriptions, and not from the producers' modules.
 FINISHES = {
@@ -42,7 +42,7 @@ def kind_of(line):
 
 SAMPLES = [
     (catalog, path)
-    for catalog, path in [*valid_streams(), *recordings()]
+    for catalog, path in [*agent_streams(), *recordings()]
     if catalog in FINISHES and path.suffix == ".jsonl" and passes(path.read_bytes())
 ]
 
