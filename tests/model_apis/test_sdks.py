@@ -22,7 +22,7 @@ BEYOND_PYTHON = {
     "openai-responses: no final output",
     "openai-responses: items from 1",
 }
-"""Errors after which Python still returns the reply. TypeScript fails, or something else is lost."""
+"""Errors after which Python still returns the reply. TypeScript fails, or other data is lost."""
 
 
 def client_of(package, name, stream):

@@ -4,11 +4,11 @@ from urllib.parse import unquote
 import pytest
 
 import runwire
-from tests.support import example, jsonl, outside, recordings, stream_id, valid_streams
+from tests.support import agent_streams, example, jsonl, outside, recordings, stream_id
 
 TEN = "2026-12-01T10:00:00.000Z"
 TEN_IN_MILLISECONDS = 1_796_119_200_000
-SOURCES = [path for _, path in valid_streams() + recordings()] + outside("recordings/*-session/*")
+SOURCES = [path for _, path in agent_streams() + recordings()] + outside("recordings/*-session/*")
 
 
 def wrapped(source, catalog=None):
