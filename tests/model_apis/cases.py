@@ -3,6 +3,8 @@
 Findings are written as `rule@N` for an error in the event with index N, and `rule?N` for less.
 """
 
+import json
+
 from tests.model_apis.streams import (
     ARGUMENTS,
     CHAT,
@@ -10,6 +12,7 @@ from tests.model_apis.streams import (
     GONE,
     MESSAGES,
     RESPONSES,
+    TEXT,
     call_chunk,
     changed,
     chunk,
@@ -22,6 +25,13 @@ FAILURE = {"error": {"type": "api_error", "message": "upstream closed"}}
 ERROR = {"type": "error", **FAILURE}
 FLAT_ERROR = {"type": "error", "code": "server_error", "message": "upstream closed", "param": None}
 COUNTS = changed(M, 9, "/delta/stop_reason", None)[9]
+WHOLE_REPLY = {
+    "content": [
+        {"type": "text", "text": TEXT},
+        M[5]["content_block"] | {"input": json.loads(ARGUMENTS)},
+    ],
+    "stop_reason": "tool_use",
+}
 CALL = "/choices/0/delta/tool_calls/0"
 FILTER = {"id": "", "object": "", "choices": [{"index": 0, "content_filter_results": {}}]}
 SECOND_CHOICE = chunk({"role": "assistant", "content": "No."}, index=1)
@@ -31,6 +41,8 @@ _MESSAGES = {
     "whole": (M, ""),
     "pings": ([{"type": "ping"}, *M[:3], {"type": "ping"}, *M[3:]], ""),
     "unnamed sentinel": ([*M, DONE], ""),
+    "all in the start": ([{**M[0], "message": M[0]["message"] | WHOLE_REPLY}, M[10]], ""),
+    "a stop reason in the start": (changed(M, 0, "/message/stop_reason", "end_turn"), ""),
     "blocks overlap": ([*M[:4], M[5], M[4], *M[6:]], ""),
     "counts before the stop reason": ([*M[:9], COUNTS, *M[9:]], ""),
     "a call begins without input": (changed(M, 5, "/content_block/input", GONE), ""),
@@ -42,6 +54,7 @@ _MESSAGES = {
     "model: half an input": (without(M, 7), "bad-join?9"),
     "error: alone": ([ERROR], ""),
     "error: inside a call": ([*M[:7], ERROR], ""),
+    "error: without type": ([*M[:7], f"event: error\ndata: {json.dumps(FAILURE)}"], ""),
     "error: inside a block": ([*M[:3], ERROR], ""),
     "error: then the stop": ([*M[:3], ERROR, M[4], *M[9:]], ""),
     "no start": (M[1:], "missing-start@0"),

@@ -17,6 +17,7 @@ from runwire.bindings.codec import (
 )
 
 from ._events import (
+    BareErrorEvent,
     ContentBlockDeltaEvent,
     ContentBlockStartEvent,
     ContentBlockStopEvent,
@@ -31,6 +32,7 @@ from ._events import (
 )
 from ._types import (
     AdvisorToolResultBlock,
+    BareErrorEventError,
     BashCodeExecutionToolResultBlock,
     Block,
     CitationsDelta,
@@ -70,6 +72,8 @@ __all__ = [
     "ABSENT",
     "Absent",
     "AdvisorToolResultBlock",
+    "BareErrorEvent",
+    "BareErrorEventError",
     "BashCodeExecutionToolResultBlock",
     "Block",
     "CitationsDelta",

@@ -10,6 +10,7 @@ from typing import ClassVar, Literal, TypeAlias
 from runwire.bindings.codec import ABSENT, Absent, Json, Record
 
 from ._types import (
+    BareErrorEventError,
     Block,
     Delta,
     ErrorEventError,
@@ -102,6 +103,16 @@ class PingEvent(Record):
 
 
 @dataclass(slots=True, kw_only=True)
+class BareErrorEvent(Record):
+    """An error without `type`, as some gateways send it. Under `event: error` the
+    SDKs raise it all the same.
+    """
+
+    error: BareErrorEventError
+    """What went wrong."""
+
+
+@dataclass(slots=True, kw_only=True)
 class UnknownEvent(Record):
     """An event of a kind that the catalog does not list."""
 
@@ -120,6 +131,7 @@ Event: TypeAlias = (
     | MessageStartEvent
     | MessageStopEvent
     | PingEvent
+    | BareErrorEvent
     | UnknownEvent
 )
 """Any event in the flat envelope."""
@@ -133,5 +145,6 @@ KnownEvent: TypeAlias = (
     | MessageStartEvent
     | MessageStopEvent
     | PingEvent
+    | BareErrorEvent
 )
 """An event of a listed kind. Comparing its kind with a string narrows it."""

@@ -374,9 +374,7 @@ class Usage(Record):
 
 @dataclass(slots=True, kw_only=True)
 class Message(Record):
-    """The reply, before any of its content. Both SDKs raise without `content` or
-    `usage`.
-    """
+    """The reply so far. Both SDKs raise without `content` or `usage`."""
 
     id: str | Absent | None = ABSENT
     """Identifies the message."""
@@ -387,11 +385,11 @@ class Message(Record):
     model: str | Absent | None = ABSENT
     """The model that answers."""
     content: list[Block]
-    """The blocks so far, which is none."""
+    """The blocks so far, which is nearly always none."""
     usage: Usage
     """The counts so far. A gateway may send zeros, and the real ones at the end."""
     stop_reason: StopReason | Absent | None = ABSENT
-    """Null until `message_delta` states it."""
+    """Null, unless the reply is already whole."""
     stop_sequence: str | Absent | None = ABSENT
     """Null until `message_delta` states it."""
     stop_details: dict[str, Json] | Absent | None = ABSENT
@@ -474,4 +472,7 @@ StopReason: TypeAlias = (
 """Why the model stopped."""
 
 ErrorEventError: TypeAlias = Failure | str
+"""What went wrong."""
+
+BareErrorEventError: TypeAlias = Failure | str
 """What went wrong."""
