@@ -93,6 +93,7 @@ class FormatChecker:
                 envelope.framing,
                 findings,
                 steps.headers.kind_of,
+                keys=self._catalog.manifest.get("keys", {}),
                 is_whole_stream=not options.events_only,
             )
 

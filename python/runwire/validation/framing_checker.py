@@ -1,6 +1,6 @@
 """Holds server-sent events to the `framing` of their catalog: names, blank lines, the sentinel."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -24,9 +24,14 @@ class FramingChecker:
         findings: Collector,
         kind_of: Callable[[Any], Any],
         *,
+        keys: Mapping[str, str],
         is_whole_stream: bool,
     ) -> None:
-        """`kind_of` gives the kind of a header, with the part that splits it."""
+        """`kind_of` gives the kind of a header, with the part that splits it.
+
+        `keys` has the kinds that a member tells, each with that member.
+        """
+        self._keys = keys
         self._envelope, self._framing = envelope, framing
         self._findings, self._kind_of = findings, kind_of
         # A scope that names the sentinel says where it belongs.
@@ -106,7 +111,10 @@ class FramingChecker:
         kind = self._kind_of(header)
         if self._fits(name, header.kind) or self._fits(name, kind):
             return
-        stated = header.kind
+        # An event that states no kind may go by the member that tells it, such as `error`.
+        stated = self._keys.get(header.kind, header.kind)
+        if self._fits(name, stated):
+            return
         expected = f'"{stated}"' if kind in self._envelope.kinds else quote(stated)
         if name:
             shown = quote(name.decode(errors="replace"))
