@@ -88,3 +88,9 @@ def test_corpus(path, expected):
         first, last = expected["lines"]
         lines = [f.line for f in runwire.validate(path, catalog) if f.severity == "error"]
         assert lines and all(first <= line <= last for line in lines)
+
+
+def test_a_faulty_chunk_is_not_read_as_a_kind_without_object():
+    events, _ = BY_CATALOG["openai-chat"]["content is a list"]
+    with pytest.raises(runwire.LineError, match="/choices/0/delta/content"):
+        list(runwire.read(server_sent(events)))

@@ -229,7 +229,10 @@ class FolderEvents:
             else:
                 fields[path[0]] = _pinned(fields.get(path[0]), path, value, struct)
         if kind and kind.key:
-            fields.pop((envelope.kind or ("",))[0], None)
+            # Without a tag of its own, this class would take any faulty event that has its key.
+            for name in (envelope.kind or ())[:1]:
+                absent = {"type": "null", "description": f"Absent: `{kind.key}` tells this kind."}
+                fields[name] = Field([SchemaNode(kind.origin.child(name), absent)], required=False)
             key = fields.get(kind.key, Field((), required=True))
             fields[kind.key] = key._replace(required=True)
         if kind and len(envelope.body) > 1:

@@ -108,6 +108,8 @@ class BareErrorEvent(Record):
     SDKs raise it all the same.
     """
 
+    type: Absent | None = ABSENT
+    """Absent: `error` tells this kind."""
     error: BareErrorEventError
     """What went wrong."""
 

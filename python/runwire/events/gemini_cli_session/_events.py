@@ -123,6 +123,8 @@ class WarningEvent(Envelope):
 class HeaderEvent(Envelope):
     """The first line."""
 
+    type: Absent | None = ABSENT
+    """Absent: `projectHash` tells this kind."""
     session_id: str = field(metadata={"wire": "sessionId"})
     """Identifies the session."""
     project_hash: str = field(metadata={"wire": "projectHash"})
@@ -143,6 +145,8 @@ class HeaderEvent(Envelope):
 class SetEvent(Envelope):
     """Sets fields of the conversation. `messages` replaces them all."""
 
+    type: Absent | None = ABSENT
+    """Absent: `$set` tells this kind."""
     set: dict[str, Json] = field(metadata={"wire": "$set"})
     """The fields."""
 
@@ -151,6 +155,8 @@ class SetEvent(Envelope):
 class PatchEvent(Envelope):
     """Edits earlier messages. A compaction removes them."""
 
+    type: Absent | None = ABSENT
+    """Absent: `$patch` tells this kind."""
     patch: dict[str, Json] = field(metadata={"wire": "$patch"})
     """New content in `updates`, and ids in `removeIds`."""
 
@@ -159,6 +165,8 @@ class PatchEvent(Envelope):
 class RewindToEvent(Envelope):
     """Removes a message and all later ones, as after a failed request."""
 
+    type: Absent | None = ABSENT
+    """Absent: `$rewindTo` tells this kind."""
     rewind_to: str = field(metadata={"wire": "$rewindTo"})
     """The id of that message."""
 

@@ -65,6 +65,8 @@ class ErrorEvent(Envelope):
     ending.
     """
 
+    object: Absent | None = ABSENT
+    """Absent: `error` tells this kind."""
     error: ErrorEventError
     """What went wrong."""
 
@@ -75,6 +77,8 @@ class BareChunkEvent(Record):
     as it adds nothing to a choice.
     """
 
+    object: Absent | None = ABSENT
+    """Absent: `choices` tells this kind."""
     choices: list[dict[str, Json]]
     """Empty, or only the verdicts of a filter."""
     id: str | Absent | None = ABSENT

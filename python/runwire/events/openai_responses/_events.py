@@ -879,6 +879,8 @@ class BareErrorEvent(Envelope):
     this is a valid ending.
     """
 
+    type: Absent | None = ABSENT
+    """Absent: `error` tells this kind."""
     error: BareErrorEventError
     """What went wrong."""
 
