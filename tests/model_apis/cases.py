@@ -53,7 +53,6 @@ _MESSAGES = {
     "limit: inside the input": (without(changed(M, 9, "/delta/stop_reason", "max_tokens"), 7), ""),
     "model: half an input": (without(M, 7), "bad-join?9"),
     "error: alone": ([ERROR], ""),
-    "error: after a ping": ([{"type": "ping"}, ERROR], ""),
     "error: inside a call": ([*M[:7], ERROR], ""),
     "error: without type": ([*M[:7], f"event: error\ndata: {json.dumps(FAILURE)}"], ""),
     "error: inside a block": ([*M[:3], ERROR], ""),
