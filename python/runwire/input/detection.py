@@ -106,8 +106,8 @@ class Detector:
         path = self._path
         if self._catalog is None:
             _refuse_lookalikes(path, self._among, self.objects, self.claim)
-        if self.claim:
-            return self._among.format(self.claim)
+        if claim := self.claim or self._among.fallback(self.objects):
+            return self._among.format(claim)
         if self._catalog:
             return _best_fit(self._catalog, self.objects)
         if self.objects:
@@ -270,7 +270,7 @@ class Router:
         # Inside an array, an event at the limit of depth would be over it.
         if syntax.brackets(text) < syntax.MAX_DEPTH and self.are_all_current(b"[%b]" % text):
             return self.format
-        if claim := self._candidates.claimant(text):
+        if claim := self._candidates.claimant(text, self.format):
             return self._candidates.format(claim)
         if len(self.seen) < 2:
             return self.format

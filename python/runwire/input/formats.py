@@ -43,13 +43,29 @@ class Candidates:
         manifests = [catalog.manifest] if catalog else built_in_manifests()
         self.claims = [claim for manifest in manifests for claim in _claims(manifest)]
         self.lookalikes = [claim for manifest in manifests for claim in _lookalikes(manifest)]
+        self._manifests = manifests
+        self._framed = {manifest["name"] for manifest in manifests if "framing" in manifest}
+        self._beside = cache(self._claims_beside)
         self.has_no_other = cache(self._has_no_other)
         self.claims_all = cache(self._claims_all)
 
-    def claimant(self, text: bytes) -> Claim | None:
-        """Return the one claim that a line matches, if there is just one."""
+    def claimant(self, text: bytes, after: Format | None = None) -> Claim | None:
+        """Return the one claim that a line matches, if there is just one.
+
+        `after` is the format that the stream is in so far.
+        """
         text = outline(text)
-        matching = [claim for claim in self.claims if claim.matches(text)]
+        claims = self._beside(after) if after else self.claims
+        matching = [claim for claim in claims if claim.matches(text)]
+        return matching[0] if len(matching) == 1 else None
+
+    def fallback(self, objects: list[bytes]) -> Claim | None:
+        """Return the one envelope whose `fallback` every object matches, if there is just one.
+
+        That is for events like `{"type": "start"}`, which any format may have among others.
+        """
+        claims = (claim for manifest in self._manifests for claim in _fallbacks(manifest))
+        matching = [claim for claim in claims if objects and all(map(claim.matches, objects))]
         return matching[0] if len(matching) == 1 else None
 
     def may_have_lookalike(self, objects: list[bytes]) -> bool:
@@ -70,6 +86,15 @@ class Candidates:
         catalog = self.catalog or load_catalog(claim.catalog)
         return Format(catalog, catalog.envelopes.get(claim.name) or catalog.documents[claim.name])
 
+    def _claims_beside(self, format: Format) -> list[Claim]:
+        """Return the claims of the formats that can share a stream with one.
+
+        A catalog with `framing` describes the body of a response. That has one format throughout,
+        so a foreign event in it is a fault, and an agent's log does not turn into one.
+        """
+        own = format.catalog.name
+        return [c for c in self.claims if c.catalog == own or not self._framed & {own, c.catalog}]
+
     def _claims_all(self, format: Format) -> Callable[[bytes], bool]:
         """Return a test of a JSON array, which passes if a format claims each event in it."""
         own = (format.catalog.name, format.envelope.name)
@@ -81,7 +106,7 @@ class Candidates:
     def _has_no_other(self, format: Format) -> Callable[[bytes], bool]:
         """Return a test of a JSON array, which passes if no other format claims an event in it."""
         own = (format.catalog.name, format.envelope.name)
-        others = [claim.schema for claim in self.claims if (claim.catalog, claim.name) != own]
+        others = [c.schema for c in self._beside(format) if (c.catalog, c.name) != own]
         event: JsonSchema = {} if "array" in format.envelope.schema.types else {"type": "object"}
         if _has_references(others):
             return lambda _: False
@@ -135,6 +160,12 @@ def _claims(manifest: Mapping[str, Any]) -> Iterator[Claim]:
             yield Claim(manifest["name"], name, entry["detect"])
 
 
+def _fallbacks(manifest: Mapping[str, Any]) -> Iterator[Claim]:
+    for name, entry in manifest.get("envelopes", {}).items():
+        if "fallback" in entry:
+            yield Claim(manifest["name"], name, entry["fallback"])
+
+
 def _lookalikes(manifest: Mapping[str, Any]) -> Iterator[Claim]:
     for entry in manifest.get("lookalikes", ()):
         yield Claim(manifest["name"], entry["name"], entry["detect"])
@@ -144,3 +175,9 @@ def _lookalikes(manifest: Mapping[str, Any]) -> Iterator[Claim]:
 def built_in_manifests() -> list[Any]:
     """Read them without loading any catalog whole."""
     return [json.loads((BUILT_IN / name / MANIFEST).read_bytes()) for name in built_in_names()]
+
+
+@cache
+def producer_names() -> list[str]:
+    """Return the built-in catalogs whose events have a known meaning."""
+    return [manifest["name"] for manifest in built_in_manifests() if "producer" in manifest]
