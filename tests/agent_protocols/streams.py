@@ -3,7 +3,7 @@
 import json
 
 import runwire
-from tests.support import jsonl
+from tests.support import ROOT, jsonl
 
 
 def server_sent(events):
@@ -26,3 +26,21 @@ def findings(stream, **options):
     """Return every finding of a stream whose catalog is detected, as `severity rule@line`."""
     report = runwire.validate(stream, every_occurrence=True, **options)
     return ", ".join(f"{each.severity} {each.rule}@{each.line}" for each in report)
+
+
+def samples(catalog):
+    """Return an event of every kind."""
+    path = ROOT / f"tests/conformance/kinds/{catalog}.jsonl"
+    return list(map(json.loads, path.read_bytes().splitlines()))
+
+
+def variations(value):
+    """Yield a value with each place in it left out, or holding something else."""
+    if isinstance(value, dict):
+        for name, member in value.items():
+            yield {other: each for other, each in value.items() if other != name}
+            yield from ({**value, name: each} for each in variations(member))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from ([*value[:index], each, *value[index + 1 :]] for each in variations(item))
+    yield from (None, True, -1, 0.5, "other", [], {})
