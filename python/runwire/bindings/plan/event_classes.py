@@ -44,7 +44,7 @@ from runwire.documents.nodes import (
     description_of,
     flatten,
 )
-from runwire.model import members, tags
+from runwire.model import members, tags, unions
 from runwire.model.cases import Case
 from runwire.model.members import Field
 from runwire.model.splitting import split
@@ -224,7 +224,8 @@ class FolderEvents:
         if body:
             fields |= _written_fields(body, [path[0] for path in pins])
         for path, value in pins.items():
-            if kind and path[:1] == envelope.body:  # The payload's own class has this tag.
+            # The class of the payload, or of an object that the kind declares, has this tag.
+            if kind and (path[:1] == envelope.body or _declares_nested_tag(kind, path, value)):
                 fields[path[0]] = fields[path[0]]._replace(required=True)
             else:
                 fields[path[0]] = _pinned(fields.get(path[0]), path, value, struct)
@@ -306,6 +307,13 @@ def _written_fields(event: Case, tag_names: Sequence[str]) -> dict[str, Field]:
         if nodes or (field.required and name not in tag_names):
             fields[name] = field._replace(nodes=nodes)
     return fields
+
+
+def _declares_nested_tag(kind: Kind, path: FieldPath, value: str | None) -> bool:
+    node = kind.nodes[0]
+    return (
+        len(path) > 1 and unions.tags(node, path) == {value: value} and unions.requires(node, path)
+    )
 
 
 def _pinned(field: Field | None, path: FieldPath, value: str | None, event: Struct) -> Field:
