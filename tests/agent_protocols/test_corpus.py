@@ -3,10 +3,11 @@
 import json
 
 import pytest
+from jsonschema import Draft202012Validator
 
 import runwire
-from tests.agent_protocols.streams import FORMS, first_error
-from tests.support import outside, stream_id
+from tests.agent_protocols.streams import FORMS, first_error, samples, variations
+from tests.support import jsonl, outside, stream_id
 
 
 @pytest.mark.parametrize("write", FORMS.values(), ids=FORMS)
@@ -27,3 +28,27 @@ def test_acp(path, write):
     report = runwire.validate(write(messages), one_way=path.suffix == ".ndjson")
     assert report.catalog == "acp"
     assert {each.severity for each in report} == ({"error"} if "bad-" in path.name else set())
+
+
+@pytest.mark.parametrize("path", outside("outside/acp/schema-1.7.0.json"), ids=stream_id)
+def test_acp_agrees_with_the_published_schema(path):
+    types = json.loads(path.read_bytes())["$defs"]
+    oracles = {
+        each["x-method"]: Draft202012Validator({"$defs": types, "$ref": f"#/$defs/{name}"})
+        for name, each in types.items()
+        if "x-method" in each and not name.endswith("Response")
+    }
+    messages = [
+        sample | {"params": params}
+        for sample in samples("acp")
+        if "method" in sample and oracles[sample["method"]].is_valid(sample["params"])
+        for params in variations(sample["params"])
+    ]
+    assert len(messages) > 500
+    for message in messages:
+        report = runwire.validate(jsonl([message]), "acp", events_only=True)
+        if oracles[message["method"]].is_valid(message["params"]):
+            assert report.ok, message
+        elif not report.findings:  # The SDK reads these two as absent.
+            update = message["params"]["update"]
+            assert None in (update["kind"], update["status"]), message

@@ -17,6 +17,8 @@ pytestmark = pytest.mark.slow
 
 PACKAGES = ROOT / "build/node"
 STREAMS = 5000
+NESTED = json.loads(Path(__file__).with_name("nested_events.json").read_bytes())
+"""Events with the optional fields and inner types that the samples of kinds leave out."""
 
 
 def judged(judge, cases):
@@ -47,7 +49,7 @@ def test_the_first_error_is_where_the_client_fails(catalog, make):
 def test_an_event_is_invalid_if_the_client_refuses_it(catalog):
     events = [
         event
-        for sample in samples(catalog)
+        for sample in [*samples(catalog), *NESTED[catalog]]
         for event in (sample, *variations(sample))
         if isinstance(event, dict) and event.get("type") == sample["type"]
     ]

@@ -91,6 +91,7 @@ def test_no_modules_import_each_other():
 def test_no_producer_and_no_kind_is_named(package):
     kinds = {kind for name in built_in_names() for kind in load_catalog(name).kinds}
     names = {*built_in_names(), *(kind for kind in kinds if "." in kind or "/" in kind)}
+    names.remove("acp")  # Bindings know it as a word to write in capitals, like `api`.
     trees = [tree for module, tree in MODULES.items() if f"{module}.".startswith(f"{package}.")]
     nodes = (node for tree in trees for node in ast.walk(tree))
     assert trees and names.isdisjoint(n.value for n in nodes if isinstance(n, ast.Constant))

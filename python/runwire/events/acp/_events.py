@@ -10,39 +10,39 @@ from typing import ClassVar, Literal, TypeAlias
 from runwire.bindings.codec import ABSENT, Absent, OtherJson, Record
 
 from ._types import (
-    AuthenticateEventParams,
-    CancelRequestEventParams,
+    AgentMessageChunkParams,
+    AgentThoughtChunkParams,
+    AnyResult,
+    AuthenticateParams,
+    AvailableCommandsUpdateParams,
+    CancelRequestParams,
+    ConfigOptionUpdateParams,
+    CurrentModeUpdateParams,
     EnvelopeParams2,
-    ErrorEventError,
     Extensible,
-    FsReadTextFileEventParams,
-    FsWriteTextFileEventParams,
-    InitializeEventParams,
+    Failure,
+    FsReadTextFileParams,
+    FsWriteTextFileParams,
+    InitializeParams,
+    PlanParams,
     RequestID,
-    ResultEventResult,
-    SessionListEventParams,
-    SessionLoadEventParams,
-    SessionNewEventParams,
+    SessionInfoUpdateParams,
+    SessionListParams,
+    SessionLoadParams,
+    SessionNewParams,
     SessionParams,
-    SessionPromptEventParams,
-    SessionRequestPermissionEventParams,
-    SessionResumeEventParams,
-    SessionSetConfigOptionEventParams,
-    SessionSetModeEventParams,
-    SessionUpdateAgentMessageChunkEventSessionUpdateAgentMessageChunkParams2,
-    SessionUpdateAgentThoughtChunkEventSessionUpdateAgentThoughtChunkParams2,
-    SessionUpdateAvailableCommandsUpdateEventSessionUpdateAvailableCommandsUpdateParams2,
-    SessionUpdateConfigOptionUpdateEventSessionUpdateConfigOptionUpdateParams2,
-    SessionUpdateCurrentModeUpdateEventSessionUpdateCurrentModeUpdateParams2,
-    SessionUpdatePlanEventSessionSlashUpdateSlashPlanParams,
-    SessionUpdateSessionInfoUpdateEventSessionUpdateSessionInfoUpdateParams2,
-    SessionUpdateSubagentUpdateEventSessionUpdateSubagentUpdateParams2,
-    SessionUpdateToolCallEventSessionUpdateToolCallParams2,
-    SessionUpdateToolCallUpdateEventSessionUpdateToolCallUpdateParams2,
-    SessionUpdateUsageUpdateEventSessionUpdateUsageUpdateParams2,
-    SessionUpdateUserMessageChunkEventSessionUpdateUserMessageChunkParams2,
-    TerminalCreateEventParams,
+    SessionPromptParams,
+    SessionRequestPermissionParams,
+    SessionResumeParams,
+    SessionSetConfigOptionParams,
+    SessionSetModeParams,
+    SubagentUpdateParams,
+    TerminalCreateParams,
     TerminalParams,
+    ToolCallParams,
+    ToolCallUpdateParams,
+    UsageUpdateParams,
+    UserMessageChunkParams,
 )
 
 
@@ -60,7 +60,7 @@ class CancelRequestEvent(Envelope):
     """Either side withdraws a request of its own. It still gets a response."""
 
     method: Literal["$/cancel_request"] = "$/cancel_request"
-    params: CancelRequestEventParams
+    params: CancelRequestParams
     """The parameters."""
 
 
@@ -72,7 +72,7 @@ class AuthenticateEvent(Record):
     method: Literal["authenticate"] = "authenticate"
     id: RequestID | None
     """Pairs a request with its response. A notification has none."""
-    params: AuthenticateEventParams
+    params: AuthenticateParams
     """The parameters."""
 
 
@@ -84,7 +84,7 @@ class FsReadTextFileEvent(Record):
     method: Literal["fs/read_text_file"] = "fs/read_text_file"
     id: RequestID | None
     """Pairs a request with its response. A notification has none."""
-    params: FsReadTextFileEventParams
+    params: FsReadTextFileParams
     """The parameters."""
 
 
@@ -96,7 +96,7 @@ class FsWriteTextFileEvent(Record):
     method: Literal["fs/write_text_file"] = "fs/write_text_file"
     id: RequestID | None
     """Pairs a request with its response. A notification has none."""
-    params: FsWriteTextFileEventParams
+    params: FsWriteTextFileParams
     """The parameters."""
 
 
@@ -108,7 +108,7 @@ class InitializeEvent(Record):
     method: Literal["initialize"] = "initialize"
     id: RequestID | None
     """Pairs a request with its response. A notification has none."""
-    params: InitializeEventParams
+    params: InitializeParams
     """The parameters."""
 
 
@@ -165,7 +165,7 @@ class SessionListEvent(Record):
     method: Literal["session/list"] = "session/list"
     id: RequestID | None
     """Pairs a request with its response. A notification has none."""
-    params: SessionListEventParams | None = None
+    params: SessionListParams | None = None
     """The parameters."""
 
 
@@ -179,7 +179,7 @@ class SessionLoadEvent(Record):
     method: Literal["session/load"] = "session/load"
     id: RequestID | None
     """Pairs a request with its response. A notification has none."""
-    params: SessionLoadEventParams
+    params: SessionLoadParams
     """The parameters."""
 
 
@@ -191,7 +191,7 @@ class SessionNewEvent(Record):
     method: Literal["session/new"] = "session/new"
     id: RequestID | None
     """Pairs a request with its response. A notification has none."""
-    params: SessionNewEventParams
+    params: SessionNewParams
     """The parameters."""
 
 
@@ -203,7 +203,7 @@ class SessionPromptEvent(Record):
     method: Literal["session/prompt"] = "session/prompt"
     id: RequestID | None
     """Pairs a request with its response. A notification has none."""
-    params: SessionPromptEventParams
+    params: SessionPromptParams
     """The parameters."""
 
 
@@ -215,7 +215,7 @@ class SessionRequestPermissionEvent(Record):
     method: Literal["session/request_permission"] = "session/request_permission"
     id: RequestID | None
     """Pairs a request with its response. A notification has none."""
-    params: SessionRequestPermissionEventParams
+    params: SessionRequestPermissionParams
     """The parameters."""
 
 
@@ -227,7 +227,7 @@ class SessionResumeEvent(Record):
     method: Literal["session/resume"] = "session/resume"
     id: RequestID | None
     """Pairs a request with its response. A notification has none."""
-    params: SessionResumeEventParams
+    params: SessionResumeParams
     """The parameters."""
 
 
@@ -239,7 +239,7 @@ class SessionSetConfigOptionEvent(Record):
     method: Literal["session/set_config_option"] = "session/set_config_option"
     id: RequestID | None
     """Pairs a request with its response. A notification has none."""
-    params: SessionSetConfigOptionEventParams
+    params: SessionSetConfigOptionParams
     """The parameters."""
 
 
@@ -251,7 +251,7 @@ class SessionSetModeEvent(Record):
     method: Literal["session/set_mode"] = "session/set_mode"
     id: RequestID | None
     """Pairs a request with its response. A notification has none."""
-    params: SessionSetModeEventParams
+    params: SessionSetModeParams
     """The parameters."""
 
 
@@ -260,7 +260,7 @@ class SessionUpdateAgentMessageChunkEvent(Envelope):
     """A piece of the agent's reply."""
 
     method: Literal["session/update"] = "session/update"
-    params: SessionUpdateAgentMessageChunkEventSessionUpdateAgentMessageChunkParams2
+    params: AgentMessageChunkParams
     """The parameters."""
 
 
@@ -269,7 +269,7 @@ class SessionUpdateAgentThoughtChunkEvent(Envelope):
     """A piece of the agent's reasoning."""
 
     method: Literal["session/update"] = "session/update"
-    params: SessionUpdateAgentThoughtChunkEventSessionUpdateAgentThoughtChunkParams2
+    params: AgentThoughtChunkParams
     """The parameters."""
 
 
@@ -278,7 +278,7 @@ class SessionUpdateAvailableCommandsUpdateEvent(Envelope):
     """The commands that the user can type were replaced."""
 
     method: Literal["session/update"] = "session/update"
-    params: SessionUpdateAvailableCommandsUpdateEventSessionUpdateAvailableCommandsUpdateParams2
+    params: AvailableCommandsUpdateParams
     """The parameters."""
 
 
@@ -287,7 +287,7 @@ class SessionUpdateConfigOptionUpdateEvent(Envelope):
     """The session's settings changed."""
 
     method: Literal["session/update"] = "session/update"
-    params: SessionUpdateConfigOptionUpdateEventSessionUpdateConfigOptionUpdateParams2
+    params: ConfigOptionUpdateParams
     """The parameters."""
 
 
@@ -296,7 +296,7 @@ class SessionUpdateCurrentModeUpdateEvent(Envelope):
     """The agent switched the session's mode."""
 
     method: Literal["session/update"] = "session/update"
-    params: SessionUpdateCurrentModeUpdateEventSessionUpdateCurrentModeUpdateParams2
+    params: CurrentModeUpdateParams
     """The parameters."""
 
 
@@ -305,7 +305,7 @@ class SessionUpdatePlanEvent(Envelope):
     """The agent's plan was replaced."""
 
     method: Literal["session/update"] = "session/update"
-    params: SessionUpdatePlanEventSessionSlashUpdateSlashPlanParams
+    params: PlanParams
     """The parameters."""
 
 
@@ -314,7 +314,7 @@ class SessionUpdateSessionInfoUpdateEvent(Envelope):
     """The session's title or time changed. Null clears a value."""
 
     method: Literal["session/update"] = "session/update"
-    params: SessionUpdateSessionInfoUpdateEventSessionUpdateSessionInfoUpdateParams2
+    params: SessionInfoUpdateParams
     """The parameters."""
 
 
@@ -323,7 +323,7 @@ class SessionUpdateSubagentUpdateEvent(Envelope):
     """A session has a child, or that child changed. The first update announces it."""
 
     method: Literal["session/update"] = "session/update"
-    params: SessionUpdateSubagentUpdateEventSessionUpdateSubagentUpdateParams2
+    params: SubagentUpdateParams
     """The parameters."""
 
 
@@ -332,7 +332,7 @@ class SessionUpdateToolCallEvent(Envelope):
     """The agent announces a call of a tool."""
 
     method: Literal["session/update"] = "session/update"
-    params: SessionUpdateToolCallEventSessionUpdateToolCallParams2
+    params: ToolCallParams
     """The parameters."""
 
 
@@ -341,7 +341,7 @@ class SessionUpdateToolCallUpdateEvent(Envelope):
     """A call changed. Fields that are absent keep their values."""
 
     method: Literal["session/update"] = "session/update"
-    params: SessionUpdateToolCallUpdateEventSessionUpdateToolCallUpdateParams2
+    params: ToolCallUpdateParams
     """The parameters."""
 
 
@@ -350,7 +350,7 @@ class SessionUpdateUsageUpdateEvent(Envelope):
     """How full the context is, and what the session has cost."""
 
     method: Literal["session/update"] = "session/update"
-    params: SessionUpdateUsageUpdateEventSessionUpdateUsageUpdateParams2
+    params: UsageUpdateParams
     """The parameters."""
 
 
@@ -359,7 +359,7 @@ class SessionUpdateUserMessageChunkEvent(Envelope):
     """A piece of the user's message, as in a replay."""
 
     method: Literal["session/update"] = "session/update"
-    params: SessionUpdateUserMessageChunkEventSessionUpdateUserMessageChunkParams2
+    params: UserMessageChunkParams
     """The parameters."""
 
 
@@ -371,7 +371,7 @@ class TerminalCreateEvent(Record):
     method: Literal["terminal/create"] = "terminal/create"
     id: RequestID | None
     """Pairs a request with its response. A notification has none."""
-    params: TerminalCreateEventParams
+    params: TerminalCreateParams
     """The parameters."""
 
 
@@ -430,7 +430,7 @@ class ResultEvent(Record):
     jsonrpc: Literal["2.0"] = "2.0"
     id: RequestID | None
     """Pairs a request with its response. A notification has none."""
-    result: ResultEventResult | OtherJson
+    result: AnyResult | OtherJson
     """The result. Some fields tell its type, so that it is checked even where the
     request was not recorded.
     """
@@ -443,7 +443,7 @@ class ErrorEvent(Record):
     jsonrpc: Literal["2.0"] = "2.0"
     id: RequestID | None
     """Pairs a request with its response. A notification has none."""
-    error: ErrorEventError
+    error: Failure
     """The failure."""
 
 

@@ -523,6 +523,18 @@ class ExitStatus(Record):
 
 
 @dataclass(slots=True, kw_only=True)
+class Failure(Record):
+    """Why a request failed."""
+
+    code: int
+    """A code of JSON-RPC, or one of ACP, such as -32000 where the user must sign in."""
+    message: str
+    """What went wrong."""
+    data: Json | Absent = ABSENT
+    """The details."""
+
+
+@dataclass(slots=True, kw_only=True)
 class FileResult(Record):
     """The answer to `fs/read_text_file`."""
 
@@ -1017,7 +1029,7 @@ class Workspace(Record):
 
 
 @dataclass(slots=True, kw_only=True)
-class CancelRequestEventParams(Record):
+class CancelRequestParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1029,7 +1041,7 @@ class CancelRequestEventParams(Record):
 
 
 @dataclass(slots=True, kw_only=True)
-class AuthenticateEventParams(Record):
+class AuthenticateParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1041,7 +1053,7 @@ class AuthenticateEventParams(Record):
 
 
 @dataclass(slots=True, kw_only=True)
-class FsReadTextFileEventParams(Record):
+class FsReadTextFileParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1059,7 +1071,7 @@ class FsReadTextFileEventParams(Record):
 
 
 @dataclass(slots=True, kw_only=True)
-class FsWriteTextFileEventParams(Record):
+class FsWriteTextFileParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1075,7 +1087,7 @@ class FsWriteTextFileEventParams(Record):
 
 
 @dataclass(slots=True, kw_only=True)
-class InitializeEventParams(Record):
+class InitializeParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1095,7 +1107,7 @@ class InitializeEventParams(Record):
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionListEventParams(Record):
+class SessionListParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1109,7 +1121,7 @@ class SessionListEventParams(Record):
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionLoadEventParams(Record):
+class SessionLoadParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1129,7 +1141,7 @@ class SessionLoadEventParams(Record):
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionNewEventParams(Record):
+class SessionNewParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1147,7 +1159,7 @@ class SessionNewEventParams(Record):
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionPromptEventParams(Record):
+class SessionPromptParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1161,7 +1173,7 @@ class SessionPromptEventParams(Record):
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionRequestPermissionEventParams(Record):
+class SessionRequestPermissionParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1177,7 +1189,7 @@ class SessionRequestPermissionEventParams(Record):
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionResumeEventParams(Record):
+class SessionResumeParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1199,7 +1211,7 @@ class SessionResumeEventParams(Record):
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionSetConfigOptionEventParams(Record):
+class SessionSetConfigOptionParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1210,14 +1222,14 @@ class SessionSetConfigOptionEventParams(Record):
     """The session."""
     config_id: str = field(metadata={"wire": "configId"})
     """The setting."""
-    value: SessionSetConfigOptionEventParamsValue
+    value: SessionSetConfigOptionParamsValue
     """Its new value."""
     type: str | None = None
     """`boolean`, if the value is one."""
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionSetModeEventParams(Record):
+class SessionSetModeParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1231,7 +1243,7 @@ class SessionSetModeEventParams(Record):
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdateAgentMessageChunkEventSessionUpdateAgentMessageChunkParams(Record):
+class AgentMessageChunk(Record):
     """What changed."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1250,7 +1262,7 @@ class SessionUpdateAgentMessageChunkEventSessionUpdateAgentMessageChunkParams(Re
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdateAgentMessageChunkEventSessionUpdateAgentMessageChunkParams2(Record):
+class AgentMessageChunkParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1259,12 +1271,12 @@ class SessionUpdateAgentMessageChunkEventSessionUpdateAgentMessageChunkParams2(R
     """That data."""
     session_id: str = field(metadata={"wire": "sessionId"})
     """The session."""
-    update: SessionUpdateAgentMessageChunkEventSessionUpdateAgentMessageChunkParams
+    update: AgentMessageChunk
     """What changed."""
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdateAgentThoughtChunkEventSessionUpdateAgentThoughtChunkParams(Record):
+class AgentThoughtChunk(Record):
     """What changed."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1283,7 +1295,7 @@ class SessionUpdateAgentThoughtChunkEventSessionUpdateAgentThoughtChunkParams(Re
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdateAgentThoughtChunkEventSessionUpdateAgentThoughtChunkParams2(Record):
+class AgentThoughtChunkParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1292,14 +1304,12 @@ class SessionUpdateAgentThoughtChunkEventSessionUpdateAgentThoughtChunkParams2(R
     """That data."""
     session_id: str = field(metadata={"wire": "sessionId"})
     """The session."""
-    update: SessionUpdateAgentThoughtChunkEventSessionUpdateAgentThoughtChunkParams
+    update: AgentThoughtChunk
     """What changed."""
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdateAvailableCommandsUpdateEventSessionUpdateAvailableCommandsUpdateParams(
-    Record
-):
+class AvailableCommandsUpdate(Record):
     """What changed."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1314,9 +1324,7 @@ class SessionUpdateAvailableCommandsUpdateEventSessionUpdateAvailableCommandsUpd
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdateAvailableCommandsUpdateEventSessionUpdateAvailableCommandsUpdateParams2(
-    Record
-):
+class AvailableCommandsUpdateParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1325,12 +1333,12 @@ class SessionUpdateAvailableCommandsUpdateEventSessionUpdateAvailableCommandsUpd
     """That data."""
     session_id: str = field(metadata={"wire": "sessionId"})
     """The session."""
-    update: SessionUpdateAvailableCommandsUpdateEventSessionUpdateAvailableCommandsUpdateParams
+    update: AvailableCommandsUpdate
     """What changed."""
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdateConfigOptionUpdateEventSessionUpdateConfigOptionUpdateParams(Record):
+class ConfigOptionUpdate(Record):
     """What changed."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1345,9 +1353,7 @@ class SessionUpdateConfigOptionUpdateEventSessionUpdateConfigOptionUpdateParams(
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdateConfigOptionUpdateEventSessionUpdateConfigOptionUpdateParams2(
-    Record
-):
+class ConfigOptionUpdateParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1356,12 +1362,12 @@ class SessionUpdateConfigOptionUpdateEventSessionUpdateConfigOptionUpdateParams2
     """That data."""
     session_id: str = field(metadata={"wire": "sessionId"})
     """The session."""
-    update: SessionUpdateConfigOptionUpdateEventSessionUpdateConfigOptionUpdateParams
+    update: ConfigOptionUpdate
     """What changed."""
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdateCurrentModeUpdateEventSessionUpdateCurrentModeUpdateParams(Record):
+class CurrentModeUpdate(Record):
     """What changed."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1376,7 +1382,7 @@ class SessionUpdateCurrentModeUpdateEventSessionUpdateCurrentModeUpdateParams(Re
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdateCurrentModeUpdateEventSessionUpdateCurrentModeUpdateParams2(Record):
+class CurrentModeUpdateParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1385,12 +1391,12 @@ class SessionUpdateCurrentModeUpdateEventSessionUpdateCurrentModeUpdateParams2(R
     """That data."""
     session_id: str = field(metadata={"wire": "sessionId"})
     """The session."""
-    update: SessionUpdateCurrentModeUpdateEventSessionUpdateCurrentModeUpdateParams
+    update: CurrentModeUpdate
     """What changed."""
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdatePlanEventSessionUpdatePlanParams(Record):
+class Plan(Record):
     """What changed."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1405,7 +1411,7 @@ class SessionUpdatePlanEventSessionUpdatePlanParams(Record):
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdatePlanEventSessionSlashUpdateSlashPlanParams(Record):
+class PlanParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1414,12 +1420,12 @@ class SessionUpdatePlanEventSessionSlashUpdateSlashPlanParams(Record):
     """That data."""
     session_id: str = field(metadata={"wire": "sessionId"})
     """The session."""
-    update: SessionUpdatePlanEventSessionUpdatePlanParams
+    update: Plan
     """What changed."""
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdateSessionInfoUpdateEventSessionUpdateSessionInfoUpdateParams(Record):
+class SessionInfoUpdate(Record):
     """What changed."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1438,7 +1444,7 @@ class SessionUpdateSessionInfoUpdateEventSessionUpdateSessionInfoUpdateParams(Re
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdateSessionInfoUpdateEventSessionUpdateSessionInfoUpdateParams2(Record):
+class SessionInfoUpdateParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1447,12 +1453,12 @@ class SessionUpdateSessionInfoUpdateEventSessionUpdateSessionInfoUpdateParams2(R
     """That data."""
     session_id: str = field(metadata={"wire": "sessionId"})
     """The session."""
-    update: SessionUpdateSessionInfoUpdateEventSessionUpdateSessionInfoUpdateParams
+    update: SessionInfoUpdate
     """What changed."""
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdateSubagentUpdateEventSessionUpdateSubagentUpdateParams(Record):
+class SubagentUpdate(Record):
     """What changed."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1481,7 +1487,7 @@ class SessionUpdateSubagentUpdateEventSessionUpdateSubagentUpdateParams(Record):
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdateSubagentUpdateEventSessionUpdateSubagentUpdateParams2(Record):
+class SubagentUpdateParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1490,12 +1496,12 @@ class SessionUpdateSubagentUpdateEventSessionUpdateSubagentUpdateParams2(Record)
     """That data."""
     session_id: str = field(metadata={"wire": "sessionId"})
     """The session."""
-    update: SessionUpdateSubagentUpdateEventSessionUpdateSubagentUpdateParams
+    update: SubagentUpdate
     """What changed."""
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdateToolCallEventSessionUpdateToolCallParams(Record):
+class ToolCall(Record):
     """What changed."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1544,7 +1550,7 @@ class SessionUpdateToolCallEventSessionUpdateToolCallParams(Record):
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdateToolCallEventSessionUpdateToolCallParams2(Record):
+class ToolCallParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1553,12 +1559,12 @@ class SessionUpdateToolCallEventSessionUpdateToolCallParams2(Record):
     """That data."""
     session_id: str = field(metadata={"wire": "sessionId"})
     """The session."""
-    update: SessionUpdateToolCallEventSessionUpdateToolCallParams
+    update: ToolCall
     """What changed."""
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdateToolCallUpdateEventSessionUpdateToolCallUpdateParams(Record):
+class ToolCallUpdate(Record):
     """What changed."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1607,7 +1613,7 @@ class SessionUpdateToolCallUpdateEventSessionUpdateToolCallUpdateParams(Record):
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdateToolCallUpdateEventSessionUpdateToolCallUpdateParams2(Record):
+class ToolCallUpdateParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1616,12 +1622,12 @@ class SessionUpdateToolCallUpdateEventSessionUpdateToolCallUpdateParams2(Record)
     """That data."""
     session_id: str = field(metadata={"wire": "sessionId"})
     """The session."""
-    update: SessionUpdateToolCallUpdateEventSessionUpdateToolCallUpdateParams
+    update: ToolCallUpdate
     """What changed."""
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdateUsageUpdateEventSessionUpdateUsageUpdateParams(Record):
+class UsageUpdate(Record):
     """What changed."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1640,7 +1646,7 @@ class SessionUpdateUsageUpdateEventSessionUpdateUsageUpdateParams(Record):
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdateUsageUpdateEventSessionUpdateUsageUpdateParams2(Record):
+class UsageUpdateParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1649,12 +1655,12 @@ class SessionUpdateUsageUpdateEventSessionUpdateUsageUpdateParams2(Record):
     """That data."""
     session_id: str = field(metadata={"wire": "sessionId"})
     """The session."""
-    update: SessionUpdateUsageUpdateEventSessionUpdateUsageUpdateParams
+    update: UsageUpdate
     """What changed."""
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdateUserMessageChunkEventSessionUpdateUserMessageChunkParams(Record):
+class UserMessageChunk(Record):
     """What changed."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1673,7 +1679,7 @@ class SessionUpdateUserMessageChunkEventSessionUpdateUserMessageChunkParams(Reco
 
 
 @dataclass(slots=True, kw_only=True)
-class SessionUpdateUserMessageChunkEventSessionUpdateUserMessageChunkParams2(Record):
+class UserMessageChunkParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1682,12 +1688,12 @@ class SessionUpdateUserMessageChunkEventSessionUpdateUserMessageChunkParams2(Rec
     """That data."""
     session_id: str = field(metadata={"wire": "sessionId"})
     """The session."""
-    update: SessionUpdateUserMessageChunkEventSessionUpdateUserMessageChunkParams
+    update: UserMessageChunk
     """What changed."""
 
 
 @dataclass(slots=True, kw_only=True)
-class TerminalCreateEventParams(Record):
+class TerminalCreateParams(Record):
     """The parameters."""
 
     meta: dict[str, Json] | Absent | None = field(
@@ -1711,7 +1717,7 @@ class TerminalCreateEventParams(Record):
 
 
 @dataclass(slots=True, kw_only=True)
-class ResultEventResult(Record):
+class AnyResult(Record):
     """The result. Some fields tell its type, so that it is checked even where the
     request was not recorded.
     """
@@ -1753,18 +1759,6 @@ class ResultEventResult(Record):
         default=ABSENT, metadata={"wire": "configOptions", "lenient": True}
     )
     """All settings, with their values."""
-
-
-@dataclass(slots=True, kw_only=True)
-class ErrorEventError(Record):
-    """The failure."""
-
-    code: int
-    """A code of JSON-RPC, or one of ACP, such as -32000 where the user must sign in."""
-    message: str
-    """What went wrong."""
-    data: Json | Absent = ABSENT
-    """The details."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -1817,5 +1811,5 @@ ToolContent: TypeAlias = BlockContent | DiffContent | TerminalContent
 if not TYPE_CHECKING:  # The union is closed, but decoding keeps what is not in it.
     ToolContent |= UnknownToolContent
 
-SessionSetConfigOptionEventParamsValue: TypeAlias = str | bool
+SessionSetConfigOptionParamsValue: TypeAlias = str | bool
 """Its new value."""

@@ -386,7 +386,7 @@ class ThinkingStartEvent(Envelope):
     """The form of `REASONING_START` before 1.0, which the client still translates."""
 
     type: Literal["THINKING_START"] = "THINKING_START"
-    title: str | None = None
+    title: Json | Absent = ABSENT
     """A label, which the client drops."""
 
 
