@@ -1,6 +1,7 @@
 import pytest
 
 import runwire
+from runwire.events import acp
 from tests.agent_protocols.streams import findings
 from tests.support import jsonl
 
@@ -88,3 +89,9 @@ def test_one_way(messages, expected):
 def test_other_json_rpc_is_not_taken(message):
     with pytest.raises(runwire.DetectionError):
         runwire.validate(jsonl([message]))
+
+
+def test_an_update_is_read_into_the_class_of_its_kind():
+    [event] = runwire.read(jsonl([CALL]))
+    assert isinstance(event.params, acp.ToolCallParams)
+    assert event.params.update == acp.ToolCall(tool_call_id="c", title="Test")
