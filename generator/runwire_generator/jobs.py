@@ -9,7 +9,7 @@ import msgspec
 from runwire.catalog import built_in_names, load_catalog
 from runwire.errors import RunwireError
 from runwire.paths import resolved
-from runwire_generator import targets
+from runwire_generator import projects, targets
 from runwire_generator.output import GeneratedFiles
 
 
@@ -24,6 +24,8 @@ class Target(msgspec.Struct, forbid_unknown_fields=True):
     """Python only. If false, the package uses the codec in runwire instead of a copy."""
     strict: bool = False
     """Fail where bindings would have plain JSON in place of a type."""
+    package: str | None = None
+    """With a name, `out` is a project that can be published under it."""
 
 
 class _Settings(msgspec.Struct, forbid_unknown_fields=True):
@@ -50,19 +52,30 @@ def render(target: Target, base: Path, *, strict: bool = False) -> GeneratedFile
     catalogs = [load_catalog(n if n in built_in_names() else base / n) for n in names]
     folder = base / target.out
     if target.lang == "docs":
+        if target.package is not None:
+            raise RunwireError(f"the docs target for {folder} cannot have a package")
         from runwire_generator.targets import docs
 
         pages = docs.render(catalogs or [load_catalog(name) for name in built_in_names()])
         return GeneratedFiles(target.lang, folder, pages)
     if len(catalogs) != 1:
         raise RunwireError(f"the {target.lang} target for {folder} needs exactly one catalog")
-    package = targets.Package(resolved(folder).name, target.standalone)
+    project = projects.Project("", {})
+    if target.package is not None:
+        facts = projects.facts_of(catalogs[0], target.package, is_standalone=target.standalone)
+        project = targets.project(target.lang, facts)
+    source = folder / project.source_folder
+    package = targets.Package(resolved(source).name, target.standalone, target.package)
     files, remarks = targets.render(target.lang, catalogs[0], package)
+    if target.package is not None:
+        files[projects.SCHEMA_FILE] = projects.schema_text(catalogs[0], target.lang)
     notes = [f"{catalogs[0].files.place(each.origin)}: {each.message}" for each in remarks]
     if notes and (strict or target.strict):
         more = f" (and {len(notes) - 1} more; `runwire lint` lists all)" if len(notes) > 1 else ""
         raise RunwireError(f"{notes[0]}; strict generation does not allow that{more}")
-    return GeneratedFiles(target.lang, folder, files, notes)
+    prefix = f"{project.source_folder}/" if project.source_folder else ""
+    placed = {prefix + name: text for name, text in files.items()}
+    return GeneratedFiles(target.lang, folder, placed, notes, project)
 
 
 def _find_settings(start: Path) -> tuple[Path, Any]:

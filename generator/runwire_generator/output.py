@@ -3,13 +3,14 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from runwire.errors import RunwireError
 from runwire.paths import resolved
 from runwire.replacing import replace_all
-from runwire_generator.files import not_ours, refuse_links
+from runwire_generator.files import first_link, not_ours, refuse_links
+from runwire_generator.projects import Project, lagging_version
 from runwire_generator.rendering import mark
 
 _ROOT_PAGE = "rules.md"
@@ -25,6 +26,21 @@ class GeneratedFiles:
     files: Mapping[str, str]
     notes: Sequence[str] = ()
     """What the user should know, such as where a type is plain JSON."""
+    project: Project = field(default_factory=lambda: Project("", {}))
+    """Its files are written only where they are missing."""
+
+    def lagging_versions(self) -> dict[Path, str]:
+        """Map each project file whose version is behind the catalog's to that version."""
+        found = {}
+        for name, file in self.project.files.items():
+            path = self.folder / name
+            text = path.read_text("utf-8-sig", "replace") if path.is_file() else ""
+            if version := lagging_version(file, text):
+                found[path] = version
+        return found
+
+    def text_of(self, name: str) -> str:
+        return self.files[name] if name in self.files else self.project.files[name].text
 
     def differences(self) -> dict[Path, str]:
         """Map each file that is not as it should be to `missing`, `stale` or `left over`."""
@@ -35,6 +51,9 @@ class GeneratedFiles:
                 found[path] = "missing"
             elif not path.is_file() or path.read_text("utf-8", "replace") != text:
                 found[path] = "stale"
+        for name in self.project.files:
+            if not os.path.lexists(self.folder / name):
+                found[self.folder / name] = "missing"
         return {path: found[path] for path in sorted(found, key=Path.as_posix)}
 
     def owns(self, path: Path) -> bool:
@@ -43,6 +62,8 @@ class GeneratedFiles:
             return False
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             first = file.readline(200).rstrip()
+        if first == f'{{"$comment": "{mark(self.target)}",':  # JSON has no other comments.
+            return True
         return bool(re.fullmatch(f"(#|//|<!--) {re.escape(mark(self.target))}( -->)?", first))
 
     def refuse_obstacles(self, name: str) -> None:
@@ -62,10 +83,11 @@ class GeneratedFiles:
 
     def _candidates(self) -> Iterator[Path]:
         """Yield only what this target could have written: a subfolder may be another's."""
-        if not resolved(self.folder).is_dir():
+        source = self.project.source_folder
+        if not resolved(self.folder / source).is_dir() or first_link(self.folder, source):
             return
         suffixes = {Path(name).suffix for name in self.files}
-        for path in self.folder.iterdir():
+        for path in (self.folder / source).iterdir():
             if "".join(path.suffixes) in suffixes:  # Unlike a copy, such as types.ts.orig.
                 yield path
             is_catalog = _is_folder(path) and not self.owns(path / _ROOT_PAGE)
@@ -86,7 +108,7 @@ def write(outputs: list[GeneratedFiles]) -> dict[Path, str]:
             if state != "left over":
                 name = path.relative_to(output.folder).as_posix()
                 output.refuse_obstacles(name)
-                contents[path] = [output.files[name].encode()]
+                contents[path] = [output.text_of(name).encode()]
     replace_all(contents)
     for path in changes.keys() - contents.keys():
         path.unlink()
@@ -97,7 +119,7 @@ def _refuse_overlap(outputs: list[GeneratedFiles]) -> None:
     writers: dict[str, GeneratedFiles] = {}
     for output in outputs:
         folder = resolved(output.folder)
-        for name in output.files:
+        for name in (*output.files, *output.project.files):
             if writers.setdefault((folder / name).as_posix().lower(), output) is not output:
                 raise RunwireError(f"{output.folder / name}: two targets would write this file")
 

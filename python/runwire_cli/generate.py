@@ -26,6 +26,9 @@ def add_arguments(parser: Parser) -> None:
     parser.add_choice("--lang", get_args(Language), metavar="LANGUAGE", help="One of %(choices)s.")
     parser.add_argument("--out", metavar="DIR", help="The package's folder.")
     parser.add_argument(
+        "--package", metavar="NAME", help="Write a project that can be published under this name."
+    )
+    parser.add_argument(
         "--check", action="store_true", help="Write nothing, and exit with 1 unless all is current."
     )
     parser.add_argument(
@@ -34,11 +37,19 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(
-    catalog: str | None, lang: Language | None, out: str | None, check: bool, strict: bool
+    catalog: str | None,
+    lang: Language | None,
+    out: str | None,
+    package: str | None,
+    check: bool,
+    strict: bool,
 ) -> int:
     if catalog and lang and out:
         locate(catalog)  # Fails with a suggestion for a misspelt name.
-        return apply([jobs.render(jobs.Target(lang, out, catalog), Path(), strict=strict)], check)
+        target = jobs.Target(lang, out, catalog, package=package)
+        return apply([jobs.render(target, Path(), strict=strict)], check)
+    if package is not None:
+        raise RunwireError("--package needs CATALOG, --lang and --out")
     if catalog or lang or out:
         raise RunwireError("give CATALOG, --lang and --out together, or none of them")
     return apply(jobs.project_outputs(Path(), strict=strict), check)
@@ -49,7 +60,14 @@ def apply(outputs: list[output.GeneratedFiles], check: bool) -> int:
     for note in dict.fromkeys(note for each in outputs for note in each.notes):
         print(printable(f"note: {note}"), file=sys.stderr)
     total = counted(sum(len(each.files) for each in outputs), "generated file")
+    lagging = [
+        printable(f"{path}: its version is behind the catalog's; change it to {version}")
+        for each in outputs
+        for path, version in each.lagging_versions().items()
+    ]
     if not check:
+        for line in lagging:
+            print(f"note: {line}", file=sys.stderr)
         changes = output.write(outputs)
         for path, state in changes.items():
             print(printable(f"{'removed' if state == 'left over' else 'wrote'} {path}"))
@@ -59,6 +77,9 @@ def apply(outputs: list[output.GeneratedFiles], check: bool) -> int:
             print(printable(f"{path}: {state}"))
         if changes:
             print("Run the same command without --check to bring them up to date.")
+        for line in lagging:
+            print(line)
+        if changes or lagging:
             return 1
     if not changes:
         print(f"Up to date: {total}")

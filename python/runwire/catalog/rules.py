@@ -55,12 +55,14 @@ class StreamRules(Struct, frozen=True, eq=False, dict=True, kw_only=True):
 
     @cached_property
     def tables(self) -> OrderTables:
-        return self._compiled(one_way=False)
+        return compile_scopes(
+            self.scopes, self.kinds, lists_all_kinds=self.lists_all_kinds, keys=self.keys
+        )
 
     @cached_property
     def one_way_tables(self) -> OrderTables:
         """For a recording of one direction."""
-        return self._compiled(one_way=True)
+        return self.tables.one_way()
 
     @property
     def names_sentinel(self) -> bool:
@@ -87,15 +89,6 @@ class StreamRules(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         """Whether anything ends a run, be it by a condition on an event and not by its kind."""
         index = self.tables.run_scope
         return index is not None and any(row.has_ended for row in self.tables.scopes[index].rows)
-
-    def _compiled(self, *, one_way: bool) -> OrderTables:
-        return compile_scopes(
-            self.scopes,
-            self.kinds,
-            lists_all_kinds=self.lists_all_kinds,
-            keys=self.keys,
-            one_way=one_way,
-        )
 
     def _plain_run_actions(self) -> list[tuple[str, Action]]:
         """Return what kinds do to the run whatever their events hold."""

@@ -84,11 +84,11 @@ class DataReader:
         """Where names are kinds, the JSON types that the data can have, by name."""
         if not (self._format and self._name_is_kind):
             return {}
-        return _data_types(self._format)
+        return data_types(self._format)
 
 
 @lru_cache(maxsize=32)
-def _data_types(format: Format) -> dict[bytes, set[str]]:
+def data_types(format: Format) -> dict[bytes, set[str]]:
     catalog, envelope = format
     types: dict[bytes, set[str]] = {}
     for kind in catalog.kinds:

@@ -21,7 +21,6 @@ from runwire.order.scopes import (
     MatchRule,
     OrderScope,
     Selector,
-    pattern_of,
 )
 from runwire.order.tables import (
     LEVELS,
@@ -36,6 +35,7 @@ from runwire.order.tables import (
     StateRow,
     ValueTest,
 )
+from runwire.order.values import fits_any
 
 _NESTING = r"/\*(?=/)"
 """Stands between two arrays in `each`."""
@@ -47,16 +47,14 @@ def compile_scopes(
     *,
     lists_all_kinds: bool,
     keys: Mapping[str, str],
-    one_way: bool = False,
 ) -> OrderTables:
-    """With `lists_all_kinds`, any other kind is drift. `one_way` leaves out the duplex scopes.
+    """With `lists_all_kinds`, any other kind is drift.
 
     `keys` has the kinds that a member tells, each with that member.
     """
     compiler = _ScopeCompiler(scopes, keys)
     tables = compiler.tables
-    active = [index for index, table in enumerate(tables) if not (one_way and table.is_duplex)]
-    entries = [entry for index in active for entry in compiler.entries(index)]
+    entries = [entry for index in range(len(scopes)) for entry in compiler.entries(index)]
     entries.sort(key=lambda entry: entry.rank)
 
     by_kind: dict[str, list[Action]] = {kind: [] for kind in kinds}
@@ -66,13 +64,13 @@ def compile_scopes(
     for _, selector, action in entries:
         for kind in kinds_taken(scopes[action.scope], selector, by_kind):
             by_kind[kind].append(action)
-        patterns = [pattern_of(kind) for kind in selector.kinds if kind not in by_kind]
+        patterns = tuple(kind for kind in selector.kinds if kind not in by_kind)
         if patterns or not selector.kinds:
-            pattern = "|".join(patterns) or None
-            by_pattern.append(PatternAction(pattern, action._replace(is_tentative=lists_all_kinds)))
+            tentative = action._replace(is_tentative=lists_all_kinds)
+            by_pattern.append(PatternAction(patterns, tentative))
     return OrderTables(
         scopes=tuple(tables),
-        run_scope=next((index for index in active if scopes[index].is_run), None),
+        run_scope=next((index for index, scope in enumerate(scopes) if scope.is_run), None),
         fields=tuple(compiler.fields),
         by_kind={kind: tuple(actions) for kind, actions in by_kind.items()},
         by_pattern=tuple(by_pattern),
@@ -84,10 +82,9 @@ def kinds_taken(scope: OrderScope, selector: Selector, kinds: Collection[str]) -
     if not selector.kinds:
         return list(kinds)
     taken = [kind for kind in dict.fromkeys(selector.kinds) if kind in kinds]
-    if patterns := [pattern_of(k) for k in selector.kinds if "*" in k and k not in kinds]:
+    if patterns := [k for k in selector.kinds if "*" in k and k not in kinds]:
         named = {kind for each in scope.selectors for kind in each.kinds}
-        fits = re.compile("|".join(patterns)).fullmatch
-        taken += [kind for kind in kinds if kind not in named and fits(kind)]
+        taken += [kind for kind in kinds if kind not in named and fits_any(patterns, kind)]
     return taken
 
 

@@ -16,7 +16,6 @@ The caller tells runs apart, and keeps a `RunInstances` for each. Findings gathe
 unless a subclass takes them in `report`.
 """
 
-import re
 from collections.abc import Iterable, Sequence
 from io import StringIO
 from typing import Any, NamedTuple
@@ -29,6 +28,7 @@ from runwire.order.values import (
     FieldReader,
     Subject,
     begins_json,
+    fits_any,
     is_among,
     is_json,
     read_first,
@@ -411,6 +411,6 @@ def actions_of(tables: OrderTables, kind: str | None) -> Sequence[Action]:
         return tables.by_kind[kind]
     return [
         action
-        for pattern, action in tables.by_pattern
-        if pattern is None or (kind is not None and re.fullmatch(pattern, kind))
+        for patterns, action in tables.by_pattern
+        if not patterns or (kind is not None and fits_any(patterns, kind))
     ]

@@ -1,6 +1,5 @@
 """Scopes as a catalog states them, with every short form written out."""
 
-import re
 from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
@@ -9,6 +8,7 @@ from msgspec import Struct
 from runwire import pointers
 from runwire.documents.origins import Origin
 from runwire.order.expressions import Automaton
+from runwire.order.tables import SENTINEL as SENTINEL
 from runwire.order.tables import JsonDemand, JsonScalar, StateRow
 from runwire.order.values import is_among
 
@@ -30,8 +30,6 @@ SCOPE_RULES = (
     "mismatch",
     "bad-join",
 )
-SENTINEL = "[DONE]"
-"""The kind of the server-sent event that has this text as its data."""
 
 
 class Condition(Struct, frozen=True):
@@ -116,11 +114,3 @@ class OrderScope(Struct, frozen=True, kw_only=True):
     @property
     def selectors(self) -> list[Selector]:
         return [selector for named in self.events.values() for selector in named]
-
-
-def pattern_of(kind: str) -> str:
-    """Return the regular expression for a kind with `*` in it."""
-    first, *middle, last = map(re.escape, kind.split("*"))
-    # An atomic group takes the earliest place for its text, so that no kind is slow to match.
-    inner = "".join(f"(?>.*?{text})" for text in middle)
-    return f"(?s:{first}{inner}.*{last})"

@@ -21,6 +21,8 @@ JsonDemand: TypeAlias = Literal["whole", "prefix"]
 
 LEVELS = ("none", "note", "warning", "error")
 """The name of each level of severity."""
+SENTINEL = "[DONE]"
+"""The kind of the server-sent event that has this text as its data."""
 
 
 class FieldRef(NamedTuple):
@@ -140,8 +142,8 @@ class ScopeTable(NamedTuple):
 class PatternAction(NamedTuple):
     """An action for kinds that the catalog does not list."""
 
-    pattern: str | None
-    """A regular expression for the whole kind. None also takes events that have no kind."""
+    patterns: tuple[str, ...]
+    """Kinds in which `*` is any text. Without any, it takes all events, even those of no kind."""
     action: Action
 
 
@@ -152,3 +154,15 @@ class OrderTables(NamedTuple):
     by_kind: Mapping[str, tuple[Action, ...]]
     """For every listed kind, its actions in the order in which they apply."""
     by_pattern: tuple[PatternAction, ...]
+
+    def one_way(self) -> "OrderTables":
+        """Return the tables for one direction of a connection, without the duplex scopes."""
+        duplex = {index for index, scope in enumerate(self.scopes) if scope.is_duplex}
+        return self._replace(
+            run_scope=None if self.run_scope in duplex else self.run_scope,
+            by_kind={
+                kind: tuple(action for action in actions if action.scope not in duplex)
+                for kind, actions in self.by_kind.items()
+            },
+            by_pattern=tuple(each for each in self.by_pattern if each.action.scope not in duplex),
+        )

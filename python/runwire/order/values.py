@@ -74,6 +74,22 @@ def is_among(value: Any, values: Sequence[JsonScalar]) -> bool:
     return value in values
 
 
+def fits_any(patterns: Iterable[str], kind: str) -> bool:
+    return any(_fits(pattern, kind) for pattern in patterns)
+
+
+def _fits(pattern: str, kind: str) -> bool:
+    """The earliest place for the text between two stars is never a wrong one."""
+    first, *middle, last = pattern.split("*")
+    start = len(first)
+    for text in middle:
+        start = kind.find(text, start)
+        if start < 0:
+            return False
+        start += len(text)
+    return kind.startswith(first) and kind.endswith(last, start)
+
+
 def case_name(opener: Any) -> str | None:
     """Return the entry of `cases` for a comparable value. Entries are text, even for numbers."""
     if isinstance(opener, tuple):

@@ -32,6 +32,7 @@ from runwire.bindings.plan.declarations import (
 )
 from runwire.bindings.plan.dispatch import selection
 from runwire.bindings.plan.field_names import field_names, option_names
+from runwire.sdk.description import SdkDescription
 from runwire.text.wording import listed
 from runwire_generator.rendering import banner, copied, environment, paragraph, prose, wrapped
 from runwire_generator.targets import Package
@@ -60,7 +61,7 @@ class _GoField(NamedTuple):
     comment: str = ""
 
 
-def render(plan: Plan, package: Package) -> dict[str, str]:
+def render(plan: Plan, package: Package, sdk: SdkDescription) -> dict[str, str]:
     files = _declared(plan)
     for name in _RUNTIME:
         files[f"{name}.go"] = copied("go", f"{name}.go").removeprefix("package events\n")

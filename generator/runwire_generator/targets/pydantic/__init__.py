@@ -34,6 +34,7 @@ from runwire.bindings.plan.naming import python_field
 from runwire.bindings.python_hints import literal
 from runwire.documents.keywords import JsonSchema
 from runwire.errors import RunwireError
+from runwire.sdk.description import SdkDescription
 from runwire_generator.rendering import banner, copied, environment, prose
 from runwire_generator.targets import Package
 from runwire_generator.targets.python import codec_files, layout, value_comments
@@ -52,7 +53,7 @@ _OF_BASE_MODEL = re.compile(
 _NULL = {"type": "null"}
 
 
-def render(plan: Plan, package: Package) -> dict[str, str]:
+def render(plan: Plan, package: Package, sdk: SdkDescription) -> dict[str, str]:
     if not find_spec("datamodel_code_generator"):
         raise RunwireError("the pydantic target needs an extra: pip install 'runwire[pydantic]'")
     of_events = [each for each in plan.events if not isinstance(each, Struct)]

@@ -18,11 +18,14 @@ from runwire.bindings.plan.declarations import (
 from runwire.bindings.plan.field_names import field_names
 from runwire.bindings.plan.naming import python_field
 from runwire.bindings.python_hints import RESERVED, Hint, Subscript, literal, literal_type
+from runwire.sdk.description import SdkDescription
 from runwire_generator.rendering import banner, environment, prose
 from runwire_generator.targets import Package
 from runwire_generator.targets.python import layout
+from runwire_generator.targets.python.packaging import project
+from runwire_generator.targets.python.sdk import public_names, sdk_files
 
-__all__ = ["RESERVED", "render"]
+__all__ = ["RESERVED", "project", "render"]
 
 _FROM_CODEC = ("ABSENT", "Absent", "ClosedObject", "Json", "OtherJson", "Record", "Timestamp")
 _ALWAYS_EXPORTED = ("ABSENT", "Absent", "DecodeError", "Json", "Record", "Timestamp")
@@ -36,8 +39,8 @@ TEMPLATES = environment(
 )
 
 
-def render(plan: Plan, package: Package) -> dict[str, str]:
-    """Render a package. Unless it is standalone, it imports its codec from runwire."""
+def render(plan: Plan, package: Package, sdk: SdkDescription) -> dict[str, str]:
+    """Render a package. Unless it is standalone, it imports its run time from runwire."""
     codec_module = "._codec" if package.is_standalone else codec.__name__
     types, events = _Module(plan), _Module(plan)
     types.declare(plan.types)
@@ -62,12 +65,15 @@ def render(plan: Plan, package: Package) -> dict[str, str]:
             events=events.names,
             exported=layout.in_import_order(exported, ignores_case=False),
             readers=readers,
+            # A schema's own type keeps its name, and ours is then only in `sdk`.
+            lazy=layout.in_import_order([n for n in public_names(sdk) if n not in exported]),
         ),
         "_events.py": events.source("A class for each kind of event.", codec_module, types.names),
     }
     if types.names:
         about = "Payloads, and the types that kinds share."
         files["_types.py"] = types.source(about, codec_module, [])
+    files |= sdk_files(sdk, is_standalone=package.is_standalone)
     if package.is_standalone:
         files |= codec_files()
     return {name: banner("python", plan.catalog, "#") + text for name, text in files.items()}

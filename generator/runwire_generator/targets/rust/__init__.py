@@ -37,6 +37,7 @@ from runwire.bindings.plan.field_names import (
     value_names,
 )
 from runwire.model.unions import tag_name
+from runwire.sdk.description import SdkDescription
 from runwire_generator.rendering import banner, copied, environment, prose, wrapped
 from runwire_generator.targets import Package
 
@@ -80,7 +81,7 @@ def spelling(name: str) -> str:
     return "".join(c if c.isascii() else f"u{ord(c):04x}" for c in letters)
 
 
-def render(plan: Plan, package: Package) -> dict[str, str]:
+def render(plan: Plan, package: Package, sdk: SdkDescription) -> dict[str, str]:
     types = _RustTypes(plan)
     templates = environment(
         "rust",

@@ -22,6 +22,7 @@ from runwire.bindings.plan.declarations import (
     json_type_of,
 )
 from runwire.bindings.plan.dispatch import selection
+from runwire.sdk.description import SdkDescription
 from runwire_generator.rendering import banner, copied, default_of, environment, paragraph, wrapped
 from runwire_generator.targets import Package
 
@@ -37,7 +38,7 @@ _INHERITED = frozenset(
 )
 
 
-def render(plan: Plan, package: Package) -> dict[str, str]:
+def render(plan: Plan, package: Package, sdk: SdkDescription) -> dict[str, str]:
     events = {variant for group in plan.groups for variant in group.union.variants}
 
     def foreign_tags(struct: Struct) -> list[str]:

@@ -12,7 +12,7 @@ from functools import cache
 from typing import Any
 
 from ._fitting import Reader
-from ._layouts import Scope, is_record, layout_of
+from ._layouts import Scope, is_record, layout_of, tag_name
 from ._readers import reader_of, refuse
 from ._values import (
     ABSENT,
@@ -40,8 +40,11 @@ __all__ = [
     "dump",
     "event_reader",
     "exact_number",
+    "is_record",
+    "member",
     "members",
     "parse",
+    "tag_name",
 ]
 
 
@@ -100,6 +103,24 @@ def members(record: Any) -> dict[str, Any]:
     for name, value in record.extra.items():
         found.setdefault(name, value)
     return found
+
+
+def member(value: Any, wire: str) -> Any:
+    """Return one member of a record or a parsed object. ABSENT if there is none."""
+    if not isinstance(value, Record):
+        found = _members_of_model(value) if is_record(type(value)) else value
+        return found.get(wire, ABSENT) if isinstance(found, dict) else ABSENT
+    cls: type = type(value)
+    if place := _by_wire(cls).get(wire):
+        name, unset = place
+        if (held := getattr(value, name)) is not unset:
+            return held
+    return value.extra.get(wire, ABSENT)
+
+
+@cache
+def _by_wire(cls: type) -> dict[str, tuple[str, object]]:
+    return {wire: (name, unset) for name, wire, unset in _written(cls)}
 
 
 def _members_of_model(model: Any) -> dict[str, Any]:

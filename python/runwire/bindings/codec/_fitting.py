@@ -1,9 +1,9 @@
 """Chooses among variants that no tag tells apart.
 
 A reader keeps what a closed list or object does not allow, but counts a doubt for it.
-The first variant that reads without one wins, or else the one with the fewest. Each
-choice is remembered while an outer one is open, as trying nested unions again would
-take exponential time.
+The variant with the fewest doubts wins: among those, the one that lists most of the
+members present, and then the first. Each choice is remembered while an outer one is
+open, as trying nested unions again would take exponential time.
 
 Given `{"a": 1, "b": 2}`, a closed variant with only `a` has one doubt, and loses to one
 with `a` and `b`. If no variant reads it at all, the error is the deepest or, among
@@ -16,7 +16,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-from ._values import DecodeError, ErrorCode
+from ._values import DecodeError, ErrorCode, Record
 
 Reader: TypeAlias = Callable[[Any], Any]
 
@@ -56,7 +56,7 @@ def first_fit(readers: Sequence[Reader]) -> Reader:
 
 
 def _best(readers: Sequence[Reader], value: Any) -> tuple[int, Any]:
-    fits: list[tuple[int, Any]] = []
+    fits: list[tuple[int, int, Any]] = []
     errors = []
     for read in readers:
         trial.doubts = 0
@@ -65,12 +65,23 @@ def _best(readers: Sequence[Reader], value: Any) -> tuple[int, Any]:
         except DecodeError as error:
             errors.append(error.with_traceback(None))
             continue
-        if not trial.doubts:
+        unlisted = _count_unlisted(value, result)
+        if not trial.doubts and not unlisted:
             return 0, result
-        fits.append((trial.doubts, result))
+        fits.append((trial.doubts, unlisted, result))
     if fits:
-        return min(fits, key=lambda fit: fit[0])
+        doubts, _, result = min(fits, key=lambda fit: fit[:2])
+        return doubts, result
     return 0, max(errors, key=_progress)
+
+
+def _count_unlisted(value: Any, result: Any) -> int:
+    """Count the members of an object that no field took. A map has no fields."""
+    if type(value) is not dict:
+        return 0
+    if isinstance(result, Record):
+        return len(result.extra)
+    return len(getattr(result, "model_extra", value) or ())
 
 
 def _progress(error: DecodeError) -> tuple[int, int]:

@@ -239,6 +239,8 @@ class Plan:
     """The declarations of whole events, but for those that a type uses."""
     groups: list[EventGroup]
     remarks: list[Remark]
+    case_types: Mapping[str, Declaration] = field(default_factory=dict)
+    """By reference, the types of the schemas that order rules name. Plain JSON is left out."""
 
     @property
     def declarations(self) -> list[Declaration]:

@@ -10,12 +10,15 @@ from typing import NamedTuple
 
 from runwire.bindings.plan import event_classes, graph, naming
 from runwire.bindings.plan.declarations import (
+    JSON,
+    Alias,
     Declaration,
     EventGroup,
     Plan,
     Remark,
     Struct,
     Type,
+    is_inline_enum,
     unwrapped,
     used_by,
 )
@@ -25,13 +28,14 @@ from runwire.bindings.plan.nesting import Nesting
 from runwire.bindings.plan.type_names import TypeNames
 from runwire.catalog import Catalog
 from runwire.documents.origins import Origin
+from runwire.model.structural import structure_of
 
 
 def plan_bindings(
     catalog: Catalog, reserved: Collection[str] = (), spelling: Callable[[str], str] = str
 ) -> Plan:
     """Plan bindings for a target, which may reserve some names and spell others its own way."""
-    groups, aliases, shared, remarks = (
+    groups, aliases, shared, remarks, case_types = (
         _of_source(catalog) if catalog.has_source else _of_folder(catalog)
     )
     whole: list[Declaration] = []
@@ -51,7 +55,14 @@ def plan_bindings(
     _name_kinds_as_types(catalog, types)
     clashes = _give_names([*types, *whole], reserved, spelling)
     whole += _with_free_names(aliases, {d.name for d in (*types, *whole)}, spelling)
-    return Plan(catalog.name, catalog.description, types, whole, groups, [*remarks, *clashes])
+    # Types that only order rules use are named last, so that a new rule renames nothing.
+    named = {*types, *whole}
+    further = [d for d in graph.leaves_first(case_types.values(), used_by) if d not in named]
+    clashes += _give_names(further, reserved, spelling, {d.name for d in named})
+    uses_events = any(used in whole for each in further for used in used_by(each))
+    (whole if uses_events else types).extend(further)
+    remarks += clashes
+    return Plan(catalog.name, catalog.description, types, whole, groups, remarks, case_types)
 
 
 class _Declared(NamedTuple):
@@ -60,30 +71,49 @@ class _Declared(NamedTuple):
     shared: list[Type]
     """The types under `types/`, which are generated even if no event uses them."""
     remarks: list[Remark]
+    case_types: dict[str, Declaration]
 
 
 def _of_source(catalog: Catalog) -> _Declared:
     envelope = catalog.main_envelope
-    nesting = Nesting([envelope.written])
+    nesting = Nesting([envelope.written, *envelope.rules.schemas.values()])
     names = TypeNames(nesting, {}, envelope.written, envelope.kind)
     lowering = Lowering(nesting, names)
     group = event_classes.of_source(catalog, lowering)
     aliases = event_classes.kind_aliases(catalog, group)
     lowering.finish()
-    return _Declared([group], aliases, [], [*lowering.remarks])
+    case_types = _case_types(catalog, names, lowering)
+    return _Declared([group], aliases, [], [*lowering.remarks], case_types)
 
 
 def _of_folder(catalog: Catalog) -> _Declared:
     envelopes = catalog.envelopes.values()
     kinds = (kind.nodes[0] for kind in catalog.kinds.values())
-    nesting = Nesting([*(each.written for each in envelopes), *catalog.types, *kinds])
+    cases = catalog.main_envelope.rules.schemas.values()
+    nesting = Nesting([*(each.written for each in envelopes), *catalog.types, *kinds, *cases])
     names = TypeNames(nesting, _names_of_files(catalog), None, catalog.main_envelope.kind)
     lowering = Lowering(nesting, names)
     shared = [lowering.lower([node]) for node in catalog.types]
     folder = event_classes.FolderEvents(catalog, names, lowering)
     groups = [folder.group(envelope) for envelope in envelopes]
     lowering.finish()
-    return _Declared(groups, [], shared, [*lowering.remarks])
+    case_types = _case_types(catalog, names, lowering)
+    return _Declared(groups, [], shared, [*lowering.remarks], case_types)
+
+
+def _case_types(catalog: Catalog, names: TypeNames, lowering: Lowering) -> dict[str, Declaration]:
+    """Declare the schemas that `cases` refer to. A verifier needs a name for each."""
+    found: dict[str, Declaration] = {}
+    for reference, node in catalog.main_envelope.rules.schemas.items():
+        type = lowering.lower([node])
+        if isinstance(type, Declaration) and not is_inline_enum(type):
+            found[reference] = type
+        elif type != JSON:
+            name = names.of(structure_of([node])).child("value")
+            origin = node.origin.child("type")  # The node's own is that of the inner type.
+            found[reference] = Alias(preferred_name=name, origin=origin, type=type)
+    lowering.finish()
+    return found
 
 
 def _names_of_files(catalog: Catalog) -> dict[Origin, Name]:
@@ -110,7 +140,10 @@ def _name_kinds_as_types(catalog: Catalog, types: Sequence[Declaration]) -> None
 
 
 def _give_names(
-    declarations: Sequence[Declaration], reserved: Collection[str], spelling: Callable[[str], str]
+    declarations: Sequence[Declaration],
+    reserved: Collection[str],
+    spelling: Callable[[str], str],
+    taken: Collection[str] = (),
 ) -> list[Remark]:
     def usable(name: Name) -> Name:
         text, longer = (spelling(naming.exported(each)) for each in name[:2])
@@ -121,7 +154,7 @@ def _give_names(
     preferred_names = [usable(declaration.preferred_name) for declaration in declarations]
     clashes = []
     for declaration, preferred_name, name in zip(
-        declarations, preferred_names, naming.settled(preferred_names), strict=True
+        declarations, preferred_names, naming.settled(preferred_names, taken), strict=True
     ):
         declaration.name = name
         if preferred_name.rank == Rank.GIVEN and name != preferred_name.text:

@@ -1813,3 +1813,7 @@ if not TYPE_CHECKING:  # The union is closed, but decoding keeps what is not in 
 
 SessionSetConfigOptionParamsValue: TypeAlias = str | bool
 """Its new value."""
+
+EmptyResultValue: TypeAlias = EmptyResult | None
+
+ReopenedSessionResultValue: TypeAlias = ReopenedSessionResult | None

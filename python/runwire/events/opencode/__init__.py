@@ -2,6 +2,8 @@
 # Edit the opencode catalog instead, and run `runwire generate`.
 """Typed events of the opencode catalog. OpenCode's `run --format json`, as of 1.19."""
 
+from typing import TYPE_CHECKING
+
 from runwire.bindings.codec import (
     ABSENT,
     Absent,
@@ -88,3 +90,38 @@ def decode(line: str | bytes) -> Event:
 def encode(event: Event) -> str:
     """Encode an event as one line, without a newline."""
     return dump(event).decode()
+
+
+if TYPE_CHECKING:
+    from .sdk import Finding as Finding
+    from .sdk import Kind as Kind
+    from .sdk import OrderError as OrderError
+    from .sdk import Reader as Reader
+    from .sdk import ReadError as ReadError
+    from .sdk import Verifier as Verifier
+    from .sdk import Writer as Writer
+    from .sdk import decode_as as decode_as
+    from .sdk import from_value as from_value
+    from .sdk import kind_of as kind_of
+else:
+
+    def __getattr__(name: str) -> object:
+        """Load `sdk` on first use, so that a program which only decodes starts sooner."""
+        if name not in (
+            "Finding",
+            "Kind",
+            "OrderError",
+            "Reader",
+            "ReadError",
+            "Verifier",
+            "Writer",
+            "decode_as",
+            "from_value",
+            "kind_of",
+            "sdk",
+        ):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from importlib import import_module
+
+        sdk = import_module(".sdk", __name__)
+        return sdk if name == "sdk" else getattr(sdk, name)

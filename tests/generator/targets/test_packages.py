@@ -1,0 +1,80 @@
+"""`--package`: a project that can be published, whose project files belong to the user."""
+
+import json
+import sys
+import tomllib
+
+import pytest
+
+from runwire.errors import RunwireError
+from runwire_generator import jobs, output
+from tests.generator.targets.toolchains import mypy, run
+from tests.support import cli, record
+
+DESCRIPTION = 'Says "hi" \\ <b>{x}</b>'
+PROGRAM = """
+from importlib import metadata, resources
+
+from runwire_demo import Kind, Reader, Verifier, Writer, kind_of
+
+data = Writer().write({"type": "start"})
+verifier = Verifier()
+for event in Reader(data):
+    print(kind_of(event) == Kind.START, verifier.push(event), verifier.end()[0].rule)
+files = resources.files("runwire_demo")
+print(metadata.version("runwire-demo"), (files / "py.typed").is_file())
+print((files / "schema.json").is_file())
+"""
+
+
+def rendered(folder, version="1.2", name="runwire-demo"):
+    (folder / "events.json").write_text(json.dumps(record(type={"enum": ["start", "stop"]})))
+    manifest = {"name": "demo", "version": version, "description": DESCRIPTION}
+    manifest |= {"source": "events.json", "envelopes": {"main": {"kind": "type"}}}
+    manifest["stream"] = {"scopes": {"run": {"order": "start stop"}}}
+    (folder / "catalog.json").write_text(json.dumps(manifest))
+    return jobs.render(jobs.Target("python", "out", ".", package=name), folder)
+
+
+def test_project_files_are_left_alone_and_a_lagging_version_is_reported(tmp_path):
+    output.write([rendered(tmp_path)])
+    pyproject = tmp_path / "out/pyproject.toml"
+    assert tomllib.loads(pyproject.read_text())["project"]["description"] == DESCRIPTION
+    assert "<b>" not in (tmp_path / "out/README.md").read_text()
+    assert (
+        json.loads((tmp_path / "out/src/runwire_demo/schema.json").read_text())["title"] == "demo"
+    )
+    pyproject.write_text(mine := '[project]\nname = "mine"\nversion = "1.9.post1"\n')
+    assert rendered(tmp_path).lagging_versions() == {}
+    output.write([rendered(tmp_path, "1.10")])
+    options = ["--lang", "python", "--out", "out", "--package", "runwire-demo", "--check"]
+    done = cli("generate", ".", *options, cwd=tmp_path)
+    assert (done.returncode, pyproject.read_text()) == (1, mine)
+    assert done.stdout.endswith("its version is behind the catalog's; change it to 1.10.0\n")
+
+
+@pytest.mark.parametrize("name", ["", "../x", 'a"b', "class", "json"])
+def test_a_name_that_cannot_be_imported_is_refused(tmp_path, name):
+    with pytest.raises(RunwireError, match="name"):
+        rendered(tmp_path, name=name)
+
+
+@pytest.mark.parametrize(
+    ("stated", "version"),
+    [("v2", "2.0.0"), ("2024-06-01", "2024.6.1"), ("2-beta1", "2.0.0-beta.1"), ("next", "0.0.0")],
+)
+def test_the_version_is_the_catalogs(tmp_path, stated, version):
+    pyproject = rendered(tmp_path, stated).text_of("pyproject.toml")
+    assert tomllib.loads(pyproject)["project"]["version"] == version
+
+
+@pytest.mark.slow
+def test_a_python_package_is_built_installed_and_used(tmp_path):
+    output.write([rendered(tmp_path, "2.1")])
+    pip, site = [sys.executable, "-m", "pip", "--quiet"], tmp_path / "elsewhere"
+    run(*pip, "wheel", "--no-deps", "--wheel-dir", "dist", "./out", cwd=tmp_path)
+    run(*pip, "install", "--no-index", "--target", site, *tmp_path.glob("dist/*.whl"), cwd=tmp_path)
+    (site / "main.py").write_text(PROGRAM)
+    mypy(site, "main.py")
+    printed = run(sys.executable, "-S", "main.py", cwd=site)
+    assert printed == "True [] missing-end\n2.1.0 True\nTrue\n"

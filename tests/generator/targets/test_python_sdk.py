@@ -1,0 +1,226 @@
+"""The verifier, reader and writer of generated Python packages."""
+
+import asyncio
+import importlib
+import io
+import json
+import subprocess
+import sys
+
+import pytest
+
+from runwire.events import acp, ag_ui, ai_sdk
+from runwire_generator import jobs, output
+from tests.support import outside, record
+
+STRING, INTEGER = {"type": "string"}, {"type": "integer"}
+
+
+def kind(name, **fields):
+    return record(["type", *fields], type={"const": name}, **fields)
+
+
+def generated(folder, schema, **manifest):
+    """Return a standalone package for a schema and the rest of its manifest."""
+    (folder / "events.json").write_text(json.dumps(schema))
+    manifest = {"name": "demo", "version": "1", "source": "events.json", **manifest}
+    (folder / "catalog.json").write_text(json.dumps(manifest))
+    output.write([jobs.render(jobs.Target("python", folder.name, str(folder)), folder / "out")])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(folder / "out")
+        return importlib.import_module(folder.name)
+
+
+@pytest.fixture(scope="module")
+def reply(tmp_path_factory):
+    kinds = [
+        kind("start", n=INTEGER),
+        kind("open", n=INTEGER, id=STRING, role=STRING),
+        kind("delta", n=INTEGER, id=STRING, role=STRING, text=STRING),
+        kind("close", n=INTEGER, id=STRING, whole=STRING),
+        kind("stop", n=INTEGER),
+    ]
+    block = {"in": "run", "key": "/id", "order": "open delta* close", "match": "/role"}
+    block["join"] = {"parts": "/text", "equals": "/whole"}
+    return generated(
+        tmp_path_factory.mktemp("reply"),
+        {"oneOf": kinds},
+        envelopes={"main": {"kind": "type"}},
+        framing={"event": "required", "sentinel": "[END]"},
+        stream={
+            "sequence": {"field": "n", "from": 0},
+            "scopes": {"run": {"order": "start block* stop"}, "block": block},
+        },
+    )
+
+
+def bytewise(data):
+    return [data[index : index + 1] for index in range(len(data))]
+
+
+def test_findings_name_the_rule_and_quote_no_text(reply):
+    verifier = reply.Verifier()
+    assert verifier.push(reply.StartEvent(n=0)) == []
+    assert verifier.push(reply.OpenEvent(n=1, id="secret", role="secret")) == []
+    (found,) = verifier.push(reply.DeltaEvent(n=2, id="secret", role="secret2", text=""))
+    assert (found.rule, found.severity, found.scope) == ("mismatch", "error", "block")
+    assert "secret" not in repr(found)
+    assert [each.rule for each in verifier.push(reply.StartEvent(n=7))] == ["sequence-gap"]
+    assert [each.rule for each in verifier.end()] == ["missing-end"]
+
+
+def test_a_refused_event_leaves_no_trace_in_the_writer(reply):
+    file = io.BytesIO()
+    writer = reply.Writer(file)
+
+    def refusal(attempt, *arguments):
+        before = file.getvalue()
+        with pytest.raises(reply.OrderError) as caught:
+            attempt(*arguments)
+        assert file.getvalue() == before
+        return caught.value.findings[0].rule
+
+    assert refusal(writer.write, reply.StopEvent(n=0)) == "missing-start"
+    writer.write({}, kind=reply.Kind.START)
+    writer.write(reply.OpenEvent(n=0, id="a", role="r"))
+    writer.write(reply.DeltaEvent(n=0, id="a", role="r", text="x"))
+    for _ in range(2):
+        assert refusal(writer.write, reply.DeltaEvent(n=0, id="a", role="", text="?")) == "mismatch"
+        assert refusal(writer.write, reply.StopEvent(n=0)) == "unclosed"
+        assert refusal(writer.close) == "missing-end"
+    with pytest.raises(reply.DecodeError):
+        writer.write({"type": "delta", "id": 5})
+    writer.write(reply.DeltaEvent(n=0, id="a", role="r", text="y"))
+    writer.write(reply.CloseEvent(n=0, id="a", whole="xy"))
+    writer.write(reply.StopEvent(n=0))
+    writer.write(reply.StartEvent(n=9))
+    writer.write(reply.StopEvent(n=9))
+    writer.close()
+    assert file.getvalue().startswith(b'event: start\ndata: {"type":"start","n":0}\n\n')
+    assert file.getvalue().endswith(b"}\n\ndata: [END]\n\n")
+    assert [event.n for event in reply.Reader(file.getvalue())] == [0, 1, 2, 3, 4, 5, 0, 1]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r", "\r\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"type":"start","n":0,"é":1}\n\n{"type":"stop","n":1}',
+        ': hi\nevent: start\ndata: {"type":"start",\ndata:"n":0,"é":1}\n\nevent: ping\ndata: {}\n\n'
+        'id: 1\ndata: {"type":"stop","n":1}\n\ndata: [END]\n\ndata: not read\n\n',
+    ],
+    ids=["jsonl", "sse"],
+)
+def test_chunks_may_end_anywhere(reply, text, newline):
+    data = ("\ufeff" + text.replace("\n", newline)).encode()
+
+    async def chunks():
+        for chunk in bytewise(data):
+            yield chunk
+
+    async def read():
+        return [event async for event in reply.Reader(chunks())]
+
+    expected = [reply.StartEvent(n=0, extra={"é": 1}), reply.StopEvent(n=1)]
+    for source in (data, data.decode(), bytewise(data), io.BytesIO(data)):
+        assert list(reply.Reader(source)) == expected
+    assert asyncio.run(read()) == expected
+
+
+@pytest.mark.parametrize(("frame", "lines"), [("{}\n", [1, 2, 3]), ("data: {}\n\n", [1, 3, 5])])
+def test_reading_goes_on_after_bad_events(reply, frame, lines):
+    events = ["x" * 99, "{secret", '{"type":"stop"}', '{"type":"stop","n":1}']
+    data = "".join(map(frame.format, events)).encode()
+    for source in (data, bytewise(data)):
+        errors = []
+        read = list(reply.Reader(source, on_error=errors.append, max_bytes=30))
+        assert (read, [error.line for error in errors]) == ([reply.StopEvent(n=1)], lines)
+        assert "secret" not in " ".join(map(str, errors))
+
+
+def test_an_endless_line_is_refused_at_the_limit(reply):
+    with pytest.raises(reply.ReadError, match="longer than 1,000 bytes"):
+        list(reply.Reader(iter(lambda: b"x" * 100, None), max_bytes=1000))
+
+
+def test_names_can_be_the_kinds(tmp_path_factory):
+    data = {"log": STRING, "step": record(["n"], n=INTEGER)}
+    kinds = [record(["event", "data"], event={"const": k}, data=v) for k, v in data.items()]
+    events = generated(
+        tmp_path_factory.mktemp("named"),
+        {"oneOf": kinds},
+        envelopes={"main": {"kind": "event"}},
+        framing={"event": "kind"},
+    )
+    values = [("step", {"n": 1}), *(("log", text) for text in ("a\n b", "12", '"q"', "\r", ""))]
+    writer = events.Writer()
+    frames = [writer.write({"data": value}, kind=name) for name, value in values]
+    assert frames[:2] == [b'event: step\ndata: {"n":1}\n\n', b"event: log\ndata: a\ndata:  b\n\n"]
+    read = [json.loads(events.encode(event)) for event in events.Reader(frames)]
+    assert read == [{"event": name, "data": value} for name, value in values]
+
+
+def test_a_schema_that_only_a_rule_names_gets_a_type_and_keeps_its_name(tmp_path_factory):
+    schema = {
+        "properties": {"jsonrpc": {"const": "2.0"}, "id": INTEGER},
+        "anyOf": [
+            record(["method"], method={"enum": ["add", "log"]}),
+            record(["result"], result={}),
+        ],
+        "$defs": {"Writer": record(["sum"], sum=INTEGER), "Text": {"type": ["string", "null"]}},
+    }
+    cases = {"add": "#/$defs/Writer", "log": "#/$defs/Text"}
+    request = {"key": "/id", "duplex": True, "order": "call result", "events": {"call": "*"}}
+    request["match"] = {"field": "/result", "opener": "/method", "cases": cases}
+    rpc = generated(tmp_path_factory.mktemp("rpc"), schema, stream={"scopes": {"request": request}})
+    assert rpc.decode_result("add", {"sum": 3}) == rpc.Writer(sum=3)
+    assert rpc.sdk.Writer().write({"id": 1, "method": "add"}) == b'{"id":1,"method":"add"}\n'
+
+    def rules(method, result):
+        verifier = rpc.Verifier()
+        verifier.push({"id": 1, "method": method})
+        return [each.rule for each in verifier.push({"id": 1, "result": result})]
+
+    assert rules("add", {"sum": 3}) == rules("log", None) == []
+    assert rules("add", {"sum": "3"}) == rules("add", None) == rules("log", 1) == ["mismatch"]
+    assert rpc.Verifier(one_way=True).push({"id": 1, "result": 1}) == []
+
+
+def test_the_variant_that_lists_most_members_wins(tmp_path_factory):
+    variants = {"Few": record(a=INTEGER), "Many": record(a=INTEGER, b=INTEGER)}
+    value = {"anyOf": [{"$ref": f"#/$defs/{name}"} for name in variants]}
+    schema = {**record(value={"$ref": "#/$defs/Value"}), "$defs": {**variants, "Value": value}}
+    events = generated(tmp_path_factory.mktemp("most"), schema)
+    assert events.decode_as(events.Value, '{"a": 1}') == events.Few(a=1)
+    assert events.from_value(events.Value, {"b": 1, "c": 2}) == events.Many(b=1, extra={"c": 2})
+
+
+def test_the_sdk_is_loaded_on_first_use():
+    source = "import sys; from runwire.events import acp; print('runwire.sdk' in sys.modules)"
+    source += "; acp.Verifier; print('runwire.sdk' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", source]).split() == [b"False", b"True"]
+
+
+@pytest.mark.parametrize(("package", "name"), [(ag_ui, "ag-ui"), (ai_sdk, "ai-sdk")])
+def test_the_first_refusal_is_that_of_the_protocols_own_code(package, name):
+    paths = outside(f"protocols/order/{name}.jsonl")
+    if not paths:
+        pytest.skip("needs RUNWIRE_CORPUS")
+    for case in map(json.loads, paths[0].read_text().splitlines()):
+        verifier = package.Verifier()
+        found = [verifier.push(package.decode(json.dumps(event))) for event in case["events"]]
+        errors = [n for n, each in enumerate(found) if any(f.severity == "error" for f in each)]
+        assert next(iter(errors), None) == case["first_error"], case["name"]
+
+
+@pytest.mark.parametrize("path", outside("protocols/acp/*.ndjson"), ids=lambda path: path.name)
+def test_real_results_decode_by_their_method(path):
+    verifier, methods = acp.Verifier(), {}
+    expected = {"initialize": acp.InitializeResult, "session/prompt": acp.PromptResult}
+    for event in acp.Reader(path.read_bytes()):
+        assert [each for each in verifier.push(event) if each.severity == "error"] == []
+        message = json.loads(acp.encode(event))
+        if "method" in message:
+            methods[message.get("id")] = message["method"]
+        elif "result" in message and (method := methods[message["id"]]) in expected:
+            assert type(acp.decode_result(method, event.result)) is expected[method]
