@@ -9,9 +9,10 @@ import sys
 
 import pytest
 
+import runwire
 from runwire.events import acp, ag_ui, ai_sdk
 from runwire_generator import jobs, output
-from tests.support import outside, record
+from tests.support import EXAMPLES, outside, record
 
 STRING, INTEGER = {"type": "string"}, {"type": "integer"}
 
@@ -215,12 +216,33 @@ def test_the_first_refusal_is_that_of_the_protocols_own_code(package, name):
 
 @pytest.mark.parametrize("path", outside("protocols/acp/*.ndjson"), ids=lambda path: path.name)
 def test_real_results_decode_by_their_method(path):
-    verifier, methods = acp.Verifier(), {}
-    expected = {"initialize": acp.InitializeResult, "session/prompt": acp.PromptResult}
+    """The recordings lack the requests, so a member of each result stands for its method."""
+    by_member = {
+        "protocolVersion": ("initialize", acp.InitializeResult),
+        "sessionId": ("session/new", acp.NewSessionResult),
+        "stopReason": ("session/prompt", acp.PromptResult),
+    }
+    verifier, decoded = acp.Verifier(one_way=True), 0
     for event in acp.Reader(path.read_bytes()):
-        assert [each for each in verifier.push(event) if each.severity == "error"] == []
-        message = json.loads(acp.encode(event))
-        if "method" in message:
-            methods[message.get("id")] = message["method"]
-        elif "result" in message and (method := methods[message["id"]]) in expected:
-            assert type(acp.decode_result(method, event.result)) is expected[method]
+        assert verifier.push(event) == []
+        for member in json.loads(acp.encode(event)).get("result", {}).keys() & by_member:
+            method, expected = by_member[member]
+            assert type(acp.decode_result(method, event.result)) is expected
+            decoded += 1
+    assert decoded
+
+
+@pytest.mark.parametrize("name", ["productize", "claude-code", "codex"])
+def test_a_lost_or_repeated_event_breaks_the_rules_that_validate_reports(name, tmp_path):
+    package = importlib.import_module(f"runwire.events.{name.replace('-', '_')}")
+    catalog = runwire.load_catalog(name)
+    lines = (EXAMPLES / f"streams/{name}.jsonl").read_bytes().splitlines(keepends=True)
+    for index in range(len(lines)):
+        for changed in (lines[:index] + lines[index + 1 :], lines[: index + 1] + lines[index:]):
+            (tmp_path / "run.jsonl").write_bytes(b"".join(changed))
+            expected = runwire.validate(tmp_path / "run.jsonl", catalog=catalog).findings
+            verifier = package.Verifier()
+            found = [each for event in package.Reader(changed) for each in verifier.push(event)]
+            assert {(each.rule, each.severity) for each in found + verifier.end()} == {
+                (each.rule, each.severity) for each in expected
+            }

@@ -13,6 +13,8 @@ from runwire_generator.targets.python import layout
 
 _ORDER_MODULES = ("instances", "interpreter", "matching", "messages", "tables", "values")
 _IMPORT = re.compile(r"^from runwire\.([\w.]+) import (\([^)]*\)|.*)$", re.MULTILINE)
+_KEEP_LAYOUT = "# fmt: off\n"
+"""The copies have runwire's line length, and a user's formatter would make them stale."""
 _PIECE_LENGTH = 76
 _NAMES = ("Finding", "Kind", "OrderError", "ReadError", "Reader", "Verifier", "Writer")
 _FUNCTIONS = ("decode_as", "from_value", "kind_of")
@@ -33,7 +35,8 @@ def sdk_files(description: SdkDescription, *, is_standalone: bool) -> dict[str, 
         return files
     order, sdk = (Path(package.__path__[0]) for package in (runwire.order, runwire.sdk))
     paths = [*(order / f"{name}.py" for name in _ORDER_MODULES), *sorted(sdk.glob("[a-z]*.py"))]
-    files |= {f"_{path.parent.name}_{path.name}": path.read_text("utf-8") for path in paths}
+    for path in paths:
+        files[f"_{path.parent.name}_{path.name}"] = _KEEP_LAYOUT + path.read_text("utf-8")
     files["sdk.py"] = _in_one_block(_IMPORT.sub(_local_import, source))
     return {name: _IMPORT.sub(_local_import, text) for name, text in files.items()}
 

@@ -29,7 +29,8 @@ __all__ = [
 ]
 
 _T = TypeVar("_T")
-_PROTOCOL: EventProtocol[Event] = EventProtocol(DESCRIPTION, __name__.rpartition(".")[0])
+_PACKAGE = __name__.rpartition(".")[0]
+_PROTOCOL: EventProtocol[Event] = EventProtocol(DESCRIPTION, _PACKAGE)
 
 Finding = OrderFinding
 kind_of = _PROTOCOL.kind_of

@@ -78,7 +78,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """Load `sdk` on first use, so that a program which only decodes starts sooner."""
+        """Load `sdk` on first use, so that importing the types stays quick."""
         if name not in (
             "Finding",
             "Kind",
