@@ -18,7 +18,7 @@ _KEEP_LAYOUT = "# fmt: off\n"
 _PIECE_LENGTH = 76
 _NAMES = ("Finding", "Kind", "OrderError", "ReadError", "Reader", "Verifier", "Writer")
 _FUNCTIONS = ("decode_as", "from_value", "kind_of")
-_TEMPLATES = environment("python", literal=literal)
+_TEMPLATES = environment("python", field=layout.field, literal=literal)
 
 
 def public_names(description: SdkDescription) -> list[str]:

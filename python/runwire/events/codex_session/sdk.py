@@ -53,9 +53,7 @@ class Kind:
     EVENT_MSG_COLLAB_WAITING_END: Final = "event_msg/collab_waiting_end"
     EVENT_MSG_CONTEXT_COMPACTED: Final = "event_msg/context_compacted"
     EVENT_MSG_DYNAMIC_TOOL_CALL_REQUEST: Final = "event_msg/dynamic_tool_call_request"
-    EVENT_MSG_DYNAMIC_TOOL_CALL_RESPONSE: Final = (
-        "event_msg/dynamic_tool_call_response"
-    )
+    EVENT_MSG_DYNAMIC_TOOL_CALL_RESPONSE: Final = "event_msg/dynamic_tool_call_response"
     EVENT_MSG_ENTERED_REVIEW_MODE: Final = "event_msg/entered_review_mode"
     EVENT_MSG_ERROR: Final = "event_msg/error"
     EVENT_MSG_EXEC_COMMAND_END: Final = "event_msg/exec_command_end"

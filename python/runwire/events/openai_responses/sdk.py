@@ -67,9 +67,7 @@ class Kind:
     RESPONSE_CUSTOM_TOOL_CALL_INPUT_DELTA: Final = (
         "response.custom_tool_call_input.delta"
     )
-    RESPONSE_CUSTOM_TOOL_CALL_INPUT_DONE: Final = (
-        "response.custom_tool_call_input.done"
-    )
+    RESPONSE_CUSTOM_TOOL_CALL_INPUT_DONE: Final = "response.custom_tool_call_input.done"
     RESPONSE_FAILED: Final = "response.failed"
     RESPONSE_FILE_SEARCH_CALL_COMPLETED: Final = "response.file_search_call.completed"
     RESPONSE_FILE_SEARCH_CALL_IN_PROGRESS: Final = (
@@ -115,15 +113,11 @@ class Kind:
     RESPONSE_REASONING_SUMMARY_PART_ADDED: Final = (
         "response.reasoning_summary_part.added"
     )
-    RESPONSE_REASONING_SUMMARY_PART_DONE: Final = (
-        "response.reasoning_summary_part.done"
-    )
+    RESPONSE_REASONING_SUMMARY_PART_DONE: Final = "response.reasoning_summary_part.done"
     RESPONSE_REASONING_SUMMARY_TEXT_DELTA: Final = (
         "response.reasoning_summary_text.delta"
     )
-    RESPONSE_REASONING_SUMMARY_TEXT_DONE: Final = (
-        "response.reasoning_summary_text.done"
-    )
+    RESPONSE_REASONING_SUMMARY_TEXT_DONE: Final = "response.reasoning_summary_text.done"
     RESPONSE_REASONING_TEXT_DELTA: Final = "response.reasoning_text.delta"
     RESPONSE_REASONING_TEXT_DONE: Final = "response.reasoning_text.done"
     RESPONSE_REFUSAL_DELTA: Final = "response.refusal.delta"
@@ -138,9 +132,7 @@ class Kind:
         "response.shell_call_output_content.done"
     )
     RESPONSE_WEB_SEARCH_CALL_COMPLETED: Final = "response.web_search_call.completed"
-    RESPONSE_WEB_SEARCH_CALL_IN_PROGRESS: Final = (
-        "response.web_search_call.in_progress"
-    )
+    RESPONSE_WEB_SEARCH_CALL_IN_PROGRESS: Final = "response.web_search_call.in_progress"
     RESPONSE_WEB_SEARCH_CALL_SEARCHING: Final = "response.web_search_call.searching"
     BARE_ERROR: Final = "bare_error"
 
