@@ -21,6 +21,7 @@ LAYERS = [
     "runwire.worker_pool",
     "runwire.workers",
     "runwire.validation",
+    "runwire.samples",
     "runwire.bindings.plan",
     "runwire.bindings",
     "runwire.emit",
@@ -45,6 +46,7 @@ GENERAL = [
     "catalog",
     "input",
     "validation",
+    "samples",
     "bindings",
     "agents.usage",
 ]

@@ -1,1 +1,1 @@
-"""Tests a decoder in any language against the contract that all bindings share."""
+"""Tests a decoder, a verifier or a reader, in any language, against a catalog."""

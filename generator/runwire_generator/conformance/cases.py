@@ -12,10 +12,13 @@ from runwire.documents.validators import value_validator
 from runwire.model import members, unions
 from runwire.model.cases import Case
 from runwire.model.schema import Schema
+from runwire.samples.events import example_events, made_up_event, wrap
+from runwire.samples.sampler import NO_VALUE, Sampler
+from runwire.samples.scalars import TIME
+from runwire.samples.wire import compact
+from runwire.text.wording import shorten
 from runwire.validation.explain.choosing import Chooser
-from runwire_generator.samples.events import example_events, made_up_event, wrap
-from runwire_generator.samples.sampler import NO_VALUE, Sampler
-from runwire_generator.samples.scalars import TIME
+from runwire_generator.conformance.runner import first_difference
 
 Path = tuple[str | int, ...]
 
@@ -37,6 +40,26 @@ class ConformanceCase(NamedTuple):
     expected: Expected
     pointer: str = ""
     """What a refusal must name."""
+
+    @property
+    def lines(self) -> Sequence[str]:
+        return (self.line,)
+
+    def problem(self, answers: Sequence[str]) -> str | None:
+        verdict, _, rest = answers[0].partition(" ")
+        if verdict == "error":
+            if self.expected == "kept":
+                return f"refused a valid event: {shorten(rest, 200)}"
+            return None if self.pointer in rest else f"the refusal does not name {self.pointer}"
+        if verdict != "ok":
+            return f'expected "ok JSON" or "error MESSAGE", got: {shorten(answers[0], 60)}'
+        if self.expected == "refused":
+            return "accepted an invalid event"
+        try:
+            difference = first_difference(json.loads(self.line), json.loads(rest))
+        except (ValueError, RecursionError):
+            return 'what follows "ok" is not JSON'
+        return None if difference is None else f"the event came back changed at {difference or '/'}"
 
 
 class _Change(NamedTuple):
@@ -79,7 +102,7 @@ def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[ConformanceCase]:
         is_union = kind in catalog.kinds and len(schema.by_type.get("object", ())) > 1
         for event in filter(is_valid, _events(catalog, envelope, kind, sampler)):
             last_valid = event if event and isinstance(event, dict) else last_valid
-            yield ConformanceCase(f"{prefix}{kind}", _line(event), "kept")
+            yield ConformanceCase(f"{prefix}{kind}", compact(event), "kept")
             case = chooser.choose(schema, event).case
             if case is None:
                 continue
@@ -91,14 +114,14 @@ def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[ConformanceCase]:
                 name = f"{prefix}{kind} with {change.what} at {pointers.join(change.path)}"
                 if is_valid(changed):
                     tried.add(key)
-                    yield ConformanceCase(name, _line(changed), change.if_valid)
+                    yield ConformanceCase(name, compact(changed), change.if_valid)
                 elif change.is_fault:
                     tried.add(key)
                     yield ConformanceCase(
-                        name, _line(changed), *_refusal(catalog, envelope, change.path, is_union)
+                        name, compact(changed), *_refusal(catalog, envelope, change.path, is_union)
                     )
     if last_valid:
-        opening = f'{_line(last_valid)[:-1]},"{UNKNOWN}":'
+        opening = f'{compact(last_valid)[:-1]},"{UNKNOWN}":'
         yield ConformanceCase(
             f"{prefix}a huge integer", opening + f"{2**64 + 1}}}", "kept or refused"
         )
@@ -235,7 +258,3 @@ def _with(document: Any, path: Path, value: Any) -> Any:
     else:
         changed[step] = _with(document[step] if rest else None, tuple(rest), value)
     return changed
-
-
-def _line(event: Any) -> str:
-    return json.dumps(event, ensure_ascii=False, separators=(",", ":"))

@@ -1,21 +1,32 @@
-"""Feeds cases to a decoder over standard input, and judges its answers."""
+"""Feeds cases to a program over standard input, and judges its answers."""
 
 import contextlib
-import json
 import os
 import signal
 import subprocess
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from runwire import pointers
 from runwire.errors import RunwireError
-from runwire.text.wording import counted, shorten
-from runwire_generator.conformance.cases import ConformanceCase
+from runwire.text.wording import counted
+
+
+class Exchange(Protocol):
+    """A case: some lines for the program, each of which it answers with one."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def lines(self) -> Sequence[str]: ...
+
+    def problem(self, answers: Sequence[str]) -> str | None:
+        """Say what is wrong with the answers, if anything is."""
 
 
 class Failure(NamedTuple):
-    case: ConformanceCase | None
+    case: Exchange | None
     problem: str
 
 
@@ -24,22 +35,30 @@ class Result(NamedTuple):
     failures: list[Failure]
 
 
-def run(command: Sequence[str], cases: Sequence[ConformanceCase], timeout: float) -> Result:
-    lines = "".join(f"{case.line}\n" for case in cases).encode(errors="backslashreplace")
-    output, mishap = _converse(command, lines, timeout)
-    answers = output.decode(errors="replace").split("\n")
+def run(
+    command: Sequence[str], cases: Sequence[Exchange], timeout: float, program: str = "decoder"
+) -> Result:
+    """`program` is what messages call the command."""
+    text = "".join(f"{line}\n" for case in cases for line in case.lines)
+    output, mishap = _converse(command, text.encode(errors="backslashreplace"), timeout)
+    answers = [line.rstrip("\r") for line in output.decode(errors="replace").split("\n")]
     if mishap or not answers[-1]:  # After a crash, the last answer may be half-written.
         answers.pop()
 
-    judged = ((case, _judge(case, answer)) for case, answer in zip(cases, answers, strict=False))
-    failures = [Failure(case, problem) for case, problem in judged if problem]
-    passed = min(len(cases), len(answers)) - len(failures)
-    if len(answers) < len(cases):
-        left = counted(len(cases) - len(answers), "case")
-        problem = f"the decoder {mishap or 'stopped'}, with {left} unanswered"
-        failures.insert(0, Failure(cases[len(answers)], problem))
-    elif mishap or len(answers) > len(cases):
-        failures.insert(0, Failure(None, f"the decoder {mishap or 'wrote too many lines'}"))
+    passed, start, failures = 0, 0, []
+    for index, case in enumerate(cases):
+        end = start + len(case.lines)
+        if end > len(answers):
+            left = counted(len(cases) - index, "case")
+            stop = Failure(case, f"the {program} {mishap or 'stopped'}, with {left} unanswered")
+            return Result(passed, [stop, *failures])
+        if problem := case.problem(answers[start:end]):
+            failures.append(Failure(case, problem))
+        else:
+            passed += 1
+        start = end
+    if mishap or start < len(answers):
+        failures.insert(0, Failure(None, f"the {program} {mishap or 'wrote too many lines'}"))
     return Result(passed, failures)
 
 
@@ -60,23 +79,6 @@ def _converse(command: Sequence[str], lines: bytes, timeout: float) -> tuple[byt
                 os.killpg(process.pid, signal.SIGKILL)  # `go run` and `npx` have children.
             process.kill()
     return output, f"crashed (exit status {process.returncode})" if process.returncode else None
-
-
-def _judge(case: ConformanceCase, answer: str) -> str | None:
-    verdict, _, rest = answer.rstrip("\r").partition(" ")
-    if verdict == "error":
-        if case.expected == "kept":
-            return f"refused a valid event: {shorten(rest, 200)}"
-        return None if case.pointer in rest else f"the refusal does not name {case.pointer}"
-    if verdict != "ok":
-        return f'expected "ok JSON" or "error MESSAGE", got: {shorten(answer, 60)}'
-    if case.expected == "refused":
-        return "accepted an invalid event"
-    try:
-        difference = first_difference(json.loads(case.line), json.loads(rest))
-    except (ValueError, RecursionError):
-        return 'what follows "ok" is not JSON'
-    return None if difference is None else f"the event came back changed at {difference or '/'}"
 
 
 def first_difference(sent: Any, received: Any) -> str | None:

@@ -18,6 +18,7 @@ from runwire.bindings.plan.planner import plan_bindings
 from runwire.catalog import Catalog
 from runwire.documents.origins import Origin
 from runwire.model.cases import Case
+from runwire.samples.sampler import NO_VALUE
 from runwire_generator.diff import kinds, roots
 from runwire_generator.diff.bindings import BindingsJudge
 from runwire_generator.diff.changes import (
@@ -35,7 +36,6 @@ from runwire_generator.diff.graph import SchemaEdit, SchemaPair
 from runwire_generator.diff.manifest import manifest_changes
 from runwire_generator.diff.scopes import scope_changes
 from runwire_generator.diff.verdicts import WireJudge
-from runwire_generator.samples.sampler import NO_VALUE
 
 __all__ = ["Change", "diff", "merged"]
 

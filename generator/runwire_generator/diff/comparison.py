@@ -14,10 +14,10 @@ from runwire.documents.nodes import Nodes, SchemaNode, reachable
 from runwire.documents.origins import Origin
 from runwire.model.cases import Case
 from runwire.model.schema import cases_of, written_cases
+from runwire.samples.sampler import NO_VALUE, Sampler
 from runwire_generator.diff.changes import OLD_STREAMS
 from runwire_generator.diff.graph import LinkType, PairLink, SchemaEdit, SchemaPair
 from runwire_generator.diff.sameness import Sameness
-from runwire_generator.samples.sampler import NO_VALUE, Sampler
 
 SAME_VALUE = ("$ref", "allOf", *keywords.UNIONS)
 """The keywords that cases are made from."""

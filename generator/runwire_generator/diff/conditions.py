@@ -22,13 +22,13 @@ from runwire.documents.nodes import (
 )
 from runwire.model.cases import Case
 from runwire.model.schema import cases_of, written_cases
+from runwire.samples.sampler import NO_VALUE
 from runwire_generator.diff import limits
 from runwire_generator.diff.blame import subject_of
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS
 from runwire_generator.diff.comparison import SAME_VALUE, Comparison
 from runwire_generator.diff.coverage import CONTAINER_TYPES, is_taken
 from runwire_generator.diff.graph import SchemaEdit, SchemaPair, Suspects
-from runwire_generator.samples.sampler import NO_VALUE
 
 _MOST_KEYS = 200
 _FOLLOWED = ("if", "then", "else", *keywords.UNIONS)

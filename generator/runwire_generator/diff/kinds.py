@@ -7,14 +7,14 @@ from runwire.bindings.plan import naming
 from runwire.catalog import Catalog
 from runwire.documents.origins import Origin
 from runwire.model.schema import written_cases
+from runwire.samples import events
+from runwire.samples.sampler import NO_VALUE
 from runwire_generator.diff.bindings import BindingsJudge
 from runwire_generator.diff.changes import BINDINGS, CLOSED_UNION, OLD_READERS, OLD_STREAMS, Change
 from runwire_generator.diff.comparison import Comparison
 from runwire_generator.diff.coverage import is_taken
 from runwire_generator.diff.roots import have_like_kinds
 from runwire_generator.diff.verdicts import WireJudge
-from runwire_generator.samples import events
-from runwire_generator.samples.sampler import NO_VALUE
 
 _LENIENT = "the old schema refuses it, but --lenient-readers judges as if readers skipped it"
 _STILL_REFUSED = "the old catalog takes unknown kinds, but not this one"

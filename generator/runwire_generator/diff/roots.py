@@ -23,11 +23,11 @@ from runwire.documents.nodes import (
 from runwire.model.cases import Case
 from runwire.model.schema import written_cases
 from runwire.pointers import FieldPath
+from runwire.samples import events
 from runwire_generator.diff import overlaps
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS
 from runwire_generator.diff.comparison import SAME_VALUE, Comparison
 from runwire_generator.diff.graph import EventRoot, SchemaPair
-from runwire_generator.samples import events
 
 _MOST_UNIONS = 2
 

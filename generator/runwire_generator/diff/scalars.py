@@ -13,6 +13,7 @@ from runwire.documents.nodes import NOWHERE, Nodes, SchemaNode, as_node, is_depr
 from runwire.documents.origins import Origin
 from runwire.model.cases import Case
 from runwire.model.schema import written_cases
+from runwire.samples.sampler import Sampler
 from runwire.text.wording import listed
 from runwire.validation.explain.faults import one_of
 from runwire_generator.diff import limits
@@ -21,7 +22,6 @@ from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS
 from runwire_generator.diff.comparison import Comparison
 from runwire_generator.diff.graph import SchemaEdit, Suspects
 from runwire_generator.diff.sameness import json_key
-from runwire_generator.samples.sampler import Sampler
 
 RefusedBy = Literal["list", "limits", "either"]
 _ALL_VALUES = {"boolean": 2, "null": 1}

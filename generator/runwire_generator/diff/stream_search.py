@@ -9,17 +9,15 @@ If no new pair of states turns up, the rules allow the same streams of these out
 
 import json
 from collections import deque
-from collections.abc import Hashable, Iterator, Sequence
-from functools import partial
-from io import StringIO
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from runwire.catalog.rules import StreamRules
-from runwire.order.instances import Instance, RunInstances
-from runwire.order.interpreter import Interpreter, Violation, actions_of
+from runwire.order.instances import RunInstances
+from runwire.order.interpreter import Violation, actions_of
 from runwire.order.tables import LEVELS
-from runwire.order.values import is_among, json_reader, read_first, read_key, subjects_of
-from runwire.validation.event_checks import case_error
+from runwire.order.values import is_among, read_first, read_key, subjects_of
+from runwire.samples.trials import TrialInterpreter, all_instances
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS
 from runwire_generator.diff.outlines import EventOutline
 
@@ -60,16 +58,14 @@ class _Verdict(NamedTuple):
         return self.can_write and self.level < _ERROR
 
 
-class _RulesJudge(Interpreter):
+class _RulesJudge(TrialInterpreter):
     def __init__(self, rules: StreamRules) -> None:
-        readers = list(map(json_reader, rules.tables.fields))
-        super().__init__(rules.tables, readers, json.dumps, partial(case_error, rules))
+        super().__init__(rules)
         self._rules = rules
 
     def after(self, before: _Verdict, event: EventOutline | None) -> _Verdict:
         """Without an event, the input ends."""
-        run, can_write = _copied(before.run), before.can_write
-        self.violations, self._joined_length = [], 0
+        run, can_write = self.begin_trial(before.run), before.can_write
         if event is None:
             self.end(run, 0)
         else:
@@ -80,7 +76,7 @@ class _RulesJudge(Interpreter):
 
     def effect(self, event: EventOutline) -> Hashable:
         """Return all that the rules see of an event."""
-        readers, seen = self._readers, []
+        readers, seen = self.readers, []
         for action in actions_of(self.tables, event.kind):
             fields = [f for m in action.matches for f in (*m.fields, *m.opener_fields)]
             fields += [*action.join.parts, *action.join.equals] if action.join else []
@@ -135,7 +131,7 @@ def _difference(old: _Verdict, new: _Verdict) -> str | None:
 
 def _is_small(run: RunInstances) -> bool:
     """Open instances of one key and joined text can grow for ever, and would show nothing new."""
-    lengths = (each.text.tell() for each in _instances(run) if each.text)
+    lengths = (each.text.tell() for each in all_instances(run) if each.text)
     return run.stacked <= _MAX_STACKED and max(lengths, default=0) <= _MAX_JOINED
 
 
@@ -145,33 +141,7 @@ def _summary(verdict: _Verdict) -> Hashable:
     run = verdict.run
     instances = [
         (i.key, i.state, i.silence, i.values, i.text and i.text.getvalue(), str(i.numbers))
-        for i in _instances(run)
+        for i in all_instances(run)
     ]
     instances.sort(key=lambda each: str(each[0]))
     return verdict.level, verdict.can_write, run.may_lack_events, str(run.numbers), *instances
-
-
-def _instances(run: RunInstances) -> Iterator[Instance]:
-    for newest in run.instances.values():
-        instance: Instance | None = newest
-        while instance:
-            yield instance
-            instance = instance.below
-
-
-def _copied(run: RunInstances) -> RunInstances:
-    copies = {each: Instance(each.key, None, each.kind, each.line) for each in _instances(run)}
-    for each, copy in copies.items():
-        copy.state, copy.silence, copy.values = each.state, each.silence, each.values
-        copy.parent = each.parent and copies[each.parent]
-        copy.below = each.below and copies[each.below]
-        copy.children = each.children and {copies[child]: None for child in each.children}
-        copy.numbers = each.numbers and dict(each.numbers)
-        if each.text:
-            copy.text = StringIO(newline="")
-            copy.text.write(each.text.getvalue())
-    other = RunInstances()
-    other.instances = {key: copies[each] for key, each in run.instances.items()}
-    other.stacked, other.state, other.may_lack_events = run.stacked, run.state, run.may_lack_events
-    other.numbers = run.numbers and dict(run.numbers)
-    return other

@@ -17,12 +17,12 @@ from runwire.catalog import Catalog, event_schema
 from runwire.documents.validators import matcher, value_validator
 from runwire.model.cases import Case
 from runwire.model.schema import cases_of, written_cases
+from runwire.samples.sampler import NO_VALUE, Sampler
 from runwire_generator.diff.changes import OLD_STREAMS
 from runwire_generator.diff.comparison import Comparison
 from runwire_generator.diff.coverage import is_taken
 from runwire_generator.diff.graph import EventRoot, PairLink, SchemaEdit, SchemaPair
 from runwire_generator.diff.roots import untagged_nodes
-from runwire_generator.samples.sampler import NO_VALUE, Sampler
 
 _MOST_PATHS = 8
 _MOST_VALUES = 20

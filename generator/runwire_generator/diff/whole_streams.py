@@ -12,9 +12,9 @@ from runwire import pointers, validate
 from runwire.catalog import Catalog, Envelope
 from runwire.documents.nodes import NOWHERE, SchemaNode
 from runwire.order.scopes import SENTINEL
+from runwire.samples.events import made_up_event
+from runwire.samples.sampler import NO_VALUE, Sampler
 from runwire_generator.diff.outlines import EventOutline
-from runwire_generator.samples.events import made_up_event
-from runwire_generator.samples.sampler import NO_VALUE, Sampler
 
 
 def whole_stream(

@@ -20,10 +20,10 @@ from runwire.documents.origins import Origin
 from runwire.errors import RunwireError
 from runwire.paths import is_device_name, resolved
 from runwire.replacing import replace_all
+from runwire.samples.sampler import NO_VALUE, Sampler
 from runwire.text.wording import counted
 from runwire_generator.files import refuse_links
 from runwire_generator.json_layout import layout
-from runwire_generator.samples.sampler import NO_VALUE, Sampler
 
 MAX_KINDS = 1000
 

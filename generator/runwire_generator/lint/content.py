@@ -17,11 +17,11 @@ from runwire.documents.nodes import (
 from runwire.documents.origins import Origin
 from runwire.model.cases import Case
 from runwire.model.schema import Schema, all_values
+from runwire.samples import events
 from runwire.validation.event_checks import EventChecks
 from runwire.validation.explain.explainer import Explainer
 from runwire.validation.explain.faults import Fault
 from runwire_generator.lint.problems import Problem
-from runwire_generator.samples import events
 
 _TO_VALUES = (
     "$ref",

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 import runwire
 from runwire.bindings.codec import dump
 from runwire.catalog import built_in_names, event_schema
+from runwire.samples.events import example_events, made_up_event
+from runwire.samples.sampler import Sampler
 from runwire.validation import learning
-from runwire_generator.samples.events import example_events, made_up_event
-from runwire_generator.samples.sampler import Sampler
 from tests import oracle, random_schemas
 from tests.support import AWKWARD, jsonl, record, verdicts, write_catalog, write_json
 

@@ -17,11 +17,11 @@ from runwire.documents.nodes import (
 )
 from runwire.documents.validators import value_validator
 from runwire.paths import is_device_name
+from runwire.samples import events
+from runwire.samples.sampler import NO_VALUE, Sampler
 from runwire_generator import markdown
 from runwire_generator.descriptions import described, summary
 from runwire_generator.markdown import code, text
-from runwire_generator.samples import events
-from runwire_generator.samples.sampler import NO_VALUE, Sampler
 from runwire_generator.targets.docs import plain_words
 from runwire_generator.targets.docs.layout import Layout, Row, Section, Slugs, Table, link
 from runwire_generator.targets.docs.names import Names

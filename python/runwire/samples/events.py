@@ -7,7 +7,7 @@ from typing import Any
 from runwire import pointers
 from runwire.catalog import Catalog, Envelope
 from runwire.documents.nodes import SchemaNode, at_path, examples_of
-from runwire_generator.samples.sampler import Sampler
+from runwire.samples.sampler import Sampler
 
 
 def example_events(catalog: Catalog, envelope: Envelope, kind: str) -> list[dict[str, Any]]:

@@ -20,7 +20,7 @@ from runwire.documents.nodes import NOWHERE, Nodes, SchemaNode, as_node
 from runwire.documents.validators import matcher, value_validator
 from runwire.model.cases import Case
 from runwire.model.schema import written_cases
-from runwire_generator.samples.scalars import LONGEST, edges_of, scalars
+from runwire.samples.scalars import LONGEST, edges_of, scalars
 
 NO_VALUE: Any = object()
 """None was found. One may well exist."""
@@ -128,7 +128,7 @@ class Sampler:
     def _by_ways(self, case: Case, levels: int) -> Iterator[Any]:
         if not self._open:
             self._ways_left = _MOST_TRIES
-        for way in _ways(case):
+        for way in ways(case):
             if self._ways_left <= 0:  # Each way can have all the other conditions.
                 return
             self._ways_left -= 1
@@ -212,7 +212,7 @@ class Sampler:
         return self._sizes[id(value)][0]
 
 
-def _ways(case: Case) -> Iterator[Nodes]:
+def ways(case: Case) -> Iterator[Nodes]:
     """Yield the case with one way of meeting a condition, which may take further fields."""
     for keyword, limit in case.limits:
         base = (*case.apart_from(limit), _OF_TYPE[case.type])

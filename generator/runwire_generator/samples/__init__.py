@@ -1,1 +1,0 @@
-"""Makes up values and events that fit a catalog."""

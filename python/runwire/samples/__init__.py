@@ -1,0 +1,1 @@
+"""Makes up values, events and streams that fit a catalog."""

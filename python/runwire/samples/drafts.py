@@ -1,0 +1,255 @@
+"""Makes up the event for a move, so that it suits every scope that will see it.
+
+A move speaks of one scope, but its event may matter to several. So it is drafted from what the move
+demands, shown to each action of its kind, and drafted again with what that action demands:
+
+    the move     a delta of part 0    {"part": 0, "item_id": "item_51c0", "delta": "Hello"}
+    a `match`    of the open item     {"part": 0, "item_id": "item_9e2b", "delta": "Hello"}
+    a `join`     of that part         {"part": 0, "item_id": "item_9e2b", "delta": " pass after"}
+
+The first demand on a path stays. Whether the result breaks a rule is for the interpreter to say.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from random import Random
+from typing import Any
+
+from runwire import pointers
+from runwire.catalog import Catalog, Envelope
+from runwire.order.instances import Instance, InstanceKey, RunInstances
+from runwire.order.interpreter import actions_of
+from runwire.order.tables import Action, JoinCheck, MatchCheck
+from runwire.order.values import Subject, case_name, is_among, read_key, subjects_of
+from runwire.pointers import FieldPath
+from runwire.samples.joining import SPOILER, next_part, wants_json
+from runwire.samples.kinds import KindEvents, identity_of
+from runwire.samples.moves import NEW, Move, MoveFinder
+from runwire.samples.plausible import PlausibleScalars
+from runwire.samples.sampler import NO_VALUE
+from runwire.samples.trials import TrialInterpreter
+from runwire.samples.values import ANY_VALUE, Demand, Demands, ValueMaker
+
+_MAX_DRAFTS = 8
+
+_Indexes = Sequence[int]
+"""Of the item at hand, in each array that an action goes through."""
+
+
+class Drafter:
+    """Makes the events of one stream."""
+
+    def __init__(
+        self, catalog: Catalog, envelope: Envelope, random: Random, scalars: PlausibleScalars
+    ) -> None:
+        self._rules, self._tables = envelope.rules, envelope.rules.tables
+        self._random = random
+        self._interpreter = TrialInterpreter(envelope.rules)
+        self._finder = MoveFinder(self._tables)
+        actions = [action for each in self._tables.by_kind.values() for action in each]
+        ruled = [part.field for action in actions for part in (*action.key, *action.where)]
+        ruled += [f for action in actions for match in action.matches for f in match.fields]
+        paths = {tuple(pointers.split(self._tables.fields[f].pointer)) for f in ruled}
+        self.kinds = KindEvents(catalog, envelope, ValueMaker(random, scalars, paths), random)
+        self._demands: dict[FieldPath, Demand] = {}
+        self._fault: str | None = None
+
+    def event(
+        self,
+        run: RunInstances,
+        move: Move,
+        demands: Demands,
+        openers: Mapping[InstanceKey, Any],
+        fault: str | None = None,
+    ) -> Any:
+        """Return a valid event or `NO_VALUE`. With `fault`, the move's values try to break it."""
+        self._demands, self._fault = {**self.kinds.demands(move.kind), **demands}, fault
+        template, is_opening = ANY_VALUE, False
+        if action := move.action:
+            if not self._demand_move(run, move, action):
+                return NO_VALUE
+            key = (action.scope, *move.key)
+            is_opening = self._opens(run.instances.get(key), action)
+            if key in run.instances and key in openers:
+                template = identity_of(openers[key], self.kinds.has_payload)
+        event = self.kinds.draft(move.kind, self._demands, template, is_opening=is_opening)
+        for _ in range(_MAX_DRAFTS):
+            if event is NO_VALUE:
+                break
+            if self._suits_all(run, move, event):
+                return event if self.kinds.is_clean(move.kind, event) else NO_VALUE
+            event = self.kinds.redraft(move.kind, self._demands, event, is_opening=is_opening)
+        return NO_VALUE
+
+    def _opens(self, instance: Instance | None, action: Action) -> bool:
+        """Tell whether an action begins something that later events are to fill in."""
+        rows = self._tables.scopes[action.scope].rows
+        cell = rows[instance.state if instance else 0].cells[action.column]
+        return cell.begins and not action.each and not rows[cell.state].is_complete
+
+    def _demand_move(self, run: RunInstances, move: Move, action: Action) -> bool:
+        key = move.key
+        if self._fault in ("sequence-gap", "sequence-order"):
+            key = (*key[:-1], key[-1] + (1 if self._fault == "sequence-gap" else -1))
+        if not self._demand_subject(action, [0] * len(action.each), key):
+            return False
+        if any(other.can_end for other in actions_of(self._tables, move.kind)):
+            for other in actions_of(self._tables, move.kind):
+                self._demand_listing(run, other, key if other is action else None)
+        return True
+
+    def _demand_listing(self, run: RunInstances, action: Action, first: object) -> None:
+        """An event that ends something may have to list what it held, as a final object does."""
+        if len(action.each) != 1 or action.scope == self._tables.run_scope or action.where:
+            return
+        distance, index = self._finder.distance, 0 if first is None else 1
+        for key, instance, cell in self._finder.targets(run, action):
+            if instance is None or key == first or cell.rule:
+                continue
+            if distance(action.scope, cell.state) == 0 < distance(action.scope, instance.state):
+                self._demand_subject(action, [index], key)
+                index += 1
+
+    def _demand_subject(self, action: Action, indexes: _Indexes, key: Sequence[Any]) -> bool:
+        """Demand that an action takes the event, with a key. Returns whether that can be."""
+        wanted = [
+            (field, Demand(never=values) if is_negated else Demand(among=values))
+            for field, values, is_negated in action.where
+        ]
+        for (field, is_optional), part in zip(action.key, key, strict=False):
+            if part is not NEW:
+                wanted.append((field, Demand(among=(part,))))
+            elif not is_optional:
+                wanted.append((field, Demand(is_new=True)))
+        if action.each:
+            item = (*self._path(action.each[-1], indexes), str(indexes[-1]))
+            self._demands.setdefault(item, Demand())
+        for field, demand in wanted:
+            path = self._path(field, indexes)
+            earlier = self._demands.setdefault(path, demand)
+            if earlier.among is None and (demand.among is not None or demand.is_new):
+                self._demands[path] = demand
+            elif earlier.among and demand.among and not set(earlier.among) & set(demand.among):
+                return False
+        return True
+
+    def _suits_all(self, run: RunInstances, move: Move, event: Any) -> bool:
+        """Add the demands of each action in turn, and stop at the first that the event misses."""
+        actions = actions_of(self._tables, move.kind)
+        if not actions:
+            return True
+        run, readers = self._interpreter.begin_trial(run), self._interpreter.readers
+        for action in actions:
+            for subject in subjects_of(readers, action, event):
+                if any(is_among(readers[f](subject), v) == no for f, v, no in action.where):
+                    continue
+                is_met = True
+                for path, demand in self._demands_of(run, action, subject, action is move.action):
+                    if self._is_free(path):
+                        self._demands[path] = demand
+                        value = pointers.lookup(event, pointers.join(path))
+                        is_met &= demand.among is not None and is_among(value, demand.among)
+                if not is_met:
+                    return False
+                self._interpreter.apply_to(run, action, subject, move.kind, 0)
+        return True
+
+    def _is_free(self, path: FieldPath) -> bool:
+        demand = self._demands.get(path)
+        if demand is None:
+            return True
+        return not (demand.is_new or demand.schema) and len(demand.among or ()) != 1
+
+    def _demands_of(
+        self, run: RunInstances, action: Action, subject: Subject, is_meant: bool
+    ) -> Iterator[tuple[FieldPath, Demand]]:
+        key = read_key(self._interpreter.readers, action.scope, action.key, subject)
+        if key is None:
+            return
+        indexes = self._indexes(action, subject)
+        paths = [self._path(part.field, indexes) for part in action.key]
+        chosen = key[1:] if is_meant else self._choose_key(run, action, key[1:], paths)
+        for path, part in zip(paths, chosen, strict=False):
+            yield path, Demand(is_new=True) if part is NEW else Demand(among=(part,))
+        if chosen != key[1:]:
+            return
+        instance = run.instances.get(key)
+        rows = self._tables.scopes[action.scope].rows
+        if instance and rows[instance.state].cells[action.column].begins:
+            instance = None
+        fault = self._fault if is_meant else None
+        for match, opener in zip(
+            action.matches, (instance and instance.values) or (), strict=False
+        ):
+            is_broken = fault == "mismatch" and self._random.random() < 0.6
+            yield from self._match_demands(match, opener, subject, indexes, is_broken)
+        if action.join:
+            yield from self._join_demands(action, action.join, instance, indexes, fault)
+
+    def _choose_key(
+        self, run: RunInstances, action: Action, stated: tuple[Any, ...], paths: list[FieldPath]
+    ) -> tuple[Any, ...]:
+        """Return the stated key if it breaks no rule, and else one that differs where it may."""
+        targets = list(self._finder.targets(run, action))
+        is_in_use = any(each.instance and each.key == stated for each in targets)
+        keys = []
+        for key, _, cell in targets:
+            parts = list(zip(key, stated, paths, strict=False))
+            if cell.rule:
+                continue
+            if key == stated or (not is_in_use and all(a in (b, NEW) for a, b, _ in parts)):
+                return stated
+            if all(a in (b, NEW) or self._is_free(path) for a, b, path in parts):
+                keys.append(tuple(b if b is None and a is NEW else a for a, b, _ in parts))
+        return self._random.choice(keys) if keys else stated
+
+    def _match_demands(
+        self, match: MatchCheck, opener: Any, subject: Subject, indexes: _Indexes, is_broken: bool
+    ) -> Iterator[tuple[FieldPath, Demand]]:
+        if not (match.is_compared and match.fields):
+            return
+        stated = [f for f in match.fields if self._interpreter.readers[f](subject) is not None]
+        allowed = (opener,) if match.cases is None else match.cases.get(case_name(opener) or "")
+        if allowed is None:
+            return
+        path = self._path((stated or match.fields)[0], indexes)
+        if is_broken:
+            never = () if isinstance(allowed, str) else allowed
+            yield path, Demand(never=(None, *never), is_new=True)
+        elif isinstance(allowed, str):
+            if stated:
+                yield path, Demand(schema=self._rules.schemas[allowed])
+        elif stated:
+            yield path, Demand(among=allowed)
+        elif match.cases is None and opener is not None:
+            yield path, Demand(among=allowed, if_declared=True)
+
+    def _join_demands(
+        self,
+        action: Action,
+        join: JoinCheck,
+        instance: Instance | None,
+        indexes: _Indexes,
+        fault: str | None,
+    ) -> Iterator[tuple[FieldPath, Demand]]:
+        text = instance.text.getvalue() if instance and instance.text else ""
+        part = next_part(text, self._random, is_json=wants_json(self._tables, action))
+        if fault == "bad-join":
+            text += " And more."
+            part = SPOILER if self._tables.scopes[action.scope].joined_json else part
+        for fields, value in ((join.parts, part), (join.equals, text)):
+            for field in fields:
+                yield self._path(field, indexes), Demand(among=(value,), if_declared=True)
+
+    def _indexes(self, action: Action, subject: Subject) -> _Indexes:
+        arrays = (self._interpreter.readers[field](subject) for field in action.each)
+        return [
+            next(index for index, each in enumerate(array) if each is item)
+            for array, item in zip(arrays, subject[1:], strict=True)
+        ]
+
+    def _path(self, field: int, indexes: _Indexes) -> FieldPath:
+        arrays, last, _ = self._tables.fields[field]
+        path: FieldPath = ()
+        for array, index in zip(arrays, indexes, strict=False):
+            path = (*path, *self._tables.fields[array].path, str(index))
+        return (*path, *last)

@@ -1,0 +1,108 @@
+"""Reads from the order tables what can happen next in a run.
+
+A move is a selector's action with the key of the instance that it goes to. In a scope
+`open delta* close` with `from: 0`, while block 0 is open, the moves that break no rule are `delta`
+and `close` with the key 0, and `open` with the key 1.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from runwire.order.instances import Instance, RunInstances
+from runwire.order.interpreter import actions_of
+from runwire.order.tables import Action, Cell, OrderTables, ScopeTable
+
+NEW: Any = object()
+"""A part of a key that is yet to be made up."""
+_UNREACHABLE = 1_000
+
+
+class Move(NamedTuple):
+    """What the next event is meant to do. A kind that no scope names has no action."""
+
+    kind: str
+    action: Action | None = None
+    key: tuple[Any, ...] = ()
+
+
+class Target(NamedTuple):
+    """An instance that an action can go to."""
+
+    key: tuple[Any, ...]
+    instance: Instance | None
+    """None if it has yet to begin."""
+    cell: Cell
+
+
+class MoveFinder:
+    """Knows the tables, and nothing of events."""
+
+    def __init__(self, tables: OrderTables) -> None:
+        self._tables = tables
+        self._distances = [_distances(scope) for scope in tables.scopes]
+
+    def moves(self, run: RunInstances, kind: str, rule: str | None = None) -> Iterator[Move]:
+        """Yield the moves of a kind whose cell has this rule."""
+        actions = actions_of(self._tables, kind)
+        if not actions and rule is None:
+            yield Move(kind)
+        for action in actions:
+            for target in self.targets(run, action):
+                if target.cell.rule == rule:
+                    yield Move(kind, action, target.key)
+
+    def targets(self, run: RunInstances, action: Action) -> Iterator[Target]:
+        rows = self._tables.scopes[action.scope].rows
+        for instance in self.instances(run, action.scope):
+            yield Target(instance.key[1:], instance, rows[instance.state].cells[action.column])
+        for key in self._new_keys(run, action.scope):
+            yield Target(key, None, rows[0].cells[action.column])
+
+    def instances(self, run: RunInstances, scope: int) -> list[Instance]:
+        return [instance for key, instance in run.instances.items() if key[0] == scope]
+
+    def distance(self, scope: int, state: int) -> int:
+        """Return how many names an instance needs to be complete."""
+        return self._distances[scope][state]
+
+    def names_ahead(self, run: RunInstances) -> int:
+        """Count the names that the scope `run` still allows, now or later."""
+        if self._tables.run_scope is None:
+            return 1
+        rows = self._tables.scopes[self._tables.run_scope].rows
+        states, columns = [run.state], set()
+        for state in states:  # The list grows.
+            for column, cell in enumerate(rows[state].cells):
+                if not (cell.rule or cell.aborts or rows[state].has_ended):
+                    columns.add(column)
+                    if cell.state not in states:
+                        states.append(cell.state)
+        return len(columns)
+
+    def _new_keys(self, run: RunInstances, index: int) -> Iterator[tuple[Any, ...]]:
+        scope = self._tables.scopes[index]
+        parents: list[tuple[tuple[Any, ...], Instance | RunInstances | None]] = [((), run)]
+        if scope.in_parent:
+            outer = scope.in_parent.scope
+            parents = [(each.key[1:], each) for each in self.instances(run, outer)]
+            parents = parents or [(key, None) for key in self._new_keys(run, outer)]
+        for prefix, parent in parents:
+            key = [*prefix, *[NEW] * (scope.key_length - len(prefix))]
+            if scope.first_number is not None and len(key) > len(prefix):
+                numbers = (parent.numbers if parent else None) or {}
+                key[-1] = numbers.get(index, scope.first_number)
+            if (index, *key) not in run.instances:
+                yield tuple(key)
+
+
+def _distances(scope: ScopeTable) -> list[int]:
+    distances = [0 if row.is_complete else _UNREACHABLE for row in scope.rows]
+    has_changed = True
+    while has_changed:
+        has_changed = False
+        for state, row in enumerate(scope.rows):
+            for cell in row.cells:
+                is_regular = not (cell.rule or cell.aborts or (cell.begins and state))
+                if is_regular and distances[cell.state] + 1 < distances[state]:
+                    distances[state], has_changed = distances[cell.state] + 1, True
+    return distances
