@@ -22,6 +22,7 @@ LAYERS = [
     "runwire.worker_pool",
     "runwire.workers",
     "runwire.validation",
+    "runwire.samples",
     "runwire.bindings.plan",
     "runwire.bindings",
     "runwire.emit",
@@ -47,6 +48,7 @@ GENERAL = [
     "catalog",
     "input",
     "validation",
+    "samples",
     "bindings",
     "agents.usage",
 ]
