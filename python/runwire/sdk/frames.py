@@ -4,7 +4,7 @@ A chunk may end anywhere, so the start of a line is held until its end comes:
 
     b'event: a\\r'         ends a line
     b'\\ndata: {"n"'       the LF belongs to that CR; the rest is held
-    b': 1}\\n\\n'           gives Frame(line=2, name=b"a", data=b'{"n": 1}')
+    b': 1}\\n\\n'           gives RawEvent(line=2, name=b"a", data=b'{"n": 1}')
 
 What passes the size limit is reported at once, and dropped up to the end of its event.
 """
@@ -20,7 +20,7 @@ _SERVER_SENT_LINE = re.compile(rb"(?:data|event|id|retry)(?::|$)|:")
 _LINE_OVERHEAD = len(_BOM + b"data: ")
 
 
-class Frame(NamedTuple):
+class RawEvent(NamedTuple):
     line: int
     name: bytes | None
     """None in JSON Lines, and empty for a server-sent event without a name."""
@@ -43,7 +43,7 @@ class FrameSplitter:
         self._data_line = 0
         self._skips_event = False
 
-    def feed(self, chunk: bytes) -> Iterator[Frame]:
+    def feed(self, chunk: bytes) -> Iterator[RawEvent]:
         if not chunk:
             return
         rest = chunk.removeprefix(b"\n") if self._follows_cr else chunk
@@ -58,7 +58,7 @@ class FrameSplitter:
             if len(text) < len(piece):
                 yield from self._end_line()
 
-    def finish(self) -> Iterator[Frame]:
+    def finish(self) -> Iterator[RawEvent]:
         """The last line needs no newline, and the last event no blank line."""
         yield from self._end_line()
         yield from self._end_event()
@@ -72,31 +72,31 @@ class FrameSplitter:
             self._format = "sse" if _SERVER_SENT_LINE.match(line) else "jsonl"
         return line
 
-    def _skip_line(self) -> Iterator[Frame]:
+    def _skip_line(self) -> Iterator[RawEvent]:
         self._skips_line = True
         is_comment = self._take_line().startswith(b":")
         if self._format != "sse":
-            yield Frame(self._line, None, None)
+            yield RawEvent(self._line, None, None)
         elif not is_comment:
             yield from self._skip_event()
 
-    def _skip_event(self) -> Iterator[Frame]:
+    def _skip_event(self) -> Iterator[RawEvent]:
         if not self._skips_event:
             self._skips_event = True
             self._data.clear()
-            yield Frame(self._data_line or self._line, self._name, None)
+            yield RawEvent(self._data_line or self._line, self._name, None)
 
-    def _end_line(self) -> Iterator[Frame]:
+    def _end_line(self) -> Iterator[RawEvent]:
         line = self._take_line()
         if self._skips_line:
             self._skips_line = False
         elif self._format == "sse":
             yield from self._take_field(line) if line else self._end_event()
         elif line.strip():
-            yield Frame(self._line, None, line if len(line) <= self._max_bytes else None)
+            yield RawEvent(self._line, None, line if len(line) <= self._max_bytes else None)
         self._line += 1
 
-    def _take_field(self, line: bytes) -> Iterator[Frame]:
+    def _take_field(self, line: bytes) -> Iterator[RawEvent]:
         field, _, value = line.partition(b":")
         value = value.removeprefix(b" ")
         if field == b"event":
@@ -107,8 +107,8 @@ class FrameSplitter:
             if len(self._data) > self._max_bytes:
                 yield from self._skip_event()
 
-    def _end_event(self) -> Iterator[Frame]:
+    def _end_event(self) -> Iterator[RawEvent]:
         if self._data_line and not self._skips_event:
-            yield Frame(self._data_line, self._name, bytes(self._data))
+            yield RawEvent(self._data_line, self._name, bytes(self._data))
         self._name, self._data_line, self._skips_event = b"", 0, False
         self._data.clear()

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeAlias
 from runwire.bindings.codec import ABSENT, DecodeError, parse
 from runwire.order.tables import SENTINEL
 from runwire.sdk.description import ServerFraming
-from runwire.sdk.frames import Frame, FrameSplitter, StreamFormat
+from runwire.sdk.frames import FrameSplitter, RawEvent, StreamFormat
 from runwire.sdk.protocol import EventProtocol, EventT
 
 Chunk: TypeAlias = bytes | bytearray | memoryview | str
@@ -74,7 +74,7 @@ class EventReader(Generic[EventT]):
         for event in self._decoded(self._splitter.finish()):
             yield event
 
-    def _decoded(self, frames: Iterable[Frame]) -> Iterator[EventT]:
+    def _decoded(self, frames: Iterable[RawEvent]) -> Iterator[EventT]:
         for frame in frames:
             try:
                 value = self._value(frame)
@@ -92,7 +92,7 @@ class EventReader(Generic[EventT]):
             else:
                 yield event
 
-    def _value(self, frame: Frame) -> Any:
+    def _value(self, frame: RawEvent) -> Any:
         """Return the parsed event, or ABSENT for a frame that is none."""
         if frame.data is None:
             raise DecodeError(f"the event is longer than {self._max_bytes:,} bytes")

@@ -19,6 +19,8 @@ LANGUAGES = [
         for name in ("pydantic", "typescript", "go", "rust")
     ),
 ]
+SDK_LANGUAGES = ["python"]
+"""Those that have a verifier and a reader."""
 ADAPTERS = EXAMPLES / "conformance"
 CARGO_TOML = """
 [package]
@@ -86,6 +88,13 @@ def adapters(language, catalogs, folder):
         main = f"fn main() {{ match &*std::env::args().nth(1).unwrap() {{ {arms} }} }}"
         command = _cargo(folder, "".join(f"mod {name};\n" for name in names) + main)
     return [[*command, name] for name in names]
+
+
+def stream_adapters(language, catalogs, folder):
+    """Return, for each catalog, a command whose last argument is to be `verifier` or `reader`."""
+    assert language in SDK_LANGUAGES
+    names = _checked(language, generate(language, catalogs, folder), folder)
+    return [[*_python(language, folder, ADAPTERS / "streams.py"), name] for name in names]
 
 
 def program(language, catalog, folder, source):
