@@ -19,7 +19,7 @@ from runwire.input import folders
 from runwire.input.batches import Events
 from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.input.formats import Format
-from runwire.input.items import BadRecord, Lines
+from runwire.input.items import BadRecord, Lines, Sentinel
 from runwire.input.sources import Source
 from runwire.input.stream import open_stream
 from runwire.text.quoting import safe_pointer
@@ -83,6 +83,8 @@ def _read(
                         yield event
             elif isinstance(item, BadRecord):
                 on_error(item.error(stream.path))
+            elif runs and isinstance(item, Sentinel):
+                runs.feed(item)
             elif runs and stream.is_at_rest(item) and runs.all_ended:
                 return
 

@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from runwire.input.formats import Format
-from runwire.input.items import BadRecord, Pause
+from runwire.input.items import BadRecord, Pause, Sentinel
 from runwire.text.patterns import on_first_use
 
 _SPACING = on_first_use(rb'("(?:[^"\\]++|\\.)*+")|\s+')
@@ -49,4 +49,4 @@ def compact(text: bytes) -> bytes:
         return _SPACING.sub(rb"\1", text)
 
 
-Item: TypeAlias = Events | BadRecord | Pause
+Item: TypeAlias = Events | BadRecord | Pause | Sentinel

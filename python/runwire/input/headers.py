@@ -54,8 +54,8 @@ class HeaderLayout:
         layout._items = layout._items or HeaderLayout()
         return layout._items
 
-    def decoder(self, **conversions: Callable[[Any], Any]) -> msgspec.json.Decoder[Any]:
-        """Return the decoder. A fixed attribute that is nested or converted costs a call a line."""
+    def decoder(self) -> msgspec.json.Decoder[Any]:
+        """Return the decoder. A fixed attribute that is nested costs a call a line."""
         lifted = self._lifted.items()
 
         def finish(header: Any) -> None:
@@ -64,10 +64,8 @@ class HeaderLayout:
                     setattr(header, attribute, read(header))
                 except AttributeError:  # Something on the way is no object.
                     setattr(header, attribute, None)
-            for attribute, convert in conversions.items():
-                setattr(header, attribute, convert(getattr(header, attribute)))
 
-        methods = {"__post_init__": finish} if lifted or conversions else {}
+        methods = {"__post_init__": finish} if lifted else {}
         return msgspec.json.Decoder(self._struct(**methods))
 
     def _descend(self, pointer: str) -> tuple[str, "HeaderLayout"]:

@@ -15,7 +15,7 @@ from runwire.input.blocks import MAX_LINE_BYTES, Block, Fragment, LineBuffer
 from runwire.input.detection import Router, detect
 from runwire.input.formats import Format
 from runwire.input.framing import OBJECT, Framer, Item
-from runwire.input.items import BadRecord, DecodedBlock, Lines, Pause, stretches
+from runwire.input.items import BadRecord, DecodedBlock, Lines, Pause, Sentinel, stretches
 from runwire.input.noise import any_event
 from runwire.input.sources import Source
 
@@ -89,7 +89,7 @@ class Stream:
 
     def events(
         self, decoder_of: Callable[[Format], syntax.DecodeLines] | None = None
-    ) -> Iterator[Events | BadRecord | Pause]:
+    ) -> Iterator[Events | BadRecord | Pause | Sentinel]:
         """Yield the events with their formats.
 
         msgspec has to read each block anyway, so a reader may say what it should decode then.
@@ -115,7 +115,7 @@ class Stream:
                 yield from _sorted_out(events, map(router.route, item.texts), item.channels)
             elif isinstance(item, Lines):
                 yield BadRecord(item.numbers[0], "not-json", "no catalog matches this line")
-            elif isinstance(item, BadRecord | Pause):
+            elif isinstance(item, BadRecord | Pause | Sentinel):
                 yield item
 
 

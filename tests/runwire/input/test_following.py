@@ -9,7 +9,7 @@ import pytest
 import runwire
 from runwire.input import following, stream
 from tests.runwire.input.test_forms import EACH_FORM
-from tests.support import example, jsonl
+from tests.support import example, jsonl, write_catalog
 
 EVENTS = example("productize")
 
@@ -198,3 +198,11 @@ def test_waiting_for_the_format_is_told(path, monkeypatch):
     threading.Timer(0.5, append, [path, jsonl(EVENTS)]).start()
     with pytest.warns(runwire.StreamWarning, match="waiting for an event that shows the format"):
         assert len(numbers(path, [])) == 10
+
+
+def test_a_sentinel_can_be_what_ends_a_run(tmp_path):
+    stream = {"scopes": {"run": {"order": "part+ [DONE]"}}}
+    framing = {"sentinel": "[DONE]"}
+    catalog = write_catalog(tmp_path / "c", {"part": {}}, stream=stream, framing=framing)
+    (tmp_path / "s.sse").write_text('data: {"type": "part"}\n\ndata: [DONE]\n\n')
+    assert len(list(runwire.read(tmp_path / "s.sse", catalog, until_end=True))) == 1
