@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from runwire.agents.usage.rows import CallRow, RequestRow
     from runwire.bindings.reading import read
     from runwire.catalog import Catalog, load_catalog
+    from runwire.samples.streams import sample
     from runwire.validation.findings import Finding, Report
     from runwire.validation.incremental import Checker
     from runwire.validation.options import Options
@@ -44,6 +45,7 @@ else:
         "answer": "agents.trace.answers",
         "convert": "agents.export",
         "read": "bindings.reading",
+        "sample": "samples.streams",
         "RunSummary": "agents.usage.results",
         "summarize": "agents.usage.api",
         "summarize_by": "agents.usage.api",
@@ -88,6 +90,7 @@ __all__ = [
     "convert",
     "load_catalog",
     "read",
+    "sample",
     "summarize",
     "summarize_by",
     "summarize_rows",

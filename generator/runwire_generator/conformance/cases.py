@@ -12,6 +12,7 @@ from runwire.documents.validators import value_validator
 from runwire.model import members, unions
 from runwire.model.cases import Case
 from runwire.model.schema import Schema
+from runwire.samples.edits import REMOVED, Steps, replaced
 from runwire.samples.events import example_events, made_up_event, wrap
 from runwire.samples.sampler import NO_VALUE, Sampler
 from runwire.samples.scalars import TIME
@@ -20,10 +21,7 @@ from runwire.text.wording import shorten
 from runwire.validation.explain.choosing import Chooser
 from runwire_generator.conformance.runner import first_difference
 
-Path = tuple[str | int, ...]
-
 UNKNOWN = "x_unlisted"
-_REMOVED = object()
 _ONE_OF_EACH_TYPE: list[Any] = ["text", 1, 0.5, True, [], {}, None]
 _AWKWARD_TEXT = 'caf\u00e9 \U0001f600 "\\/\n\t\u0000\u2028<&>'
 _AWKWARD_VALUE = {"null": None, "list": [1, 0.1, 1e-7, False, [], {}], "__proto__": _AWKWARD_TEXT}
@@ -64,7 +62,7 @@ class ConformanceCase(NamedTuple):
 
 class _Change(NamedTuple):
     what: str
-    path: Path
+    path: Steps
     value: Any
     is_fault: bool = False
     if_valid: Expected = "kept"
@@ -110,7 +108,7 @@ def _cases(catalog: Catalog, envelope: Envelope) -> Iterator[ConformanceCase]:
                 key = (owner, change.what, change.path[-1:])
                 if key in tried:
                     continue
-                changed = _with(event, change.path, change.value)
+                changed = replaced(event, change.path, change.value)
                 name = f"{prefix}{kind} with {change.what} at {pointers.join(change.path)}"
                 if is_valid(changed):
                     tried.add(key)
@@ -138,7 +136,7 @@ def _events(catalog: Catalog, envelope: Envelope, kind: str, sampler: Sampler) -
 
 
 def _refusal(
-    catalog: Catalog, envelope: Envelope, path: Path, is_union: bool
+    catalog: Catalog, envelope: Envelope, path: Steps, is_union: bool
 ) -> tuple[Expected, str]:
     """Say what a decoder must do about a fault at a path, and which pointer it must name."""
     # A faulty event may fit another class but for a range or a list, which decoders leave alone.
@@ -153,7 +151,7 @@ def _refusal(
     return "refused", "" if lacks_envelope else pointers.join(path)
 
 
-def _changes(sampler: Sampler, nodes: Nodes, value: Any, path: Path) -> Iterator[_Placed]:
+def _changes(sampler: Sampler, nodes: Nodes, value: Any, path: Steps) -> Iterator[_Placed]:
     """Yield changes to a value and to all inside it."""
     schema = Schema.of(nodes)
     changes: list[_Change] = []
@@ -191,13 +189,13 @@ def _only_case(schema: Schema, value: Any) -> Case | None:
     return cases[0] if len(cases) == 1 and cases[0].is_meant and not cases[0].is_any else None
 
 
-def _inside(sampler: Sampler, case: Case, value: Any, path: Path) -> Iterator[_Placed]:
+def _inside(sampler: Sampler, case: Case, value: Any, path: Steps) -> Iterator[_Placed]:
     changes: list[_Change] = []
     inner: list[tuple[Nodes, Any, str | int]] = []
     if isinstance(value, dict):
         changes.append(_Change("an unknown field", (*path, UNKNOWN), _AWKWARD_VALUE))
         for name, member in value.items():
-            removal = _Change("nothing", (*path, name), _REMOVED, name in case.required)
+            removal = _Change("nothing", (*path, name), REMOVED, name in case.required)
             yield (_origin_of(case.member(name)[:1]), removal.is_fault), removal
             if (nodes := _typed_member(case, name)) is not None:
                 inner.append((nodes, member, name))
@@ -231,7 +229,7 @@ def _origin_of(nodes: Sequence[SchemaNode]) -> object:
     return tuple(node.origin for node in nodes)
 
 
-def _scalar_changes(case: Case, value: Any, path: Path) -> Iterator[_Change]:
+def _scalar_changes(case: Case, value: Any, path: Steps) -> Iterator[_Change]:
     is_constant = case.is_closed_list and len(case.values or ()) == 1
     if case.type == "string" and not is_constant:
         if any(limit.schema.get("format") == "date-time" for _, limit in case.limits):
@@ -246,15 +244,3 @@ def _scalar_changes(case: Case, value: Any, path: Path) -> Iterator[_Change]:
         yield _Change("a huge integer", path, 2**53 + 1, if_valid="kept or refused")
     elif case.type == "boolean":
         yield _Change("false", path, False)
-
-
-def _with(document: Any, path: Path, value: Any) -> Any:
-    if not path:
-        return value
-    changed = document.copy()
-    step, *rest = path
-    if value is _REMOVED and not rest:
-        del changed[step]
-    else:
-        changed[step] = _with(document[step] if rest else None, tuple(rest), value)
-    return changed

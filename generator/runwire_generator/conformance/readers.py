@@ -8,8 +8,9 @@ from runwire.catalog import Catalog, Envelope, event_schema
 from runwire.documents.validators import value_validator
 from runwire.errors import CatalogError
 from runwire.order.scopes import SENTINEL
-from runwire.samples.streams import checked_runs
-from runwire.samples.walk import MadeEvent
+from runwire.samples.edits import parts_of, replaced
+from runwire.samples.kinds import MadeEvent
+from runwire.samples.streams import StreamSearch
 from runwire.samples.wire import Frame, WireFormat, frame_of
 from runwire.text.wording import shorten
 from runwire_generator.conformance.runner import first_difference
@@ -49,9 +50,10 @@ class ReaderCase(NamedTuple):
 
 def reader_cases(catalog: Catalog) -> list[ReaderCase]:
     envelope = catalog.main_envelope
-    run = checked_runs(catalog, envelope, 0, None)
-    if run is None:
-        raise CatalogError(f"found no stream of {catalog.name} to test a reader with")
+    search = StreamSearch(catalog, "sse" if envelope.framing else "jsonl", 0)
+    if (stream := search.find(None)) is None:
+        raise CatalogError(f"cannot make up a stream of {catalog.name}: {search.obstacle}")
+    (run,) = stream.runs
     events = [event for event in run.events * _EVENTS if event.kind != SENTINEL][:_EVENTS]
     wide = _with_wide_text(catalog, envelope, run.events)
     cases = list(_cases("jsonl", envelope, events, wide))
@@ -122,15 +124,12 @@ def _with_wide_text(
     """Return one of some events, with wide characters in a string that may hold any."""
     is_valid = value_validator(event_schema(catalog, envelope)).is_valid
     for kind, value in events:
-        for changed in _with_text_replaced(value):
-            if is_valid(changed) and catalog.kind_of(envelope, changed) == kind:
+        for path, part in parts_of(value):
+            changed = replaced(value, path, _WIDE_TEXT)
+            if (
+                isinstance(part, str)
+                and is_valid(changed)
+                and catalog.kind_of(envelope, changed) == kind
+            ):
                 return MadeEvent(kind, changed)
     return None
-
-
-def _with_text_replaced(value: Any) -> Iterator[Any]:
-    if isinstance(value, str):
-        yield _WIDE_TEXT
-    elif isinstance(value, dict):
-        for name, member in reversed(value.items()):
-            yield from ({**value, name: changed} for changed in _with_text_replaced(member))

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 from runwire.catalog import Catalog
 from runwire.errors import CatalogError
-from runwire.samples.streams import checked_runs, order_rules
-from runwire.samples.walk import PlantedFault
+from runwire.order.scopes import SENTINEL
+from runwire.samples.order_faults import order_rules
+from runwire.samples.steps import PlantedFault
+from runwire.samples.streams import StreamSearch
 from runwire.samples.wire import compact
 from runwire.text.wording import shorten
 
@@ -51,17 +53,19 @@ def stream_cases(catalog: Catalog) -> list[StreamCase]:
     found = list(_cases(catalog, None, _VALID_STREAMS))
     if not found:
         raise CatalogError(f"found no stream of {catalog.name} to test a verifier with")
-    for rule in order_rules(envelope):
+    for rule in order_rules(envelope.rules):
         found += _cases(catalog, rule, _STREAMS_PER_RULE)
     return found
 
 
 def _cases(catalog: Catalog, rule: str | None, count: int) -> Iterator[StreamCase]:
     for seed in range(count):
-        made = checked_runs(catalog, catalog.main_envelope, seed, rule, length=12 if rule else 0)
-        if made is None:
+        stream = StreamSearch(catalog, "jsonl", seed).find(rule)
+        if stream is None:
             return
-        if not (made.fault and made.fault.needs_schema):
+        (made,) = stream.runs
+        has_sentinel = any(event.kind == SENTINEL for event in made.events)
+        if not (has_sentinel or (made.fault and made.fault.needs_schema)):
             events = tuple(compact(event.value) for event in made.events)
             name = f"stream {seed + 1} with {rule}" if rule else f"valid stream {seed + 1}"
             yield StreamCase(name, events, made.fault)

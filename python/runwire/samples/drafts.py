@@ -21,13 +21,14 @@ from runwire.order.interpreter import actions_of
 from runwire.order.tables import Action, JoinCheck, MatchCheck
 from runwire.order.values import Subject, case_name, is_among, read_key, subjects_of
 from runwire.pointers import FieldPath
+from runwire.samples.edits import parts_of
 from runwire.samples.joining import SPOILER, next_part, wants_json
-from runwire.samples.kinds import KindEvents, identity_of
-from runwire.samples.moves import NEW, Move, MoveFinder
-from runwire.samples.plausible import PlausibleScalars
+from runwire.samples.kinds import KindEvents, MadeEvent
+from runwire.samples.moves import NEW, Move, MoveFinder, introduces
+from runwire.samples.plausible import PlausibleScalars, is_lasting
 from runwire.samples.sampler import NO_VALUE
 from runwire.samples.trials import TrialInterpreter
-from runwire.samples.values import ANY_VALUE, Demand, Demands, ValueMaker
+from runwire.samples.values import Demand, Demands, ValueMaker
 
 _MAX_DRAFTS = 8
 
@@ -38,18 +39,20 @@ _Indexes = Sequence[int]
 class Drafter:
     """Makes the events of one stream."""
 
-    def __init__(
-        self, catalog: Catalog, envelope: Envelope, random: Random, scalars: PlausibleScalars
-    ) -> None:
+    def __init__(self, catalog: Catalog, envelope: Envelope, random: Random) -> None:
         self._rules, self._tables = envelope.rules, envelope.rules.tables
         self._random = random
         self._interpreter = TrialInterpreter(envelope.rules)
         self._finder = MoveFinder(self._tables)
         actions = [action for each in self._tables.by_kind.values() for action in each]
         ruled = [part.field for action in actions for part in (*action.key, *action.where)]
-        ruled += [f for action in actions for match in action.matches for f in match.fields]
-        paths = {tuple(pointers.split(self._tables.fields[f].pointer)) for f in ruled}
-        self.kinds = KindEvents(catalog, envelope, ValueMaker(random, scalars, paths), random)
+        self._ruled = {tuple(pointers.split(self._tables.fields[f].pointer)) for f in ruled}
+        self._has_payload = envelope.payload is not None
+        self.scalars = PlausibleScalars(random)
+        maker = ValueMaker(random, self.scalars, self._ruled)
+        self.kinds = KindEvents(catalog, envelope, maker, random)
+        self._sure_actions: dict[str, list[Action]] = {}
+        self._openers: Mapping[InstanceKey, MadeEvent] = {}
         self._demands: dict[FieldPath, Demand] = {}
         self._fault: str | None = None
 
@@ -58,20 +61,17 @@ class Drafter:
         run: RunInstances,
         move: Move,
         demands: Demands,
-        openers: Mapping[InstanceKey, Any],
+        openers: Mapping[InstanceKey, MadeEvent],
         fault: str | None = None,
     ) -> Any:
         """Return a valid event or `NO_VALUE`. With `fault`, the move's values try to break it."""
         self._demands, self._fault = {**self.kinds.demands(move.kind), **demands}, fault
-        template, is_opening = ANY_VALUE, False
+        self._openers, is_opening = openers, False
         if action := move.action:
             if not self._demand_move(run, move, action):
                 return NO_VALUE
-            key = (action.scope, *move.key)
-            is_opening = self._opens(run.instances.get(key), action)
-            if key in run.instances and key in openers:
-                template = identity_of(openers[key], self.kinds.has_payload)
-        event = self.kinds.draft(move.kind, self._demands, template, is_opening=is_opening)
+            is_opening = self._opens(run.instances.get((action.scope, *move.key)), action)
+        event = self.kinds.draft(move.kind, self._demands, is_opening=is_opening)
         for _ in range(_MAX_DRAFTS):
             if event is NO_VALUE:
                 break
@@ -79,6 +79,19 @@ class Drafter:
                 return event if self.kinds.is_clean(move.kind, event) else NO_VALUE
             event = self.kinds.redraft(move.kind, self._demands, event, is_opening=is_opening)
         return NO_VALUE
+
+    def sure_actions(self, kind: str) -> list[Action]:
+        """Return the actions that take every event of a kind, as it cannot lack their keys."""
+        if kind not in self._sure_actions:
+            # Without demands, a draft has no optional field that the rules read.
+            event = self.kinds.draft(kind, self.kinds.demands(kind), is_opening=False)
+            self._sure_actions[kind] = [
+                action
+                for action in actions_of(self._tables, kind)
+                if not (action.where or action.each)
+                and read_key(self._interpreter.readers, action.scope, action.key, (event,))
+            ]
+        return self._sure_actions[kind]
 
     def _opens(self, instance: Instance | None, action: Action) -> bool:
         """Tell whether an action begins something that later events are to fill in."""
@@ -92,10 +105,20 @@ class Drafter:
             key = (*key[:-1], key[-1] + (1 if self._fault == "sequence-gap" else -1))
         if not self._demand_subject(action, [0] * len(action.each), key):
             return False
+        if (action.scope, *key) not in run.instances and self._random.random() < 0.8:
+            self._demand_listed_opener(action)
         if any(other.can_end for other in actions_of(self._tables, move.kind)):
             for other in actions_of(self._tables, move.kind):
                 self._demand_listing(run, other, key if other is action else None)
         return True
+
+    def _demand_listed_opener(self, action: Action) -> None:
+        """The variants that `cases` names are those which later events can go on with."""
+        for match in action.matches:
+            listed = [name for name, allowed in (match.cases or {}).items() if allowed]
+            if listed and match.opener_fields:
+                path = self._path(match.opener_fields[0], [0] * len(action.each))
+                self._demands.setdefault(path, Demand(among=tuple(listed), if_declared=True))
 
     def _demand_listing(self, run: RunInstances, action: Action, first: object) -> None:
         """An event that ends something may have to list what it held, as a final object does."""
@@ -143,7 +166,7 @@ class Drafter:
                 if any(is_among(readers[f](subject), v) == no for f, v, no in action.where):
                     continue
                 is_met = True
-                for path, demand in self._demands_of(run, action, subject, action is move.action):
+                for path, demand in self._demands_of(run, action, subject, move):
                     if self._is_free(path):
                         self._demands[path] = demand
                         value = pointers.lookup(event, pointers.join(path))
@@ -160,12 +183,12 @@ class Drafter:
         return not (demand.is_new or demand.schema) and len(demand.among or ()) != 1
 
     def _demands_of(
-        self, run: RunInstances, action: Action, subject: Subject, is_meant: bool
+        self, run: RunInstances, action: Action, subject: Subject, move: Move
     ) -> Iterator[tuple[FieldPath, Demand]]:
         key = read_key(self._interpreter.readers, action.scope, action.key, subject)
         if key is None:
             return
-        indexes = self._indexes(action, subject)
+        indexes, is_meant = self._indexes(action, subject), action is move.action
         paths = [self._path(part.field, indexes) for part in action.key]
         chosen = key[1:] if is_meant else self._choose_key(run, action, key[1:], paths)
         for path, part in zip(paths, chosen, strict=False):
@@ -177,6 +200,8 @@ class Drafter:
         if instance and rows[instance.state].cells[action.column].begins:
             instance = None
         fault = self._fault if is_meant else None
+        if instance is None and self._fault is None:
+            yield from self._introductions(move.kind, action, subject, indexes)
         for match, opener in zip(
             action.matches, (instance and instance.values) or (), strict=False
         ):
@@ -184,6 +209,33 @@ class Drafter:
             yield from self._match_demands(match, opener, subject, indexes, is_broken)
         if action.join:
             yield from self._join_demands(action, action.join, instance, indexes, fault)
+        if instance and key in self._openers and fault is None:
+            event = MadeEvent(move.kind, subject[0])
+            yield from self._repeated(self._openers[key], event, key[0] == self._tables.run_scope)
+
+    def _introductions(
+        self, kind: str, opening: Action, subject: Subject, indexes: _Indexes
+    ) -> Iterator[tuple[FieldPath, Demand]]:
+        for action in actions_of(self._tables, kind):
+            is_sibling = (action.scope, action.each) == (opening.scope, opening.each)
+            if is_sibling and opening.each and introduces(self._tables, action):
+                for field, values, _ in action.where:
+                    if self._interpreter.readers[field](subject) is None:
+                        yield self._path(field, indexes), Demand(never=values)
+
+    def _repeated(
+        self, opener: MadeEvent, event: MadeEvent, is_run: bool
+    ) -> Iterator[tuple[FieldPath, Demand]]:
+        """No rule may say so, but an instance keeps the ids and names that it began with."""
+        for steps, value in parts_of(opener.value):
+            path = tuple(step for step in steps if isinstance(step, str))
+            if not path or path != steps or path in self._ruled or not is_lasting(path[-1]):
+                continue
+            is_of_event = path == ("id",) and (self._has_payload or opener.kind != event.kind)
+            is_of_other = path[-1] == "type" or (is_run and path[-1] in ("name", "role"))
+            is_stated = pointers.field_at(event.value, path) is not None
+            if is_stated and isinstance(value, str | int) and not (is_of_event or is_of_other):
+                yield path, Demand(among=(value,), if_declared=True)
 
     def _choose_key(
         self, run: RunInstances, action: Action, stated: tuple[Any, ...], paths: list[FieldPath]

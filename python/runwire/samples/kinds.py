@@ -1,7 +1,9 @@
 """Makes up single events of a catalog's kinds, and says whether `validate` would object to one."""
 
+import json
+from functools import lru_cache
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 from runwire import pointers
 from runwire.catalog import Catalog, Envelope
@@ -9,11 +11,29 @@ from runwire.catalog.catalog import kind_tags
 from runwire.documents.nodes import Nodes
 from runwire.order.scopes import SENTINEL
 from runwire.pointers import FieldPath
+from runwire.samples.edits import parts_of, replaced
 from runwire.samples.events import example_events
-from runwire.samples.plausible import changes_with_time, is_id, is_lasting
+from runwire.samples.plausible import PlausibleScalars
 from runwire.samples.sampler import NO_VALUE
-from runwire.samples.values import ANY_VALUE, Demand, Demands, ValueMaker
-from runwire.validation.explain.explainer import Explainer
+from runwire.samples.values import ANY_VALUE, Demand, Demands, IfListed, ValueMaker
+from runwire.validation.event_checks import EventChecks
+
+
+class MadeEvent(NamedTuple):
+    """One event of a sample. The sentinel has the kind `[DONE]`, and no value."""
+
+    kind: str
+    value: Any
+
+
+def lone_event(catalog: Catalog, kind: str) -> Any:
+    """Return a made-up event of a kind, which is the same each time, or else `NO_VALUE`."""
+    random = Random(kind)
+    events = KindEvents(
+        catalog, catalog.main_envelope, ValueMaker(random, PlausibleScalars(random)), random
+    )
+    drafts = (events.draft(kind, events.demands(kind), is_opening=False) for _ in range(4))
+    return next((e for e in drafts if e is not NO_VALUE and events.is_clean(kind, e)), NO_VALUE)
 
 
 class KindEvents:
@@ -24,10 +44,9 @@ class KindEvents:
     ) -> None:
         self._catalog, self._envelope = catalog, envelope
         self._maker, self._random = maker, random
-        self._faults_of = Explainer().check_of(envelope.events)
+        self._checks = _checks_of(catalog, envelope)
         self._nodes: dict[str, Nodes] = {}
         self._examples: dict[str, list[Any]] = {}
-        self.has_payload = envelope.payload is not None
         rules = envelope.rules
         named = () if rules.lists_all_kinds else rules.kinds
         self.names = [kind for kind in named or catalog.kinds if kind != SENTINEL]
@@ -49,29 +68,34 @@ class KindEvents:
             demands[envelope.time] = Demand(if_declared=True)
         return demands
 
-    def draft(self, kind: str, demands: Demands, template: Any, *, is_opening: bool) -> Any:
-        """Return an event after one of the kind's examples and a template, or else `NO_VALUE`."""
+    def draft(self, kind: str, demands: Demands, *, is_opening: bool) -> Any:
+        """Return an event, mostly in the shape of an example of its kind, or else `NO_VALUE`."""
         if kind not in self._examples:
             is_listed = kind in self._catalog.kinds
             examples = example_events(self._catalog, self._envelope, kind) if is_listed else []
             self._examples[kind] = [self._as_template(example) for example in examples]
-        if self._examples[kind] and self._random.random() < 0.8:
-            template = _merged(self._random.choice(self._examples[kind]), template)
+        template = ANY_VALUE
+        if self._examples[kind] and self._random.random() < 0.7:
+            template = self._random.choice(self._examples[kind])
         event = self._maker.make(self._nodes_of(kind), demands, template, is_opening=is_opening)
         return self._with_tag_first(event)
 
     def redraft(self, kind: str, demands: Demands, event: Any, *, is_opening: bool) -> Any:
         """Change as little of an event as further demands need."""
-        for path, demand in demands.items():
-            if demand.schema or demand.is_new:
-                _blank(event, path, only_containers=True)
+        for path, part in list(parts_of(event)):
+            demand = demands.get(tuple(map(str, path)))
+            if demand and (demand.schema or demand.is_new) and isinstance(part, dict | list):
+                event = replaced(event, path, ANY_VALUE)
+                break
         nodes = self._nodes_of(kind)
         event = self._maker.make(nodes, demands, event, is_opening=is_opening, has_all_fields=True)
         return self._with_tag_first(event)
 
     def is_clean(self, kind: str, event: Any) -> bool:
         """Tell whether an event is valid, of this kind, and free of drift."""
-        if not self._maker.sampler.fits((self._envelope.schema,), event) or self._faults_of(event):
+        if not self._checks.is_valid(json.dumps(event).encode()):
+            return False
+        if self._checks.faults(event, is_valid=True):
             return False
         return self._catalog.kind_of(self._envelope, event) == kind
 
@@ -87,7 +111,7 @@ class KindEvents:
         """Only the body of an example is its author's; `example_events` made up the rest."""
         if body := self._envelope.body:
             example = pointers.with_field({}, body, pointers.field_at(example, body))
-        return _without_ids_and_times(example)
+        return _shape_of(example)
 
     def _with_tag_first(self, event: Any) -> Any:
         path = self._envelope.kind
@@ -96,39 +120,17 @@ class KindEvents:
         return {path[0]: None, **event}
 
 
-def identity_of(opener: Any, has_payload: bool = False) -> Any:
-    """Return what later events of an instance repeat of its first, such as ids and names."""
-    if not isinstance(opener, dict):
-        return ANY_VALUE
-    kept = {}
-    for name, member in opener.items():
-        if isinstance(member, dict):
-            kept[name] = identity_of(member)
-        elif is_lasting(name) and member is not None and not has_payload:
-            kept[name] = member  # Beside a payload, an id is that of the event itself.
-    return {name: member for name, member in kept.items() if member != {}}
+@lru_cache(maxsize=8)
+def _checks_of(catalog: Catalog, envelope: Envelope) -> EventChecks:
+    return EventChecks(catalog, envelope)
 
 
-def _without_ids_and_times(value: Any) -> Any:
+def _shape_of(value: Any) -> Any:
+    """Keep an example's fields and listed values. Its other values would repeat in every event."""
     if isinstance(value, list):
-        return [_without_ids_and_times(item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    return {
-        name: ANY_VALUE
-        if isinstance(member, str | int | float) and (is_id(name) or changes_with_time(name))
-        else _without_ids_and_times(member)
-        for name, member in value.items()
-    }
-
-
-def _merged(base: Any, over: Any) -> Any:
-    if isinstance(base, dict) and isinstance(over, dict):
-        return base | {name: _merged(base.get(name), member) for name, member in over.items()}
-    return base if over is ANY_VALUE else over
-
-
-def _blank(event: Any, path: FieldPath, only_containers: bool) -> None:
-    holder = pointers.lookup(event, pointers.join(path[:-1]))
-    if isinstance(holder, dict) and isinstance(holder.get(path[-1]), dict | list):
-        holder[path[-1]] = ANY_VALUE
+        return [_shape_of(item) for item in value]
+    if isinstance(value, dict):
+        return {name: _shape_of(member) for name, member in value.items()}
+    if isinstance(value, str):
+        return IfListed(value)
+    return value if value is None or isinstance(value, bool) else ANY_VALUE

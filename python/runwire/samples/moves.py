@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 
 from runwire.order.instances import Instance, RunInstances
 from runwire.order.interpreter import actions_of
+from runwire.order.scopes import SENTINEL
 from runwire.order.tables import Action, Cell, OrderTables, ScopeTable
+from runwire.samples.plausible import is_lasting
 
 NEW: Any = object()
 """A part of a key that is yet to be made up."""
@@ -18,7 +20,7 @@ _UNREACHABLE = 1_000
 
 
 class Move(NamedTuple):
-    """What the next event is meant to do. A kind that no scope names has no action."""
+    """What the next event is meant to do. Without an action, it need not go to any scope."""
 
     kind: str
     action: Action | None = None
@@ -39,17 +41,68 @@ class MoveFinder:
 
     def __init__(self, tables: OrderTables) -> None:
         self._tables = tables
+        self._actions = [(kind, a) for kind, actions in tables.by_kind.items() for a in actions]
         self._distances = [_distances(scope) for scope in tables.scopes]
 
     def moves(self, run: RunInstances, kind: str, rule: str | None = None) -> Iterator[Move]:
         """Yield the moves of a kind whose cell has this rule."""
         actions = actions_of(self._tables, kind)
-        if not actions and rule is None:
+        if rule is None and all(action.where or action.each for action in actions):
             yield Move(kind)
         for action in actions:
             for target in self.targets(run, action):
                 if target.cell.rule == rule:
                     yield Move(kind, action, target.key)
+
+    def onward(self, run: RunInstances, scope: int, instance: Instance | None) -> list[Move]:
+        """Return the moves that take an instance nearer to complete, or else that begin one."""
+        state = instance.state if instance else 0
+        columns = [
+            column
+            for column, cell in enumerate(self._tables.scopes[scope].rows[state].cells)
+            if not (cell.rule or cell.aborts)
+            and cell.begins == (instance is None)
+            and (instance is None or self.distance(scope, cell.state) < self.distance(scope, state))
+        ]
+        key = instance.key[1:] if instance else ()
+        found = []
+        for kind, action in self._actions:
+            if action.scope == scope:
+                if action.column in columns:
+                    found.append(Move(kind, action, key))
+            elif self._column_in(scope, action.scope) in columns:
+                found += [
+                    Move(kind, action, target.key)
+                    for target in self.targets(run, action)
+                    if not (target.instance or target.cell.rule) and target.key[: len(key)] == key
+                ]
+        return found
+
+    def aborts(self, run: RunInstances, run_scope: int) -> list[Move]:
+        cells = self._tables.scopes[run_scope].rows[run.state].cells
+        return [
+            Move(kind, action)
+            for kind, action in self._actions
+            if action.scope == run_scope and cells[action.column].aborts and kind != SENTINEL
+        ]
+
+    def can_go_on(self, run: RunInstances, action: Action) -> bool:
+        """Tell whether an action can take an event with no finding, and not end the run."""
+        scope = self._tables.scopes[action.scope]
+        is_run = action.scope == self._tables.run_scope
+        return any(
+            not (cell.rule and scope.levels[cell.rule])
+            and not (is_run and scope.rows[cell.state].has_ended)
+            for _, _, cell in self.targets(run, action)
+        )
+
+    def restarts(self, run: RunInstances, move: Move) -> bool:
+        """Tell whether a move begins an instance with a key that is in use."""
+        action = move.action
+        instance = run.instances.get((action.scope, *move.key)) if action else None
+        if action is None or instance is None:
+            return False
+        return self._tables.scopes[action.scope].rows[instance.state].cells[action.column].begins
 
     def targets(self, run: RunInstances, action: Action) -> Iterator[Target]:
         rows = self._tables.scopes[action.scope].rows
@@ -79,6 +132,14 @@ class MoveFinder:
                         states.append(cell.state)
         return len(columns)
 
+    def _column_in(self, ancestor: int, scope: int) -> int | None:
+        """Return the name that the beginning of a scope is to one that it is in."""
+        while in_parent := self._tables.scopes[scope].in_parent:
+            if in_parent.scope == ancestor:
+                return in_parent.column
+            scope = in_parent.scope
+        return None
+
     def _new_keys(self, run: RunInstances, index: int) -> Iterator[tuple[Any, ...]]:
         scope = self._tables.scopes[index]
         parents: list[tuple[tuple[Any, ...], Instance | RunInstances | None]] = [((), run)]
@@ -93,6 +154,15 @@ class MoveFinder:
                 key[-1] = numbers.get(index, scope.first_number)
             if (index, *key) not in run.instances:
                 yield tuple(key)
+
+
+def introduces(tables: OrderTables, action: Action) -> bool:
+    """Tell an action that only waits for an id, a name or the like, which a first event has."""
+    tests = [(tables.fields[test.field].path, test) for test in action.where]
+    return bool(tests) and all(
+        path and is_lasting(path[-1]) and test.is_negated and None in test.values
+        for path, test in tests
+    )
 
 
 def _distances(scope: ScopeTable) -> list[int]:

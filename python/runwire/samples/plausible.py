@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from random import Random
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
 from runwire.model.cases import Case
@@ -35,13 +35,14 @@ _TEXTS = {
     "host hostname domain": ("example.com", "api.example.org"),
     "email": ("team@example.com",),
     "path file filename files paths": ("src/main.py", "docs/guide.md", "tests/test_main.py"),
-    "cwd dir directory folder root workspace": ("/srv/project",),
+    "cwd dir directory directories folder root workspace": ("/srv/project",),
     "command cmd": ("make test", "ls -l", "git status"),
-    "arguments args json": ARGUMENTS,
+    "arguments json": ARGUMENTS,
     "name tool tools": ("search", "read_file", "run_tests", "get_weather"),
     "model": ("example-model-1",),
     "provider vendor": ("example",),
     "version": ("1.4.0",),
+    "b64 base64 blob": ("ZXhhbXBsZQ==",),
     "branch": ("main",),
     "title label subject": ("Fix the build", "Weekly report", "Release notes"),
     "error stderr": ("The request timed out.", "The file was not found."),
@@ -66,8 +67,11 @@ _RANGES_BY_WORD = {word: span for words, span in _RANGES.items() for word in wor
 _ID_WORDS = ("id", "ids", "uuid", "guid")
 _TIME_WORDS = ("time", "timestamp", "ts", "at", "created", "updated")
 _SEQUENCE_NAMES = (("seq",), ("sequence",), ("sequence", "number"))
-_WHOLE_RUN_WORDS = ("run", "thread", "session", "conversation", "trace")
-_LASTING_WORDS = ("id", "name", "type", "model", "role", "label", "tool", "created")
+_WHOLE_RUN_WORDS = ("run", "thread", "session", "conversation", "trace", "stream")
+_LASTING_WORDS = ("id", "name", "type", "model", "role", "label", "tool", "created", "object")
+_FAILURE_WORDS = "error errored failed failure abort aborted cancelled canceled crashed incomplete"
+_FIRST_WORDS = "start started begin init initialized created hello"
+_LAST_WORDS = "end ended finish finished done stop stopped complete completed abort aborted"
 _START = datetime(2026, 1, 2, 9, 30, tzinfo=UTC)
 
 
@@ -84,6 +88,30 @@ def is_id(name: str) -> bool:
 def is_lasting(name: str) -> bool:
     """Tell the fields that say what a thing is, and so are known from its start."""
     return words_of(name)[-1] in _LASTING_WORDS
+
+
+def has_text(name: str) -> bool:
+    """Tell the fields that are likely to hold a string, where the schema takes anything."""
+    return is_id(name) or words_of(name)[-1] in _TEXTS_BY_WORD.keys() - {"arguments", "json"}
+
+
+def is_usual(name: str, value: Any) -> bool:
+    """Tell the listed value that a stream would have, where any other would look odd."""
+    return (name, value) == ("role", "assistant")
+
+
+def is_failure(kind: str) -> bool:
+    return any(word in words_of(kind) for word in _FAILURE_WORDS.split())
+
+
+def place_in_run(kind: str) -> Literal["first", "middle", "last"]:
+    """Guess it from a name such as `start` or `run.finished`. `step.finished` is in the middle."""
+    *subject, verb = words_of(kind)
+    if any(word not in _WHOLE_RUN_WORDS for word in subject):
+        return "middle"
+    if verb in _FIRST_WORDS.split():
+        return "first"
+    return "last" if verb in _LAST_WORDS.split() or (subject and is_failure(verb)) else "middle"
 
 
 def changes_with_time(name: str) -> bool:

@@ -10,6 +10,7 @@ of each schema are tried in random order, until one can meet all the demands bel
 fields and listed values are used, as others are drift. Where no guess fits, `Sampler` searches.
 """
 
+import json
 from collections.abc import Collection, Iterator, Mapping
 from itertools import chain, islice
 from random import Random
@@ -21,7 +22,16 @@ from runwire.model.cases import Case
 from runwire.model.schema import Schema, written_cases
 from runwire.order.values import is_among
 from runwire.pointers import FieldPath
-from runwire.samples.plausible import PlausibleScalars, is_lasting, words_of
+from runwire.samples.plausible import (
+    ARGUMENTS,
+    PlausibleScalars,
+    changes_with_time,
+    has_text,
+    is_id,
+    is_lasting,
+    is_usual,
+    words_of,
+)
 from runwire.samples.sampler import NO_VALUE, Sampler, ways
 
 ANY_VALUE: Any = object()
@@ -32,7 +42,15 @@ _MAX_DEPTH = 7
 """Below it, values are as small as they can be."""
 _MAX_WAYS = 12
 _USUAL_OPTIONAL_FIELDS = 4
-_FREE_FORM = {"path": "src/main.py", "limit": 40}
+_INPUT_WORDS = ("input", "arguments", "args", "params", "parameters")
+_STREAMED_NAMES = ("text", "thinking", "signature", "arguments", "input", "code", "refusal")
+"""Inside something that has only begun, these strings are yet to come."""
+
+
+class IfListed(str):
+    """In a template, a string that is kept only where the schema lists it."""
+
+    __slots__ = ()
 
 
 class Demand(NamedTuple):
@@ -70,6 +88,10 @@ class _Place(NamedTuple):
         elif isinstance(self.template, list) and int(step) < len(self.template):
             template = self.template[int(step)]
         return _Place((*self.path, step), demands, template)
+
+    @property
+    def name(self) -> str:
+        return self.path[-1] if self.path else ""
 
     @property
     def is_needed(self) -> bool:
@@ -111,8 +133,8 @@ class ValueMaker:
         self._steps_left -= 1
         demand = place.demands.get(())
         if demand and demand.among is not None:
-            for value in self._shuffled(demand.among):
-                if self.sampler.fits(nodes, value):
+            for value in sorted(self._shuffled(demand.among), key=lambda v: v != place.template):
+                if self.sampler.fits(nodes, value) and not _is_unlisted(nodes, value):
                     return value
             if not demand.if_declared:
                 return NO_VALUE
@@ -138,8 +160,9 @@ class ValueMaker:
             cases = [case for case in cases if case.type in ("object", "array")]
         if len(cases) < 2:
             return cases
-        name = place.path[-1] if place.path else ""
-        wants_null = self._is_opening and not (place.demands or is_lasting(name))
+        # What the rules test, such as a reason to stop, is not known yet. Keys are.
+        wants_null = self._is_opening and self._is_ruled(place) and not place.demands
+        wants_null = wants_null and not is_lasting(place.name)
 
         def rank(case: Case) -> int:
             if place.template is not ANY_VALUE and _resembles(case, place.template):
@@ -147,16 +170,18 @@ class ValueMaker:
             if case.type == "null":
                 return 1 if wants_null and not case.is_any else 4
             if case.is_any:
-                return 2 if case.type == "object" else 3
+                return 2 if case.type == ("string" if has_text(place.name) else "object") else 3
             return 3 if case.type == "object" and not case.fields else 2
 
-        return sorted(self._shuffled(cases), key=rank)
+        # Ids that are now numbers and now strings would look odd.
+        return sorted(cases if is_id(place.name) else self._shuffled(cases), key=rank)
 
     def _values(self, case: Case, place: _Place) -> Iterator[Any]:
         if case.values is not None:
             if is_among(place.template, case.values):
-                yield place.template
-            guesses: Iterator[Any] = iter(self._shuffled(case.values))
+                yield case.values[case.values.index(place.template)]
+            usual = [value for value in case.values if is_usual(place.name, value)]
+            guesses: Iterator[Any] = iter((*usual, *self._shuffled(case.values)))
         elif case.type in ("object", "array"):
             guesses = self._containers(case, place)
         else:
@@ -168,8 +193,11 @@ class ValueMaker:
     def _scalar_guesses(self, case: Case, place: _Place) -> Iterator[Any]:
         is_new = () in place.demands and place.demands[()].is_new
         stated = [] if is_new else [each for node in case.flat for each in examples_of(node)]
-        if place.template is not ANY_VALUE:
+        stated = self._shuffled(stated)
+        if place.template is not ANY_VALUE and not isinstance(place.template, IfListed):
             stated = [place.template]
+        elif self._is_opening and len(place.path) > 1 and place.name in _STREAMED_NAMES:
+            stated = [""]
         guesses = chain(stated, self._scalars.guesses(case, place.path, is_new=is_new))
         yield from (guess for guess in guesses if _has_type(guess, case))
         found = list(islice(self.sampler.values(case), 20 if is_new else 2))
@@ -209,7 +237,7 @@ class ValueMaker:
 
     def _has_field(self, case: Case, place: _Place, inner: _Place) -> bool:
         """Decide on an optional field."""
-        name = inner.path[-1]
+        name = inner.name
         if any(not demand.can_be_absent for demand in inner.demands.values()):
             return True
         if () in inner.demands:
@@ -217,21 +245,28 @@ class ValueMaker:
         has_template = isinstance(place.template, dict)
         if has_template and self._has_all_fields:
             return name in place.template
-        if tuple("*" if step.isdecimal() else step for step in inner.path) in self._ruled:
+        if self._is_ruled(inner):
             return False
         if has_template and name in place.template:
             return True
         if is_deprecated(case.member(name)) or _is_rare(name):
             return False
+        if changes_with_time(name) or (is_lasting(name) and len(words_of(name)) == 1):
+            return True
+        if _is_free_form(case.member(name)):
+            return words_of(name)[-1] in _INPUT_WORDS
+        if _is_any_text(case.member(name)) and not has_text(name):
+            return False  # Nothing says what it might hold.
         optional = len(case.fields) - len(case.required)
         chance = min(0.7, _USUAL_OPTIONAL_FIELDS / max(optional, 1)) / max(len(place.path), 1)
         return self._random.random() < (chance / 2 if has_template else chance)
 
     def _map(self, case: Case, place: _Place) -> Any:
         if not any(node.asserting for node in case.rest) and not case.patterns:
-            if isinstance(place.template, dict):
-                return _without_blanks(place.template)
-            return {} if self._is_opening else dict(_FREE_FORM)
+            if isinstance(place.template, dict) and self._has_all_fields:
+                return place.template
+            is_input = words_of(place.name)[-1] in _INPUT_WORDS and not self._is_opening
+            return json.loads(self._random.choice(ARGUMENTS)) if is_input else {}
         has_template = isinstance(place.template, dict)
         names = list(place.template) if has_template else self.sampler.keys(case, 1)
         members = {name: self._value(case.member(name), place.inside(name)) for name in names}
@@ -263,6 +298,9 @@ class ValueMaker:
             items.append(item)
         return items
 
+    def _is_ruled(self, place: _Place) -> bool:
+        return tuple("*" if step.isdecimal() else step for step in place.path) in self._ruled
+
     def _fits(self, case: Case, value: Any) -> bool:
         return self.sampler.fits((*case.flat,), value)
 
@@ -272,11 +310,19 @@ class ValueMaker:
 
 def _is_rare(name: str) -> bool:
     """Tell the optional fields that make an ordinary event look odd."""
-    return name.startswith("_") or not {"error", "raw", "parent"}.isdisjoint(words_of(name))
+    return name.startswith("_") or not {"error", "raw", "parent", "previous"}.isdisjoint(
+        words_of(name)
+    )
+
+
+def _is_unlisted(nodes: Nodes, value: Any) -> bool:
+    """An open enum takes any value, but one that it does not list is drift."""
+    cases = [case for case in written_cases(nodes) if _has_type(value, case)]
+    return bool(cases) and all(c.values and not is_among(value, c.values) for c in cases)
 
 
 def _has_type(value: Any, case: Case) -> bool:
-    found = json_type(value)
+    found = "string" if isinstance(value, IfListed) else json_type(value)
     return found == case.type or (found, case.type) == ("integer", "number")
 
 
@@ -289,9 +335,19 @@ def _resembles(case: Case, template: Any) -> bool:
     return all(tag in values for tag, values in tags if isinstance(tag, str))
 
 
-def _without_blanks(template: Any) -> Any:
-    if isinstance(template, list):
-        return [_without_blanks(item) for item in template if item is not ANY_VALUE]
-    if isinstance(template, dict):
-        return {k: _without_blanks(v) for k, v in template.items() if v is not ANY_VALUE}
-    return template
+def _is_free_form(nodes: Nodes) -> bool:
+    def is_free(case: Case) -> bool:
+        if case.type == "array" and not case.is_any:
+            return all(c.type == "object" and not c.fields for c in written_cases(case.item(0)))
+        return case.is_any or (case.type == "object" and not (case.fields or case.patterns))
+
+    return all(is_free(case) for case in written_cases(nodes) if case.type != "null")
+
+
+def _is_any_text(nodes: Nodes) -> bool:
+    return all(
+        case.type == "string"
+        and not (case.values or case.limits or any(map(examples_of, case.flat)))
+        for case in written_cases(nodes)
+        if case.type != "null"
+    )

@@ -1,6 +1,7 @@
 """Writes events as JSON Lines, or as server-sent events in a catalog's framing."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -9,9 +10,12 @@ from runwire.catalog import Envelope
 from runwire.catalog.server_framing import DATA_FIELD, NAME_FIELD
 from runwire.model.unions import tag_name
 from runwire.order.scopes import SENTINEL
-from runwire.samples.walk import MadeEvent
+from runwire.samples.kinds import MadeEvent
+from runwire.samples.steps import Progress
 
 WireFormat: TypeAlias = Literal["jsonl", "sse"]
+FORMATS = ("jsonl", "sse")
+_PLAIN_TEXT = r"(?!true$|false$|null$)[A-Za-z][\w .°/-]*[\w.]"
 
 
 class Frame(NamedTuple):
@@ -19,6 +23,8 @@ class Frame(NamedTuple):
 
     data: str
     name: str | None = None
+    event: MadeEvent | None = None
+    """None for the sentinel."""
 
     def text(self, format: WireFormat) -> str:
         if format == "jsonl":
@@ -32,20 +38,28 @@ def compact(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def frames_of(
-    envelope: Envelope, runs: Sequence[Sequence[MadeEvent]], format: WireFormat
-) -> list[Frame]:
-    framing, rules = envelope.framing, envelope.rules
+def text_of(frames: Sequence[Frame], format: WireFormat) -> str:
+    return "".join(frame.text(format) for frame in frames)
+
+
+def frames_of(envelope: Envelope, runs: Sequence[Progress], format: WireFormat) -> list[Frame]:
     frames = []
     for run, following in zip(runs, [*runs[1:], None], strict=True):
-        frames += [
-            frame_of(envelope, e, format) for e in run if e.kind != SENTINEL or format == "sse"
-        ]
-        if format == "sse" and framing and framing.sentinel and run[-1].kind != SENTINEL:
-            # Only the start of a run may follow a sentinel, unless a scope places that.
-            if following is None or rules.names_sentinel or following[0].kind in rules.starts:
-                frames.append(frame_of(envelope, MadeEvent(SENTINEL, None), format))
+        events = list(run.events)
+        if format == "jsonl":
+            events = [event for event in events if event.kind != SENTINEL]
+        elif _needs_sentinel(envelope, run, following):
+            events.append(MadeEvent(SENTINEL, None))
+        frames += [frame_of(envelope, event, format) for event in events]
     return frames
+
+
+def _needs_sentinel(envelope: Envelope, run: Progress, following: Progress | None) -> bool:
+    if not (envelope.framing and envelope.framing.sentinel) or run.events[-1].kind == SENTINEL:
+        return False
+    if envelope.rules.names_sentinel:  # It is an event, which must not hide a fault at the end.
+        return not run.ends_at_fault
+    return following is None or following.events[0].kind in envelope.rules.starts
 
 
 def frame_of(envelope: Envelope, event: MadeEvent, format: WireFormat) -> Frame:
@@ -53,10 +67,13 @@ def frame_of(envelope: Envelope, event: MadeEvent, format: WireFormat) -> Frame:
     if event.kind == SENTINEL:
         return Frame((framing and framing.sentinel) or SENTINEL, framing and framing.sentinel_name)
     if format == "jsonl" or framing is None or framing.naming == "any":
-        return Frame(compact(event.value))
+        return Frame(compact(event.value), None, event)
     if framing.naming == "kind":
         data = event.value.get(DATA_FIELD, {})
-        is_plain = isinstance(data, str) and data[:1].isalpha() and " " in data.strip()
-        return Frame(data if is_plain else compact(data), event.value.get(NAME_FIELD))
+        # A string is sent bare, unless it could be taken for JSON or lose something on the way.
+        is_plain = isinstance(data, str) and re.fullmatch(_PLAIN_TEXT, data)
+        return Frame(data if is_plain else compact(data), event.value.get(NAME_FIELD), event)
     stated = tag_name(pointers.field_at(event.value, envelope.kind))
-    return Frame(compact(event.value), stated or envelope.rules.keys.get(event.kind, event.kind))
+    return Frame(
+        compact(event.value), stated or envelope.rules.keys.get(event.kind, event.kind), event
+    )
