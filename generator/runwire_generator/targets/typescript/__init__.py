@@ -1,7 +1,8 @@
-"""TypeScript bindings: interfaces, and a table of checks for the runtime to follow."""
+"""TypeScript bindings: interfaces, a table of checks for the run time to follow, and the SDK."""
 
 import json
 import re
+from collections.abc import Sequence
 
 from runwire.bindings.plan.declarations import (
     JSON,
@@ -23,11 +24,22 @@ from runwire.bindings.plan.declarations import (
 )
 from runwire.bindings.plan.dispatch import selection
 from runwire.sdk.description import SdkDescription
-from runwire_generator.rendering import banner, copied, default_of, environment, paragraph, wrapped
+from runwire_generator.rendering import banner, default_of, environment, paragraph, wrapped
 from runwire_generator.targets import Package
+from runwire_generator.sdk_description import as_json
+from runwire_generator.targets.typescript.bundling import joined_modules
+from runwire_generator.targets.typescript.packaging import project
+
+__all__ = ["RESERVED", "project", "render"]
 
 RESERVED = ()
 _WIDTH = 100
+_PIECE_LENGTH = 92
+_MAX_SAFE_INTEGER = 2**53 - 1
+_SDK_VALUES = ["Kind", "OrderError", "ReadError", "Reader", "Verifier", "Writer"]
+_SDK_TYPES = ["Draft", "Finding", "ReaderOptions", "Results", "Severity", "StreamFormat", "Types"]
+_SDK_TYPES += ["VerifierOptions", "WriterOptions"]
+_FUNCTIONS = ["decode", "decodeAs", "decodeResult", "encode", "fromValue", "kindOf"]
 _TYPES = {"timestamp": "Timestamp", "integer": "number", "unsigned": "number", "json": "Json"}
 _CHECKS = {"timestamp": "string", "unsigned": "integer", "null": "nothing", "json": "anything"}
 _WRAPPER_CHECKS = {ListOf: "list", MapOf: "map", Nullable: "nullable", Customary: "customary"}
@@ -59,6 +71,7 @@ def render(plan: Plan, package: Package, sdk: SdkDescription) -> dict[str, str]:
         tuple_type=_tuple_type,
         enum_type=_enum_type,
         check=_check,
+        enum_check=_enum_check,
         member_check=_member_check,
         in_checking_order=_in_checking_order,
         read=_read,
@@ -67,18 +80,64 @@ def render(plan: Plan, package: Package, sdk: SdkDescription) -> dict[str, str]:
     )
     templates.globals.update(made_once=_made_once(plan))
     others = {group.union: group.others for group in plan.groups}
-    files = {
-        name: templates.get_template(f"{name}.j2").render(plan=plan, others=others, JSON=JSON)
-        for name in ("index.ts", "types.ts", "checks.ts")
-    }
+    type_names = [each.name for each in plan.declarations if not _is_inline(each)]
+    if len(plan.groups) > 1:
+        type_names.append("Event")
+
+    def filled(name: str, **more: object) -> str:
+        template = templates.get_template(f"{name}.ts.j2")
+        return template.render(plan=plan, others=others, JSON=JSON, type_names=type_names, **more)
+
+    catalog = filled(
+        "catalog",
+        sdk=sdk,
+        results=_results(plan, sdk),
+        numbered=_numbered_members(sdk),
+        description=_description_pieces(sdk),
+    )
+    index = filled(
+        "index",
+        modules=joined_modules({"checks": filled("checks"), "catalog": catalog}),
+        functions=_FUNCTIONS,
+        values=_SDK_VALUES,
+        only_types=_SDK_TYPES,
+        free_values=[name for name in _SDK_VALUES if name not in type_names],
+        free_types=[name for name in _SDK_TYPES if name not in type_names],
+    )
+    files = {"index.ts": index, "types.ts": filled("types")}
     # Importing what is not used fails under `noUnusedLocals`.
     code = re.sub(r"/\*.*?\*/|\"(?:\\.|[^\"\\])*\"|\w+\??:", "", files["types.ts"], flags=re.DOTALL)
     if used := sorted({"Json", "Raw", "Timestamp", "Unlisted"} & {*re.findall(r"\w+", code)}):
-        imports = f'import type {{ {", ".join(used)} }} from "./runtime.js";\n'
+        imports = f'import type {{ {", ".join(used)} }} from "./index.js";\n'
         files["types.ts"] = imports + files["types.ts"]
-    files |= {name: copied("typescript", name) for name in ("runtime.ts", "is.ts")}
     head = banner("typescript", plan.catalog, "//")
     return {name: f"{head}\n{text.lstrip()}" for name, text in files.items()}
+
+
+def _is_inline(declaration: Declaration) -> bool:
+    return isinstance(declaration, Enum) and declaration.is_inline
+
+
+def _results(plan: Plan, sdk: SdkDescription) -> dict[str, str]:
+    """By JSON-RPC method, the type of its result."""
+    written = {
+        each.name: _type(each) if _is_inline(each) else f"types.{each.name}"
+        for each in plan.case_types.values()
+    }
+    return {method: written[name] for method, name in sdk.result_types.items()}
+
+
+def _numbered_members(sdk: SdkDescription) -> list[str]:
+    """The members of an event itself that a writer fills in with a sequence number."""
+    fields = (each.sequence.field for each in sdk.envelopes if each.sequence)
+    return sorted({field[0] for field in fields if len(field) == 1})
+
+
+def _description_pieces(sdk: SdkDescription) -> list[str]:
+    """Each is ready to stand between single quotes."""
+    text = as_json(sdk)
+    pieces = (text[start : start + _PIECE_LENGTH] for start in range(0, len(text), _PIECE_LENGTH))
+    return [re.sub(r"[\\']", r"\\\g<0>", piece) for piece in pieces]
 
 
 def _comment(doc: Doc, indent: int = 0) -> str:
@@ -97,7 +156,13 @@ def _comment(doc: Doc, indent: int = 0) -> str:
     return "".join(f"{margin}{line}\n" for line in ["/**", *(f" * {x}" for x in lines), " */"])
 
 
+def _is_large(value: str | int) -> bool:
+    return isinstance(value, int) and abs(value) > _MAX_SAFE_INTEGER
+
+
 def _literal(value: str | int) -> str:
+    if _is_large(value) and float(str(value)) != value:  # A `number` would round it.
+        return f"{value}n"
     return json.dumps(value, ensure_ascii=not str(value).isprintable())
 
 
@@ -159,16 +224,29 @@ def _rest_type(struct: Struct) -> str | None:
 
 def _check(type: Type) -> str:
     match type:
-        case Enum(is_open=True, base=base):
-            return f"is.{base}"
+        case Enum(is_open=True):
+            return _enum_check(type)
         case Declaration(name=name):
             return f'named("{name}")'
         case Primitive(name=name, only=only):
             check = f"is.{_CHECKS.get(name, name)}"
-            return check if only is None else f"is.listed({check}, [{_literal(only)}])"
+            return check if only is None else _listed_check(check, [only], is_open=False)
         case Loose(inner=inner):
             return f'is.loose("{json_type_of(inner)}", {_check(inner)})'
     return f"is.{_WRAPPER_CHECKS[type.__class__]}({_check(type.inner)})"
+
+
+def _enum_check(enum: Enum) -> str:
+    values = [each.value for each in enum.values]
+    return _listed_check(f"is.{enum.base}", values, is_open=enum.is_open)
+
+
+def _listed_check(check: str, values: Sequence[str | int], *, is_open: bool) -> str:
+    if not is_open:
+        usual = ", ".join(_literal(value) for value in values if not _is_large(value))
+        check = f"is.listed({check}, [{usual}])"
+    large = ", ".join(_literal(value) for value in values if _is_large(value))
+    return f"is.large([{large}], {check})" if large else check
 
 
 def _member_check(member: Member) -> str:

@@ -6,11 +6,15 @@ import { Fault, type FaultCode, type Json, MISFITS, Raw } from "./runtime.js";
  */
 export type Check = (value: unknown) => unknown;
 type Checks = { [name: string]: Check };
-type Members = { [name: string]: unknown };
-type Outcome = { doubts: number; result: unknown };
+export type Members = { [name: string]: unknown };
+/** An interface, with the members that it lists. A map has no name, and lists none. */
+type Shape = { name: string | undefined; members: Set<string> };
+type Outcome = { doubts: number; result: unknown; shape: Shape | undefined };
 
 /** Counts what was kept although a closed list or object does not allow it. */
 let doubts = 0;
+/** That of the latest object to pass, which after a check is the outermost. */
+let latestShape: Shape | undefined;
 let choices = 0;
 let openChoices = 0;
 /** The choices both inside and around others. Trying them again would take exponential time. */
@@ -41,7 +45,7 @@ function inside(step: string | number, error: unknown): unknown {
   return new Fault(error.reason, error.code, `/${token}${error.pointer}`);
 }
 
-function isObject(value: unknown): value is Members {
+export function isObject(value: unknown): value is Members {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
@@ -82,6 +86,15 @@ export function listed(check: Check, values: unknown[]): Check {
   const known = new Set(values);
   const other = doubted(check);
   return (value) => (known.has(value) ? value : other(value));
+}
+
+/** Takes listed integers beyond 2^53, each in the form that its type has, however it is written. */
+export function large(values: (number | bigint)[], otherwise: Check): Check {
+  return (value) => {
+    const isNumeric = typeof value === "number" || typeof value === "bigint";
+    // Unlike `===`, this compares a number with a bigint, and does so exactly.
+    return (isNumeric && values.find((each) => each == value)) || otherwise(value);
+  };
 }
 
 export function nullable(check: Check): Check {
@@ -145,11 +158,11 @@ export function tuple(checks: Check[], least: number, rest?: Check): Check {
 }
 
 export function map(check: Check): Check {
-  return object(() => {}, check);
+  return object(undefined, [], () => {}, check);
 }
 
 /** Checks the members of one object, and notes those that its type has in another form. */
-export class Walk {
+class Walk {
   step = "";
   changes: [string, unknown][] | undefined = undefined;
 
@@ -173,24 +186,26 @@ export class Walk {
  * over a table of names. `rest` is for the members that are not among `names`.
  */
 export function object(
+  name: string | undefined,
+  names: string[],
   fields: (members: Members, walk: Walk) => void,
   rest?: Check,
-  names: string[] = [],
 ): Check {
-  const named = new Set(names);
+  const shape = { name, members: new Set(names) };
   return (value) => {
     if (!isObject(value)) return refuse("object", value);
     const walk = new Walk();
     try {
       fields(value, walk);
       if (rest) {
-        for (const name of Object.keys(value)) {
-          if (!named.has(name)) walk.required(name, value[name], rest);
+        for (const key of Object.keys(value)) {
+          if (!shape.members.has(key)) walk.required(key, value[key], rest);
         }
       }
     } catch (error) {
       throw inside(walk.step, error);
     }
+    latestShape = shape;
     return walk.changes ? changed(value, walk.changes) : value;
   };
 }
@@ -203,7 +218,15 @@ function changed(members: Members, changes: [string, unknown][]): Members {
   return { ...copy, [MISFITS]: Object.fromEntries(misfits.map((name) => [name, members[name]])) };
 }
 
-/** Takes the first that fits without a doubt, or else the one with the fewest. */
+/** Returns the name of the interface that a check takes an object for, if it takes it. */
+export function variantName(check: Check, value: unknown): string | undefined {
+  return isObject(value) && attempt(check, value) !== MISFIT ? latestShape?.name : undefined;
+}
+
+/**
+ * Takes the variant with the fewest doubts: among those, the one that lists most of the members
+ * present, and then the first.
+ */
 export function firstFit(...checks: Check[]): Check {
   const choose: Check = (value) => {
     const [before, number] = [doubts, ++choices];
@@ -215,6 +238,7 @@ export function firstFit(...checks: Check[]): Check {
         outcomes.set(choose, (outcomes.get(choose) ?? new Map()).set(value, outcome));
       }
       doubts = before + outcome.doubts;
+      latestShape = outcome.shape;
       if (outcome.result instanceof Fault) throw outcome.result;
       return outcome.result;
     } finally {
@@ -226,19 +250,36 @@ export function firstFit(...checks: Check[]): Check {
 
 function best(checks: Check[], value: unknown): Outcome {
   let fit: Outcome | undefined;
+  let fewestUnlisted = 0;
   let deepest: Fault | undefined;
   for (const check of checks) {
     doubts = 0;
+    latestShape = undefined;
     try {
       const result = check(value);
-      if (!fit || doubts < fit.doubts) fit = { doubts, result };
-      if (!doubts) break;
+      const count = countUnlisted(value, result);
+      if (!fit || doubts < fit.doubts || (doubts === fit.doubts && count < fewestUnlisted)) {
+        fit = { doubts, result, shape: latestShape };
+        fewestUnlisted = count;
+      }
+      if (doubts === 0 && count === 0) break;
     } catch (error) {
       if (!(error instanceof Fault)) throw error;
       if (!deepest || progress(error) > progress(deepest)) deepest = error;
     }
   }
-  return fit ?? { doubts: 0, result: deepest };
+  return fit ?? { doubts: 0, result: deepest, shape: undefined };
+}
+
+/** Counts the members of an object that no field took, right after it has passed a check. */
+function countUnlisted(value: unknown, result: unknown): number {
+  if (!isObject(value)) return 0;
+  let count = 0;
+  for (const key of Object.keys(value)) {
+    const isMisfit = result !== value && own(result as Members, key) === undefined;
+    if (isMisfit || !latestShape?.members.has(key)) count++;
+  }
+  return count;
 }
 
 /** The variant that got furthest is likeliest to be the one that was meant. */
@@ -270,18 +311,26 @@ export function tagged(path: string[], absent: Check, unknown: Check, variants: 
 /** Nothing that an object inherits could pass for a tag. */
 function tagAt(path: string[], value: unknown): string | undefined {
   for (let at = 0; at < path.length; at++) value = isObject(value) ? value[path[at]!] : undefined;
-  if (typeof value === "string") return value;
-  return typeof value === "boolean" || typeOf(value) === "integer" ? String(value) : undefined;
+  return tagName(value);
 }
 
-type Envelope = { kind: string; fits: (members: Members) => boolean; check: Check };
+/** Returns the name that a value has as a tag, if it can be one. */
+export function tagName(value: unknown): string | undefined {
+  if (typeof value === "string") return value;
+  if (typeof value === "boolean" || Number.isSafeInteger(value)) return String(value);
+  return typeOf(value) === "integer" ? String(BigInt(value as number | bigint)) : undefined;
+}
+
+export type Envelope = { kind: string; fits: (members: Members) => boolean; check: Check };
+
+/** Returns the index of the first that fits, or else of the first whose kind is there. */
+export function envelopeAmong(all: Envelope[], value: unknown): number {
+  if (!isObject(value)) return 0;
+  const fitting = all.findIndex((each) => each.fits(value));
+  if (fitting >= 0) return fitting;
+  return Math.max(0, all.findIndex((each) => own(value, each.kind) !== undefined));
+}
 
 export function envelopes(all: Envelope[]): Check {
-  return (value) => {
-    if (!isObject(value)) return refuse("object", value);
-    const found =
-      all.find((each) => each.fits(value)) ??
-      all.find((each) => own(value, each.kind) !== undefined);
-    return (found ?? all[0]!).check(value);
-  };
+  return (v) => (isObject(v) ? all[envelopeAmong(all, v)]!.check(v) : refuse("object", v));
 }

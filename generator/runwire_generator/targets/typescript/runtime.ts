@@ -106,8 +106,8 @@ function guardNumbers(json: string): string {
   return guarded + json.slice(done);
 }
 
-/** A pattern for a whole string would run out of stack on one with many escapes. */
-function endOfString(json: string, opening: number): number {
+/** Returns 0 if it has no end. A pattern would run out of stack on a string with many escapes. */
+export function endOfString(json: string, opening: number): number {
   for (let quote = json.indexOf('"', opening + 1); ; quote = json.indexOf('"', quote + 1)) {
     let start = quote;
     while (json[start - 1] === "\\") start--;
@@ -123,15 +123,28 @@ function guardNumber(token: string): string {
   return token;
 }
 
+/** Tells itself apart from the `RangeError` of a full stack. */
+class NotFinite extends RangeError {}
+
 export function stringify(value: unknown): string {
   const text = JSON.stringify(value, (_, member) => {
     if (typeof member === "bigint") return `${STAND_IN}${member}`;
     if (member?.[MISFITS]) return { ...member[MISFITS], ...member };
     if (typeof member !== "number") return member;
-    if (!Number.isFinite(member)) throw new RangeError(`${member} is not a JSON number`);
+    if (!Number.isFinite(member)) throw new NotFinite(`${member} is not a JSON number`);
     // Written out in digits, a large double would pass for an exact integer.
     const isLarge = Math.abs(member) > Number.MAX_SAFE_INTEGER;
     return isLarge ? `${STAND_IN}${member.toExponential()}` : member;
   });
   return text.replace(STAND_INS, "$1");
+}
+
+/** Returns a copy of a value, decoded or not, as `parse` would give it. */
+export function plain(value: unknown): unknown {
+  try {
+    // In a list, what JSON has no form for is null.
+    return value === undefined ? value : (parse(stringify([value])) as unknown[])[0];
+  } catch (error) {
+    throw error instanceof NotFinite ? new DecodeError(error.message) : error;
+  }
 }
