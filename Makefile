@@ -31,6 +31,7 @@ docs: .venv/site
 bench: .venv/bench bytecode
 	npm install --prefix $(NODE) --no-package-lock --silent ajv@8 ajv-formats@3 typescript \
 		ccusage@20.0.24 @agentclientprotocol/sdk@2.14.0 \
+		@ag-ui/client@1.0.5 rxjs@7.8.1 zod@4.6.7 \
 		@octokit/webhooks-schemas@7.6.1 @octokit/webhooks-examples@7.6.1
 	NODE_PATH=$(NODE)/node_modules PATH="$(NODE)/node_modules/.bin:$$PATH" \
 		$(BIN)/python -m tests.benchmarks $(ONLY)

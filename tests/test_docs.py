@@ -15,7 +15,7 @@ import pytest
 
 from tests.support import EXAMPLES, ROOT, require
 
-NEEDS_MORE = re.compile(r"^(import duckdb|from distributed|from fastapi)", re.MULTILINE)
+NEEDS_MORE = re.compile(r"^(import duckdb|from distributed|from fastapi|\$ tsc)", re.MULTILINE)
 """Examples that use what only the slow tests install."""
 BLOCK = re.compile(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```$', re.DOTALL | re.MULTILINE)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -42,6 +42,8 @@ class Reader:
         commands = [line[2:] for line in transcript.splitlines() if line.startswith("$ ")]
         if "jq " in transcript:
             require("jq")
+        if "$ tsc" in transcript:
+            require("tsc")
         script = "".join(f"cat <<'END'\n$ {command}\nEND\n{command}\n" for command in commands)
         *lines, folder = self._run(["bash", "-c", f"exec 2>&1\n{script}pwd"]).splitlines()
         self.folder = Path(folder)

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 
-from tests.benchmarks import cases, in_process, languages, streams, tools
+from tests.benchmarks import cases, in_process, languages, streams, tools, typescript_sdk
 from tests.benchmarks.cases import FOLDER, Case, stream
 from tests.benchmarks.server_sent import server_sent
 from tests.benchmarks.tools import Tool
@@ -96,7 +96,9 @@ def main(groups: list[str]) -> None:
         print_rows([*decoding, *in_process.emitting()])
     if "languages" in groups:
         print_rows(languages.rows(FOLDER.resolve()))
+    if "typescript_sdk" in groups:
+        print_rows(typescript_sdk.rows(FOLDER.resolve()))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["peers", *GROUPS, "python", "languages"])
+    main(sys.argv[1:] or ["peers", *GROUPS, "python", "languages", "typescript_sdk"])

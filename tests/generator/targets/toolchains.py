@@ -19,7 +19,7 @@ LANGUAGES = [
         for name in ("pydantic", "typescript", "go", "rust")
     ),
 ]
-SDK_LANGUAGES = ["python"]
+SDK_LANGUAGES = ["python", "typescript"]
 """Those that have a verifier and a reader."""
 ADAPTERS = EXAMPLES / "conformance"
 CARGO_TOML = """
@@ -93,6 +93,9 @@ def adapters(language, catalogs, folder):
 def stream_adapters(language, catalogs, folder):
     """Return, for each catalog, a command whose last argument is to be `verifier` or `reader`."""
     assert language in SDK_LANGUAGES
+    if language == "typescript":
+        compiled = adapters(language, catalogs, folder)
+        return [[node, ADAPTERS / "streams.mjs", index] for node, _, index in compiled]
     names = _checked(language, generate(language, catalogs, folder), folder)
     return [[*_python(language, folder, ADAPTERS / "streams.py"), name] for name in names]
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Sequence
 
 from runwire.bindings.plan.declarations import (
     JSON,
@@ -35,7 +34,6 @@ __all__ = ["RESERVED", "project", "render"]
 RESERVED = ()
 _WIDTH = 100
 _PIECE_LENGTH = 92
-_MAX_SAFE_INTEGER = 2**53 - 1
 _SDK_VALUES = ["Kind", "OrderError", "ReadError", "Reader", "Verifier", "Writer"]
 _SDK_TYPES = ["Draft", "Finding", "ReaderOptions", "Results", "Severity", "StreamFormat", "Types"]
 _SDK_TYPES += ["VerifierOptions", "WriterOptions"]
@@ -71,7 +69,6 @@ def render(plan: Plan, package: Package, sdk: SdkDescription) -> dict[str, str]:
         tuple_type=_tuple_type,
         enum_type=_enum_type,
         check=_check,
-        enum_check=_enum_check,
         member_check=_member_check,
         in_checking_order=_in_checking_order,
         read=_read,
@@ -156,13 +153,7 @@ def _comment(doc: Doc, indent: int = 0) -> str:
     return "".join(f"{margin}{line}\n" for line in ["/**", *(f" * {x}" for x in lines), " */"])
 
 
-def _is_large(value: str | int) -> bool:
-    return isinstance(value, int) and abs(value) > _MAX_SAFE_INTEGER
-
-
 def _literal(value: str | int) -> str:
-    if _is_large(value) and float(str(value)) != value:  # A `number` would round it.
-        return f"{value}n"
     return json.dumps(value, ensure_ascii=not str(value).isprintable())
 
 
@@ -224,29 +215,16 @@ def _rest_type(struct: Struct) -> str | None:
 
 def _check(type: Type) -> str:
     match type:
-        case Enum(is_open=True):
-            return _enum_check(type)
+        case Enum(is_open=True, base=base):
+            return f"is.{base}"
         case Declaration(name=name):
             return f'named("{name}")'
         case Primitive(name=name, only=only):
             check = f"is.{_CHECKS.get(name, name)}"
-            return check if only is None else _listed_check(check, [only], is_open=False)
+            return check if only is None else f"is.listed({check}, [{_literal(only)}])"
         case Loose(inner=inner):
             return f'is.loose("{json_type_of(inner)}", {_check(inner)})'
     return f"is.{_WRAPPER_CHECKS[type.__class__]}({_check(type.inner)})"
-
-
-def _enum_check(enum: Enum) -> str:
-    values = [each.value for each in enum.values]
-    return _listed_check(f"is.{enum.base}", values, is_open=enum.is_open)
-
-
-def _listed_check(check: str, values: Sequence[str | int], *, is_open: bool) -> str:
-    if not is_open:
-        usual = ", ".join(_literal(value) for value in values if not _is_large(value))
-        check = f"is.listed({check}, [{usual}])"
-    large = ", ".join(_literal(value) for value in values if _is_large(value))
-    return f"is.large([{large}], {check})" if large else check
 
 
 def _member_check(member: Member) -> str:

@@ -88,15 +88,6 @@ export function listed(check: Check, values: unknown[]): Check {
   return (value) => (known.has(value) ? value : other(value));
 }
 
-/** Takes listed integers beyond 2^53, each in the form that its type has, however it is written. */
-export function large(values: (number | bigint)[], otherwise: Check): Check {
-  return (value) => {
-    const isNumeric = typeof value === "number" || typeof value === "bigint";
-    // Unlike `===`, this compares a number with a bigint, and does so exactly.
-    return (isNumeric && values.find((each) => each == value)) || otherwise(value);
-  };
-}
-
 export function nullable(check: Check): Check {
   return (value) => (value === null ? value : check(value));
 }
