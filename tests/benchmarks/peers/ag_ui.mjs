@@ -28,9 +28,10 @@ function peer() {
 }
 
 function seconds(read) {
-  const started = performance.now();
+  const started = process.cpuUsage();
   if (read() !== lines.length) throw new Error(`${read.name} refused an event`);
-  return (performance.now() - started) / 1000;
+  const { user, system } = process.cpuUsage(started);
+  return (user + system) / 1e6;
 }
 
 for (let round = 0; round < Number(rounds); round++) {

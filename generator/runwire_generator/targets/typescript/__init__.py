@@ -24,8 +24,8 @@ from runwire.bindings.plan.declarations import (
 from runwire.bindings.plan.dispatch import selection
 from runwire.sdk.description import SdkDescription
 from runwire_generator.rendering import banner, default_of, environment, paragraph, wrapped
-from runwire_generator.targets import Package
 from runwire_generator.sdk_description import as_json
+from runwire_generator.targets import Package
 from runwire_generator.targets.typescript.bundling import joined_modules
 from runwire_generator.targets.typescript.packaging import project
 

@@ -57,12 +57,8 @@ export class Fault {
   }
 }
 
-// These start at a digit and spell out their repeats, which lets V8 skip through prose. What must
-// stand around the digits rules out most ids.
-const MANY_DIGITS = "\\d".repeat(15) + /(?![^\s,\]}.eE])(?<=(?:^|[\s:,[])-?\d+)/.source;
-const LONG_EXPONENT = /[eE]\+?\d\d\d+(?![^\s,\]}])/.source;
-/** A number with 16 digits before its point, or 3 in its exponent. */
-const MAYBE_LARGE = new RegExp(`\\d(?:${MANY_DIGITS}|${LONG_EXPONENT})`);
+/** How deep to look for large numbers. Beyond it, the text is searched for them. */
+const MAX_SEARCH_DEPTH = 200;
 const QUOTE_OR_NUMBER = /"|-?\d[\d.eE+-]*/g;
 
 /** Starts the strings that stand in for big integers. No input can guess it. */
@@ -78,7 +74,7 @@ export function parse(line: string): unknown {
     // The engine's message would quote the line.
     throw new DecodeError("not JSON");
   }
-  if (!MAYBE_LARGE.test(text)) return value;
+  if (!mayBeRounded(value, 0)) return value;
   const guarded = guardNumbers(text);
   if (guarded === text) return value;
   return JSON.parse(guarded, (_, member) =>
@@ -86,6 +82,19 @@ export function parse(line: string): unknown {
       ? BigInt(member.slice(STAND_IN.length))
       : member,
   );
+}
+
+/** Looks for a number beyond 2^53, which is quicker in the value than in its text. */
+function mayBeRounded(value: unknown, depth: number): boolean {
+  if (typeof value === "number") return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  if (typeof value !== "object" || value === null) return false;
+  if (depth > MAX_SEARCH_DEPTH) return true;
+  if (Array.isArray(value)) return value.some((item) => mayBeRounded(item, depth + 1));
+  for (const name in value) {
+    const member = (value as { [name: string]: unknown })[name];
+    if (typeof member !== "string" && mayBeRounded(member, depth + 1)) return true;
+  }
+  return false;
 }
 
 function guardNumbers(json: string): string {

@@ -164,10 +164,8 @@ export class Interpreter {
       this.giveUp(run, scope.name);
       return false;
     }
-    if (scope.in_parent) {
-      const key = action.key.slice(0, this.tables.scopes[scope.in_parent.scope]!.key_length);
-      const is_tentative = action.is_tentative || scope.in_parent.is_tentative;
-      instance.parent = this.step(run, { ...scope.in_parent, key, is_tentative }, subject);
+    if (action.inParent) {
+      instance.parent = this.step(run, action.inParent, subject);
       if (!instance.parent) return false;
     }
     // Only now, as a parent that begins anew forgets its children.

@@ -46,7 +46,11 @@ export interface Action {
   can_end: boolean;
   /** It is left out where it would break a rule. */
   is_tentative: boolean;
+  /** What beginning an instance is to its parent. It is worked out on loading. */
+  inParent: Action | null;
 }
+
+type WrittenAction = Partial<Action> & Pick<Action, "scope" | "column">;
 
 /** What an event does to an instance. */
 export interface Cell {
@@ -78,8 +82,7 @@ export interface ScopeTable {
   /** By rule, an index into `LEVELS`. */
   levels: { [rule: string]: number };
   ending: string[];
-  /** What its beginning is to its parent. */
-  in_parent: Action | null;
+  in_parent: WrittenAction | null;
   key_length: number;
   first_number: number | null;
   /** An instance is remembered after its end. */
@@ -94,7 +97,7 @@ export interface WrittenTables {
   scopes: ScopeTable[];
   run_scope: number | null;
   fields: FieldRef[];
-  actions: Action[];
+  actions: WrittenAction[];
   by_kind: { [kind: string]: number[] };
   by_pattern: { patterns: string[]; action: number }[];
 }
@@ -116,9 +119,10 @@ export class OrderTables {
   /** `oneWay` leaves out the duplex scopes. */
   constructor(written: WrittenTables, oneWay: boolean) {
     const applies = (scope: number) => !(oneWay && written.scopes[scope]!.is_duplex);
-    const actions = written.actions.map(wholeAction);
+    const actions = written.actions.map((each) => wholeAction(each, written.scopes));
     this.scopes = written.scopes.map(wholeScope);
-    this.runScope = written.run_scope !== null && applies(written.run_scope) ? written.run_scope : null;
+    const run = written.run_scope;
+    this.runScope = run !== null && applies(run) ? run : null;
     this.fields = written.fields;
     this.byKind = new Map();
     for (const [kind, indexes] of Object.entries(written.by_kind)) {
@@ -158,19 +162,28 @@ function fitsPattern(pattern: string, kind: string): boolean {
   return kind.startsWith(first) && kind.slice(start).endsWith(last);
 }
 
-function wholeAction(written: Partial<Action> & Pick<Action, "scope" | "column">): Action {
+function wholeAction(written: WrittenAction, scopes: ScopeTable[]): Action {
+  const { key = [], is_tentative = false } = written;
+  const parent = scopes[written.scope]!.in_parent;
+  // A child's key begins with its parent's.
+  const inParent = parent && {
+    ...parent,
+    key: key.slice(0, scopes[parent.scope]!.key_length),
+    is_tentative: is_tentative || Boolean(parent.is_tentative),
+  };
   return {
     scope: written.scope,
     column: written.column,
     each: written.each ?? [],
     where: written.where ?? [],
-    key: written.key ?? [],
+    key,
     matches: written.matches ?? [],
     join: written.join ?? null,
     pointer: written.pointer ?? "",
     name: written.name ?? "",
     can_end: written.can_end ?? false,
-    is_tentative: written.is_tentative ?? false,
+    is_tentative,
+    inParent: inParent && wholeAction(inParent, scopes),
   };
 }
 
@@ -187,6 +200,13 @@ function wholeCell(written: Partial<Cell> & Pick<Cell, "state">): Cell {
 }
 
 function wholeScope(written: ScopeTable): ScopeTable {
-  const rows = written.rows.map((row) => ({ awaited: [], ...row, cells: row.cells.map(wholeCell) }));
-  return { ...written, rows, in_parent: written.in_parent && wholeAction(written.in_parent) };
+  const rows = written.rows.map((row) => ({
+    cells: row.cells.map(wholeCell),
+    expected: row.expected,
+    is_complete: row.is_complete,
+    has_ended: row.has_ended,
+    is_final: row.is_final,
+    awaited: row.awaited ?? [],
+  }));
+  return { ...written, rows };
 }

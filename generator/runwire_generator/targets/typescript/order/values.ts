@@ -48,6 +48,7 @@ export function readFirst(all: FieldRef[], fields: number[], subject: Subject): 
  * is no scalar. Most keys have one part, which then stands for itself.
  */
 export function readKey(all: FieldRef[], key: KeyField[], subject: Subject): Scalar | undefined {
+  if (key.length === 0) return null;
   let joined = "";
   for (let at = 0; at < key.length; at++) {
     const value = readField(all[key[at]!.field]!, subject);

@@ -1,0 +1,194 @@
+"""The verifier, reader, writer and package of generated TypeScript."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+from random import Random
+
+import pytest
+
+import runwire.events.acp
+import runwire.events.ag_ui
+import runwire.events.claude_code
+import runwire.events.productize
+from runwire.errors import RunwireError
+from runwire_generator import jobs, output
+from tests.generator.targets.toolchains import ADAPTERS, run
+from tests.support import ROOT, outside, record, require, write_json
+
+STRING, INTEGER = {"type": "string"}, {"type": "integer"}
+NEW_NODE = ROOT / "build/node24/node_modules/.bin/node"
+STRICTEST = [
+    *("--strict", "--noUnusedLocals", "--noUnusedParameters", "--noUncheckedIndexedAccess"),
+    *("--exactOptionalPropertyTypes", "--noImplicitOverride", "--noImplicitReturns"),
+    *("--erasableSyntaxOnly", "--verbatimModuleSyntax", "--target", "es2020"),
+    *("--module", "nodenext"),
+]
+BUILT_IN = ["acp", "ag-ui", "ai-sdk", "claude-code", "productize"]
+RUN_CHECKS = """
+import { checks } from "./main.mjs";
+for (const [name, check] of Object.entries(checks)) {
+  await Promise.resolve().then(check).then(() => console.log("ok"), (e) => console.log(name, e));
+}
+"""
+USE_PACKAGE = """
+import { Kind, Reader, Verifier, Writer, kindOf } from "@acme/reply";
+
+const verifier = new Verifier();
+for await (const event of new Reader(new Writer().write({ type: "start" }))) {
+  console.log(kindOf(event) === Kind.START, verifier.push(event), verifier.end()[0]?.rule);
+}
+"""
+
+
+def kind(name, **fields):
+    return record(["type", *fields], type={"const": name}, **fields)
+
+
+def catalog(folder, schema, **manifest):
+    write_json(folder / "events.json", schema)
+    manifest = {"name": "demo", "version": "2.1", "source": "events.json", **manifest}
+    return str(write_json(folder / "catalog.json", manifest).parent)
+
+
+def reply(folder, **manifest):
+    kinds = [
+        kind("start", n=INTEGER),
+        kind("open", n=INTEGER, id=STRING, role=STRING),
+        kind("delta", n=INTEGER, id=STRING, role=STRING, text=STRING),
+        kind("close", n=INTEGER, id=STRING, whole=STRING),
+        kind("stop", n=INTEGER),
+    ]
+    block = {"in": "run", "key": "/id", "order": "open delta* close", "match": "/role"}
+    block["join"] = {"parts": "/text", "equals": "/whole"}
+    return catalog(
+        folder,
+        {"oneOf": kinds},
+        envelopes={"main": {"kind": "type"}},
+        framing={"event": "required", "sentinel": "[END]"},
+        stream={
+            "sequence": {"field": "n", "from": 0},
+            "scopes": {"run": {"order": "start block* stop"}, "block": block},
+        },
+        **manifest,
+    )
+
+
+def named(folder):
+    data = {"log": STRING, "step": record(["n"], n=INTEGER), "it's \\ `${x}`": INTEGER}
+    kinds = [record(["event", "data"], event={"const": k}, data=v) for k, v in data.items()]
+    envelopes = {"main": {"kind": "event"}}
+    return catalog(folder, {"oneOf": kinds}, envelopes=envelopes, framing={"event": "kind"})
+
+
+def taken(folder):
+    types = {
+        "Few": record(a=INTEGER),
+        "Many": record(a=INTEGER, b={"properties": {"c": STRING}}),
+        "Value": {"anyOf": [{"$ref": "#/$defs/Few"}, {"$ref": "#/$defs/Many"}]},
+        "Writer": record(["sum"], sum=INTEGER),
+    }
+    fields = {"value": {"$ref": "#/$defs/Value"}, "own": {"$ref": "#/$defs/Writer"}}
+    return catalog(folder, {**record(**fields), "$defs": types})
+
+
+def packaged(folder, name="@acme/reply", **manifest):
+    source = reply(folder / "catalog", **manifest)
+    return jobs.render(jobs.Target("typescript", "out", source, package=name), folder)
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    """Compiled bindings, each in a folder of its name, beside the checks that use them."""
+    compiler, folder = require("tsc"), tmp_path_factory.mktemp("typescript")
+    own = {make.__name__: make(tmp_path_factory.mktemp("c")) for make in (reply, named, taken)}
+    sources = own | {name: name for name in BUILT_IN}
+    output.write(
+        [jobs.render(jobs.Target("typescript", *each), folder) for each in sources.items()]
+    )
+    write_json(folder / "package.json", {"type": "module"})
+    shutil.copy(Path(__file__).with_name("typescript_sdk.mts"), folder / "main.mts")
+    run(compiler, *STRICTEST, "main.mts", *(f"{name}/index.ts" for name in sources), cwd=folder)
+    return folder
+
+
+def findings_of(project, name, streams):
+    """For each stream, what `push` returns for each event, and then what `end` returns."""
+    lines = "".join(f"{line}\n" for stream in streams for line in (*stream, ""))
+    command = [require("node"), ADAPTERS / "streams.mjs", f"{name}/index.js", "verifier"]
+    answers = iter(run(*command, cwd=project, input=lines).splitlines())
+    return [[json.loads(next(answers)[3:]) for _ in (*stream, "")] for stream in streams]
+
+
+@pytest.mark.slow
+def test_the_sdk_keeps_its_contract(project):
+    printed = run(require("node"), "--input-type=module", "-e", RUN_CHECKS, cwd=project)
+    assert set(printed.splitlines()) == {"ok"}, printed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["ag-ui", "ai-sdk"])
+def test_the_first_refusal_is_that_of_the_protocols_own_code(project, name):
+    paths = outside(f"protocols/order/{name}.jsonl")
+    if not paths:
+        pytest.skip("needs RUNWIRE_CORPUS")
+    cases = [json.loads(line) for line in paths[0].read_text().splitlines()]
+    streams = [[json.dumps(event) for event in case["events"]] for case in cases]
+    for case, found in zip(cases, findings_of(project, name, streams), strict=True):
+        severities = [[each["severity"] for each in of_event] for of_event in found[:-1]]
+        errors = (index for index, each in enumerate(severities) if "error" in each)
+        assert next(errors, None) == case["first_error"], case["name"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["acp", "ag-ui", "claude-code", "productize"])
+def test_it_recovers_from_faults_as_the_python_verifier_does(project, name):
+    package, random = getattr(runwire.events, name.replace("-", "_")), Random(1)
+    lines = (ROOT / f"tests/conformance/kinds/{name}.jsonl").read_text().splitlines()
+    streams = [random.choices(random.sample(lines, 8), k=20) for _ in range(60)]
+    for stream, found in zip(streams, findings_of(project, name, streams), strict=True):
+        verifier = package.Verifier()
+        expected = [*(verifier.push(package.decode(line)) for line in stream), verifier.end()]
+        assert found == [[each._asdict() for each in of_event] for of_event in expected]
+
+
+@pytest.mark.slow
+def test_node_runs_the_source_as_it_is(tmp_path):
+    if not NEW_NODE.exists():
+        stop = pytest.fail if os.environ.get("RUNWIRE_REQUIRE_TOOLS") else pytest.skip
+        stop("Node 24 is not installed: see `npm install` in .ci/run")
+    output.write([packaged(tmp_path)])
+    (tmp_path / "main.mts").write_text(USE_PACKAGE.replace("@acme/reply", "./out/src/index.ts"))
+    assert run(NEW_NODE, "main.mts", cwd=tmp_path) == "true [] missing-end\n"
+
+
+@pytest.mark.slow
+def test_a_package_is_built_installed_and_used(tmp_path):
+    compiler, npm = require("tsc"), [require("npm"), "--offline", "--silent"]
+    output.write([packaged(tmp_path)])
+    elsewhere = write_json(tmp_path / "elsewhere/package.json", {"type": "module"}).parent
+    run(*npm, "pack", "--pack-destination", tmp_path, cwd=tmp_path / "out")
+    shutil.rmtree(tmp_path / "out")
+    run(*npm, "install", "--no-audit", tmp_path / "acme-reply-2.1.0.tgz", cwd=elsewhere)
+    (elsewhere / "main.ts").write_text(USE_PACKAGE)
+    run(
+        compiler, "--strict", "--target", "es2022", "--module", "nodenext", "main.ts", cwd=elsewhere
+    )
+    assert run("node", "main.js", cwd=elsewhere) == "true [] missing-end\n"
+    title = "require('@acme/reply/schema.json').title"
+    assert run("node", "--print", title, cwd=elsewhere) == "demo\n"
+
+
+def test_the_manifest_holds_the_users_text_and_then_belongs_to_them(tmp_path):
+    description = 'Says "hi" \\ ${x}'
+    output.write([packaged(tmp_path, description=description)])
+    manifest = tmp_path / "out/package.json"
+    assert json.loads(manifest.read_text())["description"] == description
+    assert packaged(tmp_path, version="2.2").lagging_versions() == {manifest: "2.2.0"}
+
+
+@pytest.mark.parametrize("name", ["", "../x", "Big", "@scope", "events"])
+def test_a_name_that_npm_or_node_would_not_take_is_refused(tmp_path, name):
+    with pytest.raises(RunwireError, match="name"):
+        packaged(tmp_path, name)
