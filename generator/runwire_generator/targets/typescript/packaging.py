@@ -45,7 +45,8 @@ def project(facts: ProjectFacts) -> Project:
     if not _NAME.fullmatch(name) or len(name) > _MAX_NAME_LENGTH:
         raise RunwireError(
             'the name of an npm package is like "job-events" or "@acme/job-events": up to '
-            f'{_MAX_NAME_LENGTH} small letters, digits, "-", "_" and ".", the first a letter or digit'
+            f'{_MAX_NAME_LENGTH} small letters, digits, "-", "_" and ".", which begin with a '
+            "letter or a digit"
         )
     if name in _NODE_MODULES or name in _REFUSED_BY_NPM:
         raise RunwireError(f'"{name}" has a meaning in Node; give the package another name')
