@@ -1,5 +1,6 @@
 """Times TypeScript's `decode` and `push` against `JSON.parse`, Zod and `verifyEvents` of AG-UI."""
 
+import json
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,7 +9,6 @@ from random import Random
 from tests.benchmarks import streams
 from tests.benchmarks.languages import PEERS, build_typescript, fastest
 from tests.generator.targets.toolchains import generate
-from tests.support import jsonl
 
 RUNS = 200
 WORDS = ("the", "build", "passes", "after", "this", "change,", "and", "configuration")
@@ -42,6 +42,7 @@ def rows(folder: Path) -> Iterator[tuple[str, float, float]]:
     command = build_typescript(project)
     shutil.copy(PEERS / "ag_ui.mjs", command[-1])
     random, path = Random(1), project / "stream.jsonl"
-    path.write_bytes(jsonl(event for _ in range(RUNS) for event in chat_run(random)))
+    events = (event for _ in range(RUNS) for event in chat_run(random))
+    path.write_text("".join(json.dumps(event, separators=(",", ":")) + "\n" for event in events))
     for _, seconds, ratio in fastest(command, path):
         yield "TypeScript `decode` and `push`, ag-ui, against `@ag-ui/client`", seconds, ratio

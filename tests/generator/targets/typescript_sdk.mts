@@ -2,7 +2,15 @@
 
 import * as acp from "./acp/index.js";
 import * as named from "./named/index.js";
-import { DecodeError, Kind, OrderError, ReadError, Reader, Verifier, Writer } from "./reply/index.js";
+import {
+  DecodeError,
+  Kind,
+  OrderError,
+  ReadError,
+  Reader,
+  Verifier,
+  Writer,
+} from "./reply/index.js";
 import type { Finding, ReaderOptions } from "./reply/index.js";
 import * as taken from "./taken/index.js";
 
@@ -45,10 +53,24 @@ export const checks: { [name: string]: () => unknown } = {
     same(verifier.push({ type: "delta", n: 2, id, role: `${id}1`, text: "" }), []);
     const message = "differs from what this block began with";
     same(verifier.push({ type: "delta", n: 3, id, role: `${id}2`, text: "" }), [
-      { rule: "mismatch", severity: "error", scope: "block", message, position: 4, pointer: "/role" },
+      {
+        rule: "mismatch",
+        severity: "error",
+        scope: "block",
+        message,
+        position: 4,
+        pointer: "/role",
+      },
     ]);
     same(rules(verifier.push({ type: "start", n: 7 })), ["sequence-gap"]);
     same(rules(verifier.end()), ["missing-end"]);
+  },
+
+  async "the shortest member that can overflow is found, though another replaces it"() {
+    for (const rest of ["", ',"a":1e15', ',"a":0,"b":"","c":true,"d":null,"e":1234567']) {
+      const error = await thrown(taken.DecodeError, () => taken.decode(`{"":1e309,"":1${rest}}`));
+      same(error.reason, "a number is too large for a double");
+    }
   },
 
   "joined text has a limit"() {
@@ -74,7 +96,9 @@ export const checks: { [name: string]: () => unknown } = {
     writer.write(Object.freeze({ type: "open", id: "a", role: "r" }));
     writer.write({ type: "delta", id: "a", role: "r", text: "x" });
     for (let round = 0; round < 2; round++) {
-      await refuses("mismatch", () => writer.write({ type: "delta", id: "a", role: "", text: "?" }));
+      await refuses("mismatch", () =>
+        writer.write({ type: "delta", id: "a", role: "", text: "?" }),
+      );
       await refuses("bad-join", () => writer.write({ type: "close", id: "a", whole: "y" }));
       await refuses("unclosed", () => writer.write({ type: "stop" }));
       await refuses("missing-end", () => writer.close());
@@ -87,8 +111,14 @@ export const checks: { [name: string]: () => unknown } = {
     for (const kind of [Kind.STOP, Kind.START, Kind.STOP]) writer.write({ n: 9 }, kind);
     same(writer.close(), "data: [END]\n\n");
     same(text.split("\n\n")[0], 'event: start\ndata: {"type":"start","n":0}');
-    same((await all(new Reader(text))).map((event) => event.n), [0, 1, 2, 3, 4, 5, 0, 1]);
-    same(new Writer(null, { format: "jsonl" }).write({ type: "start" }), '{"type":"start","n":0}\n');
+    same(
+      (await all(new Reader(text))).map((event) => event.n),
+      [0, 1, 2, 3, 4, 5, 0, 1],
+    );
+    same(
+      new Writer(null, { format: "jsonl" }).write({ type: "start" }),
+      '{"type":"start","n":0}\n',
+    );
   },
 
   async "chunks may end anywhere"() {
@@ -100,9 +130,18 @@ export const checks: { [name: string]: () => unknown } = {
     for (const newline of ["\n", "\r", "\r\n"]) {
       for (const text of texts.map((each) => `\ufeff${each.replace(/\n/g, newline)}`)) {
         const data = bytes(text);
-        for (const source of [text, text.split(""), data, bytewise(data), new Response(data).body]) {
+        for (const source of [
+          text,
+          text.split(""),
+          data,
+          bytewise(data),
+          new Response(data).body,
+        ]) {
           const reader = new Reader(source);
-          same(await all(reader), [{ type: "start", n: 0, "😀": 1 }, { type: "stop", n: 1 }]);
+          same(await all(reader), [
+            { type: "start", n: 0, "😀": 1 },
+            { type: "stop", n: 1 },
+          ]);
           same(reader.sawSentinel, text.includes("[END]"));
         }
       }
@@ -110,15 +149,27 @@ export const checks: { [name: string]: () => unknown } = {
   },
 
   async "reading goes on after bad events"() {
-    const events = ["x".repeat(99), "{secret", '{"type":"stop"}', '{"type":"~","n":1}', '{"type":"stop","n":1}'];
-    for (const [frame, lines] of [["$\n", [1, 2, 3, 4]], ["data: $\n\n", [1, 3, 5, 7]]] as const) {
+    const events = [
+      "x".repeat(99),
+      "{secret",
+      '{"type":"stop"}',
+      '{"type":"~","n":1}',
+      '{"type":"stop","n":1}',
+    ];
+    for (const [frame, lines] of [
+      ["$\n", [1, 2, 3, 4]],
+      ["data: $\n\n", [1, 3, 5, 7]],
+    ] as const) {
       const text = events.map((event) => frame.replace("$", event)).join("");
       const data = bytes(text).map((byte) => (byte === "~".charCodeAt(0) ? 0xff : byte));
       for (const source of [data, bytewise(data)]) {
         const errors: ReadError[] = [];
         const options: ReaderOptions = { onError: (error) => errors.push(error), maxBytes: 30 };
         same(await all(new Reader(source, options)), [{ type: "stop", n: 1 }]);
-        same(errors.map((error) => error.line), lines);
+        same(
+          errors.map((error) => error.line),
+          lines,
+        );
         same(errors.join().includes("secret"), false);
       }
     }
@@ -141,15 +192,22 @@ export const checks: { [name: string]: () => unknown } = {
     for (const data of texts) events.push({ event: "log", data });
     const writer = new named.Writer();
     const frames = events.map((event) => writer.write(event));
-    same(frames.slice(0, 2), ['event: step\ndata: {"n":1}\n\n', "event: log\ndata: a\ndata:  b\n\n"]);
+    same(frames.slice(0, 2), [
+      'event: step\ndata: {"n":1}\n\n',
+      "event: log\ndata: a\ndata:  b\n\n",
+    ]);
     same(await all(new named.Reader(frames)), events);
   },
 
   async "a result is decoded by its method"() {
-    const reason: string = acp.decodeResult("session/prompt", { stopReason: "end_turn" }).stopReason;
+    const reason: string = acp.decodeResult("session/prompt", {
+      stopReason: "end_turn",
+    }).stopReason;
     same(reason, "end_turn");
     same(acp.decodeResult("constructor", 5), 5);
-    const error = await thrown(acp.DecodeError, () => acp.decodeResult("session/new", { sessionId: 1 }));
+    const error = await thrown(acp.DecodeError, () =>
+      acp.decodeResult("session/new", { sessionId: 1 }),
+    );
     same(error.pointer, "/sessionId");
     const answer = '{"jsonrpc":"2.0","id":1,"result":{"stopReason":"end_turn"}}';
     const verifier = new acp.Verifier();

@@ -1,4 +1,4 @@
-import { Fault, type FaultCode, type Json, MISFITS, Raw } from "./runtime.js";
+import { Fault, type FaultCode, type Json, MISFITS, Raw, setAside } from "./runtime.js";
 
 /**
  * Returns the value as its type has it, or throws. `undefined` stands for a missing member. A check
@@ -205,6 +205,7 @@ function changed(members: Members, changes: [string, unknown][]): Members {
   const copy = { ...members, ...Object.fromEntries(changes) };
   const misfits = changes.filter(([, checked]) => checked === MISFIT).map(([name]) => name);
   if (!misfits.length) return copy;
+  setAside.hasAny = true;
   for (const name of misfits) delete copy[name];
   return { ...copy, [MISFITS]: Object.fromEntries(misfits.map((name) => [name, members[name]])) };
 }
@@ -295,7 +296,11 @@ export function tagged(path: string[], absent: Check, unknown: Check, variants: 
   return (value) => {
     const tag = tagAt(path, value);
     if (tag === undefined) return absent(value);
-    return (byLength[tag.length]?.find((entry) => entry[0] === tag)?.[1] ?? unknown)(value);
+    const entries = byLength[tag.length] ?? [];
+    for (let at = 0; at < entries.length; at++) {
+      if (entries[at]![0] === tag) return entries[at]![1](value);
+    }
+    return unknown(value);
   };
 }
 
@@ -319,7 +324,10 @@ export function envelopeAmong(all: Envelope[], value: unknown): number {
   if (!isObject(value)) return 0;
   const fitting = all.findIndex((each) => each.fits(value));
   if (fitting >= 0) return fitting;
-  return Math.max(0, all.findIndex((each) => own(value, each.kind) !== undefined));
+  return Math.max(
+    0,
+    all.findIndex((each) => own(value, each.kind) !== undefined),
+  );
 }
 
 export function envelopes(all: Envelope[]): Check {

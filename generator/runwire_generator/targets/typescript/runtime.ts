@@ -14,12 +14,16 @@ declare enum UnlistedTag {
  */
 export type Unlisted = UnlistedTag;
 
+/** Until a value has gone into a `Raw` or among `MISFITS`, nobody need look for one there. */
+export const setAside: { hasAny: boolean } = { hasAny: false };
+
 /** A valid value that does not have the usual type, such as a payload that breaks its convention. */
 export class Raw {
   readonly json: Json;
 
   constructor(json: Json) {
     this.json = json;
+    setAside.hasAny = true;
   }
 
   toJSON(): Json {
@@ -57,8 +61,12 @@ export class Fault {
   }
 }
 
-/** How deep to look for large numbers. Beyond it, the text is searched for them. */
-const MAX_SEARCH_DEPTH = 200;
+// These start at a digit and spell out their repeats, which lets V8 skip through prose. What must
+// stand around the digits rules out most ids.
+const MANY_DIGITS = "\\d".repeat(15) + /(?![^\s,\]}.eE])(?<=(?:^|[\s:,[])-?\d+)/.source;
+const LONG_EXPONENT = /[eE]\+?\d\d\d+(?![^\s,\]}])/.source;
+/** A number with 16 digits before its point, or 3 in its exponent. */
+const MAYBE_LARGE = new RegExp(`\\d(?:${MANY_DIGITS}|${LONG_EXPONENT})`);
 const QUOTE_OR_NUMBER = /"|-?\d[\d.eE+-]*/g;
 
 /** Starts the strings that stand in for big integers. No input can guess it. */
@@ -74,7 +82,7 @@ export function parse(line: string): unknown {
     // The engine's message would quote the line.
     throw new DecodeError("not JSON");
   }
-  if (!mayBeRounded(value, 0)) return value;
+  if (showsNoLargeNumber(value, text.length) || !MAYBE_LARGE.test(text)) return value;
   const guarded = guardNumbers(text);
   if (guarded === text) return value;
   return JSON.parse(guarded, (_, member) =>
@@ -84,17 +92,31 @@ export function parse(line: string): unknown {
   );
 }
 
-/** Looks for a number beyond 2^53, which is quicker in the value than in its text. */
-function mayBeRounded(value: unknown, depth: number): boolean {
-  if (typeof value === "number") return Math.abs(value) > Number.MAX_SAFE_INTEGER;
-  if (typeof value !== "object" || value === null) return false;
-  if (depth > MAX_SEARCH_DEPTH) return true;
-  if (Array.isArray(value)) return value.some((item) => mayBeRounded(item, depth + 1));
+/**
+ * Tells that a flat object has no large number, which is quicker than searching its text. A member
+ * that a later one replaced could have had one, so the rest must leave no room for such a member.
+ */
+function showsNoLargeNumber(value: unknown, textLength: number): boolean {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return false;
+  let room = textLength - "{".length;
   for (const name in value) {
     const member = (value as { [name: string]: unknown })[name];
-    if (typeof member !== "string" && mayBeRounded(member, depth + 1)) return true;
+    room -= name.length + '"":,'.length;
+    if (typeof member === "string") room -= member.length + '""'.length;
+    else if (Number.isSafeInteger(member)) room -= significantDigits(member as number);
+    else if (typeof member === "boolean" || member === null) room -= "true".length;
+    else return false;
   }
-  return false;
+  return room < '"":1e309,'.length;
+}
+
+/** No way to write an integer is shorter. */
+function significantDigits(integer: number): number {
+  let rest = Math.abs(integer);
+  while (rest > 0 && rest % 10 === 0) rest /= 10;
+  let digits = 1;
+  for (let power = 10; power <= rest; power *= 10) digits++;
+  return digits;
 }
 
 function guardNumbers(json: string): string {

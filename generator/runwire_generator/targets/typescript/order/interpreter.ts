@@ -1,5 +1,5 @@
 // Runs the tables of the order rules. Each action of an event's kind reads a key, and `step` looks
-// up the cell for the state of the instance with that key. Take `start delta* stop`, keyed by `/id`:
+// up the cell for the state of the instance with that key. For `start delta* stop`, keyed by `/id`:
 //
 //     {"type": "start", "id": 1}    no instance 1; the cell begins one, in state 1
 //     {"type": "delta", "id": 2}    no instance 2; the cell reports `unopened`, and guesses one
@@ -15,7 +15,15 @@ import { type CaseError, Matcher } from "./matching.js";
 import { cellMessage, oneOf, shown } from "./messages.js";
 import { type Action, type Cell, type JoinCheck, LEVELS, type OrderTables } from "./tables.js";
 import type { Severity, StateRow } from "./tables.js";
-import { type Subject, beginsJson, isAmong, isJson, readField, readFirst, readKey } from "./values.js";
+import {
+  type Subject,
+  beginsJson,
+  isAmong,
+  isJson,
+  readField,
+  readFirst,
+  readKey,
+} from "./values.js";
 
 /** A broken rule. It quotes no text of the stream. */
 export interface Finding {
@@ -236,7 +244,10 @@ export class Interpreter {
     const due = parent.listChildren().filter((child) => scopes.includes(child.scope));
     this.demandComplete(run, parent, due);
     // One that was reported is kept, so that its late end passes.
-    this.forgetAll(run, due.filter((child) => child.silence === 0));
+    this.forgetAll(
+      run,
+      due.filter((child) => child.silence === 0),
+    );
   }
 
   private demandComplete(run: Run, parent: Instance | undefined, instances: Instance[]): void {
@@ -342,7 +353,8 @@ export class Interpreter {
   ): boolean {
     const scope = this.tables.scopes[instance.scope]!;
     const level = scope.levels[rule]!;
-    if (run.mayLackEvents || level <= Math.max(instance.silence, parent?.silence ?? 0)) return false;
+    if (run.mayLackEvents || level <= Math.max(instance.silence, parent?.silence ?? 0))
+      return false;
     instance.silence = level;
     this.record(rule, level, scope.name, message, pointer, position);
     return true;

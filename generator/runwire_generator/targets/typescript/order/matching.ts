@@ -5,7 +5,15 @@ import { stringify } from "../runtime.js";
 import type { Instance, Run } from "./instances.js";
 import { oneOf, shown } from "./messages.js";
 import type { Action, MatchCheck, OrderTables, Scalar } from "./tables.js";
-import { type Subject, comparable, isAmong, isDigest, readField, readFirst, readKey } from "./values.js";
+import {
+  type Subject,
+  comparable,
+  isAmong,
+  isDigest,
+  readField,
+  readFirst,
+  readKey,
+} from "./values.js";
 
 /** From a reference of `cases` and a value, to why the value breaks that schema, if it does. */
 export type CaseError = (reference: string, value: unknown) => string | undefined;

@@ -127,7 +127,10 @@ export class OrderTables {
     this.byKind = new Map();
     for (const [kind, indexes] of Object.entries(written.by_kind)) {
       const ofKind = indexes.map((index) => actions[index]!);
-      this.byKind.set(kind, ofKind.filter((action) => applies(action.scope)));
+      this.byKind.set(
+        kind,
+        ofKind.filter((action) => applies(action.scope)),
+      );
     }
     this.byPattern = written.by_pattern
       .map(({ patterns, action }) => ({ patterns, action: actions[action]! }))

@@ -1,7 +1,7 @@
 // Reads and compares the values in decoded events.
 
 import { type Members, isObject, own } from "../is.js";
-import { MISFITS, Raw, endOfString, plain, stringify } from "../runtime.js";
+import { MISFITS, Raw, endOfString, plain, setAside, stringify } from "../runtime.js";
 import type { FieldRef, KeyField, Scalar, Steps } from "./tables.js";
 
 /** An event, and then the item at hand of each array that a selector goes through. */
@@ -14,21 +14,24 @@ const LEAST_DIGEST = BigInt(2 ** 128);
 /** Reads a member as it was on the wire, wherever decoding has put it. */
 export function memberOf(value: unknown, name: string): unknown {
   if (typeof value !== "object" || value === null) return undefined;
-  if (Array.isArray(value)) return /^\d+$/.test(name) ? value[Number(name)] : undefined;
-  if (value instanceof Raw) return memberOf(value.json, name);
   const found = (value as Members)[name];
+  // Most are texts or absent. This much is short enough for an engine to inline.
+  if (typeof found === "string" && name !== "json") return found; // `Raw` has a `json`.
+  return found === undefined && !setAside.hasAny ? found : unusualMember(value, name);
+}
+
+function unusualMember(value: object, name: string): unknown {
+  if (value instanceof Raw) return memberOf(value.json, name);
+  if (Array.isArray(value) && name === "length") return undefined;
+  const found = own(value as Members, name);
   if (found === undefined) return memberOf((value as { [MISFITS]?: Members })[MISFITS], name);
-  if (typeof found === "string") return found;
-  const mayBeInherited = typeof found === "function" || name === "__proto__";
-  if (mayBeInherited) return own(value as Members, name);
   return found instanceof Raw ? found.json : found;
 }
 
 /** Returns null for a field that is absent or null. */
 export function fieldAt(value: unknown, steps: Steps): unknown {
-  if (steps.length === 0 && value instanceof Raw) return value.json;
-  for (let at = 0; at < steps.length; at++) value = memberOf(value, steps[at]!);
-  return value ?? null;
+  if (steps.length === 1) return memberOf(value, steps[0]!) ?? null;
+  return steps.reduce(memberOf, value instanceof Raw ? value.json : value) ?? null;
 }
 
 export function readField(field: FieldRef, subject: Subject): unknown {
@@ -62,7 +65,9 @@ export function readKey(all: FieldRef[], key: KeyField[], subject: Subject): Sca
 
 /** Returns a small stand-in for a JSON value, which is the same for equal values. */
 export function comparable(value: unknown): Scalar {
-  if (typeof value === "string") return value.length > MAX_KEPT_LENGTH ? digest(`"${value}`) : value;
+  if (typeof value === "string") {
+    return value.length > MAX_KEPT_LENGTH ? digest(`"${value}`) : value;
+  }
   if (typeof value === "object" && value !== null) return digest(stringify(sorted(plain(value))));
   const isLarge = Number.isInteger(value) && !Number.isSafeInteger(value);
   if (typeof value !== "bigint" && !isLarge) return value as Scalar;
@@ -75,7 +80,7 @@ export function isDigest(value: Scalar): boolean {
   return typeof value === "bigint" && value >= LEAST_DIGEST;
 }
 
-/** 128 bits beneath a leading 1. It is not cryptographic: browsers have no such hash that is sync. */
+/** 128 bits beneath a leading 1. Not cryptographic, as browsers have only async ones of those. */
 function digest(text: string): bigint {
   let result = BigInt(1);
   for (const factor of [0x9e3779b1, 0x85ebca77, 0xc2b2ae3d, 0x27d4eb2f]) {
@@ -92,7 +97,11 @@ function digest(text: string): bigint {
 function sorted(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(sorted);
   if (!isObject(value)) return value;
-  return Object.fromEntries(Object.keys(value).sort().map((name) => [name, sorted(value[name])]));
+  return Object.fromEntries(
+    Object.keys(value)
+      .sort()
+      .map((name) => [name, sorted(value[name])]),
+  );
 }
 
 export function isAmong(value: unknown, values: Scalar[]): boolean {

@@ -103,7 +103,7 @@ export class FrameSplitter {
     };
     let start = this.followsCr && chunk[0] === LF ? 1 : 0;
     this.followsCr = chunk[chunk.length - 1] === CR;
-    for (let lf = -1, cr = -1; start < chunk.length; ) {
+    for (let lf = -1, cr = -1; start < chunk.length;) {
       if (lf < start) lf = next(LF, start);
       if (cr < start) cr = next(CR, start);
       const end = Math.min(lf, cr);

@@ -148,7 +148,10 @@ function strictText(data: Uint8Array): string {
 }
 
 /** Yields the frames that each chunk completes. */
-async function* batchesOf(source: Source, splitter: FrameSplitter): AsyncIterable<Iterable<RawEvent>> {
+async function* batchesOf(
+  source: Source,
+  splitter: FrameSplitter,
+): AsyncIterable<Iterable<RawEvent>> {
   let halfOfPair = ""; // A chunk of text may end inside a character too.
   for await (const chunk of chunksOf(source)) {
     if (typeof chunk === "string") {
@@ -172,7 +175,9 @@ function chunksOf(source: Source): AsyncIterable<Chunk> | Iterable<Chunk> {
     if ("getReader" in source) return webChunks(source);
     if (Symbol.asyncIterator in source || Symbol.iterator in source) return source;
   }
-  throw new TypeError("expected a stream, an iterable, bytes or text; of a response, pass its body");
+  throw new TypeError(
+    "expected a stream, an iterable, bytes or text; of a response, pass its body",
+  );
 }
 
 async function* webChunks(stream: WebStream): AsyncIterable<Chunk> {

@@ -38,7 +38,8 @@ export class Verifier {
     if (this.hasEnded) return [];
     this.hasEnded = true;
     const latest = this.checkers[this.latest]!;
-    if (sentinel && latest.tables.byKind.has(SENTINEL)) latest.take({}, SENTINEL, this.position + 1);
+    if (sentinel && latest.tables.byKind.has(SENTINEL))
+      latest.take({}, SENTINEL, this.position + 1);
     for (const checker of this.checkers) checker.finish();
     const findings = this.checkers.flatMap((checker) => checker.findings.splice(0));
     return findings.sort((a, b) => a.position - b.position);

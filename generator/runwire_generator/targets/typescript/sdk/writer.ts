@@ -20,7 +20,9 @@ export class OrderError extends Error {
   readonly findings: Finding[];
 
   constructor(findings: Finding[]) {
-    super(findings.map((f) => `event ${f.position}: ${f.severity} ${f.rule}: ${f.message}`).join("; "));
+    super(
+      findings.map((f) => `event ${f.position}: ${f.severity} ${f.rule}: ${f.message}`).join("; "),
+    );
     this.name = "OrderError";
     this.findings = findings;
   }
@@ -124,7 +126,12 @@ function setField(target: unknown, [step, ...rest]: Steps, leaf: Scalar): void {
   if (rest.length === 0 || own(target, step) === undefined) {
     // An assignment to `__proto__` would set the prototype.
     const value = rest.length === 0 ? leaf : {};
-    Object.defineProperty(target, step, { value, enumerable: true, writable: true, configurable: true });
+    Object.defineProperty(target, step, {
+      value,
+      enumerable: true,
+      writable: true,
+      configurable: true,
+    });
   }
   setField(target[step], rest, leaf);
 }
