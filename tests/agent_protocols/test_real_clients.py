@@ -55,3 +55,37 @@ def test_an_event_is_invalid_if_the_client_refuses_it(catalog):
     ]
     both = zip(events, verdicts(catalog, events), judged(f"{catalog} event", events), strict=True)
     assert [event for event, ours, theirs in both if ours != theirs] == []
+
+
+def made_up(catalog, seed, rule=None):
+    stream = runwire.sample(catalog, seed=seed, format="jsonl", break_rule=rule)
+    events = list(map(json.loads, stream.splitlines()))
+    # The reader throws the text of an `error` chunk, which is no objection to the stream.
+    return [event for event in events if (catalog, event["type"]) != ("ai-sdk", "error")]
+
+
+@pytest.mark.parametrize("catalog", ["ag-ui", "ai-sdk"])
+def test_the_client_accepts_our_samples(catalog):
+    streams = [made_up(catalog, seed) for seed in range(20)]
+    assert judged(f"{catalog} order", streams) == [None] * len(streams)
+    events = [event for stream in streams for event in stream]
+    both = zip(events, judged(f"{catalog} event", events), strict=True)
+    assert [event for event, is_accepted in both if not is_accepted] == []
+
+
+@pytest.mark.parametrize(
+    ("catalog", "rules"),
+    [
+        ("ag-ui", "missing-start after-end unopened unclosed already-open reused mismatch"),
+        ("ai-sdk", "unopened"),
+    ],
+)
+def test_the_client_refuses_a_broken_sample_at_its_fault(catalog, rules):
+    streams = [made_up(catalog, seed, rule) for rule in rules.split() for seed in range(3)]
+    # `verifyEvents` never sees chunks and the older thinking events, which are translated first.
+    scopes = [runwire.validate(jsonl(events), catalog).findings[0].scope for events in streams]
+    both = zip(streams, scopes, strict=True)
+    streams = [events for events, scope in both if not scope.startswith(("series", "thinking"))]
+    refused = judged(f"{catalog} order", streams)
+    assert len(refused) > len(scopes) / 2 and None not in refused
+    assert refused == [first_error(catalog, events) for events in streams]

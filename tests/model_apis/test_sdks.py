@@ -5,6 +5,7 @@ from importlib import import_module
 
 import pytest
 
+import runwire
 from tests.model_apis.cases import CASES
 from tests.model_apis.streams import ARGUMENTS, TEXT, server_sent
 
@@ -85,3 +86,70 @@ def test_the_sdk_gets_the_reply_unless_there_is_an_error(name):
         reply = None
     is_whole = reply == (TEXT, True, "ferry", ARGUMENTS, True)
     assert is_whole == ("@" not in findings or name in BEYOND_PYTHON)
+
+
+def samples(catalog):
+    """Yield made-up streams, each with its events."""
+    for seed in range(20):
+        stream = runwire.sample(catalog, seed=seed)
+        lines = [line[6:] for line in stream.split(b"\n") if line.startswith(b"data: {")]
+        yield stream, list(map(json.loads, lines))
+
+
+def read_all(stream, events, final):
+    """Return the SDK's final object, or None if the stream reports an error and the SDK raises."""
+    is_error = any("error" in event or event.get("type") == "error" for event in events)
+    try:
+        with stream as reader:
+            reader.until_done()
+            return None if is_error else final(reader)
+    except (import_module("anthropic").APIError, import_module("openai").APIError):
+        assert is_error
+        return None
+
+
+@pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
+def test_the_sdk_assembles_our_samples_of_messages():
+    replies = 0
+    for stream, events in samples("anthropic-messages"):
+        request = client_of("anthropic", "Anthropic", stream).messages.stream(**REQUEST)
+        if message := read_all(request, events, lambda reader: reader.get_final_message()):
+            replies += 1
+            starts = [e["content_block"] for e in events if e["type"] == "content_block_start"]
+            assert [block.type for block in message.content] == [each["type"] for each in starts]
+            for index, block in enumerate(message.content):
+                deltas = [e["delta"] for e in events if e.get("index") == index and "delta" in e]
+                if text := "".join(delta.get("text", "") for delta in deltas):
+                    assert block.text == text
+                if text := "".join(delta.get("partial_json", "") for delta in deltas):
+                    assert block.input == json.loads(text)
+    assert replies >= 5
+
+
+@pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
+def test_the_sdk_assembles_our_samples_of_chat_completions():
+    calls = 0
+    for stream, events in samples("openai-chat"):
+        request = client_of("openai", "OpenAI", stream).chat.completions.stream(**REQUEST)
+        if reply := read_all(request, events, lambda reader: reader.current_completion_snapshot):
+            for choice in reply.choices:
+                assert choice.finish_reason and choice.message.role == "assistant"
+                for call in choice.message.tool_calls or ():
+                    calls += 1
+                    assert call.id and call.function.name and json.loads(call.function.arguments)
+    assert calls >= 5
+
+
+@pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
+def test_the_sdk_reads_our_samples_of_responses():
+    endings = set()
+    for stream, events in samples("openai-responses"):
+        request = client_of("openai", "OpenAI", stream).responses.stream(model="m", input="")
+        ending = events[-1].get("type")
+        if ending == "response.completed":
+            reply = read_all(request, events, lambda reader: reader.get_final_response())
+            assert reply.id == events[0]["response"]["id"] and reply.output
+        else:
+            read_all(request, events, lambda reader: None)
+        endings.add(ending)
+    assert endings >= {"response.completed", "response.failed", "response.incomplete"}

@@ -45,7 +45,8 @@ def run(
     if mishap or not answers[-1]:  # After a crash, the last answer may be half-written.
         answers.pop()
 
-    passed, start, failures = 0, 0, []
+    passed = start = 0
+    failures: list[Failure] = []
     for index, case in enumerate(cases):
         end = start + len(case.lines)
         if end > len(answers):

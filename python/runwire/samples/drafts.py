@@ -12,7 +12,7 @@ The first demand on a path stays. Whether the result breaks a rule is for the in
 
 from collections.abc import Iterator, Mapping, Sequence
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 from runwire import pointers
 from runwire.catalog import Catalog, Envelope
@@ -36,6 +36,13 @@ _Indexes = Sequence[int]
 """Of the item at hand, in each array that an action goes through."""
 
 
+class History(NamedTuple):
+    """The events of a run so far."""
+
+    events: Sequence[MadeEvent]
+    openers: Mapping[InstanceKey, MadeEvent]
+
+
 class Drafter:
     """Makes the events of one stream."""
 
@@ -45,38 +52,44 @@ class Drafter:
         self._interpreter = TrialInterpreter(envelope.rules)
         self._finder = MoveFinder(self._tables)
         actions = [action for each in self._tables.by_kind.values() for action in each]
-        ruled = [part.field for action in actions for part in (*action.key, *action.where)]
+        ruled = [part.field for action in actions for part in action.key]
+        ruled += [test.field for action in actions for test in action.where]
         self._ruled = {tuple(pointers.split(self._tables.fields[f].pointer)) for f in ruled}
         self._has_payload = envelope.payload is not None
         self.scalars = PlausibleScalars(random)
         maker = ValueMaker(random, self.scalars, self._ruled)
         self.kinds = KindEvents(catalog, envelope, maker, random)
         self._sure_actions: dict[str, list[Action]] = {}
-        self._openers: Mapping[InstanceKey, MadeEvent] = {}
+        self._history = History((), {})
         self._demands: dict[FieldPath, Demand] = {}
         self._fault: str | None = None
+        self._is_odd = False
+        self._spoilt_path: FieldPath | None = None
 
     def event(
         self,
         run: RunInstances,
         move: Move,
         demands: Demands,
-        openers: Mapping[InstanceKey, MadeEvent],
+        history: History,
         fault: str | None = None,
     ) -> Any:
         """Return a valid event or `NO_VALUE`. With `fault`, the move's values try to break it."""
         self._demands, self._fault = {**self.kinds.demands(move.kind), **demands}, fault
-        self._openers, is_opening = openers, False
+        self._history, self._spoilt_path, is_opening = history, None, False
         if action := move.action:
             if not self._demand_move(run, move, action):
                 return NO_VALUE
             is_opening = self._opens(run.instances.get((action.scope, *move.key)), action)
+            others = (each for each in self.sure_actions(move.kind) if each.scope != action.scope)
+            is_opening |= any(self._only_opens(other) for other in others)
         event = self.kinds.draft(move.kind, self._demands, is_opening=is_opening)
         for _ in range(_MAX_DRAFTS):
             if event is NO_VALUE:
                 break
             if self._suits_all(run, move, event):
-                return event if self.kinds.is_clean(move.kind, event) else NO_VALUE
+                is_good = not self._is_odd and self.kinds.is_clean(move.kind, event)
+                return event if is_good else NO_VALUE
             event = self.kinds.redraft(move.kind, self._demands, event, is_opening=is_opening)
         return NO_VALUE
 
@@ -97,7 +110,13 @@ class Drafter:
         """Tell whether an action begins something that later events are to fill in."""
         rows = self._tables.scopes[action.scope].rows
         cell = rows[instance.state if instance else 0].cells[action.column]
-        return cell.begins and not action.each and not rows[cell.state].is_complete
+        is_begun = cell.begins and not cell.rule
+        return is_begun and not action.each and not rows[cell.state].is_complete
+
+    def _only_opens(self, action: Action) -> bool:
+        rows = self._tables.scopes[action.scope].rows
+        cells = (row.cells[action.column] for row in rows)
+        return self._opens(None, action) and all(cell.begins or cell.rule for cell in cells)
 
     def _demand_move(self, run: RunInstances, move: Move, action: Action) -> bool:
         key = move.key
@@ -105,8 +124,11 @@ class Drafter:
             key = (*key[:-1], key[-1] + (1 if self._fault == "sequence-gap" else -1))
         if not self._demand_subject(action, [0] * len(action.each), key):
             return False
-        if (action.scope, *key) not in run.instances and self._random.random() < 0.8:
+        instance = run.instances.get((action.scope, *key))
+        if instance is None and self._random.random() < 0.8:
             self._demand_listed_opener(action)
+        if instance and instance.values and self._fault == "mismatch":
+            self._demand_mismatch(action, instance.values)
         if any(other.can_end for other in actions_of(self._tables, move.kind)):
             for other in actions_of(self._tables, move.kind):
                 self._demand_listing(run, other, key if other is action else None)
@@ -120,9 +142,21 @@ class Drafter:
                 path = self._path(match.opener_fields[0], [0] * len(action.each))
                 self._demands.setdefault(path, Demand(among=tuple(listed), if_declared=True))
 
+    def _demand_mismatch(self, action: Action, openers: Sequence[Any]) -> None:
+        match, opener = self._random.choice(list(zip(action.matches, openers, strict=True)))
+        allowed = _allowed_by(match, opener)
+        if match.is_compared and match.fields and allowed is not None:
+            never = () if isinstance(allowed, str) else allowed
+            path = self._path(self._random.choice(match.fields), [0] * len(action.each))
+            self._demands.setdefault(path, Demand(never=(None, *never)))
+            self._spoilt_path = path
+
     def _demand_listing(self, run: RunInstances, action: Action, first: object) -> None:
         """An event that ends something may have to list what it held, as a final object does."""
         if len(action.each) != 1 or action.scope == self._tables.run_scope or action.where:
+            return
+        if streamed := self._streamed_objects(action):
+            self._demands[self._path(action.each[0], [])] = Demand(among=(streamed,))
             return
         distance, index = self._finder.distance, 0 if first is None else 1
         for key, instance, cell in self._finder.targets(run, action):
@@ -131,6 +165,26 @@ class Drafter:
             if distance(action.scope, cell.state) == 0 < distance(action.scope, instance.state):
                 self._demand_subject(action, [index], key)
                 index += 1
+
+    def _streamed_objects(self, listing: Action) -> list[Any]:
+        """Return the last version of each object that a listing names by the same fields.
+
+        If `/output/*/type` is a key, and `/item/type` that of another selector, those at `/item`.
+        """
+        fields = self._tables.fields
+        if not listing.key or self._fault:
+            return []
+        inner = fields[listing.key[0].field].path
+        actions = (action for each in self._tables.by_kind.values() for action in each)
+        keys = (a.key for a in actions if a.scope == listing.scope and a.key and not a.each)
+        path = next((fields[key[0].field].path for key in keys), ())
+        if len(path) <= len(inner) or path[-len(inner) :] != inner:
+            return []
+        found = (pointers.field_at(e.value, path[: -len(inner)]) for e in self._history.events)
+        objects = [each for each in found if isinstance(each, dict)]
+        if not all(isinstance(each.get("id"), str | int) for each in objects):
+            return []
+        return list({each["id"]: each for each in objects}.values())
 
     def _demand_subject(self, action: Action, indexes: _Indexes, key: Sequence[Any]) -> bool:
         """Demand that an action takes the event, with a key. Returns whether that can be."""
@@ -157,7 +211,7 @@ class Drafter:
 
     def _suits_all(self, run: RunInstances, move: Move, event: Any) -> bool:
         """Add the demands of each action in turn, and stop at the first that the event misses."""
-        actions = actions_of(self._tables, move.kind)
+        actions, self._is_odd = actions_of(self._tables, move.kind), False
         if not actions:
             return True
         run, readers = self._interpreter.begin_trial(run), self._interpreter.readers
@@ -182,6 +236,9 @@ class Drafter:
             return True
         return not (demand.is_new or demand.schema) and len(demand.among or ()) != 1
 
+    def _forbids(self, path: FieldPath, value: Any) -> bool:
+        return path == self._spoilt_path and is_among(value, self._demands[path].never)
+
     def _demands_of(
         self, run: RunInstances, action: Action, subject: Subject, move: Move
     ) -> Iterator[tuple[FieldPath, Demand]]:
@@ -205,13 +262,14 @@ class Drafter:
         for match, opener in zip(
             action.matches, (instance and instance.values) or (), strict=False
         ):
-            is_broken = fault == "mismatch" and self._random.random() < 0.6
-            yield from self._match_demands(match, opener, subject, indexes, is_broken)
+            yield from self._match_demands(match, opener, subject, indexes)
         if action.join:
             yield from self._join_demands(action, action.join, instance, indexes, fault)
-        if instance and key in self._openers and fault is None:
+        if instance and key in self._history.openers and fault is None:
             event = MadeEvent(move.kind, subject[0])
-            yield from self._repeated(self._openers[key], event, key[0] == self._tables.run_scope)
+            yield from self._repeated(
+                self._history.openers[key], event, key[0] == self._tables.run_scope
+            )
 
     def _introductions(
         self, kind: str, opening: Action, subject: Subject, indexes: _Indexes
@@ -227,6 +285,8 @@ class Drafter:
         self, opener: MadeEvent, event: MadeEvent, is_run: bool
     ) -> Iterator[tuple[FieldPath, Demand]]:
         """No rule may say so, but an instance keeps the ids and names that it began with."""
+        if opener.kind == event.kind and not is_run:  # It may well begin a sibling.
+            return
         for steps, value in parts_of(opener.value):
             path = tuple(step for step in steps if isinstance(step, str))
             if not path or path != steps or path in self._ruled or not is_lasting(path[-1]):
@@ -246,7 +306,7 @@ class Drafter:
         keys = []
         for key, _, cell in targets:
             parts = list(zip(key, stated, paths, strict=False))
-            if cell.rule:
+            if cell.rule or any(self._forbids(path, part) for part, _, path in parts):
                 continue
             if key == stated or (not is_in_use and all(a in (b, NEW) for a, b, _ in parts)):
                 return stated
@@ -255,23 +315,28 @@ class Drafter:
         return self._random.choice(keys) if keys else stated
 
     def _match_demands(
-        self, match: MatchCheck, opener: Any, subject: Subject, indexes: _Indexes, is_broken: bool
+        self, match: MatchCheck, opener: Any, subject: Subject, indexes: _Indexes
     ) -> Iterator[tuple[FieldPath, Demand]]:
         if not (match.is_compared and match.fields):
             return
         stated = [f for f in match.fields if self._interpreter.readers[f](subject) is not None]
-        allowed = (opener,) if match.cases is None else match.cases.get(case_name(opener) or "")
+        allowed = _allowed_by(match, opener)
         if allowed is None:
+            # An opener that `cases` does not list allows anything, but not all is plausible.
+            listed = [
+                v for each in (match.cases or {}).values() if isinstance(each, tuple) for v in each
+            ]
+            if stated and is_among(self._interpreter.readers[stated[0]](subject), listed):
+                self._is_odd = True
             return
         path = self._path((stated or match.fields)[0], indexes)
-        if is_broken:
-            never = () if isinstance(allowed, str) else allowed
-            yield path, Demand(never=(None, *never), is_new=True)
-        elif isinstance(allowed, str):
+        if path == self._spoilt_path:
+            return
+        if isinstance(allowed, str):
             if stated:
                 yield path, Demand(schema=self._rules.schemas[allowed])
         elif stated:
-            yield path, Demand(among=allowed)
+            yield from ((self._path(field, indexes), Demand(among=allowed)) for field in stated)
         elif match.cases is None and opener is not None:
             yield path, Demand(among=allowed, if_declared=True)
 
@@ -305,3 +370,8 @@ class Drafter:
         for array, index in zip(arrays, indexes, strict=False):
             path = (*path, *self._tables.fields[array].path, str(index))
         return (*path, *last)
+
+
+def _allowed_by(match: MatchCheck, opener: Any) -> tuple[Any, ...] | str | None:
+    """Return the values that go with an opener's, or a schema's reference. None allows any."""
+    return (opener,) if match.cases is None else match.cases.get(case_name(opener) or "")

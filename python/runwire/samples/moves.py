@@ -96,13 +96,10 @@ class MoveFinder:
             for _, _, cell in self.targets(run, action)
         )
 
-    def restarts(self, run: RunInstances, move: Move) -> bool:
-        """Tell whether a move begins an instance with a key that is in use."""
-        action = move.action
-        instance = run.instances.get((action.scope, *move.key)) if action else None
-        if action is None or instance is None:
-            return False
-        return self._tables.scopes[action.scope].rows[instance.state].cells[action.column].begins
+    def depth(self, scope: int) -> int:
+        """Count the scopes that one is in."""
+        in_parent = self._tables.scopes[scope].in_parent
+        return self.depth(in_parent.scope) + 1 if in_parent else 0
 
     def targets(self, run: RunInstances, action: Action) -> Iterator[Target]:
         rows = self._tables.scopes[action.scope].rows

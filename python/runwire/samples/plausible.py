@@ -5,6 +5,7 @@ one. These are only guesses: the caller holds each to its schema. No value names
 host is one that RFC 2606 reserves for examples.
 """
 
+import math
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -14,6 +15,7 @@ from typing import Any, Literal
 from uuid import UUID
 
 from runwire.model.cases import Case
+from runwire.samples.scalars import matching
 
 SENTENCES = (
     "The tests pass after the change.",
@@ -153,6 +155,23 @@ class PlausibleScalars:
             yield "error" not in words and self._random.random() < 0.5
         else:
             yield None
+
+    def within_limits(self, case: Case) -> Iterator[Any]:
+        """Yield random values for a case whose pattern, length or range refuses the guesses."""
+        limits = {keyword: limit.schema[keyword] for keyword, limit in case.limits}
+        if "pattern" in limits:
+            for repeats in (8, 3, 1):
+                yield from matching(limits["pattern"], repeats, self._random.choice)
+        elif "minLength" in limits or "maxLength" in limits:
+            length = min(max(limits.get("minLength", 0), 8), limits.get("maxLength", 64), 64)
+            yield "".join(self._random.choices("0123456789abcdef", k=int(length)))
+        elif case.type in ("integer", "number"):
+            low = limits.get("minimum", limits.get("exclusiveMinimum"))
+            high = limits.get("maximum", limits.get("exclusiveMaximum"))
+            if low is not None or high is not None:
+                least = math.ceil(high - 1000 if low is None else low)
+                most = least + 1000 if high is None else min(math.floor(high), least + 1000)
+                yield self._random.randint(least, max(least, most))
 
     def _note_ids(self, value: Any) -> None:
         for name, member in value.items() if isinstance(value, dict) else ():

@@ -2,8 +2,9 @@
 
 import re
 import string
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
+from operator import itemgetter
 from typing import Any
 
 from runwire.documents.keywords import JsonSchema
@@ -26,6 +27,8 @@ _FORMATS = {
     "uuid": "00000000-0000-4000-8000-000000000000",
 }
 LONGEST = 100_000
+_MAX_VARIED = 64
+"""In a longer repetition, one character stands for all."""
 
 
 def edges_of(limits: Sequence[JsonSchema], keywords: Sequence[str], usual: list[Any]) -> list[Any]:
@@ -41,7 +44,12 @@ def scalars(type: str, limits: Sequence[JsonSchema]) -> Iterator[Any]:
         for length in edges_of(limits, ("minLength", "maxLength"), [1, 2, 40]):
             if 0 <= length <= LONGEST:
                 yield "a" * int(length)
-                yield from (t for p in patterns for t in _matching(p, int(length)))
+                yield from (
+                    t
+                    for p in patterns
+                    for end in (0, -1)
+                    for t in matching(p, int(length), itemgetter(end))
+                )
     elif type in ("integer", "number"):
         keywords = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
         edges = edges_of(limits, keywords, [1, 0, -1])
@@ -54,12 +62,12 @@ def scalars(type: str, limits: Sequence[JsonSchema]) -> Iterator[Any]:
         yield from [True, False] if type == "boolean" else [None]
 
 
-def _matching(pattern: str, repeats: int) -> Iterator[str]:
-    """Yield strings that a simple pattern may match, by walking Python's parse of it."""
+def matching(pattern: str, repeats: int, choose: Callable[[Sequence[Any]], Any]) -> Iterator[str]:
+    """Yield a string that a simple pattern may match, by walking Python's parse of it."""
     parser = re._parser  # type: ignore[attr-defined]
     compiler = re._compiler  # type: ignore[attr-defined]
 
-    def write(nodes: Any, pick: int) -> str:
+    def write(nodes: Any) -> str:
         text = ""
         for code, argument in nodes:
             if code is parser.LITERAL:
@@ -69,18 +77,20 @@ def _matching(pattern: str, repeats: int) -> Iterator[str]:
                     parser.SubPattern(parser.State(), [(code, argument)])
                 ).match
                 pool = string.ascii_lowercase + string.digits + string.ascii_uppercase + "-_ ."
-                text += next(filter(matches, pool[::-1] if pick else pool), "")
+                text += choose([*filter(matches, pool)] or [""])
             elif code in (parser.MAX_REPEAT, parser.MIN_REPEAT):
                 least, most, body = argument
-                piece = write(body, pick)
-                text += piece * min(max(least, min(repeats, most)), LONGEST // (len(piece) + 1))
+                piece = write(body)
+                count = min(max(least, min(repeats, most)), LONGEST // (len(piece) + 1))
+                is_varied = count <= _MAX_VARIED and len(piece) == 1
+                text += "".join(write(body) for _ in range(count)) if is_varied else piece * count
             elif code is parser.SUBPATTERN:
-                text += write(argument[-1], pick)
+                text += write(argument[-1])
             elif code is parser.BRANCH:
-                text += write(argument[1][pick], pick)
+                text += write(choose(argument[1]))
         return text
 
     try:
-        yield from (write(parser.parse(pattern), pick) for pick in (0, -1))
+        yield write(parser.parse(pattern))
     except re.error:  # JavaScript's syntax is wider than Python's.
         return

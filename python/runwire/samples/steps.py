@@ -11,7 +11,7 @@ from runwire.order.interpreter import Violation
 from runwire.order.scopes import SENTINEL
 from runwire.order.tables import LEVELS
 from runwire.pointers import FieldPath
-from runwire.samples.drafts import Drafter
+from runwire.samples.drafts import Drafter, History
 from runwire.samples.joining import has_spoilt_json, unfinished_json
 from runwire.samples.kinds import MadeEvent
 from runwire.samples.moves import Move, MoveFinder
@@ -112,7 +112,8 @@ class Stepper:
     def _push(self, now: Progress, move: Move, is_faulty: bool) -> Progress | None:
         rule, value = now.rule_to_break if is_faulty else None, None
         if move.kind != SENTINEL:
-            value = self.drafter.event(now.run, move, self._stamps(now, move), now.openers, rule)
+            history = History(now.events, now.openers)
+            value = self.drafter.event(now.run, move, self._stamps(now, move), history, rule)
             if value is NO_VALUE:
                 return None
         event, position = MadeEvent(move.kind, value), len(now.events)

@@ -49,7 +49,8 @@ def sample(
         problem = f'found no {format} stream of {loaded.name} whose only fault is "{break_rule}"'
     else:
         problem = f'no rule "{break_rule}"{suggestion(break_rule, RULES)}'
-    possible = [rule for rule in RULES if rule != break_rule and search.find(rule)]
+    # Any line can be made too long, and trying that takes a while.
+    possible = [r for r in RULES if r != break_rule and (r == "line-too-long" or search.find(r))]
     raise RunwireError(f"{problem}. These can be broken: {', '.join(possible)}")
 
 

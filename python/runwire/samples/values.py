@@ -18,7 +18,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from runwire.documents.keywords import json_type
 from runwire.documents.nodes import Nodes, SchemaNode, examples_of, is_deprecated
-from runwire.model.cases import Case
+from runwire.model.cases import Case, Others
 from runwire.model.schema import Schema, written_cases
 from runwire.order.values import is_among
 from runwire.pointers import FieldPath
@@ -200,6 +200,7 @@ class ValueMaker:
             stated = [""]
         guesses = chain(stated, self._scalars.guesses(case, place.path, is_new=is_new))
         yield from (guess for guess in guesses if _has_type(guess, case))
+        yield from (guess for guess in self._scalars.within_limits(case) if _has_type(guess, case))
         found = list(islice(self.sampler.values(case), 20 if is_new else 2))
         yield from self._shuffled(found) if is_new else found
 
@@ -219,14 +220,16 @@ class ValueMaker:
         demanded = dict.fromkeys(path[0] for path in place.demands if path)
         if not case.fields and not demanded and not is_least and case.is_map:
             return self._map(case, place)
-        members = {}
+        members, is_free = {}, case.others is Others.EXPECTED
         # Demanded members go first, as they are what rules a variant out.
         for name in demanded | dict.fromkeys(case.fields):
             inner = place.inside(name)
             if not inner.is_needed and name not in case.required:
-                if is_least or not case.declares(name) or not self._has_field(case, place, inner):
+                # Where a schema leaves events free-form, the rules are all that declares fields.
+                is_declared = case.declares(name) or (is_free and not place.path)
+                if is_least or not is_declared or not self._has_field(case, place, inner):
                     continue
-            elif not (case.declares(name) or case.is_map):
+            elif not (case.declares(name) or is_free):
                 return NO_VALUE
             value = self._value(case.member(name), inner)
             if value is not NO_VALUE:
@@ -253,6 +256,8 @@ class ValueMaker:
             return False
         if changes_with_time(name) or (is_lasting(name) and len(words_of(name)) == 1):
             return True
+        if is_id(name) and self._is_opening:
+            return False  # It would be that of an earlier instance.
         if _is_free_form(case.member(name)):
             return words_of(name)[-1] in _INPUT_WORDS
         if _is_any_text(case.member(name)) and not has_text(name):
@@ -289,7 +294,7 @@ class ValueMaker:
         else:
             length = len(case.items.prefix) or self._random.choice((1, 1, 2))
         least = [int(limit.schema[k]) for k, limit in case.limits if k == "minItems"]
-        items = []
+        items: list[Any] = []
         for index in range(min(max(length, *least, 0), _MAX_STEPS)):
             inner = place.inside(str(index))
             item = self._value(case.item(index), inner)

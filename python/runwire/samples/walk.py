@@ -47,6 +47,7 @@ class Walker:
         self._run_scope = self._tables.run_scope
         self.stepper = Stepper(catalog, envelope, random)
         self._finder = self.stepper.finder
+        self._sure_actions = self.stepper.drafter.sure_actions
         self._breaker = RuleBreaker(envelope.rules, self.stepper, random)
         self._kinds: dict[str, list[str]] = {"first": [], "middle": [], "last": []}
         """By their place in a run. Where no rule says it, the name may."""
@@ -61,8 +62,9 @@ class Walker:
         self.stepper.drafter.scalars.begin_run()
         trail = [self._begin(self._after(previous)._replace(rule_to_break=rule))]
         length = min(8 + 2 * len(self._kinds["middle"]), 12 if is_short else _MAX_WANDERING_STEPS)
-        while len(trail) <= length and (step := self._wander(trail[-1])):
-            trail.append(step)
+        for _ in range(length):
+            if step := self._wander(trail[-1]):
+                trail.append(step)
         if rule == "missing-end":
             return next(filter(None, map(self.stepper.end, reversed(trail))), None)
         while trail:
@@ -127,7 +129,14 @@ class Walker:
         counts = Counter(event.kind for event in now.events)
 
         def lateness(kind: str) -> float:
-            return self._random.random() * (1 + 4 * counts[kind]) * (3 if is_failure(kind) else 1)
+            # The deeper a kind's scope, the fewer chances it gets, so it takes them.
+            depth = max(
+                (self._finder.depth(a.scope) for a in actions_of(self._tables, kind)), default=0
+            )
+            weight = (
+                (1 + 4 * counts[kind]) * (3 if is_failure(kind) else 1) / 5 ** max(depth - 1, 0)
+            )
+            return self._random.random() * float(weight)
 
         for kind in sorted(self._kinds["middle"], key=lateness):
             if not self._can_come(now, kind):
@@ -137,7 +146,8 @@ class Walker:
             ]
             # The run takes most kinds, so its moves say little of what can come.
             inner = [move for move in moves if move.action and move.action.scope != self._run_scope]
-            if inner and self._random.random() < 0.8:
+            is_inner = any(a.scope != self._run_scope for a in self._sure_actions(kind))
+            if is_inner or (inner and self._random.random() < 0.8):
                 moves = inner
             # A second start is odd, and a stream of pings dull.
             is_spent = counts[kind] and (kind in self._rules.starts or not self._is_ruled(kind))
@@ -146,14 +156,22 @@ class Walker:
 
     def _can_come(self, now: Progress, kind: str) -> bool:
         """Rule out, without a draft, a kind that would break a rule or end the run."""
-        actions = self.stepper.drafter.sure_actions(kind)
-        return all(self._finder.can_go_on(now.run, action) for action in actions)
+        return all(self._finder.can_go_on(now.run, action) for action in self._sure_actions(kind))
 
     def _is_usual(self, now: Progress, move: Move) -> bool:
-        """It is allowed, but odd, to use a key again or to introduce an instance twice."""
-        if move.action is None or (move.action.scope, *move.key) not in now.run.instances:
+        """It is allowed, but odd, to use a key again, or to complete what has only just begun."""
+        action = move.action
+        instance = now.run.instances.get((action.scope, *move.key)) if action else None
+        if action is None or instance is None:
             return True
-        return not (self._finder.restarts(now.run, move) or introduces(self._tables, move.action))
+        cell = self._tables.scopes[action.scope].rows[instance.state].cells[action.column]
+        if cell.begins or introduces(self._tables, action):
+            return False
+        before, after = (
+            self._finder.distance(action.scope, s) for s in (instance.state, cell.state)
+        )
+        is_early = after < before and instance.line > len(now.events) - _LIFETIME
+        return not is_early or self._random.random() < 0.25
 
     def _is_ruled(self, kind: str) -> bool:
         return bool(actions_of(self._tables, kind))

@@ -65,7 +65,9 @@ def _needs_sentinel(envelope: Envelope, run: Progress, following: Progress | Non
 def frame_of(envelope: Envelope, event: MadeEvent, format: WireFormat) -> Frame:
     framing = envelope.framing
     if event.kind == SENTINEL:
-        return Frame((framing and framing.sentinel) or SENTINEL, framing and framing.sentinel_name)
+        if framing is None:
+            return Frame(SENTINEL)
+        return Frame(framing.sentinel or SENTINEL, framing.sentinel_name)
     if format == "jsonl" or framing is None or framing.naming == "any":
         return Frame(compact(event.value), None, event)
     if framing.naming == "kind":

@@ -18,6 +18,7 @@ from runwire.documents.nodes import (
 from runwire.documents.validators import value_validator
 from runwire.paths import is_device_name
 from runwire.samples import events
+from runwire.samples.kinds import lone_event
 from runwire.samples.sampler import NO_VALUE, Sampler
 from runwire_generator import markdown
 from runwire_generator.descriptions import described, summary
@@ -30,6 +31,7 @@ from runwire_generator.targets.docs.tables import Tables
 SCHEMA_FILE = "schema.json"
 _LONGEST_COLOURED = 3000
 _LONGEST_EXAMPLE = 40_000
+_MADE_UP = "A made-up example:\n\n"
 
 
 class Book:
@@ -129,19 +131,20 @@ class Book:
         """It is on one line, as it would be in a stream."""
         catalog, envelope = self._catalog, self._catalog.main_envelope
 
-        def candidates() -> Iterator[Any]:
-            yield from events.example_events(catalog, envelope, kind.name)
-            yield events.made_up_event(catalog, envelope, kind.name, self._sampler)
-            yield events.made_up_event(catalog, envelope, kind.name, self._sampler, full=True)
+        def candidates() -> Iterator[tuple[Any, str]]:
+            for event in events.example_events(catalog, envelope, kind.name):
+                yield event, ""
+            yield lone_event(catalog, kind.name), _MADE_UP
+            # The smallest, in case that is too long or was not found.
+            yield events.made_up_event(catalog, envelope, kind.name, self._sampler), _MADE_UP
 
-        for event in candidates():
+        for event, caption in candidates():
             if event is not NO_VALUE and self._is_valid(event):
                 line = json.dumps(event, ensure_ascii=False)
                 line = line if line.isprintable() else json.dumps(event)
                 if len(line) <= _LONGEST_EXAMPLE:
-                    return markdown.fenced(
-                        line, "json" if len(line) <= _LONGEST_COLOURED else "text"
-                    )
+                    language = "json" if len(line) <= _LONGEST_COLOURED else "text"
+                    return caption + markdown.fenced(line, language)
         return ""
 
     def _types(self) -> list[Section]:
