@@ -19,11 +19,12 @@ from runwire.catalog import Catalog, Envelope
 from runwire.order.instances import Instance, InstanceKey, RunInstances
 from runwire.order.interpreter import actions_of
 from runwire.order.tables import Action, JoinCheck, MatchCheck
-from runwire.order.values import Subject, case_name, is_among, read_key, subjects_of
+from runwire.order.values import Subject, case_name, is_among, read_first, read_key, subjects_of
 from runwire.pointers import FieldPath
 from runwire.samples.edits import parts_of
 from runwire.samples.joining import SPOILER, next_part, wants_json
 from runwire.samples.kinds import KindEvents, MadeEvent
+from runwire.samples.listings import listings_of
 from runwire.samples.moves import NEW, Move, MoveFinder, introduces
 from runwire.samples.plausible import PlausibleScalars, is_lasting
 from runwire.samples.sampler import NO_VALUE
@@ -36,7 +37,7 @@ _Indexes = Sequence[int]
 """Of the item at hand, in each array that an action goes through."""
 
 
-class History(NamedTuple):
+class RunSoFar(NamedTuple):
     """The events of a run so far."""
 
     events: Sequence[MadeEvent]
@@ -50,7 +51,6 @@ class Drafter:
         self._rules, self._tables = envelope.rules, envelope.rules.tables
         self._random = random
         self._interpreter = TrialInterpreter(envelope.rules)
-        self._finder = MoveFinder(self._tables)
         actions = [action for each in self._tables.by_kind.values() for action in each]
         ruled = [part.field for action in actions for part in action.key]
         ruled += [test.field for action in actions for test in action.where]
@@ -59,11 +59,15 @@ class Drafter:
         self.scalars = PlausibleScalars(random)
         maker = ValueMaker(random, self.scalars, self._ruled)
         self.kinds = KindEvents(catalog, envelope, maker, random)
+        self.finder = MoveFinder(self._tables, self.kinds.names)
+        self._lacks_keys: dict[str, bool] = {}
+        self._listings = listings_of(self._tables)
         self._sure_actions: dict[str, list[Action]] = {}
-        self._history = History((), {})
+        self._history = RunSoFar((), {})
         self._demands: dict[FieldPath, Demand] = {}
         self._fault: str | None = None
         self._is_odd = False
+        """The draft breaks no rule, but no producer would write it."""
         self._spoilt_path: FieldPath | None = None
 
     def event(
@@ -71,7 +75,7 @@ class Drafter:
         run: RunInstances,
         move: Move,
         demands: Demands,
-        history: History,
+        history: RunSoFar,
         fault: str | None = None,
     ) -> Any:
         """Return a valid event or `NO_VALUE`. With `fault`, the move's values try to break it."""
@@ -83,6 +87,9 @@ class Drafter:
             is_opening = self._opens(run.instances.get((action.scope, *move.key)), action)
             others = (each for each in self.sure_actions(move.kind) if each.scope != action.scope)
             is_opening |= any(self._only_opens(other) for other in others)
+        for listing in self._listings:
+            if fault is None and (items := listing.items(history.events)) is not None:
+                self._demands.setdefault(listing.array, Demand(among=(items,), if_declared=True))
         event = self.kinds.draft(move.kind, self._demands, is_opening=is_opening)
         for _ in range(_MAX_DRAFTS):
             if event is NO_VALUE:
@@ -105,6 +112,21 @@ class Drafter:
                 and read_key(self._interpreter.readers, action.scope, action.key, (event,))
             ]
         return self._sure_actions[kind]
+
+    def lacks_keys(self, kind: str) -> bool:
+        """Tell a kind that scopes take, as by a pattern, but that has none of their keys."""
+        if kind not in self._lacks_keys:
+            actions = actions_of(self._tables, kind)
+            self._lacks_keys[kind] = all(self._lacks_key(kind, action) for action in actions)
+        return self._lacks_keys[kind]
+
+    def _lacks_key(self, kind: str, action: Action) -> bool:
+        indexes = [0] * len(action.each)
+        needed = [
+            self._path(field, indexes) for field, is_optional in action.key if not is_optional
+        ]
+        demands = self.kinds.demands(kind) | dict.fromkeys(needed, Demand())
+        return self.kinds.draft(kind, demands, is_opening=False) is NO_VALUE
 
     def _opens(self, instance: Instance | None, action: Action) -> bool:
         """Tell whether an action begins something that later events are to fill in."""
@@ -152,39 +174,16 @@ class Drafter:
             self._spoilt_path = path
 
     def _demand_listing(self, run: RunInstances, action: Action, first: object) -> None:
-        """An event that ends something may have to list what it held, as a final object does."""
+        """An event that ends something may need an item for each instance that waits for it."""
         if len(action.each) != 1 or action.scope == self._tables.run_scope or action.where:
             return
-        if streamed := self._streamed_objects(action):
-            self._demands[self._path(action.each[0], [])] = Demand(among=(streamed,))
-            return
-        distance, index = self._finder.distance, 0 if first is None else 1
-        for key, instance, cell in self._finder.targets(run, action):
+        distance, index = self.finder.distance, 0 if first is None else 1
+        for key, instance, cell in self.finder.targets(run, action):
             if instance is None or key == first or cell.rule:
                 continue
             if distance(action.scope, cell.state) == 0 < distance(action.scope, instance.state):
                 self._demand_subject(action, [index], key)
                 index += 1
-
-    def _streamed_objects(self, listing: Action) -> list[Any]:
-        """Return the last version of each object that a listing names by the same fields.
-
-        If `/output/*/type` is a key, and `/item/type` that of another selector, those at `/item`.
-        """
-        fields = self._tables.fields
-        if not listing.key or self._fault:
-            return []
-        inner = fields[listing.key[0].field].path
-        actions = (action for each in self._tables.by_kind.values() for action in each)
-        keys = (a.key for a in actions if a.scope == listing.scope and a.key and not a.each)
-        path = next((fields[key[0].field].path for key in keys), ())
-        if len(path) <= len(inner) or path[-len(inner) :] != inner:
-            return []
-        found = (pointers.field_at(e.value, path[: -len(inner)]) for e in self._history.events)
-        objects = [each for each in found if isinstance(each, dict)]
-        if not all(isinstance(each.get("id"), str | int) for each in objects):
-            return []
-        return list({each["id"]: each for each in objects}.values())
 
     def _demand_subject(self, action: Action, indexes: _Indexes, key: Sequence[Any]) -> bool:
         """Demand that an action takes the event, with a key. Returns whether that can be."""
@@ -301,7 +300,7 @@ class Drafter:
         self, run: RunInstances, action: Action, stated: tuple[Any, ...], paths: list[FieldPath]
     ) -> tuple[Any, ...]:
         """Return the stated key if it breaks no rule, and else one that differs where it may."""
-        targets = list(self._finder.targets(run, action))
+        targets = list(self.finder.targets(run, action))
         is_in_use = any(each.instance and each.key == stated for each in targets)
         keys = []
         for key, _, cell in targets:
@@ -317,28 +316,24 @@ class Drafter:
     def _match_demands(
         self, match: MatchCheck, opener: Any, subject: Subject, indexes: _Indexes
     ) -> Iterator[tuple[FieldPath, Demand]]:
-        if not (match.is_compared and match.fields):
-            return
-        stated = [f for f in match.fields if self._interpreter.readers[f](subject) is not None]
-        allowed = _allowed_by(match, opener)
+        readers = self._interpreter.readers
+        allowed = _allowed_by(match, opener) if match.is_compared else None
         if allowed is None:
-            # An opener that `cases` does not list allows anything, but not all is plausible.
-            listed = [
-                v for each in (match.cases or {}).values() if isinstance(each, tuple) for v in each
-            ]
-            if stated and is_among(self._interpreter.readers[stated[0]](subject), listed):
-                self._is_odd = True
+            value = read_first(readers, match.fields, subject)
+            self._is_odd |= _belongs_to_other_case(match, opener, value)
             return
-        path = self._path((stated or match.fields)[0], indexes)
-        if path == self._spoilt_path:
+        stated = [field for field in match.fields if readers[field](subject) is not None]
+        paths = [self._path(field, indexes) for field in stated or match.fields[:1]]
+        if self._spoilt_path in paths:
             return
-        if isinstance(allowed, str):
-            if stated:
-                yield path, Demand(schema=self._rules.schemas[allowed])
-        elif stated:
-            yield from ((self._path(field, indexes), Demand(among=allowed)) for field in stated)
-        elif match.cases is None and opener is not None:
-            yield path, Demand(among=allowed, if_declared=True)
+        for path in paths:
+            if isinstance(allowed, str):
+                if stated:
+                    yield path, Demand(schema=self._rules.schemas[allowed])
+            elif stated:
+                yield path, Demand(among=allowed)
+            elif match.cases is None and opener is not None:
+                yield path, Demand(among=allowed, if_declared=True)
 
     def _join_demands(
         self,
@@ -375,3 +370,19 @@ class Drafter:
 def _allowed_by(match: MatchCheck, opener: Any) -> tuple[Any, ...] | str | None:
     """Return the values that go with an opener's, or a schema's reference. None allows any."""
     return (opener,) if match.cases is None else match.cases.get(case_name(opener) or "")
+
+
+def _belongs_to_other_case(match: MatchCheck, opener: Any, value: Any) -> bool:
+    """Tell a value that is not compared, but that `cases` has for other openers only.
+
+    If it lists `reply.text.delta`, that also goes for `reply.text.done`.
+    """
+    if not isinstance(value, str):
+        return False
+    owners = []
+    for name, allowed in (match.cases or {}).items():
+        for listed in allowed if isinstance(allowed, tuple) else ():
+            family = str(listed).rpartition(".")[0]
+            if value == listed or ("." in family and value.startswith(f"{family}.")):
+                owners.append(name)
+    return bool(owners) and case_name(opener) not in owners

@@ -49,8 +49,10 @@ class KindEvents:
         self._examples: dict[str, list[Any]] = {}
         rules = envelope.rules
         named = () if rules.lists_all_kinds else rules.kinds
-        self.names = [kind for kind in named or catalog.kinds if kind != SENTINEL]
-        """Where a schema takes any kind, those that its rules name."""
+        self.names = (
+            [kind for kind in named if kind != SENTINEL] or list(catalog.kinds) or ["event"]
+        )
+        """Where a schema takes any kind, those that its rules name, or else a made-up one."""
 
     def demands(self, kind: str) -> dict[FieldPath, Demand]:
         """Return what makes an event one of a kind, in the current version."""
@@ -97,7 +99,8 @@ class KindEvents:
             return False
         if self._checks.faults(event, is_valid=True):
             return False
-        return self._catalog.kind_of(self._envelope, event) == kind
+        found = self._catalog.kind_of(self._envelope, event)
+        return found == kind or (found is None and len(self.names) == 1)
 
     def _nodes_of(self, kind: str) -> Nodes:
         if kind not in self._nodes:

@@ -5,7 +5,7 @@ A move is a selector's action with the key of the instance that it goes to. In a
 and `close` with the key 0, and `open` with the key 1.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from runwire.order.instances import Instance, RunInstances
@@ -27,7 +27,7 @@ class Move(NamedTuple):
     key: tuple[Any, ...] = ()
 
 
-class Target(NamedTuple):
+class MoveTarget(NamedTuple):
     """An instance that an action can go to."""
 
     key: tuple[Any, ...]
@@ -39,9 +39,10 @@ class Target(NamedTuple):
 class MoveFinder:
     """Knows the tables, and nothing of events."""
 
-    def __init__(self, tables: OrderTables) -> None:
+    def __init__(self, tables: OrderTables, kinds: Iterable[str]) -> None:
         self._tables = tables
-        self._actions = [(kind, a) for kind, actions in tables.by_kind.items() for a in actions]
+        names = dict.fromkeys([*tables.by_kind, *kinds])
+        self._actions = [(kind, action) for kind in names for action in actions_of(tables, kind)]
         self._distances = [_distances(scope) for scope in tables.scopes]
 
     def moves(self, run: RunInstances, kind: str, rule: str | None = None) -> Iterator[Move]:
@@ -101,12 +102,12 @@ class MoveFinder:
         in_parent = self._tables.scopes[scope].in_parent
         return self.depth(in_parent.scope) + 1 if in_parent else 0
 
-    def targets(self, run: RunInstances, action: Action) -> Iterator[Target]:
+    def targets(self, run: RunInstances, action: Action) -> Iterator[MoveTarget]:
         rows = self._tables.scopes[action.scope].rows
         for instance in self.instances(run, action.scope):
-            yield Target(instance.key[1:], instance, rows[instance.state].cells[action.column])
+            yield MoveTarget(instance.key[1:], instance, rows[instance.state].cells[action.column])
         for key in self._new_keys(run, action.scope):
-            yield Target(key, None, rows[0].cells[action.column])
+            yield MoveTarget(key, None, rows[0].cells[action.column])
 
     def instances(self, run: RunInstances, scope: int) -> list[Instance]:
         return [instance for key, instance in run.instances.items() if key[0] == scope]

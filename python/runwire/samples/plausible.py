@@ -93,8 +93,17 @@ def is_lasting(name: str) -> bool:
 
 
 def has_text(name: str) -> bool:
-    """Tell the fields that are likely to hold a string, where the schema takes anything."""
+    """Tell the fields whose name says what string they hold."""
     return is_id(name) or words_of(name)[-1] in _TEXTS_BY_WORD.keys() - {"arguments", "json"}
+
+
+def usual_type(name: str, *, is_scalar: bool) -> str:
+    """Guess the JSON type of a field whose schema takes anything."""
+    if has_text(name):
+        return "string"
+    if words_of(name)[-1] in _RANGES_BY_WORD:
+        return "integer"
+    return "string" if is_scalar else "object"
 
 
 def is_usual(name: str, value: Any) -> bool:
@@ -168,8 +177,10 @@ class PlausibleScalars:
         elif case.type in ("integer", "number"):
             low = limits.get("minimum", limits.get("exclusiveMinimum"))
             high = limits.get("maximum", limits.get("exclusiveMaximum"))
-            if low is not None or high is not None:
-                least = math.ceil(high - 1000 if low is None else low)
+            if low is None and high is not None:
+                low = 0 if high > 0 else high - 1000
+            if low is not None:
+                least = math.ceil(low)
                 most = least + 1000 if high is None else min(math.floor(high), least + 1000)
                 yield self._random.randint(least, max(least, most))
 
@@ -196,6 +207,8 @@ class PlausibleScalars:
             owner = words[-2] if len(words) > 1 else words_of(outer[-1])[-1] if outer else ""
             yield f"{owner or 'id'}_{self._random.getrandbits(32):08x}"
             yield self._uuid()
+        elif is_new and words[-1] not in _TEXTS_BY_WORD:
+            yield f"{words[-1] or 'id'}_{self._random.getrandbits(32):08x}"
         if "error" in words or (outer and words == ("message",) and "error" in words_of(outer[-1])):
             words = ("error",)
         known = (_TEXTS_BY_WORD[word] for word in reversed(words) if word in _TEXTS_BY_WORD)
@@ -215,7 +228,10 @@ class PlausibleScalars:
         span = next(known, None)
         if span is None and case.type == "number":
             yield self._random.randint(1, 99) / 100
-        yield self._random.randint(*span or (1, 9))
+        if span is None:  # A small count, which may grow as the run goes on.
+            least = max([1, *(math.ceil(n.schema[k]) for k, n in case.limits if k == "minimum")])
+            span = least, least + min(self._position, 8)
+        yield self._random.randint(*span)
 
     def _new_number(self) -> int:
         self._last_number += 1

@@ -11,10 +11,10 @@ from runwire.order.interpreter import Violation
 from runwire.order.scopes import SENTINEL
 from runwire.order.tables import LEVELS
 from runwire.pointers import FieldPath
-from runwire.samples.drafts import Drafter, History
+from runwire.samples.drafts import Drafter, RunSoFar
 from runwire.samples.joining import has_spoilt_json, unfinished_json
 from runwire.samples.kinds import MadeEvent
-from runwire.samples.moves import Move, MoveFinder
+from runwire.samples.moves import Move
 from runwire.samples.sampler import NO_VALUE
 from runwire.samples.trials import TrialInterpreter
 from runwire.samples.values import Demand
@@ -63,7 +63,7 @@ class Stepper:
     def __init__(self, catalog: Catalog, envelope: Envelope, random: Random) -> None:
         self._rules, self._random = envelope.rules, random
         self.drafter = Drafter(catalog, envelope, random)
-        self.finder = MoveFinder(envelope.rules.tables)
+        self.finder = self.drafter.finder
         self._interpreter = TrialInterpreter(envelope.rules)
         self.obstacle = "no event was found that fits the schema"
         """Why the latest step was refused."""
@@ -112,7 +112,7 @@ class Stepper:
     def _push(self, now: Progress, move: Move, is_faulty: bool) -> Progress | None:
         rule, value = now.rule_to_break if is_faulty else None, None
         if move.kind != SENTINEL:
-            history = History(now.events, now.openers)
+            history = RunSoFar(now.events, now.openers)
             value = self.drafter.event(now.run, move, self._stamps(now, move), history, rule)
             if value is NO_VALUE:
                 return None

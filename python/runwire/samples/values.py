@@ -30,6 +30,7 @@ from runwire.samples.plausible import (
     is_id,
     is_lasting,
     is_usual,
+    usual_type,
     words_of,
 )
 from runwire.samples.sampler import NO_VALUE, Sampler, ways
@@ -108,7 +109,7 @@ class ValueMaker:
         self.sampler = Sampler()
         self._random, self._scalars, self._ruled = random, scalars, ruled
         self._steps_left = 0
-        self._is_opening = self._has_all_fields = False
+        self._is_opening = self._has_all_fields = self._is_event_free = False
 
     def make(
         self,
@@ -158,6 +159,8 @@ class ValueMaker:
         """Put the cases in the order in which to try them."""
         if any(path and not d.if_declared for path, d in place.demands.items()) and place.is_needed:
             cases = [case for case in cases if case.type in ("object", "array")]
+            if all(path[0].isdecimal() for path in place.demands if path):
+                cases = [case for case in cases if case.type == "array"] or cases
         if len(cases) < 2:
             return cases
         # What the rules test, such as a reason to stop, is not known yet. Keys are.
@@ -170,7 +173,9 @@ class ValueMaker:
             if case.type == "null":
                 return 1 if wants_null and not case.is_any else 4
             if case.is_any:
-                return 2 if case.type == ("string" if has_text(place.name) else "object") else 3
+                return (
+                    2 if case.type == usual_type(place.name, is_scalar=self._is_ruled(place)) else 3
+                )
             return 3 if case.type == "object" and not case.fields else 2
 
         # Ids that are now numbers and now strings would look odd.
@@ -221,12 +226,14 @@ class ValueMaker:
         if not case.fields and not demanded and not is_least and case.is_map:
             return self._map(case, place)
         members, is_free = {}, case.others is Others.EXPECTED
+        if not place.path:
+            self._is_event_free = is_free
         # Demanded members go first, as they are what rules a variant out.
         for name in demanded | dict.fromkeys(case.fields):
             inner = place.inside(name)
             if not inner.is_needed and name not in case.required:
                 # Where a schema leaves events free-form, the rules are all that declares fields.
-                is_declared = case.declares(name) or (is_free and not place.path)
+                is_declared = case.declares(name) or (is_free and self._is_event_free)
                 if is_least or not is_declared or not self._has_field(case, place, inner):
                     continue
             elif not (case.declares(name) or is_free):
@@ -263,7 +270,7 @@ class ValueMaker:
         if _is_any_text(case.member(name)) and not has_text(name):
             return False  # Nothing says what it might hold.
         optional = len(case.fields) - len(case.required)
-        chance = min(0.7, _USUAL_OPTIONAL_FIELDS / max(optional, 1)) / max(len(place.path), 1)
+        chance = min(0.9, _USUAL_OPTIONAL_FIELDS / max(optional, 1)) / max(len(place.path), 1)
         return self._random.random() < (chance / 2 if has_template else chance)
 
     def _map(self, case: Case, place: _Place) -> Any:

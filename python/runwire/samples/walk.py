@@ -144,6 +144,8 @@ class Walker:
             moves = [
                 move for move in self._finder.moves(now.run, kind) if self._is_usual(now, move)
             ]
+            if self.stepper.drafter.lacks_keys(kind):
+                moves.append(Move(kind))
             # The run takes most kinds, so its moves say little of what can come.
             inner = [move for move in moves if move.action and move.action.scope != self._run_scope]
             is_inner = any(a.scope != self._run_scope for a in self._sure_actions(kind))

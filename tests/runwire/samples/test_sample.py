@@ -133,6 +133,14 @@ def test_rules_alone_are_enough(tmp_path):
     assert re.fullmatch("ab[bc]*cz", "".join(event["type"] for event in events))
 
 
+def test_selectors_need_no_kinds_and_arrays_no_schema(tmp_path):
+    names = {"part": {"each": "/parts"}, "last": {"each": "/parts", "where": {"/last": True}}}
+    scopes = {"run": {"order": "part+ last", "events": names}}
+    events = events_in(runwire.sample(write_protocol(tmp_path, stream={"scopes": scopes})))
+    flags = [part.get("last") for event in events for part in event.get("parts", ())]
+    assert flags[-1] is True and True not in flags[:-1]
+
+
 @pytest.mark.parametrize(
     ("schema", "scopes", "reason"),
     [
