@@ -162,7 +162,8 @@ class Drafter:
             listed = [name for name, allowed in (match.cases or {}).items() if allowed]
             if listed and match.opener_fields:
                 path = self._path(match.opener_fields[0], [0] * len(action.each))
-                self._demands.setdefault(path, Demand(among=tuple(listed), if_declared=True))
+                chosen = self._random.choice(listed)
+                self._demands.setdefault(path, Demand(among=(chosen,), if_declared=True))
 
     def _demand_mismatch(self, action: Action, openers: Sequence[Any]) -> None:
         match, opener = self._random.choice(list(zip(action.matches, openers, strict=True)))
