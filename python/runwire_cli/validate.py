@@ -25,6 +25,7 @@ examples:
   runwire validate run.jsonl
   runwire validate logs/ --catalog events.schema.json --fail-on warning
   my-agent --json | runwire validate
+  curl -sN localhost:8000/chat | runwire validate --one-response --follow
 
 Exits with 1 on findings, and with 2 if a stream could not be checked.
 """
@@ -70,6 +71,11 @@ def add_arguments(parser: Parser) -> None:
         help="Leave out the rules that need both directions of a connection.",
     )
     parser.add_argument(
+        "--one-response",
+        action="store_true",
+        help="Demand what one HTTP response needs: server-sent events, and a single run.",
+    )
+    parser.add_argument(
         "--all",
         dest="every_occurrence",
         action="store_true",
@@ -77,7 +83,9 @@ def add_arguments(parser: Parser) -> None:
     )
     add_jobs(parser)
     parser.add_argument(
-        "--follow", action="store_true", help="Keep reading a growing file, until Ctrl+C."
+        "--follow",
+        action="store_true",
+        help="Report findings as they come, until Ctrl+C or the end of a pipe.",
     )
     parser.add_argument(
         "--until-end", action="store_true", help="Follow until every run in the file has ended."
@@ -94,6 +102,7 @@ def run(
     require: list[str],
     events_only: bool,
     one_way: bool,
+    one_response: bool,
     every_occurrence: bool,
     max_line_bytes: int,
     jobs: int | None,
@@ -103,6 +112,7 @@ def run(
     options = Options(
         events_only=events_only,
         one_way=one_way,
+        one_response=one_response,
         ignore=tuple(ignore),
         require=tuple(require),
         every_occurrence=every_occurrence,

@@ -33,13 +33,28 @@ WHOLE_REPLY = {
     "stop_reason": "tool_use",
 }
 CALL = "/choices/0/delta/tool_calls/0"
+ANNOTATIONS = "/choices/0/delta/annotations"
+CITATION = {"type": "url_citation", "url_citation": {"url": "/ferries"}}
 FILTER = {"id": "", "object": "", "choices": [{"index": 0, "content_filter_results": {}}]}
 SECOND_CHOICE = chunk({"role": "assistant", "content": "No."}, index=1)
+SAME_MESSAGE = changed(R, range(1, 7), "/output_index", 2)[1:7]
 SAME_CALL = changed(R, range(7, 11), "/output_index", 2)[7:11]
 
 _MESSAGES = {
     "whole": (M, ""),
     "pings": ([{"type": "ping"}, *M[:3], {"type": "ping"}, *M[3:]], ""),
+    "an unnamed ping": ([*M[:3], 'data: {"type": "ping"}', *M[3:]], ""),
+    "an unnamed new kind": ([*M[:3], 'data: {"type": "keepalive"}', *M[3:]], "unknown-kind?3"),
+    "a ping with text": ([*M[:3], "event: ping\ndata: 12:00 alive", *M[3:]], ""),
+    "empty keep-alives": ([*M[:3], "data: ", "data: {}", "event: keepalive\ndata: {}", *M[3:]], ""),
+    "a heartbeat with text": (
+        [*M[:3], "event: heartbeat\ndata: heartbeat", *M[3:]],
+        "bad-keepalive@3",
+    ),
+    "text under the name of a ping": (
+        [*M[:3], f"event: ping\ndata: {json.dumps(M[3])}", *M[4:]],
+        "wrong-name@3",
+    ),
     "unnamed sentinel": ([*M, DONE], ""),
     "all in the start": ([{**M[0], "message": M[0]["message"] | WHOLE_REPLY}, M[10]], ""),
     "a stop reason in the start": (changed(M, 0, "/message/stop_reason", "end_turn"), ""),
@@ -68,7 +83,7 @@ _MESSAGES = {
     "a block is never started": (without(M, 5), "unopened@5"),
     "a block is never stopped": (without(M, 8), "unclosed@5"),
     "text in a call": ([*M[:3], *M[4:8], M[3] | {"index": 1}, *M[8:]], "mismatch@7"),
-    "two inputs": ([*M[:8], *M[6:]], "bad-join@10 bad-join?12"),
+    "two inputs": ([*M[:8], *M[6:]], "bad-join@10"),
     "a call with end_turn": (changed(M, 9, "/delta/stop_reason", "end_turn"), "mismatch@9"),
     "a delta after the end": ([*M, M[3]], "after-end@11"),
     "a named sentinel": ([*M, "event: data\ndata: [DONE]"], "wrong-name@11"),
@@ -106,7 +121,7 @@ _CHAT = {
     "no end": (C[:2], "missing-end@1"),
     "a choice never finishes": ([C[0], SECOND_CHOICE, *C[1:]], "unclosed@1"),
     "choices from 1": (changed(C, range(5), "/choices/0/index", 1), "sequence-gap@0"),
-    "a wrong object": (changed(C, 1, "/object", "chat.completion"), "schema@1 unknown-kind?1"),
+    "a wrong object": (changed(C, 1, "/object", "chat.completion"), "schema@1"),
     "no object": (changed(C, 1, "/object", GONE), "schema@1"),
     "no choices": (changed(C, 5, "/choices", GONE), "schema@5"),
     "no delta": (changed(C, 4, "/choices/0/delta", GONE), "schema@4"),
@@ -114,7 +129,33 @@ _CHAT = {
         changed(C, 1, "/choices/0/delta/content", [{"text": "noon"}]),
         "schema@1",
     ),
-    "a call without type": (changed(C, 2, f"{CALL}/type", GONE), "schema@2"),
+    "a call without type": (changed(C, 2, f"{CALL}/type", GONE), "unclosed@2"),
+    "the type comes after the id": (
+        changed(changed(C, 2, f"{CALL}/type", GONE), 3, f"{CALL}/type", "function"),
+        "",
+    ),
+    "the id comes after the type": (
+        changed(changed(C, 2, f"{CALL}/id", GONE), 3, f"{CALL}/id", "call_1"),
+        "",
+    ),
+    "an empty keep-alive": ([*C[:2], "data: ", *C[2:]], "bad-keepalive@2"),
+    "a ping with text": ([*C[:2], "event: ping\ndata: ping", *C[2:]], "bad-keepalive@2"),
+    "a ping with an object": ([*C[:2], "event: ping\ndata: {}", *C[2:]], "bad-keepalive@2"),
+    "a ping after the sentinel": ([*C, "event: ping\ndata: ping"], ""),
+    "a comment": ([*C[:2], ": ping", *C[2:]], ""),
+    "an early sentinel": ([*C[:4], DONE, *C[4:]], "out-of-order@4"),
+    "text after the sentinel": ([C[0], *C[2:], C[1]], "out-of-order@6"),
+    "annotations in one chunk": (changed(C, 1, ANNOTATIONS, [CITATION] * 2), ""),
+    "empty annotations": (changed(C, range(5), ANNOTATIONS, []), ""),
+    "model: annotations in two chunks": (changed(C, (0, 1), ANNOTATIONS, [CITATION]), "reused?1"),
+    "a message beside the delta": (
+        changed(C, 1, "/choices/0/message", {"content": TEXT}),
+        "mismatch?1",
+    ),
+    "an error in a field of its own, and no finish": (
+        [*C[:2], 'error: {"code": 500}', DONE],
+        "stray-line@2",
+    ),
     "a fragment without function": (changed(C, 3, f"{CALL}/function", GONE), "schema@3"),
     "a null type": (changed(C, 3, f"{CALL}/type", None), "schema@3"),
     "a call without id": (changed(C, 2, f"{CALL}/id", GONE), "unclosed@2"),
@@ -160,7 +201,27 @@ _RESPONSES = {
     "two calls with one id": ([*R[:11], *SAME_CALL, R[11]], "mismatch@11"),
     "text in a refusal": (changed(R, 2, "/part", {"type": "refusal", "refusal": ""}), "mismatch@3"),
     "no final output": (changed(R, 11, "/response/output", GONE), "schema@11"),
-    "an empty final output": (changed(R, 11, "/response/output", []), "mismatch@11"),
+    "an empty final output": (changed(R, 11, "/response/output", []), "out-of-order@11"),
+    "an empty output at a limit": (
+        [*R[:9], response_event("incomplete")],
+        "unclosed?7 out-of-order@9",
+    ),
+    "an empty keep-alive": ([*R[:2], "data: ", *R[2:]], "bad-keepalive@2"),
+    "other item ids in the final output": (changed(R, 11, "/response/output/0/id", "msg_2"), ""),
+    "no final content": (changed(R, 11, "/response/output/0/content", []), "unclosed@6"),
+    "no content once done": (
+        changed(changed(R, 6, "/item/content", []), 11, "/response/output/0/content", []),
+        "out-of-order@11",
+    ),
+    "no final arguments": (changed(R, 11, "/response/output/1/arguments", ""), "out-of-order@11"),
+    "the message is not in the final output": (
+        changed(R, 11, "/response/output", [R[10]["item"]]),
+        "unclosed@6",
+    ),
+    "one of two messages is not in the final output": (
+        [*R[:11], *SAME_MESSAGE, R[11]],
+        "unclosed@6",
+    ),
     "a call is not in the final output": (
         changed(R, 11, "/response/output", [R[6]["item"]]),
         "unclosed@7",

@@ -42,9 +42,22 @@ def test_findings(name):
 
 
 @pytest.mark.parametrize("catalog", BY_CATALOG)
-def test_a_file_can_hold_several_replies(catalog):
+def test_a_file_can_hold_several_replies_but_a_response_cannot(catalog):
     events, _ = BY_CATALOG[catalog]["whole"]
-    assert runwire.validate(server_sent(events * 3)).findings == []
+    stream = server_sent(events * 3)
+    assert written(runwire.validate(stream), stream) == f"second-run?{len(events)}"
+    strict = runwire.validate(stream, one_response=True)
+    assert written(strict, stream) == f"second-run@{len(events)}"
+    assert runwire.validate(server_sent(events), one_response=True).findings == []
+    if catalog != "openai-chat":  # Only `[DONE]` parts its replies.
+        assert runwire.validate(as_lines(stream)).findings == []
+
+
+def test_chunks_of_another_object_get_one_finding_that_names_the_right_one_once():
+    events, _ = BY_CATALOG["openai-chat"]["whole"]
+    stream = server_sent(events[:5]).replace(b".chunk", b"")
+    [finding] = runwire.validate(stream)
+    assert finding.message == 'got "chat.completion", expected "chat.completion.chunk"'
 
 
 def test_an_event_without_its_name_is_dropped_only_by_anthropics_clients():

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from runwire import pointers
 from runwire.catalog.manifest import catalog_name
+from runwire.catalog.server_framing import DATA_FIELD, NAME_FIELD
 from runwire.documents.drafts import DIALECT
 from runwire.documents.files import MANIFEST
 from runwire.documents.keywords import JsonSchema
@@ -14,11 +15,13 @@ from runwire.errors import OnError, RunwireError
 from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.paths import resolved
 from runwire_generator.infer import fields
-from runwire_generator.infer.observing import is_kind, observe
+from runwire_generator.infer.observing import Observed, is_kind, observe
 from runwire_generator.infer.sketch import DESCRIPTION, Sketch
 from runwire_generator.infer.workspace import Workspace, refuse_occupied, refuse_too_many
 
 _SAMPLE_EVENTS = 2000
+_RESPONSE_KEYS = ("result", "error")
+"""A response of JSON-RPC has no method, and one of these is its kind."""
 
 
 def draft(
@@ -33,7 +36,19 @@ def draft(
     refuse_occupied(out)
     observed = observe(streams, None, on_error, max_line_bytes)
     first = list(islice(observed, _SAMPLE_EVENTS))
-    kind_field, payload_field = _roles([each.value for each in first], kind_field, payload_field)
+    settings: JsonSchema = {}
+    if payload_field is None and _is_name_the_kind(first, kind_field):
+        first = [each.with_name_as_kind() for each in first]
+        observed = map(Observed.with_name_as_kind, observed)
+        kind_field, payload_field = NAME_FIELD, DATA_FIELD
+        settings["framing"] = {"event": "kind"}
+    sample = [each.value for each in first]
+    is_json_rpc = (
+        kind_field in (None, "method") and not payload_field and fields.is_json_rpc(sample)
+    )
+    if is_json_rpc:
+        kind_field, payload_field = "method", ""
+    kind_field, payload_field = _roles(sample, kind_field, payload_field)
 
     outer = Sketch(is_event=True)
     kinds: dict[str, Sketch] = defaultdict(lambda: Sketch(is_event=True))
@@ -41,6 +56,10 @@ def draft(
     for each in chain(first, observed):
         members = dict(each.value)
         kind = members.pop(kind_field, None)
+        if is_json_rpc and kind is None:
+            kind = next((key for key in _RESPONSE_KEYS if key in members), None)
+            if kind:
+                settings.setdefault("keys", {})[kind] = kind
         if not is_kind(kind):
             on_error(each.error(pointers.join([kind_field]), "the kind is missing, or is no name"))
             continue
@@ -57,7 +76,8 @@ def draft(
     schemas = {kind: sketch.schema() for kind, sketch in kinds.items()}
     envelope = outer.schema() if payload_field else _lift_common(list(schemas.values()))
     own: JsonSchema = {kind_field: {"description": "The kind.", "type": "string"}}
-    required = [kind_field, *envelope.get("required", ())]
+    required = [] if "keys" in settings else [kind_field]
+    required += envelope.get("required", ())
     envelope["properties"] = own | envelope["properties"]
     if payload_field:
         envelope["properties"][payload_field] = {"description": "What the kind describes."}
@@ -65,7 +85,7 @@ def draft(
             required.append(payload_field)
 
     workspace = Workspace({})
-    workspace.create(MANIFEST, _manifest(out, kind_field, payload_field, envelope))
+    workspace.create(MANIFEST, _manifest(out, kind_field, payload_field, envelope) | settings)
     workspace.create(
         "envelope.json",
         {"$schema": DIALECT, "description": DESCRIPTION, **envelope, "required": required},
@@ -73,6 +93,19 @@ def draft(
     for kind, schema in schemas.items():
         workspace.add_kind(kind, schema, kinds[kind].count)
     return workspace.save(out)
+
+
+def _is_name_the_kind(sample: list[Observed], kind_field: str | None) -> bool:
+    """Tell whether these are server-sent events whose kind is only in their `event:` line."""
+    if not (sample and all(is_kind(each.name) for each in sample)):
+        return False
+    if kind_field:
+        return kind_field == NAME_FIELD and all(NAME_FIELD not in each.value for each in sample)
+    try:
+        fields.kind_field([each.value for each in sample])
+    except RunwireError:
+        return True
+    return False
 
 
 def _roles(

@@ -36,6 +36,11 @@ def kind_field(events: Sequence[Event]) -> str:
     raise RunwireError(f"cannot tell which field holds the kind; name it with --kind-field{hint}")
 
 
+def is_json_rpc(events: Sequence[Event]) -> bool:
+    has_call = any(is_kind(event.get("method")) for event in events)
+    return has_call and all("jsonrpc" in event for event in events)
+
+
 def _predicted(events: Sequence[Event], field: str | None) -> int:
     """Count the events whose fields are the commonest ones for their value of `field`."""
     outlines: dict[str, Counter[frozenset[Any]]] = defaultdict(Counter)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from runwire.catalog import Catalog, Envelope
+from runwire.catalog.server_framing import DATA_FIELD, NAME_FIELD
 from runwire.errors import LineError, OnError
 from runwire.input import syntax
 from runwire.input.items import BadRecord, Lines
@@ -20,6 +21,11 @@ class Observed(NamedTuple):
     value: dict[str, Any]
     envelope: Envelope | None
     """Known only where a catalog was given."""
+    name: str = ""
+    """What the `event:` line of a server-sent event says."""
+
+    def with_name_as_kind(self) -> "Observed":
+        return self._replace(value={NAME_FIELD: self.name, DATA_FIELD: self.value})
 
     def error(self, pointer: str, message: str) -> LineError:
         return LineError(self.path, self.line, pointer, message)
@@ -39,9 +45,11 @@ def observe(
                 if isinstance(item, BadRecord):
                     on_error(item.error(stream.path))
                 elif isinstance(item, Lines):
-                    for line, text in zip(item.numbers, item.texts, strict=True):
+                    names = item.names or [b""] * len(item.texts)
+                    for line, text, name in zip(item.numbers, item.texts, names, strict=True):
                         envelope = stream.router.route(text).envelope if stream.router else None
-                        yield Observed(stream.path, line, text, syntax.parse(text), envelope)
+                        value, label = syntax.parse(text), name.decode(errors="replace")
+                        yield Observed(stream.path, line, text, value, envelope, label)
 
 
 def is_kind(value: object) -> bool:

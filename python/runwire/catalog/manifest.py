@@ -10,6 +10,7 @@ import jsonschema_rs
 
 from runwire import pointers
 from runwire.catalog.catalog import Version
+from runwire.catalog.manifest_faults import cause_of
 from runwire.catalog.selectors import read_selectors
 from runwire.catalog.server_framing import DATA_FIELD, NAME_FIELD, read_framing
 from runwire.documents import drafts, metaschemas
@@ -21,7 +22,7 @@ from runwire.pointers import FieldPath
 
 def read_manifest(files: Files) -> dict[str, Any]:
     manifest: dict[str, Any] = files.read(files.manifest.file)
-    for path, cause in metaschemas.violations(manifest, _validator()):
+    for path, cause in metaschemas.violations(manifest, _validator(), partial(cause_of, _schema())):
         files.fail(files.manifest.child(*path), cause)
     for member in ("conventions", "documents"):
         if "source" in manifest and manifest.get(member):
@@ -61,6 +62,9 @@ def apply_patch(files: Files, written: Any) -> None:
         files.replace(files.source, patched(files.read(files.source), operations))
     except PatchError as error:
         files.fail(origin.child(error.index), f"does not apply to {files.source}: {error}")
+    for index, operation in enumerate(operations):
+        if operation["op"] not in ("remove", "test"):
+            files.patched_places.append((operation["path"], origin.child(index)))
 
 
 def catalog_name(text: str) -> str:
@@ -111,9 +115,14 @@ def _check_embedded(files: Files, origin: Origin, schema: Any) -> None:
 
 
 @cache
+def _schema() -> Any:
+    return json.loads((BUILT_IN / "catalog.schema.json").read_bytes())
+
+
+@cache
 def _validator(definition: str | None = None) -> jsonschema_rs.Validator:
     """Return that of a manifest, or of one part of it."""
-    schema = json.loads((BUILT_IN / "catalog.schema.json").read_bytes())
+    schema = _schema()
     if definition:
         schema = {"$defs": schema["$defs"], "$ref": f"#/$defs/{definition}"}
     return value_validator(schema)

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct
 
-from runwire.catalog.selectors import read_severities
+from runwire.catalog.selectors import as_tuple, read_severities
 from runwire.order.scopes import Severities
 
 Naming: TypeAlias = Literal["any", "optional", "required", "kind"]
@@ -22,7 +22,20 @@ _DEFAULT_SEVERITIES = {
     "stray-line": "warning",
     "missing-sentinel": "warning",
     "after-sentinel": "error",
+    "bad-keepalive": "error",
+    "second-run": "note",
 }
+
+
+class KeepAlives(Struct, frozen=True, kw_only=True):
+    """The events that say nothing, and that the clients of a protocol survive."""
+
+    names: tuple[str, ...]
+    """Clients skip an event with one of these names, whatever its data."""
+    data: tuple[str, ...]
+    """They survive any other keep-alive that has this data."""
+    may_be_unnamed: bool
+    """They skip an event without a name, which is harmless if it says nothing that they know."""
 
 
 class Framing(Struct, frozen=True, kw_only=True):
@@ -34,6 +47,10 @@ class Framing(Struct, frozen=True, kw_only=True):
     """The data that ends a stream."""
     sentinel_name: str | None
     severities: Severities
+    keepalives: KeepAlives | None = None
+    """None if the catalog does not say, and so takes all the usual ones."""
+    takes_text: bool = False
+    """Data that is not JSON is a string."""
 
     @property
     def rules(self) -> list[str]:
@@ -43,6 +60,7 @@ class Framing(Struct, frozen=True, kw_only=True):
             "wrong-name": self.naming in ("required", "optional"),
             "missing-sentinel": self.sentinel is not None,
             "after-sentinel": self.sentinel is not None,
+            "bad-keepalive": self.keepalives is not None,
         }
         return [rule for rule in _DEFAULT_SEVERITIES if applies.get(rule, True)]
 
@@ -56,4 +74,14 @@ def read_framing(written: Mapping[str, Any], envelope: str) -> Framing:
         sentinel=sentinel.get("data"),
         sentinel_name=sentinel.get("event"),
         severities=read_severities(written, envelope, _DEFAULT_SEVERITIES),
+        keepalives=_read_keepalives(written["keepalive"]) if "keepalive" in written else None,
+        takes_text=written.get("data") == "text",
+    )
+
+
+def _read_keepalives(written: Mapping[str, Any]) -> KeepAlives:
+    return KeepAlives(
+        names=as_tuple(written.get("event", ())),
+        data=as_tuple(written.get("data", ())),
+        may_be_unnamed=written.get("unnamed", False),
     )

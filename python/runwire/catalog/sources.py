@@ -133,6 +133,8 @@ class EventSchema:
         events = api_streams.streamed_events(linker, responses[0])
         if responses[0].is_server_sent:
             self._implied = {"event": "kind" if events.name_is_kind else "any"}
+            if events.is_text:
+                self._implied["data"] = "text"
         return events.schema
 
     def _response_keys(self) -> dict[str, str]:

@@ -53,6 +53,8 @@ class StreamingResponse(NamedTuple):
 class StreamedEvents(NamedTuple):
     schema: SchemaNode
     name_is_kind: bool = False
+    is_text: bool = False
+    """Nothing says that the data is JSON."""
 
 
 def streaming_responses(documents: Documents, top: Origin, pointer: str) -> list[StreamingResponse]:
@@ -89,7 +91,7 @@ def streamed_events(linker: Linker, response: StreamingResponse) -> StreamedEven
     parts = reachable([item], keywords.ADDING)
     names = {name for part in parts for name in part.fields}
     if not response.is_server_sent or "data" not in names or not names <= _ITEM_FIELDS:
-        return StreamedEvents(item)
+        return StreamedEvents(item, is_text=item.types == {"string"})
 
     event_fields = [part.fields["event"] for part in parts if "event" in part.fields]
     if any(allowed_values(flatten([field])) for field in event_fields):
@@ -98,7 +100,8 @@ def streamed_events(linker: Linker, response: StreamingResponse) -> StreamedEven
     contents = [content for field in fields if (content := _content(linker, field))]
     if len(contents) == 1:
         return StreamedEvents(_named(contents[0]))
-    return StreamedEvents(SchemaNode(item.origin, {"anyOf": contents} if contents else {}))
+    schema = SchemaNode(item.origin, {"anyOf": contents} if contents else {})
+    return StreamedEvents(schema, is_text=not contents)
 
 
 def _unwrapped_item(linker: Linker, item: SchemaNode) -> SchemaNode:

@@ -21,7 +21,7 @@ from runwire.text.wording import suggestion
 _PACKAGE = Path(__file__).resolve().parent.parent
 BUILT_IN = _PACKAGE / "schema" if (_PACKAGE / "schema").is_dir() else _PACKAGE.parents[1] / "schema"
 MANIFEST = "catalog.json"
-MANIFESTS = (MANIFEST, "catalog.yaml")
+MANIFESTS = (MANIFEST, "catalog.yaml", "catalog.yml")
 YAML_SUFFIXES = (".yaml", ".yml")
 SUFFIXES = (".json", *YAML_SUFFIXES)
 MAX_FILE_BYTES = 64 << 20
@@ -57,7 +57,7 @@ def locate(catalog: str | os.PathLike[str]) -> Location:
     path, fragment = split_fragment(Path(), name)
     if path.is_dir() and not fragment:
         if not (manifest := manifest_in(path)):
-            names = " or ".join(MANIFESTS)
+            names = " or ".join(MANIFESTS[:2])
             raise CatalogError(f"{path}: has no {names}; name the schema's file instead")
         return Location(path, manifest)
     if path.exists() and not path.is_dir():
@@ -97,9 +97,16 @@ class Files:
         self.is_built_in = folder.parent == BUILT_IN and source is None
         self.source = source
         """The file with the schema of whole events. None for a folder with `kinds/`."""
+        self.patched_places: list[tuple[str, Origin]] = []
+        """Each pointer into the source that a patch has written to, with that operation."""
         self._contents: dict[str, Any] = {}
 
     def fail(self, origin: Origin, message: str) -> NoReturn:
+        if origin.file == self.source:
+            for pointer, operation in reversed(self.patched_places):
+                if f"{origin.pointer}/".startswith(f"{pointer}/"):
+                    message = f"puts a bad value at {origin}: {message}"
+                    raise BrokenCatalog(self.place(operation), operation, message)
         raise BrokenCatalog(self.place(origin), origin, message)
 
     def place(self, origin: Origin) -> str:
@@ -169,6 +176,8 @@ class Files:
         if not self.reaches(file):
             self.fail(Origin(file), "is a link to a file outside the catalog")
         is_yaml = file.lower().endswith(YAML_SUFFIXES)
+        # A repeated key would drop a rule. In a schema, it may be someone else's to fix.
+        is_manifest = file == self.manifest.file and self.source is None
         try:
             with self.path(file).open("rb") as opened:
                 is_large = os.fstat(opened.fileno()).st_size > MAX_FILE_BYTES
@@ -178,9 +187,9 @@ class Files:
             if is_yaml:
                 from runwire.documents.yaml_text import parse_yaml
 
-                return parse_yaml(data)
+                return parse_yaml(data, unique_keys=is_manifest)
             # Our own files need none of the care that `_parse_json` takes.
-            return msgspec.json.decode(data) if self.is_built_in else _parse_json(data)
+            return msgspec.json.decode(data) if self.is_built_in else _parse_json(data, is_manifest)
         except OSError as error:
             self.fail(Origin(file), error.strerror or str(error))
         except (ValueError, RecursionError) as error:
@@ -214,13 +223,25 @@ def _walk(root: Path) -> Iterator[Path]:
                     folders.append(path)
 
 
-def _parse_json(data: bytes) -> Any:
-    document = json.loads(data, parse_constant=_finite, parse_float=_finite)
+def _parse_json(data: bytes, unique_keys: bool) -> Any:
+    to_object = _without_repeats if unique_keys else None
+    document = json.loads(
+        data, parse_constant=_finite, parse_float=_finite, object_pairs_hook=to_object
+    )
     if not re.search(rb"\\u[dD][89a-fA-F]", data):
         return document
     # Half a surrogate pair becomes U+FFFD, as it does in a stream.
     units = json.dumps(document, ensure_ascii=False).encode("utf-16", "surrogatepass")
     return json.loads(units.decode("utf-16", "replace"))
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in members:
+            raise ValueError(f'the key "{key}" comes twice')
+        members[key] = value
+    return members
 
 
 def _finite(text: str) -> float:

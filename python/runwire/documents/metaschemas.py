@@ -1,7 +1,7 @@
 """The standard metaschemas, and checks of documents against them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -50,7 +50,11 @@ def schema_violations(schema: Any, draft: Draft) -> Iterator[SchemaViolation]:
         yield SchemaViolation(path, cause)
 
 
-def violations(document: Any, validator: jsonschema_rs.Validator) -> Iterator[SchemaViolation]:
+def violations(
+    document: Any,
+    validator: jsonschema_rs.Validator,
+    reword: Callable[[jsonschema_rs.ValidationError], str | None] = lambda _: None,
+) -> Iterator[SchemaViolation]:
     try:
         errors = [] if validator.is_valid(document) else list(validator.iter_errors(document))
     except ValueError as unreadable:
@@ -60,7 +64,7 @@ def violations(document: Any, validator: jsonschema_rs.Validator) -> Iterator[Sc
         cause = shorten(error.message, 200)
         if error.kind.name in ("anyOf", "oneOf"):
             cause = f"{shorten(json.dumps(error.instance, default=float), 60)} is not allowed here"
-        yield SchemaViolation(error.instance_path, cause)
+        yield SchemaViolation(error.instance_path, reword(error) or cause)
 
 
 def _deepest(error: jsonschema_rs.ValidationError) -> jsonschema_rs.ValidationError:

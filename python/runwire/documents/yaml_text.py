@@ -23,10 +23,10 @@ _INTEGER = re.compile(r"[-+]?[0-9]+|(?P<based>0o[0-7]+|0x[0-9a-fA-F]+)")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 
 
-def parse_yaml(data: bytes) -> Any:
+def parse_yaml(data: bytes, *, unique_keys: bool = False) -> Any:
     """Parse one document. Raises ValueError."""
     try:
-        return _Builder().build(data)
+        return _Builder(unique_keys).build(data)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         at = f": line {mark.line + 1} column {mark.column + 1}" if mark else ""
@@ -38,7 +38,8 @@ def parse_yaml(data: bytes) -> Any:
 class _Builder:
     """Builds values from the parser's events, so that PyYAML never decides a scalar's type."""
 
-    def __init__(self) -> None:
+    def __init__(self, unique_keys: bool) -> None:
+        self._unique_keys = unique_keys
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
 
@@ -76,6 +77,7 @@ class _Builder:
 
     def _mapping(self, depth: int) -> dict[str, Any]:
         members: dict[str, Any] = {}
+        written = set()
         for event in self._until_end():
             key = self._value(event, depth, is_key=True)
             value = self._value(next(self._events), depth)
@@ -85,8 +87,11 @@ class _Builder:
             if key == "<<" and all(isinstance(each, dict) for each in merged):
                 for each in merged:
                     members = each | members
+            elif self._unique_keys and key in written:
+                raise _error(event, f'the key "{key}" comes twice')
             else:
                 members[key] = value
+                written.add(key)
         return members
 
     def _until_end(self) -> Any:

@@ -122,6 +122,7 @@ class Framer:
         self._skipped = b"" if self._has_plain else block
         self._is_server_sent = False
         self.line += count
+        self._latest_event = self.line
         return range(self.line - count + 1, self.line + 1)
 
     def feed(self, block: Block) -> list[Item]:
@@ -423,6 +424,9 @@ class Framer:
                 self._items.append(Sentinel(line, self._name))
             elif text := self._data_reader.event_text(name, data):
                 self._server_content(text, line)
+            elif not (self._is_from_log or self._data_reader.is_survived(name, data)):
+                message = 'a client fails on this keep-alive; send a comment, such as ": ping"'
+                self._items.append(FramingFault(line, "bad-keepalive", message))
         except syntax.BadLine as bad:
             self._items.append(BadRecord(line, bad.rule, bad.message, bad.detail))
         self._name = None

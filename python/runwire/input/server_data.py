@@ -37,6 +37,11 @@ class DataReader:
         self._format = format
         self._name_is_kind = bool(framing and framing.naming == "kind")
         self.needs_names = bool(framing and framing.naming != "any")
+        self._keepalives = framing.keepalives if framing else None
+        self._takes_text = bool(framing and framing.takes_text)
+        self._takes_only_text = bool(
+            format and self._takes_text and format.envelope.schema.types == {"string"}
+        )
         self.sentinel = ((framing and framing.sentinel) or SENTINEL).encode()
 
     def event_text(self, name: bytes, data: bytes) -> bytes | None:
@@ -48,10 +53,11 @@ class DataReader:
         types = self._types.get(name or DEFAULT_NAME.encode())
         if types is None:
             is_keep_alive = _KEEP_ALIVE.search(name) and (text == name or is_empty_object(text))
-            if is_keep_alive or not text:
+            if is_keep_alive or not text or self._is_stated_keepalive(name, text):
                 return None
         if not self._name_is_kind:
-            return text
+            is_text = self._takes_only_text or (self._takes_text and not _is_json(text))
+            return _as_string(data) if is_text else text
         if types is None and not name:
             message = 'the event has no "event:" line, and so no kind'
             raise syntax.BadLine("missing-name", message)
@@ -65,9 +71,34 @@ class DataReader:
             text = _as_string(data)
         return _opening(name) + text + b"}"
 
+    def is_survived(self, name: bytes, data: bytes) -> bool:
+        """Tell whether the format's clients read on after an event that says nothing."""
+        stated = self._keepalives
+        if stated is None or self._is_skipped(name):
+            return True
+        text = data.strip()
+        return ("{}" if is_empty_object(text) else text.decode(errors="replace")) in stated.data
+
+    def _is_skipped(self, name: bytes) -> bool:
+        assert self._keepalives
+        if not name:
+            return self._keepalives.may_be_unnamed
+        return name.decode(errors="replace") in self._keepalives.names
+
+    def _is_stated_keepalive(self, name: bytes, text: bytes) -> bool:
+        """An object with members is an event all the same, and unnamed text may be a torn one."""
+        if self._keepalives is None:
+            return False
+        if is_empty_object(text):
+            return self._is_skipped(name)
+        if text.startswith(b"{") and syntax.is_object(text):
+            return False
+        is_listed = text.decode(errors="replace") in self._keepalives.data
+        return is_listed or (bool(name) and self._is_skipped(name))
+
     def event_texts(self, names: Sequence[bytes], objects: Sequence[bytes]) -> list[bytes] | None:
         """The same for many events, if each has an object as its data and needs no more care."""
-        if not syntax.decoded_if(
+        if self._takes_only_text or not syntax.decoded_if(
             syntax.are_objects, syntax.skip_lines, b"\n".join([*objects, b""])
         ):
             return None
@@ -97,6 +128,13 @@ def _data_types(format: Format) -> dict[bytes, set[str]]:
         for case in Schema.of(catalog.event(envelope, kind)).by_type.get("object", ()):
             found |= allowed_types(case.member(DATA_FIELD))
     return types
+
+
+def _is_json(text: bytes) -> bool:
+    try:
+        return bool(syntax.object_line(text, any_value=True))
+    except syntax.BadLine:
+        return False
 
 
 def _opening(name: bytes) -> bytes:

@@ -5,6 +5,7 @@ import errno
 import io
 import os
 import select
+import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -41,6 +42,16 @@ def size_of(source: Source) -> int:
         return os.path.getsize(source) if isinstance(source, str | os.PathLike) else 0  # noqa: PTH202
     except OSError:
         return 0
+
+
+def is_pipe(source: Source) -> bool:
+    """Tell whether the bytes come straight from their writer, and were never saved."""
+    try:
+        file: Any = sys.stdin if source == STDIN else source
+        mode = os.stat(path_of(source) or file.fileno()).st_mode  # noqa: PTH116
+    except (OSError, ValueError, AttributeError):  # It is only in memory.
+        return False
+    return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
 
 
 @contextmanager

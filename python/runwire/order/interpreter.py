@@ -343,7 +343,8 @@ class Interpreter:
             self.add_part(instance, part, kind, line)
         elif text and not text.closed:
             whole = read_first(self._readers, join.equals, subject)
-            if isinstance(whole, str) and whole != text.getvalue():
+            # Lengths first, as `getvalue` copies all the text.
+            if isinstance(whole, str) and (len(whole) != text.tell() or whole != text.getvalue()):
                 message = f"this differs from the joined parts of its {self._scopes[index].name}"
                 self._report(run, instance, None, "bad-join", kind, line, message)
 

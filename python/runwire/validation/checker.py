@@ -35,8 +35,14 @@ class StreamChecker:
         router: Router | None,
         options: Options,
         on_finding: Callable[[Finding], None] | None = None,
+        *,
+        is_live: bool = False,
     ) -> None:
-        """Without a router there is no format, and lines can only be checked to be JSON."""
+        """Without a router there is no format, and lines can only be checked to be JSON.
+
+        `is_live` says that the bytes come as they were sent, and were never saved.
+        """
+        self._is_live = is_live or options.one_response
         self._path, self._router, self._options = path, router, options
         self._findings = Collector(
             path, ignore=options.ignore, every=options.every_occurrence, on_finding=on_finding
@@ -52,6 +58,12 @@ class StreamChecker:
         """Whether there are runs, and each has ended."""
         orders = [each.order for each in self._formats.values() if each.events]
         return bool(orders) and all(order.all_ended for order in orders)
+
+    @property
+    def all_complete(self) -> bool:
+        """Whether there are runs, and each may stop where it is."""
+        orders = [each.order for each in self._formats.values() if each.events]
+        return bool(orders) and all(order.all_complete for order in orders)
 
     def fast_path(self, block: bytes, lookahead: "Lookahead | None" = None) -> list[Any] | None:
         if self._router is None:
@@ -84,10 +96,9 @@ class StreamChecker:
                 if self._router.format.envelope.rules.names_sentinel:
                     self._last_line = item.line
             case FramingFault() if self._router:
-                if framing := self._checker(self._router.format).framing:
-                    framing.take_fault(item)
-            case Form() if not self._is_own_form(item):
-                self._findings.add("other-form", item.line, f"read as {item.name}")
+                self._checker(self._router.format).take_fault(item, is_live=self._is_live)
+            case Form():
+                self._form(item)
             case Pause():
                 for each in self._formats.values():
                     each.order.pause()
@@ -127,13 +138,15 @@ class StreamChecker:
             tuple(dict.fromkeys(format.catalog.name for format in self._formats)),
         )
 
-    def _is_own_form(self, form: Form) -> bool:
+    def _form(self, form: Form) -> None:
         """A catalog's document may be indented, and a framing expects server-sent events."""
-        if self._router is None:
-            return False
-        catalog, envelope = self._router.format
-        is_framed = form.name == SERVER_SENT and envelope.framing is not None
-        return is_framed or envelope.name in catalog.documents
+        if self._router:
+            catalog, envelope = self._router.format
+            if framing := self._checker(self._router.format).framing:
+                framing.take_form()
+            if (framing and form.name == SERVER_SENT) or envelope.name in catalog.documents:
+                return
+        self._findings.add("other-form", form.line, f"read as {form.name}")
 
     def _checker(self, format: Format) -> FormatChecker:
         if format not in self._formats:
@@ -163,7 +176,7 @@ class StreamChecker:
 
     def _check_kinds(self) -> None:
         for (catalog, _), each in self._formats.items():
-            if each.lacks_known_kind and each.events:
+            if each.lacks_known_kind and each.events > each.refused_kinds:
                 message = f'no event has a kind that "{catalog.name}" knows'
                 self._findings.add("no-known-kinds", 1, message)
         known = {kind for catalog, _ in self._formats for kind in catalog.kinds}

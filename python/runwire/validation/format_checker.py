@@ -6,9 +6,10 @@ from functools import cache, cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from runwire.catalog.rules import Severity
+from runwire.catalog.server_framing import read_framing
 from runwire.input import syntax
 from runwire.input.formats import Format
-from runwire.input.items import Sentinel
+from runwire.input.items import FramingFault, Sentinel
 from runwire.text.names import is_name
 from runwire.validation.closed_form import NO_DRIFT
 from runwire.validation.event_checks import EventChecks
@@ -60,6 +61,15 @@ class _Compiled(EventChecks):
 compiled = lru_cache(maxsize=32)(_Compiled)
 
 
+def _refused_kind(faults: list[Fault]) -> Fault | None:
+    """Return the note on an unknown kind, if there is an error for the same value."""
+    for note in faults:
+        is_note = note.rule == "unknown-kind" and not note.is_error
+        if is_note and any(fault.is_error and fault.place == note.place for fault in faults):
+            return note
+    return None
+
+
 class FormatChecker:
     """Takes whole blocks that pass the closed form, and judges other events one by one."""
 
@@ -76,7 +86,12 @@ class FormatChecker:
         self._was_invalid = False
         self.events = 0
         self.lacks_known_kind = envelope.needs_known_kind
-        needs_kinds = required or self.lacks_known_kind or envelope.framing
+        self.refused_kinds = 0
+        """How many events have had an error for an unknown kind, which needs no other finding."""
+        framing = envelope.framing
+        if options.one_response and not framing:
+            framing = read_framing({}, envelope.name)
+        needs_kinds = required or self.lacks_known_kind or framing
         self._reads_headers = bool(envelope.rules.are_any or needs_kinds)
         steps = self._compiled.steps(options.one_way)
         self._headers = steps.headers
@@ -85,17 +100,18 @@ class FormatChecker:
         # Runs are tracked even without stream rules, to tell when they have all ended.
         self.order = OrderChecker(steps, None if options.events_only else findings)
         self.framing: FramingChecker | None = None
-        if envelope.framing:
+        if framing:
             from runwire.validation import framing_checker
 
             self.framing = framing_checker.FramingChecker(
                 envelope,
-                envelope.framing,
+                framing,
                 findings,
                 steps.headers.kind_of,
                 keys=self._catalog.manifest.get("keys", {}),
-                is_whole_stream=not options.events_only,
+                options=options,
             )
+            self.order.on_next_run = self.framing.take_next_run
 
     def headers_if_clean(self, block: bytes, is_known_clean: bool) -> list[Any] | None:
         """Check a whole block in two calls, which build no objects but the headers."""
@@ -129,6 +145,11 @@ class FormatChecker:
         if self.framing:
             self.framing.take_sentinel(sentinel)
         self.order.feed_sentinel(sentinel.line)
+
+    def take_fault(self, fault: FramingFault, *, is_live: bool) -> None:
+        is_error = self.framing and self.framing.take_fault(fault, is_live=is_live)
+        if is_error and fault.rule == "stray-line":  # What the run then lacks may have been there.
+            self.lose()
 
     def check(
         self,
@@ -197,6 +218,9 @@ class FormatChecker:
         if may_be_foreign and not is_own(text):
             return None
         shown = [fault for fault in faults if not self._is_ignored(fault)]
+        if not is_valid and (refused := _refused_kind(shown)):
+            shown.remove(refused)
+            self.refused_kinds += 1
         self._report(shown, event, line)
         if not is_valid:
             return not any(fault.is_error for fault in shown)

@@ -4,22 +4,44 @@
 """
 
 from collections.abc import Iterable
+from functools import cache
+from importlib import import_module
 
-from runwire.catalog import CatalogLike, load_catalog
+from runwire.catalog import CatalogLike, built_in_names, load_catalog
 from runwire.errors import DetectionError, RunwireError
 from runwire.input import sources
 from runwire.input.blocks import MAX_LINE_BYTES, Block
 from runwire.input.detection import Detector
+from runwire.input.formats import built_in_manifests
 from runwire.input.stream import Stream, line_buffer
 from runwire.validation.checker import StreamChecker
 from runwire.validation.findings import Finding, Report
 from runwire.validation.options import Options, as_names
 
 _PATH = "<stream>"
+_IMPORTED_ON_DEMAND = (
+    "difflib",
+    "encodings.utf_16",
+    "hashlib",
+    "runwire.validation.explain.explainer",
+    "runwire.validation.framing_checker",
+)
+"""A command starts sooner without these, but to import one is to read files."""
+
+
+@cache
+def _read_ahead(*, detects: bool) -> None:
+    """Read all that a stream may call for, once in a process."""
+    for module in _IMPORTED_ON_DEMAND:
+        import_module(module)
+    if detects:
+        built_in_manifests()
+        for name in built_in_names():
+            load_catalog(name)
 
 
 class Checker:
-    """Checks one stream as its bytes pass. It reads, writes and waits for nothing.
+    """Checks one stream as its bytes pass. Once made, it reads, writes and waits for nothing.
 
     Each finding is returned once, by the call that first shows it. Without a catalog, the first
     events tell the format, and `feed` or `close` raises `DetectionError` if they do not.
@@ -31,6 +53,7 @@ class Checker:
         *,
         events_only: bool = False,
         one_way: bool = False,
+        one_response: bool = False,
         ignore: Iterable[str] = (),
         require: Iterable[str] = (),
         every_occurrence: bool = False,
@@ -39,12 +62,14 @@ class Checker:
         self._options = Options(
             events_only=events_only,
             one_way=one_way,
+            one_response=one_response,
             ignore=as_names(ignore),
             require=as_names(require),
             every_occurrence=every_occurrence,
             max_line_bytes=max_line_bytes,
         )
         loaded = None if catalog is None else load_catalog(catalog)
+        _read_ahead(detects=loaded is None)
         self._recode = sources.Utf8Recoder()
         self._lines = line_buffer(loaded, max_line_bytes)
         self._detector = Detector(_PATH, loaded, max_line_bytes)
@@ -100,7 +125,9 @@ class Checker:
         except DetectionError as error:
             self._failure, self._is_closed = error, True
             raise
-        self._checker = StreamChecker(_PATH, router, self._options, self._found.append)
+        self._checker = StreamChecker(
+            _PATH, router, self._options, self._found.append, is_live=True
+        )
         self._stream = Stream(_PATH, iter(()), router, self._options.max_line_bytes)
         self._take(held)
         return self._stream

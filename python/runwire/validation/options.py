@@ -15,6 +15,8 @@ class Options:
     """Leave out the stream rules."""
     one_way: bool = False
     """The stream is one direction of a connection: leave out the scopes that need both."""
+    one_response: bool = False
+    """The stream is the body of one HTTP response: server-sent events, with one run."""
     ignore: tuple[str, ...] = ()
     """Each is `RULE` or `RULE:POINTER`."""
     require: tuple[str, ...] = ()

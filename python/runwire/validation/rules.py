@@ -52,6 +52,15 @@ RULES = {
     "stray-line": Rule(None, "JSON stands among server-sent events, but in no `data:` line."),
     "missing-sentinel": Rule(None, "Server-sent events end without the catalog's sentinel."),
     "after-sentinel": Rule(None, "An event that starts no run follows the sentinel."),
+    "bad-keepalive": Rule(None, "Clients fail on a server-sent event that says nothing."),
+    "second-run": Rule(
+        None, "Server-sent events begin another run. This is an error with `--one-response`."
+    ),
+    "not-server-sent": Rule(
+        "warning",
+        "Events are sent like server-sent ones, but without `data:`. "
+        "With `--one-response`, any other form than server-sent events is this error.",
+    ),
     "lone-surrogate": Rule("warning", "A string holds half a surrogate pair; many parsers fail."),
     "other-form": Rule(
         "note",

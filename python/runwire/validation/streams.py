@@ -1,5 +1,6 @@
 """Validates one source: opens it, detects its format, and feeds a checker."""
 
+import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -20,6 +21,9 @@ from runwire.validation.options import Options, as_names
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+_QUIET_SECONDS = 2
+"""How long a run that may stop where it is has to be silent, before `until_end` believes that."""
+
 
 def validate(
     source: Source,
@@ -27,6 +31,7 @@ def validate(
     *,
     events_only: bool = False,
     one_way: bool = False,
+    one_response: bool = False,
     ignore: Iterable[str] = (),
     require: Iterable[str] = (),
     every_occurrence: bool = False,
@@ -40,6 +45,7 @@ def validate(
     options = Options(
         events_only=events_only,
         one_way=one_way,
+        one_response=one_response,
         ignore=as_names(ignore),
         require=as_names(require),
         every_occurrence=every_occurrence,
@@ -67,7 +73,9 @@ def check_stream(
         lookahead = Lookahead(executor, sources.name_of(source), on_progress)
         on_progress = lookahead.advance
     with open_stream(source, catalog, max_line_bytes=limit, on_progress=on_progress) as stream:
-        checker = StreamChecker(stream.path, stream.router, options)
+        checker = StreamChecker(
+            stream.path, stream.router, options, is_live=sources.is_pipe(source)
+        )
         for item in stream.items(partial(checker.fast_path, lookahead=lookahead)):
             checker.feed(item)
     checker.finish()
@@ -103,15 +111,22 @@ def follow_stream(
         ) as stream:
             if stream.router and until_end:
                 refuse_endless(stream.router.format)
-            checker = StreamChecker(stream.path, stream.router, options, pending.append)
+            checker = StreamChecker(
+                stream.path, stream.router, options, pending.append, is_live=sources.is_pipe(source)
+            )
+            last_heard = time.monotonic()
             for item in stream.items(checker.fast_path):
                 checker.feed(item)
                 pass_on()
-                if until_end and stream.is_at_rest(item) and checker.all_ended:
-                    break
+                if not stream.is_at_rest(item):
+                    last_heard = time.monotonic()
+                elif until_end:
+                    is_quiet = time.monotonic() - last_heard > _QUIET_SECONDS
+                    if checker.all_ended or (is_quiet and checker.all_complete):
+                        break
     except KeyboardInterrupt:
         interruptions.append(True)
-    if until_end and not checker.all_ended:
+    if until_end and not checker.all_complete:
         checker.demand_end()
         checker.interrupt()
     elif interruptions:

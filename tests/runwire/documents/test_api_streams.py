@@ -92,3 +92,11 @@ def test_names_that_the_branches_fix_are_the_kinds(tmp_path):
 def test_what_fastapi_writes(path):
     report = runwire.validate(path, path.with_name("openapi.json"))
     assert rules(report) == ([] if path.stem == "good" else [("schema", 3)])
+
+
+@pytest.mark.filterwarnings("ignore::runwire.CatalogWarning")
+@pytest.mark.parametrize("content", [{"itemSchema": record(["data"], data=TEXT)}, {"schema": TEXT}])
+def test_data_that_is_only_said_to_be_text_need_not_be_json(tmp_path, content):
+    write_json(path := tmp_path / "api.json", document({"/a": operation({SSE: content})}))
+    report = runwire.validate(b'data: hello\n\ndata: {"a": 1}\n\ndata: {oops\n\n', path)
+    assert (report.events, report.findings) == (3, [])

@@ -49,6 +49,13 @@ def framing_blocks(catalog: Catalog) -> list[str | Table]:
     if framing.sentinel:
         name = f", named {code(framing.sentinel_name)}," if framing.sentinel_name else ""
         sentences.append(f"{code(f'data: {framing.sentinel}')}{name} ends the stream.")
+    if framing.takes_text:
+        sentences.append("Data that is not JSON is read as a string.")
+    if keepalives := framing.keepalives:
+        forms = ["a comment", *(code(f"event: {name}") for name in keepalives.names)]
+        forms += [code(f"data: {data}".strip()) for data in keepalives.data]
+        forms += ["an event without a name"] if keepalives.may_be_unnamed else []
+        sentences.append(f"A keep-alive must be {listed(forms)}.")
     is_placed = catalog.main_envelope.rules.names_sentinel  # Its scope has the findings then.
     rows = [
         Row([f"`{rule}`", framing.severities[rule]])

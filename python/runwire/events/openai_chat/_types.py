@@ -22,8 +22,8 @@ class Function(Record):
 
 @dataclass(slots=True, kw_only=True)
 class ToolCall(Record):
-    """A fragment of a call. The one with the `id` needs a `type`, or the TypeScript
-    SDK raises. The Python one raises without `function`.
+    """A fragment of a call. One of them needs a `type`, or the TypeScript SDK
+    raises. The Python one raises without `function`.
     """
 
     index: int
@@ -57,6 +57,8 @@ class Delta(Record):
     """Fragments of calls."""
     function_call: Function | Absent | None = ABSENT
     """The older form of a single call."""
+    annotations: list[dict[str, Json]] | Absent | None = ABSENT
+    """Citations."""
     audio: dict[str, Json] | Absent | None = ABSENT
     """More of a spoken reply."""
     reasoning: str | Absent | None = ABSENT
@@ -86,6 +88,8 @@ class Choice(Record):
         | None
     ) = ABSENT
     """Why the model stopped. Null or absent until then."""
+    message: Json | Absent = ABSENT
+    """The whole message so far, from Perplexity and others."""
     logprobs: dict[str, Json] | Absent | None = ABSENT
     """The log probabilities of the new tokens."""
     content_filter_results: dict[str, Json] | Absent | None = ABSENT

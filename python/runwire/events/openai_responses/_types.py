@@ -1130,9 +1130,6 @@ ItemStatus: TypeAlias = (
 FailureCode: TypeAlias = str | int
 """A name or, from some gateways, an HTTP status."""
 
-FinalOutput: TypeAlias = list[Json]
-"""The output at the end of a response whose items were streamed."""
-
 Part: TypeAlias = OutputTextPart | RefusalPart | ReasoningTextPart | UnknownPart
 """A piece of a message, or of reasoning."""
 

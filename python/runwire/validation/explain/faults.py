@@ -89,6 +89,8 @@ class Fault:
         if self.name is None:
             return self.problem
         text = self.problem.replace("{name}", self.quoted_name, 1)
+        if len(self.choices) == 1 and text.endswith(f"expected {one_of(self.choices)}"):
+            return text
         names = (choice for choice in self.choices if isinstance(choice, str))
         return text + suggestion(self.name, names) if isinstance(self.name, str) else text
 

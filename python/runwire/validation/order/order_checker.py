@@ -4,7 +4,7 @@ The interpreter runs the scopes. This adds what only `validate` knows: which run
 which lines were bad, sequence numbers that come late, and what of a stream may be quoted.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Any, cast
 
@@ -12,7 +12,7 @@ from runwire import pointers
 from runwire.catalog.catalog import run_id
 from runwire.catalog.rules import Severities, Severity
 from runwire.input.run_index import RunIndex
-from runwire.order.instances import RunInstances
+from runwire.order.instances import Instance, InstanceKey, RunInstances
 from runwire.order.interpreter import Interpreter, Violation, actions_of
 from runwire.order.scopes import SENTINEL
 from runwire.order.tables import LEVELS
@@ -27,6 +27,15 @@ from runwire.validation.order.steps import StepTables
 _ONE_WAY_HINT = "; if this is one direction of a connection, use --one-way"
 _OF_VALUES = ("mismatch", "bad-join", "order-limit")
 """Rules that the lack of a direction does not explain."""
+_MAX_BAD_JOINS = 100
+
+
+def _with_other_type(key: InstanceKey) -> InstanceKey | None:
+    """Return a key with `"2"` for a 2 at its end, or the other way round."""
+    last = key[-1] if len(key) > 1 else None
+    if type(last) is str and last.isdecimal():
+        return (*key[:-1], int(last))
+    return (*key[:-1], str(last)) if type(last) is int else None
 
 
 class OrderChecker(Interpreter):
@@ -42,6 +51,10 @@ class OrderChecker(Interpreter):
         self._findings = findings
         self.channel: Hashable = None
         """That of the events which come next."""
+        self.on_next_run: Callable[[int], None] | None = None
+        """Is told the line at which a run that was over begins anew."""
+        self._is_two_way = False
+        """The stream has shown that it has both directions."""
         self._index: RunIndex[RunState] = RunIndex()
         self._losses = 0
         self._is_finishing = False
@@ -99,9 +112,20 @@ class OrderChecker(Interpreter):
         runs = [run for run in self._index.runs if self._is_real(run)]
         return bool(runs) and all(map(self.has_ended, runs))
 
+    @property
+    def all_complete(self) -> bool:
+        return any(map(self._is_real, self._index.runs)) and not self.unended_lines()
+
     def unended_lines(self) -> list[int]:
-        """Return the latest line of each run that has not ended."""
-        return [r.line for r in self._index.runs if not self.has_ended(r) and self._is_real(r)]
+        """Return the latest line of each run that has not ended, and may not stop where it is."""
+        return [r.line for r in self._index.runs if not self._may_stop(r) and self._is_real(r)]
+
+    def _may_stop(self, run: RunState) -> bool:
+        if self.has_ended(run):
+            return True
+        if self.tables.run_scope is None or not run.state or not self._rules.can_end:
+            return False
+        return self.tables.scopes[self.tables.run_scope].rows[run.state].is_complete
 
     def pause(self) -> None:
         self._numbering.settle(self.has_ended)
@@ -121,7 +145,7 @@ class OrderChecker(Interpreter):
             self.report(violation)
         self.violations.clear()
 
-    # The interpreter calls these three.
+    # The interpreter calls these five.
 
     def is_ignored(self, rule: str, pointer: str) -> bool:
         return self._findings is not None and self._findings.ignored.covers(rule, pointer)
@@ -132,8 +156,10 @@ class OrderChecker(Interpreter):
             return
         rule, level, index, line, kind, message, pointer = violation
         scope = self.tables.scopes[index]
-        if scope.is_duplex and rule not in _OF_VALUES:
+        if scope.is_duplex and rule not in _OF_VALUES and not self._is_two_way:
             message += _ONE_WAY_HINT
+        if rule == "after-end" and kind == SENTINEL:
+            message += f', and this protocol has no "data: {SENTINEL}" after that; leave it out'
         # These have many causes in one scope, and each deserves its own finding.
         cause = message if rule in ("out-of-order", "bad-join", "order-limit") else None
         severity = cast(Severity, LEVELS[level])
@@ -141,12 +167,44 @@ class OrderChecker(Interpreter):
 
     def reopen(self, run: RunInstances) -> None:
         assert isinstance(run, RunState)
-        run.counts = None
+        run.counts = run.bad_joins = None
         if not self._steps.numbers_all:
             self._numbering.restart(run)
         elif not self._may_restart:
             return  # The numbers carry over, and with them any doubt.
         super().reopen(run)
+
+    def _replace(self, run: RunInstances, old: Instance, new: Instance, rule: str | None) -> None:
+        is_next_run = old.key[0] == self.tables.run_scope and not rule
+        if is_next_run and self.on_next_run and self._findings:
+            self.on_next_run(new.line)
+        super()._replace(run, old, new, rule)
+
+    def _report(
+        self,
+        run: RunInstances,
+        instance: Instance,
+        parent: Instance | None,
+        rule: str,
+        kind: str | None,
+        line: int,
+        message: str,
+        pointer: str = "",
+    ) -> bool:
+        assert isinstance(run, RunState)
+        key = instance.key
+        level = self.tables.scopes[key[0]].levels[rule]
+        # Two scopes may join the same text, to hold it to a strict and a mild demand.
+        if rule == "bad-join" and run.bad_joins and level < run.bad_joins.get(key[1:], 0):
+            return False
+        if rule == "unopened" and _with_other_type(key) in run.instances:
+            self._is_two_way = True
+            own, other = ("string", "number") if type(key[-1]) is str else ("number", "string")
+            message += f"; this is a {own}, and an open one has it as a {other}"
+        is_reported = super()._report(run, instance, parent, rule, kind, line, message, pointer)
+        if is_reported and rule == "bad-join" and len(run.bad_joins or ()) < _MAX_BAD_JOINS:
+            run.bad_joins = (run.bad_joins or {}) | {key[1:]: level}
+        return is_reported
 
     # The step tables call these two.
 

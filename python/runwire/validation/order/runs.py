@@ -10,7 +10,7 @@ _SMALL_DICT_BYTES = 256
 class RunState(RunInstances):
     """The instances of a run's scopes, with its numbers and what it may have lost."""
 
-    __slots__ = ("after_loss", "counts", "fallen", "id", "line", "losses", "next")
+    __slots__ = ("after_loss", "bad_joins", "counts", "fallen", "id", "line", "losses", "next")
 
     def __init__(self, id: str | None, first_number: int) -> None:
         RunInstances.__init__(self)
@@ -26,6 +26,8 @@ class RunState(RunInstances):
         self.after_loss = 0
         """The line of its first event since the latest loss, where a gap needs no report."""
         self.counts: dict[int, Any] | None = None
+        self.bad_joins: dict[tuple[Any, ...], int] | None = None
+        """By the values of a key, the level at which its joined text was reported."""
 
     def leave(self, line: int) -> None:
         """Another run takes its turn."""

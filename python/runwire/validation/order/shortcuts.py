@@ -22,6 +22,7 @@ come in by name.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from textwrap import indent
 from typing import Any, NamedTuple
 
@@ -88,6 +89,17 @@ class ShortcutWriter:
         """Return the states in which an action neither moves, checks nor reports anything."""
         return set() if action.matches or action.join else self._staying_states(action)
 
+    def sources(self, actions: Sequence[Action]) -> Iterator[str]:
+        """Most events lack an inner array, so one look spares all the actions that read it."""
+        for arrays, alike in groupby(actions, lambda action: action.each):
+            sources = list(map(self.source, alike))
+            if self._attributes is None or len(arrays) < 2 or len(sources) < 2:
+                yield from sources
+                continue
+            yield "has_items = False"
+            yield self._for_each(arrays, "has_items = True")
+            yield "if has_items:\n" + indent("\n".join(sources), INDENT)
+
     def source(self, action: Action) -> str:
         # Python's `in` takes `true` for 1, so only text and null are compared here.
         tests_text = all(v is None or isinstance(v, str) for t in action.where for v in t.values)
@@ -100,7 +112,10 @@ class ShortcutWriter:
             source = _BY_KEY.format(key=self._key(action), body=body, action=name, subject=subject)
         else:
             source = f"key = ({action.scope},)\n{source}"
-        for depth, array in reversed(list(enumerate(action.each, 1))):
+        return self._for_each(action.each, source)
+
+    def _for_each(self, arrays: Sequence[int], source: str) -> str:
+        for depth, array in reversed(list(enumerate(arrays, 1))):
             body = indent(source, INDENT * 2)
             source = _EACH.format(array=self._field(array), item=_holder(depth), body=body)
         return source

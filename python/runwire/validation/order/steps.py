@@ -53,10 +53,13 @@ class StepTables:
         # Only at the front is the run sure to be still in this state.
         while actions and self._leaves_run_alone(actions[0], state):
             del actions[0]
-        statements = list(map(self._writer.source, actions))
         # Numbers are checked once the event has had its chance to reopen the run.
         opening = sum(a.scope == self.tables.run_scope and not a.can_end for a in actions)
-        statements[opening:opening] = self._number_statements(kind)
+        statements = [
+            *self._writer.sources(actions[:opening]),
+            *self._number_statements(kind),
+            *self._writer.sources(actions[opening:]),
+        ]
         return self._function(statements) if statements else None
 
     def _by_whole_kind(self, checker: Any, run: RunState, event: Any, head: str, line: int) -> None:
