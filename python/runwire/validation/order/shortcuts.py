@@ -50,6 +50,17 @@ except AttributeError:
 if type(items) is list:
     for {item} in items:
 {body}"""
+_SHARED_EACH = """\
+try:
+    items = {array}
+except AttributeError:
+    items = None
+if type(items) is list:
+    if len(items) == 1:
+        {item} = items[0]
+{single}
+    else:
+{several}"""
 
 
 _BLANK = Instance((), None, None, 0)
@@ -89,21 +100,31 @@ class ShortcutWriter:
         """Return the states in which an action neither moves, checks nor reports anything."""
         return set() if action.matches or action.join else self._staying_states(action)
 
-    def sources(self, actions: Sequence[Action]) -> Iterator[str]:
-        """Most events lack an inner array, so one look spares all the actions that read it."""
-        for arrays, alike in groupby(actions, lambda action: action.each):
-            sources = list(map(self.source, alike))
-            if self._attributes is None or len(arrays) < 2 or len(sources) < 2:
-                yield from sources
-                continue
-            yield "has_items = False"
-            yield self._for_each(arrays, "has_items = True")
-            yield "if has_items:\n" + indent("\n".join(sources), INDENT)
+    def sources(self, actions: Sequence[Action], depth: int = 0) -> Iterator[str]:
+        """Write actions in a row, inside the items at hand of their first `depth` arrays.
 
-    def source(self, action: Action) -> str:
+        An array mostly has one item or none, so actions that share it also share one look at it.
+        """
+        for array, group in groupby(actions, lambda action: action.each[depth : depth + 1]):
+            alike = list(group)
+            looping = [self.source(action, depth) for action in alike]
+            if not array or len(alike) < 2 or not all(map(self._has_shortcuts, alike)):
+                yield from looping
+                continue
+            yield _SHARED_EACH.format(
+                array=self._field(array[0]),
+                item=_holder(depth + 1),
+                single=indent("\n".join(self.sources(alike, depth + 1)), INDENT * 2),
+                several=indent("\n".join(looping), INDENT * 2),
+            )
+
+    def _has_shortcuts(self, action: Action) -> bool:
         # Python's `in` takes `true` for 1, so only text and null are compared here.
         tests_text = all(v is None or isinstance(v, str) for t in action.where for v in t.values)
-        if self._attributes is None or not tests_text:
+        return self._attributes is not None and tests_text
+
+    def source(self, action: Action, outer_arrays: int = 0) -> str:
+        if not self._has_shortcuts(action):
             return f"checker.apply(run, {self.named(action)}, event, kind, line)"
         subject = f"({', '.join(map(_holder, range(len(action.each) + 1)))},)"
         source = self._by_instance(action, subject)
@@ -112,10 +133,7 @@ class ShortcutWriter:
             source = _BY_KEY.format(key=self._key(action), body=body, action=name, subject=subject)
         else:
             source = f"key = ({action.scope},)\n{source}"
-        return self._for_each(action.each, source)
-
-    def _for_each(self, arrays: Sequence[int], source: str) -> str:
-        for depth, array in reversed(list(enumerate(arrays, 1))):
+        for depth, array in reversed(list(enumerate(action.each, 1))[outer_arrays:]):
             body = indent(source, INDENT * 2)
             source = _EACH.format(array=self._field(array), item=_holder(depth), body=body)
         return source
