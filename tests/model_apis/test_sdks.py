@@ -19,7 +19,6 @@ BEYOND_PYTHON = {
     "openai-chat: a call without type",
     "openai-chat: an error in a field of its own",
     "openai-chat: a ping with an object",
-    "openai-responses: one of two messages is not in the final output",
     "openai-responses: two endings",
     "openai-responses: no final output",
     "openai-responses: items from 1",

@@ -18,7 +18,7 @@ CORPUS = [
 
 def as_lines(stream):
     data = (line[5:].strip() for line in stream.splitlines() if line.startswith(b"data:"))
-    return b"".join(text + b"\n" for text in data if text.startswith(b"{"))
+    return b"".join(text + b"\n" for text in data if text.startswith(b'{"'))
 
 
 def written(report, stream):

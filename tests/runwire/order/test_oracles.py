@@ -114,8 +114,7 @@ def test_shortcuts_change_no_finding(monkeypatch, name):
         return [check(jsonl(events)).findings for events in streams]
 
     quick = findings()
-    slow_source = "checker.apply(run, {}, event, kind, line)"
-    monkeypatch.setattr(ShortcutWriter, "source", lambda w, each: slow_source.format(w.named(each)))
+    monkeypatch.setattr(ShortcutWriter, "_has_shortcuts", lambda *_: False)
     monkeypatch.setattr(ShortcutWriter, "idle_states", lambda *_: set())
     assert findings() == quick and any(quick)
 
