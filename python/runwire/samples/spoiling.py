@@ -158,6 +158,17 @@ class Spoiler:
         sentinel = self._frames[-1]
         return (self._with(i, sentinel, self._frames[i]) for i in sorted(self._indexes)[::-1])
 
+    def bad_keepalive(self) -> Iterator[str]:
+        for index in self._indexes:
+            before, after = self._frames[:index], self._frames[index:]
+            for keepalive in ("data: \n\n", "event: heartbeat\ndata: heartbeat\n\n"):
+                yield text_of(before, "sse") + keepalive + text_of(after, "sse")
+
+    def second_run(self) -> Iterator[str]:
+        events = [frame for frame in self._frames if frame.event]
+        yield text_of([*events, *self._frames], "sse")
+        yield text_of(self._frames * 2, "sse")
+
     def _with_data(self, data: str) -> Iterator[str]:
         for index in self._indexes:
             frame = self._frames[index]
@@ -189,6 +200,8 @@ _FRAMING_SPOILERS: dict[str, Callable[[Spoiler], Iterator[str]]] = {
     "stray-line": Spoiler.stray_line,
     "missing-sentinel": Spoiler.missing_sentinel,
     "after-sentinel": Spoiler.after_sentinel,
+    "bad-keepalive": Spoiler.bad_keepalive,
+    "second-run": Spoiler.second_run,
 }
 
 
