@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import jsonschema_rs
 
-from runwire.documents.keywords import NO_FRACTION, JsonSchema
+from runwire.documents.keywords import NO_FRACTION, UNSIGNED_FORMATS, JsonSchema
 
 
 class Draft(NamedTuple):
@@ -167,7 +167,7 @@ def rewritten(schema: JsonSchema, draft: Draft) -> JsonSchema:
     if "$ref" in schema and draft.ignores_ref_siblings:
         known &= {"$ref", "nullable"}
     new = {k: v for k, v in schema.items() if k in known or k in _ANNOTATIONS}
-    if "format" in new and new["format"] not in _formats(draft.formats):
+    if "format" in new and new["format"] not in _formats(draft.formats) and not _is_unsigned(new):
         del new["format"]
     if draft is not LATEST:
         _rewrite_items(new)
@@ -175,6 +175,12 @@ def rewritten(schema: JsonSchema, draft: Draft) -> JsonSchema:
         _rewrite_bounds(new)
         _rewrite_type(new, draft)
     return new
+
+
+def _is_unsigned(schema: JsonSchema) -> bool:
+    """Such a format asserts nothing, but gives an integer its type in bindings."""
+    is_integer = schema.get("type") in ("integer", ["integer", "null"], ["null", "integer"])
+    return is_integer and schema["format"] in UNSIGNED_FORMATS
 
 
 def _rewrite_items(schema: JsonSchema) -> None:

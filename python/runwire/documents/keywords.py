@@ -22,6 +22,9 @@ UNSPLIT = "x-runwire-unsplit"
 CONVENTION = "x-runwire-convention"
 """Holds a schema that a value is expected to fit, though it is valid if it does not."""
 
+UNSIGNED_FORMATS = ("uint", "uint64", "uint128")
+"""Formats of integers that are never negative, and can be too large for an int64."""
+
 CONJOINING = ("$ref", "allOf")
 """These bring in schemas that always apply too."""
 UNIONS = ("oneOf", "anyOf")

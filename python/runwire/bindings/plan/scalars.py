@@ -5,10 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from runwire.bindings.plan.declarations import Doc, Primitive, Value
+from runwire.documents.keywords import UNSIGNED_FORMATS
 from runwire.documents.nodes import SchemaNode, listed_values
 from runwire.model.cases import Case
 
 _INT64 = range(-(2**63), 2**63)
+_UINT64 = range(2**64)
 _EXACT_EVERYWHERE = range(-(2**53) + 1, 2**53)
 
 
@@ -23,8 +25,24 @@ def doc_of(given: Iterable[SchemaNode]) -> Doc:
 def primitive_name(type: str, limits: Mapping[str, Any]) -> str:
     if type == "string" and limits.get("format") == "date-time":
         return "timestamp"
-    is_unsigned = limits.get("minimum", -1) >= 0 and limits.get("maximum", 0) > _INT64[-1]
-    return "unsigned" if type == "integer" and is_unsigned else type
+    return "unsigned" if type == "integer" and _is_unsigned(limits) else type
+
+
+def _is_unsigned(limits: Mapping[str, Any]) -> bool:
+    """Tell whether an integer is never negative, and may be too large for an int64."""
+    lowest, highest = (0, _UINT64[-1]) if limits.get("format") in UNSIGNED_FORMATS else (-1, 0)
+    return bool(limits.get("minimum", lowest) >= 0 and limits.get("maximum", highest) > _INT64[-1])
+
+
+def _name_for_large_constants(cases: Sequence[Case]) -> str | None:
+    """Name a type that holds the listed integers, if an int64 does not."""
+    listed = [listed_values(each.type_nodes, each.type) for each in cases]
+    integers = [int(value) for own, _ in listed for value in own]
+    if all(value in _INT64 for value in integers):
+        return None
+    takes_no_others = all(is_closed for _, is_closed in listed)
+    is_unsigned = takes_no_others and all(value in _UINT64 for value in integers)
+    return "unsigned" if is_unsigned else "number"
 
 
 def primitive(cases: Sequence[Case]) -> Primitive:
@@ -33,6 +51,8 @@ def primitive(cases: Sequence[Case]) -> Primitive:
         primitive_name(type, {k: v for node in each.type_nodes for k, v in node.schema.items()})
         for each in cases
     }
+    if type == "integer" and names != {"unsigned"} and (wider := _name_for_large_constants(cases)):
+        return Primitive(wider)
     found, is_open = values(cases)
     only = found[0].value if len(found) == 1 and not is_open else None
     return Primitive(
