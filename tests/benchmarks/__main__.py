@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 
-from tests.benchmarks import cases, in_process, languages, streams, tools
+from tests.benchmarks import cases, in_process, languages, python_decoding, streams, tools
 from tests.benchmarks.cases import FOLDER, Case, stream
 from tests.benchmarks.server_sent import server_sent
 from tests.benchmarks.tools import Tool
@@ -92,8 +92,7 @@ def main(groups: list[str]) -> None:
         race([trial for case in group for trial in (case.base, case.ours)])
         print_cases(group)
     if "python" in groups:
-        decoding = (row for catalog in streams.LINES for row in in_process.decoding(catalog))
-        print_rows([*decoding, *in_process.emitting()])
+        print_rows([*python_decoding.rows(), *in_process.emitting()])
     if "languages" in groups:
         print_rows(languages.rows(FOLDER.resolve()))
 

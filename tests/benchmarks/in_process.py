@@ -1,11 +1,10 @@
-"""Times decoding and emitting against the least that the standard library would do."""
+"""Times emitting against the least that the standard library would do."""
 
 import json
 import tempfile
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from importlib import import_module
 from pathlib import Path
 
 import runwire
@@ -24,22 +23,6 @@ def fastest(jobs: dict[str, Callable[[], object]]) -> dict[str, float]:
             job()
             best[name] = min(best[name], time.perf_counter() - started)
     return best
-
-
-def decoding(catalog: str) -> Iterator[tuple[str, float, float]]:
-    data = b"".join(streams.runs(catalog, SIZE))
-    lines = data.decode().split("\n")[:-1]
-    decode = import_module(f"runwire.events.{catalog.replace('-', '_')}").decode
-    best = fastest(
-        {
-            "base": lambda: deque(map(json.loads, lines), 0),
-            "`decode`": lambda: deque(map(decode, lines), 0),
-            "`runwire.read`": lambda: deque(runwire.read(data), 0),
-        }
-    )
-    base = best.pop("base")
-    for name, seconds in best.items():
-        yield f"{name}, {catalog}, against `json.loads`", seconds / len(lines), seconds / base
 
 
 def emitting() -> Iterator[tuple[str, float, float]]:

@@ -6,11 +6,9 @@ from functools import lru_cache, partial
 from importlib import import_module
 from typing import Any
 
-import msgspec
-
 from runwire import pointers
 from runwire.bindings import codec
-from runwire.bindings.codec import DecodeError
+from runwire.bindings.codec import DecodeError, parse
 from runwire.bindings.plan.naming import type_name
 from runwire.catalog import Catalog, CatalogLike, event_schema, load_catalog
 from runwire.documents.validators import value_validator
@@ -26,8 +24,6 @@ from runwire.text.quoting import safe_pointer
 from runwire.validation.checker import StreamChecker
 from runwire.validation.options import Options
 from runwire.validation.streams import refuse_endless
-
-_parse = msgspec.json.Decoder(float_hook=codec.exact_number).decode
 
 
 def read(
@@ -102,10 +98,7 @@ def decoder(format: Format) -> Callable[[bytes], Any]:
     version = envelope.version
 
     def decode(text: bytes) -> Any:
-        try:
-            value = _parse(text)
-        except ValueError:  # It has half a surrogate pair, or a number too large to hold.
-            value = codec.parse(text)
+        value = parse(text)
         event = read_event(value)
         if version and type(value) is dict and (why := version.refusal(value.get(version.field))):
             raise DecodeError(why).inside(version.field)

@@ -16,7 +16,7 @@ _CHUNK_BYTES = 1 << 16
 
 
 class ReadError(DecodeError):
-    """Why a part of a stream is no event. `line` counts from 1."""
+    """Why a part of a stream is no event. `line` counts from 1; a map's key is `*`."""
 
     line = 0
 
@@ -84,7 +84,7 @@ class EventReader(Generic[EventT]):
                     continue
                 event = self.protocol.event_from(value)
             except DecodeError as cause:
-                error = ReadError(cause.message, cause.pointer, cause.code)
+                error = ReadError(cause.message, cause.masked_pointer, cause.code)
                 error.line = frame.line
                 if self._on_error is None:
                     raise error from None

@@ -19,7 +19,7 @@ LANGUAGES = [
         for name in ("pydantic", "typescript", "go", "rust")
     ),
 ]
-SDK_LANGUAGES = ["python"]
+SDK_LANGUAGES = ["python", "pydantic"]
 """Those that have a verifier and a reader."""
 ADAPTERS = EXAMPLES / "conformance"
 CARGO_TOML = """

@@ -35,9 +35,12 @@ from runwire.bindings.python_hints import literal
 from runwire.documents.keywords import JsonSchema
 from runwire.errors import RunwireError
 from runwire.sdk.description import SdkDescription
+from runwire_generator.projects import Project, ProjectFacts
 from runwire_generator.rendering import banner, copied, environment, prose
 from runwire_generator.targets import Package
 from runwire_generator.targets.python import codec_files, layout, value_comments
+from runwire_generator.targets.python.packaging import project_needing
+from runwire_generator.targets.python.sdk import lazy_sdk, sdk_files
 
 RESERVED = (
     *("Annotated", "Any", "ConfigDict", "Field", "Model", "NOTES", "Notes", "OtherJson"),
@@ -87,12 +90,18 @@ def render(plan: Plan, package: Package, sdk: SdkDescription) -> dict[str, str]:
             ),
             aliases=aliases,
             readers=[union.name for union in unions] if len(plan.groups) > 1 else ["_Event"],
+            lazy_sdk=lazy_sdk(sdk, taken=names),
         ),
         "_model.py": copied("pydantic", "_model.py.txt"),
         **({"_models.py": _models(models)} if models else {}),
         **codec_files(),
+        **sdk_files(sdk, ".", is_standalone=True),
     }
     return {name: banner("pydantic", plan.catalog, "#") + text for name, text in files.items()}
+
+
+def project(facts: ProjectFacts) -> Project:
+    return project_needing(facts, ["pydantic>=2.11,<3", "typing-extensions>=4.12"])
 
 
 def _models(declarations: list[Declaration]) -> str:
@@ -120,7 +129,7 @@ def _models(declarations: list[Declaration]) -> str:
             use_annotated=False,
             use_default_kwarg=True,
             use_schema_description=True,
-            use_field_description=True,
+            use_inline_field_description=True,
             use_single_line_docstring=True,
             use_double_quotes=True,
             skip_root_model=True,
@@ -189,12 +198,13 @@ def _definition(declaration: Declaration) -> JsonSchema:
 
 
 def _member(member: Member) -> JsonSchema:
+    about = {"description": prose(member.doc)} if prose(member.doc) else {}
     if member.constant is None:
-        about = {"description": prose(member.doc)} if prose(member.doc) else {}
         options = _options(member.type)
         return about | _any_of(options if member.required else [*options, _NULL])
     only = {"type": "string", "enum": [member.constant]}
-    return (only if member.required else {"anyOf": [only, _NULL]}) | {"default": member.constant}
+    value: JsonSchema = only if member.required else {"anyOf": [only, _NULL]}
+    return about | value | {"default": member.constant}
 
 
 def _any_of(options: list[JsonSchema]) -> JsonSchema:

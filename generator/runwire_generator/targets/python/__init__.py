@@ -23,7 +23,7 @@ from runwire_generator.rendering import banner, environment, prose
 from runwire_generator.targets import Package
 from runwire_generator.targets.python import layout
 from runwire_generator.targets.python.packaging import project
-from runwire_generator.targets.python.sdk import public_names, sdk_files
+from runwire_generator.targets.python.sdk import lazy_sdk, sdk_files
 
 __all__ = ["RESERVED", "project", "render"]
 
@@ -65,15 +65,14 @@ def render(plan: Plan, package: Package, sdk: SdkDescription) -> dict[str, str]:
             events=events.names,
             exported=layout.in_import_order(exported, ignores_case=False),
             readers=readers,
-            # A schema's own type keeps its name, and ours is then only in `sdk`.
-            lazy=layout.in_import_order([n for n in public_names(sdk) if n not in exported]),
+            lazy_sdk=lazy_sdk(sdk, taken=exported),
         ),
         "_events.py": events.source("A class for each kind of event.", codec_module, types.names),
     }
     if types.names:
         about = "Payloads, and the types that kinds share."
         files["_types.py"] = types.source(about, codec_module, [])
-    files |= sdk_files(sdk, is_standalone=package.is_standalone)
+    files |= sdk_files(sdk, "._events", is_standalone=package.is_standalone)
     if package.is_standalone:
         files |= codec_files()
     return {name: banner("python", plan.catalog, "#") + text for name, text in files.items()}

@@ -41,6 +41,10 @@ print(verifier.end(sentinel=reader.saw_sentinel))
 
 
 def project(facts: ProjectFacts) -> Project:
+    return project_needing(facts, [] if facts.is_standalone else ["runwire"])
+
+
+def project_needing(facts: ProjectFacts, dependencies: list[str]) -> Project:
     if not _NAME.fullmatch(facts.name):
         raise RunwireError(
             "the name of a Python package begins with a letter, ends with a letter or a digit, "
@@ -53,7 +57,7 @@ def project(facts: ProjectFacts) -> Project:
         facts=facts,
         module=module,
         description=json.dumps(facts.description, ensure_ascii=False),
-        dependencies=json.dumps([] if facts.is_standalone else ["runwire"]),
+        dependencies=json.dumps(dependencies),
     )
     example = _EXAMPLE.format(module=module)
     files = {

@@ -1,6 +1,7 @@
 """The module `sdk` of a Python package, with its description and a copy of its run time."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 import runwire.order
@@ -21,14 +22,23 @@ _FUNCTIONS = ("decode_as", "from_value", "kind_of")
 _TEMPLATES = environment("python", field=layout.field, literal=literal)
 
 
-def public_names(description: SdkDescription) -> list[str]:
+def _public_names(description: SdkDescription) -> list[str]:
     of_json_rpc = ["decode_result"] if description.result_types else []
     return layout.in_import_order([*_NAMES, *_FUNCTIONS, *of_json_rpc], ignores_case=False)
 
 
-def sdk_files(description: SdkDescription, *, is_standalone: bool) -> dict[str, str]:
+def lazy_sdk(description: SdkDescription, taken: Collection[str]) -> str:
+    """Return the end of `__init__.py`, which offers the names of `sdk` that are not `taken`."""
+    free = [name for name in _public_names(description) if name not in taken]
+    return _TEMPLATES.get_template("lazy_sdk.py.j2").render(lazy=layout.in_import_order(free))
+
+
+def sdk_files(
+    description: SdkDescription, events_module: str, *, is_standalone: bool
+) -> dict[str, str]:
+    """`events_module` is the relative name of the module that has `Event`."""
     source = _TEMPLATES.get_template("sdk.py.j2").render(
-        description=description, exported=public_names(description)
+        description=description, exported=_public_names(description), events_module=events_module
     )
     files = {"sdk.py": source, "_description.py": _description_source(description)}
     if not is_standalone:

@@ -1,4 +1,4 @@
-"""Lossless JSON for event classes, driven by their annotations. Standard library only.
+"""Lossless JSON for event classes, driven by their annotations. It needs no package.
 
 An optional field that is absent reads as None. Where null is a value of its own, the
 field reads as ABSENT instead. Members that no field names are kept in `extra`.
@@ -13,6 +13,7 @@ from typing import Any
 
 from ._fitting import Reader
 from ._layouts import Scope, is_record, layout_of, tag_name
+from ._parsing import exact_number, parse
 from ._readers import reader_of, refuse
 from ._values import (
     ABSENT,
@@ -23,8 +24,6 @@ from ._values import (
     OtherJson,
     Record,
     Timestamp,
-    exact_number,
-    parse,
 )
 
 __all__ = [
@@ -55,12 +54,15 @@ def event_reader(*envelopes: Any, module: str = __name__) -> Reader:
     """
     scope = Scope.of(module)
     unions = [scope.alternatives(union) for union in envelopes]
-    readers = [reader_of(union, scope).read for union in unions]
-    choose = _by_envelope(unions, readers) if len(unions) > 1 else readers[0]
+    readers = [reader_of(union, scope).for_objects() for union in unions]
+    if len(unions) > 1:
+        read_object = read_other = _by_envelope(unions, readers)
+    else:
+        read_object, read_other = readers[0], reader_of(unions[0], scope).read
 
     def read(value: Any) -> Any:
         try:
-            return choose(value)
+            return read_object(value) if type(value) is dict else read_other(value)
         except RecursionError:
             raise DecodeError("the line nests too deeply") from None
 
@@ -107,9 +109,10 @@ def members(record: Any) -> dict[str, Any]:
 
 def member(value: Any, wire: str) -> Any:
     """Return one member of a record or a parsed object. ABSENT if there is none."""
+    if isinstance(value, dict):
+        return value.get(wire, ABSENT)
     if not isinstance(value, Record):
-        found = _members_of_model(value) if is_record(type(value)) else value
-        return found.get(wire, ABSENT) if isinstance(found, dict) else ABSENT
+        return value.__member__(wire) if is_record(type(value)) else ABSENT
     cls: type = type(value)
     if place := _by_wire(cls).get(wire):
         name, unset = place

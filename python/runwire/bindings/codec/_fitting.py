@@ -14,6 +14,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Sequence
+from copy import copy
 from typing import Any, TypeAlias
 
 from ._values import DecodeError, ErrorCode, Record
@@ -49,7 +50,7 @@ def first_fit(readers: Sequence[Reader]) -> Reader:
         doubts, result = outcomes[key]
         trial.doubts = before + doubts
         if isinstance(result, DecodeError):
-            raise DecodeError(result.message, result.pointer, result.code)
+            raise copy(result)
         return result
 
     return read

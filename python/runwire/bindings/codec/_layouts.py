@@ -48,8 +48,11 @@ class RecordLayout(NamedTuple):
     """For the class that takes the unknown variants of a union, the tag's path."""
     is_closed: bool
     scope: Scope
-    build: Callable[[Any], Any] | None = None
-    """Makes an instance from an object with its fields, if it is no dataclass."""
+    build: Callable[[dict[str, Any], set[str], dict[str, Any]], Any] | None = None
+    """Makes an instance that is no dataclass.
+
+    It takes all fields, the names of those that are present, and the extra members.
+    """
 
 
 def is_record(hint: Any) -> bool:

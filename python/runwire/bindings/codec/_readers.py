@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import cache, partial
-from types import NoneType, SimpleNamespace
+from types import NoneType
 from typing import Any, Literal, NamedTuple, NoReturn, cast, get_args, get_origin
 
 from ._fitting import Reader, attempt, first_fit, trial
@@ -19,6 +19,7 @@ from ._layouts import (
     tag_name,
     tags_of,
 )
+from ._source import reader_source
 from ._values import ABSENT, Absent, DecodeError, ErrorCode, Json, OtherJson, Timestamp
 
 _NAMES: dict[Any, str] = {
@@ -47,6 +48,12 @@ class Readers(NamedTuple):
     """The Python type that most values have."""
     quick: Reader | None = None
     """A reader for just that type, or None if such a value is kept as it is."""
+
+    def for_objects(self) -> Reader:
+        """Return the most direct reader for a value that is known to be an object."""
+        if self.likeliest is not dict or self.quick is None:
+            return self.read
+        return self.quick.made() if isinstance(self.quick, _Late) else self.quick
 
 
 @cache
@@ -172,7 +179,7 @@ def _container(kind: type, hint: Any, scope: Scope) -> Reader | None:
                 elif quick:
                     result[step] = quick(item)
         except DecodeError as error:
-            raise error.inside(step) from None
+            raise error.inside(step, is_key=kind is dict) from None
         return result
 
     return read
@@ -232,106 +239,42 @@ def _one_of(classes: tuple[Any, ...]) -> Reader:
         name = tag if type(tag) is str else tag_name(tag)
         return by_tag.get(name, read_unlisted)(value)
 
-    return read
+    def read_by_member(value: Any) -> Any:
+        try:
+            read_variant = by_tag[value[key]]
+        except (KeyError, TypeError):  # The tag is absent, unlisted, or no string.
+            read_variant = read
+        return read_variant(value)
 
-
-_RECORD_SOURCE = """
-def read(value):
-    if type(value) is not dict:
-        refuse("an object", value)
-    self, unread = new(cls), len(value)
-    try:
-        {members}
-    except DecodeError as error:
-        raise error.inside(step) from None
-    self.extra = rest = others(value) if unread else {{}}
-    {ending}
-"""
-_MEMBER_SOURCE = """
-        if {wire!r} in value:
-            v, step, unread = value[{wire!r}], {wire!r}, unread - 1
-            self.{name} = {present}
-        else:
-            {absent}
-"""
+    key = path[0]
+    return read_by_member if len(path) == 1 else read
 
 
 @cache
 def record_reader(cls: Any) -> Reader:
-    """Write a reader as straight-line code, several times faster than a loop.
-
-    For a class with the fields `id: str` and `note: str | None = None`, it is:
-
-        def read(value):
-            if type(value) is not dict:
-                refuse("an object", value)
-            self, unread = new(cls), len(value)
-            try:
-                if 'id' in value:
-                    v, step, unread = value['id'], 'id', unread - 1
-                    self.id = v if type(v) is type0 else read0(v)
-                else:
-                    step = 'id'; self.id = read0(ABSENT)
-                if 'note' in value:
-                    v, step, unread = value['note'], 'note', unread - 1
-                    self.note = v if type(v) is type1 else read1(v)
-                else:
-                    self.note = unset1
-            except DecodeError as error:
-                raise error.inside(step) from None
-            self.extra = rest = others(value) if unread else {}
-            return self
-
-    Its globals are `names`, where `type0` is `str` and `read0` refuses any other type.
-    """
+    """Return a reader of one class, for a value that is known to be an object."""
     layout = layout_of(cls)
     known = {member.wire for member in layout.members}
     names: dict[str, Any] = {
         "ABSENT": ABSENT,
         "DecodeError": DecodeError,
-        "refuse": refuse,
         "trial": trial,
-        "lenient": _lenient,
+        "attempt": attempt,
         "others": lambda value: {k: v for k, v in value.items() if k not in known},
         "build": layout.build,
-        "cls": SimpleNamespace if layout.build else cls,
-        "new": SimpleNamespace.__new__ if layout.build else object.__new__,
+        "cls": cls,
+        "new": object.__new__,
+        "blank": dict.fromkeys(member.name for member in layout.members),
+        "required": {member.name for member in layout.members if member.is_required},
         "read_extra": extra_reader(layout),
     }
-    steps, lenient = [], []
-    # Constants go first, so that a variant which is not meant fails at once.
-    for n, member in enumerate(sorted(layout.members, key=lambda m: not m.constant)):
+    shortcuts = []
+    for n, member in enumerate(layout.members):
         read, likeliest, quick = member_readers(member, layout.scope)
-        own: dict[str, Any] = {"read": read, "type": likeliest}
-        own |= {"unset": member.unset, "constant": member.constant}
-        names.update({f"{name}{n}": each for name, each in own.items()})
+        names |= {f"read{n}": read, f"type{n}": likeliest, f"unset{n}": member.unset}
         _store(names, f"quick{n}", quick)
-        name, wire = member.name, member.wire
-        if member.is_lenient:
-            present = "v"
-            fitted = f"lenient(read{n}, value[{wire!r}], rest, {wire!r}, unset{n})"
-            lenient.append(f"if {wire!r} in value: self.{name} = {fitted}")
-        elif member.constant is not None:
-            present = f"v if v == constant{n} else read{n}(v)"
-        else:
-            usual = f"quick{n}(v)" if quick else "v"
-            present = f"{usual} if type(v) is type{n} else read{n}(v)"
-        absent = f"self.{name} = unset{n}"
-        if member.is_required:
-            absent = f"step = {wire!r}; self.{name} = read{n}(ABSENT)"
-        steps.append(
-            _MEMBER_SOURCE.format(name=name, wire=wire, present=present, absent=absent)
-        )
-    ending = [*lenient]
-    if names["read_extra"]:
-        ending.append("self.extra = read_extra(rest)")
-    if layout.is_closed:
-        ending.append("if rest: trial.doubts += len(rest)")
-    if layout.tag:  # The class for unknown variants gives way to a known one that fits.
-        ending.append("trial.doubts += 1")
-    ending.append("return build(self)" if layout.build else "return self")
-    members = "".join(steps) or "pass"
-    source = _RECORD_SOURCE.format(members=members, ending="\n    ".join(ending))
+        shortcuts.append(quick is not None)
+    source = reader_source(layout, shortcuts, checks_extra=bool(names["read_extra"]))
     exec(source, names)  # noqa: S102
     return cast(Reader, names["read"])
 
@@ -350,10 +293,3 @@ def member_readers(member: RecordMember, scope: Scope) -> Readers:
     dropped = NoneType if member.unset is None else Absent
     hints = scope.alternatives(member.annotation)
     return reader_of(tuple(hint for hint in hints if hint is not dropped), scope)
-
-
-def _lenient(read: Reader, value: Any, rest: Any, wire: str, unset: Any) -> Any:
-    if (result := attempt(read, value, ABSENT)) is ABSENT:
-        rest[wire] = value
-        return unset
-    return result

@@ -1,13 +1,10 @@
-"""The values that events are made of, and their JSON text."""
+"""The values that events are made of."""
 
 from __future__ import annotations
 
 import enum
-import json
-import math
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from decimal import Decimal
 from typing import TYPE_CHECKING, Any, Final, Literal, TypeAlias
 
 if TYPE_CHECKING:
@@ -80,42 +77,16 @@ class DecodeError(ValueError):
         super().__init__(message)
         self.message = message
         self.pointer = pointer
+        self.masked_pointer = pointer
+        """The pointer with `*` for each key of a map, which is text from the stream."""
         self.code = code
 
     def __str__(self) -> str:
         return f"{self.pointer}: {self.message}" if self.pointer else self.message
 
-    def inside(self, step: object) -> DecodeError:
+    def inside(self, step: object, *, is_key: bool = False) -> DecodeError:
+        """Return the error of the enclosing value. `is_key` if no field is so named."""
         token = str(step).replace("~", "~0").replace("/", "~1")
-        return DecodeError(self.message, f"/{token}{self.pointer}", self.code)
-
-
-def parse(line: str | bytes) -> Any:
-    try:
-        text = line if isinstance(line, str) else line.decode()
-        return _parse(text.removeprefix("\ufeff"))
-    except DecodeError:
-        raise
-    except UnicodeDecodeError:
-        raise DecodeError("not JSON: invalid UTF-8") from None
-    except RecursionError:
-        raise DecodeError("the line nests too deeply") from None
-    except ValueError as error:
-        raise DecodeError(f"not JSON: {error}") from None
-
-
-def exact_number(text: str) -> float:
-    """Read a number with a fraction or an exponent, rounding no 64-bit integer."""
-    number = float(text)
-    if abs(number) < 2**53:
-        return number
-    if not math.isfinite(number):
-        raise DecodeError("a number is not finite, or too large for a double")
-    if abs(number) <= 2**64:
-        exact = Decimal(text)
-        if exact == int(exact) and exact != Decimal(repr(number)):
-            return int(exact)
-    return number
-
-
-_parse = json.JSONDecoder(parse_float=exact_number, parse_constant=exact_number).decode
+        outer = DecodeError(self.message, f"/{token}{self.pointer}", self.code)
+        outer.masked_pointer = f"/{'*' if is_key else token}{self.masked_pointer}"
+        return outer
