@@ -96,12 +96,16 @@ def decoder(format: Format) -> Callable[[bytes], Any]:
     is_document = envelope.name in catalog.documents
     read_event = event_reader(catalog, type_name(envelope.name) if is_document else None)
     version = envelope.version
+    if version is None:
+        return lambda text: read_event(parse(text))
+    field, current = version.field, version.current
 
     def decode(text: bytes) -> Any:
         value = parse(text)
         event = read_event(value)
-        if version and type(value) is dict and (why := version.refusal(value.get(version.field))):
-            raise DecodeError(why).inside(version.field)
+        stated = value.get(field) if type(value) is dict else None
+        if stated != current and (why := version.refusal(stated)):
+            raise DecodeError(why).inside(field)
         return event
 
     return decode

@@ -27,13 +27,13 @@ print((files / "schema.json").is_file())
 """
 
 
-def rendered(folder, version="1.2", name="runwire-demo"):
+def rendered(folder, version="1.2", name="runwire-demo", language="python"):
     (folder / "events.json").write_text(json.dumps(record(type={"enum": ["start", "stop"]})))
     manifest = {"name": "demo", "version": version, "description": DESCRIPTION}
     manifest |= {"source": "events.json", "envelopes": {"main": {"kind": "type"}}}
     manifest["stream"] = {"scopes": {"run": {"order": "start stop"}}}
     (folder / "catalog.json").write_text(json.dumps(manifest))
-    return jobs.render(jobs.Target("python", "out", ".", package=name), folder)
+    return jobs.render(jobs.Target(language, "out", ".", package=name), folder)
 
 
 def test_project_files_are_left_alone_and_a_lagging_version_is_reported(tmp_path):
@@ -69,12 +69,16 @@ def test_the_version_is_the_catalogs(tmp_path, stated, version):
 
 
 @pytest.mark.slow
-def test_a_python_package_is_built_installed_and_used(tmp_path):
-    output.write([rendered(tmp_path, "2.1")])
+@pytest.mark.parametrize("language", ["python", "pydantic"])
+def test_a_python_package_is_built_installed_and_used(tmp_path, language):
+    output.write([rendered(tmp_path, "2.1", language=language)])
+    needs = tomllib.loads((tmp_path / "out/pyproject.toml").read_text())["project"]["dependencies"]
+    assert any(each.startswith("pydantic") for each in needs) == (language == "pydantic")
     pip, site = [sys.executable, "-m", "pip", "--quiet"], tmp_path / "elsewhere"
     run(*pip, "wheel", "--no-deps", "--wheel-dir", "dist", "./out", cwd=tmp_path)
-    run(*pip, "install", "--no-index", "--target", site, *tmp_path.glob("dist/*.whl"), cwd=tmp_path)
+    install = ["install", "--no-index", "--no-deps", "--target", site]
+    run(*pip, *install, *tmp_path.glob("dist/*.whl"), cwd=tmp_path)
     (site / "main.py").write_text(PROGRAM)
     mypy(site, "main.py")
-    printed = run(sys.executable, "-S", "main.py", cwd=site)
+    printed = run(sys.executable, *([] if needs else ["-S"]), "main.py", cwd=site)
     assert printed == "True [] missing-end\n2.1.0 True\nTrue\n"

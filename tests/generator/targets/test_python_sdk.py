@@ -1,6 +1,7 @@
 """The verifier, reader and writer of generated Python packages."""
 
 import asyncio
+import dataclasses
 import importlib
 import io
 import json
@@ -10,30 +11,28 @@ import sys
 import pytest
 
 import runwire
-from runwire.events import acp, ag_ui, ai_sdk
-from runwire_generator import jobs, output
+from runwire.events import acp
+from tests.generator.targets.importing import imported
 from tests.support import EXAMPLES, outside, record
 
 STRING, INTEGER = {"type": "string"}, {"type": "integer"}
+PYTHON_TARGETS = ["python", pytest.param("pydantic", marks=pytest.mark.slow)]
 
 
 def kind(name, **fields):
     return record(["type", *fields], type={"const": name}, **fields)
 
 
-def generated(folder, schema, **manifest):
+def generated(folder, schema, language="python", **manifest):
     """Return a standalone package for a schema and the rest of its manifest."""
     (folder / "events.json").write_text(json.dumps(schema))
     manifest = {"name": "demo", "version": "1", "source": "events.json", **manifest}
     (folder / "catalog.json").write_text(json.dumps(manifest))
-    output.write([jobs.render(jobs.Target("python", folder.name, str(folder)), folder / "out")])
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(folder / "out")
-        return importlib.import_module(folder.name)
+    return imported(language, folder, folder)
 
 
-@pytest.fixture(scope="module")
-def reply(tmp_path_factory):
+@pytest.fixture(scope="module", params=PYTHON_TARGETS)
+def reply(request, tmp_path_factory):
     kinds = [
         kind("start", n=INTEGER),
         kind("open", n=INTEGER, id=STRING, role=STRING),
@@ -46,6 +45,7 @@ def reply(tmp_path_factory):
     return generated(
         tmp_path_factory.mktemp("reply"),
         {"oneOf": kinds},
+        request.param,
         envelopes={"main": {"kind": "type"}},
         framing={"event": "required", "sentinel": "[END]"},
         stream={
@@ -122,7 +122,8 @@ def test_chunks_may_end_anywhere(reply, text, newline):
     async def read():
         return [event async for event in reply.Reader(chunks())]
 
-    expected = [reply.StartEvent(n=0, extra={"é": 1}), reply.StopEvent(n=1)]
+    unknown = {"extra": {"é": 1}} if dataclasses.is_dataclass(reply.StartEvent) else {"é": 1}
+    expected = [reply.StartEvent(n=0, **unknown), reply.StopEvent(n=1)]
     for source in (data, data.decode(), bytewise(data), io.BytesIO(data)):
         assert list(reply.Reader(source)) == expected
     assert asyncio.run(read()) == expected
@@ -144,6 +145,19 @@ def test_an_endless_line_is_refused_at_the_limit(reply):
         list(reply.Reader(iter(lambda: b"x" * 100, None), max_bytes=1000))
 
 
+def test_a_read_error_does_not_quote_the_key_of_a_map(tmp_path_factory):
+    entry = {"anyOf": [record(["a"], a=INTEGER), record(["b"], b=INTEGER)]}
+    entries = {"type": "object", "additionalProperties": {"type": "array", "items": entry}}
+    schema = {**record(byUser=entries), "additionalProperties": INTEGER}
+    events = generated(tmp_path_factory.mktemp("keys"), schema)
+    lines, errors = ['{"byUser": {"se/cret": [{"a": ""}]}}\n', '{"secret": ""}\n'], []
+    assert list(events.Reader(lines, on_error=errors.append)) == []
+    assert [error.pointer for error in errors] == ["/byUser/*/0/a", "/*"]
+    assert "cret" not in repr([(str(error), vars(error)) for error in errors])
+    with pytest.raises(events.DecodeError, match="/byUser/se~1cret/0/a"):
+        events.decode(lines[0])
+
+
 def test_names_can_be_the_kinds(tmp_path_factory):
     data = {"log": STRING, "step": record(["n"], n=INTEGER)}
     kinds = [record(["event", "data"], event={"const": k}, data=v) for k, v in data.items()]
@@ -161,7 +175,8 @@ def test_names_can_be_the_kinds(tmp_path_factory):
     assert read == [{"event": name, "data": value} for name, value in values]
 
 
-def test_a_schema_that_only_a_rule_names_gets_a_type_and_keeps_its_name(tmp_path_factory):
+@pytest.mark.parametrize("language", PYTHON_TARGETS)
+def test_a_schema_that_only_a_rule_names_gets_a_type_and_keeps_its_name(tmp_path_factory, language):
     schema = {
         "properties": {"jsonrpc": {"const": "2.0"}, "id": INTEGER},
         "anyOf": [
@@ -173,7 +188,9 @@ def test_a_schema_that_only_a_rule_names_gets_a_type_and_keeps_its_name(tmp_path
     cases = {"add": "#/$defs/Writer", "log": "#/$defs/Text"}
     request = {"key": "/id", "duplex": True, "order": "call result", "events": {"call": "*"}}
     request["match"] = {"field": "/result", "opener": "/method", "cases": cases}
-    rpc = generated(tmp_path_factory.mktemp("rpc"), schema, stream={"scopes": {"request": request}})
+    rpc = generated(
+        tmp_path_factory.mktemp("rpc"), schema, language, stream={"scopes": {"request": request}}
+    )
     assert rpc.decode_result("add", {"sum": 3}) == rpc.Writer(sum=3)
     assert rpc.sdk.Writer().write({"id": 1, "method": "add"}) == b'{"id":1,"method":"add"}\n'
 
@@ -202,11 +219,13 @@ def test_the_sdk_is_loaded_on_first_use():
     assert subprocess.check_output([sys.executable, "-c", source]).split() == [b"False", b"True"]
 
 
-@pytest.mark.parametrize(("package", "name"), [(ag_ui, "ag-ui"), (ai_sdk, "ai-sdk")])
-def test_the_first_refusal_is_that_of_the_protocols_own_code(package, name):
+@pytest.mark.parametrize("language", PYTHON_TARGETS)
+@pytest.mark.parametrize("name", ["ag-ui", "ai-sdk"])
+def test_the_first_refusal_is_that_of_the_protocols_own_code(tmp_path_factory, name, language):
     paths = outside(f"protocols/order/{name}.jsonl")
     if not paths:
         pytest.skip("needs RUNWIRE_CORPUS")
+    package = imported(language, name, tmp_path_factory.mktemp("order"))
     for case in map(json.loads, paths[0].read_text().splitlines()):
         verifier = package.Verifier()
         found = [verifier.push(package.decode(json.dumps(event))) for event in case["events"]]

@@ -13,7 +13,7 @@ from typing import Any
 
 from ._fitting import Reader
 from ._layouts import Scope, is_record, layout_of, tag_name
-from ._parsing import exact_number, parse
+from ._parsing import TOO_DEEP, exact_number, parse
 from ._readers import reader_of, refuse
 from ._values import (
     ABSENT,
@@ -54,17 +54,16 @@ def event_reader(*envelopes: Any, module: str = __name__) -> Reader:
     """
     scope = Scope.of(module)
     unions = [scope.alternatives(union) for union in envelopes]
-    readers = [reader_of(union, scope).for_objects() for union in unions]
+    readers = [reader_of(union, scope) for union in unions]
     if len(unions) > 1:
-        read_object = read_other = _by_envelope(unions, readers)
-    else:
-        read_object, read_other = readers[0], reader_of(unions[0], scope).read
+        return _by_envelope(unions, [each.for_objects() for each in readers])
+    read_object, read_other = readers[0].for_objects(), readers[0].read
 
     def read(value: Any) -> Any:
         try:
             return read_object(value) if type(value) is dict else read_other(value)
         except RecursionError:
-            raise DecodeError("the line nests too deeply") from None
+            raise DecodeError(TOO_DEEP) from None
 
     return read
 
@@ -76,13 +75,19 @@ def _by_envelope(unions: list[tuple[Any, ...]], readers: list[Reader]) -> Reader
     by_members = list(zip(required, readers, strict=True))
     by_tag = [(each.tag[0], read) for each, read in zip(layouts, readers, strict=True)]
 
+    def choose_by_tag(value: Any) -> Reader:
+        return next((each for tag, each in by_tag if tag in value), readers[0])
+
     def read(value: Any) -> Any:
         if type(value) is not dict:
             refuse("an object", value)
-        for names, read_event in by_members:
-            if value.keys() >= names:
-                return read_event(value)
-        return next((each for tag, each in by_tag if tag in value), readers[0])(value)
+        try:
+            for names, read_event in by_members:
+                if value.keys() >= names:
+                    return read_event(value)
+            return choose_by_tag(value)(value)
+        except RecursionError:
+            raise DecodeError(TOO_DEEP) from None
 
     return read
 

@@ -15,13 +15,14 @@ from typing import Any
 
 from ._values import DecodeError
 
-_OLDEST_MSGSPEC = (0, 19)
+TOO_DEEP = "the line nests too deeply"
+_OLDEST_MSGSPEC = (0, 23)
 
 
 def parse(line: str | bytes) -> Any:
     try:
         return _parse_usual(line)
-    except Exception:  # noqa: S110  Each parser, and each version, has its own errors.
+    except (ValueError, RecursionError, StopIteration):
         pass
     try:
         text = line if isinstance(line, str) else line.decode()
@@ -31,7 +32,7 @@ def parse(line: str | bytes) -> Any:
     except UnicodeDecodeError:
         raise DecodeError("not JSON: invalid UTF-8") from None
     except RecursionError:
-        raise DecodeError("the line nests too deeply") from None
+        raise DecodeError(TOO_DEEP) from None
     except ValueError as error:
         raise DecodeError(f"not JSON: {error}") from None
 

@@ -162,6 +162,7 @@ def _whole(number: float) -> int:
 def _container(kind: type, hint: Any, scope: Scope) -> Reader | None:
     if hint is Json:
         return None
+    steps_of: Any = enumerate if kind is list else dict.items
 
     @cache
     def item_readers() -> tuple[Reader, type | None, Reader | None]:
@@ -173,7 +174,7 @@ def _container(kind: type, hint: Any, scope: Scope) -> Reader | None:
         result = value.copy()
         step = None
         try:
-            for step, item in enumerate(value) if kind is list else value.items():
+            for step, item in steps_of(value):
                 if type(item) is not likeliest:
                     result[step] = read_item(item)
                 elif quick:
