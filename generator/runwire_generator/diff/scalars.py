@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, Literal
 
-from runwire.bindings.plan.scalars import primitive_name
+from runwire.bindings.plan.scalars import primitive
 from runwire.documents.nodes import NOWHERE, Nodes, SchemaNode, as_node, is_deprecated
 from runwire.documents.origins import Origin
 from runwire.model.cases import Case
@@ -62,7 +62,7 @@ class ScalarSet:
 
     @property
     def primitive(self) -> str:
-        return primitive_name(self.type, {k: limit.schema[k] for k, limit in self.limits})
+        return primitive(self.cases).name
 
 
 def scalar_edits(
@@ -82,6 +82,8 @@ def scalar_edits(
     was, now = limits.differing(old.limits, new.limits, comparison.is_same)
     if was or now:
         of_limits.append(f"for {subject}, {limits.described(was, now)}")
+    elif old.type == new.type == "integer" and old.primitive != new.primitive:
+        of_limits.append(f"in bindings, {subject} changes from {old.primitive} to {new.primitive}")
     if of_list:
         yield SchemaEdit(
             "values-changed",

@@ -139,6 +139,7 @@ def enum(keyword, *values):
         ({**STRING, "maxLength": 300}, {**STRING, "maxLength": 500}, [READERS]),
         ({**STRING, "pattern": "^id-[0-9]+$"}, {**STRING, "pattern": "^id-[0-9]{1,3}$"}, [STREAMS]),
         (STRING, {**STRING, "format": "date-time"}, [STREAMS, BINDINGS]),
+        ({"type": "integer"}, {"type": "integer", "format": "uint64"}, [BINDINGS]),
         (enum("enum", "a", "b"), enum("enum", "a", "b", "c"), [READERS]),
         (enum("enum", "a", "b", "c"), enum("enum", "a", "b"), [STREAMS, BINDINGS]),
         (enum("x-extensible-enum", "a"), enum("x-extensible-enum", "a", "b"), []),

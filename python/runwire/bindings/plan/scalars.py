@@ -22,7 +22,7 @@ def doc_of(given: Iterable[SchemaNode]) -> Doc:
     return Doc(text if isinstance(text, str) else "", default, notes.get("deprecated") is True)
 
 
-def primitive_name(type: str, limits: Mapping[str, Any]) -> str:
+def _primitive_name(type: str, limits: Mapping[str, Any]) -> str:
     if type == "string" and limits.get("format") == "date-time":
         return "timestamp"
     return "unsigned" if type == "integer" and _is_unsigned(limits) else type
@@ -48,7 +48,7 @@ def _name_for_large_constants(cases: Sequence[Case]) -> str | None:
 def primitive(cases: Sequence[Case]) -> Primitive:
     type = "number" if any(a.type == "number" for a in cases) else cases[0].type
     names = {
-        primitive_name(type, {k: v for node in each.type_nodes for k, v in node.schema.items()})
+        _primitive_name(type, {k: v for node in each.type_nodes for k, v in node.schema.items()})
         for each in cases
     }
     if type == "integer" and names != {"unsigned"} and (wider := _name_for_large_constants(cases)):
