@@ -69,4 +69,5 @@ def rows(folder: Path) -> Iterator[tuple[str, float, float]]:
             path = project / "stream.jsonl"
             path.write_bytes(b"".join(streams.runs(catalog, SIZE)))
             for job, seconds, ratio in fastest(build(project), path):
-                yield f"{language} `{job}`, {catalog}, against {peer}", seconds, ratio
+                against = "`Decode`" if job == "Push" else peer
+                yield f"{language} `{job}`, {catalog}, against {against}", seconds, ratio

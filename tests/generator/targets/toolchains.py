@@ -19,7 +19,7 @@ LANGUAGES = [
         for name in ("pydantic", "typescript", "go", "rust")
     ),
 ]
-SDK_LANGUAGES = ["python"]
+SDK_LANGUAGES = ["python", "go"]
 """Those that have a verifier and a reader."""
 ADAPTERS = EXAMPLES / "conformance"
 CARGO_TOML = """
@@ -68,19 +68,7 @@ def adapters(language, catalogs, folder):
             for name in names
         ]
     if language == "go":
-        for name in names:
-            adapter = (ADAPTERS / "adapter.go").read_text().replace("func main", "func Answer")
-            (folder / f"{name}_adapter").mkdir()
-            (folder / f"{name}_adapter/adapter.go").write_text(
-                adapter.replace("package main", "package adapter").replace(
-                    '"example/events"', f'events "example/{name}"'
-                )
-            )
-        imports = "".join(f'import {name} "example/{name}_adapter"\n' for name in names)
-        table = "".join(f'"{name}": {name}.Answer,' for name in names)
-        main = f'package main\nimport "os"\n{imports}'
-        main += f"func main() {{ map[string]func(){{{table}}}[os.Args[1]]() }}"
-        command = _go(folder, names, main)
+        command = _go_adapters("adapter.go", names, folder)
     else:
         body = (ADAPTERS / "adapter.rs").read_text().partition("fn main() ")[2]
         arms = "".join(f'"{name}" => {body.replace("events::", f"{name}::")}' for name in names)
@@ -93,6 +81,10 @@ def adapters(language, catalogs, folder):
 def stream_adapters(language, catalogs, folder):
     """Return, for each catalog, a command whose last argument is to be `verifier` or `reader`."""
     assert language in SDK_LANGUAGES
+    if language == "go":
+        names = generate(language, catalogs, folder)
+        command = _go_adapters("streams.go", names, folder)
+        return [[*command, name] for name in names]
     names = _checked(language, generate(language, catalogs, folder), folder)
     return [[*_python(language, folder, ADAPTERS / "streams.py"), name] for name in names]
 
@@ -148,6 +140,21 @@ def _tsc(folder, *files):
     flags = ["--strict", "--noUnusedLocals", "--noUncheckedIndexedAccess", "--target", "es2020"]
     flags += ["--declaration", "--isolatedDeclarations", "--module", "nodenext"]
     run(require("tsc"), *flags, *files, cwd=folder)
+
+
+def _go_adapters(file, names, folder):
+    """Build one program, which runs an adapter on the package that its first argument names."""
+    adapter = (ADAPTERS / file).read_text().replace("func main", "func Answer")
+    adapter = adapter.replace("package main", "package adapter")
+    for name in names:
+        (folder / f"{name}_adapter").mkdir()
+        source = adapter.replace('"example/events"', f'events "example/{name}"')
+        (folder / f"{name}_adapter/adapter.go").write_text(source)
+    imports = "".join(f'import {name} "example/{name}_adapter"\n' for name in names)
+    table = "".join(f'"{name}": {name}.Answer,' for name in names)
+    main = f'package main\nimport "os"\n{imports}'
+    main += f"func main() {{ map[string]func(){{{table}}}[os.Args[1]]() }}"
+    return _go(folder, names, main)
 
 
 def _go(folder, names, main):

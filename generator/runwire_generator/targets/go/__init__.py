@@ -36,6 +36,11 @@ from runwire.sdk.description import SdkDescription
 from runwire.text.wording import listed
 from runwire_generator.rendering import banner, copied, environment, paragraph, prose, wrapped
 from runwire_generator.targets import Package
+from runwire_generator.targets.go.literals import literal
+from runwire_generator.targets.go.packaging import package_name, project
+from runwire_generator.targets.go.sdk import sdk_files
+
+__all__ = ["RESERVED", "project", "render"]
 
 RESERVED = ("Loose", "NonObjectEvent")
 _WIDTH = 92
@@ -48,12 +53,10 @@ _FORMS = {
     **{Customary: "Customary[{}]", Loose: "Loose[{}]"},
 }
 _RESERVED_FIELDS = ("Extra", "MarshalJSON", "UnmarshalJSON")
-_RESERVED_PACKAGES = frozenset(
-    {"break", "case", "chan", "const", "continue", "default", "defer", "else", "fallthrough"}
-    | {"for", "func", "go", "goto", "if", "import", "init", "interface", "main", "map", "package"}
-    | {"range", "return", "select", "struct", "switch", "type", "var"}
+_RUNTIME = (
+    *("codec", "choose", "decode", "document", "encode"),
+    *("escape", "fields", "layout", "parse"),
 )
-_RUNTIME = ("codec", "choose", "decode", "document", "encode", "escape", "layout", "parse")
 
 
 class _GoField(NamedTuple):
@@ -62,10 +65,14 @@ class _GoField(NamedTuple):
 
 
 def render(plan: Plan, package: Package, sdk: SdkDescription) -> dict[str, str]:
-    files = _declared(plan)
+    constants = _constant_names(plan)
+    files = _declared(plan, constants)
+    taken = _type_names(plan).union(*constants.values())
+    case_types = {each.name: _type(each) for each in plan.case_types.values()}
+    files |= sdk_files(sdk, case_types, taken, embeds_schema=package.name is not None)
     for name in _RUNTIME:
         files[f"{name}.go"] = copied("go", f"{name}.go").removeprefix("package events\n")
-    name = _package_name(package.folder_name)
+    name = package_name(package.folder_name, package.name)
     about = _comment(f"Package {name} reads and writes {plan.catalog} events. {plan.description}")
     head = banner("go", plan.catalog, "//")
     return {
@@ -74,7 +81,7 @@ def render(plan: Plan, package: Package, sdk: SdkDescription) -> dict[str, str]:
     }
 
 
-def _declared(plan: Plan) -> dict[str, str]:
+def _declared(plan: Plan, constants: dict[Enum, list[str]]) -> dict[str, str]:
     """Return the files that depend on the catalog, without their package clause."""
     events = [each for each in plan.events if not isinstance(each, Union)]
     # Go seals an interface by a method that each of its variants has.
@@ -99,12 +106,12 @@ def _declared(plan: Plan) -> dict[str, str]:
         about=_about,
         comment=_comment,
         fields=_GoFields(plan).of,
-        literal=_literal,
+        literal=literal,
         method=_method,
         selection=selection,
         type=_type,
     )
-    templates.globals.update(unions_of=unions_of, constants=_constant_names(plan))
+    templates.globals.update(unions_of=unions_of, constants=constants)
     declarations = templates.get_template("declarations.go.j2")
     bodies = {
         "types.go": declarations.render(declarations=plan.types),
@@ -164,7 +171,7 @@ class _GoFields:
             elif member.required:
                 yield _GoField(f"_ constant {_member_tags(member)}")
             else:
-                wire, constant = _literal(member.wire), _literal(member.constant)
+                wire, constant = literal(member.wire), literal(member.constant)
                 about = f"Leaves out {wire}, which is {constant} otherwise."
                 preferred_name = naming.preferred(f"omit {name}", naming.Rank.MINOR)
                 name = naming.settled([preferred_name], names.values())[0]
@@ -201,6 +208,10 @@ def _field_name(text: str) -> str:
     return f"{name}Field" if name in _RESERVED_FIELDS or name.endswith("Envelope") else name
 
 
+def _type_names(plan: Plan) -> set[str]:
+    return {each.name for each in plan.declarations} | {*RESERVED, *naming.RESERVED_TYPES}
+
+
 def _constant_names(plan: Plan) -> dict[Enum, list[str]]:
     """Constants share the package's scope with the types, and so give way to them."""
     enums = [each for each in plan.declarations if isinstance(each, Enum)]
@@ -209,7 +220,7 @@ def _constant_names(plan: Plan) -> dict[Enum, list[str]]:
         for enum in enums
         for value in enum.values
     ]
-    taken = {each.name for each in plan.declarations} | {*RESERVED, *naming.RESERVED_TYPES}
+    taken = _type_names(plan)
     preferred_names = [
         w._replace(longer=w.longer + "Value") if w.longer in taken else w for w in preferred_names
     ]
@@ -223,11 +234,6 @@ def _has_methods(declaration: Declaration, unions: Sequence[str]) -> bool:
     if isinstance(declaration, Alias):
         return isinstance(declaration.type, ListOf | MapOf)
     return isinstance(declaration, Choice | Tuple)
-
-
-def _package_name(folder_name: str) -> str:
-    name = re.sub(r"[^a-z0-9_]", "", folder_name.lower())
-    return name if name[:1].isalpha() and name not in _RESERVED_PACKAGES else f"events{name}"
 
 
 def _uses_raw_json(source: str) -> bool:
@@ -266,19 +272,6 @@ def _method(signature: str, body: str = "") -> str:
     return f"{signature} {{\n\t{body}\n}}"
 
 
-def _literal(value: str | int) -> str:
-    if not isinstance(value, str):
-        return str(value)
-    escaped = value.replace("\\", "\\\\").replace('"', '\\"')
-    return '"' + "".join(map(_character, escaped)) + '"'
-
-
-def _character(c: str) -> str:
-    if "\ud800" <= c <= "\udfff":
-        return "".join(f"\\x{byte:02x}" for byte in c.encode(errors="surrogatepass"))
-    return c if c.isprintable() else f"\\U{ord(c):08x}"
-
-
 def _only(type: Type) -> int | None:
     type = resolved(type.inner if isinstance(type, Nullable) else type)
     return type.only if isinstance(type, Primitive) else None
@@ -297,8 +290,8 @@ def _tags(**given: str | int | None) -> str:
     texts = {
         k: v if isinstance(v, str) else json.dumps(v) for k, v in given.items() if v is not None
     }
-    text = " ".join(f"{key}:{_literal(value)}" for key, value in texts.items())
-    return _literal(text) if "`" in text else text and f"`{text}`"
+    text = " ".join(f"{key}:{literal(value)}" for key, value in texts.items())
+    return literal(text) if "`" in text else text and f"`{text}`"
 
 
 def _type(type: Type) -> str:

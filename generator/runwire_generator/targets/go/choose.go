@@ -163,11 +163,14 @@ type trial struct {
 type outcome struct {
 	result any
 	doubts int
-	err    *fault
+	// unlisted counts the members of an object that no field took.
+	unlisted int
+	err      *fault
 }
 
-// firstFit takes the first candidate that reads without a doubt, or else the one with the fewest.
-// It remembers an outcome that took further trials, since repeating those would take exponential time.
+// firstFit takes the candidate with the fewest doubts: among those, the one that lists most of the
+// members present, and then the first. It remembers an outcome that took further trials, since
+// repeating those would take exponential time.
 func (d *decoder) firstFit(t trial, count int, try func(int) (any, *fault)) (any, *fault) {
 	d.trials++
 	before, trials := d.doubts, d.trials
@@ -175,11 +178,13 @@ func (d *decoder) firstFit(t trial, count int, try func(int) (any, *fault)) (any
 	for i := 0; i < count && !isKnown; i++ {
 		d.doubts = 0
 		var next outcome
-		next.result, next.err = try(i)
+		if next.result, next.err = try(i); next.err == nil {
+			next.unlisted = d.countUnlisted(t.value, next.result)
+		}
 		if next.doubts = d.doubts; i == 0 || next.isBetterThan(best) {
 			best = next
 		}
-		isKnown = best.err == nil && best.doubts == 0
+		isKnown = best.err == nil && best.doubts == 0 && best.unlisted == 0
 	}
 	if d.trials != trials {
 		if d.outcomes == nil {
@@ -191,6 +196,18 @@ func (d *decoder) firstFit(t trial, count int, try func(int) (any, *fault)) (any
 	return best.result, best.err
 }
 
+// countUnlisted takes a pointer to what a value was read as. A map has no fields.
+func (d *decoder) countUnlisted(n node, result any) int {
+	if d.kind(n) != objectKind {
+		return 0
+	}
+	v := reflect.ValueOf(result).Elem()
+	if read := (wireValue{layoutOf(v.Type()), v}).unwrapped(); read.isThere() && read.l.form == recordForm {
+		return read.l.rest.of(read.v).Len()
+	}
+	return d.count(n) / 2 // Keys and values.
+}
+
 // The variant that got furthest is likeliest to be the one that was meant.
 func (e *fault) progress() int {
 	const codes = int(otherCode) + 1
@@ -200,6 +217,9 @@ func (e *fault) progress() int {
 func (o outcome) isBetterThan(other outcome) bool {
 	if o.err != nil {
 		return other.err != nil && o.err.progress() > other.err.progress()
+	}
+	if other.err == nil && o.doubts == other.doubts {
+		return o.unlisted < other.unlisted
 	}
 	return other.err != nil || o.doubts < other.doubts
 }

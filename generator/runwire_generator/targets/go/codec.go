@@ -49,7 +49,10 @@ type Loose[T any] struct {
 
 // KindOf returns the kind of an event, known or not.
 func KindOf(event Event) string {
-	return strings.Join(tagsOf(reflect.ValueOf(event).Elem()), "/")
+	if tags := tagsOf(reflect.ValueOf(event).Elem()); tags != nil {
+		return strings.Join(tags, "/")
+	}
+	return untaggedKind(event)
 }
 
 func tagsOf(record reflect.Value) []string {

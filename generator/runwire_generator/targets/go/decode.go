@@ -47,32 +47,44 @@ func (e *fault) inside(step string) *fault {
 
 // Decode reads one line. The event shares no memory with it. An error is a *DecodeError.
 func Decode(line []byte) (Event, error) {
-	d := decoders.Get().(*decoder)
-	defer d.release()
-	var event any
-	err := d.parse(line)
-	if err == nil {
-		event, err = d.variant(root, d.envelope())
-	}
+	event, err := decodeEvent(line)
 	if err != nil {
 		return nil, &err.DecodeError
+	}
+	return event, nil
+}
+
+func decodeEvent(line []byte) (Event, *fault) {
+	d := decoders.Get().(*decoder)
+	defer d.release()
+	if err := d.parse(line); err != nil {
+		return nil, err
+	}
+	event, err := d.variant(root, d.envelope())
+	if err != nil {
+		return nil, err
 	}
 	return event.(Event), nil
 }
 
-// unmarshal replaces all of a value or, if there is an error, none of it.
-func unmarshal[T any](data []byte, into *T) error {
+// decodeType returns a pointer to a new value.
+func decodeType(t reflect.Type, data []byte) (reflect.Value, *fault) {
 	d := decoders.Get().(*decoder)
 	defer d.release()
-	var value T
-	err := d.parse(data)
-	if err == nil {
-		err = d.value(root, layoutOf(typeOf[T]()), reflect.ValueOf(&value).Elem())
+	pointer := reflect.New(t)
+	if err := d.parse(data); err != nil {
+		return pointer, err
 	}
+	return pointer, d.value(root, layoutOf(t), pointer.Elem())
+}
+
+// unmarshal replaces all of a value or, if there is an error, none of it.
+func unmarshal[T any](data []byte, into *T) error {
+	pointer, err := decodeType(typeOf[T](), data)
 	if err != nil {
 		return &err.DecodeError
 	}
-	*into = value
+	*into = *pointer.Interface().(*T)
 	return nil
 }
 

@@ -98,6 +98,20 @@ func (d *document) lookUp(n node, name string) node {
 	return found
 }
 
+// child finds a member by its name, or an item by its index.
+func (d *document) child(n node, step string) node {
+	if d.kind(n) != arrayKind {
+		return d.lookUp(n, step)
+	}
+	index, err := strconv.ParseUint(step, 10, 64)
+	for item := n + 1; err == nil && item < d.next(n); item, index = d.next(item), index-1 {
+		if index == 0 {
+			return item
+		}
+	}
+	return missing
+}
+
 // tagName returns the name that a value has as a tag, if it can be one.
 func (d *document) tagName(n node) ([]byte, bool) {
 	switch d.kind(n) {
@@ -107,7 +121,13 @@ func (d *document) tagName(n node) ([]byte, bool) {
 		return d.text(n), true
 	case integerKind, numberKind:
 		double := d.double(n)
-		return strconv.AppendInt(nil, int64(double), 10), double == math.Trunc(double)
+		if double == 0 { // It may have a sign.
+			return []byte("0"), true
+		}
+		if d.kind(n) == integerKind {
+			return d.text(n), true
+		}
+		return strconv.AppendFloat(nil, double, 'f', 0, 64), double == math.Trunc(double)
 	}
 	return nil, false
 }
