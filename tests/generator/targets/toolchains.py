@@ -161,8 +161,9 @@ def _go(folder, names, main):
     (folder / "go.mod").write_text("module example\n\ngo 1.18\n")
     (folder / "main.go").write_text(main)
     assert run(require("gofmt"), "-d", *names, cwd=folder) == ""
-    run(require("go"), "vet", "./...", cwd=folder)
-    run("go", "build", "-o", "main", ".", cwd=folder)
+    unoptimised = "-gcflags=example/...=-N -l"  # It compiles sooner.
+    run(require("go"), "vet", unoptimised, "./...", cwd=folder)
+    run("go", "build", unoptimised, "-o", "main", ".", cwd=folder)
     return [folder / "main"]
 
 

@@ -113,6 +113,9 @@ type cell struct {
 	Repeats bool
 	// DueChildren are the scopes whose instances must now be complete.
 	DueChildren []int `json:"due_children"`
+
+	// isPlain says that it only moves an instance to a state that is not final, as most events do.
+	isPlain bool
 }
 
 // A fieldRef is a place in an event or, if it has Arrays, in an item of the last of those.
@@ -134,6 +137,9 @@ type action struct {
 	CanEnd        bool `json:"can_end"`
 	// IsTentative leaves it out where it would break a rule, as its event is drift.
 	IsTentative bool `json:"is_tentative"`
+
+	// keyID is the same for actions that read the same key from the event itself, and else 0.
+	keyID int
 }
 
 // A patternAction is for unlisted kinds. Without patterns it takes all events, even of no kind.

@@ -48,7 +48,7 @@ type keyIndex struct {
 }
 
 func (x *keyIndex) find(key []byte) *instance {
-	if x.latest != nil && x.latest.key == string(key) {
+	if x.latest != nil && (len(key) == 0 || x.latest.key == string(key)) {
 		return x.latest
 	}
 	return x.others[string(key)]

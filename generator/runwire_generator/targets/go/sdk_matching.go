@@ -40,8 +40,8 @@ func (c *checker) openingValues(a *action) []scalar {
 // inherited returns the value that an event without the field takes from another instance.
 func (c *checker) inherited(match *matchCheck) (scalar, bool) {
 	if match.InheritedScope != nil {
-		if key, ok := c.readKey(&c.inheritedKeyBuffer, match.InheritedKey); ok {
-			other := c.run.byScope[*match.InheritedScope].find(key)
+		if c.readKey(&c.inheritedKey, match.InheritedKey) {
+			other := c.run.byScope[*match.InheritedScope].find(c.inheritedKey)
 			if other != nil && len(other.values) > 0 {
 				return other.values[0], true
 			}
@@ -57,8 +57,12 @@ func (c *checker) mismatch(i *instance, a *action) (message, pointer string) {
 		if !match.IsCompared {
 			continue
 		}
-		value := comparedValue{own: c.readFirst(match.Fields)}
-		if !value.own.isThere() {
+		own := c.readFirst(match.Fields)
+		if !own.isThere() && match.InheritedScope == nil && !match.IsAlwaysThere {
+			continue
+		}
+		value := comparedValue{own: own}
+		if !own.isThere() {
 			var ok bool
 			if value.inherited, ok = c.inherited(match); !ok && !match.IsAlwaysThere {
 				continue

@@ -2,6 +2,7 @@ package events
 
 import (
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"strings"
 	"sync"
@@ -30,6 +31,7 @@ func protocolFor(oneWay bool) *protocol {
 			if oneWay {
 				rules.Order.dropDuplexScopes()
 			}
+			rules.Order.markShortcuts()
 			rules.listed = map[string]*eventKind{}
 			for name, indexes := range rules.Order.ByKind {
 				rules.listed[name] = rules.newKind(name, indexes)
@@ -48,6 +50,27 @@ func (t *orderTables) dropDuplexScopes() {
 	t.ByPattern = without(t.ByPattern, func(p patternAction) bool { return isDuplex(p.Action) })
 	if t.RunScope != nil && t.Scopes[*t.RunScope].IsDuplex {
 		t.RunScope = nil
+	}
+}
+
+func (t *orderTables) markShortcuts() {
+	for _, scope := range t.Scopes {
+		for _, row := range scope.Rows {
+			for n, c := range row.Cells {
+				isQuiet := c.Rule == "" && !c.Begins && !c.Aborts && len(c.DueChildren) == 0
+				row.Cells[n].isPlain = isQuiet && !scope.Rows[c.State].IsFinal
+			}
+		}
+	}
+	keyIDs := map[string]int{}
+	for n := range t.Actions {
+		if a := &t.Actions[n]; len(a.Each) == 0 {
+			fields := fmt.Sprint(a.Key)
+			if keyIDs[fields] == 0 {
+				keyIDs[fields] = n + 1
+			}
+			a.keyID = keyIDs[fields]
+		}
 	}
 }
 
@@ -98,6 +121,8 @@ type eventType struct {
 	rules    *envelopeRules
 	// fixedKind is set if constants tell the kind, as they mostly do.
 	fixedKind *eventKind
+	// members has, for each field of the order rules, the plain member that it names, if any.
+	members []*member
 }
 
 func (p *protocol) eventTypeOf(pointer reflect.Type) *eventType {
@@ -115,15 +140,28 @@ func (p *protocol) eventTypeOf(pointer reflect.Type) *eventType {
 		if name, ok := t.rules.Kinds.constantKind(t.layout); ok {
 			t.fixedKind = t.rules.kindNamed(name, true)
 		}
+		for _, field := range t.rules.Order.Fields {
+			t.members = append(t.members, plainMember(t.layout, field))
+		}
 	}
 	p.eventTypes.Store(pointer, t)
 	return t
 }
 
+func plainMember(l *layout, field fieldRef) *member {
+	if l.form == recordForm && len(field.Arrays) == 0 && len(field.Path) == 1 {
+		m := l.memberNamed(field.Path[0])
+		if m != nil && !m.isConstant && !m.isLenient && (m.isRequired || m.form == pointerForm) {
+			return m
+		}
+	}
+	return nil
+}
+
 // valueOf gives a nil event as one without members.
 func (t *eventType) valueOf(event Event) wireValue {
 	if v := reflect.ValueOf(event); t.layout != nil && !v.IsNil() {
-		return wireValue{t.layout, v.Elem()}.unwrapped()
+		return wireValue{t.layout, v.Elem()}.unwrappedIfThere()
 	}
 	return wireValue{}
 }

@@ -6,13 +6,11 @@ import "fmt"
 // it names, or else to the latest. Where a run's numbers go 1, 2, 4, the third event gets
 // sequence-gap, and the run may then lack events, so its scopes report nothing until it begins anew.
 
-func (c *checker) take(event wireValue, kind *eventKind, position int) {
-	if id := c.runIDOf(event); c.run == nil || c.run.id != id {
-		if c.run = c.findRun(id); c.run == nil {
-			c.run = c.addRun(id)
-		}
+func (c *checker) take(event wireValue, members []*member, kind *eventKind, position int) {
+	if c.run == nil || len(c.rules.Run) > 0 {
+		c.enterRun(c.runIDOf(event))
 	}
-	c.kind, c.position, c.subject = kind, position, append(c.subject[:0], event)
+	c.subject[0], c.members, c.kind, c.position, c.keyID = event, members, kind, position, 0
 	c.run.position = position
 	if sequence := c.rules.Sequence; sequence != nil && len(sequence.Kinds) == 0 {
 		c.checkNumber(event)
@@ -56,6 +54,14 @@ func (c *checker) runIDOf(event wireValue) runID {
 		return runID{}
 	}
 	return c.run.id
+}
+
+func (c *checker) enterRun(id runID) {
+	if c.run == nil || c.run.id != id {
+		if c.run = c.findRun(id); c.run == nil {
+			c.run = c.addRun(id)
+		}
+	}
 }
 
 func (c *checker) findRun(id runID) *runState {

@@ -33,11 +33,23 @@ type checker struct {
 	kind     *eventKind
 	position int
 	subject  []wireValue
+	// members is that of its eventType, or nil.
+	members []*member
 
-	keyBuffer, inheritedKeyBuffer []byte
+	// key is the latest that was read, and keyID that of its action, unless it was for another event.
+	key, inheritedKey []byte
+	keyID             int
 }
 
 func (c *checker) read(field int) wireValue {
+	if field < len(c.members) && c.members[field] != nil {
+		m := c.members[field]
+		value := m.of(c.subject[0].v)
+		if m.form == pointerForm && value.IsNil() {
+			return wireValue{}
+		}
+		return wireValue{m.layout, value}.unwrappedIfThere()
+	}
 	ref := &c.tables.Fields[field]
 	return c.subject[len(ref.Arrays)].at(ref.Path)
 }
@@ -52,29 +64,22 @@ func (c *checker) readFirst(fields []int) wireValue {
 }
 
 // readKey fails if a part that the key needs is absent, or is an object or an array.
-func (c *checker) readKey(buffer *[]byte, fields []keyField) ([]byte, bool) {
-	key := (*buffer)[:0]
+func (c *checker) readKey(key *[]byte, fields []keyField) bool {
+	*key = (*key)[:0]
 	for _, each := range fields {
 		part := c.read(each.Field).scalar()
 		if part.class == containerScalar || part.class == nullScalar && !each.IsOptional {
-			return nil, false
+			return false
 		}
-		key = part.appendTo(key)
+		*key = part.appendTo(*key)
 	}
-	if cap(key) > cap(*buffer) {
-		*buffer = key
-	}
-	return key, true
+	return true
 }
 
 // apply takes the event or, if the action goes through arrays, each of their items.
 func (c *checker) apply(a *action) {
 	if depth := len(c.subject); depth <= len(a.Each) {
-		c.read(a.Each[depth-1]).eachItem(func(item wireValue) {
-			c.subject = append(c.subject, item)
-			c.apply(a)
-			c.subject = c.subject[:depth]
-		})
+		c.applyToItems(a, depth)
 		return
 	}
 	for i := range a.Where {
@@ -82,9 +87,25 @@ func (c *checker) apply(a *action) {
 			return
 		}
 	}
-	if key, ok := c.readKey(&c.keyBuffer, a.Key); ok {
-		c.step(a, key, a.IsTentative)
+	if len(a.Key) == 0 {
+		c.step(a, nil, a.IsTentative)
+		return
 	}
+	if a.keyID == 0 || a.keyID != c.keyID {
+		if c.keyID = 0; !c.readKey(&c.key, a.Key) {
+			return
+		}
+		c.keyID = a.keyID
+	}
+	c.step(a, c.key, a.IsTentative)
+}
+
+func (c *checker) applyToItems(a *action, depth int) {
+	c.read(a.Each[depth-1]).eachItem(func(item wireValue) {
+		c.subject = append(c.subject, item)
+		c.apply(a)
+		c.subject = c.subject[:depth]
+	})
 }
 
 // step moves the instance with a key. It returns that, unless the event is skipped.
@@ -125,7 +146,16 @@ func (c *checker) step(a *action, key []byte, isTentative bool) *instance {
 		c.join(i, a.Join)
 	}
 
-	i.state = cell.State
+	if i.state = cell.State; !cell.isPlain {
+		c.afterMove(i, scope, cell)
+	}
+	if c.tables.isRun(a.Scope) {
+		c.run.state = cell.State
+	}
+	return i
+}
+
+func (c *checker) afterMove(i *instance, scope *scopeTable, cell *cell) {
 	if cell.Aborts {
 		c.forgetAll(&i.children)
 		c.takeJoined(i)
@@ -143,10 +173,6 @@ func (c *checker) step(a *action, key []byte, isTentative bool) *instance {
 			return child.silence == 0 && contains(cell.DueChildren, child.scope)
 		})
 	}
-	if c.tables.isRun(a.Scope) {
-		c.run.state = cell.State
-	}
-	return i
 }
 
 func (c *checker) begin(a *action, key []byte, isTentative bool, row *stateRow) *instance {

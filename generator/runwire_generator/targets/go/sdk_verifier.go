@@ -17,8 +17,8 @@ type Verifier struct {
 	// checkers has one for each envelope, and latest is the index of the latest event's.
 	checkers         []*checker
 	latest, position int
-	// latestType saves a lookup, as events of one type often follow each other.
-	latestType *eventType
+	// recentTypes saves most lookups, as a stream has few types and repeats them. The latest is first.
+	recentTypes [8]*eventType
 }
 
 // Push takes the next event, and returns the rules that it breaks.
@@ -27,7 +27,11 @@ func (v *Verifier) Push(event Event) []Finding {
 	v.latest = t.envelope
 	v.position++
 	c, value := v.checkers[t.envelope], t.valueOf(event)
-	c.take(value, t.kindOf(value), v.position)
+	members := t.members
+	if !value.isThere() {
+		members = nil
+	}
+	c.take(value, members, t.kindOf(value), v.position)
 	return c.takeFindings()
 }
 
@@ -43,7 +47,7 @@ func (v *Verifier) finish(sawSentinel bool) []Finding {
 	v.prepare()
 	latest := v.checkers[v.latest]
 	if kind := latest.rules.listed[sentinelKind]; kind != nil && sawSentinel {
-		latest.take(wireValue{}, kind, v.position+1)
+		latest.take(wireValue{}, nil, kind, v.position+1)
 	}
 	var findings []Finding
 	for _, c := range v.checkers {
@@ -60,17 +64,24 @@ func (v *Verifier) prepare() {
 	}
 	v.protocol = protocolFor(v.OneWay)
 	for _, rules := range v.protocol.Envelopes {
-		c := &checker{protocol: v.protocol, rules: rules, tables: &rules.Order, runIndexes: map[runID]int{}}
+		c := &checker{protocol: v.protocol, rules: rules, tables: &rules.Order}
+		c.runIndexes, c.subject = map[runID]int{}, make([]wireValue, 1)
 		v.checkers = append(v.checkers, c)
 	}
 }
 
 func (v *Verifier) eventTypeOf(event Event) *eventType {
-	if pointer := reflect.TypeOf(event); v.latestType == nil || v.latestType.pointer != pointer {
-		v.prepare()
-		v.latestType = v.protocol.eventTypeOf(pointer)
+	pointer, recent := reflect.TypeOf(event), &v.recentTypes
+	for n, t := range recent {
+		if t != nil && t.pointer == pointer {
+			recent[0], recent[n] = t, recent[0]
+			return t
+		}
 	}
-	return v.latestType
+	v.prepare()
+	copy(recent[1:], recent[:])
+	recent[0] = v.protocol.eventTypeOf(pointer)
+	return recent[0]
 }
 
 // undo takes back the latest Push or finish, given a verifier that has had all but that.
