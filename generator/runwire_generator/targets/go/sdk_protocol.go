@@ -151,7 +151,8 @@ func (p *protocol) eventTypeOf(pointer reflect.Type) *eventType {
 func plainMember(l *layout, field fieldRef) *member {
 	if l.form == recordForm && len(field.Arrays) == 0 && len(field.Path) == 1 {
 		m := l.memberNamed(field.Path[0])
-		if m != nil && !m.isConstant && !m.isLenient && (m.isRequired || m.form == pointerForm) {
+		// A nil list or map is absent only if it is optional.
+		if m != nil && !m.isConstant && !m.isLenient && m.form != listForm && m.form != mapForm {
 			return m
 		}
 	}
