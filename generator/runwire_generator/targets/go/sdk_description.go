@@ -140,6 +140,8 @@ type action struct {
 
 	// keyID is the same for actions that read the same key from the event itself, and else 0.
 	keyID int
+	// isBare says that it reads no field, as most actions of the scope run do.
+	isBare bool
 }
 
 // A patternAction is for unlisted kinds. Without patterns it takes all events, even of no kind.

@@ -81,15 +81,12 @@ func (x *keyIndex) drop(key string) {
 	}
 }
 
-// A runID is the id of a run. Events that name none, before any does, have the zero runID.
-type runID struct {
-	text     string
-	isStated bool
-}
+// noRunID is for the events that name no run before any does. No JSON string gives this text.
+const noRunID = "\xff"
 
 // A runState is all that a verifier remembers of a run.
 type runState struct {
-	id        runID
+	id        string
 	byScope   []keyIndex
 	outermost family
 	size      int

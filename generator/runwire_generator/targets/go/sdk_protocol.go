@@ -64,7 +64,9 @@ func (t *orderTables) markShortcuts() {
 	}
 	keyIDs := map[string]int{}
 	for n := range t.Actions {
-		if a := &t.Actions[n]; len(a.Each) == 0 {
+		a := &t.Actions[n]
+		a.isBare = len(a.Each)+len(a.Where)+len(a.Key)+len(a.Matches) == 0 && a.Join == nil
+		if len(a.Each) == 0 {
 			fields := fmt.Sprint(a.Key)
 			if keyIDs[fields] == 0 {
 				keyIDs[fields] = n + 1

@@ -16,7 +16,9 @@ func (c *checker) take(event wireValue, members []*member, kind *eventKind, posi
 		c.checkNumber(event)
 	}
 	for _, a := range kind.actions[:kind.opening] {
-		c.apply(a)
+		if !a.isBare || !c.changesNothing(a) {
+			c.apply(a)
+		}
 	}
 	// Other numbers are checked once the event has had its chance to reopen the run.
 	if kind.isNumbered {
@@ -30,33 +32,44 @@ func (c *checker) take(event wireValue, members []*member, kind *eventKind, posi
 	}
 }
 
+// changesNothing takes a bare action.
+func (c *checker) changesNothing(a *action) bool {
+	i := c.run.byScope[a.Scope].latest
+	if i == nil {
+		return false
+	}
+	cell := &c.tables.Scopes[a.Scope].Rows[i.state].Cells[a.Column]
+	return cell.isPlain && cell.State == i.state
+}
+
 func (c *checker) finish() {
 	for _, run := range c.runs {
 		c.run, c.position = run, run.position
-		isProven := run.id.isStated && c.rules.IDsProveRuns
+		isProven := run.id != noRunID && c.rules.IDsProveRuns
 		// Odd events beside a run, which need no start, need no end either.
 		c.endRun(run.state != 0 || len(c.runs) == 1 || isProven)
 	}
 }
 
-func (c *checker) runIDOf(event wireValue) runID {
+func (c *checker) runIDOf(event wireValue) string {
 	if len(c.rules.Run) > 0 {
-		stated := event.at(c.rules.Run)
-		if text, ok := stated.text(); ok {
-			return runID{text, true}
-		}
-		if number := stated.scalar(); number.isNumber() {
-			text, _ := number.name()
-			return runID{text, true}
+		if stated := event.at(c.rules.Run); stated.isThere() {
+			if text, ok := stated.text(); ok {
+				return text
+			}
+			if number := stated.scalar(); number.isNumber() {
+				text, _ := number.name()
+				return text
+			}
 		}
 	}
 	if c.run == nil {
-		return runID{}
+		return noRunID
 	}
 	return c.run.id
 }
 
-func (c *checker) enterRun(id runID) {
+func (c *checker) enterRun(id string) {
 	if c.run == nil || c.run.id != id {
 		if c.run = c.findRun(id); c.run == nil {
 			c.run = c.addRun(id)
@@ -64,14 +77,14 @@ func (c *checker) enterRun(id runID) {
 	}
 }
 
-func (c *checker) findRun(id runID) *runState {
+func (c *checker) findRun(id string) *runState {
 	if index, ok := c.runIndexes[id]; ok {
 		return c.runs[index]
 	}
 	return nil
 }
 
-func (c *checker) addRun(id runID) *runState {
+func (c *checker) addRun(id string) *runState {
 	run := &runState{id: id, byScope: make([]keyIndex, len(c.tables.Scopes))}
 	c.restartNumbers(run)
 	c.runIndexes[id] = len(c.runs)

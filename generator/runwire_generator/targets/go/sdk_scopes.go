@@ -5,6 +5,9 @@ import "fmt"
 // mostInstances is how many one run remembers at a time.
 const mostInstances = 250_000
 
+// mostSpare is how many forgotten instances are kept, to save allocations.
+const mostSpare = 64
+
 // A checker applies the rules of one envelope. This file runs the tables of its scopes.
 //
 // Each action of an event reads a key, and step looks up the cell for the state of the instance
@@ -25,7 +28,7 @@ type checker struct {
 	findings []Finding
 
 	runs             []*runState
-	runIndexes       map[runID]int
+	runIndexes       map[string]int
 	joinedCharacters int
 
 	// The event at hand. subject has it, and then an item of each array that an action goes through.
@@ -39,6 +42,9 @@ type checker struct {
 	// key is the latest that was read, and keyID that of its action, unless it was for another event.
 	key, inheritedKey []byte
 	keyID             int
+	// spare has instances that are forgotten, to be used again, and keyText the latest new key.
+	spare   []*instance
+	keyText string
 }
 
 func (c *checker) read(field int) wireValue {
@@ -192,7 +198,7 @@ func (c *checker) begin(a *action, key []byte, isTentative bool, row *stateRow) 
 		}
 	}
 
-	i := &instance{scope: a.Scope, key: string(key), position: c.position, parent: parent}
+	i := c.newInstance(a.Scope, key, parent)
 	// It is looked up only now, as a parent that begins anew forgets its children.
 	if old := run.byScope[a.Scope].find(key); old != nil && cell.Stacks {
 		i.below = old
@@ -215,6 +221,24 @@ func (c *checker) begin(a *action, key []byte, isTentative bool, row *stateRow) 
 	if len(a.Matches) > 0 && !i.isGuessed {
 		i.values = c.openingValues(a)
 	}
+	return i
+}
+
+func (c *checker) newInstance(scope int, key []byte, parent *instance) *instance {
+	var i *instance
+	if last := len(c.spare) - 1; last >= 0 {
+		i, c.spare = c.spare[last], c.spare[:last]
+		*i = instance{}
+	} else {
+		i = new(instance)
+	}
+	if len(key) > 0 {
+		if c.keyText != string(key) { // One event often begins several scopes with one key.
+			c.keyText = string(key)
+		}
+		i.key = c.keyText
+	}
+	i.scope, i.position, i.parent = scope, c.position, parent
 	return i
 }
 
@@ -296,6 +320,9 @@ func (c *checker) forget(i *instance) {
 	}
 	c.takeJoined(i)
 	c.run.remove(i)
+	if len(c.spare) < mostSpare {
+		c.spare = append(c.spare, i)
+	}
 }
 
 func (c *checker) forgetAll(f *family) {

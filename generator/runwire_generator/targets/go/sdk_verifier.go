@@ -17,8 +17,8 @@ type Verifier struct {
 	// checkers has one for each envelope, and latest is the index of the latest event's.
 	checkers         []*checker
 	latest, position int
-	// recentTypes saves most lookups, as a stream has few types and repeats them. The latest is first.
-	recentTypes [8]*eventType
+	// recentTypes saves most lookups, as a stream has few types. A type's address picks its slot.
+	recentTypes [127]*eventType
 }
 
 // Push takes the next event, and returns the rules that it breaks.
@@ -65,23 +65,22 @@ func (v *Verifier) prepare() {
 	v.protocol = protocolFor(v.OneWay)
 	for _, rules := range v.protocol.Envelopes {
 		c := &checker{protocol: v.protocol, rules: rules, tables: &rules.Order}
-		c.runIndexes, c.subject = map[runID]int{}, make([]wireValue, 1)
+		c.runIndexes, c.subject = map[string]int{}, make([]wireValue, 1)
 		v.checkers = append(v.checkers, c)
 	}
 }
 
 func (v *Verifier) eventTypeOf(event Event) *eventType {
-	pointer, recent := reflect.TypeOf(event), &v.recentTypes
-	for n, t := range recent {
-		if t != nil && t.pointer == pointer {
-			recent[0], recent[n] = t, recent[0]
-			return t
-		}
+	pointer := reflect.TypeOf(event)
+	slot := &v.recentTypes[0]
+	if pointer != nil {
+		slot = &v.recentTypes[reflect.ValueOf(pointer).Pointer()%uintptr(len(v.recentTypes))]
 	}
-	v.prepare()
-	copy(recent[1:], recent[:])
-	recent[0] = v.protocol.eventTypeOf(pointer)
-	return recent[0]
+	if *slot == nil || (*slot).pointer != pointer {
+		v.prepare()
+		*slot = v.protocol.eventTypeOf(pointer)
+	}
+	return *slot
 }
 
 // undo takes back the latest Push or finish, given a verifier that has had all but that.
