@@ -161,6 +161,11 @@ func TestNamesCanBeTheKinds(t *testing.T) {
 	equal(t, named.SDKKindOf, "of")
 }
 
+func TestAReadErrorQuotesNoKeyOfAMap(t *testing.T) {
+	_, err := named.NewReader(strings.NewReader("event: of\ndata: " + `{"counts":{"secret":"1"}}`)).Read()
+	equal(t, err, "line 2: /data/counts/*: expected integer, got string")
+}
+
 func TestResultsGoByTheirMethod(t *testing.T) {
 	equal(t, must(rpc.DecodeResult("add", map[string]any{"sum": 3.0})).(*rpc.Writer).Sum, 3)
 	equal(t, must(rpc.DecodeResult("unlisted", 5)), 5)

@@ -56,6 +56,7 @@ def named(folder):
     types["Value"] = {"anyOf": [{"$ref": f"#/$defs/{name}"} for name in types]}
     types["Large"] = record(["hash", "c"], hash={**INTEGER, "format": "uint64"}, c={"const": 1e20})
     holder = record(value={"$ref": "#/$defs/Value"}, large={"$ref": "#/$defs/Large"})
+    holder["properties"]["counts"] = {"type": "object", "additionalProperties": INTEGER}
     data = {"log": STRING, "step": INTEGER, "of": holder}
     kinds = [record(["event", "data"], event={"const": k}, data=v) for k, v in data.items()]
     manifest = {"envelopes": {"main": {"kind": "event"}}, "framing": {"event": "kind"}}

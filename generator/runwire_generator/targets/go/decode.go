@@ -34,15 +34,27 @@ const (
 type fault struct {
 	DecodeError
 	code faultCode
+	// masked is the pointer with a star for each key of a map. It is empty if there is no such key.
+	masked string
 }
 
 func newFault(code faultCode, reason string) *fault {
-	return &fault{DecodeError{Reason: reason}, code}
+	return &fault{DecodeError: DecodeError{Reason: reason}, code: code}
 }
 
 func (e *fault) inside(step string) *fault {
 	token := strings.ReplaceAll(strings.ReplaceAll(step, "~", "~0"), "/", "~1")
-	return &fault{DecodeError{"/" + token + e.Pointer, e.Reason}, e.code}
+	outer := &fault{DecodeError: DecodeError{"/" + token + e.Pointer, e.Reason}, code: e.code}
+	if e.masked != "" {
+		outer.masked = "/" + token + e.masked
+	}
+	return outer
+}
+
+func (e *fault) insideMap(key string) *fault {
+	outer := e.inside(key)
+	outer.masked = "/*" + orElse(e.masked, e.Pointer)
+	return outer
 }
 
 // Decode reads one line. The event shares no memory with it. An error is a *DecodeError.
@@ -309,7 +321,7 @@ func (d *decoder) entries(keys []node, l *layout, v reflect.Value) *fault {
 			continue
 		}
 		if err := d.value(keys[i]+1, l.inner, value); err != nil {
-			firstFault = err.inside(name.String())
+			firstFault = err.insideMap(name.String())
 		}
 		v.SetMapIndex(name, value)
 		value.Set(reflect.Zero(l.inner.typ))

@@ -37,7 +37,8 @@ func framingFor(format StreamFormat) (*serverFraming, error) {
 type ReadError struct {
 	// Line counts from 1.
 	Line int
-	Err  *DecodeError
+	// Err has a star in its pointer for each key of a map, as those are text of the stream.
+	Err *DecodeError
 }
 
 func (e *ReadError) Error() string {
@@ -84,7 +85,7 @@ func (r *Reader) Read() (Event, error) {
 		}
 		event, problem := r.decode(f)
 		if problem != nil {
-			return nil, &ReadError{f.line, &problem.DecodeError}
+			return nil, &ReadError{f.line, &DecodeError{orElse(problem.masked, problem.Pointer), problem.Reason}}
 		}
 		if event != nil {
 			return event, nil
