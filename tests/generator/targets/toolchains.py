@@ -19,7 +19,7 @@ LANGUAGES = [
         for name in ("pydantic", "typescript", "go", "rust")
     ),
 ]
-SDK_LANGUAGES = ["python", "pydantic", "typescript"]
+SDK_LANGUAGES = ["python", "pydantic", "typescript", "go"]
 """Those that have a verifier and a reader."""
 ADAPTERS = EXAMPLES / "conformance"
 CARGO_TOML = """
@@ -68,19 +68,7 @@ def adapters(language, catalogs, folder):
             for name in names
         ]
     if language == "go":
-        for name in names:
-            adapter = (ADAPTERS / "adapter.go").read_text().replace("func main", "func Answer")
-            (folder / f"{name}_adapter").mkdir()
-            (folder / f"{name}_adapter/adapter.go").write_text(
-                adapter.replace("package main", "package adapter").replace(
-                    '"example/events"', f'events "example/{name}"'
-                )
-            )
-        imports = "".join(f'import {name} "example/{name}_adapter"\n' for name in names)
-        table = "".join(f'"{name}": {name}.Answer,' for name in names)
-        main = f'package main\nimport "os"\n{imports}'
-        main += f"func main() {{ map[string]func(){{{table}}}[os.Args[1]]() }}"
-        command = _go(folder, names, main)
+        command = _go_adapters("adapter.go", names, folder)
     else:
         body = (ADAPTERS / "adapter.rs").read_text().partition("fn main() ")[2]
         arms = "".join(f'"{name}" => {body.replace("events::", f"{name}::")}' for name in names)
@@ -96,6 +84,10 @@ def stream_adapters(language, catalogs, folder):
     if language == "typescript":
         compiled = adapters(language, catalogs, folder)
         return [[node, ADAPTERS / "streams.mjs", index] for node, _, index in compiled]
+    if language == "go":
+        names = generate(language, catalogs, folder)
+        command = _go_adapters("streams.go", names, folder)
+        return [[*command, name] for name in names]
     names = _checked(language, generate(language, catalogs, folder), folder)
     return [[*_python(language, folder, ADAPTERS / "streams.py"), name] for name in names]
 
@@ -153,12 +145,28 @@ def _tsc(folder, *files):
     run(require("tsc"), *flags, *files, cwd=folder)
 
 
+def _go_adapters(file, names, folder):
+    """Build one program, which runs an adapter on the package that its first argument names."""
+    adapter = (ADAPTERS / file).read_text().replace("func main", "func Answer")
+    adapter = adapter.replace("package main", "package adapter")
+    for name in names:
+        (folder / f"{name}_adapter").mkdir()
+        source = adapter.replace('"example/events"', f'events "example/{name}"')
+        (folder / f"{name}_adapter/adapter.go").write_text(source)
+    imports = "".join(f'import {name} "example/{name}_adapter"\n' for name in names)
+    table = "".join(f'"{name}": {name}.Answer,' for name in names)
+    main = f'package main\nimport "os"\n{imports}'
+    main += f"func main() {{ map[string]func(){{{table}}}[os.Args[1]]() }}"
+    return _go(folder, names, main)
+
+
 def _go(folder, names, main):
     (folder / "go.mod").write_text("module example\n\ngo 1.18\n")
     (folder / "main.go").write_text(main)
     assert run(require("gofmt"), "-d", *names, cwd=folder) == ""
-    run(require("go"), "vet", "./...", cwd=folder)
-    run("go", "build", "-o", "main", ".", cwd=folder)
+    unoptimised = "-gcflags=example/...=-N -l"  # It compiles sooner.
+    run(require("go"), "vet", unoptimised, "./...", cwd=folder)
+    run("go", "build", unoptimised, "-o", "main", ".", cwd=folder)
     return [folder / "main"]
 
 

@@ -34,45 +34,69 @@ const (
 type fault struct {
 	DecodeError
 	code faultCode
+	// masked is the pointer with a star for each key of a map. It is empty if there is no such key.
+	masked string
 }
 
 func newFault(code faultCode, reason string) *fault {
-	return &fault{DecodeError{Reason: reason}, code}
+	return &fault{DecodeError: DecodeError{Reason: reason}, code: code}
 }
 
 func (e *fault) inside(step string) *fault {
 	token := strings.ReplaceAll(strings.ReplaceAll(step, "~", "~0"), "/", "~1")
-	return &fault{DecodeError{"/" + token + e.Pointer, e.Reason}, e.code}
+	outer := &fault{DecodeError: DecodeError{"/" + token + e.Pointer, e.Reason}, code: e.code}
+	if e.masked != "" {
+		outer.masked = "/" + token + e.masked
+	}
+	return outer
+}
+
+func (e *fault) insideMap(key string) *fault {
+	outer := e.inside(key)
+	outer.masked = "/*" + orElse(e.masked, e.Pointer)
+	return outer
 }
 
 // Decode reads one line. The event shares no memory with it. An error is a *DecodeError.
 func Decode(line []byte) (Event, error) {
-	d := decoders.Get().(*decoder)
-	defer d.release()
-	var event any
-	err := d.parse(line)
-	if err == nil {
-		event, err = d.variant(root, d.envelope())
-	}
+	event, err := decodeEvent(line)
 	if err != nil {
 		return nil, &err.DecodeError
+	}
+	return event, nil
+}
+
+func decodeEvent(line []byte) (Event, *fault) {
+	d := decoders.Get().(*decoder)
+	defer d.release()
+	if err := d.parse(line); err != nil {
+		return nil, err
+	}
+	event, err := d.variant(root, d.envelope())
+	if err != nil {
+		return nil, err
 	}
 	return event.(Event), nil
 }
 
-// unmarshal replaces all of a value or, if there is an error, none of it.
-func unmarshal[T any](data []byte, into *T) error {
+// decodeType returns a pointer to a new value.
+func decodeType(t reflect.Type, data []byte) (reflect.Value, *fault) {
 	d := decoders.Get().(*decoder)
 	defer d.release()
-	var value T
-	err := d.parse(data)
-	if err == nil {
-		err = d.value(root, layoutOf(typeOf[T]()), reflect.ValueOf(&value).Elem())
+	pointer := reflect.New(t)
+	if err := d.parse(data); err != nil {
+		return pointer, err
 	}
+	return pointer, d.value(root, layoutOf(t), pointer.Elem())
+}
+
+// unmarshal replaces all of a value or, if there is an error, none of it.
+func unmarshal[T any](data []byte, into *T) error {
+	pointer, err := decodeType(typeOf[T](), data)
 	if err != nil {
 		return &err.DecodeError
 	}
-	*into = value
+	*into = *pointer.Interface().(*T)
 	return nil
 }
 
@@ -297,7 +321,7 @@ func (d *decoder) entries(keys []node, l *layout, v reflect.Value) *fault {
 			continue
 		}
 		if err := d.value(keys[i]+1, l.inner, value); err != nil {
-			firstFault = err.inside(name.String())
+			firstFault = err.insideMap(name.String())
 		}
 		v.SetMapIndex(name, value)
 		value.Set(reflect.Zero(l.inner.typ))
