@@ -38,6 +38,8 @@ def of_folder(folder):
         )
 
     def is_valid(event):
+        if "source" in manifest:
+            return fits(folder / manifest["source"], event)
         envelope = folder / entry.get("schema", "envelope.json")
         kind = event.get(entry["kind"])
         if isinstance(kind, str) and kind in manifest.get("split", {}):
@@ -68,15 +70,19 @@ def of_folder(folder):
     return is_valid
 
 
+def _listed(schema):
+    return [schema["const"]] if "const" in schema else schema.get("enum")
+
+
 def _add_unknown_variants(schema, resolver):
     if isinstance(schema, dict) and schema.get("x-extensible") is True:
         constants = []
         for branch in schema["oneOf"]:
             branch = resolver.lookup(branch["$ref"]).contents if "$ref" in branch else branch
             fields = branch["properties"]
-            constants.append({n: s["const"] for n, s in fields.items() if "const" in s})
+            constants.append({n: values for n, s in fields.items() if (values := _listed(s))})
         tag = next(name for name in constants[0] if all(name in each for each in constants))
-        other = {"type": "string", "not": {"enum": [each[tag] for each in constants]}}
+        other = {"type": "string", "not": {"enum": [v for each in constants for v in each[tag]]}}
         schema["oneOf"].append({"type": "object", "required": [tag], "properties": {tag: other}})
     for inner in schema.values() if isinstance(schema, dict) else schema:
         if isinstance(inner, dict | list):

@@ -11,7 +11,15 @@ from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 
-from tests.benchmarks import cases, in_process, languages, python_decoding, streams, tools, typescript_sdk
+from tests.benchmarks import (
+    cases,
+    in_process,
+    languages,
+    python_decoding,
+    streams,
+    tools,
+    typescript_sdk,
+)
 from tests.benchmarks.cases import FOLDER, Case, stream
 from tests.benchmarks.server_sent import server_sent
 from tests.benchmarks.tools import Tool
