@@ -6,6 +6,7 @@ Several catalogs go into one project, as starting a compiler costs more than a c
 import shutil
 import subprocess
 import sys
+import uuid
 
 import pytest
 
@@ -19,7 +20,7 @@ LANGUAGES = [
         for name in ("pydantic", "typescript", "go", "rust")
     ),
 ]
-SDK_LANGUAGES = ["python"]
+SDK_LANGUAGES = ["python", "rust"]
 """Those that have a verifier and a reader."""
 ADAPTERS = EXAMPLES / "conformance"
 CARGO_TOML = """
@@ -82,17 +83,17 @@ def adapters(language, catalogs, folder):
         main += f"func main() {{ map[string]func(){{{table}}}[os.Args[1]]() }}"
         command = _go(folder, names, main)
     else:
-        body = (ADAPTERS / "adapter.rs").read_text().partition("fn main() ")[2]
-        arms = "".join(f'"{name}" => {body.replace("events::", f"{name}::")}' for name in names)
-        arms += "_ => unreachable!()"
-        main = f"fn main() {{ match &*std::env::args().nth(1).unwrap() {{ {arms} }} }}"
-        command = _cargo(folder, "".join(f"mod {name};\n" for name in names) + main)
+        command = _rust_adapter("adapter.rs", names, folder)
     return [[*command, name] for name in names]
 
 
 def stream_adapters(language, catalogs, folder):
     """Return, for each catalog, a command whose last argument is to be `verifier` or `reader`."""
     assert language in SDK_LANGUAGES
+    if language == "rust":
+        names = generate(language, catalogs, folder)
+        command = _rust_adapter("streams.rs", names, folder)
+        return [[*command, name] for name in names]
     names = _checked(language, generate(language, catalogs, folder), folder)
     return [[*_python(language, folder, ADAPTERS / "streams.py"), name] for name in names]
 
@@ -109,7 +110,7 @@ def program(language, catalog, folder, source):
         _tsc(folder, "main.ts")
         command = [require("node"), folder / "main.js"]
     else:
-        command = _go(folder, ["events"], source) if language == "go" else _cargo(folder, source)
+        command = _go(folder, ["events"], source) if language == "go" else cargo(folder, source)
     return run(*command, cwd=folder)
 
 
@@ -159,11 +160,27 @@ def _go(folder, names, main):
     return [folder / "main"]
 
 
-def _cargo(folder, main):
-    (folder / "Cargo.toml").write_text(CARGO_TOML)
+def _rust_adapter(file, names, folder):
+    """Build one program with an adapter for each module, which its first argument names."""
+    body = (ADAPTERS / file).read_text().partition("fn main() ")[2]
+    arms = "".join(f'"{name}" => {body.replace("events::", f"{name}::")}' for name in names)
+    arms += "_ => unreachable!()"
+    main = f"fn main() {{ match &*std::env::args().nth(1).unwrap() {{ {arms} }} }}"
+    return cargo(folder, "".join(f"mod {name};\n" for name in names) + main)
+
+
+def cargo(folder, main, manifest=CARGO_TOML):
+    """Check and build a program, and return its command.
+
+    All share a target folder, for their dependencies. Cargo would take two programs of one name
+    there for the same, and give a test the other's binary.
+    """
+    name = f"example-{uuid.uuid4().hex}"
+    (folder / "Cargo.toml").write_text(manifest.replace('"example"', f'"{name}"'))
     (folder / "src/main.rs").write_text(main)
     shared = ["--quiet", "--target-dir", ROOT / "build/cargo"]
     run(require("cargo"), "clippy", *shared, "--", "--deny", "warnings", cwd=folder)
     run("cargo", "build", *shared, cwd=folder)
-    shutil.copy(ROOT / "build/cargo/debug/example", folder / "main")
+    shutil.copy(ROOT / "build/cargo/debug" / name, folder / "main")
+    run("cargo", "clean", *shared, "--package", name, cwd=folder)
     return [folder / "main"]

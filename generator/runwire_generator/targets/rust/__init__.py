@@ -1,7 +1,6 @@
 """Rust bindings: plain structs and enums, and apart from them a macro call for the JSON of each."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -40,6 +39,11 @@ from runwire.model.unions import tag_name
 from runwire.sdk.description import SdkDescription
 from runwire_generator.rendering import banner, copied, environment, prose, wrapped
 from runwire_generator.targets import Package
+from runwire_generator.targets.rust.packaging import project
+from runwire_generator.targets.rust.spellings import KEYWORDS, literal, spelling
+from runwire_generator.targets.rust.streams import free_names, sdk_files
+
+__all__ = ["RESERVED", "project", "render", "spelling"]
 
 RESERVED = ("BTreeMap", "Box", "Error", "Loose", "Option", "Result", "Self", "String", "Vec")
 _WIDTH = 100
@@ -53,12 +57,10 @@ _FORMS = {
     **{ListOf: "Vec<{}>", MapOf: "BTreeMap<String, {}>", Nullable: "Option<{}>"},
     **{Customary: "Customary<{}>", Loose: "Loose<{}>"},
 }
-_KEYWORDS = frozenset(
-    """abstract as async await become box break const continue do dyn else enum extern false final
-    fn for gen if impl in let loop macro match mod move mut override priv pub ref return static
-    struct trait true try type typeof unsafe unsized use virtual where while yield""".split()  # noqa: SIM905
+_RUNTIME = (
+    *("choose", "escape", "macros", "parse", "raw", "read", "scan", "transcode", "values"),
+    *("view", "write"),
 )
-_RUNTIME = ("choose", "escape", "macros", "parse", "read", "scan", "values", "write")
 
 
 class _RustField(NamedTuple):
@@ -75,28 +77,30 @@ class _RustVariant(NamedTuple):
     type: Type
 
 
-def spelling(name: str) -> str:
-    """Rust warns of identifiers that are not ASCII, in a way that only a whole crate can allow."""
-    letters = (c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-    return "".join(c if c.isascii() else f"u{ord(c):04x}" for c in letters)
-
-
 def render(plan: Plan, package: Package, sdk: SdkDescription) -> dict[str, str]:
     types = _RustTypes(plan)
     templates = environment(
         "rust",
         comment=_comment,
-        literal=_literal,
+        literal=literal,
         selection=selection,
         type=_type,
         value_names=lambda enum: value_names(enum, _variant_name, ["Unlisted"]),
     )
-    templates.globals.update(plan=plan, types=types, Doc=Doc)
+    sdk_names = free_names(sdk, {each.name for each in types.declarations})
+    templates.globals.update(plan=plan, types=types, Doc=Doc, sdk_names=sdk_names)
     files = {
         name: templates.get_template(f"{name}.j2").render()
         for name in ("mod.rs", "types.rs", "wire.rs")
     }
     files |= {f"{name}.rs": copied("rust", f"{name}.rs") for name in _RUNTIME}
+    variants = {
+        name: type.name if isinstance(type, Struct) else None
+        for name, _, type in types.variants(types.event)
+    }
+    files |= sdk_files(sdk, variants)
+    if package.name is not None:
+        files["lib.rs"] = files.pop("mod.rs")
     return {name: f"{banner('rust', plan.catalog, '//')}\n{text}" for name, text in files.items()}
 
 
@@ -151,7 +155,7 @@ class _RustTypes:
     def fields(self, struct: Struct) -> Iterator[_RustField]:
         names = field_names(struct, _field_name)
         for member, name in names.items():
-            wire, constant = _literal(member.wire), member.constant
+            wire, constant = literal(member.wire), member.constant
             if constant is None:
                 type = self._held(member.type, struct)
                 presence = "required" if member.required else "optional"
@@ -166,7 +170,7 @@ class _RustTypes:
                 )
                 doc = Doc(f"Leaves out `{member.wire}`, which is `{constant}` otherwise.")
                 flag = naming.settled([preferred_name], names.values(), "_")[0]
-                yield _RustField(flag, "bool", doc, f"omitted {wire} = {_literal(constant)}")
+                yield _RustField(flag, "bool", doc, f"omitted {wire} = {literal(constant)}")
 
     def extra(self, struct: Struct) -> str:
         return "Extra" if struct.rest == JSON else _type(MapOf(struct.rest))
@@ -246,7 +250,7 @@ def _field_name(text: str) -> str:
     name = spelling(naming.snake(text)).lower()
     if name in ("crate", "extra", "self", "super"):
         return f"{name}_"
-    return f"r#{name}" if name in _KEYWORDS else name
+    return f"r#{name}" if name in KEYWORDS else name
 
 
 def _variant_name(text: str) -> str:
@@ -258,13 +262,6 @@ def _type(type: Type) -> str:
     if isinstance(type, Wrapper):
         return _FORMS[type.__class__].format(_type(type.inner))
     return type.name if isinstance(type, Declaration) else _TYPES[type.name]
-
-
-def _literal(value: str | int) -> str:
-    if not isinstance(value, str):
-        return str(value)
-    escaped = value.replace("\\", "\\\\").replace('"', '\\"')
-    return '"' + "".join(c if c.isprintable() else f"\\u{{{ord(c):x}}}" for c in escaped) + '"'
 
 
 def _comment(doc: Doc, indent: int = 0, mark: str = "///") -> str:

@@ -10,6 +10,8 @@ use super::values::{Code, Error};
 pub struct Trial {
     /// Counts what was kept although a closed list or object does not allow it.
     pub doubts: usize,
+    /// Of the object that was read last, the members that no field took.
+    pub unlisted: Option<usize>,
     attempts: usize,
     /// By the addresses of candidates and value, each choice that had others inside it. Trying
     /// those again would take exponential time.
@@ -20,7 +22,8 @@ type Names = &'static [&'static str];
 
 pub enum Pick<T: 'static> {
     Is(fn(Node, &mut Trial) -> Result<T, Error>),
-    /// The first that reads without a doubt, or else the one with the fewest.
+    /// The one with the fewest doubts: of those, the one that lists most of the members present,
+    /// and then the first.
     First(&'static [Self]),
     /// The path of a tag, what to do without one, with an unlisted one, and with each other.
     ByTag(
@@ -73,6 +76,36 @@ fn by_type<'a, V>(options: &'a [(Kind, V)], node: Node) -> Result<&'a V, Error> 
     })
 }
 
+/// How badly a variant that reads a value fits it. Doubts weigh more.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Misfit {
+    doubts: usize,
+    unlisted: usize,
+}
+
+impl Misfit {
+    const NONE: Self = Self {
+        doubts: 0,
+        unlisted: 0,
+    };
+    const WORST: Self = Self {
+        doubts: usize::MAX,
+        unlisted: usize::MAX,
+    };
+
+    fn of(node: Node, trial: &Trial) -> Self {
+        let unlisted = match node.kind() {
+            // A variant that keeps the object as it is lists none of its members.
+            Kind::Object => trial.unlisted.unwrap_or_else(|| node.members().count()),
+            _ => 0,
+        };
+        Self {
+            doubts: trial.doubts,
+            unlisted,
+        }
+    }
+}
+
 fn first_fit<T>(candidates: &[Pick<T>], node: Node, trial: &mut Trial) -> Result<T, Error> {
     let key = (candidates.as_ptr() as usize, node.0.as_ptr() as usize);
     trial.attempts += 1;
@@ -80,17 +113,20 @@ fn first_fit<T>(candidates: &[Pick<T>], node: Node, trial: &mut Trial) -> Result
         return candidates[known.clone()?].read(node, trial);
     }
     let (before, attempts) = (trial.doubts, trial.attempts);
-    let mut best: Option<(usize, usize, T)> = None;
+    let mut best: Option<(Misfit, usize, T)> = None;
     let mut errors = Vec::new();
     for (index, candidate) in candidates.iter().enumerate() {
-        trial.doubts = 0;
-        let fewest = best.as_ref().map_or(usize::MAX, |best| best.0);
+        (trial.doubts, trial.unlisted) = (0, None);
         match candidate.read(node, trial) {
-            Ok(value) if trial.doubts < fewest => best = Some((trial.doubts, index, value)),
-            Ok(_) => {}
+            Ok(value) => {
+                let misfit = Misfit::of(node, trial);
+                if misfit < best.as_ref().map_or(Misfit::WORST, |best| best.0) {
+                    best = Some((misfit, index, value));
+                }
+            }
             Err(error) => errors.push(error),
         }
-        if matches!(best, Some((0, ..))) {
+        if matches!(best, Some((Misfit::NONE, ..))) {
             break;
         }
     }
@@ -102,8 +138,8 @@ fn first_fit<T>(candidates: &[Pick<T>], node: Node, trial: &mut Trial) -> Result
         let index = outcome.as_ref().map(|best| best.1).map_err(Error::clone);
         trial.choices.insert(key, index);
     }
-    let (doubts, _, value) = outcome?;
-    trial.doubts = before + doubts;
+    let (misfit, _, value) = outcome?;
+    (trial.doubts, trial.unlisted) = (before + misfit.doubts, Some(misfit.unlisted));
     Ok(value)
 }
 

@@ -1,4 +1,4 @@
-//! Gives each sort of type its reading, `Serialize` and `Deserialize`.
+//! Gives each sort of type its reading, its view for the verifier, `Serialize` and `Deserialize`.
 
 macro_rules! codec {
     ($type:ty, |$node:ident, $trial:ident| $read:block, |$this:ident, $out:ident| $write:block) => {
@@ -20,6 +20,32 @@ macro_rules! codec {
                 let $this = self;
                 $write
             }
+        }
+    };
+}
+
+macro_rules! viewed {
+    ($type:ty, |$this:ident| $view:expr) => {
+        impl super::view::Inspect for $type {
+            #[inline]
+            fn view(&self) -> super::view::View<'_> {
+                let $this = self;
+                $view
+            }
+        }
+    };
+}
+
+macro_rules! container {
+    ($type:ty, $method:item) => {
+        viewed!($type, |this| super::view::View::Typed(this));
+
+        impl super::view::Container for $type {
+            fn json(&self) -> String {
+                super::view::json(self)
+            }
+
+            $method
         }
     };
 }
@@ -60,6 +86,18 @@ macro_rules! record {
             $(object.$how($name, maybe!($($only)?), &this.$field)?;)*
             object.end(Self::NAMES, &this.extra)
         });
+
+        container!($type, fn member(&self, name: &str) -> super::view::View<'_> {
+            let field = match name {
+                $($tag => Some(super::view::View::Text($constant)),)*
+                $($name => super::view::field::$how(maybe!($($only)?), &self.$field),)*
+                _ => None,
+            };
+            match field {
+                Some(view) => view,
+                None => super::view::Container::member(&self.extra, name),
+            }
+        });
     };
 }
 
@@ -74,6 +112,10 @@ macro_rules! tuple {
             $(array.$how(&this.$index)?;)*
             serde::ser::SerializeSeq::end(array.items)
         });
+
+        container!($type, fn each_item<'a>(&'a self, _visit: &mut dyn FnMut(super::view::View<'a>)) {
+            $(super::view::items::$how(&self.$index, _visit);)*
+        });
     };
 }
 
@@ -84,6 +126,7 @@ macro_rules! newtype {
             |node, trial| { super::read::Read::read(node, trial).map(Self) },
             |this, out| { serde::Serialize::serialize(&this.0, out) }
         );
+        viewed!($type, |this| super::view::Inspect::view(&this.0));
     };
 }
 
@@ -105,6 +148,10 @@ macro_rules! union {
             match this {
                 $(Self::$variant(value) => serde::Serialize::serialize(value, out),)*
             }
+        });
+
+        viewed!($type, |this| match this {
+            $(Self::$variant(value) => super::view::Inspect::view(value),)*
         });
     };
 }
@@ -150,6 +197,7 @@ macro_rules! strings {
         }
 
         listed!($type, $open, as_str, |node| &*node.string()?);
+        viewed!($type, |this| super::view::View::Text(this.as_str()));
     };
 }
 
@@ -174,5 +222,6 @@ macro_rules! integers {
         }
 
         listed!($type, $open, as_i64, |node| super::read::narrowed::<i64>(node)?);
+        viewed!($type, |this| super::view::View::Integer(this.as_i64()));
     };
 }

@@ -4,14 +4,16 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
 
 use super::choose::Trial;
 use super::parse::{Kind, Node, Nodes};
 use super::scan;
+use super::transcode::json_text;
 use super::values::{Code, Customary, Error, Json, Loose};
 
+/// A type that can be decoded: those of the catalog, and what they are made of.
 pub trait Read: Sized {
+    #[doc(hidden)]
     fn read(node: Node, trial: &mut Trial) -> Result<Self, Error>;
 }
 
@@ -20,7 +22,7 @@ pub fn from_text<T: Read>(text: &str) -> Result<T, Error> {
 }
 
 pub fn deserialize<'de, T: Read, D: Deserializer<'de>>(source: D) -> Result<T, D::Error> {
-    from_text(Box::<RawValue>::deserialize(source)?.get()).map_err(serde::de::Error::custom)
+    from_text(&json_text(source)?).map_err(serde::de::Error::custom)
 }
 
 /// Reads a value that is valid whether or not it fits.
@@ -28,6 +30,9 @@ fn attempt<T: Read>(node: Node, trial: &mut Trial) -> Option<T> {
     let before = trial.doubts;
     let value = T::read(node, trial).ok();
     trial.doubts = before;
+    if value.is_none() {
+        trial.unlisted = None;
+    }
     value
 }
 
@@ -222,9 +227,11 @@ impl<'a, 'f> Fields<'a, 'f> {
     ) -> Result<BTreeMap<String, T>, Error> {
         trial.doubts += usize::from(matches!(others, Others::Unlisted));
         if self.rest.is_empty() {
+            trial.unlisted = Some(0);
             return Ok(BTreeMap::new());
         }
         let entries = entries(&mut self.rest, trial)?;
+        trial.unlisted = Some(entries.len());
         if matches!(others, Others::Invalid) {
             trial.doubts += entries.len();
         }
