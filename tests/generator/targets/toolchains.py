@@ -20,7 +20,7 @@ LANGUAGES = [
         for name in ("pydantic", "typescript", "go", "rust")
     ),
 ]
-SDK_LANGUAGES = ["python", "rust"]
+SDK_LANGUAGES = ["python", "pydantic", "rust"]
 """Those that have a verifier and a reader."""
 ADAPTERS = EXAMPLES / "conformance"
 CARGO_TOML = """
