@@ -300,8 +300,9 @@ fn exact_text() {
     for free in [private, &format!("[{private}]"), "18446744073709551617"] {
         let line = format!(r#"{{"type":"stop","n":18446744073709551,"x":{free}}}"#);
         assert_eq!(reply::encode(&reply::decode(&line).unwrap()), line);
-        assert_eq!(reply::encode(&serde_json::from_str(&line).unwrap()), line);
     }
+    let line = r#"{"type":"stop","n":1,"x":18446744073709551617}"#;
+    assert_eq!(reply::encode(&serde_json::from_str(line).unwrap()), line);
     let line = r#"{"hash":18446744073709551615,"large":1e20}"#;
     let wide: rpc::Wide = rpc::decode_as(line).unwrap();
     assert_eq!((wide.hash, wide.large), (u64::MAX, 1e20));

@@ -9,8 +9,9 @@ from runwire_generator.sdk_description import as_json
 from runwire_generator.targets.rust.spellings import literal, spelling
 
 _RUNTIME = (
-    *("checking", "description", "finding", "frames", "instances", "interpreter", "joining"),
-    *("matching", "mod", "numbering", "reader", "scalar", "subject", "verifier", "writer"),
+    *("checking", "description", "finding", "frames", "hashing", "instances", "interpreter"),
+    *("joining", "keys", "matching", "mod", "numbering", "reader", "scalar", "subject"),
+    *("verifier", "writer"),
 )
 _NAMES = (
     *("decode_as", "from_value", "kind", "kind_of", "Decode", "Finding", "Format", "ReadError"),

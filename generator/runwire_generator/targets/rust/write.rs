@@ -5,12 +5,29 @@ use std::collections::BTreeMap;
 use serde::ser::{Error, Serialize, SerializeMap, SerializeSeq, Serializer};
 use serde_json::value::RawValue;
 
+use super::raw;
 use super::values::{Customary, Json, Loose};
 
 impl Serialize for Json {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let raw: &RawValue = self.parse().map_err(Error::custom)?;
-        raw.serialize(out)
+        JsonText(self.text()).serialize(out)
+    }
+}
+
+struct JsonText<'a>(&'a str);
+
+impl Serialize for JsonText<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match serde_json::from_str::<&RawValue>(self.0) {
+            Ok(whole) => whole.serialize(out),
+            // A `RawValue` cannot hold serde_json's private key, but an ordinary map can.
+            Err(_) if self.0.starts_with('{') => {
+                let entry = |(key, value)| (raw::string(key), JsonText(value));
+                out.collect_map(raw::members(self.0).map(entry))
+            }
+            Err(_) if self.0.starts_with('[') => out.collect_seq(raw::parts(self.0).map(JsonText)),
+            Err(error) => Err(Error::custom(error)),
+        }
     }
 }
 

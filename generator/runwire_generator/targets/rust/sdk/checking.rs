@@ -2,12 +2,13 @@
 //! the latest.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::description::{Envelope, SENTINEL};
 use super::finding::Finding;
+use super::hashing::QuickMap;
 use super::interpreter::{Interpreter, Run};
+use super::subject::Subject;
 use super::view::View;
 
 #[derive(Clone)]
@@ -15,7 +16,7 @@ pub struct Checker {
     pub envelope: &'static Envelope,
     /// In the order of their first events, each with its id. Only the first can lack one.
     runs: Vec<(Option<Arc<str>>, Run)>,
-    by_id: BTreeMap<Arc<str>, usize>,
+    by_id: QuickMap<Arc<str>, usize>,
     latest: usize,
     joined_length: usize,
     /// Room for the key that an action reads.
@@ -27,7 +28,7 @@ impl Checker {
         Self {
             envelope,
             runs: Vec::new(),
-            by_id: BTreeMap::new(),
+            by_id: QuickMap::default(),
             latest: 0,
             joined_length: 0,
             parts: Vec::new(),
@@ -55,7 +56,7 @@ impl Checker {
             findings: &mut findings,
         };
 
-        let sequence = envelope.sequence.as_ref();
+        let (subject, sequence) = (Subject::of(event), envelope.sequence.as_ref());
         if let Some(sequence) = sequence.filter(|rule| rule.kinds.is_empty()) {
             interpreter.check_number(sequence, event);
         }
@@ -66,17 +67,17 @@ impl Checker {
             .filter(|each| Some(each.scope) == tables.run_scope);
         let opening = of_run.filter(|each| !each.can_end).count();
         for action in actions.by_ref().take(opening) {
-            interpreter.apply(action, event, &mut self.parts);
+            interpreter.apply(action, &subject, &mut self.parts);
         }
         let numbered = sequence.filter(|rule| is_among(kind, &rule.kinds));
         if let Some(sequence) = numbered {
             interpreter.check_number(sequence, event);
         }
-        if listed.is_some() {
+        if listed.is_some() && !envelope.counters.is_empty() {
             interpreter.check_counters(event, numbered.is_some());
         }
         for action in actions {
-            interpreter.apply(action, event, &mut self.parts);
+            interpreter.apply(action, &subject, &mut self.parts);
         }
         findings
     }
@@ -156,7 +157,9 @@ impl Checker {
 
     fn add_run(&mut self, id: Option<&str>) -> usize {
         let (id, index) = (id.map(Arc::<str>::from), self.runs.len());
-        self.by_id.extend(id.clone().map(|id| (id, index)));
+        if let Some(id) = &id {
+            self.by_id.insert(Arc::clone(id), index);
+        }
         self.runs.push((id, Run::new(self.envelope)));
         index
     }

@@ -2,12 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
-use std::sync::Arc;
 
 use super::description::Level;
-use super::scalar::{Key, Scalar};
+use super::hashing::QuickMap;
+use super::keys::{Key, PackedKey};
+use super::scalar::Scalar;
 
-pub type Id = usize;
+pub type Id = u32;
+
+/// Of the first so many scopes, one that has no key is found without a search.
+const DIRECT_SCOPES: usize = 8;
 
 /// The joined parts of an instance.
 #[derive(Clone, Default)]
@@ -48,11 +52,14 @@ pub struct Instance {
     pub below: Option<Id>,
     /// By scope, the number that its next child must have.
     pub numbers: BTreeMap<usize, i128>,
-    parts: Option<Arc<[u8]>>,
+    /// None if it is found without a search.
+    key: Option<PackedKey>,
     status: Status,
     youngest_child: Option<Id>,
     older_sibling: Option<Id>,
     younger_sibling: Option<Id>,
+    /// The next in the list of removed places, or of free ones.
+    next_unused: Option<Id>,
 }
 
 impl Instance {
@@ -66,45 +73,32 @@ impl Instance {
     }
 }
 
-/// The newest instance of each key of a scope. Many scopes have no key, and need no search.
 #[derive(Clone, Default)]
-struct Newest {
-    unkeyed: Option<Id>,
-    keyed: BTreeMap<Arc<[u8]>, Id>,
-}
-
-#[derive(Clone)]
 pub struct Instances {
     places: Vec<Instance>,
-    by_scope: Vec<Newest>,
+    /// By key, the newest.
+    newest: QuickMap<PackedKey, Id>,
+    direct: [Option<Id>; DIRECT_SCOPES],
     /// Places that the event at hand may still look at. They are free after it.
-    removed: Vec<Id>,
-    free: Vec<Id>,
+    removed: Option<Id>,
+    free: Option<Id>,
     count: usize,
 }
 
 impl Instances {
-    pub fn new(scopes: usize) -> Self {
-        Self {
-            places: Vec::new(),
-            by_scope: vec![Newest::default(); scopes],
-            removed: Vec::new(),
-            free: Vec::new(),
-            count: 0,
-        }
-    }
-
     pub fn count(&self) -> usize {
         self.count
     }
 
     #[inline]
     pub fn newest(&self, key: Key) -> Option<Id> {
-        let newest = &self.by_scope[key.scope];
-        if key.parts.is_empty() {
-            return newest.unkeyed;
+        if is_direct(key) {
+            return self.direct[key.scope];
         }
-        newest.keyed.get(key.parts).copied()
+        if self.newest.is_empty() {
+            return None;
+        }
+        self.newest.get(&key.packed()).copied()
     }
 
     /// Makes an instance, which must then be given to `insert` or `remove`.
@@ -113,15 +107,15 @@ impl Instances {
             scope: key.scope,
             parent,
             position,
-            parts: (!key.parts.is_empty()).then(|| key.parts.into()),
+            key: (!is_direct(key)).then(|| key.packed()),
             ..Instance::default()
         };
-        if let Some(id) = self.free.pop() {
-            self[id] = instance;
+        if let Some(id) = self.free {
+            self.free = std::mem::replace(&mut self[id], instance).next_unused;
             return id;
         }
         self.places.push(instance);
-        self.places.len() - 1
+        self.places.len() as Id - 1
     }
 
     /// Puts an instance on top of any other with its key, and among the children of its parent.
@@ -147,8 +141,7 @@ impl Instances {
                 self.count -= 1;
             }
         }
-        self[id].status = Status::Removed;
-        self.removed.push(id);
+        self.retire(id);
     }
 
     /// Lets the instance below the newest take its place.
@@ -160,11 +153,12 @@ impl Instances {
     /// Frees the places of removed instances. No `Id` of one may be held across this.
     #[inline]
     pub fn recycle(&mut self) {
-        while let Some(id) = self.removed.pop() {
+        while let Some(id) = self.removed {
+            self.removed = self[id].next_unused;
             if self[id].has_children() {
                 self[id].status = Status::Lingering;
             } else {
-                self.free.push(id);
+                self[id].next_unused = self.free.replace(id);
             }
         }
     }
@@ -185,20 +179,24 @@ impl Instances {
     pub fn outermost(&self) -> Vec<Id> {
         let is_outermost =
             |&id: &Id| self[id].status == Status::Listed && self[id].parent.is_none();
-        let mut found = Vec::from_iter((0..self.places.len()).filter(is_outermost));
+        let mut found = Vec::from_iter((0..self.places.len() as Id).filter(is_outermost));
         found.sort_by_key(|&id| self[id].position);
         found
     }
 
     /// Sets the newest instance with the key of `id`, and returns the one that was.
     fn replace_newest(&mut self, id: Id, new: Option<Id>) -> Option<Id> {
-        let instance = &self.places[id];
-        let newest = &mut self.by_scope[instance.scope];
-        match (&instance.parts, new) {
-            (None, _) => std::mem::replace(&mut newest.unkeyed, new),
-            (Some(parts), Some(new)) => newest.keyed.insert(Arc::clone(parts), new),
-            (Some(parts), None) => newest.keyed.remove(parts),
+        let instance = &self.places[id as usize];
+        match (&instance.key, new) {
+            (None, _) => std::mem::replace(&mut self.direct[instance.scope], new),
+            (Some(key), Some(new)) => self.newest.insert(*key, new),
+            (Some(key), None) => self.newest.remove(key),
         }
+    }
+
+    fn retire(&mut self, id: Id) {
+        self[id].status = Status::Removed;
+        self[id].next_unused = self.removed.replace(id);
     }
 
     fn unstack(&mut self, id: Id) {
@@ -226,10 +224,13 @@ impl Instances {
             None => self[parent].youngest_child = older,
         }
         if self[parent].status == Status::Lingering {
-            self[parent].status = Status::Removed;
-            self.removed.push(parent);
+            self.retire(parent);
         }
     }
+}
+
+fn is_direct(key: Key) -> bool {
+    key.parts.is_empty() && key.scope < DIRECT_SCOPES
 }
 
 impl Index<Id> for Instances {
@@ -237,13 +238,13 @@ impl Index<Id> for Instances {
 
     #[inline]
     fn index(&self, id: Id) -> &Instance {
-        &self.places[id]
+        &self.places[id as usize]
     }
 }
 
 impl IndexMut<Id> for Instances {
     #[inline]
     fn index_mut(&mut self, id: Id) -> &mut Instance {
-        &mut self.places[id]
+        &mut self.places[id as usize]
     }
 }

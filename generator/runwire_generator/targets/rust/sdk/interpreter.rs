@@ -19,8 +19,9 @@ use std::collections::BTreeMap;
 use super::description::{Action, Cell, Envelope, Level, Row, Tables};
 use super::finding::{cell_message, one_of, scope_phrase, Fault, Finding, Severity};
 use super::instances::{Id, Instances};
+use super::keys::Key;
 use super::numbering::Numbering;
-use super::scalar::{Key, Scalar};
+use super::scalar::Scalar;
 use super::subject::Subject;
 use super::view::View;
 
@@ -46,7 +47,7 @@ pub struct Run {
 impl Run {
     pub fn new(envelope: &Envelope) -> Self {
         Self {
-            instances: Instances::new(envelope.order.scopes.len()),
+            instances: Instances::default(),
             state: 0,
             may_lack_events: false,
             numbers: BTreeMap::new(),
@@ -84,8 +85,11 @@ struct Move<'a> {
 impl Interpreter<'_> {
     /// `parts` is room for a key.
     #[inline]
-    pub fn apply(&mut self, action: &'static Action, event: View, parts: &mut Vec<u8>) {
-        self.apply_to_items(action, &action.each, &Subject::of(event), parts);
+    pub fn apply(&mut self, action: &'static Action, event: &Subject, parts: &mut Vec<u8>) {
+        match action.each.is_empty() {
+            true => self.apply_to(action, event, parts),
+            false => self.apply_to_items(action, &action.each, event, parts),
+        }
     }
 
     /// The input is over.
@@ -111,12 +115,17 @@ impl Interpreter<'_> {
         subject: &Subject,
         parts: &mut Vec<u8>,
     ) {
+        let Some((&array, inner)) = arrays.split_first() else {
+            return self.apply_to(action, subject, parts);
+        };
+        subject.read(self.tables, array).each_item(&mut |item| {
+            self.apply_to_items(action, inner, &subject.with_item(item), parts);
+        });
+    }
+
+    #[inline]
+    fn apply_to(&mut self, action: &'static Action, subject: &Subject, parts: &mut Vec<u8>) {
         let tables = self.tables;
-        if let Some((&array, inner)) = arrays.split_first() {
-            return subject.read(tables, array).each_item(&mut |item| {
-                self.apply_to_items(action, inner, &subject.with_item(item), parts);
-            });
-        }
         for test in &action.r#where {
             let value = Scalar::of(subject.read(tables, test.field));
             if test.values.contains(&value) == test.is_negated {
@@ -208,6 +217,7 @@ impl Interpreter<'_> {
         }
     }
 
+    #[inline(never)]
     fn begin(
         &mut self,
         mut old: Option<Id>,
@@ -310,6 +320,7 @@ impl Interpreter<'_> {
         }
     }
 
+    #[inline(never)]
     fn demand_complete(&mut self, parent: Option<Id>, instances: &[Id]) {
         let mut silence = 0;
         for &id in instances {

@@ -79,7 +79,8 @@ impl Interpreter<'_> {
 }
 
 fn parsed(text: &str) -> serde_json::Result<IgnoredAny> {
-    serde_json::from_str(text)
+    // serde_json refuses its private keys, which begin with `$`. To JSON, `_` is the same.
+    serde_json::from_str(text).or_else(|_| serde_json::from_str(&text.replace('$', "_")))
 }
 
 /// Whether more text could make this one JSON value.

@@ -5,7 +5,8 @@ use super::description::{Action, Case, Match};
 use super::finding::{one_of, Fault};
 use super::instances::Id;
 use super::interpreter::Interpreter;
-use super::scalar::{Key, Scalar};
+use super::keys::Key;
+use super::scalar::Scalar;
 use super::subject::Subject;
 use super::view::View;
 

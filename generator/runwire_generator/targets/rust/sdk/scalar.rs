@@ -1,11 +1,9 @@
 //! Small stand-ins for JSON values, which are equal only for equal values.
 
 use std::borrow::Cow;
-use std::collections::hash_map::RandomState;
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, Hash};
-use std::sync::OnceLock;
 
+use super::hashing::digest;
 use super::raw;
 use super::view::View;
 
@@ -28,6 +26,15 @@ pub enum Scalar<'a> {
 impl<'a> Scalar<'a> {
     #[inline]
     pub fn of(value: View<'a>) -> Self {
+        match value {
+            View::Text(text) if text.len() <= MAX_KEPT_LENGTH => Self::Text(text.into()),
+            View::Integer(whole) => Self::Integer(whole.into()),
+            View::Absent | View::Null => Self::Null,
+            _ => Self::of_unusual(value),
+        }
+    }
+
+    fn of_unusual(value: View<'a>) -> Self {
         if let Some(text) = value.text() {
             if text.len() <= MAX_KEPT_LENGTH || text.chars().nth(MAX_KEPT_LENGTH).is_none() {
                 return Self::Text(text);
@@ -36,7 +43,6 @@ impl<'a> Scalar<'a> {
         }
         match (value, value.integer()) {
             (_, Some(whole)) => Self::Integer(whole),
-            (View::Absent | View::Null, _) => Self::Null,
             (View::Boolean(truth), _) => Self::Boolean(truth),
             (View::Number(number), _) => Self::Number(number),
             _ => Self::Digest(digest_of_json(&value.json())),
@@ -65,7 +71,10 @@ impl<'a> Scalar<'a> {
         match self {
             Self::Null => append(b'0', &[]),
             Self::Boolean(truth) => append(b'b', &[u8::from(*truth)]),
-            Self::Integer(whole) => append(b'i', &whole.to_le_bytes()),
+            Self::Integer(whole) => match i64::try_from(*whole) {
+                Ok(short) => append(b'i', &short.to_le_bytes()),
+                Err(_) => append(b'I', &whole.to_le_bytes()),
+            },
             Self::Number(number) => append(b'n', &number.to_le_bytes()),
             Self::Text(text) => append(b't', text.as_bytes()),
             Self::Digest(digest) => append(b'd', &digest.to_le_bytes()),
@@ -103,39 +112,6 @@ impl<'a> Scalar<'a> {
     }
 }
 
-/// A scope, and the parts that `Scalar::append_to` wrote. A child's parts begin with its parent's.
-#[derive(Clone, Copy)]
-pub struct Key<'a> {
-    pub scope: usize,
-    pub parts: &'a [u8],
-}
-
-impl<'a> Key<'a> {
-    /// The key of an enclosing scope, whose keys have `length` parts.
-    pub fn shortened(self, scope: usize, length: usize) -> Self {
-        let parts = &self.parts[..self.each_part().take(length).map(<[u8]>::len).sum()];
-        Self { scope, parts }
-    }
-
-    /// The last part, if it is an integer.
-    pub fn number(self) -> Option<i128> {
-        match self.each_part().last()? {
-            [b'i', _, _, bytes @ ..] => bytes.try_into().ok().map(i128::from_le_bytes),
-            _ => None,
-        }
-    }
-
-    fn each_part(self) -> impl Iterator<Item = &'a [u8]> {
-        let mut rest = self.parts;
-        std::iter::from_fn(move || {
-            let length = u16::from_le_bytes([*rest.get(1)?, *rest.get(2)?]);
-            let (part, later) = rest.split_at(3 + usize::from(length));
-            rest = later;
-            Some(part)
-        })
-    }
-}
-
 /// The order of an object's members does not count.
 fn digest_of_json(text: &str) -> u128 {
     let inner = |text| {
@@ -151,11 +127,4 @@ fn digest_of_json(text: &str) -> u128 {
     } else {
         digest(('0', text))
     }
-}
-
-/// The hashes have secret keys, so a stream cannot be made to collide.
-fn digest(value: impl Hash) -> u128 {
-    static HASHES: OnceLock<[RandomState; 2]> = OnceLock::new();
-    let [high, low] = HASHES.get_or_init(Default::default);
-    (u128::from(high.hash_one(&value)) << 64) | u128::from(low.hash_one(&value))
 }
