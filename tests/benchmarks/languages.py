@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tests.benchmarks import streams
+from tests.benchmarks.python_decoding import ag_ui_stream
 from tests.generator.targets.toolchains import CARGO_TOML, generate, run
 
 PEERS = Path(__file__).parent / "peers"
@@ -61,12 +62,17 @@ def fastest(command: Command, path: Path) -> Iterator[tuple[str, float, float]]:
         yield job, own / lines, own / peer
 
 
+def stream_of(catalog: str) -> bytes:
+    return ag_ui_stream() if catalog == "ag-ui" else b"".join(streams.runs(catalog, SIZE))
+
+
 def rows(folder: Path) -> Iterator[tuple[str, float, float]]:
     for language, (build, peer) in LANGUAGES.items():
-        for catalog in CATALOGS:
+        for catalog in (*CATALOGS, "ag-ui") if language in ("Go", "Rust") else CATALOGS:
             project = folder.absolute() / language.lower() / catalog
             generate(language.lower(), [catalog], project)
             path = project / "stream.jsonl"
-            path.write_bytes(b"".join(streams.runs(catalog, SIZE)))
+            path.write_bytes(stream_of(catalog))
             for job, seconds, ratio in fastest(build(project), path):
-                yield f"{language} `{job}`, {catalog}, against {peer}", seconds, ratio
+                against = {"Push": "`Decode`", "decode+push": "`decode`"}.get(job, peer)
+                yield f"{language} `{job}`, {catalog}, against {against}", seconds, ratio

@@ -181,6 +181,13 @@ fn bad_events() {
         "line 1: the event is longer than 1000 bytes"
     );
 
+    let line = r#"{"method":"add","sums":{"secret":{"sum":""}}}"#;
+    let error = rpc::Reader::new(line.as_bytes())
+        .next()
+        .unwrap()
+        .unwrap_err();
+    assert!(error.to_string().starts_with("line 1: /sums/*/sum: "));
+
     struct Broken;
     impl Read for Broken {
         fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {

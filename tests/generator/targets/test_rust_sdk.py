@@ -74,6 +74,7 @@ def rpc(folder):
         "Wide": record(["hash", "large"], hash=unsigned, large={"const": 1e20}),
     }
     fields = {"choice": {"$ref": "#/$defs/Choice"}, "wide": {"$ref": "#/$defs/Wide"}}
+    fields["sums"] = {"type": "object", "additionalProperties": {"$ref": "#/$defs/Writer"}}
     call = record(["method"], method={"enum": ["add", "log"]}, **fields)
     schema = {
         "properties": {"jsonrpc": {"const": "2.0"}, "id": INTEGER},
@@ -87,7 +88,9 @@ def rpc(folder):
 
 
 def crate(folder, name="reply-events", **manifest):
-    return jobs.render(jobs.Target("rust", "crate", reply(folder, **manifest), package=name), folder)
+    return jobs.render(
+        jobs.Target("rust", "crate", reply(folder, **manifest), package=name), folder
+    )
 
 
 @pytest.mark.parametrize("name", ["", "../x", 'a"b', "1a", "fn", "std", "serde-json", "a" * 65])

@@ -249,7 +249,7 @@ fn entries<T: Read>(
     members.dedup_by(|(a, _), (b, _)| a == b);
     let mut entries = BTreeMap::new();
     for (key, node) in members.drain(..) {
-        let value = T::read(node, trial).map_err(|error| error.inside(&key))?;
+        let value = T::read(node, trial).map_err(|error| error.inside_map(&key))?;
         entries.insert(key.into_owned(), value);
     }
     Ok(entries)

@@ -103,6 +103,8 @@ pub struct Error {
     pub reason: String,
     pub(super) code: Code,
     pub(super) is_of_other_type: bool,
+    /// A bit for each step of the pointer, from the lowest: whether the catalog names it.
+    pub(super) named_steps: u32,
 }
 
 impl Error {
@@ -112,6 +114,7 @@ impl Error {
             reason: reason.into(),
             code: Code::Other,
             is_of_other_type: false,
+            named_steps: 0,
         }
     }
 
@@ -124,8 +127,26 @@ impl Error {
         Self {
             pointer: format!("/{token}{}", self.pointer),
             code: self.code,
+            named_steps: (self.named_steps << 1) | 1,
             ..Self::new(self.reason)
         }
+    }
+
+    pub(super) fn inside_map(self, key: &str) -> Self {
+        let mut error = self.inside(key);
+        error.named_steps &= !1;
+        error
+    }
+
+    /// Puts `*` for the keys of maps, which are text of the stream, and for steps beyond the bits.
+    pub(super) fn without_keys(self) -> Self {
+        let shown = |(step, index): (&str, u32)| match self.named_steps.checked_shr(index) {
+            Some(bits) if bits & 1 == 1 => format!("/{step}"),
+            _ => "/*".into(),
+        };
+        let steps = self.pointer.split('/').skip(1).zip(0..);
+        let pointer = steps.map(shown).collect();
+        Self { pointer, ..self }
     }
 }
 

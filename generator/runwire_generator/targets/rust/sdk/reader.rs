@@ -86,7 +86,11 @@ impl<R: BufRead> Reader<R> {
             let line = frame.line;
             match self.event_of(frame, framing) {
                 Ok(None) => {}
-                event => return event.map_err(|error| ReadError::BadEvent { line, error }),
+                Ok(event) => return Ok(event),
+                Err(error) => {
+                    let error = error.without_keys();
+                    return Err(ReadError::BadEvent { line, error });
+                }
             }
         }
         Ok(None)

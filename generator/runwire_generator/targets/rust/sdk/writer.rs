@@ -45,7 +45,7 @@ impl std::error::Error for WriteError {}
 
 impl From<Error> for WriteError {
     fn from(error: Error) -> Self {
-        Self::BadEvent(error)
+        Self::BadEvent(error.without_keys())
     }
 }
 
