@@ -185,7 +185,7 @@ def test_a_program(tmp_path, schema, language):
 @pytest.mark.parametrize("language", PROGRAMS)
 def test_comments_show_values_defaults_and_deprecation(tmp_path, schema, language):
     generate(language, [schema], tmp_path)
-    files = (path for path in tmp_path.rglob("events/*") if "_codec" not in path.name)
+    files = (path for path in tmp_path.rglob("events/*.*") if "_codec" not in path.name)
     text = "".join(path.read_text() for path in files)
     assert "Skips the checks." in text and "deprecated" in text.lower()
     assert "Default: `3`" in text or "@default 3" in text

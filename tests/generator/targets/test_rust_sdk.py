@@ -75,13 +75,13 @@ def rpc(folder):
     }
     fields = {"choice": {"$ref": "#/$defs/Choice"}, "wide": {"$ref": "#/$defs/Wide"}}
     fields["sums"] = {"type": "object", "additionalProperties": {"$ref": "#/$defs/Writer"}}
-    call = record(["method"], method={"enum": ["add", "log"]}, **fields)
+    call = record(["method"], method={"enum": ["add", "log", "forward"]}, **fields)
     schema = {
         "properties": {"jsonrpc": {"const": "2.0"}, "id": INTEGER},
         "anyOf": [call, record(["result"], result={})],
         "$defs": types,
     }
-    cases = {"add": "#/$defs/Writer", "log": "#/$defs/Text"}
+    cases = {"add": "#/$defs/Writer", "log": "#/$defs/Text", "forward": "#"}
     request = {"key": "/id", "duplex": True, "order": "call result", "events": {"call": "*"}}
     request["match"] = {"field": "/result", "opener": "/method", "cases": cases}
     return catalog(folder / "rpc", schema, stream={"scopes": {"request": request}})

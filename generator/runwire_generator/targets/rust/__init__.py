@@ -115,13 +115,16 @@ class _RustTypes:
         )
         self.event.name, self.event.doc = "Event", Doc("Any event.")
         self._others = first.others
-        parts = [each for each in plan.events if not isinstance(each, Union)]
-        bases = {each.base for each in parts if isinstance(each, Struct)}
-        self.declarations = [
-            self.event,
-            *(each for each in parts if each not in bases),
-            *plan.types,
-        ]
+        # `Event` stands for the envelopes' unions, and a struct repeats the fields of its base.
+        bases = {each.base for each in plan.events if isinstance(each, Struct)}
+        unions = {group.union for group in plan.groups}
+        needed = set(plan.case_types.values())
+        parts = (
+            each
+            for each in plan.events
+            if each in needed or (each not in bases and each not in unions)
+        )
+        self.declarations = [self.event, *parts, *plan.types]
         self._cycles = graph.cycles(plan.declarations, _held_by_value)
         self._alias_cycles = graph.cycles(plan.declarations, _aliases_in)
         self._with_default: set[Declaration] = set()
