@@ -68,11 +68,11 @@ def stream_of(catalog: str) -> bytes:
 
 def rows(folder: Path) -> Iterator[tuple[str, float, float]]:
     for language, (build, peer) in LANGUAGES.items():
-        for catalog in (*CATALOGS, "ag-ui") if language == "Go" else CATALOGS:
+        for catalog in (*CATALOGS, "ag-ui") if language in ("Go", "Rust") else CATALOGS:
             project = folder.absolute() / language.lower() / catalog
             generate(language.lower(), [catalog], project)
             path = project / "stream.jsonl"
             path.write_bytes(stream_of(catalog))
             for job, seconds, ratio in fastest(build(project), path):
-                against = "`Decode`" if job == "Push" else peer
+                against = {"Push": "`Decode`", "decode+push": "`decode`"}.get(job, peer)
                 yield f"{language} `{job}`, {catalog}, against {against}", seconds, ratio
