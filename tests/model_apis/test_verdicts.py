@@ -45,7 +45,7 @@ def test_findings(name):
 def test_a_file_can_hold_several_replies_but_a_response_cannot(catalog):
     events, _ = BY_CATALOG[catalog]["whole"]
     stream = server_sent(events * 3)
-    assert written(runwire.validate(stream), stream) == f"second-run?{len(events)}"
+    assert runwire.validate(stream).findings == []
     strict = runwire.validate(stream, one_response=True)
     assert written(strict, stream) == f"second-run@{len(events)}"
     assert runwire.validate(server_sent(events), one_response=True).findings == []

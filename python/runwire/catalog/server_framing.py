@@ -23,7 +23,7 @@ _DEFAULT_SEVERITIES = {
     "missing-sentinel": "warning",
     "after-sentinel": "error",
     "bad-keepalive": "error",
-    "second-run": "note",
+    "second-run": "error",
 }
 
 

@@ -164,11 +164,6 @@ class Spoiler:
             for keepalive in ("data: \n\n", "event: heartbeat\ndata: heartbeat\n\n"):
                 yield text_of(before, "sse") + keepalive + text_of(after, "sse")
 
-    def second_run(self) -> Iterator[str]:
-        events = [frame for frame in self._frames if frame.event]
-        yield text_of([*events, *self._frames], "sse")
-        yield text_of(self._frames * 2, "sse")
-
     def _with_data(self, data: str) -> Iterator[str]:
         for index in self._indexes:
             frame = self._frames[index]
@@ -201,7 +196,6 @@ _FRAMING_SPOILERS: dict[str, Callable[[Spoiler], Iterator[str]]] = {
     "missing-sentinel": Spoiler.missing_sentinel,
     "after-sentinel": Spoiler.after_sentinel,
     "bad-keepalive": Spoiler.bad_keepalive,
-    "second-run": Spoiler.second_run,
 }
 
 
@@ -210,5 +204,9 @@ def spoilable_rules(envelope: Envelope, format: WireFormat) -> list[str]:
     framing = envelope.framing
     framed = []
     if framing and format == "sse":
-        framed = [rule for rule in framing.rules if rule in framing.severities]
+        framed = [
+            rule
+            for rule in framing.rules
+            if rule in framing.severities and rule in _FRAMING_SPOILERS
+        ]
     return [*_EVENT_CHANGES, *_SPOILERS, *framed]

@@ -76,8 +76,6 @@ class StreamSearch:
             found = validate(stream.data, self._catalog, every_occurrence=True).findings
             if self._format == "sse" and not self._envelope.framing and rule != "other-form":
                 found = [finding for finding in found if finding.rule != "other-form"]
-            if runs > 1 and rule != "second-run":  # As was asked for.
-                found = [finding for finding in found if finding.rule != "second-run"]
             if [finding.rule for finding in found] == ([rule] if rule else []):
                 return stream
             if found:

@@ -101,9 +101,8 @@ class FramingChecker:
     def take_next_run(self, line: int) -> None:
         """A file of server-sent events can hold several responses, but a response has one run."""
         severity = self._framing.severities.get("second-run")
-        if severity and self._latest_line:
+        if severity and self._is_one_response and self._latest_line:
             message = "another run begins here, which one response cannot have"
-            severity = "error" if self._is_one_response else severity
             self._findings.add("second-run", line, message, severity=severity)
 
     def take_fault(self, fault: FramingFault, *, is_live: bool) -> bool:

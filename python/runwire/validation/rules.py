@@ -53,9 +53,7 @@ RULES = {
     "missing-sentinel": Rule(None, "Server-sent events end without the catalog's sentinel."),
     "after-sentinel": Rule(None, "An event that starts no run follows the sentinel."),
     "bad-keepalive": Rule(None, "Clients fail on a server-sent event that says nothing."),
-    "second-run": Rule(
-        None, "Server-sent events begin another run. This is an error with `--one-response`."
-    ),
+    "second-run": Rule(None, "With `--one-response`, server-sent events begin another run."),
     "not-server-sent": Rule(
         "warning",
         "Events are sent like server-sent ones, but without `data:`. "

@@ -100,7 +100,7 @@ def test_a_sentinel_of_its_own_with_a_name_and_a_severity(tmp_path):
 def test_a_scope_can_place_the_sentinel(tmp_path):
     scopes = {"run": {"order": "a+ [DONE]"}}
     catalog = write_protocol(tmp_path, framing={"sentinel": "[DONE]"}, stream={"scopes": scopes})
-    assert check(f"data: {A}\n\ndata: [DONE]\n\n" * 2, catalog) == [("second-run", 5)]
+    assert check(f"data: {A}\n\ndata: [DONE]\n\n" * 2, catalog) == []
     assert check(f"data: {A}\n\n", catalog) == [("missing-end", 1)]
     assert check("data: [DONE]\n\n", catalog) == [("missing-start", 1)]
     assert "bad-rule" not in cli("lint", catalog).stdout
