@@ -52,7 +52,9 @@ class Drafter:
         self._random = random
         self._interpreter = TrialInterpreter(envelope.rules)
         actions = [action for each in self._tables.by_kind.values() for action in each]
-        ruled = [part.field for action in actions for part in action.key]
+        ruled = [
+            part.field for action in actions if not self._follows(action) for part in action.key
+        ]
         ruled += [test.field for action in actions for test in action.where]
         self._ruled = {tuple(pointers.split(self._tables.fields[f].pointer)) for f in ruled}
         self._has_payload = envelope.payload is not None
@@ -119,6 +121,12 @@ class Drafter:
             actions = actions_of(self._tables, kind)
             self._lacks_keys[kind] = all(self._lacks_key(kind, action) for action in actions)
         return self._lacks_keys[kind]
+
+    def _follows(self, action: Action) -> bool:
+        """Tell an action that takes an array's items under a key which others have decided."""
+        depths = [len(self._tables.fields[part.field].arrays) for part in action.key]
+        is_optional = not self._tables.scopes[action.scope].levels["unopened"]
+        return is_optional and bool(depths) and max(depths) < len(action.each)
 
     def _lacks_key(self, kind: str, action: Action) -> bool:
         indexes = [0] * len(action.each)
@@ -231,6 +239,9 @@ class Drafter:
         return True
 
     def _is_free(self, path: FieldPath) -> bool:
+        enclosing = (self._demands.get(path[:length]) for length in range(1, len(path)))
+        if any(each and len(each.among or ()) == 1 for each in enclosing):  # It is given whole.
+            return False
         demand = self._demands.get(path)
         if demand is None:
             return True
@@ -243,7 +254,7 @@ class Drafter:
         self, run: RunInstances, action: Action, subject: Subject, move: Move
     ) -> Iterator[tuple[FieldPath, Demand]]:
         key = read_key(self._interpreter.readers, action.scope, action.key, subject)
-        if key is None:
+        if key is None or (self._follows(action) and action is not move.action):
             return
         indexes, is_meant = self._indexes(action, subject), action is move.action
         paths = [self._path(part.field, indexes) for part in action.key]
@@ -257,7 +268,7 @@ class Drafter:
         if instance and rows[instance.state].cells[action.column].begins:
             instance = None
         fault = self._fault if is_meant else None
-        if instance is None and self._fault is None:
+        if instance is None and self._fault is None and not rows[0].cells[action.column].rule:
             yield from self._introductions(move.kind, action, subject, indexes)
         for match, opener in zip(
             action.matches, (instance and instance.values) or (), strict=False
@@ -274,11 +285,12 @@ class Drafter:
     def _introductions(
         self, kind: str, opening: Action, subject: Subject, indexes: _Indexes
     ) -> Iterator[tuple[FieldPath, Demand]]:
+        decided = {test.field for test in opening.where}
         for action in actions_of(self._tables, kind):
             is_sibling = (action.scope, action.each) == (opening.scope, opening.each)
             if is_sibling and opening.each and introduces(self._tables, action):
                 for field, values, _ in action.where:
-                    if self._interpreter.readers[field](subject) is None:
+                    if field not in decided and self._interpreter.readers[field](subject) is None:
                         yield self._path(field, indexes), Demand(never=values)
 
     def _repeated(
