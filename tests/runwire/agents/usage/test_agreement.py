@@ -80,7 +80,7 @@ def chat_spans(folder):
                     yield {each["key"]: each["value"] for each in span["attributes"]}
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("source", SOURCES, ids=stream_id)
 def test_all_commands_agree(source, seed, tmp_path):
     dice = random.Random(f"{source.name} {seed}")
