@@ -145,12 +145,11 @@ def test_a_field_table_on_a_phone(site, page):
 @pytest.mark.parametrize(
     ("catalog", "rows"),
     [
-        ("claude-code", ["Opens.*assistant.*\\s/id", "Closes.*user.*\\s/tool_use_id"]),
-        ("codex", ["Opens.*item.started.*/item/id", "Closes.*item.completed.*/item/id"]),
-        ("runtime-events", ["Opens.*/payload/tool_use/id", "inside.*/payload/tool_result/id"]),
+        ("claude-code", ["tool_use.*assistant.*by /id", "tool_result.*user.*by /tool_use_id"]),
+        ("runtime-events", ["use.*by /payload/tool_use/id", "result.*by /payload/tool_result/id"]),
     ],
 )
-def test_each_event_of_a_pair_has_its_own_key(site, page, catalog, rows):
+def test_each_event_of_a_scope_has_its_own_key(site, page, catalog, rows):
     page.goto(f"{site}reference/{catalog}/")
     shown = page.locator("tr").all_inner_texts()
     assert all(any(re.search(row, text, re.DOTALL) for text in shown) for row in rows)
