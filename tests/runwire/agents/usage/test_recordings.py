@@ -81,6 +81,7 @@ def test_claude_codes_own_cost_is_ours(home):
     assert len(differing) <= (home.name in ("fork", "sigkill"))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::runwire.StreamWarning")
 @pytest.mark.parametrize("name", CASES)
 def test_cut_and_shuffled_no_lower_bound_is_too_high_and_all_views_agree(name, tmp_path):
