@@ -25,7 +25,6 @@ def value_validator(schema: JsonSchema) -> jsonschema_rs.Validator:
 
 
 _is_date_time = value_validator({"format": "date-time"}).is_valid
-are_times = value_validator({"items": {"type": "string", "format": "date-time"}}).is_valid
 
 
 def is_time(value: object) -> bool:

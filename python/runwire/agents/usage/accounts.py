@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -37,7 +38,7 @@ class Account(Struct, eq=False, gc=False):
 
     @property
     def requests(self) -> Iterator[Request]:
-        return (request for part in self.parts for request in part.requests)
+        return chain.from_iterable(part.requests for part in self.parts)
 
     @property
     def is_empty(self) -> bool:
@@ -45,7 +46,7 @@ class Account(Struct, eq=False, gc=False):
 
     @property
     def models(self) -> tuple[str, ...]:
-        names = {request.model for part in self.parts for request in part.requests}
+        names = {request.model for request in self.requests}
         for leg in self.legs:
             names.update(leg.models)
         return tuple(sorted(filter(None, names)))

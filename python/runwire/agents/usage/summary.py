@@ -56,8 +56,7 @@ class Summary:
     def warn(self) -> "Summary":
         """Say what was skipped or could not be priced, once all has been read."""
         self._reader.intake.finish()
-        parts = (part for account in self.accounts for part in account.parts)
-        self._prices.warn(chain.from_iterable(part.requests for part in parts))
+        self._prices.warn(chain.from_iterable(account.requests for account in self.accounts))
         if self.undated:
             message = f"left {counted(self.undated, 'run')} without any time out of the period"
             warnings.warn(message, StreamWarning, stacklevel=2)
