@@ -10,6 +10,7 @@ from tests.support import ROOT
 
 LAYERS = [
     "runwire.errors runwire.pointers runwire.paths runwire.replacing runwire.file_lock",
+    "runwire.lazy",
     "runwire.text",
     "runwire.bindings.codec",
     "runwire.documents",

@@ -5,13 +5,14 @@ A writer writes only what it declares. So when `{"properties": {"a": A}}` gains 
 """
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 from runwire.bindings.plan import naming
 from runwire.bindings.plan.field_names import field_wish
 from runwire.documents.nodes import NOTHING, Nodes, SchemaNode, allowed_types
 from runwire.documents.origins import Origin
+from runwire.lazy import cached_property
 from runwire.model.cases import Case
 from runwire.model.members import given_name
 from runwire.model.schema import written_cases

@@ -13,13 +13,14 @@ This reads the unions from the schemas, so it is the same whether or not cases m
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache
 from itertools import combinations, islice
 from typing import Any, NamedTuple
 
 from runwire.documents import keywords
 from runwire.documents.nodes import NOTHING, Nodes, SchemaNode, as_node, flatten, reachable
 from runwire.documents.origins import Origin
+from runwire.lazy import cached_property
 from runwire.model import tags, unions
 from runwire.model.cases import Case
 from runwire.model.schema import cases_of, written_cases

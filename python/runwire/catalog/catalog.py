@@ -1,7 +1,6 @@
 """A loaded catalog. Everything that runwire does starts from this model."""
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from runwire.documents.files import Files, Location
 from runwire.documents.nodes import Nodes, SchemaNode, as_node, at_path
 from runwire.documents.origins import Origin
 from runwire.documents.validators import matcher, value_validator
+from runwire.lazy import cached_property
 from runwire.model import unions
 from runwire.model.cases import Case
 from runwire.model.schema import Schema

@@ -1,11 +1,11 @@
 """What a catalog demands of the order of its events."""
 
 from collections.abc import Mapping
-from functools import cached_property
 
 from msgspec import Struct
 
 from runwire.documents.nodes import SchemaNode
+from runwire.lazy import cached_property
 from runwire.order.compiler import compile_scopes
 from runwire.order.scopes import SENTINEL, OrderScope, Selector, Severities, Severity
 from runwire.order.tables import Action, OrderTables

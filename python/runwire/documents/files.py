@@ -5,7 +5,7 @@ import math
 import os
 import re
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
@@ -15,6 +15,7 @@ import msgspec
 
 from runwire.documents.origins import BrokenCatalog, Origin
 from runwire.errors import CatalogError
+from runwire.lazy import cached_property
 from runwire.paths import entries_under
 from runwire.text.wording import suggestion
 

@@ -2,7 +2,6 @@
 
 import sys
 import threading
-from functools import cached_property
 from typing import Literal, Self, TextIO, get_args
 
 from runwire.bindings import codec
@@ -14,6 +13,7 @@ from runwire.emit.interruptions import soon, this_thread
 from runwire.emit.sequencer import Sequencer
 from runwire.emit.sinks import Entry, Sink, StreamSink
 from runwire.events.productize import FullEvent
+from runwire.lazy import cached_property
 
 Mode = Literal["text", "json", "raw-json"]
 

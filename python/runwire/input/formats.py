@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Set
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,6 +12,7 @@ from runwire.documents.files import BUILT_IN, MANIFEST
 from runwire.documents.keywords import ADDING, JsonSchema
 from runwire.documents.nodes import reachable
 from runwire.documents.validators import text_validator
+from runwire.lazy import cached_property
 
 _LARGE_VALUE = 1 << 20
 

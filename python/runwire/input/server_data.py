@@ -12,13 +12,14 @@ together, so that everything else sees an ordinary event with an envelope:
 
 import json
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from runwire.catalog.server_framing import DATA_FIELD, DEFAULT_NAME, NAME_FIELD
 from runwire.documents.nodes import allowed_types
 from runwire.input import syntax
 from runwire.input.formats import Format
 from runwire.input.server_sent import is_empty_object
+from runwire.lazy import cached_property
 from runwire.model.schema import Schema
 from runwire.order.scopes import SENTINEL
 from runwire.text.patterns import on_first_use

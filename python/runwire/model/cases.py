@@ -12,7 +12,6 @@ A case loses nothing: a keyword that is no type, value, field or item stays on a
 
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -35,6 +34,7 @@ from runwire.documents.nodes import (
 )
 from runwire.documents.origins import Origin
 from runwire.documents.validators import matcher
+from runwire.lazy import cached_property
 from runwire.model import members, unions
 from runwire.model.structural import Structure, shapes_by_itself
 from runwire.pointers import FieldPath

@@ -1,7 +1,6 @@
 """A schema as the model sees it: all the nodes that apply at one place, as cases."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -9,6 +8,7 @@ from msgspec.structs import replace
 
 from runwire.documents import keywords
 from runwire.documents.nodes import ANYTHING, Nodes, SchemaNode, note, per_node
+from runwire.lazy import cached_property
 from runwire.model import tags
 from runwire.model.cases import Case
 from runwire.model.splitting import split

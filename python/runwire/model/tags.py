@@ -9,13 +9,13 @@ A `Tag` then lists the cases by value: A for "open", B for "close" and "drop", a
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from runwire.documents import keywords
 from runwire.documents.keywords import json_type
 from runwire.documents.nodes import SchemaNode, allowed_types, flatten, note, reachable
+from runwire.lazy import cached_property
 from runwire.model import unions
 from runwire.model.cases import Case
 from runwire.model.unions import Tags

@@ -5,7 +5,7 @@ if the event is valid, and where it finds none in an invalid event, the schema i
 """
 
 from collections.abc import Callable
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from runwire import pointers
@@ -14,6 +14,7 @@ from runwire.catalog.rules import StreamRules
 from runwire.documents.bundle import bundled
 from runwire.documents.nodes import SchemaNode
 from runwire.documents.validators import text_validator, value_validator
+from runwire.lazy import cached_property
 from runwire.model import unions
 from runwire.model.schema import Schema
 from runwire.validation.closed_form import Drift, closed_form

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache, cached_property, lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from runwire.catalog.rules import Severity
@@ -10,6 +10,7 @@ from runwire.catalog.server_framing import read_framing
 from runwire.input import syntax
 from runwire.input.formats import Format
 from runwire.input.items import FramingFault, Sentinel
+from runwire.lazy import cached_property
 from runwire.text.names import is_name
 from runwire.validation.closed_form import NO_DRIFT
 from runwire.validation.event_checks import EventChecks

@@ -3,7 +3,6 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
@@ -20,6 +19,7 @@ from runwire.agents.usage.settlement import settle
 from runwire.agents.usage.sums import Totals, sum_of
 from runwire.errors import StreamWarning
 from runwire.input import logs
+from runwire.lazy import cached_property
 from runwire.text.wording import counted
 
 if TYPE_CHECKING:

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from runwire.bindings.plan.naming import Name
 from runwire.documents.origins import Origin
+from runwire.lazy import cached_property
 from runwire.pointers import FieldPath
 
 

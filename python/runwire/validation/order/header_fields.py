@@ -6,7 +6,6 @@ field inside it. Rules that ask for either get whole events instead.
 """
 
 from collections.abc import Callable
-from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
@@ -16,6 +15,7 @@ from runwire import pointers
 from runwire.catalog import Catalog, Envelope
 from runwire.input import syntax
 from runwire.input.headers import HeaderLayout
+from runwire.lazy import cached_property
 from runwire.model.unions import tag_name
 from runwire.order.tables import FieldRef, OrderTables
 from runwire.order.values import FieldReader, Subject, json_reader
