@@ -95,6 +95,24 @@ finally:
         assert runwire.validate(written).findings == []
 
 
+def test_a_child_emits_while_a_thread_is_still_compiling_the_schema(tmp_path):
+    program = """
+from runwire.validation import event_checks
+is_compiling, may_go_on = threading.Event(), threading.Event()
+def hold_up(frame, event, _):
+    if frame.f_globals is vars(event_checks) and frame.f_back.f_code.co_name == "__get__":
+        is_compiling.set()
+        may_go_on.wait()
+def work():
+    Journal(MemorySink(), "r").emit("run.started")
+threading.settrace(hold_up)
+threading.Thread(target=work, daemon=True).start()
+assert is_compiling.wait(20)
+print(code(in_child(work)))
+"""
+    assert run(tmp_path, program) == b"0\n"
+
+
 def test_a_child_that_a_sink_forks_writes_at_once(tmp_path):
     program = """
 def work():
