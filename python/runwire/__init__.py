@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         UsageReport,
     )
     from runwire.agents.usage.rows import CallRow, RequestRow
+    from runwire.bindings.async_reading import aread
     from runwire.bindings.reading import read
     from runwire.catalog import Catalog, load_catalog
     from runwire.samples.streams import sample
@@ -44,6 +45,7 @@ else:
         "validate_many": "validation.parallel",
         "answer": "agents.trace.answers",
         "convert": "agents.export",
+        "aread": "bindings.async_reading",
         "read": "bindings.reading",
         "sample": "samples.streams",
         "RunSummary": "agents.usage.results",
@@ -87,6 +89,7 @@ __all__ = [
     "StreamWarning",
     "UsageReport",
     "answer",
+    "aread",
     "convert",
     "load_catalog",
     "read",

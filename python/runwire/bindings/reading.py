@@ -1,7 +1,7 @@
 """Reads streams as typed events."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from importlib import import_module
 from typing import Any
@@ -12,14 +12,14 @@ from runwire.bindings.codec import DecodeError, parse
 from runwire.bindings.plan.naming import type_name
 from runwire.catalog import Catalog, CatalogLike, event_schema, load_catalog
 from runwire.documents.validators import value_validator
-from runwire.errors import LineError, OnError, StreamWarning, raise_error
+from runwire.errors import LineError, OnError, RunwireError, StreamWarning, raise_error
 from runwire.input import folders
 from runwire.input.batches import Events
 from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.input.formats import Format
 from runwire.input.items import BadRecord, Lines, Sentinel
-from runwire.input.sources import Source
-from runwire.input.stream import open_stream
+from runwire.input.sources import Source, Sources
+from runwire.input.stream import Stream, open_stream
 from runwire.text.quoting import safe_pointer
 from runwire.validation.checker import StreamChecker
 from runwire.validation.options import Options
@@ -27,7 +27,7 @@ from runwire.validation.streams import refuse_endless
 
 
 def read(
-    source: Source,
+    source: Sources,
     catalog: CatalogLike | None = None,
     *,
     on_error: OnError | None = None,
@@ -35,13 +35,17 @@ def read(
     until_end: bool = False,
     max_line_bytes: int = MAX_LINE_BYTES,
 ) -> Iterator[Any]:
-    """Yield the events of a stream, or of each stream in a folder, as dataclasses.
+    """Yield the events of a stream, or of each in a folder or a list of paths, as dataclasses.
 
     A bad line raises `LineError`, unless `on_error` is given: then it gets the error, and reading
     goes on. With `follow`, wait for a file to grow; `until_end` does so until every run has ended.
     """
     loaded = None if catalog is None else load_catalog(catalog)
-    streams = [source] if follow or until_end else folders.expand([source], loaded)
+    streams: Iterable[Source]
+    if not (follow or until_end):
+        streams = folders.streams_of(source, loaded)
+    elif len(streams := folders.each_of(source)) > 1:
+        raise RunwireError("only one file can be followed, as the next would never get its turn")
     report = on_error or raise_error
     return (
         event
@@ -64,25 +68,32 @@ def _read(
         if stream.router and until_end:
             refuse_endless(stream.router.format)
             runs = StreamChecker(stream.path, stream.router, Options())
-        for item in stream.events():
-            if type(item) is Events:
-                decode = decoder(item.format)
-                if runs:
-                    channels = dict.fromkeys(range(len(item.texts)), item.channel)
-                    runs.feed(Lines(item.texts, list(item.lines), channels=channels))
-                for line, text in zip(item.lines, item.originals, strict=True):
-                    try:
-                        event = decode(text)
-                    except DecodeError as refusal:
-                        on_error(line_error(stream.path, line, refusal))
-                    else:
-                        yield event
-            elif isinstance(item, BadRecord):
-                on_error(item.error(stream.path))
-            elif runs and isinstance(item, Sentinel):
-                runs.feed(item)
-            elif runs and stream.is_at_rest(item) and runs.all_ended:
-                return
+        yield from typed_events(stream, on_error, runs)
+
+
+def typed_events(
+    stream: Stream, on_error: OnError, runs: StreamChecker | None = None
+) -> Iterator[Any]:
+    """With `runs`, stop once that has seen every run end."""
+    for item in stream.events():
+        if type(item) is Events:
+            decode = decoder(item.format)
+            if runs:
+                channels = dict.fromkeys(range(len(item.texts)), item.channel)
+                runs.feed(Lines(item.texts, list(item.lines), channels=channels))
+            for line, text in zip(item.lines, item.originals, strict=True):
+                try:
+                    event = decode(text)
+                except DecodeError as refusal:
+                    on_error(line_error(stream.path, line, refusal))
+                else:
+                    yield event
+        elif isinstance(item, BadRecord):
+            on_error(item.error(stream.path))
+        elif runs and isinstance(item, Sentinel):
+            runs.feed(item)
+        elif runs and stream.is_at_rest(item) and runs.all_ended:
+            return
 
 
 def line_error(path: str, line: int, refusal: DecodeError) -> LineError:

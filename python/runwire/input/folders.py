@@ -12,10 +12,11 @@ A file that is skipped is counted in one `StreamWarning`, so that no gate passes
 
 import os
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from functools import cache
-from typing import NamedTuple, TypeVar
+from itertools import chain, islice
+from typing import Any, NamedTuple, TypeVar
 
 from runwire.catalog import Catalog
 from runwire.errors import DetectionError, SourceError, StreamWarning
@@ -24,7 +25,7 @@ from runwire.input.detection import has_known_kind
 from runwire.input.formats import candidates, outline, producer_names
 from runwire.input.items import BadRecord, Lines
 from runwire.input.logs import Home
-from runwire.input.sources import Source
+from runwire.input.sources import Source, Sources
 from runwire.input.stream import open_stream
 from runwire.paths import entries_through_links
 from runwire.text.patterns import on_first_use
@@ -36,6 +37,7 @@ _COMPRESSED = ("", ".gz", ".zst")
 _STREAM_SUFFIXES = tuple(a + b for a in (".jsonl", ".ndjson", ".sse") for b in _COMPRESSED)
 _JSON_SUFFIXES = tuple(".json" + suffix for suffix in _COMPRESSED)
 _OBJECTS_TO_JUDGE_BY = 20
+_SIGN_OF_A_LINE = on_first_use(r"[{\n]|: ")
 _OBJECT_START = on_first_use(rb'\{\s*"[^"]+"\s*:')
 
 
@@ -145,6 +147,47 @@ def expand(
     found = [*search.expand(given), *(search.local() if local else ())]
     search.warn()
     return found
+
+
+def streams_of(given: Sources, catalog: Catalog | None) -> Iterable[Source]:
+    """Return the streams that the `source` of a public function stands for.
+
+    An iterator is looked into only once the result is, as its first line may be long in coming.
+    """
+    if isinstance(given, Iterator) and not hasattr(given, "read"):
+        return _streams_of_iterator(given, catalog)
+    return expand(each_of(given), catalog)
+
+
+def each_of(given: Sources) -> list[Source]:
+    """Return the paths in a list of them, or else the one source."""
+    items: Any = given
+    is_list = isinstance(given, list | tuple | set | frozenset)
+    if is_list and items and (isinstance(next(iter(items)), os.PathLike) or _are_paths(items)):
+        return list(items if isinstance(given, Sequence) else sorted(items, key=str))
+    return [items]
+
+
+def _streams_of_iterator(given: Iterator[Any], catalog: Catalog | None) -> Iterator[Source]:
+    with sources.opened(given):
+        first = list(islice(given, 1))
+    if first and isinstance(first[0], os.PathLike):
+        yield from expand(chain(first, given), catalog)
+    else:
+        yield chain(first, given)
+
+
+def _are_paths(items: Iterable[object]) -> bool:
+    """Strings are lines, unless each is a file, a folder, or plainly meant as a stream's name."""
+    return all(
+        isinstance(item, os.PathLike)
+        or (isinstance(item, str) and (_is_stream_name(item) or os.path.lexists(item)))
+        for item in items
+    )
+
+
+def _is_stream_name(text: str) -> bool:
+    return _may_be_json(text) and not _SIGN_OF_A_LINE.search(text)
 
 
 def _files_in(folder: str) -> tuple[list[str], list[str]]:

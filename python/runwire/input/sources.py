@@ -16,6 +16,8 @@ from runwire.input.compression import decompressed
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | IO[Any] | Iterable[str | bytes]
 """A path, `-` for standard input, the content itself, an open file, or lines."""
+Sources: TypeAlias = Source | Iterable[str | os.PathLike[str]]
+"""One source, or several paths."""
 
 STDIN = "-"
 CHUNK_BYTES = 1 << 17  # Small enough for a chunk and its lines to stay in the CPU's cache.
@@ -23,7 +25,7 @@ _BUFFER_BYTES = 1 << 15  # Most session logs come in one read.
 _IDLE_SECONDS = 0.25
 
 
-def name_of(source: Source) -> str:
+def name_of(source: Sources) -> str:
     if isinstance(source, str | os.PathLike):
         return "<stdin>" if source == STDIN else os.fspath(source)
     name = getattr(source, "name", None)
@@ -90,7 +92,7 @@ def chunks(
     if isinstance(content, io.BufferedIOBase):
         raw = _read(content, tells_idle, on_progress)
     else:
-        raw = map(_as_line, content)
+        raw = map(as_line, content)
         if tells_idle and _may_keep_waiting(content):
             yield b""
     recode = Utf8Recoder()
@@ -131,7 +133,9 @@ def _may_keep_waiting(lines: Iterable[str | bytes]) -> bool:
     return not isinstance(lines, Sequence)
 
 
-def _as_line(line: str | bytes) -> bytes:
+def as_line(line: str | bytes) -> bytes:
+    if not isinstance(line, str | bytes | bytearray):
+        raise TypeError(f"a source has lines or paths, not {type(line).__name__}")
     data = line.encode(errors="surrogatepass") if isinstance(line, str) else line
     return data if data.endswith(b"\n") else data + b"\n"
 

@@ -2,6 +2,7 @@
 
 import io
 import threading
+from collections import deque
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext
 from functools import partial
@@ -37,6 +38,9 @@ class Stream:
         self.router = router
         """None where the stream has no format, since it has no event or none was looked for."""
         self._content = content
+        self._pushed: deque[Block] = deque()
+        self.goes_on = False
+        """Whether more will be pushed. If so, `items` stops at what has come, for now."""
         format = router.format if router else None
         types = format.envelope.schema.types if format else OBJECT
         self._are_events = syntax.are_values if "array" in types else syntax.are_objects
@@ -58,11 +62,16 @@ class Stream:
     def items(self, fast_path: FastPath | None = None) -> Iterator[Item | DecodedBlock]:
         """Offer each block to a reader's fast path, and yield the rest of the stream in detail."""
         for block in self._content:
-            yield from self.items_in(block, fast_path)
-        yield from self.last_items(fast_path)
+            yield from self._items_in(block, fast_path)
+        while self._pushed:
+            yield from self._items_in(self._pushed.popleft(), fast_path)
+        if not self.goes_on:
+            yield from _offered(self._framer.finish(), fast_path)
 
-    def items_in(self, block: Block, fast_path: FastPath | None) -> Iterator[Item | DecodedBlock]:
-        """The same for one block, for a caller that is handed the content piece by piece."""
+    def push(self, block: Block) -> None:
+        self._pushed.append(block)
+
+    def _items_in(self, block: Block, fast_path: FastPath | None) -> Iterator[Item | DecodedBlock]:
         framer = self._framer
         if isinstance(block, bytes) and len(block) <= _LARGE_BLOCK and framer.may_be_plain(block):
             if fast_path and (values := fast_path(block)):
@@ -73,9 +82,6 @@ class Stream:
                 return
         if not self._is_being_written(block):
             yield from _offered(framer.feed(block), fast_path)
-
-    def last_items(self, fast_path: FastPath | None) -> Iterator[Item | DecodedBlock]:
-        return _offered(self._framer.finish(), fast_path)
 
     def _is_being_written(self, block: Block) -> bool:
         """A log may be read in the middle of a write, so half a last line is no fault there."""

@@ -12,7 +12,7 @@ from runwire.errors import RunwireError
 from runwire.input import folders, sources
 from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.input.formats import Format
-from runwire.input.sources import Source
+from runwire.input.sources import Source, Sources
 from runwire.input.stream import open_stream
 from runwire.validation.checker import StreamChecker
 from runwire.validation.findings import Finding, Report
@@ -26,7 +26,7 @@ _QUIET_SECONDS = 2
 
 
 def validate(
-    source: Source,
+    source: Sources,
     catalog: CatalogLike | None = None,
     *,
     events_only: bool = False,
@@ -39,8 +39,8 @@ def validate(
 ) -> Report:
     """Check a stream against a catalog, which is detected unless one is given.
 
-    A folder gives one report with the findings of all its streams. Raises `RunwireError` if the
-    source cannot be read, its format cannot be told, or the catalog is broken.
+    A folder or a list of paths gives one report with all their findings. Raises `RunwireError` if
+    the source cannot be read, its format cannot be told, or the catalog is broken.
     """
     options = Options(
         events_only=events_only,
@@ -52,9 +52,9 @@ def validate(
         max_line_bytes=max_line_bytes,
     )
     loaded = None if catalog is None else load_catalog(catalog)
-    found = folders.expand([source], loaded)
-    reports = [check_stream(each, loaded, options) for each in found]
-    return reports[0] if found == [source] else _merged(sources.name_of(source), reports)
+    reports = [check_stream(each, loaded, options) for each in folders.streams_of(source, loaded)]
+    name = sources.name_of(source)
+    return reports[0] if [each.path for each in reports] == [name] else _merged(name, reports)
 
 
 def check_stream(

@@ -1,6 +1,6 @@
 """Converts streams to the common envelope, to CloudEvents, to a lean envelope or to traces."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Literal, Protocol, TypeAlias, get_args
 
@@ -14,7 +14,7 @@ from runwire.errors import OnError, RunwireError
 from runwire.input import folders
 from runwire.input.batches import Item
 from runwire.input.blocks import MAX_LINE_BYTES
-from runwire.input.sources import Source
+from runwire.input.sources import Source, Sources
 from runwire.input.stream import open_stream
 from runwire.text.patterns import on_first_use
 
@@ -47,7 +47,7 @@ _EXPORTERS: dict[str, tuple[Callable[[Intake], Exporter], Wanted]] = {
 
 
 def convert(
-    source: Source,
+    source: Sources,
     to: Target = "runtime-events",
     catalog: CatalogLike | None = None,
     *,
@@ -61,7 +61,7 @@ def convert(
     Noise between the events gives a `StreamWarning`. Traces have text only with `content`.
     """
     loaded = None if catalog is None else load_catalog(catalog)
-    files = folders.expand([source], loaded)
+    files = folders.streams_of(source, loaded)
     output = convert_files(files, to, loaded, on_error, content, max_line_bytes)
     return _whole_lines(output) if to == "otlp" else output
 
@@ -76,7 +76,7 @@ def _whole_lines(pieces: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def convert_files(
-    files: Sequence[Source],
+    files: Iterable[Source],
     to: Target,
     catalog: Catalog | None,
     on_error: OnError | None,
@@ -110,7 +110,7 @@ def is_converted(file: Path) -> bool:
 
 
 def _convert(
-    files: Sequence[Source], exporter: Exporter, catalog: Catalog | None, intake: Intake, limit: int
+    files: Iterable[Source], exporter: Exporter, catalog: Catalog | None, intake: Intake, limit: int
 ) -> Iterator[bytes]:
     for file in files:
         with open_stream(file, catalog, tells_idle=True, max_line_bytes=limit) as stream:

@@ -40,7 +40,7 @@ Attributes = dict[str, object]
 
 
 def export(
-    files: Sequence[Source],
+    files: Iterable[Source],
     catalog: Catalog | None,
     on_error: OnError | None,
     content: bool,

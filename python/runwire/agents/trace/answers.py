@@ -16,19 +16,20 @@ from runwire.catalog import CatalogLike, load_catalog
 from runwire.errors import NoAnswer, OnError
 from runwire.input import folders, logs, sources
 from runwire.input.blocks import MAX_LINE_BYTES
-from runwire.input.sources import Source
+from runwire.input.sources import Source, Sources
 
 
 def answer(
-    source: Source,
+    source: Sources,
     catalog: CatalogLike | None = None,
     *,
     on_error: OnError | None = None,
     max_line_bytes: int = MAX_LINE_BYTES,
 ) -> str:
-    """Return the final answer of the last run in a stream or a folder, or raise `NoAnswer`."""
+    """Return the final answer of the last run in some streams, or raise `NoAnswer`."""
     loaded = None if catalog is None else load_catalog(catalog)
-    return last_answer([folders.expand([source], loaded)], loaded, on_error, max_line_bytes)
+    groups = [list(folders.streams_of(each, loaded)) for each in folders.each_of(source)]
+    return last_answer(groups, loaded, on_error, max_line_bytes)
 
 
 def last_answer(

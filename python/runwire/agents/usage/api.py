@@ -17,14 +17,14 @@ from runwire.catalog import CatalogLike
 from runwire.errors import OnError, RunwireError
 from runwire.input import folders
 from runwire.input.blocks import MAX_LINE_BYTES
-from runwire.input.sources import Source
+from runwire.input.sources import Sources
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 
 def summarize(
-    source: Source | None = None,
+    source: Sources | None = None,
     catalog: CatalogLike | None = None,
     *,
     on_error: OnError | None = None,
@@ -38,7 +38,7 @@ def summarize(
     model: str | None = None,
     cache: bool = True,
 ) -> list[RunSummary]:
-    """Sum up each run of a stream, a folder or, with `local`, this user's session logs.
+    """Sum up each run of a stream, a folder, a list of paths or, with `local`, session logs.
 
     A damaged line raises `LineError`, unless `on_error` is given: then the rest is summed up.
     Noise between the events gives a `StreamWarning`. A stream without events is one incomplete run.
@@ -54,7 +54,7 @@ def summarize(
 
 def summarize_by(
     by: By | Sequence[By],
-    source: Source | None = None,
+    source: Sources | None = None,
     catalog: CatalogLike | None = None,
     *,
     on_error: OnError | None = None,
@@ -78,7 +78,7 @@ def summarize_by(
 
 def summarize_rows(
     table: Table,
-    source: Source | None = None,
+    source: Sources | None = None,
     catalog: CatalogLike | None = None,
     *,
     on_error: OnError | None = None,
@@ -107,13 +107,15 @@ def prices_of(file: str | os.PathLike[str] | None, model: str | None) -> Prices:
 
 def _read(
     reader: StreamReader,
-    source: Source | None,
+    source: Sources | None,
     local: bool,
     executor: "Executor | None",
     cache: bool,
 ) -> None:
     if source is None and not local:
         raise RunwireError("no input: give a source, or local=True")
-    files = folders.expand([] if source is None else [source], reader.catalog, local=local)
-    for failure in read_files(reader, files, executor, uses_cache=cache and files != [source]):
+    files = [] if source is None else list(folders.streams_of(source, reader.catalog))
+    files += folders.expand([], local=local)
+    are_named = source is not None and files == folders.each_of(source)
+    for failure in read_files(reader, files, executor, uses_cache=cache and not are_named):
         raise failure
