@@ -27,7 +27,7 @@ LAYERS = [
     "runwire.bindings.plan",
     "runwire.bindings",
     "runwire.emit",
-    "runwire.agents.figures runwire.agents.ids",
+    "runwire.agents.figures runwire.agents.ids runwire.agents.project_paths",
     "runwire.agents.facts runwire.agents.moments",
     "runwire.agents runwire.agents.reasons",
     "runwire.agents.producers",

@@ -21,6 +21,8 @@ from msgspec import Struct
 from runwire.agents.figures import NOTHING, OUTPUT, TOKENS, FigureSet, Usage
 
 Outcome: TypeAlias = Literal["succeeded", "failed", "cancelled", "incomplete"]
+Category: TypeAlias = Literal["shell", "read", "edit", "search", "web", "agent", "other"]
+"""What a tool does, whatever its producer calls it."""
 Pricing: TypeAlias = Literal["list", "on request", "included", "unlisted"]
 """What becomes of a row without a cost. It gets the list price, or gets that only if the user gives
 rates or a model. Or it gets none, as another row has its cost, or the list lacks its model."""
@@ -110,11 +112,20 @@ class Answer(Fact):
 
 
 class ToolCall(Fact):
-    """The model asks for a tool to be run."""
+    """The model asks for a tool to be run.
+
+    `category`, `command` and `paths` are the same for every agent. Each is None where the stream
+    does not show it, and a producer may leave them out if only figures are wanted.
+    """
 
     id: str
     name: str
     input: Any
+    category: Category | None = None
+    command: str | None = None
+    """What a shell was given to run."""
+    paths: tuple[str, ...] | None = None
+    """The files and folders that it names, as `project_paths.in_project` gives them."""
 
 
 class ToolResult(Fact):
@@ -129,6 +140,8 @@ class ToolResult(Fact):
     is_timed: bool = True
     likely_id: str = ""
     """Without an id, the first of the calls that it can answer."""
+    exit_code: int | None = None
+    """That of its command, where the stream states it."""
 
 
 class FileEdit(Struct, frozen=True):

@@ -1,0 +1,50 @@
+r"""Spells the paths of calls one way, so that a policy can compare them as text.
+
+In the project `/home/me/app`:
+
+    /home/me/app/src/a.py    src/a.py
+    ./src/../setup.py        setup.py
+    /home/me/app             .
+    ../other/b.py            /home/me/other/b.py    outside the project, so it is absolute
+
+The stream may be from another machine, so no file is looked at and no link is followed. A Windows
+path gets forward slashes: in `C:\app`, `c:\app\src\a.py` is `src/a.py`.
+"""
+
+import ntpath
+import posixpath
+import re
+from collections.abc import Iterable
+from typing import TypeGuard
+
+_is_of_windows = re.compile(r"[A-Za-z]:[\\/]|\\\\").match
+
+
+def in_project(
+    stated: Iterable[object], project: str | None, folder: str | None = None
+) -> tuple[str, ...] | None:
+    """Return each path once, relative to the project, or None if none is stated.
+
+    A relative path starts from `folder`, if the call was made somewhere else than in the project.
+    Where the project is not known, an absolute path stays absolute.
+    """
+    paths = (_relative(path, project or "", folder or "") for path in stated if _is_path(path))
+    return tuple(dict.fromkeys(paths)) or None
+
+
+def _is_path(stated: object) -> TypeGuard[str]:
+    return isinstance(stated, str) and stated != ""
+
+
+def _relative(path: str, project: str, folder: str) -> str:
+    is_of_windows = any(map(_is_of_windows, (project, folder, path)))
+    system = ntpath if is_of_windows else posixpath
+    if path == "~" or path.startswith(("~/", "~" + system.sep)):
+        return path  # Tools take it for the home folder, which no stream names.
+    whole: str = system.normpath(system.join(project, folder, path)).replace(system.sep, "/")
+    if not project:
+        return whole
+    root = system.normpath(project).replace(system.sep, "/").rstrip("/") + "/"
+    if system.normcase(f"{whole}/"[: len(root)]) != system.normcase(root):
+        return whole
+    return whole[len(root) :] or "."
