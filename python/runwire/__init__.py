@@ -17,6 +17,7 @@ from runwire.errors import (
 if TYPE_CHECKING:
     from runwire.agents.export import convert
     from runwire.agents.trace.answers import answer
+    from runwire.agents.tracking.tracker import Tracker
     from runwire.agents.usage.api import summarize, summarize_by, summarize_rows
     from runwire.agents.usage.results import (
         Group,
@@ -43,6 +44,7 @@ else:
         "Options": "validation.options",
         "validate": "validation.streams",
         "validate_many": "validation.parallel",
+        "Tracker": "agents.tracking.tracker",
         "answer": "agents.trace.answers",
         "convert": "agents.export",
         "aread": "bindings.async_reading",
@@ -87,6 +89,7 @@ __all__ = [
     "RunwireError",
     "SourceError",
     "StreamWarning",
+    "Tracker",
     "UsageReport",
     "answer",
     "aread",

@@ -11,8 +11,8 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from runwire.agents.trace.live import Live, SpanChange
 from runwire.agents.trace.spans import Agent, Call, Notice, Words
+from runwire.agents.tracking.live import Live, SpanChange
 from runwire.agents.usage import display
 from runwire.agents.usage.results import Figures, RunSummary, total
 from runwire.text.escaping import harmless, printable

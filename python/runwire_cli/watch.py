@@ -23,7 +23,7 @@ from runwire_cli.signals import stop_requests
 from runwire_cli.terminal import BadLines, complain
 
 if TYPE_CHECKING:
-    from runwire.agents.trace.live import Live
+    from runwire.agents.tracking.live import Live
     from runwire_cli.live_view import LiveView
 
 _TICK_SECONDS = 0.1
@@ -68,7 +68,7 @@ def run(
     follow: bool,
     max_line_bytes: int,
 ) -> int:
-    from runwire.agents.trace.live import Live
+    from runwire.agents.tracking.live import Live
     from runwire_cli.live_view import LiveView
 
     if local and (path or save):

@@ -18,6 +18,7 @@ from tests.benchmarks import (
     python_decoding,
     streams,
     tools,
+    tracking,
     typescript_sdk,
 )
 from tests.benchmarks.cases import FOLDER, Case, stream
@@ -101,6 +102,8 @@ def main(groups: list[str]) -> None:
         print_cases(group)
     if "python" in groups:
         print_rows([*python_decoding.rows(), *in_process.emitting()])
+    if "tracking" in groups:
+        print_rows(tracking.rows())
     if "languages" in groups:
         print_rows(languages.rows(FOLDER.resolve()))
     if "typescript_sdk" in groups:
@@ -108,4 +111,4 @@ def main(groups: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["peers", *GROUPS, "python", "languages", "typescript_sdk"])
+    main(sys.argv[1:] or ["peers", *GROUPS, "python", "tracking", "languages", "typescript_sdk"])

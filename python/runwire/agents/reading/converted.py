@@ -99,9 +99,13 @@ class Unwrapper:
         self.empty_files: list[int] = []
         """The lines that stand for a source without events."""
 
-    def files(self, items: Iterable[Item]) -> Iterator[Iterator[Item]]:
-        """Yield the items of each file that went into a stream. Any other stream is one file."""
-        return (group for _, group in groupby(self._unwrapped(items), lambda _: self._file))
+    def files(self, items: Iterable[Item]) -> Iterator[tuple[int, Iterable[Item]]]:
+        """Yield the next items, by the number of their source. Any other stream is one file."""
+        return groupby(self._unwrapped(items), lambda _: self._file)
+
+    def rest(self) -> Iterator[tuple[int, Iterable[Item]]]:
+        """The same for what is still held at the end of the stream."""
+        return ((self._file, held) for held in self._held.values() if held)
 
     def _unwrapped(self, items: Iterable[Item]) -> Iterator[Item]:
         for item in items:
@@ -109,8 +113,6 @@ class Unwrapper:
                 yield from self._unwrap(item)
             else:
                 yield item
-        for held in self._held.values():
-            yield from held or ()
 
     def _unwrap(self, events: Events) -> Iterator[Item]:
         outers = list(map(_converted, events.texts))

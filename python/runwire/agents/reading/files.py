@@ -20,33 +20,18 @@ class LegReader:
         self.intake, self.detail = intake, detail
         self.legs: list[Leg] = []
         self._parts = 0
-        self._open: set[_File] = set()
+        self.open_files: set[FileReader] = set()
 
     def read(self, path: str, entries: Iterable[Entries | LostLine]) -> Iterator[ReaderStep]:
         """Interpret the events of one file."""
-        return chain.from_iterable(self._stretches(_File(self, path), entries))
-
-    def _stretches(
-        self, file: "_File", entries: Iterable[Entries | LostLine]
-    ) -> Iterator[Iterable[ReaderStep]]:
-        self._open.add(file)
-        for each in entries:
-            if type(each) is Entries:
-                if self.detail:
-                    each.compacted = each.events.compacted()
-                producer = producer_of(each.events.format.catalog.name)
-                yield from map(file.steps, file.finder.take(each, producer, file.begin))
-            elif isinstance(each, LostLine) and file.latest:
-                file.latest.tally.lose(each.line)
-                yield [ReaderStep(file.latest.tally.leg, each.line, [], is_lost=True)]
-        self._open.remove(file)
-        yield from map(file.steps, file.finder.release(file.begin))
-        yield map(RunReader.finish, file.readers)
+        file = FileReader(self, path)
+        yield from file.take(entries)
+        yield from file.finish()
 
     @property
     def all_ended(self) -> bool:
         """Whether the files being read have runs, and nothing more is expected of any."""
-        readers = [reader for file in self._open for reader in file.readers]
+        readers = [reader for file in self.open_files for reader in file.readers]
         return bool(readers) and all(
             reader.tally.leg.end and not reader.producer.expects_more for reader in readers
         )
@@ -71,16 +56,38 @@ class LegReader:
         self.legs += legs
 
 
-class _File:
+class FileReader:
     """Sends the events of one file to a reader for each run in it."""
 
     def __init__(self, job: LegReader, path: str) -> None:
         self._job, self._path, self._part = job, path, job.new_part()
         self.readers: list[RunReader] = []
-        self.finder: RunFinder[RunReader] = RunFinder(path)
-        self.latest: RunReader | None = None
+        self._finder: RunFinder[RunReader] = RunFinder(path)
+        self._latest: RunReader | None = None
+        job.open_files.add(self)
 
-    def begin(self, events: Events, id: str | None) -> RunReader:
+    def take(self, entries: Iterable[Entries | LostLine]) -> Iterator[ReaderStep]:
+        """Interpret the next events."""
+        return chain.from_iterable(self._stretches(entries))
+
+    def finish(self) -> Iterator[ReaderStep]:
+        self._job.open_files.remove(self)
+        for stretch in self._finder.release(self._begin):
+            yield from self._steps(stretch)
+        yield from map(RunReader.finish, self.readers)
+
+    def _stretches(self, entries: Iterable[Entries | LostLine]) -> Iterator[Iterable[ReaderStep]]:
+        for each in entries:
+            if type(each) is Entries:
+                if self._job.detail:
+                    each.compacted = each.events.compacted()
+                producer = producer_of(each.events.format.catalog.name)
+                yield from map(self._steps, self._finder.take(each, producer, self._begin))
+            elif isinstance(each, LostLine) and self._latest:
+                self._latest.tally.lose(each.line)
+                yield [ReaderStep(self._latest.tally.leg, each.line, [], is_lost=True)]
+
+    def _begin(self, events: Events, id: str | None) -> RunReader:
         job, catalog = self._job, events.format.catalog.name
         producer = producer_of(catalog)
         leg = Leg(
@@ -97,8 +104,8 @@ class _File:
         self.readers.append(reader)
         return reader
 
-    def steps(self, stretch: Stretch[RunReader]) -> Iterator[ReaderStep]:
+    def _steps(self, stretch: Stretch[RunReader]) -> Iterator[ReaderStep]:
         if stretch.was_held:
             self._job.intake.mention_if_stray(self._path, stretch.entries, stretch.start)
-        self.latest = stretch.run
+        self._latest = stretch.run
         return stretch.run.steps(stretch.entries, stretch.start, stretch.end)

@@ -1,13 +1,14 @@
 """Reads whole streams into the ledger, and a converted one as the streams that went into it."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 
 from runwire.agents.figures import COUNTS
 from runwire.agents.producers import interpretable
 from runwire.agents.producers.base import Detail
 from runwire.agents.reading.converted import Unwrapper
-from runwire.agents.reading.files import LegReader
+from runwire.agents.reading.files import FileReader, LegReader
 from runwire.agents.reading.intake import Intake
 from runwire.agents.reading.ledger import NO_EVENTS, Leg
 from runwire.agents.reading.run_reader import ReaderStep
@@ -51,14 +52,43 @@ class StreamReader(LegReader):
         self, stream: Stream, through: Callable[[Iterator[Item]], Iterator[Item]] = iter
     ) -> Iterator[ReaderStep]:
         """Add the events of a stream, and yield what each means. All pass `through` first."""
-        has_runs = False
-        unwrapper = Unwrapper()
-        for items in unwrapper.files(through(self.intake.events(stream))):
-            for step in self.read(stream.path, self.intake.entries(stream.path, items)):
-                has_runs = True
-                yield step
-        empty_files = unwrapper.empty_files or ([] if has_runs else [max(1, stream.last_line)])
-        for line in empty_files:
-            empty = Leg(path=stream.path, part=self.new_part(), not_reported=COUNTS)
+        steps = StreamSteps(self, stream)
+        yield from steps.take(through(self.intake.events(stream)))
+        yield from steps.finish()
+
+
+class StreamSteps:
+    """Adds the events of one stream to the ledger, at once or piece by piece."""
+
+    def __init__(self, job: LegReader, stream: Stream) -> None:
+        self._job, self._stream = job, stream
+        self._unwrapper = Unwrapper()
+        self._file: FileReader | None = None
+        self._number: int | None = None
+        """Which of the files that went into the stream that is."""
+        self._has_runs = False
+
+    def take(self, items: Iterable[Item]) -> Iterator[ReaderStep]:
+        return chain.from_iterable(self._files(self._unwrapper.files(items)))
+
+    def finish(self) -> Iterator[ReaderStep]:
+        yield from chain.from_iterable(self._files(self._unwrapper.rest()))
+        yield from self._finish_file()
+        no_runs = [] if self._has_runs else [max(1, self._stream.last_line)]
+        for line in self._unwrapper.empty_files or no_runs:
+            empty = Leg(path=self._stream.path, part=self._job.new_part(), not_reported=COUNTS)
             empty.end, empty.line = NO_EVENTS, line
-            self.legs.append(empty)
+            self._job.legs.append(empty)
+
+    def _files(self, files: Iterable[tuple[int, Iterable[Item]]]) -> Iterator[Iterator[ReaderStep]]:
+        path = self._stream.path
+        for number, items in files:
+            if number != self._number or self._file is None:
+                yield self._finish_file()
+                self._file, self._number = FileReader(self._job, path), number
+            yield self._file.take(self._job.intake.entries(path, items))
+
+    def _finish_file(self) -> Iterator[ReaderStep]:
+        if self._file:
+            yield from self._file.finish()
+            self._has_runs |= bool(self._file.readers)

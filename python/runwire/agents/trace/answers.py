@@ -65,8 +65,15 @@ class _LastWords:
         self.is_cut = False
         """The next text goes on from these words, perhaps in the middle of one."""
         self.was_cut = False
+        self._marks: set[int] = set()
 
-    def add(self, text: facts.Text) -> None:
+    def add(self, text: facts.Text, logged_at: datetime | None) -> None:
+        """A session log can have a line twice. Its time shows that."""
+        if logged_at:
+            mark = hash((logged_at, text.content))
+            if self.parts and mark in self._marks:
+                return
+            self._marks.add(mark)
         if text.reply != self.reply and not self.is_cut:
             self.parts, self.was_cut = [], False
         is_joined = self.is_cut or text.is_fragment or _goes_on(self.parts, text.content)
@@ -94,7 +101,8 @@ class Answers:
         for fact in step.facts:
             match fact:
                 case facts.Text(is_reasoning=False) if fact.content:
-                    self._closing(step.leg, fact.agent).add(fact)
+                    logged_at = (fact.at or step.at) if step.leg.has_ids else None
+                    self._closing(step.leg, fact.agent).add(fact, logged_at)
                 case facts.Continuation():
                     closing = self._closing(step.leg, fact.agent)
                     if closing.reply == fact.reply:
@@ -113,9 +121,10 @@ class Answers:
 
     def of(self, account: Account) -> str | None:
         """Only a run that succeeded has an answer. In a run of jobs it is the last job's."""
-        if account.end.outcome != "succeeded":
-            return None
-        closing = next(reversed(self._closings[account.leg].values()), _LastWords())
+        return self.last_words(account.leg) if account.end.outcome == "succeeded" else None
+
+    def last_words(self, leg: Leg) -> str | None:
+        closing = next(reversed(self._closings[leg].values()), _LastWords())
         said = closing.answer
         return said if said.strip() else None
 

@@ -20,10 +20,10 @@ def accounts_of_logs(runs: Runs) -> Iterator[tuple[Hashable, Account]]:
     families = Families(runs)
     own = own_rows(families)
     for key, legs in families.sessions.items():
-        yield key, _of_log(legs, [own.get(leg, leg) for leg in legs], families)
+        yield key, account_of_log(legs, [own.get(leg, leg) for leg in legs], families)
 
 
-def _of_log(legs: list[Leg], parts: list[Rows], families: Families) -> Account:
+def account_of_log(legs: list[Leg], parts: list[Rows], families: Families) -> Account:
     decisive = max(legs, key=_recency) if len(legs) > 1 else legs[0]
     end = decisive.end or CUT_OFF
     lower_bound = 0 if decisive.has_ended else EVERY_FIGURE

@@ -1,46 +1,69 @@
-"""Gives the usage of a stream's run as it grows, in the same time however many legs it has.
+"""Gives the totals of a stream's run as it grows, in the same time however many legs it has.
 
 It takes legs as they come. Only `settle` sees whether they are copies, or out of order.
 """
 
 from copy import copy
+from typing import NamedTuple
 
-from runwire.agents.figures import DURATION
+from runwire.agents.facts import Request
 from runwire.agents.reading.ledger import Leg
+from runwire.agents.usage.condensing import summed
 from runwire.agents.usage.meter import Meter
 from runwire.agents.usage.prices import Prices
-from runwire.agents.usage.stream_accounts import duration_of, lost_figures
+from runwire.agents.usage.stream_accounts import Elsewhere, LegShare, share_of
 from runwire.agents.usage.sums import Totals
+
+
+class _UsageUpTo(NamedTuple):
+    """The requests up to the end of a leg, added up. A later leg can replace the latest ones."""
+
+    sums: list[Request]
+    before: "_UsageUpTo | None"
 
 
 class RunningUsage:
     """Has the legs that are over, and is asked about the one that goes on."""
 
-    def __init__(self, prices: Prices) -> None:
-        self._prices = prices
-        self._meter = Meter({}, ())
-        self._sums = [Totals()]
-        """Before the first leg, and after each whose requests no later one has replaced."""
+    def __init__(
+        self, prices: Prices, elsewhere: Elsewhere | None = None, models: tuple[str, ...] = ()
+    ) -> None:
+        """`models` are those that legs are taken to use, until one names its own."""
+        self._prices, self._elsewhere = prices, elsewhere or Elsewhere()
+        self._meter = Meter(self._elsewhere.readings, models)
+        self._usage = _UsageUpTo([], None)
+        self._rest = Totals()
+        """All but the requests."""
 
-    def add(self, leg: Leg) -> None:
-        totals, replaces = self._with(leg, self._meter)
-        self._sums[len(self._sums) - replaces :] = [totals]
+    def add(self, leg: Leg) -> LegShare:
+        share = share_of(leg, self._meter, self._elsewhere, self._prices)
+        kept = self._usage
+        for _ in range(share.replaces):
+            kept = kept.before or kept
+        self._usage = _UsageUpTo(summed(kept.sums + share.rows.requests), kept)
+        rest = self._rest
+        if share.rows.calls:
+            rest.add_calls(share.rows.calls)
+        rest.add_notices(share.rows.notices)
+        rest.stated |= share.stated
+        rest.lower_bound |= share.lower_bound
+        rest.estimated |= share.estimated
+        return share
+
+    def branch(self) -> "RunningUsage":
+        """Return a copy, to which legs can be added that may yet change."""
+        other = copy(self)
+        other._meter, other._rest = copy(self._meter), copy(self._rest)
+        return other
+
+    def totals(self) -> Totals:
+        totals = copy(self._rest)
+        totals.add_requests(self._usage.sums)
+        return totals
 
     def totals_with(self, leg: Leg) -> Totals:
-        return self._with(leg, copy(self._meter))[0]
+        (branch := self.branch()).add(leg)
+        return branch.totals()
 
     def grows_with(self, leg: Leg) -> bool:
         return copy(self._meter).add(leg).has_tokens
-
-    def _with(self, leg: Leg, meter: Meter) -> tuple[Totals, int]:
-        metered, latest = meter.add(leg), self._sums[-1]
-        self._prices.price(metered.requests)
-        totals = copy(self._sums[-1 - metered.replaces])
-        totals.add_requests(metered.requests)
-        totals.stated |= metered.stated | (latest.stated & DURATION)
-        totals.lower_bound |= latest.lower_bound | metered.lower_bound | lost_figures(leg)
-        totals.estimated |= latest.estimated | metered.estimated
-        totals.duration_ms = latest.duration_ms
-        if (duration := duration_of(leg)) is not None:
-            totals.add_amount(DURATION, duration)
-        return totals, metered.replaces

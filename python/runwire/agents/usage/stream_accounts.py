@@ -10,8 +10,9 @@ are an estimate.
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
-from typing import NamedTuple
+from datetime import datetime
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from runwire.agents.facts import NO_MODEL_CALL, LegEnd
@@ -21,21 +22,39 @@ from runwire.agents.reading.ledger import CUT_OFF, Leg, NoticeItem, Rows, Runs
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.copies import history, tails
 from runwire.agents.usage.logged_streams import severity
-from runwire.agents.usage.meter import Counters, Meter
+from runwire.agents.usage.meter import Meter
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.sums import Totals
 
 
-class _Elsewhere(NamedTuple):
+class Elsewhere:
     """What all the streams together show, for the sake of each."""
 
-    readings: Counters
-    first_in: dict[tuple[int, int, int], Hashable]
-    """By its token counts, the key of the first run that has a reading."""
-    open_calls: dict[str, set[str]]
-    """For each catalog with a leg that was cut off, the calls that such legs were in."""
-    catalogs: Counter[str]
-    """How many runs each has."""
+    def __init__(self) -> None:
+        self.readings: dict[tuple[int, int, int], Usage] = {}
+        self.first_in: dict[tuple[int, int, int], Hashable] = {}
+        """By its token counts, the key of the first run that has a reading."""
+        self.open_calls: dict[str, set[str]] = {}
+        """For each catalog with a leg that was cut off, the calls that such legs were in."""
+        self.catalogs: Counter[str] = Counter()
+        """How many runs each has."""
+
+    def note_reading(self, leg: Leg) -> None:
+        if (counter := leg.counter).stated:
+            self.readings[counter.tokens] = counter
+            self.first_in.setdefault(counter.tokens, leg.run_key)
+
+
+class LegShare(Struct, gc=False):
+    """What one leg adds to the account of its run."""
+
+    rows: Rows
+    replaces: int
+    """The requests of this many of the latest legs go, as its own take them in."""
+    stated: FigureSet
+    lower_bound: FigureSet
+    estimated: FigureSet
+    has_tokens: bool
 
 
 def accounts_of_streams(runs: Runs, prices: Prices) -> Iterator[tuple[Hashable, Account]]:
@@ -45,51 +64,38 @@ def accounts_of_streams(runs: Runs, prices: Prices) -> Iterator[tuple[Hashable, 
         runs = {key: legs for key, legs in kept.items() if legs}
     elsewhere = _elsewhere(runs)
     for key, legs in runs.items():
-        yield key, _of_stream(key, legs, elsewhere, prices)
+        yield key, _of_stream(legs, elsewhere, prices)
 
 
-def _elsewhere(runs: Runs) -> _Elsewhere:
-    readings: dict[tuple[int, int, int], Usage] = {}
-    found = _Elsewhere(readings, {}, {}, Counter(legs[0].catalog for legs in runs.values()))
-    for key, legs in runs.items():
+def _elsewhere(runs: Runs) -> Elsewhere:
+    found = Elsewhere()
+    for legs in runs.values():
+        found.catalogs[legs[0].catalog] += 1
         for leg in legs:
-            if (counter := leg.counter).stated:
-                readings[counter.tokens] = counter
-                found.first_in.setdefault(counter.tokens, key)
+            found.note_reading(leg)
             if leg.end is None:
                 calls = found.open_calls.setdefault(leg.catalog, set())
                 calls.update(call.id for call in leg.calls if not call.has_ended)
     return found
 
 
-def _of_stream(
-    key: Hashable, every_leg: list[Leg], elsewhere: _Elsewhere, prices: Prices
-) -> Account:
+def _of_stream(every_leg: list[Leg], elsewhere: Elsewhere, prices: Prices) -> Account:
     legs, last = history(every_leg)
     started = min([leg.earliest for leg in every_leg if leg.earliest], default=None)
     account = Account(every_leg[0], legs, [], last[-1], CUT_OFF, started, 0, 0, 0)
-    meter = Meter(elsewhere.readings, _first_models(legs, prices))
+    meter = Meter(elsewhere.readings, first_models(legs, prices))
     with_usage: list[Rows] = []
     idle = set()  # By fingerprint, as the last leg can be a copy.
     for leg in legs:
-        metered = meter.add(leg, elsewhere.first_in.get(leg.counter.tokens, key) != key)
-        prices.price(metered.requests)
-        for _ in range(metered.replaces):
+        share = share_of(leg, meter, elsewhere, prices, started)
+        for _ in range(share.replaces):
             with_usage.pop().requests = []
-        # A total does not say when within its leg anything was used.
-        began = leg.earliest or started
-        part = Rows(metered.requests, leg.calls, leg.notices + _stated_rows(leg), began, began)
-        for request in leg.requests:
-            if request.at:
-                part.include(request.at, request.at)
-        if not leg.has_start:
-            _doubt_headless(leg, part, account, elsewhere)
-        with_usage.append(part)
-        account.parts.append(part)
-        account.stated |= metered.stated | (COUNTS & ~_not_reported(leg))
-        account.lower_bound |= metered.lower_bound | lost_figures(leg)
-        account.estimated |= metered.estimated
-        if leg.end and leg.end.needs_usage and not metered.has_tokens:
+        with_usage.append(share.rows)
+        account.parts.append(share.rows)
+        account.stated |= share.stated
+        account.lower_bound |= share.lower_bound
+        account.estimated |= share.estimated
+        if leg.end and leg.end.needs_usage and not share.has_tokens:
             idle.add(leg.fingerprint)
     # Where it is not known which leg came last, the worst decides.
     for leg in last:
@@ -99,20 +105,44 @@ def _of_stream(
     return account
 
 
-def _doubt_headless(leg: Leg, part: Rows, account: Account, elsewhere: _Elsewhere) -> None:
+def share_of(
+    leg: Leg, meter: Meter, elsewhere: Elsewhere, prices: Prices, started: datetime | None = None
+) -> LegShare:
+    """Have the meter of a run, which began at `started`, take its next leg."""
+    key = leg.run_key
+    metered = meter.add(leg, elsewhere.first_in.get(leg.counter.tokens, key) != key)
+    prices.price(metered.requests)
+    # A total does not say when within its leg anything was used.
+    began = leg.earliest or started
+    rows = Rows(metered.requests, leg.calls, leg.notices + _stated_rows(leg), began, began)
+    for request in leg.requests:
+        if request.at:
+            rows.include(request.at, request.at)
+    stated = metered.stated | (COUNTS & ~_not_reported(leg))
+    lower_bound = metered.lower_bound | _lost_figures(leg)
+    share = LegShare(
+        rows, metered.replaces, stated, lower_bound, metered.estimated, metered.has_tokens
+    )
+    if not leg.has_start:
+        _doubt_headless(leg, share, elsewhere)
+    return share
+
+
+def _doubt_headless(leg: Leg, share: LegShare, elsewhere: Elsewhere) -> None:
     """After a rotation, a leg tells again of what came before, and may not say whose it is."""
     if (open_calls := elsewhere.open_calls.get(leg.catalog)) is not None:
-        part.calls = [
+        share.rows.calls = [
             replace(call, tool=None) if call.has_ended and call.id in open_calls else call
             for call in leg.calls
         ]
-        part.notices = leg.notices + [row for row in _stated_rows(leg) if row.figure == DURATION]
-        account.lower_bound |= COUNTS
+        durations = [row for row in _stated_rows(leg) if row.figure == DURATION]
+        share.rows.notices = leg.notices + durations
+        share.lower_bound |= COUNTS
     if leg.run_id is None and elsewhere.catalogs[leg.catalog] > 1:
-        account.estimated |= TOKENS  # Its total may hold what another run has too.
+        share.estimated |= TOKENS  # Its total may hold what another run has too.
 
 
-def _first_models(legs: Iterable[Leg], prices: Prices) -> tuple[str, ...]:
+def first_models(legs: Iterable[Leg], prices: Prices) -> tuple[str, ...]:
     """Return the models that a stream's legs are taken to use, until one names its own."""
     for leg in legs:
         if leg.models:
@@ -125,7 +155,7 @@ def _stated_rows(leg: Leg) -> list[NoticeItem]:
     """Return rows for a leg's duration, and for the counts that only its total shows."""
     stated = (leg.total and leg.total.others) or {}
     rows = []
-    if (duration := duration_of(leg)) is not None:
+    if (duration := _duration_of(leg)) is not None:
         rows.append(NoticeItem("", leg.earliest, DURATION, duration))
     if stated.keys() - {DURATION}:
         listed = Totals()
@@ -137,7 +167,7 @@ def _stated_rows(leg: Leg) -> list[NoticeItem]:
     return rows
 
 
-def duration_of(leg: Leg) -> float | None:
+def _duration_of(leg: Leg) -> float | None:
     if leg.total and leg.total.others and (stated := leg.total.others.get(DURATION)) is not None:
         return stated
     if leg.earliest and leg.latest and leg.earliest < leg.latest:
@@ -149,7 +179,7 @@ def _not_reported(leg: Leg) -> FigureSet:
     return leg.not_reported | leg.total.not_reported if leg.total else leg.not_reported
 
 
-def lost_figures(leg: Leg) -> FigureSet:
+def _lost_figures(leg: Leg) -> FigureSet:
     """Return the figures that may be too low for what a stream's leg lacks."""
     if not leg.has_ended:  # What a process did after its last event is lost with it.
         return EVERY_FIGURE

@@ -68,7 +68,7 @@ class Summary:
 
     def runs(self) -> list[RunSummary]:
         """Return one for each of the accounts."""
-        return list(map(_summary, self.accounts, self._totals))
+        return list(map(run_summary, self.accounts, self._totals))
 
     def outcomes(self) -> Counter[Outcome]:
         return Counter([account.end.outcome for account in self.accounts])
@@ -107,7 +107,7 @@ def _catalog_of(account: Account) -> str | None:
     return COMMON if account.first.is_converted else account.first.catalog or None
 
 
-def _summary(account: Account, totals: Totals) -> RunSummary:
+def run_summary(account: Account, totals: Totals) -> RunSummary:
     return RunSummary(
         path=account.leg.path,
         line=account.leg.line,

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import runwire
-from runwire.agents.trace.live import Live
 from runwire.agents.trace.traced_runs import RunTracer
+from runwire.agents.tracking.live import Live
 from runwire.agents.usage.results import total
 from runwire.input import folders
 from runwire.input.blocks import MAX_LINE_BYTES

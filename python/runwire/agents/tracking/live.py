@@ -20,6 +20,8 @@ from runwire.agents.reading.run_reader import ReaderStep
 from runwire.agents.reading.streams import StreamReader
 from runwire.agents.trace.spans import Agent, Span
 from runwire.agents.trace.tree import LocatedFact, TreeBuilder, located_facts
+from runwire.agents.tracking.tracked_runs import TrackedRuns
+from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.results import Figures, RunSummary
 from runwire.agents.usage.summary import Summary
 from runwire.catalog import CatalogLike
@@ -46,6 +48,7 @@ class Live:
 
     def __init__(self, catalog: CatalogLike | None, on_error: OnError, max_line_bytes: int) -> None:
         self._reader = StreamReader(catalog, on_error, Detail.TRACE, max_line_bytes=max_line_bytes)
+        self._runs = TrackedRuns(self._reader, Prices())
         self.last_heard = time.monotonic()
         self._turn = threading.Condition()
         self._waiting: list[tuple[datetime, ReaderStep, LocatedFact]] = []
@@ -111,7 +114,7 @@ class Live:
     def figures(self) -> Figures:
         """Add up all runs so far."""
         with self._turn:
-            return Summary(self._reader).total()
+            return self._runs.total()
 
     def runs(self) -> list[RunSummary]:
         """Sum up each run, at the end."""
@@ -155,6 +158,7 @@ class Live:
     def _queue(self, steps: Iterable[ReaderStep]) -> None:
         latest = EARLIEST
         for step in steps:
+            self._runs.changed.add(step.leg)
             for located in located_facts(step):
                 latest = max(latest, located.time or latest)
                 self._waiting.append((latest, step, located))
