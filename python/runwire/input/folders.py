@@ -75,7 +75,7 @@ class Search:
                 f"skipped {counted(len(self._skipped), 'file')} not known to be a stream, "
                 f"first {self._skipped[0]}; name a file to have it read"
             )
-            warnings.warn(message, StreamWarning, stacklevel=4)
+            warnings.warn(message, StreamWarning, stacklevel=5)
 
     def _streams_in(self, folder: str) -> list[str]:
         files, skipped = _files_in(folder)
