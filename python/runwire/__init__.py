@@ -23,7 +23,7 @@ if TYPE_CHECKING:
         RunSummary,
         UsageReport,
     )
-    from runwire.agents.usage.rows import CallRow, RequestRow
+    from runwire.agents.usage.rows import CallContentRow, CallRow, RequestRow
     from runwire.bindings.reading import read
     from runwire.catalog import Catalog, load_catalog
     from runwire.samples.streams import sample
@@ -52,6 +52,7 @@ else:
         "summarize_rows": "agents.usage.api",
         "RequestRow": "agents.usage.rows",
         "CallRow": "agents.usage.rows",
+        "CallContentRow": "agents.usage.rows",
         "Group": "agents.usage.results",
         "UsageReport": "agents.usage.results",
     }
@@ -68,6 +69,7 @@ else:
 
 
 __all__ = [
+    "CallContentRow",
     "CallRow",
     "Catalog",
     "CatalogError",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import json
 import re
 import sys
 from collections import Counter
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from runwire.agents.figures import USAGE, names_of
 from runwire.agents.usage.display import brief_duration, figure
-from runwire.text.escaping import printable
+from runwire.text.escaping import printable, printable_json
 from runwire.text.wording import counted, shorten
 from runwire_cli.terminal import print_json, print_table, width_of
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 _WIDTH = 100
 _SHORTEST_NAME = 24
+_LONGEST_COMMAND = 60
 _COLUMNS = {
     "duration_ms": "TIME",
     "input_tokens": "INPUT",
@@ -74,17 +76,20 @@ class SummaryPrinter:
         else:
             _print_groups(report, by, self._format)
 
-    def items(self, table: str, rows: Iterable[Any]) -> None:
+    def items(self, table: str, rows: Iterable[Any], *, has_content: bool) -> None:
         """Print the rows of requests, or those of calls."""
-        from runwire.agents.usage.rows import CallRow, RequestRow
+        from runwire.agents.usage.rows import CallContentRow, CallRow, RequestRow
 
         if self._format == "json":
             self._json({"rows": [vars(row) for row in rows]})
+        elif self._format == "csv" and has_content:
+            cells = (vars(row) | {"paths": _as_array(row.paths)} for row in rows)
+            self._csv([*CallContentRow.__dataclass_fields__], cells)
         elif self._format == "csv":
             row_class = RequestRow if table == "requests" else CallRow
             self._csv([*row_class.__dataclass_fields__], map(vars, rows))
         else:
-            _print_items(table, rows, self._format)
+            _print_items(table, rows, self._format, has_content)
 
     def verdict(self) -> None:
         """End a table with the gate's verdict. JSON and CSV have it inside."""
@@ -164,7 +169,7 @@ def _print_groups(report: UsageReport, by: Sequence[str], format: str) -> None:
         _print_fitted(rows, 1, report.total)
 
 
-def _print_items(table: str, items: Iterable[Any], format: str) -> None:
+def _print_items(table: str, items: Iterable[Any], format: str, has_content: bool) -> None:
     if table == "requests":
         head, first_number = (
             ["RUN", "AT", "MODEL", *(_COLUMNS[name] for name in names_of(USAGE))],
@@ -172,6 +177,9 @@ def _print_items(table: str, items: Iterable[Any], format: str) -> None:
         )
     else:
         head, first_number = ["RUN", "AT", "TOOL", "RESULT", "TIME"], 4
+    numbers = range(first_number, len(head))
+    if has_content:
+        head, numbers = [*head, "EXIT", "CATEGORY", "COMMAND OR PATHS"], range(4, 6)
     shown = _code if format == "markdown" else lambda text: printable(shorten(text, 30))
     rows = []
     for item in items:
@@ -184,24 +192,37 @@ def _print_items(table: str, items: Iterable[Any], format: str) -> None:
                 item.result or "-",
                 brief_duration(item.duration_ms) or "-",
             ]
+        if has_content:
+            row += _content_cells(item, format)
         rows.append(row)
     if format == "markdown":
-        _print_markdown_table(head, rows, first_number)
+        _print_markdown_table(head, rows, numbers)
         print()
     else:
-        print_table([head, *rows], right=range(first_number, len(head)))
+        print_table([head, *rows], right=numbers)
+
+
+def _content_cells(call: Any, format: str) -> list[str]:
+    named = ", ".join(call.paths or ()) or call.command or "-"
+    shown = _code(named) if format == "markdown" else shorten(named, _LONGEST_COMMAND)
+    return ["-" if call.exit_code is None else str(call.exit_code), call.category or "-", shown]
+
+
+def _as_array(paths: Sequence[str] | None) -> str | None:
+    """Any separator can be part of a path, so a cell has JSON. In ASCII, it needs no escaping."""
+    return None if paths is None else printable_json(json.dumps(paths))
 
 
 def _print_markdown(rows: list[list[str]], first_number: int, total: Figures) -> None:
     head, *body, last = rows
     named = [[_code(name), *rest] for name, *rest in body]
-    _print_markdown_table(head, named, first_number)
+    _print_markdown_table(head, named, range(first_number, len(head)))
     print(f"| **{last[0]}** | {' | '.join(last[1:])} |")
     print(f"\n`-` not stated, `~` estimate, `+` at least {_rare(total)}".rstrip(), end="\n\n")
 
 
-def _print_markdown_table(head: list[str], body: list[list[str]], first_number: int) -> None:
-    rule = ["---" if index < first_number else "--:" for index in range(len(head))]
+def _print_markdown_table(head: list[str], body: list[list[str]], numbers: range) -> None:
+    rule = ["--:" if index in numbers else "---" for index in range(len(head))]
     shown = body[:_MAX_MARKDOWN_ROWS]
     if left_out := len(body) - len(shown):
         shown.append([f"and {left_out:,} more", *[""] * (len(head) - 1)])

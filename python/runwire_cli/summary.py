@@ -61,6 +61,11 @@ def add_arguments(parser: Parser) -> None:
         metavar="TABLE",
         help="Give a row for each of the runs, requests or calls.",
     )
+    parser.add_argument(
+        "--content",
+        action="store_true",
+        help="Give the rows of calls their category, command, paths and exit code.",
+    )
     parser.add_argument("--prices", metavar="FILE", help="Your own rates and aliases of models.")
     parser.add_argument("--model", metavar="NAME", help="The model of a stream that names none.")
     parser.add_argument("--since", metavar="DATE", help="Count from this day or time on.")
@@ -105,6 +110,7 @@ def run(
     format: Format,
     by: list[By] | None,
     rows: "Table | None",
+    content: bool,
     prices: str | None,
     model: str | None,
     since: str | None,
@@ -126,11 +132,15 @@ def run(
 
     if by and rows:
         raise RunwireError("give --by or --rows, not both")
+    if content and rows != "calls":
+        raise RunwireError("--content is for --rows calls")
     names = checked(by) if by else ()
     failures = 0
     bad_lines = BadLines()
     period, rates = Period(since, until, timezone), prices_of(prices, model)
     reader = StreamReader(loaded(catalog), bad_lines, max_line_bytes=max_line_bytes)
+    if content:
+        reader.keep_content()
     files = streams(paths, reader.catalog, local=local)
     with (
         local_workers(files, jobs) as executor,
@@ -157,7 +167,7 @@ def run(
     if names:
         printer.groups(summary.report(names), names)
     elif rows == "requests" or rows == "calls":
-        printer.items(rows, summary.rows(rows))
+        printer.items(rows, summary.rows(rows), has_content=content)
     elif outcomes or format != "text":
         printer.runs(summary.runs(), summary.total(), member="rows" if rows else "runs")
     printer.verdict()

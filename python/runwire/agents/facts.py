@@ -162,6 +162,12 @@ class CallDetail(Fact):
     times: tuple[datetime | None, datetime | None] | None = None
     """When it really began and ended."""
 
+    # One more thing that the call did. `reading/call_content` adds these to what is known of it.
+    category: Category | None = None
+    command: str | None = None
+    paths: tuple[str, ...] | None = None
+    exit_code: int | None = None
+
 
 class Spawn(Fact):
     """A sub-agent, by what `Producer.agent_of` gives for it, and the call that started it."""

@@ -21,14 +21,15 @@ _is_of_windows = re.compile(r"[A-Za-z]:[\\/]|\\\\").match
 
 
 def in_project(
-    stated: Iterable[object], project: str | None, folder: str | None = None
+    stated: Iterable[object], project: str | None, *folders: str | None
 ) -> tuple[str, ...] | None:
     """Return each path once, relative to the project, or None if none is stated.
 
-    A relative path starts from `folder`, if the call was made somewhere else than in the project.
+    A relative path starts from the project or, for a call made elsewhere, where `folders` lead.
     Where the project is not known, an absolute path stays absolute.
     """
-    paths = (_relative(path, project or "", folder or "") for path in stated if _is_path(path))
+    steps = [folder for folder in folders if folder]
+    paths = (_relative(path, project or "", steps) for path in stated if _is_path(path))
     return tuple(dict.fromkeys(paths)) or None
 
 
@@ -36,12 +37,12 @@ def _is_path(stated: object) -> TypeGuard[str]:
     return isinstance(stated, str) and stated != ""
 
 
-def _relative(path: str, project: str, folder: str) -> str:
-    is_of_windows = any(map(_is_of_windows, (project, folder, path)))
+def _relative(path: str, project: str, folders: list[str]) -> str:
+    is_of_windows = any(map(_is_of_windows, (project, *folders, path)))
     system = ntpath if is_of_windows else posixpath
     if path == "~" or path.startswith(("~/", "~" + system.sep)):
         return path  # Tools take it for the home folder, which no stream names.
-    whole: str = system.normpath(system.join(project, folder, path)).replace(system.sep, "/")
+    whole: str = system.normpath(system.join(project, *folders, path)).replace(system.sep, "/")
     if not project:
         return whole
     root = system.normpath(project).replace(system.sep, "/").rstrip("/") + "/"

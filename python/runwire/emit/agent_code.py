@@ -16,6 +16,7 @@ from runwire.events.agent_code_notification import Event as Notification
 from runwire.text.escaping import printable
 
 NotificationType = Literal["budget_limit", "budget_warning", "context_full"]
+NotificationCallback = Callable[[Notification], object]
 E = TypeVar("E", bound=events.Event)
 
 _TITLES = {
@@ -37,13 +38,16 @@ class AgentCodeEmitter:
         sink: Sink | None = None,
         *,
         stderr: TextIO | None = None,
-        on_notification: Callable[[Notification], object] | None = None,
+        on_notification: NotificationCallback | None = None,
     ) -> None:
         self._core = Emitter(
             "agent-code", sink or StreamSink(sys.stdout), on_written=self._take_note
         )
         self._stderr = stderr or sys.stderr
-        self._on_notification = on_notification
+        self._callbacks: list[tuple[NotificationCallback, str | None]] = []
+        """Each with the only type that it takes, or None if it takes all."""
+        if on_notification is not None:
+            self.on_notification(on_notification)
         self._session_id = ""
         self._turn = 0
 
@@ -102,19 +106,42 @@ class AgentCodeEmitter:
         return self.emit(events.ErrorEvent(message=message, turn=0))
 
     def warning(self, message: str, notify: NotificationType | None = None) -> events.WarningEvent:
-        """Write a warning. With `notify`, the notification callback then gets its hook context."""
+        """Write a warning. With `notify`, the notification callbacks then get its hook context."""
         if notify is not None and notify not in _TITLES:
             raise EmitError(f"warning: notify must be one of {', '.join(_TITLES)}")
         event = self.emit(events.WarningEvent(message=message, turn=0))
-        if notify and self._on_notification:  # Outside the lock: a hook may be slow.
-            context = {
-                "message": message,
-                "notification_type": notify,
-                "session_id": self._session_id,
-                "title": _TITLES[notify],
-            }
-            self._on_notification(encoder("agent-code-notification").entry(context).event)
+        if notify and self._callbacks:
+            self.notify(notify, message, title=_TITLES[notify])
         return event
+
+    def notify(
+        self, notification_type: str, message: str, title: str | None = None
+    ) -> Notification:
+        """Give a hook context to the callbacks that take its type. Nothing is written."""
+        context = {
+            "message": message,
+            "notification_type": _checked_type("notify", notification_type),
+            "session_id": self._session_id,
+            "title": title,
+        }
+        # The schema says nothing of a type that it does not list.
+        if not isinstance(message, str) or not isinstance(title, str | None):
+            raise EmitError("notify: the message must be a string, and the title a string or None")
+        notification: Notification = encoder("agent-code-notification").entry(context).event
+        for callback, wanted in tuple(self._callbacks):  # Outside the lock: a hook may be slow.
+            if wanted in (None, notification_type):
+                callback(notification)
+        return notification
+
+    def on_notification(
+        self, callback: NotificationCallback, notification_type: str | None = None
+    ) -> None:
+        """Add a callback for the notifications of one type, or for all."""
+        if not callable(callback):
+            raise EmitError(f"on_notification: expected a callback, got {type(callback).__name__}")
+        if notification_type is not None:
+            _checked_type("on_notification", notification_type)
+        self._callbacks.append((callback, notification_type))
 
     def compact(self, freed_tokens: int) -> events.CompactEvent:
         return self.emit(events.CompactEvent(freed_tokens=freed_tokens, turn=0))
@@ -144,3 +171,9 @@ class AgentCodeEmitter:
             case events.CompactEvent():
                 line = f"compacted: freed ~{event.freed_tokens} tokens"
                 print(line, file=self._stderr, flush=True)
+
+
+def _checked_type(method: str, notification_type: object) -> str:
+    if not isinstance(notification_type, str) or not notification_type:
+        raise EmitError(f"{method}: notification_type must be a string that is not empty")
+    return notification_type

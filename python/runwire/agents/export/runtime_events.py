@@ -1,16 +1,20 @@
 """Writes the facts of any stream in the runtime-events envelope."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from copy import copy
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import msgspec
 from msgspec import Raw
 
 from runwire.agents import facts
+from runwire.agents.export.call_payloads import CallPayloads, HeldEvent, OpenCall, in_order
 from runwire.agents.export.ids import Ids
+from runwire.agents.export.request_usage import RequestUsage, stated_figures
 from runwire.agents.facts import Fact, LegEnd
-from runwire.agents.figures import COUNTS, DURATION, USAGE, FigureSet, names_of
+from runwire.agents.figures import COUNTS, DURATION, USAGE, FigureSet
 from runwire.agents.producers import COMMON, CONVERTER
 from runwire.agents.producers.base import Detail
 from runwire.agents.reading.files import LegReader
@@ -28,7 +32,6 @@ from runwire.documents.validators import is_time
 from runwire.input.batches import Item
 
 NO_TIME = "1970-01-01T00:00:00Z"
-PREVIEW_LENGTH = 200
 _PASSTHROUGH = "runwire.passthrough"
 _encode = msgspec.json.Encoder().encode
 _EXACT, _DERIVED = (
@@ -43,6 +46,7 @@ class _EventDraft(msgspec.Struct, gc=False):
     payload: dict[str, Any]
     agent: Hashable = None
     call: str | None = None
+    held: OpenCall | None = None
 
 
 class _WrittenEvent(msgspec.Struct, omit_defaults=True, gc=False):
@@ -65,12 +69,16 @@ class RuntimeEvents:
 
     def __init__(self, intake: Intake) -> None:
         self._intake = intake
-        self._reader = LegReader(intake, Detail.TEXT)
+        self._reader = LegReader(intake, Detail.TRACE)
         self._ids, self._prices = Ids(), Prices()
         self._sessions: dict[Hashable, _SessionWriter] = {}
+        self._request_owners: dict[tuple[str, str], RequestUsage] = {}
         self._files = self._empty_files = 0
 
     def lines(self, path: str, items: Iterator[Item]) -> Iterator[bytes]:
+        return in_order(self._lines(path, items))
+
+    def _lines(self, path: str, items: Iterator[Item]) -> Iterator[bytes | HeldEvent]:
         is_first = is_empty = True
         lost_before_runs, leg = 0, None
 
@@ -105,8 +113,12 @@ class RuntimeEvents:
 
     def _session_of(self, leg: Leg) -> "_SessionWriter":
         if (session := self._sessions.get(leg.run_key)) is None:
-            session = self._sessions[leg.run_key] = _SessionWriter(leg, self._ids, self._prices)
+            session = self._sessions[leg.run_key] = self._new_session(leg)
         return session
+
+    def _new_session(self, first: Leg) -> "_SessionWriter":
+        requests = RequestUsage(self._prices, self._request_owners)
+        return _SessionWriter(first, self._ids, RunningUsage(self._prices), requests)
 
     def finish(self) -> Iterator[bytes]:
         """Settle the runs as a summary does: any file can continue, repeat or fork another."""
@@ -129,15 +141,13 @@ class RuntimeEvents:
 
     def _remark(self, payload: dict[str, Any]) -> bytes:
         """It has a session of its own, and so takes no number of a session that passes through."""
-        return _SessionWriter(Leg(path="", part=0, catalog=COMMON), self._ids, self._prices).remark(
-            payload
-        )
+        return self._new_session(Leg(path="", part=0, catalog=COMMON)).remark(payload)
 
 
 class _SessionWriter:
     """Keeps one run well-formed: it has a start, and each turn starts and ends once."""
 
-    def __init__(self, first: Leg, ids: Ids, prices: Prices) -> None:
+    def __init__(self, first: Leg, ids: Ids, running: RunningUsage, requests: RequestUsage) -> None:
         self.leg, self._ids = first, ids
         """The latest."""
         self._id = ids.new("ses_") if first.run_id is None else first.run_id
@@ -150,33 +160,49 @@ class _SessionWriter:
         self._in_turn: dict[Hashable, None] = {}
         self._turns: dict[Hashable, str] = {}
         self._calls: dict[tuple[Hashable, str], str] = {}
-        self._running = RunningUsage(prices)
+        self._call_payloads = CallPayloads()
+        self._running, self._requests = running, requests
         self._usage: dict[str, Any] = {}
-        """The payload of the latest `runwire.usage`."""
+        """The totals in the latest `runwire.usage`."""
 
-    def lines(self, step: ReaderStep, starts_file: bool) -> list[bytes]:
+    def lines(self, step: ReaderStep, starts_file: bool) -> list[bytes | HeldEvent]:
+        drafts: list[_EventDraft] = []
         if step.leg is not self.leg:
+            drafts += self._request_drafts(self._requests.end_replies())
             if not self.leg.has_ids:
                 self._running.add(self.leg)
+                self._requests.forget_ids()
             self.leg = step.leg
         if has_time := step.at is not None and is_time(step.time):
             self._time = step.time
-        drafts: list[_EventDraft] = []
+        if self.leg.has_begun:  # Else the file is a sub-agent's.
+            self._call_payloads.project = self.leg.project
+        usages: list[_EventDraft] = []
         for fact in step.facts:
             if plain := _PLAIN.get(type(fact)):
                 drafts.append(plain(fact))
+            elif type(fact) is facts.Request:
+                usages += self._request_drafts(self._requests.take(fact, step.subagent, self.leg))
             else:
-                drafts += self._drafts(fact)
+                if _ends_work(fact):
+                    drafts += usages + self._request_drafts(self._requests.end_replies())
+                    usages = []
+                drafts += self._drafts(fact, step.subagent)
         if not (step.text or step.is_lost):  # The file has ended.
+            drafts += usages + self._request_drafts(self._requests.end_replies())
             end = self.leg.end
             if end and not end.is_final and not self.leg.has_ids:
                 drafts += self._exit()
             return [self._line(draft, has_time) for draft in drafts]
-        last = drafts.pop() if drafts else _EventDraft(_PASSTHROUGH, {})
-        lines = [self._line(draft, has_time) for draft in drafts] if drafts else []
+        if not drafts:
+            drafts, usages = usages or [_EventDraft(_PASSTHROUGH, {})], []
+        main = drafts[-1]
         if step.is_lost:
-            last.payload["lost_event"] = True
-        lines.append(self._line(last, has_time, step.text, starts_file))
+            main.payload["lost_event"] = True
+        lines: list[bytes | HeldEvent] = []
+        for draft in drafts + usages:  # A request's usage follows what the model said in it.
+            event = self._event(draft, has_time, step.text if draft is main else b"", starts_file)
+            lines.append(HeldEvent(event, draft.held) if draft.held else _encode(event))
         return lines
 
     def remark(self, payload: dict[str, Any]) -> bytes:
@@ -192,10 +218,24 @@ class _SessionWriter:
         drafts = self._usage_drafts(account.totals(), account.lower_bound)
         return list(map(self._line, drafts + self._exit(account.end)))
 
-    def _drafts(self, fact: Fact) -> Iterable[_EventDraft]:
+    def _drafts(self, fact: Fact, subagent: str | None) -> Iterable[_EventDraft]:
         """Add the starts and ends that the source leaves out, and drop those that it repeats."""
         agent = fact.agent
         match fact:
+            case facts.ToolCall():
+                call = self._call_payloads.opened(fact, self.leg.project)
+                held = call if call.is_held else None
+                return [
+                    _EventDraft("agent.tool_use", {"tool_use": call.tool_use}, agent, fact.id, held)
+                ]
+            case facts.ToolResult():
+                # A stream knows a sub-agent by the call that started it, which is now over too.
+                replies = (self._requests.end_reply(agent, each) for each in (fact.id, subagent))
+                payload = {"tool_result": self._call_payloads.result(fact)}
+                result = _EventDraft("agent.tool_result", payload, agent, fact.id)
+                return [*self._request_drafts(chain.from_iterable(replies)), result]
+            case facts.CallDetail() if told := self._call_payloads.detail(fact, self.leg.project):
+                return [_EventDraft("runwire.call_detail", told, agent, fact.id)]
             case facts.WorkStart():
                 return self._ready()
             case facts.TurnStart():
@@ -210,6 +250,7 @@ class _SessionWriter:
             case facts.Total(others=others):
                 self._stated |= sum(figure for figure, amount in (others or {}).items() if amount)
                 totals = self._running.totals_with(self.leg)
+                self._requests.totals = copy(totals)
                 return self._usage_drafts(totals, totals.lower_bound)
             case LegEnd(is_final=True):
                 return self._exit()
@@ -237,25 +278,29 @@ class _SessionWriter:
         payload = _stated(outcome=end.outcome, reason=end.reason)
         return [*self._unended(list(self._in_turn)), _EventDraft("process.exited", payload)]
 
+    def _request_drafts(self, requests: Iterable[dict[str, Any]]) -> list[_EventDraft]:
+        drafts = []
+        for request in requests:
+            totals = self._requests.totals
+            for draft in self._usage_drafts(totals, totals.lower_bound):
+                draft.payload["request"] = request
+                drafts.append(draft)
+        return drafts
+
     def _usage_drafts(self, totals: Totals, lost: FigureSet) -> list[_EventDraft]:
         """`lost` are the figures that may be too low though the events do not show it."""
         totals.stated &= USAGE | (self._stated & DURATION)
-        figures = totals.figures()
-        self._usage = {name: figures[name] for name in names_of(totals.stated)}
-        self._usage |= {
-            mark: figures[mark] for mark in ("estimated", "lower_bound") if figures[mark]
-        }
+        self._usage = stated_figures(totals)
         if (lost | self._stated) & COUNTS & ~self.leg.not_reported:
             self._usage["counts_are_partial"] = True
         return [_EventDraft("runwire.usage", dict(self._usage))] if totals.stated else []
 
-    def _line(
-        self,
-        draft: _EventDraft,
-        has_time: bool = False,
-        origin: bytes = b"",
-        starts_file: bool = False,
-    ) -> bytes:
+    def _line(self, draft: _EventDraft, has_time: bool = False) -> bytes:
+        return _encode(self._event(draft, has_time, b"", starts_file=False))
+
+    def _event(
+        self, draft: _EventDraft, has_time: bool, origin: bytes, starts_file: bool
+    ) -> _WrittenEvent:
         self._sequence += 1
         kind, agent, payload = draft.kind, draft.agent, draft.payload
         event_id = self._ids.new("evt_")
@@ -268,7 +313,7 @@ class _SessionWriter:
             payload["origin"] = Raw(origin)
             if starts_file:
                 payload["starts_file"] = True
-        event = _WrittenEvent(
+        return _WrittenEvent(
             "1",
             event_id,
             kind,
@@ -282,7 +327,6 @@ class _SessionWriter:
             _EXACT if origin else _DERIVED,
             payload,
         )
-        return _encode(event)
 
     def _parent(self, draft: _EventDraft, call: str, event_id: str) -> str | None:
         if draft.kind != "agent.tool_use":
@@ -296,20 +340,14 @@ def _process(catalog: str) -> Raw:
     return Raw(_encode({"provider": catalog}))
 
 
+def _ends_work(fact: Fact) -> bool:
+    """Tell whether no reply can grow after a fact, so that all usage so far goes before it."""
+    return type(fact) is facts.Total or (type(fact) is LegEnd and fact.is_final)
+
+
 def _delta(fact: facts.Text) -> _EventDraft:
     phase = "thought" if fact.is_reasoning else "message"
     return _EventDraft("agent.delta", {"content": fact.content, "phase": phase}, fact.agent)
-
-
-def _tool_use(fact: facts.ToolCall) -> _EventDraft:
-    call = {"id": fact.id, "name": fact.name, "input": fact.input}
-    return _EventDraft("agent.tool_use", {"tool_use": call}, fact.agent, fact.id)
-
-
-def _tool_result(fact: facts.ToolResult) -> _EventDraft:
-    preview = fact.output[:PREVIEW_LENGTH]
-    result = _stated(id=fact.id, is_error=fact.is_error, content_preview=preview)
-    return _EventDraft("agent.tool_result", {"tool_result": result}, fact.agent, fact.id)
 
 
 def _denied(fact: facts.Denial) -> _EventDraft:
@@ -327,8 +365,6 @@ def _compaction(fact: facts.Compaction) -> _EventDraft:
 
 _PLAIN: dict[type, Callable[[Any], _EventDraft]] = {
     facts.Text: _delta,
-    facts.ToolCall: _tool_use,
-    facts.ToolResult: _tool_result,
     facts.Denial: _denied,
     facts.AgentWarning: _warning,
     facts.Compaction: _compaction,

@@ -9,7 +9,9 @@ from msgspec import Raw, ValidationError, json
 from runwire.agents import facts
 from runwire.agents.facts import Fact, LegEnd
 from runwire.agents.figures import INPUT, NOTHING, Usage
-from runwire.agents.producers.base import NOT_THERE, TRACE, Detail, Fields, Scalar, text, whole
+from runwire.agents.producers.base import NOT_THERE, Detail, Fields, Scalar, text, whole
+from runwire.agents.producers.calls import describe
+from runwire.agents.project_paths import in_project
 from runwire.agents.reasons import cause
 from runwire.input.syntax import parse
 
@@ -45,9 +47,15 @@ class AcpTokens(Fields):
 
 
 class AcpUpdateReader:
-    """Turns updates into facts. A call starts and ends once, however often it is updated."""
+    """Turns updates into facts. A call starts and ends once, however often it is updated.
+
+    No result has an exit code: Productize writes 0 for every command, even one that failed.
+    """
 
     def __init__(self) -> None:
+        self.project: str | None = None
+        self._lack_input: dict[tuple[Hashable, str], str] = {}
+        """By job and id, the tools of the calls that began before their arguments were known."""
         self._is_open: dict[Hashable, dict[str, bool]] = defaultdict(dict)
         """By job, each call of its session."""
 
@@ -63,19 +71,42 @@ class AcpUpdateReader:
         blocks = _blocks(update.blocks) if is_start or detail else []
         if is_start:
             use = _first_use(blocks)
-            found += self.started(call, use.name, parse(use.input) if detail else None, job)
-        if detail is TRACE and (edits := [_edit(each) for each in blocks if each.type == "diff"]):
-            found.append(facts.CallDetail(call, edits=tuple(edits), agent=job))
+            found += self.started(call, use.name, parse(use.input) if detail else None, job, detail)
+        elif detail:
+            found += self.given_input(call, parse(_first_use(blocks).input), job)
+        if detail and (edits := tuple(_edit(each) for each in blocks if each.type == "diff")):
+            paths = in_project((edit.path for edit in edits), self.project)
+            found.append(
+                facts.CallDetail(call, edits=edits, category="edit", paths=paths, agent=job)
+            )
         if update.tool_call_state in _ENDED:
             output = _output(blocks) if detail else ""
             found += self.moved_on(call, update.tool_call_state, output, job)
         return found
 
-    def started(self, call: str, name: object, arguments: object, job: Hashable) -> list[Fact]:
+    def started(
+        self, call: str, name: object, arguments: object, job: Hashable, detail: Detail
+    ) -> list[Fact]:
         if call in self._is_open[job]:  # An agent can announce a call twice.
-            return []
+            return self.given_input(call, arguments, job)
         self._is_open[job][call] = True
-        return [facts.ToolCall(call, text(name), arguments, agent=job)]
+        asked = facts.ToolCall(call, text(name), arguments, agent=job)
+        if detail:
+            describe(asked, self.project)
+            if asked.command or asked.paths:
+                self._lack_input.pop((job, call), None)
+            else:
+                self._lack_input[job, call] = asked.name
+        return [asked]
+
+    def given_input(self, call: str, arguments: object, job: Hashable) -> list[Fact]:
+        if (tool := self._lack_input.get((job, call))) is None:
+            return []
+        late = describe(facts.ToolCall(call, tool, arguments), self.project)
+        if not (late.command or late.paths):
+            return []
+        del self._lack_input[job, call]
+        return [facts.CallDetail(call, command=late.command, paths=late.paths, agent=job)]
 
     def moved_on(self, call: str, state: object, output: str, job: Hashable) -> list[Fact]:
         if state not in _ENDED or not self._is_open[job].get(call):

@@ -8,6 +8,7 @@ from runwire.agents import facts
 from runwire.agents.facts import Fact, LegEnd
 from runwire.agents.figures import INPUT, OUTPUT, Usage, count
 from runwire.agents.producers.base import EventFields, Producer, text
+from runwire.agents.producers.calls import describe
 from runwire.agents.reasons import cause
 
 _CANCELLED = LegEnd("cancelled", "interrupted")
@@ -25,6 +26,7 @@ _VETO = "Blocked by pre-tool-use hook"
 class AgentCodeSessionStart(EventFields):
     model: Any = None
     timestamp: Any = None
+    cwd: Any = None
 
 
 class AgentCodeInTurn(EventFields):
@@ -96,6 +98,7 @@ class AgentCodeProducer(Producer):
 
     def __init__(self) -> None:
         self._calls = 0
+        self._project: str | None = None
         self._reset()
 
     def _reset(self) -> None:
@@ -125,7 +128,8 @@ class AgentCodeProducer(Producer):
         match event:
             case AgentCodeSessionStart():
                 yield facts.Identity(text(event.timestamp))
-                yield facts.RunContext(text(event.model) or None)
+                self._project = text(event.cwd) or None
+                yield facts.RunContext(text(event.model) or None, self._project)
             case AgentCodeTextDelta():
                 self._has_text = True
                 self._said.append(text(event.content))
@@ -138,7 +142,8 @@ class AgentCodeProducer(Producer):
                 self._calls += 1
                 self._said.clear()
                 self._waiting[text(event.tool)].append(f"call_{self._calls}")
-                yield facts.ToolCall(f"call_{self._calls}", text(event.tool), event.input)
+                call = facts.ToolCall(f"call_{self._calls}", text(event.tool), event.input)
+                yield describe(call, self._project) if self.detail else call
             case AgentCodeDenied():
                 yield self._denial(text(event.tool))
             case AgentCodeToolResult():

@@ -19,9 +19,8 @@ from runwire.agents.producers.base import TRACE, Producer, as_list, text
 from runwire.agents.producers.claude_messages import (
     CALLS,
     GO_ON,
+    ClaudeCalls,
     blocks_of,
-    call_in,
-    result_in,
     said_in,
     words_of,
 )
@@ -71,6 +70,7 @@ class ClaudeCodeProducer(Producer):
 
     def __init__(self) -> None:
         self._turn = _ClaudeTurn()
+        self._calls = ClaudeCalls()
         self._denied: set[str] = set()
         self._agents: set[str] = set()
         """The tasks of sub-agents that are at work."""
@@ -156,6 +156,7 @@ class ClaudeCodeProducer(Producer):
         elif is_woken:
             turn.before_waking = [*turn.messages.values()]
         self._turn.has_init = self._turn.has_begun = True
+        self._calls.project = text(event.cwd) or self._calls.project
         yield facts.RunContext(text(event.model) or None, text(event.cwd) or None)
         yield facts.TurnStart()
 
@@ -219,7 +220,7 @@ class ClaudeCodeProducer(Producer):
                 if said := said_in(block, self.detail):
                     found.append(said)
             elif turn.is_new_call(call := text(block.id), (id, event.uuid)):
-                found.append(asked := call_in(block, self.detail))
+                found.append(asked := self._calls.call_in(block, self.detail))
                 if event.parent_tool_use_id:
                     turn.inner_calls.add(call)
                 elif block.type == "tool_use":
@@ -241,7 +242,7 @@ class ClaudeCodeProducer(Producer):
                 turn.answered.add(call)
                 if turn.open.pop(call, None) is not None:
                     self._unheard = 0  # The news comes with the result.
-                found.append(result_in(block, self.detail))
+                found.append(self._calls.result_in(block, self.detail))
         return found
 
     def _stream(self, step: e.ClaudeStep, agent: str, time: object) -> Iterator[Fact]:

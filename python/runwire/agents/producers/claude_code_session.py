@@ -30,10 +30,9 @@ from runwire.agents.producers.claude_log_usage import (
 from runwire.agents.producers.claude_messages import (
     CALLS,
     GO_ON,
+    ClaudeCalls,
     Content,
     blocks_of,
-    call_in,
-    result_in,
     said_in,
     words_of,
 )
@@ -158,6 +157,7 @@ class ClaudeCodeSessionProducer(Producer):
 
     def __init__(self) -> None:
         self._is_open = self._has_context = False
+        self._calls = ClaudeCalls()
         self._tools: dict[str, str] = {}
         self._copied: set[str] = set()
         self._agents: set[str] = set()
@@ -195,7 +195,7 @@ class ClaudeCodeSessionProducer(Producer):
             return [facts.Copy()]
         found: list[Fact] = []
         if not self._has_context and text(event.cwd):
-            self._has_context = True
+            self._has_context, self._calls.project = True, event.cwd
             found.append(facts.RunContext(None, event.cwd))
         if event.is_sidechain and (agent := text(event.agent_id)) and agent not in self._agents:
             self._agents.add(agent)
@@ -320,7 +320,7 @@ class ClaudeCodeSessionProducer(Producer):
         end = _STOPS.get(stop)
         for block in blocks_of(message.content):
             if block.type in CALLS:
-                found.append(call := call_in(block, detail))
+                found.append(call := self._calls.call_in(block, detail, event.cwd))
                 self._tools[call.id] = call.name
                 if block.type == "tool_use":
                     self._calling = key
@@ -365,7 +365,7 @@ class ClaudeCodeSessionProducer(Producer):
                 found.append(facts.Prompt(said))
         about, decision = event.tool_use_result, event.permission_decision
         for block in results:
-            result = result_in(block, self.detail)
+            result = self._calls.result_in(block, self.detail)
             if (call := result.id or "") in self._copied:
                 continue
             if type(about) is ClaudeLogResult and (

@@ -14,11 +14,14 @@ from runwire.agents.producers.base import (
     member,
     text,
 )
+from runwire.agents.producers.calls import describe, exit_code_in
 from runwire.input.syntax import parse
+from runwire.text.patterns import on_first_use
 
 CALLS = ("tool_use", "server_tool_use")
 GO_ON = "Output token limit hit"
 """How Claude Code begins to ask for the rest of a reply."""
+_EXIT_CODE = on_first_use(r"Exit code (-?[0-9]+)(?:\n|\Z)")
 
 
 class ClaudeBlock(Fields):
@@ -51,13 +54,32 @@ def words_of(content: Content) -> str:
     return blocks_text([{"type": b.type, "text": parse(b.text)} for b in blocks_of(content)])
 
 
-def call_in(block: ClaudeBlock, detail: Detail) -> ToolCall:
-    return ToolCall(text(block.id), text(block.name), parse(block.input) if detail else None)
+class ClaudeCalls:
+    """Reads the calls of one run, and their results."""
 
+    def __init__(self) -> None:
+        self.project: str | None = None
+        self._commands: set[str] = set()
+        """The calls of a shell that have no result yet."""
 
-def result_in(block: ClaudeBlock, detail: Detail) -> ToolResult:
-    output = blocks_text(parse(block.content)) if detail else ""
-    return ToolResult(text(block.tool_use_id), block.is_error is True, output)
+    def call_in(self, block: ClaudeBlock, detail: Detail, folder: object = None) -> ToolCall:
+        call = ToolCall(text(block.id), text(block.name), None)
+        if detail:
+            call.input = parse(block.input)
+            if describe(call, self.project, text(folder)).category == "shell":
+                self._commands.add(call.id)
+        return call
+
+    def result_in(self, block: ClaudeBlock, detail: Detail) -> ToolResult:
+        result = ToolResult(text(block.tool_use_id), block.is_error is True, "")
+        if detail:
+            result.output = blocks_text(parse(block.content))
+            if result.id in self._commands:
+                self._commands.remove(result.id)
+                # A success states no code, and need not be 0: `grep` may have found nothing.
+                if result.is_error:
+                    result.exit_code = exit_code_in(_EXIT_CODE.match(result.output))
+        return result
 
 
 def said_in(block: ClaudeBlock, detail: Detail, reply: str | None = None) -> Fact | None:

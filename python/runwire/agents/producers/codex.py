@@ -18,6 +18,7 @@ from runwire.agents.producers.base import (
     text,
     whole,
 )
+from runwire.agents.producers.calls import describe, exit_code_of, without_shell
 from runwire.agents.reasons import cause
 
 _TOOLS: dict[str, Callable[["CodexItem"], tuple[str, object]]] = {
@@ -145,16 +146,19 @@ class CodexProducer(Producer):
             if call not in self._is_answered:
                 self._is_answered[call] = False
                 self._has_agents |= item.type == "collab_tool_call"
-                found.append(facts.ToolCall(call, *_TOOLS[item.type](item)))
+                asked = facts.ToolCall(call, *_TOOLS[item.type](item))
+                found.append(_described(asked, item.type) if self.detail else asked)
             if is_completed and not self._is_answered[call]:
                 self._is_answered[call] = True
                 if item.status == "declined":
                     found.append(facts.Denial(item.type, call))
                 # A command that outlasts its turn is `completed`, with no exit code.
                 has_failed = item.status in ("failed", "declined") or item.exit_code is None
-                found.append(
-                    facts.ToolResult(call, has_failed, _output(item) if self.detail else "")
-                )
+                found.append(result := facts.ToolResult(call, has_failed, ""))
+                if self.detail:
+                    result.output = _output(item)
+                    if item.status != "declined":  # It never ran, whatever code it is given.
+                        result.exit_code = exit_code_of(item.exit_code)
         elif is_completed and item.type in ("agent_message", "reasoning"):
             self._said = text(item.text)
             if self.detail:
@@ -162,6 +166,14 @@ class CodexProducer(Producer):
                 if item.type == "agent_message":
                     found.append(facts.Answer(self._said))
         return found
+
+
+def _described(call: facts.ToolCall, type: str) -> facts.ToolCall:
+    """The stream does not name its project."""
+    describe(call, None, category="agent" if type == "collab_tool_call" else None)
+    if call.command:
+        call.command = without_shell(call.command)
+    return call
 
 
 def _output(item: CodexItem) -> str:

@@ -1,4 +1,4 @@
-"""Tells from the output of a Codex call whether it failed, or was denied.
+"""Tells from the output of a Codex call whether it failed, or was denied, and its exit code.
 
 A rollout keeps no flag for that, and many calls have no event that says so. Only Codex's own words
 count: they open the output, and what a command printed comes after them.
@@ -7,12 +7,15 @@ count: they open the output, and what a command printed comes after them.
 import re
 from typing import Literal, TypeAlias
 
+from runwire.agents.producers.calls import exit_code_in
+
 CallVerdict: TypeAlias = Literal["ok", "failed", "denied"]
 
 _HEADING = 200
 """How much of an output Codex's own lines can take."""
 _STATED_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
 _JSON_CODE = re.compile(r'"exit_code": ?(-?\d+)')
+_SESSION = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
 _FAILED_IN_SCRIPT = re.compile(r'"wall_time_seconds":[-+.\de]+,"exit_code":-?[1-9]')
 
 _COULD_NOT_RUN = (
@@ -57,8 +60,24 @@ def verdict_of(output: str, tool: str) -> CallVerdict:
         return "denied"
     if _is_failure(output) or output.startswith(f"{tool} failed: "):
         return "failed"
-    heading = output[:_HEADING].partition("\nOutput:\n")[0]
-    return _by_code(_STATED_CODE.search(heading))
+    return _by_code(_STATED_CODE.search(_heading(output)))
+
+
+def stated_exit_code(output: str) -> int | None:
+    """Return that of a call of a shell."""
+    if output.startswith("{"):
+        return exit_code_in(_JSON_CODE.search(output[-_HEADING:]))
+    return exit_code_in(_STATED_CODE.search(_heading(output)))
+
+
+def running_session(output: str) -> str | None:
+    """Return the session in which the command of a call goes on."""
+    stated = _SESSION.search(_heading(output))
+    return stated[1] if stated else None
+
+
+def _heading(output: str) -> str:
+    return output[:_HEADING].partition("\nOutput:\n")[0]
 
 
 def _of_script(output: str) -> CallVerdict:

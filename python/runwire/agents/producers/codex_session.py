@@ -19,6 +19,7 @@ from runwire.agents.producers.base import (
     text,
     whole,
 )
+from runwire.agents.producers.codex_calls import SCRIPTS, CodexCalls
 from runwire.agents.producers.codex_outputs import verdict_of
 from runwire.agents.reasons import cause
 from runwire.input import syntax
@@ -27,6 +28,8 @@ _TOOL_ITEMS = (
     *("CommandExecution", "FileChange", "McpToolCall", "DynamicToolCall"),
     "CollabAgentToolCall",
 )
+_BY_USER = "user_shell"
+"""The source of a command that the user typed, which is no call of the agent's."""
 
 
 class CodexLogPayload(Fields):
@@ -59,6 +62,7 @@ class CodexLogPayload(Fields):
     output: Any = None
     success: Any = None
     exit_code: Any = None
+    command: Any = None
     result: Any = None
     message: Any = None
     last_agent_message: Any = None
@@ -127,6 +131,9 @@ class CodexSessionProducer(Producer):
         self._has_records = False
         self._calls: dict[str, str] = {}
         self._latest_call = ""
+        self._is_in_script = False
+        """Whether that runs a script."""
+        self._content = CodexCalls()
         self._failed: set[str] = set()
         self._denied: set[str] = set()
         self._answered: set[str] = set()
@@ -160,6 +167,7 @@ class CodexSessionProducer(Producer):
             case "turn_context":
                 self._turn_id = text(payload.turn_id) or self._turn_id
                 self._model = text(payload.model) or self._model
+                self._content.folder = text(payload.cwd)
                 self._set_terms(None, payload.service_tier or self._terms.service_tier)
             case "thread_settings_applied":
                 settings = payload.thread_settings
@@ -208,12 +216,13 @@ class CodexSessionProducer(Producer):
             case "collab_agent_spawn_end":
                 yield from _spawn(text(payload.new_thread_id), text(payload.call_id))
             case _ if kind in _CALL_ENDS:
-                yield from self._call_end(payload)
+                yield from self._call_end(kind, payload)
             case _ if kind in _CALLS:
                 self._latest_call = call = text(payload.call_id)
                 self._calls[call] = text(payload.name) or "shell"
+                self._is_in_script = payload.name in SCRIPTS
                 arguments = payload.arguments or payload.input or payload.action
-                yield facts.ToolCall(call, self._calls[call], arguments)
+                yield self._call(call, self._calls[call], arguments)
             case _ if kind in _WHOLE_CALLS:
                 yield from self._whole_call(kind.removesuffix("_call"), payload)
             case _ if kind in _OUTPUTS:
@@ -234,6 +243,10 @@ class CodexSessionProducer(Producer):
         is_idle = not (self._has_worked or done.last_agent_message)
         return ended("incomplete", "no model call") if is_idle else ended("succeeded")
 
+    def _call(self, id: str, tool: str, arguments: object) -> Fact:
+        call = facts.ToolCall(id, tool, arguments)
+        return self._content.described(call) if self.detail else call
+
     def _whole_call(self, tool: str, made: CodexLogPayload) -> Iterator[Fact]:
         self._whole_calls += 1
         place = f"{self._turn_id or self._thread}/{self._whole_calls}"  # A replay keeps the turn.
@@ -244,18 +257,37 @@ class CodexSessionProducer(Producer):
         if tool == "web_search" and not has_failed:
             # To open a page, or to look within one, is no search.
             self._searches += member(made.action, "type") in (None, "search")
-        yield facts.ToolCall(call, tool, made.arguments or made.action or made.revised_prompt)
+        yield self._call(call, tool, made.arguments or made.action or made.revised_prompt)
         yield facts.ToolResult(call, has_failed, "", is_timed=False)
 
-    def _call_end(self, end: CodexLogPayload) -> Iterator[Fact]:
-        call = text(end.call_id)
-        yield facts.CallDetail(call, edits=_edits(end.changes))
+    def _call_end(self, kind: str, end: CodexLogPayload) -> Iterator[Fact]:
+        """What a script ran has an id of its own here too."""
+        if end.source == _BY_USER:
+            return
+        call = id = text(end.call_id)
+        if id not in self._calls and self._is_in_script and kind != "image_generation_end":
+            call = self._latest_call
+        lacks_call = kind == "patch_apply_end" and call not in self._calls
+        if lacks_call:  # Its edits must show all the same, so it stands for its call.
+            self._calls[call] = "apply_patch"
+            yield self._call(call, "apply_patch", None)
+        if self.detail and call in self._calls:
+            yield self._content.detail(
+                call,
+                kind,
+                is_part=call != id,
+                command=end.command,
+                changes=end.changes,
+                exit_code=None if end.status == "declined" else end.exit_code,
+            )
         error = member(end.result, "Err")
         if end.status == "declined" or (error and verdict_of(text(error), "") == "denied"):
             yield from self._deny(call)
         is_error = error or member(end.result, "Ok", "isError") or end.success is False
         if is_error or end.exit_code or end.status in ("failed", "declined"):
             yield from self._fail(call)
+        if lacks_call:
+            yield facts.ToolResult(call, call in self._failed, "", is_timed=False)
 
     def _deny(self, call: str) -> Iterator[Fact]:
         """Both an event and the call's output may tell of it."""
@@ -280,7 +312,8 @@ class CodexSessionProducer(Producer):
         yield facts.Identity(self._thread)
         if self._is_subagent:
             yield facts.Spawn(self._thread, None, text(meta.agent_nickname))
-        yield facts.RunContext(project=text(meta.cwd) or None)
+        self._content.project = text(meta.cwd) or None
+        yield facts.RunContext(project=self._content.project)
         if self.detail is TRACE and text(meta.model_provider):
             yield facts.ModelProvider(meta.model_provider)
 
@@ -342,12 +375,17 @@ class CodexSessionProducer(Producer):
         if type == "UserMessage":
             yield facts.Prompt(_text(member(item, "content")))
         call = id if id in self._calls else self._latest_call
-        if type not in _TOOL_ITEMS or not call:
+        if type not in _TOOL_ITEMS or not call or member(item, "source") == _BY_USER:
             return
-        words = member(item, "command")
-        command = text(words[-1] if words and isinstance(words, list) else words)
-        gist = command if id != call else ""
-        yield facts.CallDetail(call, gist, _edits(member(item, "changes")))
+        if self.detail:
+            yield self._content.detail(
+                call,
+                type,
+                is_part=call != id,
+                command=member(item, "command"),
+                changes=member(item, "changes"),
+                exit_code=None if status == "declined" else member(item, "exit_code"),
+            )
         if self._calls[call] == "exec":
             self._calls[call] = type
         if status in ("failed", "declined"):
@@ -363,23 +401,17 @@ class CodexSessionProducer(Producer):
             yield from self._deny(call)
         if verdict != "ok":
             self._failed.add(call)
-        yield facts.ToolResult(call, call in self._failed, output, tool)
+        result = facts.ToolResult(call, call in self._failed, output, tool)
+        if self.detail:
+            yield from self._content.with_exit_code(call, result)
+        else:
+            yield result
 
 
 def _spawn(thread: str, call: str) -> Iterator[Fact]:
     if thread:
         yield facts.MissingFigures(USAGE | CALLS | FAILURES, unless=thread)
         yield facts.Spawn(thread, call)
-
-
-def _edits(changes: object) -> tuple[facts.FileEdit, ...]:
-    def edit(path: str, change: object) -> facts.FileEdit:
-        if diff := text(member(change, "unified_diff")):
-            return facts.FileEdit(path, diff=diff)
-        content, is_gone = text(member(change, "content")), member(change, "type") == "delete"
-        return facts.FileEdit(path, old=content) if is_gone else facts.FileEdit(path, new=content)
-
-    return tuple(edit(*each) for each in changes.items()) if isinstance(changes, dict) else ()
 
 
 def _spawner(source: object) -> object:

@@ -31,6 +31,7 @@ from runwire.agents.producers.base import (
     text,
     whole,
 )
+from runwire.agents.producers.calls import describe
 from runwire.agents.reasons import cause
 
 _HOOK = LegEnd("failed", "hook")
@@ -177,7 +178,8 @@ class GeminiCliProducer(Producer):
             case GeminiToolUse() if (call := text(event.tool_id)) not in self._open:
                 self._open[call], self._has_answer = text(event.tool_name), False
                 self._calls += 1
-                yield facts.ToolCall(call, self._open[call], event.parameters)
+                asked = facts.ToolCall(call, self._open[call], event.parameters)
+                yield describe(asked, None) if self.detail else asked
             case GeminiToolResult():
                 yield from self._tool_result(event)
             case GeminiError():

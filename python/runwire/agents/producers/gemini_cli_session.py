@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 from functools import lru_cache
+from hashlib import sha256
 from pathlib import PurePath
 from typing import Any, ClassVar
 
@@ -24,11 +25,21 @@ from runwire.agents.producers.base import (
     text,
     whole,
 )
+from runwire.agents.producers.calls import describe, exit_code_in
+from runwire.agents.producers.tools import PATH_ARGUMENTS
 from runwire.agents.reasons import cause
 from runwire.input import syntax
 
 _SESSION = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _FAILED_COMMAND = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
+_EXIT_CODE = re.compile(
+    r"^Exit Code: (-?[0-9]+)(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)*"
+    r"(?:\n</untrusted_context>)?\s*\Z",
+    re.MULTILINE,
+)
+"""Gemini CLI's own lines end an output. What the command printed comes before them."""
+_LAST_LINES = 1000
+"""How much of an output those can take."""
 _NO_PROMPTS = ("<session_context>", "<state_snapshot>")
 
 
@@ -59,6 +70,7 @@ class GeminiListedMessage(GeminiLogMessage):
 class GeminiLogHeader(EventFields, rename="camel"):
     session_id: Any = None
     start_time: Any = None
+    project_hash: Any = None
     session_kind: Any = field(default=None, name="kind")
     messages: list[GeminiListedMessage] | None = None
 
@@ -93,6 +105,8 @@ class GeminiCliSessionProducer(Producer):
         self._subagent: str | None = None
         self._seen: set[object] = set()
         self._latest: object = None
+        self._project_hash = ""
+        self._project: str | None = None
 
     @classmethod
     def run_of(cls, path: str, stated: str | None, line: bytes, is_first: bool) -> str | None:
@@ -109,6 +123,7 @@ class GeminiCliSessionProducer(Producer):
             case GeminiLogHeader():
                 is_subagent = event.session_kind == "subagent"
                 self._subagent = text(event.session_id) if is_subagent else None
+                self._project_hash = text(event.project_hash)
                 yield facts.Identity(text(event.session_id))
                 # Requests for routing and summaries never reach the log.
                 yield facts.MissingFigures(USAGE)
@@ -200,7 +215,11 @@ class GeminiCliSessionProducer(Producer):
     def _call(self, call: GeminiLogCall, at: datetime | None) -> Iterator[Fact]:
         id, name = text(call.id), text(call.name)
         if self._is_new(id, "call"):
-            yield facts.ToolCall(id, name, call.args, at=at)
+            asked = facts.ToolCall(id, name, call.args, at=at)
+            if self.detail:
+                self._project = self._project or _folder_by_hash(self._project_hash, call.args)
+                describe(asked, self._project)
+            yield asked
         if text(call.agent_id):
             yield facts.MissingFigures(CALLS | FAILURES, unless=call.agent_id)
             yield facts.Spawn(call.agent_id, id, text(member(call.args, "agent_name")))
@@ -214,9 +233,23 @@ class GeminiCliSessionProducer(Producer):
         if call.status != "success" and "denied by policy" in output:
             yield facts.Denial(name, id, at=ended_at)
         has_exit_code = name == "run_shell_command" and _FAILED_COMMAND.search(output)
-        yield facts.ToolResult(
-            id, call.status != "success" or bool(has_exit_code), output, at=ended_at
-        )
+        has_failed = call.status != "success" or bool(has_exit_code)
+        result = facts.ToolResult(id, has_failed, output, at=ended_at)
+        if self.detail and name == "run_shell_command":
+            result.exit_code = exit_code_in(_EXIT_CODE.search(output, len(output) - _LAST_LINES))
+        yield result
+
+
+def _folder_by_hash(hash: str, arguments: object) -> str | None:
+    """A log names its project only by a SHA-256, which can be tried on the folders of a path."""
+    for name in PATH_ARGUMENTS:
+        folder = sha256()
+        steps = re.split(r"(?=[\\/])", text(member(arguments, name)))
+        for depth, step in enumerate(steps, 1):
+            folder.update(step.encode())
+            if folder.hexdigest() == hash:
+                return "".join(steps[:depth])
+    return None
 
 
 def _text(content: object) -> str:

@@ -17,6 +17,7 @@ from runwire.agents.producers.base import (
     text,
     whole,
 )
+from runwire.agents.producers.calls import describe, exit_code_of
 from runwire.agents.reasons import cause
 
 _REASONS = {
@@ -101,15 +102,20 @@ class OpencodeProducer(Producer):
         # A provider's ids for calls can repeat, and those of parts cannot.
         id, tool, state = text(part.id), text(part.tool), part.state
         start, end = (from_milliseconds(member(state, "time", n)) for n in ("start", "end"))
-        yield facts.ToolCall(id, tool, member(state, "input"), at=start)
+        call = facts.ToolCall(id, tool, member(state, "input"), at=start)
+        yield describe(call, None) if self.detail else call
         if tool == "task":
             yield facts.MissingFigures(COUNTS)  # A sub-agent's lines are left out.
         error = text(member(state, "error"))
         if "rejected permission" in error or "prevents you from using" in error:
             self._was_denied = True
             yield facts.Denial(tool, id)
-        has_failed = member(state, "status") == "error" or bool(member(state, "metadata", "exit"))
-        yield facts.ToolResult(id, has_failed, error or text(member(state, "output")), at=end)
+        exit = member(state, "metadata", "exit")
+        has_failed = member(state, "status") == "error" or bool(exit)
+        result = facts.ToolResult(id, has_failed, error or text(member(state, "output")), at=end)
+        if call.category == "shell":
+            result.exit_code = exit_code_of(exit)
+        yield result
 
     def _finish(self, part: OpencodePart) -> Iterator[Fact]:
         self._is_in_step = False

@@ -18,9 +18,12 @@ from runwire.agents.producers.base import (
     text,
     whole,
 )
+from runwire.agents.producers.calls import describe, exit_code_in, exit_code_of
 from runwire.agents.reasons import cause
 from runwire.input import syntax
+from runwire.text.patterns import on_first_use
 
+_EXIT_CODE = on_first_use(r"Command exited with code (-?[0-9]+)")
 _NO_ANSWER = ended("incomplete", "no answer")
 _STOPS = {
     "stop": ended("succeeded"),
@@ -72,6 +75,7 @@ class PiProducer(Producer):
     def __init__(self) -> None:
         self._end = _NO_ANSWER
         self._model: str | None = None
+        self._project: str | None = None
         self._now = 0
         """When the latest message began. Only messages have a time."""
         self._time: str | None = None
@@ -103,7 +107,8 @@ class PiProducer(Producer):
         self._is_compacting = event.kind == "compaction_start"
         match event.kind:
             case "session":
-                yield facts.RunContext(project=text(event.cwd) or None)
+                self._project = text(event.cwd) or None
+                yield facts.RunContext(project=self._project)
                 yield facts.WorkStart()
             case "agent_start":
                 self._end = _NO_ANSWER
@@ -111,14 +116,18 @@ class PiProducer(Producer):
             case "message_end" if event.message:
                 yield from self._message(event.message)
             case "tool_execution_start":
-                yield facts.ToolCall(call, text(event.tool_name), event.args)
+                asked = facts.ToolCall(call, text(event.tool_name), event.args)
+                yield describe(asked, self._project) if self.detail else asked
             case "tool_execution_end":
                 took = self._took[call] = count(event.duration_ms)
                 at = from_milliseconds(self._reply_ended + (took or 0))
                 output = _text(member(event.result, "content"), "text")
-                yield facts.ToolResult(
+                result = facts.ToolResult(
                     call, event.is_error is True, output, at=at, is_timed=took is not None
                 )
+                if self.detail and event.tool_name in ("bash", "powershell"):
+                    result.exit_code = _exit_code(event, output)
+                yield result
             case "auto_retry_start":
                 yield facts.AgentWarning(text(event.error_message), is_retry=True)
                 yield facts.WorkStart()
@@ -184,6 +193,14 @@ class PiProducer(Producer):
                 is_id_unique=False,
                 is_timed=False,
             )
+
+
+def _exit_code(end: PiLine, output: str) -> int | None:
+    """Older versions state only that of a failure, as the last line of its output."""
+    stated = exit_code_of(member(end.result, "structuredContent", "exit_code"))
+    if stated is None and end.is_error is True:
+        return exit_code_in(_EXIT_CODE.fullmatch(output.rpartition("\n")[2]))
+    return stated
 
 
 def _text(blocks: object, name: str) -> str:

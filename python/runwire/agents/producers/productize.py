@@ -18,8 +18,13 @@ from runwire.agents.producers.acp_updates import (
 from runwire.agents.producers.base import EventFields, Fields, Producer, Scalar, stated_counts, text
 
 
+class ProductizeSettings(Fields):
+    workspace_root: Any = None
+
+
 class ProductizeRunStarted(EventFields):
     seq: Any = None
+    payload: ProductizeSettings | list[Any] | Scalar = None
 
 
 class ProductizeJobStarted(Fields):
@@ -64,6 +69,7 @@ class ProductizeCallStarted(ProductizeOfJob):
 class ProductizeCallUpdated(ProductizeOfJob):
     tool_call_id: Any = None
     state: Any = None
+    input: Any = None
 
 
 class ProductizeCallFailed(ProductizeOfJob):
@@ -133,10 +139,12 @@ class ProductizeProducer(Producer):
     NOT_REPORTED = DENIALS | COMPACTIONS
 
     def __init__(self) -> None:
+        self._project: str | None = None
         self._reset()
 
     def _reset(self) -> None:
         self._updates = AcpUpdateReader()
+        self._updates.project = self._project
         self._jobs: dict[Hashable, Usage] = {}
         self._of_jobs = self._of_run = NOTHING
         self._duration: object = None
@@ -144,7 +152,7 @@ class ProductizeProducer(Producer):
 
     def facts(self, event: Any) -> Iterable[Fact]:
         if event.kind != "session.update":
-            return self._other_facts(getattr(event, "payload", event))
+            return self._other_facts(event if event.kind == "run.started" else event.payload)
         payload = event.payload
         update = payload.update
         # Most events are pieces of text, which figures do not need.
@@ -158,8 +166,12 @@ class ProductizeProducer(Producer):
             self._reset()
             yield facts.LegStart()
         match payload:
-            case ProductizeRunStarted() if count(payload.seq):
-                yield facts.Identity(str(count(payload.seq)))
+            case ProductizeRunStarted(payload=settings):
+                if count(payload.seq):
+                    yield facts.Identity(str(count(payload.seq)))
+                if project := text(getattr(settings, "workspace_root", None)):
+                    self._project = self._updates.project = project
+                    yield facts.RunContext(project=project)
             case ProductizeJobStarted() if text(payload.model):
                 yield facts.RunContext(payload.model)
             case ProductizeSessionStarted():
@@ -177,8 +189,11 @@ class ProductizeProducer(Producer):
                 self._of_run = used
                 yield self._total()
             case ProductizeCallStarted(tool_call_id=str(call), index=job):
-                yield from self._updates.started(call, payload.name, payload.input, job)
+                yield from self._updates.started(
+                    call, payload.name, payload.input, job, self.detail
+                )
             case ProductizeCallUpdated(tool_call_id=str(call), index=job):
+                yield from self._updates.given_input(call, payload.input, job)
                 yield from self._updates.moved_on(call, payload.state, "", job)
             case ProductizeCallFailed(tool_call_id=str(call), index=job):
                 yield from self._updates.moved_on(call, "failed", text(payload.error), job)

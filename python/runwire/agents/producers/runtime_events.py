@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, get_args
 
 from runwire.agents import facts
-from runwire.agents.facts import Fact, LegEnd, Outcome
+from runwire.agents.facts import Category, Fact, LegEnd, Outcome
 from runwire.agents.figures import (
     COMPACTIONS,
     COUNTS,
@@ -35,6 +35,7 @@ from runwire.agents.producers.base import (
     text,
     whole,
 )
+from runwire.agents.producers.calls import category_of_acp_kind, describe, exit_code_of
 from runwire.agents.reasons import cause, restated
 from runwire.input.formats import producer_names
 
@@ -55,6 +56,7 @@ _READ = (
     *("agent.delta", "agent.tool_use", "agent.tool_result"),
     *("agent.permission_denied", "agent.permission_resolved"),
     *("runwire.usage", "runwire.warning", "runwire.compaction", "runwire.passthrough"),
+    "runwire.call_detail",
 )
 
 
@@ -86,6 +88,8 @@ class RuntimeEventsProducer(Producer):
         self._last_turn = facts.NO_MODEL_CALL
         self._has_begun = self._has_ended = self._was_stopped = False
         self._calls: set[str] = set()
+        self._latest_calls: dict[str, str] = {}
+        """By its stated id, what each call goes by here."""
         self._open_calls: set[str] = set()
         self._failed_calls: set[str] = set()
 
@@ -144,6 +148,10 @@ class RuntimeEventsProducer(Producer):
                 self._was_stopped |= payload.get("reason") != "turn_cancel"
             case "runwire.warning":
                 yield facts.AgentWarning(text(payload.get("message")))
+            case "runwire.call_detail" if call := self._latest_calls.get(text(payload.get("id"))):
+                detail = facts.CallDetail(call, exit_code=exit_code_of(payload.get("exit_code")))
+                detail.category, detail.command, detail.paths = _stated_content(payload)
+                yield detail
             case "runwire.compaction":
                 yield facts.Compaction(None)
             case "runwire.usage":
@@ -164,8 +172,8 @@ class RuntimeEventsProducer(Producer):
         # Most runtimes nest a call or a result. ACP ones write it flat, and often several times.
         nested = payload.get(event.kind.removeprefix("agent."))
         part = nested if isinstance(nested, dict) else payload
-        call = text(part.get("id" if part is nested else "tool_call_id")) or text(event.id)
-        call = f"{text(event.turn_id)} {call}"
+        id = text(part.get("id" if part is nested else "tool_call_id")) or text(event.id)
+        call = f"{text(event.turn_id)} {id}"
         has_failed = part.get("is_error") is True or part.get("status") == "failed"
         status = part.get("status")
         has_completed = status == "completed" or (part is nested and status is None)
@@ -175,7 +183,14 @@ class RuntimeEventsProducer(Producer):
             self._calls.add(call)
             self._open_calls.add(call)
             name = text(_first(part, "name", "tool", "kind"))
-            yield facts.ToolCall(call, name, _first(part, "input", "raw_input", "args"))
+            asked = facts.ToolCall(call, name, _first(part, "input", "raw_input", "args"))
+            if self.detail:
+                self._latest_calls[id] = call
+                if "category" in part:
+                    asked.category, asked.command, asked.paths = _stated_content(part)
+                else:
+                    describe(asked, None, category=category_of_acp_kind(part.get("kind")))
+            yield asked
         elif event.kind == "agent.tool_result":
             is_new_failure = has_failed and call not in self._failed_calls
             if is_new_failure or (has_completed and call in self._open_calls):
@@ -183,7 +198,10 @@ class RuntimeEventsProducer(Producer):
                 if has_failed:
                     self._failed_calls.add(call)
                 output = text(_first(part, "content_preview", "result"))
-                yield facts.ToolResult(call, has_failed, output)
+                result = facts.ToolResult(call, has_failed, output)
+                if self.detail:
+                    result.exit_code = exit_code_of(part.get("exit_code"))
+                yield result
         elif event.kind == "agent.permission_denied" or (
             event.kind == "agent.permission_resolved" and payload.get("allowed") is False
         ):
@@ -246,6 +264,18 @@ def _delta(payload: Mapping[str, Any]) -> Fact:
     thinking, phase = payload.get("thinking"), text(payload.get("phase"))
     said = text(payload.get("content")) or text(member(thinking, "Thinking"))
     return facts.Text(said, bool(thinking) or phase == "thought", is_fragment=True, reply=phase)
+
+
+def _stated_content(
+    call: Mapping[str, Any],
+) -> tuple[Category | None, str | None, tuple[str, ...] | None]:
+    """Return the category, command and paths that `convert` gave a call."""
+    category = call.get("category")
+    return (
+        category if category in get_args(Category) else None,
+        text(call.get("command")) or None,
+        tuple(filter(text, as_list(call.get("paths")))) or None,
+    )
 
 
 def _first(members: Mapping[str, Any], *names: str) -> object:

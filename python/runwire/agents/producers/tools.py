@@ -10,8 +10,8 @@ import msgspec
 from runwire.agents.facts import FileEdit
 from runwire.agents.producers.base import member, text
 
-_PATHS = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "dir_path")
-_GISTS = ("command", "cmd", "pattern", "query", "url", *_PATHS, "description", "prompt")
+PATH_ARGUMENTS = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "dir_path")
+_GISTS = ("command", "cmd", "pattern", "query", "url", *PATH_ARGUMENTS, "description", "prompt")
 _REPLACEMENTS = (
     ("old_string", "new_string"),
     ("oldString", "newString"),
@@ -44,7 +44,7 @@ def gist_of(arguments: object) -> str:
 def edits_of(arguments: object) -> Iterator[FileEdit]:
     """Yield the changes to files that a call asks for."""
     stated: dict[str, Any] = arguments if isinstance(arguments, dict) else {"input": arguments}
-    path = next(filter(None, (text(stated.get(name)) for name in _PATHS)), "")
+    path = next(filter(None, (text(stated.get(name)) for name in PATH_ARGUMENTS)), "")
     several = stated.get("edits")
     for each in several if isinstance(several, list) else [stated]:
         for old, new in _REPLACEMENTS:

@@ -10,6 +10,7 @@ from runwire.agents.reading.intake import Entries, Intake, LostLine
 from runwire.agents.reading.ledger import Leg
 from runwire.agents.reading.run_finder import RunFinder, Stretch
 from runwire.agents.reading.run_reader import ReaderStep, RunReader
+from runwire.agents.reading.tally import ContentTally, Tally
 from runwire.input.batches import Events
 
 
@@ -18,9 +19,18 @@ class LegReader:
 
     def __init__(self, intake: Intake, detail: Detail) -> None:
         self.intake, self.detail = intake, detail
+        self.tally_class = Tally
         self.legs: list[Leg] = []
         self._parts = 0
         self._open: set[_File] = set()
+
+    def keep_content(self) -> None:
+        """Have each row of a call keep its category, command, paths and exit code."""
+        self.detail, self.tally_class = max(self.detail, Detail.TEXT), ContentTally
+
+    @property
+    def keeps_content(self) -> bool:
+        return self.tally_class is ContentTally
 
     def read(self, path: str, entries: Iterable[Entries | LostLine]) -> Iterator[ReaderStep]:
         """Interpret the events of one file."""
@@ -93,7 +103,7 @@ class _File:
             not_reported=producer.NOT_REPORTED,
             is_converted=type(events) is Origins,
         )
-        reader = RunReader(leg, job.legs, job.intake, job.detail)
+        reader = RunReader(job.tally_class(leg, job.legs), job.intake, job.detail)
         self.readers.append(reader)
         return reader
 

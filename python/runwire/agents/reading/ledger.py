@@ -7,8 +7,8 @@
       notices        10:00:07  1 denial
       total      none, so the requests stand
 
-A leg holds what one file says, and no text. Whether its rows are copies of others, and what its
-total comes to, is settled in `usage` once all files have been read.
+A leg holds what one file says, and by default no text. Whether its rows are copies of others, and
+what its total comes to, is settled in `usage` once all files have been read.
 """
 
 from collections.abc import Callable, Hashable, Iterator
@@ -21,6 +21,7 @@ from msgspec import Struct, field
 from runwire.agents.facts import LegEnd, MissingFigures, Request, Total
 from runwire.agents.figures import NOTHING, FigureSet, Usage
 from runwire.agents.moments import milliseconds_between
+from runwire.agents.reading.call_content import CallContent
 
 Key = TypeVar("Key")
 
@@ -42,6 +43,8 @@ class CallItem(Struct, array_like=True, gc=False):
     ended_at: datetime | None = None
     is_unsure: bool = False
     """Its result may be that of another call of the same tool, made with it."""
+    content: CallContent | None = None
+    """Only where the user asks for it. Such a ledger is never cached."""
 
     @property
     def duration_ms(self) -> int | None:

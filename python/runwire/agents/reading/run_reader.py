@@ -41,12 +41,12 @@ class ReaderStep(Struct, gc=False):
 
 
 class RunReader:
-    """Reads one run, as far as one file has it, and adds its legs to `legs`."""
+    """Reads one run, as far as one file has it, into the legs of a tally."""
 
-    def __init__(self, first: Leg, legs: list[Leg], intake: Intake, detail: Detail) -> None:
-        self.producer = producer_of(first.catalog)()
+    def __init__(self, tally: Tally, intake: Intake, detail: Detail) -> None:
+        self.producer = producer_of(tally.leg.catalog)()
         self.producer.detail = detail
-        self.tally, self._intake = Tally(first, legs), intake
+        self.tally, self._intake = tally, intake
         self._latest: datetime | None = None
 
     def steps(self, entries: Entries, start: int, end: int) -> Iterator[ReaderStep]:

@@ -19,6 +19,7 @@ from typing import Any
 from runwire.agents import facts
 from runwire.agents.facts import Fact, LegEnd, LegStart, Request, ToolCall, ToolResult
 from runwire.agents.figures import COMPACTIONS, DENIALS, WARNINGS
+from runwire.agents.reading.call_content import CallContent
 from runwire.agents.reading.ledger import DAMAGED, CallItem, Leg, NoticeItem
 
 _NOTICES = {facts.Denial: DENIALS, facts.AgentWarning: WARNINGS, facts.Compaction: COMPACTIONS}
@@ -142,6 +143,22 @@ class Tally:
     def _replay(self, replay: facts.Replay, at: datetime | None) -> None:
         if replay.of not in self.leg.replays:
             self.leg.replays += (replay.of,)
+
+
+class ContentTally(Tally):
+    """Also keeps what each call did, which is the user's text."""
+
+    def take(self, found: Iterable[Fact], line: int, time: datetime | None) -> None:
+        for fact in found:
+            super().take((fact,), line, time)
+            if isinstance(fact, ToolCall | ToolResult | facts.CallDetail):
+                call = self._calls.get(fact.id if fact.agent is None else (fact.agent, fact.id))
+                if call is None:
+                    continue
+                content = call.content = call.content or CallContent(self.leg.project)
+                is_repeat = isinstance(fact, ToolCall) and (content.commands or content.paths)
+                if not is_repeat:
+                    content.add(fact)
 
 
 _OTHERS: dict[type, Callable[[Tally, Any, datetime | None], None]] = {

@@ -91,12 +91,20 @@ def summarize_rows(
     prices: str | os.PathLike[str] | None = None,
     model: str | None = None,
     cache: bool = True,
+    content: bool = False,
 ) -> list[Any]:
-    """Return a `RunSummary` for each of the same runs, or a `RequestRow` or `CallRow` for each."""
+    """Return a `RunSummary` for each of the same runs, or a `RequestRow` or `CallRow` for each.
+
+    With `content`, each call is a `CallContentRow`, which has its command and its paths.
+    """
+    if content and table != "calls":
+        raise RunwireError(f"content=True is for the rows of calls, not of {table!r}")
     if table not in get_args(Table):
         raise RunwireError(f"no rows of {table!r}; give one of {', '.join(get_args(Table))}")
     period, rates = Period(since, until, timezone), prices_of(prices, model)
     reader = StreamReader(catalog, on_error, max_line_bytes=max_line_bytes)
+    if content:
+        reader.keep_content()
     _read(reader, source, local, executor, cache)
     return [*Summary(reader, rates, period).warn().rows(table)]
 

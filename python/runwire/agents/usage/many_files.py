@@ -24,7 +24,7 @@ _Errors: TypeAlias = list[LineError | SourceError]
 
 
 class _FileResult(Struct, array_like=True):
-    """What one file adds to the ledger. It has no text, and not the file's own path."""
+    """What one file adds to the ledger. It has no text by default, and never the file's path."""
 
     legs: list[Leg]
     skipped: dict[str, tuple[int, int]]
@@ -45,7 +45,8 @@ def read_files(
     """Add files, and yield the error of each that cannot be read."""
     are_shareable = all(map(workers.is_shareable, files))
     paths = list(map(sources.name_of, files))
-    uses_cache = uses_cache and not reader.catalog and any(map(logs.home_of, paths))
+    uses_cache = uses_cache and not (reader.catalog or reader.keeps_content)
+    uses_cache = uses_cache and any(map(logs.home_of, paths))
     if are_shareable and (executor or uses_cache):
         for path, result, errors in _results(reader, paths, executor, on_progress, uses_cache):
             _take(reader, path, result)
@@ -76,7 +77,8 @@ def _results(
     # A result serves once, as its legs become part of a run, and a file can be found twice.
     kept = [(path, cache.results.pop(path, None)) for path in paths]
     unread = [path for path, result in kept if result is None]
-    task = partial(_read_each, workers.reference_to(reader.catalog), reader.max_line_bytes)
+    catalog = workers.reference_to(reader.catalog)
+    task = partial(_read_each, catalog, reader.max_line_bytes, reader.keeps_content)
     fresh = chain.from_iterable(workers.in_groups(executor, task, unread, on_progress))
     list_prices = Prices()
     for path, result in kept:
@@ -111,11 +113,13 @@ def _take(reader: StreamReader, path: str, result: _FileResult) -> None:
 
 
 def _read_each(
-    catalog: workers.CatalogReference, limit: int, files: Sequence[Source]
+    catalog: workers.CatalogReference, limit: int, keeps_content: bool, files: Sequence[Source]
 ) -> list[tuple[bytes, _Errors]]:
     """Read some files in a worker. Only the parent sees all, and so can settle runs."""
     errors: _Errors = []
     reader = StreamReader(workers.catalog_at(catalog), errors.append, max_line_bytes=limit)
+    if keeps_content:
+        reader.keep_content()
     found = []
     for file in files:
         try:

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from runwire.agents.facts import Category
 from runwire.agents.figures import USAGE, names_of
 from runwire.agents.moments import as_text
+from runwire.agents.reading.call_content import CallContent
 from runwire.agents.reading.ledger import CallItem
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.groups import shown_tool
@@ -52,6 +54,17 @@ class CallRow(RowOfRun):
     duration_ms: int | None
 
 
+@dataclass(frozen=True, kw_only=True)
+class CallContentRow(CallRow):
+    """The same with what the call did, in one vocabulary. What the stream does not show is None."""
+
+    category: Category | None
+    command: str | None
+    paths: tuple[str, ...] | None
+    """Relative to the run's project, and absolute outside it or where it is not known."""
+    exit_code: int | None
+
+
 def request_rows(run: RowOfRun, account: Account) -> Iterator[RequestRow]:
     for part in account.parts:
         for request in part.requests:
@@ -68,18 +81,31 @@ def request_rows(run: RowOfRun, account: Account) -> Iterator[RequestRow]:
             )
 
 
-def call_rows(run: RowOfRun, account: Account) -> Iterator[CallRow]:
+def call_rows(run: RowOfRun, account: Account, *, with_content: bool) -> Iterator[CallRow]:
+    project = account.project
     for part in account.parts:
         # Some streams do not say which of several calls a result answers.
         unsure = {call.has_failed for call in part.calls if call.is_unsure}
         for call in part.calls:
-            yield CallRow(
+            row = CallRow(
                 **vars(run),
                 time=as_text(call.at),
                 tool=shown_tool(call.tool),
                 result=None if call.is_unsure and len(unsure) > 1 else _result(call),
                 duration_ms=call.duration_ms,
             )
+            yield _with_content(row, call.content, project) if with_content else row
+
+
+def _with_content(row: CallRow, content: CallContent | None, project: str | None) -> CallRow:
+    content = content or CallContent(project)
+    return CallContentRow(
+        **vars(row),
+        category=content.category,
+        command=content.command,
+        paths=content.paths_in(project),
+        exit_code=content.exit_code,
+    )
 
 
 def _result(call: CallItem) -> CallResult:

@@ -91,7 +91,10 @@ class Summary:
         for account in self.accounts:
             path, id = account.leg.path, account.first.run_id
             run = RowOfRun(path=path, catalog=_catalog_of(account), run_id=id)
-            yield from (request_rows if table == "requests" else call_rows)(run, account)
+            if table == "requests":
+                yield from request_rows(run, account)
+            else:
+                yield from call_rows(run, account, with_content=self._reader.keeps_content)
 
 
 def _is_idle(account: Account) -> bool:

@@ -28,6 +28,7 @@ from ._types import (
     Process,
     ProcessExitedPayload,
     ProcessStartedPayload,
+    RunwireCallDetailPayload,
     RunwireCompactionPayload,
     RunwirePassthroughPayload,
     RunwireUsagePayload,
@@ -218,6 +219,16 @@ class ProcessStartedEvent(Envelope):
 
 
 @dataclass(slots=True, kw_only=True)
+class RunwireCallDetailEvent(Envelope):
+    """More that a call did, which the source told only after the call's own event.
+    This kind is runwire's own.
+    """
+
+    kind: Literal["runwire.call_detail"] = "runwire.call_detail"
+    payload: RunwireCallDetailPayload | Json | Absent = ABSENT
+
+
+@dataclass(slots=True, kw_only=True)
 class RunwireCompactionEvent(Envelope):
     """The source shrank its context. This kind is runwire's own."""
 
@@ -405,6 +416,7 @@ Event: TypeAlias = (
     | PolicyRewriteEvent
     | ProcessExitedEvent
     | ProcessStartedEvent
+    | RunwireCallDetailEvent
     | RunwireCompactionEvent
     | RunwirePassthroughEvent
     | RunwireUsageEvent
@@ -446,6 +458,7 @@ KnownEvent: TypeAlias = (
     | PolicyRewriteEvent
     | ProcessExitedEvent
     | ProcessStartedEvent
+    | RunwireCallDetailEvent
     | RunwireCompactionEvent
     | RunwirePassthroughEvent
     | RunwireUsageEvent

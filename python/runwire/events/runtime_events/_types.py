@@ -93,6 +93,32 @@ class Process(Record):
 
 
 @dataclass(slots=True, kw_only=True)
+class Request(Record):
+    """One call of a model, with what it alone used."""
+
+    number: int
+    """Counts the run's requests from 1. Where a number comes again, the reply has
+    grown, and the later figures replace the earlier.
+    """
+    model: str | None
+    """Null where the source does not name it."""
+    subagent: str | None
+    """The source's id for the sub-agent that made it, or null for the main agent."""
+    input_tokens: int | None = None
+    """The whole input, cached tokens included."""
+    cached_tokens: int | None = None
+    """The part of the input that came from the cache."""
+    output_tokens: int | None = None
+    """Tokens that the model wrote."""
+    cost_usd: float | None = None
+    """Cost in US dollars."""
+    estimated: list[str] | None = None
+    """The members that are estimates."""
+    lower_bound: list[str] | None = None
+    """The members that may be too low."""
+
+
+@dataclass(slots=True, kw_only=True)
 class Source(Record):
     """How an event was observed."""
 
@@ -147,6 +173,10 @@ class ToolResult(Record):
     """Whether the call failed."""
     content_preview: str
     """The start of the output."""
+    exit_code: int | Absent | None = ABSENT
+    """From `runwire convert`. That of the call's command, or null where the source
+    does not state it.
+    """
     status: str | None = None
     """From Copilot: how far the call has got."""
 
@@ -161,6 +191,18 @@ class ToolUse(Record):
     """The tool."""
     input: Json | Absent = ABSENT
     """The arguments."""
+    category: str | Absent | None = ABSENT
+    """From `runwire convert`. What the tool does, whatever its agent calls it:
+    `shell`, `read`, `edit`, `search`, `web`, `agent` or `other`. Null where the
+    source does not show it.
+    """
+    command: str | Absent | None = ABSENT
+    """From `runwire convert`. What a shell was given to run, or null."""
+    paths: list[str] | Absent | None = ABSENT
+    """From `runwire convert`. The files and folders that the call names, or null.
+    They are relative to the project, and absolute outside it or where the source
+    does not name it.
+    """
     kind: str | None = None
     """From Copilot: the sort of tool."""
     status: str | None = None
@@ -539,6 +581,46 @@ class ProcessStartedPayload(Record):
 
 
 @dataclass(slots=True, kw_only=True)
+class RunwireCallDetailPayload(Record):
+    """More that a call did, which the source told only after the call's own event.
+    This kind is runwire's own.
+    """
+
+    KIND: ClassVar[str] = "runwire.call_detail"
+
+    origin: Json | Absent = ABSENT
+    """The source event, whole. Of the events made from one source event, exactly one
+    has this.
+    """
+    time_source: Literal["carried", "none"] | str | None = None
+    """Set where the source gave no time: `time` is that of an earlier event, or the
+    Unix epoch.
+    """
+    starts_file: bool | None = None
+    """Set beside the `origin` that was the first event of its file, and beside a
+    `lost_event` that came before any.
+    """
+    empty_file: bool | None = None
+    """Stands for a file without events, among the files that were converted."""
+    lost_event: bool | None = None
+    """A damaged line of the source stood here."""
+    id: str
+    """The call."""
+    category: str | Absent | None = ABSENT
+    """What the tool does, whatever its agent calls it: `shell`, `read`, `edit`,
+    `search`, `web`, `agent` or `other`. Null where the source does not show it.
+    """
+    command: str | Absent | None = ABSENT
+    """What a shell was given to run, or null."""
+    paths: list[str] | Absent | None = ABSENT
+    """The files and folders that the call names, or null. They are relative to the
+    project, and absolute outside it or where the source does not name it.
+    """
+    exit_code: int | Absent | None = ABSENT
+    """That of a command, or null."""
+
+
+@dataclass(slots=True, kw_only=True)
 class RunwireCompactionPayload(Record):
     """The source shrank its context. This kind is runwire's own."""
 
@@ -605,6 +687,10 @@ class RunwireUsagePayload(Record):
     """Cost in US dollars."""
     duration_ms: float | None = None
     """Time that the source says it took."""
+    request: Request | None = None
+    """The request after which this was written, where the source states single
+    requests.
+    """
     counts_are_partial: bool | None = None
     """The run had, or may have had, more calls, denials, warnings or compactions
     than it has events for.

@@ -55,6 +55,7 @@ class Kind:
     POLICY_REWRITE: Final = "policy.rewrite"
     PROCESS_EXITED: Final = "process.exited"
     PROCESS_STARTED: Final = "process.started"
+    RUNWIRE_CALL_DETAIL: Final = "runwire.call_detail"
     RUNWIRE_COMPACTION: Final = "runwire.compaction"
     RUNWIRE_PASSTHROUGH: Final = "runwire.passthrough"
     RUNWIRE_USAGE: Final = "runwire.usage"

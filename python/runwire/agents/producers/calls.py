@@ -1,0 +1,146 @@
+"""Puts the calls of every agent in one vocabulary.
+
+In the project `/app`:
+
+    Tool and arguments                                category    command      paths
+    Bash     {"command": "make test"}                 shell       make test
+    shell    {"command": ["sh", "-c", "make test"]}   shell       make test
+    replace  {"file_path": "/app/src/a.py", ...}      edit                     src/a.py
+    mcp__db  {"command": "DROP", "path": "users"}     other
+
+Only a tool's name shows what its arguments mean, so those of an unknown tool are not read.
+"""
+
+import re
+import shlex
+from collections.abc import Iterator
+
+from runwire.agents.facts import Category, ToolCall
+from runwire.agents.producers.base import as_list, member, text
+from runwire.agents.producers.tools import PATH_ARGUMENTS, arguments_of
+from runwire.agents.project_paths import in_project
+from runwire.text.patterns import on_first_use
+
+_TOOLS: dict[Category, str] = {
+    "shell": """Bash PowerShell bash powershell run_shell_command command_execution
+        shell shell_command local_shell container.exec exec_command unified_exec write_stdin""",
+    "read": "Read FileRead NotebookRead read read_file read_many_files view_image",
+    "edit": """Edit MultiEdit Write NotebookEdit FileEdit FileWrite ApplyPatch Delete
+        edit multiedit write patch apply_patch file_change replace write_file""",
+    "search": """Grep Glob LS grep glob find ls list
+        grep_search search_file_content list_directory grep_files list_dir""",
+    "web": "WebFetch WebSearch webfetch websearch web_fetch web_search google_web_search",
+    "agent": """Task Agent task invoke_agent delegate_to_agent
+        spawn_agent send_input wait_agent resume_agent close_agent""",
+}
+"""The agents' own tools. They copy one another's names, and no name has two meanings."""
+_CATEGORIES = {name: category for category, names in _TOOLS.items() for name in names.split()}
+_ACP_KINDS: dict[str, Category] = {
+    "execute": "shell",
+    "read": "read",
+    **dict.fromkeys(("edit", "delete", "move"), "edit"),
+    "search": "search",
+    "fetch": "web",
+}
+
+_SHELL = on_first_use(r"(?i)(?:.*[\\/])?(?:(?:ba|z|da|k|fi)?sh|pwsh|powershell|cmd)(?:\.exe)?")
+_SHELL_OPTIONS = ("-c", "-lc", "-command", "/c")
+_WORD = on_first_use(r"""(?s)(?:'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\.|[\w@%+=:,./-]++)++""")
+_QUOTED = on_first_use(r"""(?s)'([^']*+)'|"((?:[^"\\]++|\\.)*+)"|\\(.)""")
+_ESCAPED_IN_QUOTES = on_first_use(r'\\([$`"\\])')
+_PATCH_COMMAND = on_first_use(r"""\s*(?:cd ('[^']*'|"[^"]*"|\S+) && )?apply_?patch\s""")
+_PATCHED_PATH = on_first_use(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*)")
+
+
+def describe(
+    call: ToolCall,
+    project: str | None,
+    folder: str | None = None,
+    category: Category | None = None,
+) -> ToolCall:
+    """Fill in a call's category, command and paths, and return it.
+
+    `folder` is where the agent is at work. `category` is for a format that states one.
+    """
+    call.category = category or (_CATEGORIES.get(call.name, "other") if call.name else None)
+    arguments = arguments_of(call.input)
+    if call.category == "shell":
+        call.command = command_of(member(arguments, "command") or member(arguments, "cmd"))
+        # Codex does not run this command: it applies the patch itself.
+        if call.command and (patch := _PATCH_COMMAND.match(call.command)):
+            steps = (folder, text(member(arguments, "workdir")), _unquoted(patch[1] or ""))
+            call.category = "edit"
+            call.paths = in_project(_patched_paths(call.command), project, *steps)
+    elif call.category in ("read", "edit", "search"):
+        call.paths = in_project(_named_paths(arguments, call.category), project, folder)
+    return call
+
+
+def category_of_acp_kind(kind: object) -> Category | None:
+    """Translate the `kind` of a call in the Agent Client Protocol, if it has one."""
+    return _ACP_KINDS.get(text(kind), "other") if text(kind) else None
+
+
+def exit_code_of(stated: object) -> int | None:
+    """Return a number that can be an exit code. Those of Windows have 32 bits."""
+    if isinstance(stated, bool) or not isinstance(stated, int | float):
+        return None
+    return int(stated) if abs(stated) < 2**32 and stated == int(stated) else None
+
+
+def exit_code_in(found: re.Match[str] | None) -> int | None:
+    """Return the exit code that is the first group of a match."""
+    return exit_code_of(float(found[1])) if found else None
+
+
+def command_of(stated: object) -> str | None:
+    """Return a command as one text, and without the shell that a list of words starts it with."""
+    if not isinstance(stated, list):
+        return text(stated) or None
+    if not all(isinstance(word, str) for word in stated):
+        return None
+    return _script_in(stated) or shlex.join(stated) or None
+
+
+def without_shell(line: str) -> str:
+    """Undo how Codex quotes a command: `/bin/bash -lc 'make test'` is `make test`."""
+    words, position = [], 0
+    while word := _WORD.match(line, position):
+        words.append(_unquoted(word[0]))
+        if word.end() == len(line):
+            return _script_in(words) or line
+        if line[word.end()] != " ":
+            break
+        position = word.end() + 1
+    return line
+
+
+def _script_in(words: list[str]) -> str | None:
+    if len(words) < 3 or not _SHELL.fullmatch(words[0]):
+        return None
+    *others, option, script = words[1:]
+    is_plain = option.lower() in _SHELL_OPTIONS and all(word.startswith("-") for word in others)
+    return script if is_plain else None
+
+
+def _unquoted(word: str) -> str:
+    """`shlex` does this too, but in a time that grows with the square of a word's length."""
+
+    def content(part: re.Match[str]) -> str:
+        return part[1] or part[3] or _ESCAPED_IN_QUOTES.sub(r"\1", part[2] or "")
+
+    return _QUOTED.sub(content, word)
+
+
+def _named_paths(arguments: object, category: Category) -> Iterator[object]:
+    stated = arguments if isinstance(arguments, dict) else {"input": arguments}
+    yield from map(stated.get, PATH_ARGUMENTS)
+    if category == "edit":
+        for change in (*as_list(stated.get("changes")), *as_list(stated.get("edits"))):
+            yield from (member(change, name) for name in PATH_ARGUMENTS)
+        for name in ("input", "patch", "patchText"):
+            yield from _patched_paths(text(stated.get(name)))
+
+
+def _patched_paths(patch: str) -> Iterator[str]:
+    return map(str.strip, _PATCHED_PATH.findall(patch))
