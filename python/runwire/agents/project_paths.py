@@ -29,7 +29,8 @@ def in_project(
     Where the project is not known, an absolute path stays absolute.
     """
     steps = [folder for folder in folders if folder]
-    paths = (_relative(path, project or "", steps) for path in stated if _is_path(path))
+    root = project if project and (project.startswith("/") or _is_of_windows(project)) else ""
+    paths = (_relative(path, root, steps) for path in stated if _is_path(path))
     return tuple(dict.fromkeys(paths)) or None
 
 

@@ -130,6 +130,29 @@ def test_agent_code_writes_all_types_and_notifies():
     ]
 
 
+def test_agent_code_notifies_without_a_warning_and_by_type():
+    every, limits, own, people = [], [], [], io.StringIO()
+    agent = AgentCodeEmitter(sink := MemorySink(), stderr=people, on_notification=every.append)
+    agent.on_notification(limits.append, "budget_limit")
+    agent.on_notification(own.append, notification_type="idle")
+    agent.session_start("s1", "m")
+    asked = agent.notify("permission_request", "May I?")
+    agent.notify("budget_limit", "Spent", title="Stop")
+    agent.notify("idle", "Waiting")
+    assert ([event.type for event in sink.events], people.getvalue()) == (["session_start"], "")
+    assert (asked.session_id, asked.message, asked.title) == ("s1", "May I?", None)
+    agent.warning("Over", notify="budget_limit")
+    assert [(n.message, n.title) for n in limits] == [("Spent", "Stop"), ("Over", "Budget limit")]
+    assert [n.extra for n in own] == [{"message": "Waiting", "title": None}]
+    assert every == [asked, limits[0], own[0], limits[1]]
+
+
+@pytest.mark.parametrize("arguments", [("", "m"), (None, "m"), ("idle", 1), ("idle", "m", 2)])
+def test_agent_code_refuses_a_faulty_notification(arguments):
+    with pytest.raises(runwire.errors.EmitError, match="notify: "):
+        AgentCodeEmitter(MemorySink()).notify(*arguments)
+
+
 def test_agent_code_turns_never_fall_under_threads():
     agent = AgentCodeEmitter(sink := MemorySink())
     agent.session_start("s", "m")

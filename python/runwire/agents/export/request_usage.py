@@ -49,6 +49,8 @@ class RequestUsage:
         may_be_copy = leg.has_ids and request.is_id_unique
         if may_be_copy and self._owners.setdefault((leg.catalog, request.id), self) is not self:
             return
+        if subagent:  # The reply that started it is not kept waiting for all of its work.
+            yield from self.end_reply(request.agent, None)
         speaker = request.agent, subagent
         if (before := self._waiting.pop(speaker, None)) and before.id != request.id:
             yield from self._report(before, subagent)

@@ -69,8 +69,9 @@ def test_a_priced_cost_is_an_estimate_and_outlasts_the_origins():
 
 def test_a_model_without_a_price_has_no_cost():
     events = map(json.loads, runwire.convert(rollout("in-house"), on_error=[].append))
-    [usage] = [event["payload"] for event in events if event["kind"] == "runwire.usage"]
-    assert usage["input_tokens"] == 1000 and "cost_usd" not in usage
+    first, last = [event["payload"] for event in events if event["kind"] == "runwire.usage"]
+    for usage in (first, first["request"], last):
+        assert usage["input_tokens"] == 1000 and "cost_usd" not in usage
 
 
 def gemini():
@@ -88,7 +89,7 @@ def test_a_stream_has_its_cost_before_it_exits():
 
 @pytest.mark.parametrize(
     ("data", "is_loaded"),
-    [(jsonl(example("claude-code")), False), (jsonl(example("codex")), False), (gemini(), True)],
+    [(jsonl(example("agent-code")), False), (jsonl(example("codex")), False), (gemini(), True)],
     ids=["stated", "no model", "priced"],
 )
 def test_prices_are_loaded_only_when_one_is_needed(data, is_loaded):
@@ -108,3 +109,67 @@ def test_runs_that_the_names_of_their_files_decide_stay_the_same(tmp_path):
     converted = list(runwire.convert(tmp_path, on_error=[].append))
     for source in (tmp_path, converted):
         assert [run.run_id for run in runwire.summarize(source)] == [session, "fork"]
+
+
+def reply(id, input, output, model="claude-sonnet-4-5", agent=None, call=None):
+    block = {"type": "tool_use", "id": call, "name": "Task", "input": {}}
+    usage = {"input_tokens": input, "output_tokens": output}
+    message = {"id": id, "model": model, "content": [block] if call else [], "usage": usage}
+    return {"type": "assistant", "session_id": "s", "parent_tool_use_id": agent, "message": message}
+
+
+def answered(call):
+    content = [{"type": "tool_result", "tool_use_id": call, "content": ""}]
+    return {"type": "user", "session_id": "s", "message": {"role": "user", "content": content}}
+
+
+def usages_in(source):
+    events = map(json.loads, runwire.convert(source, "runtime-events", on_error=[].append))
+    return [event["payload"] for event in events if event["kind"] == "runwire.usage"]
+
+
+def claude_stream(*events):
+    return jsonl([example("claude-code")[0] | {"session_id": "s"}, *events])
+
+
+def test_each_request_has_one_event_with_its_model_and_subagent():
+    stream = claude_stream(
+        reply("m1", 1000, 1),
+        reply("m1", 1000, 100, call="task"),
+        reply("m2", 2000, 200, "claude-haiku-4-5", agent="task"),
+        answered("task"),
+        reply("m3", 4000, 10),
+    )
+    usages = [usage for usage in usages_in(stream) if "request" in usage]
+    names = ("number", "model", "subagent", "input_tokens", "output_tokens")
+    assert [tuple(map(usage["request"].get, names)) for usage in usages] == [
+        (1, "claude-sonnet-4-5", None, 1000, 100),
+        (2, "claude-haiku-4-5", "task", 2000, 200),
+        (3, "claude-sonnet-4-5", None, 4000, 10),
+    ]
+    # A million tokens cost $3 and $15 with Sonnet, and $1 and $5 with Haiku.
+    assert [usage["cost_usd"] for usage in usages] == pytest.approx([0.0045, 0.0075, 0.01965])
+    assert all("output_tokens" in usage["lower_bound"] for usage in usages)
+
+
+def test_a_reply_that_grows_after_its_event_replaces_it():
+    stream = claude_stream(reply("m1", 50, 1, call="a"), answered("a"), reply("m1", 50, 30))
+    usages = [usage for usage in usages_in(stream) if "request" in usage]
+    found = [(u["request"]["number"], u["input_tokens"], u["output_tokens"]) for u in usages]
+    assert found == [(1, 50, 1), (1, 50, 30)]
+
+
+def test_the_requests_of_a_later_turn_add_to_the_total_before():
+    result = example("claude-code")[-1] | {"session_id": "s", "modelUsage": {}}
+    result["usage"] = {"input_tokens": 700, "output_tokens": 70}
+    stream = claude_stream(reply("m1", 100, 1), result, reply("m2", 20, 2))
+    assert [usage["input_tokens"] for usage in usages_in(stream)][:3] == [100, 700, 720]
+
+
+def test_a_request_that_a_fork_copied_has_one_event(tmp_path):
+    [log] = (EXAMPLES / "claude-home").glob("projects/*/*.jsonl")
+    fork = "ffffffff" + log.stem[8:]
+    (tmp_path / log.name).write_text(log.read_text())
+    (tmp_path / f"{fork}.jsonl").write_text(log.read_text().replace(log.stem, fork))
+    requests = [usage["request"] for usage in usages_in(tmp_path) if "request" in usage]
+    assert [request["output_tokens"] for request in requests] == [84, 212, 96]
