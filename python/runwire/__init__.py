@@ -24,7 +24,7 @@ if TYPE_CHECKING:
         RunSummary,
         UsageReport,
     )
-    from runwire.agents.usage.rows import CallRow, RequestRow
+    from runwire.agents.usage.rows import CallContentRow, CallRow, RequestRow
     from runwire.bindings.async_reading import aread
     from runwire.bindings.reading import read
     from runwire.catalog import Catalog, load_catalog
@@ -56,6 +56,7 @@ else:
         "summarize_rows": "agents.usage.api",
         "RequestRow": "agents.usage.rows",
         "CallRow": "agents.usage.rows",
+        "CallContentRow": "agents.usage.rows",
         "Group": "agents.usage.results",
         "UsageReport": "agents.usage.results",
     }
@@ -72,6 +73,7 @@ else:
 
 
 __all__ = [
+    "CallContentRow",
     "CallRow",
     "Catalog",
     "CatalogError",
