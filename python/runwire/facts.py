@@ -68,6 +68,18 @@ class CallFact(TrackedFact):
 
 
 @dataclass(slots=True)
+class CallDetailFact(TrackedFact):
+    """One more thing that a call did, such as an edit that its script made."""
+
+    kind = "call_detail"
+    call_id: str
+    category: Category | None
+    command: str | None
+    paths: tuple[str, ...] | None
+    exit_code: int | None
+
+
+@dataclass(slots=True)
 class ResultFact(TrackedFact):
     """What came of a call."""
 

@@ -15,6 +15,7 @@ import ntpath
 import posixpath
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import TypeGuard
 
 _is_of_windows = re.compile(r"[A-Za-z]:[\\/]|\\\\").match
@@ -28,7 +29,7 @@ def in_project(
     A relative path starts from the project or, for a call made elsewhere, where `folders` lead.
     Where the project is not known, an absolute path stays absolute.
     """
-    steps = [folder for folder in folders if folder]
+    steps = tuple(filter(None, folders))
     root = project if project and (project.startswith("/") or _is_of_windows(project)) else ""
     paths = (_relative(path, root, steps) for path in stated if _is_path(path))
     return tuple(dict.fromkeys(paths)) or None
@@ -38,7 +39,8 @@ def _is_path(stated: object) -> TypeGuard[str]:
     return isinstance(stated, str) and stated != ""
 
 
-def _relative(path: str, project: str, folders: list[str]) -> str:
+@lru_cache(maxsize=512)  # An agent comes back to the same few files.
+def _relative(path: str, project: str, folders: tuple[str, ...]) -> str:
     is_of_windows = any(map(_is_of_windows, (project, *folders, path)))
     system = ntpath if is_of_windows else posixpath
     if path == "~" or path.startswith(("~/", "~" + system.sep)):

@@ -22,6 +22,7 @@ from runwire.agents.reading.intake import Entries, Intake, LostLine
 from runwire.agents.reading.ledger import Leg
 from runwire.agents.reading.run_reader import ReaderStep
 from runwire.agents.usage.accounts import Account
+from runwire.agents.usage.condensing import Condenser
 from runwire.agents.usage.families import age_of
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.running import RunningUsage
@@ -118,7 +119,7 @@ class RuntimeEvents:
 
     def _new_session(self, first: Leg) -> "_SessionWriter":
         requests = RequestUsage(self._prices, self._request_owners)
-        return _SessionWriter(first, self._ids, RunningUsage(self._prices), requests)
+        return _SessionWriter(first, self._ids, self._prices, requests)
 
     def finish(self) -> Iterator[bytes]:
         """Settle the runs as a summary does: any file can continue, repeat or fork another."""
@@ -147,7 +148,7 @@ class RuntimeEvents:
 class _SessionWriter:
     """Keeps one run well-formed: it has a start, and each turn starts and ends once."""
 
-    def __init__(self, first: Leg, ids: Ids, running: RunningUsage, requests: RequestUsage) -> None:
+    def __init__(self, first: Leg, ids: Ids, prices: Prices, requests: RequestUsage) -> None:
         self.leg, self._ids = first, ids
         """The latest."""
         self._id = ids.new("ses_") if first.run_id is None else first.run_id
@@ -161,7 +162,9 @@ class _SessionWriter:
         self._turns: dict[Hashable, str] = {}
         self._calls: dict[tuple[Hashable, str], str] = {}
         self._call_payloads = CallPayloads()
-        self._running, self._requests = running, requests
+        self._prices, self._requests = prices, requests
+        self._running = RunningUsage(prices)
+        self._condenser = Condenser(first, prices)
         self._usage: dict[str, Any] = {}
         """The totals in the latest `runwire.usage`."""
 
@@ -173,6 +176,7 @@ class _SessionWriter:
                 self._running.add(self.leg)
                 self._requests.forget_ids()
             self.leg = step.leg
+            self._condenser = Condenser(self.leg, self._prices)
         if has_time := step.at is not None and is_time(step.time):
             self._time = step.time
         if self.leg.has_begun:  # Else the file is a sub-agent's.
@@ -249,7 +253,8 @@ class _SessionWriter:
                 return [_EventDraft("turn.failed", {"error": error}, agent)]
             case facts.Total(others=others):
                 self._stated |= sum(figure for figure, amount in (others or {}).items() if amount)
-                totals = self._running.totals_with(self.leg)
+                totals = self._running.totals_with(self._condenser.condensed())
+                totals.lower_bound |= self._condenser.lower_bound
                 self._requests.totals = copy(totals)
                 return self._usage_drafts(totals, totals.lower_bound)
             case LegEnd(is_final=True):

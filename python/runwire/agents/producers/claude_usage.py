@@ -31,19 +31,23 @@ class StreamedMessage(Struct, gc=False):
     model: object
     time: object
     usages: list[object]
+    """Those that are not yet in `counts`."""
     is_final: bool = False
     """Until then, its output count is an early snapshot."""
+    counts: tuple[int, int, int, int] = (0, 0, 0, 0)
+    """The highest so far: plain input, read from the cache, written to it, and output."""
 
     @property
     def request(self) -> Request:
         """The counts are repeated on each block, and only grow."""
-        plain = read = written = output = 0
+        plain, read, written, output = self.counts
         for usage in self.usages:
             if isinstance(usage, e.ClaudeTokens):
                 plain = max(plain, whole(usage.input_tokens))
                 read = max(read, whole(usage.cache_read_input_tokens))
                 written = max(written, whole(usage.cache_creation_input_tokens))
                 output = max(output, whole(usage.output_tokens))
+        self.usages, self.counts = [], (plain, read, written, output)
         model, input = text(self.model) or None, plain + read + written
         request = Request(self.id, model, input, read, output, written, at=moment_of(self.time))
         request.stated_id, request.lower_bound = self.id, 0 if self.is_final else USAGE

@@ -133,6 +133,7 @@ class RuntimeEventsProducer(Producer):
                         text(payload.get("stop_reason")), LegEnd("succeeded")
                     )
                 self._count(payload.get("usage"))
+                yield self._total()
                 yield from self._for_traces(payload)
                 if said := text(payload.get("text")):
                     yield facts.Answer(said)
@@ -143,6 +144,7 @@ class RuntimeEventsProducer(Producer):
                     _CANCELLED if was_interrupted else LegEnd("failed", cause(payload.get("error")))
                 )
                 self._count(payload.get("usage"))
+                yield self._total()
                 yield from self._for_traces(payload)
             case "interrupt.requested":
                 self._was_stopped |= payload.get("reason") != "turn_cancel"
@@ -163,6 +165,7 @@ class RuntimeEventsProducer(Producer):
                 if payload.get("counts_are_partial") is True:
                     self._stated = self._stated.marked(lower_bound=COUNTS)
                 self._duration = count(payload.get("duration_ms")) or self._duration
+                yield self._total()
             case "process.exited":
                 self._has_ended = True
                 yield self._total()

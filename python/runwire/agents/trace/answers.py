@@ -18,6 +18,8 @@ from runwire.input import folders, logs, sources
 from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.input.sources import Source, Sources
 
+_STARTS = (facts.WorkStart, facts.TurnStart, facts.Prompt)
+
 
 def answer(
     source: Sources,
@@ -98,26 +100,28 @@ class Answers:
     def take(self, step: ReaderStep) -> None:
         if step.subagent is not None:
             return
+        leg = step.leg
         for fact in step.facts:
-            match fact:
-                case facts.Text(is_reasoning=False) if fact.content:
-                    logged_at = (fact.at or step.at) if step.leg.has_ids else None
-                    self._closing(step.leg, fact.agent).add(fact, logged_at)
-                case facts.Continuation():
-                    closing = self._closing(step.leg, fact.agent)
-                    if closing.reply == fact.reply:
-                        closing.is_cut = closing.was_cut = True
-                case facts.Answer():
-                    self._closing(step.leg, fact.agent).stated = fact.content
-                case facts.ToolCall():
-                    closing = self._closing(step.leg, fact.agent)
-                    closing.parts, closing.is_cut, closing.was_cut = [], False, False
-                case facts.ToolResult():  # It can come late, after the answer.
-                    self._closing(step.leg, fact.agent).reply = object()
-                case facts.WorkStart() if self._closing(step.leg, fact.agent).is_cut:
-                    pass  # In a log, the limit ends the turn until the reply goes on.
-                case facts.WorkStart() | facts.TurnStart() | facts.Prompt():
-                    self._closings[step.leg].pop(fact.agent, None)
+            # This runs for every fact, and a `match` on classes is slow.
+            if type(fact) is facts.Text:
+                if fact.content and not fact.is_reasoning:
+                    logged_at = (fact.at or step.at) if leg.has_ids else None
+                    self._closing(leg, fact.agent).add(fact, logged_at)
+            elif type(fact) is facts.ToolCall:
+                closing = self._closing(leg, fact.agent)
+                closing.parts, closing.is_cut, closing.was_cut = [], False, False
+            elif type(fact) is facts.ToolResult:  # It can come late, after the answer.
+                self._closing(leg, fact.agent).reply = object()
+            elif type(fact) is facts.Continuation:
+                closing = self._closing(leg, fact.agent)
+                if closing.reply == fact.reply:
+                    closing.is_cut = closing.was_cut = True
+            elif type(fact) is facts.Answer:
+                self._closing(leg, fact.agent).stated = fact.content
+            elif isinstance(fact, facts.WorkStart) and self._closing(leg, fact.agent).is_cut:
+                pass  # In a log, the limit ends the turn until the reply goes on.
+            elif isinstance(fact, _STARTS):
+                self._closings[leg].pop(fact.agent, None)
 
     def of(self, account: Account) -> str | None:
         """Only a run that succeeded has an answer. In a run of jobs it is the last job's."""

@@ -92,6 +92,12 @@ class Reporter:
             *head, call.id, call.name, call.input, call.category, call.command, call.paths
         )
 
+    def _detail(self, head: _Head, detail: facts.CallDetail, leg: Leg) -> TrackedFact | None:
+        did = detail.category, detail.command, detail.paths, detail.exit_code
+        if did == (None, None, None, None) or self._is_repeat(head, leg, detail.id, did):
+            return None
+        return public.CallDetailFact(*head, detail.id, *did)
+
     def _result(self, head: _Head, result: facts.ToolResult, leg: Leg) -> TrackedFact | None:
         if self._is_repeat(head, leg, "result", result.id):
             return None
@@ -128,6 +134,7 @@ _REPORTS: dict[type, Callable[[Reporter, _Head, Any, Leg], TrackedFact | None]] 
     facts.Prompt: Reporter._prompt,
     facts.Text: Reporter._text,
     facts.ToolCall: Reporter._call,
+    facts.CallDetail: Reporter._detail,
     facts.ToolResult: Reporter._result,
     facts.Denial: Reporter._denial,
     facts.AgentWarning: Reporter._warning,

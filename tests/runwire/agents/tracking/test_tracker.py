@@ -111,6 +111,37 @@ def test_a_long_run_has_its_cost_after_each_request(tmp_path):
     assert tracker.runs()[0].tool_failures == 100
 
 
+def test_an_edit_that_a_script_makes_is_told_with_its_paths():
+    script = {"type": "custom_tool_call", "call_id": "c", "name": "exec", "input": "patch()"}
+    change = {"type": "update", "unified_diff": "-x\n+y"}
+    patch = {"type": "patch_apply_end", "call_id": "c", "changes": {"/app/src/a.py": change}}
+    lines = [
+        ("session_meta", {"id": "t", "cwd": "/app"}),
+        ("event_msg", {"type": "task_started"}),
+        ("response_item", script),
+        ("event_msg", patch | {"success": True}),
+    ]
+    log = [{"timestamp": "2026-03-14T10:00:00Z", "type": t, "payload": p} for t, p in lines]
+    found, _ = tracked([jsonl(log)], catalog="codex-session")
+    [detail] = [fact for fact in found if fact.kind == "call_detail"]
+    assert (detail.line, detail.call_id) == (4, "c")
+    assert (detail.category, detail.paths) == ("edit", ("src/a.py",))
+
+
+def test_the_common_envelope_has_its_usage_after_each_turn():
+    def event(kind, n, payload):
+        head = {"id": f"e{n}", "session_id": "s", "sequence": n, "time": "2026-03-14T10:00:00Z"}
+        return jsonl([head | {"kind": kind, "turn_id": f"t{(n + 1) // 2}", "payload": payload}])
+
+    tracker = runwire.Tracker("runtime-events")
+    for turn in (1, 2, 3):
+        tracker.feed(event("turn.started", 2 * turn - 1, {}))
+        usage = {"InputTokens": 100, "OutputTokens": 5}
+        tracker.feed(event("turn.completed", 2 * turn, {"usage": usage}))
+        [run] = tracker.runs()
+        assert (run.input_tokens, run.output_tokens) == (100 * turn, 5 * turn)
+
+
 def test_a_run_of_many_turns_adds_up():
     tracker, events = runwire.Tracker(), []
     for n in range(1, 30):
