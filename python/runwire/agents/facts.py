@@ -44,6 +44,9 @@ class WorkStart(Fact):
 class LegStart(WorkStart):
     """The same, in a leg of its own."""
 
+    is_inferred: bool = False
+    """The event could as well be from the middle of a leg whose start was lost."""
+
 
 class Identity(Fact):
     """Something that no other leg of the run has, so that every copy of this one shows itself."""

@@ -104,7 +104,9 @@ class RuntimeEventsProducer(Producer):
         if is_start and (self._has_ended or not self._has_begun):
             self._reset()
             self._has_begun = True
-            yield facts.LegStart()
+            yield facts.LegStart(is_inferred=event.kind not in _STARTS)
+            yield facts.Identity(text(event.id))
+        elif event.kind in _STARTS and not self._turns:  # A copy may begin with either.
             yield facts.Identity(text(event.id))
         if is_start:
             self._was_stopped = False

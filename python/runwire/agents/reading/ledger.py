@@ -38,6 +38,8 @@ class CallItem(Struct, array_like=True, gc=False):
     at: datetime | None
     tool: str | None
     """None where only its result was seen."""
+    line: int = 0
+    ended_line: int = 0
     has_ended: bool = False
     has_failed: bool = False
     ended_at: datetime | None = None
@@ -61,6 +63,7 @@ class NoticeItem(Struct, array_like=True, gc=False):
     at: datetime | None
     figure: FigureSet
     amount: int | float = 1
+    line: int = 0
 
     def outdates(self, other: "NoticeItem") -> bool:
         return True
@@ -124,6 +127,8 @@ class Leg(Rows, kw_only=True):
     """Its events were the origins in a converted stream."""
 
     has_start: bool = False
+    is_piece: bool = True
+    """Its file may have begun in the middle of it."""
     end: LegEnd | None = None
     line: int = 0
     """That of its end or, without one, its last."""
@@ -139,6 +144,8 @@ class Leg(Rows, kw_only=True):
     events: int = 0
     checksums: bytearray = field(default_factory=bytearray)
     """Where rows have no ids: how many events it has, and a CRC-32 of each of the last few."""
+    lines: list[int] = []
+    """A piece has the checksum and the line of every event, as it may overlap another leg."""
 
     @property
     def fingerprint(self) -> Hashable:

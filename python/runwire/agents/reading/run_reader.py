@@ -1,7 +1,7 @@
 """Has a run's producer say what its events mean, and has that tallied."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import repeat
 from typing import Any
@@ -105,8 +105,16 @@ def _note(leg: Leg, events: Events, start: int, end: int, moments: Moments | Non
         leg.line = events.lines[end - 1]
     if moments and moments.earliest and moments.latest:
         leg.include(moments.earliest, moments.latest)
-    if not leg.has_ids:
-        leg.events += end - start
-        last = events.originals[max(start, end - CHECKED_EVENTS) : end]
-        leg.checksums += array("I", [crc32(text.translate(None, _SPACING)) for text in last])
+    if leg.has_ids:
+        return
+    leg.events += end - start
+    if not leg.is_piece:
+        leg.checksums += _checksums(events.originals[max(start, end - CHECKED_EVENTS) : end])
         del leg.checksums[: -CHECKED_EVENTS * CHECKSUM_BYTES]
+    else:
+        leg.checksums += _checksums(events.originals[start:end])
+        leg.lines += events.lines[start:end]
+
+
+def _checksums(texts: Iterable[bytes]) -> bytes:
+    return array("I", [crc32(text.translate(None, _SPACING)) for text in texts]).tobytes()

@@ -60,16 +60,19 @@ class Tally:
                 if known and (not known.has_ended or known.at == at or known.tool is None):
                     known.tool = fact.name
                 else:
-                    self._calls[key] = call = CallItem(fact.id, at, fact.name)
+                    self._calls[key] = call = CallItem(fact.id, at, fact.name, line)
                     leg.calls.append(call)
             elif kind is ToolResult:
-                self._result(fact, at)
+                self._result(fact, at, line)
             elif kind is LegEnd:
                 leg.end, leg.line = fact, line
             elif kind is LegStart or kind is facts.WorkStart:
                 if kind is LegStart and leg.has_begun:
                     leg = self._next_leg()
                 leg.has_start, leg.end, leg.line = True, None, line
+                leg.is_piece = kind is LegStart and fact.is_inferred and leg.is_piece
+            elif kind in _NOTICES:
+                self._notice(fact, at, line)
             elif enter := _OTHERS.get(kind):
                 enter(self, fact, at)
 
@@ -83,6 +86,7 @@ class Tally:
             run_id=last.run_id,
             not_reported=last.not_reported,
             is_converted=last.is_converted,
+            is_piece=False,
         )
         self._legs.append(self.leg)
         self._requests.clear()
@@ -96,14 +100,14 @@ class Tally:
         if leg.end and leg.end.outcome == "succeeded" and not leg.end.is_final:
             leg.end, leg.line = DAMAGED, line
 
-    def _result(self, result: ToolResult, at: datetime | None) -> None:
+    def _result(self, result: ToolResult, at: datetime | None, line: int) -> None:
         id = result.id or result.likely_id
         key = id if result.agent is None else (result.agent, id)
         asked = call = self._calls.get(key) if id else None
         if call is None:
-            self._calls[key] = call = CallItem(id or f"#{len(self.leg.calls)}", at, None)
+            self._calls[key] = call = CallItem(id or f"#{len(self.leg.calls)}", at, None, line)
             self.leg.calls.append(call)
-        call.has_ended, call.has_failed = True, result.is_error
+        call.has_ended, call.has_failed, call.ended_line = True, result.is_error, line
         if result.likely_id:
             call.is_unsure = True
         elif result.is_timed and asked:
@@ -121,11 +125,11 @@ class Tally:
         if self._requests:
             self.leg.requests, self._requests = [], {}
 
-    def _notice(self, fact: Fact, at: datetime | None) -> None:
+    def _notice(self, fact: Fact, at: datetime | None, line: int) -> None:
         leg, figure = self.leg, _NOTICES[type(fact)]
         id = f"{figure} {getattr(fact, 'call', None) or at or len(leg.notices)}"
         if not leg.has_ids or self._is_new("notice", id):
-            leg.notices.append(NoticeItem(id, at, figure))
+            leg.notices.append(NoticeItem(id, at, figure, line=line))
 
     def _context(self, context: facts.RunContext, at: datetime | None) -> None:
         leg = self.leg
@@ -167,5 +171,4 @@ _OTHERS: dict[type, Callable[[Tally, Any, datetime | None], None]] = {
     facts.Identity: Tally._identity,
     facts.MissingFigures: Tally._gap,
     facts.Replay: Tally._replay,
-    **dict.fromkeys(_NOTICES, Tally._notice),
 }

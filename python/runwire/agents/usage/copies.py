@@ -13,12 +13,12 @@ goes on from its counter, so several may be.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from runwire.agents.figures import NOTHING
-from runwire.agents.reading.ledger import CHECKSUM_BYTES, Leg
+from runwire.agents.reading.ledger import Leg
 
 
 class History(NamedTuple):
@@ -44,21 +44,25 @@ class _CounterOrder(NamedTuple):
     """A counter only rises. Empty for a file without one, which so comes first."""
     is_idle: bool
     """An idle turn repeats the reading of the turn before it."""
+    is_piece: bool
+    """It goes on from a leg that has the start."""
     checksums: bytearray
     """Breaks ties, so that the order of the arguments does not matter."""
 
 
-def history(legs: list[Leg]) -> History:
+def history(legs: list[Leg], overlapping: Container[Leg]) -> History:
+    """An `overlapping` leg goes on from another, and is no copy though they share an identity."""
     if len(legs) == 1:
         return History(legs, legs)
-    original_of = _originals(legs)
+    original_of = _originals(legs, overlapping)
     parts = _distinct_parts(legs, original_of)
     starts = [next(filter(None, (leg.earliest for leg in part)), None) for part in parts]
     times = [start for start in starts if start]
     if len(times) == len(parts):
         latest = max(times)
         last = [part for part, start in zip(parts, times, strict=True) if start == latest]
-        parts = [parts[n] for n in sorted(range(len(parts)), key=times.__getitem__)]
+        order = [(time, part[0].is_piece) for part, time in zip(parts, times, strict=True)]
+        parts = [parts[n] for n in sorted(range(len(parts)), key=order.__getitem__)]
     else:
         parts.sort(key=_by_counter)
         totals = [leg.total for leg in legs if leg.total and leg.total.growth.stated]
@@ -67,23 +71,6 @@ def history(legs: list[Leg]) -> History:
         last.append(parts[-1])
     in_order = dict.fromkeys(original_of[leg] for part in parts for leg in part)
     return History(list(in_order), [part[-1] for part in last])
-
-
-def tails(legs: Sequence[Leg]) -> set[Leg]:
-    """Return the legs that have no start, and are the end of another. They may lack its run id."""
-    headless = [leg for leg in legs if not leg.has_start and (_is_marked(leg) or _has_usage(leg))]
-    if not headless:
-        return set()
-    by_last: dict[bytes, list[Leg]] = defaultdict(list)
-    for leg in legs:
-        if leg.has_start:
-            by_last[bytes(leg.checksums[-CHECKSUM_BYTES:])].append(leg)
-    return {
-        leg
-        for leg in headless
-        for whole in by_last[bytes(leg.checksums[-CHECKSUM_BYTES:])]
-        if whole.events >= leg.events and whole.checksums.endswith(leg.checksums)
-    }
 
 
 def _distinct_parts(legs: Sequence[Leg], original_of: dict[Leg, Leg]) -> list[list[Leg]]:
@@ -119,31 +106,29 @@ def _is_marked(leg: Leg) -> bool:
     return bool(leg.earliest or leg.identities or leg.counter.stated)
 
 
-def _has_usage(leg: Leg) -> bool:
-    return bool(leg.total and leg.total.own.stated)
-
-
 def _by_counter(part: list[Leg]) -> _CounterOrder:
     readings = [leg.counter.tokens for leg in part if leg.counter.stated]
     end = part[0].end
     is_idle = bool(end and end.needs_usage)
-    return _CounterOrder(readings[0] if readings else (), is_idle, part[0].checksums)
+    return _CounterOrder(
+        readings[0] if readings else (), is_idle, part[0].is_piece, part[0].checksums
+    )
 
 
 def _fullness(leg: Leg) -> _Fullness:
     return _Fullness(leg.has_ended, leg.events)
 
 
-def _originals(legs: Sequence[Leg]) -> dict[Leg, Leg]:
+def _originals(legs: Sequence[Leg], overlapping: Container[Leg]) -> dict[Leg, Leg]:
     """Map each leg to the fullest copy of it. Two that both ended must agree on how."""
     by_key: dict[Hashable, Leg] = {}
     original_of = {}
     for leg in sorted(legs, key=_fullness, reverse=True):
-        ending = _ending(leg)
-        strict = [leg.fingerprint, *((key, ending) for key in leg.identities)]
-        keys = strict if leg.has_ended else strict + leg.identities
+        ending, identities = _ending(leg), [] if leg in overlapping else leg.identities
+        strict = [leg.fingerprint, *((key, ending) for key in identities)]
+        keys = strict if leg.has_ended else strict + identities
         original_of[leg] = next((by_key[key] for key in keys if key in by_key), leg)
-        for key in strict + leg.identities:
+        for key in strict + identities:
             by_key.setdefault(key, original_of[leg])
     return original_of
 

@@ -61,6 +61,8 @@ class Meter(Struct):
     """What those have used."""
     _before_cut: Usage | None = None
     """The same without the latest of them, if that was cut off."""
+    _pieces: int = 0
+    """How many legs the one that was cut off is in, as its log was rotated."""
 
     def add(self, leg: Leg, may_be_inherited: bool = False) -> Metered:
         """With `may_be_inherited`, another run has the very reading that this leg has."""
@@ -68,16 +70,20 @@ class Meter(Struct):
         used, running = total.own, total.running
         listed = [each for each in leg.requests if each.input or each.output]
         before_cut, self._before_cut, replaces = self._before_cut, None, 0
-        if before_cut is not None and not leg.has_start and (running.stated or leg.has_ended):
+        goes_on = before_cut is not None and not leg.has_start
+        if before_cut is not None and goes_on and (running.stated or leg.has_ended):
             # A rotated log: this is the rest of that leg.
-            self._uncovered, self._pending, replaces = before_cut, self._pending - 1, 1
+            replaces = self._pieces
+            self._uncovered, self._pending = before_cut, self._pending - replaces
         if running.stated:
             share, covers_pending = self._share(total, bool(leg.identities), may_be_inherited)
             used += share
             replaces += self._pending if covers_pending else 0
             self._counter, self._uncovered, self._pending = running, NOTHING, 0
         else:
-            self._before_cut = None if leg.has_ended else self._uncovered
+            if not leg.has_ended:
+                self._before_cut = before_cut if goes_on else self._uncovered
+                self._pieces = self._pieces + 1 if goes_on else 1
             self._uncovered += sum(map(_usage_of, listed), used)
             self._pending += 1
         self._models = leg.models or self._models

@@ -20,9 +20,10 @@ from runwire.agents.figures import COUNTS, DURATION, EVERY_FIGURE, TOKENS, Figur
 from runwire.agents.moments import milliseconds_between
 from runwire.agents.reading.ledger import CUT_OFF, Leg, NoticeItem, Rows, Runs
 from runwire.agents.usage.accounts import Account
-from runwire.agents.usage.copies import history, tails
+from runwire.agents.usage.copies import history
 from runwire.agents.usage.logged_streams import severity
 from runwire.agents.usage.meter import Meter
+from runwire.agents.usage.overlaps import overlaps_in
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.sums import Totals
 
@@ -38,6 +39,8 @@ class Elsewhere:
         """For each catalog with a leg that was cut off, the calls that such legs were in."""
         self.catalogs: Counter[str] = Counter()
         """How many runs each has."""
+        self.trimmed: dict[Leg, Leg] = {}
+        """The legs that begin with the end of another, each without that."""
 
     def note_reading(self, leg: Leg) -> None:
         if (counter := leg.counter).stated:
@@ -58,11 +61,13 @@ class LegShare(Struct, gc=False):
 
 
 def accounts_of_streams(runs: Runs, prices: Prices) -> Iterator[tuple[Hashable, Account]]:
-    """A run that is only the tail of another is left out."""
-    if copied := tails([leg for legs in runs.values() for leg in legs]):
+    """A run that is only a piece of another is left out."""
+    overlaps = overlaps_in([leg for legs in runs.values() for leg in legs])
+    if copied := overlaps.copies:
         kept = {key: [leg for leg in legs if leg not in copied] for key, legs in runs.items()}
         runs = {key: legs for key, legs in kept.items() if legs}
     elsewhere = _elsewhere(runs)
+    elsewhere.trimmed = overlaps.trimmed
     for key, legs in runs.items():
         yield key, _of_stream(legs, elsewhere, prices)
 
@@ -80,7 +85,7 @@ def _elsewhere(runs: Runs) -> Elsewhere:
 
 
 def _of_stream(every_leg: list[Leg], elsewhere: Elsewhere, prices: Prices) -> Account:
-    legs, last = history(every_leg)
+    legs, last = history(every_leg, elsewhere.trimmed)
     started = min([leg.earliest for leg in every_leg if leg.earliest], default=None)
     account = Account(every_leg[0], legs, [], last[-1], CUT_OFF, started, 0, 0, 0)
     meter = Meter(elsewhere.readings, first_models(legs, prices))
@@ -97,6 +102,8 @@ def _of_stream(every_leg: list[Leg], elsewhere: Elsewhere, prices: Prices) -> Ac
         account.estimated |= share.estimated
         if leg.end and leg.end.needs_usage and not share.has_tokens:
             idle.add(leg.fingerprint)
+    if len(legs) > 1:
+        account.estimated |= _may_count_twice(legs, account.parts)
     # Where it is not known which leg came last, the worst decides.
     for leg in last:
         end = ending(leg, has_tokens=not idle or leg.fingerprint not in idle)
@@ -105,11 +112,22 @@ def _of_stream(every_leg: list[Leg], elsewhere: Elsewhere, prices: Prices) -> Ac
     return account
 
 
+def _may_count_twice(legs: list[Leg], parts: list[Rows]) -> FigureSet:
+    """What has neither a start nor an end may be from the middle of a leg that has both."""
+    figures = 0
+    if any(leg.has_start and leg.has_ended for leg in legs):
+        for leg, part in zip(legs, parts, strict=True):
+            if not leg.has_begun:
+                figures |= TOKENS if part.requests else 0
+                figures |= COUNTS if leg.calls or leg.notices else 0
+    return figures
+
+
 def share_of(
     leg: Leg, meter: Meter, elsewhere: Elsewhere, prices: Prices, started: datetime | None = None
 ) -> LegShare:
     """Have the meter of a run, which began at `started`, take its next leg."""
-    key = leg.run_key
+    key, leg = leg.run_key, elsewhere.trimmed.get(leg, leg)
     metered = meter.add(leg, elsewhere.first_in.get(leg.counter.tokens, key) != key)
     prices.price(metered.requests)
     # A total does not say when within its leg anything was used.
@@ -140,6 +158,8 @@ def _doubt_headless(leg: Leg, share: LegShare, elsewhere: Elsewhere) -> None:
         share.lower_bound |= COUNTS
     if leg.run_id is None and elsewhere.catalogs[leg.catalog] > 1:
         share.estimated |= TOKENS  # Its total may hold what another run has too.
+        if not leg.has_ended and not leg.earliest:
+            share.estimated |= COUNTS  # Nothing would show that it is the middle of another.
 
 
 def first_models(legs: Iterable[Leg], prices: Prices) -> tuple[str, ...]:

@@ -159,6 +159,46 @@ def test_a_log_that_was_rotated_in_mid_turn(runs_of):
     assert (tokens(run), run.tool_calls) == ((28_718, 27_000, 360), 2)
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_pieces_that_overlap_count_each_call_once(tmp_path, name):
+    events = example(name)
+    calls, failures = {"agent-code": (2, 1), "claude-code": (2, 1), "codex": (2, 0)}.get(
+        name, (1, 0)
+    )
+    for first in range(1, len(events) - 1):
+        for last in (first + 1, len(events) - 1):
+            (tmp_path / "b.jsonl").write_bytes(jsonl(events[:last]))
+            (tmp_path / "a.jsonl").write_bytes(jsonl(events[first:]))
+            figures = total(runwire.summarize(tmp_path, name))
+            assert (figures.tool_calls, figures.tool_failures) == (calls, failures), (first, last)
+
+
+def test_a_long_overlap_and_a_tail_within_a_tail(runs_of):
+    def command(n):
+        item = {"id": f"item_{n}", "type": "command_execution", "command": f"make {n}"}
+        done = {"aggregated_output": "", "exit_code": 0, "status": "completed"}
+        return {"type": "item.completed", "item": item | done}
+
+    events = [*CODEX[:2], *map(command, range(40)), CODEX[-1]]
+    figures = total(runs_of(events[:30], events[10:], events[20:]))
+    assert (figures.tool_calls, figures.output_tokens) == (40, 410)
+
+
+def test_a_piece_from_the_middle_of_a_run_beside_the_whole(runs_of):
+    events = example("productize")
+    [run] = runs_of(events[3:-2], events)
+    assert (run.outcome, run.tool_calls, run.input_tokens) == ("succeeded", 1, 1840)
+
+
+def test_a_middle_piece_that_nothing_ties_to_its_run_makes_counts_estimates(runs_of):
+    assert "tool_calls" in total(runs_of(CODEX[3:-1], CODEX)).estimated
+
+
+def test_a_log_that_was_rotated_twice_in_one_turn(runs_of):
+    [run] = runs_of(CLAUDE[:2], CLAUDE[2:5], CLAUDE[5:])
+    assert (tokens(run), run.tool_calls) == ((28_718, 27_000, 360), 2)
+
+
 def test_two_processes_that_used_just_as_much(runs_of):
     [run] = runs_of(claude_turn("a", 7, 7), claude_turn("b", 7, 7))
     assert run.output_tokens == 14

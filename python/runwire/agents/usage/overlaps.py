@@ -1,0 +1,139 @@
+"""Finds what the pieces of one stream repeat of each other, as after `tail` or a reconnect.
+
+A piece is a leg without its start. It keeps a checksum of every event. Any other leg keeps those of
+its last few, which shows where it ends within a piece:
+
+    a.jsonl    start 1 2 3 4
+    b.jsonl            3 4 5 end    repeats a up to its line 2, so its rows count from line 3
+    c.jsonl              4 5 end    is all within b, so it is a copy
+
+A piece from the middle of a leg has no end in common with it, and is known by its calls or times.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from runwire.agents.figures import USAGE
+from runwire.agents.ids import looks_random
+from runwire.agents.reading.ledger import CHECKED_EVENTS, CHECKSUM_BYTES, CallItem, Leg
+
+_MOST_COMPARED = 16
+"""Of many legs that end with the same events, a few will do."""
+
+
+class Overlaps(Struct):
+    """What some pieces share with other legs."""
+
+    copies: set[Leg] = set()
+    """Those that have nothing of their own."""
+    trimmed: dict[Leg, Leg] = {}
+    """Those that begin with the end of another leg, each as it is without that."""
+
+
+def overlaps_in(legs: Sequence[Leg]) -> Overlaps:
+    found = Overlaps()
+    pieces = [leg for leg in legs if leg.is_piece and leg.events]
+    if not pieces or len(legs) == 1:
+        return found
+    ends, middles = _Ends(legs), _Middles(legs)
+    # The longest goes first, so that it stays and those within it go.
+    for piece in sorted(pieces, key=lambda leg: leg.events, reverse=True):
+        repeated: tuple[int, Leg] | None = None
+        for count, other in ends.within(piece):
+            if piece in found.copies or other in found.copies:
+                continue
+            if other.events <= count:
+                if other.is_piece and _is_distinctive(other):
+                    found.copies.add(other)
+            elif (count == piece.events or other.has_ended) and _is_distinctive(piece):
+                found.copies.add(piece)
+            elif not other.has_ended:
+                repeated = count, other
+        if repeated:
+            found.trimmed[piece] = _after(piece, *repeated)
+        elif piece.end is None and middles.include(piece):
+            found.copies.add(piece)
+    return found
+
+
+def _is_distinctive(piece: Leg) -> bool:
+    """Tell whether a piece has anything that another leg would not have by chance."""
+    has_usage = piece.total and (piece.total.own.stated or piece.counter.stated)
+    return bool(piece.events > 1 or piece.earliest or piece.identities or has_usage)
+
+
+def _after(piece: Leg, count: int, before: Leg) -> Leg:
+    """Return a piece without its first events, which are the last of the leg `before`."""
+    last_line = piece.lines[count - 1]
+    calls = []
+    for call in piece.calls:
+        if call.line > last_line:
+            calls.append(call)
+        elif call.ended_line > last_line:
+            calls.append(replace(call, tool=None))  # Only its result is new.
+    # The total of a piece that ends takes the place of the other leg's. Any other would add to it.
+    total = piece.total if piece.has_ended else None
+    if total and piece.has_start:  # It is a sum of turns, of which the other leg may have some.
+        total = replace(total, own=total.own.marked(estimated=USAGE))
+    known = {request.id for request in before.requests}
+    return replace(
+        piece,
+        requests=[request for request in piece.requests if request.id not in known],
+        calls=calls,
+        notices=[notice for notice in piece.notices if notice.line > last_line],
+        total=total,
+    )
+
+
+class _Ends:
+    """Knows each leg by the checksums of its last event, of its last two, and so on."""
+
+    def __init__(self, legs: Sequence[Leg]) -> None:
+        self._legs: dict[tuple[str, bytes], list[Leg]] = defaultdict(list)
+        for leg in legs:
+            for count in range(1, min(leg.events, CHECKED_EVENTS) + 1):
+                self._legs[leg.catalog, bytes(leg.checksums[-count * CHECKSUM_BYTES :])].append(leg)
+
+    def within(self, piece: Leg) -> Iterator[tuple[int, Leg]]:
+        """Yield each leg that ends within a piece, and with which of its events, from 1."""
+        checksums = bytes(piece.checksums)
+        for count in range(1, piece.events + 1):
+            end = count * CHECKSUM_BYTES
+            latest = checksums[max(0, end - CHECKED_EVENTS * CHECKSUM_BYTES) : end]
+            for other in self._legs.get((piece.catalog, latest), [])[:_MOST_COMPARED]:
+                is_of_another_run = piece.run_id and other.run_id not in (None, piece.run_id)
+                if other is not piece and not is_of_another_run:
+                    yield count, other
+
+
+class _Middles:
+    """Knows the calls and the times of the legs that have their start."""
+
+    def __init__(self, legs: Sequence[Leg]) -> None:
+        self._calls: set[Hashable] = set()
+        self._legs: dict[Hashable, list[Leg]] = defaultdict(list)
+        for leg in legs:
+            if not leg.is_piece:
+                self._calls.update(map(_evidence_of, leg.calls))
+                self._legs[leg.run_key].append(leg)
+        self._calls.discard(None)
+
+    def include(self, piece: Leg) -> bool:
+        asked = [_evidence_of(call) for call in piece.calls if call.tool is not None]
+        if asked and self._calls.issuperset(asked):
+            return True
+        if not (piece.earliest and piece.latest):
+            return False
+        return any(
+            leg.earliest <= piece.earliest and piece.latest < leg.latest
+            for leg in self._legs[piece.run_key]
+            if leg.earliest and leg.latest
+        )
+
+
+def _evidence_of(call: CallItem) -> Hashable:
+    """Return what only a copy of a call has too. An id such as `item_1` alone proves nothing."""
+    return (call.id, call.at) if call.at or looks_random(call.id) else None
