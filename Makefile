@@ -21,9 +21,11 @@ check: .venv/dev
 	$(BIN)/mypy
 	$(BIN)/runwire lint schema/*/
 	$(BIN)/runwire generate --check
+	$(BIN)/python -m tools.reference_pages --check
 
-generate: .venv/runtime
+generate: .venv/dev
 	$(BIN)/runwire generate
+	$(BIN)/python -m tools.reference_pages
 
 docs: .venv/site
 	$(BIN)/runwire docs --site --manual docs --out build/site

@@ -16,26 +16,34 @@ from runwire.text.wording import suggestion
 from runwire_cli.parsing import Parser
 from runwire_cli.terminal import complain
 
-STREAM_COMMANDS = {
-    "validate": "Check streams against their catalogs.",
-    "summary": "Sum up each run: outcome, tokens, cost and tools.",
-    "answer": "Print the final answer of the last run.",
-    "watch": "Show a run as it happens.",
-    "view": "Write runs as one HTML page, with timeline and transcript.",
-    "convert": "Convert streams to a shared format, or to OpenTelemetry traces.",
+COMMANDS_BY_JOB = {
+    "check a stream": {
+        "validate": "Check streams against their catalogs.",
+        "catalogs": "List the built-in catalogs.",
+    },
+    "describe a protocol": {
+        "infer": "Draft a catalog from streams, or extend one.",
+        "lint": "Check catalogs for mistakes and omissions.",
+        "diff": "List what changed in a catalog, and whom each change breaks.",
+        "schema": "Print one self-contained JSON Schema of an event.",
+    },
+    "generate an SDK": {
+        "generate": "Generate types, a verifier, a reader and a writer.",
+        "sample": "Write a made-up stream: a valid one, or one with a chosen fault.",
+        "conformance": "Test a decoder, verifier or reader, written in any language.",
+    },
+    "publish docs": {
+        "docs": "Write the reference, as Markdown or as a site.",
+    },
+    "look at agents' runs": {
+        "summary": "Sum up each run: outcome, tokens, cost and tools.",
+        "answer": "Print the final answer of the last run.",
+        "watch": "Show a run as it happens.",
+        "view": "Write runs as one HTML page, with timeline and transcript.",
+        "convert": "Convert streams to a shared format, or to OpenTelemetry traces.",
+    },
 }
-CATALOG_COMMANDS = {
-    "catalogs": "List the built-in catalogs.",
-    "schema": "Print one self-contained JSON Schema of an event.",
-    "generate": "Generate typed bindings.",
-    "sample": "Write a made-up stream: a valid one, or one with a chosen fault.",
-    "conformance": "Test a decoder, verifier or reader, written in any language.",
-    "lint": "Check catalogs for mistakes and omissions.",
-    "diff": "List what changed in a catalog, and whom each change breaks.",
-    "infer": "Draft a catalog from streams, or extend one.",
-    "docs": "Write the reference, as Markdown or as a site.",
-}
-COMMANDS = STREAM_COMMANDS | CATALOG_COMMANDS
+COMMANDS = {name: does for job in COMMANDS_BY_JOB.values() for name, does in job.items()}
 
 _EPILOG = """\
 `runwire COMMAND --help` shows a command's options, and examples.
@@ -84,17 +92,21 @@ def _run(words: list[str]) -> int:
         name, *rest = [*rest[:1], "--help"]
     if name not in COMMANDS:
         return _run_without_command(name)
-    command = import_module(f"{__name__}.{name}")
-    parser = Parser(f"runwire {name}", command.USAGE, COMMANDS[name], command.EPILOG)
-    command.add_arguments(parser)
-    exit_code: int = command.run(**parser.parse(rest))
+    exit_code: int = import_module(f"{__name__}.{name}").run(**parser_of(name).parse(rest))
     return exit_code
 
 
+def parser_of(name: str) -> Parser:
+    command = import_module(f"{__name__}.{name}")
+    parser = Parser(f"runwire {name}", command.USAGE, COMMANDS[name], command.EPILOG)
+    command.add_arguments(parser)
+    return parser
+
+
 def _run_without_command(word: str) -> int:
-    description = "Validate, type and document the JSON Lines that coding agents write."
-    for title, commands in (("streams", STREAM_COMMANDS), ("catalogs", CATALOG_COMMANDS)):
-        description += f"\n\ncommands for {title}:"
+    description = "Check, type and document streams of JSON events, such as coding agents write."
+    for job, commands in COMMANDS_BY_JOB.items():
+        description += f"\n\nto {job}:"
         description += "".join(f"\n  {name:13}{purpose}" for name, purpose in commands.items())
     parser = Parser("runwire", "COMMAND [ARGUMENTS...]", description, _EPILOG)
     parser.add_argument("--version", action="store_true", help="Print the version.")

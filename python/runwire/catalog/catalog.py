@@ -142,7 +142,7 @@ class Catalog(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     version: str
     description: str
     kinds: Mapping[str, Kind]
-    """By name."""
+    """Its keys are the names of the kinds."""
     location: Location
     files: Files
     manifest: Mapping[str, Any]

@@ -33,7 +33,7 @@ CatalogLike: TypeAlias = Catalog | str | os.PathLike[str]
 def load_catalog(catalog: CatalogLike) -> Catalog:
     """Load a built-in catalog by name, a folder, or a schema's file with an optional `#/pointer`.
 
-    What a schema says in vain, such as a keyword of another draft, gives a `CatalogWarning`.
+    A keyword that has no effect, such as one of another draft, gives a `CatalogWarning`.
     """
     if isinstance(catalog, Catalog):
         return catalog

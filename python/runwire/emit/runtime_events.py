@@ -11,14 +11,17 @@ from runwire.events.runtime_events import Event, Process, Source
 
 
 def new_event_id() -> str:
+    """Return a random id for an event."""
     return f"evt_{secrets.token_hex(16)}"
 
 
 def new_session_id() -> str:
+    """Return a random id for a session."""
     return f"ses_{secrets.token_hex(16)}"
 
 
 def new_turn_id() -> str:
+    """Return a random id for a turn."""
     return f"turn_{secrets.token_hex(16)}"
 
 
@@ -76,9 +79,11 @@ class RuntimeEmitter:
         return event
 
     def set_process(self, process: Process) -> None:
+        """Replace the `process` of later events."""
         with self._core.sequencer.lock:
             self._process = replace(process)
 
     def set_provider_session_id(self, provider_session_id: str) -> None:
+        """Put the agent's own id for the session into the `process` of later events."""
         with self._core.sequencer.lock:
             self._process = replace(self._process, provider_session_id=provider_session_id)

@@ -19,6 +19,7 @@ class Entry(NamedTuple):
     kind: str
     starts_run: bool = False
     terminal: bool = False
+    """It ends a run, so it is synced to disk and never dropped."""
 
 
 class Sink(Protocol):

@@ -29,7 +29,8 @@ class Subscription:
     def __init__(
         self, capacity: int, wait: float, on_close: Callable[["Subscription"], None]
     ) -> None:
-        self.dropped = 0
+        self.dropped: int = 0
+        """How many entries were lost because it was full."""
         self._capacity = capacity
         self._wait = wait
         self._on_close = on_close

@@ -18,11 +18,14 @@ class Finding:
 
     path: str
     rule: str
+    """Its id, such as `schema` or `missing-end`."""
     severity: Severity
     line: int
     """The first line with this fault, counted from 1."""
     kind: str | None
+    """That of the event, if the line has one."""
     pointer: str
+    """The JSON pointer of the faulty value, or empty for the whole event."""
     message: str
     count: int | None
     """How often the fault occurs. None for drift, which is not counted to the end."""
@@ -36,14 +39,16 @@ class Report:
 
     path: str
     catalog: str | None
-    """Of the stream's first format."""
+    """The name of the stream's first format."""
     envelope: str | None
+    """The envelope of its first event."""
     events: int
+    """How many it has."""
     findings: list[Finding]
     omitted: Mapping[Severity, int] = field(default_factory=dict)
     """Occurrences of faults past the limit on distinct findings."""
     catalogs: tuple[str, ...] = ()
-    """Of all its formats."""
+    """The names of all its formats."""
 
     @property
     def ok(self) -> bool:

@@ -22,6 +22,7 @@ class Options:
     require: tuple[str, ...] = ()
     """Kinds that must occur."""
     every_occurrence: bool = False
+    """List each repeat of a fault, in place of counting them."""
     max_line_bytes: int = MAX_LINE_BYTES
 
     def __post_init__(self) -> None:

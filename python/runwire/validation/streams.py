@@ -40,7 +40,8 @@ def validate(
     """Check a stream against a catalog, which is detected unless one is given.
 
     A folder or a list of paths gives one report with all their findings. Raises `RunwireError` if
-    the source cannot be read, its format cannot be told, or the catalog is broken.
+    the source cannot be read, its format cannot be told, or the catalog is broken. The keywords are
+    the fields of `Options`.
     """
     options = Options(
         events_only=events_only,

@@ -42,9 +42,12 @@ def summarize(
 
     A damaged line raises `LineError`, unless `on_error` is given: then the rest is summed up.
     Noise between the events gives a `StreamWarning`. A stream without events is one incomplete run.
-    An executor's workers open the files and the catalog themselves, by the same paths.
-    `prices` is a file of your own rates, and `model` is that of a stream which names none.
-    With `cache`, what is read from the logs of an agent's home is kept for the next time.
+
+    - `since`, `until` and `timezone`: count only what falls within these days or times.
+    - `prices`: a file of your own rates.
+    - `model`: the model of a stream that names none.
+    - `cache`: keep what is read from the logs of an agent's home for the next time.
+    - `executor`: its workers open the files and the catalog themselves, by the same paths.
     """
     period, rates = Period(since, until, timezone), prices_of(prices, model)
     reader = StreamReader(catalog, on_error, max_line_bytes=max_line_bytes)

@@ -13,16 +13,21 @@ class Figures:
     """What was used. A figure is None where the stream does not say."""
 
     duration_ms: float | None = None
+    """As the producer states it, or else from the first time to the last."""
     input_tokens: int | None = None
     """The whole input, cached tokens included."""
     cached_tokens: int | None = None
+    """The part of the input that was served from the cache."""
     output_tokens: int | None = None
     cost_usd: float | None = None
+    """An estimate: the producer's own, or a list price."""
     tool_calls: int | None = None
     tool_failures: int | None = None
     denials: int | None = None
+    """Calls that were not permitted."""
     warnings: int | None = None
     compactions: int | None = None
+    """How often the context was shrunk."""
     estimated: tuple[str, ...] = ()
     """The names of the figures that are estimates."""
     lower_bound: tuple[str, ...] = ()
@@ -36,11 +41,12 @@ class RunSummary(Figures):
     path: str
     """The file that decided the outcome."""
     line: int
-    """The line of that file that did."""
+    """The line in that file."""
     catalog: str | None
     run_id: str | None
     outcome: Outcome
     reason: str | None = None
+    """Why it did not succeed, in runwire's words, such as `rate limit`."""
     started: str | None = None
     """In RFC 3339, in UTC."""
     models: tuple[str, ...] = ()

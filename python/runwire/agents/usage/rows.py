@@ -28,12 +28,13 @@ class RowOfRun:
 
 @dataclass(frozen=True, kw_only=True)
 class RequestRow(RowOfRun):
-    """One call of a model or, where a stream states only totals, all of a leg's to one model."""
+    """One call of a model, or a total that stands for several."""
 
     time: str | None
-    """In RFC 3339, in UTC. That of a total is the start of its leg."""
+    """In RFC 3339, in UTC. For a total, the start of its process or prompt."""
     model: str | None
     is_total: bool
+    """The stream lists no requests, so this is all that a process or prompt used of the model."""
     input_tokens: int | None = None
     cached_tokens: int | None = None
     output_tokens: int | None = None
