@@ -11,7 +11,7 @@ from runwire_generator.infer.sketch import is_draftable
 
 Event = dict[str, Any]
 
-_KIND_WORDS = {"type", "kind", "event"}
+_KIND_WORDS = {"type", "kind", "event", "ev", "evt"}
 _PAYLOAD_NAMES = {"payload", "data", "body", "details", "params", "properties"}
 
 

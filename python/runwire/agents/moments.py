@@ -80,6 +80,18 @@ def milliseconds_as_text(value: object) -> str | None:
     return f"{moment.isoformat(timespec='milliseconds')[:-6]}Z" if moment else None
 
 
+def from_unix_time(value: object) -> datetime | None:
+    """Read seconds, milliseconds, microseconds or nanoseconds: whichever gives a year to 5138."""
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value < 1e20:
+        return None
+    per_second = next(unit for unit in (1, 10**3, 10**6, 10**9) if value < unit * 10**11)
+    return _EPOCH + timedelta(seconds=value / per_second)
+
+
+def unix_time_as_text(value: object) -> str | None:
+    return as_text(from_unix_time(value))
+
+
 def milliseconds_between(start: datetime, end: datetime) -> int:
     """Clocks can go back, and nothing takes less than no time."""
     return max(0, round((end - start).total_seconds() * 1000))

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from runwire import pointers
+from runwire.catalog.fact_rules import FactRule
 from runwire.catalog.rules import Selector, StreamRules
 from runwire.catalog.server_framing import Framing
 from runwire.documents.bundle import bundled
@@ -155,6 +156,8 @@ class Catalog(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     """For each kind that is split, the field that splits it."""
     conventions: bool
     """Payload schemas are customs, not promises."""
+    facts: tuple[FactRule, ...] = ()
+    """What its events mean for a run, if its manifest says so itself."""
 
     def __repr__(self) -> str:
         return f"<Catalog {self.name} at {self.location}>"

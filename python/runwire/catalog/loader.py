@@ -4,10 +4,12 @@ import os
 import warnings
 from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from runwire import pointers
 from runwire.catalog.catalog import Catalog
+from runwire.catalog.fact_reader import FactReader
 from runwire.catalog.folders import Folder
 from runwire.catalog.manifest import apply_patch, catalog_name, read_manifest, splits_of
 from runwire.catalog.sources import EventSchema
@@ -57,6 +59,14 @@ def load(location: Location) -> tuple[Catalog, Linker]:
         raise CatalogError(f"{location}: its schemas or references nest too deeply") from None
 
 
+def load_from_memory(manifest: dict[str, Any], schema: dict[str, Any]) -> Catalog:
+    """Load a manifest with a schema as its source. Neither may refer to a file."""
+    files = Files(Path(), "events.json")
+    files.replace(files.manifest.file, {**manifest, "source": files.source})
+    files.replace("events.json", schema)
+    return _linked(Location(files.folder), files, read_manifest(files), "")[0]
+
+
 @cache
 def _load_built_in(name: str) -> Catalog:
     return load(Location(BUILT_IN / name))[0]
@@ -75,7 +85,12 @@ def _load(location: Location) -> tuple[Catalog, Linker]:
         files.source = files.name_of(path)
         if "patch" in manifest:
             apply_patch(files, manifest["patch"])
+    return _linked(location, files, manifest, fragment)
 
+
+def _linked(
+    location: Location, files: Files, manifest: dict[str, Any], fragment: str
+) -> tuple[Catalog, Linker]:
     linker = Linker(Documents(files, are_sound=files.is_built_in))  # Their tests have checked them.
     content: Folder | EventSchema
     if files.source is None:
@@ -96,6 +111,7 @@ def _load(location: Location) -> tuple[Catalog, Linker]:
         types=content.types if isinstance(content, Folder) else (),
         splits=splits_of(manifest),
         conventions=manifest.get("conventions", False),
+        facts=FactReader(files, content.kinds).read(manifest),
     )
     return catalog, linker
 

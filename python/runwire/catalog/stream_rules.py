@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from runwire.catalog.catalog import Kind
+from runwire.catalog.fact_reader import kinds_named_by_facts
 from runwire.catalog.lifecycle import lifecycle_kinds, lowered_scopes
 from runwire.catalog.rules import Counter, Sequence, StreamRules
 from runwire.catalog.scope_reader import ScopeReader, refuse_rule
@@ -25,6 +26,7 @@ class RulesReader:
         self._files: Files = linker.documents.files
         self._stream: Mapping[str, Any] = manifest.get("stream", {})
         self._origin = self._files.manifest.child("stream")
+        self._kinds_of_facts = kinds_named_by_facts(manifest)
         for member in ("lifecycle", "pairs"):
             if member in self._stream and "scopes" in self._stream:
                 refuse_rule(self._files, self._origin.child(member), 'does not go with "scopes"')
@@ -34,11 +36,11 @@ class RulesReader:
         }
 
     def named_kinds(self) -> list[str]:
-        """Return the kinds that the rules name, for a schema that lists none."""
+        """Return the kinds that the rules and the facts name, for a schema that lists none."""
         selectors = (s for scope in self._scopes("", ()) for s in scope.selectors)
         kinds = [kind for kind, _ in self._listed_kinds()]
         kinds += [kind for selector in selectors for kind in selector.kinds if "*" not in kind]
-        return [kind for kind in kinds if kind != SENTINEL]
+        return [kind for kind in kinds + self._kinds_of_facts if kind != SENTINEL]
 
     def run_field(self, top_level: Collection[str]) -> FieldPath | None:
         return field_path(self._stream["run"], top_level) if "run" in self._stream else None

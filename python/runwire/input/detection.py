@@ -14,7 +14,7 @@ from runwire.documents.validators import text_validator
 from runwire.errors import DetectionError
 from runwire.input import syntax
 from runwire.input.blocks import Block, Fragment, Unreadable
-from runwire.input.formats import Candidates, Claim, Format, candidates, outline
+from runwire.input.formats import OWN_FORMAT_GUIDE, Candidates, Claim, Format, candidates, outline
 from runwire.input.framing import OBJECT, Framer, Item
 from runwire.input.items import Lines, Pause
 from runwire.input.lookalikes import LOOKALIKE_LINES, lookalike, warning_of_lookalike
@@ -113,7 +113,7 @@ class Detector:
         if self.objects:
             raise DetectionError(
                 f"{path}: cannot tell the format; name one with --catalog, "
-                "or draft one with `runwire infer`"
+                f"or draft one with `runwire infer` ({OWN_FORMAT_GUIDE} leads on to a summary)"
             )
         if _is_all_text(self.held):
             raise DetectionError(

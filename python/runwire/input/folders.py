@@ -21,7 +21,7 @@ from runwire.catalog import Catalog
 from runwire.errors import DetectionError, SourceError, StreamWarning
 from runwire.input import logs, sources, syntax
 from runwire.input.detection import has_known_kind
-from runwire.input.formats import candidates, outline, producer_names
+from runwire.input.formats import agent_names, candidates, outline
 from runwire.input.items import BadRecord, Lines
 from runwire.input.logs import Home
 from runwire.input.sources import Source
@@ -134,7 +134,7 @@ class Search:
         if self._catalog and has_known_kind(self._catalog, syntax.parse(text)):
             return True
         claim = candidates(self._catalog).claimant(text)
-        return claim is not None and (bool(self._catalog) or claim.catalog in producer_names())
+        return claim is not None and (bool(self._catalog) or claim.catalog in agent_names())
 
 
 def expand(
@@ -183,7 +183,7 @@ def _detected(file: str) -> str | None:
     try:
         with open_stream(file) as stream:
             name = stream.router.format.catalog.name if stream.router else None
-            return name if name in producer_names() else None
+            return name if name in agent_names() else None
     except DetectionError:
         return None
     except SourceError:  # Whoever reads it will say why it cannot be read.

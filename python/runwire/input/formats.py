@@ -14,6 +14,8 @@ from runwire.documents.nodes import reachable
 from runwire.documents.validators import text_validator
 from runwire.lazy import cached_property
 
+OWN_FORMAT_GUIDE = "docs/own-agent.md"
+"""The page of the manual that leads from an unknown format to a summary."""
 _LARGE_VALUE = 1 << 20
 
 
@@ -181,4 +183,10 @@ def built_in_manifests() -> list[Any]:
 @cache
 def producer_names() -> list[str]:
     """Return the built-in catalogs whose events have a known meaning."""
-    return [manifest["name"] for manifest in built_in_manifests() if "producer" in manifest]
+    return [each["name"] for each in built_in_manifests() if "producer" in each or "facts" in each]
+
+
+@cache
+def agent_names() -> list[str]:
+    """Return the built-in catalogs of agents. The others are protocols, and have a `framing`."""
+    return [manifest["name"] for manifest in built_in_manifests() if "framing" not in manifest]

@@ -13,6 +13,7 @@ from runwire.agents.facts import Fact, LegEnd
 from runwire.agents.figures import COUNTS, DURATION, USAGE, FigureSet, names_of
 from runwire.agents.producers import COMMON, CONVERTER
 from runwire.agents.producers.base import Detail
+from runwire.agents.reading.carried_facts import facts_to_carry
 from runwire.agents.reading.files import LegReader
 from runwire.agents.reading.intake import Entries, Intake, LostLine
 from runwire.agents.reading.ledger import Leg
@@ -69,6 +70,8 @@ class RuntimeEvents:
         self._ids, self._prices = Ids(), Prices()
         self._sessions: dict[Hashable, _SessionWriter] = {}
         self._files = self._empty_files = 0
+        self._facts: Raw | None = None
+        """Those of a user's catalog. A job that has one has no other catalog."""
 
     def lines(self, path: str, items: Iterator[Item]) -> Iterator[bytes]:
         is_first = is_empty = True
@@ -80,6 +83,8 @@ class RuntimeEvents:
             for each in self._intake.entries(path, self._ids.begin_file(items)):
                 if is_empty and isinstance(each, LostLine):
                     lost_before_runs += 1
+                elif isinstance(each, Entries):
+                    self._facts = facts_to_carry(each.events.format.catalog)
                 yield each
 
         for step in self._reader.read(path, entries()):
@@ -106,6 +111,7 @@ class RuntimeEvents:
     def _session_of(self, leg: Leg) -> "_SessionWriter":
         if (session := self._sessions.get(leg.run_key)) is None:
             session = self._sessions[leg.run_key] = _SessionWriter(leg, self._ids, self._prices)
+            session.facts = self._facts
         return session
 
     def finish(self) -> Iterator[bytes]:
@@ -142,6 +148,9 @@ class _SessionWriter:
         """The latest."""
         self._id = ids.new("ses_") if first.run_id is None else first.run_id
         self._process = _process(first.catalog)
+        self.facts: Raw | None = None
+        """Those of a user's catalog, which a reader of the origins needs."""
+        self._has_origin = False
         self._sequence = 0
         self._time: str | None = None
         self._is_running = False
@@ -176,6 +185,11 @@ class _SessionWriter:
         lines = [self._line(draft, has_time) for draft in drafts] if drafts else []
         if step.is_lost:
             last.payload["lost_event"] = True
+        elif self.facts:
+            last.payload["origin_kind"] = step.kind
+            if starts_file or not self._has_origin:
+                last.payload["origin_facts"] = self.facts
+            self._has_origin = True
         lines.append(self._line(last, has_time, step.text, starts_file))
         return lines
 

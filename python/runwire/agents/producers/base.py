@@ -7,7 +7,7 @@ unreadable. Any other is `Any`, so that a fault there loses only that field.
 
 from collections.abc import Iterable, Mapping
 from enum import IntEnum
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, Protocol, TypeAlias
 
 import msgspec
 
@@ -47,6 +47,16 @@ TRACE = Detail.TRACE
 """For code that runs on each event: Python 3.11 is slow to look a member up."""
 
 
+class RunNamer(Protocol):
+    """Tells the runs of one file apart, where that takes a memory of its earlier events."""
+
+    def run_of(self, event: Any) -> str | None:
+        """Return the id of an event's run, or None if it is of the latest.
+
+        It gets each event that the producer reads, in order, before the producer of any run does.
+        """
+
+
 class Producer:
     """Says what the events of one run, in one file, mean."""
 
@@ -56,10 +66,13 @@ class Producer:
     """The counts of a summary for which the format has no event."""
     RUN_KINDS: ClassVar[frozenset[str]] = frozenset()
     """The kinds whose run `run_of` finds."""
+    RUN_NAMER: ClassVar[type[RunNamer] | None] = None
     PRELUDE: ClassVar[frozenset[str]] = frozenset()
     """Kinds that can come before a run with an id that is not the run's."""
     TIME_FIELDS: ClassVar[tuple[FieldPath, ...]] = ()
     """Where an event may state its time outside the envelope, in RFC 3339 or milliseconds."""
+    NEEDS_HEADER: ClassVar[bool] = False
+    """Its structs cannot be the members of a tagged union, so each event's kind is found first."""
 
     HAS_IDS: ClassVar[bool] = False
     """Each request and call is a fact, with an id that its copies in other files share."""
@@ -76,6 +89,11 @@ class Producer:
     def struct_of(cls, kind: str) -> type[EventFields] | None:
         """Return what a kind is decoded into, or None if it is not read."""
         return cls.EVENTS.get(kind) or cls.EVENTS.get(kind.partition("/")[0])
+
+    @classmethod
+    def leads_in(cls, kind: str, run: str | None) -> bool:
+        """Tell whether an event cannot begin a run, and so is of the one that follows."""
+        return kind in cls.PRELUDE or (run is None and cls.struct_of(kind) is None)
 
     @classmethod
     def run_of_file(cls, path: str) -> str | None:

@@ -8,7 +8,7 @@ it derives from the same event add nothing, and are dropped here:
     turn.completed    origin: turn.completed    read as that Codex event
 
 A user may have removed the origins. So a session's events are held until one has an origin, and if
-none has, they are read as they are.
+none has, they are read as they are. The origins of a user's catalog are read by `carried_facts`.
 """
 
 from collections.abc import Iterable, Iterator
@@ -18,6 +18,7 @@ from typing import Any
 import msgspec
 
 from runwire.agents.producers import COMMON, CONVERTER
+from runwire.agents.reading.carried_facts import as_event_of, stand_in
 from runwire.catalog import load_catalog
 from runwire.input.batches import Events, Item
 from runwire.input.detection import Router
@@ -39,6 +40,9 @@ class _ConvertedProcess(msgspec.Struct):
 
 class _ConvertedPayload(msgspec.Struct):
     origin: msgspec.Raw = _NO_ORIGIN
+    origin_kind: Any = None
+    origin_facts: msgspec.Raw = _NO_ORIGIN
+    time_source: Any = None
     starts_file: Any = False
     lost_event: Any = False
     empty_file: Any = False
@@ -53,6 +57,7 @@ class _ConvertedEvent(msgspec.Struct):
     session_id: str
     process: _ConvertedProcess
     payload: _ConvertedPayload
+    time: Any = None
 
 
 class Origins(Events):
@@ -69,12 +74,16 @@ class _Batch(msgspec.Struct):
     """Their format and session."""
     lines: list[int] = []
     texts: list[bytes] = []
+    originals: list[bytes] = []
 
     @property
     def events(self) -> Events:
         format, session = self.source
-        run = None if _MADE_UP_ID.fullmatch(session) else session
-        return Origins(format, self.lines, self.texts, self.texts, session, run=run)
+        return Origins(format, self.lines, self.texts, self.originals, session, run=_run(session))
+
+
+def _run(session: str) -> str | None:
+    return None if _MADE_UP_ID.fullmatch(session) else session
 
 
 _decode = msgspec.json.Decoder(_ConvertedEvent).decode
@@ -85,7 +94,7 @@ def _converted(text: bytes) -> _ConvertedEvent | None:
         outer = _decode(text)
     except msgspec.ValidationError:
         return None
-    return outer if outer.app == CONVERTER and outer.process.provider in producer_names() else None
+    return outer if outer.app == CONVERTER and outer.process.provider else None
 
 
 class Unwrapper:
@@ -94,6 +103,8 @@ class Unwrapper:
     def __init__(self) -> None:
         self._file = 0
         self._routers: dict[str, Router] = {}
+        self._stand_ins: dict[tuple[str, str], Format | None] = {}
+        """By the name of a user's catalog, and session."""
         self._held: dict[str, list[Item] | None] = {}
         """By session, its events until one has an origin. Then None."""
         self.empty_files: list[int] = []
@@ -126,8 +137,10 @@ class Unwrapper:
         origins: _Batch | None = None
         for index, outer in enumerate(outers):
             payload, session = outer.payload, outer.session_id
-            if not payload.is_remark and (text := bytes(payload.origin)).startswith(b"{"):
-                source = self._router(outer.process.provider).route(text), session
+            origin = bytes(payload.origin)
+            if found := self._source_event(outer, origin):
+                format, text = found
+                source = format, session
                 if origins is None or origins.source != source or payload.starts_file is True:
                     if origins:
                         yield origins.events
@@ -137,6 +150,7 @@ class Unwrapper:
                         self._file += 1
                 origins.lines.append(events.lines[index])
                 origins.texts.append(text)
+                origins.originals.append(origin)
             elif payload.is_remark or self._held.get(session, ()) is not None:
                 # Any other event was only derived from an origin, and so adds nothing.
                 if origins:
@@ -145,6 +159,18 @@ class Unwrapper:
                 yield from self._other(outer, events.part(index, index + 1))
         if origins:
             yield origins.events
+
+    def _source_event(self, outer: _ConvertedEvent, origin: bytes) -> tuple[Format, bytes] | None:
+        """Return an origin with its format, if there is one that can be read."""
+        name, session, payload = outer.process.provider, outer.session_id, outer.payload
+        if payload.is_remark or not origin.startswith(b"{"):
+            return None
+        if payload.origin_facts:
+            self._stand_ins[name, session] = stand_in(name, bytes(payload.origin_facts))
+        if format := self._stand_ins.get((name, session)):
+            time = None if payload.time_source else outer.time
+            return format, as_event_of(format, origin, payload.origin_kind, time, _run(session))
+        return (self._router(name).route(origin), origin) if name in producer_names() else None
 
     def _other(self, outer: _ConvertedEvent, event: Events) -> Iterator[Item]:
         if outer.payload.empty_file is True:

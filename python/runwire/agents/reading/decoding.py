@@ -22,6 +22,7 @@ from msgspec import Struct, ValidationError, defstruct, field, json
 from runwire import pointers
 from runwire.agents.producers.base import Fields, Producer
 from runwire.agents.reading.event_times import EventTimes
+from runwire.catalog.catalog import split_head
 from runwire.input import syntax
 from runwire.input.batches import Events
 from runwire.input.formats import Format
@@ -140,9 +141,9 @@ class FieldDecoder(HeaderDecoder):
         self._undecided: set[type] = {_Undecided}
         self._decoders: dict[str, Callable[[bytes], Any]] = {}
         tag, paths = self._envelope.kind or (), filter(None, self._paths.values())
-        self._tag = tag[0] if len(tag) == 1 else None
+        self._tag = tag[0] if len(tag) == 1 and not producer.NEEDS_HEADER else None
         self._is_flat = all(len(path) == 1 for path in paths)
-        self._heads = set(map(_head, self._envelope.kinds))
+        self._heads = set(map(self._head, self._envelope.kinds))
         """The tags of the union. Those that the catalog lacks are added as they come."""
         self._most_heads = len(self._heads) + _MAX_NEW_KINDS
         self._union = self._new_union()
@@ -178,7 +179,7 @@ class FieldDecoder(HeaderDecoder):
         if self._producer.struct_of(header.kind) is None:
             self._learn(header.kind)
             return header
-        kind = header.kind if header.kind in self._producer.EVENTS else _head(header.kind)
+        kind = header.kind if header.kind in self._producer.EVENTS else self._head(header.kind)
         if kind not in self._decoders:
             self._decoders[kind] = json.Decoder(self._struct(kind)).decode
         try:
@@ -195,8 +196,8 @@ class FieldDecoder(HeaderDecoder):
 
     def _learn(self, kind: str) -> None:
         """Producers gain kinds all the time, and one of those must not slow every block."""
-        if kind and _head(kind) not in self._heads and len(self._heads) < self._most_heads:
-            self._heads.add(_head(kind))
+        if kind and self._head(kind) not in self._heads and len(self._heads) < self._most_heads:
+            self._heads.add(self._head(kind))
             self._union = self._new_union()
 
     def _new_union(self) -> json.Decoder[Any] | None:
@@ -225,14 +226,13 @@ class FieldDecoder(HeaderDecoder):
             bases=(base,),
             namespace=namespace,
             tag_field=self._tag,
-            tag=_head(kind) if self._tag else None,
+            tag=self._head(kind) if self._tag else None,
             kw_only=True,
         )
         if base is Fields and kind in self._tails:
             self._undecided.add(struct)
         return struct
 
-
-def _head(kind: str) -> str:
-    """Return the first tag of a kind."""
-    return kind.partition("/")[0]
+    def _head(self, kind: str) -> str:
+        """Return the first tag of a kind, which can have slashes of its own."""
+        return split_head(self._catalog.splits, kind) or kind

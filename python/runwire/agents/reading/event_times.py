@@ -16,13 +16,14 @@ class EventTimes:
     def __init__(self, catalog: Catalog, layout: HeaderLayout) -> None:
         producer = known_producer(catalog)
         fields = producer.TIME_FIELDS if producer else ()
+        self._declared = producer() if producer and catalog.facts else None
         is_common = producer is producer_of(COMMON)
         self._columns = list(map(layout.column, fields))
         self._sources = layout.column(("payload", "time_source")) if is_common else None
 
     def of(self, headers: list[Any], stamped: list[Any]) -> list[Any]:
         """Return a time or None for each header, given those of their envelopes."""
-        times = stamped
+        times = self._declared.times_of(headers, stamped) if self._declared else stamped
         for column in self._columns:
             times = [
                 time or (milliseconds_as_text(own) if type(own) in (int, float) else own or None)

@@ -34,7 +34,7 @@ class LegReader:
             if type(each) is Entries:
                 if self.detail:
                     each.compacted = each.events.compacted()
-                producer = producer_of(each.events.format.catalog.name)
+                producer = producer_of(each.events.format.catalog)
                 yield from map(file.steps, file.finder.take(each, producer, file.begin))
             elif isinstance(each, LostLine) and file.latest:
                 file.latest.tally.lose(each.line)
@@ -82,7 +82,7 @@ class _File:
 
     def begin(self, events: Events, id: str | None) -> RunReader:
         job, catalog = self._job, events.format.catalog.name
-        producer = producer_of(catalog)
+        producer = producer_of(events.format.catalog)
         leg = Leg(
             path=self._path,
             # Nothing ties a service without an id to another, so it counts as a file of its own.
@@ -93,7 +93,7 @@ class _File:
             not_reported=producer.NOT_REPORTED,
             is_converted=type(events) is Origins,
         )
-        reader = RunReader(leg, job.legs, job.intake, job.detail)
+        reader = RunReader(producer(), leg, job.legs, job.intake, job.detail)
         self.readers.append(reader)
         return reader
 

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import msgspec
 
-from runwire.agents.producers import producer_of, without_producer
+from runwire.agents.producers import producer_of
+from runwire.agents.producers.base import EventFields
 from runwire.agents.reading.decoding import FieldDecoder, HeaderDecoder, NoEvent
-from runwire.errors import DetectionError, LineError, OnError, StreamWarning, raise_error
+from runwire.errors import LineError, OnError, StreamWarning, raise_error
 from runwire.input import syntax
 from runwire.input.batches import Events, Item
-from runwire.input.formats import Format, producer_names
+from runwire.input.formats import Format
 from runwire.input.items import BadRecord
 from runwire.input.stream import Stream
 from runwire.text.wording import counted
@@ -67,10 +68,6 @@ class Intake:
 
     def events(self, stream: Stream) -> Iterator[Item]:
         """Yield the events of a stream, which are decoded on the way."""
-        if self._wanted == "fields" and stream.router:
-            catalog = stream.router.format.catalog.name
-            if catalog not in producer_names():
-                raise DetectionError(f"{stream.path}: {without_producer(catalog)}")
         return stream.events(lambda format: _decoder(format, self._wanted).decode_lines)
 
     def entries(self, path: str, items: Iterable[Item]) -> Iterator[Entries | LostLine]:
@@ -118,10 +115,9 @@ class Intake:
     def mention_if_stray(self, path: str, entries: Entries, index: int) -> None:
         """An unknown kind inside a run is drift. Outside one, it may be another program's."""
         catalog, envelope = entries.events.format
-        is_unknown = (
-            entries.runs[index] is None and entries.values[index].kind not in envelope.kinds
-        )
-        if is_unknown and "logs" not in catalog.manifest:
+        event = entries.values[index]
+        is_unknown = event.kind not in envelope.kinds and not isinstance(event, EventFields)
+        if is_unknown and entries.runs[index] is None and "logs" not in catalog.manifest:
             self.skip(path, entries.events.lines[index], "of an unknown kind, outside any run")
 
     def skip(self, path: str, line: int, what: str = _NOISE, count: int = 1) -> None:
@@ -163,7 +159,7 @@ def _are_sound(events: Events) -> bool:
 @lru_cache(maxsize=32)
 def _decoder(format: Format, wanted: Wanted) -> HeaderDecoder:
     if wanted == "fields":
-        return FieldDecoder(format, producer_of(format.catalog.name))
+        return FieldDecoder(format, producer_of(format.catalog))
     return HeaderDecoder(format, finds_times=wanted == "headers and times")
 
 

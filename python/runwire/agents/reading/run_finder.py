@@ -7,12 +7,12 @@ An event that comes before its run is known, and cannot begin one, is held until
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Generic, TypeAlias, TypeVar
 
 from msgspec import Struct
 
-from runwire.agents.producers.base import Producer
+from runwire.agents.producers.base import EventFields, Producer, RunNamer
 from runwire.agents.reading.converted import Origins
 from runwire.agents.reading.intake import Entries
 from runwire.catalog.catalog import run_id
@@ -44,6 +44,7 @@ class RunFinder(Generic[Run]):
         self._indexes: dict[str, RunIndex[tuple[str | None, Run]]] = defaultdict(RunIndex)
         """By catalog, each run with its id."""
         self._held: list[tuple[Entries, int]] = []
+        self._namers: dict[tuple[str, Hashable], RunNamer] = {}
 
     def take(
         self, entries: Entries, producer: type[Producer] | None, begin: Begin[Run]
@@ -56,6 +57,11 @@ class RunFinder(Generic[Run]):
             yield from self.release(begin)
         if producer and producer.HAS_IDS:
             self._find_ids(entries, producer, has_run=len(index) > 0)
+        elif producer and producer.RUN_NAMER:
+            # In a converted stream the channel is the run, and the namer needs the whole file.
+            key = catalog, None if type(events) is Origins else channel
+            run_of = self._namers.setdefault(key, producer.RUN_NAMER()).run_of
+            entries.runs = [run_of(e) if isinstance(e, EventFields) else None for e in values]
         start, ids, count = 0, entries.runs, len(values)
         while start < count:
             if type(id := ids[start]) is not str and id is not None:
@@ -64,7 +70,7 @@ class RunFinder(Generic[Run]):
                 if (
                     producer
                     and len(self._held) < _MAX_HELD
-                    and _leads_in(producer, values[start].kind, id)
+                    and producer.leads_in(values[start].kind, id)
                 ):
                     self._held.append((entries, start))
                     start += 1
@@ -106,7 +112,3 @@ class RunFinder(Generic[Run]):
             known = known or index.add((id, begin(events, id)), id, events.channel)
             index.hear(known, events.channel)
             yield Stretch(known[1], entries, at, at + 1, was_held=True)
-
-
-def _leads_in(producer: type[Producer], kind: str, id: str | None) -> bool:
-    return kind in producer.PRELUDE or (id is None and producer.struct_of(kind) is None)

@@ -11,8 +11,7 @@ from msgspec import Struct
 
 from runwire.agents.facts import Fact
 from runwire.agents.moments import Moments, moments_of
-from runwire.agents.producers import producer_of
-from runwire.agents.producers.base import Detail, EventFields
+from runwire.agents.producers.base import Detail, EventFields, Producer
 from runwire.agents.reading.decoding import RefusedEvent
 from runwire.agents.reading.intake import Entries, Intake
 from runwire.agents.reading.ledger import CHECKED_EVENTS, CHECKSUM_BYTES, Leg
@@ -38,13 +37,16 @@ class ReaderStep(Struct, gc=False):
     """Compact. It is empty for a lost line, and for what became known at the end of the file."""
     original: bytes = b""
     is_lost: bool = False
+    kind: str = ""
 
 
 class RunReader:
     """Reads one run, as far as one file has it, and adds its legs to `legs`."""
 
-    def __init__(self, first: Leg, legs: list[Leg], intake: Intake, detail: Detail) -> None:
-        self.producer = producer_of(first.catalog)()
+    def __init__(
+        self, producer: Producer, first: Leg, legs: list[Leg], intake: Intake, detail: Detail
+    ) -> None:
+        self.producer = producer
         self.producer.detail = detail
         self.tally, self._intake = Tally(first, legs), intake
         self._latest: datetime | None = None
@@ -77,7 +79,9 @@ class RunReader:
                 agent = producer.agent_of(event) if isinstance(event, EventFields) else None
                 text, original = entries.compacted[index], entries.events.originals[index]
                 time = times[index - start]
-                yield ReaderStep(leg, lines[index], found, at, time, agent, text, original)
+                yield ReaderStep(
+                    leg, lines[index], found, at, time, agent, text, original, kind=event.kind
+                )
         self._latest = latest
         _note(leg, entries.events, noted, end, moments and moments.part(noted - start, end - start))
 

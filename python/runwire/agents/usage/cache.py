@@ -22,6 +22,7 @@ from zlib import crc32
 import platformdirs
 
 from runwire.input import logs
+from runwire.input.formats import built_in_manifests
 from runwire.paths import entries_under
 
 Result = TypeVar("Result")
@@ -115,4 +116,5 @@ def _build() -> int:
     entries = (each for spec in specs for each in entries_under(Path(spec.origin or "").parent))
     modules = (entry for name, entry in entries if name.endswith(".py"))
     states = [(entry.path, entry.stat().st_size, entry.stat().st_mtime_ns) for entry in modules]
-    return crc32(ascii(states).encode())
+    facts = [manifest.get("facts") for manifest in built_in_manifests()]
+    return crc32(ascii((states, facts)).encode())

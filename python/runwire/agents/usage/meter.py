@@ -66,10 +66,11 @@ class Meter(Struct):
         """With `may_be_inherited`, another run has the very reading that this leg has."""
         total = leg.total or _NO_TOTAL
         used, running = total.own, total.running
-        listed = [each for each in leg.requests if each.input or each.output]
+        listed = [each for each in leg.requests if each.input or each.output or not each.stated]
         before_cut, self._before_cut, replaces = self._before_cut, None, 0
-        if before_cut is not None and not leg.has_start and (running.stated or leg.has_ended):
-            # A rotated log: this is the rest of that leg.
+        covers_leg = running.stated or (leg.has_ended and leg.total)
+        if before_cut is not None and not leg.has_start and covers_leg:
+            # A rotated log: this is the rest of that leg, and its total is that of both parts.
             self._uncovered, self._pending, replaces = before_cut, self._pending - 1, 1
         if running.stated:
             share, covers_pending = self._share(total, bool(leg.identities), may_be_inherited)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from runwire.agents.facts import NO_MODEL_CALL, LegEnd
-from runwire.agents.figures import COUNTS, DURATION, EVERY_FIGURE, TOKENS, FigureSet, Usage
+from runwire.agents.figures import COUNTS, DURATION, EVERY_FIGURE, TOKENS, USAGE, FigureSet, Usage
 from runwire.agents.moments import milliseconds_between
 from runwire.agents.reading.ledger import CUT_OFF, Leg, NoticeItem, Rows, Runs
 from runwire.agents.usage.accounts import Account
@@ -154,6 +154,8 @@ def lost_figures(leg: Leg) -> FigureSet:
     if not leg.has_ended:  # What a process did after its last event is lost with it.
         return EVERY_FIGURE
     lost = COUNTS if leg.is_damaged else _not_reported(leg)
+    if leg.total is None and (leg.is_damaged or not leg.has_start):
+        lost |= USAGE  # Nothing makes up for a request that is missing.
     unstated = 0 if leg.has_start else COUNTS | DURATION
     for figure, amount in (leg.total.others or {}).items() if leg.total else ():
         if amount is None:
