@@ -32,7 +32,9 @@ _TYPE_NAMES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
 def kinds_named_by_facts(manifest: Mapping[str, Any]) -> list[str]:
     """Return them for a schema that lists no kinds."""
-    kinds = (kind for entry in manifest.get("facts", ()) for kind in as_tuple(entry.get("kind", ())))
+    kinds = (
+        kind for entry in manifest.get("facts", ()) for kind in as_tuple(entry.get("kind", ()))
+    )
     return [kind for kind in kinds if "*" not in kind]
 
 
@@ -77,12 +79,9 @@ class FactReader:
     def _kinds_taken(self, selector: Selector) -> tuple[str, ...]:
         taken: list[str] = []
         for written in selector.kinds:
-            is_pattern = "*" in written and written not in self._kinds
-            fitting = [
-                kind
-                for kind in self._kinds
-                if (fits_any([written], kind) if is_pattern else kind == written)
-            ]
+            fitting = [written] if written in self._kinds else []
+            if "*" in written and not fitting:
+                fitting = [kind for kind in self._kinds if fits_any([written], kind)]
             if not fitting:
                 hint = suggestion(written, self._kinds)
                 message = f"there is no kind {_shown(written)}{hint}"
