@@ -17,13 +17,14 @@ from runwire.errors import (
 if TYPE_CHECKING:
     from runwire.agents.export import convert
     from runwire.agents.trace.answers import answer
+    from runwire.agents.tracking.tracker import Tracker
     from runwire.agents.usage.api import summarize, summarize_by, summarize_rows
     from runwire.agents.usage.results import (
         Group,
         RunSummary,
         UsageReport,
     )
-    from runwire.agents.usage.rows import CallRow, RequestRow
+    from runwire.agents.usage.rows import CallContentRow, CallRow, RequestRow
     from runwire.bindings.async_reading import aread
     from runwire.bindings.reading import read
     from runwire.catalog import Catalog, load_catalog
@@ -43,6 +44,7 @@ else:
         "Options": "validation.options",
         "validate": "validation.streams",
         "validate_many": "validation.parallel",
+        "Tracker": "agents.tracking.tracker",
         "answer": "agents.trace.answers",
         "convert": "agents.export",
         "aread": "bindings.async_reading",
@@ -54,6 +56,7 @@ else:
         "summarize_rows": "agents.usage.api",
         "RequestRow": "agents.usage.rows",
         "CallRow": "agents.usage.rows",
+        "CallContentRow": "agents.usage.rows",
         "Group": "agents.usage.results",
         "UsageReport": "agents.usage.results",
     }
@@ -70,6 +73,7 @@ else:
 
 
 __all__ = [
+    "CallContentRow",
     "CallRow",
     "Catalog",
     "CatalogError",
@@ -87,6 +91,7 @@ __all__ = [
     "RunwireError",
     "SourceError",
     "StreamWarning",
+    "Tracker",
     "UsageReport",
     "answer",
     "aread",

@@ -4,7 +4,7 @@ An agent announces a call while the model still writes its input. So the call is
 it shows what it does, or has begun:
 
     tool_call         pending      kind execute
-    tool_call_update  in_progress  rawInput {"command": "make"}    ToolCall, a shell that runs `make`
+    tool_call_update  in_progress  rawInput {"command": "make"}    ToolCall, a shell with `make`
     tool_call_update  completed                                    ToolResult
 """
 

@@ -1,4 +1,4 @@
-"""Anthropic's Messages API. A later count replaces an earlier one, so usage is stated at the end."""
+"""Anthropic's Messages API. A later count replaces an earlier one, so usage is stated last."""
 
 from collections.abc import Iterator
 from typing import Any, ClassVar

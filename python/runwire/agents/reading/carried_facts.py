@@ -50,7 +50,7 @@ def stand_in(name: str, carried: bytes) -> Format | None:
         catalog = interpretable(load_from_memory(manifest, schema))
     except (msgspec.DecodeError, RecursionError, CatalogError):
         return None
-    return catalog and Format(catalog, catalog.main_envelope)
+    return Format(catalog, catalog.main_envelope) if catalog else None
 
 
 def as_event_of(format: Format, origin: bytes, kind: object, time: object, run: object) -> bytes:

@@ -68,7 +68,7 @@ class Summary:
 
     def runs(self) -> list[RunSummary]:
         """Return one for each of the accounts."""
-        return list(map(_summary, self.accounts, self._totals))
+        return list(map(run_summary, self.accounts, self._totals))
 
     def outcomes(self) -> Counter[Outcome]:
         return Counter([account.end.outcome for account in self.accounts])
@@ -91,7 +91,10 @@ class Summary:
         for account in self.accounts:
             path, id = account.leg.path, account.first.run_id
             run = RowOfRun(path=path, catalog=_catalog_of(account), run_id=id)
-            yield from (request_rows if table == "requests" else call_rows)(run, account)
+            if table == "requests":
+                yield from request_rows(run, account)
+            else:
+                yield from call_rows(run, account, with_content=self._reader.keeps_content)
 
 
 def _is_idle(account: Account) -> bool:
@@ -107,7 +110,7 @@ def _catalog_of(account: Account) -> str | None:
     return COMMON if account.first.is_converted else account.first.catalog or None
 
 
-def _summary(account: Account, totals: Totals) -> RunSummary:
+def run_summary(account: Account, totals: Totals) -> RunSummary:
     return RunSummary(
         path=account.leg.path,
         line=account.leg.line,
