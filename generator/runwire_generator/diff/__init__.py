@@ -32,6 +32,7 @@ from runwire_generator.diff.changes import (
 from runwire_generator.diff.comparison import Comparison
 from runwire_generator.diff.coverage import is_taken
 from runwire_generator.diff.edits import edits_at
+from runwire_generator.diff.facts import fact_changes
 from runwire_generator.diff.graph import SchemaEdit, SchemaPair
 from runwire_generator.diff.manifest import manifest_changes
 from runwire_generator.diff.scopes import scope_changes
@@ -95,7 +96,9 @@ class _CatalogComparer:
         found += self._removed_types()
         for whom in ON_THE_WIRE:
             found += list(self._unexplained(found, whom))
-        return [*found, *scope_changes(old, new), *manifest_changes(old, new)]
+        for compare in (scope_changes, manifest_changes, fact_changes):
+            found += compare(old, new)
+        return found
 
     def _from_edits(self) -> Iterator[Change]:
         """One edit to a schema turns up at every pair that merges it with another."""

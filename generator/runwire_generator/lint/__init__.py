@@ -9,6 +9,7 @@ from runwire.documents.files import Files, Location, locate
 from runwire.documents.origins import BrokenCatalog
 from runwire.documents.resolver import Documents, is_standard
 from runwire_generator.lint import content, schemas
+from runwire_generator.lint.facts import bad_facts
 from runwire_generator.lint.problems import LINTS, OMISSIONS, Problem
 from runwire_generator.lint.stream_rules import bad_rules
 
@@ -20,6 +21,7 @@ _CHECKS = (
     content.unused_types,
     content.binding_remarks,
     bad_rules,
+    bad_facts,
 )
 
 

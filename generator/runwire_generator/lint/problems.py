@@ -11,6 +11,7 @@ LINTS = {
     "ignored-keyword": "A keyword belongs to another draft than its schema's, and has no effect.",
     "misspelt-keyword": "A keyword that validators ignore is close to one that they know.",
     "bad-rule": "A stream rule or filter is malformed, or names something that does not exist.",
+    "bad-fact": "An entry of `facts` is malformed, or points to no field of the right type.",
     "name-collision": "An `x-name` is that of another type.",
     "not-bindable": "No type can say what a schema does, so bindings have plain JSON there.",
     "bad-example": "An example does not fit its schema, or has a field that the schema lacks.",
@@ -32,7 +33,8 @@ class Problem(NamedTuple):
     @classmethod
     def of(cls, error: BrokenCatalog) -> "Problem":
         if isinstance(error, BrokenRule):
-            return cls(error.origin, "bad-rule", error.message)
+            is_fact = error.origin.pointer.startswith("/facts")
+            return cls(error.origin, "bad-fact" if is_fact else "bad-rule", error.message)
         is_reference = error.origin.pointer.endswith(("/$ref", "/$dynamicRef", "/$recursiveRef"))
         rule = "dangling-reference" if is_reference else "invalid-schema"
         return cls(error.origin, rule, error.message)

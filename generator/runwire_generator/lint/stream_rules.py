@@ -6,15 +6,14 @@ from typing import Any
 from runwire import pointers
 from runwire.catalog import Catalog, Envelope
 from runwire.documents import keywords
-from runwire.documents.nodes import Nodes, SchemaNode, reachable
+from runwire.documents.nodes import SchemaNode, reachable
 from runwire.documents.origins import Origin
-from runwire.model.cases import Case, Others
-from runwire.model.schema import Schema
-from runwire.order.compiler import kinds_taken, resolve
+from runwire.order.compiler import kinds_taken
 from runwire.order.scopes import OrderScope, Selector
 from runwire.order.tables import LEVELS
 from runwire.pointers import FieldPath
 from runwire.text.wording import suggestion
+from runwire_generator.lint.places import from_event, kind_groups, places_at
 from runwire_generator.lint.problems import Problem
 
 
@@ -47,7 +46,7 @@ def _missing_fields(catalog: Catalog, envelope: Envelope) -> Iterator[Problem]:
     events = [catalog.event(envelope, kind) for kind in catalog.kinds] or [(envelope.schema,)]
     events.append(envelope.shared.given)
     for origin, pointer in places.items():
-        if not _can_reach(events, pointer):
+        if not places_at(events, pointer):
             yield Problem(origin, "bad-rule", f"no kind has the field {pointer}")
     if envelope.kind and not catalog.kinds and not _is_declared(envelope.schema, envelope.kind):
         pointer = pointers.join(envelope.kind)
@@ -82,11 +81,7 @@ def _scope(catalog: Catalog, envelope: Envelope, scope: OrderScope) -> Iterator[
 def _selector(
     catalog: Catalog, envelope: Envelope, selector: Selector, kinds: Sequence[str]
 ) -> Iterator[Problem]:
-    """A kind that is named exactly must have each field. Of the others, one is enough."""
-    kinds = [kind for kind in kinds if kind in catalog.kinds]
-    groups = {kind: [kind] for kind in kinds if kind in selector.kinds}
-    if others := [kind for kind in kinds if kind not in groups]:
-        groups["what it selects"] = others
+    groups = kind_groups(selector, [kind for kind in kinds if kind in catalog.kinds])
     written = [each.pointer for each in selector.where]
     written += [part.pointer for part in selector.key if not part.is_optional]
     if selector.each and not written:
@@ -94,21 +89,15 @@ def _selector(
     for name, group in groups.items():
         for pointer in written:
             if not _has_field(catalog, envelope, group, selector, pointer):
-                message = f"{name} has no field {_from_event(selector, pointer)}"
+                message = f"{name} has no field {from_event(selector, pointer)}"
                 yield Problem(selector.origin, "bad-rule", message)
 
 
 def _has_field(
     catalog: Catalog, envelope: Envelope, kinds: Sequence[str], selector: Selector, pointer: str
 ) -> bool:
-    whole = _from_event(selector, pointer)
-    return whole is not None and _can_reach([catalog.event(envelope, k) for k in kinds], whole)
-
-
-def _from_event(selector: Selector, pointer: str) -> str | None:
-    """Write a pointer from the top of the event, by way of the first item of each array."""
-    paths = resolve(pointer, selector.each)
-    return None if paths is None else "/0".join(map(pointers.join, paths))
+    whole = from_event(selector, pointer)
+    return whole is not None and bool(places_at([catalog.event(envelope, k) for k in kinds], whole))
 
 
 def _envelope_names(catalog: Catalog, origin: Origin, value: Any) -> Iterator[Problem]:
@@ -120,25 +109,3 @@ def _envelope_names(catalog: Catalog, origin: Origin, value: Any) -> Iterator[Pr
         if is_by_envelope and key not in catalog.envelopes:
             yield Problem(origin.child(key), "bad-rule", f'there is no envelope "{key}"')
         yield from _envelope_names(catalog, origin.child(key), member)
-
-
-def _can_reach(starts: list[Nodes], pointer: str) -> bool:
-    """Tell whether a pointer leads somewhere in one of some schemas."""
-    places = dict.fromkeys(starts)
-    for token in pointers.split(pointer):
-        schemas = (Schema.of(nodes) for nodes in places)
-        cases = (case for each in schemas for case in (each.convention or each).cases)
-        found = (_inside(case, token) for case in cases if not case.is_unknown)
-        places = dict.fromkeys(nodes for nodes in found if nodes is not None)
-    return bool(places)
-
-
-def _inside(case: Case, token: str) -> Nodes | None:
-    if case.type == "any":
-        return ()
-    if case.type == "array":
-        return case.item(int(token)) if token.isdecimal() else None
-    if case.type != "object":
-        return None
-    is_map = case.others is Others.EXPECTED and not case.fields
-    return case.member(token) if is_map or case.declares(token) else None

@@ -126,10 +126,10 @@ class FactRule(Struct, frozen=True):
         if self.selector.each:
             entry["each"] = self.selector.each
         if self.selector.where:
-            entry["where"] = {
-                each.pointer: {"not": list(each.values)} if each.is_negated else list(each.values)
-                for each in self.selector.where
-            }
+            entry["where"] = {}
+            for each in self.selector.where:
+                values = sorted(each.values, key=repr)
+                entry["where"][each.pointer] = {"not": values} if each.is_negated else values
         entry["fact"] = self.fact
         for name, member in self.members.items():
             if isinstance(member, Constant):

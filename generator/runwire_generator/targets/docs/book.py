@@ -101,6 +101,8 @@ class Book:
             yield Section("Framing", framing)
         if rules := plain_words.rule_blocks(catalog):
             yield Section("Stream rules", rules)
+        if facts := plain_words.fact_blocks(catalog):
+            yield Section("Facts", facts)
 
     def _envelope(self, envelope: Envelope) -> Iterator[str | Table]:
         where = (

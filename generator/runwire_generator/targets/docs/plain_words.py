@@ -1,10 +1,11 @@
-"""Puts stream rules and filters into sentences, for the reference."""
+"""Puts stream rules, filters and facts into sentences, for the reference."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from runwire import pointers
 from runwire.catalog import Catalog
+from runwire.catalog.fact_rules import Constant, Member
 from runwire.catalog.rules import StreamRules
 from runwire.order.compiler import possible_rules
 from runwire.order.scopes import KeyPointer, MatchRule, OrderScope, Selector
@@ -64,6 +65,25 @@ def framing_blocks(catalog: Catalog) -> list[str | Table]:
     ]
     table = [Table(["[Rule](../rules.md)", "Severity"], rows)] if rows else []
     return [" ".join(sentences), *table]
+
+
+def fact_blocks(catalog: Catalog) -> list[str | Table]:
+    rows = []
+    for rule in catalog.facts:
+        members = (f"`{name}` {_member_words(name, each)}" for name, each in rule.members.items())
+        cells = [selector_words(rule.selector), f"`{rule.fact}`", "; ".join(members)]
+        rows.append(Row(cells, is_plain=True))
+    opening = (
+        "What the events mean for a run, in summaries and traces. Where several rows give one "
+        "event an `end`, or the same call or result, the first holds."
+    )
+    return [opening, Table(["Event", "Fact", "Members"], rows)] if rows else []
+
+
+def _member_words(name: str, member: Member) -> str:
+    if isinstance(member, Constant):
+        return f"is {_values([member.value])}"
+    return "from " + (" and " if name == "paths" else " + ").join(map(code, member.pointers))
 
 
 def _scope_blocks(catalog: Catalog, scope: OrderScope, table: ScopeTable) -> Iterator[str | Table]:

@@ -10,7 +10,7 @@ from msgspec import Raw
 
 from runwire.agents.export.ids import Ids
 from runwire.agents.producers import known_producer
-from runwire.agents.reading.intake import Entries, Intake
+from runwire.agents.reading.intake import Entries, Intake, fields_of
 from runwire.agents.reading.run_finder import RunFinder, Stretch
 from runwire.documents.validators import is_time
 from runwire.input.batches import Events, Item
@@ -45,6 +45,8 @@ class CloudEvents:
             if not isinstance(entries, Entries):
                 continue
             producer = known_producer(entries.events.format.catalog)
+            if producer and producer.RUN_NAMER:
+                entries.fields = fields_of(entries.events)
             entries.compacted = entries.events.compacted()
             for stretch in finder.take(entries, producer, _source):
                 yield from self._wrapped(stretch)

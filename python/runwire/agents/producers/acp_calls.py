@@ -8,23 +8,15 @@ it shows what it does, or has begun:
     tool_call_update  completed                                    ToolResult
 """
 
-import shlex
 from collections.abc import Iterator
 from typing import Any
 
 from runwire.agents import facts
-from runwire.agents.facts import Category, Fact
+from runwire.agents.facts import Fact
 from runwire.agents.producers.base import as_list, blocks_text, member, text
+from runwire.agents.producers.calls import category_of_acp_kind, describe, exit_code_of
 from runwire.agents.project_paths import in_project
 
-_CATEGORIES: dict[str, Category] = {
-    "execute": "shell",
-    "read": "read",
-    **dict.fromkeys(("edit", "delete", "move"), "edit"),
-    "search": "search",
-    "fetch": "web",
-    **dict.fromkeys(("think", "switch_mode", "other"), "other"),
-}
 _ENDED = ("completed", "failed")
 
 
@@ -37,6 +29,8 @@ class AcpCalls:
         self._open: dict[str, dict[str, Any]] = {}
         """By id, the latest value of each field."""
         self._unstated: dict[str, None] = {}
+        self._stated: dict[str, facts.ToolCall] = {}
+        """Each open call is in one of these two."""
         self._ended: set[str] = set()
 
     def update(self, stated: object, *, is_due: bool = False) -> Iterator[Fact]:
@@ -52,34 +46,51 @@ class AcpCalls:
             self.count += 1
         call = self._open[id]
         call |= {name: value for name, value in stated.items() if value not in (None, [])}
-        if id in self._unstated and (is_due or call.get("status") in _ENDED or _is_clear(call)):
-            yield self._call(id)
-        if call.get("status") in _ENDED:
+        has_ended = call.get("status") in _ENDED
+        if id in self._unstated and (is_due or has_ended or self._is_clear(id)):
+            yield self._state(id)
+        if has_ended:
             yield from self._end(id)
 
     def unstated(self) -> Iterator[Fact]:
         """State the calls that are still waiting."""
-        return map(self._call, list(self._unstated))
+        return map(self._state, list(self._unstated))
 
     def name_of(self, id: str) -> str:
         return _name(self._open.get(id, {}))
 
-    def _call(self, id: str) -> Fact:
-        del self._unstated[id]
+    def _described(self, id: str) -> facts.ToolCall:
+        """Return a call as far as it is known."""
         call = self._open[id]
-        category = _CATEGORIES.get(text(call.get("kind")))
-        fact = facts.ToolCall(id, _name(call), call.get("rawInput"), category)
-        if category == "shell":  # Its `locations` are only where it runs.
-            fact.command = _command(call)
-        else:
-            fact.paths = in_project(_paths(call), self.project)
+        fact = facts.ToolCall(id, _name(call), call.get("rawInput"))
+        diffs = _contents(call, "diff")
+        category = "edit" if diffs else category_of_acp_kind(call.get("kind"))
+        describe(fact, self.project, category=category or "other")
+        if category in ("read", "edit", "search"):  # A shell's `locations` are only where it runs.
+            named = [member(each, "path") for each in as_list(call.get("locations")) + diffs]
+            fact.paths = in_project([*named, *(fact.paths or ())], self.project)
         return fact
 
+    def _is_clear(self, id: str) -> bool:
+        fact = self._described(id)
+        if fact.category in ("shell", "read", "edit"):
+            return bool(fact.command or fact.paths)
+        return bool(fact.input) or self._open[id].get("status") == "in_progress"
+
+    def _state(self, id: str) -> Fact:
+        del self._unstated[id]
+        self._stated[id] = self._described(id)
+        return self._stated[id]
+
     def _end(self, id: str) -> Iterator[Fact]:
-        call = self._open.pop(id)
+        stated, final, call = self._stated.pop(id), self._described(id), self._open.pop(id)
         self._ended.add(id)
-        if edits := tuple(map(_edit, _contents(call, "diff"))):
-            yield facts.CallDetail(id, edits=edits)
+        edits = tuple(map(_edit, _contents(call, "diff")))
+        command = None if stated.command else final.command
+        if edits or command or final.paths != stated.paths:
+            yield facts.CallDetail(
+                id, edits=edits, category=final.category, command=command, paths=final.paths
+            )
         output = blocks_text([member(each, "content") for each in _contents(call, "content")])
         code = _exit_code(call)
         has_failed = call["status"] == "failed" or bool(code)
@@ -91,25 +102,6 @@ class AcpCalls:
 def _name(call: dict[str, Any]) -> str:
     """A `title` is no name: it quotes the command or the path."""
     return text(call.get("name")) or text(call.get("kind")) or "other"
-
-
-def _is_clear(call: dict[str, Any]) -> bool:
-    category = _CATEGORIES.get(text(call.get("kind")))
-    if category == "shell":
-        return _command(call) is not None
-    if category in ("read", "edit"):
-        return bool(_paths(call))
-    return bool(call.get("rawInput")) or call.get("status") == "in_progress"
-
-
-def _command(call: dict[str, Any]) -> str | None:
-    stated = member(call, "rawInput", "command")
-    return (shlex.join(map(text, stated)) if isinstance(stated, list) else text(stated)) or None
-
-
-def _paths(call: dict[str, Any]) -> list[object]:
-    places = as_list(call.get("locations")) + _contents(call, "diff")
-    return [member(each, "path") for each in places]
 
 
 def _contents(call: dict[str, Any], type: str) -> list[Any]:
@@ -128,4 +120,4 @@ def _exit_code(call: dict[str, Any]) -> int | None:
         member(call, "rawOutput", "metadata", "exit"),
         member(call, "_meta", "terminal_exit", "exit_code"),
     )
-    return next((code for code in stated if type(code) is int), None)
+    return next((code for code in map(exit_code_of, stated) if code is not None), None)

@@ -18,6 +18,7 @@ from runwire.agents.producers.base import (
     text,
     whole,
 )
+from runwire.agents.producers.calls import describe_custom
 from runwire.agents.producers.tools import arguments_of
 from runwire.agents.reasons import cause
 
@@ -199,7 +200,8 @@ class AgUiProducer(Producer):
 
     def _whole_call(self, id: str) -> Iterator[Fact]:
         if call := self._calls.pop(id, None):
-            yield facts.ToolCall(id, call.name, arguments_of("".join(call.arguments).strip()))
+            input = arguments_of("".join(call.arguments).strip())
+            yield describe_custom(facts.ToolCall(id, call.name, input))
 
 
 def _last_message(messages: object, role: str) -> str:

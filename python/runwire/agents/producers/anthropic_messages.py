@@ -17,10 +17,10 @@ from runwire.agents.producers.base import (
     member,
     text,
 )
+from runwire.agents.producers.calls import describe, describe_custom, exit_code_of
 from runwire.agents.producers.claude_log_usage import request_of, usage_in
 from runwire.agents.producers.requests import request_from
 from runwire.agents.producers.tools import arguments_of
-from runwire.agents.project_paths import in_project
 
 _STOP_REASONS = {
     **dict.fromkeys(("end_turn", "stop_sequence", "tool_use"), model_apis.SUCCEEDED),
@@ -36,7 +36,7 @@ _SERVER_TOOLS: dict[str, Category] = {
     "web_fetch": "web",
     "bash_code_execution": "shell",
 }
-_EDITOR = "text_editor_code_execution"
+_EDITORS = ("text_editor_code_execution", "str_replace_based_edit_tool", "str_replace_editor")
 _COUNTED_APART = ("compaction", "advisor_message")
 """The entries of `usage.iterations` that the reply's own counts leave out."""
 
@@ -183,23 +183,22 @@ def _said(said: object, thought: object) -> Iterator[Fact]:
 
 
 def _call(block: object, input: object) -> Fact:
-    """Only the server's own tools are known: a client can give any name to any of its own."""
     name = text(member(block, "name"))
     call = facts.ToolCall(text(member(block, "id")), name, input)
-    if member(block, "type") == "server_tool_use":
-        call.category = _SERVER_TOOLS.get(name, "other")
-        if call.category == "shell":
-            call.command = text(member(input, "command")) or None
-        elif name == _EDITOR:
-            call.category = "read" if member(input, "command") == "view" else "edit"
-            call.paths = in_project([member(input, "path")], None)
-    return call
+    if name in _EDITORS:
+        is_read = member(input, "command") == "view"
+        return describe(call, None, category="read" if is_read else "edit")
+    if member(block, "type") == "tool_use":
+        return describe_custom(call)
+    is_of_server = member(block, "type") == "server_tool_use"
+    return describe(
+        call, None, category=_SERVER_TOOLS.get(name, "other") if is_of_server else "other"
+    )
 
 
 def _result(block: object) -> Fact:
     content = member(block, "content")
-    code, error = member(content, "return_code"), text(member(content, "error_code"))
-    code = code if type(code) is int else None
+    code, error = exit_code_of(member(content, "return_code")), text(member(content, "error_code"))
     is_error = member(block, "is_error") is True or text(member(content, "type")).endswith("_error")
     return facts.ToolResult(
         text(member(block, "tool_use_id")) or None,

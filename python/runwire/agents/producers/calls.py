@@ -76,6 +76,17 @@ def describe(
     return call
 
 
+def describe_custom(call: ToolCall, project: str | None = None) -> ToolCall:
+    """The same for a tool that an application has defined, and could have given any name.
+
+    A name such as `find` counts only if the arguments bear it out, with a command or a path.
+    """
+    describe(call, project)
+    if call.category and not (call.command or call.paths):
+        call.category = "other"
+    return call
+
+
 def category_of_acp_kind(kind: object) -> Category | None:
     """Translate the `kind` of a call in the Agent Client Protocol, if it has one."""
     return _ACP_KINDS.get(text(kind), "other") if text(kind) else None

@@ -12,14 +12,13 @@ An entry looks at one event alone. What needs memory is the same for every forma
     end  succeeded           nothing: a failure stands until the next start or prompt
 """
 
-import shlex
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, ClassVar, get_args
 
 import msgspec
 
 from runwire.agents import facts
-from runwire.agents.facts import Category, Fact, Outcome, ended
+from runwire.agents.facts import Category, Fact, Outcome, ToolCall, ended
 from runwire.agents.figures import (
     CALLS,
     COMPACTIONS,
@@ -31,6 +30,7 @@ from runwire.agents.figures import (
 )
 from runwire.agents.moments import unix_time_as_text
 from runwire.agents.producers.base import EventFields, Producer, text, whole
+from runwire.agents.producers.calls import command_of, describe, describe_custom, exit_code_of
 from runwire.agents.producers.declared_rules import CompiledKind, CompiledRule, as_paths
 from runwire.agents.producers.requests import request_from
 from runwire.agents.project_paths import in_project
@@ -157,19 +157,29 @@ class DeclaredProducer(Producer):
         if id in self._open_calls:  # It is announced twice.
             return []
         self._open_calls[id] = None
-        call = facts.ToolCall(id, text(read["name"](subject)), read["input"](subject))
-        if "category" in rule.declared and (category := read["category"](subject)) in _CATEGORIES:
-            call.category = category
+        call = ToolCall(id, text(read["name"](subject)), read["input"](subject))
+        if self.detail:
+            self._describe(call, rule, subject)
+        return [*self._work(), call]
+
+    def _describe(self, call: ToolCall, rule: CompiledRule, subject: Any) -> None:
+        """What the entry does not say is looked for where coding agents have it."""
+        read = rule.read
+        category, command = read["category"](subject), command_of(read["command"](subject))
+        if category not in _CATEGORIES:
+            category = "shell" if command else None
+        if category:
+            describe(call, self._project, category=category)
+        else:
+            describe_custom(call, self._project)
         if "command" in rule.declared:
-            call.command = _command(read["command"](subject))
+            call.command = command
         if "paths" in rule.declared:
             call.paths = in_project(as_paths(read["paths"](subject)), self._project)
-        return [*self._work(), call]
 
     def _tool_result(self, rule: CompiledRule, subject: Any) -> list[Fact]:
         read = rule.read
-        code, is_error = read["exit_code"](subject), read["is_error"](subject)
-        code = code if type(code) is int else None
+        code, is_error = exit_code_of(read["exit_code"](subject)), read["is_error"](subject)
         result = facts.ToolResult(
             run_id(read["id"](subject)),
             is_error if type(is_error) is bool else bool(code),
@@ -278,12 +288,6 @@ def _cached(rule: CompiledRule, subject: Any) -> object:
         return None
     stated = rule.read["cached_tokens"](subject)
     return 0 if stated is None else stated
-
-
-def _command(stated: object) -> str | None:
-    if isinstance(stated, list) and all(isinstance(word, str) for word in stated):
-        return shlex.join(stated) or None
-    return text(stated) or None
 
 
 def _as_text(value: object) -> str:

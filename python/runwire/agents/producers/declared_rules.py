@@ -28,6 +28,8 @@ Reader: TypeAlias = Callable[[Any], Any]
 """From a subject to a value, or to None where that is absent."""
 
 _ONCE_FOR_AN_EVENT = ("tool_call", "tool_result", "end")
+_PLACES = {"start": -2, "context": -1, "end": 1}
+"""The other facts of an event lie between its start and its end, wherever their entries stand."""
 
 
 class CompiledRule(Struct):
@@ -59,7 +61,8 @@ class CompiledKind:
         """By the name of a top-level field, which need not be one in Python."""
         stated = [rule.fact for rule in rules]
         rivals = {fact for fact in _ONCE_FOR_AN_EVENT if stated.count(fact) > 1}
-        self.rules = [self._compiled(rule, rule.fact in rivals) for rule in rules]
+        in_order = sorted(rules, key=lambda rule: _PLACES.get(rule.fact, 0))
+        self.rules = [self._compiled(rule, rule.fact in rivals) for rule in in_order]
         self.struct: Any = defstruct(
             "DeclaredEvent",
             [(attribute, Any, None) for attribute in self._attributes.values()],

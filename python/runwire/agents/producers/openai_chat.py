@@ -12,6 +12,7 @@ from msgspec import Struct, field
 
 from runwire.agents import facts
 from runwire.agents.facts import Fact, LegEnd, ended
+from runwire.agents.figures import FAILURES
 from runwire.agents.moments import from_unix_time
 from runwire.agents.producers import model_apis
 from runwire.agents.producers.base import (
@@ -24,6 +25,7 @@ from runwire.agents.producers.base import (
     member,
     text,
 )
+from runwire.agents.producers.calls import describe_custom
 from runwire.agents.producers.tools import arguments_of
 
 _SUCCESSES = (
@@ -126,14 +128,14 @@ class _StreamedCall(Struct):
     def fact(self) -> Fact:
         is_text = all(isinstance(part, str) for part in self.arguments)
         input = arguments_of("".join(self.arguments).strip()) if is_text else self.arguments[-1]
-        return facts.ToolCall(self.id, self.name, input)
+        return describe_custom(facts.ToolCall(self.id, self.name, input))
 
 
 class OpenaiChatProducer(Producer):
     EVENTS: ClassVar = dict.fromkeys(
         ["chat.completion.chunk", "bare_chunk", "error", *_MISNAMED], ChatChunk
     )
-    NOT_REPORTED = model_apis.NOT_IN_A_REPLY
+    NOT_REPORTED = model_apis.NOT_IN_A_REPLY | FAILURES  # The client runs every tool.
     RUN_NAMER = ChatRuns
     LISTS_REQUESTS = True
     PROVIDER = "openai"

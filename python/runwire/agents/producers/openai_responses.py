@@ -1,6 +1,5 @@
 """OpenAI's Responses API. An item counts once: when it is done or, failing that, at the end."""
 
-import shlex
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
@@ -17,8 +16,8 @@ from runwire.agents.producers.base import (
     member,
     text,
 )
+from runwire.agents.producers.calls import describe, describe_custom, exit_code_of
 from runwire.agents.producers.tools import arguments_of
-from runwire.agents.project_paths import in_project
 
 _CREATED = "response.created"
 _ENDS = ("response.completed", "response.incomplete", "response.failed")
@@ -29,11 +28,8 @@ _CATEGORIES: dict[str, Category] = {
     "apply_patch_call": "edit",
     "file_search_call": "search",
     "web_search_call": "web",
-    "code_interpreter_call": "other",
-    "image_generation_call": "other",
-    "computer_call": "other",
-    "tool_search_call": "other",
 }
+_OF_APPLICATION = ("function_call", "custom_tool_call")
 _INPUTS = ("arguments", "input", "action", "operation", "queries", "code")
 
 
@@ -201,20 +197,20 @@ def _call(id: str, type: str, item: object) -> Fact:
     inputs = (member(item, name) for name in _INPUTS)
     input = arguments_of(next((each for each in inputs if each is not None), None))
     name = text(member(item, "name")) or type.removesuffix("_call")
-    call = facts.ToolCall(id, name, input, _CATEGORIES.get(type))
+    call = facts.ToolCall(id, name, input)
+    if type in _OF_APPLICATION:
+        return describe_custom(call)
+    describe(call, None, category=_CATEGORIES.get(type, "other"))
     if type == "shell_call":
         call.command = "\n".join(map(text, as_list(member(input, "commands")))) or None
-    elif type == "local_shell_call":
-        call.command = shlex.join(map(text, as_list(member(input, "command")))) or None
-    elif type == "apply_patch_call":
-        call.paths = in_project([member(input, "path")], None)
     return call
 
 
 def _result(id: str, commands: list[Any]) -> Fact:
     """The first command that failed stands for all."""
     outcomes = [member(command, "outcome") for command in commands]
-    codes = [code for each in outcomes if type(code := member(each, "exit_code")) is int]
+    stated = (exit_code_of(member(each, "exit_code")) for each in outcomes)
+    codes = [code for code in stated if code is not None]
     code = next(filter(None, codes), 0) if codes else None
     has_failed = bool(code) or any(member(each, "type") == "timeout" for each in outcomes)
     output = "".join(text(member(command, "stdout")) for command in commands)

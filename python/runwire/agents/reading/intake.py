@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import msgspec
 
-from runwire.agents.producers import producer_of
+from runwire.agents.producers import known_producer
 from runwire.agents.producers.base import EventFields
 from runwire.agents.reading.decoding import FieldDecoder, HeaderDecoder, NoEvent
 from runwire.errors import LineError, OnError, StreamWarning, raise_error
@@ -38,6 +38,8 @@ class Entries(msgspec.Struct):
     times: list[Any]
     compacted: list[bytes] = []
     """The events without their spacing, once that is of any use."""
+    fields: list[Any] = []
+    """Where `values` are only headers, and a `RunNamer` needs more: what the producer reads."""
 
 
 class LostLine(NamedTuple):
@@ -139,6 +141,11 @@ class Intake:
             self.on_error(line_error(path, event.lines[0], refusal))
 
 
+def fields_of(events: Events) -> list[Any]:
+    """Decode for their producer some events whose headers have been decoded."""
+    return list(map(_decoder(events.format, "fields").decode, events.texts))
+
+
 def _entries(decoder: HeaderDecoder, events: Events, values: list[Any]) -> Entries:
     return Entries(events, values, decoder.runs_of(values), decoder.times_of(values))
 
@@ -159,7 +166,9 @@ def _are_sound(events: Events) -> bool:
 @lru_cache(maxsize=32)
 def _decoder(format: Format, wanted: Wanted) -> HeaderDecoder:
     if wanted == "fields":
-        return FieldDecoder(format, producer_of(format.catalog))
+        producer = known_producer(format.catalog)
+        assert producer, "`interpretable` has refused such a catalog"
+        return FieldDecoder(format, producer)
     return HeaderDecoder(format, finds_times=wanted == "headers and times")
 
 

@@ -61,7 +61,8 @@ class RunFinder(Generic[Run]):
             # In a converted stream the channel is the run, and the namer needs the whole file.
             key = catalog, None if type(events) is Origins else channel
             run_of = self._namers.setdefault(key, producer.RUN_NAMER()).run_of
-            entries.runs = [run_of(e) if isinstance(e, EventFields) else None for e in values]
+            read = entries.fields or values
+            entries.runs = [run_of(e) if isinstance(e, EventFields) else None for e in read]
         start, ids, count = 0, entries.runs, len(values)
         while start < count:
             if type(id := ids[start]) is not str and id is not None:
