@@ -21,7 +21,6 @@ from runwire.agents.producers.base import EventFields, added, as_list
 from runwire.catalog.fact_rules import FACTS, Constant, FactRule, Member
 from runwire.order.compiler import resolve
 from runwire.order.scopes import Condition
-from runwire.order.values import is_among
 from runwire.pointers import FieldPath
 
 Reader: TypeAlias = Callable[[Any], Any]
@@ -101,8 +100,15 @@ class CompiledKind:
 
     def _test(self, condition: Condition, each: str | None) -> Callable[[Any], bool]:
         read = self._reader(condition.pointer, each)
-        values, is_negated = condition.values, condition.is_negated
-        return lambda subject: is_among(read(subject), values) != is_negated
+        # Python takes `true` for 1, so booleans are kept apart.
+        flags = [value for value in condition.values if type(value) is bool]
+        others = [value for value in condition.values if type(value) is not bool]
+
+        def holds(subject: Any) -> bool:
+            value = read(subject)
+            return (value in (flags if type(value) is bool else others)) != condition.is_negated
+
+        return holds
 
     def _reader(self, pointer: str, each: str | None) -> Reader:
         *arrays, path = _resolved(pointer, each)

@@ -12,7 +12,6 @@ from msgspec import Struct, field
 
 from runwire.agents import facts
 from runwire.agents.facts import Fact, LegEnd, ended
-from runwire.agents.figures import FAILURES
 from runwire.agents.moments import from_unix_time
 from runwire.agents.producers import model_apis
 from runwire.agents.producers.base import (
@@ -135,7 +134,7 @@ class OpenaiChatProducer(Producer):
     EVENTS: ClassVar = dict.fromkeys(
         ["chat.completion.chunk", "bare_chunk", "error", *_MISNAMED], ChatChunk
     )
-    NOT_REPORTED = model_apis.NOT_IN_A_REPLY | FAILURES  # The client runs every tool.
+    NOT_REPORTED = model_apis.NOT_IN_A_REPLY
     RUN_NAMER = ChatRuns
     LISTS_REQUESTS = True
     PROVIDER = "openai"
