@@ -99,7 +99,7 @@ class DeclaredProducer(Producer):
         found: list[Fact] = []
         if self._lacks_start:
             self._lacks_start = False
-            found.append(facts.LegStart())
+            found.append(facts.LegStart(is_inferred=True))
         stated: set[Hashable] = set()
         for rule in self.RULES[event.kind]:
             for subject in rule.subjects_in(event) if rule.arrays else (event,):
