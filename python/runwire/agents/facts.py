@@ -255,6 +255,8 @@ class Request(Fact):
     counted_id: CountedId | None = None
     is_timed: bool = True
     """False where its time is that of its start."""
+    line: int = 0
+    """That of its event, in a leg that is a piece."""
 
     # For the row that stands for one model's share of a `Total`:
     is_total: bool = False

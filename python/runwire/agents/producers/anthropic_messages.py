@@ -80,11 +80,9 @@ class AnthropicMessagesProducer(Producer):
     PROVIDER = "anthropic"
 
     def __init__(self) -> None:
-        self._replies = 0
         self._begin(None)
 
     def _begin(self, message: object) -> None:
-        self._replies += 1
         self._id = text(member(message, "id")) or None
         self._model = text(member(message, "model")) or None
         self._stop_reason = text(member(message, "stop_reason"))
@@ -148,7 +146,7 @@ class AnthropicMessagesProducer(Producer):
             self._usage |= {name: value for name, value in usage.items() if value is not None}
 
     def _request(self, usage: dict[str, Any], part: str) -> Request:
-        id, model = f"{self._replies} {self._id}{part}", text(usage.get("model")) or self._model
+        id, model = f"{self._id or '#1'}{part}", text(usage.get("model")) or self._model
         counts = usage_in(usage)
         assert counts
         request = request_of(counts, id, model)

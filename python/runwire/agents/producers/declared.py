@@ -12,6 +12,7 @@ An entry looks at one event alone. What needs memory is the same for every forma
     end  succeeded           nothing: a failure stands until the next start or prompt
 """
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, ClassVar, get_args
 
@@ -29,7 +30,7 @@ from runwire.agents.figures import (
     Usage,
 )
 from runwire.agents.moments import unix_time_as_text
-from runwire.agents.producers.base import EventFields, Producer, text, whole
+from runwire.agents.producers.base import TRACE, EventFields, Producer, text, whole
 from runwire.agents.producers.calls import command_of, describe, describe_custom, exit_code_of
 from runwire.agents.producers.declared_rules import CompiledKind, CompiledRule, as_paths
 from runwire.agents.producers.requests import request_from
@@ -87,8 +88,10 @@ class DeclaredProducer(Producer):
         self._outcome: str | None = None
         self._model: str | None = None
         self._project: str | None = None
-        self._legs = self._requests = self._calls = 0
+        self._requests = self._calls = 0
         self._open_calls: dict[str, None] = {}
+        self._starts: Counter[str] = Counter()
+        """By their time."""
 
     def times_of(self, events: list[Any], stamped: list[Any]) -> list[Any]:
         if {int, float}.isdisjoint(map(type, stamped)):
@@ -113,9 +116,13 @@ class DeclaredProducer(Producer):
 
     def _start(self, rule: CompiledRule, subject: Any) -> list[Fact]:
         self._outcome = None
-        self._legs += 1
         self._open_calls.clear()
         found = [facts.LegStart(), *self._context(rule, subject)]
+        event = subject[0] if rule.arrays else subject
+        if time := run_id(getattr(event, "envelope_time", None)):
+            # This shows a copy that was cut short. By a coarse clock, two starts have one time.
+            self._starts[time] += 1
+            found.append(facts.Identity(f"{time} {self._starts[time]}"))
         if self.detail and (prompt := text(rule.read["prompt"](subject))):
             found.append(facts.Prompt(prompt))
         return found
@@ -158,9 +165,12 @@ class DeclaredProducer(Producer):
             return []
         self._open_calls[id] = None
         call = ToolCall(id, text(read["name"](subject)), read["input"](subject))
+        found = [*self._work(), call]
         if self.detail:
             self._describe(call, rule, subject)
-        return [*self._work(), call]
+        if self.detail is TRACE and {"command", "paths"} & rule.declared:
+            found.append(facts.CallDetail(id, call.command or ", ".join(call.paths or ())))
+        return found
 
     def _describe(self, call: ToolCall, rule: CompiledRule, subject: Any) -> None:
         """What the entry does not say is looked for where coding agents have it."""
@@ -208,10 +218,8 @@ class DeclaredProducer(Producer):
             read["cost_usd"](subject),
         )
         request.stated_id = run_id(read["id"](subject))
-        if request.stated_id is None:  # With its counts, as each file of a run is numbered anew.
-            request.id = f"#{self._requests} {request.input} {request.output}"
-        else:
-            request.id = f"{self._legs} {request.stated_id}"
+        request.id = request.stated_id or f"#{self._requests}"
+        request.is_id_unique = request.stated_id is not None
         return [request]
 
     def _total(self, rule: CompiledRule, subject: Any) -> list[Fact]:

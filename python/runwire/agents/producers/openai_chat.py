@@ -145,12 +145,10 @@ class OpenaiChatProducer(Producer):
         return (run is None and kind == "") or super().leads_in(kind, run)
 
     def __init__(self) -> None:
-        self._replies = 0
         self._begin()
         self._has_request = True
 
     def _begin(self) -> None:
-        self._replies += 1
         self._id = self._model = self._tier = self._finish_reason = ""
         self._created: datetime | None = None
         self._usage: object = None
@@ -222,7 +220,7 @@ class OpenaiChatProducer(Producer):
     def _request(self) -> Fact:
         self._has_request = True
         request = model_apis.openai_request(
-            f"{self._replies} {self._id}",
+            self._id or "#1",
             self._model or None,
             self._usage,
             ("prompt_tokens", "completion_tokens"),

@@ -80,11 +80,9 @@ class OpenaiResponsesProducer(Producer):
     PROVIDER = "openai"
 
     def __init__(self) -> None:
-        self._replies = 0
         self._begin(None)
 
     def _begin(self, model: object) -> None:
-        self._replies += 1
         self._model = text(model) or None
         self._has_failed = self._is_refusal = False
         self._open: dict[int | None, Any] = {}
@@ -136,7 +134,7 @@ class OpenaiResponsesProducer(Producer):
             yield from self._item(item, has_been_said=bool(self._with_text))
         yield from self.finish()
         request = model_apis.openai_request(
-            f"{self._replies} {response.id}",
+            text(response.id) or "#1",
             text(response.model) or self._model,
             response.usage,
             ("input_tokens", "output_tokens"),

@@ -48,6 +48,8 @@ class Tally:
                 leg.include(at, at)
             if kind is Request:
                 fact.at = at
+                if leg.is_piece:
+                    fact.line = line
                 index = self._requests.setdefault(fact.id, len(leg.requests))
                 if index == len(leg.requests):
                     leg.requests.append(fact)

@@ -18,6 +18,7 @@ from collections.abc import Mapping
 from typing import TypeAlias
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from runwire.agents.facts import Request, Total
 from runwire.agents.figures import COST, NOTHING, TOKENS, USAGE, FigureSet, Usage
@@ -88,6 +89,8 @@ class Meter(Struct):
             self._uncovered += sum(map(_usage_of, listed), used)
             self._pending += 1
         self._models = leg.models or self._models
+        if leg.is_piece and len(self._models) == 1:  # Only the start may have named it.
+            listed = [_of_model(each, self._models[0]) for each in listed]
         if rows := rows_of(used, self._models, leg.earliest, total.has_list_price):
             return Metered(rows + listed, replaces, 0, used.lower_bound & ~USAGE, used.estimated)
         # An idle leg shows that it used nothing, which has no cost either.
@@ -120,6 +123,10 @@ class Meter(Struct):
         is_explained = is_exact or (bool(growth.stated) and earlier.tokens == base.tokens)
         share = (running - base).marked(estimated=0 if is_first or is_explained else TOKENS)
         return share, earlier.covers(base + self._uncovered)
+
+
+def _of_model(request: Request, model: str) -> Request:
+    return request if request.model else replace(request, model=model)
 
 
 def _usage_of(request: Request) -> Usage:

@@ -78,10 +78,16 @@ def _after(piece: Leg, count: int, before: Leg) -> Leg:
     total = piece.total if piece.has_ended else None
     if total and piece.has_start:  # It is a sum of turns, of which the other leg may have some.
         total = replace(total, own=total.own.marked(estimated=USAGE))
-    known = {request.id for request in before.requests}
+    known = {request.id for request in before.requests if request.is_id_unique}
+    earliest = piece.earliest
+    if earliest and piece.latest and before.latest:  # The time that they share counts once too.
+        earliest = min(max(earliest, before.latest), piece.latest)
     return replace(
         piece,
-        requests=[request for request in piece.requests if request.id not in known],
+        earliest=earliest,
+        requests=[
+            each for each in piece.requests if each.line > last_line and each.id not in known
+        ],
         calls=calls,
         notices=[notice for notice in piece.notices if notice.line > last_line],
         total=total,

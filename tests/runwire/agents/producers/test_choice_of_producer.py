@@ -1,5 +1,6 @@
 """A manifest says what events mean. The name of a file or a folder does not."""
 
+import re
 import shutil
 
 import pytest
@@ -7,8 +8,9 @@ import pytest
 import runwire
 from runwire.agents.producers import interpretable, producer_of
 from runwire.catalog import built_in_names
-from runwire.input.formats import producer_names
+from runwire.input.formats import agent_names
 from tests.support import (
+    EXAMPLES,
     ROOT,
     cli,
     copy_catalog,
@@ -20,16 +22,17 @@ from tests.support import (
 )
 
 STREAM = jsonl(example("codex"))
-PROTOCOLS = [name for name in built_in_names() if name not in producer_names()]
+PROTOCOLS = [name for name in built_in_names() if name not in agent_names()]
 
 
-@pytest.mark.parametrize("name", producer_names())
-def test_a_built_in_producer_has_the_name_of_its_catalog(name):
-    assert runwire.load_catalog(name).manifest["producer"] == name
+@pytest.mark.parametrize("name", built_in_names())
+def test_a_built_in_catalog_has_facts_or_a_producer_of_its_name(name):
+    catalog = runwire.load_catalog(name)
+    assert catalog.manifest.get("producer") == (None if catalog.facts else name)
     assert producer_of(name).EVENTS is not None
 
 
-@pytest.mark.parametrize("name", producer_names())
+@pytest.mark.parametrize("name", agent_names())
 def test_a_copy_from_before_manifests_named_producers_is_known(tmp_path, name):
     folder = copy_catalog(name, tmp_path / "mine")
     edit_json(folder / "catalog.json", lambda manifest: manifest.pop("producer"))
@@ -69,25 +72,19 @@ def test_an_unknown_producer_is_refused_only_where_it_is_needed(tmp_path, produc
         runwire.summarize(STREAM, folder)
 
 
-@pytest.mark.parametrize("name", PROTOCOLS)
-def test_a_built_in_catalog_without_a_producer_is_refused(name):
-    stream = ROOT / f"tests/conformance/kinds/{name}.jsonl"
-    with pytest.raises(runwire.DetectionError, match=f'{name}.jsonl: .*"{name}" has no "producer"'):
-        runwire.summarize(stream)
-    with pytest.raises(runwire.CatalogError, match=f'"{name}" has no "producer"'):
-        runwire.summarize(stream, name)
-
-
-@pytest.mark.parametrize("name", PROTOCOLS[:1])
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     ["summary", "answer", "watch", "view", "convert --to runtime-events", "convert --to otlp"],
 )
-def test_each_command_says_that_there_is_no_producer(tmp_path, name, command):
+def test_each_refusal_leads_to_the_guide(tmp_path, command):
     out = ["--out", tmp_path / "run.html"] if command == "view" else []
-    done = cli(*command.split(), ROOT / f"tests/conformance/kinds/{name}.jsonl", *out)
-    assert done.returncode == 2
-    assert f'"{name}" has no "producer"' in done.stderr
+    stream, schema = EXAMPLES / "deploy.jsonl", EXAMPLES / "deploy.schema.json"
+    for catalog in ([], ["--catalog", schema]):
+        done = cli(*command.split(), stream, *catalog, *out)
+        assert done.returncode == 2
+        [guide] = re.findall(r"docs/[\w-]+\.md", done.stderr)
+        assert "runwire infer" in (ROOT / guide).read_text()
 
 
 @pytest.mark.parametrize("name", PROTOCOLS)
