@@ -17,6 +17,7 @@ from runwire.agents.facts import Fact, LegEnd
 from runwire.agents.figures import COUNTS, DURATION, USAGE, FigureSet
 from runwire.agents.producers import COMMON, CONVERTER
 from runwire.agents.producers.base import Detail
+from runwire.agents.reading.carried_facts import facts_to_carry
 from runwire.agents.reading.files import LegReader
 from runwire.agents.reading.intake import Entries, Intake, LostLine
 from runwire.agents.reading.ledger import Leg
@@ -75,6 +76,8 @@ class RuntimeEvents:
         self._sessions: dict[Hashable, _SessionWriter] = {}
         self._request_owners: dict[tuple[str, str], RequestUsage] = {}
         self._files = self._empty_files = 0
+        self._facts: Raw | None = None
+        """Those of a user's catalog. A job that has one has no other catalog."""
 
     def lines(self, path: str, items: Iterator[Item]) -> Iterator[bytes]:
         return in_order(self._lines(path, items))
@@ -89,6 +92,8 @@ class RuntimeEvents:
             for each in self._intake.entries(path, self._ids.begin_file(items)):
                 if is_empty and isinstance(each, LostLine):
                     lost_before_runs += 1
+                elif isinstance(each, Entries):
+                    self._facts = facts_to_carry(each.events.format.catalog)
                 yield each
 
         for step in self._reader.read(path, entries()):
@@ -115,6 +120,7 @@ class RuntimeEvents:
     def _session_of(self, leg: Leg) -> "_SessionWriter":
         if (session := self._sessions.get(leg.run_key)) is None:
             session = self._sessions[leg.run_key] = self._new_session(leg)
+            session.facts = self._facts
         return session
 
     def _new_session(self, first: Leg) -> "_SessionWriter":
@@ -153,6 +159,9 @@ class _SessionWriter:
         """The latest."""
         self._id = ids.new("ses_") if first.run_id is None else first.run_id
         self._process = _process(first.catalog)
+        self.facts: Raw | None = None
+        """Those of a user's catalog, which a reader of the origins needs."""
+        self._has_origin = False
         self._sequence = 0
         self._time: str | None = None
         self._is_running = False
@@ -203,6 +212,11 @@ class _SessionWriter:
         main = drafts[-1]
         if step.is_lost:
             main.payload["lost_event"] = True
+        elif self.facts:
+            main.payload["origin_kind"] = step.kind
+            if starts_file or not self._has_origin:
+                main.payload["origin_facts"] = self.facts
+            self._has_origin = True
         lines: list[bytes | HeldEvent] = []
         for draft in drafts + usages:  # A request's usage follows what the model said in it.
             event = self._event(draft, has_time, step.text if draft is main else b"", starts_file)

@@ -91,7 +91,7 @@ class FileReader:
             if type(each) is Entries:
                 if self._job.detail:
                     each.compacted = each.events.compacted()
-                producer = producer_of(each.events.format.catalog.name)
+                producer = producer_of(each.events.format.catalog)
                 yield from map(self._steps, self._finder.take(each, producer, self._begin))
             elif isinstance(each, LostLine) and self._latest:
                 self._latest.tally.lose(each.line)
@@ -99,7 +99,7 @@ class FileReader:
 
     def _begin(self, events: Events, id: str | None) -> RunReader:
         job, catalog = self._job, events.format.catalog.name
-        producer = producer_of(catalog)
+        producer = producer_of(events.format.catalog)
         leg = Leg(
             path=self._path,
             # Nothing ties a service without an id to another, so it counts as a file of its own.
@@ -110,7 +110,7 @@ class FileReader:
             not_reported=producer.NOT_REPORTED,
             is_converted=type(events) is Origins,
         )
-        reader = RunReader(job.tally_class(leg, job.legs), job.intake, job.detail)
+        reader = RunReader(producer(), job.tally_class(leg, job.legs), job.intake, job.detail)
         self.readers.append(reader)
         return reader
 

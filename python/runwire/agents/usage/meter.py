@@ -18,6 +18,7 @@ from collections.abc import Mapping
 from typing import TypeAlias
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from runwire.agents.facts import Request, Total
 from runwire.agents.figures import COST, NOTHING, TOKENS, USAGE, FigureSet, Usage
@@ -68,11 +69,12 @@ class Meter(Struct):
         """With `may_be_inherited`, another run has the very reading that this leg has."""
         total = leg.total or _NO_TOTAL
         used, running = total.own, total.running
-        listed = [each for each in leg.requests if each.input or each.output]
+        listed = [each for each in leg.requests if each.input or each.output or not each.stated]
         before_cut, self._before_cut, replaces = self._before_cut, None, 0
         goes_on = before_cut is not None and not leg.has_start
-        if before_cut is not None and goes_on and (running.stated or leg.has_ended):
-            # A rotated log: this is the rest of that leg.
+        covers_leg = running.stated or (leg.has_ended and leg.total)
+        if before_cut is not None and goes_on and covers_leg:
+            # A rotated log: this is the rest of that leg, and its total is that of all its pieces.
             replaces = self._pieces
             self._uncovered, self._pending = before_cut, self._pending - replaces
         if running.stated:
@@ -87,6 +89,8 @@ class Meter(Struct):
             self._uncovered += sum(map(_usage_of, listed), used)
             self._pending += 1
         self._models = leg.models or self._models
+        if leg.is_piece and len(self._models) == 1:  # Only the start may have named it.
+            listed = [_of_model(each, self._models[0]) for each in listed]
         if rows := rows_of(used, self._models, leg.earliest, total.has_list_price):
             return Metered(rows + listed, replaces, 0, used.lower_bound & ~USAGE, used.estimated)
         # An idle leg shows that it used nothing, which has no cost either.
@@ -119,6 +123,10 @@ class Meter(Struct):
         is_explained = is_exact or (bool(growth.stated) and earlier.tokens == base.tokens)
         share = (running - base).marked(estimated=0 if is_first or is_explained else TOKENS)
         return share, earlier.covers(base + self._uncovered)
+
+
+def _of_model(request: Request, model: str) -> Request:
+    return request if request.model else replace(request, model=model)
 
 
 def _usage_of(request: Request) -> Usage:

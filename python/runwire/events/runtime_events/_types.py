@@ -18,6 +18,12 @@ class Converted(Record):
     """The source event, whole. Of the events made from one source event, exactly one
     has this.
     """
+    origin_kind: str | None = None
+    """The kind of the `origin`, where that is of a catalog that is not built in."""
+    origin_facts: list[dict[str, Json]] | None = None
+    """The `facts` of such a catalog, beside a session's first `origin`. With them,
+    the origins can be read without the catalog.
+    """
     time_source: Literal["carried", "none"] | str | None = None
     """Set where the source gave no time: `time` is that of an earlier event, or the
     Unix epoch.
@@ -243,6 +249,12 @@ class AgentDeltaPayload(Record):
     """The source event, whole. Of the events made from one source event, exactly one
     has this.
     """
+    origin_kind: str | None = None
+    """The kind of the `origin`, where that is of a catalog that is not built in."""
+    origin_facts: list[dict[str, Json]] | None = None
+    """The `facts` of such a catalog, beside a session's first `origin`. With them,
+    the origins can be read without the catalog.
+    """
     time_source: Literal["carried", "none"] | str | None = None
     """Set where the source gave no time: `time` is that of an earlier event, or the
     Unix epoch.
@@ -274,6 +286,12 @@ class AgentPermissionDeniedPayload(Record):
     origin: Json | Absent = ABSENT
     """The source event, whole. Of the events made from one source event, exactly one
     has this.
+    """
+    origin_kind: str | None = None
+    """The kind of the `origin`, where that is of a catalog that is not built in."""
+    origin_facts: list[dict[str, Json]] | None = None
+    """The `facts` of such a catalog, beside a session's first `origin`. With them,
+    the origins can be read without the catalog.
     """
     time_source: Literal["carried", "none"] | str | None = None
     """Set where the source gave no time: `time` is that of an earlier event, or the
@@ -357,6 +375,12 @@ class AgentToolResultPayload(Record):
     """The source event, whole. Of the events made from one source event, exactly one
     has this.
     """
+    origin_kind: str | None = None
+    """The kind of the `origin`, where that is of a catalog that is not built in."""
+    origin_facts: list[dict[str, Json]] | None = None
+    """The `facts` of such a catalog, beside a session's first `origin`. With them,
+    the origins can be read without the catalog.
+    """
     time_source: Literal["carried", "none"] | str | None = None
     """Set where the source gave no time: `time` is that of an earlier event, or the
     Unix epoch.
@@ -392,6 +416,12 @@ class AgentToolUsePayload(Record):
     origin: Json | Absent = ABSENT
     """The source event, whole. Of the events made from one source event, exactly one
     has this.
+    """
+    origin_kind: str | None = None
+    """The kind of the `origin`, where that is of a catalog that is not built in."""
+    origin_facts: list[dict[str, Json]] | None = None
+    """The `facts` of such a catalog, beside a session's first `origin`. With them,
+    the origins can be read without the catalog.
     """
     time_source: Literal["carried", "none"] | str | None = None
     """Set where the source gave no time: `time` is that of an earlier event, or the
@@ -531,6 +561,12 @@ class ProcessExitedPayload(Record):
     """The source event, whole. Of the events made from one source event, exactly one
     has this.
     """
+    origin_kind: str | None = None
+    """The kind of the `origin`, where that is of a catalog that is not built in."""
+    origin_facts: list[dict[str, Json]] | None = None
+    """The `facts` of such a catalog, beside a session's first `origin`. With them,
+    the origins can be read without the catalog.
+    """
     time_source: Literal["carried", "none"] | str | None = None
     """Set where the source gave no time: `time` is that of an earlier event, or the
     Unix epoch.
@@ -592,6 +628,12 @@ class RunwireCallDetailPayload(Record):
     """The source event, whole. Of the events made from one source event, exactly one
     has this.
     """
+    origin_kind: str | None = None
+    """The kind of the `origin`, where that is of a catalog that is not built in."""
+    origin_facts: list[dict[str, Json]] | None = None
+    """The `facts` of such a catalog, beside a session's first `origin`. With them,
+    the origins can be read without the catalog.
+    """
     time_source: Literal["carried", "none"] | str | None = None
     """Set where the source gave no time: `time` is that of an earlier event, or the
     Unix epoch.
@@ -630,6 +672,12 @@ class RunwireCompactionPayload(Record):
     """The source event, whole. Of the events made from one source event, exactly one
     has this.
     """
+    origin_kind: str | None = None
+    """The kind of the `origin`, where that is of a catalog that is not built in."""
+    origin_facts: list[dict[str, Json]] | None = None
+    """The `facts` of such a catalog, beside a session's first `origin`. With them,
+    the origins can be read without the catalog.
+    """
     time_source: Literal["carried", "none"] | str | None = None
     """Set where the source gave no time: `time` is that of an earlier event, or the
     Unix epoch.
@@ -664,6 +712,12 @@ class RunwireUsagePayload(Record):
     origin: Json | Absent = ABSENT
     """The source event, whole. Of the events made from one source event, exactly one
     has this.
+    """
+    origin_kind: str | None = None
+    """The kind of the `origin`, where that is of a catalog that is not built in."""
+    origin_facts: list[dict[str, Json]] | None = None
+    """The `facts` of such a catalog, beside a session's first `origin`. With them,
+    the origins can be read without the catalog.
     """
     time_source: Literal["carried", "none"] | str | None = None
     """Set where the source gave no time: `time` is that of an earlier event, or the
@@ -712,6 +766,12 @@ class RunwireWarningPayload(Record):
     origin: Json | Absent = ABSENT
     """The source event, whole. Of the events made from one source event, exactly one
     has this.
+    """
+    origin_kind: str | None = None
+    """The kind of the `origin`, where that is of a catalog that is not built in."""
+    origin_facts: list[dict[str, Json]] | None = None
+    """The `facts` of such a catalog, beside a session's first `origin`. With them,
+    the origins can be read without the catalog.
     """
     time_source: Literal["carried", "none"] | str | None = None
     """Set where the source gave no time: `time` is that of an earlier event, or the
@@ -877,6 +937,12 @@ class TurnCompletedPayload(Record):
     """The source event, whole. Of the events made from one source event, exactly one
     has this.
     """
+    origin_kind: str | None = None
+    """The kind of the `origin`, where that is of a catalog that is not built in."""
+    origin_facts: list[dict[str, Json]] | None = None
+    """The `facts` of such a catalog, beside a session's first `origin`. With them,
+    the origins can be read without the catalog.
+    """
     time_source: Literal["carried", "none"] | str | None = None
     """Set where the source gave no time: `time` is that of an earlier event, or the
     Unix epoch.
@@ -906,6 +972,12 @@ class TurnFailedPayload(Record):
     origin: Json | Absent = ABSENT
     """The source event, whole. Of the events made from one source event, exactly one
     has this.
+    """
+    origin_kind: str | None = None
+    """The kind of the `origin`, where that is of a catalog that is not built in."""
+    origin_facts: list[dict[str, Json]] | None = None
+    """The `facts` of such a catalog, beside a session's first `origin`. With them,
+    the origins can be read without the catalog.
     """
     time_source: Literal["carried", "none"] | str | None = None
     """Set where the source gave no time: `time` is that of an earlier event, or the
