@@ -1,0 +1,243 @@
+"""Decides what becomes of a string or a key, by where it stands in an event.
+
+A **place** has every schema that can apply there, of any kind and in any branch:
+
+    {"oneOf": [{"properties": {"state": {"enum": ["open"]}}},
+               {"properties": {"state": {"pattern": "^v"}}}]}
+
+At `/state`, `open` stays, and any other string gets a pseudonym that begins with `v` if it did.
+Each keyword then judges the new string as it did the old, so no branch has to be chosen.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from runwire import pointers
+from runwire.documents import keywords
+from runwire.documents.nodes import NOWHERE, SchemaNode, per_node, reachable
+from runwire.documents.validators import is_time, matcher
+from runwire.input.formats import Format
+from runwire.lazy import cached_property
+from runwire.redaction import demands
+from runwire.redaction.fitting import Fitter, limits_in
+from runwire.redaction.json_text import JsonText
+from runwire.redaction.knowledge import Knowledge, Rewrite
+from runwire.redaction.pseudonyms import LONGEST_CACHED, Pseudonyms, mask
+
+TEXT_FIELDS = frozenset(
+    """
+    aggregated_output answer arguments chunk code content delta inputTextDelta output partial_json
+    reasoning reasoning_content refusal response result stderr stdout text thinking token transcript
+    """.split()  # noqa: SIM905
+)
+"""What deltas and their wholes are usually called. These are masked."""
+
+_MOST_CACHED = 1 << 10
+_is_timestamp = re.compile(
+    r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:[Zz]|[+-]\d\d:?\d\d)?", re.ASCII
+).fullmatch
+"""Also one that RFC 3339 refuses, as that fault has to stay."""
+_VERSION = re.compile(r"v?\d{1,4}(?:\.\d{1,4}){0,2}(?![\w.])", re.ASCII)
+
+
+def version(text: str, pseudonyms: Pseudonyms) -> str:
+    """Keep the numbers that a version begins with."""
+    numbers = found[0] if (found := _VERSION.match(text)) else ""
+    return text if numbers == text else f"{numbers}-{pseudonyms.name(text)}".lstrip("-")
+
+
+class Places:
+    """All the places of one format. Each is made when an event first has it."""
+
+    def __init__(self, format: Format | None, knowledge: Knowledge, pseudonyms: Pseudonyms) -> None:
+        self.knowledge, self.pseudonyms = knowledge, pseudonyms
+        names = demands.of_names(format)
+        own = [format.envelope.schema] if format else []
+        others = demands.schemas_of(format, knowledge.ids)
+        if format and format.envelope.kind:
+            others.append(demands.at_pointer(pointers.join(format.envelope.kind), names.schema))
+        everything = _applying([*own, *others, names], keywords.APPLYING)
+        self.field_names = {name for node in everything for name in _names_in(node)}
+        self.field_names |= knowledge.words
+        self.listed = {text for node in everything for text in _listed_in(node)}
+        self.words = {"", *knowledge.words}
+        """The values that stay wherever they are no text."""
+        stated = (node for node in everything if node.origin is not NOWHERE)
+        self.fitter = Fitter(pseudonyms, limits_in(stated), self.field_names | self.listed)
+        self._made: dict[object, Place] = {}
+        self.root = self.place([*own, *others])
+        self.anywhere = self.place([])
+        """For what no schema describes."""
+        kind = format.envelope.kind if format else None
+        self.event_names = self.root.at(pointers.join(kind)) if kind else self.place([names])
+        # What a rule compares must fare the same on both sides, though only one may list it.
+        for pointer in _compared_pointers(others):
+            self.words |= self.root.at(pointer).listed
+
+    def place(
+        self,
+        nodes: Iterable[SchemaNode],
+        name: str = "",
+        rewrite: Rewrite | None = None,
+        is_compared: bool = False,
+    ) -> "Place":
+        found = _applying(nodes, keywords.IN_PLACE)
+        is_special = name in TEXT_FIELDS or (found and name in self.knowledge.keys)
+        key = (frozenset(found), name if is_special else "", rewrite, is_compared)
+        if key not in self._made:
+            self._made[key] = Place(self, found, *key[1:])
+        return self._made[key]
+
+
+class Place(dict[str, str]):
+    """Maps strings to their replacements. It is a dict so that a repeated one costs one look-up."""
+
+    def __init__(
+        self,
+        places: Places,
+        nodes: list[SchemaNode],
+        name: str,
+        rewrite: Rewrite | None,
+        is_compared: bool,
+    ) -> None:
+        self._places, self._nodes, self._name = places, nodes, name
+        marks = {keyword for node in nodes for keyword in node.schema}
+        self._is_compared = is_compared or not marks.isdisjoint([demands.COMPARED, "uniqueItems"])
+        self._rewrite = version if demands.VERSION in marks else rewrite
+        is_json = any(
+            node.schema.get(demands.JOINED) or "json" in str(node.schema.get("contentMediaType"))
+            for node in nodes
+        )
+        self._may_be_json = is_json or name == demands.JSON_FIELD
+        is_text = name in TEXT_FIELDS or demands.JOINED in marks or is_json
+        self._is_text = is_text and not (self._is_compared or self._rewrite)
+        self.listed = {text for node in nodes for text in _listed_in(node)}
+        self._limits = limits_in(nodes)
+        self.takes_empty = not any(node.schema.get("minLength") for node in nodes)
+        self.members: dict[str, Place] = {}
+        """By the keys that stay."""
+        self._strangers: dict[str, tuple[str, Place]] = {}
+
+    def __missing__(self, text: str) -> str:
+        if text in self.listed:
+            new = text
+        elif self._is_text:
+            if self._may_be_json and text.startswith("{"):
+                return self.fitted(text, JsonText(self._places.anywhere).feed(text))
+            return self.fitted(text, mask(text)) if self._limits else mask(text)
+        elif _is_timestamp(text):
+            return text
+        elif text in self._places.words:
+            new = text
+        elif self._rewrite:
+            new = self.fitted(text, self._rewrite(text, self._places.pseudonyms))
+        elif len(text) > 30 and text[10] in "Tt" and is_time(text):  # Finer than nanoseconds.
+            new = re.sub(r"(\.\d{9})\d+", r"\1", text)
+        else:
+            new = self._places.fitter.common(text)
+            new = self.fitted(text, new) if self._limits else new
+        if len(text) <= LONGEST_CACHED:
+            if len(self) >= _MOST_CACHED:
+                self.clear()
+            self[text] = new
+        return new
+
+    def fitted(self, text: str, proposal: str) -> str:
+        return self._places.fitter.fitted(text, proposal, self._limits) if text else text
+
+    @cached_property
+    def item(self) -> "Place":
+        """That of an array's items, which go by the array's name."""
+        holding = ("items", "prefixItems", "contains", "unevaluatedItems")
+        nodes = [child for node in self._nodes for child in node.children(holding)]
+        return self._places.place(nodes, self._name, self._rewrite, self._is_compared)
+
+    def member(self, key: str) -> tuple[str, "Place"]:
+        """Return what becomes of a key, and the place of its value."""
+        if key in self.members:
+            return key, self.members[key]
+        if key in self._strangers:
+            return self._strangers[key]
+        places = self._places
+        declared = [node.fields[key] for node in self._nodes if key in node.fields]
+        rewrite = places.knowledge.fields.get(key) if declared else None
+        nodes = [*declared, *self._for_any_member(key)]
+        place = places.place(nodes, key, rewrite, self._is_compared)
+        if key in places.field_names:
+            self.members[key] = place
+            return key, place
+        if len(self._strangers) >= _MOST_CACHED:
+            self._strangers.clear()
+        self._strangers[key] = found = self._keys[key], place
+        return found
+
+    def at(self, pointer: str) -> "Place":
+        """`*` or a number stands for an item."""
+        place = self
+        for name in pointers.split(pointer):
+            place = place.item if name == "*" or name.isdecimal() else place.member(name)[1]
+        return place
+
+    @cached_property
+    def _keys(self) -> "Place":
+        nodes = [child for node in self._nodes for child in node.children(["propertyNames"])]
+        patterns = (each for node in self._nodes for each in node.schema.get("patternProperties", ()))
+        nodes += (SchemaNode(NOWHERE, {"pattern": pattern}) for pattern in patterns)
+        return self._places.place(nodes, "", self._places.knowledge.keys.get(self._name))
+
+    def _for_any_member(self, key: str) -> Iterator[SchemaNode]:
+        for node in self._nodes:
+            by_pattern = node.schema.get("patternProperties", {})
+            yield from (each for pattern, each in by_pattern.items() if matcher(pattern)(key))
+            if key not in node.fields:
+                yield from node.children(["additionalProperties", "unevaluatedProperties"])
+
+
+def _applying(roots: Iterable[SchemaNode], among: Iterable[str]) -> list[SchemaNode]:
+    """Like `reachable`, but also with what schemas imply."""
+    found = reachable(roots, among)
+    while implied := {each for node in found for each in _implied(node)}.difference(found):
+        found = reachable([*found, *implied], among)
+    return found
+
+
+@per_node
+def _implied(node: SchemaNode) -> list[SchemaNode]:
+    """Return a payload's convention, and schemas for the parts of listed objects and arrays."""
+    found = [node.child(keywords.CONVENTION)] if keywords.CONVENTION in node.schema else []
+    for value in _constants(node):
+        if isinstance(value, list):
+            found.append(SchemaNode(NOWHERE, {"items": SchemaNode(NOWHERE, {"enum": value})}))
+        elif isinstance(value, dict):
+            fields = {key: SchemaNode(NOWHERE, {"const": each}) for key, each in value.items()}
+            found.append(SchemaNode(NOWHERE, {"properties": fields}))
+    return found
+
+
+def _compared_pointers(nodes: Sequence[SchemaNode], pointer: str = "") -> Iterator[str]:
+    for node in nodes:
+        if node.schema.keys() == {demands.COMPARED}:
+            yield pointer
+        for name, member in node.fields.items():
+            yield from _compared_pointers([member], pointer + pointers.join([name]))
+        if "items" in node.schema:
+            yield from _compared_pointers([node.child("items")], pointer + "/*")
+
+
+def _names_in(node: SchemaNode) -> Iterator[str]:
+    schema = node.schema
+    for keyword in ("properties", "required", "dependentSchemas", "dependentRequired"):
+        yield from schema.get(keyword, ())
+    for names in schema.get("dependentRequired", {}).values():
+        yield from names
+
+
+def _listed_in(node: SchemaNode) -> Iterator[str]:
+    yield from (value for value in _constants(node) if isinstance(value, str))
+
+
+def _constants(node: SchemaNode) -> list[Any]:
+    schema = node.schema
+    mapped = schema[keywords.MAPPED_TAG][1] if keywords.MAPPED_TAG in schema else ()
+    return [schema.get("const"), *schema.get("enum", ()), *schema.get("x-extensible-enum", ()), *mapped]
