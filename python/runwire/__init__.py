@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from runwire.bindings.async_reading import aread
     from runwire.bindings.reading import read
     from runwire.catalog import Catalog, load_catalog
+    from runwire.redaction.streams import redact
     from runwire.samples.streams import sample
     from runwire.validation.findings import Finding, Report
     from runwire.validation.incremental import Checker
@@ -49,6 +50,7 @@ else:
         "convert": "agents.export",
         "aread": "bindings.async_reading",
         "read": "bindings.reading",
+        "redact": "redaction.streams",
         "sample": "samples.streams",
         "RunSummary": "agents.usage.results",
         "summarize": "agents.usage.api",
@@ -98,6 +100,7 @@ __all__ = [
     "convert",
     "load_catalog",
     "read",
+    "redact",
     "sample",
     "summarize",
     "summarize_by",

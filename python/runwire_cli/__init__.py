@@ -23,6 +23,7 @@ STREAM_COMMANDS = {
     "watch": "Show a run as it happens.",
     "view": "Write runs as one HTML page, with timeline and transcript.",
     "convert": "Convert streams to a shared format, or to OpenTelemetry traces.",
+    "redact": "Write streams with only what is safe to share.",
 }
 CATALOG_COMMANDS = {
     "catalogs": "List the built-in catalogs.",

@@ -36,6 +36,7 @@ LAYERS = [
     "runwire.agents.trace",
     "runwire.agents.tracking",
     "runwire.agents.export",
+    "runwire.redaction",
     "runwire",
     "runwire_generator",
     "runwire_cli",

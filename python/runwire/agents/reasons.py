@@ -14,7 +14,7 @@ _CAUSES = [
     ),
     ("rate limit", r"\b429\b|rate.?limit|too many requests|resource.exhausted"),
     ("overloaded", r"\b529\b|overloaded|at capacity"),
-    ("context limit", r"\b413\b|context (window|length)|too (long|large)"),
+    ("context limit", r"\b413\b|context (window|length|limit)|too (long|large)"),
     ("refusal", r"\brefusal\b|safety|safeguard|content.(filter|policy)"),
     ("timeout", r"time(d )?out|deadline"),
     ("empty reply", r"empty (response|reply)"),

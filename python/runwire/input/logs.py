@@ -55,6 +55,11 @@ def catalog_of(path: str) -> str | None:
     return home.catalog if home else None
 
 
+def words_of_places(catalog: str) -> set[str]:
+    """Return the words that the paths of a catalog's logs are known by."""
+    return set(re.findall("[a-z_]{3,}", _settings()[catalog]["files"]))
+
+
 def are_kept(catalog: str) -> bool:
     """Tell whether a catalog is of logs on disk, and not of a stream."""
     return catalog in _patterns("files")

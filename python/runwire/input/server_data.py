@@ -24,7 +24,7 @@ from runwire.model.schema import Schema
 from runwire.order.scopes import SENTINEL
 from runwire.text.patterns import on_first_use
 
-_KEEP_ALIVE = on_first_use(rb"\bping\b|heartbeat|keep-?alive|^(?:done|end|close)$")
+KEEP_ALIVE = on_first_use(rb"\bping\b|heartbeat|keep-?alive|^(?:done|end|close)$")
 _LINE_BREAK = b"\t"
 """Stands for the newline between two lines of data. JSON allows and forbids it in the same places,
 and it keeps the event on one line."""
@@ -53,7 +53,7 @@ class DataReader:
         text = data.strip().replace(b"\n", _LINE_BREAK)
         types = self._types.get(name or DEFAULT_NAME.encode())
         if types is None:
-            is_keep_alive = _KEEP_ALIVE.search(name) and (text == name or is_empty_object(text))
+            is_keep_alive = KEEP_ALIVE.search(name) and (text == name or is_empty_object(text))
             if is_keep_alive or not text or self._is_stated_keepalive(name, text):
                 return None
         if not self._name_is_kind:

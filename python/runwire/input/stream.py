@@ -37,7 +37,8 @@ class Stream:
         self.path = path
         self.router = router
         """None where the stream has no format, since it has no event or none was looked for."""
-        self._content = content
+        self.content = content
+        """Its lines as they were written, for a caller that does not ask for `items`."""
         self._pushed: deque[Block] = deque()
         self.goes_on = False
         """Whether more will be pushed. If so, `items` stops at what has come, for now."""
@@ -61,7 +62,7 @@ class Stream:
 
     def items(self, fast_path: FastPath | None = None) -> Iterator[Item | DecodedBlock]:
         """Offer each block to a reader's fast path, and yield the rest of the stream in detail."""
-        for block in self._content:
+        for block in self.content:
             yield from self._items_in(block, fast_path)
         while self._pushed:
             yield from self._items_in(self._pushed.popleft(), fast_path)

@@ -1,12 +1,13 @@
 """Writes all that runwire asks of a format's strings as schemas, so that `places` needs only those.
 
-    where: {/status: [done]}       {"properties": {"status": {"enum": ["done"]}}}
-    key: /id                       {"properties": {"id": {COMPARED: true}}}
-    kind: tool.*                   {"properties": {"type": {"pattern": "^tool\\..*$"}}}
+where: {/status: [done]}       {"properties": {"status": {"enum": ["done"]}}}
+key: /id                       {"properties": {"id": {COMPARED: true}}}
+kind: tool.*                   {"properties": {"type": {"pattern": "^tool\\..*$"}}}
 """
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import starmap
 from typing import Any
 
 from runwire import pointers
@@ -16,12 +17,15 @@ from runwire.documents.nodes import NOWHERE, SchemaNode
 from runwire.input.formats import Format, built_in_manifests
 from runwire.input.server_data import KEEP_ALIVE
 from runwire.order.tables import Action, OrderTables
+from runwire.redaction.knowledge import Knowledge
+from runwire.redaction.pseudonyms import version_of
 
 COMPARED = "x-runwire-compared"
 """Different values must stay different, here and in all that is inside."""
 JOINED = "x-runwire-joined"
 """A part or the whole of a text. It holds whether that may be JSON."""
-VERSION = "x-runwire-version"
+REWRITE = "x-runwire-rewrite"
+"""Holds the function that makes a replacement."""
 JSON_FIELD = "arguments"
 """What nearly every API calls the string that has a call's input as JSON."""
 
@@ -29,11 +33,11 @@ _USUAL_NAMES = ["message", "ping", "heartbeat", "keep-alive", "keepalive", "done
 """Of server-sent events."""
 
 
-def schemas_of(format: Format | None, ids: Iterable[str]) -> list[SchemaNode]:
+def schemas_of(format: Format | None, knowledge: Knowledge) -> list[SchemaNode]:
     """Return the schemas that apply to a whole event, besides its own."""
     manifests = [*built_in_manifests(), *([format.catalog.manifest] if format else [])]
     found = [_as_node(test) for manifest in manifests for test in _tests_of_format(manifest)]
-    found += (at_pointer(pointer, {COMPARED: True}) for pointer in ids)
+    found += starmap(at_pointer, knowledge.demands)
     if format:
         found += _of_envelope(format.envelope)
         found += _of_rules(format.envelope)
@@ -43,7 +47,7 @@ def schemas_of(format: Format | None, ids: Iterable[str]) -> list[SchemaNode]:
 def of_names(format: Format | None) -> SchemaNode:
     """Return the schema for the name of a server-sent event, which is often its kind."""
     names = [*_USUAL_NAMES]
-    patterns = [KEEP_ALIVE]
+    patterns = [KEEP_ALIVE.pattern.decode()]
     if format:
         envelope = format.envelope
         names += [*envelope.rules.kinds, *envelope.rules.keys.values(), *envelope.splits]
@@ -84,7 +88,7 @@ def _of_envelope(envelope: Envelope) -> Iterator[SchemaNode]:
     if envelope.rules.run:
         yield at_pointer(pointers.join(envelope.rules.run), {COMPARED: True})
     if version := envelope.version:
-        schema = {"pattern": version.pattern, "enum": [version.current], VERSION: True}
+        schema = {"pattern": version.pattern, "enum": [version.current], REWRITE: version_of}
         yield at_pointer(pointers.join([version.field]), schema)
     for selector in envelope.filter or ():
         yield from (at_pointer(each.pointer, {"enum": each.values}) for each in selector.where)

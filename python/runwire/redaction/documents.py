@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from runwire.input.splitter import Splitter
-from runwire.input.syntax import object_line, BadLine
+from runwire.input.syntax import BadLine, object_line
 
 OPENING = re.compile(rb'\{[ \t]*(?:["}]|$)')
 

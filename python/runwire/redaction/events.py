@@ -1,7 +1,7 @@
 """Redacts parsed events, in place."""
 
 from collections.abc import Callable, Hashable, Iterator
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -15,7 +15,7 @@ from runwire.redaction.knowledge import Knowledge, Rewrite, Settled
 from runwire.redaction.places import Place, Places
 from runwire.redaction.pseudonyms import Pseudonyms
 
-_split = cache(pointers.split)
+_split = lru_cache(maxsize=256)(pointers.split)
 
 
 class Job:
@@ -61,7 +61,7 @@ class EventRedactor:
 
     def rewrite(self, event: Any, pointer: str, how: Rewrite) -> None:
         for holder, key, place in _found(event, _split(pointer), self._root):
-            if type(text := holder[key]) is str and text not in place.listed:
+            if type(text := holder[key]) is str and not place.keeps(text):
                 holder[key] = Settled(place.fitted(text, how(text, self._job.pseudonyms)))
 
     def continue_json(self, event: Any, pointer: str, key: Hashable) -> None:
@@ -90,6 +90,8 @@ def _found(value: Any, steps: list[str], place: Place) -> Iterator[tuple[Any, An
     keys: list[Any] = []
     if step == "*" and type(value) is list:
         keys, place = list(range(len(value))), place.item
+    elif type(value) is list and step.isdecimal() and int(step) < len(value):
+        keys, place = [int(step)], place.item
     elif type(value) is dict and step in value:
         keys, place = [step], place.member(step)[1]
     for key in keys:

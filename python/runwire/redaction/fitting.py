@@ -118,7 +118,9 @@ class Fitter:
         while True:
             plain = self._pseudonyms.name(str(dice.random()))
             made = [*_made_to_fit(held, plain, length, len(text), dice)]
-            made += ["".join(dice.choices(each, k=length)) for each in (string.ascii_lowercase, _HEX)]
+            made += [
+                "".join(dice.choices(each, k=length)) for each in (string.ascii_lowercase, _HEX)
+            ]
             yield from made
             yield from (each.ljust(length, each[-1:] or "a")[:length] for each in made)
             yield (shaped := _same_shape(text, patterns, dice))
@@ -159,7 +161,9 @@ def _same_shape(text: str, patterns: list[str], dice: Random) -> str:
 
     def other(character: str) -> str:
         if not character.isascii():
-            return dice.choice("\u00c9\u00d6\u00dc" if character.isupper() else "\u00e9\u00f6\u00fc")
+            return dice.choice(
+                "\u00c9\u00d6\u00dc" if character.isupper() else "\u00e9\u00f6\u00fc"
+            )
         return dice.choice(next((each for each in _ALPHABETS if character in each), character))
 
     def replaced(word: re.Match[str]) -> str:

@@ -115,5 +115,7 @@ class Joins(Interpreter):
         """Several scopes can join one part. The first decides, and the event changes after all."""
         holder = subject[len(self.tables.fields[field].arrays)]
         settled = Settled(self._field_places[field].fitted(old, new))
-        decided: str = self._settled.setdefault((id(holder), field), (holder, settled))[1].replacement
+        decided: str = self._settled.setdefault((id(holder), field), (holder, settled))[
+            1
+        ].replacement
         return decided

@@ -1,11 +1,11 @@
 """Redacts JSON that stands in a string, even if it comes in pieces that end anywhere.
 
     {"pa   th": "a.p   y", "n": 25}
-    {"     path": "    7be04a11-90c2f3d5", "n": 11}
+    {"     path": "    7be04a11-90c2f3d5", "n": 25}
 
 A string is held until it ends, as only then is it known. So what has been written depends only on
-what has been read, and the pieces add up to the redacted whole. It is all text that a model wrote,
-so its numbers are replaced too. JSON that is cut short stays so, and broken JSON stays broken.
+what has been read, and the pieces add up to the redacted whole. JSON that is cut short stays so, and
+broken JSON stays broken.
 """
 
 import json
@@ -90,7 +90,8 @@ class JsonText:
         if any(literal.startswith(self._word) for literal in _LITERALS):
             return sign
         if self._word[0] in "-0123456789" and sign in "0123456789+-.eE":
-            is_kept = not sign.isdigit() or (sign == "0" and before in ("", "-"))
+            # Outside any object or array, digits are likelier to be text.
+            is_kept = self._open or not sign.isdigit() or (sign == "0" and before in ("", "-"))
             return sign if is_kept else "1"
         self._is_broken = True
         return "x"

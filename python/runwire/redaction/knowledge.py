@@ -1,11 +1,12 @@
 """What has to survive for a stream to sum up as it did, beyond what its catalog lists."""
 
-from collections.abc import Callable, Hashable, Mapping, Set
+from collections.abc import Callable, Hashable, Mapping, Sequence, Set
 from typing import Any, Protocol, TypeAlias
 
 from msgspec import Struct
 
 from runwire.catalog import Catalog
+from runwire.documents.keywords import JsonSchema
 from runwire.redaction.pseudonyms import Pseudonyms, mask
 
 Rewrite: TypeAlias = Callable[[str, Pseudonyms], str]
@@ -31,7 +32,7 @@ class Marker(Protocol):
         """The next piece with this key begins another text."""
 
     def nested(self, event: Any, pointer: str, catalog: Catalog) -> None:
-        """Take a value as an event of another catalog."""
+        """Take an object as an event of another catalog."""
 
 
 class Knowledge(Struct, frozen=True, kw_only=True):
@@ -41,10 +42,12 @@ class Knowledge(Struct, frozen=True, kw_only=True):
     """They stay as keys, and as values other than text."""
     fields: Mapping[str, Rewrite] = {}
     """By name, for the fields that the catalog declares."""
+    arguments: Mapping[str, Rewrite] = {}
+    """The same for any member, as no catalog declares the arguments of tools."""
     keys: Mapping[str, Rewrite] = {}
     """The same for the keys of maps."""
-    ids: tuple[str, ...] = ()
-    """Pointers to strings that are compared, and so are no text, whatever they are called."""
+    demands: Sequence[tuple[str, JsonSchema]] = ()
+    """Pointers, each with a schema in the keywords of `demands`."""
     mark: Callable[[dict[str, Any], Marker], None] | None = None
     """Sees each event first, for what depends on its kind or on its other fields."""
 

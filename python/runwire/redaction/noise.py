@@ -48,7 +48,7 @@ def redact_noise(line: bytes, places: Places) -> bytes:
         before, after = text[token.start() - 1 : token.start()], text[token.end() : token.end() + 1]
         if not token["more"]:
             word = token["word"]
-            is_known = word in places.field_names or word in places.listed
+            is_known = word in places.field_names or word in places.words
             is_cut = before == ":" and not after and _CUT_LITERAL.match(word)
             if word in _LITERALS or is_cut or (is_known and before == after == '"'):
                 return word

@@ -10,7 +10,7 @@ Each keyword then judges the new string as it did the old, so no branch has to b
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from runwire import pointers
@@ -38,13 +38,6 @@ _is_timestamp = re.compile(
     r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:[Zz]|[+-]\d\d:?\d\d)?", re.ASCII
 ).fullmatch
 """Also one that RFC 3339 refuses, as that fault has to stay."""
-_VERSION = re.compile(r"v?\d{1,4}(?:\.\d{1,4}){0,2}(?![\w.])", re.ASCII)
-
-
-def version(text: str, pseudonyms: Pseudonyms) -> str:
-    """Keep the numbers that a version begins with."""
-    numbers = found[0] if (found := _VERSION.match(text)) else ""
-    return text if numbers == text else f"{numbers}-{pseudonyms.name(text)}".lstrip("-")
 
 
 class Places:
@@ -54,26 +47,23 @@ class Places:
         self.knowledge, self.pseudonyms = knowledge, pseudonyms
         names = demands.of_names(format)
         own = [format.envelope.schema] if format else []
-        others = demands.schemas_of(format, knowledge.ids)
+        others = demands.schemas_of(format, knowledge)
         if format and format.envelope.kind:
             others.append(demands.at_pointer(pointers.join(format.envelope.kind), names.schema))
         everything = _applying([*own, *others, names], keywords.APPLYING)
         self.field_names = {name for node in everything for name in _names_in(node)}
         self.field_names |= knowledge.words
-        self.listed = {text for node in everything for text in _listed_in(node)}
-        self.words = {"", *knowledge.words}
+        self.words = {text for node in everything for text in _listed_in(node)}
+        self.words |= {"", *knowledge.words}
         """The values that stay wherever they are no text."""
         stated = (node for node in everything if node.origin is not NOWHERE)
-        self.fitter = Fitter(pseudonyms, limits_in(stated), self.field_names | self.listed)
+        self.fitter = Fitter(pseudonyms, limits_in(stated), self.field_names | self.words)
         self._made: dict[object, Place] = {}
         self.root = self.place([*own, *others])
         self.anywhere = self.place([])
         """For what no schema describes."""
         kind = format.envelope.kind if format else None
         self.event_names = self.root.at(pointers.join(kind)) if kind else self.place([names])
-        # What a rule compares must fare the same on both sides, though only one may list it.
-        for pointer in _compared_pointers(others):
-            self.words |= self.root.at(pointer).listed
 
     def place(
         self,
@@ -104,7 +94,9 @@ class Place(dict[str, str]):
         self._places, self._nodes, self._name = places, nodes, name
         marks = {keyword for node in nodes for keyword in node.schema}
         self._is_compared = is_compared or not marks.isdisjoint([demands.COMPARED, "uniqueItems"])
-        self._rewrite = version if demands.VERSION in marks else rewrite
+        self._rewrite: Rewrite | None = next(
+            (n.schema[demands.REWRITE] for n in nodes if demands.REWRITE in n.schema), rewrite
+        )
         is_json = any(
             node.schema.get(demands.JOINED) or "json" in str(node.schema.get("contentMediaType"))
             for node in nodes
@@ -112,7 +104,7 @@ class Place(dict[str, str]):
         self._may_be_json = is_json or name == demands.JSON_FIELD
         is_text = name in TEXT_FIELDS or demands.JOINED in marks or is_json
         self._is_text = is_text and not (self._is_compared or self._rewrite)
-        self.listed = {text for node in nodes for text in _listed_in(node)}
+        self._listed = {text for node in nodes for text in _listed_in(node)}
         self._limits = limits_in(nodes)
         self.takes_empty = not any(node.schema.get("minLength") for node in nodes)
         self.members: dict[str, Place] = {}
@@ -120,7 +112,7 @@ class Place(dict[str, str]):
         self._strangers: dict[str, tuple[str, Place]] = {}
 
     def __missing__(self, text: str) -> str:
-        if text in self.listed:
+        if text in self._listed:
             new = text
         elif self._is_text:
             if self._may_be_json and text.startswith("{"):
@@ -143,6 +135,9 @@ class Place(dict[str, str]):
             self[text] = new
         return new
 
+    def keeps(self, text: str) -> bool:
+        return text in self._listed or (not self._is_text and text in self._places.words)
+
     def fitted(self, text: str, proposal: str) -> str:
         return self._places.fitter.fitted(text, proposal, self._limits) if text else text
 
@@ -161,7 +156,8 @@ class Place(dict[str, str]):
             return self._strangers[key]
         places = self._places
         declared = [node.fields[key] for node in self._nodes if key in node.fields]
-        rewrite = places.knowledge.fields.get(key) if declared else None
+        knowledge = places.knowledge
+        rewrite = (knowledge.fields.get(key) if declared else None) or knowledge.arguments.get(key)
         nodes = [*declared, *self._for_any_member(key)]
         place = places.place(nodes, key, rewrite, self._is_compared)
         if key in places.field_names:
@@ -182,7 +178,9 @@ class Place(dict[str, str]):
     @cached_property
     def _keys(self) -> "Place":
         nodes = [child for node in self._nodes for child in node.children(["propertyNames"])]
-        patterns = (each for node in self._nodes for each in node.schema.get("patternProperties", ()))
+        patterns = (
+            each for node in self._nodes for each in node.schema.get("patternProperties", ())
+        )
         nodes += (SchemaNode(NOWHERE, {"pattern": pattern}) for pattern in patterns)
         return self._places.place(nodes, "", self._places.knowledge.keys.get(self._name))
 
@@ -215,16 +213,6 @@ def _implied(node: SchemaNode) -> list[SchemaNode]:
     return found
 
 
-def _compared_pointers(nodes: Sequence[SchemaNode], pointer: str = "") -> Iterator[str]:
-    for node in nodes:
-        if node.schema.keys() == {demands.COMPARED}:
-            yield pointer
-        for name, member in node.fields.items():
-            yield from _compared_pointers([member], pointer + pointers.join([name]))
-        if "items" in node.schema:
-            yield from _compared_pointers([node.child("items")], pointer + "/*")
-
-
 def _names_in(node: SchemaNode) -> Iterator[str]:
     schema = node.schema
     for keyword in ("properties", "required", "dependentSchemas", "dependentRequired"):
@@ -240,4 +228,9 @@ def _listed_in(node: SchemaNode) -> Iterator[str]:
 def _constants(node: SchemaNode) -> list[Any]:
     schema = node.schema
     mapped = schema[keywords.MAPPED_TAG][1] if keywords.MAPPED_TAG in schema else ()
-    return [schema.get("const"), *schema.get("enum", ()), *schema.get("x-extensible-enum", ()), *mapped]
+    return [
+        schema.get("const"),
+        *schema.get("enum", ()),
+        *schema.get("x-extensible-enum", ()),
+        *mapped,
+    ]

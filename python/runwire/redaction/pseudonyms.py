@@ -28,6 +28,7 @@ _is_part_of_any_path = re.compile(r"[/\\]|\.{0,2}|~|[A-Za-z]:|(?:file|https?):")
 _is_uuid = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}").fullmatch
 _may_be_name = re.compile(r"\D*+(?:\d\D*+){0,3}").fullmatch
 """Spares most ids the slow test for a name."""
+_VERSION = re.compile(r"v?\d{1,4}(?:\.\d{1,4}){0,2}(?![\w.])", re.ASCII)
 _CONSONANTS, _VOWELS = b"bdlmnrst" * 32, b"aeio" * 64
 """Tables for `bytes.translate`."""
 _TO_FEW_DIGITS = str.maketrans("79abcdef", "01234568")
@@ -64,7 +65,9 @@ class Pseudonyms:
     def _of_any(self, text: str) -> str:
         if is_path(text):
             parts = _SEPARATOR.split(text)
-            return "".join([each if _is_part_of_any_path(each) else self.of(each) for each in parts])
+            return "".join(
+                [each if _is_part_of_any_path(each) else self.of(each) for each in parts]
+            )
         if " " in text:
             return self.digest(text)[:8].hex("-", 4)
         if _is_uuid(text):
@@ -83,3 +86,9 @@ def is_path(text: str) -> bool:
 
 def as_uuid(digits: str) -> str:
     return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-8{digits[17:20]}-{digits[20:32]}"
+
+
+def version_of(text: str, pseudonyms: Pseudonyms) -> str:
+    """Keep the numbers that a version begins with."""
+    numbers = found[0] if (found := _VERSION.match(text)) else ""
+    return text if numbers == text else f"{numbers}-{pseudonyms.name(text)}".lstrip("-")

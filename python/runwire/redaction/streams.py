@@ -3,7 +3,7 @@
 import io
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain, tee
 
 from runwire.catalog import Catalog, CatalogLike, load_catalog
@@ -11,8 +11,8 @@ from runwire.errors import DetectionError, SourceError, StreamWarning
 from runwire.input import logs
 from runwire.input.blocks import MAX_LINE_BYTES, Block, Fragment
 from runwire.input.detection import Router, detect
-from runwire.input.folders import Search
-from runwire.input.sources import Source
+from runwire.input.folders import streams_of
+from runwire.input.sources import Source, Sources
 from runwire.input.stream import open_stream
 from runwire.redaction.events import Job
 from runwire.redaction.layout import StreamRedactor
@@ -21,7 +21,7 @@ from runwire.redaction.pseudonyms import KEY_BYTES
 
 
 def redact(
-    source: Source | Sequence[str | os.PathLike[str]],
+    source: Sources,
     catalog: CatalogLike | None = None,
     *,
     max_line_bytes: int = MAX_LINE_BYTES,
@@ -32,10 +32,8 @@ def redact(
     never match. No bad line raises an error: it is redacted, and stays as bad as it was.
     """
     loaded = None if catalog is None else load_catalog(catalog)
-    search = Search(loaded, takes_any_format=True)
-    files = search.expand(sources_in(source))
-    search.warn()
-    return _lines(one_after_another(files, loaded, max_line_bytes))
+    files = streams_of(source, loaded)
+    return _lines(one_after_another(files, loaded, max_line_bytes, new_job()))
 
 
 def _lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
@@ -55,9 +53,9 @@ def new_job() -> Job:
 
 
 def one_after_another(
-    files: Sequence[Source], catalog: Catalog | None, limit: int
+    files: Iterable[Source], catalog: Catalog | None, limit: int, job: Job
 ) -> Iterator[bytes]:
-    job, last = new_job(), b"\n"
+    last = b"\n"
     for file in files:
         if not last.endswith(b"\n"):
             yield (last := b"\n")

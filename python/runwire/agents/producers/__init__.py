@@ -43,7 +43,7 @@ def interpretable(catalog: CatalogLike | None) -> Catalog | None:
     if catalog is None:
         return None
     loaded = load_catalog(catalog)
-    producer = _producer_name(loaded)
+    producer = producer_name(loaded)
     if producer in built_in_names() and producer not in producer_names():
         raise CatalogError(without_producer(producer))
     if producer is None:
@@ -61,11 +61,11 @@ def interpretable(catalog: CatalogLike | None) -> Catalog | None:
 
 def known_producer(catalog: Catalog) -> type[Producer] | None:
     """Return the producer of any catalog's events, if it has one."""
-    name = _producer_name(catalog)
+    name = producer_name(catalog)
     return producer_of(name) if name and name in producer_names() else None
 
 
-def _producer_name(catalog: Catalog) -> str | None:
+def producer_name(catalog: Catalog) -> str | None:
     return catalog.manifest.get("producer") or _copied_from(catalog)
 
 

@@ -35,6 +35,7 @@ _TOOLS: dict[Category, str] = {
 }
 """The agents' own tools. They copy one another's names, and no name has two meanings."""
 _CATEGORIES = {name: category for category, names in _TOOLS.items() for name in names.split()}
+BUILT_IN_TOOLS = _CATEGORIES.keys()
 _ACP_KINDS: dict[str, Category] = {
     "execute": "shell",
     "read": "read",

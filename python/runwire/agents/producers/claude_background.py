@@ -20,6 +20,11 @@ _RUNNING = ended("incomplete", "sub-agent still running")
 _STOPPED = ended("incomplete", "sub-agent stopped")
 
 
+def statuses_in(notification: str) -> list[tuple[str, str]]:
+    """Return each task with its status."""
+    return re.findall(_STATUS, notification)
+
+
 class BackgroundAgents:
     """What one file says of them."""
 
@@ -42,7 +47,7 @@ class BackgroundAgents:
 
     def note_notification(self, said: str, *, is_heard: bool) -> None:
         """One that is only queued has not reached the parent."""
-        for task, status in re.findall(_STATUS, said):
+        for task, status in statuses_in(said):
             if status != "running":
                 self._ended[task] = is_heard or status == "completed"
 

@@ -236,8 +236,12 @@ class GeminiCliSessionProducer(Producer):
         has_failed = call.status != "success" or bool(has_exit_code)
         result = facts.ToolResult(id, has_failed, output, at=ended_at)
         if self.detail and name == "run_shell_command":
-            result.exit_code = exit_code_in(_EXIT_CODE.search(output, len(output) - _LAST_LINES))
+            result.exit_code = stated_exit_code(output)
         yield result
+
+
+def stated_exit_code(output: str) -> int | None:
+    return exit_code_in(_EXIT_CODE.search(output, len(output) - _LAST_LINES))
 
 
 def _folder_by_hash(hash: str, arguments: object) -> str | None:
