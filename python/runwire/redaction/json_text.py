@@ -4,8 +4,8 @@
     {"     path": "    7be04a11-90c2f3d5", "n": 25}
 
 A string is held until it ends, as only then is it known. So what has been written depends only on
-what has been read, and the pieces add up to the redacted whole. JSON that is cut short stays so, and
-broken JSON stays broken.
+what has been read, and the pieces add up to the redacted whole. JSON that is cut short stays so,
+and broken JSON stays broken.
 """
 
 import json

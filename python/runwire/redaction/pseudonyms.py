@@ -74,7 +74,7 @@ class Pseudonyms:
             digits = self.digest(text).hex()
             return as_uuid(digits if looks_random(text) else digits.translate(_TO_FEW_DIGITS))
         if _may_be_name(text) and is_field_name(text):
-            return self.name(text)
+            return "replacements_" * looks_random(text) + self.name(text)
         if looks_random(text):
             return "redacted-" + self.digest(text)[:12].hex()
         return text if _is_part_of_any_path(text) else self.digest(text)[:8].hex("-", 4)

@@ -1,7 +1,7 @@
 """What the producers read of an event beyond its catalog's fields and values.
 
-Each module here mirrors some in `agents/producers/`. When one of those begins to read a new word, or
-looks into a text, this has to keep it. The tests compare the summaries of every recording.
+Each module here mirrors some in `agents/producers/`. When one of those begins to read a new word,
+or looks into a text, this has to keep it. The tests compare the summaries of every recording.
 """
 
 from importlib import import_module
