@@ -4,8 +4,9 @@ from pathlib import Path
 
 from runwire.catalog import Catalog
 from runwire.errors import RunwireError
+from runwire.redaction.events import Job
 from runwire.redaction.file_names import redacted_paths
-from runwire.redaction.streams import new_job, one_after_another
+from runwire.redaction.streams import one_after_another
 from runwire_cli.arguments import add_catalog_option, add_streams, loaded, streams
 from runwire_cli.parsing import Parser
 from runwire_cli.pipes import write_from
@@ -41,7 +42,7 @@ def run(paths: list[str], out: str, force: bool, catalog: str | None, max_line_b
     files = streams(paths, named, takes_any_format=True)
     if out != "-" and (out.endswith(("/", os.sep)) or Path(out).is_dir()):
         return _write_folder(files, Path(out), named, max_line_bytes)
-    produce = partial(one_after_another, catalog=named, limit=max_line_bytes, job=new_job())
+    produce = partial(one_after_another, catalog=named, limit=max_line_bytes, job=Job())
     stop = write_from(files, produce, Path(out), force=force, is_ours=lambda _: False)
     if len(files) > 1:
         complain(
@@ -55,7 +56,7 @@ def _write_folder(files: list[str], folder: Path, catalog: Catalog | None, limit
     """The folder must be empty, so that all in it is safe to share."""
     if folder.exists() and any(folder.iterdir()):
         raise RunwireError(f"{folder}: is not empty; name a new folder")
-    job = new_job()
+    job = Job()
     produce = partial(one_after_another, catalog=catalog, limit=limit, job=job)
     for file, path in zip(files, redacted_paths(files, job.pseudonyms), strict=True):
         (folder / path).parent.mkdir(parents=True, exist_ok=True)

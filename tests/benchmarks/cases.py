@@ -115,6 +115,16 @@ def converting() -> Iterator[Case]:
         yield Case(f"To {to}, short runs", ours, jq, "jq's", 1.5)
 
 
+def redacting() -> Iterator[Case]:
+    paths = {
+        lines: stream(f"{name}-quarter.jsonl", name, SIZE // 4) for name, lines in LINES.items()
+    }
+    for lines, path in (paths | {"short runs": short_runs()}).items():
+        jq = Trial(tools.printing("jq", "jq", "-c", "."), path, rounds=3)
+        ours = Trial(tools.printing("redact", RUNWIRE, "redact"), path, rounds=3)
+        yield Case(f"`redact`, {lines}", ours, jq, "jq's", 1)
+
+
 def starting() -> Iterator[Case]:
     imports = tools.printing("imports", sys.executable, "-c", "import jsonschema_rs, msgspec")
     bare, path = Trial(imports, None, rounds=21), Path("docs/examples/streams/productize.jsonl")
@@ -149,4 +159,7 @@ def growing() -> Iterator[Case]:
         yield Case(f"`{name}`", trial(name, 10), trial(name, 1), "that of a tenth", 10)
 
 
-GROUPS = {each.__name__: each for each in (validating, summing_up, converting, starting, growing)}
+GROUPS = {
+    each.__name__: each
+    for each in (validating, summing_up, converting, redacting, starting, growing)
+}

@@ -7,6 +7,7 @@ kind: tool.*                   {"properties": {"type": {"pattern": "^tool\\..*$"
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import starmap
 from typing import Any
 
@@ -35,10 +36,9 @@ _USUAL_NAMES = ["message", "ping", "heartbeat", "keep-alive", "keepalive", "done
 
 def schemas_of(format: Format | None, knowledge: Knowledge) -> list[SchemaNode]:
     """Return the schemas that apply to a whole event, besides its own."""
-    manifests = [*built_in_manifests(), *([format.catalog.manifest] if format else [])]
-    found = [_as_node(test) for manifest in manifests for test in _tests_of_format(manifest)]
-    found += starmap(at_pointer, knowledge.demands)
+    found = [*_built_in_tests(), *starmap(at_pointer, knowledge.demands)]
     if format:
+        found += _tests_of_format(format.catalog.manifest)
         found += _of_envelope(format.envelope)
         found += _of_rules(format.envelope)
     return found
@@ -72,10 +72,15 @@ def _literal(text: str) -> str:
     return re.sub(r"[][\\^$.|?+(){}]", r"\\\g<0>", text)
 
 
-def _tests_of_format(manifest: Any) -> Iterator[keywords.JsonSchema]:
+@cache
+def _built_in_tests() -> list[SchemaNode]:
+    return [test for manifest in built_in_manifests() for test in _tests_of_format(manifest)]
+
+
+def _tests_of_format(manifest: Any) -> Iterator[SchemaNode]:
     forms = [*manifest.get("envelopes", {}).values(), *manifest.get("documents", {}).values()]
     for entry in (*forms, *manifest.get("lookalikes", ())):
-        yield from (entry[test] for test in ("detect", "fallback") if test in entry)
+        yield from (_as_node(entry[test]) for test in ("detect", "fallback") if test in entry)
 
 
 def _as_node(schema: Any) -> SchemaNode:

@@ -1,6 +1,7 @@
 """Redacts parsed events, in place."""
 
-from collections.abc import Callable, Hashable, Iterator
+import os
+from collections.abc import Hashable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -11,9 +12,9 @@ from runwire.catalog import Catalog
 from runwire.input.detection import Router
 from runwire.input.formats import Format, candidates
 from runwire.redaction.json_text import JsonText
-from runwire.redaction.knowledge import Knowledge, Rewrite, Settled
+from runwire.redaction.knowledge import Rewrite, Settled
 from runwire.redaction.places import Place, Places
-from runwire.redaction.pseudonyms import Pseudonyms
+from runwire.redaction.pseudonyms import KEY_BYTES, Pseudonyms
 
 _split = lru_cache(maxsize=256)(pointers.split)
 
@@ -21,15 +22,13 @@ _split = lru_cache(maxsize=256)(pointers.split)
 class Job:
     """What the streams that are redacted together share, so that their ids still match."""
 
-    def __init__(self, key: bytes, knowledge_of: Callable[[Catalog], Knowledge]) -> None:
-        self.pseudonyms = Pseudonyms(key)
-        self._knowledge_of = knowledge_of
+    def __init__(self) -> None:
+        self.pseudonyms = Pseudonyms(os.urandom(KEY_BYTES))  # The key is never stored.
         self._places: dict[Format | None, Places] = {}
 
     def places(self, format: Format | None) -> Places:
         if format not in self._places:
-            knowledge = self._knowledge_of(format.catalog) if format else Knowledge()
-            self._places[format] = Places(format, knowledge, self.pseudonyms)
+            self._places[format] = Places(format, self.pseudonyms)
         return self._places[format]
 
 

@@ -11,19 +11,19 @@ Each keyword then judges the new string as it did the old, so no branch has to b
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from runwire import pointers
 from runwire.documents import keywords
-from runwire.documents.nodes import NOWHERE, SchemaNode, per_node, reachable
+from runwire.documents.nodes import NOWHERE, SchemaNode
 from runwire.documents.validators import is_time, matcher
 from runwire.input.formats import Format
 from runwire.lazy import cached_property
 from runwire.redaction import demands
 from runwire.redaction.fitting import Fitter, limits_in
 from runwire.redaction.json_text import JsonText
-from runwire.redaction.knowledge import Knowledge, Rewrite
+from runwire.redaction.knowledge import Rewrite
 from runwire.redaction.pseudonyms import LONGEST_CACHED, Pseudonyms, mask
+from runwire.redaction.vocabulary import applying, listed_in, vocabulary_of
 
 TEXT_FIELDS = frozenset(
     """
@@ -33,6 +33,7 @@ TEXT_FIELDS = frozenset(
 )
 """What deltas and their wholes are usually called. These are masked."""
 
+_OTHERS = ("additionalProperties", "unevaluatedProperties")
 _MOST_CACHED = 1 << 10
 _is_timestamp = re.compile(
     r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:[Zz]|[+-]\d\d:?\d\d)?", re.ASCII
@@ -43,27 +44,16 @@ _is_timestamp = re.compile(
 class Places:
     """All the places of one format. Each is made when an event first has it."""
 
-    def __init__(self, format: Format | None, knowledge: Knowledge, pseudonyms: Pseudonyms) -> None:
-        self.knowledge, self.pseudonyms = knowledge, pseudonyms
-        names = demands.of_names(format)
-        own = [format.envelope.schema] if format else []
-        others = demands.schemas_of(format, knowledge)
-        if format and format.envelope.kind:
-            others.append(demands.at_pointer(pointers.join(format.envelope.kind), names.schema))
-        everything = _applying([*own, *others, names], keywords.APPLYING)
-        self.field_names = {name for node in everything for name in _names_in(node)}
-        self.field_names |= knowledge.words
-        self.words = {text for node in everything for text in _listed_in(node)}
-        self.words |= {"", *knowledge.words}
-        """The values that stay wherever they are no text."""
-        stated = (node for node in everything if node.origin is not NOWHERE)
-        self.fitter = Fitter(pseudonyms, limits_in(stated), self.field_names | self.words)
+    def __init__(self, format: Format | None, pseudonyms: Pseudonyms) -> None:
+        known = vocabulary_of(format)
+        self.knowledge, self.pseudonyms = known.knowledge, pseudonyms
+        self.field_names, self.words = known.field_names, known.words
+        self.fitter = Fitter(pseudonyms, known.limits, self.field_names | self.words)
         self._made: dict[object, Place] = {}
-        self.root = self.place([*own, *others])
+        self.root = self.place(known.of_events)
         self.anywhere = self.place([])
         """For what no schema describes."""
-        kind = format.envelope.kind if format else None
-        self.event_names = self.root.at(pointers.join(kind)) if kind else self.place([names])
+        self.event_names = self.root.at(known.kind) if known.kind else self.place([known.of_names])
 
     def place(
         self,
@@ -72,7 +62,7 @@ class Places:
         rewrite: Rewrite | None = None,
         is_compared: bool = False,
     ) -> "Place":
-        found = _applying(nodes, keywords.IN_PLACE)
+        found = applying(nodes, keywords.IN_PLACE)
         is_special = name in TEXT_FIELDS or (found and name in self.knowledge.keys)
         key = (frozenset(found), name if is_special else "", rewrite, is_compared)
         if key not in self._made:
@@ -104,7 +94,7 @@ class Place(dict[str, str]):
         self._may_be_json = is_json or name == demands.JSON_FIELD
         is_text = name in TEXT_FIELDS or demands.JOINED in marks or is_json
         self._is_text = is_text and not (self._is_compared or self._rewrite)
-        self._listed = {text for node in nodes for text in _listed_in(node)}
+        self._listed = {text for node in nodes for text in listed_in(node)}
         self._limits = limits_in(nodes)
         self.takes_empty = not any(node.schema.get("minLength") for node in nodes)
         self.members: dict[str, Place] = {}
@@ -155,7 +145,7 @@ class Place(dict[str, str]):
         if key in self._strangers:
             return self._strangers[key]
         places = self._places
-        declared = [node.fields[key] for node in self._nodes if key in node.fields]
+        declared = self._declared.get(key, [])
         knowledge = places.knowledge
         rewrite = (knowledge.fields.get(key) if declared else None) or knowledge.arguments.get(key)
         nodes = [*declared, *self._for_any_member(key)]
@@ -184,53 +174,26 @@ class Place(dict[str, str]):
         nodes += (SchemaNode(NOWHERE, {"pattern": pattern}) for pattern in patterns)
         return self._places.place(nodes, "", self._places.knowledge.keys.get(self._name))
 
-    def _for_any_member(self, key: str) -> Iterator[SchemaNode]:
+    @cached_property
+    def _declared(self) -> dict[str, list[SchemaNode]]:
+        by_name: dict[str, list[SchemaNode]] = {}
         for node in self._nodes:
+            for name, field in node.fields.items():
+                by_name.setdefault(name, []).append(field)
+        return by_name
+
+    @cached_property
+    def _maps(self) -> list[SchemaNode]:
+        """The schemas that say something of members that they do not name."""
+        return [
+            node
+            for node in self._nodes
+            if "patternProperties" in node.schema or any(c.schema for c in node.children(_OTHERS))
+        ]
+
+    def _for_any_member(self, key: str) -> Iterator[SchemaNode]:
+        for node in self._maps:
             by_pattern = node.schema.get("patternProperties", {})
             yield from (each for pattern, each in by_pattern.items() if matcher(pattern)(key))
             if key not in node.fields:
-                yield from node.children(["additionalProperties", "unevaluatedProperties"])
-
-
-def _applying(roots: Iterable[SchemaNode], among: Iterable[str]) -> list[SchemaNode]:
-    """Like `reachable`, but also with what schemas imply."""
-    found = reachable(roots, among)
-    while implied := {each for node in found for each in _implied(node)}.difference(found):
-        found = reachable([*found, *implied], among)
-    return found
-
-
-@per_node
-def _implied(node: SchemaNode) -> list[SchemaNode]:
-    """Return a payload's convention, and schemas for the parts of listed objects and arrays."""
-    found = [node.child(keywords.CONVENTION)] if keywords.CONVENTION in node.schema else []
-    for value in _constants(node):
-        if isinstance(value, list):
-            found.append(SchemaNode(NOWHERE, {"items": SchemaNode(NOWHERE, {"enum": value})}))
-        elif isinstance(value, dict):
-            fields = {key: SchemaNode(NOWHERE, {"const": each}) for key, each in value.items()}
-            found.append(SchemaNode(NOWHERE, {"properties": fields}))
-    return found
-
-
-def _names_in(node: SchemaNode) -> Iterator[str]:
-    schema = node.schema
-    for keyword in ("properties", "required", "dependentSchemas", "dependentRequired"):
-        yield from schema.get(keyword, ())
-    for names in schema.get("dependentRequired", {}).values():
-        yield from names
-
-
-def _listed_in(node: SchemaNode) -> Iterator[str]:
-    yield from (value for value in _constants(node) if isinstance(value, str))
-
-
-def _constants(node: SchemaNode) -> list[Any]:
-    schema = node.schema
-    mapped = schema[keywords.MAPPED_TAG][1] if keywords.MAPPED_TAG in schema else ()
-    return [
-        schema.get("const"),
-        *schema.get("enum", ()),
-        *schema.get("x-extensible-enum", ()),
-        *mapped,
-    ]
+                yield from node.children(_OTHERS)

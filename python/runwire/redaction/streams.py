@@ -1,7 +1,6 @@
 """Redacts whole sources."""
 
 import io
-import os
 import warnings
 from collections.abc import Iterable, Iterator
 from itertools import chain, tee
@@ -16,8 +15,6 @@ from runwire.input.sources import Source, Sources
 from runwire.input.stream import open_stream
 from runwire.redaction.events import Job
 from runwire.redaction.layout import StreamRedactor
-from runwire.redaction.producers import knowledge_of
-from runwire.redaction.pseudonyms import KEY_BYTES
 
 
 def redact(
@@ -33,7 +30,7 @@ def redact(
     """
     loaded = None if catalog is None else load_catalog(catalog)
     files = streams_of(source, loaded)
-    return _lines(one_after_another(files, loaded, max_line_bytes, new_job()))
+    return _lines(one_after_another(files, loaded, max_line_bytes, Job()))
 
 
 def _lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
@@ -45,11 +42,6 @@ def _lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
             begun.clear()
     if begun:
         yield b"".join(begun)
-
-
-def new_job() -> Job:
-    """Its key is never stored."""
-    return Job(os.urandom(KEY_BYTES), knowledge_of)
 
 
 def one_after_another(

@@ -67,7 +67,9 @@ def findings(source, catalog=None, **options):
             report = runwire.validate(source, catalog, every_occurrence=True, **options)
     except runwire.DetectionError:
         return "no known format"
-    found = [(f.line, f.rule, f.severity, f.pointer.count("/"), _wording(f.message)) for f in report]
+    found = [
+        (f.line, f.rule, f.severity, f.pointer.count("/"), _wording(f.message)) for f in report
+    ]
     return report.catalogs, report.events, sorted(found)
 
 

@@ -5,7 +5,9 @@ import json
 
 
 def _each(form):
-    return lambda lines: "".join(form.format(line, n=n % 2) for n, line in enumerate(lines)).encode()
+    return lambda lines: "".join(
+        form.format(line, n=n % 2) for n, line in enumerate(lines)
+    ).encode()
 
 
 def _indented(lines):
@@ -92,16 +94,19 @@ def damaged(data, dice):
     at, start, other = dice.randrange(len(data)), dice.choice(starts), dice.choice(starts)
     later = next((each for each in starts if each > at), len(data))
     noise = dice.choice(NOISE).encode()
-    return dice.choice(
-        [
-            data[:at],
-            data[at:],
-            data[:at] + data[later:],
-            data[:at] + data[later - 1 :],
-            data[:start] + data[other:],
-            data[:start] + noise + data[start:],
-            data[:start] + noise + b"\n" + data[start:],
-            data[:at] + noise + b"\n" + data[at:],
-            data[:at] + dice.choice([b"\xff", b"\\q", b"\n", b"\\ud83d"]) + data[at:],
-        ]
-    ) or data
+    return (
+        dice.choice(
+            [
+                data[:at],
+                data[at:],
+                data[:at] + data[later:],
+                data[:at] + data[later - 1 :],
+                data[:start] + data[other:],
+                data[:start] + noise + data[start:],
+                data[:start] + noise + b"\n" + data[start:],
+                data[:at] + noise + b"\n" + data[at:],
+                data[:at] + dice.choice([b"\xff", b"\\q", b"\n", b"\\ud83d"]) + data[at:],
+            ]
+        )
+        or data
+    )
