@@ -48,28 +48,34 @@ class LineCutter:
         self._partial_lines = PartialLines(limit)
         self._limit = limit
         self._name = b""
+        self._lacks_newline = False
 
     @property
     def is_holding(self) -> bool:
         return bool(self.lines) or self._partial_lines.is_holding
 
     def add(self, line: bytes, end: bytes) -> None:
+        self._lacks_newline = not end
         joined = self._partial_lines.feed(line, 0)
-        if joined is None:  # The last record gets the content of all.
-            record = b" ".join(line.rstrip(b"\r").split(b" ", 3)[:3])
-            self.lines.append(CutLine(redact_prefix(record, self._places()), b"", end))
-        elif joined.text is None:
-            record = b" ".join(line.rstrip(b"\r").split(b" ", 3)[:3])
-            lead = redact_prefix(record, self._places()) + b" " + b"x" * (self._limit + 1)
-            self.lines.append(CutLine(lead, b"", end))
-        else:
+        if joined and joined.text is not None:
             self._add_whole(joined.text, end)
+            return
+        # A partial record stays empty, as the last one gets the content of all.
+        record = b" ".join(line.rstrip(b"\r").split(b" ", 3)[:3])
+        lead = redact_prefix(record, self._places())
+        if joined:  # Together they are over the limit.
+            lead += b" " + b"x" * (self._limit + 1)
+        self.lines.append(CutLine(lead, b"", end))
 
     def finish(self) -> None:
+        """A line whose last record never came goes into one more partial record."""
         for joined in self._partial_lines.finish():
-            if self.lines and not self.lines[-1].end.endswith(b"\n"):
-                self.lines[-1].end += b"\n"
-            self._add_whole(joined.text or b"", b"")
+            if self._lacks_newline:
+                self.lines.append(CutLine(b"", b"", b"\n"))
+                self._lacks_newline = False
+            first = len(self.lines)
+            self._add_whole(joined.text or b"", b"\n")
+            self.lines[first].lead = self.lines[first].lead.replace(b" F ", b" P ", 1)
         self.gathering = None
 
     def _add_whole(self, line: bytes, end: bytes) -> None:

@@ -1,7 +1,7 @@
 """Redacts what is no event: a log line, an event that is torn, or the prefix of a line.
 
     warning: could not read /home/ann/a.py        xxx: xxx /PSEUDONYM/PSEUDONYM/PSEUDONYM
-    {"type":"user","n":25,"text":"Fix the b       {"type":"xxx","n":11,"text":"xxx
+    {"type":"user","n":25,"text":"Fix the b       {"type":"user","n":25,"text":"xxx
 
 The marks stay by which `input` tells noise from damage. Nothing shows what is inside a string where
 the start of a line is lost, so all words fare alike. One that may be an id or a path gets its
@@ -12,13 +12,16 @@ import re
 
 from runwire.redaction.places import Places
 
+_CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z| ?[+-]\d\d:?\d\d)?"
+_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]*)?(?:[eE][+-]?[0-9]*)?|-")
 _WORD = r"""[^\s\0{}\[\]():,="'`<>\\\udc80-\udcff]+"""
 _TOKEN = re.compile(
     r"(?P<unicode>\\u[0-9a-fA-F]{4})|(?P<escape>\\[\\/bfnrt])|(?P<bad_bytes>[\udc80-\udcff]+)"
+    rf"|(?P<time>\d{{4}}-\d\d-\d\d[T ]{_CLOCK}(?![\w.:-]))"
+    rf'|(?:(?<=":)|(?<=": ))(?P<number>{_NUMBER.pattern})(?=[,}}]|\Z)'
     rf"|(?P<word>{_WORD})(?P<more>(?:[ ']+{_WORD})*)",
     re.ASCII,
 )
-_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]*)?(?:[eE][+-]?[0-9]*)?|-")
 _DIGITS = re.compile(r"(?<![0-9])0[0-9]*|[0-9]+")
 _LIKE_AN_ID = re.compile(r"[0-9/_]|\w[-.@]\w|[a-z][A-Z]")
 _ENDINGS = ".!?;%-\u2026"
@@ -27,7 +30,9 @@ _CUT_LITERAL = re.compile(r"(?:tr?u?|fa?l?s?|nu?l?)\Z")
 _HIDDEN = "xxx"
 _RUNS = re.compile(rf"(?<![^ ]){_HIDDEN}(?: {_HIDDEN}(?![^ .!?;%]))+")
 
-_CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z| ?[+-]\d\d:?\d\d)?"
+_FIELD_NAME = re.compile(r"[\w-]+", re.ASCII)
+"""What a line of a server-sent event can begin with."""
+
 _IN_PREFIX = re.compile(
     rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T ])?{_CLOCK}(?: std(?:out|err) [PF]| \d\d[OE])?(?![^\s:\]])"
     r"|(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) [ \d]\d(?= \d\d:)"
@@ -43,6 +48,8 @@ def redact_noise(line: bytes, places: Places) -> bytes:
     text = line.decode(errors="surrogateescape")
 
     def replaced(token: re.Match[str]) -> str:
+        if token["time"] or token["number"]:
+            return token[0]
         if token["word"] is None:
             return "\udcff" if token["bad_bytes"] else token["escape"] or r"\u0078"
         before, after = text[token.start() - 1 : token.start()], text[token.end() : token.end() + 1]
@@ -53,6 +60,10 @@ def redact_noise(line: bytes, places: Places) -> bytes:
             if word in _LITERALS or is_cut or (is_known and before == after == '"'):
                 return word
         words = " ".join([_word(each, places) for each in re.split("[ ']+", token[0])])
+        if before == "\\" and words[0] in "bfnrtu":  # An escape that is none must not become one.
+            words = "x" + words
+        if not before and after == ":" and not _FIELD_NAME.fullmatch(token[0]):
+            words += ".x" if _FIELD_NAME.fullmatch(words) else ""
         return _RUNS.sub(_HIDDEN, words)
 
     return _TOKEN.sub(replaced, text).encode(errors="surrogateescape")

@@ -45,5 +45,7 @@ def _part(text: str, pseudonyms: Pseudonyms) -> str:
         end = word.end()
     if end == len(text):
         return text
+    if not any(map(str.isdigit, text[:end])):  # Without a version, the start may be anything.
+        end = 0
     joint = ":" if text[end] == ":" else "-"
     return (text[:end] + joint if end else "") + pseudonyms.name(text)
