@@ -56,7 +56,8 @@ class EventRedactor:
             for event in events:
                 if type(event) is dict:
                     mark(event, self)
-        return _array(events, self._root)
+        _array(events, self._root)
+        return events
 
     def rewrite(self, event: Any, pointer: str, how: Rewrite) -> None:
         for holder, key, place in _found(event, _split(pointer), self._root):
@@ -97,7 +98,7 @@ def _found(value: Any, steps: list[str], place: Place) -> Iterator[tuple[Any, An
         yield from _found(value[key], rest, place) if rest else [(value, key, place)]
 
 
-def _object(value: dict[str, Any], place: Place) -> dict[str, Any]:
+def _object(value: dict[str, Any], place: Place) -> None:
     """This is where `redact` spends its time."""
     members, has_other_keys = place.members, False
     for key, old in value.items():
@@ -105,31 +106,28 @@ def _object(value: dict[str, Any], place: Place) -> dict[str, Any]:
             inner = members[key]
         except KeyError:
             inner, has_other_keys = place.member(key)[1], True
-        sort = type(old)
-        if sort is str:
-            value[key] = inner[old]
-        elif sort is int:
-            pass
-        elif sort is dict:
-            value[key] = _object(old, inner)
-        elif sort is list:
+        if type(old) is str:
+            value[key] = inner.known.get(old) or inner.replace(old)
+        elif type(old) is dict:
+            if old:
+                _object(old, inner)
+        elif type(old) is list:
             _array(old, inner.item)
-        elif sort is Settled:
+        elif type(old) is Settled:
             value[key] = old.replacement
     if has_other_keys:
-        return {place.member(key)[0]: new for key, new in value.items()}
-    return value
+        renamed = {place.member(key)[0]: new for key, new in value.items()}
+        value.clear()
+        value.update(renamed)
 
 
-def _array(items: list[Any], place: Place) -> list[Any]:
+def _array(items: list[Any], place: Place) -> None:
     for index, old in enumerate(items):
-        sort = type(old)
-        if sort is dict:
-            items[index] = _object(old, place)
-        elif sort is str:
-            items[index] = place[old]
-        elif sort is list:
+        if type(old) is dict:
+            _object(old, place)
+        elif type(old) is str:
+            items[index] = place.known.get(old) or place.replace(old)
+        elif type(old) is list:
             _array(old, place.item)
-        elif sort is Settled:
+        elif type(old) is Settled:
             items[index] = old.replacement
-    return items

@@ -85,8 +85,10 @@ class Fitter:
 
     def _common(self, text: str) -> str:
         plain = self._pseudonyms.of(text)
+        if is_path(text):  # It is worth more with its parts.
+            return plain
         wanted = [each for each in self._limits if "Length" in each.keyword or each.holds(text)]
-        if is_path(text) or agree(wanted, text, plain):  # A path is worth more with its parts.
+        if agree(wanted, text, plain):
             return plain
 
         def misses(candidate: str) -> int:

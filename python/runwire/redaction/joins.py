@@ -11,9 +11,9 @@ from runwire import pointers
 from runwire.catalog.catalog import run_id
 from runwire.input.formats import Format
 from runwire.order.instances import Instance, RunInstances
-from runwire.order.interpreter import Interpreter, Violation
+from runwire.order.interpreter import Interpreter, Violation, actions_of
 from runwire.order.tables import Action, JoinCheck
-from runwire.order.values import Subject, json_reader
+from runwire.order.values import Subject, json_reader, subjects_of
 from runwire.redaction.demands import may_join_json
 from runwire.redaction.json_text import JsonText
 from runwire.redaction.knowledge import Settled
@@ -50,21 +50,24 @@ class Joins(Interpreter):
         stated = run_id(pointers.field_at(event, envelope.rules.run))
         key = self._latest[channel] = stated or self._latest.get(channel, channel)
         run = self._runs.get(key) or self._runs.setdefault(key, RunInstances())
-        self.push(run, catalog.kind_of(envelope, event), event, 0)
+        kind = catalog.kind_of(envelope, event)
+        subjects: dict[tuple[int, ...], list[Subject]] = {(): [(event,)]}
+        for action in actions_of(self.tables, kind):
+            if action.each not in subjects:  # Many actions go through the same array.
+                subjects[action.each] = subjects_of(self._readers, action, event)
+            self._action = action
+            for subject in subjects[action.each]:
+                self.apply_to(run, action, subject, kind, 0)
         for (_, field), (holder, settled) in self._settled.items():
             *way, last = self.tables.fields[field].path
-            parent = pointers.lookup(holder, pointers.join(way))
+            parent = holder
+            for step in way:
+                parent = parent[int(step) if isinstance(parent, list) else step]
             parent[int(last) if isinstance(parent, list) else last] = settled
         self._settled.clear()
 
     def report(self, violation: Violation) -> None:
         """Faults are for `validate` to find."""
-
-    def apply_to(
-        self, run: RunInstances, action: Action, subject: Subject, kind: str | None, line: int
-    ) -> None:
-        self._action = action
-        super().apply_to(run, action, subject, kind, line)
 
     def _join(
         self,
@@ -107,7 +110,7 @@ class Joins(Interpreter):
     def _compare(self, joined: _JoinedText, field: int, whole: str, subject: Subject) -> None:
         new = joined.replaced.getvalue()
         if whole != joined.getvalue():
-            own = self._field_places[field][whole]
+            own = self._field_places[field].replace(whole)
             new = own if own != new else own[:-1] + "y"
         self._settle_as(field, subject, whole, new)
 
@@ -115,7 +118,5 @@ class Joins(Interpreter):
         """Several scopes can join one part. The first decides, and the event changes after all."""
         holder = subject[len(self.tables.fields[field].arrays)]
         settled = Settled(self._field_places[field].fitted(old, new))
-        decided: str = self._settled.setdefault((id(holder), field), (holder, settled))[
-            1
-        ].replacement
-        return decided
+        _, first = self._settled.setdefault((id(holder), field), (holder, settled))
+        return str(first.replacement)

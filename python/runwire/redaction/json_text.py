@@ -24,7 +24,7 @@ _BREAK = "\x1f"
 class Replacements(Protocol):
     """A `Place`."""
 
-    def __getitem__(self, text: str, /) -> str: ...
+    def replace(self, text: str) -> str: ...
 
     def member(self, key: str) -> "tuple[str, Replacements]": ...
 
@@ -67,7 +67,7 @@ class JsonText:
         if self._awaits_key:
             new, self._place = self._top.member(old)
         else:
-            new = self._place[old]
+            new = self._place.replace(old)
         return json.dumps(new, ensure_ascii=False)[1:], body.end() + 1
 
     def _sign(self, sign: str) -> str:

@@ -170,7 +170,7 @@ class StreamRedactor:
         if data.strip() in self._safe_data:
             return data
         if data.strip() == line.name:
-            return self._places().event_names[line.name.decode(errors="replace")].encode()
+            return self._places().event_name(line.name)
         return None
 
     def _event(self, text: bytes, line: CutLine) -> bytes | None:

@@ -122,8 +122,7 @@ class LineCutter:
             self._name = field.value
             if first:
                 first.name = field.value
-            name = self._places().event_names[field.value.decode(errors="replace")]
-            line.lead += opening + name.encode()
+            line.lead += opening + self._places().event_name(field.value)
         elif field.name != b"data":
             line.lead += opening + redact_noise(field.value, self._places())
         elif first and first.gathered:  # The first line gets the data of all.

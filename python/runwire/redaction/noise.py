@@ -76,7 +76,7 @@ def _word(word: str, places: Places) -> str:
     ending = word[len(stem) :][-1:]
     if not any(map(str.isalnum, stem)):  # Such as a spinner.
         return "*" * bool(stem) + ending
-    return (places.anywhere[stem] if _LIKE_AN_ID.search(stem) else _HIDDEN) + ending
+    return (places.anywhere.replace(stem) if _LIKE_AN_ID.search(stem) else _HIDDEN) + ending
 
 
 def redact_prefix(prefix: bytes, places: Places) -> bytes:

@@ -53,7 +53,11 @@ class Places:
         self.root = self.place(known.of_events)
         self.anywhere = self.place([])
         """For what no schema describes."""
-        self.event_names = self.root.at(known.kind) if known.kind else self.place([known.of_names])
+        self._event_names = self.root.at(known.kind) if known.kind else self.place([known.of_names])
+
+    def event_name(self, name: bytes) -> bytes:
+        """Return the replacement for the name of a server-sent event."""
+        return self._event_names.replace(name.decode(errors="replace")).encode()
 
     def place(
         self,
@@ -70,8 +74,8 @@ class Places:
         return self._made[key]
 
 
-class Place(dict[str, str]):
-    """Maps strings to their replacements. It is a dict so that a repeated one costs one look-up."""
+class Place:
+    """Gives the replacements for the strings and the keys at one place."""
 
     def __init__(
         self,
@@ -97,11 +101,13 @@ class Place(dict[str, str]):
         self._listed = {text for node in nodes for text in listed_in(node)}
         self._limits = limits_in(nodes)
         self.takes_empty = not any(node.schema.get("minLength") for node in nodes)
+        self.known: dict[str, str] = {}
+        """Some replacements that have been made, as most strings come again."""
         self.members: dict[str, Place] = {}
         """By the keys that stay."""
         self._strangers: dict[str, tuple[str, Place]] = {}
 
-    def __missing__(self, text: str) -> str:
+    def replace(self, text: str) -> str:
         if text in self._listed:
             new = text
         elif self._is_text:
@@ -120,9 +126,9 @@ class Place(dict[str, str]):
             new = self._places.fitter.common(text)
             new = self.fitted(text, new) if self._limits else new
         if len(text) <= LONGEST_CACHED:
-            if len(self) >= _MOST_CACHED:
-                self.clear()
-            self[text] = new
+            if len(self.known) >= _MOST_CACHED:
+                self.known.clear()
+            self.known[text] = new
         return new
 
     def keeps(self, text: str) -> bool:
@@ -155,7 +161,7 @@ class Place(dict[str, str]):
             return key, place
         if len(self._strangers) >= _MOST_CACHED:
             self._strangers.clear()
-        self._strangers[key] = found = self._keys[key], place
+        self._strangers[key] = found = self._keys.replace(key), place
         return found
 
     def at(self, pointer: str) -> "Place":

@@ -24,11 +24,13 @@ LONGEST_CACHED = 256
 
 _LONGEST_PATH = 1024
 _SEPARATOR = re.compile(r"([/\\])")
-_is_part_of_any_path = re.compile(r"[/\\]|\.{0,2}|~|[A-Za-z]:|(?:file|https?):").fullmatch
+_is_part_of_any_path = re.compile(r"\.{0,2}|~|[A-Za-z]:|(?:file|https?):").fullmatch
 _is_uuid = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}").fullmatch
 _may_be_name = re.compile(r"\D*+(?:\d\D*+){0,3}").fullmatch
 """Spares most ids the slow test for a name."""
 _VERSION = re.compile(r"v?\d{1,4}(?:\.\d{1,4}){0,2}(?![\w.])", re.ASCII)
+_LONG_WORD = "replacements_"
+"""With it, a name looks random and is still a name."""
 _CONSONANTS, _VOWELS = b"bdlmnrst" * 32, b"aeio" * 64
 """Tables for `bytes.translate`."""
 _TO_FEW_DIGITS = str.maketrans("79abcdef", "01234568")
@@ -45,6 +47,7 @@ class Pseudonyms:
     def __init__(self, key: bytes) -> None:
         self._keyed = blake2s(key=key, digest_size=20)
         self._cached = lru_cache(maxsize=1 << 14)(self._of_any)
+        self._of_folder = lru_cache(maxsize=1 << 10)(self._of_parts)
 
     def digest(self, text: str) -> bytes:
         hash = self._keyed.copy()
@@ -62,19 +65,22 @@ class Pseudonyms:
         letters.insert(10, ord("_"))
         return letters.decode()
 
+    def _of_parts(self, path: str) -> str:
+        parts = _SEPARATOR.split(path)
+        parts[::2] = map(self.of, parts[::2])
+        return "".join(parts)
+
     def _of_any(self, text: str) -> str:
         if is_path(text):
-            parts = _SEPARATOR.split(text)
-            return "".join(
-                [each if _is_part_of_any_path(each) else self.of(each) for each in parts]
-            )
+            end = max(text.rfind("/"), text.rfind("\\")) + 1
+            return self._of_folder(text[:end]) + self.of(text[end:])
         if " " in text:
             return self.digest(text)[:8].hex("-", 4)
         if _is_uuid(text):
             digits = self.digest(text).hex()
             return as_uuid(digits if looks_random(text) else digits.translate(_TO_FEW_DIGITS))
         if _may_be_name(text) and is_field_name(text):
-            return "replacements_" * looks_random(text) + self.name(text)
+            return (_LONG_WORD if looks_random(text) else "") + self.name(text)
         if looks_random(text):
             return "redacted-" + self.digest(text)[:12].hex()
         return text if _is_part_of_any_path(text) else self.digest(text)[:8].hex("-", 4)

@@ -105,7 +105,7 @@ _FIELD_WORDS |= frozenset(  # What a tool does, and where.
 
 def is_field_name(key: str) -> bool:
     """Tell whether a key is a name, and does not look like a login, a host or a person."""
-    return is_name(key) and not _names_someone(key)
+    return len(key) <= LONGEST_NAME and not _names_someone(key) and is_name(key)
 
 
 def is_tool_name(name: str) -> bool:

@@ -5,7 +5,6 @@ from random import Random
 import pytest
 
 import runwire
-from runwire.catalog import built_in_names
 from tests.runwire.redaction import recorded, saving
 from tests.runwire.redaction.recorded import calls, figures, findings, redacted
 from tests.support import EXAMPLES
@@ -43,6 +42,12 @@ def test_damage_stays(form):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["claude-code", "codex", "gemini-cli", "productize"])
 def test_a_converted_stream(name):
-    check(saving.plain([json.dumps(e) for e in runwire.convert(EXAMPLES / f"streams/{name}.jsonl")]))
-import json,os
-N=int(os.environ.get("NN",20))
+    check(
+        saving.plain([json.dumps(e) for e in runwire.convert(EXAMPLES / f"streams/{name}.jsonl")])
+    )
+
+
+import json
+import os
+
+N = int(os.environ.get("NN", 20))

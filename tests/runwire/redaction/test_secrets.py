@@ -55,7 +55,7 @@ def planted_one_by_one(data, dice, seen):
         keys = []
         for string in strings:
             keys += [string[1]] if string[2] else []
-            place = (sort, *keys[-2:], string[2] or string[1][:2].isalpha() and string[1][:2])
+            place = (sort, *keys[-2:], string[2] or (string[1][:2].isalpha() and string[1][:2]))
             if place in seen:
                 continue
             seen.add(place)
