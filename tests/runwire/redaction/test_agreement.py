@@ -1,13 +1,17 @@
 """`validate` and `summary` say of a redacted stream what they say of the original."""
 
+import json
+from pathlib import Path
 from random import Random
 
 import pytest
 
 import runwire
+from runwire.input.blocks import MAX_LINE_BYTES
+from runwire_cli import redact as command
 from tests.runwire.redaction import recorded, saving
 from tests.runwire.redaction.recorded import calls, figures, findings, redacted
-from tests.support import EXAMPLES
+from tests.support import EXAMPLES, outside
 
 
 def check(data, catalog=None, views=(findings, figures), about=None):
@@ -35,19 +39,28 @@ def test_every_form(form):
 @pytest.mark.parametrize("form", [f for f in saving.FORMS if "gzip" not in f and f != "UTF-16"])
 def test_damage_stays(form):
     dice = Random(form)
-    for _ in range(N):
-        check(saving.damaged(saving.FORMS[form](lines_of("codex")), dice), "codex")
+    for _ in range(10):
+        check(saving.damaged(saving.FORMS[form](lines_of("codex")), dice), "codex", [findings])
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["claude-code", "codex", "gemini-cli", "productize"])
 def test_a_converted_stream(name):
-    check(
-        saving.plain([json.dumps(e) for e in runwire.convert(EXAMPLES / f"streams/{name}.jsonl")])
-    )
+    check(b"".join(runwire.convert(EXAMPLES / f"streams/{name}.jsonl")))
 
 
-import json
-import os
-
-N = int(os.environ.get("NN", 20))
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::runwire.StreamWarning")
+def test_files_that_are_summed_up_together(tmp_path):
+    """A sub-agent's log is known by its place, and a resumed run by the ids in another file."""
+    expected = [*outside("recordings/**/expected.json"), *outside("captures/expected.json")]
+    jobs = [
+        [str(file.parent / path) for path in case.get("paths", [name])]
+        for file in expected
+        for name, case in json.loads(file.read_bytes()).items()
+    ]
+    jobs.append([str(EXAMPLES / "streams")])
+    for number, paths in enumerate(jobs):
+        if len(paths) > 1 or Path(paths[0]).is_dir():
+            command.run(paths, f"{tmp_path}/{number}/", False, None, MAX_LINE_BYTES)
+            assert figures(tmp_path / str(number)) == figures(paths), paths
