@@ -41,6 +41,7 @@ COMMANDS_BY_JOB = {
         "watch": "Show a run as it happens.",
         "view": "Write runs as one HTML page, with timeline and transcript.",
         "convert": "Convert streams to a shared format, or to OpenTelemetry traces.",
+        "redact": "Write streams with only what is safe to share.",
     },
 }
 COMMANDS = {name: does for job in COMMANDS_BY_JOB.values() for name, does in job.items()}

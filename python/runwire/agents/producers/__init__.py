@@ -67,7 +67,7 @@ def interpretable(catalog: CatalogLike | None) -> Catalog | None:
                 'a catalog with "facts" needs a name of its own'
             )
         return loaded
-    producer = _producer_name(loaded)
+    producer = producer_name(loaded)
     if producer is None:
         raise CatalogError(
             f'runwire cannot tell what the events of "{loaded.name}" mean, as it has no "facts" '
@@ -85,11 +85,11 @@ def known_producer(catalog: Catalog) -> type[Producer] | None:
     """Return the producer of any catalog's events, if it has one."""
     if catalog.facts:
         return _declared(catalog)
-    name = _producer_name(catalog)
+    name = producer_name(catalog)
     return _built_in(name) if name and name in producer_names() else None
 
 
-def _producer_name(catalog: Catalog) -> str | None:
+def producer_name(catalog: Catalog) -> str | None:
     return catalog.manifest.get("producer") or _copied_from(catalog)
 
 
