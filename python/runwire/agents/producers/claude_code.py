@@ -329,7 +329,8 @@ class ClaudeCodeProducer(Producer):
             yield facts.Answer(json.dumps(event.structured_output, ensure_ascii=False))
         elif said and not event.is_error:
             yield facts.Answer(said)
-        if turn.end.outcome == "succeeded":
+        needs_no_model = event.local_command and turn.end.reason == facts.NO_MODEL_CALL.reason
+        if turn.end.outcome == "succeeded" or needs_no_model:  # Such as `/clear`.
             yield facts.TurnEnd()
         else:
             yield facts.TurnEnd(said if event.is_error and said else turn.end.reason)

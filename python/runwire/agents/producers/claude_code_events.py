@@ -17,6 +17,10 @@ class ClaudeTokens(Fields):
     cache_read_input_tokens: Any = None
     cache_creation_input_tokens: Any = None
     output_tokens: Any = None
+    cache_creation: Any = None
+    speed: Any = None
+    service_tier: Any = None
+    inference_geo: Any = None
 
 
 class ClaudeModelTokens(ClaudeTokens, rename="camel"):
@@ -90,6 +94,7 @@ class ClaudeResult(ClaudeTimed, kw_only=True):
     stop_reason: str | None = None
     uuid: Any = None
     num_turns: Any = None
+    local_command: Any = None
     result: Any = None
     errors: Any = None
     structured_output: Any = None

@@ -7,7 +7,7 @@ from operator import attrgetter
 from msgspec import Struct
 from msgspec.structs import replace
 
-from runwire.agents.facts import Request, Total
+from runwire.agents.facts import Request, Terms, Total
 from runwire.agents.figures import (
     COST,
     COUNTS,
@@ -21,7 +21,7 @@ from runwire.agents.figures import (
 )
 from runwire.agents.moments import moment_of
 from runwire.agents.producers import claude_code_events as e
-from runwire.agents.producers.base import added, stated_counts, text, whole
+from runwire.agents.producers.base import added, member, stated_counts, text, whole
 
 
 class StreamedMessage(Struct, gc=False):
@@ -47,6 +47,10 @@ class StreamedMessage(Struct, gc=False):
         model, input = text(self.model) or None, plain + read + written
         request = Request(self.id, model, input, read, output, written, at=moment_of(self.time))
         request.stated_id, request.lower_bound = self.id, 0 if self.is_final else USAGE
+        if isinstance(first := self.usages[0], e.ClaudeTokens):  # What else its price depends on.
+            for_an_hour = member(first.cache_creation, "ephemeral_1h_input_tokens")
+            terms = map(text, (first.speed, first.service_tier, first.inference_geo))
+            request.cache_write_1h, request.terms = whole(for_an_hour), Terms("", *terms)
         return request
 
 

@@ -18,7 +18,8 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from runwire.agents.facts import FileEdit, Request
+from runwire.agents.facts import Category, FileEdit, Request
+from runwire.agents.trace.disorder import JITTER
 
 Status: TypeAlias = Literal["open", "succeeded", "failed", "denied"]
 NoticeKind: TypeAlias = Literal["warning", "retry", "compaction", "denial", "failure"]
@@ -37,7 +38,7 @@ class Span(Struct, kw_only=True, eq=False):
 
     @property
     def duration_ms(self) -> float | None:
-        if not (self.start and self.end):
+        if not (self.start and self.end) or self.start - self.end > JITTER:
             return None
         return max(0, (self.end - self.start).total_seconds() * 1000)
 
@@ -87,6 +88,9 @@ class Call(Span):
     id: str
     name: str
     arguments: object = None
+    category: Category | None = None
+    paths: tuple[str, ...] = ()
+    exit_code: int | None = None
     gist: str = ""
     edits: tuple[FileEdit, ...] = ()
     has_detail: bool = False
@@ -136,6 +140,8 @@ class Tree(Struct):
     """Of the facts that have one, by their place in the order."""
     provider: str | None = None
     """Who serves the main agent, where that is stated."""
+    wrong_times: set[datetime] = set()
+    """Those that the stream states, and that are left out as they run backwards."""
 
     @property
     def has_times(self) -> bool:

@@ -1,5 +1,6 @@
 """Reads streams whole, and gives each run with its summary, its answer and its span tree."""
 
+import dataclasses
 import hashlib
 import heapq
 from collections import defaultdict
@@ -12,7 +13,7 @@ from msgspec.structs import replace
 
 from runwire.agents import facts
 from runwire.agents.facts import Fact, Request
-from runwire.agents.moments import EARLIEST
+from runwire.agents.moments import EARLIEST, as_text, milliseconds_between
 from runwire.agents.producers import producer_of
 from runwire.agents.producers.base import Detail
 from runwire.agents.reading.ledger import Leg
@@ -94,6 +95,7 @@ class RunTracer:
         places = [(leg.path, each.line) for leg, each in zip(account.legs, records, strict=True)]
         builder = TreeBuilder(producer_of(catalog), describes_calls=self._keeps_text)
         tree = _tree(builder, account, records)
+        summary = _without_wrong_times(summary, account, tree)
         written = sum(request.cache_write for request in account.requests)
         return TracedRun(summary, tree, self._answers.of(account), catalog, digest, places, written)
 
@@ -107,6 +109,19 @@ class RunTracer:
         else:
             step.facts = list(map(_without_bulk, step.facts))
         record.located += located_facts(step)
+
+
+def _without_wrong_times(summary: RunSummary, account: Account, tree: Tree) -> RunSummary:
+    """A run's start and length come from its earliest and latest time, unless it states them."""
+    if account.started in tree.wrong_times:
+        first = next(iter(tree.times.values()), None)
+        summary = dataclasses.replace(summary, started=as_text(first))
+    every = [*tree.times.values(), *tree.wrong_times]
+    if tree.wrong_times and tree.wrong_times & {min(every), max(every)}:
+        is_from_times = (summary.duration_ms or 0) >= milliseconds_between(min(every), max(every))
+        if is_from_times:
+            summary = dataclasses.replace(summary, duration_ms=None)
+    return summary
 
 
 def _without_bulk(fact: Fact) -> Fact:

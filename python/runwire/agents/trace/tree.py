@@ -26,6 +26,7 @@ from runwire.agents.facts import Fact, Request
 from runwire.agents.producers import tools
 from runwire.agents.producers.base import Producer
 from runwire.agents.reading.run_reader import ReaderStep
+from runwire.agents.trace.disorder import JITTER, wrong_times
 from runwire.agents.trace.spans import Agent, Call, Notice, NoticeKind, Reply, Span, Tree, Words
 from runwire.agents.trace.subagents import Subagents
 
@@ -74,6 +75,8 @@ class _Speaker:
         self.open: dict[str, Call] = {}
         self.said: int | None = 0
         """The hash of its last text. None for one that came in fragments."""
+        self.times: dict[datetime, None] = {}
+        """Those of its facts, in order and each once."""
 
     @property
     def last_step(self) -> Span | None:
@@ -84,6 +87,16 @@ class _Speaker:
         for call in self.open.values():
             call.last = self.agent.last
         self.open.clear()
+
+    def forget_wrong_times(self) -> set[datetime]:
+        """Take the times that run backwards from its spans, and return them."""
+        steps = self.agent.steps
+        prompts = (step for step in steps if type(step) is Words and step.role == "prompt")
+        if wrong := wrong_times(list(self.times), {step.start for step in prompts if step.start}):
+            for span in (self.agent, *steps):
+                span.start = None if span.start in wrong else span.start
+                span.end = None if span.end in wrong else span.end
+        return wrong
 
 
 class _KnownCall(Struct):
@@ -128,14 +141,17 @@ class TreeBuilder:
             return speaker.agent, None
         if located.time:
             self._times[self._tick] = located.time
+            speaker.times[located.time] = None
         span = self._apply(speaker, located.fact)
         self._extend(speaker.agent)
         return speaker.agent, span
 
     def finish(self) -> Tree:
         root = self._speakers[None].agent if self._speakers else Agent()
+        wrong: set[datetime] = set()
         for speaker in self._speakers.values():
             speaker.give_up_calls()
+            wrong |= speaker.forget_wrong_times()
         root.last = self._tick
         self._subagents.attach(root)
         # A total can name a model by a cloud's id, where its replies have the maker's.
@@ -145,7 +161,8 @@ class TreeBuilder:
             for reply in (span for _, span in root.walk() if type(span) is Reply):
                 reply.provider = reply.provider or self._providers.get(reply.model or "", only)
         provider = self._speakers[None].provider if self._speakers else None
-        return Tree(root, self._times, provider or only)
+        times = {tick: time for tick, time in self._times.items() if time not in wrong}
+        return Tree(root, times, provider or only, wrong)
 
     def _remark(self, speaker: _Speaker, fact: Fact) -> None:
         match fact:
@@ -309,7 +326,7 @@ class TreeBuilder:
         reply.model = None if speaker.agent.depth and not speaker.agent.is_job else self._model
         reply.start = speaker.since if speaker.has_input or not before else before.end
         if reply.start and reply.end:
-            reply.start = min(reply.start, reply.end)
+            reply.start = None if reply.start - reply.end > JITTER else min(reply.start, reply.end)
         reply.first = self._tick - 1
         speaker.has_input = False
         speaker.agent.steps.append(reply)
@@ -352,6 +369,7 @@ class TreeBuilder:
         reply = self._reply_goes_on(speaker)
         call = Call(id=fact.id, name=fact.name, **self._here())
         call.arguments, call.end = tools.arguments_of(fact.input), None
+        call.category, call.paths = fact.category, fact.paths or ()
         if self._describes_calls:
             call.edits = tuple(tools.edits_of(call.arguments))
             call.gist = call.edits[0].path if call.edits else tools.gist_of(call.arguments)
@@ -377,6 +395,8 @@ class TreeBuilder:
             call.end = self._current.time if fact.is_timed else None
             self._input(speaker)
         call.name, call.output = fact.tool or call.name, fact.output or call.output
+        if fact.exit_code is not None:
+            call.exit_code = fact.exit_code
         if call.status != "denied":
             call.status = "failed" if fact.is_error else "succeeded"
         return call if is_news else None

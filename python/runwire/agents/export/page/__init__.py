@@ -6,15 +6,14 @@ import io
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import UTC
 from pathlib import Path
 
 import jinja2
 from markupsafe import Markup
 
-from runwire.agents.export.page import excerpts
-from runwire.agents.export.page.plot import plot
-from runwire.agents.export.page.timeline import timeline
-from runwire.agents.export.page.transcript import Transcript
+from runwire.agents.export.page import texts
+from runwire.agents.export.page.run_section import RunSection
 from runwire.agents.trace.traced_runs import RunTracer, TracedRun
 from runwire.agents.usage import display
 from runwire.agents.usage.results import total
@@ -22,7 +21,6 @@ from runwire.catalog import Catalog
 from runwire.errors import OnError
 from runwire.input import sources
 from runwire.input.sources import Source
-from runwire.text.escaping import CONTROLS
 from runwire.text.wording import counted
 from runwire.validation.findings import Finding
 from runwire.validation.options import Options
@@ -31,20 +29,6 @@ from runwire.validation.streams import check_stream
 _FOLDER = Path(__file__).parent
 _LONG = 400
 """From this many steps on, the browser parses them after it has shown the page."""
-
-
-class _RunSection:
-    """One run, laid out for the page."""
-
-    def __init__(self, traced: TracedRun, number: int) -> None:
-        self.id, self.summary, self.answer = f"run-{number}", traced.summary, traced.answer
-        self.name = f"{number}. {Path(traced.summary.path).name}"
-        started = traced.summary.started
-        self.started = started and f"{started[:10]} {started[11:19]} UTC"
-        self.transcript = Transcript(traced.tree.root, self.id)
-        self.timeline = timeline(traced, self.transcript.links)
-        self.plot = plot(traced.tree.root, self.transcript.links)
-        self.findings: list[Finding] = []
 
 
 def render(
@@ -57,18 +41,18 @@ def render(
         tracer.add(first)
         findings += check_stream(second, catalog, Options(max_line_bytes=max_line_bytes))
     traced_runs = list(tracer.traced_runs())
-    runs = [_RunSection(traced, number) for number, traced in enumerate(traced_runs, 1)]
+    runs = [RunSection(traced, number) for number, traced in enumerate(traced_runs, 1)]
     _share_out(findings, traced_runs, runs)
-    style, script = ((_FOLDER / name).read_text("utf-8") for name in ("page.css", "page.js"))
+    style, early_script = _asset("page.css", "transcript.css", "phone.css"), _asset("theme.js")
+    script = _asset("places.js", "search.js", "list.js", "controls.js")
     pieces = _template().stream(
         runs=runs,
         total=total([run.summary for run in runs]),
-        failures=sum(len(run.transcript.failures) for run in runs),
         is_long=sum(len(run.transcript.rows) for run in runs) > _LONG,
-        style=Markup(style),
-        script=Markup(script),
-        style_hash=_hash(style),
-        script_hash=_hash(script),
+        style=style,
+        early_script=early_script,
+        script=script,
+        hash=_hash,
     )
     pieces.enable_buffering(1000)
     return map(str.encode, pieces)
@@ -97,7 +81,7 @@ def _twice(source: Source) -> tuple[Source, Source]:
 
 
 def _share_out(
-    findings: list[Finding], traced_runs: list[TracedRun], runs: list[_RunSection]
+    findings: list[Finding], traced_runs: list[TracedRun], runs: list[RunSection]
 ) -> None:
     """Give each finding to the run that began last before it."""
     starts: dict[str, list[tuple[int, int]]] = defaultdict(list)
@@ -114,9 +98,9 @@ def _share_out(
 
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_FOLDER),
+        loader=jinja2.FileSystemLoader(_FOLDER / "templates"),
         autoescape=True,
-        finalize=_visible,
+        finalize=texts.visible,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -124,21 +108,19 @@ def _template() -> jinja2.Template:
     environment.globals.update(figure=display.figure, counted=counted)
     environment.filters.update(
         took=display.brief_duration,
-        dollars=display.dollars,
         one_line=display.one_line,
         number="{:,}".format,
-        excerpt=excerpts.excerpt,
-        diff=excerpts.diff,
+        utc=lambda time: f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S}",
+        plain=texts.plain,
+        markdown=texts.markdown,
+        whole_markdown=texts.whole_markdown,
+        stretches=texts.stretches,
     )
     return environment.get_template("page.html.j2")
 
 
-def _visible(value: object) -> object:
-    """Every value passes here on its way into the page."""
-    if type(value) is not str or value.isprintable():
-        return value
-    text = display.without_colours(value).replace("\r\n", "\n")
-    return CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+def _asset(*names: str) -> Markup:
+    return Markup("\n".join((_FOLDER / "assets" / name).read_text("utf-8") for name in names))
 
 
 def _hash(source: str) -> str:

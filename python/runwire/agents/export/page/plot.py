@@ -1,20 +1,21 @@
-"""Plots how large the context was at each request."""
+"""Plots the cost of each request, and how large its context was."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from runwire.agents.trace.spans import Agent, Notice, Reply, Span
+from runwire.agents.export.page.transcript import TranscriptRow
+from runwire.agents.trace.spans import Notice, Reply
 
 WIDTH, HEIGHT = 1000, 100
-_MAX_COLUMNS = 250
+_MAX_COLUMNS = 125
 
 
 class Column(NamedTuple):
     x: float
     width: float
     height: float
-    cached_height: float
+    pale_height: float
     is_subagent: bool
     link: str
     title: str
@@ -32,44 +33,58 @@ class Plot(NamedTuple):
     columns: list[Column]
     marks: list[PlotMarker]
     requests: int
-    peak: int
+    peak: str
 
 
-def plot(root: Agent, links: Mapping[Span, str]) -> Plot | None:
-    """Of many requests, each column shows the largest of its share."""
-    sizes: list[tuple[int, int, bool, Span]] = []
-    notices: list[tuple[int, Notice]] = []
-    for agent, span in sorted(root.walk(), key=lambda pair: pair[1].first):
-        if isinstance(span, Reply) and span.request and span.request.input:
-            sizes.append((span.request.input, span.request.cached, agent is not root, span))
+class _Value(NamedTuple):
+    """What is plotted for one request."""
+
+    row: TranscriptRow
+    amount: float
+    label: str
+    pale_amount: float = 0
+    remark: str = ""
+
+
+def plots(rows: Sequence[TranscriptRow]) -> tuple[Plot | None, Plot | None]:
+    """Return that of the costs, and that of the sizes."""
+    costs: list[_Value] = []
+    sizes: list[_Value] = []
+    notices: list[tuple[int, str, str]] = []
+    for row in sorted(rows, key=lambda row: row.span.first):
+        if isinstance(span := row.span, Reply) and span.request:
+            input, cached = span.request.input, min(span.request.cached, span.request.input)
+            costs.append(_Value(row, row.cost or 0, row.shown_cost or "no price"))
+            sizes.append(_Value(row, input, f"{input:,} tokens", cached, f", {cached:,} cached"))
         elif isinstance(span, Notice) and span.kind in ("compaction", "retry"):
-            notices.append((len(sizes), span))
-    if not sizes:
+            notices.append((len(sizes), span.kind, row.id))
+    return _plot(costs, []), _plot(sizes, notices)
+
+
+def _plot(values: list[_Value], notices: list[tuple[int, str, str]]) -> Plot | None:
+    """Of many requests, each column shows the largest of its share."""
+    peak = max(values, key=lambda value: value.amount, default=None)
+    if not (peak and peak.amount):
         return None
-    peak = max(size[0] for size in sizes)
-    share = math.ceil(len(sizes) / _MAX_COLUMNS)
-    pitch = WIDTH / max(len(sizes), 8)
+    share = math.ceil(len(values) / _MAX_COLUMNS)
+    pitch = WIDTH / max(len(values), 8)
     columns = []
-    for start in range(0, len(sizes), share):
-        among = range(start, min(len(sizes), start + share))
-        index = max(among, key=lambda each: sizes[each][0])
-        input, cached, is_subagent, span = sizes[index]
-        width = pitch * len(among)
+    for start in range(0, len(values), share):
+        among = values[start : start + share]
+        value, width = max(among, key=lambda value: value.amount), pitch * len(among)
         columns.append(
             Column(
                 round(start * pitch + width * 0.1, 1),
                 round(width * 0.8, 1),
-                round(max(1, HEIGHT * input / peak), 1),
-                round(HEIGHT * min(cached, input) / peak, 1),
-                is_subagent,
-                links[span],
-                f"Request {index + 1:,}: {input:,} tokens, {cached:,} of them cached",
+                round(max(1, HEIGHT * value.amount / peak.amount), 1),
+                round(HEIGHT * value.pale_amount / peak.amount, 1),
+                value.row.depth > 0,
+                value.row.id,
+                f"Step {value.row.number}: {value.label}{value.remark}",
             )
         )
     marks = {
-        (before // share, notice.kind): PlotMarker(
-            round(before * pitch / WIDTH * 100, 2), notice.kind, links[notice]
-        )
-        for before, notice in reversed(notices)
+        (before // share, kind): PlotMarker(round(before * pitch / WIDTH * 100, 2), kind, link)
+        for before, kind, link in reversed(notices)
     }
-    return Plot(columns, list(marks.values()), len(sizes), peak)
+    return Plot(columns, list(marks.values()), len(values), peak.label)

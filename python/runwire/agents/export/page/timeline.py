@@ -1,11 +1,11 @@
-"""Lays a run's requests, calls and sub-agents out in lanes."""
+"""Lays a run's requests, calls, failures and sub-agents out in lanes."""
 
 from bisect import bisect_left
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from runwire.agents.trace.clock import MILLISECOND, Interval, intervals
-from runwire.agents.trace.spans import Agent, Call, Reply, Span
+from runwire.agents.trace.spans import Agent, Call, Notice, Reply, Span
 from runwire.agents.trace.traced_runs import TracedRun
 from runwire.agents.usage import display
 from runwire.text.wording import counted
@@ -43,7 +43,7 @@ class Timeline(NamedTuple):
 def timeline(traced: TracedRun, links: Mapping[Span, str]) -> Timeline | None:
     tree = traced.tree
     spans = [span for _, span in tree.root.walk()]
-    drawn: list[Span] = [span for span in spans if isinstance(span, Reply | Call)]
+    drawn: list[Span] = [span for span in spans if _is_drawn(span)]
     if not drawn:
         return None
     if tree.has_times:
@@ -52,22 +52,24 @@ def timeline(traced: TracedRun, links: Mapping[Span, str]) -> Timeline | None:
         placed = {span: Interval(span.first, span.last + 1, True) for span in drawn}
     axis = _Axis([placed[span] for span in drawn])
 
-    def bars(agent: Agent, kind: type) -> list[Bar]:
-        steps = [step for step in agent.steps if isinstance(step, kind)]
+    def bars(agent: Agent, *kinds: type) -> list[Bar]:
+        steps = [step for step in agent.steps if type(step) in kinds and _is_drawn(step)]
         return _bars([(step, placed[step]) for step in steps], axis, links)
 
-    lanes = [Lane("Model", 0, None, bars(tree.root, Reply))]
+    lanes = [Lane("Model", 0, None, bars(tree.root, Reply, Notice))]
     lanes.append(Lane("Tools", 0, None, bars(tree.root, Call)))
     for agent in (span for span in spans if isinstance(span, Agent)):
-        lanes.append(
-            Lane(agent.name, agent.depth, links[agent], bars(agent, Reply) + bars(agent, Call))
-        )
+        lanes.append(Lane(agent.name, agent.depth, links[agent], bars(agent, Reply, Call, Notice)))
     return Timeline(
         [lane for lane in lanes if lane.bars],
         [(axis.x(start), _took(end - start)) for start, end in axis.pauses],
         _took(axis.end - axis.start) if tree.has_times else None,
         any(placed[span].is_made_up for span in drawn),
     )
+
+
+def _is_drawn(span: Span) -> bool:
+    return isinstance(span, Reply | Call) or (isinstance(span, Notice) and span.has_failed)
 
 
 class _Axis:
@@ -110,6 +112,8 @@ def _bars(steps: list[tuple[Span, Interval]], axis: _Axis, links: Mapping[Span, 
 
 
 def _title(step: Span) -> str:
+    if isinstance(step, Notice):
+        return display.one_line(f"{step.kind}: {step.text}", 80)
     what = f"{step.name} {step.gist[:200]}" if isinstance(step, Call) else "Request"
     return f"{display.one_line(what, 80)} {display.brief_duration(step.duration_ms)}".strip()
 

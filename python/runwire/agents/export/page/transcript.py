@@ -2,44 +2,50 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from typing import NamedTuple
 
 import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
 
-from runwire.agents.trace.spans import Agent, Call, Notice, Reply, Span
+from runwire.agents.export.page.diffs import Diff, diff
+from runwire.agents.figures import COST
+from runwire.agents.project_paths import in_project
+from runwire.agents.trace.spans import Agent, Call, Notice, Reply, Span, Words
+from runwire.agents.usage import display
+from runwire.agents.usage.prices import Prices
+
+GIST_WIDTH = 200
 
 
-class TranscriptRow(NamedTuple):
+class TranscriptRow(Struct, gc=False):
+    """One step. The fields from `gist` on are those of a call, and then those of a request."""
+
     id: str
     number: int
     kind: str
     depth: int
     span: Span
-
-    @property
-    def is_failure(self) -> bool:
-        """A sub-agent's failure has a row of its own."""
-        return self.span.has_failed and not isinstance(self.span, Agent)
-
-    @property
-    def arguments(self) -> list[tuple[str, str]]:
-        assert isinstance(self.span, Call)
-        given, edits = self.span.arguments, self.span.edits
-        members = given if isinstance(given, dict) else {"": given}
-        shown = {text for edit in edits for text in (edit.path, edit.old, edit.new)}
-        texts = ((name, _text(value)) for name, value in members.items() if value is not None)
-        return [(name, text) for name, text in texts if text not in shown]
+    is_failure: bool
+    gist: str = ""
+    diffs: tuple[Diff, ...] = ()
+    arguments: tuple[tuple[str, str], ...] = ()
+    """Those that neither the gist nor a diff shows."""
+    cost: float | None = None
+    shown_cost: str = ""
 
 
 class Transcript:
     """The rows of one run, and the links by which charts and findings lead to them."""
 
-    def __init__(self, root: Agent, prefix: str) -> None:
+    def __init__(self, root: Agent, prefix: str, project: str | None) -> None:
         self.rows: list[TranscriptRow] = []
         self.links: dict[Span, str] = {}
         """The row of each span. A reply of which nothing is known leads to what it said."""
+        self.prompts: list[TranscriptRow] = []
+        """What the user asked, without what agents asked of sub-agents."""
         self.last_failure: TranscriptRow | None = None
         self._by_file: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        prices = Prices()
         for agent, span in root.walk():
             number = len(self.rows) + 1
             if isinstance(span, Reply) and agent is root:
@@ -48,21 +54,63 @@ class Transcript:
             if isinstance(span, Reply) and not span.request:
                 continue
             depth = span.depth if isinstance(span, Agent) else agent.depth
-            self.rows.append(
-                row := TranscriptRow(id, number, type(span).__name__.lower(), depth, span)
-            )
+            # A sub-agent's failure has a row of its own.
+            is_failure = span.has_failed and not isinstance(span, Agent)
+            row = TranscriptRow(id, number, type(span).__name__.lower(), depth, span, is_failure)
+            self.rows.append(row)
             self._by_file[span.path].append((span.line, id))
-            if isinstance(span, Notice) and span.kind == "failure" and agent is root:
-                self.last_failure = row
+            match span:
+                case Call():
+                    _describe_call(row, span, project)
+                case Reply():
+                    _price(row, span, prices)
+                case Words(role="prompt") if agent is root or agent.is_job:
+                    self.prompts.append(row)
+                case Notice(kind="failure") if agent is root:
+                    self.last_failure = row
         for places in self._by_file.values():
             places.sort(key=lambda place: place[0])
         self.failures = [row for row in self.rows if row.is_failure]
+        priced = (row for row in self.rows if row.cost)
+        self.costliest = max(priced, key=lambda row: row.cost or 0, default=None)
 
     def link_to(self, path: str, line: int) -> str | None:
         """Return the last row that begins at or before a line."""
         places = self._by_file.get(path, [])
         at = bisect_right(places, line, key=lambda place: place[0])
         return places[at - 1][1] if at else None
+
+
+def _price(row: TranscriptRow, reply: Reply, prices: Prices) -> None:
+    """Many streams state a cost only for the whole run. Their requests get the list price."""
+    assert reply.request
+    request = replace(reply.request, model=reply.model, cost=reply.cost)
+    prices.price([request])
+    if request.cost is not None:
+        at_least = "+" if request.lower_bound & COST else ""
+        row.cost, row.shown_cost = request.cost, f"~{display.dollars(request.cost)}{at_least}"
+
+
+def _describe_call(row: TranscriptRow, call: Call, project: str | None) -> None:
+    row.diffs = tuple(diff(edit, _relative(edit.path, project)) for edit in call.edits)
+    if call.category == "edit":
+        shown_paths = {each.path for each in row.diffs}
+        row.diffs += tuple(Diff(path, []) for path in call.paths if path not in shown_paths)
+    if row.diffs and call.category != "shell":
+        gist = ", ".join(dict.fromkeys(each.path for each in row.diffs))
+    elif call.category != "shell" and _relative(call.gist, project) in call.paths:
+        gist = _relative(call.gist, project)
+    else:
+        gist = call.gist
+    row.gist = display.one_line(gist, GIST_WIDTH)
+    shown = {row.gist, *(text for edit in call.edits for text in (edit.path, edit.old, edit.new))}
+    members = call.arguments if isinstance(call.arguments, dict) else {"input": call.arguments}
+    texts = ((name, _text(value)) for name, value in members.items() if value is not None)
+    row.arguments = tuple((name, text) for name, text in texts if text not in shown)
+
+
+def _relative(path: str, project: str | None) -> str:
+    return (in_project([path], project) or ("",))[0]
 
 
 def _text(value: object) -> str:

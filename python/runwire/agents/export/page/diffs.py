@@ -1,57 +1,37 @@
-"""Fits long texts and edits to the page: folded at first, and cut only with a mark."""
+"""Shows an edit as a diff."""
 
 from difflib import SequenceMatcher
+from itertools import groupby
 from typing import NamedTuple
 
 from runwire.agents.facts import FileEdit
 
-MAX_CHARACTERS = 200_000
-_SHOWN_LINES = 14
-_SHOWN_CHARACTERS = 1500
 _CONTEXT = 3
 _MAX_COMPARED = 250_000
 """Pairs of lines. Matching more takes too long, so all of them show as changed."""
 _STYLES = {"+": "add", "-": "remove", "@": "hunk"}
 
 
-class Excerpt(NamedTuple):
-    """A text as the page has it: `head` is shown, and the rest is behind a fold."""
+class Diff(NamedTuple):
+    """What one call did to one file."""
 
-    head: str
-    folded: str = ""
-    cut: int = 0
-    """How many characters are missing between `folded` and `tail`."""
-    tail: str = ""
-
-    @property
-    def size(self) -> int:
-        return len(self.folded) + self.cut + len(self.tail)
+    path: str
+    stretches: list[tuple[str, str]]
+    """Lines that have one style, with that style. Empty where the stream only names the file."""
+    added: int = 0
+    removed: int = 0
 
 
-def excerpt(text: str) -> Excerpt:
-    text = text.rstrip("\r\n")
-    lines = text[:_SHOWN_CHARACTERS].split("\n")
-    if len(text) <= _SHOWN_CHARACTERS and len(lines) <= _SHOWN_LINES * 3 // 2:
-        return Excerpt(text)
-    # Folding at the end of a line keeps words whole, for the eye and for the search.
-    head = "\n".join(lines[: min(_SHOWN_LINES, len(lines) - 1)]) or lines[0].rsplit(" ", 1)[0]
-    rest = text[len(head) :].removeprefix("\n")
-    if len(rest) <= MAX_CHARACTERS:
-        return Excerpt(head, rest)
-    half = MAX_CHARACTERS // 2
-    return Excerpt(head, rest[:half], len(rest) - 2 * half, rest[-half:])
-
-
-def diff(edit: FileEdit) -> list[tuple[str, str]]:
-    """Return stretches of lines, each with its style."""
+def diff(edit: FileEdit, path: str) -> Diff:
     lines = _lines(edit.diff) if edit.diff is not None else _compared(edit.old, edit.new)
-    stretches: list[tuple[str, list[str]]] = []
-    for line in lines:
-        style = _STYLES.get(line[:1], "same")
-        if not stretches or stretches[-1][0] != style:
-            stretches.append((style, []))
-        stretches[-1][1].append(line)
-    return [(style, "\n".join(stretch)) for style, stretch in stretches]
+    styles = [_STYLES.get(line[:1], "same") for line in lines]
+    if edit.diff is not None:
+        hunk = styles.index("hunk") if "hunk" in styles else 0
+        if hunk >= 2 and lines[hunk - 2].startswith("--- ") and lines[hunk - 1].startswith("+++ "):
+            lines, styles = lines[hunk:], styles[hunk:]  # The header only names the file again.
+    by_style = groupby(zip(styles, lines, strict=True), key=lambda pair: pair[0])
+    stretches = [(style, "\n".join(line for _, line in pairs)) for style, pairs in by_style]
+    return Diff(path, stretches, styles.count("add"), styles.count("remove"))
 
 
 def _lines(text: str) -> list[str]:
