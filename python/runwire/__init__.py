@@ -17,6 +17,7 @@ from runwire.errors import (
 if TYPE_CHECKING:
     from runwire.agents.export import convert
     from runwire.agents.trace.answers import answer
+    from runwire.agents.tracking.tracker import Tracker
     from runwire.agents.usage.api import summarize, summarize_by, summarize_rows
     from runwire.agents.usage.results import (
         Group,
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
         UsageReport,
     )
     from runwire.agents.usage.rows import CallContentRow, CallRow, RequestRow
+    from runwire.bindings.async_reading import aread
     from runwire.bindings.reading import read
     from runwire.catalog import Catalog, load_catalog
     from runwire.samples.streams import sample
@@ -42,8 +44,10 @@ else:
         "Options": "validation.options",
         "validate": "validation.streams",
         "validate_many": "validation.parallel",
+        "Tracker": "agents.tracking.tracker",
         "answer": "agents.trace.answers",
         "convert": "agents.export",
+        "aread": "bindings.async_reading",
         "read": "bindings.reading",
         "sample": "samples.streams",
         "RunSummary": "agents.usage.results",
@@ -87,8 +91,10 @@ __all__ = [
     "RunwireError",
     "SourceError",
     "StreamWarning",
+    "Tracker",
     "UsageReport",
     "answer",
+    "aread",
     "convert",
     "load_catalog",
     "read",
