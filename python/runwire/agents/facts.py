@@ -151,6 +151,8 @@ class FileEdit(Struct, frozen=True):
     old: str = ""
     new: str = ""
     diff: str | None = None
+    is_applied: bool = False
+    """It is known to have been made, even if the rest of its call fails."""
 
 
 class CallDetail(Fact):

@@ -43,6 +43,7 @@ from runwire.agents.reasons import cause
 _NAMED = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl(?:\.\w+)?$")
 _UUID_LENGTH = 36
 _SLASH_COMMAND = ("<command-", "<local-command", "<bash-")
+_COMMAND_PART = re.compile(r"<command-(?:name|args)>([^<]*)")
 _SUCCESS = ended("succeeded")
 _WORK_START = facts.WorkStart()
 _STOPS: dict[str | None, LegEnd] = {
@@ -357,6 +358,9 @@ class ClaudeCodeSessionProducer(Producer):
             self._replies.note_result(speaker)
             if said.startswith(GO_ON) and not event.is_sidechain:
                 self._is_cut = True  # The reply's own lines need not say so.
+            # Only a command that the model carries out begins so. One such as `/clear` does not.
+            elif self.detail is TRACE and said.startswith("<command-message>") and not event.is_meta:
+                found.append(facts.Prompt(" ".join(_COMMAND_PART.findall(said)).strip()))
         else:
             self._replies.note_prompt(speaker)
             self._background.note_prompt()

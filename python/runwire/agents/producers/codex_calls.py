@@ -61,13 +61,14 @@ class CodexCalls:
         command: object,
         changes: object,
         exit_code: object,
+        has_succeeded: bool,
     ) -> CallDetail:
         """Say what an event adds to a call: the one that it ends, or one that it is a part of."""
         changed = changes if isinstance(changes, dict) else {}
         paths = (each for path in changed for each in (path, member(changed[path], "move_path")))
         detail = CallDetail(
             call,
-            edits=tuple(_edit(*each) for each in changed.items()),
+            edits=tuple(_edit(*each, has_succeeded) for each in changed.items()),
             category=_PARTS.get(type, "other"),
             paths=in_project(paths, self.project, self.folder),
             exit_code=exit_code_of(exit_code),
@@ -88,8 +89,9 @@ class CodexCalls:
         yield result
 
 
-def _edit(path: str, change: object) -> FileEdit:
+def _edit(path: str, change: object, is_applied: bool) -> FileEdit:
     if diff := text(member(change, "unified_diff")):
-        return FileEdit(path, diff=diff)
+        return FileEdit(path, diff=diff, is_applied=is_applied)
     content, is_gone = text(member(change, "content")), member(change, "type") == "delete"
-    return FileEdit(path, old=content) if is_gone else FileEdit(path, new=content)
+    old, new = (content, "") if is_gone else ("", content)
+    return FileEdit(path, old, new, is_applied=is_applied)

@@ -279,6 +279,7 @@ class CodexSessionProducer(Producer):
                 command=end.command,
                 changes=end.changes,
                 exit_code=None if end.status == "declined" else end.exit_code,
+                has_succeeded=end.success is True,
             )
         error = member(end.result, "Err")
         if end.status == "declined" or (error and verdict_of(text(error), "") == "denied"):
@@ -385,6 +386,7 @@ class CodexSessionProducer(Producer):
                 command=member(item, "command"),
                 changes=member(item, "changes"),
                 exit_code=None if status == "declined" else member(item, "exit_code"),
+                has_succeeded=status == "completed",
             )
         if self._calls[call] == "exec":
             self._calls[call] = type

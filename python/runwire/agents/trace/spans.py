@@ -16,9 +16,10 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Literal, TypeAlias
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from runwire.agents.facts import Category, FileEdit, Request
+from runwire.agents.facts import FileEdit, Request
+from runwire.agents.reading.call_content import CallContent
 from runwire.agents.trace.disorder import JITTER
 
 Status: TypeAlias = Literal["open", "succeeded", "failed", "denied"]
@@ -88,9 +89,7 @@ class Call(Span):
     id: str
     name: str
     arguments: object = None
-    category: Category | None = None
-    paths: tuple[str, ...] = ()
-    exit_code: int | None = None
+    content: CallContent = field(default_factory=lambda: CallContent(None))
     gist: str = ""
     edits: tuple[FileEdit, ...] = ()
     has_detail: bool = False

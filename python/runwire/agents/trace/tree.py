@@ -369,7 +369,7 @@ class TreeBuilder:
         reply = self._reply_goes_on(speaker)
         call = Call(id=fact.id, name=fact.name, **self._here())
         call.arguments, call.end = tools.arguments_of(fact.input), None
-        call.category, call.paths = fact.category, fact.paths or ()
+        call.content.add(fact)
         if self._describes_calls:
             call.edits = tuple(tools.edits_of(call.arguments))
             call.gist = call.edits[0].path if call.edits else tools.gist_of(call.arguments)
@@ -395,8 +395,7 @@ class TreeBuilder:
             call.end = self._current.time if fact.is_timed else None
             self._input(speaker)
         call.name, call.output = fact.tool or call.name, fact.output or call.output
-        if fact.exit_code is not None:
-            call.exit_code = fact.exit_code
+        call.content.add(fact)
         if call.status != "denied":
             call.status = "failed" if fact.is_error else "succeeded"
         return call if is_news else None
@@ -405,10 +404,12 @@ class TreeBuilder:
         if not (known_call := self._calls.get((fact.agent, fact.id))):
             return
         call, speaker, reply = known_call.call, known_call.speaker, known_call.reply
+        call.content.add(fact)
         if fact.edits:  # One script can change several files, one after another.
             paths = {edit.path for edit in fact.edits}
             earlier = call.edits if call.has_detail else ()
-            call.edits = (*(edit for edit in earlier if edit.path not in paths), *fact.edits)
+            kept = (edit for edit in earlier if edit.is_applied or edit.path not in paths)
+            call.edits = tuple(dict.fromkeys((*kept, *fact.edits)))
             call.has_detail = True
         call.gist = fact.gist or (call.edits[0].path if fact.edits else call.gist)
         if fact.times:

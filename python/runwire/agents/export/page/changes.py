@@ -39,7 +39,7 @@ def changes(rows: Iterable[TranscriptRow]) -> Changes:
     for row in sorted((row for row in rows if row.diffs), key=lambda row: row.span.first):
         assert isinstance(row.span, Call)
         for diff in row.diffs:
-            if row.span.status == "succeeded":
+            if row.span.status == "succeeded" or diff.is_applied:
                 by_path.setdefault(diff.path, []).append(Edit(row, diff))
             else:
                 failed.append(Edit(row, diff))

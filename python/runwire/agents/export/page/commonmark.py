@@ -1,57 +1,93 @@
 """Renders a model's Markdown so that nothing in it runs, or is fetched.
 
-Raw HTML and images are shown as they are written, and only a link to the web can be followed.
+pulldown-cmark parses it into events. Only the tags named here are written, and all else is escaped.
+So raw HTML and images show as they are written, and only a link to the web can be followed.
 """
 
 import re
-from collections.abc import Sequence
 from html import escape
+from itertools import cycle
+from typing import Any
 
-from markdown_it import MarkdownIt
-from markdown_it.renderer import RendererHTML
-from markdown_it.token import Token
-from markdown_it.utils import EnvType, OptionsDict
+import pyromark
+from pyromark import Options
 
+_OPTIONS = Options.ENABLE_TABLES | Options.ENABLE_TASKLISTS | Options.ENABLE_STRIKETHROUGH
+_TAGS = {
+    "Paragraph": "p",
+    "BlockQuote": "blockquote",
+    "CodeBlock": "pre",
+    "HtmlBlock": "pre",
+    "Item": "li",
+    "Emphasis": "em",
+    "Strong": "strong",
+    "Strikethrough": "del",
+    "Table": "table",
+    "TableHead": "tr",
+    "TableRow": "tr",
+}
+_EMPTY = {"SoftBreak": "<br>\n", "HardBreak": "<br>\n", "Rule": "<hr>"}
 _WEB = re.compile(r"https?://|mailto:", re.IGNORECASE)
-_DEEPEST = 40
-
-
-class _Renderer(RendererHTML):
-    """Each method replaces the library's for the token of its name."""
-
-    def image(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
-        return escape(f"![{tokens[idx].content}]({tokens[idx].attrs['src']})")
-
-    def link_open(self, tokens: Sequence[Token], idx: int, *_: object) -> str:
-        address = escape(str(tokens[idx].attrs["href"]))
-        if not _WEB.match(address):  # Most often a file on the agent's machine.
-            return f'<a title="{address}">'
-        return f'<a href="{address}" title="{address}" target="_blank" rel="noreferrer">'
-
-    def heading_open(self, tokens: Sequence[Token], idx: int, *_: object) -> str:
-        """The first two levels are the page's own."""
-        token = tokens[idx]
-        return f"<{'/' if token.nesting < 0 else ''}h{min(6, int(token.tag[1]) + 2)}>"
-
-    def td_open(self, tokens: Sequence[Token], idx: int, *_: object) -> str:
-        """The page's security policy allows no `style` attribute."""
-        side = str(tokens[idx].attrs.get("style", "")).removeprefix("text-align:")
-        return f'<{tokens[idx].tag} class="{side}">' if side else f"<{tokens[idx].tag}>"
-
-    heading_close = heading_open
-    th_open = td_open
-
-
-_parser = MarkdownIt(
-    "js-default", {"html": False, "breaks": True, "maxNesting": _DEEPEST}, renderer_cls=_Renderer
-)
-# A definition would vanish from the text, and could repeat a long address without limit.
-_parser.disable("reference")
+_DEEPEST = 50
 
 
 def render(text: str) -> str:
-    tokens = _parser.parse(text)
-    if any(token.level >= _DEEPEST - 1 for token in tokens):  # The parser drops what is deeper.
-        return f"<pre>{escape(text)}</pre>"
-    html: str = _parser.renderer.render(tokens, _parser.options, {})
-    return html
+    pieces: list[str] = []
+    elements = _Elements()
+    event: Any
+    for event in pyromark.events(text, options=_OPTIONS):
+        kind, value = (event, None) if type(event) is str else event.popitem()
+        if kind == "Start":
+            pieces.append(elements.start(*(value.popitem() if type(value) is dict else [value])))
+            # A table's short rows are filled up, so a small text can make very many cells.
+            if len(elements.ends) > _DEEPEST or len(pieces) > 4 * len(text):
+                return f"<pre>{escape(text)}</pre>"
+        elif kind == "End":
+            pieces.append(elements.ends.pop())
+        elif kind == "Code":
+            pieces.append(f"<code>{escape(value)}</code>")
+        elif kind == "TaskListMarker":
+            pieces.append("☑ " if value else "☐ ")
+        else:
+            pieces.append(_EMPTY.get(kind) or escape(value))
+    # A link's definition makes no event, and a line such as `[error]: timeout` is taken for one.
+    encoded = text.encode()
+    for definition in pyromark.reference_definitions(text).values():
+        source = encoded[definition["span"]["start"] : definition["span"]["end"]]
+        pieces.append(f"<p>{escape(source.decode())}</p>")
+    return "".join(pieces)
+
+
+class _Elements:
+    """The elements that are open."""
+
+    def __init__(self) -> None:
+        self.ends: list[str] = []
+        self._alignments = cycle(["None"])
+        self._cell = "td"
+
+    def start(self, name: str, details: Any = None) -> str:
+        """Return the start tag of an element, and keep its end tag."""
+        if name == "Image":
+            self.ends.append(escape(f"]({details['dest_url']})"))
+            return "!["
+        tag, attributes = _TAGS.get(name, "span"), ""
+        match name:
+            case "Heading":  # The first two levels are the page's own.
+                tag = f"h{min(6, int(details['level'][1]) + 2)}"
+            case "List":
+                tag, attributes = ("ul", "") if details is None else ("ol", f' start="{details}"')
+            case "Link":
+                address = escape(details["dest_url"])
+                tag, attributes = "a", f' title="{address}"'
+                if _WEB.match(address):  # Most others name a file on the agent's machine.
+                    attributes += f' href="{address}" target="_blank" rel="noreferrer"'
+            case "Table":
+                self._alignments = cycle(details)
+            case "TableHead" | "TableRow":
+                self._cell = "th" if name == "TableHead" else "td"
+            case "TableCell":
+                tag, attributes = self._cell, f' class="align-{next(self._alignments).lower()}"'
+        # The line break keeps words apart for the search.
+        self.ends.append(f"</{tag}>\n" if tag in ("p", "li", "th", "td") else f"</{tag}>")
+        return f"<{tag}{attributes}>"

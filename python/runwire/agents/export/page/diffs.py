@@ -20,6 +20,7 @@ class Diff(NamedTuple):
     """Lines that have one style, with that style. Empty where the stream only names the file."""
     added: int = 0
     removed: int = 0
+    is_applied: bool = False
 
 
 def diff(edit: FileEdit, path: str) -> Diff:
@@ -31,7 +32,7 @@ def diff(edit: FileEdit, path: str) -> Diff:
             lines, styles = lines[hunk:], styles[hunk:]  # The header only names the file again.
     by_style = groupby(zip(styles, lines, strict=True), key=lambda pair: pair[0])
     stretches = [(style, "\n".join(line for _, line in pairs)) for style, pairs in by_style]
-    return Diff(path, stretches, styles.count("add"), styles.count("remove"))
+    return Diff(path, stretches, styles.count("add"), styles.count("remove"), edit.is_applied)
 
 
 def _lines(text: str) -> list[str]:

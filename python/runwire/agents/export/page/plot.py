@@ -12,10 +12,10 @@ _MAX_COLUMNS = 125
 
 
 class Column(NamedTuple):
-    x: float
-    width: float
-    height: float
-    pale_height: float
+    """Its shapes are SVG paths."""
+
+    shape: str
+    pale_shape: str
     is_subagent: bool
     link: str
     title: str
@@ -72,12 +72,13 @@ def _plot(values: list[_Value], notices: list[tuple[int, str, str]]) -> Plot | N
     for start in range(0, len(values), share):
         among = values[start : start + share]
         value, width = max(among, key=lambda value: value.amount), pitch * len(among)
+        base = f"M{start * pitch + width * 0.1:.1f} {HEIGHT}h{width * 0.8:.1f}"
+        height = max(1, HEIGHT * value.amount / peak.amount)
+        pale_height = HEIGHT * value.pale_amount / peak.amount
         columns.append(
             Column(
-                round(start * pitch + width * 0.1, 1),
-                round(width * 0.8, 1),
-                round(max(1, HEIGHT * value.amount / peak.amount), 1),
-                round(HEIGHT * value.pale_amount / peak.amount, 1),
+                f"{base}v-{height:.1f}h-{width * 0.8:.1f}z",
+                f"{base}v-{pale_height:.1f}h-{width * 0.8:.1f}z" if pale_height else "",
                 value.row.depth > 0,
                 value.row.id,
                 f"Step {value.row.number}: {value.label}{value.remark}",

@@ -16,7 +16,7 @@ from runwire.text.wording import counted
 MAX_CHARACTERS = 200_000
 _LINE = 90
 """About how many characters fill a line."""
-_TALL_OUTPUT, _TALL_REPLY, _TALL_DIFF = 22, 60, 60
+_TALL_OUTPUT, _TALL_ANSWER, _TALL_REPLY, _TALL_DIFF = 22, 36, 60, 60
 """In lines. Each is well above what the style sheet shows of a folded text."""
 
 
@@ -36,7 +36,7 @@ def markdown(text: str) -> Markup:
 
 def whole_markdown(text: str) -> Markup:
     """For the answer, which is never cut, and must leave room for what is below it."""
-    return _block(_rendered(text), "markdown", _is_taller(text, _TALL_OUTPUT))
+    return _block(_rendered(text), "markdown", _is_taller(text, _TALL_ANSWER))
 
 
 def stretches(styled: Sequence[tuple[str, str]]) -> Markup:

@@ -18,7 +18,7 @@ GIST_WIDTH = 200
 
 
 class TranscriptRow(Struct, gc=False):
-    """One step. The fields from `gist` on are those of a call, and then those of a request."""
+    """One step. Only a call has diffs and arguments, and only a request has a cost."""
 
     id: str
     number: int
@@ -27,6 +27,7 @@ class TranscriptRow(Struct, gc=False):
     span: Span
     is_failure: bool
     gist: str = ""
+    """A call or a request, in one line."""
     diffs: tuple[Diff, ...] = ()
     arguments: tuple[tuple[str, str], ...] = ()
     """Those that neither the gist nor a diff shows."""
@@ -63,7 +64,7 @@ class Transcript:
                 case Call():
                     _describe_call(row, span, project)
                 case Reply():
-                    _price(row, span, prices)
+                    _describe_request(row, span, prices)
                 case Words(role="prompt") if agent is root or agent.is_job:
                     self.prompts.append(row)
                 case Notice(kind="failure") if agent is root:
@@ -81,7 +82,7 @@ class Transcript:
         return places[at - 1][1] if at else None
 
 
-def _price(row: TranscriptRow, reply: Reply, prices: Prices) -> None:
+def _describe_request(row: TranscriptRow, reply: Reply, prices: Prices) -> None:
     """Many streams state a cost only for the whole run. Their requests get the list price."""
     assert reply.request
     request = replace(reply.request, model=reply.model, cost=reply.cost)
@@ -89,24 +90,38 @@ def _price(row: TranscriptRow, reply: Reply, prices: Prices) -> None:
     if request.cost is not None:
         at_least = "+" if request.lower_bound & COST else ""
         row.cost, row.shown_cost = request.cost, f"~{display.dollars(request.cost)}{at_least}"
+    parts = [
+        reply.model or "request",
+        f"{request.input:,} in" + (f" ({request.cached:,} cached)" if request.cached else ""),
+        f"{request.output:,}{'+' if request.may_lack_output else ''} out",
+        display.brief_duration(reply.duration_ms or None),
+    ]
+    row.gist = " · ".join(filter(None, parts))
 
 
 def _describe_call(row: TranscriptRow, call: Call, project: str | None) -> None:
-    row.diffs = tuple(diff(edit, _relative(edit.path, project)) for edit in call.edits)
-    if call.category == "edit":
-        shown_paths = {each.path for each in row.diffs}
-        row.diffs += tuple(Diff(path, []) for path in call.paths if path not in shown_paths)
-    if row.diffs and call.category != "shell":
+    content, gist = call.content, call.gist
+    if call.edits:
+        row.diffs = tuple(diff(edit, _edited(edit.path, call, project)) for edit in call.edits)
+    elif content.category == "edit":
+        row.diffs = tuple(Diff(path, []) for path in content.paths)
+    if row.diffs and not content.commands:
         gist = ", ".join(dict.fromkeys(each.path for each in row.diffs))
-    elif call.category != "shell" and _relative(call.gist, project) in call.paths:
-        gist = _relative(call.gist, project)
-    else:
-        gist = call.gist
+    elif project and gist.startswith(project) and not content.commands:
+        gist = _relative(gist, project)
     row.gist = display.one_line(gist, GIST_WIDTH)
     shown = {row.gist, *(text for edit in call.edits for text in (edit.path, edit.old, edit.new))}
     members = call.arguments if isinstance(call.arguments, dict) else {"input": call.arguments}
     texts = ((name, _text(value)) for name, value in members.items() if value is not None)
     row.arguments = tuple((name, text) for name, text in texts if text not in shown)
+
+
+def _edited(stated: str, call: Call, project: str | None) -> str:
+    """A relative path starts where the call was made, and the call's own paths allow for that."""
+    path = _relative(stated, project)
+    if path in call.content.paths or path != _relative(stated, None):
+        return path
+    return next((known for known in call.content.paths if known.endswith(f"/{path}")), path)
 
 
 def _relative(path: str, project: str | None) -> str:
