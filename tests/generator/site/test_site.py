@@ -10,7 +10,7 @@ import pytest
 
 import runwire
 from runwire.catalog import built_in_names
-from tests.browser import chromium, expect, photograph
+from tests.browser import assert_on_screen, expect, launched, photograph
 from tests.support import AWKWARD, ROOT, cli, record, write_json
 
 pytestmark = pytest.mark.slow
@@ -65,7 +65,7 @@ def site(folder):
 
 @pytest.fixture(scope="module")
 def browser():
-    with chromium() as browser:
+    with launched("chromium") as browser:
         yield browser
 
 

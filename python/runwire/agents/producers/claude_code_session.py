@@ -359,7 +359,9 @@ class ClaudeCodeSessionProducer(Producer):
             if said.startswith(GO_ON) and not event.is_sidechain:
                 self._is_cut = True  # The reply's own lines need not say so.
             # Only a command that the model carries out begins so. One such as `/clear` does not.
-            elif self.detail is TRACE and said.startswith("<command-message>") and not event.is_meta:
+            elif (
+                self.detail is TRACE and said.startswith("<command-message>") and not event.is_meta
+            ):
                 found.append(facts.Prompt(" ".join(_COMMAND_PART.findall(said)).strip()))
         else:
             self._replies.note_prompt(speaker)

@@ -36,7 +36,7 @@ def render(text: str) -> str:
     elements = _Elements()
     event: Any
     for event in pyromark.events(text, options=_OPTIONS):
-        kind, value = (event, None) if type(event) is str else event.popitem()
+        kind, value = (event, "") if type(event) is str else event.popitem()
         if kind == "Start":
             pieces.append(elements.start(*(value.popitem() if type(value) is dict else [value])))
             # A table's short rows are filled up, so a small text can make very many cells.

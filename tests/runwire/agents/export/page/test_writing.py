@@ -1,0 +1,72 @@
+"""What can be told of a page without a browser."""
+
+import re
+
+import pytest
+
+from runwire.agents.export.page import commonmark, render
+from runwire.input import folders
+from tests.support import EXAMPLES, cli, outside, recordings, stream_id
+
+WEB_LINK = 'title="https://a.example/" href="https://a.example/" target="_blank" rel="noreferrer"'
+
+
+@pytest.mark.parametrize(
+    ("markdown", "html"),
+    [
+        ("# A *b*", "<h3>A <em>b</em></h3>"),
+        ("3. `<a>`", '<ol start="3"><li><code>&lt;a&gt;</code></li></ol>'),
+        ("- [x] ~~done~~", "<ul><li>☑ <del>done</del></li></ul>"),
+        ("```html\n<p>\n```", "<pre>&lt;p&gt;</pre>"),
+        ("<script>x</script>", "<pre>&lt;script&gt;x&lt;/script&gt;</pre>"),
+        ("![a](b.png)", "<p>![a](b.png)</p>"),
+        ("[a](https://a.example/)", f"<p><a {WEB_LINK}>a</a></p>"),
+        ('[a](javascript:"x")', '<p><a title="javascript:&quot;x&quot;">a</a></p>'),
+        ("[error]: timeout", "<p>[error]: timeout</p>"),
+        (">" * 60 + "deep", f"<pre>{'&gt;' * 60}deep</pre>"),
+    ],
+)
+def test_markdown(markdown, html):
+    assert commonmark.render(markdown).replace("\n", "") == html
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    [
+        f"[a]: https://a.example/{'x' * 20_000}\n\n" + "[a] " * 5000,
+        "|a" * 300 + "\n" + "|-" * 300 + "\n" + "b\n" * 300,
+    ],
+    ids=["one address many times", "rows that are filled up"],
+)
+def test_markdown_does_not_swell(markdown):
+    assert len(commonmark.render(markdown)) < 20 * len(markdown)
+
+
+@pytest.mark.slow
+def test_the_page_is_private_and_the_input_is_not_overwritten(tmp_path):
+    stream, path = (EXAMPLES / "failed-run.jsonl").read_bytes(), tmp_path / "run.log"
+    path.write_bytes(stream)
+    assert cli("view", path, "--out", path).returncode == 2
+    assert path.read_bytes() == stream
+    assert cli("view", path, "--out", tmp_path / "run.html").returncode == 0
+    assert (tmp_path / "run.html").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::runwire.StreamWarning")
+@pytest.mark.parametrize(
+    "sources",
+    [
+        [EXAMPLES / "streams"],
+        [path for _, path in recordings()] or [EXAMPLES / "failed-run.jsonl"],
+        *([folder] for folder in outside("recordings/*-session")),
+        *([folder] for folder in outside("outside/session-logs/*-session")),
+    ],
+    ids=lambda sources: stream_id(sources[0]),
+)
+def test_every_link_on_the_page_of_the_recordings_has_one_target(sources):
+    html = b"".join(render(folders.expand(sources), None, None, 1 << 26)).decode()
+    body = html[html.index("<body") : html.rindex("<script>")]
+    ids = re.findall(r'<[^<>]* id="([^"]+)"', body)
+    assert len(set(ids)) == len(ids)
+    assert set(re.findall(r'<a [^<>]*href="#([^"]+)"', body)) <= set(ids)
