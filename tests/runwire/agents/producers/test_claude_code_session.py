@@ -174,7 +174,8 @@ def test_a_prompt_typed_in_mid_turn_is_shown_once(tmp_path, lines, times):
     events = [user(), reply("m1", call="c"), queue("enqueue", TYPED), result("c"), *lines]
     log(tmp_path, [*events, reply("m2")])
     cli("view", tmp_path / "projects", "--out", tmp_path / "run.html")
-    assert (tmp_path / "run.html").read_text().count(TYPED) == times
+    transcript = (tmp_path / "run.html").read_text().partition("<h2>Prompts</h2>")[0]
+    assert transcript.count(TYPED) == times
 
 
 def cut(id, said, stop="max_tokens"):

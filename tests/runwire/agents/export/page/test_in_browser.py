@@ -58,7 +58,7 @@ def many_runs(written):
         del run.events[0]["written_at"]
         run.hear(f"Task {n}")
         for step in range(n % 7 + 2):
-            [call] = run.say(("Bash", {"command": f"check {n}-{step}"}))
+            [call] = run.say(("Bash", {"command": f"check {n}-{step}"}), size=1000 + 5 * n)
             run.answer(call, "fine")
         streams.append(run.end("Over.", is_error=n % 5 == 0, cost=n * 37 % 106 / 10))
     return written(*streams)
@@ -128,7 +128,7 @@ def test_the_first_screen_of_a_failed_run(page, written):
 def test_replies_and_the_answer_are_markdown(page, written):
     text = (
         f"## Plan\n\n{'Words of a paragraph. ' * 20}\n\n```py\nx = 1\n```\n\n"
-        "<b>raw</b> ![alt](x.png) [run](javascript:alert(1))\n\n" + "- item\n" * 20 + "- last"
+        "<b>raw</b> ![alt](x.png) [run](javascript:alert(1))\n\n" + "- item\n" * 16 + "- last"
     )
     run = Run()
     run.say(text)

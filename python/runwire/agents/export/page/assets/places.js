@@ -116,7 +116,10 @@ function showTarget() {
   const target = linked?.closest(".view") ? linked : document.querySelector(".view");
   showPanelOf(target);
   setCurrent(null);
-  if (target.matches(".view")) return scrollTo(0, 0);
+  if (target.matches(".view")) {
+    target.scrollIntoView(); // Or Firefox goes back to where the last view was scrolled to.
+    return scrollTo(0, 0);
+  }
   layOutAround(target.closest(".steps") ?? target.querySelector(".steps"));
   target.querySelector(":scope.step > details")?.setAttribute("open", "");
   target.scrollIntoView();
