@@ -8,11 +8,12 @@ from runwire import Finding, Report, SourceError
 from runwire.text.escaping import annotation, printable
 from runwire.text.wording import counted
 from runwire.validation.rules import SEVERITIES
-from runwire_cli.terminal import coloured, print_json
+from runwire_cli.terminal import coloured, complain, print_json
 
 Format: TypeAlias = Literal["text", "json", "github"]
 
 SHOWN_NOTES = 10
+_RULES_OF_CONTEXT = ("missing-start", "missing-end", "unopened", "unclosed")
 
 
 def show(
@@ -30,6 +31,14 @@ def show(
         if not was_live:
             _print_findings(_LINES[format], reports, all_notes)
         print(_summary(reports, len(failures)))
+        if format == "text" and _is_lone_event(reports):
+            complain("to check an event without its stream, add --events-only")
+
+
+def _is_lone_event(reports: list[Report]) -> bool:
+    """Such as an example from the reference, which breaks stream rules just by being alone."""
+    rules = {finding.rule for finding in reports[0]}
+    return len(reports) == reports[0].events == 1 and not rules.isdisjoint(_RULES_OF_CONTEXT)
 
 
 def live_printer(format: Format) -> Callable[[Finding], None]:

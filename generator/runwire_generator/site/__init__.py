@@ -13,12 +13,15 @@ from typing import Any
 
 from runwire.catalog import Catalog, event_schema
 from runwire.errors import RunwireError
-from runwire.paths import MAX_FOLDER_DEPTH, entries_under, resolved
+from runwire.paths import entries_under, resolved
 from runwire.replacing import replace_all
 from runwire_generator.files import first_link, not_ours, refuse_links
+from runwire_generator.site import search
 from runwire_generator.site.finishing import ASSETS, FROM_DISK, finish
+from runwire_generator.site.manual import copy_manual, heading_of
 from runwire_generator.targets import docs
-from runwire_generator.targets.docs.book import SCHEMA_FILE, folder_of
+from runwire_generator.targets.docs.book import SCHEMA_FILE, saved_name
+from runwire_generator.targets.docs.titles import folder_of, title_of
 
 _LISTING = ".runwire-site"
 """Names the files of the last build. Pages and assets cannot carry a mark of their own."""
@@ -44,26 +47,36 @@ def build_site(catalogs: Sequence[Catalog], out: Path, manual: Path | None = Non
     with tempfile.TemporaryDirectory() as project:
         source = Path(project, "docs")
         prefix = "reference/" if manual else ""
-        navigation = _copy_manual(manual, source, out) if manual else []
+        manual_pages = copy_manual(manual, source, out) if manual else []
         pages, entries = docs.reference(catalogs, is_for_site=True)
-        schemas = {
-            f"{folder_of(c)}/{SCHEMA_FILE}": json.dumps(event_schema(c), indent=2) for c in catalogs
-        }
-        for name, text in (pages | schemas).items():
+        for name, text in (pages | _schemas(catalogs)).items():
             (source / prefix / name).parent.mkdir(parents=True, exist_ok=True)
             (source / prefix / name).write_bytes(text.encode())
         (source / "assets").mkdir(exist_ok=True)
         for name in ("runwire.css", "runwire.js"):
             shutil.copy(ASSETS / name, source / "assets")
-        reference = _navigation(catalogs, list(pages), prefix)
-        navigation += [{"Reference": reference}] if manual else reference
+        navigation = _navigation(catalogs, list(pages), prefix)
         if manual:
-            title = _title(source / "index.md")
+            own = ({page.title: page.path} for page in manual_pages)
+            navigation = [{"Home": "index.md"}, *own, {"Reference": navigation}]
+            title = heading_of(source / "index.md")
         else:
-            title = "Events" if len(catalogs) > 1 else catalogs[0].name
+            title = "Events" if len(catalogs) > 1 else title_of(catalogs[0])
         files = _built(Path(project), _settings(title, navigation))
-    finish(files, title, [entry._replace(page=prefix + entry.page) for entry in entries])
+    finish(files, title)
+    entries = [entry._replace(page=prefix + entry.page) for entry in entries]
+    search.extend(files, entries, manual_pages)
     return _publish(files, out)
+
+
+def _schemas(catalogs: Sequence[Catalog]) -> dict[str, str]:
+    """Each comes as a script too, by which `runwire.js` saves it when the site is on disk."""
+    files = {}
+    for catalog in catalogs:
+        name = f"{folder_of(catalog)}/{SCHEMA_FILE}"
+        files[name] = json.dumps(event_schema(catalog), indent=2)
+        files[f"{name}.js"] = f"saveFile(...{json.dumps([saved_name(catalog), files[name]])});\n"
+    return files
 
 
 def _built(project: Path, settings: dict[str, Any]) -> dict[str, bytes]:
@@ -106,31 +119,6 @@ def _settings(title: str, navigation: list[Any]) -> dict[str, Any]:
     }
 
 
-def _copy_manual(manual: Path, source: Path, out: Path) -> list[Any]:
-    """Copy a manual, and return its pages in the order in which its index links to them."""
-    if not (manual / "index.md").is_file():
-        raise RunwireError(f"{manual}: a manual needs an index.md")
-    left_out = {resolved(manual / "reference"), resolved(out)}
-
-    def ignored(folder: str, names: list[str]) -> list[str]:
-        way = Path(folder).relative_to(manual)
-        if len(way.parts) > MAX_FOLDER_DEPTH:
-            raise RunwireError(f"{manual}: folders nest more than {MAX_FOLDER_DEPTH} deep")
-        if resolved(Path(folder)) in (resolved(manual / above) for above in way.parents):
-            raise RunwireError(f"{folder}: a link leads round in a loop")
-        return [name for name in names if resolved(Path(folder, name)) in left_out]
-
-    shutil.copytree(manual, source, ignore=ignored)
-    linked = re.findall(r"\]\(([\w/-]+\.md)", (source / "index.md").read_text(encoding="utf-8"))
-    pages = [page for page in dict.fromkeys(linked) if (source / page).is_file()]
-    return [{"Home": "index.md"}, *({_title(source / page): page} for page in pages)]
-
-
-def _title(page: Path) -> str:
-    heading = re.search(r"^# (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
-    return heading[1] if heading else page.stem
-
-
 def _navigation(catalogs: Sequence[Catalog], pages: list[str], prefix: str) -> list[Any]:
     def section(catalog: Catalog) -> list[Any]:
         own = [page for page in pages if page.startswith(f"{folder_of(catalog)}/")]
@@ -139,7 +127,7 @@ def _navigation(catalogs: Sequence[Catalog], pages: list[str], prefix: str) -> l
         shown = firsts if len(firsts) <= _MOST_IN_MENU else firsts[-1:]
         return [prefix + own[0], *({Path(page).stem: prefix + page} for page in shown)]
 
-    sections = [{catalog.name: section(catalog)} for catalog in catalogs]
+    sections = [{title_of(catalog): section(catalog)} for catalog in catalogs]
     return [f"{prefix}index.md", *sections, {"Rules": f"{prefix}rules.md"}]
 
 

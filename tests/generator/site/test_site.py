@@ -1,6 +1,8 @@
 """Opens the site in a browser. Set RUNWIRE_SCREENSHOTS to a folder to keep pictures of it."""
 
+import json
 import re
+import shlex
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -8,9 +10,8 @@ from pathlib import Path
 
 import pytest
 
-import runwire
 from runwire.catalog import built_in_names
-from tests.browser import assert_on_screen, expect, launched, photograph
+from tests.browser import expect, launched, photograph
 from tests.support import AWKWARD, ROOT, cli, record, write_json
 
 pytestmark = pytest.mark.slow
@@ -105,8 +106,31 @@ def test_search_leads_to_the_row(site, page, name):
     page.goto(site)
     first_result(page, name).click()
     expect(page.locator("tr:has(:target) td").first).to_have_text(name)
-    expect(page.locator("tr:has(:target)")).to_be_in_viewport()
+    assert_on_screen(page.locator("tr:has(:target)"))
     photograph(page, "row")
+
+
+@pytest.mark.parametrize("option", ["--events-only", "--max-cost"])
+def test_search_finds_an_option(site, page, option):
+    page.goto(site)
+    first_result(page, option).click()
+    expect(page.locator("code", has_text=option).first).to_be_attached()
+    assert_on_screen(page.locator(":target"))
+
+
+def test_search_finds_the_guide_to_a_command_first(site, page):
+    page.goto(site)
+    first_result(page, "validate").click()
+    expect(page).to_have_url(re.compile("/validating/index.html"))
+    assert_on_screen(page.locator("h1"))
+
+
+def test_a_rule_leads_to_its_row(site, page):
+    page.goto(f"{site}reference/anthropic-messages/")
+    expect(page.locator("article")).to_contain_text("/delta/stop_reason is null")
+    page.get_by_role("link", name="missing-end").first.click()
+    expect(page.locator("tr:has(:target) td").first).to_have_text("missing-end")
+    assert_on_screen(page.locator("tr:has(:target)"))
 
 
 def test_it_works_from_disk(folder, page):
@@ -123,8 +147,11 @@ def test_it_works_from_disk(folder, page):
 def test_copies_can_be_used_as_they_are(site, page):
     page.goto(f"{site}reference/codex/kinds/item/")
     line = copied(page, page.locator(".language-json").first)
-    report = runwire.validate(line.encode())
-    assert (line.count("\n"), report.catalog, report.ok) == (0, "codex", True)
+    assert "\n" not in line
+    assert "--events-only" in cli("validate", input=line).stderr
+    _, *arguments = shlex.split(page.locator("code", has_text="runwire validate").inner_text())
+    done = cli(*arguments, input=line)
+    assert (done.stdout, done.stderr) == ("Checked 1 event in 1 stream (codex): no findings\n", "")
     page.goto(f"{site}agents/")
     command = "runwire convert docs/examples/streams/codex.jsonl | jq -r .kind | uniq"
     assert copied(page, page.locator(".language-console").first) == command
@@ -183,15 +210,81 @@ def test_no_page_is_heavy(folder):
     assert max(page.stat().st_size for page in folder.rglob("*.html")) < 200_000
 
 
-def test_dark_mode_and_schema_download(site, page):
+def test_dark_mode(site, page):
     page.goto(f"{site}reference/codex/")
     page.get_by_title("Switch to dark mode").click()
     expect(page.locator("body")).to_have_attribute("data-md-color-scheme", "slate")
     photograph(page, "dark")
-    address = page.get_by_role("link", name="Download the JSON Schema").evaluate(
-        "link => link.href"
+
+
+@pytest.mark.parametrize("is_on_disk", [False, True])
+def test_download_saves_a_file_named_after_its_catalog(site, folder, page, is_on_disk):
+    page.goto(f"{f'{folder.as_uri()}/' if is_on_disk else site}reference/codex/index.html")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download the JSON Schema").click()
+    assert download.value.suggested_filename == "codex.schema.json"
+    assert json.loads(download.value.path().read_bytes())["title"] == "codex"
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_no_name_breaks_in_a_table(site, page, width):
+    broken_words = """() => {
+      const broken = [];
+      const texts = document.createTreeWalker(document.querySelector("article"), NodeFilter.SHOW_TEXT);
+      while (texts.nextNode()) {
+        if (!texts.currentNode.parentElement.closest("td")) continue;
+        for (const word of texts.currentNode.data.matchAll(/\\w+/g)) {
+          const range = new Range();
+          range.setStart(texts.currentNode, word.index);
+          range.setEnd(texts.currentNode, word.index + word[0].length);
+          if (range.getClientRects().length > 1) broken.push(word[0]);
+        }
+      }
+      return broken;
+    }"""
+    page.set_viewport_size({"width": width, "height": 800})
+    for path in ("reference/claude-code/types/", "reference/codex/kinds/item/", "validating/"):
+        page.goto(site + path)
+        assert page.evaluate(broken_words) == []
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_the_copy_button_can_be_seen_and_hit_on_a_phone(site, page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(f"{site}validating/")
+    button = page.get_by_title("Copy to clipboard").first
+    text_colour = page.locator("article p").first.evaluate("p => getComputedStyle(p).color")
+    expect(button).to_have_css("color", text_colour)
+    assert min(button.bounding_box()[side] for side in ("width", "height")) >= 44
+
+
+def test_pointers_awkward_names_and_every_form_of_link(tmp_path, page):
+    events = {name: record(["type"], type={"const": name.lower()}) for name in ("Sent", "Heard")}
+    api = write_json(tmp_path / "api.json", {"$defs": events})
+    named = [write_json(tmp_path / f"{n}.json", events["Sent"]) for n in ("rules", "templates")]
+    pages = {
+        "index.md": "# Own\n\n[b](./b.md#b), [c](c.v2.md), [d](d%20e.md), [f][f], `[g](g.md)`\n\n"
+        "- [Tuning](more/h.md) has `tune`\n\n[f]: f.md\n",
+        "b.md": "# B\n\nPass `--out` to tune it.\n\n## Tuned output\n\nTune the output.",
+        **{name: f"# {name}" for name in ("c.v2.md", "d e.md", "f.md", "g.md", "more/h.md")},
+    }
+    for name, text in pages.items():
+        (tmp_path / "manual" / name).parent.mkdir(exist_ok=True)
+        (tmp_path / "manual" / name).write_text(text)
+    catalogs, out = [f"{api}#/$defs/{name}" for name in events] + named, tmp_path / "site"
+    done = cli("docs", *catalogs, "--site", "--manual", tmp_path / "manual", "--out", out)
+    assert done.returncode == 0, done.stderr
+    page.goto((out / "index.html").as_uri())
+    expect(page.locator(".md-nav--primary a.md-nav__link:visible")).to_have_text(
+        ["Home", "B", "c.v2.md", "d e.md", "f.md", "more/h.md", "Reference"]
     )
-    assert page.request.get(address).json()["title"] == "codex"
+    for query, heading in {"--out": "B", "tune": "more/h.md"}.items():
+        first_result(page, query).click()
+        expect(page.locator("h1")).to_contain_text(heading)
+    for title in ("api Sent", "api Heard", "rules", "templates"):
+        page.goto((out / "reference/index.html").as_uri())
+        page.locator("td").get_by_role("link", name=title).click()
+        expect(page).to_have_title(f"{title} - Own")
 
 
 def test_descriptions_stay_text(site, page):

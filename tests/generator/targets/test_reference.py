@@ -8,7 +8,7 @@ from runwire.catalog import built_in_names, event_schema
 from runwire_generator.descriptions import described
 from runwire_generator.targets import docs
 from tests.reference_validator import reference_validator
-from tests.support import outside, record, stream_id, write_json
+from tests.support import ROOT, outside, record, stream_id, write_json
 
 pytestmark = pytest.mark.filterwarnings("ignore::runwire.CatalogWarning")
 
@@ -43,6 +43,29 @@ def test_unions_list_their_variants(tmp_path):
     assert "It is exactly one of these, told by `via`." in text
     for row in ("| `web` | object", "| having `id` | object", "| being null | null"):
         assert row in text
+
+
+def test_a_variant_has_the_tag_that_its_union_adds_and_a_link_back(tmp_path):
+    variants = [
+        record(["via"], via={"const": name.lower()}) | {"allOf": [{"$ref": f"#/$defs/{name}"}]}
+        for name in ("File", "Web")
+    ]
+    web = record(via={"type": "string"})
+    definitions = {"Source": {"oneOf": variants}, "File": record(path={}), "Web": web}
+    text = reference(tmp_path, record(x={"$ref": "#/$defs/Source"}) | {"$defs": definitions})
+    file, web = (text.partition(f"## {name}\n")[2].partition("## ")[0] for name in ("File", "Web"))
+    assert 'It is a variant in [Source](types.md#source), where `via` is `"file"`.' in file
+    assert '| `via` | `"file"` | required in [Source](types.md#source) |' in file
+    assert 'where `via` is `"web"`' in web
+    assert web.count("| `via` |") == 1
+
+
+def test_each_link_to_a_rule_has_its_anchor():
+    pages = {path: path.read_text() for path in (ROOT / "docs/reference").rglob("*.md")}
+    linked = set(re.findall(r"rules\.md#([\w-]+)", "".join(pages.values())))
+    anchors = set(re.findall(r'<a id="([\w-]+)">', pages[ROOT / "docs/reference/rules.md"]))
+    assert "missing-start" in linked
+    assert linked <= anchors
 
 
 def test_names_are_those_of_each_language(tmp_path):

@@ -8,6 +8,7 @@ import runwire
 from runwire.bindings.codec import dump
 from runwire.catalog import event_schema
 from runwire_generator.targets import docs
+from runwire_generator.targets.docs.titles import folder_of
 from tests import oracle
 from tests.random_schemas import DRAFTS
 from tests.support import outside, stream_id, verdicts, write_json
@@ -53,5 +54,5 @@ def test_real_schema(file, pointer):
     printed = oracle.of_schema(event_schema(catalog))
     assert all(printed(json.loads(line)) for line in good)
     assert [json.loads(dump(e)) for e in runwire.read(good, catalog)] == [*map(json.loads, good)]
-    overview = docs.render([catalog])[f"{catalog.name}/index.md"]
+    overview = docs.render([catalog])[f"{folder_of(catalog)}/index.md"]
     assert all(kind in overview for kind in catalog.kinds)

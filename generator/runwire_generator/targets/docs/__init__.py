@@ -10,8 +10,9 @@ from runwire_generator.descriptions import summary
 from runwire_generator.lint import LINTS
 from runwire_generator.markdown import text
 from runwire_generator.rendering import mark
-from runwire_generator.targets.docs.book import Book, folder_of
+from runwire_generator.targets.docs.book import Book
 from runwire_generator.targets.docs.layout import Layout, Row, SearchEntry, Section, Table
+from runwire_generator.targets.docs.titles import folder_of, title_of
 
 _SEVERITIES = """\
 An error means that the stream breaks its format, a warning that something is amiss, and a note
@@ -29,8 +30,13 @@ def render(catalogs: Sequence[Catalog]) -> dict[str, str]:
 
 def reference(catalogs: Sequence[Catalog], *, is_for_site: bool) -> Reference:
     """On a site each row has an anchor, and each overview links to a schema file beside it."""
-    if len({folder_of(catalog).lower() for catalog in catalogs}) < len(catalogs):
-        raise RunwireError("two of the catalogs have the same name, or differ only in its case")
+    by_folder: dict[str, int] = {}
+    for index, catalog in enumerate(catalogs):
+        if (first := by_folder.setdefault(folder_of(catalog).lower(), index)) != index:
+            raise RunwireError(
+                f"{catalogs[first].location} and {catalog.location} have the same name, or differ "
+                "only in its case: rename one, or give it a manifest with a `name`"
+            )
     layouts = [Layout(marks_rows=is_for_site) for _ in range(len(catalogs) + 1)]
     layouts[0].add("index.md", "Reference", [_index(catalogs)])
     layouts[0].add("rules.md", "Rules", _rules())
@@ -50,7 +56,7 @@ def _index(catalogs: Sequence[Catalog]) -> Section:
     rows = [
         Row(
             [
-                f"[{text(c.name)}]({folder_of(c)}/index.md)",
+                f"[{text(title_of(c))}]({folder_of(c)}/index.md)",
                 str(len(c.kinds)),
                 summary(c.description),
             ],
@@ -67,6 +73,7 @@ def _rules() -> list[Section]:
         Row(
             [f"`{name}`", rule.severity or "set by the catalog", rule.purpose],
             SearchEntry(name, rule.purpose, ("Rules",)),
+            anchor=name,
         )
         for name, rule in RULES.items()
     ]

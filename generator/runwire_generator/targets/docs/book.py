@@ -16,7 +16,6 @@ from runwire.documents.nodes import (
     required_names,
 )
 from runwire.documents.validators import value_validator
-from runwire.paths import is_device_name
 from runwire.samples import events
 from runwire.samples.kinds import lone_event
 from runwire.samples.sampler import NO_VALUE, Sampler
@@ -26,7 +25,8 @@ from runwire_generator.markdown import code, text
 from runwire_generator.targets.docs import plain_words
 from runwire_generator.targets.docs.layout import Layout, Row, Section, Slugs, Table, link
 from runwire_generator.targets.docs.names import Names
-from runwire_generator.targets.docs.tables import Tables
+from runwire_generator.targets.docs.tables import FIELD_HEAD, Tables
+from runwire_generator.targets.docs.titles import folder_of, portable, title_of
 
 SCHEMA_FILE = "schema.json"
 _LONGEST_COLOURED = 3000
@@ -40,12 +40,12 @@ class Book:
     def __init__(self, catalog: Catalog, layout: Layout, *, has_schema: bool) -> None:
         self._catalog, self._layout, self._has_schema = catalog, layout, has_schema
         self._names = Names(catalog)
-        self._tables = Tables(catalog.name, self._names)
+        self._tables = Tables(title_of(catalog), self._names)
         self._sampler = Sampler()
         self._is_valid = value_validator(event_schema(catalog)).is_valid
 
     def write(self) -> None:
-        catalog, add, name = self._catalog, self._layout.add, text(self._catalog.name)
+        catalog, add, name = self._catalog, self._layout.add, text(title_of(self._catalog))
         folder = folder_of(catalog)
         add(f"{folder}/index.md", name, list(self._overview()))
         families: dict[str, list[Kind]] = {}
@@ -56,10 +56,8 @@ class Book:
         anchor_of = {kind: anchors.new(kind) for kind in catalog.kinds}
         for family, kinds in families.items():
             page = portable(pages.new(portable(family) or "events"))
-            opening = Section(
-                "", ["The [overview](../index.md) has the envelope and the stream rules."]
-            )
-            sections = [opening, *(self._kind(kind, anchor_of[kind.name]) for kind in kinds)]
+            sections = [Section("", [self._opening_of_kinds()])]
+            sections += (self._kind(kind, anchor_of[kind.name]) for kind in kinds)
             add(
                 f"{folder}/kinds/{page}.md",
                 f"{name}: {text(family) + ' ' if family else ''}events",
@@ -68,6 +66,17 @@ class Book:
         if types := self._types():
             opening = Section("", ["Bindings have each under this name, unless another is given."])
             add(f"{folder}/types.md", f"{name}: shared types", [opening, *types])
+
+    def _opening_of_kinds(self) -> str:
+        catalog = self._catalog
+        said = "The [overview](../index.md) has the envelope and the stream rules."
+        if catalog.main_envelope.rules.are_any or catalog.main_envelope.framing:
+            name = catalog.name if catalog.is_built_in else "CATALOG"
+            said += (
+                " An example is one event and no whole stream, so check it with "
+                f"`runwire validate --events-only --catalog {name}`."
+            )
+        return said
 
     def _overview(self) -> Iterator[Section]:
         catalog = self._catalog
@@ -79,15 +88,16 @@ class Book:
                 "never an error."
             )
         if self._has_schema:
-            opening.append(f"[Download the JSON Schema]({SCHEMA_FILE}) of an event.")
+            attributes = f'class="schema" href="{SCHEMA_FILE}" download="{saved_name(catalog)}"'
+            opening.append(f"<a {attributes}>Download the JSON Schema</a> of an event.")
         yield Section("", opening)
         for envelope in (each for each in catalog.envelopes.values() if each.kind):
             heading = (
                 f"Envelope: {text(envelope.name)}" if len(catalog.envelopes) > 1 else "Envelope"
             )
-            yield Section(
-                heading, list(self._envelope(envelope)), "envelope", Slugs().new(envelope.name)
-            )
+            key = f"envelope {envelope.name}"
+            blocks = list(self._envelope(envelope, link("the envelope", key)))
+            yield Section(heading, blocks, "envelope", Slugs().new(envelope.name), key)
         rows = [
             Row([link(code(name), f"kind {name}"), summary(kind.description)])
             for name, kind in catalog.kinds.items()
@@ -96,13 +106,14 @@ class Book:
         untagged = catalog.main_envelope.untagged
         if untagged and all(kind.is_tagged for kind in catalog.kinds.values()):
             union = SchemaNode(untagged[0].origin, {"anyOf": list(untagged)})
-            yield Section("Events without a kind", self._tables.blocks((union,)))
+            blocks = self._tables.blocks((union,), link("events without a kind", "untagged"))
+            yield Section("Events without a kind", blocks, anchor="without-a-kind", key="untagged")
         if framing := plain_words.framing_blocks(catalog):
             yield Section("Framing", framing)
         if rules := plain_words.rule_blocks(catalog):
             yield Section("Stream rules", rules)
 
-    def _envelope(self, envelope: Envelope) -> Iterator[str | Table]:
+    def _envelope(self, envelope: Envelope, own_link: str) -> Iterator[str | Table]:
         where = (
             f"are in {code(pointers.label(envelope.body))}"
             if envelope.body
@@ -112,7 +123,7 @@ class Book:
         yield described(description_of([envelope.written]) if envelope.outer else "")
         yield f"The kind is in {kind}, and its fields {where}."
         yield from self._tables.blocks(
-            (envelope.written,) if envelope.outer else envelope.shared.given
+            (envelope.written,) if envelope.outer else envelope.shared.given, own_link
         )
         if envelope.filter:
             yield "Every kind is valid here, but the filter lets writers put only these in it:"
@@ -123,9 +134,11 @@ class Book:
         nodes = kind.nodes
         if envelope.outer and not envelope.body:
             nodes = (*nodes, _insisted_on(kind, envelope))
-        blocks = [described(kind.description), *self._tables.blocks(nodes)]
+        key = f"kind {kind.name}"
+        blocks: list[str | Table] = [described(kind.description)]
+        blocks += self._tables.blocks(nodes, link(code(kind.name), key))
         blocks += [self._example(kind), self._names.of_kind(kind)]
-        return Section(code(kind.name), blocks, kind.name, anchor, f"kind {kind.name}")
+        return Section(code(kind.name), blocks, kind.name, anchor, key)
 
     def _example(self, kind: Kind) -> str:
         """It is on one line, as it would be in a stream."""
@@ -158,7 +171,7 @@ class Book:
                 said = found.schema["description"] if found else ""
                 blocks = [
                     described(said),
-                    *tables.blocks((node,)),
+                    *tables.blocks((node,), tables.link_to(node)),
                     self._names.of_type(node.origin),
                 ]
                 sections[node.origin] = Section(text(name), blocks, name, key=f"type {node.origin}")
@@ -166,7 +179,19 @@ class Book:
         in_order = sorted(sections, key=self._names.stem)
         for origin in in_order:
             sections[origin].anchor = anchors.new(self._names.stem(origin))
+            self._add_variant_uses(sections[origin].blocks, tables.types[origin])
         return [sections[origin] for origin in in_order]
+
+    def _add_variant_uses(self, blocks: list[str | Table], node: SchemaNode) -> None:
+        """Only now are all unions known. The description comes first, and the names last."""
+        uses = self._tables.variant_uses
+        if rows := uses.tag_rows(node):
+            fields = blocks[-2]
+            if isinstance(fields, Table) and fields.head == FIELD_HEAD:
+                blocks[-2] = Table(FIELD_HEAD, [*rows, *fields.rows])
+            else:
+                blocks.insert(-1, Table(FIELD_HEAD, rows))
+        blocks.insert(1, uses.sentences(node))
 
 
 def _insisted_on(kind: Kind, envelope: Envelope) -> SchemaNode:
@@ -178,11 +203,6 @@ def _insisted_on(kind: Kind, envelope: Envelope) -> SchemaNode:
     return SchemaNode(kind.origin, {"properties": fields} if fields else {})
 
 
-def folder_of(catalog: Catalog) -> str:
-    return portable(catalog.name)
-
-
-def portable(name: str) -> str:
-    """Make a name that Windows can give to a file, and that is no way out of the folder."""
-    name = f"_{name}" if is_device_name(name) else name
-    return f"{name}_" if name.endswith(".") else name
+def saved_name(catalog: Catalog) -> str:
+    """What a browser calls the schema that it downloads."""
+    return f"{folder_of(catalog)}.{SCHEMA_FILE}"

@@ -31,6 +31,8 @@ class Row(NamedTuple):
     entry: SearchEntry | None = None
     is_plain: bool = False
     """It stays a row on a phone, where others become cards."""
+    anchor: str = ""
+    """For a row that other pages link to, which must have one in plain Markdown too."""
 
 
 class Table(NamedTuple):
@@ -133,9 +135,11 @@ class Layout:
         self._targets[section.key] = page.path, section.anchor
 
     def _row(self, page: Page, section: Section, row: Row) -> str:
-        mark = ""
+        mark = f'<a id="{row.anchor}"></a>' if row.anchor else ""
         if self._marks_rows and not row.is_plain:
-            anchor = row.entry and self._row_slugs.new(f"row {section.anchor} {row.entry.name}")
+            anchor = row.anchor
+            if row.entry and not anchor:
+                anchor = self._row_slugs.new(f"row {section.anchor} {row.entry.name}")
             mark = f'<a class="row" id="{anchor}"></a>' if anchor else '<a class="row"></a>'
             if row.entry and anchor:
                 within = (*row.entry.within, *filter(None, [section.name]))

@@ -24,7 +24,7 @@ _NAMINGS = {
 
 def rule_blocks(catalog: Catalog) -> list[str | Table]:
     rules = catalog.main_envelope.rules
-    rows = [Row([sentence, f"`{rule}`", severity]) for sentence, rule, severity in _lines(catalog)]
+    rows = [Row([sentence, _rule(rule), severity]) for sentence, rule, severity in _lines(catalog)]
     if not rules.are_any:
         return []
     run = (
@@ -34,7 +34,7 @@ def rule_blocks(catalog: Catalog) -> list[str | Table]:
     )
     blocks: list[str | Table] = [run]
     if rows:
-        blocks.append(Table(["What holds", "[Rule](../rules.md)", "Severity"], rows))
+        blocks.append(Table(["What holds", "Rule", "Severity"], rows))
     if rules.scopes:
         blocks.append(f"Each scope below can break some [rules](../rules.md). {LEGEND}")
     for index, scope in enumerate(rules.scopes):
@@ -58,11 +58,11 @@ def framing_blocks(catalog: Catalog) -> list[str | Table]:
         sentences.append(f"A keep-alive must be {listed(forms)}.")
     is_placed = catalog.main_envelope.rules.names_sentinel  # Its scope has the findings then.
     rows = [
-        Row([f"`{rule}`", framing.severities[rule]])
+        Row([_rule(rule), framing.severities[rule]])
         for rule in framing.rules
         if rule in framing.severities and not (is_placed and rule.endswith("-sentinel"))
     ]
-    table = [Table(["[Rule](../rules.md)", "Severity"], rows)] if rows else []
+    table = [Table(["Rule", "Severity"], rows)] if rows else []
     return [" ".join(sentences), *table]
 
 
@@ -88,7 +88,7 @@ def _scope_blocks(catalog: Catalog, scope: OrderScope, table: ScopeTable) -> Ite
             if other.origin == scope.origin
         }
         if severity := _severity_words(catalog, chosen):
-            by_severity.setdefault(severity, []).append(f"`{rule}`")
+            by_severity.setdefault(severity, []).append(_rule(rule))
     reported = [f"{listed(rules, 'and')} as {each}" for each, rules in by_severity.items()]
     yield f"It reports {'; '.join(reported) or 'nothing itself'}."
 
@@ -181,6 +181,10 @@ def _sentences(rules: StreamRules) -> Iterator[tuple[str, str, str | None]]:
             "sequence-order",
             counter.severities.get("sequence-order"),
         )
+
+
+def _rule(name: str) -> str:
+    return f"[`{name}`](../rules.md#{name})"
 
 
 def _any(kinds: Iterable[str]) -> str:

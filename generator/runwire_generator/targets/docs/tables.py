@@ -19,6 +19,7 @@ from runwire_generator.descriptions import described, summary
 from runwire_generator.markdown import code, text
 from runwire_generator.targets.docs.layout import Row, SearchEntry, Table, link
 from runwire_generator.targets.docs.names import Names
+from runwire_generator.targets.docs.variant_uses import VariantUses
 from runwire_generator.targets.docs.written import (
     Written,
     are_rivals,
@@ -28,6 +29,7 @@ from runwire_generator.targets.docs.written import (
     without_tag,
 )
 
+FIELD_HEAD = ("Field", "Type", "Presence", "Description")
 _MOST_LISTED = 40
 _DEEPEST = 12
 _STRING = SchemaNode(Origin(""), {"type": "string"})
@@ -39,14 +41,20 @@ class Tables:
     def __init__(self, catalog_name: str, names: Names) -> None:
         self.types: dict[Origin, SchemaNode] = {}
         """Those that have been linked to."""
+        self.variant_uses = VariantUses()
         self._catalog_name, self._names = catalog_name, names
+        self._section_link = ""
 
     def link_to(self, node: SchemaNode) -> str:
         self.types.setdefault(node.origin, node)
         return link(text(self._names.heading(node.origin)), f"type {node.origin}")
 
-    def blocks(self, nodes: Nodes) -> list[str | Table]:
-        """Describe a kind or a type. Here the fields that it takes from others are listed too."""
+    def blocks(self, nodes: Nodes, section_link: str) -> list[str | Table]:
+        """Describe a kind or a type. Here the fields that it takes from others are listed too.
+
+        `section_link` leads to where the blocks will stand, for the variants of their unions.
+        """
+        self._section_link = section_link
         flat = flatten(nodes)
         whole = take_apart((*flat,))
         rows = list(self._rows(whole, "", 0))
@@ -59,7 +67,7 @@ class Tables:
         for union in whole.unions:
             blocks += self._variants(*union)
         blocks += _values(whole.own)
-        blocks += [Table(["Field", "Type", "Presence", "Description"], rows)] if rows else []
+        blocks += [Table(FIELD_HEAD, rows)] if rows else []
         return blocks
 
     def type_of(self, nodes: Nodes) -> str:
@@ -156,6 +164,7 @@ class Tables:
         return said
 
     def _union(self, owner: SchemaNode, keyword: str) -> str:
+        self.variant_uses.add(owner, keyword, self._section_link)
         tag, variants = variants_of(owner, keyword)
         said = []
         for label, branch in variants[:_MOST_LISTED]:
@@ -175,6 +184,7 @@ class Tables:
         return (f"by {code('.'.join(tag))}: " if tag else "") + listed(said or ["nothing"])
 
     def _variants(self, owner: SchemaNode, keyword: str) -> Iterator[str | Table]:
+        self.variant_uses.add(owner, keyword, self._section_link)
         tag, variants = variants_of(owner, keyword)
         rows = []
         for label, branch in variants:

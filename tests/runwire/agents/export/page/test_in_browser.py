@@ -203,7 +203,11 @@ def test_times_that_run_backwards_are_unknown(page, written):
     expect(page.get_by_text("run backwards")).to_be_visible()
     expect(page.locator(".call summary .aside")).to_have_text(["1.0s", "", "1.0s", "3.0s"])
     requests = page.locator(".step.reply").all_inner_texts()
-    assert [text.partition(" out")[2].strip(" ·\n") for text in requests[1:]] == ["2.0s", "", "2.0s"]
+    assert [text.partition(" out")[2].strip(" ·\n") for text in requests[1:]] == [
+        "2.0s",
+        "",
+        "2.0s",
+    ]
 
 
 def test_clearing_the_conversation_is_no_failure(page, written):
