@@ -83,7 +83,9 @@ def render(plan: Plan, package: Package, sdk: SdkDescription) -> dict[str, str]:
 
 def _declared(plan: Plan, constants: dict[Enum, list[str]]) -> dict[str, str]:
     """Return the files that depend on the catalog, without their package clause."""
-    events = [each for each in plan.events if not isinstance(each, Union)]
+    # The unions of all envelopes are one interface. Another union may have events as variants too.
+    of_envelopes = {group.union for group in plan.groups}.intersection(plan.events)
+    events = [each for each in plan.events if each not in of_envelopes]
     # Go seals an interface by a method that each of its variants has.
     unions_of: dict[Declaration, list[str]] = defaultdict(list)
     if (root := plan.groups[0]).others:
@@ -99,7 +101,7 @@ def _declared(plan: Plan, constants: dict[Enum, list[str]]) -> dict[str, str]:
         unions_of[others].append("Event")
     for union in (each for each in plan.declarations if isinstance(each, Union)):
         for variant in union.variants:
-            unions_of[variant].append("Event" if union in plan.events else union.name)
+            unions_of[variant].append("Event" if union in of_envelopes else union.name)
 
     templates = environment(
         "go",
@@ -122,7 +124,9 @@ def _declared(plan: Plan, constants: dict[Enum, list[str]]) -> dict[str, str]:
         for name, body in bodies.items()
         if body
     }
-    files["unions.go"] = templates.get_template("unions.go.j2").render(plan=plan)
+    files["unions.go"] = templates.get_template("unions.go.j2").render(
+        plan=plan, declarations=[*plan.types, *events]
+    )
     coded = [each for each in (*plan.types, *events) if _has_methods(each, unions_of[each])]
     files["methods.go"] = templates.get_template("methods.go.j2").render(declarations=coded)
     return files

@@ -160,52 +160,58 @@ type trial struct {
 	value node
 }
 
+// A misfit says how badly a variant that reads a value fits it. Doubts weigh more.
+type misfit struct {
+	// doubts counts what was kept although a closed list or object does not allow it.
+	doubts int
+	// unlisted counts the members that no field took. Maps and raw JSON have no fields.
+	unlisted int
+}
+
 type outcome struct {
 	result any
-	doubts int
-	// unlisted counts the members of an object that no field took.
-	unlisted int
-	err      *fault
+	misfit
+	err *fault
 }
 
 // firstFit takes the candidate with the fewest doubts: among those, the one that lists most of the
-// members present, and then the first. It remembers an outcome that took further trials, since
-// repeating those would take exponential time.
+// members present at every depth, and then the first. It remembers an outcome that took further
+// trials, since repeating those would take exponential time.
 func (d *decoder) firstFit(t trial, count int, try func(int) (any, *fault)) (any, *fault) {
 	d.trials++
-	before, trials := d.doubts, d.trials
+	d.openTrials++
+	before, trials := d.misfit, d.trials
 	best, isKnown := d.outcomes[t]
 	for i := 0; i < count && !isKnown; i++ {
-		d.doubts = 0
+		d.misfit = misfit{}
 		var next outcome
-		if next.result, next.err = try(i); next.err == nil {
-			next.unlisted = d.countUnlisted(t.value, next.result)
-		}
-		if next.doubts = d.doubts; i == 0 || next.isBetterThan(best) {
+		next.result, next.err = try(i)
+		if next.misfit = d.misfit; i == 0 || next.isBetterThan(best) {
 			best = next
 		}
-		isKnown = best.err == nil && best.doubts == 0 && best.unlisted == 0
+		isKnown = best.err == nil && best.misfit == misfit{}
 	}
+	d.openTrials--
 	if d.trials != trials {
 		if d.outcomes == nil {
 			d.outcomes = map[trial]outcome{}
 		}
 		d.outcomes[t] = best
 	}
-	d.doubts = before + best.doubts
+	d.misfit = misfit{before.doubts + best.doubts, before.unlisted + best.unlisted}
 	return best.result, best.err
 }
 
-// countUnlisted takes a pointer to what a value was read as. A map has no fields.
-func (d *decoder) countUnlisted(n node, result any) int {
-	if d.kind(n) != objectKind {
-		return 0
+// keepRaw copies a value that gets no type, so that no member inside it is listed.
+func (d *decoder) keepRaw(n node) []byte {
+	if d.openTrials > 0 {
+		for inner := n; inner < d.next(n); inner++ {
+			if d.kind(inner) == objectKind {
+				d.unlisted += d.count(inner) / 2 // Keys and values.
+			}
+		}
 	}
-	v := reflect.ValueOf(result).Elem()
-	if read := (wireValue{layoutOf(v.Type()), v}).unwrapped(); read.isThere() && read.l.form == recordForm {
-		return read.l.rest.of(read.v).Len()
-	}
-	return d.count(n) / 2 // Keys and values.
+	return d.raw(n)
 }
 
 // The variant that got furthest is likeliest to be the one that was meant.

@@ -102,10 +102,9 @@ func unmarshal[T any](data []byte, into *T) error {
 
 type decoder struct {
 	parser
-	// doubts counts what was kept although a closed list or object does not allow it.
-	doubts   int
-	trials   int
-	outcomes map[trial]outcome
+	misfit
+	trials, openTrials int
+	outcomes           map[trial]outcome
 }
 
 var decoders = sync.Pool{New: func() any { return new(decoder) }}
@@ -115,7 +114,7 @@ const largestPooled = 1 << 20
 
 func (d *decoder) release() {
 	if len(d.data) <= largestPooled {
-		d.data, d.doubts, d.outcomes = nil, 0, nil
+		d.data, d.misfit, d.outcomes = nil, misfit{}, nil
 		decoders.Put(d)
 	}
 }
@@ -142,7 +141,7 @@ func (d *decoder) value(n node, l *layout, v reflect.Value) *fault {
 			return d.refuse("null", n)
 		}
 	case rawForm:
-		v.SetBytes(d.raw(n))
+		v.SetBytes(d.keepRaw(n))
 	case pointerForm:
 		if k != nullKind {
 			return d.present(n, l, v)
@@ -152,13 +151,13 @@ func (d *decoder) value(n node, l *layout, v reflect.Value) *fault {
 		return d.value(n, l.inner, v.Field(nullableValue))
 	case customaryForm:
 		if !d.attempt(n, l.inner, v.Field(fittingValue)) {
-			v.Field(rawValue).SetBytes(d.raw(n))
+			v.Field(rawValue).SetBytes(d.keepRaw(n))
 		}
 	case looseForm:
 		if kindNames[k] == l.inner.inner.kindName() {
 			return d.present(n, l.inner, v.Field(fittingValue))
 		}
-		v.Field(rawValue).SetBytes(d.raw(n))
+		v.Field(rawValue).SetBytes(d.keepRaw(n))
 	case listForm, tupleForm:
 		if k != arrayKind {
 			return d.refuse("array", n)
@@ -243,9 +242,10 @@ func (d *decoder) number(n node, v reflect.Value) *fault {
 
 // attempt reads a value that is valid whether or not it fits, and tells whether it did.
 func (d *decoder) attempt(n node, l *layout, v reflect.Value) bool {
-	before := d.doubts
+	before := d.misfit
 	err := d.present(n, l, v)
-	if d.doubts = before; err != nil {
+	if d.doubts = before.doubts; err != nil {
+		d.unlisted = before.unlisted
 		v.Set(reflect.Zero(v.Type()))
 	}
 	return err == nil
@@ -308,9 +308,10 @@ func (d *decoder) entries(keys []node, l *layout, v reflect.Value) *fault {
 	if v.IsNil() {
 		v.Set(reflect.MakeMap(v.Type()))
 	}
+	d.unlisted += len(keys)
 	if raws, ok := rawMap(l, v); ok {
 		for _, key := range keys {
-			raws[string(d.content(key))] = d.raw(key + 1)
+			raws[string(d.content(key))] = d.keepRaw(key + 1)
 		}
 		return nil
 	}

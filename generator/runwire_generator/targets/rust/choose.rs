@@ -3,27 +3,41 @@
 use std::collections::BTreeMap;
 
 use super::parse::{Kind, Node};
-use super::values::{Code, Error};
+use super::values::{Code, Error, Json};
 
 /// What one decoding has found out so far.
 #[derive(Default)]
 pub struct Trial {
     /// Counts what was kept although a closed list or object does not allow it.
     pub doubts: usize,
-    /// Of the object that was read last, the members that no field took.
-    pub unlisted: Option<usize>,
+    /// Counts the members that no field took. Maps and plain JSON have no fields.
+    pub unlisted: usize,
+    is_choosing: bool,
     attempts: usize,
     /// By the addresses of candidates and value, each choice that had others inside it. Trying
     /// those again would take exponential time.
     choices: BTreeMap<(usize, usize), Result<usize, Error>>,
 }
 
+impl Trial {
+    /// Keeps a value that gets no type, so that no member inside it is listed.
+    #[inline]
+    pub fn keep_raw(&mut self, node: Node) -> Json {
+        if self.is_choosing {
+            let values = (0..node.0.len()).map(|at| Node(&node.0[at..at + node.0[at].count]));
+            let objects = values.filter(|value| value.kind() == Kind::Object);
+            self.unlisted += objects.flat_map(Node::members).count();
+        }
+        Json::of_valid(node.text())
+    }
+}
+
 type Names = &'static [&'static str];
 
 pub enum Pick<T: 'static> {
     Is(fn(Node, &mut Trial) -> Result<T, Error>),
-    /// The one with the fewest doubts: of those, the one that lists most of the members present,
-    /// and then the first.
+    /// The one with the fewest doubts: of those, the one that lists most of the members present
+    /// at every depth, and then the first.
     First(&'static [Self]),
     /// The path of a tag, what to do without one, with an unlisted one, and with each other.
     ByTag(
@@ -93,15 +107,10 @@ impl Misfit {
         unlisted: usize::MAX,
     };
 
-    fn of(node: Node, trial: &Trial) -> Self {
-        let unlisted = match node.kind() {
-            // A variant that keeps the object as it is lists none of its members.
-            Kind::Object => trial.unlisted.unwrap_or_else(|| node.members().count()),
-            _ => 0,
-        };
+    fn of(trial: &Trial) -> Self {
         Self {
             doubts: trial.doubts,
-            unlisted,
+            unlisted: trial.unlisted,
         }
     }
 }
@@ -112,14 +121,15 @@ fn first_fit<T>(candidates: &[Pick<T>], node: Node, trial: &mut Trial) -> Result
     if let Some(known) = trial.choices.get(&key) {
         return candidates[known.clone()?].read(node, trial);
     }
-    let (before, attempts) = (trial.doubts, trial.attempts);
+    let (before, attempts) = (Misfit::of(trial), trial.attempts);
+    let was_choosing = std::mem::replace(&mut trial.is_choosing, true);
     let mut best: Option<(Misfit, usize, T)> = None;
     let mut errors = Vec::new();
     for (index, candidate) in candidates.iter().enumerate() {
-        (trial.doubts, trial.unlisted) = (0, None);
+        (trial.doubts, trial.unlisted) = (0, 0);
         match candidate.read(node, trial) {
             Ok(value) => {
-                let misfit = Misfit::of(node, trial);
+                let misfit = Misfit::of(trial);
                 if misfit < best.as_ref().map_or(Misfit::WORST, |best| best.0) {
                     best = Some((misfit, index, value));
                 }
@@ -130,6 +140,7 @@ fn first_fit<T>(candidates: &[Pick<T>], node: Node, trial: &mut Trial) -> Result
             break;
         }
     }
+    trial.is_choosing = was_choosing;
     let outcome = best.ok_or_else(|| {
         let deepest = errors.into_iter().rev().max_by_key(progress);
         deepest.expect("a choice has candidates")
@@ -139,7 +150,8 @@ fn first_fit<T>(candidates: &[Pick<T>], node: Node, trial: &mut Trial) -> Result
         trial.choices.insert(key, index);
     }
     let (misfit, _, value) = outcome?;
-    (trial.doubts, trial.unlisted) = (before + misfit.doubts, Some(misfit.unlisted));
+    trial.doubts = before.doubts + misfit.doubts;
+    trial.unlisted = before.unlisted + misfit.unlisted;
     Ok(value)
 }
 

@@ -27,11 +27,11 @@ pub fn deserialize<'de, T: Read, D: Deserializer<'de>>(source: D) -> Result<T, D
 
 /// Reads a value that is valid whether or not it fits.
 fn attempt<T: Read>(node: Node, trial: &mut Trial) -> Option<T> {
-    let before = trial.doubts;
+    let (doubts, unlisted) = (trial.doubts, trial.unlisted);
     let value = T::read(node, trial).ok();
-    trial.doubts = before;
+    trial.doubts = doubts;
     if value.is_none() {
-        trial.unlisted = None;
+        trial.unlisted = unlisted;
     }
     value
 }
@@ -46,7 +46,6 @@ macro_rules! plain {
     };
 }
 
-plain!(Json, |node| Ok(Json::of_valid(node.text())));
 plain!(String, |node| Ok(node.string()?.into_owned()));
 plain!(bool, |n| Ok(n.of_kind(Kind::Boolean)?.text() == "true"));
 plain!((), |node| node.of_kind(Kind::Null).map(drop));
@@ -67,6 +66,12 @@ fn double(node: Node) -> Result<f64, Error> {
         (Kind::Integer, Ok(double)) if is_exact(double) => Ok(double),
         (Kind::Integer, _) => Err(Error::new("the integer does not fit in f64")),
         _ => Err(node.refusal("number")),
+    }
+}
+
+impl Read for Json {
+    fn read(node: Node, trial: &mut Trial) -> Result<Self, Error> {
+        Ok(trial.keep_raw(node))
     }
 }
 
@@ -99,8 +104,7 @@ impl<T: Read> Read for BTreeMap<String, T> {
 
 impl<T: Read> Read for Customary<T> {
     fn read(node: Node, trial: &mut Trial) -> Result<Self, Error> {
-        let raw = || Self::Raw(Json::of_valid(node.text()));
-        Ok(attempt(node, trial).map_or_else(raw, Self::Value))
+        Ok(attempt(node, trial).map_or_else(|| Self::Raw(trial.keep_raw(node)), Self::Value))
     }
 }
 
@@ -227,11 +231,10 @@ impl<'a, 'f> Fields<'a, 'f> {
     ) -> Result<BTreeMap<String, T>, Error> {
         trial.doubts += usize::from(matches!(others, Others::Unlisted));
         if self.rest.is_empty() {
-            trial.unlisted = Some(0);
             return Ok(BTreeMap::new());
         }
         let entries = entries(&mut self.rest, trial)?;
-        trial.unlisted = Some(entries.len());
+        trial.unlisted += entries.len();
         if matches!(others, Others::Invalid) {
             trial.doubts += entries.len();
         }

@@ -9,16 +9,20 @@ type Checks = { [name: string]: Check };
 export type Members = { [name: string]: unknown };
 /** An interface, with the members that it lists. A map has no name, and lists none. */
 type Shape = { name: string | undefined; members: Set<string> };
-type Outcome = { doubts: number; result: unknown; shape: Shape | undefined };
+type Outcome = { doubts: number; unlisted: number; result: unknown; shape: Shape | undefined };
 
 /** Counts what was kept although a closed list or object does not allow it. */
 let doubts = 0;
+/** During a choice, counts the members that no field took. Maps and plain JSON have no fields. */
+let unlisted = 0;
 /** That of the latest object to pass, which after a check is the outermost. */
 let latestShape: Shape | undefined;
 let choices = 0;
 let openChoices = 0;
 /** The choices both inside and around others. Trying them again would take exponential time. */
 let outcomes: Map<Check, Map<unknown, Outcome>> | undefined;
+/** During a choice, how many members each object or array has at every depth. */
+let memberCounts: Map<object, number> | undefined;
 const MISFIT = Symbol();
 /** Ranks variants that fail equally deep. A wrong constant shows that another one was meant. */
 const RANKS = { "wrong-constant": 0, "missing-field": 1, other: 2 };
@@ -53,11 +57,29 @@ function refuseInexact(): never {
   throw new Fault("an integer is too large for a number to hold exactly");
 }
 
+function countMembers(value: unknown): number {
+  if (typeof value !== "object" || value === null) return 0;
+  let count = memberCounts?.get(value);
+  if (count === undefined) {
+    const parts = Object.values(value);
+    count = Array.isArray(value) ? 0 : parts.length;
+    for (const part of parts) count += countMembers(part);
+    (memberCounts ??= new Map()).set(value, count);
+  }
+  return count;
+}
+
+/** Keeps a value that gets no type, so that no member inside it is listed. */
+function keepRaw(value: unknown): Json {
+  if (openChoices > 0) unlisted += countMembers(value);
+  return value as Json;
+}
+
 export const string: Check = (v) => (typeof v === "string" ? v : refuse("string", v));
 export const boolean: Check = (v) => (typeof v === "boolean" ? v : refuse("boolean", v));
 export const nothing: Check = (v) => (v === null ? v : refuse("null", v));
-export const anything: Check = (value) => (value === undefined ? refuse("a value", value) : value);
-export const unlisted: Check = doubted(anything);
+export const anything: Check = (v) => (v === undefined ? refuse("a value", v) : keepRaw(v));
+export const forbidden: Check = doubted(anything);
 
 export const integer: Check = (value) => {
   if (Number.isSafeInteger(value)) return value;
@@ -94,31 +116,37 @@ export function nullable(check: Check): Check {
 
 /** Checks a value that is valid whether or not it fits. */
 function attempt(check: Check, value: unknown): unknown {
-  const before = doubts;
+  const doubtsBefore = doubts;
+  const unlistedBefore = unlisted;
   try {
     return check(value);
   } catch (error) {
     if (value === undefined || !(error instanceof Fault)) throw error;
+    unlisted = unlistedBefore;
     return MISFIT;
   } finally {
-    doubts = before;
+    doubts = doubtsBefore;
   }
 }
 
 export function lenient(check: Check): Check {
-  return (value) => attempt(check, value);
+  return (value) => {
+    const checked = attempt(check, value);
+    if (checked === MISFIT && openChoices > 0) unlisted += 1 + countMembers(value);
+    return checked;
+  };
 }
 
 export function customary(check: Check): Check {
   return (value) => {
     const checked = attempt(check, value);
-    return checked === MISFIT ? new Raw(value as Json) : checked;
+    return checked === MISFIT ? new Raw(keepRaw(value)) : checked;
   };
 }
 
 export function loose(type: string, check: Check): Check {
   return (value) =>
-    value === undefined || typeOf(value) === type ? check(value) : new Raw(value as Json);
+    value === undefined || typeOf(value) === type ? check(value) : new Raw(keepRaw(value));
 }
 
 export function list(check: Check): Check {
@@ -188,9 +216,12 @@ export function object(
     const walk = new Walk();
     try {
       fields(value, walk);
-      if (rest) {
+      if (rest || openChoices > 0) {
         for (const key of Object.keys(value)) {
-          if (!shape.members.has(key)) walk.required(key, value[key], rest);
+          if (shape.members.has(key)) continue;
+          unlisted++;
+          if (rest) walk.required(key, value[key], rest);
+          else keepRaw(value[key]);
         }
       }
     } catch (error) {
@@ -217,11 +248,11 @@ export function variantName(check: Check, value: unknown): string | undefined {
 
 /**
  * Takes the variant with the fewest doubts: among those, the one that lists most of the members
- * present, and then the first.
+ * present at every depth, and then the first.
  */
 export function firstFit(...checks: Check[]): Check {
   const choose: Check = (value) => {
-    const [before, number] = [doubts, ++choices];
+    const [doubtsBefore, unlistedBefore, number] = [doubts, unlisted, ++choices];
     openChoices++;
     try {
       const outcome = outcomes?.get(choose)?.get(value) ?? best(checks, value);
@@ -229,12 +260,13 @@ export function firstFit(...checks: Check[]): Check {
         outcomes ??= new Map();
         outcomes.set(choose, (outcomes.get(choose) ?? new Map()).set(value, outcome));
       }
-      doubts = before + outcome.doubts;
+      doubts = doubtsBefore + outcome.doubts;
+      unlisted = unlistedBefore + outcome.unlisted;
       latestShape = outcome.shape;
       if (outcome.result instanceof Fault) throw outcome.result;
       return outcome.result;
     } finally {
-      if (--openChoices === 0) outcomes = undefined;
+      if (--openChoices === 0) outcomes = memberCounts = undefined;
     }
   };
   return checks.length === 1 ? checks[0]! : choose;
@@ -242,36 +274,22 @@ export function firstFit(...checks: Check[]): Check {
 
 function best(checks: Check[], value: unknown): Outcome {
   let fit: Outcome | undefined;
-  let fewestUnlisted = 0;
   let deepest: Fault | undefined;
   for (const check of checks) {
-    doubts = 0;
+    doubts = unlisted = 0;
     latestShape = undefined;
     try {
       const result = check(value);
-      const count = countUnlisted(value, result);
-      if (!fit || doubts < fit.doubts || (doubts === fit.doubts && count < fewestUnlisted)) {
-        fit = { doubts, result, shape: latestShape };
-        fewestUnlisted = count;
+      if (!fit || doubts < fit.doubts || (doubts === fit.doubts && unlisted < fit.unlisted)) {
+        fit = { doubts, unlisted, result, shape: latestShape };
       }
-      if (doubts === 0 && count === 0) break;
+      if (doubts === 0 && unlisted === 0) break;
     } catch (error) {
       if (!(error instanceof Fault)) throw error;
       if (!deepest || progress(error) > progress(deepest)) deepest = error;
     }
   }
-  return fit ?? { doubts: 0, result: deepest, shape: undefined };
-}
-
-/** Counts the members of an object that no field took, right after it has passed a check. */
-function countUnlisted(value: unknown, result: unknown): number {
-  if (!isObject(value)) return 0;
-  let count = 0;
-  for (const key of Object.keys(value)) {
-    const isMisfit = result !== value && own(result as Members, key) === undefined;
-    if (isMisfit || !latestShape?.members.has(key)) count++;
-  }
-  return count;
+  return fit ?? { doubts: 0, unlisted: 0, result: deepest, shape: undefined };
 }
 
 /** The variant that got furthest is likeliest to be the one that was meant. */

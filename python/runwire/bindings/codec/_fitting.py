@@ -2,8 +2,8 @@
 
 A reader keeps what a closed list or object does not allow, but counts a doubt for it.
 The variant with the fewest doubts wins: among those, the one that lists most of the
-members present, and then the first. Each choice is remembered while an outer one is
-open, as trying nested unions again would take exponential time.
+members present at every depth, and then the first. Each choice is remembered while an
+outer one is open, as trying nested unions again would take exponential time.
 
 Given `{"a": 1, "b": 2}`, a closed variant with only `a` has one doubt, and loses to one
 with `a` and `b`. If no variant reads it at all, the error is the deepest or, among
@@ -15,21 +15,35 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Sequence
 from copy import copy
-from typing import Any, TypeAlias
+from types import NoneType
+from typing import Any, NamedTuple, TypeAlias
 
+from ._layouts import layout_of
 from ._values import DecodeError, ErrorCode, Record
 
 Reader: TypeAlias = Callable[[Any], Any]
 
 _RANKS: dict[ErrorCode, int] = {"wrong-constant": 0, "missing-field": 1, "other": 2}
 """For variants that fail equally deep. A wrong constant all but rules one out."""
+_SCALARS = frozenset((str, int, float, bool, NoneType))
+
+_Counts: TypeAlias = dict[int, tuple[int, Any]]
+
+
+class _Memory(NamedTuple):
+    """What is remembered until the outermost choice is made."""
+
+    outcomes: dict[tuple[Reader, int], tuple[int, Any]]
+    """By a choice and the id of a value, the doubts and the result or error."""
+    unlisted: _Counts
+    """By the id of a result, its count and itself, so that the id stays its own."""
 
 
 class _Trial(threading.local):
     """The doubts of the variant being tried, and the choices that are remembered."""
 
     doubts = 0
-    outcomes: dict[tuple[Reader, int], tuple[int, Any]] | None = None
+    memory: _Memory | None = None
 
 
 trial = _Trial()
@@ -40,13 +54,14 @@ def first_fit(readers: Sequence[Reader]) -> Reader:
         return readers[0]
 
     def read(value: Any) -> Any:
-        before, outer = trial.doubts, trial.outcomes
-        trial.outcomes = outcomes = {} if outer is None else outer
+        before, outer = trial.doubts, trial.memory
+        trial.memory = memory = outer or _Memory({}, {})
+        outcomes = memory.outcomes
         try:
             if (key := (read, id(value))) not in outcomes:
-                outcomes[key] = _best(readers, value)
+                outcomes[key] = _best(readers, value, memory.unlisted)
         finally:
-            trial.outcomes = outer
+            trial.memory = outer
         doubts, result = outcomes[key]
         trial.doubts = before + doubts
         if isinstance(result, DecodeError):
@@ -56,7 +71,7 @@ def first_fit(readers: Sequence[Reader]) -> Reader:
     return read
 
 
-def _best(readers: Sequence[Reader], value: Any) -> tuple[int, Any]:
+def _best(readers: Sequence[Reader], value: Any, counts: _Counts) -> tuple[int, Any]:
     fits: list[tuple[int, int, Any]] = []
     errors = []
     for read in readers:
@@ -66,7 +81,7 @@ def _best(readers: Sequence[Reader], value: Any) -> tuple[int, Any]:
         except DecodeError as error:
             errors.append(error.with_traceback(None))
             continue
-        unlisted = _count_unlisted(value, result)
+        unlisted = _count_unlisted(result, counts)
         if not trial.doubts and not unlisted:
             return 0, result
         fits.append((trial.doubts, unlisted, result))
@@ -76,13 +91,28 @@ def _best(readers: Sequence[Reader], value: Any) -> tuple[int, Any]:
     return 0, max(errors, key=_progress)
 
 
-def _count_unlisted(value: Any, result: Any) -> int:
-    """Count the members of an object that no field took. A map has no fields."""
-    if type(value) is not dict:
+def _count_unlisted(result: Any, counts: _Counts) -> int:
+    """Count the members that no field took. Maps and plain JSON have no fields."""
+    if id(result) in counts:
+        return counts[id(result)][0]
+    count, parts = 0, result
+    if type(result) is dict:
+        count, parts = len(result), result.values()
+    elif isinstance(result, Record):
+        cls: type = type(result)
+        fields = layout_of(cls).members
+        count = len(result.extra)
+        parts = [*result.extra.values(), *[getattr(result, f.name) for f in fields]]
+    elif hasattr(result, "model_extra"):
+        count = len(result.model_extra)
+        parts = [*result.model_extra.values(), *vars(result).values()]
+    elif type(result) not in (list, tuple):
         return 0
-    if isinstance(result, Record):
-        return len(result.extra)
-    return len(getattr(result, "model_extra", value) or ())
+    for part in parts:
+        if type(part) not in _SCALARS:
+            count += _count_unlisted(part, counts)
+    counts[id(result)] = count, result
+    return count
 
 
 def _progress(error: DecodeError) -> tuple[int, int]:
