@@ -71,7 +71,7 @@ def event_reader(*envelopes: Any, module: str = __name__) -> Reader:
 def _by_envelope(unions: list[tuple[Any, ...]], readers: list[Reader]) -> Reader:
     """Take the first envelope whose required members are there, or else its tag."""
     layouts = [layout_of(union[-1]) for union in unions]
-    required = [{m.wire for m in each.members if m.is_required} for each in layouts]
+    required = [[m.wire for m in each.members if m.is_required] for each in layouts]
     by_members = list(zip(required, readers, strict=True))
     by_tag = [(each.tag[0], read) for each, read in zip(layouts, readers, strict=True)]
 
@@ -83,7 +83,10 @@ def _by_envelope(unions: list[tuple[Any, ...]], readers: list[Reader]) -> Reader
             refuse("an object", value)
         try:
             for names, read_event in by_members:
-                if value.keys() >= names:
+                for name in names:
+                    if name not in value:
+                        break
+                else:
                     return read_event(value)
             return choose_by_tag(value)(value)
         except RecursionError:

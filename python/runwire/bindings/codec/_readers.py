@@ -162,28 +162,45 @@ def _whole(number: float) -> int:
 def _container(kind: type, hint: Any, scope: Scope) -> Reader | None:
     if hint is Json:
         return None
-    steps_of: Any = enumerate if kind is list else dict.items
+    # The type of the items may still be in the making.
+    read_item: Any = None
+    likeliest = quick = None
 
-    @cache
-    def item_readers() -> tuple[Reader, type | None, Reader | None]:
-        read, likeliest, quick = reader_of(scope.alternatives(hint), scope)
-        return read, likeliest, quick.made() if isinstance(quick, _Late) else quick
+    def prepare() -> None:
+        nonlocal read_item, likeliest, quick
+        read, likeliest, found = reader_of(scope.alternatives(hint), scope)
+        quick = found.made() if isinstance(found, _Late) else found
+        read_item = read
 
-    def read(value: Any) -> Any:
-        read_item, likeliest, quick = item_readers()
-        result = value.copy()
-        step = None
+    def read_list(value: Any) -> Any:
+        if not read_item:
+            prepare()
+        items: list[Any] = []
         try:
-            for step, item in steps_of(value):
+            for item in value:
                 if type(item) is not likeliest:
-                    result[step] = read_item(item)
-                elif quick:
-                    result[step] = quick(item)
+                    items.append(read_item(item))
+                else:
+                    items.append(quick(item) if quick else item)
         except DecodeError as error:
-            raise error.inside(step, is_key=kind is dict) from None
+            raise error.inside(len(items)) from None
+        return items
+
+    def read_map(value: Any) -> Any:
+        if not read_item:
+            prepare()
+        result = value.copy()
+        try:
+            for key, item in value.items():
+                if type(item) is not likeliest:
+                    result[key] = read_item(item)
+                elif quick:
+                    result[key] = quick(item)
+        except DecodeError as error:
+            raise error.inside(key, is_key=True) from None
         return result
 
-    return read
+    return read_list if kind is list else read_map
 
 
 def _tuple(hints: tuple[Any, ...], scope: Scope) -> Reader:
