@@ -9,6 +9,7 @@ from runwire.bindings.plan import naming
 from runwire.bindings.plan.declarations import EventGroup, Plan
 from runwire.catalog import Catalog, Envelope
 from runwire.catalog.rules import Severities, StreamRules
+from runwire.catalog.server_framing import KeepAlives
 from runwire.input.formats import Format
 from runwire.input.server_data import data_types
 from runwire.order.tables import LEVELS, Action, OrderTables
@@ -21,9 +22,8 @@ from runwire.sdk.description import (
     SdkDescription,
     SequenceRule,
     ServerFraming,
+    StatedKeepAlives,
 )
-
-_KEEP_ALIVES = ("ping", "heartbeat", "keepalive", "keep-alive", "done", "end", "close")
 
 
 def describe(catalog: Catalog, plan: Plan) -> SdkDescription:
@@ -107,10 +107,23 @@ def _framing(catalog: Catalog, envelope: Envelope) -> ServerFraming | None:
     if framing is None:
         return None
     types = data_types(Format(catalog, envelope)) if framing.naming == "kind" else {}
-    forms = {name.decode(): _data_form(allowed) for name, allowed in types.items()}
+    data_form: DataForm = "json"
+    if framing.takes_text:
+        data_form = "text" if envelope.schema.types == {"string"} else "either"
     return ServerFraming(
-        framing.naming, framing.sentinel, framing.sentinel_name, _KEEP_ALIVES, forms
+        naming=framing.naming,
+        sentinel=framing.sentinel,
+        sentinel_name=framing.sentinel_name,
+        keep_alives=_keep_alives(framing.keepalives),
+        data_form=data_form,
+        data_forms={name.decode(): _data_form(allowed) for name, allowed in types.items()},
     )
+
+
+def _keep_alives(stated: KeepAlives | None) -> StatedKeepAlives:
+    if stated is None:
+        return StatedKeepAlives([], [])
+    return StatedKeepAlives([*stated.names, *([""] if stated.may_be_unnamed else [])], stated.data)
 
 
 def _data_form(types: set[str]) -> DataForm:

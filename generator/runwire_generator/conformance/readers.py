@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from runwire.catalog import Catalog, Envelope, event_schema
+from runwire.catalog.server_framing import DEFAULT_NAME
 from runwire.documents.validators import value_validator
 from runwire.errors import CatalogError
 from runwire.order.scopes import SENTINEL
@@ -84,7 +85,9 @@ def _cases(
     if wide:
         text = frame_of(envelope, wide, format).text(format)
         yield ReaderCase("with multi-byte characters", format, text + plain, [wide.value, *values])
-    # Where the name is the kind, data that is not JSON may be a string.
+    # Data that is not JSON may be a string: if the framing says so, or the name is the kind.
+    if format == "sse" and envelope.framing and envelope.framing.takes_text:
+        return
     carrier = next((frame for frame in frames if frame.data.startswith("{")), None)
     for name, data in _BAD_EVENTS.items() if carrier else ():
         text = "".join([*texts[:2], Frame(data, carrier and carrier.name).text(format), *texts[2:]])
@@ -106,10 +109,24 @@ def _server_sent_variants(envelope: Envelope, frames: list[Frame]) -> dict[str, 
         "with data on several lines": spread,
         "with data on several lines, and CRLF": spread.replace("\n", "\r\n"),
     }
+    if keep_alives := "".join(frame.text("sse") for frame in _keep_alives(envelope)):
+        variants["with keep-alives"] = keep_alives + keep_alives.join(texts)
     if envelope.framing and envelope.framing.sentinel:
         sentinel = frame_of(envelope, MadeEvent(SENTINEL, None), "sse")
         variants["with the sentinel"] = plain + sentinel.text("sse")
     return variants
+
+
+def _keep_alives(envelope: Envelope) -> Iterator[Frame]:
+    """Yield those that the catalog says its clients survive."""
+    framing = envelope.framing
+    if framing is None or (stated := framing.keepalives) is None:
+        return
+    for name in stated.names:
+        if not (framing.naming == "kind" and name in envelope.kinds):
+            yield Frame("still here", name)
+    if not (framing.naming == "kind" and DEFAULT_NAME in envelope.kinds):
+        yield from (Frame(data) for data in stated.data if not data.startswith("{"))
 
 
 def _on_several_lines(frame: Frame) -> Frame:

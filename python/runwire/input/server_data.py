@@ -54,7 +54,8 @@ class DataReader:
         types = self._types.get(name or DEFAULT_NAME.encode())
         if types is None:
             is_keep_alive = _KEEP_ALIVE.search(name) and (text == name or is_empty_object(text))
-            if is_keep_alive or not text or self._is_stated_keepalive(name, text):
+            is_empty = not (data if self._takes_text else text)  # A space is text too.
+            if is_keep_alive or is_empty or self._is_stated_keepalive(name, text):
                 return None
         if not self._name_is_kind:
             is_text = self._takes_only_text or (self._takes_text and not _is_json(text))

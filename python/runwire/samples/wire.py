@@ -68,6 +68,9 @@ def frame_of(envelope: Envelope, event: MadeEvent, format: WireFormat) -> Frame:
         if framing is None:
             return Frame(SENTINEL)
         return Frame(framing.sentinel or SENTINEL, framing.sentinel_name)
+    if format == "sse" and framing and framing.takes_text and isinstance(event.value, str):
+        is_bare = envelope.schema.types == {"string"} or re.fullmatch(_PLAIN_TEXT, event.value)
+        return Frame(event.value if is_bare else compact(event.value), None, event)
     if format == "jsonl" or framing is None or framing.naming == "any":
         return Frame(compact(event.value), None, event)
     if framing.naming == "kind":

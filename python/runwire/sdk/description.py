@@ -66,12 +66,21 @@ class CounterRule(NamedTuple):
     """The sequence has this field too, and reports a fall in the kinds that it lists."""
 
 
+class StatedKeepAlives(NamedTuple):
+    """The `keepalive` of a framing. Without one, the lists are empty."""
+
+    names: Sequence[str]
+    """An empty name is for an event that has none."""
+    data: Sequence[str]
+
+
 class ServerFraming(NamedTuple):
     naming: Literal["any", "optional", "required", "kind"]
     sentinel: str | None
     sentinel_name: str | None
-    keep_alives: Sequence[str]
-    """Names of events that are skipped if their data is `{}` or the name again."""
+    keep_alives: StatedKeepAlives
+    data_form: DataForm
+    """Unless the name is the kind, what the data of every event is."""
     data_forms: Mapping[str, DataForm]
     """Where the name is the kind, what the data is, by name. That of any other name is `either`."""
 
@@ -119,6 +128,8 @@ def _envelope(written: Any) -> EnvelopeDescription:
     written["sequence"] = SequenceRule(**sequence) if sequence else None
     written["counters"] = [CounterRule(**each) for each in written["counters"]]
     written["order"] = _tables(written["order"])
+    if framing:
+        framing["keep_alives"] = StatedKeepAlives(**framing["keep_alives"])
     written["framing"] = ServerFraming(**framing) if framing else None
     return EnvelopeDescription(**written)
 

@@ -1,11 +1,12 @@
 """Reads decoded events from JSON Lines or server-sent events."""
 
+import re
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
 from typing import Any, Generic, TypeAlias
 
 from runwire.bindings.codec import ABSENT, DecodeError, parse
 from runwire.order.tables import SENTINEL
-from runwire.sdk.description import ServerFraming
+from runwire.sdk.description import ServerFraming, StatedKeepAlives
 from runwire.sdk.frames import FrameSplitter, RawEvent, StreamFormat
 from runwire.sdk.protocol import EventProtocol, EventT
 
@@ -13,6 +14,8 @@ Chunk: TypeAlias = bytes | bytearray | memoryview | str
 
 MAX_EVENT_BYTES = 64 << 20
 _CHUNK_BYTES = 1 << 16
+_USUAL_KEEP_ALIVE = re.compile(r"\bping\b|heartbeat|keep-?alive|^(?:done|end|close)$", re.ASCII)
+_EMPTY_OBJECT = re.compile(rb"\{\s*\}")
 
 
 class ReadError(DecodeError):
@@ -112,24 +115,49 @@ def check_format(format: str | None, framing: ServerFraming | None) -> None:
         raise ValueError('the catalog has no "framing", so its events are not server-sent')
 
 
-def _server_sent_value(framing: ServerFraming, name: str, data: bytes) -> Any:
+def is_skipped(framing: ServerFraming, name: str, data: bytes) -> bool:
+    """Tell whether a server-sent event says nothing. One of a listed kind always does."""
+    if (name or "message") in framing.data_forms:
+        return False
     text = data.strip()
-    form = framing.data_forms.get(name or "message")
-    is_keep_alive = name in framing.keep_alives and text in (b"{}", name.encode())
-    if form is None and (is_keep_alive or not text):
+    if not data or (not text and framing.data_form == "json"):
+        return True
+    return _is_keep_alive(framing.keep_alives, name, text)
+
+
+def _is_keep_alive(stated: StatedKeepAlives, name: str, text: bytes) -> bool:
+    is_usual = bool(name and _USUAL_KEEP_ALIVE.search(name))
+    if _EMPTY_OBJECT.fullmatch(text):
+        return is_usual or name in stated.names
+    if is_usual and text == name.encode():
+        return True
+    # An object with members is an event all the same, and unnamed text may be a torn one.
+    is_stated = (name and name in stated.names) or text.decode(errors="replace") in stated.data
+    return bool(is_stated) and not isinstance(_json_or_text(text), dict)
+
+
+def _server_sent_value(framing: ServerFraming, name: str, data: bytes) -> Any:
+    if is_skipped(framing, name, data):
         return ABSENT
     if framing.naming != "kind":
-        return parse(data)
+        if framing.data_form == "text":
+            return data.decode(errors="replace")
+        return parse(data) if framing.data_form == "json" else _json_or_text(data)
+    form = framing.data_forms.get(name or "message")
     if form is None and not name:
         raise DecodeError('the event has no "event:" line, and so no kind')
-    value: Any = data.decode(errors="replace")
-    if form != "text" or text.startswith(b'"'):
-        try:
-            value = parse(data)
-        except DecodeError:
-            if form == "json":
-                raise
+    if form == "text" and not data.lstrip().startswith(b'"'):
+        value = data.decode(errors="replace")
+    else:
+        value = parse(data) if form == "json" else _json_or_text(data)
     return {"event": name or "message", "data": value}
+
+
+def _json_or_text(data: bytes) -> Any:
+    try:
+        return parse(data)
+    except DecodeError:
+        return data.decode(errors="replace")
 
 
 def _as_bytes(chunk: Chunk) -> bytes:

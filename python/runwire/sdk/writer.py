@@ -9,14 +9,14 @@ import io
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, Protocol, Self
 
-from runwire.bindings.codec import dump
+from runwire.bindings.codec import DecodeError, dump
 from runwire.order.tables import SENTINEL
 from runwire.sdk.checking import OrderFinding
 from runwire.sdk.description import EnvelopeDescription, ServerFraming, Steps
 from runwire.sdk.fields import plain
 from runwire.sdk.frames import StreamFormat
 from runwire.sdk.protocol import EventT, find_kind, stated_tag
-from runwire.sdk.reader import check_format
+from runwire.sdk.reader import check_format, is_skipped
 from runwire.sdk.verifier import StreamVerifier
 
 
@@ -141,6 +141,8 @@ def _set_field(value: Any, steps: Steps, new: Any) -> None:
 def _server_sent(
     framing: ServerFraming, envelope: EnvelopeDescription, value: Any, event: Any
 ) -> bytes:
+    if framing.data_form == "text":
+        return _frame(None, _bare_text(value, framing))
     if framing.naming in ("any", "optional"):
         return _frame(None, dump(value))
     name = stated_tag(envelope.kinds, event)
@@ -151,14 +153,21 @@ def _server_sent(
         return _frame(name, dump(value))
     data = value.get("data")
     is_text = framing.data_forms.get(name or "") == "text" and isinstance(data, str)
-    if is_text and _survives_as_text(data, framing):
+    if is_text and _survives_as_text(data, framing) and not data.lstrip().startswith('"'):
         return _frame(name, data.encode(errors="replace"))
     return _frame(name, dump(data))
 
 
+def _bare_text(text: str, framing: ServerFraming) -> bytes:
+    """Where all data is text, there are no quotes to fall back on."""
+    data = text.encode(errors="replace")
+    if not _survives_as_text(text, framing) or is_skipped(framing, "", data):
+        raise DecodeError("a reader would not get this text back from a server-sent event")
+    return data
+
+
 def _survives_as_text(text: str, framing: ServerFraming) -> bool:
-    is_sentinel = text.strip() == (framing.sentinel or SENTINEL)
-    return not (is_sentinel or "\r" in text or text.lstrip().startswith('"'))
+    return text.strip() != (framing.sentinel or SENTINEL) and "\r" not in text
 
 
 def _frame(name: str | None, data: bytes) -> bytes:

@@ -8,6 +8,7 @@ import json
 import re
 import sys
 
+KEEP_ALIVES = ("", "still here")
 MISTAKE = sys.argv[1] if len(sys.argv) > 1 else None
 
 
@@ -25,7 +26,7 @@ def server_sent(text):
         if field == "data":
             data = [*([] if MISTAKE == "lines" else data), value.removeprefix(" ")]
         elif not line and data:
-            if data != ["[DONE]"]:
+            if "\n".join(data) not in ("[DONE]", *KEEP_ALIVES):
                 yield "\n".join(data)
             data = []
 

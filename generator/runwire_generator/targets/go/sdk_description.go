@@ -61,8 +61,11 @@ type serverFraming struct {
 	// Naming is any, optional, required or kind.
 	Naming       string
 	Sentinel     *string
-	SentinelName string   `json:"sentinel_name"`
-	KeepAlives   []string `json:"keep_alives"`
+	SentinelName string `json:"sentinel_name"`
+	// KeepAlives is the framing's keepalive. An empty name is for an event that has none.
+	KeepAlives struct{ Names, Data []string } `json:"keep_alives"`
+	// DataForm is json, text or either for every event, unless its name is its kind.
+	DataForm string `json:"data_form"`
 	// DataForms has json, text or either, where the name of an event is its kind.
 	DataForms map[string]string `json:"data_forms"`
 }

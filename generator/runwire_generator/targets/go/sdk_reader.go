@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 )
 
@@ -18,6 +19,8 @@ const JSONLines StreamFormat = "jsonl"
 const ServerSentEvents StreamFormat = "sse"
 
 const defaultMaxBytes = 64 << 20
+
+var usualKeepAlive = regexp.MustCompile(`\bping\b|heartbeat|keep-?alive|^(?:done|end|close)$`)
 
 // framingFor returns how events are server-sent, or nil if they cannot be.
 func framingFor(format StreamFormat) (*serverFraming, error) {
@@ -124,18 +127,40 @@ func (r *Reader) decode(f frame) (Event, *fault) {
 		r.sawSentinel = framing.Sentinel != nil
 		return nil, nil
 	}
-	name := strings.ToValidUTF8(orElse(f.name, "message"), "\ufffd")
-	form, isListed := framing.DataForms[name]
-	isKeepAlive := (string(text) == "{}" || string(text) == f.name) && contains(framing.KeepAlives, f.name)
-	switch {
-	case !isListed && (isKeepAlive || len(text) == 0):
+	name := strings.ToValidUTF8(f.name, "\ufffd")
+	if framing.isSkipped(name, f.data) {
 		return nil, nil
-	case framing.Naming != "kind":
-		return decodeEvent(f.data)
-	case !isListed && f.name == "":
-		return nil, newFault(otherCode, `the event has no "event:" line, and so no kind`)
 	}
-	return decodeNamed(name, f.data, form)
+	if framing.Naming == "kind" {
+		return framing.decodeNamed(name, f.data)
+	}
+	if framing.DataForm == "text" || framing.DataForm == "either" && parseFault(f.data) != nil {
+		return decodeEvent(quotedData(f.data))
+	}
+	return decodeEvent(f.data)
+}
+
+// isSkipped tells whether a server-sent event says nothing. One of a listed kind always does.
+func (f *serverFraming) isSkipped(name string, data []byte) bool {
+	if _, isListed := f.DataForms[orElse(name, "message")]; isListed {
+		return false
+	}
+	text, stated := trimBlanks(data), &f.KeepAlives
+	if len(text) == 0 {
+		return len(data) == 0 || f.DataForm == "json"
+	}
+	if text[0] == '{' && string(trimBlanks(text[1:])) == "}" {
+		return usualKeepAlive.MatchString(name) || contains(stated.Names, name)
+	}
+	if string(text) == name && usualKeepAlive.MatchString(name) {
+		return true
+	}
+	// An object with members is an event all the same, and unnamed text may be a torn one.
+	isStated := name != "" && contains(stated.Names, name)
+	for _, listed := range stated.Data {
+		isStated = isStated || listed == string(text)
+	}
+	return isStated && (text[0] != '{' || parseFault(text) != nil)
 }
 
 func (f *serverFraming) sentinelText() string {
@@ -146,8 +171,13 @@ func (f *serverFraming) sentinelText() string {
 }
 
 // decodeNamed joins name and data into {"event": name, "data": data}. Data that is no JSON is text.
-func decodeNamed(name string, data []byte, form string) (Event, *fault) {
-	line := append(appendQuoted([]byte(`{"event":`), name), `,"data":`...)
+func (f *serverFraming) decodeNamed(name string, data []byte) (Event, *fault) {
+	kind := orElse(name, "message")
+	form, isListed := f.DataForms[kind]
+	if !isListed && name == "" {
+		return nil, newFault(otherCode, `the event has no "event:" line, and so no kind`)
+	}
+	line := append(appendQuoted([]byte(`{"event":`), kind), `,"data":`...)
 	if form != "text" || bytes.HasPrefix(trimBlanks(data), []byte{'"'}) {
 		d := decoders.Get().(*decoder)
 		defer d.release()
@@ -157,5 +187,16 @@ func decodeNamed(name string, data []byte, form string) (Event, *fault) {
 			return nil, err
 		}
 	}
-	return decodeEvent(append(appendQuoted(line, strings.ToValidUTF8(string(data), "\ufffd")), '}'))
+	return decodeEvent(append(append(line, quotedData(data)...), '}'))
+}
+
+// parseFault says why some data is not JSON.
+func parseFault(data []byte) *fault {
+	d := decoders.Get().(*decoder)
+	defer d.release()
+	return d.parse(data)
+}
+
+func quotedData(data []byte) []byte {
+	return appendQuoted(nil, strings.ToValidUTF8(string(data), "\ufffd"))
 }

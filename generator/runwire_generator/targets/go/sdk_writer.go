@@ -176,6 +176,9 @@ func withMember(line []byte, steps []string, value string) []byte {
 }
 
 func (f *serverFraming) frameEvent(t *eventType, event Event, line []byte) ([]byte, error) {
+	if f.DataForm == "text" {
+		return f.frameBareText(line)
+	}
 	if f.Naming == "any" || f.Naming == "optional" {
 		return serverSentFrame("", line)
 	}
@@ -185,10 +188,21 @@ func (f *serverFraming) frameEvent(t *eventType, event Event, line []byte) ([]by
 		return serverSentFrame(name, line)
 	}
 	data := value.at([]string{"data"})
-	if text, ok := data.text(); ok && f.DataForms[name] == "text" && f.survivesAsText(text) {
+	text, isText := data.text()
+	isText = isText && f.DataForms[name] == "text"
+	if isText && f.survivesAsText(text) && !strings.HasPrefix(strings.TrimSpace(text), `"`) {
 		return serverSentFrame(name, []byte(strings.ToValidUTF8(text, "?")))
 	}
 	return serverSentFrame(name, data.encoded())
+}
+
+// frameBareText takes a JSON string. Where all data is text, there are no quotes to fall back on.
+func (f *serverFraming) frameBareText(line []byte) ([]byte, error) {
+	text := strings.ToValidUTF8(string(appendUnescaped(nil, line[1:len(line)-1])), "?")
+	if !f.survivesAsText(text) || f.isSkipped("", []byte(text)) {
+		return nil, &DecodeError{Reason: "a reader would not get this text back from a server-sent event"}
+	}
+	return serverSentFrame("", []byte(text))
 }
 
 // serverSentName returns the tag or else the member that tells the kind, such as error.
@@ -206,8 +220,7 @@ func serverSentName(t *eventType, event wireValue) string {
 }
 
 func (f *serverFraming) survivesAsText(text string) bool {
-	trimmed := strings.TrimSpace(text)
-	return trimmed != f.sentinelText() && !strings.Contains(text, "\r") && !strings.HasPrefix(trimmed, `"`)
+	return strings.TrimSpace(text) != f.sentinelText() && !strings.Contains(text, "\r")
 }
 
 func serverSentFrame(name string, data []byte) ([]byte, error) {

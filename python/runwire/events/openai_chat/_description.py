@@ -207,10 +207,9 @@ DESCRIPTION = (
     '}],"by_kind":{"chat.completion.chunk":[0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15'
     ',16,17,18,19],"error":[19],"bare_chunk":[19],"[DONE]":[20,19,21]},"by_patter'
     'n":[{"patterns":[],"action":22}]},"framing":{"naming":"any","sentinel":"[DON'
-    'E]","sentinel_name":null,"keep_alives":["ping","heartbeat","keepalive","keep'
-    '-alive","done","end","close"],"data_forms":{}}}],"constants":[{"kind":"chat.'
-    'completion.chunk","pascal_name":"Chunk","upper_name":"CHUNK"},{"kind":"error'
-    '","pascal_name":"Error","upper_name":"ERROR"},{"kind":"bare_chunk","pascal_n'
-    'ame":"BareChunk","upper_name":"BARE_CHUNK"}],"case_types":{},"result_types":'
-    "{}}"
+    'E]","sentinel_name":null,"keep_alives":{"names":[],"data":[]},"data_form":"j'
+    'son","data_forms":{}}}],"constants":[{"kind":"chat.completion.chunk","pascal'
+    '_name":"Chunk","upper_name":"CHUNK"},{"kind":"error","pascal_name":"Error","'
+    'upper_name":"ERROR"},{"kind":"bare_chunk","pascal_name":"BareChunk","upper_n'
+    'ame":"BARE_CHUNK"}],"case_types":{},"result_types":{}}'
 )

@@ -95,10 +95,18 @@ described! {
         naming: String,
         sentinel: Option<String>,
         sentinel_name: Option<String>,
-        /// Names of events that are skipped if their data is `{}` or the name again.
-        keep_alives: Vec<String>,
-        /// Where the name is the kind, whether the data is `json`, `text` or `either`.
+        keep_alives: KeepAlives,
+        /// Unless the name is the kind, whether all data is `json`, `text` or `either`.
+        data_form: String,
+        /// The same by name, where the name is the kind.
         data_forms: ByName<String>,
+    }
+
+    /// The `keepalive` of a framing.
+    struct KeepAlives {
+        /// An empty name is for an event that has none.
+        names: Vec<String>,
+        data: Vec<String>,
     }
 
     struct Tables {

@@ -113,7 +113,11 @@ impl<R: BufRead> Reader<R> {
             self.saw_sentinel = framing.sentinel.is_some();
             return Ok(None);
         }
-        server_sent_event(framing, &String::from_utf8_lossy(&name), &data)
+        let name = String::from_utf8_lossy(&name);
+        if is_skipped(framing, &name, &data) {
+            return Ok(None);
+        }
+        server_sent_event(framing, &name, &data).map(Some)
     }
 }
 
@@ -133,31 +137,66 @@ impl<R: BufRead> Iterator for Reader<R> {
 
 impl<R: BufRead> std::iter::FusedIterator for Reader<R> {}
 
-fn server_sent_event(framing: &Framing, name: &str, data: &[u8]) -> Result<Option<Event>, Error> {
-    let text = trimmed(data);
-    let kind = if name.is_empty() { "message" } else { name };
-    let form = framing.data_forms.get(kind).map(String::as_str);
-    let says_nothing = text == b"{}" || text == name.as_bytes();
-    let is_keep_alive = says_nothing && framing.keep_alives.iter().any(|each| each == name);
-    if form.is_none() && (is_keep_alive || text.is_empty()) {
-        return Ok(None);
+/// Whether a server-sent event says nothing. One of a listed kind always does.
+pub fn is_skipped(framing: &Framing, name: &str, data: &[u8]) -> bool {
+    if framing.data_forms.get(kind_named(name)).is_some() {
+        return false;
     }
+    let (text, stated) = (trimmed(data), &framing.keep_alives);
+    let has_stated_name = stated.names.iter().any(|each| each == name);
+    match text {
+        [] => data.is_empty() || framing.data_form == "json",
+        [b'{', inside @ .., b'}'] if trimmed(inside).is_empty() => {
+            has_stated_name || is_usual_keep_alive(name)
+        }
+        _ if text == name.as_bytes() && is_usual_keep_alive(name) => true,
+        _ => {
+            // An object with members is an event all the same, and unnamed text may be a torn one.
+            let is_stated = (has_stated_name && !name.is_empty())
+                || stated.data.iter().any(|each| each.as_bytes() == text);
+            is_stated && !(text.starts_with(b"{") && checked_json(text).is_ok())
+        }
+    }
+}
+
+fn is_usual_keep_alive(name: &str) -> bool {
+    let mut words = name.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let parts = ["heartbeat", "keepalive", "keep-alive"];
+    words.any(|word| word == "ping")
+        || parts.iter().any(|part| name.contains(part))
+        || matches!(name, "done" | "end" | "close")
+}
+
+fn kind_named(name: &str) -> &str {
+    match name {
+        "" => "message",
+        _ => name,
+    }
+}
+
+fn server_sent_event(framing: &Framing, name: &str, data: &[u8]) -> Result<Event, Error> {
+    let as_text = || raw::quoted(&String::from_utf8_lossy(data));
+    let json_or_text = || checked_json(data).map_or_else(|_| as_text(), String::from);
     if framing.naming != "kind" {
-        return decode(utf8(data)?).map(Some);
+        return match framing.data_form.as_str() {
+            "json" => decode(utf8(data)?),
+            "text" => decode(&as_text()),
+            _ => decode(&json_or_text()),
+        };
     }
-    if form.is_none() && name.is_empty() {
-        return Err(Error::new(
-            "the event has no \"event:\" line, and so no kind",
-        ));
-    }
-    let may_be_json = form != Some("text") || text.starts_with(b"\"");
-    let value = match may_be_json.then(|| checked_json(data)) {
-        Some(Ok(json)) => json.into(),
-        Some(Err(error)) if form == Some("json") => return Err(error),
-        _ => raw::quoted(&String::from_utf8_lossy(data)),
+    let kind = kind_named(name);
+    let value = match framing.data_forms.get(kind).map(String::as_str) {
+        None if name.is_empty() => {
+            return Err(Error::new(
+                "the event has no \"event:\" line, and so no kind",
+            ));
+        }
+        Some("json") => checked_json(data)?.into(),
+        Some("text") if !trimmed(data).starts_with(b"\"") => as_text(),
+        _ => json_or_text(),
     };
     let kind = raw::quoted(kind);
-    decode(&format!(r#"{{"event":{kind},"data":{value}}}"#)).map(Some)
+    decode(&format!(r#"{{"event":{kind},"data":{value}}}"#))
 }
 
 fn checked_json(data: &[u8]) -> Result<&str, Error> {

@@ -13,6 +13,7 @@ use super::catalog::{classify, Class};
 use super::description::{envelopes, Framing, SENTINEL};
 use super::finding::{Finding, Severity};
 use super::frames::{framing_for, trimmed, Format};
+use super::reader::is_skipped;
 use super::verifier::Verifier;
 use super::view::{Inspect, View};
 use super::{decode, encode, json_of, raw, Error, Event};
@@ -189,6 +190,9 @@ impl<W: Write> Writer<W> {
 }
 
 fn server_sent(framing: &Framing, json: &str, event: &Event) -> Result<String, Error> {
+    if framing.data_form == "text" {
+        return frame(None, &bare_text(json, framing)?);
+    }
     if matches!(framing.naming.as_str(), "any" | "optional") {
         return frame(None, json);
     }
@@ -208,14 +212,26 @@ fn server_sent(framing: &Framing, json: &str, event: &Event) -> Result<String, E
     let text = data
         .text()
         .filter(|_| form.is_some_and(|form| form == "text"));
-    let text = text.filter(|text| survives_as_text(text, framing));
+    let is_quoted = |text: &str| trimmed(text.as_bytes()).starts_with(b"\"");
+    let text = text.filter(|text| survives_as_text(text, framing) && !is_quoted(text));
     frame(name.as_deref(), &text.unwrap_or_else(|| data.json()))
+}
+
+/// Where all data is text, there are no quotes to fall back on.
+fn bare_text(json: &str, framing: &Framing) -> Result<String, Error> {
+    let text = raw::string(json);
+    if !survives_as_text(&text, framing) || is_skipped(framing, "", text.as_bytes()) {
+        return Err(Error::new(
+            "a reader would not get this text back from a server-sent event",
+        ));
+    }
+    Ok(text.into())
 }
 
 fn survives_as_text(text: &str, framing: &Framing) -> bool {
     let bare = trimmed(text.as_bytes());
     let is_sentinel = bare == framing.sentinel.as_deref().unwrap_or(SENTINEL).as_bytes();
-    !(is_sentinel || text.contains('\r') || bare.starts_with(b"\""))
+    !(is_sentinel || text.contains('\r'))
 }
 
 fn frame(name: Option<&str>, data: &str) -> Result<String, Error> {

@@ -37,8 +37,10 @@ export interface ServerFraming {
   naming: "any" | "optional" | "required" | "kind";
   sentinel: string | null;
   sentinel_name: string | null;
-  /** Names of events that are skipped if their data is `{}` or the name again. */
-  keep_alives: string[];
+  /** The framing's `keepalive`. An empty name is for an event that has none. */
+  keep_alives: { names: string[]; data: string[] };
+  /** Unless the name is the kind, what the data of every event is. */
+  data_form: "json" | "text" | "either";
   /** Where the name is the kind, what the data is, by name. */
   data_forms: Table<"json" | "text" | "either">;
 }

@@ -1,7 +1,7 @@
 // Reads decoded events from JSON Lines or server-sent events.
 
 import { checkEvent } from "../checks.js";
-import { own } from "../is.js";
+import { isObject, own } from "../is.js";
 import { SENTINEL } from "../order/tables.js";
 import { DecodeError, parse } from "../runtime.js";
 import type { Event } from "../types.js";
@@ -32,6 +32,7 @@ export interface ReaderOptions {
 }
 
 const MAX_EVENT_BYTES = 64 << 20;
+const USUAL_KEEP_ALIVE = /\bping\b|heartbeat|keep-?alive|^(?:done|end|close)$/;
 
 /** Why a part of a stream is no event. */
 export class ReadError extends DecodeError {
@@ -106,20 +107,39 @@ export class Reader {
       this.sawSentinel = framing.sentinel !== null;
       return undefined;
     }
+    if (isSkipped(framing, name, text)) return undefined;
+    if (framing.naming !== "kind") {
+      if (framing.data_form === "text") return text;
+      return framing.data_form === "json" ? json() : jsonOrText(json, text);
+    }
+
     const event = name || "message";
     const form = own(framing.data_forms, event);
-    const isKeepAlive = framing.keep_alives.includes(name) && ["{}", name].includes(trimmed);
-    if (!form && (isKeepAlive || !trimmed)) return undefined;
-    if (framing.naming !== "kind") return json();
-
     if (!form && !name) throw new DecodeError('the event has no "event:" line, and so no kind');
     if (form === "text" && !trimmed.startsWith('"')) return { event, data: text };
-    try {
-      return { event, data: json() };
-    } catch (error) {
-      if (form === "json" || !(error instanceof DecodeError)) throw error;
-      return { event, data: text };
-    }
+    return { event, data: form === "json" ? json() : jsonOrText(json, text) };
+  }
+}
+
+/** Tells whether a server-sent event says nothing. One of a listed kind always does. */
+export function isSkipped(framing: ServerFraming, name: string, data: string): boolean {
+  if (own(framing.data_forms, name || "message")) return false;
+  const text = data.trim();
+  if (!data || (!text && framing.data_form === "json")) return true;
+  const stated = framing.keep_alives;
+  if (/^\{\s*\}$/.test(text)) return USUAL_KEEP_ALIVE.test(name) || stated.names.includes(name);
+  if (text === name && USUAL_KEEP_ALIVE.test(name)) return true;
+  // An object with members is an event all the same, and unnamed text may be a torn one.
+  const isStated = (name !== "" && stated.names.includes(name)) || stated.data.includes(text);
+  return isStated && !isObject(jsonOrText(() => parse(text), text));
+}
+
+function jsonOrText(json: () => unknown, text: string): unknown {
+  try {
+    return json();
+  } catch (error) {
+    if (!(error instanceof DecodeError)) throw error;
+    return text;
   }
 }
 

@@ -8,11 +8,11 @@ import { isObject, own } from "../is.js";
 import type { Finding } from "../order/interpreter.js";
 import { SENTINEL, type Scalar, type Steps } from "../order/tables.js";
 import { memberOf } from "../order/values.js";
-import { plain, stringify } from "../runtime.js";
+import { DecodeError, plain, stringify } from "../runtime.js";
 import type { Event } from "../types.js";
 import type { StreamFormat } from "./frames.js";
 import { type ServerFraming, decodeWith, protocol, rulesOf } from "./protocol.js";
-import { framingFor } from "./reader.js";
+import { framingFor, isSkipped } from "./reader.js";
 import { type VerifierOptions, WritersVerifier } from "./verifier.js";
 
 /** An event, or the end of the stream, would break a rule. Nothing was written. */
@@ -137,6 +137,7 @@ function setField(target: unknown, [step, ...rest]: Steps, leaf: Scalar): void {
 }
 
 function serverSent(framing: ServerFraming, event: Event): string {
+  if (framing.data_form === "text") return serverFrame(null, bareText(String(event), framing));
   if (framing.naming === "any" || framing.naming === "optional") {
     return serverFrame(null, stringify(event));
   }
@@ -148,13 +149,20 @@ function serverSent(framing: ServerFraming, event: Event): string {
   if (framing.naming === "required") return serverFrame(name, stringify(event));
   const data = memberOf(event, "data") ?? null;
   const isText = own(framing.data_forms, name ?? "") === "text" && typeof data === "string";
-  return serverFrame(name, isText && survivesAsText(data, framing) ? data : stringify(data));
+  const isBare = isText && survivesAsText(data, framing) && !data.trim().startsWith('"');
+  return serverFrame(name, isBare ? data : stringify(data));
+}
+
+/** Where all data is text, there are no quotes to fall back on. */
+function bareText(text: string, framing: ServerFraming): string {
+  if (!survivesAsText(text, framing) || isSkipped(framing, "", text)) {
+    throw new DecodeError("a reader would not get this text back from a server-sent event");
+  }
+  return text;
 }
 
 function survivesAsText(text: string, framing: ServerFraming): boolean {
-  const trimmed = text.trim();
-  const isSentinel = trimmed === (framing.sentinel ?? SENTINEL);
-  return !(isSentinel || text.includes("\r") || trimmed.startsWith('"'));
+  return text.trim() !== (framing.sentinel ?? SENTINEL) && !text.includes("\r");
 }
 
 function serverFrame(name: string | null | undefined, data: string): string {
