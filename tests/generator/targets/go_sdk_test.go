@@ -14,6 +14,7 @@ import (
 	"example/named"
 	"example/reply"
 	"example/rpc"
+	"example/tokens"
 )
 
 func equal(t *testing.T, got, expected any) {
@@ -143,7 +144,7 @@ func TestALongLineIsRefusedBeforeItEnds(t *testing.T) {
 }
 
 func TestNamesCanBeTheKinds(t *testing.T) {
-	events := []named.Event{&named.StepEvent{Data: 1}}
+	events := []named.Event{must(named.Decode([]byte(`{"event":"step","data":{"n":1}}`)))}
 	for _, text := range []string{"a\n b", "12", `"q"`, "\r", ""} {
 		events = append(events, &named.LogEvent{Data: text})
 	}
@@ -152,13 +153,22 @@ func TestNamesCanBeTheKinds(t *testing.T) {
 	for _, event := range events {
 		equal(t, writer.Write(event), nil)
 	}
-	equal(t, strings.Split(file.String(), "\n\n")[:2], "[event: step\ndata: 1 event: log\ndata: a\ndata:  b]")
+	equal(t, strings.Split(file.String(), "\n\n")[:2], "[event: step\ndata: {\"n\":1} event: log\ndata: a\ndata:  b]")
 	reader := named.NewReader(&file)
 	for _, event := range events {
 		equal(t, must(reader.Read()), event)
 	}
 	equal(t, named.KindOf(events[0]), named.KindStep)
 	equal(t, named.SDKKindOf, "of")
+}
+
+func TestTextIsWrittenBareOrRefused(t *testing.T) {
+	var file bytes.Buffer
+	writer := tokens.NewWriter(&file)
+	for i, text := range []string{`"a"`, " ", "b\nc", "", "a\r", "[END]"} {
+		equal(t, writer.Write(must(tokens.FromValue[tokens.Event](text))) == nil, i < 3)
+	}
+	equal(t, file.String(), "data: \"a\"\n\ndata:  \n\ndata: b\ndata: c\n\n")
 }
 
 func TestAReadErrorQuotesNoKeyOfAMap(t *testing.T) {
@@ -190,20 +200,20 @@ func TestTheSchemasNamesWin(t *testing.T) {
 }
 
 func TestAnyTypeIsDecoded(t *testing.T) {
-	equal(t, fmt.Sprintf("%T", must(named.DecodeAs[named.Value]([]byte(`{"a":1}`)))), "*named.Few")
+	equal(t, fmt.Sprintf("%T", must(rpc.DecodeAs[rpc.Choice]([]byte(`{"a":1}`)))), "*rpc.Few")
 	parsed := map[string]any{"b": 1, "c": []any{nil}}
-	equal(t, fmt.Sprintf("%T", must(named.FromValue[named.Value](parsed))), "*named.Many")
+	equal(t, fmt.Sprintf("%T", must(rpc.FromValue[rpc.Choice](parsed))), "*rpc.Many")
 	equal(t, must(named.FromValue[named.Event](map[string]any{"event": "log", "data": "x"})).(*named.LogEvent).Data, "x")
-	equal(t, must(named.FromValue[float64](1e20)), 1e20)
-	equal(t, must(named.DecodeAs[struct{ A int }]([]byte(`{"a":1}`))).A, 1)
+	equal(t, must(rpc.FromValue[float64](1e20)), 1e20)
+	equal(t, must(rpc.DecodeAs[struct{ A int }]([]byte(`{"a":1}`))).A, 1)
 	parsed["self"] = parsed
-	_, err := named.FromValue[named.Few](parsed)
+	_, err := rpc.FromValue[rpc.Few](parsed)
 	equal(t, err, "the value nests too deeply")
 }
 
 func TestLargeIntegersFit(t *testing.T) {
-	large := must(named.DecodeAs[named.Large]([]byte(`{"hash":18446744073709551615,"c":1e20}`)))
+	large := must(rpc.DecodeAs[rpc.Large]([]byte(`{"hash":18446744073709551615,"c":1e20}`)))
 	equal(t, large.Hash, "18446744073709551615")
 	equal(t, large.C, 1e20)
-	equal(t, must(named.DecodeAs[named.Large]([]byte(`{"hash":0,"c":100000000000000000000}`))).C, 1e20)
+	equal(t, must(rpc.DecodeAs[rpc.Large]([]byte(`{"hash":0,"c":100000000000000000000}`))).C, 1e20)
 }

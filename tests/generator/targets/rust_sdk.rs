@@ -1,6 +1,7 @@
-//! Checks of the Rust SDK, for test_rust_sdk.py, which has the catalogs. An argument names one.
+//! Checks of the Rust SDK, for test_rust_sdk.py. An argument names one.
 mod named;
 mod rpc;
+mod tokens;
 
 use std::io::{self, BufReader, Read};
 
@@ -218,6 +219,15 @@ fn names_as_kinds() {
         .map(|(name, data)| json!({"event": name, "data": data}))));
 }
 
+fn bare_text() {
+    let mut writer = tokens::Writer::new(Vec::new());
+    let written = ["\"a\"", " ", "b\nc", "", "a\r", "[END]"]
+        .map(|text| writer.write(&tokens::from_value(text).unwrap()).is_ok());
+    assert_eq!(written, [true, true, true, false, false, false]);
+    let expected = b"data: \"a\"\n\ndata:  \n\ndata: b\ndata: c\n\n";
+    assert_eq!(writer.into_inner(), expected);
+}
+
 fn results() {
     let sum = rpc::Writer {
         sum: 3,
@@ -310,9 +320,9 @@ fn exact_text() {
     }
     let line = r#"{"type":"stop","n":1,"x":18446744073709551617}"#;
     assert_eq!(reply::encode(&serde_json::from_str(line).unwrap()), line);
-    let line = r#"{"hash":18446744073709551615,"large":1e20}"#;
-    let wide: rpc::Wide = rpc::decode_as(line).unwrap();
-    assert_eq!((wide.hash, wide.large), (u64::MAX, 1e20));
+    let line = r#"{"hash":18446744073709551615,"c":1e20}"#;
+    let large: rpc::Large = rpc::decode_as(line).unwrap();
+    assert_eq!((large.hash, large.c), (u64::MAX, 1e20));
 }
 
 fn main() {
@@ -323,6 +333,7 @@ fn main() {
         "chunks" => chunks(),
         "bad_events" => bad_events(),
         "names_as_kinds" => names_as_kinds(),
+        "bare_text" => bare_text(),
         "results" => results(),
         "variants" => variants(),
         "serde_buffers" => serde_buffers(),

@@ -9,78 +9,23 @@ import pytest
 
 from runwire.errors import RunwireError
 from runwire_generator import jobs, output
+from tests.generator.targets import sdk_catalogs
 from tests.generator.targets.toolchains import run, stream_adapters
-from tests.support import EXAMPLES, outside, record, require
+from tests.support import EXAMPLES, outside, require
 
-STRING, INTEGER = {"type": "string"}, {"type": "integer"}
 MODULE = "example.com/acme/job-events/v2"
 
 
-def kind(name, **fields):
-    return record(["type", *fields], type={"const": name}, **fields)
-
-
-def rendered(folder, schema, package=None, **manifest):
-    """Render a catalog into the folder that it is written to."""
-    folder.mkdir(exist_ok=True)
-    (folder / "events.json").write_text(json.dumps(schema))
-    manifest = {"name": "demo", "version": "1", "source": "events.json", **manifest}
-    (folder / "catalog.json").write_text(json.dumps(manifest))
-    return jobs.render(jobs.Target("go", ".", ".", package=package), folder)
-
-
-def reply(folder, **more):
-    kinds = [
-        kind("start", n=INTEGER),
-        kind("open", n=INTEGER, id=STRING, role=STRING),
-        kind("delta", n=INTEGER, id=STRING, role=STRING, text=STRING),
-        kind("close", n=INTEGER, id=STRING, whole=STRING),
-        kind("stop", n=INTEGER),
-        kind('odd `"\\ */', n=INTEGER),
-    ]
-    block = {"in": "run", "key": "/id", "order": "open delta* close", "match": "/role"}
-    block["join"] = {"parts": "/text", "equals": "/whole"}
-    scopes = {"run": {"order": "start block* stop"}, "block": block}
-    return rendered(
-        folder,
-        {"oneOf": kinds},
-        envelopes={"main": {"kind": "type"}},
-        framing={"event": "required", "sentinel": "[END]"},
-        stream={"sequence": {"field": "n", "from": 0}, "scopes": scopes},
-        **more,
-    )
-
-
-def named(folder):
-    types = {"Few": record(a=INTEGER), "Many": record(a=INTEGER, b=INTEGER)}
-    types["Value"] = {"anyOf": [{"$ref": f"#/$defs/{name}"} for name in types]}
-    types["Large"] = record(["hash", "c"], hash={**INTEGER, "format": "uint64"}, c={"const": 1e20})
-    holder = record(value={"$ref": "#/$defs/Value"}, large={"$ref": "#/$defs/Large"})
-    holder["properties"]["counts"] = {"type": "object", "additionalProperties": INTEGER}
-    data = {"log": STRING, "step": INTEGER, "of": holder}
-    kinds = [record(["event", "data"], event={"const": k}, data=v) for k, v in data.items()]
-    manifest = {"envelopes": {"main": {"kind": "event"}}, "framing": {"event": "kind"}}
-    return rendered(folder, {"oneOf": kinds, "$defs": types}, **manifest)
-
-
-def rpc(folder):
-    schema = {
-        "properties": {"jsonrpc": {"const": "2.0"}, "id": INTEGER},
-        "anyOf": [
-            record(["method"], method={"enum": ["add", "log"]}),
-            record(["result"], result={}),
-        ],
-        "$defs": {"Writer": record(["sum"], sum=INTEGER), "Text": {"type": ["string", "null"]}},
-    }
-    cases = {"add": "#/$defs/Writer", "log": "#/$defs/Text"}
-    request = {"key": "/id", "duplex": True, "order": "call result", "events": {"call": "*"}}
-    request["match"] = {"field": "/result", "opener": "/method", "cases": cases}
-    return rendered(folder, schema, stream={"scopes": {"request": request}})
+def module(folder, name, **manifest):
+    source = sdk_catalogs.reply(folder, **manifest)
+    return jobs.render(jobs.Target("go", "out", source, package=name), folder)
 
 
 @pytest.mark.slow
 def test_the_contract_is_kept(tmp_path):
-    output.write([each(tmp_path / each.__name__) for each in (reply, named, rpc)])
+    for name in ("reply", "named", "rpc", "tokens"):
+        source = getattr(sdk_catalogs, name)(tmp_path / "catalogs")
+        output.write([jobs.render(jobs.Target("go", name, source), tmp_path)])
     (tmp_path / "go.mod").write_text("module example\n\ngo 1.18\n")
     shutil.copy(Path(__file__).with_name("go_sdk_test.go"), tmp_path)
     assert run(require("gofmt"), "-d", ".", cwd=tmp_path) == ""
@@ -126,10 +71,10 @@ def test_a_lost_or_repeated_event_gets_the_findings_that_python_gives(findings_o
 
 
 def test_go_mod_states_the_version(tmp_path):
-    output.write([reply(tmp_path, package="example.com/demo", version="1.2")])
-    assert "\nmodule example.com/demo\n" in (tmp_path / "go.mod").read_text()
-    assert reply(tmp_path, package="example.com/demo", version="1.2").lagging_versions() == {}
-    later = reply(tmp_path, package="example.com/demo", version="3")
+    output.write([module(tmp_path, "example.com/demo", version="1.2")])
+    assert "\nmodule example.com/demo\n" in (tmp_path / "out/go.mod").read_text()
+    assert module(tmp_path, "example.com/demo", version="1.2").lagging_versions() == {}
+    later = module(tmp_path, "example.com/demo", version="3")
     assert list(later.lagging_versions().values()) == ["3.0.0"]
     assert "has to end in /v3" in later.text_of("go.mod")
 
@@ -137,12 +82,12 @@ def test_go_mod_states_the_version(tmp_path):
 @pytest.mark.parametrize("name", ["", "../x", "a b", "a//b", "a\nreplace b", "std"])
 def test_a_name_that_is_no_module_path_is_refused(tmp_path, name):
     with pytest.raises(RunwireError, match="name of a Go module"):
-        reply(tmp_path, package=name)
+        module(tmp_path, name)
 
 
 @pytest.mark.slow
 def test_the_example_of_a_modules_readme_runs_in_another_module(tmp_path):
-    output.write([reply(tmp_path / "out", package=MODULE, version="2.1")])
+    output.write([module(tmp_path, MODULE, version="2.1")])
     assert run(require("gofmt"), "-d", ".", cwd=tmp_path) == ""
     user = tmp_path / "elsewhere"
     user.mkdir()

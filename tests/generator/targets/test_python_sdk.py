@@ -12,47 +12,27 @@ import pytest
 
 import runwire
 from runwire.events import acp
+from tests.generator.targets import sdk_catalogs
 from tests.generator.targets.importing import imported
+from tests.generator.targets.sdk_catalogs import INTEGER, catalog, map_of
 from tests.support import EXAMPLES, outside, record
 
-STRING, INTEGER = {"type": "string"}, {"type": "integer"}
 PYTHON_TARGETS = ["python", pytest.param("pydantic", marks=pytest.mark.slow)]
 
 
-def kind(name, **fields):
-    return record(["type", *fields], type={"const": name}, **fields)
-
-
-def generated(folder, schema, language="python", **manifest):
-    """Return a standalone package for a schema and the rest of its manifest."""
-    (folder / "events.json").write_text(json.dumps(schema))
-    manifest = {"name": "demo", "version": "1", "source": "events.json", **manifest}
-    (folder / "catalog.json").write_text(json.dumps(manifest))
-    return imported(language, folder, folder)
+def generated(tmp_path_factory, write_catalog, language="python"):
+    folder = tmp_path_factory.mktemp("sdk")
+    return imported(language, write_catalog(folder), folder)
 
 
 @pytest.fixture(scope="module", params=PYTHON_TARGETS)
 def reply(request, tmp_path_factory):
-    kinds = [
-        kind("start", n=INTEGER),
-        kind("open", n=INTEGER, id=STRING, role=STRING),
-        kind("delta", n=INTEGER, id=STRING, role=STRING, text=STRING),
-        kind("close", n=INTEGER, id=STRING, whole=STRING),
-        kind("stop", n=INTEGER),
-    ]
-    block = {"in": "run", "key": "/id", "order": "open delta* close", "match": "/role"}
-    block["join"] = {"parts": "/text", "equals": "/whole"}
-    return generated(
-        tmp_path_factory.mktemp("reply"),
-        {"oneOf": kinds},
-        request.param,
-        envelopes={"main": {"kind": "type"}},
-        framing={"event": "required", "sentinel": "[END]"},
-        stream={
-            "sequence": {"field": "n", "from": 0},
-            "scopes": {"run": {"order": "start block* stop"}, "block": block},
-        },
-    )
+    return generated(tmp_path_factory, sdk_catalogs.reply, request.param)
+
+
+@pytest.fixture(scope="module", params=PYTHON_TARGETS)
+def rpc(request, tmp_path_factory):
+    return generated(tmp_path_factory, sdk_catalogs.rpc, request.param)
 
 
 def bytewise(data):
@@ -147,9 +127,9 @@ def test_an_endless_line_is_refused_at_the_limit(reply):
 
 def test_a_read_error_does_not_quote_the_key_of_a_map(tmp_path_factory):
     entry = {"anyOf": [record(["a"], a=INTEGER), record(["b"], b=INTEGER)]}
-    entries = {"type": "object", "additionalProperties": {"type": "array", "items": entry}}
+    entries = map_of({"type": "array", "items": entry})
     schema = {**record(byUser=entries), "additionalProperties": INTEGER}
-    events = generated(tmp_path_factory.mktemp("keys"), schema)
+    events = generated(tmp_path_factory, lambda folder: catalog(folder, schema))
     lines, errors = ['{"byUser": {"se/cret": [{"a": ""}]}}\n', '{"secret": ""}\n'], []
     assert list(events.Reader(lines, on_error=errors.append)) == []
     assert [error.pointer for error in errors] == ["/byUser/*/0/a", "/*"]
@@ -159,14 +139,7 @@ def test_a_read_error_does_not_quote_the_key_of_a_map(tmp_path_factory):
 
 
 def test_names_can_be_the_kinds(tmp_path_factory):
-    data = {"log": STRING, "step": record(["n"], n=INTEGER)}
-    kinds = [record(["event", "data"], event={"const": k}, data=v) for k, v in data.items()]
-    events = generated(
-        tmp_path_factory.mktemp("named"),
-        {"oneOf": kinds},
-        envelopes={"main": {"kind": "event"}},
-        framing={"event": "kind"},
-    )
+    events = generated(tmp_path_factory, sdk_catalogs.named)
     values = [("step", {"n": 1}), *(("log", text) for text in ("a\n b", "12", '"q"', "\r", ""))]
     writer = events.Writer()
     frames = [writer.write({"data": value}, kind=name) for name, value in values]
@@ -175,22 +148,18 @@ def test_names_can_be_the_kinds(tmp_path_factory):
     assert read == [{"event": name, "data": value} for name, value in values]
 
 
-@pytest.mark.parametrize("language", PYTHON_TARGETS)
-def test_a_schema_that_only_a_rule_names_gets_a_type_and_keeps_its_name(tmp_path_factory, language):
-    schema = {
-        "properties": {"jsonrpc": {"const": "2.0"}, "id": INTEGER},
-        "anyOf": [
-            record(["method"], method={"enum": ["add", "log"]}),
-            record(["result"], result={}),
-        ],
-        "$defs": {"Writer": record(["sum"], sum=INTEGER), "Text": {"type": ["string", "null"]}},
-    }
-    cases = {"add": "#/$defs/Writer", "log": "#/$defs/Text"}
-    request = {"key": "/id", "duplex": True, "order": "call result", "events": {"call": "*"}}
-    request["match"] = {"field": "/result", "opener": "/method", "cases": cases}
-    rpc = generated(
-        tmp_path_factory.mktemp("rpc"), schema, language, stream={"scopes": {"request": request}}
-    )
+def test_text_is_written_bare_or_refused(tmp_path_factory):
+    events = generated(tmp_path_factory, sdk_catalogs.tokens)
+    writer, texts = events.Writer(), ['"a"', " ", "b\nc"]
+    written = b"".join(map(writer.write, texts))
+    assert written == b'data: "a"\n\ndata:  \n\ndata: b\ndata: c\n\n'
+    assert list(events.Reader(written)) == texts
+    for lost in ("", "a\r", "[END]"):
+        with pytest.raises(events.DecodeError, match="would not get this text back"):
+            writer.write(lost)
+
+
+def test_a_schema_that_only_a_rule_names_gets_a_type_and_keeps_its_name(rpc):
     assert rpc.decode_result("add", {"sum": 3}) == rpc.Writer(sum=3)
     assert rpc.sdk.Writer().write({"id": 1, "method": "add"}) == b'{"id":1,"method":"add"}\n'
 
@@ -204,13 +173,9 @@ def test_a_schema_that_only_a_rule_names_gets_a_type_and_keeps_its_name(tmp_path
     assert rpc.Verifier(one_way=True).push({"id": 1, "result": 1}) == []
 
 
-def test_the_variant_that_lists_most_members_wins(tmp_path_factory):
-    variants = {"Few": record(a=INTEGER), "Many": record(a=INTEGER, b=INTEGER)}
-    value = {"anyOf": [{"$ref": f"#/$defs/{name}"} for name in variants]}
-    schema = {**record(value={"$ref": "#/$defs/Value"}), "$defs": {**variants, "Value": value}}
-    events = generated(tmp_path_factory.mktemp("most"), schema)
-    assert events.decode_as(events.Value, '{"a": 1}') == events.Few(a=1)
-    assert events.from_value(events.Value, {"b": 1, "c": 2}) == events.Many(b=1, extra={"c": 2})
+def test_any_type_is_decoded(rpc):
+    assert rpc.decode_as(rpc.Choice, '{"a": 1}') == rpc.Few(a=1)
+    assert rpc.from_value(rpc.Choice, {"b": 1}) == rpc.Many(b=1)
 
 
 def test_the_sdk_is_loaded_on_first_use():

@@ -9,88 +9,16 @@ import pytest
 
 from runwire.errors import RunwireError
 from runwire_generator import jobs, output
+from tests.generator.targets.sdk_catalogs import DESCRIPTION, named, reply, rpc, tokens
 from tests.generator.targets.toolchains import CARGO_TOML, cargo, run, stream_adapters
-from tests.support import ROOT, outside, record
+from tests.support import ROOT, outside
 
-STRING, INTEGER = {"type": "string"}, {"type": "integer"}
-DESCRIPTION = 'Says "hi" \\ <b>{x}</b>'
 SOURCE = Path(__file__).with_name("rust_sdk.rs").read_text()
 
 
-def kind(name, **fields):
-    return record(["type", "n", *fields], type={"const": name}, n=INTEGER, **fields)
-
-
-def catalog(folder, schema, **manifest):
-    folder.mkdir(exist_ok=True)
-    (folder / "events.json").write_text(json.dumps(schema))
-    manifest = {"name": "demo", "version": "1.2", "source": "events.json", **manifest}
-    (folder / "catalog.json").write_text(json.dumps(manifest))
-    return str(folder)
-
-
-def reply(folder, **manifest):
-    kinds = [
-        kind("start"),
-        kind("open", id=STRING, role=STRING),
-        kind("delta", id=STRING, role=STRING, text=STRING),
-        kind("close", id=STRING, whole=STRING),
-        kind("stop"),
-    ]
-    block = {"in": "run", "key": "/id", "order": "open delta* close", "match": "/role"}
-    block["join"] = {"parts": "/text", "equals": "/whole", "json": "prefix"}
-    return catalog(
-        folder / "reply",
-        {"oneOf": kinds},
-        description=DESCRIPTION,
-        envelopes={"main": {"kind": "type"}},
-        framing={"event": "required", "sentinel": "[END]"},
-        stream={
-            "sequence": {"field": "n", "from": 0},
-            "scopes": {"run": {"order": "start block* stop"}, "block": block},
-        },
-        **manifest,
-    )
-
-
-def named(folder):
-    data = {"log": STRING, "step": record(["n"], n=INTEGER)}
-    kinds = [record(["event", "data"], event={"const": k}, data=v) for k, v in data.items()]
-    envelopes = {"main": {"kind": "event"}}
-    return catalog(
-        folder / "named", {"oneOf": kinds}, envelopes=envelopes, framing={"event": "kind"}
-    )
-
-
-def rpc(folder):
-    """It has a type called `Writer`, whose name must stay."""
-    unsigned = {"type": "integer", "format": "uint64", "minimum": 0}
-    types = {
-        "Writer": record(["sum"], sum=INTEGER),
-        "Text": {"type": ["string", "null"]},
-        "Few": record(a=INTEGER),
-        "Many": record(a=INTEGER, b=INTEGER),
-        "Choice": {"anyOf": [{"$ref": "#/$defs/Few"}, {"$ref": "#/$defs/Many"}]},
-        "Wide": record(["hash", "large"], hash=unsigned, large={"const": 1e20}),
-    }
-    fields = {"choice": {"$ref": "#/$defs/Choice"}, "wide": {"$ref": "#/$defs/Wide"}}
-    fields["sums"] = {"type": "object", "additionalProperties": {"$ref": "#/$defs/Writer"}}
-    call = record(["method"], method={"enum": ["add", "log", "forward"]}, **fields)
-    schema = {
-        "properties": {"jsonrpc": {"const": "2.0"}, "id": INTEGER},
-        "anyOf": [call, record(["result"], result={})],
-        "$defs": types,
-    }
-    cases = {"add": "#/$defs/Writer", "log": "#/$defs/Text", "forward": "#"}
-    request = {"key": "/id", "duplex": True, "order": "call result", "events": {"call": "*"}}
-    request["match"] = {"field": "/result", "opener": "/method", "cases": cases}
-    return catalog(folder / "rpc", schema, stream={"scopes": {"request": request}})
-
-
 def crate(folder, name="reply-events", **manifest):
-    return jobs.render(
-        jobs.Target("rust", "crate", reply(folder, **manifest), package=name), folder
-    )
+    source = reply(folder, join={"json": "prefix"}, **manifest)
+    return jobs.render(jobs.Target("rust", "crate", source, package=name), folder)
 
 
 @pytest.mark.parametrize("name", ["", "../x", 'a"b', "1a", "fn", "std", "serde-json", "a" * 65])
@@ -113,14 +41,14 @@ def test_the_manifest_has_the_catalogs_version_and_text(tmp_path):
 def test_a_crate_is_packed_and_used_from_another(tmp_path):
     """Clippy also refuses what is newer than the crate's `rust-version`."""
     user, source = tmp_path / "user", tmp_path / "crate"
-    modules = [jobs.Target("rust", each.__name__, each(tmp_path)) for each in (named, rpc)]
+    modules = [jobs.Target("rust", each.__name__, each(tmp_path)) for each in (named, rpc, tokens)]
     output.write([crate(tmp_path), *(jobs.render(each, user / "src") for each in modules)])
     (source / "examples").mkdir()
     example = re.search(r"(?s)```rust\n(.*?)```", (source / "README.md").read_text())[1]
     (source / "examples/readme.rs").write_text(example)
     shared = ["--quiet", "--target-dir", ROOT / "build/cargo"]
     run("cargo", "clippy", *shared, "--lib", "--examples", "--", "--deny", "warnings", cwd=source)
-    run("cargo", "package", "--quiet", "--no-verify", cwd=source)
+    run("cargo", "package", "--quiet", "--no-verify", "--target-dir", "target", cwd=source)
     run("tar", "-xf", source / "target/package/reply-events-1.2.0.crate", cwd=tmp_path)
     assert (tmp_path / "reply-events-1.2.0/src/schema.json").is_file()
 

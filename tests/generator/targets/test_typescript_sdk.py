@@ -14,10 +14,10 @@ import runwire.events.claude_code
 import runwire.events.productize
 from runwire.errors import RunwireError
 from runwire_generator import jobs, output
+from tests.generator.targets.sdk_catalogs import DESCRIPTION, named, reply, rpc, tokens
 from tests.generator.targets.toolchains import ADAPTERS, run
-from tests.support import ROOT, outside, record, require, write_json
+from tests.support import ROOT, outside, require, write_json
 
-STRING, INTEGER = {"type": "string"}, {"type": "integer"}
 NEW_NODE = ROOT / "build/node24/node_modules/.bin/node"
 STRICTEST = [
     *("--strict", "--noUnusedLocals", "--noUnusedParameters", "--noUncheckedIndexedAccess"),
@@ -42,59 +42,8 @@ for await (const event of new Reader(new Writer().write({ type: "start" }))) {
 """
 
 
-def kind(name, **fields):
-    return record(["type", *fields], type={"const": name}, **fields)
-
-
-def catalog(folder, schema, **manifest):
-    write_json(folder / "events.json", schema)
-    manifest = {"name": "demo", "version": "2.1", "source": "events.json", **manifest}
-    return str(write_json(folder / "catalog.json", manifest).parent)
-
-
-def reply(folder, **manifest):
-    kinds = [
-        kind("start", n=INTEGER),
-        kind("open", n=INTEGER, id=STRING, role=STRING),
-        kind("delta", n=INTEGER, id=STRING, role=STRING, text=STRING),
-        kind("close", n=INTEGER, id=STRING, whole=STRING),
-        kind("stop", n=INTEGER),
-    ]
-    block = {"in": "run", "key": "/id", "order": "open delta* close", "match": "/role"}
-    block["join"] = {"parts": "/text", "equals": "/whole"}
-    return catalog(
-        folder,
-        {"oneOf": kinds},
-        envelopes={"main": {"kind": "type"}},
-        framing={"event": "required", "sentinel": "[END]"},
-        stream={
-            "sequence": {"field": "n", "from": 0},
-            "scopes": {"run": {"order": "start block* stop"}, "block": block},
-        },
-        **manifest,
-    )
-
-
-def named(folder):
-    data = {"log": STRING, "step": record(["n"], n=INTEGER), "it's \\ `${x}`": INTEGER}
-    kinds = [record(["event", "data"], event={"const": k}, data=v) for k, v in data.items()]
-    envelopes = {"main": {"kind": "event"}}
-    return catalog(folder, {"oneOf": kinds}, envelopes=envelopes, framing={"event": "kind"})
-
-
-def taken(folder):
-    types = {
-        "Few": record(a=INTEGER),
-        "Many": record(a=INTEGER, b={"properties": {"c": STRING}}),
-        "Value": {"anyOf": [{"$ref": "#/$defs/Few"}, {"$ref": "#/$defs/Many"}]},
-        "Writer": record(["sum"], sum=INTEGER),
-    }
-    fields = {"value": {"$ref": "#/$defs/Value"}, "own": {"$ref": "#/$defs/Writer"}}
-    return catalog(folder, {**record(**fields), "$defs": types})
-
-
 def packaged(folder, name="@acme/reply", **manifest):
-    source = reply(folder / "catalog", **manifest)
+    source = reply(folder, **manifest)
     return jobs.render(jobs.Target("typescript", "out", source, package=name), folder)
 
 
@@ -102,7 +51,7 @@ def packaged(folder, name="@acme/reply", **manifest):
 def project(tmp_path_factory):
     """Compiled bindings, each in a folder of its name, beside the checks that use them."""
     compiler, folder = require("tsc"), tmp_path_factory.mktemp("typescript")
-    own = {make.__name__: make(tmp_path_factory.mktemp("c")) for make in (reply, named, taken)}
+    own = {make.__name__: make(folder / "catalogs") for make in (reply, named, rpc, tokens)}
     sources = own | {name: name for name in BUILT_IN}
     output.write(
         [jobs.render(jobs.Target("typescript", *each), folder) for each in sources.items()]
@@ -170,7 +119,7 @@ def test_a_package_is_built_installed_and_used(tmp_path):
     elsewhere = write_json(tmp_path / "elsewhere/package.json", {"type": "module"}).parent
     run(*npm, "pack", "--pack-destination", tmp_path, cwd=tmp_path / "out")
     shutil.rmtree(tmp_path / "out")
-    run(*npm, "install", "--no-audit", tmp_path / "acme-reply-2.1.0.tgz", cwd=elsewhere)
+    run(*npm, "install", "--no-audit", tmp_path / "acme-reply-1.2.0.tgz", cwd=elsewhere)
     (elsewhere / "main.ts").write_text(USE_PACKAGE)
     run(
         compiler, "--strict", "--target", "es2022", "--module", "nodenext", "main.ts", cwd=elsewhere
@@ -181,10 +130,9 @@ def test_a_package_is_built_installed_and_used(tmp_path):
 
 
 def test_the_manifest_holds_the_users_text_and_then_belongs_to_them(tmp_path):
-    description = 'Says "hi" \\ ${x}'
-    output.write([packaged(tmp_path, description=description)])
+    output.write([packaged(tmp_path)])
     manifest = tmp_path / "out/package.json"
-    assert json.loads(manifest.read_text())["description"] == description
+    assert json.loads(manifest.read_text())["description"] == DESCRIPTION
     assert packaged(tmp_path, version="2.2").lagging_versions() == {manifest: "2.2.0"}
 
 

@@ -12,7 +12,8 @@ import {
   Writer,
 } from "./reply/index.js";
 import type { Finding, ReaderOptions } from "./reply/index.js";
-import * as taken from "./taken/index.js";
+import * as rpc from "./rpc/index.js";
+import * as tokens from "./tokens/index.js";
 
 function same(got: unknown, expected: unknown): void {
   const [a, b] = [JSON.stringify(got), JSON.stringify(expected)];
@@ -68,7 +69,7 @@ export const checks: { [name: string]: () => unknown } = {
 
   async "the shortest member that can overflow is found, though another replaces it"() {
     for (const rest of ["", ',"a":1e15', ',"a":0,"b":"","c":true,"d":null,"e":1234567']) {
-      const error = await thrown(taken.DecodeError, () => taken.decode(`{"":1e309,"":1${rest}}`));
+      const error = await thrown(rpc.DecodeError, () => rpc.decode(`{"":1e309,"":1${rest}}`));
       same(error.reason, "a number is too large for a double");
     }
   },
@@ -186,6 +187,15 @@ export const checks: { [name: string]: () => unknown } = {
     same([isCancelled, stream.locked], [true, false]);
   },
 
+  async "text is written bare or refused"() {
+    const writer = new tokens.Writer();
+    const frames = ['"a"', " ", "b\nc"].map((text) => writer.write(text));
+    same(frames, ['data: "a"\n\n', "data:  \n\n", "data: b\ndata: c\n\n"]);
+    for (const lost of ["", "a\r", "[END]"]) {
+      await thrown(tokens.DecodeError, () => writer.write(lost));
+    }
+  },
+
   async "names can be the kinds"() {
     const texts = ["a\n b", "12", '"q"', "\r", ""];
     const events: named.Event[] = [{ event: "step", data: { n: 1 } }];
@@ -218,18 +228,18 @@ export const checks: { [name: string]: () => unknown } = {
   },
 
   async "a schema keeps its names, and any of its types can be decoded"() {
-    const own: taken.Writer = taken.decodeAs("Writer", '{"sum": 3}');
-    const writer: taken.sdk.Writer = new taken.sdk.Writer();
-    same(writer.write({ own }), '{"own":{"sum":3}}\n');
-    same((await thrown(taken.DecodeError, () => taken.fromValue("Writer", {}))).pointer, "/sum");
+    const own: rpc.Writer = rpc.decodeAs("Writer", '{"sum": 3}');
+    const writer: rpc.sdk.Writer = new rpc.sdk.Writer();
+    same(writer.write({ id: 1, method: "add", sums: { own } }), '{"id":1,"method":"add","sums":{"own":{"sum":3}}}\n');
+    same((await thrown(rpc.DecodeError, () => rpc.fromValue("Writer", {}))).pointer, "/sum");
     // @ts-expect-error: there is no such type.
-    await thrown(TypeError, () => taken.fromValue("toString", {}));
+    await thrown(TypeError, () => rpc.fromValue("toString", {}));
   },
 
   "the variant that lists most members wins"() {
     // Only `Many` lists `b`, and so holds a `b` that is no object as `Raw`.
-    const value = taken.fromValue("Value", { a: 1, b: 2 });
-    same("b" in value && value.b instanceof taken.Raw, true);
-    same(taken.fromValue("Value", value), { a: 1, b: 2 });
+    const value = rpc.fromValue("Choice", { a: 1, b: 2 });
+    same("b" in value && value.b instanceof rpc.Raw, true);
+    same(rpc.fromValue("Choice", value), { a: 1, b: 2 });
   },
 };
