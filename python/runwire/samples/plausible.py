@@ -7,7 +7,7 @@ host is one that RFC 2606 reserves for examples.
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from random import Random
@@ -41,6 +41,8 @@ _TEXTS = {
     "command cmd": ("make test", "ls -l", "git status"),
     "arguments json": ARGUMENTS,
     "name tool tools": ("search", "read_file", "run_tests", "get_weather"),
+    "phone": ("+1 202 555 0100",),
+    "reason": ("stop", "completed", "timeout", "cancelled", "interrupted", "rate_limit"),
     "model": ("example-model-1",),
     "provider vendor": ("example",),
     "version": ("1.4.0",),
@@ -53,17 +55,24 @@ _TEXTS = {
     "language lang locale": ("en",),
     "mime media mimetype": ("text/plain",),
     "signature hash sha digest fingerprint token cursor": ("9f2c41d7b0e6", "5ab80c3e71f4"),
-    "text message content delta description summary reason prompt output result thinking"
+    "text message content delta description summary prompt output result thinking"
     " reasoning detail details refusal instructions stdout body note question answer": SENTENCES,
 }
 _TEXTS_BY_WORD = {word: texts for words, texts in _TEXTS.items() for word in words.split()}
 _OTHER_TEXTS = ("alpha", "beta", "gamma", "delta")
+_OTHER_NAMES = ("planner", "reviewer", "assistant", "researcher")
+"""For the name of anything but a tool."""
+_ERROR_CODES = ("timeout", "not_found", "rate_limited", "internal_error")
+_TOOL_WORDS = "tool tools function call calls block item content command data payload"
+_ADDED_TOKENS = ("input", "prompt", "output", "completion")
+_PART_OF_TOKENS = {"cache", "cached", "reasoning", "thinking", "thought", "details"}
 _RANGES = {
     "tokens bytes size length chars": (20, 900),
     "ms millis duration elapsed latency": (40, 4000),
     "percent progress": (0, 100),
     "index offset code depth": (0, 0),
     "version attempt": (1, 1),
+    "http": (500, 503),
 }
 _RANGES_BY_WORD = {word: span for words, span in _RANGES.items() for word in words.split()}
 _ID_WORDS = ("id", "ids", "uuid", "guid")
@@ -129,6 +138,16 @@ def changes_with_time(name: str) -> bool:
     return words_of(name)[-1] in _TIME_WORDS or words_of(name) in _SEQUENCE_NAMES
 
 
+def token_totals(members: Mapping[str, Any]) -> Iterator[tuple[str, int]]:
+    """Yield each member such as `total_tokens`, with the sum of the input and output beside it."""
+    counts = {words_of(name): value for name, value in members.items() if type(value) is int}
+    parts = [counts.get((word, "tokens")) for word in _ADDED_TOKENS]
+    stated = [count for count in parts if count is not None]
+    for name in members:
+        if words_of(name) == ("total", "tokens") and len(stated) == 2:
+            yield name, sum(stated)
+
+
 class PlausibleScalars:
     """The source of one stream's scalars. It keeps the clock, and the ids that are in use."""
 
@@ -159,7 +178,7 @@ class PlausibleScalars:
         if case.type == "string":
             yield from self._strings(case, words, outer, is_new)
         elif case.type in ("integer", "number"):
-            yield from self._numbers(case, words, is_new)
+            yield from self._numbers(case, words, outer, is_new)
         elif case.type == "boolean":
             yield "error" not in words and self._random.random() < 0.5
         else:
@@ -205,17 +224,18 @@ class PlausibleScalars:
             yield self._uuid()
         if words[-1] in _ID_WORDS:
             owner = words[-2] if len(words) > 1 else words_of(outer[-1])[-1] if outer else ""
+            if len(words) == 1 and not owner.endswith(("ss", "us")):
+                owner = owner.removesuffix("s")  # It is an item of `messages`, say.
             yield f"{owner or 'id'}_{self._random.getrandbits(32):08x}"
             yield self._uuid()
         elif is_new and words[-1] not in _TEXTS_BY_WORD:
             yield f"{words[-1] or 'id'}_{self._random.getrandbits(32):08x}"
-        if "error" in words or (outer and words == ("message",) and "error" in words_of(outer[-1])):
-            words = ("error",)
-        known = (_TEXTS_BY_WORD[word] for word in reversed(words) if word in _TEXTS_BY_WORD)
-        text = self._random.choice(next(known, _OTHER_TEXTS))
+        text = self._random.choice(_texts_for(words, words_of(outer[-1]) if outer else ()))
         yield f"{text}_{self._new_number()}" if is_new else text
 
-    def _numbers(self, case: Case, words: tuple[str, ...], is_new: bool) -> Iterator[int | float]:
+    def _numbers(
+        self, case: Case, words: tuple[str, ...], outer: list[str], is_new: bool
+    ) -> Iterator[int | float]:
         if is_new or words[-1] in _ID_WORDS:
             yield self._new_number()
         elif words in _SEQUENCE_NAMES:
@@ -231,7 +251,11 @@ class PlausibleScalars:
         if span is None:  # A small count, which may grow as the run goes on.
             least = max([1, *(math.ceil(n.schema[k]) for k, n in case.limits if k == "minimum")])
             span = least, least + min(self._position, 8)
-        yield self._random.randint(*span)
+        number = self._random.randint(*span)
+        context = {*words, *(words_of(outer[-1]) if outer else ())}
+        if words[-1] == "tokens" and context & _PART_OF_TOKENS:
+            yield number // 50  # Below the least count that it can be a part of.
+        yield number
 
     def _new_number(self) -> int:
         self._last_number += 1
@@ -239,3 +263,16 @@ class PlausibleScalars:
 
     def _uuid(self) -> str:
         return str(UUID(int=self._random.getrandbits(128), version=4))
+
+
+def _texts_for(words: tuple[str, ...], owner: tuple[str, ...]) -> tuple[str, ...]:
+    """`owner` has the words of the field that holds this one, if there is any."""
+    if words[-1] == "code" and "error" in (*words, *owner):
+        return _ERROR_CODES
+    if "error" in words or (words == ("message",) and "error" in owner):
+        return _TEXTS_BY_WORD["error"]
+    named = words[:-1] or owner
+    if words[-1] == "name" and named and set(named).isdisjoint(_TOOL_WORDS.split()):
+        return _OTHER_NAMES
+    known = (_TEXTS_BY_WORD[word] for word in reversed(words) if word in _TEXTS_BY_WORD)
+    return next(known, _OTHER_TEXTS)

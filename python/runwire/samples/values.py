@@ -30,6 +30,7 @@ from runwire.samples.plausible import (
     is_id,
     is_lasting,
     is_usual,
+    token_totals,
     usual_type,
     words_of,
 )
@@ -243,6 +244,9 @@ class ValueMaker:
                 members[name] = value
             elif inner.is_needed or name in case.required:
                 return NO_VALUE
+        for name, total in list(token_totals(members)):
+            if name not in demanded and self.sampler.fits(case.member(name), total):
+                members[name] = total
         return {name: members[name] for name in (*case.fields, *members) if name in members}
 
     def _has_field(self, case: Case, place: _Place, inner: _Place) -> bool:

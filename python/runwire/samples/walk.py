@@ -141,9 +141,8 @@ class Walker:
         for kind in sorted(self._kinds["middle"], key=lateness):
             if not self._can_come(now, kind):
                 continue
-            moves = [
-                move for move in self._finder.moves(now.run, kind) if self._is_usual(now, move)
-            ]
+            possible = self._finder.moves(now.run, kind)
+            moves = [self._without_needless_key(m) for m in possible if self._is_usual(now, m)]
             if self.stepper.drafter.lacks_keys(kind):
                 moves.append(Move(kind))
             # The run takes most kinds, so its moves say little of what can come.
@@ -174,6 +173,21 @@ class Walker:
         )
         is_early = after < before and instance.line > len(now.events) - _LIFETIME
         return not is_early or self._random.random() < 0.25
+
+    def _without_needless_key(self, move: Move) -> Move:
+        """A pattern begins instances for the kinds that require its key, if there are any.
+
+        In JSON-RPC, `*` opens a request for any method with an id, but a notification gets none.
+        """
+        action = move.action
+        if action is None or action in self._sure_actions(move.kind):
+            return move
+        if all(each != action._replace(is_tentative=True) for _, each in self._tables.by_pattern):
+            return move
+        if self._tables.scopes[action.scope].rows[0].cells[action.column].rule:
+            return move  # It goes on with an instance.
+        is_for_others = any(action in self._sure_actions(kind) for kind in self._kinds["middle"])
+        return Move(move.kind) if is_for_others else move
 
     def _is_ruled(self, kind: str) -> bool:
         return bool(actions_of(self._tables, kind))

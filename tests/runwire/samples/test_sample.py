@@ -88,6 +88,32 @@ def test_ids_match_numbers_count_times_go_forward_and_parts_add_up(jobs):
             assert close["whole"] == "".join(parts) != ""
 
 
+def test_token_counts_agree_with_each_other(tmp_path):
+    count = {"type": "integer"}
+    names = ["totalTokens", "inputTokens", "outputTokens", "cachedTokens"]
+    usage = kind("usage", **dict.fromkeys(names, count))
+    schema = write_json(tmp_path / "e.json", {"oneOf": [usage, kind("other")]})
+    events = [e for e in events_in(runwire.sample(schema, runs=3)) if e["type"] == "usage"]
+    assert events
+    for event in events:
+        total, taken, given, cached = (event[name] for name in names)
+        assert total == taken + given and cached < taken
+
+
+def test_a_notification_gets_no_id(tmp_path):
+    def call(name, *required):
+        return record(["method", *required], method={"const": name}, id={"type": "integer"})
+
+    messages = [call("ask", "id"), call("tell"), call("answer", "id")]
+    request = {"key": "/id", "order": "call answer", "events": {"call": "*"}}
+    manifest = {"name": "t", "version": "1", "source": "e.json"}
+    write_json(tmp_path / "e.json", {"oneOf": messages})
+    write_json(tmp_path / "catalog.json", manifest | {"stream": {"scopes": {"request": request}}})
+    events = events_in(runwire.sample(tmp_path, runs=3))
+    found = {(event["method"], "id" in event) for event in events}
+    assert found == {("ask", True), ("tell", False), ("answer", True)}
+
+
 def test_joined_json_is_whole(chat):
     texts = {}
     for seed in range(4):
