@@ -6,11 +6,9 @@ from functools import lru_cache, partial
 from importlib import import_module
 from typing import Any
 
-import msgspec
-
 from runwire import pointers
 from runwire.bindings import codec
-from runwire.bindings.codec import DecodeError, exact_number, parse
+from runwire.bindings.codec import DecodeError, parse
 from runwire.bindings.plan.naming import type_name
 from runwire.catalog import Catalog, CatalogLike, event_schema, load_catalog
 from runwire.documents.validators import value_validator
@@ -26,8 +24,6 @@ from runwire.text.quoting import safe_pointer
 from runwire.validation.checker import StreamChecker
 from runwire.validation.options import Options
 from runwire.validation.streams import refuse_endless
-
-_parse_lines = msgspec.json.Decoder(float_hook=exact_number).decode_lines
 
 
 def read(
@@ -51,11 +47,15 @@ def read(
     elif len(streams := folders.each_of(source)) > 1:
         raise RunwireError("only one file can be followed, as the next would never get its turn")
     report = on_error or raise_error
-    return _read(streams, loaded, report, follow or until_end, until_end, max_line_bytes)
+    return (
+        event
+        for stream in streams
+        for event in _read(stream, loaded, report, follow or until_end, until_end, max_line_bytes)
+    )
 
 
 def _read(
-    sources: Iterable[Source],
+    source: Source,
     catalog: Catalog | None,
     on_error: OnError,
     follow: bool,
@@ -63,28 +63,27 @@ def _read(
     limit: int,
 ) -> Iterator[Any]:
     on_notice = partial(warnings.warn, category=StreamWarning) if follow else None
-    for source in sources:
-        with open_stream(source, catalog, follow=on_notice, max_line_bytes=limit) as stream:
-            runs = None
-            if stream.router and until_end:
-                refuse_endless(stream.router.format)
-                runs = StreamChecker(stream.path, stream.router, Options())
-            yield from typed_events(stream, on_error, runs)
+    with open_stream(source, catalog, follow=on_notice, max_line_bytes=limit) as stream:
+        runs = None
+        if stream.router and until_end:
+            refuse_endless(stream.router.format)
+            runs = StreamChecker(stream.path, stream.router, Options())
+        yield from typed_events(stream, on_error, runs)
 
 
 def typed_events(
     stream: Stream, on_error: OnError, runs: StreamChecker | None = None
 ) -> Iterator[Any]:
     """With `runs`, stop once that has seen every run end."""
-    for item in stream.events(lambda _: _parse_lines):
+    for item in stream.events():
         if type(item) is Events:
-            decode = _value_reader(item.format) if item.decoded else decoder(item.format)
+            decode = decoder(item.format)
             if runs:
                 channels = dict.fromkeys(range(len(item.texts)), item.channel)
                 runs.feed(Lines(item.texts, list(item.lines), channels=channels))
-            for line, each in zip(item.lines, item.decoded or item.originals, strict=True):
+            for line, text in zip(item.lines, item.originals, strict=True):
                 try:
-                    event = decode(each)
+                    event = decode(text)
                 except DecodeError as refusal:
                     on_error(line_error(stream.path, line, refusal))
                 else:
@@ -104,29 +103,23 @@ def line_error(path: str, line: int, refusal: DecodeError) -> LineError:
 @lru_cache(maxsize=32)
 def decoder(format: Format) -> Callable[[bytes], Any]:
     """Return a function from a line to its event, which raises `DecodeError`."""
-    read_value = _value_reader(format)
-    return lambda text: read_value(parse(text))
-
-
-@lru_cache(maxsize=32)
-def _value_reader(format: Format) -> codec.Reader:
-    """The same for a line that is parsed."""
     catalog, envelope = format
     is_document = envelope.name in catalog.documents
     read_event = event_reader(catalog, type_name(envelope.name) if is_document else None)
     version = envelope.version
     if version is None:
-        return read_event
+        return lambda text: read_event(parse(text))
     field, current = version.field, version.current
 
-    def read_versioned(value: Any) -> Any:
+    def decode(text: bytes) -> Any:
+        value = parse(text)
         event = read_event(value)
         stated = value.get(field) if type(value) is dict else None
         if stated != current and (why := version.refusal(stated)):
             raise DecodeError(why).inside(field)
         return event
 
-    return read_versioned
+    return decode
 
 
 def event_reader(catalog: Catalog, class_name: str | None = None) -> codec.Reader:
