@@ -17,6 +17,7 @@ StreamFormat: TypeAlias = Literal["jsonl", "sse"]
 
 _BOM = b"\xef\xbb\xbf"
 _SERVER_SENT_LINE = re.compile(rb"(?:data|event|id|retry)(?::|$)|:")
+_JOINED_LINES = re.compile(rb"(?:event|id|retry)?:.*data:")
 _LINE_OVERHEAD = len(_BOM + b"data: ")
 
 
@@ -26,6 +27,7 @@ class RawEvent(NamedTuple):
     """None in JSON Lines, and empty for a server-sent event without a name."""
     data: bytes | None
     """None if it is too long."""
+    lacks_line_ends: bool = False
 
 
 class FrameSplitter:
@@ -60,6 +62,10 @@ class FrameSplitter:
 
     def finish(self) -> Iterator[RawEvent]:
         """The last line needs no newline, and the last event no blank line."""
+        # Lines that came without their ends would pass for one event without data.
+        if self._line == 1 and _JOINED_LINES.match(self._held):
+            yield RawEvent(1, None, b"", lacks_line_ends=True)
+            return
         yield from self._end_line()
         yield from self._end_event()
 

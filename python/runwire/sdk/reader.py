@@ -97,6 +97,8 @@ class EventReader(Generic[EventT]):
 
     def _value(self, frame: RawEvent) -> Any:
         """Return the parsed event, or ABSENT for a frame that is none."""
+        if frame.lacks_line_ends:
+            raise DecodeError("the stream has no line ends: pass its chunks, not stripped lines")
         if frame.data is None:
             raise DecodeError(f"the event is longer than {self._max_bytes:,} bytes")
         framing = self._framing

@@ -46,6 +46,12 @@ async function* bytewise(data: Uint8Array): AsyncIterable<Uint8Array> {
 }
 
 export const checks: { [name: string]: () => unknown } = {
+  async "stripped lines are not taken for an empty stream"() {
+    const lines = ["event: stop", 'data: {"type":"stop","n":1}', ""];
+    const error = await thrown(ReadError, () => all(new Reader(lines)));
+    same(error.reason.includes("no line ends"), true);
+  },
+
   "findings name the rule and quote no text"() {
     const verifier = new Verifier();
     const id = "secret".repeat(100);

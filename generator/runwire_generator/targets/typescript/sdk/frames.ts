@@ -22,10 +22,12 @@ export interface RawEvent {
   name: string | null;
   /** Null if it is too long. It is valid only until the next event is taken. */
   data: Uint8Array | null;
+  lacksLineEnds?: boolean;
 }
 
 const [TAB, LF, CR, SPACE, COLON] = [9, 10, 13, 32, 58];
 const BOM = [0xef, 0xbb, 0xbf];
+const JOINED_LINES = /^(?:event|id|retry)?:.*data:/;
 const LINE_OVERHEAD = BOM.length + "data: ".length;
 const textDecoders: { decode(bytes: Uint8Array): string }[] = [];
 
@@ -68,9 +70,13 @@ class ByteBuffer {
     this.length = length;
   }
 
+  peek(): Uint8Array {
+    return this.bytes.subarray(0, this.length);
+  }
+
   /** Empties it. What it returns is valid until the next `add`. */
   take(): Uint8Array {
-    const taken = this.bytes.subarray(0, this.length);
+    const taken = this.peek();
     this.length = 0;
     return taken;
   }
@@ -117,6 +123,11 @@ export class FrameSplitter {
 
   /** The last line needs no newline, and the last event no blank line. */
   *finish(): Iterable<RawEvent> {
+    // Lines that came without their ends would pass for one event without data.
+    if (this.line === 1 && JOINED_LINES.test(textOf(this.held.peek(), false))) {
+      yield { line: 1, name: null, data: null, lacksLineEnds: true };
+      return;
+    }
     const ofLine = this.endLine();
     if (ofLine) yield ofLine;
     const ofEvent = this.endEvent();

@@ -92,7 +92,10 @@ export class Reader {
   }
 
   /** Returns `undefined` for a frame that is no event. */
-  private parsed({ name, data }: RawEvent): unknown {
+  private parsed({ name, data, lacksLineEnds }: RawEvent): unknown {
+    if (lacksLineEnds) {
+      throw new DecodeError("the stream has no line ends: pass its chunks, not stripped lines");
+    }
     if (data === null) {
       const limit = this.maxBytes.toLocaleString("en-US");
       throw new DecodeError(`the event is longer than ${limit} bytes`);
