@@ -39,6 +39,7 @@ FILTER = {"id": "", "object": "", "choices": [{"index": 0, "content_filter_resul
 SECOND_CHOICE = chunk({"role": "assistant", "content": "No."}, index=1)
 SAME_MESSAGE = changed(R, range(1, 7), "/output_index", 2)[1:7]
 SAME_CALL = changed(R, range(7, 11), "/output_index", 2)[7:11]
+TEXT_IN_CALL = [R[n] | {"output_index": 1, "item_id": "fc_1"} for n in (2, 4, 5)]
 
 _MESSAGES = {
     "whole": (M, ""),
@@ -199,6 +200,7 @@ _RESPONSES = {
     "an item's id changes": (changed(R, 6, "/item/id", "msg_2"), "mismatch@6"),
     "a call's id changes": (changed(R, 10, "/item/call_id", "call_2"), "mismatch@10"),
     "two calls with one id": ([*R[:11], *SAME_CALL, R[11]], "mismatch@11"),
+    "whole text in a call": ([*R[:8], *TEXT_IN_CALL, *R[8:]], "mismatch?8 mismatch@9"),
     "text in a refusal": (changed(R, 2, "/part", {"type": "refusal", "refusal": ""}), "mismatch@3"),
     "no final output": (changed(R, 11, "/response/output", GONE), "schema@11"),
     "an empty final output": (changed(R, 11, "/response/output", []), "out-of-order@11"),
