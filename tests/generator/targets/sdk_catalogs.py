@@ -122,3 +122,14 @@ def untagged(folder):
     return catalog(
         folder / "untagged", schema, envelopes={"main": {"kind": "type"}}, stream={"scopes": scopes}
     )
+
+
+def ranked(folder):
+    """A union whose variants fail in different ways."""
+    variants = [
+        record(["a"], a={"const": "missing"}),
+        record(["b"], b={"const": "two"}),
+        record(["c"], c=INTEGER),
+        record(["d"], d=record(["e"], e={"const": "deep"})),
+    ]
+    return catalog(folder / "ranked", record(["v"], v={"anyOf": variants}))

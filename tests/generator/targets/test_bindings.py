@@ -13,6 +13,7 @@ from runwire_generator.conformance import runner
 from runwire_generator.conformance.cases import ConformanceCase, cases
 from tests import random_schemas
 from tests.generator.targets import constructs
+from tests.generator.targets.shared_builds import once, sdks
 from tests.generator.targets.toolchains import LANGUAGES, adapters, run
 from tests.oracle import of_schema
 from tests.support import AWKWARD, EXAMPLES, outside, valid_streams, write_json
@@ -64,15 +65,19 @@ def random_cases(seed, folder):
     ]
 
 
-@pytest.fixture(scope="module")
-def suites(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("schemas")
-    found = {catalog: own_cases(catalog) for catalog in [*built_in_names(), AWKWARD]}
+def awkward_suites(folder):
+    """These have names and roots that the verifier, reader and writer must compile beside."""
+    found = {AWKWARD: own_cases(AWKWARD)} | constructs.suites(folder)
+    for path in outside("schemas/names-that-shadow/schema.json"):
+        found[path] = kept(path.with_name("good.jsonl")) + cases(load_catalog(path))
+    return found
+
+
+def other_suites(folder):
+    found = dict(random_cases(seed, folder) for seed in range(16))
     for pointer in ("", "#/$defs/Plan"):
         catalog = f"{EXAMPLES / 'deploy.schema.json'}{pointer}"
         found[catalog] = cases(load_catalog(catalog))
-    found |= constructs.suites(folder)
-    found |= dict(random_cases(seed, folder) for seed in range(16))
     for path in outside("schemas/*/schema.json"):
         catalog = f"{path}{'#/components/schemas/Event' * (path.parent.name == 'openapi')}"
         found[catalog] = kept(path.with_name("good.jsonl")) + cases(load_catalog(catalog))
@@ -81,16 +86,29 @@ def suites(tmp_path_factory):
     return found
 
 
+def failures(suites, commands):
+    results = {
+        name: runner.run(each["decoder"], suite, timeout=120)
+        for (name, suite), each in zip(suites.items(), commands, strict=True)
+    }
+    return {name: result.failures[:3] for name, result in results.items() if result.failures}
+
+
 @pytest.mark.parametrize("language", LANGUAGES)
 @pytest.mark.slow
-def test_the_contract(tmp_path, language, suites):
-    commands = adapters(language, list(suites), tmp_path)
-    results = (
-        runner.run(*each, timeout=120) for each in zip(commands, suites.values(), strict=True)
-    )
-    assert {
-        name: r.failures[:3] for name, r in zip(suites, results, strict=True) if r.failures
-    } == {}
+def test_the_contract_for_built_in_catalogs(tmp_path_factory, language):
+    suites = once(tmp_path_factory, "cases", lambda _: {n: own_cases(n) for n in built_in_names()})
+    built = sdks(tmp_path_factory, language)
+    assert failures(suites, [built[name].commands for name in suites]) == {}
+
+
+@pytest.mark.parametrize("make", [awkward_suites, other_suites])
+@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.slow
+def test_the_contract(tmp_path_factory, tmp_path, language, make):
+    suites = once(tmp_path_factory, make.__name__, make)
+    commands = adapters(language, list(suites), tmp_path, only_decodes=make is other_suites)
+    assert failures(suites, commands) == {}
 
 
 def assert_round_trip(catalog, found):
@@ -118,11 +136,11 @@ def test_schemastore_in_memory(path):
 
 @pytest.mark.parametrize("language", LANGUAGES)
 @pytest.mark.slow
-def test_long_strings_and_exact_integers(tmp_path, language):
+def test_long_strings_and_exact_integers(tmp_path_factory, tmp_path, language):
     start = '{"type":"text_delta","content":%s,"turn":%s}'
     escapes = '"%s1234567890123456\\\\"' % ('\\n\\"' * 3_500_000)
     lines = [start % (escapes, '1,"big":9007199254740993'), start % ('""', "9007199254740993.0")]
-    (command,) = adapters(language, ["agent-code"], tmp_path)
+    command = sdks(tmp_path_factory, language)["agent-code"].commands["decoder"]
     long, whole = run(*command, input="\n".join(lines) + "\n", cwd=tmp_path).splitlines()
     assert json.loads(long.removeprefix("ok ")) == json.loads(lines[0])
     assert '"turn":9007199254740993' in whole or (
@@ -131,23 +149,14 @@ def test_long_strings_and_exact_integers(tmp_path, language):
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
-def test_the_error_is_that_of_the_likeliest_variant(tmp_path, language):
-    def having(name, schema):
-        return {"type": "object", "properties": {name: schema}, "required": [name]}
-
-    variants = [
-        having("a", {"const": "missing"}),
-        having("b", {"const": "two"}),
-        having("c", {"type": "integer"}),
-        having("d", having("e", {"const": "deep"})),
-    ]
-    schema = write_json(tmp_path / "ranked.json", having("v", {"anyOf": variants}))
+@pytest.mark.slow
+def test_the_error_is_that_of_the_likeliest_variant(tmp_path_factory, tmp_path, language):
     blamed = [
         ({"a": 1, "b": 1}, "/v/c"),  # A missing field outranks a wrong constant,
         ({"a": 1, "c": "x"}, "/v/c"),  # a wrong type outranks both,
         ({"c": "x", "d": {"e": 1}}, "/v/d/e"),  # and depth outranks any code.
     ]
-    (command,) = adapters(language, [schema], tmp_path)
+    command = sdks(tmp_path_factory, language)["ranked"].commands["decoder"]
     lines = "".join(json.dumps({"v": value}) + "\n" for value, _ in blamed)
     answers = run(*command, input=lines, cwd=tmp_path).splitlines()
     assert [each.partition(":")[0] for each in answers] == [f"error {p}" for _, p in blamed]

@@ -1,7 +1,5 @@
 """The verifier, reader, writer and module of generated Go packages."""
 
-import importlib
-import json
 import shutil
 from pathlib import Path
 
@@ -10,8 +8,8 @@ import pytest
 from runwire.errors import RunwireError
 from runwire_generator import jobs, output
 from tests.generator.targets import sdk_catalogs
-from tests.generator.targets.toolchains import run, stream_adapters
-from tests.support import EXAMPLES, outside, require
+from tests.generator.targets.toolchains import run
+from tests.support import require
 
 MODULE = "example.com/acme/job-events/v2"
 
@@ -30,44 +28,6 @@ def test_the_contract_is_kept(tmp_path):
     shutil.copy(Path(__file__).with_name("go_sdk_test.go"), tmp_path)
     assert run(require("gofmt"), "-d", ".", cwd=tmp_path) == ""
     assert run(require("go"), "test", ".", cwd=tmp_path).startswith("ok")
-
-
-@pytest.fixture(scope="module")
-def findings_of(tmp_path_factory):
-    """Return a function that gives the findings of each call, for each stream of a catalog."""
-    folder = tmp_path_factory.mktemp("verifiers")
-    names = ["ag-ui", "ai-sdk", "codex"]
-    commands = dict(zip(names, stream_adapters("go", names, folder), strict=True))
-
-    def findings(name, streams):
-        text = "".join(f"{line}\n" for lines in streams for line in (*lines, ""))
-        answers = iter(run(*commands[name], "verifier", cwd=folder, input=text).splitlines())
-        calls = (range(len(lines) + 1) for lines in streams)
-        return [[json.loads(next(answers).removeprefix("ok ")) for _ in each] for each in calls]
-
-    return findings
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("path", outside("protocols/order/*.jsonl"), ids=lambda path: path.stem)
-def test_the_first_refusal_is_that_of_the_protocols_own_code(findings_of, path):
-    cases = [json.loads(line) for line in path.read_text().splitlines()]
-    streams = [list(map(json.dumps, case["events"])) for case in cases]
-    for case, (*pushes, _) in zip(cases, findings_of(path.stem, streams), strict=True):
-        errors = [n for n, each in enumerate(pushes) if any(f["severity"] == "error" for f in each)]
-        assert next(iter(errors), None) == case["first_error"], case["name"]
-
-
-@pytest.mark.slow
-def test_a_lost_or_repeated_event_gets_the_findings_that_python_gives(findings_of):
-    package = importlib.import_module("runwire.events.codex")
-    lines = (EXAMPLES / "streams/codex.jsonl").read_text().splitlines()
-    streams = [lines[:n] + lines[n + 1 :] for n in range(len(lines))]
-    streams += [lines[: n + 1] + lines[n:] for n in range(len(lines))]
-    for stream, found in zip(streams, findings_of("codex", streams), strict=True):
-        verifier = package.Verifier()
-        expected = [*(verifier.push(package.decode(line)) for line in stream), verifier.end()]
-        assert found == [[each._asdict() for each in call] for call in expected]
 
 
 def test_go_mod_states_the_version(tmp_path):

@@ -120,6 +120,12 @@ def test_reading_goes_on_after_bad_events(reply, frame, lines):
         assert "secret" not in " ".join(map(str, errors))
 
 
+def test_stripped_lines_are_not_taken_for_an_empty_stream(reply):
+    with pytest.raises(reply.ReadError, match="no line ends"):
+        list(reply.Reader(["event: stop", 'data: {"type":"stop","n":1}', ""]))
+    assert list(reply.Reader("event: stop")) == []
+
+
 def test_an_endless_line_is_refused_at_the_limit(reply):
     with pytest.raises(reply.ReadError, match="longer than 1,000 bytes"):
         list(reply.Reader(iter(lambda: b"x" * 100, None), max_bytes=1000))
@@ -182,20 +188,6 @@ def test_the_sdk_is_loaded_on_first_use():
     source = "import sys; from runwire.events import acp; print('runwire.sdk' in sys.modules)"
     source += "; acp.Verifier; print('runwire.sdk' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", source]).split() == [b"False", b"True"]
-
-
-@pytest.mark.parametrize("language", PYTHON_TARGETS)
-@pytest.mark.parametrize("name", ["ag-ui", "ai-sdk"])
-def test_the_first_refusal_is_that_of_the_protocols_own_code(tmp_path_factory, name, language):
-    paths = outside(f"protocols/order/{name}.jsonl")
-    if not paths:
-        pytest.skip("needs RUNWIRE_CORPUS")
-    package = imported(language, name, tmp_path_factory.mktemp("order"))
-    for case in map(json.loads, paths[0].read_text().splitlines()):
-        verifier = package.Verifier()
-        found = [verifier.push(package.decode(json.dumps(event))) for event in case["events"]]
-        errors = [n for n, each in enumerate(found) if any(f.severity == "error" for f in each)]
-        assert next(iter(errors), None) == case["first_error"], case["name"]
 
 
 @pytest.mark.parametrize("path", outside("protocols/acp/*.ndjson"), ids=lambda path: path.name)

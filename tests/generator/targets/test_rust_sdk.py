@@ -1,6 +1,5 @@
 """The verifier, reader, writer and crate of generated Rust. The checks are in rust_sdk.rs."""
 
-import json
 import re
 import tomllib
 from pathlib import Path
@@ -10,8 +9,8 @@ import pytest
 from runwire.errors import RunwireError
 from runwire_generator import jobs, output
 from tests.generator.targets.sdk_catalogs import DESCRIPTION, named, reply, rpc, tokens
-from tests.generator.targets.toolchains import CARGO_TOML, cargo, run, stream_adapters
-from tests.support import ROOT, outside
+from tests.generator.targets.toolchains import CARGO_TOML, cargo, run
+from tests.support import ROOT
 
 SOURCE = Path(__file__).with_name("rust_sdk.rs").read_text()
 
@@ -59,17 +58,3 @@ def test_a_crate_is_packed_and_used_from_another(tmp_path):
     assert checks
     for check in checks:
         assert run(*command, check, cwd=user) == "passed\n"
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("path", outside("protocols/order/*.jsonl"), ids=lambda path: path.stem)
-def test_the_first_refusal_is_that_of_the_protocols_own_code(tmp_path, path):
-    (command,) = stream_adapters("rust", [path.stem], tmp_path)
-    cases = [json.loads(line) for line in path.read_text().splitlines()]
-    lines = [line for case in cases for line in (*map(json.dumps, case["events"]), "")]
-    printed = run(*command, "verifier", cwd=tmp_path, input="\n".join(lines) + "\n")
-    answers = (json.loads(line.removeprefix("ok ")) for line in printed.splitlines())
-    for case in cases:
-        *found, _ = (next(answers) for _ in range(len(case["events"]) + 1))
-        errors = [n for n, each in enumerate(found) if any(f["severity"] == "error" for f in each)]
-        assert next(iter(errors), None) == case["first_error"], case["name"]

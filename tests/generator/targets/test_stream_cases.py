@@ -1,7 +1,8 @@
-"""Generated verifiers and readers pass the stream cases of `runwire conformance`, and agree on others."""
+"""Generated verifiers and readers pass the stream cases of `runwire conformance`, and others."""
 
 import json
-from functools import cache
+from importlib import import_module
+from random import Random
 
 import pytest
 
@@ -10,7 +11,9 @@ from runwire.catalog import built_in_names, load_catalog
 from runwire_cli.conformance import CASES
 from runwire_generator.conformance import runner
 from tests.generator.targets import sdk_catalogs
-from tests.generator.targets.toolchains import SDK_LANGUAGES, run, stream_adapters
+from tests.generator.targets.shared_builds import once, sdks
+from tests.generator.targets.toolchains import LANGUAGES, run
+from tests.support import EXAMPLES, ROOT, outside
 
 BAD = None
 READINGS = {
@@ -55,49 +58,71 @@ CHOICES = [
 ]
 
 
-@cache
-def stream_cases(name, test):
-    """Making the cases takes longer than answering them, so the languages share them."""
-    return CASES[test](load_catalog(name))
+@pytest.fixture(params=LANGUAGES)
+def built(request, tmp_path_factory):
+    return sdks(tmp_path_factory, request.param)
+
+
+def answers(sdk, test, lines):
+    printed = run(*sdk.commands[test], cwd=None, input="".join(f"{line}\n" for line in lines))
+    return [json.loads(line.removeprefix("ok ")) for line in printed.splitlines()]
+
+
+def findings_of(sdk, streams):
+    """For each stream, what `push` returns for each event, and then what `end` returns."""
+    found = iter(answers(sdk, "verifier", [line for each in streams for line in (*each, "")]))
+    return [[next(found) for _ in (*stream, "")] for stream in streams]
+
+
+def stream_cases(_):
+    names = [name for name in built_in_names() if load_catalog(name).main_envelope.rules.are_any]
+    tests = ("verifier", "reader")
+    return {(name, test): CASES[test](load_catalog(name)) for name in names for test in tests}
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("language", SDK_LANGUAGES)
-def test_the_built_in_catalogs_pass(language, tmp_path):
-    names = [name for name in built_in_names() if load_catalog(name).main_envelope.rules.are_any]
+def test_the_built_in_catalogs_pass(built, tmp_path_factory):
     problems = []
-    for name, command in zip(names, stream_adapters(language, names, tmp_path), strict=True):
-        for test in ("verifier", "reader"):
-            cases = stream_cases(name, test)
-            passed, failures = runner.run([*map(str, command), test], cases, 60, test)
-            problems += [f"{name}: {case and case.name}: {problem}" for case, problem in failures]
-            assert passed or failures
+    for (name, test), cases in once(tmp_path_factory, "streams", stream_cases).items():
+        passed, failures = runner.run(built[name].commands[test], cases, 60, test)
+        problems += [f"{name}: {case and case.name}: {problem}" for case, problem in failures]
+        assert passed or failures
     assert not problems, "\n".join(problems[:20])
 
 
-@pytest.fixture(scope="module", params=SDK_LANGUAGES)
-def adapters(request, tmp_path_factory):
-    """By the name of a catalog, its folder and the command that answers for it."""
-    folder, names = tmp_path_factory.mktemp("adapters"), [*READINGS, "untagged"]
-    sources = [getattr(sdk_catalogs, name)(folder / "catalogs") for name in names]
-    commands = stream_adapters(request.param, sources, folder)
-    return dict(zip(names, zip(sources, commands, strict=True), strict=True))
+@pytest.mark.slow
+@pytest.mark.parametrize("path", outside("protocols/order/*.jsonl"), ids=lambda path: path.stem)
+def test_the_first_refusal_is_that_of_the_protocols_own_code(built, path):
+    cases = [json.loads(line) for line in path.read_text().splitlines()]
+    streams = [list(map(json.dumps, case["events"])) for case in cases]
+    for case, (*pushes, _) in zip(cases, findings_of(built[path.stem], streams), strict=True):
+        errors = [n for n, each in enumerate(pushes) if any(f["severity"] == "error" for f in each)]
+        assert next(iter(errors), None) == case["first_error"], case["name"]
 
 
-def answers(adapter, test, lines):
-    folder, command = adapter
-    printed = run(*command, test, cwd=folder, input="".join(f"{line}\n" for line in lines))
-    return [json.loads(line.removeprefix("ok ")) for line in printed.splitlines()]
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["acp", "ag-ui", "claude-code", "codex", "productize"])
+def test_verifiers_recover_from_faults_as_the_built_in_one_does(built, name):
+    package, random = import_module(f"runwire.events.{name.replace('-', '_')}"), Random(1)
+    lines = (ROOT / f"tests/conformance/kinds/{name}.jsonl").read_text().splitlines()
+    streams = [random.choices(random.sample(lines, 8), k=20) for _ in range(60)]
+    for path in EXAMPLES.glob(f"streams/{name}.jsonl"):
+        whole = path.read_text().splitlines()
+        streams += [whole[:n] + whole[n + 1 :] for n in range(len(whole))]
+        streams += [whole[: n + 1] + whole[n:] for n in range(len(whole))]
+    for stream, found in zip(streams, findings_of(built[name], streams), strict=True):
+        verifier = package.Verifier()
+        expected = [*(verifier.push(package.decode(line)) for line in stream), verifier.end()]
+        assert found == [[each._asdict() for each in call] for call in expected]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", READINGS)
-def test_readers_keep_to_the_framing(adapters, name):
+def test_readers_keep_to_the_framing(built, name):
     lines = ["sse " + f"{text}\n\n".encode().hex() for text, _ in READINGS[name]]
-    assert answers(adapters[name], "reader", lines) == [events for _, events in READINGS[name]]
-    source, command = adapters[name]
-    cases = stream_cases(source, "reader")
-    assert runner.run([*map(str, command), "reader"], cases, 60, "reader") == (len(cases), [])
+    assert answers(built[name], "reader", lines) == [events for _, events in READINGS[name]]
+    cases = CASES["reader"](load_catalog(built[name].catalog))
+    assert runner.run(built[name].commands["reader"], cases, 60, "reader") == (len(cases), [])
 
 
 @pytest.mark.parametrize("name", READINGS)
@@ -111,7 +136,7 @@ def test_validate_reads_the_framing_as_readers_do(tmp_path, name):
 
 
 @pytest.mark.slow
-def test_the_variant_that_lists_most_members_at_every_depth_wins(adapters):
+def test_the_variant_that_lists_most_members_at_every_depth_wins(built):
     lines = [line for event, _ in CHOICES for line in (json.dumps(event), "")]
-    at_ends = answers(adapters["untagged"], "verifier", lines)[1::2]
+    at_ends = answers(built["untagged"], "verifier", lines)[1::2]
     assert [unclosed["scope"] for (unclosed,) in at_ends] == [kind for _, kind in CHOICES]

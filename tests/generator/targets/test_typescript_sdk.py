@@ -4,19 +4,14 @@ import json
 import os
 import shutil
 from pathlib import Path
-from random import Random
 
 import pytest
 
-import runwire.events.acp
-import runwire.events.ag_ui
-import runwire.events.claude_code
-import runwire.events.productize
 from runwire.errors import RunwireError
 from runwire_generator import jobs, output
 from tests.generator.targets.sdk_catalogs import DESCRIPTION, named, reply, rpc, tokens
-from tests.generator.targets.toolchains import ADAPTERS, run
-from tests.support import ROOT, outside, require, write_json
+from tests.generator.targets.toolchains import run
+from tests.support import ROOT, require, write_json
 
 NEW_NODE = ROOT / "build/node24/node_modules/.bin/node"
 STRICTEST = [
@@ -62,44 +57,10 @@ def project(tmp_path_factory):
     return folder
 
 
-def findings_of(project, name, streams):
-    """For each stream, what `push` returns for each event, and then what `end` returns."""
-    lines = "".join(f"{line}\n" for stream in streams for line in (*stream, ""))
-    command = [require("node"), ADAPTERS / "streams.mjs", f"{name}/index.js", "verifier"]
-    answers = iter(run(*command, cwd=project, input=lines).splitlines())
-    return [[json.loads(next(answers)[3:]) for _ in (*stream, "")] for stream in streams]
-
-
 @pytest.mark.slow
 def test_the_sdk_keeps_its_contract(project):
     printed = run(require("node"), "--input-type=module", "-e", RUN_CHECKS, cwd=project)
     assert set(printed.splitlines()) == {"ok"}, printed
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", ["ag-ui", "ai-sdk"])
-def test_the_first_refusal_is_that_of_the_protocols_own_code(project, name):
-    paths = outside(f"protocols/order/{name}.jsonl")
-    if not paths:
-        pytest.skip("needs RUNWIRE_CORPUS")
-    cases = [json.loads(line) for line in paths[0].read_text().splitlines()]
-    streams = [[json.dumps(event) for event in case["events"]] for case in cases]
-    for case, found in zip(cases, findings_of(project, name, streams), strict=True):
-        severities = [[each["severity"] for each in of_event] for of_event in found[:-1]]
-        errors = (index for index, each in enumerate(severities) if "error" in each)
-        assert next(errors, None) == case["first_error"], case["name"]
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", ["acp", "ag-ui", "claude-code", "productize"])
-def test_it_recovers_from_faults_as_the_python_verifier_does(project, name):
-    package, random = getattr(runwire.events, name.replace("-", "_")), Random(1)
-    lines = (ROOT / f"tests/conformance/kinds/{name}.jsonl").read_text().splitlines()
-    streams = [random.choices(random.sample(lines, 8), k=20) for _ in range(60)]
-    for stream, found in zip(streams, findings_of(project, name, streams), strict=True):
-        verifier = package.Verifier()
-        expected = [*(verifier.push(package.decode(line)) for line in stream), verifier.end()]
-        assert found == [[each._asdict() for each in of_event] for of_event in expected]
 
 
 @pytest.mark.slow

@@ -3,25 +3,18 @@
 Several catalogs go into one project, as starting a compiler costs more than a catalog does.
 """
 
+import os
+import re
 import shutil
 import subprocess
 import sys
 import uuid
-
-import pytest
+from itertools import product
 
 from runwire_generator import jobs, output
 from tests.support import EXAMPLES, ROOT, require
 
-LANGUAGES = [
-    "python",
-    *(
-        pytest.param(name, marks=pytest.mark.slow)
-        for name in ("pydantic", "typescript", "go", "rust")
-    ),
-]
-SDK_LANGUAGES = ["python", "pydantic", "typescript", "go", "rust"]
-"""Those that have a verifier and a reader."""
+LANGUAGES = ["python", "pydantic", "typescript", "go", "rust"]
 ADAPTERS = EXAMPLES / "conformance"
 CARGO_TOML = """
 [package]
@@ -37,10 +30,20 @@ serde_json = { version = "1", features = ["raw_value"] }
 debug = false
 incremental = false
 """
+RUST_WITHOUT_SDK = """
+mod catalog;
+use super::{read::from_text, types};
+pub use super::read::Read as Decode;
+
+pub fn decode_as<T: Decode>(text: &str) -> Result<T, super::Error> {
+    from_text(text)
+}
+"""
+GENERATED_PYTHON = ("__init__.py", "_description.py", "_events.py", "_models.py", "_types.py")
 
 
-def run(*command, cwd, input=None):
-    done = subprocess.run(command, cwd=cwd, input=input, capture_output=True, text=True)
+def run(*command, cwd, input=None, env=None):
+    done = subprocess.run(command, cwd=cwd, input=input, env=env, capture_output=True, text=True)
     assert done.returncode == 0, (done.stdout + done.stderr)[:6000]
     return done.stdout
 
@@ -54,43 +57,48 @@ def generate(language, catalogs, folder):
     return names
 
 
-def adapters(language, catalogs, folder):
-    """Return, for each catalog, a command that answers `runwire conformance`."""
+def adapters(language, catalogs, folder, *, only_decodes=False):
+    """Return, for each catalog, the commands that answer `runwire conformance`, by its test.
+
+    The verifier, reader and writer are the same code in every package, and most of what a small
+    one has to compile. With `only_decodes`, Go and Rust go without them.
+    """
     names = generate(language, catalogs, folder)
+    scripts = {"decoder": "adapter"}
+    if not only_decodes:
+        scripts |= {"verifier": "streams", "reader": "streams"}
     if language in ("python", "pydantic"):
-        return [
-            [*_python(language, folder, ADAPTERS / "adapter.py"), name]
-            for name in _checked(language, names, folder)
-        ]
-    if language == "typescript":
+        _check_python(language, names, folder)
+    elif language == "typescript":
         _tsc(folder, *(f"{name}/index.ts" for name in names))
-        return [
-            [require("node"), ADAPTERS / "adapter.mjs", folder / name / "index.js"]
-            for name in names
-        ]
-    if language == "go":
-        command = _go_adapters("adapter.go", names, folder)
     else:
-        command = _rust_adapter("adapter.rs", names, folder)
-    return [[*command, name] for name in names]
+        for name in names if only_decodes else ():
+            _remove_sdk(language, folder, name)
+        build = _go_adapters if language == "go" else _rust_adapters
+        build(sorted(set(scripts.values())), names, folder)
+
+    def command(name, script):
+        if language in ("python", "pydantic"):
+            return [*_python(language, folder, ADAPTERS / f"{script}.py"), name]
+        if language == "typescript":
+            return [require("node"), ADAPTERS / f"{script}.mjs", folder / name / "index.js"]
+        return [folder / "main", f"{name}_{script}"]
+
+    return [
+        {test: [*map(str, command(name, script)), test] for test, script in scripts.items()}
+        for name in names
+    ]
 
 
-def stream_adapters(language, catalogs, folder):
-    """Return, for each catalog, a command whose last argument is to be `verifier` or `reader`."""
-    assert language in SDK_LANGUAGES
-    if language == "typescript":
-        compiled = adapters(language, catalogs, folder)
-        return [[node, ADAPTERS / "streams.mjs", index] for node, _, index in compiled]
+def _remove_sdk(language, folder, name):
+    """Only its run time goes. What is generated for the catalog is still compiled."""
     if language == "go":
-        names = generate(language, catalogs, folder)
-        command = _go_adapters("streams.go", names, folder)
-        return [[*command, name] for name in names]
-    if language == "rust":
-        names = generate(language, catalogs, folder)
-        command = _rust_adapter("streams.rs", names, folder)
-        return [[*command, name] for name in names]
-    names = _checked(language, generate(language, catalogs, folder), folder)
-    return [[*_python(language, folder, ADAPTERS / "streams.py"), name] for name in names]
+        for path in (folder / name).glob("sdk_*.go"):
+            path.unlink()
+        return
+    module = folder / "src" / name / "mod.rs"
+    module.write_text(re.sub(r"pub use self::sdk::{[^}]*}", "use self::sdk::*", module.read_text()))
+    (module.parent / "sdk/mod.rs").write_text(RUST_WITHOUT_SDK)
 
 
 def program(language, catalog, folder, source):
@@ -114,21 +122,18 @@ def mypy(folder, *paths):
     return run(sys.executable, "-m", "mypy", "--strict", cache, *paths, cwd=folder)
 
 
-def _checked(language, names, folder):
-    mypy(folder, *names)
+def _check_python(language, names, folder):
     if language == "python":
-        run(
-            sys.executable,
-            "-m",
-            "ruff",
-            "check",
-            "--isolated",
-            "--no-cache",
-            "--output-format=concise",
-            *names,
-            cwd=folder,
-        )
-    return names
+        options = ["--isolated", "--no-cache", "--output-format=concise"]
+        run(sys.executable, "-m", "ruff", "check", *options, *names, cwd=folder)
+    # Each package has a copy of the run time. For all but the first, mypy reads only signatures.
+    seen = set()
+    for path in (path for name in names for path in (folder / name).glob("_*.py")):
+        banner, _, source = path.read_text().partition('"""')
+        if source in seen and path.name not in GENERATED_PYTHON:
+            path.write_text(f'# mypy: ignore-errors\n{banner}"""{source}')
+        seen.add(source)
+    mypy(folder, *names)
 
 
 def _python(language, folder, script):
@@ -146,19 +151,21 @@ def _tsc(folder, *files):
     run(require("tsc"), *flags, *files, cwd=folder)
 
 
-def _go_adapters(file, names, folder):
-    """Build one program, which runs an adapter on the package that its first argument names."""
-    adapter = (ADAPTERS / file).read_text().replace("func main", "func Answer")
-    adapter = adapter.replace("package main", "package adapter")
-    for name in names:
-        (folder / f"{name}_adapter").mkdir()
-        source = adapter.replace('"example/events"', f'events "example/{name}"')
-        (folder / f"{name}_adapter/adapter.go").write_text(source)
-    imports = "".join(f'import {name} "example/{name}_adapter"\n' for name in names)
-    table = "".join(f'"{name}": {name}.Answer,' for name in names)
+def _go_adapters(scripts, names, folder):
+    """Build one program, whose first argument names a package and an adapter: `p0_streams`."""
+    packages = []
+    for name, script in product(names, scripts):
+        source = (ADAPTERS / f"{script}.go").read_text().replace("func main", "func Answer")
+        source = source.replace("package main", "package adapter")
+        source = source.replace('"example/events"', f'events "example/{name}"')
+        packages.append(f"{name}_{script}")
+        (folder / packages[-1]).mkdir()
+        (folder / packages[-1] / "adapter.go").write_text(source)
+    imports = "".join(f'import {each} "example/{each}"\n' for each in packages)
+    table = "".join(f'"{each}": {each}.Answer,' for each in packages)
     main = f'package main\nimport "os"\n{imports}'
     main += f"func main() {{ map[string]func(){{{table}}}[os.Args[1]]() }}"
-    return _go(folder, names, main)
+    _go(folder, names, main)
 
 
 def _go(folder, names, main):
@@ -171,13 +178,15 @@ def _go(folder, names, main):
     return [folder / "main"]
 
 
-def _rust_adapter(file, names, folder):
-    """Build one program with an adapter for each module, which its first argument names."""
-    body = (ADAPTERS / file).read_text().partition("fn main() ")[2]
-    arms = "".join(f'"{name}" => {body.replace("events::", f"{name}::")}' for name in names)
+def _rust_adapters(scripts, names, folder):
+    """Build one program, whose first argument names a module and an adapter: `p0_streams`."""
+    arms = ""
+    for name, script in product(names, scripts):
+        body = (ADAPTERS / f"{script}.rs").read_text().partition("fn main() ")[2]
+        arms += f'"{name}_{script}" => {body.replace("events::", f"{name}::")}'
     arms += "_ => unreachable!()"
     main = f"fn main() {{ match &*std::env::args().nth(1).unwrap() {{ {arms} }} }}"
-    return cargo(folder, "".join(f"mod {name};\n" for name in names) + main)
+    cargo(folder, "".join(f"mod {name};\n" for name in names) + main)
 
 
 def cargo(folder, main, manifest=CARGO_TOML):
@@ -190,8 +199,9 @@ def cargo(folder, main, manifest=CARGO_TOML):
     (folder / "Cargo.toml").write_text(manifest.replace('"example"', f'"{name}"'))
     (folder / "src/main.rs").write_text(main)
     shared = ["--quiet", "--target-dir", ROOT / "build/cargo"]
-    run(require("cargo"), "clippy", *shared, "--", "--deny", "warnings", cwd=folder)
-    run("cargo", "build", *shared, cwd=folder)
+    # With Clippy as the compiler, the code is analysed once and not twice.
+    linting = {"RUSTC_WORKSPACE_WRAPPER": require("clippy-driver"), "CLIPPY_ARGS": "-Dwarnings"}
+    run(require("cargo"), "build", *shared, cwd=folder, env=os.environ | linting)
     shutil.copy(ROOT / "build/cargo/debug" / name, folder / "main")
     run("cargo", "clean", *shared, "--package", name, cwd=folder)
     return [folder / "main"]
