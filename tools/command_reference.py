@@ -17,12 +17,13 @@ _GUIDES = {
     "generate": "bindings.md#generating-bindings",
     "sample": "sampling.md",
     "conformance": "conformance.md",
-    "docs": "evolving.md#docs",
+    "docs": "publishing.md",
     "summary": "summary.md",
     "answer": "runs.md#the-answer",
     "watch": "runs.md#the-live-view",
     "view": "runs.md#the-page",
     "convert": "agents.md",
+    "redact": "redacting.md",
 }
 _CODE = re.compile(r"(?<![\w-])--[a-z][\w-]*|FILE\[#/pointer\]|''")
 """What is typed as it stands, in the plain text of the help."""

@@ -36,6 +36,7 @@ _SECTIONS = {
         "CallContentRow",
         "answer",
         "convert",
+        "redact",
     ],
     "Following a run": [
         "Tracker feed runs close",

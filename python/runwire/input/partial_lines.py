@@ -11,11 +11,12 @@ standard output and standard error can alternate:
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from runwire.input.prefixes import TIME
 from runwire.text.patterns import on_first_use
 
 _RECORD = on_first_use(
-    rb"(?:\xef\xbb\xbf)?(?P<prefix>\d{4}-\d\d-\d\dT\S+ (?P<output>std(?:out|err))) "
-    rb"(?P<tag>[PF])(?: |\r?$)"
+    rb"(?:\xef\xbb\xbf)?(?P<prefix>%b (?P<output>std(?:out|err))) "
+    rb"(?P<tag>[PF])(?: |\r?$)" % TIME
 )
 
 

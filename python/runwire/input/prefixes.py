@@ -9,14 +9,14 @@ RUNNER_MARKS = (b"##[group]", b"##[endgroup]")
 """Lines of GitHub's own, which are neither events nor noise."""
 
 _CLOCK = rb"\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d)?"
-_TIME = rb"(?:\d{4}[-/]\d\d[-/]\d\d[T ])?" + _CLOCK
+TIME = rb"(?:\d{4}[-/]\d\d[-/]\d\d[T ])?" + _CLOCK
 _PARTS = [
     rb"(?P<service>(?:\d+\|)?[\w.:/@-]++ ++\||\[[^\]{]+\] +\|"  # docker compose, foreman, pm2, act
     rb"|\[\d+\]|\[pod/[^\]\s]+\]"  # concurrently, kubectl logs --prefix
     rb"|Step #\d+(?: - \"[^\"]*\")?:)",  # Cloud Build
     rb"#\d+ \d+\.\d+",  # docker build
-    _TIME + rb"(?: std(?:out|err) F| \d\d[OE])?:?",  # CI, Kubernetes' files, GitLab
-    rb"\[%b\]" % _TIME,  # Jenkins
+    TIME + rb"(?: std(?:out|err) F| \d\d[OE])?:?",  # CI, Kubernetes' files, GitLab
+    rb"\[%b\]" % TIME,  # Jenkins
     rb"[A-Z][a-z]{2} [ \d]\d %b(?: \S+ [\w.@-]+(?:\[\d+\])?:)?" % _CLOCK,  # syslog, ts
     rb"(?:[\w.-]++ )?[\w.@-]++\[(?:\w+\.)?\d+\]:",  # journalctl or Heroku, after an ISO time
 ]

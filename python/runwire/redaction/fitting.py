@@ -159,7 +159,7 @@ def _made_to_fit(
 
 def _same_shape(text: str, patterns: list[str], dice: Random) -> str:
     """Put a digit for each digit and a letter for each letter, but for the patterns' own words."""
-    own = {word for pattern in patterns for word in re.findall(r"(?<!\\)\w{2,}", pattern)}
+    own = {word for pattern in patterns for word in re.findall(r"(?<!\\)[A-Za-z0-9]{2,}", pattern)}
 
     def other(character: str) -> str:
         if not character.isascii():

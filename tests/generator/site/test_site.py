@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from runwire.catalog import built_in_names
-from tests.browser import expect, launched, photograph
+from tests.browser import assert_on_screen, expect, launched, photograph
 from tests.support import AWKWARD, ROOT, cli, record, write_json
 
 pytestmark = pytest.mark.slow
@@ -230,7 +230,8 @@ def test_download_saves_a_file_named_after_its_catalog(site, folder, page, is_on
 def test_no_name_breaks_in_a_table(site, page, width):
     broken_words = """() => {
       const broken = [];
-      const texts = document.createTreeWalker(document.querySelector("article"), NodeFilter.SHOW_TEXT);
+      const article = document.querySelector("article");
+      const texts = document.createTreeWalker(article, NodeFilter.SHOW_TEXT);
       while (texts.nextNode()) {
         if (!texts.currentNode.parentElement.closest("td")) continue;
         for (const word of texts.currentNode.data.matchAll(/\\w+/g)) {

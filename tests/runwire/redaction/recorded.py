@@ -76,6 +76,7 @@ def findings(source, catalog=None, **options):
 def _wording(message):
     message = re.sub(r"; (found|did you mean) .*| at byte \d+|\(\d+ bytes\)", "", message)
     message = re.sub(r'"[^"]*"|\(text withheld\)', "TEXT", message)
+    message = message.replace("compressed data is cut off here", "last line is cut off")
     # A parser names what it met, and that is replaced.
     return re.sub(r"^invalid JSON:.*", "invalid JSON", message)
 

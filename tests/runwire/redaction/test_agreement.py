@@ -9,9 +9,10 @@ import pytest
 import runwire
 from runwire.input.blocks import MAX_LINE_BYTES
 from runwire_cli import redact as command
+from tests.generator.targets.sdk_catalogs import catalog as write_catalog
 from tests.runwire.redaction import recorded, saving
 from tests.runwire.redaction.recorded import calls, figures, findings, redacted
-from tests.support import EXAMPLES, outside
+from tests.support import EXAMPLES, jsonl, outside, record
 
 
 def check(data, catalog=None, views=(findings, figures), about=None):
@@ -47,6 +48,36 @@ def test_damage_stays(form):
 @pytest.mark.parametrize("name", ["claude-code", "codex", "gemini-cli", "productize"])
 def test_a_converted_stream(name):
     check(b"".join(runwire.convert(EXAMPLES / f"streams/{name}.jsonl")))
+
+
+def test_a_stream_with_declared_facts(tmp_path):
+    facts = [
+        {"kind": "go", "fact": "start", "model": "/brain"},
+        {"kind": "step", "each": "/calls", "fact": "tool_call", "id": "/text", "name": "/tool"},
+        {"kind": "step", "fact": "request", "input_tokens": "/in", "output_tokens": "/out"},
+        {"kind": "stop", "where": {"/how": "well"}, "fact": "end", "outcome": "succeeded"},
+        {"kind": "stop", "fact": "end", "outcome": "failed", "reason": "/why"},
+    ]
+    schema = record(["type"], type={"enum": ["go", "step", "stop"]})
+    envelopes = {"main": {"kind": "type"}}
+    folder = write_catalog(tmp_path / "mine", schema, envelopes=envelopes, facts=facts)
+    calls = [{"text": "a", "tool": "marzipan"}, {"text": "b", "tool": "marzipan"}]
+    events = [{"type": "go", "brain": "gpt-5"}, {"type": "step", "calls": calls, "in": 9, "out": 2}]
+    for stop, outcome, reason in [
+        ({"how": "well"}, "succeeded", None),
+        ({"how": "badly", "why": "marzipan hit a rate limit"}, "failed", "rate limit"),
+    ]:
+        data = jsonl([*events, {"type": "stop", **stop}])
+        for source, named in [
+            (data, folder),
+            (b"".join(runwire.convert(data, catalog=folder)), None),
+        ]:
+            new = redacted(source, named)
+            assert b"marzipan" not in new
+            (run,) = runwire.summarize(new, named)
+            assert (run.outcome, run.reason, run.models) == (outcome, reason, ("gpt-5",))
+            assert (run.tool_calls, run.input_tokens, run.output_tokens) == (2, 9, 2)
+            assert run.cost_usd
 
 
 @pytest.mark.slow

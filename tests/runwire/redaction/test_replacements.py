@@ -101,5 +101,5 @@ def test_no_verdict_of_a_random_schema_changes(redact):
         document = random_schemas.document(dice, 2020)
         schema = {"definitions": document["definitions"], **record(v=document["allOf"][0])}
         events = [{"v": random_schemas.value(dice, document, document)} for _ in range(20)]
-        is_valid = oracle.of_schema(schema).is_valid
+        is_valid = oracle.of_schema(schema)
         assert [*map(is_valid, redact(schema, *events))] == [*map(is_valid, events)], seed

@@ -36,6 +36,8 @@ class StreamedMessage(Struct, gc=False):
     """Until then, its output count is an early snapshot."""
     counts: tuple[int, int, int, int] = (0, 0, 0, 0)
     """The highest so far: plain input, read from the cache, written to it, and output."""
+    first_usage: e.ClaudeTokens | None = None
+    """It has what else the price depends on."""
 
     @property
     def request(self) -> Request:
@@ -43,6 +45,7 @@ class StreamedMessage(Struct, gc=False):
         plain, read, written, output = self.counts
         for usage in self.usages:
             if isinstance(usage, e.ClaudeTokens):
+                self.first_usage = self.first_usage or usage
                 plain = max(plain, whole(usage.input_tokens))
                 read = max(read, whole(usage.cache_read_input_tokens))
                 written = max(written, whole(usage.cache_creation_input_tokens))
@@ -51,7 +54,7 @@ class StreamedMessage(Struct, gc=False):
         model, input = text(self.model) or None, plain + read + written
         request = Request(self.id, model, input, read, output, written, at=moment_of(self.time))
         request.stated_id, request.lower_bound = self.id, 0 if self.is_final else USAGE
-        if isinstance(first := self.usages[0], e.ClaudeTokens):  # What else its price depends on.
+        if first := self.first_usage:
             for_an_hour = member(first.cache_creation, "ephemeral_1h_input_tokens")
             terms = map(text, (first.speed, first.service_tier, first.inference_geo))
             request.cache_write_1h, request.terms = whole(for_an_hour), Terms("", *terms)

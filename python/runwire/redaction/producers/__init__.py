@@ -9,18 +9,23 @@ from importlib import import_module
 from runwire.agents.producers import producer_name
 from runwire.catalog import Catalog
 from runwire.redaction.knowledge import Knowledge
+from runwire.redaction.producers.declared import declared
 
 _MODULES = {
     **dict.fromkeys(["claude-code", "claude-code-session"], "claude"),
     **dict.fromkeys(["codex", "codex-session"], "codex"),
     **dict.fromkeys(["gemini-cli", "gemini-cli-session"], "gemini"),
     **dict.fromkeys(["agent-code", "opencode", "pi", "productize", "productize-exec"], "others"),
+    **dict.fromkeys(["anthropic-messages", "openai-chat", "openai-responses"], "protocols"),
+    **dict.fromkeys(["acp", "ag-ui"], "protocols"),
     "runtime-events": "converted",
 }
 
 
 def knowledge_of(catalog: Catalog) -> Knowledge:
     """For `claude-code`, call `claude.claude_code`."""
+    if catalog.facts:
+        return declared(catalog)
     name = producer_name(catalog)
     if name not in _MODULES:
         return Knowledge()

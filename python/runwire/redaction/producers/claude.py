@@ -21,8 +21,9 @@ _WORDS = f"{' '.join(_STATUSES)} <synthetic> error_code"
 _OF_STREAMS = "SessionStart UserPromptSubmit can_use_tool customEndpoint stop_hook_prevented"
 _OF_LOGS = """
     user assistant advisor_message agentType async_launched isAsync task task_id
-    budget_usd max_turns_reached model_call queued_command sent came total decision reject
-    enqueue dequeue remove popAll ephemeral_1h_input_tokens web_search_requests
+    budget_usd max_turns_reached model_call model-calls queued_command sent came
+    total decision reject enqueue dequeue remove popAll ephemeral_1h_input_tokens
+    web_search_requests
 """
 SERVER_TOOLS = [
     ("/message/content/*/type", {"pattern": "_tool_result$"}),

@@ -1,7 +1,7 @@
 """What stays for every built-in producer: models, versions, built-in tools and causes."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from runwire.agents.producers.calls import BUILT_IN_TOOLS
@@ -52,11 +52,17 @@ def of_agent(
             **dict.fromkeys(["model", "provider", "model_provider"], model_name),
             **dict.fromkeys(["version", "cli_version", "claude_code_version"], version_of),
         },
-        arguments=dict.fromkeys(["command", "cmd", "input", "patch", "patchText"], _patch),
+        arguments=_PATCH_ARGUMENTS,
         keys=dict.fromkeys(["models", "modelUsage", "model_usage_since_last_result"], model_name),
         demands=list(demands),
         mark=mark,
     )
+
+
+def of_calls(demands: Sequence[tuple[str, JsonSchema]]) -> Knowledge:
+    """For a user's format: only what tells the category, command and paths of a call."""
+    words = {*BUILT_IN_TOOLS, *PATH_ARGUMENTS, *_ARGUMENTS.split()}
+    return Knowledge(words=words, arguments=_PATCH_ARGUMENTS, demands=demands)
 
 
 def models_at(*pointers: str) -> Iterator[tuple[str, JsonSchema]]:
@@ -92,3 +98,6 @@ def _patch(text: str, pseudonyms: Pseudonyms) -> str:
         start += "apply_patch <<EOF\n"
     files = "".join(f"{words}{pseudonyms.of(path.strip())}\n" for words, path in headings)
     return f"{start}*** Begin Patch\n{files}*** End Patch"
+
+
+_PATCH_ARGUMENTS = dict.fromkeys(["command", "cmd", "input", "patch", "patchText"], _patch)
