@@ -18,8 +18,8 @@ examples:
   runwire redact run.jsonl --out report.jsonl
   runwire redact logs/ --out report/
 
-Kinds, the catalog's field names and listed values, numbers, booleans and times stay.
-So do a built-in producer's models and tools. Bad lines stay as bad as they were.
+Kinds, the catalog's field names and listed values, numbers, booleans and times
+stay. So do models and built-in tools. Bad lines stay as bad as they were.
 """
 
 

@@ -88,12 +88,15 @@ OPENING = [request(1, "session/new", cwd="/app", mcpServers=[]), result(1, sessi
 ERROR = {"jsonrpc": "2.0", "id": 2, "error": {"code": -32000, "message": "Authentication required"}}
 
 
+INTERRUPT = {"type": "interrupt", "interrupts": [{"id": "i", "reason": "approval"}]}
+
+
 @pytest.mark.parametrize(
     ("events", "outcome", "reason"),
     [
         ([STARTED], "incomplete", "cut off"),
         ([STARTED, event("RUN_ERROR", message="timed out")], "failed", "timeout"),
-        ([STARTED, FINISHED | {"outcome": {"type": "interrupt"}}], "incomplete", "stopped early"),
+        ([STARTED, FINISHED | {"outcome": INTERRUPT}], "incomplete", "stopped early"),
         ([START], "incomplete", "cut off"),
         ([START, event("error", errorText="Your prompt"), FINISH], "failed", "error"),
         ([START, event("abort")], "cancelled", "interrupted"),

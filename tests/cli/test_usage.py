@@ -57,7 +57,7 @@ def test_a_file_may_be_named_like_an_option(tmp_path):
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("", "commands for streams:"),
+        ("", "check a stream:"),
         ("valdate", 'no command "valdate"; did you mean "validate"?'),
         ("parsing", 'no command "parsing"'),
         ("-", 'one argument too many: "-"'),

@@ -118,5 +118,5 @@ def test_the_reference_has_a_row_for_each_entry(tmp_path):
     page = docs.render([load(tmp_path, [hostile, END | {"where": {"/ok": True}}])])["t/index.md"]
     request, end = page.partition("## Facts")[2].strip().splitlines()[-2:]
     assert "`input_tokens` from `/usage/input` + `/usage/cached`" in request
-    assert r"`a\|b<script>`" in request
+    assert "<code>a&#124;b&#60;script&#62;</code>" in request
     assert end == "| `stop` (where `/ok` is `true`) | `end` | `outcome` is `succeeded` |"

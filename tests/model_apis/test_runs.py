@@ -57,7 +57,8 @@ def test_each_reply_in_a_file_is_a_run(catalog):
         b"".join(stream.replace(b'_1"', id).replace(b'-1"', id) for id in ids), None, 200
     )
     assert [(run.outcome, run.input_tokens) for run in runs] == [("succeeded", 9)] * 3
-    [merged] = runwire.summarize(stream * 3)  # An id such as `msg_1` tells nothing apart.
+    # An id such as `msg_1` tells nothing apart.
+    [merged] = runwire.summarize(b"".join(stream.replace(b"port", b"pie%d" % n) for n in range(3)))
     assert (merged.input_tokens, merged.tool_calls) == (27, 3)
 
 

@@ -64,7 +64,8 @@ def test_unused_type_and_every_rule_is_tested(tmp_path):
     folder = copy_catalog("gemini-cli", tmp_path / "c")
     (folder / "types/spare.json").write_text('{"description": "d", "type": "string"}')
     assert [problem.rule for problem in lint(folder)] == ["unused-type"]
-    assert {"unused-type", *(rule for _, _, rule, _ in FAULTS)} == set(LINTS)
+    tested_apart = {"unused-type", "bad-fact"}  # The second is in test_facts.py.
+    assert {*tested_apart, *(rule for _, _, rule, _ in FAULTS)} == set(LINTS)
 
 
 def test_one_broken_file_hides_no_other(tmp_path):

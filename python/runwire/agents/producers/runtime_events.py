@@ -166,6 +166,9 @@ class RuntimeEventsProducer(Producer):
                 )
                 if payload.get("counts_are_partial") is True:
                     self._stated = self._stated.marked(lower_bound=COUNTS)
+                request = payload.get("request")
+                if member(request, "model") and member(request, "subagent") is None:
+                    yield facts.RunContext(text(member(request, "model")))
                 self._duration = count(payload.get("duration_ms")) or self._duration
                 yield self._total()
             case "process.exited":

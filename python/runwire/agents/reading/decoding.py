@@ -191,7 +191,8 @@ class FieldDecoder(HeaderDecoder):
             message = f"the {header.kind} event cannot be read: {error}"
             return RefusedEvent(header.kind, header.envelope_run, header.envelope_time, message)
         if not self._is_flat:
-            event.envelope_run, event.envelope_time = header.envelope_run, header.envelope_time
+            for attribute in filter(self._paths.get, ("envelope_run", "envelope_time")):
+                setattr(event, attribute, getattr(header, attribute))
         return event
 
     def _learn(self, kind: str) -> None:

@@ -110,7 +110,7 @@ def test_a_request_replaces_one_with_its_id_and_a_total_replaces_all(tmp_path):
 
 
 def test_a_count_that_is_no_number_makes_a_lower_bound(catalog):
-    [run] = runwire.summarize(jsonl([BEGIN, RUN[1], event("use", new=1, out="9"), END]), catalog)
+    [run] = runwire.summarize(jsonl([BEGIN, RUN[1], event("use", new=1, out="nine"), END]), catalog)
     assert (tokens(run), run.lower_bound) == ((1001, 900, 50), ("output_tokens",))
 
 
