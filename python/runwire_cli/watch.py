@@ -31,6 +31,8 @@ _QUIET_SECONDS = 2
 """How long a file must rest after its runs have ended. A next turn can follow at once."""
 _UNSURE_SECONDS = 60
 """The same where no event says that it is the last, and the file was seen to grow."""
+_UNKNOWN_SECONDS = 10
+"""The same before a file of no known format is refused, as an agent may begin with a banner."""
 USAGE = "[OPTIONS] [PATH]"
 EPILOG = """\
 examples:
@@ -141,6 +143,8 @@ def _file_follower(
         with suppress(OSError):
             has_grown = path.stat().st_size != size
         rested = quiet if has_grown else quiet + age
+        if rested >= _UNKNOWN_SECONDS and not (live.knows_format or for_ever):
+            live.check_format(os.fspath(path))
         if rested < _QUIET_SECONDS or live.is_stopped or not live.is_at_rest:
             return
         if has_grown and not live.states_ends and quiet < _UNSURE_SECONDS:

@@ -201,7 +201,10 @@ _RESPONSES = {
     "a call's id changes": (changed(R, 10, "/item/call_id", "call_2"), "mismatch@10"),
     "two calls with one id": ([*R[:11], *SAME_CALL, R[11]], "mismatch@11"),
     "whole text in a call": ([*R[:8], *TEXT_IN_CALL, *R[8:]], "mismatch?8 mismatch@9"),
-    "text in a refusal": (changed(R, 2, "/part", {"type": "refusal", "refusal": ""}), "mismatch@3"),
+    "text in a refusal": (
+        changed(R, 2, "/part", {"type": "refusal", "refusal": ""}),
+        "mismatch@3 mismatch?5",
+    ),
     "no final output": (changed(R, 11, "/response/output", GONE), "schema@11"),
     "an empty final output": (changed(R, 11, "/response/output", []), "out-of-order@11"),
     "an empty output at a limit": (

@@ -122,7 +122,8 @@ def test_the_sdk_assembles_our_samples_of_messages():
                 deltas = [e["delta"] for e in events if e.get("index") == index and "delta" in e]
                 if text := "".join(delta.get("text", "") for delta in deltas):
                     assert block.text == text
-                if text := "".join(delta.get("partial_json", "") for delta in deltas):
+                text = "".join(delta.get("partial_json", "") for delta in deltas)
+                if text and starts[index]["type"] != "mcp_tool_use":  # A beta feature.
                     assert block.input == json.loads(text)
     assert replies >= 5
 

@@ -10,7 +10,7 @@ demands, shown to each action of its kind, and drafted again with what that acti
 The first demand on a path stays. Whether the result breaks a rule is for the interpreter to say.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from random import Random
 from typing import Any, NamedTuple
 
@@ -57,12 +57,13 @@ class Drafter:
         ]
         ruled += [test.field for action in actions for test in action.where]
         self._ruled = {tuple(pointers.split(self._tables.fields[f].pointer)) for f in ruled}
+        self._kind_path = envelope.kind
         self._has_payload = envelope.payload is not None
         self.scalars = PlausibleScalars(random)
         maker = ValueMaker(random, self.scalars, self._ruled)
         self.kinds = KindEvents(catalog, envelope, maker, random)
         self.finder = MoveFinder(self._tables, self.kinds.names)
-        self._lacks_keys: dict[str, bool] = {}
+        self._lacks_key: dict[Hashable, bool] = {}
         self._listings = listings_of(self._tables)
         self._sure_actions: dict[str, list[Action]] = {}
         self._history = RunSoFar((), {})
@@ -116,25 +117,41 @@ class Drafter:
         return self._sure_actions[kind]
 
     def lacks_keys(self, kind: str) -> bool:
-        """Tell a kind that scopes take, as by a pattern, but that has none of their keys."""
-        if kind not in self._lacks_keys:
-            actions = actions_of(self._tables, kind)
-            self._lacks_keys[kind] = all(self._lacks_key(kind, action) for action in actions)
-        return self._lacks_keys[kind]
+        """Tell whether a kind cannot have the key of any action that takes it."""
+        return all(self.lacks_key(kind, action) for action in actions_of(self._tables, kind))
+
+    def lacks_key(self, kind: str, action: Action) -> bool:
+        """A pattern can take a kind that has no field for the key."""
+        asked = kind, action.key, action.each
+        if asked not in self._lacks_key:
+            indexes = [0] * len(action.each)
+            needed = [
+                self._path(part.field, indexes) for part in action.key if not part.is_optional
+            ]
+            demands = self.kinds.demands(kind) | dict.fromkeys(needed, Demand())
+            self._lacks_key[asked] = self.kinds.draft(kind, demands, is_opening=False) is NO_VALUE
+        return self._lacks_key[asked]
+
+    def suits(self, run: RunInstances, move: Move) -> bool:
+        """Rule out, without a draft, a kind that `cases` does not allow for its opener."""
+        for action in self.sure_actions(move.kind):
+            key = move.key[: self._tables.scopes[action.scope].key_length]
+            instance = run.instances.get((action.scope, *key))
+            if instance is None or not instance.values:
+                continue
+            for match, opener in zip(action.matches, instance.values, strict=True):
+                paths = [self._tables.fields[field].path for field in match.fields]
+                if match.is_compared and match.cases and paths == [self._kind_path]:
+                    allowed = _allowed_by(match, opener)
+                    if isinstance(allowed, tuple) and move.kind not in allowed:
+                        return False
+        return True
 
     def _follows(self, action: Action) -> bool:
         """Tell an action that takes an array's items under a key which others have decided."""
         depths = [len(self._tables.fields[part.field].arrays) for part in action.key]
         is_optional = not self._tables.scopes[action.scope].levels["unopened"]
         return is_optional and bool(depths) and max(depths) < len(action.each)
-
-    def _lacks_key(self, kind: str, action: Action) -> bool:
-        indexes = [0] * len(action.each)
-        needed = [
-            self._path(field, indexes) for field, is_optional in action.key if not is_optional
-        ]
-        demands = self.kinds.demands(kind) | dict.fromkeys(needed, Demand())
-        return self.kinds.draft(kind, demands, is_opening=False) is NO_VALUE
 
     def _opens(self, instance: Instance | None, action: Action) -> bool:
         """Tell whether an action begins something that later events are to fill in."""
@@ -156,7 +173,7 @@ class Drafter:
             return False
         instance = run.instances.get((action.scope, *key))
         if instance is None and self._random.random() < 0.8:
-            self._demand_listed_opener(action)
+            self._demand_listed_opener(move.kind)
         if instance and instance.values and self._fault == "mismatch":
             self._demand_mismatch(action, instance.values)
         if any(other.can_end for other in actions_of(self._tables, move.kind)):
@@ -164,14 +181,25 @@ class Drafter:
                 self._demand_listing(run, other, key if other is action else None)
         return True
 
-    def _demand_listed_opener(self, action: Action) -> None:
-        """The variants that `cases` names are those which later events can go on with."""
-        for match in action.matches:
-            listed = [name for name, allowed in (match.cases or {}).items() if allowed]
-            if listed and match.opener_fields:
-                path = self._path(match.opener_fields[0], [0] * len(action.each))
-                chosen = self._random.choice(listed)
-                self._demands.setdefault(path, Demand(among=(chosen,), if_declared=True))
+    def _demand_listed_opener(self, kind: str) -> None:
+        """The variants that `cases` names are those which later events can go on with.
+
+        One is chosen more often if many kinds go with it, and the run has not had them yet.
+        """
+        seen = {event.kind for event in self._history.events}
+        listed: dict[FieldPath, list[str]] = {}
+        for action in actions_of(self._tables, kind):
+            for match in action.matches:
+                if match.cases and match.opener_fields:
+                    path = self._path(match.opener_fields[0], [0] * len(action.each))
+                    for name, allowed in match.cases.items():
+                        values = [allowed] if isinstance(allowed, str) else allowed
+                        weight = len(values) + (0 if seen.issuperset(values) else 8)
+                        listed.setdefault(path, []).extend([name] * weight)
+        for path, names in listed.items():
+            if names:
+                chosen = self._random.choice(names)
+                self._demands.setdefault(path, Demand(among=(chosen,)))
 
     def _demand_mismatch(self, action: Action, openers: Sequence[Any]) -> None:
         match, opener = self._random.choice(list(zip(action.matches, openers, strict=True)))

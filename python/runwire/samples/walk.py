@@ -142,7 +142,11 @@ class Walker:
             if not self._can_come(now, kind):
                 continue
             possible = self._finder.moves(now.run, kind)
-            moves = [self._without_needless_key(m) for m in possible if self._is_usual(now, m)]
+            moves = [
+                self._without_needless_key(move)
+                for move in possible
+                if self._is_usual(now, move) and self.stepper.drafter.suits(now.run, move)
+            ]
             if self.stepper.drafter.lacks_keys(kind):
                 moves.append(Move(kind))
             # The run takes most kinds, so its moves say little of what can come.
@@ -190,7 +194,12 @@ class Walker:
         return Move(move.kind) if is_for_others else move
 
     def _is_ruled(self, kind: str) -> bool:
-        return bool(actions_of(self._tables, kind))
+        """Where the run has scopes inside it, only their kinds count."""
+        actions = actions_of(self._tables, kind)
+        if len(self._tables.scopes) == 1:
+            return bool(actions)
+        inner = [action for action in actions if action.scope != self._run_scope]
+        return not all(self.stepper.drafter.lacks_key(kind, action) for action in inner)
 
     def _finish(self, now: Progress, turn: int) -> Progress | None:
         for _ in range(_MAX_FINISHING_STEPS):

@@ -30,6 +30,9 @@ serde_json = { version = "1", features = ["raw_value"] }
 debug = false
 incremental = false
 """
+GO_WITHOUT_SDK = """
+func untaggedKind(Event) string { return "" }
+"""
 RUST_WITHOUT_SDK = """
 mod catalog;
 use super::{read::from_text, types};
@@ -95,6 +98,7 @@ def _remove_sdk(language, folder, name):
     if language == "go":
         for path in (folder / name).glob("sdk_*.go"):
             path.unlink()
+        (folder / name / "sdk.go").write_text(f"package {name}\n{GO_WITHOUT_SDK}")
         return
     module = folder / "src" / name / "mod.rs"
     module.write_text(re.sub(r"pub use self::sdk::{[^}]*}", "use self::sdk::*", module.read_text()))

@@ -387,3 +387,10 @@ func (d *decoder) items(item node, start, count int, l *layout, v reflect.Value)
 	}
 	return nil
 }
+
+func orElse(text, otherwise string) string {
+	if text == "" {
+		return otherwise
+	}
+	return text
+}

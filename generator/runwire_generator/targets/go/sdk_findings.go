@@ -95,10 +95,3 @@ func oneOf(words []string) string {
 	}
 	return strings.Join(words[:last], ", ") + " or " + words[last]
 }
-
-func orElse(text, otherwise string) string {
-	if text == "" {
-		return otherwise
-	}
-	return text
-}

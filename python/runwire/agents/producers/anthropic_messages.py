@@ -1,4 +1,7 @@
-"""Anthropic's Messages API. A later count replaces an earlier one, so usage is stated last."""
+"""Anthropic's Messages API. A later count replaces an earlier one, so usage is stated last.
+
+Whoever follows the reply also gets the counts of its start, as lower bounds.
+"""
 
 from collections.abc import Iterator
 from typing import Any, ClassVar
@@ -110,6 +113,10 @@ class AnthropicMessagesProducer(Producer):
                 yield facts.RunContext(self._model)
                 if id := model_apis.run_of_reply(self._id):
                     yield facts.Identity(id)
+                if self.detail is TRACE and self._usage:
+                    early = self._request(self._usage, "")
+                    early.lower_bound |= OUTPUT
+                    yield early
                 for block in as_list(member(event.message, "content")):
                     yield from self._start_block(None, block)
                     yield from self._stop_block(None)

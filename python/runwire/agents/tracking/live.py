@@ -57,6 +57,7 @@ class Live:
         self.is_stopped = False
         self._error: BaseException | None = None
         self._is_one_session = False
+        self.knows_format = False
         self.states_ends = True
         """Whether each producer so far has an event that ends a run."""
 
@@ -73,6 +74,11 @@ class Live:
             self._readers += 1
             self._busy += 1
         threading.Thread(target=self._read, args=(source, follow), daemon=True).start()
+
+    def check_format(self, path: str) -> None:
+        """Raise `DetectionError` if a followed file, were it to end here, would be refused."""
+        with open_stream(path, self._reader.catalog, max_line_bytes=self._reader.max_line_bytes):
+            pass
 
     def stop(self) -> None:
         """Take the followed files to end where they are now."""
@@ -145,6 +151,7 @@ class Live:
                         source, catalog, follow=follow, tells_idle=True, max_line_bytes=limit
                     )
                 )
+                self.knows_format = True
                 unlocked = partial(self._unlocked, is_followed=bool(follow))
                 with self._turn:
                     self._queue(self._reader.steps(stream, through=unlocked))

@@ -35,7 +35,7 @@ RUN = [
     event("call", id=1, tool="Bash", args={"command": "make"}),
     event("done", id=1, code=2),
     event("use", new=10, out=5),
-    event("say", text="All "),
+    event("say", text="All ", more=True),
     event("say", text="done.", more=True),
     END,
 ]
@@ -236,8 +236,11 @@ def test_the_commands(tmp_path):
     assert "> Bash make  failed 1.0s\nAll done." in cli("watch", *arguments).stdout
     assert cli("view", *arguments, "--out", tmp_path / "run.html").returncode == 0
     assert "All done." in (tmp_path / "run.html").read_text()
-    gates = [cli("summary", *arguments, "--max-tokens", limit) for limit in (1064, 1065)]
-    assert [gate.returncode for gate in gates] == [1, 0]
+    gates = [cli("summary", *arguments, "--fail-unless-succeeded")]
+    stream.write_bytes(jsonl(TIMED[:-1]))
+    gates.append(cli("summary", *arguments, "--fail-unless-succeeded"))
+    assert [gate.returncode for gate in gates] == [0, 1]
+    stream.write_bytes(jsonl(TIMED))
     wrapped = cli("convert", *arguments, "--to", "cloudevents").stdout.splitlines()
     assert [json.loads(line)["source"] for line in wrapped] == ["/t/r"] * len(TIMED)
 
