@@ -7,10 +7,12 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from hashlib import blake2b
 from operator import sub
 
 import msgspec
+from msgspec import Raw
 
 from runwire.agents.export import otlp_json, otlp_lines
 from runwire.agents.export.gen_ai import FINISH_REASONS, provider_of
@@ -31,6 +33,10 @@ _USAGE = [
 ]
 _CACHE_WRITES = [f"gen_ai.usage.{name}.input_tokens" for name in ("cache_write", "cache_creation")]
 """The current name, and that of 1.41.1, which is the only one that some backends read."""
+_OPERATIONS = {
+    name: otlp_json.attributes({"gen_ai.operation.name": name})
+    for name in ("invoke_agent", "chat", "execute_tool")
+}
 _MADE_UP = "runwire.made_up_times"
 _CALL_ERRORS = {"failed": "tool_error", "denied": "denied", "open": "no_result"}
 _is_label = re.compile(r"[\w.:/@\[\]|=+-]{1,128}(?: [\w.-]{1,24})?").fullmatch
@@ -98,11 +104,8 @@ class _Trace:
         self._unwritten = min(max(listed, traced.cache_writes), self._left[0])
         """The same for cache writes, which a summary lacks."""
         session = self._label(traced.summary.run_id)
-        common = {"gen_ai.conversation.id": session, "session.id": session}
-        self._common = {
-            name: otlp_json.attributes({"gen_ai.operation.name": name, **common})
-            for name in ("invoke_agent", "chat", "execute_tool")
-        }
+        common = otlp_json.attributes({"gen_ai.conversation.id": session, "session.id": session})
+        self._common = {name: named + common for name, named in _OPERATIONS.items()}
         """By operation, the attributes that all its spans begin with."""
         self._model = traced.summary.models[0] if len(traced.summary.models) == 1 else None
 
@@ -146,7 +149,10 @@ class _Trace:
             "gen_ai.input.messages": self._messages("user", *([_part(each)] for each in prompts)),
             **more,
         }
-        span = self._span("invoke_agent", name, self._intervals[agent], parent, attributes, error)
+        when = self._intervals[agent]
+        span = self._span(
+            "invoke_agent", name, when, parent, otlp_json.attributes(attributes), error
+        )
         span.events = [self._event(step) for step in agent.steps if type(step) is Notice] or None
         id = span.span_id
         said = _said_in_replies(agent.steps) if self._content else {}
@@ -230,25 +236,20 @@ class _Trace:
         self, provider: str, model: str | None, when: Interval, parent: str, more: Attributes
     ) -> None:
         name = self._label(model)
-        attributes = {"gen_ai.provider.name": provider, "gen_ai.request.model": name, **more}
+        attributes = _of_model(provider, name) + otlp_json.attributes(more)
         self._span("chat", name, when, parent, attributes)
 
     def _call(self, call: Call, parent: str) -> None:
-        is_shown = self._content or shown_tool(call.name)
-        name = self._label(call.name if is_shown else None) or "unknown"
+        name, attributes = _of_call(call.name, call.id, call.is_unsure, self._content)
         when = self._intervals[call]
-        attributes: Attributes = {
-            "gen_ai.tool.name": name,
-            "gen_ai.tool.call.id": self._label(call.id),
-            "runwire.result_is_unsure": call.is_unsure or None,
-        }
         if self._content:
             given = call.arguments
             arguments = given if isinstance(given, str | None) else _json(given)
-            attributes |= {
+            texts = {
                 "gen_ai.tool.call.arguments": arguments,
                 "gen_ai.tool.call.result": call.output or None,
             }
+            attributes = attributes + otlp_json.attributes(texts)
         error = _CALL_ERRORS.get(call.status)
         id = self._span("execute_tool", name, when, parent, attributes, error).span_id
         for agent in call.agents:
@@ -260,10 +261,10 @@ class _Trace:
         subject: str | None,
         when: Interval,
         parent: str | None,
-        attributes: Attributes,
+        attributes: list[Raw],
         error: str | None = None,
     ) -> otlp_json.OtlpSpan:
-        attributes["error.type"], attributes[_MADE_UP] = error, when.is_made_up or None
+        marks = _marks(error, when.is_made_up)
         span = otlp_json.OtlpSpan(
             trace_id=self._hex_id,
             span_id=blake2b(b"%b%d" % (self._id, len(self._spans)), digest_size=8).hexdigest(),
@@ -272,7 +273,7 @@ class _Trace:
             kind=otlp_json.CLIENT if operation == "chat" else otlp_json.INTERNAL,
             start_time_unix_nano=str(when.start),
             end_time_unix_nano=str(when.end),
-            attributes=self._common[operation] + otlp_json.attributes(attributes),
+            attributes=self._common[operation] + attributes + marks,
             status=otlp_json.failure(error) if error else None,
         )
         self._spans.append(span)
@@ -301,7 +302,37 @@ class _Trace:
         return _json(messages) if messages else None
 
     def _label(self, text: object) -> str | None:
-        return text if type(text) is str and text and (self._content or _is_label(text)) else None
+        return _label(text, self._content)
+
+
+def _label(text: object, content: bool) -> str | None:
+    return text if type(text) is str and text and (content or _is_label(text)) else None
+
+
+# Most spans share these attributes with many others, so each list is encoded once.
+
+
+@lru_cache(maxsize=64)
+def _marks(error: str | None, is_made_up: bool) -> list[Raw]:
+    return otlp_json.attributes({"error.type": error, _MADE_UP: is_made_up or None})
+
+
+@lru_cache(maxsize=64)
+def _of_model(provider: str, model: str | None) -> list[Raw]:
+    return otlp_json.attributes({"gen_ai.provider.name": provider, "gen_ai.request.model": model})
+
+
+@lru_cache(maxsize=256)
+def _of_call(tool: str, id: str, is_unsure: bool, content: bool) -> tuple[str, list[Raw]]:
+    """Return the tool's name as it may be shown, and the attributes."""
+    name = _label(tool if content or shown_tool(tool) else None, content) or "unknown"
+    return name, otlp_json.attributes(
+        {
+            "gen_ai.tool.name": name,
+            "gen_ai.tool.call.id": _label(id, content),
+            "runwire.result_is_unsure": is_unsure or None,
+        }
+    )
 
 
 def _last_reply(agent: Agent) -> Reply | None:

@@ -119,6 +119,8 @@ def without_shell(line: str) -> str:
     words, position = [], 0
     while word := _WORD.match(line, position):
         words.append(_unquoted(word[0]))
+        if position == 0 and not _SHELL.fullmatch(words[0]):
+            break
         if word.end() == len(line):
             return _script_in(words) or line
         if line[word.end()] != " ":
@@ -137,11 +139,11 @@ def _script_in(words: list[str]) -> str | None:
 
 def _unquoted(word: str) -> str:
     """`shlex` does this too, but in a time that grows with the square of a word's length."""
+    return _QUOTED.sub(_without_quotes, word)
 
-    def content(part: re.Match[str]) -> str:
-        return part[1] or part[3] or _ESCAPED_IN_QUOTES.sub(r"\1", part[2] or "")
 
-    return _QUOTED.sub(content, word)
+def _without_quotes(part: re.Match[str]) -> str:
+    return part[1] or part[3] or _ESCAPED_IN_QUOTES.sub(r"\1", part[2] or "")
 
 
 def _named_paths(arguments: object, category: Category) -> Iterator[object]:

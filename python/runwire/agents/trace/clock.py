@@ -8,6 +8,8 @@ must for the run to last the duration that it states.
 
 from bisect import bisect_left
 from datetime import UTC, datetime, timedelta
+from itertools import filterfalse
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -18,6 +20,7 @@ _DAY = 86_400_000 * MILLISECOND
 _YEAR = 365 * _DAY
 _MICROSECOND = timedelta(microseconds=1)
 _EPOCH = datetime.fromtimestamp(0, UTC)
+_start, _end, _is_made_up = map(attrgetter, ("start", "end", "is_made_up"))
 
 
 class Interval(Struct, gc=False):
@@ -51,9 +54,9 @@ def _fill(agent: Agent, clock: "_Clock", found: dict[Span, Interval]) -> Interva
 
 
 def _around(parts: list[Interval]) -> Interval:
-    start, end = min([part.start for part in parts]), max([part.end for part in parts])
-    known = [part for part in parts if not part.is_made_up]
-    is_known = start in [part.start for part in known] and end in [part.end for part in known]
+    start, end = min(map(_start, parts)), max(map(_end, parts))
+    known = list(filterfalse(_is_made_up, parts))
+    is_known = start in map(_start, known) and end in map(_end, known)
     return Interval(start, end, not is_known)
 
 
@@ -88,10 +91,11 @@ class _Clock:
 
     def _at(self, tick: int) -> int:
         ticks, times = self._ticks, self._times
+        if tick <= ticks[0]:
+            return times[0] + round((tick - ticks[0]) * self._pace)
+        if tick > ticks[-1]:
+            return times[-1] + round((tick - ticks[-1]) * self._pace)
         after = bisect_left(ticks, tick)
-        if after in (0, len(ticks)):
-            nearest = 0 if after == 0 else -1
-            return times[nearest] + round((tick - ticks[nearest]) * self._pace)
         gone = (times[after] - times[after - 1]) * (tick - ticks[after - 1])
         return times[after - 1] + gone // (ticks[after] - ticks[after - 1])
 

@@ -113,11 +113,13 @@ class RunTracer:
 
 def _without_wrong_times(summary: RunSummary, account: Account, tree: Tree) -> RunSummary:
     """A run's start and length come from its earliest and latest time, unless it states them."""
+    if not tree.wrong_times:
+        return summary
     if account.started in tree.wrong_times:
         first = next(iter(tree.times.values()), None)
         summary = dataclasses.replace(summary, started=as_text(first))
     every = [*tree.times.values(), *tree.wrong_times]
-    if tree.wrong_times and tree.wrong_times & {min(every), max(every)}:
+    if tree.wrong_times & {min(every), max(every)}:
         is_from_times = (summary.duration_ms or 0) >= milliseconds_between(min(every), max(every))
         if is_from_times:
             summary = dataclasses.replace(summary, duration_ms=None)

@@ -14,9 +14,9 @@ before or after that. With times in seconds:
 Each agent has its own steps, and `subagents` joins the agents into one tree at the end.
 """
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
@@ -30,6 +30,7 @@ from runwire.agents.trace.disorder import JITTER, wrong_times
 from runwire.agents.trace.spans import Agent, Call, Notice, NoticeKind, Reply, Span, Tree, Words
 from runwire.agents.trace.subagents import Subagents
 
+_AnySpan = TypeVar("_AnySpan", bound=Span)
 _COUNTS = ("input", "cached", "output", "cache_write")
 _WITHOUT_ID = (facts.Text, facts.Prompt, facts.AgentWarning, facts.Compaction, facts.TurnEnd)
 _REMARKS = {facts.ReplyEnd, facts.ModelProvider}
@@ -90,6 +91,8 @@ class _Speaker:
 
     def forget_wrong_times(self) -> set[datetime]:
         """Take the times that run backwards from its spans, and return them."""
+        if len(self.times) < 2:
+            return set()
         steps = self.agent.steps
         prompts = (step for step in steps if type(step) is Words and step.role == "prompt")
         if wrong := wrong_times(list(self.times), {step.start for step in prompts if step.start}):
@@ -142,7 +145,8 @@ class TreeBuilder:
         if located.time:
             self._times[self._tick] = located.time
             speaker.times[located.time] = None
-        span = self._apply(speaker, located.fact)
+        step = _STEPS.get(type(located.fact))
+        span = step(self, speaker, located.fact) if step else None
         self._extend(speaker.agent)
         return speaker.agent, span
 
@@ -177,13 +181,20 @@ class TreeBuilder:
                 speaker.provider = fact.name
 
     def _speaker(self, located: LocatedFact) -> _Speaker:
-        if not self._speakers:
-            self._speakers[None] = _Speaker(Agent(**self._here()))
         job = located.fact.agent
+        if job is None and located.subagent is None and self._speakers:
+            return self._speakers[None]
+        if not self._speakers:
+            self._speakers[None] = _Speaker(self._placed(Agent()))
         key = located.subagent if job is None else (job,)
         if (speaker := self._speakers.get(key)) is None:
             name = "" if job is None else f"job {job}"
-            agent = Agent(name=name, is_job=bool(name), **self._here())
+            agent = self._placed(
+                Agent(
+                    name=name,
+                    is_job=bool(name),
+                )
+            )
             speaker = self._speakers[key] = _Speaker(agent)
         if key is not None and not speaker.agent.steps:
             self._subagents.introduce(key, speaker.agent, located.fact)
@@ -199,86 +210,85 @@ class TreeBuilder:
         self._seen.add(mark)
         return is_repeat
 
-    def _apply(self, speaker: _Speaker, fact: Fact) -> Span | None:
-        match fact:
-            case facts.Text() if fact.content:
-                self._reply_goes_on(speaker)
-                if not fact.is_reasoning:
-                    speaker.said = None if fact.is_fragment else hash(fact.content.strip())
-                role: Literal["reasoning", "text"] = "reasoning" if fact.is_reasoning else "text"
-                return self._words(speaker, role, fact.content, fact.is_fragment)
-            case facts.Answer(content=answer) if answer.strip() and not self._is_said(answer):
-                speaker.said = hash(answer.strip())
-                return self._words(speaker, "text", answer, False)
-            case facts.ToolCall():
-                return self._call(speaker, fact)
-            case facts.ToolResult():
-                return self._result(speaker, fact)
-            case Request():
-                return self._request(speaker, fact)
-            case facts.CallDetail():
-                self._detail(fact)
-            case facts.Prompt():
-                speaker.give_up_calls()
-                self._input(speaker, is_new_turn=True)
-                return self._words(speaker, "prompt", fact.content, False) if fact.content else None
-            case facts.TurnStart() | facts.WorkStart():
-                speaker.agent.has_error = False
-                is_new_turn = not self._has_ids or isinstance(fact, facts.TurnStart)
-                if is_new_turn:
-                    speaker.give_up_calls()
-                if is_new_turn or not speaker.agent.steps:
-                    self._input(speaker, is_new_turn=is_new_turn)
-            case facts.Spawn():
-                self._subagents.note_spawn(fact)
-            case facts.TurnEnd(error=None) if isinstance(last := speaker.last_step, Words):
-                last.may_go_on = False
-                return last
-            case facts.RunContext():
-                self._model = fact.model or self._model
-            case _:
-                return self._notice_for(speaker, fact)
+    def _text(self, speaker: _Speaker, fact: facts.Text) -> Span | None:
+        if not fact.content:
+            return None
+        self._reply_goes_on(speaker)
+        if fact.is_reasoning:
+            return self._words(speaker, "reasoning", fact.content, fact.is_fragment)
+        speaker.said = None if fact.is_fragment else hash(fact.content.strip())
+        return self._words(speaker, "text", fact.content, fact.is_fragment)
+
+    def _answer(self, speaker: _Speaker, fact: facts.Answer) -> Span | None:
+        if not fact.content.strip() or self._is_said(fact.content):
+            return None
+        speaker.said = hash(fact.content.strip())
+        return self._words(speaker, "text", fact.content, False)
+
+    def _prompt(self, speaker: _Speaker, fact: facts.Prompt) -> Span | None:
+        speaker.give_up_calls()
+        self._input(speaker, is_new_turn=True)
+        return self._words(speaker, "prompt", fact.content, False) if fact.content else None
+
+    def _start(self, speaker: _Speaker, fact: facts.WorkStart | facts.TurnStart) -> None:
+        speaker.agent.has_error = False
+        is_new_turn = not self._has_ids or isinstance(fact, facts.TurnStart)
+        if is_new_turn:
+            speaker.give_up_calls()
+        if is_new_turn or not speaker.agent.steps:
+            self._input(speaker, is_new_turn=is_new_turn)
+
+    def _spawn(self, speaker: _Speaker, fact: facts.Spawn) -> None:
+        self._subagents.note_spawn(fact)
+
+    def _context(self, speaker: _Speaker, fact: facts.RunContext) -> None:
+        self._model = fact.model or self._model
+
+    def _turn_end(self, speaker: _Speaker, fact: facts.TurnEnd) -> Span | None:
+        if fact.error is not None:
+            speaker.agent.has_error = True
+            return self._notice(speaker, "failure", fact.error)
+        if isinstance(last := speaker.last_step, Words):
+            last.may_go_on = False
+            return last
         return None
 
     def _is_said(self, answer: str) -> bool:
         """An answer is most often the last text again, but can be stated alone."""
         return any(each.said in (None, hash(answer.strip())) for each in self._speakers.values())
 
-    def _notice_for(self, speaker: _Speaker, fact: Fact) -> Span | None:
-        match fact:
-            case facts.AgentWarning():
-                if fact.is_retry:
-                    self._input(speaker, is_new_turn=True)
-                return self._notice(speaker, "retry" if fact.is_retry else "warning", fact.message)
-            case facts.Compaction(freed_tokens=freed):
-                self._input(speaker)
-                return self._notice(
-                    speaker, "compaction", f"{freed:,} tokens freed" if freed else ""
-                )
-            case facts.Denial():
-                if known_call := self._calls.get((fact.agent, fact.call or "")):
-                    known_call.call.status = "denied"
-                    return None
-                return self._notice(speaker, "denial", fact.tool)
-            case facts.TurnEnd(error=str(error)):
-                speaker.agent.has_error = True
-                return self._notice(speaker, "failure", error)
-            case facts.LegEnd(outcome=outcome) if outcome in _FAILURES:
-                last = speaker.last_step
-                if isinstance(last, Notice) and last.kind in ("warning", "failure"):
-                    last.kind = "failure"
-                    return None
-                return self._notice(speaker, "failure", fact.reason or outcome)
-        return None
+    def _warning(self, speaker: _Speaker, fact: facts.AgentWarning) -> Span | None:
+        if fact.is_retry:
+            self._input(speaker, is_new_turn=True)
+        return self._notice(speaker, "retry" if fact.is_retry else "warning", fact.message)
 
-    def _here(self) -> dict[str, Any]:
-        time, path, line, tick = (
-            self._current.time,
-            self._current.path,
-            self._current.line,
-            self._tick,
-        )
-        return {"start": time, "end": time, "first": tick, "last": tick, "path": path, "line": line}
+    def _compaction(self, speaker: _Speaker, fact: facts.Compaction) -> Span | None:
+        self._input(speaker)
+        freed = f"{fact.freed_tokens:,} tokens freed" if fact.freed_tokens else ""
+        return self._notice(speaker, "compaction", freed)
+
+    def _denial(self, speaker: _Speaker, fact: facts.Denial) -> Span | None:
+        if known_call := self._calls.get((fact.agent, fact.call or "")):
+            known_call.call.status = "denied"
+            return None
+        return self._notice(speaker, "denial", fact.tool)
+
+    def _leg_end(self, speaker: _Speaker, fact: facts.LegEnd) -> Span | None:
+        if fact.outcome not in _FAILURES:
+            return None
+        last = speaker.last_step
+        if isinstance(last, Notice) and last.kind in ("warning", "failure"):
+            last.kind = "failure"
+            return None
+        return self._notice(speaker, "failure", fact.reason or fact.outcome)
+
+    def _placed(self, span: _AnySpan) -> _AnySpan:
+        """Give a new span the time, tick and line of the fact at hand."""
+        here = self._current
+        span.start = span.end = here.time
+        span.first = span.last = self._tick
+        span.path, span.line = here.path, here.line
+        return span
 
     def _extend(self, span: Span) -> None:
         span.last = self._tick
@@ -307,7 +317,15 @@ class TreeBuilder:
             last.parts.append(text)
             self._extend(last)
         else:
-            steps.append(Words(role=role, parts=[text], may_go_on=is_fragment, **self._here()))
+            steps.append(
+                self._placed(
+                    Words(
+                        role=role,
+                        parts=[text],
+                        may_go_on=is_fragment,
+                    )
+                )
+            )
         return steps[-1]
 
     def _notice(self, speaker: _Speaker, kind: NoticeKind, text: str) -> Span | None:
@@ -317,12 +335,23 @@ class TreeBuilder:
         if isinstance(last, Notice) and last.text == text and "failure" in (kind, last.kind):
             last.kind = "retry" if kind == "retry" else "failure"
             return None
-        steps.append(Notice(kind=kind, text=text, **self._here()))
+        steps.append(
+            self._placed(
+                Notice(
+                    kind=kind,
+                    text=text,
+                )
+            )
+        )
         return steps[-1]
 
     def _new_reply(self, speaker: _Speaker) -> Reply:
         before = speaker.reply
-        reply = speaker.reply = Reply(provider=speaker.provider, **self._here())
+        reply = speaker.reply = self._placed(
+            Reply(
+                provider=speaker.provider,
+            )
+        )
         reply.model = None if speaker.agent.depth and not speaker.agent.is_job else self._model
         reply.start = speaker.since if speaker.has_input or not before else before.end
         if reply.start and reply.end:
@@ -367,7 +396,12 @@ class TreeBuilder:
         if known and (not known.call.is_answered or known.stated_at == self._current.time):
             return None
         reply = self._reply_goes_on(speaker)
-        call = Call(id=fact.id, name=fact.name, **self._here())
+        call = self._placed(
+            Call(
+                id=fact.id,
+                name=fact.name,
+            )
+        )
         call.arguments, call.end = tools.arguments_of(fact.input), None
         call.content.add(fact)
         if self._describes_calls:
@@ -384,7 +418,12 @@ class TreeBuilder:
         if known_call := self._calls.get((fact.agent, id)):
             call, speaker = known_call.call, known_call.speaker
         else:
-            call = Call(id=id, name="", **self._here())
+            call = self._placed(
+                Call(
+                    id=id,
+                    name="",
+                )
+            )
             call.start = None
             speaker.agent.steps.append(call)
         speaker.open.pop(id, None)
@@ -400,7 +439,7 @@ class TreeBuilder:
             call.status = "failed" if fact.is_error else "succeeded"
         return call if is_news else None
 
-    def _detail(self, fact: facts.CallDetail) -> None:
+    def _detail(self, _: _Speaker, fact: facts.CallDetail) -> None:
         if not (known_call := self._calls.get((fact.agent, fact.id))):
             return
         call, speaker, reply = known_call.call, known_call.speaker, known_call.reply
@@ -417,3 +456,25 @@ class TreeBuilder:
             speaker.since = call.end or speaker.since
             if reply and call.start:
                 reply.end = min(call.start, reply.end or call.start)
+
+
+_STEPS: dict[type, Callable[[TreeBuilder, _Speaker, Any], Span | None]] = {
+    facts.Text: TreeBuilder._text,
+    facts.Answer: TreeBuilder._answer,
+    facts.ToolCall: TreeBuilder._call,
+    facts.ToolResult: TreeBuilder._result,
+    facts.CallDetail: TreeBuilder._detail,
+    facts.Request: TreeBuilder._request,
+    facts.Prompt: TreeBuilder._prompt,
+    facts.WorkStart: TreeBuilder._start,
+    facts.LegStart: TreeBuilder._start,
+    facts.TurnStart: TreeBuilder._start,
+    facts.Spawn: TreeBuilder._spawn,
+    facts.RunContext: TreeBuilder._context,
+    facts.TurnEnd: TreeBuilder._turn_end,
+    facts.AgentWarning: TreeBuilder._warning,
+    facts.Compaction: TreeBuilder._compaction,
+    facts.Denial: TreeBuilder._denial,
+    facts.LegEnd: TreeBuilder._leg_end,
+}
+"""What each sort of fact does to the tree. Each returns the span that it made or changed."""
