@@ -16,7 +16,6 @@ import posixpath
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import TypeGuard
 
 _is_of_windows = re.compile(r"[A-Za-z]:[\\/]|\\\\").match
 
@@ -31,12 +30,8 @@ def in_project(
     """
     steps = tuple(filter(None, folders))
     root = project if project and (project.startswith("/") or _is_of_windows(project)) else ""
-    paths = (_relative(path, root, steps) for path in stated if _is_path(path))
-    return tuple(dict.fromkeys(paths)) or None
-
-
-def _is_path(stated: object) -> TypeGuard[str]:
-    return isinstance(stated, str) and stated != ""
+    paths = {_relative(path, root, steps): None for path in stated if path and type(path) is str}
+    return tuple(paths) or None
 
 
 @lru_cache(maxsize=512)  # An agent comes back to the same few files.

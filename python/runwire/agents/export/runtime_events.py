@@ -72,6 +72,7 @@ class RuntimeEvents:
     def __init__(self, intake: Intake) -> None:
         self._intake = intake
         self._reader = LegReader(intake, Detail.TRACE)
+        self._reader.compacts = True
         self._ids, self._prices = Ids(), Prices()
         self._sessions: dict[Hashable, _SessionWriter] = {}
         self._request_owners: dict[tuple[str, str], RequestUsage] = {}

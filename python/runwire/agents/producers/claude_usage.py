@@ -36,8 +36,9 @@ class StreamedMessage(Struct, gc=False):
     """Until then, its output count is an early snapshot."""
     counts: tuple[int, int, int, int] = (0, 0, 0, 0)
     """The highest so far: plain input, read from the cache, written to it, and output."""
-    first_usage: e.ClaudeTokens | None = None
-    """It has what else the price depends on."""
+    terms: Terms | None = None
+    cache_write_1h: int = 0
+    """What else the price depends on. The first usage has it."""
 
     @property
     def request(self) -> Request:
@@ -45,7 +46,8 @@ class StreamedMessage(Struct, gc=False):
         plain, read, written, output = self.counts
         for usage in self.usages:
             if isinstance(usage, e.ClaudeTokens):
-                self.first_usage = self.first_usage or usage
+                if self.terms is None:
+                    self._take_terms(usage)
                 plain = max(plain, whole(usage.input_tokens))
                 read = max(read, whole(usage.cache_read_input_tokens))
                 written = max(written, whole(usage.cache_creation_input_tokens))
@@ -54,11 +56,12 @@ class StreamedMessage(Struct, gc=False):
         model, input = text(self.model) or None, plain + read + written
         request = Request(self.id, model, input, read, output, written, at=moment_of(self.time))
         request.stated_id, request.lower_bound = self.id, 0 if self.is_final else USAGE
-        if first := self.first_usage:
-            for_an_hour = member(first.cache_creation, "ephemeral_1h_input_tokens")
-            terms = map(text, (first.speed, first.service_tier, first.inference_geo))
-            request.cache_write_1h, request.terms = whole(for_an_hour), Terms("", *terms)
+        request.cache_write_1h, request.terms = self.cache_write_1h, self.terms
         return request
+
+    def _take_terms(self, usage: e.ClaudeTokens) -> None:
+        self.cache_write_1h = whole(member(usage.cache_creation, "ephemeral_1h_input_tokens"))
+        self.terms = Terms("", *map(text, (usage.speed, usage.service_tier, usage.inference_geo)))
 
 
 def seen_in(messages: Iterable[StreamedMessage]) -> Usage:

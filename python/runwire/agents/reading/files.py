@@ -19,6 +19,8 @@ class LegReader:
 
     def __init__(self, intake: Intake, detail: Detail) -> None:
         self.intake, self.detail = intake, detail
+        self.compacts = False
+        """Whether the `text` of a step is compact, for whoever writes or hashes it."""
         self.tally_class = Tally
         self.legs: list[Leg] = []
         self._parts = 0
@@ -89,8 +91,8 @@ class FileReader:
     def _stretches(self, entries: Iterable[Entries | LostLine]) -> Iterator[Iterable[ReaderStep]]:
         for each in entries:
             if type(each) is Entries:
-                if self._job.detail:
-                    each.compacted = each.events.compacted()
+                events = each.events
+                each.compacted = events.compacted() if self._job.compacts else events.texts
                 producer = producer_of(each.events.format.catalog)
                 yield from map(self._steps, self._finder.take(each, producer, self._begin))
             elif isinstance(each, LostLine) and self._latest:

@@ -34,7 +34,7 @@ class ReaderStep(Struct, gc=False):
     """The same, as the event states it."""
     subagent: str | None = None
     text: bytes = b""
-    """Compact. It is empty for a lost line, and for what became known at the end of the file."""
+    """It is empty for a lost line, and for what became known at the end of the file."""
     original: bytes = b""
     is_lost: bool = False
     kind: str = ""

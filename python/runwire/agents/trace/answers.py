@@ -134,8 +134,8 @@ class Answers:
 
     def _closing(self, leg: Leg, job: Hashable) -> _LastWords:
         jobs = self._closings[leg]
-        jobs[job] = jobs.pop(job) if job in jobs else _LastWords()
-        return jobs[job]
+        jobs[job] = closing = jobs.pop(job, None) or _LastWords()
+        return closing
 
 
 def _goes_on(parts: Sequence[str], block: str) -> bool:

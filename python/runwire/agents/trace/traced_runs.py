@@ -74,6 +74,7 @@ class RunTracer:
             checks_types=checks_types,
             max_line_bytes=max_line_bytes,
         )
+        self._reader.compacts = True
         self._keeps_text = keeps_text
         self._answers = Answers()
         self._records: dict[Leg, _LegRecord] = defaultdict(_LegRecord)
