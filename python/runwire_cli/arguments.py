@@ -20,8 +20,10 @@ def add_catalog(parser: Parser, nargs: str | None = None) -> None:
 
 
 def add_catalog_option(parser: Parser, *, takes_any: bool = False) -> None:
-    """Only the events of a built-in catalog have a meaning that can be summed up."""
-    others = "a schema (FILE[#/pointer]), or a folder" if takes_any else "or a folder with a copy"
+    """Without `takes_any`, the command has to know what the events mean."""
+    others = "or a folder with facts or with a copy of a built-in"
+    if takes_any:
+        others = "a schema (FILE[#/pointer]), or a folder"
     parser.add_argument("--catalog", help=f"Instead of detecting one: a built-in name, {others}.")
 
 

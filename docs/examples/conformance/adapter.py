@@ -3,6 +3,7 @@
 import importlib
 import sys
 
+sys.path.append("")  # The package can be in the working folder.
 events = importlib.import_module(sys.argv[1])
 
 for line in sys.stdin.buffer:

@@ -4,6 +4,7 @@ import importlib
 import json
 import sys
 
+sys.path.append("")  # The package can be in the working folder.
 events = importlib.import_module(sys.argv[1])
 sdk = importlib.import_module(f"{sys.argv[1]}.sdk")
 

@@ -96,7 +96,7 @@ class Place:
             for node in nodes
         )
         self._may_be_json = is_json or name == demands.JSON_FIELD
-        is_text = name in TEXT_FIELDS or demands.JOINED in marks or is_json
+        is_text = name in TEXT_FIELDS or bool(marks & {demands.JOINED, demands.TEXT}) or is_json
         self._is_text = is_text and not (self._is_compared or self._rewrite)
         self._listed = {text for node in nodes for text in listed_in(node)}
         self._limits = limits_in(nodes)

@@ -52,7 +52,7 @@ def test_a_converted_stream(name):
 
 def test_a_stream_with_declared_facts(tmp_path):
     facts = [
-        {"kind": "go", "fact": "start", "model": "/brain"},
+        {"kind": "go", "fact": "start", "model": "/brain", "prompt": "/task"},
         {"kind": "step", "each": "/calls", "fact": "tool_call", "id": "/text", "name": "/tool"},
         {"kind": "step", "fact": "request", "input_tokens": "/in", "output_tokens": "/out"},
         {"kind": "stop", "where": {"/how": "well"}, "fact": "end", "outcome": "succeeded"},
@@ -78,6 +78,8 @@ def test_a_stream_with_declared_facts(tmp_path):
             assert (run.outcome, run.reason, run.models) == (outcome, reason, ("gpt-5",))
             assert (run.tool_calls, run.input_tokens, run.output_tokens) == (2, 9, 2)
             assert run.cost_usd
+    said = redacted(jsonl([{"type": "go", "task": "Fix it"}]), folder)
+    assert json.loads(said) == {"type": "go", "task": "xxxxxx"}
 
 
 @pytest.mark.slow

@@ -89,7 +89,8 @@ class DeclaredProducer(Producer):
         self._model: str | None = None
         self._project: str | None = None
         self._requests = self._calls = 0
-        self._open_calls: dict[str, None] = {}
+        self._open_calls: dict[str, str] = {}
+        """By id, the tool of each."""
         self._starts: Counter[str] = Counter()
         """By their time."""
 
@@ -163,8 +164,8 @@ class DeclaredProducer(Producer):
         id = run_id(read["id"](subject)) or f"#{self._calls}"
         if id in self._open_calls:  # It is announced twice.
             return []
-        self._open_calls[id] = None
         call = ToolCall(id, text(read["name"](subject)), read["input"](subject))
+        self._open_calls[id] = call.name
         found = [*self._work(), call]
         if self.detail:
             self._describe(call, rule, subject)
@@ -237,7 +238,12 @@ class DeclaredProducer(Producer):
         return [facts.Total(used.of_model(model), has_list_price=bool(used.input and used.output))]
 
     def _denial(self, rule: CompiledRule, subject: Any) -> list[Fact]:
-        return [facts.Denial(text(rule.read["name"](subject)), run_id(rule.read["id"](subject)))]
+        """A call that is denied has failed, whether or not a result says so too."""
+        id, name = run_id(rule.read["id"](subject)), text(rule.read["name"](subject))
+        if id is None or id not in self._open_calls:
+            return [facts.Denial(name, id)]
+        tool = self._open_calls.pop(id)
+        return [facts.Denial(name or tool, id), facts.ToolResult(id, True, "")]
 
     def _warning(self, rule: CompiledRule, subject: Any) -> list[Fact]:
         return [facts.AgentWarning(text(rule.read["text"](subject)))]

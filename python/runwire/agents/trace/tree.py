@@ -248,7 +248,11 @@ class TreeBuilder:
         if fact.error is not None:
             speaker.agent.has_error = True
             return self._notice(speaker, "failure", fact.error)
-        if isinstance(last := speaker.last_step, Words):
+        return self._end_words(speaker)
+
+    def _end_words(self, speaker: _Speaker) -> Span | None:
+        """No further fragment can come, so the live view need not wait for one."""
+        if isinstance(last := speaker.last_step, Words) and last.may_go_on:
             last.may_go_on = False
             return last
         return None
@@ -275,7 +279,7 @@ class TreeBuilder:
 
     def _leg_end(self, speaker: _Speaker, fact: facts.LegEnd) -> Span | None:
         if fact.outcome not in _FAILURES:
-            return None
+            return self._end_words(speaker)
         last = speaker.last_step
         if isinstance(last, Notice) and last.kind in ("warning", "failure"):
             last.kind = "failure"

@@ -8,7 +8,7 @@ from runwire.catalog import Catalog
 from runwire.catalog.fact_rules import FACTS, Constant, FactRule, Pointers
 from runwire.documents.keywords import JsonSchema
 from runwire.order.compiler import resolve
-from runwire.redaction.demands import COMPARED, REWRITE
+from runwire.redaction.demands import COMPARED, REWRITE, TEXT
 from runwire.redaction.knowledge import Knowledge
 from runwire.redaction.producers.common import failure, of_calls
 from runwire.redaction.producers.models import model_name
@@ -22,6 +22,7 @@ def declared(catalog: Catalog) -> Knowledge:
     own_reasons = {each.value for each in reasons if isinstance(each, Constant)}
     by_member: dict[str, JsonSchema] = {
         **{name: {COMPARED: True} for name in _COMPARED_MEMBERS},
+        **{name: {TEXT: True} for name in ("text", "prompt", "output")},
         "model": {REWRITE: model_name},
         "reason": {REWRITE: partial(_reason, own_reasons)},
         "category": {"enum": FACTS["tool_call"]["category"].choices},

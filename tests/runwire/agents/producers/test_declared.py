@@ -109,6 +109,23 @@ def test_a_request_replaces_one_with_its_id_and_a_total_replaces_all(tmp_path):
     assert (run.input_tokens, run.output_tokens, run.cost_usd) == (70, None, 0.5)
 
 
+def test_a_denial_ends_its_call(tmp_path):
+    catalog = declare(tmp_path, [*FACTS, {"kind": "no", "fact": "denial", "id": "/id"}])
+    stream = jsonl([BEGIN, RUN[2], event("no", id=1), END])
+    [run] = agreed_runs(stream, catalog, piece=50)
+    assert (run.denials, run.tool_failures, run.lower_bound) == (1, 1, ())
+    [denial] = [fact for fact in runwire.Tracker(catalog).feed(stream) if fact.kind == "denial"]
+    assert denial.tool == "Bash"
+
+
+def test_watch_prints_the_last_words_of_a_run_before_the_next_run(tmp_path):
+    declare(tmp_path)
+    first = [each | {"run": "a"} for each in (BEGIN, event("say", text="One", more=True), END)]
+    second = [each | {"run": "b"} for each in (BEGIN, event("end", why="timed out"))]
+    printed = cli("watch", "--catalog", tmp_path, input=jsonl(first + second).decode()).stdout
+    assert printed.startswith("One\nfailure: timed out\n")
+
+
 def test_a_count_that_is_no_number_makes_a_lower_bound(catalog):
     [run] = runwire.summarize(jsonl([BEGIN, RUN[1], event("use", new=1, out="nine"), END]), catalog)
     assert (tokens(run), run.lower_bound) == ((1001, 900, 50), ("output_tokens",))
