@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, islice
 
 from runwire import pointers
@@ -67,7 +67,7 @@ class Detector:
         has_choice = not catalog or len(catalog.envelopes) + len(catalog.documents) > 1
         self._only_format = None if has_choice else main
         self.is_done = not has_choice
-        self._framer = Framer(self._role_of, limit, OBJECT, main)
+        self._framer = Framer(partial(_role_of, self._among), limit, OBJECT, main)
         self._size = 0
 
     def read(self, blocks: Iterator[Block]) -> None:
@@ -145,8 +145,10 @@ class Detector:
                 break
         self.is_done = self.claim is not None or len(self.objects) >= MAX_OBJECTS
 
-    def _role_of(self, text: bytes) -> Role:
-        return "start" if syntax.is_object(text) and self._among.claimant(text) else None
+
+def _role_of(among: Candidates, text: bytes) -> Role:
+    """As a method it would make a cycle, which keeps each file's first block until a collection."""
+    return "start" if syntax.is_object(text) and among.claimant(text) else None
 
 
 def _texts_in(items: list[Item]) -> list[bytes]:

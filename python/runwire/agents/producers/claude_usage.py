@@ -36,41 +36,46 @@ class StreamedMessage(Struct, gc=False):
     """Until then, its output count is an early snapshot."""
     counts: tuple[int, int, int, int] = (0, 0, 0, 0)
     """The highest so far: plain input, read from the cache, written to it, and output."""
-    terms: Terms | None = None
-    cache_write_1h: int = 0
-    """What else the price depends on. The first usage has it."""
+    first_usage: e.ClaudeTokens | None = None
+    """It has what else the price depends on."""
 
-    @property
-    def request(self) -> Request:
+    def latest_counts(self) -> tuple[int, int, int, int]:
         """The counts are repeated on each block, and only grow."""
         plain, read, written, output = self.counts
         for usage in self.usages:
             if isinstance(usage, e.ClaudeTokens):
-                if self.terms is None:
-                    self._take_terms(usage)
+                self.first_usage = self.first_usage or usage
                 plain = max(plain, whole(usage.input_tokens))
                 read = max(read, whole(usage.cache_read_input_tokens))
                 written = max(written, whole(usage.cache_creation_input_tokens))
                 output = max(output, whole(usage.output_tokens))
         self.usages, self.counts = [], (plain, read, written, output)
+        return self.counts
+
+    @property
+    def request(self) -> Request:
+        plain, read, written, output = self.latest_counts()
         model, input = text(self.model) or None, plain + read + written
         request = Request(self.id, model, input, read, output, written, at=moment_of(self.time))
         request.stated_id, request.lower_bound = self.id, 0 if self.is_final else USAGE
-        request.cache_write_1h, request.terms = self.cache_write_1h, self.terms
+        if first := self.first_usage:
+            if first.cache_creation:
+                for_an_hour = member(first.cache_creation, "ephemeral_1h_input_tokens")
+                request.cache_write_1h = whole(for_an_hour)
+            speed, tier, region = first.speed, first.service_tier, first.inference_geo
+            if speed or tier or region:
+                request.terms = Terms("", text(speed), text(tier), text(region))
         return request
-
-    def _take_terms(self, usage: e.ClaudeTokens) -> None:
-        self.cache_write_1h = whole(member(usage.cache_creation, "ephemeral_1h_input_tokens"))
-        self.terms = Terms("", *map(text, (usage.speed, usage.service_tier, usage.inference_geo)))
 
 
 def seen_in(messages: Iterable[StreamedMessage]) -> Usage:
     """Add up what some messages show."""
     seen = NOTHING
-    for model, group in groupby([each.request for each in messages], attrgetter("model")):
-        counts = map(attrgetter("input", "cached", "output", "cache_write"), group)
-        input, cached, output, written = map(sum, zip(*counts, strict=True))
-        seen += Usage.of(input, cached, output, None, written).of_model(model)
+    for model, group in groupby(messages, attrgetter("model")):
+        counts = map(StreamedMessage.latest_counts, group)
+        plain, read, written, output = map(sum, zip(*counts, strict=True))
+        used = Usage.of(plain + read + written, read, output, None, written)
+        seen += used.of_model(text(model) or None)
     return seen.marked(lower_bound=USAGE)
 
 
