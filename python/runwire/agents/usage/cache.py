@@ -53,7 +53,8 @@ class LogCache(Generic[Result]):
             self._load()
 
     def put(self, file: str, result: bytes) -> None:
-        if stamp := self._stamps.get(file):
+        """Keep the result of a log. Any other file is read each time."""
+        if (stamp := self._stamps.get(file)) and logs.home_of(file):
             self._new.append((_key(file), stamp, crc32(result), result))
             self._new_bytes += len(result)
         if self._new_bytes > _MOST_UNSAVED_BYTES:
@@ -101,8 +102,6 @@ def _key(file: str) -> bytes:
 
 
 def _stamp(file: str, build: str) -> bytes | None:
-    if logs.home_of(file) is None:
-        return None
     try:
         stat = os.stat(file)  # noqa: PTH116
     except OSError:

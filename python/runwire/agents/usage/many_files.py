@@ -34,6 +34,18 @@ class _FileResult(Struct, array_like=True):
 _encode, _decode = msgpack.Encoder().encode, msgpack.Decoder(_FileResult).decode
 
 
+def _unpacked(packed: bytes) -> _FileResult:
+    """All rows are kept to the end, so they share the few names that they repeat."""
+    result = _decode(packed)
+    for leg in result.legs:
+        leg.catalog, leg.project = intern(leg.catalog), leg.project and intern(leg.project)
+        for request in leg.requests:
+            request.model = request.model and intern(request.model)
+        for call in leg.calls:
+            call.tool = call.tool and intern(call.tool)
+    return result
+
+
 def read_files(
     reader: StreamReader,
     files: Sequence[Source],
@@ -73,7 +85,7 @@ def _results(
     """Yield a result for each file, in order."""
     from runwire.agents.usage.cache import LogCache
 
-    cache = LogCache(paths if uses_cache else [], reader.max_line_bytes, _decode)
+    cache = LogCache(paths if uses_cache else [], reader.max_line_bytes, _unpacked)
     # A result serves once, as its legs become part of a run, and a file can be found twice.
     kept = [(path, cache.results.pop(path, None)) for path in paths]
     unread = [path for path, result in kept if result is None]
@@ -85,23 +97,13 @@ def _results(
         errors: _Errors = []
         if result is None:
             packed, errors = next(fresh)
-            result = _decode(packed)
+            result = _unpacked(packed)
             for leg in result.legs:  # Now, while the workers are busy, and for the cache to keep.
-                _share_names(leg)
                 list_prices.price(leg.requests)
             if uses_cache and not errors:
                 cache.put(path, _encode(result))
         yield path, result, errors
     cache.save()
-
-
-def _share_names(leg: Leg) -> None:
-    """All rows are kept to the end, and the table of prices needs room beside them."""
-    leg.catalog, leg.project = intern(leg.catalog), leg.project and intern(leg.project)
-    for request in leg.requests:
-        request.model = request.model and intern(request.model)
-    for call in leg.calls:
-        call.tool = call.tool and intern(call.tool)
 
 
 def _take(reader: StreamReader, path: str, result: _FileResult) -> None:
