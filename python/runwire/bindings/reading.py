@@ -47,15 +47,11 @@ def read(
     elif len(streams := folders.each_of(source)) > 1:
         raise RunwireError("only one file can be followed, as the next would never get its turn")
     report = on_error or raise_error
-    return (
-        event
-        for stream in streams
-        for event in _read(stream, loaded, report, follow or until_end, until_end, max_line_bytes)
-    )
+    return _read(streams, loaded, report, follow or until_end, until_end, max_line_bytes)
 
 
 def _read(
-    source: Source,
+    sources: Iterable[Source],
     catalog: Catalog | None,
     on_error: OnError,
     follow: bool,
@@ -63,12 +59,13 @@ def _read(
     limit: int,
 ) -> Iterator[Any]:
     on_notice = partial(warnings.warn, category=StreamWarning) if follow else None
-    with open_stream(source, catalog, follow=on_notice, max_line_bytes=limit) as stream:
-        runs = None
-        if stream.router and until_end:
-            refuse_endless(stream.router.format)
-            runs = StreamChecker(stream.path, stream.router, Options())
-        yield from typed_events(stream, on_error, runs)
+    for source in sources:
+        with open_stream(source, catalog, follow=on_notice, max_line_bytes=limit) as stream:
+            runs = None
+            if stream.router and until_end:
+                refuse_endless(stream.router.format)
+                runs = StreamChecker(stream.path, stream.router, Options())
+            yield from typed_events(stream, on_error, runs)
 
 
 def typed_events(
