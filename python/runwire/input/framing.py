@@ -8,13 +8,11 @@ and its prefix, and is then one of these:
     [ or {                  the start of an array or an indented document, for the splitter
     anything else           noise or damage, from which events may be salvaged
 
-Among plain lines, something that looks like one of the other forms is likelier to be a log line
-that quotes an object. So there a form counts only once it has held what is clearly an event.
+`forms` says which of these are believed, and `server_events` reads the second.
 """
 
 import codecs
-import io
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import contextmanager
 from typing import TypeAlias
 
@@ -23,6 +21,7 @@ import msgspec
 from runwire.input import noise, server_sent, syntax
 from runwire.input.blocks import ARRAY, Block, Fragment, Unreadable, starts_afresh, too_long
 from runwire.input.formats import Format
+from runwire.input.forms import ARRAY_FORM, INDENTED, PREFIXED, SERVER_SENT, FormsSeen
 from runwire.input.items import (
     BadRecord,
     FileBoundary,
@@ -36,7 +35,7 @@ from runwire.input.items import (
 from runwire.input.noise import Role
 from runwire.input.partial_lines import Joined, PartialLines
 from runwire.input.prefixes import RUNNER_MARKS, split_prefix, split_prefixes
-from runwire.input.server_data import DataReader
+from runwire.input.server_events import EventData, Found, ServerEventReader
 from runwire.input.splitter import Splitter, array_items, indented_object
 from runwire.text.patterns import on_first_use
 
@@ -44,11 +43,7 @@ Item: TypeAlias = Lines | BadRecord | Form | Pause | Sentinel | FramingFault
 
 OBJECT = frozenset({"object"})
 
-_ARRAY, _INDENTED = "a JSON array", "indented JSON documents"
-SERVER_SENT, _PREFIXED = "server-sent events", "lines behind a log's prefix"
-
 _LIKE_A_FIELD = on_first_use(rb"[\w-]+:[^{]*$")
-_MAX_DOUBTFUL = 100
 
 
 class Framer:
@@ -64,33 +59,22 @@ class Framer:
         """`types` are the JSON types that an event can have. `format` may have a framing."""
         self.line = 0
         """How many lines have been read to their end."""
-        self.has_form = False
         self._role_of, self._limit, self._types = role_of, limit, types
         self._splitter = Splitter(limit)
         self._items: list[Item] = []
-        self._has_events = self._has_plain = self._is_mid_line = self._is_mid_data = False
-        self._forms: set[str] = set()
-        """Those that have held what is clearly an event."""
+        self._is_mid_line = self._is_mid_data = False
+        self._seen = FormsSeen(role_of)
         self._form: str | None = None
         """That of the line at hand."""
         self._channel = b""
-        self._doubtful = 0
-        """How many plain objects were no known event, as a JSON log's are."""
-        self._skipped = b""
-        """Plain lines are weighed only once more follow, which spares small files the work."""
         self._fields: list[int] = []
         """Lines like the fields of a server-sent event, while no event of that form has come."""
-        self._server_event = server_sent.EventBuffer(limit)
+        self._server = ServerEventReader(limit, format)
         self._is_server_sent = False
         """Whether the latest event was."""
-        self._data_reader = DataReader(format)
         self._name: bytes | None = None
         """That of the server-sent event at hand."""
-        self._unterminated = 0
-        """The line of the latest server-sent event, until a blank line comes."""
         self._latest_event = 0
-        self._is_from_log = False
-        """A log mixes services and drops blank lines, so it does not show how events were sent."""
         self._partial_lines = PartialLines(limit)
         self._file = 0
         self._lines_by_file: dict[int, int] = {}
@@ -105,12 +89,12 @@ class Framer:
 
     @property
     def is_mid_event(self) -> bool:
-        has_data = self._server_event.has_data
+        has_data = self._server.event.has_data
         return self._splitter.depth > 0 or has_data or self._partial_lines.is_holding
 
     @property
     def has_array(self) -> bool:
-        return _ARRAY in self._forms
+        return ARRAY_FORM in self._seen.proven
 
     def may_be_plain(self, block: bytes) -> bool:
         """Tell whether it is worth a reader's while to try the next block as JSON Lines."""
@@ -118,15 +102,14 @@ class Framer:
 
     def skip(self, block: bytes, count: int) -> range:
         """Take note of plain lines that a reader has dealt with, and return their numbers."""
-        self._weigh_skipped()
-        self._skipped = b"" if self._has_plain else block
+        self._seen.note_later(block)
         self._is_server_sent = False
         self.line += count
         self._latest_event = self.line
         return range(self.line - count + 1, self.line + 1)
 
     def feed(self, block: Block) -> list[Item]:
-        self._weigh_skipped()
+        self._seen.catch_up()
         if self._end_of_old_file is not None and isinstance(block, bytes | Fragment):
             self._begin_new_file(block if isinstance(block, bytes) else block.text)
         match block:
@@ -143,17 +126,17 @@ class Framer:
             case Unreadable():
                 self._splitter.reset()
                 self.line += 1
-                if self._server_event.has_data and block.rule == "line-too-long":
-                    self._server_event.give_up()
+                if self._server.event.has_data and block.rule == "line-too-long":
+                    self._server.event.give_up()
                 else:
                     self._items.append(BadRecord(self.line, *block))
             case Pause():
-                if syntax.is_object(bytes(self._server_event.data)):
-                    self._end_server_event()  # Its blank line may never come.
+                if syntax.is_object(bytes(self._server.event.data)):
+                    self._add(self._server.end_event())  # Its blank line may never come.
                 self._items.append(block)
             case SameLine():
                 self.line -= 1
-                self._is_mid_data = self._server_event.has_data
+                self._is_mid_data = self._server.event.has_data
                 if not self._splitter.is_busy and not self._is_mid_data:
                     self._bad("not-json", "more follows the event on its line", is_noise=True)
             case FileBoundary():
@@ -164,15 +147,8 @@ class Framer:
     def finish(self) -> list[Item]:
         for joined in self._partial_lines.finish():
             self._take_joined(joined, is_last=True)
-        self._end_server_event()
-        if self._unterminated and self._unterminated == self._latest_event:
-            message = "no blank line ends the last event, so a client drops it"
-            self._items.append(
-                FramingFault(
-                    self._unterminated, "missing-blank-line", message, may_be_from_saving=True
-                )
-            )
-        self._unterminated = 0
+        self._add(self._server.end_event())
+        self._add(self._server.finish(self._latest_event))
         self._release_fields()
         if self._splitter.is_busy:
             what = "array" if self._splitter.in_array else "document"
@@ -211,7 +187,7 @@ class Framer:
 
     def _take_prefixed(self, block: bytes) -> bool:
         """Take a block in one step if each line is an object behind a prefix."""
-        found = _PREFIXED in self._forms and not self.is_holding and split_prefixes(block)
+        found = PREFIXED in self._seen.proven and not self.is_holding and split_prefixes(block)
         if not found:
             return False
         rests = b"\n".join([*found.rests, b""])
@@ -225,7 +201,9 @@ class Framer:
     def _after_items(self, fragment: bytes) -> bytes:
         """Take the whole items in a part of a long line in one step, and return the rest."""
         splitter = self._splitter
-        if not (splitter.in_array and _ARRAY in self._forms and splitter.size <= len(fragment)):
+        if not (
+            splitter.in_array and ARRAY_FORM in self._seen.proven and splitter.size <= len(fragment)
+        ):
             return fragment
         text = splitter.held + fragment
         if not (end := self._take_items(text, 0)):
@@ -246,7 +224,7 @@ class Framer:
         for stretch in server_sent.stretches_of(block):
             texts = None
             if stretch.data and self._is_between_server_events:
-                texts = self._data_reader.event_texts(stretch.names, stretch.data)
+                texts = self._server.data_reader.event_texts(stretch.names, stretch.data)
             if texts:
                 lines = stretch.line_numbers(self.line)
                 self._items.append(Lines(texts, lines, names=list(stretch.names)))
@@ -256,9 +234,8 @@ class Framer:
 
     @property
     def _is_between_server_events(self) -> bool:
-        if not (self._is_server_sent and SERVER_SENT in self._forms) or self._is_from_log:
-            return False
-        return not (self.is_holding or self._server_event.name or self._unterminated)
+        is_expected = self._is_server_sent and SERVER_SENT in self._seen.proven
+        return is_expected and self._server.is_between_events and not self.is_holding
 
     def _take_all(self, block: bytes, *, may_be_server_sent: bool = True) -> None:
         at, may_be_indented, may_be_items = 0, True, True
@@ -288,11 +265,11 @@ class Framer:
     @property
     def _awaits_document(self) -> bool:
         is_busy = self.is_mid_event or self._is_mid_line
-        return not is_busy and self._document_form in self._forms
+        return not is_busy and self._document_form in self._seen.proven
 
     @property
     def _document_form(self) -> str:
-        return _ARRAY if self._splitter.in_array else _INDENTED
+        return ARRAY_FORM if self._splitter.in_array else INDENTED
 
     def _take(self, line: bytes, is_last: bool = False) -> None:
         self._form, self._channel = None, b""
@@ -302,7 +279,7 @@ class Framer:
             return
         if self._is_mid_data:
             self._is_mid_data = False
-            self._server_event.extend_line(line)
+            self._server.event.extend_line(line)
             return
         if not self.is_holding and syntax.is_object(line):
             self._event(line, self.line + 1)
@@ -330,47 +307,42 @@ class Framer:
             self._unwrap(each, is_last=False)
         self._unwrap(last, is_last)
         if text.endswith(b"\r"):  # A blank line, by the rules of server-sent events.
-            self._blank_line()
+            self._add(self._server.take_blank_line())
         if BadRecord in map(type, self._items[earlier:]):
             return
         if len(text) != len(marked):
             self._bad("not-json", "terminal escape codes", is_noise=True)
-        elif any(ended) and last.strip() and not self._forms:
+        elif any(ended) and last.strip() and not self._seen.proven:
             message = "lines end in CR alone; JSON Lines needs LF or CRLF"
             self._bad("not-json", message, is_noise=True)
 
     def _unwrap(self, text: bytes, is_last: bool) -> None:
         self._form, self._channel = None, b""
-        if (split := split_prefix(text)) and self._admits(_PREFIXED, split[1]):
-            (self._channel, text), self._form = split, _PREFIXED
+        if (split := split_prefix(text)) and self._seen.admits(PREFIXED, split[1]):
+            (self._channel, text), self._form = split, PREFIXED
             if text.startswith(RUNNER_MARKS):
                 return
         field = None if self._splitter.is_busy else server_sent.known_field(text)
         if not text:
-            self._blank_line()
-        elif field and self._admits(SERVER_SENT, field.value):
-            self._is_from_log |= self._form == _PREFIXED
+            self._add(self._server.take_blank_line())
+        elif field and self._seen.admits(SERVER_SENT, field.value):
+            self._server.is_from_log |= self._form == PREFIXED
             self._server_field(field)
         elif self._is_unknown_field(text):
-            if not self._is_from_log and syntax.is_object(text.partition(b":")[2].strip()):
+            if not self._server.is_from_log and syntax.is_object(text.partition(b":")[2].strip()):
                 message = 'the field that holds this JSON is not "data:", so a client drops it'
                 self._items.append(FramingFault(self.line + 1, "stray-line", message))
             self._server_field(server_sent.FieldLine(b"", b""))
         else:
-            self._end_server_event()
+            self._add(self._server.end_event())
             self._content(text, self.line + 1, is_last)
-
-    def _admits(self, form: str, content: bytes) -> bool:
-        if form in self._forms or not self._has_plain:
-            return True
-        return syntax.is_object(content) and self._role_of(content) == "start"
 
     def _is_unknown_field(self, text: bytes) -> bool:
         """Among server-sent events any line is a field. But JSON there may be a lost event."""
         if self._splitter.is_busy:
             return False
-        if not (self._is_server_sent or self._server_event.has_data):
-            return not self._has_events and bool(_LIKE_A_FIELD.match(text))
+        if not (self._is_server_sent or self._server.event.has_data):
+            return not self._seen.has_events and bool(_LIKE_A_FIELD.match(text))
         name, _, value = text.partition(b":")
         is_json = b'"' in name or b"{" in name or name.lstrip().startswith(b"[")
         _, brace, rest = value.partition(b"{")
@@ -380,65 +352,25 @@ class Framer:
         return syntax.is_object(text) and self._role_of(text) is not None
 
     def _server_field(self, field: server_sent.FieldLine) -> None:
-        event = self._server_event
-        starts_next = field.name == b"data" or (field.name == b"event" and bool(event.name))
-        if starts_next and event.is_whole:
-            self._end_server_event()
-        if field.name == b"data":
-            if event.is_too_long and self._is_event(field.value):
-                self._end_server_event()
-            is_first = not event.has_data
-            event.add_line(field.value, self.line + 1)
-            is_sentinel = field.value == self._data_reader.sentinel
-            event.is_whole = is_first and (is_sentinel or syntax.is_object(field.value))
-            # Some leave out the blank line, so wait for it only if a name may still come, and
-            # would matter. It can make `{}` a ping.
-            awaits_name = self._data_reader.needs_names and not (event.name or self._is_from_log)
-            if event.is_whole and not (awaits_name or server_sent.is_empty_object(field.value)):
-                self._end_server_event()
-            return
-        if field.name == b"event":
-            event.name = field.value
-        if not self._has_events:
+        self._add(self._server.take_field(field, self.line + 1, self._is_event))
+        if field.name != b"data" and not self._seen.has_events:
             self._fields.append(self.line + 1)
 
-    def _blank_line(self) -> None:
-        self._end_server_event()
-        self._unterminated = 0
+    def _add(self, found: Iterable[Found]) -> None:
+        for each in found:
+            if isinstance(each, EventData):
+                self._server_content(each)
+            else:
+                self._items.append(each)
 
-    def _end_server_event(self) -> None:
-        if (event := self._server_event.take()) is None:
-            return
-        name, data, line = event
-        if data is None:
-            self._items.append(BadRecord(line, *too_long(self._limit)))
-            return
-        if data.strip() and not self._is_from_log:
-            if self._unterminated:
-                message = "no blank line ends the event, so a client joins it to the next"
-                self._items.append(FramingFault(self._unterminated, "missing-blank-line", message))
-            self._unterminated = line
-        self._name = None if self._is_from_log else name
-        try:
-            if data.strip() == self._data_reader.sentinel:
-                self._items.append(Sentinel(line, self._name))
-            elif text := self._data_reader.event_text(name, data):
-                self._server_content(text, line)
-            elif not (self._is_from_log or self._data_reader.is_survived(name, data)):
-                message = 'a client fails on this keep-alive; send a comment, such as ": ping"'
-                self._items.append(FramingFault(line, "bad-keepalive", message))
-        except syntax.BadLine as bad:
-            self._items.append(BadRecord(line, bad.rule, bad.message, bad.detail))
-        self._name = None
-
-    def _server_content(self, text: bytes, line: int) -> None:
-        form, self._form = self._form, SERVER_SENT
-        with self._at_line(line):
-            self._content(text, line, is_last=False)
+    def _server_content(self, data: EventData) -> None:
+        form, self._form, self._name = self._form, SERVER_SENT, data.name
+        with self._at_line(data.line):
+            self._content(data.text, data.line, is_last=False)
             if self._splitter.is_busy:  # Or it would take the next events for its own.
                 self._splitter.reset()
                 self._bad("not-json", "the data of the event is cut off", is_noise=False)
-        self._form, self._is_server_sent = form, True
+        self._form, self._name, self._is_server_sent = form, None, True
 
     def _release_fields(self) -> None:
         """Lines that looked like fields of server-sent events were log lines after all."""
@@ -488,7 +420,7 @@ class Framer:
                 message = "something other than an object in the array"
             is_damage = noise.has_key(splitter.rest) or goes_on
             self._bad("not-json", message, is_noise=not is_damage)
-            is_likely = _ARRAY in self._forms or not self._has_plain
+            is_likely = self._seen.is_likely(ARRAY_FORM)
             splitter.in_array &= is_likely and not splitter.rest.rstrip().endswith(b"]")
         elif splitter.in_string and not (goes_on or is_last):  # `finish` reports a cut.
             self._abandon_document()
@@ -501,13 +433,13 @@ class Framer:
             self._items.append(BadRecord(line, bad.rule, bad.message, is_noise=is_noise))
             return
         assert found
-        if self._form not in self._forms and self._has_plain:
+        if not self._seen.is_likely(self._form):
             role = self._role_of(found.text)
             if role is None:
                 message = "a JSON document that is no event, such as a logged error"
                 self._items.append(BadRecord(line, "not-json", message, is_noise=True))
                 return
-            if role != "start" and self._form == _ARRAY:
+            if role != "start" and self._form == ARRAY_FORM:
                 message = "an array of events among lines that each hold one"
                 self._items.append(BadRecord(line, "not-json", message, is_noise=True))
                 self._form = None
@@ -524,7 +456,9 @@ class Framer:
     def _salvage(self, text: bytes, line: int, bad: syntax.BadLine) -> None:
         objects, is_damaged = noise.Salvage([], True)
         if bad.rule == "not-json":
-            objects, is_damaged = noise.salvage(text, self._role_of, is_first=not self._has_events)
+            objects, is_damaged = noise.salvage(
+                text, self._role_of, is_first=not self._seen.has_events
+            )
         events = []
         for each in objects:
             try:
@@ -542,31 +476,16 @@ class Framer:
     def _bad(self, rule: str, message: str, *, is_noise: bool) -> None:
         self._items.append(BadRecord(self.line + 1, rule, message, is_noise=is_noise))
 
-    def _weigh_skipped(self) -> None:
-        lines, self._skipped = io.BytesIO(self._skipped), b""
-        while not self._has_plain and (line := lines.readline()):
-            self._weigh_plain(line)
-
-    def _weigh_plain(self, text: bytes) -> None:
-        self._doubtful += 1
-        if self._doubtful > _MAX_DOUBTFUL or self._role_of(text):
-            self._has_events = self._has_plain = True
-
     def _event(self, text: bytes, line: int, original: bytes | None = None) -> None:
         self._is_server_sent = self._form == SERVER_SENT
         if self._is_server_sent:
             self._fields = []
         elif self._fields:
             self._release_fields()
-        if self._form:
-            self._has_events = True
-        elif not self._has_plain:
-            self._weigh_plain(text)
-        if self._form and self._form not in self._forms and self._role_of(text):
-            self._forms.add(self._form)
-            if not self.has_form:
-                self.has_form = True
-                self._items.append(Form(line, self._form))
+        had_form = bool(self._seen.proven)
+        self._seen.note(self._form, text)
+        if self._form and self._seen.proven and not had_form:
+            self._items.append(Form(line, self._form))
         lines = self._items[-1] if self._items else None
         if not isinstance(lines, Lines) or (lines.names is None) != (self._name is None):
             self._items.append(lines := Lines([], [], names=None if self._name is None else []))

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from runwire.input import logs
 from runwire.input.detection import Router
 from runwire.input.formats import Format
-from runwire.input.framing import SERVER_SENT, Item
+from runwire.input.forms import SERVER_SENT
+from runwire.input.framing import Item
 from runwire.input.items import (
     BadRecord,
     DecodedBlock,
