@@ -151,3 +151,19 @@ def test_text_steers_no_terminal():
     os.close(screen)
     own = r"\x1b\[(?:[0-9;]*m|\?25[hl]|2K|1A)|\r"
     assert_is_inert(re.sub(own, "", output.decode()))
+
+
+def test_paths_are_relative_to_the_project_and_commands_are_whole():
+    run = Run(cwd="/work/shop")
+    for call in run.say(
+        ("Read", {"file_path": "/work/shop/src/a.py"}),
+        ("Read", {"file_path": "/work/shop-old/b.py"}),
+        ("Bash", {"command": "/work/shop/check.sh http://x//y"}),
+    ):
+        run.answer(call, "", after=0)
+    lines = cli("watch", input=bytes(run).decode()).stdout.splitlines()
+    assert [line.partition("  ")[0] for line in lines[:3]] == [
+        "> Read src/a.py",
+        "> Read /work/shop-old/b.py",
+        "> Bash /work/shop/check.sh http://x//y",
+    ]

@@ -23,6 +23,7 @@ from runwire.input.noise import Role
 MAX_OBJECTS = 1000
 MAX_NOISE_BYTES = 32 << 20
 _HEAD_BYTES = 1 << 14
+_LONE_OBJECT = " of its one JSON object, which may be an HTTP error or a reply without streaming"
 _KEY = re.compile(rb'\{"\w+":')
 
 
@@ -112,7 +113,8 @@ class Detector:
             return _best_fit(self._catalog, self.objects)
         if self.objects:
             raise DetectionError(
-                f"{path}: cannot tell the format; name one with --catalog, "
+                f"{path}: cannot tell the format{_LONE_OBJECT if len(self.objects) == 1 else ''}; "
+                "name one with --catalog, "
                 f"or draft one with `runwire infer` ({OWN_FORMAT_GUIDE} leads on to a summary)"
             )
         if _is_all_text(self.held):

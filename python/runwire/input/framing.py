@@ -201,9 +201,7 @@ class Framer:
     def _after_items(self, fragment: bytes) -> bytes:
         """Take the whole items in a part of a long line in one step, and return the rest."""
         splitter = self._splitter
-        if not (
-            splitter.in_array and ARRAY_FORM in self._seen.proven and splitter.size <= len(fragment)
-        ):
+        if not (splitter.in_array and self.has_array and splitter.size <= len(fragment)):
             return fragment
         text = splitter.held + fragment
         if not (end := self._take_items(text, 0)):
@@ -456,9 +454,8 @@ class Framer:
     def _salvage(self, text: bytes, line: int, bad: syntax.BadLine) -> None:
         objects, is_damaged = noise.Salvage([], True)
         if bad.rule == "not-json":
-            objects, is_damaged = noise.salvage(
-                text, self._role_of, is_first=not self._seen.has_events
-            )
+            is_first = not self._seen.has_events
+            objects, is_damaged = noise.salvage(text, self._role_of, is_first=is_first)
         events = []
         for each in objects:
             try:

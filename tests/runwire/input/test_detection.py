@@ -78,3 +78,11 @@ def test_named_catalog_still_finds_the_envelope_of_broken_lines():
     lean = {"type": "run.started", "run_id": "r", "time": TIME, "payload": {}}
     report = runwire.validate(jsonl([lean]), "productize")
     assert (report.envelope, [finding.pointer for finding in report]) == ("lean", ["/seq"])
+
+
+def test_a_lone_object_is_said_to_be_perhaps_an_http_error():
+    body = {"detail": "Not Found"}
+    with pytest.raises(runwire.DetectionError, match="one JSON object, which may be an HTTP error"):
+        runwire.validate(jsonl([body]))
+    with pytest.raises(runwire.DetectionError, match="cannot tell the format; name one"):
+        runwire.validate(jsonl([body, body]))

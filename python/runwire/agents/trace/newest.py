@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from runwire.agents.producers.base import Detail
 from runwire.agents.reading.streams import StreamReader
-from runwire.agents.trace.tree import located_facts
+from runwire.agents.trace.located import located_facts
 from runwire.errors import SourceError
 from runwire.input import logs
 from runwire.input.folders import Search

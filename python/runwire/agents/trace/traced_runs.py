@@ -20,8 +20,9 @@ from runwire.agents.reading.ledger import Leg
 from runwire.agents.reading.run_reader import ReaderStep
 from runwire.agents.reading.streams import StreamReader
 from runwire.agents.trace.answers import Answers
+from runwire.agents.trace.located import LocatedFact, located_facts
 from runwire.agents.trace.spans import Agent, Reply, Tree
-from runwire.agents.trace.tree import LocatedFact, TreeBuilder, located_facts
+from runwire.agents.trace.tree import TreeBuilder
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.results import RunSummary
 from runwire.agents.usage.summary import Summary

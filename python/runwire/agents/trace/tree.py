@@ -25,9 +25,11 @@ from runwire.agents import facts
 from runwire.agents.facts import Fact, Request
 from runwire.agents.producers import tools
 from runwire.agents.producers.base import Producer
-from runwire.agents.reading.run_reader import ReaderStep
-from runwire.agents.trace.disorder import JITTER, wrong_times
+from runwire.agents.project_paths import in_project
+from runwire.agents.trace.disorder import JITTER
+from runwire.agents.trace.located import LocatedFact, usable_time
 from runwire.agents.trace.spans import Agent, Call, Notice, NoticeKind, Reply, Span, Tree, Words
+from runwire.agents.trace.speaker import Speaker
 from runwire.agents.trace.subagents import Subagents
 
 _AnySpan = TypeVar("_AnySpan", bound=Span)
@@ -38,75 +40,11 @@ _REMARKS = {facts.ReplyEnd, facts.ModelProvider}
 _FAILURES = ("failed", "cancelled")
 
 
-class LocatedFact(Struct, gc=False):
-    """A fact with who said it, when and where."""
-
-    fact: Fact
-    subagent: str | None
-    time: datetime | None
-    path: str
-    line: int
-
-
-def located_facts(step: ReaderStep) -> list[LocatedFact]:
-    if not step.facts:
-        return []
-    time, path = _usable(step.at), step.leg.path
-    return [
-        LocatedFact(fact, step.subagent, (fact.at and _usable(fact.at)) or time, path, step.line)
-        for fact in step.facts
-    ]
-
-
-def _usable(moment: datetime | None) -> datetime | None:
-    """A clock that was never set is no time, and a trace can hold none past the year 2262."""
-    return moment if moment and 1970 < moment.year < 2262 else None
-
-
-class _Speaker:
-    """An agent, with what is going on in it."""
-
-    def __init__(self, agent: Agent) -> None:
-        self.agent = agent
-        self.since = agent.start
-        self.reply: Reply | None = None
-        self.provider: str | None = None
-        self.has_input = False
-        """Whether anything came in after the reply began."""
-        self.open: dict[str, Call] = {}
-        self.said: int | None = 0
-        """The hash of its last text. None for one that came in fragments."""
-        self.times: dict[datetime, None] = {}
-        """Those of its facts, in order and each once."""
-
-    @property
-    def last_step(self) -> Span | None:
-        return self.agent.steps[-1] if self.agent.steps else None
-
-    def give_up_calls(self) -> None:
-        """A call without a result lasted as long as its agent was heard."""
-        for call in self.open.values():
-            call.last = self.agent.last
-        self.open.clear()
-
-    def forget_wrong_times(self) -> set[datetime]:
-        """Take the times that run backwards from its spans, and return them."""
-        if len(self.times) < 2:
-            return set()
-        steps = self.agent.steps
-        prompts = (step for step in steps if type(step) is Words and step.role == "prompt")
-        if wrong := wrong_times(list(self.times), {step.start for step in prompts if step.start}):
-            for span in (self.agent, *steps):
-                span.start = None if span.start in wrong else span.start
-                span.end = None if span.end in wrong else span.end
-        return wrong
-
-
 class _KnownCall(Struct):
     """A call with where it was made, for the result and details that come later."""
 
     call: Call
-    speaker: _Speaker
+    speaker: Speaker
     reply: Reply | None
     stated_at: datetime | None
 
@@ -122,7 +60,8 @@ class TreeBuilder:
         self._tick = 0
         self._current = LocatedFact(Fact(), None, None, "", 0)
         self._model: str | None = None
-        self._speakers: dict[Hashable, _Speaker] = {}
+        self._project: str | None = None
+        self._speakers: dict[Hashable, Speaker] = {}
         self._calls: dict[tuple[Hashable, str], _KnownCall] = {}
         self._replies: dict[Hashable, Reply] = {}
         self._providers: dict[str, str] = {}
@@ -168,7 +107,7 @@ class TreeBuilder:
         times = {tick: time for tick, time in self._times.items() if time not in wrong}
         return Tree(root, times, provider or only, wrong)
 
-    def _remark(self, speaker: _Speaker, fact: Fact) -> None:
+    def _remark(self, speaker: Speaker, fact: Fact) -> None:
         match fact:
             case facts.ReplyEnd(request=None):
                 if speaker.reply and not (speaker.reply.finish or speaker.has_input):
@@ -180,22 +119,17 @@ class TreeBuilder:
             case facts.ModelProvider():
                 speaker.provider = fact.name
 
-    def _speaker(self, located: LocatedFact) -> _Speaker:
+    def _speaker(self, located: LocatedFact) -> Speaker:
         job = located.fact.agent
         if job is None and located.subagent is None and self._speakers:
             return self._speakers[None]
         if not self._speakers:
-            self._speakers[None] = _Speaker(self._placed(Agent()))
+            self._speakers[None] = Speaker(self._placed(Agent()))
         key = located.subagent if job is None else (job,)
         if (speaker := self._speakers.get(key)) is None:
             name = "" if job is None else f"job {job}"
-            agent = self._placed(
-                Agent(
-                    name=name,
-                    is_job=bool(name),
-                )
-            )
-            speaker = self._speakers[key] = _Speaker(agent)
+            agent = self._placed(Agent(name=name, is_job=bool(name)))
+            speaker = self._speakers[key] = Speaker(agent)
         if key is not None and not speaker.agent.steps:
             self._subagents.introduce(key, speaker.agent, located.fact)
         return speaker
@@ -210,7 +144,7 @@ class TreeBuilder:
         self._seen.add(mark)
         return is_repeat
 
-    def _text(self, speaker: _Speaker, fact: facts.Text) -> Span | None:
+    def _text(self, speaker: Speaker, fact: facts.Text) -> Span | None:
         if not fact.content:
             return None
         self._reply_goes_on(speaker)
@@ -219,18 +153,18 @@ class TreeBuilder:
         speaker.said = None if fact.is_fragment else hash(fact.content.strip())
         return self._words(speaker, "text", fact.content, fact.is_fragment)
 
-    def _answer(self, speaker: _Speaker, fact: facts.Answer) -> Span | None:
+    def _answer(self, speaker: Speaker, fact: facts.Answer) -> Span | None:
         if not fact.content.strip() or self._is_said(fact.content):
             return None
         speaker.said = hash(fact.content.strip())
         return self._words(speaker, "text", fact.content, False)
 
-    def _prompt(self, speaker: _Speaker, fact: facts.Prompt) -> Span | None:
+    def _prompt(self, speaker: Speaker, fact: facts.Prompt) -> Span | None:
         speaker.give_up_calls()
         self._input(speaker, is_new_turn=True)
         return self._words(speaker, "prompt", fact.content, False) if fact.content else None
 
-    def _start(self, speaker: _Speaker, fact: facts.WorkStart | facts.TurnStart) -> None:
+    def _start(self, speaker: Speaker, fact: facts.WorkStart | facts.TurnStart) -> None:
         speaker.agent.has_error = False
         is_new_turn = not self._has_ids or isinstance(fact, facts.TurnStart)
         if is_new_turn:
@@ -238,19 +172,20 @@ class TreeBuilder:
         if is_new_turn or not speaker.agent.steps:
             self._input(speaker, is_new_turn=is_new_turn)
 
-    def _spawn(self, speaker: _Speaker, fact: facts.Spawn) -> None:
+    def _spawn(self, speaker: Speaker, fact: facts.Spawn) -> None:
         self._subagents.note_spawn(fact)
 
-    def _context(self, speaker: _Speaker, fact: facts.RunContext) -> None:
+    def _context(self, speaker: Speaker, fact: facts.RunContext) -> None:
         self._model = fact.model or self._model
+        self._project = self._project or fact.project
 
-    def _turn_end(self, speaker: _Speaker, fact: facts.TurnEnd) -> Span | None:
+    def _turn_end(self, speaker: Speaker, fact: facts.TurnEnd) -> Span | None:
         if fact.error is not None:
             speaker.agent.has_error = True
             return self._notice(speaker, "failure", fact.error)
         return self._end_words(speaker)
 
-    def _end_words(self, speaker: _Speaker) -> Span | None:
+    def _end_words(self, speaker: Speaker) -> Span | None:
         """No further fragment can come, so the live view need not wait for one."""
         if isinstance(last := speaker.last_step, Words) and last.may_go_on:
             last.may_go_on = False
@@ -261,23 +196,23 @@ class TreeBuilder:
         """An answer is most often the last text again, but can be stated alone."""
         return any(each.said in (None, hash(answer.strip())) for each in self._speakers.values())
 
-    def _warning(self, speaker: _Speaker, fact: facts.AgentWarning) -> Span | None:
+    def _warning(self, speaker: Speaker, fact: facts.AgentWarning) -> Span | None:
         if fact.is_retry:
             self._input(speaker, is_new_turn=True)
         return self._notice(speaker, "retry" if fact.is_retry else "warning", fact.message)
 
-    def _compaction(self, speaker: _Speaker, fact: facts.Compaction) -> Span | None:
+    def _compaction(self, speaker: Speaker, fact: facts.Compaction) -> Span | None:
         self._input(speaker)
         freed = f"{fact.freed_tokens:,} tokens freed" if fact.freed_tokens else ""
         return self._notice(speaker, "compaction", freed)
 
-    def _denial(self, speaker: _Speaker, fact: facts.Denial) -> Span | None:
+    def _denial(self, speaker: Speaker, fact: facts.Denial) -> Span | None:
         if known_call := self._calls.get((fact.agent, fact.call or "")):
             known_call.call.status = "denied"
             return None
         return self._notice(speaker, "denial", fact.tool)
 
-    def _leg_end(self, speaker: _Speaker, fact: facts.LegEnd) -> Span | None:
+    def _leg_end(self, speaker: Speaker, fact: facts.LegEnd) -> Span | None:
         if fact.outcome not in _FAILURES:
             return self._end_words(speaker)
         last = speaker.last_step
@@ -299,14 +234,14 @@ class TreeBuilder:
         if (time := self._current.time) and (span.end is None or time > span.end):
             span.end = time
 
-    def _input(self, speaker: _Speaker, *, is_new_turn: bool = False) -> None:
+    def _input(self, speaker: Speaker, *, is_new_turn: bool = False) -> None:
         speaker.since, speaker.has_input = self._current.time, True
         if is_new_turn:
             speaker.reply = None
 
     def _words(
         self,
-        speaker: _Speaker,
+        speaker: Speaker,
         role: Literal["prompt", "text", "reasoning"],
         text: str,
         is_fragment: bool,
@@ -321,41 +256,22 @@ class TreeBuilder:
             last.parts.append(text)
             self._extend(last)
         else:
-            steps.append(
-                self._placed(
-                    Words(
-                        role=role,
-                        parts=[text],
-                        may_go_on=is_fragment,
-                    )
-                )
-            )
+            steps.append(self._placed(Words(role=role, parts=[text], may_go_on=is_fragment)))
         return steps[-1]
 
-    def _notice(self, speaker: _Speaker, kind: NoticeKind, text: str) -> Span | None:
+    def _notice(self, speaker: Speaker, kind: NoticeKind, text: str) -> Span | None:
         """One error is often reported twice: as it happens, and as what it led to."""
         steps = speaker.agent.steps
         last = speaker.last_step
         if isinstance(last, Notice) and last.text == text and "failure" in (kind, last.kind):
             last.kind = "retry" if kind == "retry" else "failure"
             return None
-        steps.append(
-            self._placed(
-                Notice(
-                    kind=kind,
-                    text=text,
-                )
-            )
-        )
+        steps.append(self._placed(Notice(kind=kind, text=text)))
         return steps[-1]
 
-    def _new_reply(self, speaker: _Speaker) -> Reply:
+    def _new_reply(self, speaker: Speaker) -> Reply:
         before = speaker.reply
-        reply = speaker.reply = self._placed(
-            Reply(
-                provider=speaker.provider,
-            )
-        )
+        reply = speaker.reply = self._placed(Reply(provider=speaker.provider))
         reply.model = None if speaker.agent.depth and not speaker.agent.is_job else self._model
         reply.start = speaker.since if speaker.has_input or not before else before.end
         if reply.start and reply.end:
@@ -365,7 +281,7 @@ class TreeBuilder:
         speaker.agent.steps.append(reply)
         return reply
 
-    def _reply_goes_on(self, speaker: _Speaker) -> Reply:
+    def _reply_goes_on(self, speaker: Speaker) -> Reply:
         reply = speaker.reply
         # Where requests are listed, one without counts has not ended, whatever came in.
         is_over = speaker.has_input and (not self._lists_requests or (reply and reply.request))
@@ -375,7 +291,7 @@ class TreeBuilder:
             self._extend(reply)
         return reply
 
-    def _request(self, speaker: _Speaker, fact: Request) -> Span:
+    def _request(self, speaker: Speaker, fact: Request) -> Span:
         reply = self._replies.get(fact.id)
         if reply and reply.request:
             old = reply.request
@@ -395,39 +311,36 @@ class TreeBuilder:
             reply.end = None
         return reply
 
-    def _call(self, speaker: _Speaker, fact: facts.ToolCall) -> Span | None:
+    def _call(self, speaker: Speaker, fact: facts.ToolCall) -> Span | None:
         known = self._calls.get((fact.agent, fact.id)) if self._has_ids else None
         if known and (not known.call.is_answered or known.stated_at == self._current.time):
             return None
         reply = self._reply_goes_on(speaker)
-        call = self._placed(
-            Call(
-                id=fact.id,
-                name=fact.name,
-            )
-        )
+        call = self._placed(Call(id=fact.id, name=fact.name))
         call.arguments, call.end = tools.arguments_of(fact.input), None
         call.content.add(fact)
         if self._describes_calls:
             call.edits = tuple(tools.edits_of(call.arguments))
-            call.gist = call.edits[0].path if call.edits else tools.gist_of(call.arguments)
+            gist = call.edits[0].path if call.edits else tools.gist_of(call.arguments)
+            call.gist = gist if fact.command else self._in_project(gist)
         self._subagents.note_call(speaker.agent, call)
         self._calls[fact.agent, fact.id] = _KnownCall(call, speaker, reply, self._current.time)
         speaker.open[fact.id] = call
         speaker.agent.steps.append(call)
         return call
 
-    def _result(self, speaker: _Speaker, fact: facts.ToolResult) -> Span | None:
+    def _in_project(self, gist: str) -> str:
+        """Shorten a gist that is a path in the project."""
+        if self._project and gist.startswith(self._project):
+            return (in_project([gist], self._project) or (gist,))[0]
+        return gist
+
+    def _result(self, speaker: Speaker, fact: facts.ToolResult) -> Span | None:
         id = fact.id or fact.likely_id
         if known_call := self._calls.get((fact.agent, id)):
             call, speaker = known_call.call, known_call.speaker
         else:
-            call = self._placed(
-                Call(
-                    id=id,
-                    name="",
-                )
-            )
+            call = self._placed(Call(id=id, name=""))
             call.start = None
             speaker.agent.steps.append(call)
         speaker.open.pop(id, None)
@@ -443,7 +356,7 @@ class TreeBuilder:
             call.status = "failed" if fact.is_error else "succeeded"
         return call if is_news else None
 
-    def _detail(self, _: _Speaker, fact: facts.CallDetail) -> None:
+    def _detail(self, _: Speaker, fact: facts.CallDetail) -> None:
         if not (known_call := self._calls.get((fact.agent, fact.id))):
             return
         call, speaker, reply = known_call.call, known_call.speaker, known_call.reply
@@ -454,15 +367,15 @@ class TreeBuilder:
             kept = (edit for edit in earlier if edit.is_applied or edit.path not in paths)
             call.edits = tuple(dict.fromkeys((*kept, *fact.edits)))
             call.has_detail = True
-        call.gist = fact.gist or (call.edits[0].path if fact.edits else call.gist)
+        call.gist = fact.gist or (self._in_project(call.edits[0].path) if fact.edits else call.gist)
         if fact.times:
-            call.start, call.end = map(_usable, fact.times)
+            call.start, call.end = map(usable_time, fact.times)
             speaker.since = call.end or speaker.since
             if reply and call.start:
                 reply.end = min(call.start, reply.end or call.start)
 
 
-_STEPS: dict[type, Callable[[TreeBuilder, _Speaker, Any], Span | None]] = {
+_STEPS: dict[type, Callable[[TreeBuilder, Speaker, Any], Span | None]] = {
     facts.Text: TreeBuilder._text,
     facts.Answer: TreeBuilder._answer,
     facts.ToolCall: TreeBuilder._call,

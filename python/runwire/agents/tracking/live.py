@@ -18,8 +18,9 @@ from runwire.agents.producers.base import Detail
 from runwire.agents.reading.ledger import Leg
 from runwire.agents.reading.run_reader import ReaderStep
 from runwire.agents.reading.streams import StreamReader
+from runwire.agents.trace.located import LocatedFact, located_facts
 from runwire.agents.trace.spans import Agent, Span
-from runwire.agents.trace.tree import LocatedFact, TreeBuilder, located_facts
+from runwire.agents.trace.tree import TreeBuilder
 from runwire.agents.tracking.tracked_runs import TrackedRuns
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.results import Figures, RunSummary

@@ -107,8 +107,6 @@ def _describe_call(row: TranscriptRow, call: Call, project: str | None) -> None:
         row.diffs = tuple(Diff(path, []) for path in content.paths)
     if row.diffs and not content.commands:
         gist = ", ".join(dict.fromkeys(each.path for each in row.diffs))
-    elif project and gist.startswith(project) and not content.commands:
-        gist = _relative(gist, project)
     row.gist = display.one_line(gist, GIST_WIDTH)
     shown = {row.gist, *(text for edit in call.edits for text in (edit.path, edit.old, edit.new))}
     members = call.arguments if isinstance(call.arguments, dict) else {"input": call.arguments}
