@@ -19,6 +19,7 @@ from runwire.input.framing import OBJECT, Framer, Item
 from runwire.input.items import Lines, Pause
 from runwire.input.lookalikes import LOOKALIKE_LINES, lookalike, warning_of_lookalike
 from runwire.input.noise import Role
+from runwire.lazy import cached_property
 
 MAX_OBJECTS = 1000
 MAX_NOISE_BYTES = 32 << 20
@@ -64,12 +65,15 @@ class Detector:
         self.objects: list[bytes] = []
         """Those up to a little after that one."""
         self.held: list[Block] = []
-        main = Format(catalog, catalog.main_envelope) if catalog else None
+        self._main = Format(catalog, catalog.main_envelope) if catalog else None
         has_choice = not catalog or len(catalog.envelopes) + len(catalog.documents) > 1
-        self._only_format = None if has_choice else main
+        self._only_format = None if has_choice else self._main
         self.is_done = not has_choice
-        self._framer = Framer(partial(_role_of, self._among), limit, OBJECT, main)
         self._size = 0
+
+    @cached_property
+    def _framer(self) -> Framer:
+        return Framer(partial(_role_of, self._among), self._limit, OBJECT, self._main)
 
     def read(self, blocks: Iterator[Block]) -> None:
         """Take as many blocks as are needed."""

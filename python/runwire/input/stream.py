@@ -102,13 +102,7 @@ class Stream:
         msgspec has to read each block anyway, so a reader may say what it should decode then.
         """
         router = self.router
-
-        def fast_path(block: bytes) -> list[Any] | None:
-            assert router
-            decode_lines = decoder_of(router.format) if decoder_of else syntax.skip_lines
-            return syntax.decoded_if(router.are_all_current, decode_lines, block)
-
-        for item in self.items(fast_path if router else None):
+        for item in self.items(partial(_decoded, router, decoder_of) if router else None):
             if isinstance(item, DecodedBlock) and router:
                 texts, decoded = syntax.lines_of(item.block), item.values if decoder_of else None
                 events = Events(router.format, item.numbers, texts, texts, decoded=decoded)
@@ -124,6 +118,14 @@ class Stream:
                 yield BadRecord(item.numbers[0], "not-json", "no catalog matches this line")
             elif isinstance(item, BadRecord | Pause | Sentinel):
                 yield item
+
+
+def _decoded(
+    router: Router, decoder_of: Callable[[Format], syntax.DecodeLines] | None, block: bytes
+) -> list[Any] | None:
+    """Decode a block in one call, if all of it is in the format at hand."""
+    decode_lines = decoder_of(router.format) if decoder_of else syntax.skip_lines
+    return syntax.decoded_if(router.are_all_current, decode_lines, block)
 
 
 def _sorted_out(
