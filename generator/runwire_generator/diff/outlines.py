@@ -1,23 +1,28 @@
 """Makes the events from which `diff` builds streams: outlines, with only what the rules read.
 
 For the selector `{kind: delta, where: {/channel: [text]}}` in a scope with the key `/id`, they are
-`{"type": "delta", "channel": "text", "id": 1}` and the same with the id 2. A scope that compares
-or joins values gets further outlines, each with one such value.
+`{"type": "delta", "channel": "text", "id": 1}` and the same with the id 2 and, if the schema
+allows that, with none. A scope that compares or joins values gets further outlines, each with one
+such value.
 """
 
 import copy
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice, product
 from typing import Any, NamedTuple
 
 from runwire.catalog import Catalog, Envelope
+from runwire.documents.nodes import SchemaNode
+from runwire.model.schema import Schema
 from runwire.order.compiler import kinds_taken, resolve
 from runwire.order.scopes import SENTINEL, Condition, OrderScope, Selector
+from runwire.pointers import FieldPath
 
 _OTHER = "other"
 """A value that a rule is unlikely to list."""
 _PARTS = ("a", "[")
 """One that can never become JSON, and one that is only cut short."""
+_MAX_KEYS = 12
 
 
 class EventOutline(NamedTuple):
@@ -26,11 +31,18 @@ class EventOutline(NamedTuple):
 
 
 def outlines(
-    catalog: Catalog, envelope: Envelope, scope: OrderScope, *, only_usual: bool = False
+    catalog: Catalog,
+    envelope: Envelope,
+    scope: OrderScope,
+    key_counts: Mapping[str, int],
+    *,
+    only_usual: bool = False,
 ) -> Iterator[EventOutline]:
-    """Yield events that a scope takes, the plainest of each selector first."""
-    first = scope.first_number
-    ids = (1, 2) if first is None else (first, first + 1)
+    """Yield events that a scope takes, the plainest of each selector first.
+
+    `key_counts` says, by scope, how many different keys it gets in one parent.
+    """
+    ids = _ids(scope, {each.name: each for each in envelope.rules.scopes}, key_counts)
     for selector in scope.selectors:
         for kind in kinds_taken(scope, selector, envelope.rules.tables.by_kind):
             if kind == SENTINEL:
@@ -39,24 +51,67 @@ def outlines(
             tagged: dict[str, Any] = {}
             for path, tag in catalog.tags(envelope, kind).items():
                 _put(tagged, (path,), tag)
-            for settings in islice(_settings(scope, selector, ids), 1 if only_usual else None):
+            settings = _with_each_key(selector, ids)
+            if not only_usual:
+                changes = [*_changes(scope, selector)]
+                changes += _missing_keys(catalog.event(envelope, kind), selector)
+                settings += [{**settings[0], pointer: value} for pointer, value in changes]
+            for setting in settings:
                 members = copy.deepcopy(tagged)
                 item: dict[str, Any] = {"": {}} if selector.each else {}
-                for pointer, value in (item | settings).items():
+                for pointer, value in (item | setting).items():
                     if value is not None and (paths := resolve(pointer, selector.each)):
                         _put(members, paths, value)
                 yield EventOutline(kind, members)
 
 
-def _settings(
-    scope: OrderScope, selector: Selector, ids: tuple[int, int]
-) -> Iterator[dict[str, Any]]:
-    """Yield values by pointer: the usual ones, and then those with one thing changed."""
-    usual: dict[str, Any] = {part.pointer: ids[0] for part in selector.key}
-    usual |= {each.pointer: _allowed(each)[0] for each in selector.where}
-    yield usual
-    changes: list[tuple[str, Any]] = [(part.pointer, ids[1]) for part in selector.key]
-    changes += [(each.pointer, value) for each in selector.where for value in _allowed(each)[1:]]
+def _ids(
+    scope: OrderScope, scopes: Mapping[str, OrderScope], counts: Mapping[str, int]
+) -> list[range]:
+    """Return the values for each part of a scope's key. The first parts are its parent's."""
+    ids = _ids(scopes[scope.parent], scopes, counts) if scope.parent else []
+    length = max((len(selector.key) for selector in scope.selectors), default=len(scope.key))
+    ids += [range(1, 1 + counts.get(scope.name, 1))] * (length - len(ids))
+    if ids and scope.first_number is not None:
+        ids[-1] = range(scope.first_number, scope.first_number + len(ids[-1]))
+    return ids
+
+
+def _with_each_key(selector: Selector, ids: list[range]) -> list[dict[str, Any]]:
+    """Return the usual values by pointer, once for each key."""
+    conditions = {each.pointer: _allowed(each)[0] for each in selector.where}
+    pointers = [part.pointer for part in selector.key]
+    keys = islice(product(*ids[: len(pointers)]), _MAX_KEYS)
+    return [dict(zip(pointers, key, strict=True)) | conditions for key in keys]
+
+
+def _missing_keys(event: Sequence[SchemaNode], selector: Selector) -> list[tuple[str, None]]:
+    """An event without a part of its key is skipped, or not, and that can be the change."""
+    return [
+        (part.pointer, None)
+        for part in selector.key
+        if (paths := resolve(part.pointer, selector.each)) and _can_lack(event, paths)
+    ]
+
+
+def _can_lack(nodes: Sequence[SchemaNode], paths: Sequence[FieldPath]) -> bool:
+    """Tell whether a value can be absent or null. Each path but the last leads to an array."""
+    by_type, (path, *inner) = Schema.of(nodes).by_type, paths
+    if not path and inner:
+        arrays = by_type.get("array", ())
+        return not arrays or any(_can_lack(case.item(0), inner) for case in arrays)
+    if not inner and "null" in by_type:
+        return True
+    return bool(path) and any(
+        (path[0] not in case.required and not inner)
+        or _can_lack(case.member(path[0]), [path[1:], *inner])
+        for case in by_type.get("object", ())
+    )
+
+
+def _changes(scope: OrderScope, selector: Selector) -> Iterable[tuple[str, Any]]:
+    """Return other values that the rules tell apart, each with its pointer."""
+    changes = [(each.pointer, value) for each in selector.where for value in _allowed(each)[1:]]
     for match in scope.matches:
         listed = [
             v for case in (match.cases or {}).values() if isinstance(case, tuple) for v in case
@@ -66,8 +121,7 @@ def _settings(
     if join := scope.join:
         changes += [(pointer, part) for pointer in join.parts for part in _PARTS]
         changes += [(pointer, "b") for pointer in join.equals]
-    for pointer, value in dict.fromkeys(changes):
-        yield {**usual, pointer: value}
+    return dict.fromkeys(changes)
 
 
 def _allowed(condition: Condition) -> list[Any]:

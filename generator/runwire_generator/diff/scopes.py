@@ -5,7 +5,7 @@ relatives, and judged by all the rules of each side. So a scope that is renamed,
 that is rewritten to the same effect, is no change, and a break comes with a stream that shows it.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from msgspec import structs
@@ -92,14 +92,16 @@ class _ScopeComparer:
     def _outlines(self, name: str) -> list[EventOutline]:
         """Return all events of a scope, and those that its relatives need to be complete."""
         sides = (self._old, self._new)
-        own = [
-            o for side in sides if name in side.scopes for o in outlines(*side, side.scopes[name])
-        ]
+        counts = _key_counts(sides, name)
+        own: list[EventOutline] = []
+        for side in sides:
+            if name in side.scopes:
+                own += outlines(*side, side.scopes[name], counts)
         others: list[EventOutline] = []
         for side in sides:
             for scope in _relatives(side, name, own):
-                # A relative's further keys and values would only multiply the states.
-                others += outlines(*side, scope, only_usual=True)
+                # A relative's further values would only multiply the states.
+                others += outlines(*side, scope, counts, only_usual=True)
         return own + others
 
     def _possible_breaks(self, name: str) -> list[str]:
@@ -172,6 +174,22 @@ class _ScopeComparer:
 def _is_listed(scope: OrderScope, event: str) -> bool:
     """A lifecycle's `early` and `late` kinds are worked out from all that the catalog has."""
     return bool(scope.order_text) or event not in ("early", "late")
+
+
+def _key_counts(sides: Iterable[_RuledEnvelope], suspect: str) -> dict[str, int]:
+    """Say how many keys each scope needs. Most can use one again and again.
+
+    With `once` or `from`, `start block block stop` takes two. To show that a changed expression
+    allows no third takes one more.
+    """
+    counts = {suspect: 2}
+    for side in sides:
+        for scope in side.scopes.values():
+            if scope.parent and (scope.is_once or scope.first_number is not None):
+                count = side.scopes[scope.parent].order_text.count(scope.name)
+                count += 1 if suspect in (scope.name, scope.parent) else 0
+                counts[scope.name] = max(count, counts.get(scope.name, 1))
+    return counts
 
 
 def _relatives(side: _RuledEnvelope, name: str, events: list[EventOutline]) -> list[OrderScope]:

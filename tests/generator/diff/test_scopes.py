@@ -43,6 +43,32 @@ def test_a_break_comes_with_a_stream_that_shows_it(tmp_path, more, breaks):
         assert verdicts == [whom == STREAMS, whom == READERS] and len(events) <= 4
 
 
+@pytest.mark.parametrize("numbering", [{"from": 0}, {"once": True}])
+@pytest.mark.parametrize(
+    ("was", "now", "breaks"),
+    [
+        ("start block* stop", "start block? stop", [STREAMS]),
+        ("start block block stop", "start block block block? stop", [READERS]),
+        ("start block block stop", "start block block stop stop", [STREAMS, READERS]),
+    ],
+)
+def test_a_break_that_needs_several_keys_is_found(tmp_path, numbering, was, now, breaks):
+    block = {"in": "run", "key": "/id", "order": "open close", **numbering}
+    old, new = (
+        write_protocol(tmp_path / name, stream={"scopes": {"run": {"order": o}, "block": block}})
+        for name, o in (("old", was), ("new", now))
+    )
+    [change] = diff(runwire.load_catalog(old), runwire.load_catalog(new))
+    assert change.breaks == list(change.witnesses) == breaks
+
+
+@pytest.mark.parametrize(("key", "changes"), [("/id", 0), ("/text", 1)])
+def test_a_key_that_becomes_optional_matters_if_an_event_can_lack_it(tmp_path, key, changes):
+    old = load(tmp_path / "old", block=BLOCK | {"key": key})
+    new = load(tmp_path / "new", block=BLOCK | {"key": f"{key}?"})
+    assert [change.breaks for change in diff(old, new)] == [[STREAMS]] * changes
+
+
 def test_a_scope_that_is_only_renamed_and_rewritten_is_no_change(tmp_path):
     same = BLOCK | {"order": "open (close | delta+ close)"}
     assert diff(load(tmp_path / "old", block=BLOCK), load(tmp_path / "new", part=same)) == []
