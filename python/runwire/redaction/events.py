@@ -11,6 +11,7 @@ from runwire import pointers
 from runwire.catalog import Catalog
 from runwire.input.detection import Router
 from runwire.input.formats import Format, candidates
+from runwire.order.tables import SENTINEL
 from runwire.redaction.json_text import JsonText
 from runwire.redaction.knowledge import Rewrite, Settled
 from runwire.redaction.places import Place, Places
@@ -58,6 +59,10 @@ class EventRedactor:
                     mark(event, self)
         _array(events, self._root)
         return events
+
+    def take_sentinel(self, channel: bytes) -> None:
+        if self._joins and self._joins.tables.by_kind.get(SENTINEL):
+            self._joins.mark(None, channel, is_sentinel=True)
 
     def rewrite(self, event: Any, pointer: str, how: Rewrite) -> None:
         for holder, key, place in _found(event, _split(pointer), self._root):
@@ -122,6 +127,8 @@ def _object(value: dict[str, Any], place: Place) -> None:
 
 
 def _array(items: list[Any], place: Place) -> None:
+    if items and type(items[0]) is int and place.spells_text(items):
+        items[:] = map(place.mask_number, items)
     for index, old in enumerate(items):
         if type(old) is dict:
             _object(old, place)

@@ -10,9 +10,9 @@ from typing import Any
 from runwire import pointers
 from runwire.catalog.catalog import run_id
 from runwire.input.formats import Format
-from runwire.order.instances import Instance, RunInstances
+from runwire.order.instances import Instance, InstanceKey, RunInstances
 from runwire.order.interpreter import Interpreter, Violation, actions_of
-from runwire.order.tables import Action, JoinCheck
+from runwire.order.tables import SENTINEL, Action, JoinCheck
 from runwire.order.values import Subject, json_reader, subjects_of
 from runwire.redaction.demands import may_join_json
 from runwire.redaction.json_text import JsonText
@@ -41,16 +41,18 @@ class Joins(Interpreter):
         self._runs: dict[object, RunInstances] = {}
         self._latest: dict[object, object] = {}
         """By channel, the run of its latest event."""
+        self._latest_json: dict[tuple[RunInstances, int], tuple[InstanceKey, JsonText]] = {}
+        """By run and scope."""
         self._settled: dict[tuple[int, int], tuple[Any, Settled]] = {}
         self._action: Action
         """The one that is being applied."""
 
-    def mark(self, event: Any, channel: bytes) -> None:
+    def mark(self, event: Any, channel: bytes, *, is_sentinel: bool = False) -> None:
         catalog, envelope = self._format
         stated = run_id(pointers.field_at(event, envelope.rules.run))
         key = self._latest[channel] = stated or self._latest.get(channel, channel)
         run = self._runs.get(key) or self._runs.setdefault(key, RunInstances())
-        kind = catalog.kind_of(envelope, event)
+        kind = SENTINEL if is_sentinel else catalog.kind_of(envelope, event)
         subjects: dict[tuple[int, ...], list[Subject]] = {(): [(event,)]}
         for action in actions_of(self.tables, kind):
             if action.each not in subjects:  # Many actions go through the same array.
@@ -82,9 +84,11 @@ class Joins(Interpreter):
             instance.text = joined = instance.text or _JoinedText()
             assert isinstance(joined, _JoinedText)
             if not joined.closed:
+                if not joined.tell():
+                    joined.json = self._json_for(run, instance, part[1])
                 self._add(joined, *part, subject)
                 self.add_part(instance, part[1], kind, line)
-        elif (whole := self._first_string(join.equals, subject)) and instance.text:
+        if (whole := self._first_string(join.equals, subject)) and instance.text:
             assert isinstance(instance.text, _JoinedText)
             if not instance.text.closed:
                 self._compare(instance.text, *whole, subject)
@@ -96,12 +100,20 @@ class Joins(Interpreter):
                 return (field, value) if is_member and isinstance(value, str) else None
         return None
 
+    def _json_for(self, run: RunInstances, instance: Instance, first_part: str) -> JsonText | None:
+        """Return what redacts an instance's text, if that is JSON."""
+        scope = self._action.scope
+        key, latest = self._latest_json.get((run, scope), (None, None))
+        if key == instance.key and instance.values is None:  # It comes late, after the end.
+            return latest
+        may_be_json = first_part.startswith("{") and may_join_json(self.tables, self._action)
+        if not (may_be_json or self.tables.scopes[scope].joined_json):
+            return None
+        new = JsonText(self._places.anywhere)
+        self._latest_json[run, scope] = instance.key, new
+        return new
+
     def _add(self, joined: _JoinedText, field: int, part: str, subject: Subject) -> None:
-        is_demanded = self.tables.scopes[self._action.scope].joined_json
-        if not joined.tell() and (
-            is_demanded or (part.startswith("{") and may_join_json(self.tables, self._action))
-        ):
-            joined.json = JsonText(self._places.anywhere)
         new = joined.json.feed(part) if joined.json else mask(part)
         if part and not new and not self._field_places[field].takes_empty:
             new = "x"  # This is inside a string.

@@ -167,6 +167,8 @@ class StreamRedactor:
         return self._event(content, line)
 
     def _keep_alive(self, line: CutLine, data: bytes) -> bytes | None:
+        if data.strip() == self._data_reader.sentinel:
+            self._redactor().take_sentinel(line.channel)
         if data.strip() in self._safe_data:
             return data
         if data.strip() == line.name:
@@ -190,7 +192,7 @@ class StreamRedactor:
         """Redact all the data of a server-sent event, as one line."""
         one_line = data.replace(b"\n", b"\t")
         if data.strip() in self._safe_data:
-            return one_line
+            return self._keep_alive(line, one_line) or one_line
         with suppress(syntax.BadLine):
             text = self._data_reader.event_text(line.name, data)
             if text is None and (said := self._keep_alive(line, one_line)):

@@ -1,11 +1,11 @@
 """Redacts what is no event: a log line, an event that is torn, or the prefix of a line.
 
     warning: could not read /home/ann/a.py        xxx: xxx /PSEUDONYM/PSEUDONYM/PSEUDONYM
-    {"type":"user","n":25,"text":"Fix the b       {"type":"user","n":25,"text":"xxx
+    {"type":"user","n":25,"text":"Fix the b       {"type":"user","n":1,"text":"xxx
 
 The marks stay by which `input` tells noise from damage. Nothing shows what is inside a string where
-the start of a line is lost, so all words fare alike. One that may be an id or a path gets its
-pseudonym. Plain words would be easy to guess from theirs, so any number of them become one `xxx`.
+the start of a line is lost, so all words and numbers fare alike. A word that may be an id or a path
+gets its pseudonym. Plain words would be easy to guess from theirs, so any run of them is one `xxx`.
 """
 
 import re
@@ -18,7 +18,6 @@ _WORD = r"""[^\s\0{}\[\]():,="'`<>\\\udc80-\udcff]+"""
 _TOKEN = re.compile(
     r"(?P<unicode>\\u[0-9a-fA-F]{4})|(?P<escape>\\[\\/bfnrt])|(?P<bad_bytes>[\udc80-\udcff]+)"
     rf"|(?P<time>\d{{4}}-\d\d-\d\d[T ]{_CLOCK}(?![\w.:-]))"
-    rf'|(?:(?<=":)|(?<=": ))(?P<number>{_NUMBER.pattern})(?=[,}}]|\Z)'
     rf"|(?P<word>{_WORD})(?P<more>(?:[ ']+{_WORD})*)",
     re.ASCII,
 )
@@ -48,7 +47,7 @@ def redact_noise(line: bytes, places: Places) -> bytes:
     text = line.decode(errors="surrogateescape")
 
     def replaced(token: re.Match[str]) -> str:
-        if token["time"] or token["number"]:
+        if token["time"]:
             return token[0]
         if token["word"] is None:
             return "\udcff" if token["bad_bytes"] else token["escape"] or r"\u0078"

@@ -10,12 +10,14 @@ Each keyword then judges the new string as it did the old, so no branch has to b
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from typing import Any
 
 from runwire import pointers
 from runwire.documents import keywords
 from runwire.documents.nodes import NOWHERE, SchemaNode
-from runwire.documents.validators import is_time, matcher
+from runwire.documents.validators import is_time, matcher, value_validator
 from runwire.input.formats import Format
 from runwire.lazy import cached_property
 from runwire.redaction import demands
@@ -32,6 +34,17 @@ TEXT_FIELDS = frozenset(
     """.split()  # noqa: SIM905
 )
 """What deltas and their wholes are usually called. These are masked."""
+_CODE_FIELDS = frozenset(
+    """
+    bytes chunk stdout stderr context input_ids output_ids token_ids tokenIds prompt_token_ids
+    """.split()  # noqa: SIM905
+)
+"""What a text is usually called that is written as its bytes, or as the numbers of its tokens."""
+_OF_NUMBERS = (
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
+    *("multipleOf", "enum", "const"),
+)
+_FEWEST_BYTES = 8
 
 _OTHERS = ("additionalProperties", "unevaluatedProperties")
 _MOST_CACHED = 1 << 10
@@ -67,7 +80,8 @@ class Places:
         is_compared: bool = False,
     ) -> "Place":
         found = applying(nodes, keywords.IN_PLACE)
-        is_special = name in TEXT_FIELDS or (found and name in self.knowledge.keys)
+        is_special = name in TEXT_FIELDS or name in _CODE_FIELDS
+        is_special = is_special or bool(found and name in self.knowledge.keys)
         key = (frozenset(found), name if is_special else "", rewrite, is_compared)
         if key not in self._made:
             self._made[key] = Place(self, found, *key[1:])
@@ -130,6 +144,27 @@ class Place:
                 self.known.clear()
             self.known[text] = new
         return new
+
+    def spells_text(self, items: list[Any]) -> bool:
+        """Tell whether the items here are a text or a key in numbers. Counts are mostly smaller."""
+        if self._is_compared or not all(type(item) is int for item in items):
+            return False
+        if self._name in _CODE_FIELDS:
+            return True
+        are_bytes = len(items) >= _FEWEST_BYTES and min(items) >= -128 and max(items) < 256
+        return are_bytes and 2 * sum(not 0 <= item < 32 for item in items) > len(items)
+
+    def mask_number(self, number: int) -> int:
+        """Return an `x` or, if the schema would judge that otherwise, the first byte that fits."""
+        verdicts = [(test, test(number)) for test in self._number_tests]
+        masks = (ord("x"), *range(256))
+        return next((m for m in masks if all(test(m) == was for test, was in verdicts)), number)
+
+    @cached_property
+    def _number_tests(self) -> list[Callable[[int], bool]]:
+        """One for each keyword, as each is a finding of its own."""
+        stated = [{k: n.schema[k]} for n in self._nodes for k in _OF_NUMBERS if k in n.schema]
+        return [cache(value_validator(schema).is_valid) for schema in stated]
 
     def keeps(self, text: str) -> bool:
         return text in self._listed or (not self._is_text and text in self._places.words)

@@ -103,3 +103,21 @@ def test_no_verdict_of_a_random_schema_changes(redact):
         events = [{"v": random_schemas.value(dice, document, document)} for _ in range(20)]
         is_valid = oracle.of_schema(schema)
         assert [*map(is_valid, redact(schema, *events))] == [*map(is_valid, events)], seed
+
+
+def test_a_text_that_is_written_in_numbers_is_masked(redact):
+    small = {"type": "array", "items": {"type": "integer", "maximum": 110}}
+    schema = record(bytes={}, token_ids={}, data={}, counts={}, small=small)
+    counts = [0, 1, 4, 9, 16, 25, 36, 49]
+    event = {"bytes": [72, 105], "token_ids": [9906, 0], "data": [*b"hunter22"], "counts": counts}
+    (new,) = redact(schema, event)
+    assert new == {"bytes": [120] * 2, "token_ids": [120] * 2, "data": [120] * 8, "counts": counts}
+    (new,) = redact(schema, {"small": [*b"abcdefgz"]})
+    assert [number > 110 for number in new["small"]] == [False] * 7 + [True]
+    assert bytes(new["small"]) != b"abcdefgz"
+
+
+def test_a_torn_line_keeps_no_number_from_inside_a_string(tmp_path):
+    catalog = write_json(tmp_path / "schema.json", record(text=STRING))
+    whole = jsonl([{"text": json.dumps({"card": 4111111111111111, "pin": 902731, "name": "Ann"})}])
+    assert not re.search(rb"4111111111111111|902731", redacted(whole + whole[:-8], catalog))
