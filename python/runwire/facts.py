@@ -107,10 +107,10 @@ class RequestFact(TrackedFact):
     kind = "request"
     id: str
     model: str | None
-    input_tokens: int
-    """The whole input, cached tokens included."""
-    cached_tokens: int
-    output_tokens: int
+    input_tokens: int | None
+    """The whole input, cached tokens included. Each count is None if the stream lacks it."""
+    cached_tokens: int | None
+    output_tokens: int | None
     cost_usd: float | None
 
 

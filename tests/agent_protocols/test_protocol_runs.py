@@ -186,3 +186,28 @@ def test_acp_recordings(path):
         assert run.tool_calls == ("tool-call" in path.name)
     else:
         assert run.outcome == ("failed" if "error" in last else "incomplete")
+
+
+@pytest.mark.parametrize(
+    ("written", "answer"),
+    [
+        ("+a +b a:He b:Wor a:llo b:ld -a -b", "Hello\n\nWorld"),
+        ("+a a:One -a +a a:Two -a", "One\n\nTwo"),
+        ("+a a:Before -a call +b b:During -b result +c c:After -c", "After"),
+        ("call +a a:During -a result", "During"),
+    ],
+)
+def test_the_texts_of_the_ai_sdk_stay_apart(written, answer):
+    def event(word):
+        id, _, delta = word.partition(":")
+        if word == "call":
+            return {"type": "tool-input-available", "toolCallId": "c", "toolName": "t", "input": {}}
+        if word == "result":
+            return {"type": "tool-output-available", "toolCallId": "c", "output": ""}
+        if delta:
+            return {"type": "text-delta", "id": id, "delta": delta}
+        return {"type": "text-start" if word[0] == "+" else "text-end", "id": word[1:]}
+
+    stream = jsonl([{"type": "start"}, *map(event, written.split()), {"type": "finish"}])
+    assert runwire.answer(stream, "ai-sdk") == answer
+    assert runwire.answer(b"".join(runwire.convert(stream, catalog="ai-sdk"))) == answer

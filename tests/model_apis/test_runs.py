@@ -157,3 +157,21 @@ def test_recordings(path, expected):
     assert {name: getattr(run, name) for name in exact} == exact
     if "answer" in expected:
         assert runwire.answer(path) == expected["answer"]
+
+
+def test_a_damaged_last_count_leaves_the_early_one_as_a_lower_bound():
+    events = changed(MESSAGES, 0, "/message/usage/output_tokens", 2)
+    stream = server_sent(changed(events, 9, "/usage/output_tokens", "many"))
+    [run], tracker = runwire.summarize(stream), runwire.Tracker()
+    tracker.feed(stream)
+    tracker.close()
+    assert tracker.runs() == [run]
+    assert run.output_tokens == 2 and "output_tokens" in run.lower_bound
+
+
+def test_a_request_that_only_the_end_shows_has_a_later_line_and_no_made_up_counts():
+    tracker = runwire.Tracker()
+    relayed = tracker.feed(server_sent([chunk({"role": "assistant", "content": "Hi"})]))
+    [request] = tracker.close()
+    assert request.line > relayed[-1].line
+    assert (request.input_tokens, request.cached_tokens, request.output_tokens) == (None,) * 3

@@ -58,7 +58,8 @@ FACTS: Mapping[str, Mapping[str, MemberType]] = {
     "start": {"model": _NAME, "project": _NAME, "prompt": _TEXT},
     "context": {"model": _NAME, "project": _NAME},
     "prompt": {"text": _TEXT},
-    "text": {"text": _TEXT, "is_fragment": _FLAG},
+    "text": {"text": _TEXT, "is_fragment": _FLAG, "id": _ID},
+    "text_start": {"id": _ID},
     "reasoning": {"text": _TEXT, "is_fragment": _FLAG},
     "answer": {"text": _ANY},
     "tool_call": {
@@ -80,6 +81,7 @@ FACTS: Mapping[str, Mapping[str, MemberType]] = {
 """Each fact, with its members."""
 REQUIRED = {
     **dict.fromkeys(("prompt", "text", "reasoning", "answer"), "text"),
+    "text_start": "id",
     "tool_call": "name",
     "end": "outcome",
 }

@@ -19,6 +19,7 @@ from runwire.agents.producers.base import (
     whole,
 )
 from runwire.agents.producers.calls import describe_custom
+from runwire.agents.producers.message_texts import MessageTexts
 from runwire.agents.producers.tools import arguments_of
 from runwire.agents.reasons import cause
 
@@ -96,10 +97,8 @@ class AgUiProducer(Producer):
         """The latest that had text."""
         self._of_others: set[str] = set()
         """The messages that are not the assistant's."""
-        self._last_words: dict[str, list[str]] = {}
-        """By message, what the main agent has said since its last call."""
+        self._texts = MessageTexts()
         self._in_snapshot = ""
-        self._was_speaking = False
 
     def times_of(self, events: list[Any], stamped: list[Any]) -> list[Any]:
         return [unix_time_as_text(getattr(event, "timestamp", None)) for event in events]
@@ -120,7 +119,7 @@ class AgUiProducer(Producer):
                 yield from self._text(event)
         elif kind in _THOUGHTS:
             if self.detail and (thought := text(event.delta)):
-                self._was_speaking = False
+                self._texts.interrupt()
                 yield facts.Text(thought, is_reasoning=True, is_fragment=True)
         elif kind in _CALLS:
             self._go_on_with_call(event, call)
@@ -128,6 +127,8 @@ class AgUiProducer(Producer):
             yield from self._whole_call(call)
         elif kind == "TOOL_CALL_RESULT":
             yield from self._whole_call(call)
+            if not event.subagent_run_id:
+                self._texts.note_result()
             yield facts.ToolResult(call or None, False, blocks_text(event.content))
         else:
             yield from self._of_run(event)
@@ -165,8 +166,7 @@ class AgUiProducer(Producer):
             yield facts.TurnEnd(text(event.message))
             yield ended("failed", cause(text(event.code).replace("_", " "), event.message))
             return
-        said = "\n\n".join(map("".join, self._last_words.values()))
-        if answer := said or self._in_snapshot or text(event.result):
+        if answer := self._texts.answer or self._in_snapshot or text(event.result):
             yield facts.Answer(answer)
         outcome = text(event.outcome) or text(member(event.outcome, "type")) or "success"
         yield _OUTCOMES.get(outcome, _AWAITS_USER)
@@ -175,25 +175,20 @@ class AgUiProducer(Producer):
         message = text(event.message_id) or self._message or ""
         if event.role not in (None, "assistant"):
             self._of_others.add(message)
-        is_new, said = message != self._message, text(event.delta)
+        said = text(event.delta)
         if said or event.kind == "TEXT_MESSAGE_CHUNK":
             self._message = message
-            self._was_speaking &= bool(said) or not is_new
-        if not said or message in self._of_others:
-            return
-        if not event.subagent_run_id:
-            self._last_words.setdefault(message, []).append(said)
-        yield facts.Text(f"\n\n{said}" if is_new and self._was_speaking else said, is_fragment=True)
-        self._was_speaking = True
+        if said and message not in self._of_others:
+            yield self._texts.fragment(message, said, is_answer=not event.subagent_run_id)
 
     def _go_on_with_call(self, event: AgUiEvent, id: str) -> None:
         if event.kind == "TOOL_CALL_CHUNK":
             id = self._chunked_call = id or self._chunked_call or ""
         if id not in self._calls and (name := text(event.tool_call_name)):
             self._calls[id] = _AgUiCall(name)
-            self._was_speaking = False
+            self._texts.interrupt()
             if not event.subagent_run_id:
-                self._last_words.clear()
+                self._texts.drop_answer()
                 self._in_snapshot = ""
         if self.detail and id in self._calls:
             self._calls[id].arguments.append(text(event.delta))

@@ -113,7 +113,7 @@ class AnthropicMessagesProducer(Producer):
                 yield facts.RunContext(self._model)
                 if id := model_apis.run_of_reply(self._id):
                     yield facts.Identity(id)
-                if self.detail is TRACE and self._usage:
+                if self._usage:
                     early = self._request(self._usage, "")
                     early.lower_bound |= OUTPUT
                     yield early

@@ -33,6 +33,7 @@ from runwire.agents.moments import unix_time_as_text
 from runwire.agents.producers.base import TRACE, EventFields, Producer, text, whole
 from runwire.agents.producers.calls import command_of, describe, describe_custom, exit_code_of
 from runwire.agents.producers.declared_rules import CompiledKind, CompiledRule, as_paths
+from runwire.agents.producers.message_texts import MessageTexts
 from runwire.agents.producers.requests import request_from
 from runwire.agents.project_paths import in_project
 from runwire.agents.reasons import cause
@@ -93,6 +94,9 @@ class DeclaredProducer(Producer):
         """By id, the tool of each."""
         self._starts: Counter[str] = Counter()
         """By their time."""
+        self._texts = MessageTexts()
+        self._text_starts: Counter[str | None] = Counter()
+        """By id, which a later text can have again."""
 
     def times_of(self, events: list[Any], stamped: list[Any]) -> list[Any]:
         if {int, float}.isdisjoint(map(type, stamped)):
@@ -118,6 +122,7 @@ class DeclaredProducer(Producer):
     def _start(self, rule: CompiledRule, subject: Any) -> list[Fact]:
         self._outcome = None
         self._open_calls.clear()
+        self._texts = MessageTexts()
         found = [facts.LegStart(), *self._context(rule, subject)]
         event = subject[0] if rule.arrays else subject
         if time := run_id(getattr(event, "envelope_time", None)):
@@ -135,7 +140,7 @@ class DeclaredProducer(Producer):
 
     def _prompt(self, rule: CompiledRule, subject: Any) -> list[Fact]:
         found: list[Fact] = [facts.WorkStart()] if self._outcome else []
-        self._outcome = None
+        self._outcome, self._texts = None, MessageTexts()
         if self.detail:
             found.append(facts.Prompt(text(rule.read["text"](subject))))
         return found
@@ -151,12 +156,27 @@ class DeclaredProducer(Producer):
         found = self._work()
         if self.detail and (said := text(rule.read["text"](subject))):
             is_fragment = rule.read["is_fragment"](subject) is True
-            found.append(facts.Text(said, rule.fact == "reasoning", is_fragment))
+            id = run_id(rule.read["id"](subject)) if "id" in rule.declared else None
+            if is_fragment and id is not None:
+                found.append(self._texts.fragment((id, self._text_starts[id]), said))
+            else:
+                self._texts.interrupt()
+                found.append(facts.Text(said, rule.fact == "reasoning", is_fragment))
+                if rule.fact == "text":  # The answer is now more than the texts with ids.
+                    self._texts.drop_answer()
         return found
+
+    def _text_start(self, rule: CompiledRule, subject: Any) -> list[Fact]:
+        if self.detail:
+            self._text_starts[run_id(rule.read["id"](subject))] += 1
+        return []
 
     def _answer(self, rule: CompiledRule, subject: Any) -> list[Fact]:
         said = _as_text(rule.read["text"](subject)) if self.detail else ""
-        return [facts.Answer(said)] if said else []
+        if not said:
+            return []
+        self._texts.drop_answer()
+        return [facts.Answer(said)]
 
     def _tool_call(self, rule: CompiledRule, subject: Any) -> list[Fact]:
         read = rule.read
@@ -166,6 +186,8 @@ class DeclaredProducer(Producer):
             return []
         call = ToolCall(id, text(read["name"](subject)), read["input"](subject))
         self._open_calls[id] = call.name
+        self._texts.interrupt()
+        self._texts.drop_answer()
         found = [*self._work(), call]
         if self.detail:
             self._describe(call, rule, subject)
@@ -204,6 +226,7 @@ class DeclaredProducer(Producer):
             else:
                 result.likely_id = oldest
         self._open_calls.pop(result.id or result.likely_id, None)
+        self._texts.note_result()
         return [result]
 
     def _request(self, rule: CompiledRule, subject: Any) -> list[Fact]:
@@ -260,7 +283,8 @@ class DeclaredProducer(Producer):
             return [ended("incomplete", "damaged event")]
         self._outcome = outcome
         if outcome == "succeeded":
-            return [ended(outcome)]
+            answer, self._texts = self._texts.answer, MessageTexts()
+            return [facts.Answer(answer), ended(outcome)] if answer else [ended(outcome)]
         if text(said) in self.OWN_REASONS:
             return [ended(outcome, said)]
         if outcome != "failed":
@@ -274,6 +298,7 @@ _MEANINGS: dict[str, Callable[[DeclaredProducer, CompiledRule, Any], list[Fact]]
     "context": DeclaredProducer._context,
     "prompt": DeclaredProducer._prompt,
     "text": DeclaredProducer._text,
+    "text_start": DeclaredProducer._text_start,
     "reasoning": DeclaredProducer._text,
     "answer": DeclaredProducer._answer,
     "tool_call": DeclaredProducer._tool_call,

@@ -196,7 +196,7 @@ class OpenaiChatProducer(Producer):
 
     def _conclude(self, error: object) -> Iterator[Fact]:
         yield from self._whole_calls()
-        if self._usage and not self._has_request:
+        if (self._usage or error) and not self._has_request:
             yield self._request()
         if self._has_failed:
             return

@@ -7,6 +7,7 @@ from typing import Any
 from runwire import facts as public
 from runwire.agents import facts
 from runwire.agents.facts import LegEnd, Request
+from runwire.agents.figures import CACHED, INPUT, OUTPUT
 from runwire.agents.reading.ledger import Leg
 from runwire.agents.reading.run_reader import ReaderStep
 from runwire.agents.trace.answers import Answers
@@ -26,6 +27,7 @@ class Reporter:
         self._prices, self._end_of = prices, end_of
         self.found: list[TrackedFact] = []
         self._line = 1
+        self._reported_line = 0
         self._answers = Answers()
         self._ends: dict[Hashable, tuple[object, ...] | None] = {}
         """By run, its latest end, or None while it is at work."""
@@ -44,9 +46,14 @@ class Reporter:
                 head = self._line, leg.run_id, subagent, fact.at or step.at
                 if reported := report(self, head, fact, leg):
                     self.found.append(reported)
+                    self._reported_line = self._line
+
+    def end_input(self) -> None:
+        """A service skips facts by their line, so those still to come need a later one."""
+        self._line = max(self._line, self._reported_line + 1)
 
     def damage(self, error: LineError) -> None:
-        self._line = max(self._line, error.line)
+        self._line = self._reported_line = max(self._line, error.line)
         message = f"{error.pointer}: {error.message}" if error.pointer else error.message
         self.found.append(public.DamageFact(self._line, None, None, None, message))
 
@@ -124,7 +131,13 @@ class Reporter:
             return None
         self._requests[leg, request.id] = request
         self._prices.price([request])
-        return public.RequestFact(*head, request.id, request.model, *counts, request.cost)
+        input, cached, output = (
+            count if request.stated & figure else None
+            for count, figure in zip(counts, (INPUT, CACHED, OUTPUT), strict=True)
+        )
+        return public.RequestFact(
+            *head, request.id, request.model, input, cached, output, request.cost
+        )
 
 
 _REPORTS: dict[type, Callable[[Reporter, _Head, Any, Leg], TrackedFact | None]] = {

@@ -70,7 +70,9 @@ class Tracker:
     def close(self) -> list[TrackedFact]:
         """End the stream, and return the facts that only its end shows."""
         if not self._pushed.is_closed:
-            self._report(self._read(self._pushed.close()).finish())
+            steps = self._read(self._pushed.close())
+            self._reporter.end_input()
+            self._report(steps.finish())
             self._settled = Summary(self._reader, self._prices).runs()
         return self._take_found()
 
