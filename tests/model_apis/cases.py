@@ -191,6 +191,8 @@ _RESPONSES = {
     "no end": (R[:-1], "missing-end@10"),
     "two endings": ([*R[:11], response_event("failed"), R[11]], "after-end@12"),
     "the id changes": (changed(R, 11, "/response/id", "resp_2"), "mismatch@11"),
+    "the ending has no id": (changed(R, 11, "/response/id", GONE), "mismatch@11"),
+    "an item loses its id": (changed(R, 6, "/item/id", GONE), "mismatch@6"),
     "an item is never added": (without(R, 7), "unopened@7"),
     "a part is never added": (without(R, 2), "unopened@2"),
     "items from 1": ([R[0], *R[7:]], "sequence-gap@1"),

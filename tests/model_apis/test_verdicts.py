@@ -1,6 +1,7 @@
 """The catalogs of the three model APIs: their findings, and how they are detected."""
 
 import json
+from codecs import BOM_UTF8
 
 import pytest
 
@@ -107,3 +108,22 @@ def test_a_faulty_chunk_is_not_read_as_a_kind_without_object():
     events, _ = BY_CATALOG["openai-chat"]["content is a list"]
     with pytest.raises(runwire.LineError, match="/choices/0/delta/content"):
         list(runwire.read(server_sent(events)))
+
+
+@pytest.mark.parametrize("catalog", BY_CATALOG)
+def test_a_byte_order_mark_is_an_error_only_in_a_response(catalog):
+    stream = server_sent(BY_CATALOG[catalog]["whole"][0])
+    assert runwire.validate(BOM_UTF8 + stream).findings == []
+    strict = runwire.validate(BOM_UTF8 + stream, one_response=True)
+    assert written(strict, stream) == "byte-order-mark@0"
+    assert runwire.validate(BOM_UTF8 + b": hello\n\n" + stream, one_response=True).findings == []
+
+
+@pytest.mark.parametrize("catalog", ["anthropic-messages", "openai-chat"])
+def test_a_fragment_out_of_place_has_the_same_findings_once_redacted(catalog):
+    events, _ = BY_CATALOG[catalog]["whole"]
+    for index in range(len(events) - 1):
+        swapped = [*events[:index], events[index + 1], events[index], *events[index + 2 :]]
+        stream = server_sent([*swapped, *events])
+        copy = b"".join(runwire.redact(stream, catalog))
+        assert written(runwire.validate(copy), copy) == written(runwire.validate(stream), stream)

@@ -202,4 +202,5 @@ def _match(written: Any, origin: Origin) -> MatchRule:
         excepted=as_tuple(entry.get("except", ())),
         inherited_scope=inherit.get("scope"),
         inherited_key=read_key(inherit.get("key", ())),
+        is_required=entry.get("required", False),
     )

@@ -24,6 +24,7 @@ _DEFAULT_SEVERITIES = {
     "after-sentinel": "error",
     "bad-keepalive": "error",
     "second-run": "error",
+    "byte-order-mark": "note",
 }
 
 

@@ -43,6 +43,7 @@ Item: TypeAlias = Lines | BadRecord | Form | Pause | Sentinel | FramingFault
 
 OBJECT = frozenset({"object"})
 
+_MARKED_FIELDS = (codecs.BOM_UTF8 + b"data:", codecs.BOM_UTF8 + b"event:")
 _LIKE_A_FIELD = on_first_use(rb"[\w-]+:[^{]*$")
 
 
@@ -298,6 +299,9 @@ class Framer:
     def _take_whole(self, line: bytes, is_last: bool) -> None:
         marked = line.removeprefix(codecs.BOM_UTF8).removesuffix(b"\r")
         text = noise.without_escapes(marked)
+        if line.startswith(_MARKED_FIELDS) and self.line == 0:
+            message = "a client that does not skip the byte order mark loses this line"
+            self._items.append(FramingFault(1, "byte-order-mark", message))
         earlier = len(self._items)
         # A lone CR ends a line too: a spinner writes one before the next line takes its place.
         *ended, last = text.rstrip(b"\r").split(b"\r")
@@ -358,8 +362,10 @@ class Framer:
         for each in found:
             if isinstance(each, EventData):
                 self._server_content(each)
-            else:
-                self._items.append(each)
+                continue
+            if isinstance(each, Sentinel):
+                self._fields = []
+            self._items.append(each)
 
     def _server_content(self, data: EventData) -> None:
         form, self._form, self._name = self._form, SERVER_SENT, data.name

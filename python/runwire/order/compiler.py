@@ -186,8 +186,12 @@ class _ScopeCompiler:
         self, action: Action, scope: OrderScope, name: str, selector: Selector
     ) -> Action:
         each, join = selector.each, None
-        if (rule := scope.join) and name not in rule.excepted:
-            join = JoinCheck(self._fields(rule.parts, each), self._fields(rule.equals, each))
+        if rule := scope.join:
+            parts = () if name in rule.excepted else rule.parts
+            # Where one field holds both, it is the whole only for the names that add no part.
+            equals = [pointer for pointer in rule.equals if pointer not in parts]
+            if parts or equals:
+                join = JoinCheck(self._fields(parts, each), self._fields(equals, each))
         return action._replace(
             each=self._arrays(each),
             where=tuple(
@@ -205,6 +209,7 @@ class _ScopeCompiler:
     def _match(self, match: MatchRule, name: str, selector: Selector) -> MatchCheck:
         each = selector.each
         telling = {pointers.join([self._keys.get(kind, "")]) for kind in selector.kinds}
+        tells_kind = not each and len(telling) == 1 and telling <= set(match.field)
         key = self._key(match.inherited_key, each)
         inherited = match.inherited_scope if len(key) == len(match.inherited_key) else None
         return MatchCheck(
@@ -214,7 +219,7 @@ class _ScopeCompiler:
             is_compared=name not in match.excepted,
             inherited_scope=None if inherited is None else self._indexes[inherited],
             inherited_key=key,
-            is_always_there=not each and len(telling) == 1 and telling <= set(match.field),
+            is_always_there=match.is_required or tells_kind,
         )
 
     def _key(self, key: Iterable[KeyPointer], each: str | None) -> tuple[KeyField, ...]:

@@ -337,11 +337,11 @@ class Interpreter:
         kind: str | None,
         line: int,
     ) -> None:
-        text, index = instance.text, instance.key[0]
         part = read_first(self._readers, join.parts, subject)
         if isinstance(part, str):
             self.add_part(instance, part, kind, line)
-        elif text and not text.closed:
+        text, index = instance.text, instance.key[0]
+        if text and not text.closed:
             whole = read_first(self._readers, join.equals, subject)
             # Lengths first, as `getvalue` copies all the text.
             if isinstance(whole, str) and (len(whole) != text.tell() or whole != text.getvalue()):

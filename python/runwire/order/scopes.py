@@ -72,6 +72,8 @@ class MatchRule(Struct, frozen=True):
     excepted: tuple[str, ...]
     inherited_scope: str | None
     inherited_key: tuple[KeyPointer, ...]
+    is_required: bool
+    """An event without the field is compared too, as if it had null."""
 
 
 class JoinRule(Struct, frozen=True):

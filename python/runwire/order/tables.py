@@ -60,7 +60,7 @@ class MatchCheck(NamedTuple):
     inherited_scope: int | None
     inherited_key: tuple[KeyField, ...]
     is_always_there: bool
-    """The field tells the event's kind, so that null is a value and not its absence."""
+    """Absent counts as null and is compared, as the field is required or tells the event's kind."""
 
 
 class JoinCheck(NamedTuple):

@@ -28,10 +28,10 @@ from runwire.samples.listings import listings_of
 from runwire.samples.moves import NEW, Move, MoveFinder, introduces
 from runwire.samples.plausible import PlausibleScalars, is_lasting
 from runwire.samples.sampler import NO_VALUE
-from runwire.samples.trials import TrialInterpreter
+from runwire.samples.trials import TrialInterpreter, stated_value
 from runwire.samples.values import Demand, Demands, ValueMaker
 
-_MAX_DRAFTS = 8
+_MAX_DRAFTS = 10
 
 _Indexes = Sequence[int]
 """Of the item at hand, in each array that an action goes through."""
@@ -230,7 +230,7 @@ class Drafter:
         ]
         for (field, is_optional), part in zip(action.key, key, strict=False):
             if part is not NEW:
-                wanted.append((field, Demand(among=(part,))))
+                wanted.append((field, Demand(among=(stated_value(part),))))
             elif not is_optional:
                 wanted.append((field, Demand(is_new=True)))
         if action.each:
@@ -288,7 +288,7 @@ class Drafter:
         paths = [self._path(part.field, indexes) for part in action.key]
         chosen = key[1:] if is_meant else self._choose_key(run, action, key[1:], paths)
         for path, part in zip(paths, chosen, strict=False):
-            yield path, Demand(is_new=True) if part is NEW else Demand(among=(part,))
+            yield path, Demand(is_new=True) if part is NEW else Demand(among=(stated_value(part),))
         if chosen != key[1:]:
             return
         instance = run.instances.get(key)
@@ -303,7 +303,7 @@ class Drafter:
         ):
             yield from self._match_demands(match, opener, subject, indexes)
         if action.join:
-            yield from self._join_demands(action, action.join, instance, indexes, fault)
+            yield from self._join_demands(action, action.join, instance, subject, fault)
         if instance and key in self._history.openers and fault is None:
             event = MadeEvent(move.kind, subject[0])
             yield from self._repeated(
@@ -381,17 +381,24 @@ class Drafter:
         action: Action,
         join: JoinCheck,
         instance: Instance | None,
-        indexes: _Indexes,
+        subject: Subject,
         fault: str | None,
     ) -> Iterator[tuple[FieldPath, Demand]]:
+        """The whole takes in the event's own part, so it waits until a draft has that."""
         text = instance.text.getvalue() if instance and instance.text else ""
-        part = next_part(text, self._random, is_json=wants_json(self._tables, action))
-        if fault == "bad-join":
-            text += " And more."
-            part = SPOILER if self._tables.scopes[action.scope].joined_json else part
-        for fields, value in ((join.parts, part), (join.equals, text)):
-            for field in fields:
-                yield self._path(field, indexes), Demand(among=(value,), if_declared=True)
+        indexes = self._indexes(action, subject)
+        paths = [self._path(field, indexes) for field in join.parts]
+        if any(map(self._is_free, paths)):
+            value = next_part(text, self._random, is_json=wants_json(self._tables, action))
+            if fault == "bad-join" and self._tables.scopes[action.scope].joined_json:
+                value = SPOILER
+        else:
+            part = read_first(self._interpreter.readers, join.parts, subject)
+            value = text + part if isinstance(part, str) else text
+            value += " And more." if fault == "bad-join" else ""
+            paths = [self._path(field, indexes) for field in join.equals]
+        for path in paths:
+            yield path, Demand(among=(value,), if_declared=True)
 
     def _indexes(self, action: Action, subject: Subject) -> _Indexes:
         arrays = (self._interpreter.readers[field](subject) for field in action.each)
@@ -410,7 +417,9 @@ class Drafter:
 
 def _allowed_by(match: MatchCheck, opener: Any) -> tuple[Any, ...] | str | None:
     """Return the values that go with an opener's, or a schema's reference. None allows any."""
-    return (opener,) if match.cases is None else match.cases.get(case_name(opener) or "")
+    if match.cases is None:
+        return (stated_value(opener),)
+    return match.cases.get(case_name(opener) or "")
 
 
 def _belongs_to_other_case(match: MatchCheck, opener: Any, value: Any) -> bool:

@@ -79,13 +79,40 @@ class MoveFinder:
                 ]
         return found
 
-    def aborts(self, run: RunInstances, run_scope: int) -> list[Move]:
-        cells = self._tables.scopes[run_scope].rows[run.state].cells
+    def aborts(self, run: RunInstances) -> list[Move]:
+        return [move for move, cell in self._of_run(run) if cell.aborts]
+
+    def last_moves(self, run: RunInstances, run_scope: int) -> list[Move]:
+        """Return the moves that end a run without an abort, as the `b` of `a b?` does."""
+        rows = self._tables.scopes[run_scope].rows
         return [
-            Move(kind, action)
-            for kind, action in self._actions
-            if action.scope == run_scope and cells[action.column].aborts and kind != SENTINEL
+            move
+            for move, cell in self._of_run(run)
+            if rows[cell.state].has_ended and not (cell.aborts or cell.begins)
         ]
+
+    def outside_run(self, run: RunInstances, run_scope: int) -> list[Move]:
+        """Return the `leading` or `trailing` moves of a run, whose names it has nowhere else."""
+        rows = self._tables.scopes[run_scope].rows
+        inside = [row for row in rows[1:] if not row.has_ended]
+        return [
+            move
+            for move, cell in self._of_run(run)
+            if move.action
+            and cell == Cell(run.state)
+            and all(row.cells[move.action.column].rule for row in inside)
+        ]
+
+    def can_begin_anew(self, run: RunInstances) -> bool:
+        return any(cell.begins for _, cell in self._of_run(run))
+
+    def _of_run(self, run: RunInstances) -> Iterator[tuple[Move, Cell]]:
+        """Yield the moves of the scope `run` that break no rule, but for the sentinel."""
+        for kind, action in self._actions:
+            if action.scope == self._tables.run_scope and kind != SENTINEL:
+                cell = self._tables.scopes[action.scope].rows[run.state].cells[action.column]
+                if not cell.rule:
+                    yield Move(kind, action), cell
 
     def can_go_on(self, run: RunInstances, action: Action) -> bool:
         """Tell whether an action can take an event with no finding, and not end the run."""

@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterator
 from functools import partial
 from io import StringIO
+from typing import Any
 
 from runwire.catalog.rules import StreamRules
-from runwire.order.instances import Instance, RunInstances
+from runwire.order.instances import Instance, RunInstances, comparable
 from runwire.order.interpreter import Interpreter
 from runwire.order.values import json_reader
 from runwire.validation.event_checks import case_error
@@ -23,6 +24,11 @@ class TrialInterpreter(Interpreter):
         """Forget the last trial, and return a copy of a run to push events into."""
         self.violations, self._joined_length = [], 0
         return _copied(run)
+
+
+def stated_value(remembered: Any) -> Any:
+    """Turn the interpreter's stand-in for a boolean back into that."""
+    return next((each for each in (True, False) if comparable(each) == remembered), remembered)
 
 
 def all_instances(run: RunInstances) -> Iterator[Instance]:

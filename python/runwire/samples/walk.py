@@ -60,7 +60,8 @@ class Walker:
     ) -> Progress | None:
         """Return a whole run, with one fault if given a `rule`. `turn` picks its way to end."""
         self.stepper.drafter.scalars.begin_run()
-        trail = [self._begin(self._after(previous)._replace(rule_to_break=rule))]
+        start = self._after(previous)._replace(rule_to_break=rule)
+        trail = [self._begin(start if previous else self._outside_run(start))]
         length = min(8 + 2 * len(self._kinds["middle"]), 12 if is_short else _MAX_WANDERING_STEPS)
         for _ in range(length):
             if step := self._wander(trail[-1]):
@@ -69,7 +70,7 @@ class Walker:
             return next(filter(None, map(self.stepper.end, reversed(trail))), None)
         while trail:
             if finished := self._finish(trail[-1], turn):
-                return finished
+                return finished if rule else self._outside_run(finished)
             del trail[len(trail) * 2 // 3 :]
         return None
 
@@ -79,7 +80,7 @@ class Walker:
         if previous is None or (self._rules.run and previous.run_id is not None):
             return start
         lacks_sentinel = self._rules.names_sentinel and not self._has_sentinel
-        if lacks_sentinel and not self.stepper.has_ended(previous):  # So the run goes on.
+        if lacks_sentinel and not self._finder.can_begin_anew(previous.run):  # So the run goes on.
             return previous._replace(events=(), fault=None)
         # Without an id, runs share their numbers unless a start sets those back.
         start.run.numbers = previous.run.numbers
@@ -87,6 +88,15 @@ class Walker:
         if not (sequence and has_start and (sequence.may_restart or sequence.kinds)):
             start = start._replace(number=previous.number)
         return start if has_start else start._replace(counts=previous.counts)
+
+    def _outside_run(self, now: Progress) -> Progress:
+        """Perhaps add an event that may come only before a run, or only after it."""
+        if self._run_scope is None or now.rule_to_break:
+            return now
+        moves = self._finder.outside_run(now.run, self._run_scope)
+        if not moves or self._random.random() < 0.3:
+            return now
+        return next(self.stepper.steps(now, self._shuffled(moves), _TRIES), now)
 
     def _begin(self, start: Progress) -> Progress:
         if start.run.state:
@@ -245,10 +255,14 @@ class Walker:
         if scope is None:
             return
         is_complete = not self._finder.distance(scope, now.run.state)
-        if is_complete and (self.stepper.has_ended(now) or turn % 3 != 2):
-            return  # A complete run can still be aborted, and now and then it is.
-        moves = self._finder.onward(now.run, scope, now.run.instances.get((scope,)))
-        moves += self._finder.aborts(now.run, scope)
+        if is_complete and (self.stepper.has_ended(now) or turn % 3 == 0):
+            return
+        # A complete run can still get an optional last event or be aborted, and now and then it is.
+        if is_complete and turn % 3 == 1:
+            moves = self._finder.last_moves(now.run, scope)
+        else:
+            moves = self._finder.onward(now.run, scope, now.run.instances.get((scope,)))
+            moves += self._finder.aborts(now.run)
         kinds = sorted(dict.fromkeys(move.kind for move in moves), key=is_failure)
         for kind in reversed(kinds) if is_complete else _rotated(kinds, turn):
             chosen = self._shuffled([move for move in moves if move.kind == kind])

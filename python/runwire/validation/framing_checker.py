@@ -110,6 +110,8 @@ class FramingChecker:
         severity = self._framing.severities.get(fault.rule)
         if not severity or (fault.rule == "bad-keepalive" and self._is_past_sentinel):
             return False
+        if fault.rule == "byte-order-mark" and not self._is_one_response:  # An editor may add one.
+            return False
         if severity == "error" and fault.may_be_from_saving:
             header = self._latest_header
             is_loss = is_live and (header is None or not self._says_nothing(header))

@@ -54,6 +54,9 @@ RULES = {
     "after-sentinel": Rule(None, "An event that starts no run follows the sentinel."),
     "bad-keepalive": Rule(None, "Clients fail on a server-sent event that says nothing."),
     "second-run": Rule(None, "With `--one-response`, server-sent events begin another run."),
+    "byte-order-mark": Rule(
+        None, "With `--one-response`, a byte order mark stands before the first event."
+    ),
     "not-server-sent": Rule(
         "warning",
         "Events are sent like server-sent ones, but without `data:`. "

@@ -117,6 +117,21 @@ def test_verifiers_recover_from_faults_as_the_built_in_one_does(built, name):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("whole", "rules"), [("ab", []), ("a", ["bad-join"])])
+def test_a_whole_takes_in_the_part_of_its_own_event(built, whole, rules):
+    events = [
+        {"type": "start"},
+        {"type": "open", "id": "1", "role": "r"},
+        {"type": "delta", "id": "1", "role": "r", "text": "a"},
+        {"type": "close", "id": "1", "text": "b", "whole": whole},
+        {"type": "stop"},
+    ]
+    lines = [json.dumps(event | {"n": n}) for n, event in enumerate(events)]
+    [calls] = findings_of(built["reply"], [lines])
+    assert [finding["rule"] for call in calls for finding in call] == rules
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", READINGS)
 def test_readers_keep_to_the_framing(built, name):
     lines = ["sse " + f"{text}\n\n".encode().hex() for text, _ in READINGS[name]]

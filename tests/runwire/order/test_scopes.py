@@ -144,6 +144,8 @@ def test_one_event_moves_a_parent_and_its_children(load):
         ("/v", {"v": 1}, {"v": True}, False),
         ("/v", {"v": {"a": 1, "b": 2}}, {"v": {"b": 2, "a": 1}}, True),
         ({"field": ["/w", "/v"]}, {"v": "a"}, {"w": "a", "v": "b"}, True),
+        ({"field": "/v", "required": True}, {"v": "a"}, {}, False),
+        ({"field": "/v", "required": True}, {}, {}, True),
         ({"field": "/v", "except": "delta"}, {"v": "a"}, {"v": "b"}, True),
         ({"field": "/w", "opener": "/v", "cases": {"a": ["x"]}}, {"v": "a"}, {"w": "x"}, True),
         ({"field": "/w", "opener": "/v", "cases": {"a": ["x"]}}, {"v": "a"}, {"w": "y"}, False),
@@ -187,6 +189,24 @@ def test_join(load, demand, parts, whole, is_sound):
     deltas = [{"type": "delta", "part": part} for part in parts]
     stream = ["open", *deltas, {"type": "close", "whole": whole}]
     assert found(stream, catalog) == ("" if is_sound else f"bad-join@{len(stream)}")
+
+
+@pytest.mark.parametrize(
+    ("more", "last", "is_sound"),
+    [
+        ({}, {"part": "c", "whole": "abc"}, True),
+        ({}, {"part": "c", "whole": "ab"}, False),
+        ({"except": "close"}, {"part": "c", "whole": "ab"}, True),
+        ({"except": "close"}, {"whole": "b"}, False),
+        ({"except": "close", "equals": "/part"}, {"part": "ab"}, True),
+        ({"except": "close", "equals": "/part"}, {"part": "b"}, False),
+    ],
+)
+def test_a_whole_is_compared_beside_a_part_and_an_exception(load, more, last, is_sound):
+    join = {"parts": "/part", "equals": "/whole", **more}
+    catalog = load(block={"order": "open delta* close", "join": join})
+    stream = ["open", *({"type": "delta", "part": part} for part in "ab"), {"type": "close"} | last]
+    assert found(stream, catalog) == ("" if is_sound else "bad-join@4")
 
 
 def test_one_way_leaves_out_duplex_scopes_and_is_named(load):

@@ -271,3 +271,36 @@ def test_schemas_from_elsewhere_get_a_stream():
         pointer = "#/components/schemas/Event" if path.parent.name == "openapi" else ""
         catalog = load_catalog(f"{path}{pointer}")
         assert findings(runwire.sample(catalog), catalog) == [], path
+
+
+@pytest.mark.parametrize(
+    "scopes",
+    [
+        {"run": {"order": "a b c?"}},
+        {"run": {"order": "a b", "trailing": "c"}},
+        {"run": {"order": "a b", "leading": "c"}},
+        {"run": {"order": "a"}, "pair": {"key": "/side", "order": "b c"}},
+    ],
+)
+def test_a_kind_appears_wherever_the_rules_put_it(tmp_path, scopes):
+    schema = {"oneOf": [kind(name, side={"type": "boolean"}) for name in "abc"]}
+    catalog = load_catalog(write_protocol(tmp_path, schema, stream={"scopes": scopes}))
+    streams = [events_in(runwire.sample(catalog, seed=seed)) for seed in range(6)]
+    assert {event["type"] for events in streams for event in events} == set("abc")
+
+
+def test_runs_follow_each_other_without_their_optional_sentinel(tmp_path):
+    rules = {"scopes": {"run": {"order": "a b [DONE]?"}}}
+    schema = {"oneOf": [kind("a"), kind("b")]}
+    catalog = write_protocol(tmp_path, schema, stream=rules, framing={"sentinel": "[DONE]"})
+    events = events_in(runwire.sample(catalog, runs=2, format="jsonl"))
+    assert [event["type"] for event in events] == list("abab")
+
+
+def test_an_event_with_a_part_and_the_whole_has_that_part_in_it(tmp_path):
+    text = {"type": "string"}
+    schema = {"oneOf": [kind("more", part=text), kind("last", part=text, whole=text)]}
+    scope = {"order": "more+ last", "join": {"parts": "/part", "equals": "/whole"}}
+    catalog = write_protocol(tmp_path, schema, stream={"scopes": {"run": scope}})
+    events = events_in(runwire.sample(catalog))
+    assert "".join(event["part"] for event in events) == events[-1]["whole"]

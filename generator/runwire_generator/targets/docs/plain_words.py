@@ -152,6 +152,8 @@ def _match_sentence(match: MatchRule) -> str:
             for value, case in match.cases.items()
         ]
         sentence = f"{field} goes with the opening event's {opener}: {'; '.join(cases)}"
+    if match.is_required:
+        sentence += ", and counts as null if it is absent"
     if match.excepted:
         sentence += f", except in {_any(match.excepted)}"
     if match.inherited_scope:

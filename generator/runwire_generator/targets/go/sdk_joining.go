@@ -14,7 +14,8 @@ const mostJoined = 1 << 24
 func (c *checker) join(i *instance, check *joinCheck) {
 	if part, ok := c.readFirst(check.Parts).text(); ok {
 		c.addPart(i, part)
-	} else if i.joined.hasBegun && !i.joined.isTooBig {
+	}
+	if i.joined.hasBegun && !i.joined.isTooBig {
 		// This conversion copies nothing, and lengths are compared first.
 		if whole, ok := c.readFirst(check.Equals).text(); ok && whole != string(i.joined.text) {
 			message := "this differs from the joined parts of its " + c.tables.Scopes[i.scope].Name

@@ -218,7 +218,7 @@ described! {
         is_compared: bool,
         inherited_scope: Option<usize>,
         inherited_key: Vec<KeyField>,
-        /// The field tells the event's kind, so that null is a value and not its absence.
+        /// Absent counts as null and is compared, as the field is required or tells the event's kind.
         is_always_there: bool,
     }
 

@@ -17,7 +17,7 @@ impl Interpreter<'_> {
         let tables = self.tables;
         let text_of = |fields| subject.read_first(tables, fields).and_then(View::text);
         if let Some(part) = text_of(&join.parts) {
-            return self.add_part(id, &part);
+            self.add_part(id, &part);
         }
         let instance = &self.run.instances[id];
         let Joined::Text(joined, _) = &instance.joined else {

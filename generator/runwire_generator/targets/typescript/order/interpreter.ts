@@ -293,12 +293,10 @@ export class Interpreter {
   }
 
   private join(run: Run, instance: Instance, join: JoinCheck, subject: Subject): void {
-    const text = instance.text;
-    if (text === null) return;
     const part = readFirst(this.tables.fields, join.parts, subject);
-    if (typeof part === "string") {
-      this.addPart(instance, part);
-    } else if (text !== undefined) {
+    if (typeof part === "string" && instance.text !== null) this.addPart(instance, part);
+    const text = instance.text;
+    if (typeof text === "string") {
       const whole = readFirst(this.tables.fields, join.equals, subject);
       // The lengths go first, as comparing makes the engine copy the parts into one string.
       if (typeof whole === "string" && (whole.length !== text.length || whole !== text)) {

@@ -25,7 +25,7 @@ export interface MatchCheck {
   is_compared: boolean;
   inherited_scope: number | null;
   inherited_key: KeyField[];
-  /** The field tells the event's kind, so that null is a value and not its absence. */
+  /** Absent counts as null and is compared, as the field is required or tells the event's kind. */
   is_always_there: boolean;
 }
 
