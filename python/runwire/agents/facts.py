@@ -327,3 +327,4 @@ class Total(Fact):
     """Counts that this leg cannot show, though its format can."""
     has_list_price: bool = False
     """Its counts are all that a price needs."""
+    terms: Terms | None = None

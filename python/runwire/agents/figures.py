@@ -82,6 +82,8 @@ class Usage(Struct, frozen=True, array_like=True, gc=False):
     """Thinking that is paid for, and that the producer leaves out of its output."""
     by_model: "dict[str, Usage] | None" = None
     """As much of it as is known to be of a model."""
+    cache_write_1h: int = 0
+    searches: int = 0
 
     @classmethod
     def of(
@@ -140,6 +142,8 @@ class Usage(Struct, frozen=True, array_like=True, gc=False):
             self.cache_write + other.cache_write,
             self.hidden_output + other.hidden_output,
             _added(self.by_model or {}, other.by_model) if other.by_model else self.by_model,
+            self.cache_write_1h + other.cache_write_1h,
+            self.searches + other.searches,
         )
 
     def __sub__(self, other: "Usage") -> "Usage":
@@ -158,6 +162,8 @@ class Usage(Struct, frozen=True, array_like=True, gc=False):
             cache_write=max(0, self.cache_write - other.cache_write),
             hidden_output=max(0, self.hidden_output - other.hidden_output),
             by_model=by_model,
+            cache_write_1h=max(0, self.cache_write_1h - other.cache_write_1h),
+            searches=max(0, self.searches - other.searches),
         )
 
     def of_model(self, model: str | None) -> "Usage":

@@ -121,3 +121,9 @@ def test_a_torn_line_keeps_no_number_from_inside_a_string(tmp_path):
     catalog = write_json(tmp_path / "schema.json", record(text=STRING))
     whole = jsonl([{"text": json.dumps({"card": 4111111111111111, "pin": 902731, "name": "Ann"})}])
     assert not re.search(rb"4111111111111111|902731", redacted(whole + whole[:-8], catalog))
+
+
+@pytest.mark.parametrize(("provider", "stays"), [("openrouter", True), ("llm.acme.com", False)])
+def test_only_a_public_provider_stays(provider, stays):
+    event = {"type": "message_end", "message": {"role": "assistant", "provider": provider}}
+    assert (provider.encode() in redacted(jsonl([event]), "pi")) == stays

@@ -47,6 +47,10 @@ _REPLY_IDS = {"msg_bdrk_": "aws.bedrock", "msg_vrtx_": "gcp.vertex_ai"}
 _MAKERS = {"claude": "anthropic", "gpt": "openai", "gemini": "gcp.gemini"}
 
 
+def is_known_provider(stated: str) -> bool:
+    return stated.lower() in _PROVIDERS
+
+
 def provider_of(catalog: str | None, stated: str | None, model: str | None, reply: object) -> str:
     """Name who served a model: as stated, else by its id or its reply's, else the usual one."""
     if stated:

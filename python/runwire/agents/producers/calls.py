@@ -66,12 +66,14 @@ def describe(
     call.category = category or (_CATEGORIES.get(call.name, "other") if call.name else None)
     arguments = arguments_of(call.input)
     if call.category == "shell":
-        call.command = command_of(member(arguments, "command") or member(arguments, "cmd"))
+        stated = member(arguments, "command") or member(arguments, "cmd")
+        call.command = command_of(stated)
         # Codex does not run this command: it applies the patch itself.
         if call.command and (patch := _PATCH_COMMAND.match(call.command)):
             steps = (folder, text(member(arguments, "workdir")), _unquoted(patch[1] or ""))
             call.category = "edit"
-            call.paths = in_project(_patched_paths(call.command), project, *steps)
+            unquoted = "\n".join(stated) if isinstance(stated, list) else call.command
+            call.paths = in_project(_patched_paths(unquoted), project, *steps)
     elif call.category in ("read", "edit", "search"):
         call.paths = in_project(_named_paths(arguments, call.category), project, folder)
     return call
@@ -149,6 +151,8 @@ def _without_quotes(part: re.Match[str]) -> str:
 def _named_paths(arguments: object, category: Category) -> Iterator[object]:
     stated = arguments if isinstance(arguments, dict) else {"input": arguments}
     yield from map(stated.get, PATH_ARGUMENTS)
+    if category == "read":  # Several files, perhaps by patterns.
+        yield from (*as_list(stated.get("paths")), *as_list(stated.get("include")))
     if category == "edit":
         for change in (*as_list(stated.get("changes")), *as_list(stated.get("edits"))):
             yield from (member(change, name) for name in PATH_ARGUMENTS)

@@ -26,6 +26,7 @@ from runwire.agents.producers.claude_messages import (
 )
 from runwire.agents.producers.claude_usage import (
     StreamedMessage,
+    StreamedMessages,
     has_room_for,
     seen_in,
     tokens_of,
@@ -70,6 +71,7 @@ class ClaudeCodeProducer(Producer):
 
     def __init__(self) -> None:
         self._turn = _ClaudeTurn()
+        self._messages = StreamedMessages()
         self._calls = ClaudeCalls()
         self._denied: set[str] = set()
         self._agents: set[str] = set()
@@ -97,7 +99,7 @@ class ClaudeCodeProducer(Producer):
             yield from self._next_turn()
         match event:
             case e.ClaudeStreamEvent(event=e.ClaudeStep() as step):
-                if isinstance(step.message, e.ClaudeReply) and not self._turn.messages:
+                if isinstance(step.message, e.ClaudeReply) and not self._messages.of_turn:
                     yield from _identity(step.message, event.uuid)
                 yield from self._stream(step, text(event.parent_tool_use_id), event.written_at)
             case e.ClaudeAssistant():
@@ -147,14 +149,14 @@ class ClaudeCodeProducer(Producer):
         turn = self._turn
         is_woken = self._unheard > 0 and not turn.end and not turn.open
         self._unheard = max(0, self._unheard - 1)
-        if not is_woken and (turn.has_init or turn.end or turn.messages):
+        if not is_woken and (turn.has_init or turn.end or self._messages.of_turn):
             if not turn.end:  # The process was killed, and its sub-agents with it.
                 self._agents.clear()
             yield from self._next_turn()
         elif not turn.has_begun:
             yield facts.LegStart()
         elif is_woken:
-            turn.before_waking = [*turn.messages.values()]
+            turn.before_waking = self._messages.of_turn.copy()
         self._turn.has_init = self._turn.has_begun = True
         self._calls.project = text(event.cwd) or self._calls.project
         yield facts.RunContext(text(event.model) or None, text(event.cwd) or None)
@@ -186,13 +188,14 @@ class ClaudeCodeProducer(Producer):
 
     def _next_turn(self) -> Iterator[Fact]:
         yield from self._unreported()
+        self._messages.begin_turn()
         self._turn = _ClaudeTurn()
         self._turn.has_begun = True
         yield facts.LegStart()
 
     def _unreported(self) -> Iterator[Fact]:
         """The requests of a turn without a result are all that shows its usage."""
-        messages = self._turn.messages.values()
+        messages = self._messages.of_turn
         if not self._turn.end:
             self._unreported_usage += seen_in(messages)
             if self.detail is not TRACE:  # There, each was told as it came.
@@ -207,14 +210,16 @@ class ClaudeCodeProducer(Producer):
             return [facts.Continuation(), warning] if is_cut else [warning]
         if event.supersedes:  # Another model answers in place of one that refused.
             turn.open.clear()
-        id = text(message.id)
-        found: list[Fact] = [] if turn.messages else _identity(message, event.uuid)
+        key = id = text(message.id)
+        found: list[Fact] = [] if self._messages.of_turn else _identity(message, event.uuid)
         if not turn.end:
-            streamed = turn.note(id, message, event.timestamp or event.written_at)
+            agent, time = text(event.parent_tool_use_id), event.timestamp or event.written_at
+            streamed = self._messages.note(message, agent, time, event.request_id)
+            key = streamed.key
             if self.detail is TRACE and isinstance(message.usage, e.ClaudeTokens):
                 found.append(streamed.request)
         if self.detail is TRACE and text(message.stop_reason):
-            found.append(facts.ReplyEnd(message.stop_reason, id))
+            found.append(facts.ReplyEnd(message.stop_reason, key))
         for block in blocks_of(message.content):
             if block.type not in CALLS:
                 if said := said_in(block, self.detail):
@@ -240,6 +245,7 @@ class ClaudeCodeProducer(Producer):
                 and (call := text(block.tool_use_id)) not in turn.answered
             ):
                 turn.answered.add(call)
+                self._messages.results += 1
                 if turn.open.pop(call, None) is not None:
                     self._unheard = 0  # The news comes with the result.
                 found.append(self._calls.result_in(block, self.detail))
@@ -248,7 +254,8 @@ class ClaudeCodeProducer(Producer):
     def _stream(self, step: e.ClaudeStep, agent: str, time: object) -> Iterator[Fact]:
         turn = self._turn
         if step.type == "message_start" and isinstance(step.message, e.ClaudeReply):
-            streamed = turn.streaming[agent] = turn.note(text(step.message.id), step.message, time)
+            streamed = self._messages.note(step.message, agent, time, is_start=True)
+            turn.streaming[agent] = streamed
         elif step.type == "message_delta" and agent in turn.streaming:
             streamed = turn.streaming[agent]
             streamed.usages.append(step.usage)
@@ -259,7 +266,7 @@ class ClaudeCodeProducer(Producer):
             if isinstance(streamed.usages[-1], e.ClaudeTokens):
                 yield streamed.request
             if stop := text(getattr(step.delta, "stop_reason", None)):
-                yield facts.ReplyEnd(stop, streamed.id)
+                yield facts.ReplyEnd(stop, streamed.key)
 
     def _agent_ended(self, task: str, status: object) -> Iterator[Fact]:
         if task not in self._agents:
@@ -307,7 +314,7 @@ class ClaudeCodeProducer(Producer):
             yield facts.Identity(event.uuid)
         if self.detail is TRACE:
             yield from _for_traces(event, turn)
-        messages = turn.messages.values()
+        messages = self._messages.of_turn
         total = total_of(
             event,
             messages,
@@ -323,8 +330,9 @@ class ClaudeCodeProducer(Producer):
         else:
             yield total
         self._was_reset, self._unreported_usage = False, NOTHING
-        self._settled = set(turn.messages)
-        turn.end, turn.has_queued = _ending(event, turn), bool(count(event.queued_turn_count))
+        self._settled = {message.id for message in messages}
+        turn.end = _ending(event, turn, has_messages=bool(messages))
+        turn.has_queued = bool(count(event.queued_turn_count))
         said = text(event.result) or "; ".join(map(text, as_list(event.errors)))
         if event.structured_output is not None:
             yield facts.Answer(json.dumps(event.structured_output, ensure_ascii=False))
@@ -352,7 +360,6 @@ class _ClaudeTurn:
         self.answered: set[str] = set()
         self.open: dict[str, str] = {}
         """The tools of the main agent's calls that have no result, by id."""
-        self.messages: dict[str, StreamedMessage] = {}
         self.before_waking: list[StreamedMessage] = []
         """Those before the latest `init` that a background task seems to have caused."""
         self.streaming: dict[str, StreamedMessage] = {}
@@ -366,14 +373,6 @@ class _ClaudeTurn:
         self.answered.discard(id)
         return True
 
-    def note(self, id: str, message: e.ClaudeReply, time: object) -> StreamedMessage:
-        if (streamed := self.messages.get(id)) is None:
-            streamed = self.messages[id] = StreamedMessage(id, message.model, time, [message.usage])
-        else:
-            streamed.usages.append(message.usage)
-            streamed.model, streamed.time = message.model, time
-        return streamed
-
 
 def _identity(first: e.ClaudeReply, uuid: object) -> list[Fact]:
     """Know a turn by its first reply. A gateway can give them all one id."""
@@ -381,7 +380,7 @@ def _identity(first: e.ClaudeReply, uuid: object) -> list[Fact]:
     return [facts.Identity(f"{first.id} {text(uuid)} {size}")] if text(first.id) else []
 
 
-def _ending(result: e.ClaudeResult, turn: _ClaudeTurn) -> LegEnd:
+def _ending(result: e.ClaudeResult, turn: _ClaudeTurn, *, has_messages: bool) -> LegEnd:
     for stated in (result.terminal_reason, result.subtype, result.stop_reason):
         if stated in _STOPS and not (stated == "max_tokens" and result.is_error):
             return ended(*_STOPS[stated])
@@ -402,7 +401,7 @@ def _ending(result: e.ClaudeResult, turn: _ClaudeTurn) -> LegEnd:
     is_idle = result.num_turns == 0 or not (
         result.result or is_structured or tokens_of(result.usage).has_tokens
     )
-    if is_idle and not turn.messages and not turn.has_compacted:
+    if is_idle and not (has_messages or turn.has_compacted):
         return ended("incomplete", "no model call")
     match result.subagent_stats:
         case {"killed": {"system": killed}} if count(killed):

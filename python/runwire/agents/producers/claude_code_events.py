@@ -18,6 +18,7 @@ class ClaudeTokens(Fields):
     cache_creation_input_tokens: Any = None
     output_tokens: Any = None
     cache_creation: Any = None
+    server_tool_use: Any = None
     speed: Any = None
     service_tier: Any = None
     inference_geo: Any = None
@@ -29,6 +30,8 @@ class ClaudeModelTokens(ClaudeTokens, rename="camel"):
     cache_creation_input_tokens: Any = None
     output_tokens: Any = None
     cost: Any = field(default=None, name="costUSD")
+    written_for_an_hour: Any = field(default=None, name="cacheCreationEphemeral1hInputTokens")
+    web_search_requests: Any = None
     provider: Any = None
 
 
@@ -50,6 +53,7 @@ class ClaudeAssistant(ClaudeTimed, kw_only=True):
     timestamp: Any = None
     error: Any = None
     supersedes: Any = None
+    request_id: Any = None
     uuid: Any = None
 
 

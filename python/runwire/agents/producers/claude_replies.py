@@ -59,14 +59,14 @@ class Replies:
         else:
             has_result = self._answered.get(agent, 0) > before.inputs
             is_prompted = self._prompted.get(agent, 0) > before.inputs
-            is_another = _is_another(before, line, is_prompted, has_result)
-            line.key = _key_by_evidence(line) if is_another else before.key
+            is_new = is_another(before, line, is_prompted=is_prompted, has_result=has_result)
+            line.key = _key_by_evidence(line) if is_new else before.key
         line.inputs = self._inputs
         self._by_uuid[line.uuid] = self._latest[place] = line
         return line.key
 
 
-def _is_another(before: ReplyLine, line: ReplyLine, is_prompted: bool, has_result: bool) -> bool:
+def is_another(before: ReplyLine, line: ReplyLine, *, is_prompted: bool, has_result: bool) -> bool:
     """Tell whether two lines with one id are of two requests, given what came between them."""
     if before.request_id and line.request_id:
         if before.request_id != line.request_id:

@@ -22,12 +22,18 @@ from runwire.agents.figures import (
 from runwire.agents.moments import moment_of
 from runwire.agents.producers import claude_code_events as e
 from runwire.agents.producers.base import added, member, stated_counts, text, whole
+from runwire.agents.producers.claude_replies import ReplyLine, is_another
 
 
 class StreamedMessage(Struct, gc=False):
     """What the events of one message state. Its counts matter only if no result has any."""
 
+    key: str
+    """Its id, with a number if an earlier message had that too."""
     id: str
+    request_id: object
+    results: int
+    """How many calls had been answered by its latest event."""
     model: object
     time: object
     usages: list[object]
@@ -52,20 +58,75 @@ class StreamedMessage(Struct, gc=False):
         self.usages, self.counts = [], (plain, read, written, output)
         return self.counts
 
+    def is_followed_by(self, line: ReplyLine, results: int) -> bool:
+        """Tell whether a line with its id is of the next message, as behind some gateways."""
+        plain, read, written, _ = self.latest_counts()
+        own = ReplyLine(self.id, "", text(self.request_id), plain + read + written, None)
+        return is_another(own, line, is_prompted=False, has_result=results > self.results)
+
     @property
     def request(self) -> Request:
         plain, read, written, output = self.latest_counts()
         model, input = text(self.model) or None, plain + read + written
-        request = Request(self.id, model, input, read, output, written, at=moment_of(self.time))
+        request = Request(self.key, model, input, read, output, written, at=moment_of(self.time))
         request.stated_id, request.lower_bound = self.id, 0 if self.is_final else USAGE
         if first := self.first_usage:
             if first.cache_creation:
                 for_an_hour = member(first.cache_creation, "ephemeral_1h_input_tokens")
                 request.cache_write_1h = whole(for_an_hour)
-            speed, tier, region = first.speed, first.service_tier, first.inference_geo
-            if speed or tier or region:
-                request.terms = Terms("", text(speed), text(tier), text(region))
+            request.terms = _terms_of(first)
         return request
+
+
+class StreamedMessages:
+    """Tells which events of one run are of one message. A gateway can give them all one id."""
+
+    def __init__(self) -> None:
+        self.of_turn: list[StreamedMessage] = []
+        self.results = 0
+        """How many calls have been answered."""
+        self._latest: dict[tuple[str, str], StreamedMessage] = {}
+        """By agent and id."""
+        self._uses: dict[str, int] = {}
+        """By id, how many messages have had it."""
+
+    def begin_turn(self) -> None:
+        self.of_turn, self._latest = [], {}
+
+    def note(
+        self,
+        message: e.ClaudeReply,
+        agent: str,
+        time: object,
+        request_id: object = None,
+        *,
+        is_start: bool = False,
+    ) -> StreamedMessage:
+        """Add what an event states to its message, and return that."""
+        id = text(message.id)
+        known = self._latest.get((agent, id))
+        if known and (is_start or known.results < self.results or known.request_id != request_id):
+            size = tokens_of(message.usage).input
+            line = ReplyLine(id, "", text(request_id), size, None, is_first_block=is_start)
+            known = None if known.is_followed_by(line, self.results) else known
+        if known:
+            known.usages.append(message.usage)
+            known.model, known.time, known.results = message.model, time, self.results
+            known.request_id = request_id or known.request_id
+            return known
+        uses = self._uses[id] = self._uses.get(id, 0) + 1
+        key = id if uses == 1 else f"{id} {uses}"
+        new = StreamedMessage(
+            key, id, request_id, self.results, message.model, time, [message.usage]
+        )
+        self._latest[agent, id] = new
+        self.of_turn.append(new)
+        return new
+
+
+def _terms_of(usage: e.ClaudeTokens) -> Terms | None:
+    speed, tier, region = usage.speed, usage.service_tier, usage.inference_geo
+    return Terms("", text(speed), text(tier), text(region)) if speed or tier or region else None
 
 
 def seen_in(messages: Iterable[StreamedMessage]) -> Usage:
@@ -96,6 +157,8 @@ def total_of(
         others[DENIALS] = len(result.permission_denials)  # It lists them all.
     is_alone = not has_start and not messages
     total = Total(others=others, not_reported=COUNTS & ~DENIALS if is_alone else 0)
+    if isinstance(result.usage, e.ClaudeTokens):
+        total.terms = _terms_of(result.usage)
     cost = Usage.of(cost=result.total_cost_usd or result.total_cost or result.cost_usd or None)
     counter, main = _of_models(result.by_model), tokens_of(result.usage)
     if not counter.has_tokens:
@@ -123,7 +186,15 @@ def tokens_of(usage: object, cost: object = None) -> Usage:
         return NOTHING
     read, written = usage.cache_read_input_tokens, usage.cache_creation_input_tokens
     input = added(usage.input_tokens, read, written)
-    return Usage.of(input, read, usage.output_tokens, cost, whole(written))
+    used = Usage.of(input, read, usage.output_tokens, cost, whole(written))
+    if isinstance(usage, e.ClaudeModelTokens):
+        for_an_hour, searches = usage.written_for_an_hour, usage.web_search_requests
+    else:
+        for_an_hour = member(usage.cache_creation, "ephemeral_1h_input_tokens")
+        searches = member(usage.server_tool_use, "web_search_requests")
+    if for_an_hour or searches:
+        return replace(used, cache_write_1h=whole(for_an_hour), searches=whole(searches))
+    return used
 
 
 def _of_models(stated: object) -> Usage:

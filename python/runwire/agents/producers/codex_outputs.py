@@ -7,13 +7,18 @@ count: they open the output, and what a command printed comes after them.
 import re
 from typing import Literal, TypeAlias
 
-from runwire.agents.producers.calls import exit_code_in
+from runwire.agents.producers.calls import BUILT_IN_TOOLS, exit_code_in
 
 CallVerdict: TypeAlias = Literal["ok", "failed", "denied"]
 
+_OF_SCRIPTS = ("exec", "js_repl", "wait", "CommandExecution", "FileChange")
+"""What a script's call is known as, before and after it has run something."""
 _HEADING = 200
 """How much of an output Codex's own lines can take."""
 _STATED_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
+_CODE_IN_SCRIPT = re.compile(
+    r"^(?:Process exited with code|Exit code:(?= -?\d+\nWall time)) (-?\d+)$", re.MULTILINE
+)
 _JSON_CODE = re.compile(r'"exit_code": ?(-?\d+)')
 _SESSION = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
 _FAILED_IN_SCRIPT = re.compile(r'"wall_time_seconds":[-+.\de]+,"exit_code":-?[1-9]')
@@ -52,15 +57,18 @@ _is_failure = re.compile("|".join(_FAILURES), re.DOTALL).match
 
 
 def verdict_of(output: str, tool: str) -> CallVerdict:
+    """`tool` is empty if it is not known."""
+    # Another program's tool writes all of its output itself.
+    has_exit_code = not tool or tool in BUILT_IN_TOOLS or tool in _OF_SCRIPTS
     if output.startswith("{"):
-        return _by_code(_JSON_CODE.search(output[-_HEADING:]))
+        return _by_code(_JSON_CODE.search(output[-_HEADING:])) if has_exit_code else "ok"
     if output.startswith("Script "):
         return _of_script(output)
     if _is_denial(output):
         return "denied"
     if _is_failure(output) or output.startswith(f"{tool} failed: "):
         return "failed"
-    return _by_code(_STATED_CODE.search(_heading(output)))
+    return _by_code(_STATED_CODE.search(_heading(output))) if has_exit_code else "ok"
 
 
 def stated_exit_code(output: str) -> int | None:
@@ -88,7 +96,7 @@ def _of_script(output: str) -> CallVerdict:
     if _FAILED_IN_SCRIPT.search(output):
         return "failed"
     start = output[:_HEADING]
-    return _by_code(_STATED_CODE.search(start) or _JSON_CODE.search(start))
+    return _by_code(_CODE_IN_SCRIPT.search(start) or _JSON_CODE.search(start))
 
 
 def _by_code(stated: re.Match[str] | None) -> CallVerdict:

@@ -31,7 +31,11 @@ from runwire.agents.reasons import cause
 from runwire.input import syntax
 
 _SESSION = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_FAILED_COMMAND = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
+_FAILED_COMMAND = re.compile(
+    r"^Exit Code: -?[1-9][0-9]*"
+    r"(?=\n(?:Signal|Background PIDs|Process Group PGID): |\n</untrusted_context>|\s*\Z)",
+    re.MULTILINE,
+)
 _EXIT_CODE = re.compile(
     r"^Exit Code: (-?[0-9]+)(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)*"
     r"(?:\n</untrusted_context>)?\s*\Z",
@@ -232,12 +236,17 @@ class GeminiCliSessionProducer(Producer):
         ended_at = moment_of(call.timestamp)
         if call.status != "success" and "denied by policy" in output:
             yield facts.Denial(name, id, at=ended_at)
-        has_exit_code = name == "run_shell_command" and _FAILED_COMMAND.search(output)
-        has_failed = call.status != "success" or bool(has_exit_code)
+        has_exit_code = name == "run_shell_command" and states_failure(output)
+        has_failed = call.status != "success" or has_exit_code
         result = facts.ToolResult(id, has_failed, output, at=ended_at)
         if self.detail and name == "run_shell_command":
             result.exit_code = stated_exit_code(output)
         yield result
+
+
+def states_failure(output: str) -> bool:
+    """Tell whether Gemini CLI's own lines have a code other than 0, even if more text follows."""
+    return _FAILED_COMMAND.search(output) is not None
 
 
 def stated_exit_code(output: str) -> int | None:

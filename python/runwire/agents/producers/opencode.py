@@ -110,8 +110,10 @@ class OpencodeProducer(Producer):
         if "rejected permission" in error or "prevents you from using" in error:
             self._was_denied = True
             yield facts.Denial(tool, id)
-        exit = member(state, "metadata", "exit")
-        has_failed = member(state, "status") == "error" or bool(exit)
+        exit, metadata = member(state, "metadata", "exit"), member(state, "metadata")
+        # A command that was killed, as at its timeout, is `completed` with null for its code.
+        was_killed = isinstance(metadata, dict) and "exit" in metadata and exit is None
+        has_failed = member(state, "status") == "error" or bool(exit) or was_killed
         result = facts.ToolResult(id, has_failed, error or text(member(state, "output")), at=end)
         if call.category == "shell":
             result.exit_code = exit_code_of(exit)

@@ -91,7 +91,7 @@ class Meter(Struct):
         self._models = leg.models or self._models
         if leg.is_piece and len(self._models) == 1:  # Only the start may have named it.
             listed = [_of_model(each, self._models[0]) for each in listed]
-        if rows := rows_of(used, self._models, leg.earliest, total.has_list_price):
+        if rows := rows_of(used, total, self._models, leg.earliest):
             return Metered(rows + listed, replaces, 0, used.lower_bound & ~USAGE, used.estimated)
         # An idle leg shows that it used nothing, which has no cost either.
         unknown = 0 if listed or used.stated & TOKENS else USAGE & ~used.stated

@@ -11,15 +11,13 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from runwire.agents.facts import Pricing, Request
+from runwire.agents.facts import Pricing, Request, Total
 from runwire.agents.figures import COST, NOTHING, OUTPUT, TOKENS, USAGE, Usage
 
 
-def rows_of(
-    used: Usage, named: Sequence[str], at: datetime | None, has_list_price: bool
-) -> list[Request]:
-    """Return rows that add up to some usage. `named` are the models that its leg names."""
-    pricing: Pricing = "list" if has_list_price else "on request"
+def rows_of(used: Usage, total: Total, named: Sequence[str], at: datetime | None) -> list[Request]:
+    """Return rows that add up to what a total adds. `named` are the models that its leg names."""
+    pricing: Pricing = "list" if total.has_list_price else "on request"
     if used.stated & COST:
         pricing = "included"
     return [
@@ -30,6 +28,9 @@ def rows_of(
             share.cached,
             share.output,
             share.cache_write,
+            share.cache_write_1h,
+            share.searches,
+            terms=total.terms,
             cost=share.cost if share.stated & COST else None,
             lower_bound=used.lower_bound & USAGE | (OUTPUT if share.hidden_output else 0),
             is_total=True,

@@ -10,24 +10,18 @@ from runwire.errors import RunwireError
 from runwire.text.escaping import printable
 
 _Rate = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
-_MILLION = 1e6
 
 
-class OwnRates(msgspec.Struct, forbid_unknown_fields=True):
+class OwnRates(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """US dollars for a million tokens, under the names that genai-prices has for them."""
 
     input_mtok: _Rate
     output_mtok: _Rate
     cache_read_mtok: _Rate | None = None
     cache_write_mtok: _Rate | None = None
-
-    def cost(self, input: int, cached: int, written: int, output: int) -> float:
-        """`input` includes the tokens that were read from the cache, or written to it."""
-        read_rate = self.input_mtok if self.cache_read_mtok is None else self.cache_read_mtok
-        write_rate = self.input_mtok if self.cache_write_mtok is None else self.cache_write_mtok
-        plain = max(0, input - cached - written)
-        of_input = plain * self.input_mtok + cached * read_rate + written * write_rate
-        return (of_input + output * self.output_mtok) / _MILLION
+    cache_write_1h_mtok: _Rate | None = None
+    web_searches_kcount: _Rate | None = None
+    """For a thousand searches."""
 
 
 class OwnPrices(msgspec.Struct, forbid_unknown_fields=True):

@@ -18,7 +18,7 @@ from msgspec import Struct
 from runwire.agents.facts import Request, Terms
 from runwire.agents.figures import COST, INPUT, TOKENS
 from runwire.agents.moments import EARLIEST
-from runwire.agents.usage.own_prices import OwnPrices
+from runwire.agents.usage.own_prices import OwnPrices, OwnRates
 from runwire.errors import StreamWarning
 from runwire.text.escaping import printable
 from runwire.text.wording import listed, shorten
@@ -74,9 +74,7 @@ class Prices:
             return
         model = own.aliases.get(name, name)
         if rates := own.models.get(model):
-            output = request.output + request.hidden_output
-            cost = rates.cost(request.input, request.cached, request.cache_write, output)
-            _set_cost(request, cost, is_whole=True)
+            _price(request, _own_tariff(rates, request.terms))
         else:
             request.cost = None
             self._price_by_list(request, model)
@@ -86,28 +84,10 @@ class Prices:
         is_same = model == stretch.model and request.terms == stretch.terms
         if not (is_same and stretch.start <= when < stretch.end):
             stretch = self._latest = _stretch(model, request.terms, when)
-        if (tariff := stretch.tariff) is None:
+        if stretch.tariff is None:
             request.pricing = "unlisted"
-            return
-        # A sum of requests has no tiers.
-        rates = tariff.rates[0 if request.is_total else bisect_left(tariff.starts, request.input)]
-        plain = request.input - request.cached - request.cache_write
-        brief = request.cache_write - request.cache_write_1h
-        cost = (
-            rates.request
-            + rates.plain * (plain if plain > 0 else 0)
-            + rates.cached * request.cached
-            + rates.brief_write * (brief if brief > 0 else 0)
-            + rates.hour_write * request.cache_write_1h
-            + rates.output * (request.output + request.hidden_output)
-            + rates.search * request.searches
-        )
-        lacks_price = (
-            tariff.lacks_surcharge
-            or (tariff.lacks_search and request.searches > 0)
-            or (tariff.lacks_hour_write and request.cache_write_1h > 0)
-        )
-        _set_cost(request, cost, not lacks_price)
+        else:
+            _price(request, stretch.tariff)
 
     def warn(self, requests: Iterable[Request]) -> None:
         """Name the models of some requests that have no price."""
@@ -128,6 +108,28 @@ def _drop_shared_cost(rows: list[Request]) -> None:
             row.cost = None if row.input or row.output else 0.0
         if row.pricing == "included" and row.cost is None:
             row.pricing = "list"
+
+
+def _price(request: Request, tariff: "_Tariff") -> None:
+    # A sum of requests has no tiers.
+    rates = tariff.rates[0 if request.is_total else bisect_left(tariff.starts, request.input)]
+    plain = request.input - request.cached - request.cache_write
+    brief = request.cache_write - request.cache_write_1h
+    cost = (
+        rates.request
+        + rates.plain * (plain if plain > 0 else 0)
+        + rates.cached * request.cached
+        + rates.brief_write * (brief if brief > 0 else 0)
+        + rates.hour_write * request.cache_write_1h
+        + rates.output * (request.output + request.hidden_output)
+        + rates.search * request.searches
+    )
+    lacks_price = (
+        tariff.lacks_surcharge
+        or (tariff.lacks_search and request.searches > 0)
+        or (tariff.lacks_hour_write and request.cache_write_1h > 0)
+    )
+    _set_cost(request, cost, not lacks_price)
 
 
 def _set_cost(request: Request, cost: float, is_whole: bool) -> None:
@@ -184,6 +186,16 @@ def _listing(model: str, stated_provider: str) -> _Listing | None:
     return None
 
 
+def listed_provider(stated: str) -> str | None:
+    """Return the table's name for a provider, which has the same prices as the stated one."""
+    from genai_prices.data_snapshot import get_snapshot
+
+    try:
+        return get_snapshot().find_provider(None, stated, None).id
+    except LookupError:
+        return None
+
+
 def _readings(model: str, stated_provider: str) -> Iterator[tuple[str, str | None]]:
     """Yield the names and providers under which the table may have a model, the likeliest first."""
     prefix, _, rest = model.partition("/")
@@ -232,6 +244,23 @@ class _Tariff(Struct):
     lacks_surcharge: bool
     lacks_search: bool
     lacks_hour_write: bool
+
+
+@cache
+def _own_tariff(own: OwnRates, terms: Terms | None) -> _Tariff:
+    """A user's rates are those of ordinary service, and may leave out what few requests have."""
+    read = own.input_mtok if own.cache_read_mtok is None else own.cache_read_mtok
+    write = own.input_mtok if own.cache_write_mtok is None else own.cache_write_mtok
+    hour_write = write if own.cache_write_1h_mtok is None else own.cache_write_1h_mtok
+    of_tokens = (rate / 1e6 for rate in (own.input_mtok, read, write, hour_write, own.output_mtok))
+    search = (own.web_searches_kcount or 0) / 1e3
+    return _Tariff(
+        starts=[],
+        rates=[_Rates(*(0, *of_tokens, search))],
+        lacks_surcharge=bool(terms and (terms.speed in _DEARER or terms.service_tier in _DEARER)),
+        lacks_search=own.web_searches_kcount is None,
+        lacks_hour_write=own.cache_write_1h_mtok is None,
+    )
 
 
 class _Stretch(Struct):

@@ -6,6 +6,7 @@ from typing import Any
 
 from runwire.agents.producers.base import as_list, member, text
 from runwire.agents.producers.codex_outputs import running_session, stated_exit_code, verdict_of
+from runwire.redaction.demands import REWRITE
 from runwire.redaction.knowledge import Knowledge, Marker
 from runwire.redaction.producers.common import (
     TOOLS,
@@ -14,6 +15,7 @@ from runwire.redaction.producers.common import (
     of_agent,
     starting_with,
 )
+from runwire.redaction.producers.models import provider_name
 from runwire.redaction.pseudonyms import Pseudonyms, mask
 
 _OF_ROLLOUTS = """
@@ -31,10 +33,9 @@ def codex() -> Knowledge:
 
 
 def codex_session() -> Knowledge:
-    models = models_at(
-        "/payload/model", "/payload/model_provider", "/payload/thread_settings/model_provider_id"
-    )
-    return of_agent(_mark_in_rollout, _OF_ROLLOUTS, models)
+    providers = ("/payload/model_provider", "/payload/thread_settings/model_provider_id")
+    demands = [*models_at("/payload/model"), *((at, {REWRITE: provider_name}) for at in providers)]
+    return of_agent(_mark_in_rollout, _OF_ROLLOUTS, demands)
 
 
 def _mark_in_stream(event: dict[str, Any], marker: Marker) -> None:

@@ -10,7 +10,7 @@ from runwire.agents.reasons import cause
 from runwire.documents.keywords import JsonSchema
 from runwire.redaction.demands import REWRITE
 from runwire.redaction.knowledge import Knowledge, Marker, Rewrite, keeping
-from runwire.redaction.producers.models import model_name
+from runwire.redaction.producers.models import model_name, provider_name
 from runwire.redaction.pseudonyms import Pseudonyms, mask, version_of
 
 _OTHER_TOOLS = """
@@ -28,7 +28,7 @@ TOOLS = {*BUILT_IN_TOOLS, *_OTHER_TOOLS.split()}
 _ARGUMENTS = """
     command cmd workdir pattern query url description prompt content input patch patchText edits
     changes old_string new_string oldString newString oldText newText old_str new_str
-    subagent_type agent_name task_name sh zsh -c -lc
+    paths include subagent_type agent_name task_name sh zsh -c -lc
 """
 TERMS = """
     standard default auto on_demand global not_available fast ultrafast priority batch flex scale us
@@ -49,7 +49,8 @@ def of_agent(
     return Knowledge(
         words={*TOOLS, *PATH_ARGUMENTS, *listed},
         fields={
-            **dict.fromkeys(["model", "provider", "model_provider"], model_name),
+            "model": model_name,
+            **dict.fromkeys(["provider", "model_provider"], provider_name),
             **dict.fromkeys(["version", "cli_version", "claude_code_version"], version_of),
         },
         arguments=_PATCH_ARGUMENTS,

@@ -1,10 +1,9 @@
 """Gemini CLI's streams and logs."""
 
-import re
 from typing import Any
 
 from runwire.agents.producers.base import as_list, member
-from runwire.agents.producers.gemini_cli_session import stated_exit_code
+from runwire.agents.producers.gemini_cli_session import stated_exit_code, states_failure
 from runwire.redaction.knowledge import Knowledge, Marker, Rewrite
 from runwire.redaction.producers.common import (
     failure,
@@ -21,7 +20,6 @@ _OF_STREAMS = """
 """
 _OF_LOGS = "user gemini info warning error removeIds functionResponse response output thought"
 _STOPS = ("Loop detected", "Maximum session turns", "Agent execution stopped")
-_FAILED_COMMAND = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
 _DENIED = "denied by policy"
 
 _warning = starting_with(*_STOPS, "Agent execution blocked", otherwise=failure)
@@ -77,8 +75,9 @@ def _output(output: str, _: Pseudonyms) -> str:
     if _DENIED in output:
         lines.append(_DENIED)
     code = stated_exit_code(output)
-    if _FAILED_COMMAND.search(output) and not code:
-        lines += ["Exit Code: 1", "x"]  # Before the end, where it is not taken for the call's code.
+    if states_failure(output) and not code:
+        # Before the end, where it is not taken for the call's code.
+        lines += ["Exit Code: 1", "Signal: x", "x"]
     if code is not None:
         lines.append(f"Exit Code: {code}")
     return "\n".join(lines)

@@ -8,6 +8,8 @@ claude-opus-4-1-x8Fq0Lz7Pw3K              claude-opus-4-1-PSEUDONYM
 
 import re
 
+from runwire.agents.export.gen_ai import is_known_provider
+from runwire.agents.usage.prices import listed_provider
 from runwire.redaction.pseudonyms import Pseudonyms
 from runwire.text.names import LONGEST_NAME, is_name
 
@@ -29,6 +31,13 @@ def model_name(text: str, pseudonyms: Pseudonyms) -> str:
         pseudonyms.name(part) if before in _BEFORE_AN_OWNER else _part(part, pseudonyms)
         for before, part in zip(["", *parts], parts, strict=False)
     )
+
+
+def provider_name(text: str, pseudonyms: Pseudonyms) -> str:
+    """Users name their own providers, so only a public one stays."""
+    if is_known_provider(text):
+        return text
+    return listed_provider(text) or pseudonyms.of(text)
 
 
 def _part(text: str, pseudonyms: Pseudonyms) -> str:

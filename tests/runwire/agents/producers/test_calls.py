@@ -12,7 +12,9 @@ from hashlib import sha256
 import pytest
 
 import runwire
-from runwire.agents.producers.calls import without_shell
+from runwire.agents.facts import ToolCall
+from runwire.agents.producers.calls import describe, without_shell
+from runwire.agents.producers.gemini_cli_session import states_failure
 from runwire.agents.project_paths import in_project
 from tests.support import ROOT, cli, example, jsonl, require
 
@@ -410,3 +412,25 @@ def test_the_policies_of_the_guide(policy, call, passes):
     command = ["env", f"PWD={ROOT}", "jq", "-e", program]
     done = subprocess.run(command, input=document, capture_output=True)
     assert done.returncode == (0 if passes else 1)
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "paths"),
+    [
+        ("shell", {"command": ["apply_patch", "*** Add File: ann's.md\n+x"]}, ("ann's.md",)),
+        ("read_many_files", {"paths": [".env"], "include": ["src/*.py"]}, (".env", "src/*.py")),
+    ],
+)
+def test_paths_in_lists(tool, arguments, paths):
+    assert describe(ToolCall("c", tool, arguments), "/app").paths == paths
+
+
+@pytest.mark.parametrize(
+    ("output", "has_failed"),
+    [
+        ("Output: an old log:\nExit Code: 1\nall fine now\nProcess Group PGID: 7", False),
+        ("Output: no\nExit Code: 1\nProcess Group PGID: 7\n\nA hook's remark", True),
+    ],
+)
+def test_only_gemini_clis_own_lines_tell_a_failure(output, has_failed):
+    assert states_failure(output) == has_failed

@@ -79,12 +79,13 @@ def inputs_by_day(source):
         "Wall time: 2.0 seconds\naborted by user",
         "Exit code: 2\nWall time: 1 seconds\nOutput:\npatch rejected by user",
         '{"output":"","metadata":{"exit_code":1}}',
+        f"Script completed\n{SCRIPT}Exit code: 1\nWall time: 1 seconds\nOutput:\n",
         f"Script failed\n{SCRIPT}Script error:\nReferenceError: x is not defined",
         f'Script completed\n{SCRIPT}{"." * 500}{{"wall_time_seconds":0.5,"exit_code":2}}',
     ],
 )
 def test_a_call_fails_in_the_words_of_its_output(tmp_path, output):
-    run = summary(tmp_path, *call(output, "lookup"))
+    run = summary(tmp_path, *call(output, "lookup" if output.startswith("lookup") else "shell"))
     assert (run.tool_calls, run.tool_failures, run.denials) == (1, 1, 0)
 
 
@@ -118,6 +119,7 @@ def test_a_call_is_denied_in_the_words_of_its_output(tmp_path, output):
         f"Script completed\n{SCRIPT}Script failed\nexec command rejected by user",
         f'Script completed\n{SCRIPT}{{"wall_time_seconds":0.5,"exit_code":0}}',
         f"Script running with cell ID 3\n{SCRIPT}",
+        f"Script completed\n{SCRIPT}Exit code: 1\nis what the log says",
         "aborted builds: 3",
         "tests failed: 0",
     ],
@@ -268,3 +270,8 @@ def test_a_compaction_that_a_fork_replays_counts_once(tmp_path):
     rollout(tmp_path, "p", work)
     rollout(tmp_path, "f", work, day=2, forked_from_id="p")
     assert {run.run_id: run.compactions for run in runwire.summarize(tmp_path)} == {"p": 1, "f": 0}
+
+
+@pytest.mark.parametrize("output", ['{"job":"lint","exit_code":1}', "Exit code: 3\nmeans missing"])
+def test_an_exit_code_that_another_programs_tool_returns_is_only_data(tmp_path, output):
+    assert summary(tmp_path, *call(output, "mcp__ci__get_job")).tool_failures == 0

@@ -56,3 +56,10 @@ def test_pi(stop, after, outcome):
     (run,) = runwire.summarize(jsonl([header, {"type": "agent_start"}, *repeats, *after]))
     assert (run.run_id, run.project, run.outcome) == ("s", "/w", outcome)
     assert (run.input_tokens, run.output_tokens, run.cost_usd) == (110, 2, 0.5)
+
+
+def test_a_command_that_opencode_killed_has_failed():
+    killed = step(
+        "tool_use", 1, tool="bash", state={"status": "completed", "metadata": {"exit": None}}
+    )
+    assert runwire.summarize(jsonl([killed]), "opencode")[0].tool_failures == 1
