@@ -10,7 +10,7 @@ from runwire.errors import RunwireError
 from runwire.paths import resolved
 from runwire.replacing import replace_all
 from runwire_generator.files import first_link, not_ours, refuse_links
-from runwire_generator.projects import Project, lagging_version
+from runwire_generator.projects import SCHEMA_FILE, Project, lagging_version
 from runwire_generator.rendering import mark
 
 _ROOT_PAGE = "rules.md"
@@ -44,6 +44,7 @@ class GeneratedFiles:
 
     def differences(self) -> dict[Path, str]:
         """Map each file that is not as it should be to `missing`, `stale` or `left over`."""
+        self._refuse_old_name()
         wanted = {self.folder / name: text for name, text in self.files.items()}
         found = dict.fromkeys(self._left_over(), "left over")
         for path, text in wanted.items():
@@ -72,6 +73,18 @@ class GeneratedFiles:
             raise not_ours(path)
         if "/" in name and self.owns((inner := self.folder / name.split("/")[0]) / _ROOT_PAGE):
             raise RunwireError(f"{inner}: holds another reference; give one of them another place")
+
+    def _refuse_old_name(self) -> None:
+        """The project's own files still name the old folder, so it would build the old code."""
+        source = self.folder / self.project.source_folder
+        if "/" not in self.project.source_folder:
+            return
+        for schema in source.parent.glob(f"*/{SCHEMA_FILE}"):
+            if self.owns(schema) and not (source.exists() and source.samefile(schema.parent)):
+                raise RunwireError(
+                    f"{schema.parent}: has this project's code under another name; "
+                    "change the name in the project's own files, and remove this folder"
+                )
 
     def _left_over(self) -> Iterator[Path]:
         # Where case makes no difference, an old name can be the very file that is wanted.

@@ -11,10 +11,10 @@ from runwire_generator.rendering import mark, paragraph
 SCHEMA_FILE = "schema.json"
 _VERSION = re.compile(
     r"v?([0-9]{1,15})(?:[.-]([0-9]{1,15}))?(?:[.-]([0-9]{1,15}))?"
-    r"(?:[.-]?(alpha|beta|rc|a|b)(?![a-z])[.-]?([0-9]{0,15}))?",
+    r"(?:[.-]?(dev|alpha|beta|rc|a|b)(?![a-z])[.-]?([0-9]{0,15}))?",
     re.IGNORECASE,
 )
-_STAGES = ("alpha", "beta", "rc")
+_STAGES = ("dev", "alpha", "beta", "rc")
 _FINAL = len(_STAGES)
 
 
@@ -90,10 +90,10 @@ def _as_markdown(text: str) -> str:
 
 
 def _version_parts(text: str) -> tuple[int, ...] | None:
-    """Return numbers that sort as versions do: `1.2-beta.3` gives (1, 2, 0, 1, 3)."""
+    """Return numbers that sort as versions do: `1.2-beta.3` gives (1, 2, 0, 2, 3)."""
     found = _VERSION.match(text)
     if found is None:
         return None
     major, minor, patch, stage, number = found.groups("")
-    rank = "abr".index(stage[0].lower()) if stage else _FINAL
+    rank = "dabr".index(stage[0].lower()) if stage else _FINAL
     return int(major), int(minor or 0), int(patch or 0), rank, int(number or 0)

@@ -8,6 +8,11 @@ FieldPath: TypeAlias = tuple[str, ...]
 """The names that lead to a field: `("context", "type")` for `/context/type`."""
 
 
+def as_fragment(pointer: str) -> str:
+    """Write a pointer as a user would give it after a file's name, where `%` begins an escape."""
+    return "#" + pointer.replace("%", "%25")
+
+
 def join(tokens: Iterable[str | int]) -> str:
     return "".join([f"/{str(token).replace('~', '~0').replace('/', '~1')}" for token in tokens])
 

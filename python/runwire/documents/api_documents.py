@@ -39,7 +39,7 @@ def likely_pointers(document: Any) -> str:
     """List the schemas of a document that are likeliest to be events, for a message."""
     streamed = set(_streamed(document, is_stream=False))
     named = {
-        f"#{holder}{pointers.join([name])}": schema
+        pointers.as_fragment(holder + pointers.join([name])): schema
         for holder in ("/components/schemas", "/definitions", "/$defs")
         if isinstance(schemas := pointers.lookup(document, holder), dict)
         for name, schema in schemas.items()

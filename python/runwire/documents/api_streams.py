@@ -77,10 +77,11 @@ def streaming_responses(documents: Documents, top: Origin, pointer: str) -> list
 def pointers_to(responses: list[StreamingResponse]) -> list[str]:
     """Name each response by its operation, where that is enough."""
     operations = [response.operation for response in responses]
-    return [
-        "#" + (each.operation if operations.count(each.operation) == 1 else each.place.pointer)
+    shortest = (
+        each.operation if operations.count(each.operation) == 1 else each.place.pointer
         for each in responses
-    ]
+    )
+    return list(map(pointers.as_fragment, shortest))
 
 
 def streamed_events(linker: Linker, response: StreamingResponse) -> StreamedEvents:

@@ -179,8 +179,9 @@ def rewritten(schema: JsonSchema, draft: Draft) -> JsonSchema:
 
 def _is_unsigned(schema: JsonSchema) -> bool:
     """Such a format asserts nothing, but gives an integer its type in bindings."""
-    is_integer = schema.get("type") in ("integer", ["integer", "null"], ["null", "integer"])
-    return is_integer and schema["format"] in UNSIGNED_FORMATS
+    types = schema.get("type")  # Without one, a `$ref` or an `allOf` may give it.
+    may_be_integer = types in (None, "integer", ["integer", "null"], ["null", "integer"])
+    return may_be_integer and schema["format"] in UNSIGNED_FORMATS
 
 
 def _rewrite_items(schema: JsonSchema) -> None:

@@ -12,6 +12,7 @@ from runwire.documents.nodes import ALL_TYPES, Nodes, SchemaNode, per_node, reac
 from runwire.model import unions
 
 _SHAPING = frozenset(["enum", "const", "unevaluatedItems"]).union(*keywords.IMPLYING.values())
+_SHAPING_FORMATS = ("date-time", *keywords.UNSIGNED_FORMATS)
 
 
 class Structure(NamedTuple):
@@ -40,7 +41,7 @@ def _brought_in(node: SchemaNode) -> list[SchemaNode]:
 def shapes_by_itself(node: SchemaNode) -> bool:
     """Tell whether a schema, without `$ref` and `allOf`, says more of a type than `type` does."""
     schema = node.schema
-    if not _SHAPING.isdisjoint(schema) or schema.get("format") == "date-time":
+    if not _SHAPING.isdisjoint(schema) or schema.get("format") in _SHAPING_FORMATS:
         return True
     if keywords.APPLYING.isdisjoint(schema):
         return False

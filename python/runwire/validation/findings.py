@@ -1,7 +1,7 @@
 """Findings, and how repeats of one are folded together."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from runwire.catalog.rules import Severity
@@ -110,9 +110,10 @@ class Collector:
         pointer: str = "",
         severity: Severity | None = None,
         scope: str | None = None,
+        path: Sequence[str | int] | None = None,
     ) -> None:
         """Record an occurrence. Those of one rule and `group` make one finding."""
-        if self.ignored.covers(rule, pointer) or not self.wants(rule, group, severity):
+        if self.ignored.covers(rule, pointer, path) or not self.wants(rule, group, severity):
             return
         severity = severity or RULES[rule].severity or "error"
         is_drift = RULES[rule].severity == severity == "note" and not self._every

@@ -234,7 +234,7 @@ class FormatChecker:
     def _is_ignored(self, fault: Fault) -> bool:
         ignored = self._findings.ignored
         if fault.rule in ignored.places:  # Only then is its pointer worth writing.
-            return ignored.covers(fault.rule, fault.pointer)
+            return ignored.covers(fault.rule, fault.pointer, fault.place[::-1])
         return fault.rule in ignored.rules
 
     def _is_clean(self, text: bytes) -> bool:
@@ -277,6 +277,7 @@ class FormatChecker:
                     group=group,
                     kind=self._shown_kind(event),
                     pointer=fault.pointer,
+                    path=fault.place[::-1],
                     severity=severity,
                 )
 

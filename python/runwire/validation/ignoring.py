@@ -6,7 +6,7 @@ schema:/choices/0/delta      at any index, as the repeats of a fault make one fi
 unknown-field:/meta/*        `*` is any one step
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from runwire.errors import RunwireError
 from runwire.text.wording import suggestion
@@ -32,19 +32,22 @@ class Ignored:
             else:
                 self.rules.add(rule)
 
-    def covers(self, rule: str, pointer: str) -> bool:
+    def covers(self, rule: str, pointer: str, path: Sequence[str | int] | None = None) -> bool:
+        """`path` has the pointer's steps, and so tells the index 404 from the key "404"."""
         if rule in self.rules:
             return True
         if rule not in self.places:
             return False
         steps = pointer.split("/")
+        if path is None:  # The order rules write `*` for an item of an array.
+            are_items = [step.isdecimal() or step == "*" for step in steps]
+        else:
+            are_items = [False, *(isinstance(step, int) for step in path)]
         return any(
-            len(place) == len(steps) and all(map(_step_fits, place, steps))
+            len(place) == len(steps) and all(map(_step_fits, place, steps, are_items))
             for place in self.places[rule]
         )
 
 
-def _step_fits(written: str, step: str) -> bool:
-    # The order rules write `*` for an item of an array.
-    is_item = step.isdecimal() or step == "*"
+def _step_fits(written: str, step: str, is_item: bool) -> bool:
     return written in (step, "*") or (written.isdecimal() and is_item)

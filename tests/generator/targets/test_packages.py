@@ -53,6 +53,22 @@ def test_project_files_are_left_alone_and_a_lagging_version_is_reported(tmp_path
     assert done.stdout.endswith("its version is behind the catalog's; change it to 1.10.0\n")
 
 
+@pytest.mark.parametrize(
+    "text", ['[tool.poetry]\nversion = "0.1.0"', '[project]\nversion = "1.2.0.dev1"']
+)
+def test_a_version_lags_however_it_is_stated(tmp_path, text):
+    output.write([rendered(tmp_path)])
+    (pyproject := tmp_path / "out/pyproject.toml").write_text(text)
+    assert rendered(tmp_path).lagging_versions() == {pyproject: "1.2.0"}
+
+
+def test_a_project_that_would_still_build_its_old_name_is_refused(tmp_path):
+    output.write([rendered(tmp_path, name="one")])
+    with pytest.raises(RunwireError, match="one: has this project's code under another name"):
+        output.write([rendered(tmp_path, name="two")])
+    assert not (tmp_path / "out/src/two").exists()
+
+
 @pytest.mark.parametrize("name", ["", "../x", 'a"b', "class", "json"])
 def test_a_name_that_cannot_be_imported_is_refused(tmp_path, name):
     with pytest.raises(RunwireError, match="name"):

@@ -57,7 +57,7 @@ def test_several_are_listed_and_each_pointer_works(tmp_path):
     paths = {
         "/e/{id}": operation({SSE: {"itemSchema": ITEM}}),
         "/same": operation({SSE: {"itemSchema": ITEM}}) | {"post": 3},
-        "/f": operation({JSONL: {"schema": KINDS[0]}, SSE: {"schema": KINDS[1]}}),
+        "/f%20": operation({JSONL: {"schema": KINDS[0]}, SSE: {"schema": KINDS[1]}}),
     }
     path = write_json(tmp_path / "a.json", document(paths))
     with pytest.raises(runwire.CatalogError, match="streaming responses") as refusal:

@@ -30,6 +30,13 @@ def test_one_place_is_silenced(tmp_path, entry, silenced):
     assert {finding.pointer for finding in report} == ALL - silenced
 
 
+def test_a_key_that_is_a_number_is_no_index(tmp_path):
+    schema = write_json(tmp_path / "e.json", SCHEMA)
+    data = jsonl([{"map": {"404": 1, "500": 1, "Any text": 1}}])
+    report = runwire.validate(data, schema, ignore="schema:/map/404", every_occurrence=True)
+    assert {finding.pointer for finding in report} == {"/map/500", "/map/*"}
+
+
 def test_a_silenced_place_hides_no_repeat_elsewhere(tmp_path):
     schema = write_json(tmp_path / "e.json", SCHEMA)
     [finding] = runwire.validate(jsonl([{"map": EVENT["map"]}] * 2), schema, ignore="schema:/map/x")

@@ -69,4 +69,5 @@ def project_needing(facts: ProjectFacts, dependencies: list[str]) -> Project:
 
 
 def _stated_version(text: str) -> object:
-    return tomllib.loads(text)["project"]["version"]
+    settings = tomllib.loads(text)
+    return settings.get("project", {}).get("version") or settings["tool"]["poetry"]["version"]

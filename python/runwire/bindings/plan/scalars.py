@@ -1,6 +1,7 @@
 """Gives one type to the cases of a scalar, and reads the comments of a schema."""
 
 import json
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -42,7 +43,10 @@ def _name_for_large_constants(cases: Sequence[Case]) -> str | None:
         return None
     takes_no_others = all(is_closed for _, is_closed in listed)
     is_unsigned = takes_no_others and all(value in _UINT64 for value in integers)
-    return "unsigned" if is_unsigned else "number"
+    if is_unsigned:
+        return "unsigned"
+    is_exact = all(abs(value) <= sys.float_info.max and float(value) == value for value in integers)
+    return "number" if is_exact else "json"
 
 
 def primitive(cases: Sequence[Case]) -> Primitive:
