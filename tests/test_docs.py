@@ -15,8 +15,6 @@ import pytest
 
 from tests.support import EXAMPLES, ROOT, require
 
-NEEDS_MORE = re.compile(r"^(import duckdb|from distributed|from fastapi|\$ tsc)", re.MULTILINE)
-"""Examples that use what only the slow tests install."""
 BLOCK = re.compile(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```$', re.DOTALL | re.MULTILINE)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -69,7 +67,7 @@ class Reader:
 @pytest.mark.parametrize(
     "page",
     [
-        pytest.param(p, marks=[pytest.mark.slow] * bool(NEEDS_MORE.search(p.read_text())))
+        p if p.name == "README.md" else pytest.param(p, marks=pytest.mark.slow)
         for p in PAGES
         if re.search("```(console|python)", p.read_text())
     ],

@@ -140,6 +140,7 @@ def notes(events, catalog):
     return {(finding.line, finding.pointer) for finding in report}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_drift_is_what_bindings_put_in_extra(tmp_path, seed):
     maker = Maker(dice := random.Random(seed))

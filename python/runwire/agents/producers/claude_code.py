@@ -24,14 +24,8 @@ from runwire.agents.producers.claude_messages import (
     said_in,
     words_of,
 )
-from runwire.agents.producers.claude_usage import (
-    StreamedMessage,
-    StreamedMessages,
-    has_room_for,
-    seen_in,
-    tokens_of,
-    total_of,
-)
+from runwire.agents.producers.claude_turns import ClaudeTurn, StreamedMessages
+from runwire.agents.producers.claude_usage import has_room_for, seen_in, tokens_of, total_of
 from runwire.agents.reasons import cause
 
 _STOPS: dict[str | None, tuple[Outcome, str]] = {
@@ -70,7 +64,7 @@ class ClaudeCodeProducer(Producer):
     PROVIDER = "anthropic"
 
     def __init__(self) -> None:
-        self._turn = _ClaudeTurn()
+        self._turn = ClaudeTurn()
         self._messages = StreamedMessages()
         self._calls = ClaudeCalls()
         self._denied: set[str] = set()
@@ -189,7 +183,7 @@ class ClaudeCodeProducer(Producer):
     def _next_turn(self) -> Iterator[Fact]:
         yield from self._unreported()
         self._messages.begin_turn()
-        self._turn = _ClaudeTurn()
+        self._turn = ClaudeTurn()
         self._turn.has_begun = True
         yield facts.LegStart()
 
@@ -346,41 +340,13 @@ class ClaudeCodeProducer(Producer):
         yield turn.end
 
 
-class _ClaudeTurn:
-    """What has been seen since the latest turn began."""
-
-    def __init__(self) -> None:
-        self.has_begun = self.has_init = self.has_compacted = self.has_queued = False
-        self.end: LegEnd | None = None
-        self.error: object = None
-        self._calls: dict[str, object] = {}
-        """By id, the line of each."""
-        self.inner_calls: set[str] = set()
-        """Those of sub-agents."""
-        self.answered: set[str] = set()
-        self.open: dict[str, str] = {}
-        """The tools of the main agent's calls that have no result, by id."""
-        self.before_waking: list[StreamedMessage] = []
-        """Those before the latest `init` that a background task seems to have caused."""
-        self.streaming: dict[str, StreamedMessage] = {}
-        """By agent."""
-
-    def is_new_call(self, id: str, line: object) -> bool:
-        """A call can be announced twice, and a gateway can number those of each reply anew."""
-        if id in self._calls and (id not in self.answered or self._calls[id] == line):
-            return False
-        self._calls[id] = line
-        self.answered.discard(id)
-        return True
-
-
 def _identity(first: e.ClaudeReply, uuid: object) -> list[Fact]:
     """Know a turn by its first reply. A gateway can give them all one id."""
     size = tokens_of(first.usage).input
     return [facts.Identity(f"{first.id} {text(uuid)} {size}")] if text(first.id) else []
 
 
-def _ending(result: e.ClaudeResult, turn: _ClaudeTurn, *, has_messages: bool) -> LegEnd:
+def _ending(result: e.ClaudeResult, turn: ClaudeTurn, *, has_messages: bool) -> LegEnd:
     for stated in (result.terminal_reason, result.subtype, result.stop_reason):
         if stated in _STOPS and not (stated == "max_tokens" and result.is_error):
             return ended(*_STOPS[stated])
@@ -409,7 +375,7 @@ def _ending(result: e.ClaudeResult, turn: _ClaudeTurn, *, has_messages: bool) ->
     return ended("succeeded")
 
 
-def _for_traces(result: e.ClaudeResult, turn: _ClaudeTurn) -> Iterator[Fact]:
+def _for_traces(result: e.ClaudeResult, turn: ClaudeTurn) -> Iterator[Fact]:
     if turn.error == "max_output_tokens":
         yield facts.ReplyEnd(turn.error)
     elif result.stop_reason and (not result.is_error or result.stop_reason in _STOPS):

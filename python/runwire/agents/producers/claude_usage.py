@@ -78,52 +78,6 @@ class StreamedMessage(Struct, gc=False):
         return request
 
 
-class StreamedMessages:
-    """Tells which events of one run are of one message. A gateway can give them all one id."""
-
-    def __init__(self) -> None:
-        self.of_turn: list[StreamedMessage] = []
-        self.results = 0
-        """How many calls have been answered."""
-        self._latest: dict[tuple[str, str], StreamedMessage] = {}
-        """By agent and id."""
-        self._uses: dict[str, int] = {}
-        """By id, how many messages have had it."""
-
-    def begin_turn(self) -> None:
-        self.of_turn, self._latest = [], {}
-
-    def note(
-        self,
-        message: e.ClaudeReply,
-        agent: str,
-        time: object,
-        request_id: object = None,
-        *,
-        is_start: bool = False,
-    ) -> StreamedMessage:
-        """Add what an event states to its message, and return that."""
-        id = text(message.id)
-        known = self._latest.get((agent, id))
-        if known and (is_start or known.results < self.results or known.request_id != request_id):
-            size = tokens_of(message.usage).input
-            line = ReplyLine(id, "", text(request_id), size, None, is_first_block=is_start)
-            known = None if known.is_followed_by(line, self.results) else known
-        if known:
-            known.usages.append(message.usage)
-            known.model, known.time, known.results = message.model, time, self.results
-            known.request_id = request_id or known.request_id
-            return known
-        uses = self._uses[id] = self._uses.get(id, 0) + 1
-        key = id if uses == 1 else f"{id} {uses}"
-        new = StreamedMessage(
-            key, id, request_id, self.results, message.model, time, [message.usage]
-        )
-        self._latest[agent, id] = new
-        self.of_turn.append(new)
-        return new
-
-
 def _terms_of(usage: e.ClaudeTokens) -> Terms | None:
     speed, tier, region = usage.speed, usage.service_tier, usage.inference_geo
     return Terms("", text(speed), text(tier), text(region)) if speed or tier or region else None

@@ -252,11 +252,18 @@ def _own_tariff(own: OwnRates, terms: Terms | None) -> _Tariff:
     read = own.input_mtok if own.cache_read_mtok is None else own.cache_read_mtok
     write = own.input_mtok if own.cache_write_mtok is None else own.cache_write_mtok
     hour_write = write if own.cache_write_1h_mtok is None else own.cache_write_1h_mtok
-    of_tokens = (rate / 1e6 for rate in (own.input_mtok, read, write, hour_write, own.output_mtok))
-    search = (own.web_searches_kcount or 0) / 1e3
+    rates = _Rates(
+        request=0,
+        plain=own.input_mtok / 1e6,
+        cached=read / 1e6,
+        brief_write=write / 1e6,
+        hour_write=hour_write / 1e6,
+        output=own.output_mtok / 1e6,
+        search=(own.web_searches_kcount or 0) / 1e3,
+    )
     return _Tariff(
         starts=[],
-        rates=[_Rates(*(0, *of_tokens, search))],
+        rates=[rates],
         lacks_surcharge=bool(terms and (terms.speed in _DEARER or terms.service_tier in _DEARER)),
         lacks_search=own.web_searches_kcount is None,
         lacks_hour_write=own.cache_write_1h_mtok is None,
