@@ -192,6 +192,7 @@ def test_acp_recordings(path):
     ("written", "answer"),
     [
         ("+a +b a:He b:Wor a:llo b:ld -a -b", "Hello\n\nWorld"),
+        ("+a +b b:Two a:One -a -b", "One\n\nTwo"),
         ("+a a:One -a +a a:Two -a", "One\n\nTwo"),
         ("+a a:Before -a call +b b:During -b result +c c:After -c", "After"),
         ("call +a a:During -a result", "During"),

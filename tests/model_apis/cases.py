@@ -40,6 +40,15 @@ SECOND_CHOICE = chunk({"role": "assistant", "content": "No."}, index=1)
 SAME_MESSAGE = changed(R, range(1, 7), "/output_index", 2)[1:7]
 SAME_CALL = changed(R, range(7, 11), "/output_index", 2)[7:11]
 TEXT_IN_CALL = [R[n] | {"output_index": 1, "item_id": "fc_1"} for n in (2, 4, 5)]
+THOUGHT = {"output_index": 2, "item": {"id": "rs_1", "type": "reasoning"}}
+SUMMARY = {"output_index": 2, "item_id": "rs_1", "summary_index": 0}
+SUMMARY["part"] = {"type": "summary_text", "text": ""}
+BARE_REASONING = [
+    {"type": "response.output_item.added", **THOUGHT},
+    {"type": "response.reasoning_summary_part.added", **SUMMARY},
+    {"type": "response.reasoning_summary_part.done", **SUMMARY},
+    {"type": "response.output_item.done", **THOUGHT},
+]
 
 _MESSAGES = {
     "whole": (M, ""),
@@ -105,6 +114,8 @@ _CHAT = {
         "",
     ),
     "the id changes": (changed(C, 1, "/id", "chatcmpl-2"), ""),
+    "another API's role": (changed(C, 0, "/choices/0/delta/role", "model"), "schema@0"),
+    "another API's type of call": (changed(C, 2, f"{CALL}/type", "tool_use"), "schema@2"),
     "an empty id in a later fragment": (changed(C, 3, f"{CALL}/id", ""), ""),
     "a filter's verdicts": ([*C[:2], FILTER, *C[2:]], "unknown-kind?2"),
     "a first chunk without object": ([{"choices": []}, *C], ""),
@@ -193,6 +204,7 @@ _RESPONSES = {
     "the id changes": (changed(R, 11, "/response/id", "resp_2"), "mismatch@11"),
     "the ending has no id": (changed(R, 11, "/response/id", GONE), "mismatch@11"),
     "an item loses its id": (changed(R, 6, "/item/id", GONE), "mismatch@6"),
+    "a summary for an item without one": ([*R[:11], *BARE_REASONING, R[11]], "out-of-order@12"),
     "an item is never added": (without(R, 7), "unopened@7"),
     "a part is never added": (without(R, 2), "unopened@2"),
     "items from 1": ([R[0], *R[7:]], "sequence-gap@1"),

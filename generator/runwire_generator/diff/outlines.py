@@ -7,7 +7,8 @@ such value.
 """
 
 import copy
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice, product
 from typing import Any, NamedTuple
 
@@ -51,11 +52,14 @@ def outlines(
             tagged: dict[str, Any] = {}
             for path, tag in catalog.tags(envelope, kind).items():
                 _put(tagged, (path,), tag)
-            settings = _with_each_key(selector, ids)
+            can_lack = partial(_can_lack_pointer, catalog.event(envelope, kind), selector)
+            compared = (p for m in scope.matches if not m.cases for p in (*m.field, *m.opener))
+            required = {pointer: 1 for pointer in compared if not can_lack(pointer)}
+            settings = [required | each for each in _with_each_key(selector, ids)]
             if not only_usual:
-                changes = [*_changes(scope, selector)]
-                changes += _missing_keys(catalog.event(envelope, kind), selector)
-                settings += [{**settings[0], pointer: value} for pointer, value in changes]
+                # An event without a part of its key is skipped, or not, and that can be the change.
+                keyless = [{part.pointer: None} for part in selector.key if can_lack(part.pointer)]
+                settings += [settings[0] | each for each in (*_changes(scope, selector), *keyless)]
             for setting in settings:
                 members = copy.deepcopy(tagged)
                 item: dict[str, Any] = {"": {}} if selector.each else {}
@@ -85,13 +89,9 @@ def _with_each_key(selector: Selector, ids: list[range]) -> list[dict[str, Any]]
     return [dict(zip(pointers, key, strict=True)) | conditions for key in keys]
 
 
-def _missing_keys(event: Sequence[SchemaNode], selector: Selector) -> list[tuple[str, None]]:
-    """An event without a part of its key is skipped, or not, and that can be the change."""
-    return [
-        (part.pointer, None)
-        for part in selector.key
-        if (paths := resolve(part.pointer, selector.each)) and _can_lack(event, paths)
-    ]
+def _can_lack_pointer(event: Sequence[SchemaNode], selector: Selector, pointer: str) -> bool:
+    paths = resolve(pointer, selector.each)
+    return paths is None or _can_lack(event, paths)
 
 
 def _can_lack(nodes: Sequence[SchemaNode], paths: Sequence[FieldPath]) -> bool:
@@ -109,8 +109,8 @@ def _can_lack(nodes: Sequence[SchemaNode], paths: Sequence[FieldPath]) -> bool:
     )
 
 
-def _changes(scope: OrderScope, selector: Selector) -> Iterable[tuple[str, Any]]:
-    """Return other values that the rules tell apart, each with its pointer."""
+def _changes(scope: OrderScope, selector: Selector) -> list[dict[str, Any]]:
+    """Return other values that the rules tell apart, by their pointers."""
     changes = [(each.pointer, value) for each in selector.where for value in _allowed(each)[1:]]
     for match in scope.matches:
         listed = [
@@ -118,10 +118,12 @@ def _changes(scope: OrderScope, selector: Selector) -> Iterable[tuple[str, Any]]
         ]
         changes += [(p, value) for p in match.opener for value in match.cases or (1,)]
         changes += [(p, value) for p in match.field for value in (*listed, _OTHER)]
+    together = []
     if join := scope.join:
+        together = [{part: "a", whole: "a"} for part in join.parts for whole in join.equals]
         changes += [(pointer, part) for pointer in join.parts for part in _PARTS]
         changes += [(pointer, "b") for pointer in join.equals]
-    return dict.fromkeys(changes)
+    return [{pointer: value} for pointer, value in dict.fromkeys(changes)] + together
 
 
 def _allowed(condition: Condition) -> list[Any]:

@@ -328,3 +328,5 @@ class Total(Fact):
     has_list_price: bool = False
     """Its counts are all that a price needs."""
     terms: Terms | None = None
+    cache_write_1h: int = 0
+    """This leg's, for a counter that does not tell those from other writes."""

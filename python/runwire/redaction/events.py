@@ -1,7 +1,7 @@
 """Redacts parsed events, in place."""
 
 import os
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -105,6 +105,8 @@ def _found(value: Any, steps: list[str], place: Place) -> Iterator[tuple[Any, An
 
 def _object(value: dict[str, Any], place: Place) -> None:
     """This is where `redact` spends its time."""
+    if "logprob" in value or "0" in value:
+        _mask_codes(value, place)
     members, has_other_keys = place.members, False
     for key, old in value.items():
         try:
@@ -124,6 +126,16 @@ def _object(value: dict[str, Any], place: Place) -> None:
         renamed = {place.member(key)[0]: new for key, new in value.items()}
         value.clear()
         value.update(renamed)
+
+
+def _mask_codes(value: dict[str, Any], place: Place) -> None:
+    """Mask the number of a token, and bytes as JavaScript writes them: `{"0": 72, "1": 105}`."""
+    keys: Iterable[str] = ("id", "token_id") if "logprob" in value else ()
+    if "0" in value and place.spells_text(list(value.values())):
+        keys = list(value)
+    for key in keys:
+        if type(value.get(key)) is int:
+            value[key] = place.member(key)[1].mask_number(value[key])
 
 
 def _array(items: list[Any], place: Place) -> None:

@@ -90,8 +90,9 @@ class JsonText:
         if any(literal.startswith(self._word) for literal in _LITERALS):
             return sign
         if self._word[0] in "-0123456789" and sign in "0123456789+-.eE":
-            # Outside any object or array, digits are likelier to be text.
-            is_kept = self._open or not sign.isdigit() or (sign == "0" and before in ("", "-"))
+            # Digits that stand alone are likelier to be text, and those of an array may spell one.
+            is_member = self._open[-1:] == ["{"]
+            is_kept = is_member or not sign.isdigit() or (sign == "0" and before in ("", "-"))
             return sign if is_kept else "1"
         self._is_broken = True
         return "x"

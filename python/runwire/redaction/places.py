@@ -80,7 +80,7 @@ class Places:
         is_compared: bool = False,
     ) -> "Place":
         found = applying(nodes, keywords.IN_PLACE)
-        is_special = name in TEXT_FIELDS or name in _CODE_FIELDS
+        is_special = name in TEXT_FIELDS or name in _CODE_FIELDS or name == "tokens"
         is_special = is_special or bool(found and name in self.knowledge.keys)
         key = (frozenset(found), name if is_special else "", rewrite, is_compared)
         if key not in self._made:
@@ -151,8 +151,10 @@ class Place:
             return False
         if self._name in _CODE_FIELDS:
             return True
-        are_bytes = len(items) >= _FEWEST_BYTES and min(items) >= -128 and max(items) < 256
-        return are_bytes and 2 * sum(not 0 <= item < 32 for item in items) > len(items)
+        codes = list(filter(None, items))  # Zeros pad a buffer, and fill half of UTF-16.
+        like_bytes = sum(-128 <= code < 0 or 32 <= code < 256 for code in codes)
+        is_likely = 2 * like_bytes > len(codes) or self._name == "tokens"
+        return is_likely and len(codes) >= _FEWEST_BYTES
 
     def mask_number(self, number: int) -> int:
         """Return an `x` or, if the schema would judge that otherwise, the first byte that fits."""

@@ -190,8 +190,12 @@ class Drafter:
         listed: dict[FieldPath, list[str]] = {}
         for action in actions_of(self._tables, kind):
             for match in action.matches:
-                if match.cases and match.opener_fields:
-                    path = self._path(match.opener_fields[0], [0] * len(action.each))
+                if not match.opener_fields:
+                    continue
+                path = self._path(match.opener_fields[0], [0] * len(action.each))
+                if match.is_always_there and not match.cases:  # So that a later event can lack it.
+                    self._demands.setdefault(path, Demand(if_declared=True))
+                if match.cases:
                     for name, allowed in match.cases.items():
                         values = [allowed] if isinstance(allowed, str) else allowed
                         weight = len(values) + (0 if seen.issuperset(values) else 8)
@@ -207,7 +211,9 @@ class Drafter:
         if match.is_compared and match.fields and allowed is not None:
             never = () if isinstance(allowed, str) else allowed
             path = self._path(self._random.choice(match.fields), [0] * len(action.each))
-            self._demands.setdefault(path, Demand(never=(None, *never)))
+            is_left_out = match.is_always_there and not match.cases and self._random.random() < 0.5
+            demand = Demand(among=(None,)) if is_left_out else Demand(never=(None, *never))
+            self._demands.setdefault(path, demand)
             self._spoilt_path = path
 
     def _demand_listing(self, run: RunInstances, action: Action, first: object) -> None:
@@ -395,7 +401,8 @@ class Drafter:
         else:
             part = read_first(self._interpreter.readers, join.parts, subject)
             value = text + part if isinstance(part, str) else text
-            value += " And more." if fault == "bad-join" else ""
+            if fault == "bad-join":  # A verifier must see more than a difference in length.
+                value = self._random.choice([f"{value} And more.", f"{value[:-1]}#"])
             paths = [self._path(field, indexes) for field in join.equals]
         for path in paths:
             yield path, Demand(among=(value,), if_declared=True)

@@ -69,6 +69,20 @@ def test_a_key_that_becomes_optional_matters_if_an_event_can_lack_it(tmp_path, k
     assert [change.breaks for change in diff(old, new)] == [[STREAMS]] * changes
 
 
+def test_a_part_that_is_no_longer_excepted_breaks_the_whole_beside_it(tmp_path):
+    join = {"parts": "/text", "equals": "/at"}
+    old = load(tmp_path / "old", block=BLOCK | {"join": join | {"except": "close"}})
+    [change] = diff(old, load(tmp_path / "new", block=BLOCK | {"join": join}))
+    assert STREAMS in change.breaks
+
+
+@pytest.mark.parametrize(("field", "changes"), [("/at", 0), ("/text", 1)])
+def test_requiring_a_match_matters_if_an_event_can_lack_its_field(tmp_path, field, changes):
+    old = load(tmp_path / "old", block=BLOCK | {"match": field})
+    new = load(tmp_path / "new", block=BLOCK | {"match": {"field": field, "required": True}})
+    assert [change.breaks for change in diff(old, new)] == [[STREAMS]] * changes
+
+
 def test_a_scope_that_is_only_renamed_and_rewritten_is_no_change(tmp_path):
     same = BLOCK | {"order": "open (close | delta+ close)"}
     assert diff(load(tmp_path / "old", block=BLOCK), load(tmp_path / "new", part=same)) == []

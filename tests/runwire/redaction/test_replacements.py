@@ -127,3 +127,23 @@ def test_a_torn_line_keeps_no_number_from_inside_a_string(tmp_path):
 def test_only_a_public_provider_stays(provider, stays):
     event = {"type": "message_end", "message": {"role": "assistant", "provider": provider}}
     assert (provider.encode() in redacted(jsonl([event]), "pi")) == stays
+
+
+SECRET = b"sk-secret-value"
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        {"data": [*SECRET, *[0] * 50]},
+        {"data": [*SECRET.decode().encode("utf-16-le")]},
+        {"data": [*SECRET, 0x1F600]},
+        {"data": dict(enumerate(SECRET))},
+        {"arguments": json.dumps({"data": [*SECRET]})},
+        {"data": [{"id": code, "logprob": -0.5} for code in SECRET]},
+    ],
+)
+def test_no_usual_form_of_bytes_can_be_read_back(redact, event):
+    (new,) = redact(record(data={}, arguments=STRING), event)
+    numbers = re.findall(r"(?<![\w-])[0-9]+(?=[,\]}])", json.dumps(new))
+    assert len(numbers) >= len(SECRET) and set(SECRET).isdisjoint(map(int, numbers))

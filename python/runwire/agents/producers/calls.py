@@ -63,7 +63,7 @@ def describe(
 
     `folder` is where the agent is at work. `category` is for a format that states one.
     """
-    call.category = category or (_CATEGORIES.get(call.name, "other") if call.name else None)
+    call.category = category or (category_of_tool(call.name) if call.name else None)
     arguments = arguments_of(call.input)
     if call.category == "shell":
         stated = member(arguments, "command") or member(arguments, "cmd")
@@ -88,6 +88,10 @@ def describe_custom(call: ToolCall, project: str | None = None) -> ToolCall:
     if call.category and not (call.command or call.paths):
         call.category = "other"
     return call
+
+
+def category_of_tool(name: str) -> Category:
+    return _CATEGORIES.get(name, "other")
 
 
 def category_of_acp_kind(kind: object) -> Category | None:

@@ -60,21 +60,23 @@ class StreamedMessages:
         is_start: bool = False,
     ) -> StreamedMessage:
         """Add what an event states to its message, and return that."""
-        id = text(message.id)
+        id, stop = text(message.id), text(message.stop_reason) or None
         known = self._latest.get((agent, id))
-        if known and (is_start or known.results < self.results or known.request_id != request_id):
+        if known and (
+            is_start or known.stop or known.results < self.results or known.request_id != request_id
+        ):
             size = tokens_of(message.usage).input
-            line = ReplyLine(id, "", text(request_id), size, None, is_first_block=is_start)
+            line = ReplyLine(id, "", text(request_id), size, stop, is_first_block=is_start)
             known = None if known.is_followed_by(line, self.results) else known
         if known:
             known.usages.append(message.usage)
             known.model, known.time, known.results = message.model, time, self.results
-            known.request_id = request_id or known.request_id
+            known.request_id, known.stop = request_id or known.request_id, stop or known.stop
             return known
         uses = self._uses[id] = self._uses.get(id, 0) + 1
         key = id if uses == 1 else f"{id} {uses}"
         new = StreamedMessage(
-            key, id, request_id, self.results, message.model, time, [message.usage]
+            key, id, request_id, self.results, message.model, time, [message.usage], stop
         )
         self._latest[agent, id] = new
         self.of_turn.append(new)

@@ -38,6 +38,7 @@ class StreamedMessage(Struct, gc=False):
     time: object
     usages: list[object]
     """Those that are not yet in `counts`."""
+    stop: str | None = None
     is_final: bool = False
     """Until then, its output count is an early snapshot."""
     counts: tuple[int, int, int, int] = (0, 0, 0, 0)
@@ -61,7 +62,7 @@ class StreamedMessage(Struct, gc=False):
     def is_followed_by(self, line: ReplyLine, results: int) -> bool:
         """Tell whether a line with its id is of the next message, as behind some gateways."""
         plain, read, written, _ = self.latest_counts()
-        own = ReplyLine(self.id, "", text(self.request_id), plain + read + written, None)
+        own = ReplyLine(self.id, "", text(self.request_id), plain + read + written, self.stop)
         return is_another(own, line, is_prompted=False, has_result=results > self.results)
 
     @property
@@ -118,6 +119,7 @@ def total_of(
     if not counter.has_tokens:
         total.own, total.running = main if main.stated else seen_in(messages), cost
         return total
+    total.cache_write_1h = main.cache_write_1h
     total.running = replace(counter, cost=0, stated=counter.stated & ~COST) + cost
     growth = total.running if was_reset else _of_models(result.model_usage_since_last_result)
     if not growth.has_tokens:

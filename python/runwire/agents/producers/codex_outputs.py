@@ -7,7 +7,7 @@ count: they open the output, and what a command printed comes after them.
 import re
 from typing import Literal, TypeAlias
 
-from runwire.agents.producers.calls import BUILT_IN_TOOLS, exit_code_in
+from runwire.agents.producers.calls import category_of_tool, exit_code_in
 
 CallVerdict: TypeAlias = Literal["ok", "failed", "denied"]
 
@@ -58,11 +58,11 @@ _is_failure = re.compile("|".join(_FAILURES), re.DOTALL).match
 
 def verdict_of(output: str, tool: str) -> CallVerdict:
     """`tool` is empty if it is not known."""
-    # Another program's tool writes all of its output itself.
-    has_exit_code = not tool or tool in BUILT_IN_TOOLS or tool in _OF_SCRIPTS
+    # What any other tool returns is data, even if it looks like these words.
+    has_exit_code = not tool or tool in _OF_SCRIPTS or category_of_tool(tool) in ("shell", "edit")
     if output.startswith("{"):
         return _by_code(_JSON_CODE.search(output[-_HEADING:])) if has_exit_code else "ok"
-    if output.startswith("Script "):
+    if output.startswith("Script ") and has_exit_code:
         return _of_script(output)
     if _is_denial(output):
         return "denied"

@@ -58,6 +58,7 @@ class DeclaredProducer(Producer):
     """By kind."""
     HAS_START: ClassVar[bool]
     """Without an entry for `start`, a run starts with its first fact."""
+    HAS_TEXT_IDS: ClassVar[bool]
     OWN_REASONS: ClassVar[frozenset[object]]
     """The constants for `reason`. Any other comes from the stream, and is not repeated."""
 
@@ -76,6 +77,7 @@ class DeclaredProducer(Producer):
             NOT_REPORTED = _not_reported(catalog.facts)
             NEEDS_HEADER = _needs_header(catalog, kinds)
             HAS_START = any(rule.fact == "start" for rule in catalog.facts)
+            HAS_TEXT_IDS = any(r.fact == "text" and "id" in r.members for r in catalog.facts)
             OWN_REASONS = frozenset(each.value for each in reasons if isinstance(each, Constant))
 
         return CatalogProducer
@@ -94,7 +96,9 @@ class DeclaredProducer(Producer):
         """By id, the tool of each."""
         self._starts: Counter[str] = Counter()
         """By their time."""
-        self._texts = MessageTexts()
+        self._forget_texts()
+        self._message: Hashable = ""
+        """The latest that had text."""
         self._text_starts: Counter[str | None] = Counter()
         """By id, which a later text can have again."""
 
@@ -122,7 +126,7 @@ class DeclaredProducer(Producer):
     def _start(self, rule: CompiledRule, subject: Any) -> list[Fact]:
         self._outcome = None
         self._open_calls.clear()
-        self._texts = MessageTexts()
+        self._forget_texts()
         found = [facts.LegStart(), *self._context(rule, subject)]
         event = subject[0] if rule.arrays else subject
         if time := run_id(getattr(event, "envelope_time", None)):
@@ -140,7 +144,8 @@ class DeclaredProducer(Producer):
 
     def _prompt(self, rule: CompiledRule, subject: Any) -> list[Fact]:
         found: list[Fact] = [facts.WorkStart()] if self._outcome else []
-        self._outcome, self._texts = None, MessageTexts()
+        self._outcome = None
+        self._forget_texts()
         if self.detail:
             found.append(facts.Prompt(text(rule.read["text"](subject))))
         return found
@@ -156,27 +161,36 @@ class DeclaredProducer(Producer):
         found = self._work()
         if self.detail and (said := text(rule.read["text"](subject))):
             is_fragment = rule.read["is_fragment"](subject) is True
-            id = run_id(rule.read["id"](subject)) if "id" in rule.declared else None
-            if is_fragment and id is not None:
-                found.append(self._texts.fragment((id, self._text_starts[id]), said))
+            if rule.fact == "text" and self.HAS_TEXT_IDS:
+                found.append(self._of_message(run_id(rule.read["id"](subject)), said, is_fragment))
             else:
                 self._texts.interrupt()
                 found.append(facts.Text(said, rule.fact == "reasoning", is_fragment))
-                if rule.fact == "text":  # The answer is now more than the texts with ids.
-                    self._texts.drop_answer()
         return found
+
+    def _of_message(self, id: str | None, said: str, is_fragment: bool) -> Fact:
+        """A fragment without an id goes on with the latest message. A whole text is its own."""
+        if not is_fragment:
+            self._message = object()
+        elif id is not None:
+            self._message = id, self._text_starts[id]
+        fragment = self._texts.fragment(self._message, said)
+        return fragment if is_fragment else facts.Text(said)
 
     def _text_start(self, rule: CompiledRule, subject: Any) -> list[Fact]:
         if self.detail:
-            self._text_starts[run_id(rule.read["id"](subject))] += 1
+            id = run_id(rule.read["id"](subject))
+            self._text_starts[id] += 1
+            self._texts.begin((id, self._text_starts[id]))
         return []
 
     def _answer(self, rule: CompiledRule, subject: Any) -> list[Fact]:
         said = _as_text(rule.read["text"](subject)) if self.detail else ""
-        if not said:
-            return []
-        self._texts.drop_answer()
-        return [facts.Answer(said)]
+        self._has_answer |= bool(said)
+        return [facts.Answer(said)] if said else []
+
+    def _forget_texts(self) -> None:
+        self._texts, self._has_answer = MessageTexts(), False
 
     def _tool_call(self, rule: CompiledRule, subject: Any) -> list[Fact]:
         read = rule.read
@@ -283,7 +297,8 @@ class DeclaredProducer(Producer):
             return [ended("incomplete", "damaged event")]
         self._outcome = outcome
         if outcome == "succeeded":
-            answer, self._texts = self._texts.answer, MessageTexts()
+            answer = "" if self._has_answer else self._texts.answer
+            self._forget_texts()
             return [facts.Answer(answer), ended(outcome)] if answer else [ended(outcome)]
         if text(said) in self.OWN_REASONS:
             return [ended(outcome, said)]

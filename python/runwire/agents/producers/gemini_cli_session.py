@@ -246,7 +246,7 @@ class GeminiCliSessionProducer(Producer):
 
 def states_failure(output: str) -> bool:
     """Tell whether Gemini CLI's own lines have a code other than 0, even if more text follows."""
-    return _FAILED_COMMAND.search(output) is not None
+    return _FAILED_COMMAND.search(output) is not None and stated_exit_code(output) != 0
 
 
 def stated_exit_code(output: str) -> int | None:

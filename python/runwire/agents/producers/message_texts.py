@@ -22,14 +22,20 @@ class MessageTexts:
 
     @property
     def answer(self) -> str:
-        return "\n\n".join(map("".join, self._since_call.values()))
+        return "\n\n".join("".join(parts) for parts in self._since_call.values() if parts)
+
+    def begin(self, message: Hashable) -> None:
+        """Give a message its place in the answer, unless it has one."""
+        if message not in self._since_call:
+            if self._has_result:
+                self.drop_answer()
+            self._since_call[message] = []
 
     def fragment(self, message: Hashable, said: str, *, is_answer: bool = True) -> Text:
         """Take a piece of a message. That of a sub-agent is no part of the answer."""
         if is_answer:
-            if self._has_result and message not in self._since_call:
-                self.drop_answer()
-            self._since_call.setdefault(message, []).append(said)
+            self.begin(message)
+            self._since_call[message].append(said)
         before, self._speaking = self._speaking, message
         return Text(said if before in (None, message) else f"\n\n{said}", is_fragment=True)
 

@@ -20,7 +20,7 @@ def rows_of(used: Usage, total: Total, named: Sequence[str], at: datetime | None
     pricing: Pricing = "list" if total.has_list_price else "on request"
     if used.stated & COST:
         pricing = "included"
-    return [
+    rows = [
         Request(
             "",
             model,
@@ -42,6 +42,17 @@ def rows_of(used: Usage, total: Total, named: Sequence[str], at: datetime | None
         for model, share in _shares(used, named).items()
         if _is_any(share)
     ]
+    if total.cache_write_1h and not used.cache_write_1h:
+        _book_hour_writes(sorted(rows, key=lambda row: row.model not in named), total)
+    return rows
+
+
+def _book_hour_writes(rows: list[Request], total: Total) -> None:
+    """They are the main agent's, so the rows of its models come first."""
+    left = total.cache_write_1h
+    for row in rows:
+        row.cache_write_1h = min(left, row.cache_write)
+        left -= row.cache_write_1h
 
 
 def _is_any(used: Usage) -> bool:

@@ -30,9 +30,9 @@ class ToolCall(Record):
     """The call's place in its choice, from 0. Fragments are joined by it."""
     id: str | Absent | None = ABSENT
     """Identifies the call. Later fragments have none, or a null or empty one."""
-    type: Literal["function"] | str | None = None
+    type: Literal["function", "custom"] | None = None
     """What is called. The Python SDK raises if a later fragment makes it null or
-    empty.
+    empty, and the TypeScript one on a name from another API, such as `tool_use`.
     """
     function: Function
     """The name and the arguments."""
@@ -42,13 +42,10 @@ class ToolCall(Record):
 class Delta(Record):
     """What a chunk adds to a choice."""
 
-    role: (
-        Literal["assistant", "developer", "system", "user", "tool"]
-        | str
-        | Absent
-        | None
-    ) = ABSENT
-    """Who speaks. The Python SDK joins repeats into one word."""
+    role: Literal["assistant", ""] | Absent | None = ABSENT
+    """Who speaks. The TypeScript SDK raises on any role but the assistant's, and the
+    Python one joins repeats into one word.
+    """
     content: str | Absent | None = ABSENT
     """More text. Both SDKs garble a list here."""
     refusal: str | Absent | None = ABSENT

@@ -430,6 +430,7 @@ def test_paths_in_lists(tool, arguments, paths):
     [
         ("Output: an old log:\nExit Code: 1\nall fine now\nProcess Group PGID: 7", False),
         ("Output: no\nExit Code: 1\nProcess Group PGID: 7\n\nA hook's remark", True),
+        ("Output: Exit\nExit Code: 2\nSignal: (none)\nfine\nExit Code: 0", False),
     ],
 )
 def test_only_gemini_clis_own_lines_tell_a_failure(output, has_failed):

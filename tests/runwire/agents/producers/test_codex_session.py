@@ -273,5 +273,6 @@ def test_a_compaction_that_a_fork_replays_counts_once(tmp_path):
 
 
 @pytest.mark.parametrize("output", ['{"job":"lint","exit_code":1}', "Exit code: 3\nmeans missing"])
-def test_an_exit_code_that_another_programs_tool_returns_is_only_data(tmp_path, output):
-    assert summary(tmp_path, *call(output, "mcp__ci__get_job")).tool_failures == 0
+@pytest.mark.parametrize("tool", ["mcp__ci__get_job", "read_file"])
+def test_an_exit_code_is_only_data_where_no_command_ran(tmp_path, output, tool):
+    assert summary(tmp_path, *call(output, tool)).tool_failures == 0

@@ -268,3 +268,23 @@ def test_the_example_of_the_corpus(folder):
     assert (run.outcome, tokens(run), run.tool_failures) == ("succeeded", (2050, 1900, 70), 1)
     assert run.cost_usd == pytest.approx((150 * 3 + 1900 * 0.3 + 70 * 15) / 1e6)
     assert runwire.answer(folder / "run.jsonl", folder) == "Tidied."
+
+
+@pytest.mark.parametrize(
+    ("events", "answer"),
+    [
+        ([("answer", None, "Final"), ("piece", "a", "Bye")], "Final"),
+        ([("whole", None, "One."), ("piece", "a", "Tw"), ("piece", "a", "o.")], "One.\n\nTwo."),
+        ([("piece", "a", "He"), ("piece", None, "llo"), ("piece", "a", "!")], "Hello!"),
+    ],
+)
+def test_texts_with_ids_go_with_other_texts_and_a_stated_answer(tmp_path, events, answer):
+    facts = [
+        {"kind": "piece", "fact": "text", "text": "/text", "id": "/id", "is_fragment": True},
+        {"kind": "whole", "fact": "text", "text": "/text"},
+        {"kind": "answer", "fact": "answer", "text": "/text"},
+        {"kind": "end", "fact": "end", "outcome": "succeeded"},
+    ]
+    lines = [{"type": type, "id": id, "text": text} for type, id, text in events]
+    catalog = write_protocol(tmp_path, facts=facts)
+    assert runwire.answer(jsonl([*lines, {"type": "end"}]), catalog) == answer

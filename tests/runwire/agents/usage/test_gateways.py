@@ -72,3 +72,27 @@ def test_the_users_rates_are_a_lower_bound_in_fast_mode(tmp_path):
     run.end("Done.", usage={"speed": "fast"})
     prices = write_json(tmp_path / "p.json", {"models": {"large": OWN}})
     assert "cost_usd" in runwire.summarize(bytes(run), prices=prices)[0].lower_bound
+
+
+def test_writes_for_an_hour_count_where_only_the_turns_usage_tells_them(tmp_path):
+    run = Run(model="large")
+    run.say("Done.")
+    usage = {
+        "input_tokens": 0,
+        "output_tokens": 0,
+        "cache_creation_input_tokens": 3 * 10**5,
+        "cache_creation": {"ephemeral_1h_input_tokens": 10**5},
+    }
+    used = {"outputTokens": 0, "cacheCreationInputTokens": 3 * 10**5}
+    run.end("Done.", usage=usage).events[-1]["modelUsage"] = {"large": used}
+    rates = OWN | {"cache_write_mtok": 4, "cache_write_1h_mtok": 7}
+    prices = write_json(tmp_path / "p.json", {"models": {"large": rates}})
+    assert runwire.summarize(bytes(run), prices=prices)[0].cost_usd == pytest.approx(0.8 + 0.7)
+
+
+def test_a_reply_that_has_stopped_is_not_the_next_one():
+    run = Run()
+    for size, stop in ((1000, "max_tokens"), (2000, "end_turn")):
+        run.say("More.", size=size)
+        run.events[-1]["message"]["stop_reason"] = stop
+    assert runwire.summarize(with_one_id(run))[0].input_tokens == 3000
