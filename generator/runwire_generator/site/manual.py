@@ -4,6 +4,7 @@ import posixpath
 import re
 import shutil
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -13,6 +14,8 @@ from markdown_it.token import Token
 
 from runwire.errors import RunwireError
 from runwire.paths import MAX_FOLDER_DEPTH, resolved
+
+_FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 
 
 class ManualPage(NamedTuple):
@@ -52,8 +55,11 @@ def copy_manual(manual: Path, source: Path, out: Path) -> list[ManualPage]:
 
 
 def heading_of(page: Path) -> str:
-    heading = re.search(r"^# (.*)", _text(page), re.MULTILINE)
-    return heading[1] if heading else page.stem
+    markdown = _FRONT_MATTER.sub("", _text(page))
+    for start, inline in pairwise(MarkdownIt("js-default").parse(markdown)):
+        if start.type == "heading_open" and start.tag == "h1":
+            return "".join(token.content for token in inline.children or []) or page.stem
+    return page.stem
 
 
 def _text(page: Path) -> str:

@@ -156,6 +156,8 @@ class FileEdit(Struct, frozen=True):
     diff: str | None = None
     is_applied: bool = False
     """It is known to have been made, even if the rest of its call fails."""
+    is_deletion: bool = False
+    moved_to: str = ""
 
 
 class CallDetail(Fact):

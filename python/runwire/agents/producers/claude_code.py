@@ -21,6 +21,7 @@ from runwire.agents.producers.claude_messages import (
     GO_ON,
     ClaudeCalls,
     blocks_of,
+    change_in,
     said_in,
     words_of,
 )
@@ -243,6 +244,8 @@ class ClaudeCodeProducer(Producer):
                 if turn.open.pop(call, None) is not None:
                     self._unheard = 0  # The news comes with the result.
                 found.append(self._calls.result_in(block, self.detail))
+                if self.detail is TRACE:
+                    found += change_in(event.tool_use_result, call)
         return found
 
     def _stream(self, step: e.ClaudeStep, agent: str, time: object) -> Iterator[Fact]:

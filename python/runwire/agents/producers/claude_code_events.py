@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import field
 
 from runwire.agents.producers.base import EventFields, Fields, Scalar
-from runwire.agents.producers.claude_messages import Content
+from runwire.agents.producers.claude_messages import ClaudeChange, Content
 
 
 class ClaudeTimed(EventFields):
@@ -62,6 +62,7 @@ class ClaudeUser(ClaudeTimed, kw_only=True):
     parent_tool_use_id: Any = None
     timestamp: Any = None
     is_synthetic: Any = field(default=None, name="isSynthetic")
+    tool_use_result: ClaudeChange | list[Any] | Scalar = None
 
 
 class ClaudeDelta(Fields):

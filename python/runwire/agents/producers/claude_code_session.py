@@ -31,8 +31,10 @@ from runwire.agents.producers.claude_messages import (
     CALLS,
     GO_ON,
     ClaudeCalls,
+    ClaudeChange,
     Content,
     blocks_of,
+    change_in,
     said_in,
     words_of,
 )
@@ -66,7 +68,7 @@ class ClaudeLogMessage(Fields):
     usage: ClaudeLogUsage | list[Any] | Scalar = None
 
 
-class ClaudeLogResult(Fields, rename="camel"):
+class ClaudeLogResult(ClaudeChange, rename="camel"):
     agent_id: Any = None
     agent_type: Any = None
     status: Any = None
@@ -381,6 +383,8 @@ class ClaudeCodeSessionProducer(Producer):
             if decision and member(decision, "decision") == "reject":
                 found.append(facts.Denial(self._tools.get(call, ""), call))
             found.append(result)
+            if self.detail is TRACE:
+                found += change_in(about, call)
 
     def _task(self, call: str, about: ClaudeLogResult) -> Iterator[Fact]:
         is_stop = self._tools.get(call) in _STOPPING_TOOLS

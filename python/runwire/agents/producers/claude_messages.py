@@ -4,12 +4,13 @@ from typing import Any, TypeAlias
 
 from msgspec import Raw
 
-from runwire.agents.facts import Fact, Text, ToolCall, ToolResult
+from runwire.agents.facts import CallDetail, Fact, FileEdit, Text, ToolCall, ToolResult
 from runwire.agents.producers.base import (
     NOT_THERE,
     Detail,
     Fields,
     Scalar,
+    as_list,
     blocks_text,
     member,
     text,
@@ -34,6 +35,15 @@ class ClaudeBlock(Fields):
     text: Raw = NOT_THERE
     thinking: Raw = NOT_THERE
     content: Raw = NOT_THERE
+
+
+class ClaudeChange(Fields, rename="camel"):
+    """What a tool that edits reports beside its result."""
+
+    file_path: Raw = NOT_THERE
+    structured_patch: Raw = NOT_THERE
+    replace_all: Any = None
+    user_modified: Any = None
 
 
 Content: TypeAlias = list[ClaudeBlock | Scalar] | Scalar
@@ -80,6 +90,19 @@ class ClaudeCalls:
                 if result.is_error:
                     result.exit_code = exit_code_in(_EXIT_CODE.match(result.output))
         return result
+
+
+def change_in(report: object, call: str) -> list[Fact]:
+    """Return the diff of an edit whose arguments do not tell it, such as a write over a file."""
+    if not isinstance(report, ClaudeChange):
+        return []
+    if report.replace_all is False and not report.user_modified:
+        return []
+    hunks = (as_list(member(hunk, "lines")) for hunk in as_list(parse(report.structured_patch)))
+    diff = "\n@@\n".join("\n".join(map(text, lines)) for lines in hunks)
+    if diff and (path := text(parse(report.file_path))):
+        return [CallDetail(call, edits=(FileEdit(path, diff=diff),))]
+    return []
 
 
 def said_in(block: ClaudeBlock, detail: Detail, reply: str | None = None) -> Fact | None:

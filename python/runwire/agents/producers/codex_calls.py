@@ -90,8 +90,10 @@ class CodexCalls:
 
 
 def _edit(path: str, change: object, is_applied: bool) -> FileEdit:
-    if diff := text(member(change, "unified_diff")):
-        return FileEdit(path, diff=diff, is_applied=is_applied)
+    diff, target = text(member(change, "unified_diff")), text(member(change, "move_path"))
+    if diff or target:
+        diff = diff.removesuffix(f"\n\nMoved to: {target}")
+        return FileEdit(path, diff=diff, is_applied=is_applied, moved_to=target)
     content, is_gone = text(member(change, "content")), member(change, "type") == "delete"
     old, new = (content, "") if is_gone else ("", content)
-    return FileEdit(path, old, new, is_applied=is_applied)
+    return FileEdit(path, old, new, is_applied=is_applied, is_deletion=is_gone)

@@ -44,7 +44,8 @@ _EXIT_CODE = re.compile(
 """Gemini CLI's own lines end an output. What the command printed comes before them."""
 _LAST_LINES = 1000
 """How much of an output those can take."""
-_NO_PROMPTS = ("<session_context>", "<state_snapshot>")
+_LOOP = "System: Potential loop detected"
+_NO_PROMPTS = ("<session_context>", "<state_snapshot>", _LOOP)
 
 
 class GeminiLogCall(Fields, rename="camel"):
@@ -174,7 +175,7 @@ class GeminiCliSessionProducer(Producer):
         elif type == "error":
             yield facts.AgentWarning(said, at=at)
             yield from self._turn(ended("failed", cause(said)))
-        elif type == "warning" or said.startswith("System: Potential loop detected"):
+        elif type == "warning" or said.startswith(_LOOP):
             yield facts.AgentWarning(said, at=at)
         elif said.startswith("<state_snapshot>"):
             yield facts.Compaction(None, at=at)

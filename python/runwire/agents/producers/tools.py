@@ -18,7 +18,9 @@ _REPLACEMENTS = (
     ("oldText", "newText"),
     ("old_str", "new_str"),
 )
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.*)\n?", re.MULTILINE)
+_PATCHED_FILE = re.compile(
+    r"^\*\*\* (Add|Update|Delete) File: (.*)\n?(?:\*\*\* Move to: (.*)\n?)?", re.MULTILINE
+)
 
 
 def arguments_of(stated: object) -> object:
@@ -55,9 +57,9 @@ def edits_of(arguments: object) -> Iterator[FileEdit]:
     for patch in map(text, stated.values()):
         if patch.startswith("*** Begin Patch"):
             _, *parts = _PATCHED_FILE.split(patch.rstrip().removesuffix("*** End Patch"))
-            yield from (
-                FileEdit(p, diff=diff) for p, diff in zip(parts[::2], parts[1::2], strict=True)
-            )
+            for at in range(0, len(parts), 4):
+                verb, file, target, diff = parts[at : at + 4]
+                yield FileEdit(file, diff=diff, is_deletion=verb == "Delete", moved_to=target or "")
 
 
 def subagent_name(arguments: object) -> str:

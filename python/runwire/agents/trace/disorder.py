@@ -6,9 +6,9 @@ As many as possible are kept in order, and the rest count as unknown:
     10:00  05:01  05:02  05:03  05:04       10:00 is unknown
 
 Where two clocks take turns, the kept times can leap from one to the other. A wrong time then lies
-within the leap, and so the end of the leap is not trusted either:
+within the leap, and so neither end of the leap is trusted:
 
-    05:00  10:01  05:02  10:03  10:04       05:02 is unknown, and so is 10:01
+    05:00  10:01  05:02  10:03  10:04       05:02 is unknown, and so are 05:00 and 10:01
 """
 
 from bisect import bisect_left, bisect_right
@@ -39,7 +39,7 @@ def wrong_times(times: Sequence[datetime], typed: Collection[datetime]) -> set[d
     of_another_clock = sorted(wrong.difference(typed))
     for start, end in pairwise(times[index] for index in kept):
         if bisect_right(of_another_clock, start) < bisect_left(of_another_clock, end):
-            wrong.add(end)
+            wrong.update((start, end))
     return wrong
 
 

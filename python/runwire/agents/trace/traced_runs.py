@@ -6,7 +6,7 @@ import heapq
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from datetime import datetime
-from itertools import chain
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -29,6 +29,9 @@ from runwire.agents.usage.summary import Summary
 from runwire.catalog import CatalogLike
 from runwire.errors import OnError
 from runwire.input.sources import Source
+
+_WORK = (facts.Prompt, facts.Text, facts.ToolCall, facts.ToolResult)
+_ENDING = (facts.AgentWarning, facts.TurnEnd, facts.LegEnd)
 
 
 class TracedRun(NamedTuple):
@@ -96,7 +99,9 @@ class RunTracer:
         digest = b"".join(sorted({record.digest.digest() for record in records}))
         places = [(leg.path, each.line) for leg, each in zip(account.legs, records, strict=True)]
         builder = TreeBuilder(producer_of(catalog), describes_calls=self._keeps_text)
-        tree = _tree(builder, account, records)
+        # Of a stream and its log only one gives the steps, and the other may tell of the failure.
+        other = self._records.get(account.leg) if account.end.outcome != "succeeded" else None
+        tree = _tree(builder, account, records, _failure(other.located) if other else [])
         summary = _without_wrong_times(summary, account, tree)
         written = sum(request.cache_write for request in account.requests)
         return TracedRun(summary, tree, self._answers.of(account), catalog, digest, places, written)
@@ -135,7 +140,15 @@ def _without_bulk(fact: Fact) -> Fact:
     return replace(fact, output="") if type(fact) is facts.ToolResult else fact
 
 
-def _tree(builder: TreeBuilder, account: Account, records: list[_LegRecord]) -> Tree:
+def _failure(leg: list[LocatedFact]) -> list[LocatedFact]:
+    """Return how a leg ended, with the warnings that came after its last step."""
+    last = takewhile(lambda located: not isinstance(located.fact, _WORK), reversed(leg))
+    return [located for located in last if isinstance(located.fact, _ENDING)][::-1]
+
+
+def _tree(
+    builder: TreeBuilder, account: Account, records: list[_LegRecord], failure: list[LocatedFact]
+) -> Tree:
     spent = {request.id: request for request in account.requests if not request.is_total}
     if account.first.has_ids:
         files = (_timed(_own(record.located, spent)) for record in records)
@@ -144,7 +157,7 @@ def _tree(builder: TreeBuilder, account: Account, records: list[_LegRecord]) -> 
         )
     else:
         in_order = chain.from_iterable(record.located for record in records)
-    for located in in_order:
+    for located in chain(in_order, failure):
         builder.take(located)
     tree = builder.finish()
     if spent:

@@ -102,3 +102,37 @@ def test_the_blocks_of_a_result_stay_apart():
     run.answer(call, [*texts, {"type": "image"}])
     [root] = roots(bytes(run))
     assert root.steps[-1].output == "rows: 1\n2 errors\n[image]"
+
+
+def gemini_log(*said):
+    time = "2026-03-14T09:26:10.000Z"
+    head = {"sessionId": "s", "projectHash": "0" * 64, "startTime": time, "lastUpdated": time}
+    lines = [{"id": text, "timestamp": time, "type": "user", "content": text} for text in said]
+    return jsonl([head, *lines])
+
+
+def test_a_failure_that_only_the_stream_tells_ends_the_tree_of_its_log():
+    time = {"timestamp": "2026-03-14T09:26:11.000Z"}
+    error = {"type": "unknown", "message": "No such key"}
+    stream = [
+        {"type": "init", "session_id": "s", "model": "auto", **time},
+        {"type": "result", "status": "error", "error": error, **time},
+    ]
+    [root] = roots(jsonl(stream), gemini_log("Hello"))
+    assert [step.text for step in root.steps] == ["Hello", "No such key"]
+
+
+def test_what_a_program_says_in_the_users_name_is_no_prompt():
+    [root] = roots(gemini_log("Hello", "System: Potential loop detected. Step back."))
+    assert outline(root) == [(0, "Hello"), (0, "notice")]
+
+
+def test_no_request_spans_two_clocks():
+    run = Run()
+    run.hear("Go")
+    for _ in range(4):  # The clock of the replies is five hours ahead.
+        [call] = run.say("First,", ("Bash", {"command": "ls"}), after=18_002)
+        run.events[-1]["timestamp"] = run.events[-1]["timestamp"].replace(".000", ".500")
+        run.answer(call, "", after=-17_999)
+    [root] = roots(bytes(run.end("Done.")))
+    assert all((span.duration_ms or 0) < 10_000 for span in root.steps)

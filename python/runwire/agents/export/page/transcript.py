@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from runwire.agents.export.page.diffs import Diff, diff
+from runwire.agents.export.page.diffs import Diff, diffs
 from runwire.agents.figures import COST
 from runwire.agents.project_paths import in_project
 from runwire.agents.trace.spans import Agent, Call, Notice, Reply, Span, Words
@@ -102,7 +102,7 @@ def _describe_request(row: TranscriptRow, reply: Reply, prices: Prices) -> None:
 def _describe_call(row: TranscriptRow, call: Call, project: str | None) -> None:
     content, gist = call.content, call.gist
     if call.edits:
-        row.diffs = tuple(diff(edit, _edited(edit.path, call, project)) for edit in call.edits)
+        row.diffs = diffs(call.edits, lambda path: _edited(path, call, project))
     elif content.category == "edit":
         row.diffs = tuple(Diff(path, []) for path in content.paths)
     if row.diffs and not content.commands:

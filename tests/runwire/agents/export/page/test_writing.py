@@ -23,6 +23,26 @@ WEB_LINK = 'title="https://a.example/" href="https://a.example/" target="_blank"
         ("[a](https://a.example/)", f"<p><a {WEB_LINK}>a</a></p>"),
         ('[a](javascript:"x")', '<p><a title="javascript:&quot;x&quot;">a</a></p>'),
         ("[error]: timeout", "<p>[error]: timeout</p>"),
+        ("[e]: a\n[e]: b\n\nc", "<p>[e]: a<br>[e]: b</p><p>c</p>"),
+        ("- [e]: a\n- b", "<ul><li><p>[e]: a</p></li><li>b</li></ul>"),
+        ("> [e]: é\n>\n> b", "<blockquote><p>[e]: é</p><p>b</p></blockquote>"),
+        ("**A**: *b*. __c__", "<p><strong>A</strong>: <em>b</em>. <strong>c</strong></p>"),
+        ("這是**重點**內容", "<p>這是<strong>重點</strong>內容</p>"),
+        (r"snake\_case\_x 1\.", "<p>snake_case_x 1.</p>"),
+        *(
+            (names, f"<p>{names}</p>")
+            for names in (
+                "__init__.py and src/__tests__/a.ts",
+                "**/*.py and **/*.js",
+                "2*3*4",
+                r"C:\Users\me\.config\_x and D:\.git",
+            )
+        ),
+        (
+            "|a|\n|-|\n|b|c|d|",
+            '<table><tr><th class="align-none">a</th></tr>'
+            '<tr><td class="align-none">b | c|d</td></tr></table>',
+        ),
         (">" * 60 + "deep", f"<pre>{'&gt;' * 60}deep</pre>"),
     ],
 )
