@@ -250,6 +250,14 @@ def test_no_name_breaks_in_a_table(site, page, width):
         assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
+def test_a_constant_keeps_its_quotes_on_its_line_on_a_phone(site, page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(f"{site}reference/codex/types/")
+    constant = page.locator("td code", has_text='"agent_message"').first
+    size = constant.evaluate("code => parseFloat(getComputedStyle(code).lineHeight)")
+    assert constant.bounding_box()["height"] < 1.5 * size
+
+
 def test_the_copy_button_can_be_seen_and_hit_on_a_phone(site, page):
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto(f"{site}validating/")
