@@ -49,11 +49,12 @@ def render(text: str) -> str:
     shown = 0  # How far the source is accounted for.
     event: Any
     for event, span in pyromark.events_with_range(text, options=_OPTIONS):
-        kind, value = (event, "") if type(event) is str else event.popitem()
+        kind, value = _named(event)
         start, end = span["start"], span["end"]
-        if kind == "Start":
-            name, details = value.popitem() if type(value) is dict else (value, None)
+        if kind != "End" and start > shown:
             pieces.append(_definitions(source[shown:start]))
+        if kind == "Start":
+            name, details = _named(value)
             if name in _STYLES and (marks := _marks_of_a_word(source, start, end, name)):
                 pieces.append(marks)
                 elements.ends.append(marks)
@@ -63,10 +64,13 @@ def render(text: str) -> str:
             if len(elements.ends) > _DEEPEST or len(pieces) > 6 * len(text):
                 return f"<pre>{escape(text)}</pre>"
         elif kind == "End":
-            if value == "TableRow":  # Cells past those of the head make no event.
+            name, _ = _named(value)
+            if name == "TableRow":  # Cells past those of the head make no event.
                 pieces.insert(-1, _surplus(source[shown:end]))
-            elif value == "Item" or "BlockQuote" in value:
+            elif name in ("Item", "BlockQuote"):
                 pieces.append(_definitions(source[shown:end]))
+            elif name == "List":  # It can reach over the definitions after it.
+                end = shown
             pieces.append(elements.ends.pop())
         elif kind == "Code":
             pieces.append(f"<code>{escape(value)}</code>")
@@ -78,6 +82,11 @@ def render(text: str) -> str:
             pieces.append(_EMPTY.get(kind) or escape(value))
         shown = start if kind == "Start" else end
     return "".join(pieces) + _definitions(source[shown:])
+
+
+def _named(variant: Any) -> tuple[str, Any]:
+    """The parser gives a name alone, or an object with that name as its only key."""
+    return (variant, None) if type(variant) is str else variant.popitem()
 
 
 def _definitions(skipped: bytes) -> str:

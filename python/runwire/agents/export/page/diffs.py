@@ -10,7 +10,7 @@ from runwire.agents.facts import FileEdit
 
 _CONTEXT = 3
 _ALWAYS_COMPARED = 250_000
-"""Pairs of lines."""
+"""Texts with so few pairs of lines are matched whatever has changed."""
 _MAX_EFFORT = 1_000_000
 """Matching longer texts with more changes takes too long, so all their lines show as changed."""
 _STYLES = {"+": "add", "-": "remove", "@": "hunk"}

@@ -25,6 +25,8 @@ WEB_LINK = 'title="https://a.example/" href="https://a.example/" target="_blank"
         ("[error]: timeout", "<p>[error]: timeout</p>"),
         ("[e]: a\n[e]: b\n\nc", "<p>[e]: a<br>[e]: b</p><p>c</p>"),
         ("- [e]: a\n- b", "<ul><li><p>[e]: a</p></li><li>b</li></ul>"),
+        ("- [e]: a\nb", "<ul><li><p>[e]: a</p>b</li></ul>"),
+        ("- a\n\n[e]: b\nc", "<ul><li>a</li></ul><p>[e]: b</p><p>c</p>"),
         ("> [e]: é\n>\n> b", "<blockquote><p>[e]: é</p><p>b</p></blockquote>"),
         ("**A**: *b*. __c__", "<p><strong>A</strong>: <em>b</em>. <strong>c</strong></p>"),
         ("這是**重點**內容", "<p>這是<strong>重點</strong>內容</p>"),
