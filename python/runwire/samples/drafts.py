@@ -174,6 +174,7 @@ class Drafter:
         instance = run.instances.get((action.scope, *key))
         if instance is None and self._random.random() < 0.8:
             self._demand_listed_opener(move.kind)
+            self._demand_missed_fields(move.kind)
         if instance and instance.values and self._fault == "mismatch":
             self._demand_mismatch(action, instance.values)
         if any(other.can_end for other in actions_of(self._tables, move.kind)):
@@ -204,6 +205,14 @@ class Drafter:
             if names:
                 chosen = self._random.choice(names)
                 self._demands.setdefault(path, Demand(among=(chosen,)))
+
+    def _demand_missed_fields(self, kind: str) -> None:
+        """A scope that waits for an opener without some field is there to rule out what follows."""
+        for action in actions_of(self._tables, kind):
+            for field, values, is_negated in action.where:
+                if values == (None,) and not is_negated and not action.each:
+                    demand = Demand(never=(None,), if_declared=True)
+                    self._demands.setdefault(self._path(field, []), demand)
 
     def _demand_mismatch(self, action: Action, openers: Sequence[Any]) -> None:
         match, opener = self._random.choice(list(zip(action.matches, openers, strict=True)))

@@ -68,10 +68,13 @@ class Walker:
                 trail.append(step)
         if rule == "missing-end":
             return next(filter(None, map(self.stepper.end, reversed(trail))), None)
-        while trail:
-            if finished := self._finish(trail[-1], turn):
-                return finished if rule else self._outside_run(finished)
-            del trail[len(trail) * 2 // 3 :]
+        # A shorter run that succeeds is better than a long one that can only fail.
+        for may_fail in [True] if rule else [False, True]:
+            rest = trail.copy()
+            while rest:
+                if finished := self._finish(rest[-1], turn, may_fail):
+                    return finished if rule else self._outside_run(finished)
+                del rest[len(rest) * 2 // 3 :]
         return None
 
     def _after(self, previous: Progress | None) -> Progress:
@@ -211,11 +214,12 @@ class Walker:
         inner = [action for action in actions if action.scope != self._run_scope]
         return not all(self.stepper.drafter.lacks_key(kind, action) for action in inner)
 
-    def _finish(self, now: Progress, turn: int) -> Progress | None:
+    def _finish(self, now: Progress, turn: int, may_fail: bool) -> Progress | None:
         for _ in range(_MAX_FINISHING_STEPS):
             now = self._breaker.faulty_step(now) or now
             steps = chain(
-                self._completing_steps(now, self._incomplete(now)), self._endings(now, turn)
+                self._completing_steps(now, self._incomplete(now)),
+                self._endings(now, turn, may_fail),
             )
             step = next(steps, None)
             if step is None:
@@ -249,8 +253,11 @@ class Walker:
                 if self.stepper.has_ended(step) == self.stepper.has_ended(now):
                     yield step
 
-    def _endings(self, now: Progress, turn: int) -> Iterator[Progress]:
-        """Yield steps that take the run itself towards its end. Turn 0 has the usual one."""
+    def _endings(self, now: Progress, turn: int, may_fail: bool) -> Iterator[Progress]:
+        """Yield steps that take the run itself towards its end. Turn 0 has the usual one.
+
+        Unless it `may_fail`, a failure does not stand in for the ending whose turn it is.
+        """
         scope = self._run_scope
         if scope is None:
             return
@@ -264,7 +271,10 @@ class Walker:
             moves = self._finder.onward(now.run, scope, now.run.instances.get((scope,)))
             moves += self._finder.aborts(now.run)
         kinds = sorted(dict.fromkeys(move.kind for move in moves), key=is_failure)
-        for kind in reversed(kinds) if is_complete else _rotated(kinds, turn):
+        kinds = kinds[::-1] if is_complete else _rotated(kinds, turn)
+        if kinds and not (may_fail or is_failure(kinds[0])):
+            kinds = [kind for kind in kinds if not is_failure(kind)]
+        for kind in kinds:
             chosen = self._shuffled([move for move in moves if move.kind == kind])
             yield from self.stepper.steps(now, chosen, _TRIES // 2)
 

@@ -304,3 +304,8 @@ def test_an_event_with_a_part_and_the_whole_has_that_part_in_it(tmp_path):
     catalog = write_protocol(tmp_path, schema, stream={"scopes": {"run": scope}})
     events = events_in(runwire.sample(catalog))
     assert "".join(event["part"] for event in events) == events[-1]["whole"]
+
+
+@pytest.mark.slow
+def test_the_first_seed_gives_a_run_that_succeeds():
+    assert events_in(runwire.sample("openai-responses"))[-1]["type"] == "response.completed"
