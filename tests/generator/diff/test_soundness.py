@@ -28,6 +28,7 @@ def random_break(dice, schemas, writer, reader):
 
 
 @pytest.mark.filterwarnings("ignore:.*demands nothing")
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_no_break_is_missed_and_each_witness_is_real(tmp_path, seed):
     dice = random.Random(seed)

@@ -39,6 +39,7 @@ def stream(tmp_path):
     return write
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", [name for name in built_in_names() if "keys" not in runwire.load_catalog(name).manifest]
 )

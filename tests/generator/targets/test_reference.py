@@ -20,6 +20,7 @@ def reference(tmp_path, schema):
     return "".join(text for name, text in pages.items() if name.startswith("e/"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*built_in_names(), *SCHEMAS], ids=stream_id)
 def test_every_kind_has_an_example_that_is_valid(name):
     catalog = runwire.load_catalog(name)
