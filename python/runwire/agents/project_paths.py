@@ -34,6 +34,11 @@ def in_project(
     return tuple(paths) or None
 
 
+def one_in_project(path: str, project: str | None) -> str:
+    """As `in_project`, for a single path. An empty one stays empty."""
+    return (in_project([path], project) or ("",))[0]
+
+
 @lru_cache(maxsize=512)  # An agent comes back to the same few files.
 def _relative(path: str, project: str, folders: tuple[str, ...]) -> str:
     is_of_windows = any(map(_is_of_windows, (project, *folders, path)))

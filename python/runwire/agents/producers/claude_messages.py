@@ -94,7 +94,7 @@ class ClaudeCalls:
 
 def change_in(report: object, call: str) -> list[Fact]:
     """Return the diff of an edit whose arguments do not tell it, such as a write over a file."""
-    if not isinstance(report, ClaudeChange):
+    if not isinstance(report, ClaudeChange) or report.structured_patch is NOT_THERE:
         return []
     if report.replace_all is False and not report.user_modified:
         return []

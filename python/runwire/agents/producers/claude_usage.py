@@ -73,10 +73,13 @@ class StreamedMessage(Struct, gc=False):
         request.stated_id, request.lower_bound = self.id, 0 if self.is_final else USAGE
         if first := self.first_usage:
             if first.cache_creation:
-                for_an_hour = member(first.cache_creation, "ephemeral_1h_input_tokens")
-                request.cache_write_1h = whole(for_an_hour)
+                request.cache_write_1h = whole(_hour_writes(first))
             request.terms = _terms_of(first)
         return request
+
+
+def _hour_writes(usage: e.ClaudeTokens) -> object:
+    return member(usage.cache_creation, "ephemeral_1h_input_tokens")
 
 
 def _terms_of(usage: e.ClaudeTokens) -> Terms | None:
@@ -146,7 +149,7 @@ def tokens_of(usage: object, cost: object = None) -> Usage:
     if isinstance(usage, e.ClaudeModelTokens):
         for_an_hour, searches = usage.written_for_an_hour, usage.web_search_requests
     else:
-        for_an_hour = member(usage.cache_creation, "ephemeral_1h_input_tokens")
+        for_an_hour = _hour_writes(usage)
         searches = member(usage.server_tool_use, "web_search_requests")
     if for_an_hour or searches:
         return replace(used, cache_write_1h=whole(for_an_hour), searches=whole(searches))

@@ -110,7 +110,8 @@ class OpencodeProducer(Producer):
         if "rejected permission" in error or "prevents you from using" in error:
             self._was_denied = True
             yield facts.Denial(tool, id)
-        exit, metadata = member(state, "metadata", "exit"), member(state, "metadata")
+        metadata = member(state, "metadata")
+        exit = member(metadata, "exit")
         # A command that was killed, as at its timeout, is `completed` with null for its code.
         was_killed = isinstance(metadata, dict) and "exit" in metadata and exit is None
         has_failed = member(state, "status") == "error" or bool(exit) or was_killed

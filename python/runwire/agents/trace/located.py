@@ -23,7 +23,9 @@ def located_facts(step: ReaderStep) -> list[LocatedFact]:
         return []
     time, path = usable_time(step.at), step.leg.path
     return [
-        LocatedFact(fact, step.subagent, usable_time(fact.at) or time, path, step.line)
+        LocatedFact(
+            fact, step.subagent, (fact.at and usable_time(fact.at)) or time, path, step.line
+        )
         for fact in step.facts
     ]
 

@@ -25,7 +25,7 @@ from runwire.agents import facts
 from runwire.agents.facts import Fact, Request
 from runwire.agents.producers import tools
 from runwire.agents.producers.base import Producer
-from runwire.agents.project_paths import in_project
+from runwire.agents.project_paths import one_in_project
 from runwire.agents.trace.disorder import JITTER
 from runwire.agents.trace.located import LocatedFact, usable_time
 from runwire.agents.trace.spans import Agent, Call, Notice, NoticeKind, Reply, Span, Tree, Words
@@ -332,7 +332,7 @@ class TreeBuilder:
     def _in_project(self, gist: str) -> str:
         """Shorten a gist that is a path in the project."""
         if self._project and gist.startswith(self._project):
-            return (in_project([gist], self._project) or (gist,))[0]
+            return one_in_project(gist, self._project)
         return gist
 
     def _result(self, speaker: Speaker, fact: facts.ToolResult) -> Span | None:

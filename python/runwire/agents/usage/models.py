@@ -43,13 +43,14 @@ def rows_of(used: Usage, total: Total, named: Sequence[str], at: datetime | None
         if _is_any(share)
     ]
     if total.cache_write_1h and not used.cache_write_1h:
-        _book_hour_writes(sorted(rows, key=lambda row: row.model not in named), total)
+        _book_hour_writes(
+            sorted(rows, key=lambda row: row.model not in named), total.cache_write_1h
+        )
     return rows
 
 
-def _book_hour_writes(rows: list[Request], total: Total) -> None:
+def _book_hour_writes(rows: list[Request], left: int) -> None:
     """They are the main agent's, so the rows of its models come first."""
-    left = total.cache_write_1h
     for row in rows:
         row.cache_write_1h = min(left, row.cache_write)
         left -= row.cache_write_1h

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from runwire.agents.export.page.diffs import Diff, diffs
 from runwire.agents.figures import COST
-from runwire.agents.project_paths import in_project
+from runwire.agents.project_paths import one_in_project
 from runwire.agents.trace.spans import Agent, Call, Notice, Reply, Span, Words
 from runwire.agents.usage import display
 from runwire.agents.usage.prices import Prices
@@ -116,14 +116,10 @@ def _describe_call(row: TranscriptRow, call: Call, project: str | None) -> None:
 
 def _edited(stated: str, call: Call, project: str | None) -> str:
     """A relative path starts where the call was made, and the call's own paths allow for that."""
-    path = _relative(stated, project)
-    if path in call.content.paths or path != _relative(stated, None):
+    path = one_in_project(stated, project)
+    if path in call.content.paths or path != one_in_project(stated, None):
         return path
     return next((known for known in call.content.paths if known.endswith(f"/{path}")), path)
-
-
-def _relative(path: str, project: str | None) -> str:
-    return (in_project([path], project) or ("",))[0]
 
 
 def _text(value: object) -> str:
