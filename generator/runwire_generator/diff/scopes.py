@@ -17,6 +17,7 @@ from runwire.order.interpreter import Violation
 from runwire.order.scopes import OrderScope
 from runwire.order.tables import LEVELS, ScopeTable
 from runwire_generator.diff.changes import OLD_READERS, OLD_STREAMS, ON_THE_WIRE, Change
+from runwire_generator.diff.constant_keys import without_constant_keys
 from runwire_generator.diff.outlines import EventOutline, outlines
 from runwire_generator.diff.stream_search import SEVERITY_ONLY, StreamWitness, search
 from runwire_generator.diff.whole_streams import whole_stream
@@ -47,7 +48,10 @@ def scope_changes(old: Catalog, new: Catalog) -> Iterator[Change]:
     pairs = [(old.envelopes[name], new.envelopes[name]) for name in shared]
     changes: dict[str, Change] = {}
     for before, after in pairs or [(old.main_envelope, new.main_envelope)]:
-        comparer = _ScopeComparer(_RuledEnvelope(old, before), _RuledEnvelope(new, after))
+        comparer = _ScopeComparer(
+            _RuledEnvelope(old, without_constant_keys((old, before), (new, after))),
+            _RuledEnvelope(new, without_constant_keys((new, after), (old, before))),
+        )
         for change in comparer.changes():
             known = changes.setdefault(change.id, change)
             if len(change.breaks) > len(known.breaks):
@@ -79,24 +83,38 @@ class _ScopeComparer:
 
     def _search(self, name: str) -> bool:
         """Take note of witnesses, and tell whether their lack proves anything."""
-        result = search(self._old.envelope.rules, self._new.envelope.rules, self._outlines(name))
+        is_exhaustive = self._search_among(name, self._outlines(name))
+        if not is_exhaustive and self._witnesses[name].keys().isdisjoint(ON_THE_WIRE):
+            # Fewer events reach longer streams. They can show a break, but not rule one out.
+            self._search_among(name, self._outlines(name, only_usual=True))
+        return is_exhaustive and not self._differs_unseen(name)
+
+    def _differs_unseen(self, name: str) -> bool:
+        """The search tries hardly any values against a schema, or as the key of an `inherit`."""
+        was, now = self._old.scopes.get(name), self._new.scopes.get(name)
+        if was and now and _inherits(was) != _inherits(now):
+            return True
+        return _schemas(self._old, name) != _schemas(self._new, name)
+
+    def _search_among(self, name: str, events: list[EventOutline]) -> bool:
+        rules = self._old.envelope.rules, self._new.envelope.rules
+        result = search(*rules, events, is_one_change=len(self._suspects) == 1)
         for difference, witness in result.witnesses.items():
             # Relatives share events, so the stream may show the change of another suspect.
             side, violation = self._stricter(witness)
             blamed = side.envelope.rules.scopes[violation.scope].name
             owner = blamed if blamed in self._witnesses else name
             self._witnesses[owner].setdefault(difference, witness)
-        # The search tries hardly any values against a schema.
-        return result.is_exhaustive and _schemas(self._old, name) == _schemas(self._new, name)
+        return result.is_exhaustive
 
-    def _outlines(self, name: str) -> list[EventOutline]:
-        """Return all events of a scope, and those that its relatives need to be complete."""
+    def _outlines(self, name: str, *, only_usual: bool = False) -> list[EventOutline]:
+        """Return the events of a scope, and those that its relatives need to be complete."""
         sides = (self._old, self._new)
-        counts = _key_counts(sides, name)
+        counts = {} if only_usual else _key_counts(sides, name)
         own: list[EventOutline] = []
         for side in sides:
             if name in side.scopes:
-                own += outlines(*side, side.scopes[name], counts)
+                own += outlines(*side, side.scopes[name], counts, only_usual=only_usual)
         others: list[EventOutline] = []
         for side in sides:
             for scope in _relatives(side, name, own):
@@ -210,6 +228,10 @@ def _relatives(side: _RuledEnvelope, name: str, events: list[EventOutline]) -> l
             is_named = scope.name in scopes[scope.parent].order_text
             names |= {scope.name} if is_named else set()
     return [scope for scope in scopes.values() if scope.name in names]
+
+
+def _inherits(scope: OrderScope) -> list[object]:
+    return [(m.inherited_scope, m.inherited_key) for m in scope.matches if m.inherited_scope]
 
 
 def _schemas(side: _RuledEnvelope, name: str) -> dict[str, object]:

@@ -9,7 +9,7 @@ If no new pair of states turns up, the rules allow the same streams of these out
 
 import json
 from collections import deque
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Sequence
 from typing import NamedTuple
 
 from runwire.catalog.rules import StreamRules
@@ -91,7 +91,10 @@ class _RulesJudge(TrialInterpreter):
         return kind in self.tables.by_kind or not self._rules.lists_all_kinds
 
 
-def search(old: StreamRules, new: StreamRules, outlines: Sequence[EventOutline]) -> SearchResult:
+def search(
+    old: StreamRules, new: StreamRules, outlines: Sequence[EventOutline], *, is_one_change: bool
+) -> SearchResult:
+    """With `is_one_change`, a second witness of a break could say nothing new."""
     judges = _RulesJudge(old), _RulesJudge(new)
     distinct: dict[Hashable, EventOutline] = {}
     for outline in outlines:
@@ -104,6 +107,8 @@ def search(old: StreamRules, new: StreamRules, outlines: Sequence[EventOutline])
     steps = 0
     while queue and steps < _MAX_STEPS and not {OLD_STREAMS, OLD_READERS} <= found.keys():
         events, old_before, new_before = queue.popleft()
+        if is_one_change and not _can_show_more(old_before, new_before, found):
+            continue
         for outline in distinct.values():
             steps += 1
             was, now = judges[0].after(old_before, outline), judges[1].after(new_before, outline)
@@ -119,6 +124,11 @@ def search(old: StreamRules, new: StreamRules, outlines: Sequence[EventOutline])
             if _is_small(was.run) and _is_small(now.run):
                 queue.append((longer, was, now))
     return SearchResult(found, is_exhaustive=not queue)
+
+
+def _can_show_more(old: _Verdict, new: _Verdict, found: Container[str]) -> bool:
+    """A stream that one side has refused can still show only that side to be the stricter."""
+    return (old.passes and OLD_STREAMS not in found) or (new.passes and OLD_READERS not in found)
 
 
 def _difference(old: _Verdict, new: _Verdict) -> str | None:

@@ -1,9 +1,11 @@
+import json
+
 import pytest
 
 import runwire
 from runwire_generator.diff import diff
 from tests.protocols import write_protocol
-from tests.support import cli, jsonl, record
+from tests.support import cli, copy_catalog, jsonl, record
 
 TEXT = {"type": "string"}
 KINDS = ("open", "delta", "close", "error")
@@ -86,6 +88,25 @@ def test_requiring_a_match_matters_if_an_event_can_lack_its_field(tmp_path, fiel
 def test_a_scope_that_is_only_renamed_and_rewritten_is_no_change(tmp_path):
     same = BLOCK | {"order": "open (close | delta+ close)"}
     assert diff(load(tmp_path / "old", block=BLOCK), load(tmp_path / "new", part=same)) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "scope", "undecided"),
+    [("anthropic-messages", "block", []), ("openai-responses", "item", [READERS])],
+)
+def test_a_large_scope_that_gets_stricter_has_a_witness(tmp_path, name, scope, undecided):
+    path = copy_catalog(name, tmp_path / name) / "catalog.json"
+    manifest = json.loads(path.read_text())
+    written = manifest["stream"]["scopes"][scope]
+    written["order"] = written["order"].replace("*", "+", 1)
+    path.write_text(json.dumps(manifest))
+    old, new = runwire.load_catalog(name), runwire.load_catalog(path.parent)
+    [change] = diff(old, new)
+    assert set(change.undecided) <= set(undecided)
+    stream = jsonl(change.witnesses[STREAMS])  # It may have only the fields that the rules read.
+    verdicts = [runwire.validate(stream, each, ignore=["schema"]).ok for each in (old, new)]
+    assert verdicts == [True, False]
 
 
 def test_the_reference_shows_the_expression_and_a_diagram(tmp_path):
