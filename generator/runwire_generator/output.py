@@ -10,7 +10,7 @@ from runwire.errors import RunwireError
 from runwire.paths import resolved
 from runwire.replacing import replace_all
 from runwire_generator.files import first_link, not_ours, refuse_links
-from runwire_generator.projects import SCHEMA_FILE, Project, lagging_version
+from runwire_generator.projects import SCHEMA_FILE, Project, VersionFinding, check_version
 from runwire_generator.rendering import mark
 
 _ROOT_PAGE = "rules.md"
@@ -29,14 +29,13 @@ class GeneratedFiles:
     project: Project = field(default_factory=lambda: Project("", {}))
     """Its files are written only where they are missing."""
 
-    def lagging_versions(self) -> dict[Path, str]:
-        """Map each project file whose version is behind the catalog's to that version."""
+    def version_findings(self) -> dict[Path, VersionFinding]:
+        """Return the project files whose version is behind the catalog's, or is not known."""
         found = {}
         for name, file in self.project.files.items():
             path = self.folder / name
-            text = path.read_text("utf-8-sig", "replace") if path.is_file() else ""
-            if version := lagging_version(file, text):
-                found[path] = version
+            if os.path.lexists(path) and (finding := check_version(file, path)):
+                found[path] = finding
         return found
 
     def text_of(self, name: str) -> str:

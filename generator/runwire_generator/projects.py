@@ -1,11 +1,15 @@
 """What `--package` adds to bindings, in any language, so that they can be published."""
 
+import codecs
 import json
 import re
+import tomllib
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from runwire.catalog import Catalog, event_schema
+from runwire.pointers import FieldPath, field_at
 from runwire_generator.rendering import mark, paragraph
 
 SCHEMA_FILE = "schema.json"
@@ -36,7 +40,14 @@ class ProjectFile(NamedTuple):
 
     text: str
     stated_version: Callable[[str], object] | None = None
-    """Finds the version in the user's text. It may raise `ValueError` or `LookupError`."""
+    """Finds the version in the user's text. It raises `ValueError` if that cannot be parsed."""
+
+
+class VersionFinding(NamedTuple):
+    """What there is to say of the version in a user's file."""
+
+    message: str
+    is_fault: bool = True
 
 
 class Project(NamedTuple):
@@ -55,16 +66,43 @@ def facts_of(catalog: Catalog, name: str, *, is_standalone: bool) -> ProjectFact
     return ProjectFacts(name, version, catalog.name, description, is_standalone)
 
 
-def lagging_version(file: ProjectFile, text: str) -> str | None:
-    """Return the version that a user's file should have, if its own is lower."""
+def check_version(file: ProjectFile, path: Path) -> VersionFinding | None:
+    """Compare the version in a user's file with the one that would be written now."""
     if file.stated_version is None:
         return None
     try:
-        stated = _version_parts(str(file.stated_version(text)))
-    except (ValueError, LookupError, TypeError):  # Such as a version that a build tool fills in.
-        return None
+        stated = _version_parts(str(_read_version(file.stated_version, path)))
+    except ValueError as error:
+        return VersionFinding(f"its version cannot be checked: {error}")
+    if stated is None:  # No fault, as a build tool may fill it in.
+        return VersionFinding("its version is not checked: it states no number", is_fault=False)
     wanted = str(file.stated_version(file.text))
-    return wanted if stated and stated < (_version_parts(wanted) or ()) else None
+    if stated < (_version_parts(wanted) or ()):
+        return VersionFinding(f"its version is behind the catalog's; change it to {wanted}")
+    return None
+
+
+def toml_setting(text: str, *paths: FieldPath) -> object:
+    """Return the first of some settings that a file has."""
+    try:
+        settings = tomllib.loads(text)
+    except ValueError as error:
+        raise ValueError(f"not valid TOML: {error}") from None
+    return next(filter(None, (field_at(settings, path) for path in paths)), None)
+
+
+def _read_version(stated_version: Callable[[str], object], path: Path) -> object:
+    try:
+        if not path.is_file():
+            raise ValueError("not a file")
+        data = path.read_bytes()
+        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise ValueError("it is UTF-16; save it as UTF-8")
+        return stated_version(data.decode("utf-8-sig", "replace"))
+    except OSError as error:
+        raise ValueError(error.strerror) from None
+    except RecursionError:
+        raise ValueError("it nests too deeply") from None
 
 
 def schema_text(catalog: Catalog, language: str) -> str:

@@ -60,14 +60,15 @@ def apply(outputs: list[output.GeneratedFiles], check: bool) -> int:
     for note in dict.fromkeys(note for each in outputs for note in each.notes):
         print(printable(f"note: {note}"), file=sys.stderr)
     total = counted(sum(len(each.files) for each in outputs), "generated file")
-    lagging = [
-        printable(f"{path}: its version is behind the catalog's; change it to {version}")
-        for each in outputs
-        for path, version in each.lagging_versions().items()
-    ]
+    faults = []
+    for each in outputs:
+        for path, finding in each.version_findings().items():
+            line = printable(f"{path}: {finding.message}")
+            if check and finding.is_fault:
+                faults.append(line)
+            elif check or finding.is_fault:
+                print(f"note: {line}", file=sys.stderr)
     if not check:
-        for line in lagging:
-            print(f"note: {line}", file=sys.stderr)
         changes = output.write(outputs)
         for path, state in changes.items():
             print(printable(f"{'removed' if state == 'left over' else 'wrote'} {path}"))
@@ -77,9 +78,9 @@ def apply(outputs: list[output.GeneratedFiles], check: bool) -> int:
             print(printable(f"{path}: {state}"))
         if changes:
             print("Run the same command without --check to bring them up to date.")
-        for line in lagging:
+        for line in faults:
             print(line)
-        if changes or lagging:
+        if changes or faults:
             return 1
     if not changes:
         print(f"Up to date: {total}")

@@ -33,9 +33,9 @@ def test_the_contract_is_kept(tmp_path):
 def test_go_mod_states_the_version(tmp_path):
     output.write([module(tmp_path, "example.com/demo", version="1.2")])
     assert "\nmodule example.com/demo\n" in (tmp_path / "out/go.mod").read_text()
-    assert module(tmp_path, "example.com/demo", version="1.2").lagging_versions() == {}
+    assert module(tmp_path, "example.com/demo", version="1.2").version_findings() == {}
     later = module(tmp_path, "example.com/demo", version="3")
-    assert list(later.lagging_versions().values()) == ["3.0.0"]
+    assert later.version_findings()[tmp_path / "out/go.mod"].message.endswith(" 3.0.0")
     assert "has to end in /v3" in later.text_of("go.mod")
 
 

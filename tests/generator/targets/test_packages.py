@@ -1,17 +1,25 @@
 """`--package`: a project that can be published, whose project files belong to the user."""
 
 import json
+import re
 import sys
 import tomllib
 
 import pytest
 
 from runwire.errors import RunwireError
+from runwire_cli.generate import apply
 from runwire_generator import jobs, output
 from tests.generator.targets.toolchains import mypy, run
 from tests.support import cli, record
 
 DESCRIPTION = 'Says "hi" \\ <b>{x}</b>'
+LANGUAGES = {
+    "pyproject.toml": "python",
+    "package.json": "typescript",
+    "Cargo.toml": "rust",
+    "go.mod": "go",
+}
 PROGRAM = """
 from importlib import metadata, resources
 
@@ -45,7 +53,7 @@ def test_project_files_are_left_alone_and_a_lagging_version_is_reported(tmp_path
         json.loads((tmp_path / "out/src/runwire_demo/schema.json").read_text())["title"] == "demo"
     )
     pyproject.write_text(mine := '[project]\nname = "mine"\nversion = "1.9.post1"\n')
-    assert rendered(tmp_path).lagging_versions() == {}
+    assert rendered(tmp_path).version_findings() == {}
     output.write([rendered(tmp_path, "1.10")])
     options = ["--lang", "python", "--out", "out", "--package", "runwire-demo", "--check"]
     done = cli("generate", ".", *options, cwd=tmp_path)
@@ -59,7 +67,60 @@ def test_project_files_are_left_alone_and_a_lagging_version_is_reported(tmp_path
 def test_a_version_lags_however_it_is_stated(tmp_path, text):
     output.write([rendered(tmp_path)])
     (pyproject := tmp_path / "out/pyproject.toml").write_text(text)
-    assert rendered(tmp_path).lagging_versions() == {pyproject: "1.2.0"}
+    assert rendered(tmp_path).version_findings()[pyproject].message.endswith("change it to 1.2.0")
+
+
+def generate_with(folder, name, content, capsys):
+    """Return the exit code, output and notes for a user's file: with `--check`, and without."""
+    files = rendered(folder, language=LANGUAGES[name])
+    output.write([files])
+    path = folder / "out" / name
+    path.unlink()
+    path.mkdir() if content is None else path.write_bytes(content)
+    results = [(apply([files], check), *capsys.readouterr()) for check in (True, False)]
+    assert content is None or path.read_bytes() == content
+    return results
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("pyproject.toml", b'[project]\nversion = "9\n', "not valid TOML: .*line 2"),
+        ("pyproject.toml", "[project]".encode("utf-16"), "UTF-16"),
+        ("pyproject.toml", None, "not a file"),
+        ("Cargo.toml", b"[package]\n[package]\n", "not valid TOML: .*line 2"),
+        ("package.json", b'{\n"version": "9.0.0",}', "not valid JSON: .*line 2"),
+        ("package.json", b"", "not valid JSON"),
+        ("package.json", b"[]", "not a JSON object"),
+        pytest.param("package.json", b"[" * 100_000, "nests too deeply", id="deep"),
+        ("go.mod", b"// Version: v9.0.0\n<<<<<<< HEAD\nmodule a\n", "line 2 is no directive"),
+        ("go.mod", b"module a\nrequire (\n\tb v1.0.0\n", "line 2 is never closed"),
+        ("go.mod", b"", 'no "module" line'),
+    ],
+)
+def test_a_project_file_that_cannot_be_parsed_fails_the_check(
+    tmp_path, capsys, name, content, cause
+):
+    (code, out, _), (code_of_writing, _, notes) = generate_with(tmp_path, name, content, capsys)
+    assert (code, code_of_writing, notes) == (1, 0, f"note: {out}")
+    assert out.startswith(f"{tmp_path / 'out' / name}: its version cannot be checked: ")
+    assert re.search(cause, out)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("pyproject.toml", b'[project]\ndynamic = ["version"]\n'),
+        ("pyproject.toml", b"project = 1\n"),
+        ("Cargo.toml", b"[package]\nversion.workspace = true\n"),
+        ("package.json", b'\xef\xbb\xbf{"private": true}'),
+        ("go.mod", b"module a // b\r\n\r\nrequire(\r\n\tb.c/d v1.0.0\r\n) // e\r\ntool ()\r\n"),
+    ],
+)
+def test_a_project_file_without_a_version_passes_with_a_note(tmp_path, capsys, name, content):
+    (code, _, notes), (_, _, notes_of_writing) = generate_with(tmp_path, name, content, capsys)
+    assert (code, notes_of_writing) == (0, "")
+    assert f"{name}: its version is not checked" in notes
 
 
 def test_a_project_that_would_still_build_its_old_name_is_refused(tmp_path):

@@ -33,7 +33,8 @@ def test_the_manifest_has_the_catalogs_version_and_text(tmp_path):
     assert (package["version"], package["description"]) == ("1.2.0", DESCRIPTION)
     assert (package["edition"], package["rust-version"]) == ("2021", "1.75")
     assert manifest["lib"]["name"] == "my_events"
-    assert list(crate(tmp_path, version="1.10").lagging_versions().values()) == ["1.10.0"]
+    [finding] = crate(tmp_path, version="1.10").version_findings().values()
+    assert finding.message.endswith(" 1.10.0")
 
 
 @pytest.mark.slow

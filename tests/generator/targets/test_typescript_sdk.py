@@ -94,7 +94,7 @@ def test_the_manifest_holds_the_users_text_and_then_belongs_to_them(tmp_path):
     output.write([packaged(tmp_path)])
     manifest = tmp_path / "out/package.json"
     assert json.loads(manifest.read_text())["description"] == DESCRIPTION
-    assert packaged(tmp_path, version="2.2").lagging_versions() == {manifest: "2.2.0"}
+    assert packaged(tmp_path, version="2.2").version_findings()[manifest].message.endswith(" 2.2.0")
 
 
 @pytest.mark.parametrize("name", ["", "../x", "Big", "@scope", "events"])

@@ -8,6 +8,7 @@ from runwire_generator.projects import Project, ProjectFacts, ProjectFile, readm
 _ELEMENT = r"[A-Za-z0-9_](?:[A-Za-z0-9._~-]*[A-Za-z0-9_-])?"
 _MODULE_PATH = re.compile(rf"{_ELEMENT}(?:/{_ELEMENT})*")
 _MAJOR_SUFFIX = re.compile(r"[/.]v([0-9]+)$")
+_DIRECTIVE = re.compile(r"[a-z]+(?=[\s(])")
 _RESERVED_MODULES = ("all", "cmd", "go", "main", "std", "tool", "toolchain", "work", "C")
 _RESERVED_PACKAGES = frozenset(
     {"break", "case", "chan", "const", "continue", "default", "defer", "else", "fallthrough"}
@@ -82,4 +83,24 @@ def _major_advice(facts: ProjectFacts) -> str:
 
 
 def _stated_version(text: str) -> object:
-    return re.findall(r"^// Version: v(\S+)", text, re.MULTILINE)[0]
+    _check_syntax(text)
+    found = re.search(r"^// Version: v(\S+)", text, re.MULTILINE)
+    return found and found[1]
+
+
+def _check_syntax(text: str) -> None:
+    """Any word passes as a directive, since Go keeps adding them."""
+    directives, block_start = set(), 0
+    for number, line in enumerate(text.split("\n"), 1):
+        code = line.partition("//")[0].strip()
+        if block_start:
+            block_start = 0 if code == ")" else block_start
+        elif found := _DIRECTIVE.match(code):
+            directives.add(found[0])
+            block_start = number if code.endswith("(") else 0
+        elif code:
+            raise ValueError(f"not a valid go.mod: line {number} is no directive")
+    if block_start:
+        raise ValueError(f'not a valid go.mod: the "(" in line {block_start} is never closed')
+    if "module" not in directives:
+        raise ValueError('not a valid go.mod: it has no "module" line')

@@ -4,10 +4,9 @@ import json
 import keyword
 import re
 import sys
-import tomllib
 
 from runwire.errors import RunwireError
-from runwire_generator.projects import Project, ProjectFacts, ProjectFile, readme
+from runwire_generator.projects import Project, ProjectFacts, ProjectFile, readme, toml_setting
 
 _NAME = re.compile(r"[A-Za-z](?:[A-Za-z0-9._-]*[A-Za-z0-9])?")
 _PYPROJECT = """\
@@ -69,5 +68,4 @@ def project_needing(facts: ProjectFacts, dependencies: list[str]) -> Project:
 
 
 def _stated_version(text: str) -> object:
-    settings = tomllib.loads(text)
-    return settings.get("project", {}).get("version") or settings["tool"]["poetry"]["version"]
+    return toml_setting(text, ("project", "version"), ("tool", "poetry", "version"))

@@ -2,10 +2,9 @@
 
 import json
 import re
-import tomllib
 
 from runwire.errors import RunwireError
-from runwire_generator.projects import Project, ProjectFacts, ProjectFile, readme
+from runwire_generator.projects import Project, ProjectFacts, ProjectFile, readme, toml_setting
 from runwire_generator.targets.rust.spellings import KEYWORDS
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
@@ -66,4 +65,4 @@ def project(facts: ProjectFacts) -> Project:
 
 
 def _stated_version(text: str) -> object:
-    return tomllib.loads(text)["package"]["version"]
+    return toml_setting(text, ("package", "version"))

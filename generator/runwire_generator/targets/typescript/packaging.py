@@ -81,4 +81,10 @@ def _json_text(value: object) -> str:
 
 
 def _stated_version(text: str) -> object:
-    return json.loads(text)["version"]
+    try:
+        manifest = json.loads(text)
+    except ValueError as error:
+        raise ValueError(f"not valid JSON: {error}") from None
+    if not isinstance(manifest, dict):
+        raise ValueError("not a JSON object")
+    return manifest.get("version")
