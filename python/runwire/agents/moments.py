@@ -12,26 +12,34 @@ from runwire.documents.validators import is_time
 
 EARLIEST = datetime.min.replace(tzinfo=UTC)
 """Stands for a missing time, so that it sorts first."""
+JITTER = timedelta(seconds=1)
+"""Events that are written together can be out of order by this much."""
 # The years 0, 1 and 9999 are valid in RFC 3339, but Python cannot put them in every zone.
 _FIRST, _TOO_LATE = datetime(2, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _LAST_MILLISECOND = 2e14
 
 _Zoned = Annotated[datetime, Meta(tz=True)]
-_ZonedOrNone = list[_Zoned | None]
+
+
+class _Times(Struct, array_like=True):
+    """msgspec works out how to convert a struct once, and a bare list on every call."""
+
+    each: list[_Zoned | None]
 
 
 class Moments(Struct, gc=False):
     """The times of some events."""
 
     each: list[datetime | None]
-    earliest: datetime | None
-    latest: datetime | None
+    stated: list[datetime]
+    """The same, without the events that have none."""
+    in_order: list[datetime]
 
     @classmethod
     def of(cls, each: list[datetime | None]) -> "Moments":
-        stated = sorted(filter(None, each))  # They are nearly in order, so this beats min and max.
-        return cls(each, stated[0], stated[-1]) if stated else cls(each, None, None)
+        stated = list(filter(None, each))
+        return cls(each, stated, sorted(stated))  # They nearly are, so this beats min and max.
 
     def part(self, start: int, end: int) -> "Moments":
         return self if end - start == len(self.each) else Moments.of(self.each[start:end])
@@ -53,8 +61,8 @@ def moment_of(time: object) -> datetime | None:
 def moments_of(times: list[Any]) -> Moments:
     """Read many at once."""
     try:
-        moments = Moments.of(convert(times, _ZonedOrNone))
-        if (moments.earliest or _FIRST) >= _FIRST and (moments.latest or _FIRST) < _TOO_LATE:
+        moments = Moments.of(convert([times], _Times).each)
+        if not moments.stated or _FIRST <= moments.in_order[0] <= moments.in_order[-1] < _TOO_LATE:
             return moments
     except ValidationError:
         pass

@@ -33,13 +33,11 @@ class Events(msgspec.Struct):
         texts, originals = self.texts[own], self.originals[own]
         return replace(self, lines=lines, texts=texts, originals=originals, decoded=decoded)
 
-    def compacted(self) -> list[bytes]:
-        """Return the originals without what depends only on how their file was saved."""
-        if self.originals == self.texts:
-            array = b"[%b]" % b",".join(self.texts)
-            if len(compact(array)) == len(array):
-                return self.texts
-        return list(map(compact, self.originals))
+
+def compacted(originals: list[bytes]) -> list[bytes]:
+    """Return events without what depends only on how their file was saved."""
+    array = b"[%b]" % b",".join(originals)
+    return originals if len(compact(array)) == len(array) else list(map(compact, originals))
 
 
 def compact(text: bytes) -> bytes:

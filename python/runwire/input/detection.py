@@ -44,10 +44,13 @@ def detect(
     user had named it, unless the content shows otherwise.
     """
     if expected:
-        is_log, blocks = _is_log_of(load_catalog(expected), blocks, limit)
-        catalog = load_catalog(expected) if is_log else None
+        of_logs = load_catalog(expected)
+        is_log, blocks = _is_log_of(of_logs, blocks, limit)
+        catalog = of_logs if is_log else None
     elif catalog:
         blocks = warning_of_lookalike(path, blocks, catalog, limit)
+    if format := _only_format(catalog):
+        return Router(candidates(catalog), format), blocks
     detector = Detector(path, catalog, limit)
     detector.read(blocks)
     router, held = detector.finish()
@@ -66,9 +69,8 @@ class Detector:
         """Those up to a little after that one."""
         self.held: list[Block] = []
         self._main = Format(catalog, catalog.main_envelope) if catalog else None
-        has_choice = not catalog or len(catalog.envelopes) + len(catalog.documents) > 1
-        self._only_format = None if has_choice else self._main
-        self.is_done = not has_choice
+        self._only_format = _only_format(catalog)
+        self.is_done = self._only_format is not None
         self._size = 0
 
     @cached_property
@@ -150,6 +152,12 @@ class Detector:
                 self.objects += map(outline, texts[index + 1 :][:LOOKALIKE_LINES])
                 break
         self.is_done = self.claim is not None or len(self.objects) >= MAX_OBJECTS
+
+
+def _only_format(catalog: Catalog | None) -> Format | None:
+    if catalog and len(catalog.envelopes) + len(catalog.documents) == 1:
+        return Format(catalog, catalog.main_envelope)
+    return None
 
 
 def _role_of(among: Candidates, text: bytes) -> Role:

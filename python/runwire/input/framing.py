@@ -63,6 +63,8 @@ class Framer:
         self._role_of, self._limit, self._types = role_of, limit, types
         self._splitter = Splitter(limit)
         self._items: list[Item] = []
+        self._was_fed = False
+        """Until then all lines were plain, as in most of the thousands of logs in a home."""
         self._is_mid_line = self._is_mid_data = False
         self._seen = FormsSeen(role_of)
         self._form: str | None = None
@@ -99,6 +101,8 @@ class Framer:
 
     def may_be_plain(self, block: bytes) -> bool:
         """Tell whether it is worth a reader's while to try the next block as JSON Lines."""
+        if not self._was_fed:
+            return True
         return not self.is_holding and (not self._is_server_sent or block.startswith(b"{"))
 
     def skip(self, block: bytes, count: int) -> range:
@@ -110,6 +114,7 @@ class Framer:
         return range(self.line - count + 1, self.line + 1)
 
     def feed(self, block: Block) -> list[Item]:
+        self._was_fed = True
         self._seen.catch_up()
         if self._end_of_old_file is not None and isinstance(block, bytes | Fragment):
             self._begin_new_file(block if isinstance(block, bytes) else block.text)
@@ -146,6 +151,8 @@ class Framer:
         return items
 
     def finish(self) -> list[Item]:
+        if not self._was_fed:
+            return []
         for joined in self._partial_lines.finish():
             self._take_joined(joined, is_last=True)
         self._add(self._server.end_event())

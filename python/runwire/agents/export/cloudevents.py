@@ -13,7 +13,7 @@ from runwire.agents.producers import known_producer
 from runwire.agents.reading.intake import Entries, Intake, fields_of
 from runwire.agents.reading.run_finder import RunFinder, Stretch
 from runwire.documents.validators import is_time
-from runwire.input.batches import Events, Item
+from runwire.input.batches import Events, Item, compacted
 
 _NONCHARACTERS = "".join(chr(plane << 16 | low) for plane in range(17) for low in (0xFFFE, 0xFFFF))
 _FORBIDDEN = re.compile(f"[\\x00-\\x1f\\x7f-\\x9f\\ufdd0-\\ufdef{_NONCHARACTERS}]")
@@ -47,7 +47,7 @@ class CloudEvents:
             producer = known_producer(entries.events.format.catalog)
             if producer and producer.RUN_NAMER:
                 entries.fields = fields_of(entries.events)
-            entries.compacted = entries.events.compacted()
+            entries.compacted = compacted(entries.events.originals)
             for stretch in finder.take(entries, producer, _source):
                 yield from self._wrapped(stretch)
         for stretch in finder.release(_source):

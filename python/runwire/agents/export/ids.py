@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain, repeat
 
 from runwire.input import syntax
-from runwire.input.batches import Events, Item
+from runwire.input.batches import Events, Item, compacted
 from runwire.input.formats import Format, outline
 from runwire.input.items import Pause
 
@@ -53,7 +53,7 @@ def _first_events(items: Iterator[Item], seen: list[Item]) -> Iterator[tuple[For
         seen.append(item)
         if isinstance(item, Events):
             has_events = True
-            yield from zip(repeat(item.format), item.texts, item.compacted())
+            yield from zip(repeat(item.format), item.texts, compacted(item.originals))
         elif isinstance(item, Pause):
             is_live = True
         if (is_live and has_events) or len(seen) > _MAX_AHEAD_BYTES >> 6:

@@ -11,7 +11,7 @@ from runwire.agents.reading.ledger import Leg
 from runwire.agents.reading.run_finder import RunFinder, Stretch
 from runwire.agents.reading.run_reader import ReaderStep, RunReader
 from runwire.agents.reading.tally import ContentTally, Tally
-from runwire.input.batches import Events
+from runwire.input.batches import Events, compacted
 
 
 class LegReader:
@@ -91,8 +91,8 @@ class FileReader:
     def _stretches(self, entries: Iterable[Entries | LostLine]) -> Iterator[Iterable[ReaderStep]]:
         for each in entries:
             if type(each) is Entries:
-                events = each.events
-                each.compacted = events.compacted() if self._job.compacts else events.texts
+                if self._job.compacts:
+                    each.compacted = compacted(each.events.originals)
                 producer = producer_of(each.events.format.catalog)
                 yield from map(self._steps, self._finder.take(each, producer, self._begin))
             elif isinstance(each, LostLine) and self._latest:

@@ -13,14 +13,14 @@ what its total comes to, is settled in `usage` once all files have been read.
 
 from collections.abc import Callable, Hashable, Iterator
 from datetime import datetime
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise
 from typing import Any, TypeAlias, TypeVar
 
 from msgspec import Struct, field
 
 from runwire.agents.facts import LegEnd, MissingFigures, Request, Total
 from runwire.agents.figures import NOTHING, FigureSet, Usage
-from runwire.agents.moments import milliseconds_between
+from runwire.agents.moments import JITTER, Moments, milliseconds_between
 from runwire.agents.reading.call_content import CallContent
 
 Key = TypeVar("Key")
@@ -50,7 +50,9 @@ class CallItem(Struct, array_like=True, gc=False):
 
     @property
     def duration_ms(self) -> int | None:
-        return milliseconds_between(self.at, self.ended_at) if self.at and self.ended_at else None
+        if self.at and self.ended_at and self.at - self.ended_at <= JITTER:
+            return milliseconds_between(self.at, self.ended_at)
+        return None
 
     def outdates(self, other: "CallItem") -> bool:
         return self.has_ended >= other.has_ended
@@ -137,6 +139,11 @@ class Leg(Rows, kw_only=True):
     models: tuple[str, ...] = ()
     """Those that it names outside its usage."""
     total: Total | None = None
+    first_time: datetime | None = None
+    last_time: datetime | None = None
+    """Those of its events, in the order of the file."""
+    setback_ms: int = 0
+    """By how much their times step back in all, as when a clock is reset."""
 
     identities: list[str] = []
     gaps: list[MissingFigures] = []
@@ -146,6 +153,18 @@ class Leg(Rows, kw_only=True):
     """Where rows have no ids: how many events it has, and a CRC-32 of each of the last few."""
     lines: list[int] = []
     """A piece has the checksum and the line of every event, as it may overlap another leg."""
+
+    def note_times(self, moments: Moments) -> None:
+        """Take note of the times of its next events."""
+        stated, before = moments.stated, self.last_time
+        if not stated:
+            return
+        self.include(moments.in_order[0], moments.in_order[-1])
+        if stated != moments.in_order or (before and before > stated[0]):
+            for earlier, later in pairwise([before or stated[0], *stated]):
+                if later < earlier and earlier - later > JITTER:
+                    self.setback_ms += milliseconds_between(later, earlier)
+        self.first_time, self.last_time = self.first_time or stated[0], stated[-1]
 
     @property
     def fingerprint(self) -> Hashable:

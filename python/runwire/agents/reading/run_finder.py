@@ -8,6 +8,8 @@ An event that comes before its run is known, and cannot begin one, is held until
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
+from itertools import compress
+from operator import ne
 from typing import Generic, TypeAlias, TypeVar
 
 from msgspec import Struct
@@ -63,7 +65,8 @@ class RunFinder(Generic[Run]):
             run_of = self._namers.setdefault(key, producer.RUN_NAMER()).run_of
             read = entries.fields or values
             entries.runs = [run_of(e) if isinstance(e, EventFields) else None for e in read]
-        start, ids, count = 0, entries.runs, len(values)
+        start, end, ids, count = 0, 0, entries.runs, len(values)
+        changes = compress(range(1, count), map(ne, ids, ids[1:]))  # Where another id begins.
         while start < count:
             if type(id := ids[start]) is not str and id is not None:
                 id = ids[start] = run_id(id)
@@ -79,11 +82,8 @@ class RunFinder(Generic[Run]):
                 known = index.add((id, begin(events, id)), id, channel)
             if self._held:
                 yield from self.release(begin, known)
-            end, own = start + 1, known[0]
-            if start == 0 and ids.count(own) + ids.count(None) >= count and own is not None:
-                end = count
-            while end < count and (ids[end] is None or ids[end] == own):
-                end += 1
+            while end <= start or (end < count and ids[end] in (None, known[0])):
+                end = next(changes, count)
             index.hear(known, channel)
             yield Stretch(known[1], entries, start, end)
             start = end

@@ -1,7 +1,7 @@
 """Has a run's producer say what its events mean, and has that tallied."""
 
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 from itertools import repeat
 from typing import Any
@@ -17,10 +17,7 @@ from runwire.agents.reading.intake import Entries, Intake
 from runwire.agents.reading.ledger import CHECKED_EVENTS, CHECKSUM_BYTES, Leg
 from runwire.agents.reading.tally import Tally
 from runwire.errors import LineError
-from runwire.input.batches import Events
-
-_SPACING = b" \t\r\n"
-"""It depends only on how a file was saved. That it goes from strings too does no harm."""
+from runwire.input.batches import compacted
 
 
 class ReaderStep(Struct, gc=False):
@@ -36,8 +33,8 @@ class ReaderStep(Struct, gc=False):
     text: bytes = b""
     """It is empty for a lost line, and for what became known at the end of the file."""
     original: bytes = b""
-    is_lost: bool = False
     kind: str = ""
+    is_lost: bool = False
 
 
 class RunReader:
@@ -54,34 +51,43 @@ class RunReader:
         producer, tally, leg = self.producer, self.tally, self.tally.leg
         facts_of, take, has_steps = producer.facts, tally.take, bool(producer.detail)
         events, lines = entries.values[start:end], entries.events.lines
+        originals = entries.events.originals
+        texts = entries.compacted or entries.events.texts
         times = producer.times_of(events, entries.times[start:end])
         moments = moments_of(times) if any(times) else None
         each_time = moments.each if moments else repeat(None)
         has_ids, latest, noted = leg.has_ids, self._latest, start
         found: Any
         for index, event, at in zip(range(start, end), events, each_time, strict=False):
-            latest = at or latest
-            if not isinstance(event, EventFields):
+            if at is not None:
+                latest = at
+            if not (is_read := isinstance(event, EventFields)):
                 self._pass_over(entries, index)
                 found = ()
             elif found := facts_of(event):
-                found = list(found) if has_steps else found
+                if has_steps and type(found) is not list:
+                    found = list(found)
                 take(found, lines[index], latest if has_ids else at)  # A log's row needs its day.
                 if tally.leg is not leg:
                     before = moments and moments.part(noted - start, index - start)
-                    _note(leg, entries.events, noted, index, before)
+                    _note(leg, entries, noted, index, before)
                     leg, noted = tally.leg, index
             if has_steps:
-                if at:  # Whoever takes the step may ask for the leg's figures so far.
+                if at is not None:  # Whoever takes the step may ask for the leg's figures so far.
                     leg.include(at, at)
-                agent = producer.agent_of(event) if isinstance(event, EventFields) else None
-                text, original = entries.compacted[index], entries.events.originals[index]
-                time = times[index - start]
                 yield ReaderStep(
-                    leg, lines[index], found, at, time, agent, text, original, kind=event.kind
+                    leg,
+                    lines[index],
+                    found,
+                    at,
+                    times[index - start],
+                    producer.agent_of(event) if is_read else None,
+                    texts[index],
+                    originals[index],
+                    event.kind,
                 )
         self._latest = latest
-        _note(leg, entries.events, noted, end, moments and moments.part(noted - start, end - start))
+        _note(leg, entries, noted, end, moments and moments.part(noted - start, end - start))
 
     def finish(self) -> ReaderStep:
         found, leg = list(self.producer.finish()), self.tally.leg
@@ -99,24 +105,22 @@ class RunReader:
             self._intake.mention_if_stray(leg.path, entries, index)
 
 
-def _note(leg: Leg, events: Events, start: int, end: int, moments: Moments | None) -> None:
+def _note(leg: Leg, entries: Entries, start: int, end: int, moments: Moments | None) -> None:
     """A leg takes note of many events at once, whatever they mean."""
     if start == end:
         return
+    events = entries.events
     if leg.end is None:
         leg.line = events.lines[end - 1]
-    if moments and moments.earliest and moments.latest:
-        leg.include(moments.earliest, moments.latest)
+    if moments:
+        leg.note_times(moments)
     if leg.has_ids:
         return
     leg.events += end - start
-    if not leg.is_piece:
-        leg.checksums += _checksums(events.originals[max(start, end - CHECKED_EVENTS) : end])
-        del leg.checksums[: -CHECKED_EVENTS * CHECKSUM_BYTES]
-    else:
-        leg.checksums += _checksums(events.originals[start:end])
+    checked = slice(start if leg.is_piece else max(start, end - CHECKED_EVENTS), end)
+    texts = entries.compacted[checked] or compacted(events.originals[checked])
+    leg.checksums += array("I", map(crc32, texts)).tobytes()
+    if leg.is_piece:
         leg.lines += events.lines[start:end]
-
-
-def _checksums(texts: Iterable[bytes]) -> bytes:
-    return array("I", [crc32(text.translate(None, _SPACING)) for text in texts]).tobytes()
+    else:
+        del leg.checksums[: -CHECKED_EVENTS * CHECKSUM_BYTES]

@@ -13,11 +13,10 @@ within the leap, and so neither end of the leap is trusted:
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import accumulate, pairwise
 
-JITTER = timedelta(seconds=1)
-"""Events that are written together can be out of order by this much."""
+from runwire.agents.moments import JITTER
 
 
 def wrong_times(times: Sequence[datetime], typed: Collection[datetime]) -> set[datetime]:

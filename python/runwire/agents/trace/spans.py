@@ -19,8 +19,8 @@ from typing import Literal, TypeAlias
 from msgspec import Struct, field
 
 from runwire.agents.facts import FileEdit, Request
+from runwire.agents.moments import JITTER
 from runwire.agents.reading.call_content import CallContent
-from runwire.agents.trace.disorder import JITTER
 
 Status: TypeAlias = Literal["open", "succeeded", "failed", "denied"]
 NoticeKind: TypeAlias = Literal["warning", "retry", "compaction", "denial", "failure"]

@@ -1,6 +1,5 @@
 """Reads streams whole, and gives each run with its summary, its answer and its span tree."""
 
-import dataclasses
 import hashlib
 import heapq
 from collections import defaultdict
@@ -13,7 +12,7 @@ from msgspec.structs import replace
 
 from runwire.agents import facts
 from runwire.agents.facts import Fact, Request
-from runwire.agents.moments import EARLIEST, as_text, milliseconds_between
+from runwire.agents.moments import EARLIEST
 from runwire.agents.producers import producer_of
 from runwire.agents.producers.base import Detail
 from runwire.agents.reading.ledger import Leg
@@ -102,7 +101,6 @@ class RunTracer:
         # Of a stream and its log only one gives the steps, and the other may tell of the failure.
         other = self._records.get(account.leg) if account.end.outcome != "succeeded" else None
         tree = _tree(builder, account, records, _failure(other.located) if other else [])
-        summary = _without_wrong_times(summary, account, tree)
         written = sum(request.cache_write for request in account.requests)
         return TracedRun(summary, tree, self._answers.of(account), catalog, digest, places, written)
 
@@ -116,21 +114,6 @@ class RunTracer:
         else:
             step.facts = list(map(_without_bulk, step.facts))
         record.located += located_facts(step)
-
-
-def _without_wrong_times(summary: RunSummary, account: Account, tree: Tree) -> RunSummary:
-    """A run's start and length come from its earliest and latest time, unless it states them."""
-    if not tree.wrong_times:
-        return summary
-    if account.started in tree.wrong_times:
-        first = next(iter(tree.times.values()), None)
-        summary = dataclasses.replace(summary, started=as_text(first))
-    every = [*tree.times.values(), *tree.wrong_times]
-    if tree.wrong_times & {min(every), max(every)}:
-        is_from_times = (summary.duration_ms or 0) >= milliseconds_between(min(every), max(every))
-        if is_from_times:
-            summary = dataclasses.replace(summary, duration_ms=None)
-    return summary
 
 
 def _without_bulk(fact: Fact) -> Fact:

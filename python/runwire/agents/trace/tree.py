@@ -23,10 +23,10 @@ from msgspec.structs import astuple, replace
 
 from runwire.agents import facts
 from runwire.agents.facts import Fact, Request
+from runwire.agents.moments import JITTER
 from runwire.agents.producers import tools
 from runwire.agents.producers.base import Producer
 from runwire.agents.project_paths import one_in_project
-from runwire.agents.trace.disorder import JITTER
 from runwire.agents.trace.located import LocatedFact, usable_time
 from runwire.agents.trace.spans import Agent, Call, Notice, NoticeKind, Reply, Span, Tree, Words
 from runwire.agents.trace.speaker import Speaker

@@ -15,8 +15,10 @@ from runwire.agents.reading.files import LegReader
 from runwire.agents.reading.ledger import CUT_OFF, Leg
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.condensing import Condenser
+from runwire.agents.usage.durations import elapsed_in
 from runwire.agents.usage.families import Families
 from runwire.agents.usage.log_accounts import account_of_log
+from runwire.agents.usage.meter import has_tokens
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.results import Figures, RunSummary
 from runwire.agents.usage.running import RunningUsage
@@ -147,10 +149,10 @@ class _TrackedRun:
         legs = [each.condensed() for each in self._recent]
         running = self._over.branch() if self._over else self._begin(legs)
         shares = list(map(running.add, legs))
-        started = min(filter(None, [self._started, *(leg.earliest for leg in legs)]), default=None)
+        started = min(filter(None, [self._started, elapsed_in(legs).started]), default=None)
         parts = [share.rows for share in shares]
         account = Account(self._first, legs, parts, legs[-1], CUT_OFF, started, 0, 0, 0)
-        account.end = ending(legs[-1], has_tokens=shares[-1].has_tokens)
+        account.end = ending(legs[-1], has_tokens=has_tokens(parts[-1].requests))
         return account, running.totals()
 
     def _retire_legs(self) -> None:
@@ -164,7 +166,7 @@ class _TrackedRun:
             self._prices.price(leg.requests)
             share = self._over.add(leg)
             self._models.update(leg.models, (each.model for each in share.rows.requests))
-            self._started = self._started or leg.earliest
+            self._started = self._started or elapsed_in([leg]).started
             self._project = self._project or leg.project
             self._recent.popleft()
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import chain
+from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,6 +14,8 @@ from runwire.agents.moments import milliseconds_between
 from runwire.agents.reading.ledger import Leg, Rows
 from runwire.agents.usage.periods import Period
 from runwire.agents.usage.sums import Totals
+
+_requests_of, _model_of, _project_of = map(attrgetter, ("requests", "model", "project"))
 
 
 class Account(Struct, eq=False, gc=False):
@@ -38,7 +41,7 @@ class Account(Struct, eq=False, gc=False):
 
     @property
     def requests(self) -> Iterator[Request]:
-        return chain.from_iterable(part.requests for part in self.parts)
+        return chain.from_iterable(map(_requests_of, self.parts))
 
     @property
     def is_empty(self) -> bool:
@@ -46,14 +49,16 @@ class Account(Struct, eq=False, gc=False):
 
     @property
     def models(self) -> tuple[str, ...]:
-        names = {request.model for request in self.requests}
+        names: set[str | None] = set()
+        for part in self.parts:
+            names.update(map(_model_of, part.requests))
         for leg in self.legs:
             names.update(leg.models)
         return tuple(sorted(filter(None, names)))
 
     @property
     def project(self) -> str | None:
-        return self.leg.project or next((leg.project for leg in self.legs if leg.project), None)
+        return self.leg.project or next(filter(None, map(_project_of, self.legs)), None)
 
     def totals(self) -> Totals:
         totals = self.totals_of(self.parts)
@@ -83,7 +88,7 @@ class Account(Struct, eq=False, gc=False):
             times += ends
         kept = replace(self, parts=parts, duration_ms=None)
         if times and self.duration_ms is not None:
-            kept.duration_ms = milliseconds_between(min(times), max(times))
+            kept.duration_ms = min(self.duration_ms, milliseconds_between(min(times), max(times)))
         # Only a run without rows goes by its start, which in a fork is that of its parent.
         is_in = self.started in period if self.is_empty else not kept.is_empty
         return kept if is_in else None

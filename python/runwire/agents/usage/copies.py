@@ -52,8 +52,6 @@ class _CounterOrder(NamedTuple):
 
 def history(legs: list[Leg], overlapping: Container[Leg]) -> History:
     """An `overlapping` leg goes on from another, and is no copy though they share an identity."""
-    if len(legs) == 1:
-        return History(legs, legs)
     original_of = _originals(legs, overlapping)
     parts = _distinct_parts(legs, original_of)
     starts = [next(filter(None, (leg.earliest for leg in part)), None) for part in parts]

@@ -7,11 +7,12 @@ missing, its figures are lower bounds.
 from collections.abc import Hashable, Iterator
 from datetime import datetime
 
-from runwire.agents.facts import NO_MODEL_CALL
+from runwire.agents.facts import NO_MODEL_CALL, MissingFigures
 from runwire.agents.figures import COUNTS, EVERY_FIGURE, TOKENS
-from runwire.agents.moments import EARLIEST, milliseconds_between
+from runwire.agents.moments import EARLIEST
 from runwire.agents.reading.ledger import CUT_OFF, Leg, Rows, Runs
 from runwire.agents.usage.accounts import Account
+from runwire.agents.usage.durations import elapsed_in
 from runwire.agents.usage.families import Families
 from runwire.agents.usage.repeats import own_rows
 
@@ -20,35 +21,42 @@ def accounts_of_logs(runs: Runs) -> Iterator[tuple[Hashable, Account]]:
     families = Families(runs)
     own = own_rows(families)
     for key, legs in families.sessions.items():
-        yield key, account_of_log(legs, [own.get(leg, leg) for leg in legs], families)
+        yield key, account_of_log(legs, list(map(own.get, legs, legs)), families)
 
 
 def account_of_log(legs: list[Leg], parts: list[Rows], families: Families) -> Account:
     decisive = max(legs, key=_recency) if len(legs) > 1 else legs[0]
     end = decisive.end or CUT_OFF
     lower_bound = 0 if decisive.has_ended else EVERY_FIGURE
-    estimated, unfinished = 0, None
-    whole = Rows()
-    found = {identity for leg in legs for identity in leg.identities}
+    elapsed = elapsed_in(legs)
+    estimated, unfinished = elapsed.estimated, None
+    for gap in _gaps(legs):
+        lower_bound |= gap.figures
+        unfinished = unfinished or gap.end
     for leg in legs:
-        for gap in leg.gaps:
-            if gap.unless not in found:
-                lower_bound |= gap.figures
-                unfinished = unfinished or gap.end
         if leg.replays and families.lacks_parent(leg):
-            estimated = TOKENS  # It may repeat requests of that one.
+            estimated |= TOKENS  # It may repeat requests of that one.
         if leg.is_damaged:
             lower_bound = EVERY_FIGURE
-        if leg.earliest and leg.latest:
-            whole.include(leg.earliest, leg.latest)
-    stated, first, last = COUNTS & ~decisive.not_reported, whole.earliest, whole.latest
-    account = Account(legs[0], legs, parts, decisive, end, first, stated, lower_bound, estimated)
-    if first and last:
-        account.duration_ms = milliseconds_between(first, last)
+    stated = COUNTS & ~decisive.not_reported
+    account = Account(
+        legs[0], legs, parts, decisive, end, elapsed.started, stated, lower_bound, estimated
+    )
+    account.duration_ms = elapsed.duration_ms
     if end.outcome == "succeeded":
         is_copy = parts != legs and account.is_empty and not decisive.is_empty
         account.end = NO_MODEL_CALL if is_copy else unfinished or end
     return account
+
+
+def _gaps(legs: list[Leg]) -> list[MissingFigures]:
+    """Return what some files miss, and none of them has."""
+    gaps: list[MissingFigures] = []
+    found: set[str | None] = set()
+    for leg in legs:
+        gaps += leg.gaps
+        found.update(leg.identities)
+    return gaps and [gap for gap in gaps if gap.unless not in found]
 
 
 def _recency(leg: Leg) -> tuple[bool, datetime, bool]:

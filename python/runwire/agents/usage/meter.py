@@ -14,7 +14,7 @@ A fork inherits the counter of another run. If its first leg reads 250 and grew 
 That is exact if another run in the input has a reading of 100, and otherwise an estimate.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -43,9 +43,9 @@ class Metered(Struct, gc=False):
     """Beyond what its rows say of themselves."""
     estimated: FigureSet
 
-    @property
-    def has_tokens(self) -> bool:
-        return any(each.input or each.cached or each.output for each in self.requests)
+
+def has_tokens(requests: list[Request]) -> bool:
+    return any(each.input or each.cached or each.output for each in requests)
 
 
 class Meter(Struct):
@@ -65,11 +65,11 @@ class Meter(Struct):
     _pieces: int = 0
     """How many legs the one that was cut off is in, as its log was rotated."""
 
-    def add(self, leg: Leg, may_be_inherited: bool = False) -> Metered:
-        """With `may_be_inherited`, another run has the very reading that this leg has."""
+    def add(self, leg: Leg, had_reading: Callable[[Leg], bool]) -> Metered:
+        """`had_reading` tells whether another run had the very reading that a leg has."""
         total = leg.total or _NO_TOTAL
         used, running = total.own, total.running
-        listed = [each for each in leg.requests if each.input or each.output or not each.stated]
+        listed = list(filter(_may_have_usage, leg.requests))
         before_cut, self._before_cut, replaces = self._before_cut, None, 0
         goes_on = before_cut is not None and not leg.has_start
         covers_leg = running.stated or (leg.has_ended and leg.total)
@@ -78,7 +78,7 @@ class Meter(Struct):
             replaces = self._pieces
             self._uncovered, self._pending = before_cut, self._pending - replaces
         if running.stated:
-            share, covers_pending = self._share(total, bool(leg.identities), may_be_inherited)
+            share, covers_pending = self._share(leg, total, had_reading)
             used += share
             replaces += self._pending if covers_pending else 0
             self._counter, self._uncovered, self._pending = running, NOTHING, 0
@@ -97,7 +97,9 @@ class Meter(Struct):
         unknown = 0 if listed or used.stated & TOKENS else USAGE & ~used.stated
         return Metered(listed, replaces, used.stated, used.lower_bound | unknown, used.estimated)
 
-    def _share(self, total: Total, is_distinct: bool, may_be_inherited: bool) -> tuple[Usage, bool]:
+    def _share(
+        self, leg: Leg, total: Total, had_reading: Callable[[Leg], bool]
+    ) -> tuple[Usage, bool]:
         """Return what a reading adds, and whether that holds the legs without a counter too."""
         running, growth, before = total.running, total.growth, self._counter
         if not running.has_tokens:
@@ -107,11 +109,11 @@ class Meter(Struct):
             return running, False
         is_exact = bool(growth.stated) and not growth.lower_bound & TOKENS
         earlier = running - growth  # At most this much of the reading is not this leg's.
-        is_all_own = is_distinct and bool(growth.stated) and not earlier.has_tokens
+        is_all_own = bool(leg.identities and growth.stated) and not earlier.has_tokens
         if running.tokens == before.tokens and not is_all_own:  # An idle leg repeats the reading.
             return running - before, False
 
-        is_known = earlier.tokens in self._readings and (may_be_inherited or growth.has_tokens)
+        is_known = earlier.tokens in self._readings and (growth.has_tokens or had_reading(leg))
         if before.stated and earlier.covers(before):  # It goes on from this run's last reading.
             base = before
         elif growth.stated and earlier.has_tokens and is_known:  # From another that was read.
@@ -123,6 +125,10 @@ class Meter(Struct):
         is_explained = is_exact or (bool(growth.stated) and earlier.tokens == base.tokens)
         share = (running - base).marked(estimated=0 if is_first or is_explained else TOKENS)
         return share, earlier.covers(base + self._uncovered)
+
+
+def _may_have_usage(request: Request) -> bool:
+    return bool(request.input or request.output or not request.stated)
 
 
 def _of_model(request: Request, model: str) -> Request:

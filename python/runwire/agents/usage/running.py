@@ -9,7 +9,7 @@ from typing import NamedTuple
 from runwire.agents.facts import Request
 from runwire.agents.reading.ledger import Leg
 from runwire.agents.usage.condensing import summed
-from runwire.agents.usage.meter import Meter
+from runwire.agents.usage.meter import Meter, has_tokens
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.stream_accounts import Elsewhere, LegShare, share_of
 from runwire.agents.usage.sums import Totals
@@ -66,4 +66,4 @@ class RunningUsage:
         return branch.totals()
 
     def grows_with(self, leg: Leg) -> bool:
-        return copy(self._meter).add(leg).has_tokens
+        return has_tokens(copy(self._meter).add(leg, self._elsewhere.had_reading).requests)

@@ -12,6 +12,7 @@ Either way a run ends as an `Account` of priced rows.
 """
 
 from collections.abc import Hashable
+from itertools import chain
 
 from runwire.agents.reading.ledger import Leg, Runs
 from runwire.agents.usage.accounts import Account
@@ -28,13 +29,14 @@ def settle(
 
     A stream and its own log share one account. With `needs_times`, that has the log's rows.
     """
-    runs: Runs = {}
-    for leg in legs:
-        runs.setdefault(leg.run_key, []).append(leg)
-        prices.price(leg.requests)
-    logs = {key: own for key, own in runs.items() if own[0].has_ids}
-    streams = {key: own for key, own in runs.items() if key not in logs}
-    accounts = dict(accounts_of_logs(logs)) | dict(accounts_of_streams(streams, prices))
+    logs: Runs = {}
+    streams: Runs = {}
+    keys = [leg.run_key for leg in legs]
+    for key, leg in zip(keys, legs, strict=True):
+        (logs if leg.has_ids else streams).setdefault(key, []).append(leg)
+        if leg.requests:
+            prices.price(leg.requests)
+    accounts = dict(chain(accounts_of_logs(logs), accounts_of_streams(streams, prices)))
     if logs and streams:
         join_logged_streams(accounts, needs_times)
-    return {key: accounts[key] for key in runs if key in accounts}
+    return {key: accounts[key] for key in keys if key in accounts}

@@ -9,23 +9,27 @@ are an estimate.
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from datetime import datetime
+from typing import TypeAlias
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from runwire.agents.facts import NO_MODEL_CALL, LegEnd
 from runwire.agents.figures import COUNTS, DURATION, EVERY_FIGURE, TOKENS, USAGE, FigureSet, Usage
-from runwire.agents.moments import milliseconds_between
 from runwire.agents.reading.ledger import CUT_OFF, Leg, NoticeItem, Rows, Runs
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.copies import history
+from runwire.agents.usage.durations import elapsed_in
 from runwire.agents.usage.logged_streams import severity
-from runwire.agents.usage.meter import Meter
+from runwire.agents.usage.meter import Meter, has_tokens
 from runwire.agents.usage.overlaps import overlaps_in
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.sums import Totals
+
+_Stated: TypeAlias = Mapping[FigureSet, float | None]
+"""The duration and the counts in a total."""
 
 
 class Elsewhere:
@@ -43,9 +47,13 @@ class Elsewhere:
         """The legs that begin with the end of another, each without that."""
 
     def note_reading(self, leg: Leg) -> None:
-        if (counter := leg.counter).stated:
-            self.readings[counter.tokens] = counter
-            self.first_in.setdefault(counter.tokens, leg.run_key)
+        if leg.total and (counter := leg.total.running).stated:
+            self.readings[tokens := counter.tokens] = counter
+            self.first_in.setdefault(tokens, leg.run_key)
+
+    def had_reading(self, leg: Leg) -> bool:
+        """Tell whether another run had the very reading that a leg has."""
+        return self.first_in.get(leg.counter.tokens, leg.run_key) != leg.run_key
 
 
 class LegShare(Struct, gc=False):
@@ -57,7 +65,6 @@ class LegShare(Struct, gc=False):
     stated: FigureSet
     lower_bound: FigureSet
     estimated: FigureSet
-    has_tokens: bool
 
 
 def accounts_of_streams(runs: Runs, prices: Prices) -> Iterator[tuple[Hashable, Account]]:
@@ -85,22 +92,26 @@ def _elsewhere(runs: Runs) -> Elsewhere:
 
 
 def _of_stream(every_leg: list[Leg], elsewhere: Elsewhere, prices: Prices) -> Account:
-    legs, last = history(every_leg, elsewhere.trimmed)
-    started = min([leg.earliest for leg in every_leg if leg.earliest], default=None)
+    legs = last = every_leg
+    if len(every_leg) > 1:
+        legs, last = history(every_leg, elsewhere.trimmed)
+    started = elapsed_in(every_leg).started
     account = Account(every_leg[0], legs, [], last[-1], CUT_OFF, started, 0, 0, 0)
     meter = Meter(elsewhere.readings, first_models(legs, prices))
     with_usage: list[Rows] = []
     idle = set()  # By fingerprint, as the last leg can be a copy.
     for leg in legs:
         share = share_of(leg, meter, elsewhere, prices, started)
-        for _ in range(share.replaces):
-            with_usage.pop().requests = []
+        if share.replaces:
+            for rows in with_usage[-share.replaces :]:
+                rows.requests = []
+            del with_usage[-share.replaces :]
         with_usage.append(share.rows)
         account.parts.append(share.rows)
         account.stated |= share.stated
         account.lower_bound |= share.lower_bound
         account.estimated |= share.estimated
-        if leg.end and leg.end.needs_usage and not share.has_tokens:
+        if leg.end and leg.end.needs_usage and not has_tokens(share.rows.requests):
             idle.add(leg.fingerprint)
     if len(legs) > 1:
         account.estimated |= _may_count_twice(legs, account.parts)
@@ -127,20 +138,28 @@ def share_of(
     leg: Leg, meter: Meter, elsewhere: Elsewhere, prices: Prices, started: datetime | None = None
 ) -> LegShare:
     """Have the meter of a run, which began at `started`, take its next leg."""
-    key, leg = leg.run_key, elsewhere.trimmed.get(leg, leg)
-    metered = meter.add(leg, elsewhere.first_in.get(leg.counter.tokens, key) != key)
+    leg = elsewhere.trimmed.get(leg, leg)
+    metered = meter.add(leg, elsewhere.had_reading)
     prices.price(metered.requests)
     # A total does not say when within its leg anything was used.
     began = leg.earliest or started
-    rows = Rows(metered.requests, leg.calls, leg.notices + _stated_rows(leg), began, began)
+    rows = Rows(metered.requests, leg.calls, leg.notices, began, began)
     for request in leg.requests:
         if request.at:
             rows.include(request.at, request.at)
-    stated = metered.stated | (COUNTS & ~_not_reported(leg))
-    lower_bound = metered.lower_bound | _lost_figures(leg)
+    not_reported = leg.not_reported | (leg.total.not_reported if leg.total else 0)
     share = LegShare(
-        rows, metered.replaces, stated, lower_bound, metered.estimated, metered.has_tokens
+        rows,
+        metered.replaces,
+        metered.stated | (COUNTS & ~not_reported),
+        metered.lower_bound | _lost_figures(leg, not_reported),
+        metered.estimated,
     )
+    stated = leg.total.others if leg.total else None
+    if stated or leg.earliest:
+        rows.notices = leg.notices + _duration_rows(leg, stated or {}, share)
+    if stated and (leg.has_start or leg.catalog not in elsewhere.open_calls):
+        rows.notices += _unlisted_rows(leg, stated)
     if not leg.has_start:
         _doubt_headless(leg, share, elsewhere)
     return share
@@ -153,8 +172,6 @@ def _doubt_headless(leg: Leg, share: LegShare, elsewhere: Elsewhere) -> None:
             replace(call, tool=None) if call.has_ended and call.id in open_calls else call
             for call in leg.calls
         ]
-        durations = [row for row in _stated_rows(leg) if row.figure == DURATION]
-        share.rows.notices = leg.notices + durations
         share.lower_bound |= COUNTS
     if leg.run_id is None and elsewhere.catalogs[leg.catalog] > 1:
         share.estimated |= TOKENS  # Its total may hold what another run has too.
@@ -167,50 +184,50 @@ def first_models(legs: Iterable[Leg], prices: Prices) -> tuple[str, ...]:
     for leg in legs:
         if leg.models:
             return leg.models
+    if not prices.default_model:
+        return ()
     is_named = any(leg.counter.by_model or (leg.total and leg.total.own.by_model) for leg in legs)
-    return (prices.default_model,) if prices.default_model and not is_named else ()
+    return () if is_named else (prices.default_model,)
 
 
-def _stated_rows(leg: Leg) -> list[NoticeItem]:
-    """Return rows for a leg's duration, and for the counts that only its total shows."""
-    stated = (leg.total and leg.total.others) or {}
-    rows = []
-    if (duration := _duration_of(leg)) is not None:
-        rows.append(NoticeItem("", leg.earliest, DURATION, duration))
-    if stated.keys() - {DURATION}:
-        listed = Totals()
-        listed.add_rows(leg)
-        for figure, amount in stated.items():
-            if figure != DURATION and amount is not None:
-                unlisted = max(0, amount - listed.amount_of(figure))
-                rows.append(NoticeItem("", leg.earliest, figure, unlisted))
-    return rows
+def _duration_rows(leg: Leg, stated: _Stated, share: LegShare) -> list[NoticeItem]:
+    """Return one for the time that a leg states or shows. The share gets its marks."""
+    if (duration := stated.get(DURATION)) is None:
+        elapsed = elapsed_in([leg])
+        share.estimated |= elapsed.estimated
+        if leg.earliest and elapsed.duration_ms is None:
+            share.lower_bound |= DURATION
+        if (duration := elapsed.duration_ms) is None or leg.earliest == leg.latest:
+            return []
+    return [NoticeItem("", leg.earliest, DURATION, duration)]
 
 
-def _duration_of(leg: Leg) -> float | None:
-    if leg.total and leg.total.others and (stated := leg.total.others.get(DURATION)) is not None:
-        return stated
-    if leg.earliest and leg.latest and leg.earliest < leg.latest:
-        return milliseconds_between(leg.earliest, leg.latest)
-    return None
+def _unlisted_rows(leg: Leg, stated: _Stated) -> list[NoticeItem]:
+    """Return rows for the counts that only a leg's total shows."""
+    if stated.keys() <= {DURATION}:
+        return []
+    listed = Totals()
+    listed.add_rows(leg)
+    return [
+        NoticeItem("", leg.earliest, figure, max(0, amount - listed.amount_of(figure)))
+        for figure, amount in stated.items()
+        if figure != DURATION and amount is not None
+    ]
 
 
-def _not_reported(leg: Leg) -> FigureSet:
-    return leg.not_reported | leg.total.not_reported if leg.total else leg.not_reported
-
-
-def _lost_figures(leg: Leg) -> FigureSet:
+def _lost_figures(leg: Leg, not_reported: FigureSet) -> FigureSet:
     """Return the figures that may be too low for what a stream's leg lacks."""
     if not leg.has_ended:  # What a process did after its last event is lost with it.
         return EVERY_FIGURE
-    lost = COUNTS if leg.is_damaged else _not_reported(leg)
+    lost = COUNTS if leg.is_damaged else not_reported
     if leg.total is None and (leg.is_damaged or not leg.has_start):
         lost |= USAGE  # Nothing makes up for a request that is missing.
     unstated = 0 if leg.has_start else COUNTS | DURATION
-    for figure, amount in (leg.total.others or {}).items() if leg.total else ():
-        if amount is None:
-            lost |= figure
-        unstated &= ~figure
+    if leg.total and leg.total.others:
+        for figure, amount in leg.total.others.items():
+            if amount is None:
+                lost |= figure
+            unstated &= ~figure
     return lost | unstated
 
 

@@ -1,0 +1,46 @@
+"""Tells how long some legs took by the times of their events, which can run backwards.
+
+Times in the file                 Took
+10:00  10:01  10:04               4 min
+10:00  10:03  10:01  10:04        4 min     a prompt that was queued has the time of its typing
+10:00  05:02  10:04               ~4 min    from the first to the last, as the earliest is stray
+10:00  05:01  05:04               unknown   it ends before it begins
+05:00  10:01  05:02  10:03  05:04 unknown   it steps back by more than it spans: two clocks
+"""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from msgspec import Struct
+
+from runwire.agents.figures import DURATION, FigureSet
+from runwire.agents.moments import JITTER, milliseconds_between
+from runwire.agents.reading.ledger import Leg
+
+
+class Elapsed(Struct, gc=False):
+    """When some legs began, and how long they took."""
+
+    started: datetime | None = None
+    duration_ms: int | None = None
+    estimated: FigureSet = 0
+
+
+def elapsed_in(legs: Iterable[Leg]) -> Elapsed:
+    started = ended = None
+    estimated, is_known = 0, True
+    for leg in legs:
+        start, end = leg.earliest, leg.latest
+        if start is None or end is None:
+            continue
+        if leg.setback_ms and (first := leg.first_time) and (last := leg.last_time):
+            is_known &= first <= last and leg.setback_ms <= milliseconds_between(start, end)
+            if first - start > JITTER or end - last > JITTER:
+                start, end, estimated = first, last, DURATION
+        if started is None or start < started:
+            started = start
+        if ended is None or end > ended:
+            ended = end
+    if started and ended and is_known:
+        return Elapsed(started, milliseconds_between(started, ended), estimated)
+    return Elapsed(started)

@@ -1,0 +1,78 @@
+"""How long a run took, where the times of its events run backwards."""
+
+import pytest
+
+import runwire
+from runwire.agents.trace.traced_runs import RunTracer
+from tests.made_up import Run
+from tests.runwire.agents.usage.test_sessions import prompt, reply, result
+from tests.support import jsonl
+
+MINUTE = 60_000
+CASES = [
+    ("10:00 10:01 10:02 10:04", 4, False, "10:00"),
+    ("10:00 10:03 10:01 10:04", 4, False, "10:00"),
+    ("10:00 10:01 05:02 10:04", 4, True, "10:00"),
+    ("10:00 15:01 10:02 10:04", 4, True, "10:00"),
+    ("10:00 08:00 08:01 10:04", 4, True, "10:00"),
+    ("10:00 05:01 05:02 05:04", None, False, "10:00"),
+    ("10:00 10:01 10:02 05:04", None, False, "10:00"),
+    ("05:00 10:01 05:02 10:03 05:04 10:05", None, False, "05:00"),
+]
+
+
+def stamps(times):
+    return [f"2026-03-14T{time}:00Z" for time in times.split()]
+
+
+def log(times):
+    first, *middle, last = stamps(times)
+    steps = [
+        result(time, f"c{n - 1}") if n % 2 else reply(time, f"m{n}", 5, f"c{n}")
+        for n, time in enumerate(middle)
+    ]
+    return jsonl([prompt(first), *steps, reply(last, "last", 5)])
+
+
+def stream(times):
+    """It is cut off, and so states no duration."""
+    run = Run()
+    for _ in stamps(times):
+        run.say("More.")
+    run.events[0].pop("written_at")
+    for event, time in zip(run.events[1:], stamps(times), strict=True):
+        event["timestamp"] = time
+    return bytes(run)
+
+
+def tracked(content):
+    tracker = runwire.Tracker()
+    for line in content.splitlines(keepends=True):
+        tracker.feed(line)
+    return tracker.runs()
+
+
+def viewed(content):
+    tracer = RunTracer(None, None, 1 << 26)
+    tracer.add(content)
+    return [traced.summary for traced in tracer.traced_runs()]
+
+
+@pytest.mark.filterwarnings("ignore::runwire.StreamWarning")
+@pytest.mark.parametrize("read", [runwire.summarize, tracked, viewed])
+@pytest.mark.parametrize("saved_as", [log, stream])
+@pytest.mark.parametrize(("times", "minutes", "is_estimate", "start"), CASES)
+def test_every_command_gives_one_duration(read, saved_as, times, minutes, is_estimate, start):
+    [run] = read(saved_as(times))
+    assert run.duration_ms == (minutes and minutes * MINUTE)
+    assert ("duration_ms" in run.estimated) == is_estimate
+    assert [run.started] == stamps(start)
+
+
+def test_a_call_that_ends_before_it_begins_has_no_duration():
+    content = log("10:00 10:01 05:02 10:03 10:05 10:06")
+    calls = runwire.summarize_rows("calls", content)
+    assert [call.duration_ms for call in calls] == [None, 2 * MINUTE]
+    [group] = runwire.summarize_by("tool", content).groups
+    assert group.duration_ms == 2 * MINUTE
+    assert "duration_ms" in group.lower_bound
