@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from runwire.agents.figures import USAGE, names_of
-from runwire.agents.usage.display import brief_duration, figure
+from runwire.agents.usage.display import brief_duration, column, figure
 from runwire.text.escaping import printable, printable_json
 from runwire.text.wording import counted, shorten
 from runwire_cli.terminal import print_json, print_table, width_of
@@ -120,13 +120,17 @@ class SummaryPrinter:
 
 
 def _print_runs(runs: Sequence[RunSummary], total: Figures, format: str) -> None:
-    runs_in = Counter(each.path for each in runs)
+    runs_in = Counter([each.path for each in runs])
     rows = [["RUN", "OUTCOME", *_COLUMNS.values()]]
-    for each in runs:
-        id = _short_id(each.run_id) if runs_in[each.path] > 1 else ""
-        name = f"{each.path} {id}" if id else each.path
-        rows.append([name, each.outcome, *(figure(each, name) for name in _COLUMNS)])
-    succeeded = f"{sum(each.outcome == 'succeeded' for each in runs):,} succeeded"
+    names = [
+        f"{each.path} {_short_id(each.run_id)}"
+        if each.run_id and runs_in[each.path] > 1
+        else each.path
+        for each in runs
+    ]
+    outcomes = [each.outcome for each in runs]
+    rows += map(list, zip(names, outcomes, *(column(runs, name) for name in _COLUMNS), strict=True))
+    succeeded = f"{outcomes.count('succeeded'):,} succeeded"
     rows.append(
         [
             f"total of {counted(len(runs), 'run')}",
@@ -146,8 +150,8 @@ def _print_runs(runs: Sequence[RunSummary], total: Figures, format: str) -> None
             print(printable(f"{each.outcome} at {each.path}:{each.line}: {each.reason}"))
 
 
-def _short_id(run_id: str | None) -> str:
-    return f"...{run_id[-12:]}" if run_id and len(run_id) > 12 else run_id or ""
+def _short_id(run_id: str) -> str:
+    return f"...{run_id[-12:]}" if len(run_id) > 12 else run_id
 
 
 def _print_groups(report: UsageReport, by: Sequence[str], format: str) -> None:
@@ -244,7 +248,7 @@ def _rare(total: Figures) -> str:
 
 def _print_fitted(rows: list[list[str]], first_number: int, total: Figures) -> None:
     """Cut the start off names that would make the table too wide."""
-    others = sum(max(map(len, column)) + 2 for column in [*zip(*rows, strict=True)][1:])
+    others = sum(max(map(len, cells)) + 2 for cells in [*zip(*rows, strict=True)][1:])
     room = max(_SHORTEST_NAME, _WIDTH - others)
     for row in rows:
         row[0] = name = printable(row[0])

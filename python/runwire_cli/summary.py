@@ -16,6 +16,7 @@ from runwire_cli.arguments import (
     streams,
 )
 from runwire_cli.gate import SummaryGate
+from runwire_cli.memory import leave_to_exit
 from runwire_cli.parsing import Parser, at_least
 from runwire_cli.terminal import BadLines, complain, progress_bar
 
@@ -174,6 +175,7 @@ def run(
     if not outcomes and not failures:
         complain("no run is in this period")
 
+    leave_to_exit(summary)
     sys.stdout.flush()
     if not sys.stdout.isatty():  # There, the verdict has just said so.
         for breach in breaches:

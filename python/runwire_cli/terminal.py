@@ -4,13 +4,14 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 from unicodedata import east_asian_width
 
 from runwire.errors import LineError
-from runwire.text.escaping import harmless, printable, printable_json
+from runwire.text.escaping import harmless, is_plain, printable, printable_json
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -64,18 +65,21 @@ def width_of(text: str) -> int:
 
 def print_table(rows: Sequence[Sequence[str]], *, right: Sequence[int] = ()) -> None:
     """Print rows in columns. Those whose index is in `right` are aligned right."""
-    columns = []
-    for index, column in enumerate(zip(*rows, strict=True)):
-        escaped = {cell: printable(cell) for cell in set(column)}  # Most cells of a long one recur.
-        pad, widest = (
-            str.rjust if index in right else str.ljust,
-            max(map(width_of, escaped.values())),
-        )
-        padded = {
-            cell: pad(text, len(text) + widest - width_of(text)) for cell, text in escaped.items()
-        }
-        columns.append(list(map(padded.__getitem__, column)))
-    sys.stdout.write("".join(f"{'  '.join(row).rstrip()}\n" for row in zip(*columns, strict=True)))
+    columns = [
+        _padded(cells, str.rjust if index in right else str.ljust)
+        for index, cells in enumerate(zip(*rows, strict=True))
+    ]
+    lines = map(str.rstrip, map("  ".join, zip(*columns, strict=True)))
+    sys.stdout.write("\n".join([*lines, ""]))
+
+
+def _padded(cells: Sequence[str], pad: Callable[[str, int], str]) -> Iterable[str]:
+    """Make the cells of a column equally wide. Most are plain, and need no closer look."""
+    if is_plain("".join(cells)):
+        return map(pad, cells, repeat(max(map(len, cells))))
+    texts = list(map(printable, cells))
+    widest = max(map(width_of, texts))
+    return [pad(text, len(text) + widest - width_of(text)) for text in texts]
 
 
 @contextmanager

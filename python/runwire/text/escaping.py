@@ -19,6 +19,11 @@ def printable(text: str) -> str:
     return _COMMAND.sub(lambda mark: f"{mark[0][:-1]}\\x{ord(mark[0][-1]):02x}", text)
 
 
+def is_plain(text: str) -> bool:
+    """Tell whether a text is ASCII, and no part of it needs escaping."""
+    return text.isascii() and text.isprintable() and "::" not in text and "##" not in text
+
+
 def harmless(line: str) -> str:
     """Escape only controls and commands, and so that a line of JSON means what it did."""
     return _COMMAND.sub(_escaped, CONTROLS.sub(_escaped, line))

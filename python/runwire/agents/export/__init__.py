@@ -1,5 +1,6 @@
 """Converts streams to the common envelope, to CloudEvents, to a lean envelope or to traces."""
 
+import io
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Literal, Protocol, TypeAlias, get_args
@@ -33,7 +34,7 @@ class Exporter(Protocol):
     """Writes one target format, file by file."""
 
     def lines(self, path: str, items: Iterator[Item]) -> Iterator[bytes]:
-        """Convert one file."""
+        """Convert one file. Each piece is any number of whole lines."""
 
     def finish(self) -> Iterator[bytes]:
         """Yield what is known only after the last file."""
@@ -63,16 +64,16 @@ def convert(
     loaded = None if catalog is None else load_catalog(catalog)
     files = folders.streams_of(source, loaded)
     output = convert_files(files, to, loaded, on_error, content, max_line_bytes)
-    return _whole_lines(output) if to == "otlp" else output
+    return _whole_lines(output)
 
 
 def _whole_lines(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    line: list[bytes] = []
+    unfinished: list[bytes] = []
     for piece in pieces:
-        line.append(piece)
+        unfinished.append(piece)
         if piece.endswith(b"\n"):
-            yield b"".join(line)
-            line.clear()
+            yield from io.BytesIO(b"".join(unfinished))
+            unfinished.clear()
 
 
 def convert_files(
@@ -83,7 +84,7 @@ def convert_files(
     content: bool,
     max_line_bytes: int,
 ) -> Iterator[bytes]:
-    """Yield the lines that some files convert to. Those of traces come in pieces."""
+    """Yield what some files convert to, in pieces. Only those of traces can end in mid-line."""
     if to not in get_args(Target):
         choices = ", ".join(get_args(Target))
         raise RunwireError(f'cannot convert to "{to}": expected one of {choices}')
@@ -114,7 +115,6 @@ def _convert(
 ) -> Iterator[bytes]:
     for file in files:
         with open_stream(file, catalog, tells_idle=True, max_line_bytes=limit) as stream:
-            for line in exporter.lines(stream.path, intake.events(stream)):
-                yield line + b"\n"
-    yield from (line + b"\n" for line in exporter.finish())
+            yield from filter(None, exporter.lines(stream.path, intake.events(stream)))
+    yield from filter(None, exporter.finish())
     intake.finish()

@@ -19,7 +19,7 @@ _NONCHARACTERS = "".join(chr(plane << 16 | low) for plane in range(17) for low i
 _FORBIDDEN = re.compile(f"[\\x00-\\x1f\\x7f-\\x9f\\ufdd0-\\ufdef{_NONCHARACTERS}]")
 """No attribute may hold these. In an HTTP header, a newline would start another header."""
 _JSON = "application/json"
-_encode = msgspec.json.Encoder().encode
+_encode_lines = msgspec.json.Encoder().encode_lines
 
 
 class _CloudEvent(msgspec.Struct, omit_defaults=True, gc=False):
@@ -49,21 +49,21 @@ class CloudEvents:
                 entries.fields = fields_of(entries.events)
             entries.compacted = compacted(entries.events.originals)
             for stretch in finder.take(entries, producer, _source):
-                yield from self._wrapped(stretch)
+                yield _encode_lines(self._wrapped(stretch))
         for stretch in finder.release(_source):
-            yield from self._wrapped(stretch)
+            yield _encode_lines(self._wrapped(stretch))
 
     def finish(self) -> Iterator[bytes]:
         return iter(())
 
-    def _wrapped(self, stretch: Stretch[str]) -> Iterator[bytes]:
+    def _wrapped(self, stretch: Stretch[str]) -> Iterator[_CloudEvent]:
         entries, source, own = stretch.entries, stretch.run, slice(stretch.start, stretch.end)
         catalog = entries.events.format.catalog.name
         rows = zip(entries.compacted[own], entries.values[own], entries.times[own], strict=True)
         for text, header, time in rows:
             self._ids.absorb(text)
             type, time = _type(catalog, header.kind), time if is_time(time) else None
-            yield _encode(_CloudEvent("1.0", self._ids.new(), source, type, time, _JSON, Raw(text)))
+            yield _CloudEvent("1.0", self._ids.new(), source, type, time, _JSON, Raw(text))
 
 
 def _source(events: Events, run: str | None) -> str:

@@ -31,7 +31,7 @@ class Lean:
             dump = msgspec.json.encode if events.originals == events.texts else codec.dump
             for header, text in zip(entries.values, events.originals, strict=True):
                 if event := project(header.kind, syntax.parse(text)):
-                    yield dump(event)
+                    yield dump(event) + b"\n"
 
     def finish(self) -> Iterator[bytes]:
         return iter(())

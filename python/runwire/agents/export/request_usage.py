@@ -11,14 +11,13 @@ one most often follows:
 """
 
 from collections.abc import Hashable, Iterator
-from copy import copy
 from operator import attrgetter
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from runwire.agents.facts import Request
-from runwire.agents.figures import names_of
 from runwire.agents.reading.ledger import Leg
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.sums import Totals
@@ -42,7 +41,7 @@ class RequestUsage:
         """Up to the latest request that was yielded. A source's own total may replace them."""
         self._count = 0
         self._reported: dict[str, _Reported] = {}
-        self._waiting: dict[tuple[Hashable, str | None], Request] = {}
+        self.waiting: dict[tuple[Hashable, str | None], Request] = {}
         """By job and sub-agent, the latest request if that may still grow."""
 
     def take(self, request: Request, subagent: str | None, leg: Leg) -> Iterator[dict[str, Any]]:
@@ -52,19 +51,19 @@ class RequestUsage:
         if subagent:  # The reply that started it is not kept waiting for all of its work.
             yield from self.end_reply(request.agent, None)
         speaker = request.agent, subagent
-        if (before := self._waiting.pop(speaker, None)) and before.id != request.id:
+        if (before := self.waiting.pop(speaker, None)) and before.id != request.id:
             yield from self._report(before, subagent)
         if request.may_lack_output:
-            self._waiting[speaker] = request
+            self.waiting[speaker] = request
         else:
             yield from self._report(request, subagent)
 
     def end_reply(self, job: Hashable, subagent: str | None) -> Iterator[dict[str, Any]]:
-        if waiting := self._waiting.pop((job, subagent), None):
+        if waiting := self.waiting.pop((job, subagent), None):
             yield from self._report(waiting, subagent)
 
     def end_replies(self) -> Iterator[dict[str, Any]]:
-        for job, subagent in list(self._waiting):
+        for job, subagent in list(self.waiting):
             yield from self.end_reply(job, subagent)
 
     def forget_ids(self) -> None:
@@ -75,7 +74,7 @@ class RequestUsage:
         known = self._reported.get(request.id)
         if known and not _is_later_state(request, known.request):
             return
-        request = copy(request)  # The ledger's own row is priced as its run is settled.
+        request = replace(request)  # The ledger's own row is priced as its run is settled.
         self._prices.price([request])
         if known:
             self._take_off(known.request)
@@ -90,7 +89,7 @@ class RequestUsage:
             "number": known.number,
             "model": request.model,
             "subagent": known.subagent,
-            **stated_figures(own),
+            **own.stated_figures(),
         }
 
     def _take_off(self, request: Request) -> None:
@@ -102,10 +101,3 @@ class RequestUsage:
 
 def _is_later_state(request: Request, known: Request) -> bool:
     return _state(request) != _state(known) and request.outdates(known)
-
-
-def stated_figures(totals: Totals) -> dict[str, Any]:
-    """Return the members of a payload: the figures that are known, and the marks that they have."""
-    figures = totals.figures()
-    marks = [mark for mark in ("estimated", "lower_bound") if figures[mark]]
-    return {name: figures[name] for name in (*names_of(totals.stated), *marks)}

@@ -17,7 +17,7 @@ from runwire.agents.facts import CallDetail, Category, ToolCall, ToolResult
 from runwire.agents.project_paths import in_project
 
 
-class CallContent(Struct, array_like=True):
+class CallContent(Struct, array_like=True, gc=False):
     """It holds the user's text, so the ledger has it only where that was asked for."""
 
     project: str | None
@@ -44,6 +44,7 @@ class CallContent(Struct, array_like=True):
                 self.category = fact.category or self.category
             if fact.command:
                 self.commands.append(fact.command)
-            self.paths.update(dict.fromkeys(fact.paths or ()))
+            if fact.paths:
+                self.paths.update(dict.fromkeys(fact.paths))
         if not isinstance(fact, ToolCall) and fact.exit_code is not None:
             self.exit_code = self.exit_code or fact.exit_code

@@ -34,12 +34,6 @@ class LegReader:
     def keeps_content(self) -> bool:
         return self.tally_class is ContentTally
 
-    def read(self, path: str, entries: Iterable[Entries | LostLine]) -> Iterator[ReaderStep]:
-        """Interpret the events of one file."""
-        file = FileReader(self, path)
-        yield from file.take(entries)
-        yield from file.finish()
-
     @property
     def all_ended(self) -> bool:
         """Whether the files being read have runs, and nothing more is expected of any."""

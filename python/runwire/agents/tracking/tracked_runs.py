@@ -51,7 +51,7 @@ class TrackedRuns:
 
     def total(self) -> Figures:
         if self._catch_up():
-            return Figures(**sum_of(self._totals.values()).figures())
+            return Figures(**sum_of(self._totals.values()).stated_figures())
         return Summary(self._reader, self._prices).total()
 
     def end_of(self, leg: Leg) -> LegEnd:
@@ -171,4 +171,6 @@ class _TrackedRun:
             self._recent.popleft()
 
     def _begin(self, legs: Iterable[Leg]) -> RunningUsage:
-        return RunningUsage(self._prices, self._elsewhere, first_models(list(legs), self._prices))
+        return RunningUsage.begin(
+            self._prices, self._elsewhere, first_models(list(legs), self._prices)
+        )

@@ -45,6 +45,7 @@ class Condenser:
 
     def __init__(self, leg: Leg, prices: Prices) -> None:
         self.leg, self._prices = leg, prices
+        self._is_long = False
         self._requests = leg.requests
         self._request_sums: list[Request] = []
         self.models: set[str | None] = set()
@@ -60,7 +61,12 @@ class Condenser:
         return self._counts.lower_bound
 
     def condensed(self) -> Leg:
-        """Return a copy of the leg as it is now, with few rows."""
+        """Return the leg as it is now, with few rows."""
+        leg = self.leg
+        self._is_long |= len(leg.requests) + len(leg.calls) + len(leg.notices) > WINDOW
+        if not self._is_long:
+            self._prices.price(leg.requests)
+            return leg
         requests, calls = self._few_requests(), self._few_calls()
         counts = self._counts
         counts.add_notices(self.leg.notices[self._notices_done :])

@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import repeat
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from runwire.text.wording import shorten
@@ -16,7 +20,19 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 
 def figure(figures: Figures, name: str) -> str:
     """Write a figure with `~` before an estimate, and `+` after a lower bound."""
-    value = getattr(figures, name)
+    return _figure(name, getattr(figures, name), figures.estimated, figures.lower_bound)
+
+
+def column(rows: Sequence[Figures], name: str) -> list[str]:
+    """Write one figure of each."""
+    members = (map(attrgetter(each), rows) for each in (name, "estimated", "lower_bound"))
+    return list(map(_figure, repeat(name), *members))
+
+
+@lru_cache(maxsize=256, typed=True)  # Most cells of a long table recur.
+def _figure(
+    name: str, value: float | None, estimated: tuple[str, ...], lower_bound: tuple[str, ...]
+) -> str:
     if value is None:
         return "-"
     if name == "duration_ms":
@@ -25,8 +41,8 @@ def figure(figures: Figures, name: str) -> str:
         text = dollars(value)
     else:
         text = f"{value:,}" if value < 1e8 else f"{value / 1e6:,.0f}M"
-    before = "~" if name in figures.estimated else ""
-    after = "+" if name in figures.lower_bound else ""
+    before = "~" if name in estimated else ""
+    after = "+" if name in lower_bound else ""
     return before + text + after
 
 

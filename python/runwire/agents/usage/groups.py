@@ -149,7 +149,7 @@ def _group(keys: dict[str, str | None], outcomes: Counter[Outcome], totals: Tota
         runs=outcomes.total(),
         keys=keys,
         outcomes={outcome: outcomes[outcome] for outcome in get_args(Outcome)},
-        **totals.figures(),
+        **totals.stated_figures(),
     )
 
 

@@ -48,7 +48,7 @@ def has_tokens(requests: list[Request]) -> bool:
     return any(each.input or each.cached or each.output for each in requests)
 
 
-class Meter(Struct):
+class Meter(Struct, gc=False):
     """Takes the legs of one run, in the order in which they happened."""
 
     _readings: Counters

@@ -43,9 +43,12 @@ class Prices:
         self._own = own or OwnPrices()
         self.default_model = default_model
         """The model of a stream that names none."""
-        self._are_users, self._are_wanted = bool(own or default_model), are_wanted
+        self._are_users = bool(own or default_model)
+        self._lists_missing = are_wanted and not self._are_users
+        """Whether a missing cost simply gets the list price."""
         self._latest = _Stretch("", None, EARLIEST, EARLIEST, None)
         """Most requests have the tariff of the one before."""
+        self._has_unpriced = False
 
     def price(self, requests: list[Request]) -> None:
         """Fill in the missing costs of one leg, and those for which the user has rates."""
@@ -54,10 +57,12 @@ class Prices:
                 _drop_shared_cost(requests)
             for request in requests:
                 self._price_as_asked(request)
-        elif self._are_wanted:
-            for request in requests:
-                if request.cost is None and request.pricing == "list" and request.model:
+        for request in requests:
+            if request.cost is None and request.model:
+                if request.pricing == "list" and self._lists_missing:
                     self._price_by_list(request, request.model)
+                if request.pricing == "unlisted":
+                    self._has_unpriced = True
 
     def _is_users(self, model: str | None) -> bool:
         return model in self._own.models or model in self._own.aliases
@@ -90,7 +95,9 @@ class Prices:
             _price(request, stretch.tariff)
 
     def warn(self, requests: Iterable[Request]) -> None:
-        """Name the models of some requests that have no price."""
+        """Name the models that have no price, among some requests that it has been given."""
+        if not self._has_unpriced:
+            return
         unknown = {
             (self._own.aliases.get(each.model, each.model), each.terms)
             for each in requests
@@ -115,7 +122,7 @@ def _price(request: Request, tariff: "_Tariff") -> None:
     rates = tariff.rates[0 if request.is_total else bisect_left(tariff.starts, request.input)]
     plain = request.input - request.cached - request.cache_write
     brief = request.cache_write - request.cache_write_1h
-    cost = (
+    request.cost = (
         rates.request
         + rates.plain * (plain if plain > 0 else 0)
         + rates.cached * request.cached
@@ -124,20 +131,16 @@ def _price(request: Request, tariff: "_Tariff") -> None:
         + rates.output * (request.output + request.hidden_output)
         + rates.search * request.searches
     )
-    lacks_price = (
+    if (
         tariff.lacks_surcharge
-        or (tariff.lacks_search and request.searches > 0)
-        or (tariff.lacks_hour_write and request.cache_write_1h > 0)
-    )
-    _set_cost(request, cost, not lacks_price)
-
-
-def _set_cost(request: Request, cost: float, is_whole: bool) -> None:
-    """A cost is too low if a count is, unless what that lacks is priced as `hidden_output`."""
-    request.cost = cost
-    if request.lower_bound or not is_whole:
-        is_whole &= not request.lower_bound & (INPUT if request.hidden_output else TOKENS)
-        request.lower_bound = request.lower_bound & ~COST | (0 if is_whole else COST)
+        or (tariff.lacks_search and request.searches)
+        or (tariff.lacks_hour_write and request.cache_write_1h)
+    ):
+        request.lower_bound |= COST
+    elif request.lower_bound:
+        # A cost is too low if a count is, unless what that lacks is priced as `hidden_output`.
+        lacks_count = request.lower_bound & (INPUT if request.hidden_output else TOKENS)
+        request.lower_bound = request.lower_bound & ~COST | (COST if lacks_count else 0)
 
 
 def _described(model: str, terms: Terms | None) -> str:

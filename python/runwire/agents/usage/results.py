@@ -77,7 +77,7 @@ class UsageReport:
 
 def total(runs: Iterable[Figures]) -> Figures:
     """Add up runs. A figure that only some of them state is a lower bound."""
-    return Figures(**sum_of(map(_totals, runs)).figures())
+    return Figures(**sum_of(map(_totals, runs)).stated_figures())
 
 
 def _totals(run: Figures) -> Totals:

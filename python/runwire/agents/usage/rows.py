@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from runwire.agents.facts import Category
-from runwire.agents.figures import USAGE, names_of
 from runwire.agents.moments import as_text
 from runwire.agents.reading.call_content import CallContent
 from runwire.agents.reading.ledger import CallItem
@@ -14,7 +13,6 @@ from runwire.agents.usage.groups import shown_tool
 from runwire.agents.usage.sums import Totals
 
 CallResult: TypeAlias = Literal["succeeded", "failed", "unanswered"]
-_OF_REQUEST = (*names_of(USAGE), "estimated", "lower_bound")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,13 +70,12 @@ def request_rows(run: RowOfRun, account: Account) -> Iterator[RequestRow]:
             # What is missing from a run makes its totals too low, but not its single requests.
             totals = Totals(0, account.lower_bound if request.is_total else 0, account.estimated)
             totals.add_requests([request])
-            figures = totals.figures()
             yield RequestRow(
                 **vars(run),
                 time=as_text(request.at or part.earliest),
                 model=request.model,
                 is_total=request.is_total,
-                **{name: figures[name] for name in _OF_REQUEST},
+                **totals.stated_figures(),
             )
 
 

@@ -3,8 +3,10 @@
 It takes legs as they come. Only `settle` sees whether they are copies, or out of order.
 """
 
-from copy import copy
-from typing import NamedTuple
+from typing import Self
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from runwire.agents.facts import Request
 from runwire.agents.reading.ledger import Leg
@@ -15,25 +17,30 @@ from runwire.agents.usage.stream_accounts import Elsewhere, LegShare, share_of
 from runwire.agents.usage.sums import Totals
 
 
-class _UsageUpTo(NamedTuple):
+class _UsageUpTo(Struct, gc=False):
     """The requests up to the end of a leg, added up. A later leg can replace the latest ones."""
 
     sums: list[Request]
     before: "_UsageUpTo | None"
 
 
-class RunningUsage:
+_NO_USAGE = _UsageUpTo([], None)
+
+
+class RunningUsage(Struct, gc=False):
     """Has the legs that are over, and is asked about the one that goes on."""
 
-    def __init__(
-        self, prices: Prices, elsewhere: Elsewhere | None = None, models: tuple[str, ...] = ()
-    ) -> None:
+    _prices: Prices
+    _elsewhere: Elsewhere
+    _meter: Meter
+    _usage: _UsageUpTo
+    _rest: Totals
+    """All but the requests."""
+
+    @classmethod
+    def begin(cls, prices: Prices, elsewhere: Elsewhere, models: tuple[str, ...] = ()) -> Self:
         """`models` are those that legs are taken to use, until one names its own."""
-        self._prices, self._elsewhere = prices, elsewhere or Elsewhere()
-        self._meter = Meter(self._elsewhere.readings, models)
-        self._usage = _UsageUpTo([], None)
-        self._rest = Totals()
-        """All but the requests."""
+        return cls(prices, elsewhere, Meter(elsewhere.readings, models), _NO_USAGE, Totals())
 
     def add(self, leg: Leg) -> LegShare:
         share = share_of(leg, self._meter, self._elsewhere, self._prices)
@@ -44,20 +51,19 @@ class RunningUsage:
         rest = self._rest
         if share.rows.calls:
             rest.add_calls(share.rows.calls)
-        rest.add_notices(share.rows.notices)
+        if share.rows.notices:
+            rest.add_notices(share.rows.notices)
         rest.stated |= share.stated
         rest.lower_bound |= share.lower_bound
         rest.estimated |= share.estimated
         return share
 
-    def branch(self) -> "RunningUsage":
+    def branch(self) -> Self:
         """Return a copy, to which legs can be added that may yet change."""
-        other = copy(self)
-        other._meter, other._rest = copy(self._meter), copy(self._rest)
-        return other
+        return replace(self, _meter=replace(self._meter), _rest=replace(self._rest))
 
     def totals(self) -> Totals:
-        totals = copy(self._rest)
+        totals = replace(self._rest)
         totals.add_requests(self._usage.sums)
         return totals
 
@@ -66,4 +72,4 @@ class RunningUsage:
         return branch.totals()
 
     def grows_with(self, leg: Leg) -> bool:
-        return has_tokens(copy(self._meter).add(leg, self._elsewhere.had_reading).requests)
+        return has_tokens(replace(self._meter).add(leg, self._elsewhere.had_reading).requests)

@@ -3,7 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, filterfalse
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from runwire.agents.facts import Outcome
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 Table: TypeAlias = Literal["runs", "requests", "calls"]
 
+_UNSTATED = vars(Figures())
+
 
 class Summary:
     """The runs of some streams, as far as those have been read."""
@@ -42,7 +44,7 @@ class Summary:
         if self._period.has_bounds:
             accounts = list(self._in_period(accounts))
         # Logs in which nothing happened are left out, unless there is nothing else.
-        self.accounts = [account for account in accounts if not _is_idle(account)] or accounts
+        self.accounts = list(filterfalse(_is_idle, accounts)) or accounts
 
     def _in_period(self, accounts: list[Account]) -> Iterator[Account]:
         for account in accounts:
@@ -74,7 +76,7 @@ class Summary:
         return Counter([account.end.outcome for account in self.accounts])
 
     def total(self) -> Figures:
-        return Figures(**sum_of(self._totals).figures())
+        return Figures(**sum_of(self._totals).stated_figures())
 
     def report(self, by: Sequence[By]) -> UsageReport:
         grouping = Grouping(by, self._period)
@@ -111,15 +113,12 @@ def _catalog_of(account: Account) -> str | None:
 
 
 def run_summary(account: Account, totals: Totals) -> RunSummary:
-    return RunSummary(
-        path=account.leg.path,
-        line=account.leg.line,
-        catalog=_catalog_of(account),
-        run_id=account.first.run_id,
-        outcome=account.end.outcome,
-        reason=account.end.reason,
-        started=as_text(account.started),
-        models=account.models,
-        project=account.project,
-        **totals.figures(),
-    )
+    fields = _UNSTATED | totals.stated_figures()
+    fields["path"], fields["line"] = account.leg.path, account.leg.line
+    fields["catalog"], fields["run_id"] = _catalog_of(account), account.first.run_id
+    fields["outcome"], fields["reason"] = account.end.outcome, account.end.reason
+    fields["started"] = account.started and as_text(account.started)
+    fields["models"], fields["project"] = account.models, account.project
+    run = object.__new__(RunSummary)
+    vars(run).update(fields)  # A frozen class's `__init__` takes five times as long.
+    return run

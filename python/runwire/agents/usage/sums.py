@@ -1,25 +1,19 @@
 """Adds up rows of the ledger. Every figure that runwire shows comes from here."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from msgspec import Struct
 
 from runwire.agents.facts import Request
 from runwire.agents.figures import (
-    CACHED,
     CALLS,
-    COMPACTIONS,
     COST,
-    DENIALS,
     DURATION,
     EVERY_FIGURE,
     FAILURES,
     FIGURES_BY_NAME,
-    INPUT,
-    OUTPUT,
     TOKENS,
-    WARNINGS,
     FigureSet,
     names_of,
 )
@@ -79,13 +73,13 @@ class Totals(Struct, gc=False):
         self.stated |= stated
         self.lower_bound |= lower_bound | (TOKENS & ~stated_by_all)
 
-    def add_calls(self, calls: Iterable[CallItem]) -> None:
+    def add_calls(self, calls: Collection[CallItem]) -> None:
         self.stated |= CALLS | FAILURES
+        self.tool_calls += len(calls)
         for call in calls:
             if call.tool is None:
+                self.tool_calls -= 1
                 self.lower_bound |= CALLS
-            else:
-                self.tool_calls += 1
             if call.has_failed:
                 self.tool_failures += 1
             elif not call.has_ended:
@@ -119,23 +113,23 @@ class Totals(Struct, gc=False):
         self.warnings += run.warnings
         self.compactions += run.compactions
 
-    def figures(self) -> dict[str, Any]:
-        """Return the fields of `Figures`. A cost is always an estimate, as no stream is a bill."""
-        stated = self.stated
-        return {
-            "duration_ms": round(self.duration_ms, _DIGITS) if stated & DURATION else None,
-            "input_tokens": self.input_tokens if stated & INPUT else None,
-            "cached_tokens": self.cached_tokens if stated & CACHED else None,
-            "output_tokens": self.output_tokens if stated & OUTPUT else None,
-            "cost_usd": round(self.cost_usd, _DIGITS) if stated & COST else None,
-            "tool_calls": self.tool_calls if stated & CALLS else None,
-            "tool_failures": self.tool_failures if stated & FAILURES else None,
-            "denials": self.denials if stated & DENIALS else None,
-            "warnings": self.warnings if stated & WARNINGS else None,
-            "compactions": self.compactions if stated & COMPACTIONS else None,
-            "estimated": names_of((self.estimated | COST) & stated),
-            "lower_bound": names_of(self.lower_bound & stated),
-        }
+    def stated_figures(self) -> dict[str, Any]:
+        """Return the fields of `Figures` that say something.
+
+        A cost is always an estimate, as no stream is a bill.
+        """
+        stated, figures = self.stated, {}
+        for name in names_of(stated):
+            figures[name] = getattr(self, name)
+        if stated & COST:
+            figures["cost_usd"] = round(self.cost_usd, _DIGITS)
+        if stated & DURATION:
+            figures["duration_ms"] = round(self.duration_ms, _DIGITS)
+        if estimated := (self.estimated | COST) & stated:
+            figures["estimated"] = names_of(estimated)
+        if lower_bound := self.lower_bound & stated:
+            figures["lower_bound"] = names_of(lower_bound)
+        return figures
 
 
 def sum_of(runs: Iterable[Totals]) -> Totals:
