@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from hashlib import blake2b
+from itertools import count
 from operator import sub
 
 import msgspec
@@ -28,7 +29,7 @@ from runwire.input import sources
 from runwire.input.sources import Source
 from runwire.text.names import is_name
 
-_USAGE = [
+_INPUT, _CACHED, _OUTPUT = [
     f"gen_ai.usage.{name}" for name in ("input_tokens", "cache_read.input_tokens", "output_tokens")
 ]
 _CACHE_WRITES = [f"gen_ai.usage.{name}.input_tokens" for name in ("cache_write", "cache_creation")]
@@ -38,6 +39,7 @@ _OPERATIONS = {
     for name in ("invoke_agent", "chat", "execute_tool")
 }
 _MADE_UP = "runwire.made_up_times"
+_INFERRED = otlp_json.attributes({"runwire.inferred": True})
 _CALL_ERRORS = {"failed": "tool_error", "denied": "denied", "open": "no_result"}
 _is_label = re.compile(r"[\w.:/@\[\]|=+-]{1,128}(?: [\w.-]{1,24})?").fullmatch
 """An id or a name. A model can put any text where one belongs."""
@@ -93,14 +95,19 @@ class _Trace:
     def __init__(self, traced: TracedRun, seed: bytes, saved: int, content: bool) -> None:
         self._traced, self._content = traced, content
         self.service = traced.producer or "unknown"
-        self._id = blake2b(seed, digest_size=16).digest()
-        self._hex_id = self._id.hex()
+        digest = blake2b(seed, digest_size=24).digest()
+        self._id = digest[:16].hex()
+        self._span_ids = count(int.from_bytes(digest[16:]) // 2 + 1)  # None is 0, or over 64 bits.
         self._intervals = intervals(traced.tree, saved, traced.summary.duration_ms)
         self._spans: list[otlp_json.OtlpSpan] = []
         self._left = [int(getattr(traced.summary, name) or 0) for name in names_of(TOKENS)]
         """What the summary has, and no span yet."""
-        replies = (span for span in self._intervals if type(span) is Reply)
-        listed = sum(reply.request.cache_write for reply in replies if reply.request)
+        listed = self._calls = 0
+        for span in self._intervals:
+            if type(span) is Call:
+                self._calls += 1
+            elif type(span) is Reply and span.request:
+                listed += span.request.cache_write
         self._unwritten = min(max(listed, traced.cache_writes), self._left[0])
         """The same for cache writes, which a summary lacks."""
         session = self._label(traced.summary.run_id)
@@ -112,19 +119,18 @@ class _Trace:
     def spans(self) -> list[otlp_json.OtlpSpan]:
         traced = self._traced
         summary = traced.summary
-        calls = list(map(type, self._intervals)).count(Call)
-        last = _last_reply(traced.tree.root)
-        finish = self._finish(last, is_last=True)
+        said = None
+        if self._content:
+            finish = self._finish(_last_reply(traced.tree.root), is_last=True)
+            said = _messages("assistant", [_part(traced.answer)], finish=finish)
         stated = {
             **_usage(summary.input_tokens, summary.cached_tokens, summary.output_tokens),
             **_cache_writes(self._unwritten),
             "gen_ai.request.model": self._label(self._model),
-            "gen_ai.output.messages": self._messages(
-                "assistant", [_part(traced.answer)], finish=finish
-            ),
+            "gen_ai.output.messages": said,
             "runwire.outcome": summary.outcome,
             "runwire.cost_usd": None if summary.cost_usd is None else float(summary.cost_usd),
-            "runwire.unlisted_calls": max(0, (summary.tool_calls or 0) - calls) or None,
+            "runwire.unlisted_calls": max(0, (summary.tool_calls or 0) - self._calls) or None,
             "runwire.estimated": summary.estimated or None,
             "runwire.lower_bound": summary.lower_bound or None,
         }
@@ -141,20 +147,18 @@ class _Trace:
         more: Attributes,
         error: str | None,
     ) -> str:
-        prompts = [s.text for s in agent.steps if isinstance(s, Words) and s.role == "prompt"]
         last = _last_reply(agent)
         attributes: Attributes = {
             "gen_ai.provider.name": self._provider(last),
             "gen_ai.agent.name": name,
-            "gen_ai.input.messages": self._messages("user", *([_part(each)] for each in prompts)),
+            "gen_ai.input.messages": _prompts_of(agent) if self._content else None,
             **more,
         }
         when = self._intervals[agent]
         span = self._span(
             "invoke_agent", name, when, parent, otlp_json.attributes(attributes), error
         )
-        span.events = [self._event(step) for step in agent.steps if type(step) is Notice] or None
-        id = span.span_id
+        id, events = span.span_id, []
         said = _said_in_replies(agent.steps) if self._content else {}
         for step in agent.steps:
             if type(step) is Reply:
@@ -163,6 +167,9 @@ class _Trace:
                 self._call(step, id)
             elif type(step) is Agent:
                 self._subagent(step, id)
+            elif type(step) is Notice:
+                events.append(self._event(step))
+        span.events = events or None
         return id
 
     def _subagent(self, agent: Agent, parent: str) -> None:
@@ -182,7 +189,7 @@ class _Trace:
         if parts:
             has_call = any(part and part["type"] == "tool_call" for part in parts)
             finish = self._finish(reply, has_call=has_call, is_last=is_last)
-            more["gen_ai.output.messages"] = self._messages("assistant", parts, finish=finish)
+            more["gen_ai.output.messages"] = _messages("assistant", parts, finish=finish)
         if request := reply.request:
             input, cached, output = self._within_summary(request)
             if written := min(request.cache_write, input):
@@ -193,9 +200,10 @@ class _Trace:
                 "gen_ai.response.id": self._label(request.stated_id),
                 "runwire.cost_usd": None if reply.cost is None else float(reply.cost),
             }
-        else:
-            more["runwire.inferred"] = True
-        self._chat(self._provider(reply), reply.model, self._intervals[reply], parent, more)
+        attributes = otlp_json.attributes(more) if more else []
+        if not request:
+            attributes += _INFERRED
+        self._chat(self._provider(reply), reply.model, self._intervals[reply], parent, attributes)
 
     def _finish(self, reply: Reply | None, *, has_call: bool = False, is_last: bool) -> str | None:
         """Return the reason that is stated, or else one that the run leaves no doubt of."""
@@ -211,7 +219,8 @@ class _Trace:
         if reply is None:
             return provider_of(catalog, self._label(self._traced.tree.provider), self._model, None)
         id = reply.request and reply.request.id
-        return provider_of(catalog, self._label(reply.provider), reply.model or self._model, id)
+        stated = reply.provider and self._label(reply.provider)
+        return provider_of(catalog, stated, reply.model or self._model, id)
 
     def _within_summary(self, request: Request) -> list[int]:
         """Take a request's counts off what is left. The summary has the last word."""
@@ -230,14 +239,14 @@ class _Trace:
         attributes = _usage(input, cached, output) | {"runwire.unattributed_usage": True}
         attributes |= _cache_writes(min(self._unwritten, input or 0))
         provider = self._provider(_last_reply(self._traced.tree.root))
-        self._chat(provider, self._model, Interval(end, end, True), parent, attributes)
+        when = Interval(end, end, True)
+        self._chat(provider, self._model, when, parent, otlp_json.attributes(attributes))
 
     def _chat(
-        self, provider: str, model: str | None, when: Interval, parent: str, more: Attributes
+        self, provider: str, model: str | None, when: Interval, parent: str, more: list[Raw]
     ) -> None:
-        name = self._label(model)
-        attributes = _of_model(provider, name) + otlp_json.attributes(more)
-        self._span("chat", name, when, parent, attributes)
+        name, attributes = _of_model(provider, model, self._content)
+        self._span("chat", name, when, parent, attributes + more)
 
     def _call(self, call: Call, parent: str) -> None:
         name, attributes = _of_call(call.name, call.id, call.is_unsure, self._content)
@@ -264,17 +273,16 @@ class _Trace:
         attributes: list[Raw],
         error: str | None = None,
     ) -> otlp_json.OtlpSpan:
-        marks = _marks(error, when.is_made_up)
         span = otlp_json.OtlpSpan(
-            trace_id=self._hex_id,
-            span_id=blake2b(b"%b%d" % (self._id, len(self._spans)), digest_size=8).hexdigest(),
-            parent_span_id=parent,
-            name=f"{operation} {subject}" if subject else operation,
-            kind=otlp_json.CLIENT if operation == "chat" else otlp_json.INTERNAL,
-            start_time_unix_nano=str(when.start),
-            end_time_unix_nano=str(when.end),
-            attributes=self._common[operation] + attributes + marks,
-            status=otlp_json.failure(error) if error else None,
+            self._id,
+            next(self._span_ids).to_bytes(8).hex(),
+            f"{operation} {subject}" if subject else operation,
+            otlp_json.CLIENT if operation == "chat" else otlp_json.INTERNAL,
+            str(when.start),
+            str(when.end),
+            [*self._common[operation], *attributes, *_marks(error, when.is_made_up)],
+            parent,
+            otlp_json.failure(error) if error else None,
         )
         self._spans.append(span)
         return span
@@ -285,21 +293,6 @@ class _Trace:
             {"runwire.message": said, _MADE_UP: when.is_made_up or None}
         )
         return otlp_json.OtlpEvent(str(when.start), f"runwire.{notice.kind}", attributes)
-
-    def _messages(
-        self, role: str, *contents: list[Attributes | None], finish: str | None = None
-    ) -> str | None:
-        if not self._content:
-            return None
-        messages = [
-            {"role": role, "parts": stated}
-            for parts in contents
-            if (stated := list(filter(None, parts)))
-        ]
-        if finish:
-            for message in messages:
-                message["finish_reason"] = finish
-        return _json(messages) if messages else None
 
     def _label(self, text: object) -> str | None:
         return _label(text, self._content)
@@ -318,8 +311,11 @@ def _marks(error: str | None, is_made_up: bool) -> list[Raw]:
 
 
 @lru_cache(maxsize=64)
-def _of_model(provider: str, model: str | None) -> list[Raw]:
-    return otlp_json.attributes({"gen_ai.provider.name": provider, "gen_ai.request.model": model})
+def _of_model(provider: str, model: str | None, content: bool) -> tuple[str | None, list[Raw]]:
+    """Return the model's name as it may be shown, and the attributes."""
+    name = _label(model, content)
+    stated = {"gen_ai.provider.name": provider, "gen_ai.request.model": name}
+    return name, otlp_json.attributes(stated)
 
 
 @lru_cache(maxsize=256)
@@ -336,7 +332,29 @@ def _of_call(tool: str, id: str, is_unsure: bool, content: bool) -> tuple[str, l
 
 
 def _last_reply(agent: Agent) -> Reply | None:
-    return next((step for step in reversed(agent.steps) if type(step) is Reply), None)
+    for step in reversed(agent.steps):
+        if type(step) is Reply:
+            return step
+    return None
+
+
+def _prompts_of(agent: Agent) -> str | None:
+    prompts = [s.text for s in agent.steps if isinstance(s, Words) and s.role == "prompt"]
+    return _messages("user", *([_part(each)] for each in prompts))
+
+
+def _messages(
+    role: str, *contents: list[Attributes | None], finish: str | None = None
+) -> str | None:
+    messages = [
+        {"role": role, "parts": stated}
+        for parts in contents
+        if (stated := list(filter(None, parts)))
+    ]
+    if finish:
+        for message in messages:
+            message["finish_reason"] = finish
+    return _json(messages) if messages else None
 
 
 def _said_in_replies(steps: Sequence[Span]) -> dict[Span, list[Attributes | None]]:
@@ -357,9 +375,8 @@ def _part(text: str | None, type: str = "text") -> Attributes | None:
     return {"type": type, "content": text} if text else None
 
 
-def _usage(input: float | None, cached: float | None, output: float | None) -> Attributes:
-    counts = zip(_USAGE, (input, cached, output), strict=True)
-    return {name: int(value) for name, value in counts if value is not None}
+def _usage(input: int | None, cached: int | None, output: int | None) -> Attributes:
+    return {_INPUT: input, _CACHED: cached, _OUTPUT: output}
 
 
 def _cache_writes(tokens: int) -> Attributes:

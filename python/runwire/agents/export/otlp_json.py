@@ -21,15 +21,15 @@ class OtlpEvent(msgspec.Struct, rename="camel", gc=False):
     attributes: list[Raw]
 
 
-class OtlpSpan(msgspec.Struct, rename="camel", omit_defaults=True, kw_only=True, gc=False):
+class OtlpSpan(msgspec.Struct, rename="camel", omit_defaults=True, gc=False):
     trace_id: str
     span_id: str
-    parent_span_id: str | None = None
     name: str
     kind: int
     start_time_unix_nano: str
     end_time_unix_nano: str
     attributes: list[Raw]
+    parent_span_id: str | None = None
     status: dict[str, Any] | None = None
     events: list[OtlpEvent] | None = None
 
@@ -39,9 +39,13 @@ def failure(message: str) -> dict[str, Any]:
 
 
 def resource_spans(service: str, spans: list[OtlpSpan] | list[Raw]) -> bytes:
-    resource = {"attributes": attributes({"service.name": service})}
     scope = {"scope": {"name": "runwire"}, "spans": spans}
-    return _encode({"resource": resource, "scopeSpans": [scope]})
+    return _encode({"resource": _resource(service), "scopeSpans": [scope]})
+
+
+@lru_cache(maxsize=32)
+def _resource(service: str) -> Raw:
+    return Raw(_encode({"attributes": attributes({"service.name": service})}))
 
 
 def attributes(stated: Mapping[str, object]) -> list[Raw]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Raw, ValidationError, json
@@ -9,7 +10,7 @@ from msgspec import Raw, ValidationError, json
 from runwire.agents import facts
 from runwire.agents.facts import Fact, LegEnd
 from runwire.agents.figures import INPUT, NOTHING, Usage
-from runwire.agents.producers.base import NOT_THERE, Detail, Fields, Scalar, text, whole
+from runwire.agents.producers.base import NOT_THERE, Detail, Fields, Scalar, as_list, text, whole
 from runwire.agents.producers.calls import describe
 from runwire.agents.project_paths import in_project
 from runwire.agents.reasons import cause
@@ -72,9 +73,9 @@ class AcpUpdateReader:
         if is_start:
             use = _first_use(blocks)
             found += self.started(call, use.name, parse(use.input) if detail else None, job, detail)
-        elif detail:
+        elif (job, call) in self._lack_input:
             found += self.given_input(call, parse(_first_use(blocks).input), job)
-        if detail and (edits := tuple(_edit(each) for each in blocks if each.type == "diff")):
+        if detail and (edits := tuple([_edit(each) for each in blocks if each.type == "diff"])):
             paths = in_project((edit.path for edit in edits), self.project)
             found.append(
                 facts.CallDetail(call, edits=edits, category="edit", paths=paths, agent=job)
@@ -141,13 +142,16 @@ def _edit(block: AcpBlock) -> facts.FileEdit:
     return facts.FileEdit(text(block.file_path), text(block.old_text), text(block.new_text))
 
 
-_decode_blocks = json.Decoder(list[AcpBlock | Scalar]).decode
+_decode_blocks = json.Decoder(list[AcpBlock]).decode
+_decode_items = json.Decoder(list[AcpBlock | Scalar] | Scalar).decode
 
 
 def _blocks(stated: Raw) -> list[AcpBlock]:
     try:
-        return [block for block in _decode_blocks(stated) if type(block) is AcpBlock]
-    except ValidationError:
+        return [] if stated is NOT_THERE else _decode_blocks(stated)
+    except ValidationError:  # Keep the items that are objects, if it is an array at all.
+        with suppress(ValidationError):
+            return [each for each in as_list(_decode_items(stated)) if type(each) is AcpBlock]
         return []
 
 
@@ -170,8 +174,8 @@ def _first_use(blocks: list[AcpBlock]) -> AcpBlock:
 def _joined(blocks: list[AcpBlock], type: str = "text", field: str = "text") -> str:
     joined = ""
     for block in blocks:
-        if block.type == type:
-            joined += text(getattr(block, field))
+        if block.type == type and isinstance(part := getattr(block, field), str):
+            joined += part
     return joined
 
 

@@ -132,6 +132,11 @@ def whole(value: object) -> int:
     return value if type(value) is int and 0 <= value < TOO_LARGE else int(count(value) or 0)
 
 
+def are_whole(a: Any, b: Any, c: Any, d: Any) -> bool:
+    """Tell in one step that the four counts of a request need no mending, as nearly always."""
+    return type(a) is type(b) is type(c) is type(d) is int and 0 <= a | b | c | d < TOO_LARGE
+
+
 def added(*values: object) -> object:
     """Add up the parts of a count that are stated. Where one is no count, the sum is none."""
     total = None
@@ -181,9 +186,12 @@ def blocks_text(content: object) -> str:
     """Return a text, or that of a list of content blocks, with a line for each."""
     if not isinstance(content, list):
         return text(content)
+    return "\n".join(filter(None, map(_block_text, content)))
 
-    def of(block: object, name: str) -> object:
-        return block.get(name) if isinstance(block, dict) else getattr(block, name, None)
 
-    each = ("[image]" if of(b, "type") == "image" else text(of(b, "text")) for b in content)
-    return "\n".join(filter(None, each))
+def _block_text(block: object) -> str:
+    if isinstance(block, dict):
+        type, said = block.get("type"), block.get("text")
+    else:
+        type, said = getattr(block, "type", None), getattr(block, "text", None)
+    return "[image]" if type == "image" else text(said)

@@ -101,7 +101,7 @@ def category_of_acp_kind(kind: object) -> Category | None:
 
 def exit_code_of(stated: object) -> int | None:
     """Return a number that can be an exit code. Those of Windows have 32 bits."""
-    if isinstance(stated, bool) or not isinstance(stated, int | float):
+    if type(stated) is not int and type(stated) is not float:
         return None
     return int(stated) if abs(stated) < 2**32 and stated == int(stated) else None
 
@@ -152,16 +152,17 @@ def _without_quotes(part: re.Match[str]) -> str:
     return part[1] or part[3] or _ESCAPED_IN_QUOTES.sub(r"\1", part[2] or "")
 
 
-def _named_paths(arguments: object, category: Category) -> Iterator[object]:
+def _named_paths(arguments: object, category: Category) -> list[object]:
     stated = arguments if isinstance(arguments, dict) else {"input": arguments}
-    yield from map(stated.get, PATH_ARGUMENTS)
+    paths = list(filter(None, map(stated.get, PATH_ARGUMENTS)))
     if category == "read":  # Several files, perhaps by patterns.
-        yield from (*as_list(stated.get("paths")), *as_list(stated.get("include")))
+        paths += as_list(stated.get("paths")) + as_list(stated.get("include"))
     if category == "edit":
         for change in (*as_list(stated.get("changes")), *as_list(stated.get("edits"))):
-            yield from (member(change, name) for name in PATH_ARGUMENTS)
+            paths += (member(change, name) for name in PATH_ARGUMENTS)
         for name in ("input", "patch", "patchText"):
-            yield from _patched_paths(text(stated.get(name)))
+            paths += _patched_paths(text(stated.get(name)))
+    return paths
 
 
 def _patched_paths(patch: str) -> Iterator[str]:

@@ -9,6 +9,7 @@ an `init` of its own, in the same process and so in the same leg:
 
 import json
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import Any
 
 from runwire.agents import facts
@@ -183,7 +184,7 @@ class ClaudeCodeProducer(Producer):
 
     def _next_turn(self) -> Iterator[Fact]:
         yield from self._unreported()
-        self._messages.begin_turn()
+        self._messages.clear()
         self._turn = ClaudeTurn()
         self._turn.has_begun = True
         yield facts.LegStart()
@@ -206,10 +207,13 @@ class ClaudeCodeProducer(Producer):
         if event.supersedes:  # Another model answers in place of one that refused.
             turn.open.clear()
         key = id = text(message.id)
-        found: list[Fact] = [] if self._messages.of_turn else _identity(message, event.uuid)
+        found: list[Fact] = []
         if not turn.end:
-            agent, time = text(event.parent_tool_use_id), event.timestamp or event.written_at
-            streamed = self._messages.note(message, agent, time, event.request_id)
+            if not self._messages.of_turn:
+                found = _identity(message, event.uuid)
+            agent = text(event.parent_tool_use_id) if event.parent_tool_use_id else ""
+            time = event.timestamp or event.written_at
+            streamed = self._messages.note(message, id, agent, time, event.request_id)
             key = streamed.key
             if self.detail is TRACE and isinstance(message.usage, e.ClaudeTokens):
                 found.append(streamed.request)
@@ -251,7 +255,9 @@ class ClaudeCodeProducer(Producer):
     def _stream(self, step: e.ClaudeStep, agent: str, time: object) -> Iterator[Fact]:
         turn = self._turn
         if step.type == "message_start" and isinstance(step.message, e.ClaudeReply):
-            streamed = self._messages.note(step.message, agent, time, is_start=True)
+            streamed = self._messages.note(
+                step.message, text(step.message.id), agent, time, is_start=True
+            )
             turn.streaming[agent] = streamed
         elif step.type == "message_delta" and agent in turn.streaming:
             streamed = turn.streaming[agent]
@@ -327,7 +333,8 @@ class ClaudeCodeProducer(Producer):
         else:
             yield total
         self._was_reset, self._unreported_usage = False, NOTHING
-        self._settled = {message.id for message in messages}
+        self._settled = set(map(attrgetter("id"), messages))
+        self._messages.clear()
         turn.end = _ending(event, turn, has_messages=bool(messages))
         turn.has_queued = bool(count(event.queued_turn_count))
         said = text(event.result) or "; ".join(map(text, as_list(event.errors)))

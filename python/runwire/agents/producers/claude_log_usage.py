@@ -7,8 +7,8 @@ from typing import Any
 from msgspec import convert
 
 from runwire.agents.facts import Request, Terms
-from runwire.agents.figures import TOO_LARGE, USAGE, count
-from runwire.agents.producers.base import Fields, Scalar, as_list, member, text, whole
+from runwire.agents.figures import USAGE, count
+from runwire.agents.producers.base import Fields, Scalar, are_whole, as_list, member, text, whole
 
 _ORDINARY = (None, "standard", "not_available", "")
 
@@ -43,9 +43,7 @@ def request_of(usage: ClaudeLogUsage, id: str, model: object) -> Request:
     plain, output = usage.input_tokens, usage.output_tokens
     read, written = usage.cache_read_input_tokens, usage.cache_creation_input_tokens
     lower_bound = 0
-    # This runs for each line of a reply, and nearly all have four plain counts.
-    are_integers = type(plain) is type(output) is type(read) is type(written) is int
-    if not (are_integers and 0 <= plain | output | read | written < TOO_LARGE):
+    if not are_whole(plain, output, read, written):
         counts = [count(plain), count(output)]
         counts += [0 if each is None else count(each) for each in (read, written)]
         lower_bound = USAGE if None in counts else 0

@@ -61,7 +61,8 @@ def words_of(content: Content) -> str:
     """Return the text of a message, with a line for each block."""
     if type(content) is not list:
         return text(content)
-    return blocks_text([{"type": b.type, "text": parse(b.text)} for b in blocks_of(content)])
+    said = [b for b in blocks_of(content) if b.text is not NOT_THERE or b.type == "image"]
+    return blocks_text([{"type": b.type, "text": parse(b.text)} for b in said]) if said else ""
 
 
 class ClaudeCalls:

@@ -47,12 +47,14 @@ class StreamedMessages:
         self._uses: dict[str, int] = {}
         """By id, how many messages have had it."""
 
-    def begin_turn(self) -> None:
+    def clear(self) -> None:
+        """Forget the messages of a turn that is over."""
         self.of_turn, self._latest = [], {}
 
     def note(
         self,
         message: e.ClaudeReply,
+        id: str,
         agent: str,
         time: object,
         request_id: object = None,
@@ -60,7 +62,7 @@ class StreamedMessages:
         is_start: bool = False,
     ) -> StreamedMessage:
         """Add what an event states to its message, and return that."""
-        id, stop = text(message.id), text(message.stop_reason) or None
+        stop = (message.stop_reason and text(message.stop_reason)) or None
         known = self._latest.get((agent, id))
         if known and (
             is_start or known.stop or known.results < self.results or known.request_id != request_id

@@ -21,7 +21,7 @@ from runwire.agents.figures import (
 )
 from runwire.agents.moments import moment_of
 from runwire.agents.producers import claude_code_events as e
-from runwire.agents.producers.base import added, member, stated_counts, text, whole
+from runwire.agents.producers.base import added, are_whole, member, stated_counts, text, whole
 from runwire.agents.producers.claude_replies import ReplyLine, is_another
 
 
@@ -41,22 +41,20 @@ class StreamedMessage(Struct, gc=False):
     stop: str | None = None
     is_final: bool = False
     """Until then, its output count is an early snapshot."""
-    counts: tuple[int, int, int, int] = (0, 0, 0, 0)
+    counts: tuple[int, ...] = (0, 0, 0, 0)
     """The highest so far: plain input, read from the cache, written to it, and output."""
     first_usage: e.ClaudeTokens | None = None
     """It has what else the price depends on."""
 
-    def latest_counts(self) -> tuple[int, int, int, int]:
+    def latest_counts(self) -> tuple[int, ...]:
         """The counts are repeated on each block, and only grow."""
-        plain, read, written, output = self.counts
         for usage in self.usages:
             if isinstance(usage, e.ClaudeTokens):
-                self.first_usage = self.first_usage or usage
-                plain = max(plain, whole(usage.input_tokens))
-                read = max(read, whole(usage.cache_read_input_tokens))
-                written = max(written, whole(usage.cache_creation_input_tokens))
-                output = max(output, whole(usage.output_tokens))
-        self.usages, self.counts = [], (plain, read, written, output)
+                counts = _counts_of(usage)
+                if self.first_usage:
+                    counts = tuple(map(max, counts, self.counts))
+                self.counts, self.first_usage = counts, self.first_usage or usage
+        self.usages.clear()
         return self.counts
 
     def is_followed_by(self, line: ReplyLine, results: int) -> bool:
@@ -69,13 +67,22 @@ class StreamedMessage(Struct, gc=False):
     def request(self) -> Request:
         plain, read, written, output = self.latest_counts()
         model, input = text(self.model) or None, plain + read + written
-        request = Request(self.key, model, input, read, output, written, at=moment_of(self.time))
+        request = Request(self.key, model, input, read, output, written)
+        if self.time:
+            request.at = moment_of(self.time)
         request.stated_id, request.lower_bound = self.id, 0 if self.is_final else USAGE
         if first := self.first_usage:
             if first.cache_creation:
                 request.cache_write_1h = whole(_hour_writes(first))
             request.terms = _terms_of(first)
         return request
+
+
+def _counts_of(usage: e.ClaudeTokens) -> tuple[int, ...]:
+    plain, output = usage.input_tokens or 0, usage.output_tokens or 0
+    read, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
+    counts = plain, read, written, output
+    return counts if are_whole(*counts) else tuple(map(whole, counts))
 
 
 def _hour_writes(usage: e.ClaudeTokens) -> object:

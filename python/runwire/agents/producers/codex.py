@@ -29,6 +29,10 @@ _TOOLS: dict[str, Callable[["CodexItem"], tuple[str, object]]] = {
     "web_search": lambda item: (item.type, {"query": item.query}),
 }
 """By the type of an item, the name and arguments of its call."""
+_WITH_AGENTS = NOTHING.marked(lower_bound=USAGE | CALLS | FAILURES | DENIALS)
+"""A sub-agent has a thread of its own, of which the stream shows nothing."""
+_SUCCESS = ended("succeeded")
+_IDLE = LegEnd("succeeded", is_final=False, needs_usage=True)
 
 
 class CodexFailure(Fields):
@@ -91,21 +95,19 @@ class CodexProducer(Producer):
         self._has_turn = self._has_ended = self._has_work = self._has_agents = False
         self._is_answered: dict[str, bool] = {}
         """By call."""
-        self._said = ""
-        """The latest message."""
+        self._said = 0
+        """The checksum of the latest message."""
 
     def facts(self, event: Any) -> list[Fact]:
         match event.kind:
-            case "item.completed":
-                return self._item(event.item, is_completed=True)
-            case "item.started":
-                return self._item(event.item, is_completed=False)
+            case "item.completed" | "item.started":
+                return self._item(event.item, event.kind == "item.completed")
             case "thread.started":
                 return self._next_leg()
             case "turn.started":
                 found = self._next_leg() if self._has_turn or self._has_ended else []
                 self._has_turn = True
-                return [*found, facts.TurnStart()]
+                return [*found, facts.TurnStart()] if self.detail else found
             case "turn.completed":
                 return self._completed(event.usage)
             case "turn.failed":
@@ -126,29 +128,29 @@ class CodexProducer(Producer):
         if type(usage) is CodexTokens:
             counts = usage.input_tokens, usage.cached_input_tokens, usage.output_tokens
             running = Usage.of(*counts, None, whole(usage.cache_write_input_tokens))
-        # A sub-agent has a thread of its own, of which this stream shows nothing.
-        hidden = USAGE | CALLS | FAILURES | DENIALS if self._has_agents else 0
         found: list[Fact] = []
         if self._has_work and running.stated:
-            answer = crc32(self._said.encode())
-            found.append(facts.Identity(f"{running.tokens} {len(self._is_answered)} {answer}"))
-        total = facts.Total(NOTHING.marked(lower_bound=hidden), running)
-        end = LegEnd("succeeded", is_final=False, needs_usage=not self._has_work)
-        return [*found, total, facts.TurnEnd(), end]
+            used = f"{running.input} {running.cached} {running.output}"
+            found.append(facts.Identity(f"{used} {len(self._is_answered)} {self._said}"))
+        found.append(facts.Total(_WITH_AGENTS if self._has_agents else NOTHING, running))
+        if self.detail:
+            found.append(facts.TurnEnd())
+        return [*found, _SUCCESS if self._has_work else _IDLE]
 
-    def _item(self, item: CodexItem, *, is_completed: bool) -> list[Fact]:
+    def _item(self, item: CodexItem, is_completed: bool) -> list[Fact]:
         if item.type == "error":
             return [facts.AgentWarning(text(item.message))] if is_completed else []
         found = self._next_leg() if self._has_ended else []
         self._has_work = True
         if item.type in _TOOLS:
             call = text(item.id)
-            if call not in self._is_answered:
+            if (is_answered := self._is_answered.get(call)) is None:
                 self._is_answered[call] = False
                 self._has_agents |= item.type == "collab_tool_call"
-                asked = facts.ToolCall(call, *_TOOLS[item.type](item))
+                name, arguments = _TOOLS[item.type](item)
+                asked = facts.ToolCall(call, name, arguments)
                 found.append(_described(asked, item.type) if self.detail else asked)
-            if is_completed and not self._is_answered[call]:
+            if is_completed and not is_answered:
                 self._is_answered[call] = True
                 if item.status == "declined":
                     found.append(facts.Denial(item.type, call))
@@ -160,11 +162,12 @@ class CodexProducer(Producer):
                     if item.status != "declined":  # It never ran, whatever code it is given.
                         result.exit_code = exit_code_of(item.exit_code)
         elif is_completed and item.type in ("agent_message", "reasoning"):
-            self._said = text(item.text)
+            said = text(item.text)
+            self._said = crc32(said.encode())
             if self.detail:
-                found.append(facts.Text(self._said, is_reasoning=item.type == "reasoning"))
+                found.append(facts.Text(said, item.type == "reasoning"))
                 if item.type == "agent_message":
-                    found.append(facts.Answer(self._said))
+                    found.append(facts.Answer(said))
         return found
 
 

@@ -1,6 +1,6 @@
 """Productize, full and lean. A leg runs from `run.started`; each attempt's session is a turn."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, ClassVar
 
 from msgspec import defstruct, field
@@ -35,25 +35,16 @@ class ProductizeOfJob(Fields):
     index: Scalar = None
 
 
-class ProductizeSessionStarted(ProductizeOfJob):
-    pass
-
-
 class ProductizeSessionUpdate(ProductizeOfJob):
     update: AcpUpdate | Scalar = None
 
 
-class ProductizeSessionCompleted(ProductizeOfJob):
+class ProductizeUsage(ProductizeOfJob):
     usage: AcpTokens | Scalar = None
 
 
-class ProductizeSessionFailed(ProductizeOfJob):
-    usage: AcpTokens | Scalar = None
+class ProductizeSessionFailed(ProductizeUsage):
     error: Any = None
-
-
-class ProductizeUsageUpdated(ProductizeOfJob):
-    usage: AcpTokens | Scalar = None
 
 
 class ProductizeUsageAggregated(Fields):
@@ -108,11 +99,11 @@ class ProductizeCancelled(ProductizeEnded):
 
 _PAYLOADS: dict[str, Any] = {
     "job.started": ProductizeJobStarted,
-    "session.started": ProductizeSessionStarted,
+    "session.started": ProductizeOfJob,
     "session.update": ProductizeSessionUpdate,
-    "session.completed": ProductizeSessionCompleted,
+    "session.completed": ProductizeUsage,
     "session.failed": ProductizeSessionFailed,
-    "usage.updated": ProductizeUsageUpdated,
+    "usage.updated": ProductizeUsage,
     "usage.aggregated": ProductizeUsageAggregated,
     "tool_call.started": ProductizeCallStarted,
     "tool_call.updated": ProductizeCallUpdated,
@@ -151,70 +142,87 @@ class ProductizeProducer(Producer):
         self._end: LegEnd | None = None
 
     def facts(self, event: Any) -> Iterable[Fact]:
-        if event.kind != "session.update":
-            return self._other_facts(event if event.kind == "run.started" else event.payload)
         payload = event.payload
+        if type(payload) is not ProductizeSessionUpdate:
+            return _READERS[event.kind](self, event if event.kind == "run.started" else payload)
         update = payload.update
         # Most events are pieces of text, which figures do not need.
         if type(update) is AcpUpdate and (update.tool_call_id or self.detail):
             return self._updates.facts(update, payload.index, self.detail)
         return ()
 
-    def _other_facts(self, payload: Any) -> Iterator[Fact]:
-        is_work = isinstance(payload, (ProductizeJobStarted, ProductizeSessionStarted))
-        if isinstance(payload, ProductizeRunStarted) or (is_work and self._end):
-            self._reset()
-            yield facts.LegStart()
-        match payload:
-            case ProductizeRunStarted(payload=settings):
-                if count(payload.seq):
-                    yield facts.Identity(str(count(payload.seq)))
-                if project := text(getattr(settings, "workspace_root", None)):
-                    self._project = self._updates.project = project
-                    yield facts.RunContext(project=project)
-            case ProductizeJobStarted() if text(payload.model):
-                yield facts.RunContext(payload.model)
-            case ProductizeSessionStarted():
-                yield self._updates.begin_session(payload.index)
-            case ProductizeSessionCompleted() | ProductizeSessionFailed():
-                yield from self._set_usage(payload.index, tokens(payload.usage))
-                error = (
-                    text(payload.error) if isinstance(payload, ProductizeSessionFailed) else None
-                )
-                yield facts.TurnEnd(error, agent=payload.index)
-            case ProductizeUsageUpdated():
-                so_far = self._jobs.get(payload.index, NOTHING)
-                yield from self._set_usage(payload.index, so_far + tokens(payload.usage))
-            case ProductizeUsageAggregated() if (used := tokens(payload.usage)).stated:
-                self._of_run = used
-                yield self._total()
-            case ProductizeCallStarted(tool_call_id=str(call), index=job):
-                yield from self._updates.started(
-                    call, payload.name, payload.input, job, self.detail
-                )
-            case ProductizeCallUpdated(tool_call_id=str(call), index=job):
-                yield from self._updates.given_input(call, payload.input, job)
-                yield from self._updates.moved_on(call, payload.state, "", job)
-            case ProductizeCallFailed(tool_call_id=str(call), index=job):
-                yield from self._updates.moved_on(call, "failed", text(payload.error), job)
-            case ProductizeRetry():
-                said = text(payload.reason) or "a job is retried"
-                yield facts.AgentWarning(said, is_retry=True, agent=payload.index)
-            case ProductizeMishap():
-                yield facts.AgentWarning(text(payload.error) or "an extension or a provider failed")
-            case ProductizeEnded():
-                yield from self._ended(payload)
+    def _next_leg(self) -> Fact:
+        self._reset()
+        return facts.LegStart()
+
+    def _run_started(self, event: ProductizeRunStarted) -> Iterator[Fact]:
+        yield self._next_leg()
+        if count(event.seq):
+            yield facts.Identity(str(count(event.seq)))
+        if project := text(getattr(event.payload, "workspace_root", None)):
+            self._project = self._updates.project = project
+            yield facts.RunContext(project=project)
+
+    def _job_started(self, payload: ProductizeJobStarted) -> Iterator[Fact]:
+        if self._end:
+            yield self._next_leg()
+        if text(payload.model):
+            yield facts.RunContext(payload.model)
+
+    def _session_started(self, payload: ProductizeOfJob) -> Iterator[Fact]:
+        if self._end:
+            yield self._next_leg()
+        yield self._updates.begin_session(payload.index)
+
+    def _session_completed(self, payload: ProductizeUsage) -> list[Fact]:
+        total = self._set_usage(payload.index, tokens(payload.usage))
+        return [*total, facts.TurnEnd(agent=payload.index)]
+
+    def _session_failed(self, payload: ProductizeSessionFailed) -> list[Fact]:
+        total = self._set_usage(payload.index, tokens(payload.usage))
+        return [*total, facts.TurnEnd(text(payload.error), agent=payload.index)]
+
+    def _usage_updated(self, payload: ProductizeUsage) -> list[Fact]:
+        so_far = self._jobs.get(payload.index, NOTHING)
+        return self._set_usage(payload.index, so_far + tokens(payload.usage))
+
+    def _usage_aggregated(self, payload: ProductizeUsageAggregated) -> Iterator[Fact]:
+        if (used := tokens(payload.usage)).stated:
+            self._of_run = used
+            yield self._total()
+
+    def _call_started(self, payload: ProductizeCallStarted) -> Iterator[Fact]:
+        call, job = payload.tool_call_id, payload.index
+        if isinstance(call, str):
+            yield from self._updates.started(call, payload.name, payload.input, job, self.detail)
+
+    def _call_updated(self, payload: ProductizeCallUpdated) -> Iterator[Fact]:
+        if isinstance(call := payload.tool_call_id, str):
+            yield from self._updates.given_input(call, payload.input, payload.index)
+            yield from self._updates.moved_on(call, payload.state, "", payload.index)
+
+    def _call_failed(self, payload: ProductizeCallFailed) -> Iterator[Fact]:
+        if isinstance(call := payload.tool_call_id, str):
+            yield from self._updates.moved_on(call, "failed", text(payload.error), payload.index)
+
+    def _retry(self, payload: ProductizeRetry) -> list[Fact]:
+        said = text(payload.reason) or "a job is retried"
+        return [facts.AgentWarning(said, is_retry=True, agent=payload.index)]
+
+    def _mishap(self, payload: ProductizeMishap) -> list[Fact]:
+        return [facts.AgentWarning(text(payload.error) or "an extension or a provider failed")]
 
     def _total(self) -> Fact:
         """The run's own total, where there is one, covers every job."""
         used = self._of_run if self._of_run.stated else self._of_jobs
         return facts.Total(used, others=stated_counts({DURATION: self._duration}))
 
-    def _set_usage(self, job: Hashable, used: Usage) -> Iterator[Fact]:
-        if used.stated:
-            self._of_jobs = self._of_jobs - self._jobs.get(job, NOTHING) + used
-            self._jobs[job] = used
-            yield self._total()
+    def _set_usage(self, job: Hashable, used: Usage) -> list[Fact]:
+        if not used.stated:
+            return []
+        self._of_jobs = self._of_jobs - self._jobs.get(job, NOTHING) + used
+        self._jobs[job] = used
+        return [self._total()]
 
     def _ended(self, payload: ProductizeEnded) -> Iterator[Fact]:
         end = _ending(payload)
@@ -228,6 +236,27 @@ class ProductizeProducer(Producer):
         if isinstance(payload, ProductizeFailed) and end.outcome == "failed":
             yield facts.TurnEnd(text(payload.error))
         yield end
+
+
+_READERS: dict[str, Callable[[ProductizeProducer, Any], Iterable[Fact]]] = {
+    "run.started": ProductizeProducer._run_started,
+    "job.started": ProductizeProducer._job_started,
+    "session.started": ProductizeProducer._session_started,
+    "session.completed": ProductizeProducer._session_completed,
+    "session.failed": ProductizeProducer._session_failed,
+    "usage.updated": ProductizeProducer._usage_updated,
+    "usage.aggregated": ProductizeProducer._usage_aggregated,
+    "tool_call.started": ProductizeProducer._call_started,
+    "tool_call.updated": ProductizeProducer._call_updated,
+    "tool_call.failed": ProductizeProducer._call_failed,
+    "job.retry_scheduled": ProductizeProducer._retry,
+    "extension.failed": ProductizeProducer._mishap,
+    "provider.call_failed": ProductizeProducer._mishap,
+    "run.completed": ProductizeProducer._ended,
+    "run.failed": ProductizeProducer._ended,
+    "run.crashed": ProductizeProducer._ended,
+    "run.cancelled": ProductizeProducer._ended,
+}
 
 
 def _ending(payload: ProductizeEnded) -> LegEnd:

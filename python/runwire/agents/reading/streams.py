@@ -53,8 +53,7 @@ class StreamReader(LegReader):
     ) -> Iterator[ReaderStep]:
         """Add the events of a stream, and yield what each means. All pass `through` first."""
         steps = StreamSteps(self, stream)
-        yield from steps.take(through(self.intake.events(stream)))
-        yield from steps.finish()
+        return chain(steps.take(through(self.intake.events(stream))), steps.finish())
 
 
 class StreamSteps:

@@ -34,7 +34,8 @@ class Tally:
         self._requests: dict[str, int] = {}
         """By id, the index of its row."""
         self._calls: dict[Hashable, CallItem] = {}
-        self._seen: set[Hashable] = set()
+        self._seen: dict[Hashable, None] = {}
+        """There is a tally for each run, and an empty set is three times as large."""
 
     def take(self, found: Iterable[Fact], line: int, time: datetime | None) -> None:
         """Take the facts of one event. This is where `summary` spends its time."""
@@ -119,7 +120,7 @@ class Tally:
 
     def _is_new(self, *key: Hashable) -> bool:
         is_new = key not in self._seen
-        self._seen.add(key)
+        self._seen[key] = None
         return is_new
 
     def _total(self, total: facts.Total, at: datetime | None) -> None:

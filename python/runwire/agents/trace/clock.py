@@ -1,4 +1,4 @@
-"""Gives every span of a tree a start and an end, in nanoseconds, and says which are made up.
+"""Gives the spans of a tree a start and an end, in nanoseconds, and says which are made up.
 
 Each fact has a tick: its place in the order of facts. A missing time lies between the nearest known
 ones, by its tick. If tick 2 was at 10:00:00 and tick 10 at 10:00:08, a span from tick 4 to tick 6
@@ -13,12 +13,11 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from runwire.agents.trace.spans import Agent, Call, Span, Tree
+from runwire.agents.trace.spans import Agent, Call, Span, Tree, Words
 
 MILLISECOND = 1_000_000
-_DAY = 86_400_000 * MILLISECOND
-_YEAR = 365 * _DAY
-_MICROSECOND = timedelta(microseconds=1)
+_YEAR = 365 * 86_400_000 * MILLISECOND
+_MICROSECOND, _DAY = timedelta(microseconds=1), timedelta(days=1)
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _start, _end, _is_made_up = map(attrgetter, ("start", "end", "is_made_up"))
 
@@ -32,11 +31,14 @@ class Interval(Struct, gc=False):
 
 
 def intervals(tree: Tree, saved: int, duration_ms: float | None) -> dict[Span, Interval]:
-    """A run without times ends when it was `saved`, and takes as long as it says that it did."""
+    """A run without times ends when it was `saved`, and takes as long as it says that it did.
+
+    Words get none, as they are drawn nowhere.
+    """
     clock = _Clock(tree, saved, duration_ms)
     found: dict[Span, Interval] = {}
     whole = _fill(tree.root, clock, found)
-    found[tree.root] = _around([whole, *clock.stated])
+    found[tree.root] = _around([whole, *clock.stated]) if clock.stated else whole
     return found
 
 
@@ -44,6 +46,8 @@ def _fill(agent: Agent, clock: "_Clock", found: dict[Span, Interval]) -> Interva
     """Find the intervals below an agent, and return its own, which takes them all in."""
     parts = [clock.of(agent)]
     for step in agent.steps:
+        if type(step) is Words:
+            continue
         found[step] = own = _fill(step, clock, found) if type(step) is Agent else clock.of(step)
         parts.append(own)
         if type(step) is Call:
@@ -64,41 +68,49 @@ class _Clock:
     """Turns the ticks of one tree into times."""
 
     def __init__(self, tree: Tree, saved: int, duration_ms: float | None) -> None:
-        self._ticks = list(tree.times)
-        self._times = [_nanoseconds(time) for time in tree.times.values()]
+        ticks, times, root = list(tree.times), list(tree.times.values()), tree.root
+        self._ticks, self._times = ticks, times
         self._pace: float = MILLISECOND
-        root = tree.root
-        known = max(self._times, default=0) - min(self._times, default=0)
-        untimed = root.last - root.first - (self._ticks[-1] - self._ticks[0] if self._ticks else 0)
+        known = _nanoseconds(max(times)) - _nanoseconds(min(times)) if times else 0
+        untimed = root.last - root.first - (ticks[-1] - ticks[0] if ticks else 0)
         is_stretched = untimed and known < (duration_ms or 0) * MILLISECOND < _YEAR
+        saved_at = _EPOCH + saved // 1000 * _MICROSECOND
         if is_stretched and duration_ms:
             self._pace = (duration_ms * MILLISECOND - known) / max(1, untimed)
-        elif not tree.has_times and self._times and 0 < saved - self._times[0] < _DAY:
+        elif times and not known and times[0] < saved_at < times[0] + _DAY:
             # After longer than that, the file was copied or checked out, and not written.
-            self._ticks, self._times = [self._ticks[0], root.last], [self._times[0], saved]
-        if not self._times:
-            self._ticks, self._times = [root.last], [saved]
-        ends = Interval(self._at(root.first), self._at(root.last), True)
-        self.stated = [ends] if is_stretched else []
+            self._ticks, self._times = [ticks[0], root.last], [times[0], saved_at]
+        if not times:
+            self._ticks, self._times = [root.last], [saved_at]
+        self._first, self._last = _nanoseconds(self._times[0]), _nanoseconds(self._times[-1])
+        self.stated = []
         """The whole of the time that the run says that it took, if its steps show less."""
+        if is_stretched:
+            self.stated.append(Interval(self._at(root.first), self._at(root.last), True))
 
     def of(self, span: Span) -> Interval:
-        start = _nanoseconds(span.start) if span.start else self._at(span.first)
-        end = _nanoseconds(span.end) if span.end else self._at(span.last)
-        if span.end and not span.start:
-            start = min(start, end)
-        return Interval(start, end if end > start else start, not (span.start and span.end))
+        start = self._at(span.first) if span.start is None else _nanoseconds(span.start)
+        if span.end is None:
+            end = self._at(span.last)
+            return Interval(start, end if end > start else start, True)
+        end = _nanoseconds(span.end)
+        if span.start is None:
+            return Interval(min(start, end), end, True)
+        return Interval(start, end if end > start else start, False)
 
     def _at(self, tick: int) -> int:
-        ticks, times = self._ticks, self._times
+        ticks = self._ticks
         if tick <= ticks[0]:
-            return times[0] + round((tick - ticks[0]) * self._pace)
+            return self._first + round((tick - ticks[0]) * self._pace)
         if tick > ticks[-1]:
-            return times[-1] + round((tick - ticks[-1]) * self._pace)
+            return self._last + round((tick - ticks[-1]) * self._pace)
         after = bisect_left(ticks, tick)
-        gone = (times[after] - times[after - 1]) * (tick - ticks[after - 1])
-        return times[after - 1] + gone // (ticks[after] - ticks[after - 1])
+        start, end = map(_nanoseconds, self._times[after - 1 : after + 1])
+        return start + (end - start) * (tick - ticks[after - 1]) // (
+            ticks[after] - ticks[after - 1]
+        )
 
 
 def _nanoseconds(time: datetime) -> int:
-    return (time - _EPOCH) // _MICROSECOND * 1000
+    since = time - _EPOCH
+    return (since.days * 86_400 + since.seconds) * 1_000_000_000 + since.microseconds * 1000

@@ -19,15 +19,11 @@ class LocatedFact(Struct, gc=False):
 
 
 def located_facts(step: ReaderStep) -> list[LocatedFact]:
-    if not step.facts:
-        return []
-    time, path = usable_time(step.at), step.leg.path
-    return [
-        LocatedFact(
-            fact, step.subagent, (fact.at and usable_time(fact.at)) or time, path, step.line
-        )
-        for fact in step.facts
-    ]
+    time, path, located = step.at and usable_time(step.at), step.leg.path, []
+    for fact in step.facts:
+        own = time if fact.at is None else usable_time(fact.at) or time
+        located.append(LocatedFact(fact, step.subagent, own, path, step.line))
+    return located
 
 
 def usable_time(moment: datetime | None) -> datetime | None:

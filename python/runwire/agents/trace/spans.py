@@ -14,6 +14,7 @@ An agent has steps in order. A call that started sub-agents holds them:
 
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 from typing import Literal, TypeAlias
 
 from msgspec import Struct, field
@@ -26,7 +27,7 @@ Status: TypeAlias = Literal["open", "succeeded", "failed", "denied"]
 NoticeKind: TypeAlias = Literal["warning", "retry", "compaction", "denial", "failure"]
 
 
-class Span(Struct, kw_only=True, eq=False):
+class Span(Struct, kw_only=True, eq=False, gc=False):
     """Something that happened in a run, with when it did and the line that it began on."""
 
     start: datetime | None = None
@@ -89,7 +90,7 @@ class Call(Span):
     id: str
     name: str
     arguments: object = None
-    content: CallContent = field(default_factory=lambda: CallContent(None))
+    content: CallContent = field(default_factory=partial(CallContent, None))
     gist: str = ""
     edits: tuple[FileEdit, ...] = ()
     has_detail: bool = False

@@ -19,8 +19,8 @@ class Speaker:
         self.open: dict[str, Call] = {}
         self.said: int | None = 0
         """The hash of its last text. None for one that came in fragments."""
-        self.times: dict[datetime, None] = {}
-        """Those of its facts, in order and each once."""
+        self.times: list[datetime] = []
+        """Those of its facts, in order."""
 
     @property
     def last_step(self) -> Span | None:
@@ -34,11 +34,12 @@ class Speaker:
 
     def forget_wrong_times(self) -> set[datetime]:
         """Take the times that run backwards from its spans, and return them."""
-        if len(self.times) < 2:
+        if self.times == sorted(self.times):
             return set()
         steps = self.agent.steps
         prompts = (step for step in steps if type(step) is Words and step.role == "prompt")
-        if wrong := wrong_times(list(self.times), {step.start for step in prompts if step.start}):
+        typed = {step.start for step in prompts if step.start}
+        if wrong := wrong_times(list(dict.fromkeys(self.times)), typed):
             for span in (self.agent, *steps):
                 span.start = None if span.start in wrong else span.start
                 span.end = None if span.end in wrong else span.end

@@ -49,6 +49,8 @@ class Subagents:
         self._describe(key)
 
     def attach(self, root: Agent) -> None:
+        if not self._agents:
+            return
         loose = {agent: None for agent in self._agents.values() if agent.steps}
         below: dict[Agent, list[tuple[Call, Agent]]] = defaultdict(list)
         for key, agent in self._agents.items():

@@ -8,15 +8,12 @@ from datetime import datetime
 from itertools import chain, takewhile
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from runwire.agents import facts
 from runwire.agents.facts import Fact, Request
 from runwire.agents.moments import EARLIEST
 from runwire.agents.producers import producer_of
 from runwire.agents.producers.base import Detail
 from runwire.agents.reading.ledger import Leg
-from runwire.agents.reading.run_reader import ReaderStep
 from runwire.agents.reading.streams import StreamReader
 from runwire.agents.trace.answers import Answers
 from runwire.agents.trace.located import LocatedFact, located_facts
@@ -83,8 +80,20 @@ class RunTracer:
         self._records: dict[Leg, _LegRecord] = defaultdict(_LegRecord)
 
     def add(self, source: Source) -> None:
+        leg = record = None
         for step in self._reader.steps_of(source):
-            self._take(step)
+            if record is None or step.leg is not leg:
+                record = self._records[leg := step.leg]
+            if step.text:
+                record.digest.update(step.text)
+                record.line = record.line or step.line
+            if not step.facts:
+                continue
+            if self._keeps_text:
+                self._answers.take(step)
+            else:
+                _drop_bulk(step.facts)
+            record.located += located_facts(step)
 
     def traced_runs(self) -> Iterator[TracedRun]:
         """Settle the runs now, and build each tree when it is asked for."""
@@ -102,25 +111,17 @@ class RunTracer:
         other = self._records.get(account.leg) if account.end.outcome != "succeeded" else None
         tree = _tree(builder, account, records, _failure(other.located) if other else [])
         written = sum(request.cache_write for request in account.requests)
-        return TracedRun(summary, tree, self._answers.of(account), catalog, digest, places, written)
-
-    def _take(self, step: ReaderStep) -> None:
-        record = self._records[step.leg]
-        if step.text:
-            record.digest.update(step.text)
-            record.line = record.line or step.line
-        if self._keeps_text:
-            self._answers.take(step)
-        else:
-            step.facts = list(map(_without_bulk, step.facts))
-        record.located += located_facts(step)
+        answer = self._answers.of(account) if self._keeps_text else None
+        return TracedRun(summary, tree, answer, catalog, digest, places, written)
 
 
-def _without_bulk(fact: Fact) -> Fact:
+def _drop_bulk(found: list[Fact]) -> None:
     """Let go of what takes the memory, and does not shape the tree."""
-    if type(fact) is facts.Text or type(fact) is facts.Answer:
-        return replace(fact, content=fact.content[:1])
-    return replace(fact, output="") if type(fact) is facts.ToolResult else fact
+    for fact in found:
+        if type(fact) is facts.Text or type(fact) is facts.Answer:
+            fact.content = fact.content[:1]
+        elif type(fact) is facts.ToolResult:
+            fact.output = ""
 
 
 def _failure(leg: list[LocatedFact]) -> list[LocatedFact]:

@@ -40,7 +40,7 @@ _REMARKS = {facts.ReplyEnd, facts.ModelProvider}
 _FAILURES = ("failed", "cancelled")
 
 
-class _KnownCall(Struct):
+class _KnownCall(Struct, gc=False):
     """A call with where it was made, for the result and details that come later."""
 
     call: Call
@@ -53,7 +53,7 @@ class TreeBuilder:
     """Takes the facts of one run in order. The live view shows each span as it changes."""
 
     def __init__(self, producer: type[Producer], *, describes_calls: bool = True) -> None:
-        """With `describes_calls`, each call gets its gist and edits from its arguments."""
+        """With `describes_calls`, each call gets its content, gist and edits from its arguments."""
         self._describes_calls = describes_calls
         self._has_ids = producer.HAS_IDS
         self._lists_requests = producer.HAS_IDS or producer.LISTS_REQUESTS
@@ -73,19 +73,22 @@ class TreeBuilder:
     def take(self, located: LocatedFact) -> tuple[Agent, Span | None]:
         """Return the fact's agent, and the span that it made or changed."""
         self._current = located
-        if type(located.fact) in _REMARKS:
-            speaker = self._speaker(located)
-            self._remark(speaker, located.fact)
+        fact, time = located.fact, located.time
+        if not (is_remark := type(fact) in _REMARKS):
+            self._tick += 2  # One is left for the start of a reply.
+        key = located.subagent if fact.agent is None else (fact.agent,)
+        speaker = self._speakers.get(key)
+        if speaker is None or (key is not None and not speaker.agent.steps):
+            speaker = self._introduce(key, fact)
+        if is_remark:
+            self._remark(speaker, fact)
+        if is_remark or (self._has_ids and self._is_repeat(located)):
             return speaker.agent, None
-        self._tick += 2  # One is left for the start of a reply.
-        speaker = self._speaker(located)
-        if self._has_ids and self._is_repeat(located):
-            return speaker.agent, None
-        if located.time:
-            self._times[self._tick] = located.time
-            speaker.times[located.time] = None
-        step = _STEPS.get(type(located.fact))
-        span = step(self, speaker, located.fact) if step else None
+        if time is not None:
+            self._times[self._tick] = time
+            speaker.times.append(time)
+        step = _STEPS.get(type(fact))
+        span = step(self, speaker, fact) if step else None
         self._extend(speaker.agent)
         return speaker.agent, span
 
@@ -104,7 +107,9 @@ class TreeBuilder:
             for reply in (span for _, span in root.walk() if type(span) is Reply):
                 reply.provider = reply.provider or self._providers.get(reply.model or "", only)
         provider = self._speakers[None].provider if self._speakers else None
-        times = {tick: time for tick, time in self._times.items() if time not in wrong}
+        times = self._times
+        if wrong:
+            times = {tick: time for tick, time in times.items() if time not in wrong}
         return Tree(root, times, provider or only, wrong)
 
     def _remark(self, speaker: Speaker, fact: Fact) -> None:
@@ -119,19 +124,16 @@ class TreeBuilder:
             case facts.ModelProvider():
                 speaker.provider = fact.name
 
-    def _speaker(self, located: LocatedFact) -> Speaker:
-        job = located.fact.agent
-        if job is None and located.subagent is None and self._speakers:
-            return self._speakers[None]
+    def _introduce(self, key: Hashable, first: Fact) -> Speaker:
+        """Return an agent that has no steps yet."""
         if not self._speakers:
             self._speakers[None] = Speaker(self._placed(Agent()))
-        key = located.subagent if job is None else (job,)
         if (speaker := self._speakers.get(key)) is None:
-            name = "" if job is None else f"job {job}"
+            name = "" if first.agent is None else f"job {first.agent}"
             agent = self._placed(Agent(name=name, is_job=bool(name)))
             speaker = self._speakers[key] = Speaker(agent)
-        if key is not None and not speaker.agent.steps:
-            self._subagents.introduce(key, speaker.agent, located.fact)
+        if key is not None:
+            self._subagents.introduce(key, speaker.agent, first)
         return speaker
 
     def _is_repeat(self, located: LocatedFact) -> bool:
@@ -231,7 +233,8 @@ class TreeBuilder:
 
     def _extend(self, span: Span) -> None:
         span.last = self._tick
-        if (time := self._current.time) and (span.end is None or time > span.end):
+        time = self._current.time
+        if time is not None and (span.end is None or time > span.end):
             span.end = time
 
     def _input(self, speaker: Speaker, *, is_new_turn: bool = False) -> None:
@@ -318,8 +321,8 @@ class TreeBuilder:
         reply = self._reply_goes_on(speaker)
         call = self._placed(Call(id=fact.id, name=fact.name))
         call.arguments, call.end = tools.arguments_of(fact.input), None
-        call.content.add(fact)
         if self._describes_calls:
+            call.content.add(fact)
             call.edits = tuple(tools.edits_of(call.arguments))
             gist = call.edits[0].path if call.edits else tools.gist_of(call.arguments)
             call.gist = gist if fact.command else self._in_project(gist)
@@ -351,7 +354,8 @@ class TreeBuilder:
             call.end = self._current.time if fact.is_timed else None
             self._input(speaker)
         call.name, call.output = fact.tool or call.name, fact.output or call.output
-        call.content.add(fact)
+        if fact.exit_code is not None:
+            call.content.add(fact)
         if call.status != "denied":
             call.status = "failed" if fact.is_error else "succeeded"
         return call if is_news else None
