@@ -79,24 +79,21 @@ def summing_up() -> Iterator[Case]:
     for files in (15_000, 100):
         home = sessions.write_home(FOLDER / f"home-{files}", HOME_SIZE, files).resolve()
         tokens = (home / "output-tokens").read_text()
-        ccusage = foreign.MODULES / ".bin/ccusage"
-        peer = [
+        homes = [
             "env",
             f"CLAUDE_CONFIG_DIR={home}",
-            ccusage,
-            "claude",
-            "daily",
-            "--offline",
-            "--json",
+            f"CODEX_HOME={home}",
+            f"GEMINI_CLI_HOME={home}",
         ]
-        # The first of the three rounds fills the cache, and so is not the median.
-        by_day = ["env", f"XDG_CACHE_HOME={FOLDER.resolve()}/cache-{files}", RUNWIRE, "summary"]
-        by_day += ["--by", "day", "--format", "json"]
+        peer = [*homes, foreign.MODULES / ".bin/ccusage", "claude", "daily", "--offline", "--json"]
+        # The first of the rounds fills the cache, and so is not the median.
+        by_day = [*homes, f"XDG_CACHE_HOME={FOLDER.resolve()}/cache-{files}", RUNWIRE, "summary"]
+        by_day += ["--local", "--by", "day", "--format", "json"]
         for how, options, aim in (("", ["--no-cache"], 1.25), (", from the cache", [], 0.5)):
             yield Case(
-                f"`summary --by day`, {files:,} session logs, two cores{how}",
-                Trial(Tool("summary", [*by_day, *options]), home, 2, 3, tokens),
-                Trial(Tool("ccusage", peer), None, 2, 3, tokens),
+                f"`summary --local --by day`, {files:,} session logs, two cores{how}",
+                Trial(Tool("summary", [*by_day, *options]), None, 2, 3, tokens, home),
+                Trial(Tool("ccusage", peer), None, 2, 3, tokens, home),
                 "ccusage's",
                 aim,
             )

@@ -19,10 +19,13 @@ class Trial:
     rounds: int = ROUNDS
     says: str | None = None
     """What the output must hold, where the tool's own test does not apply."""
+    finds: Path | None = None
+    """What the tool reads without being given it."""
     runs: list[Run] = field(default_factory=list)
 
     def run(self) -> None:
-        files = [] if self.path is None else [*self.path.rglob("*.jsonl")] or [self.path]
+        read = self.path or self.finds
+        files = [] if read is None else [*read.rglob("*.jsonl")] or [read]
         lines = sum(map(count_lines, files))  # Which also brings the files into the page cache.
         result = tools.run([*self.tool.command, *filter(None, [self.path])], self.cores)
         is_right = self.says in result.output if self.says else self.tool.accepts(result, lines)

@@ -1,6 +1,6 @@
 """What a run came to: its outcome, and the rows of the ledger that count for it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain
 from operator import attrgetter
@@ -25,7 +25,7 @@ class Account(Struct, eq=False, gc=False):
     """The one that names it. It was read first, and is no sub-agent's."""
     legs: list[Leg]
     """Each once. Those of a stream are in the order in which they happened."""
-    parts: list[Rows]
+    parts: Sequence[Rows]
     """The rows of each leg that count."""
     leg: Leg
     """The one that decided the outcome."""

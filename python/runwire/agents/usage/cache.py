@@ -29,7 +29,7 @@ Result = TypeVar("Result")
 
 _TABLE = "CREATE TABLE IF NOT EXISTS logs (path BLOB PRIMARY KEY, stamp BLOB, checksum INT, result)"
 _SECONDS_TO_WAIT = 1
-_MOST_UNSAVED_BYTES = 4 << 20
+_MOST_UNSAVED_BYTES = 1 << 19
 _FAULTS = (OSError, RuntimeError, sqlite3.Error, TypeError, ValueError)
 
 
@@ -54,7 +54,7 @@ class LogCache(Generic[Result]):
 
     def put(self, file: str, result: bytes) -> None:
         """Keep the result of a log. Any other file is read each time."""
-        if (stamp := self._stamps.get(file)) and logs.home_of(file):
+        if (stamp := self._stamps.pop(file, None)) and logs.home_of(file):
             self._new.append((_key(file), stamp, crc32(result), result))
             self._new_bytes += len(result)
         if self._new_bytes > _MOST_UNSAVED_BYTES:
@@ -64,6 +64,7 @@ class LogCache(Generic[Result]):
         if self._new or self._gone:
             with suppress(*_FAULTS), self._database() as database:
                 database.execute("PRAGMA secure_delete = ON")
+                database.execute("PRAGMA synchronous = OFF")  # A crash costs only the cache.
                 database.executemany("DELETE FROM logs WHERE path = ?", self._gone)
                 database.executemany("REPLACE INTO logs VALUES (?, ?, ?, ?)", self._new)
                 database.commit()

@@ -1,7 +1,7 @@
 """Splits what runs used by day, model, tool and the like."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 from typing import Literal, TypeAlias, get_args
@@ -83,7 +83,7 @@ class Grouping:
             return account.end.outcome
         return model_or_tool
 
-    def _by_date(self, account: Account) -> dict[Keys, list[Rows]]:
+    def _by_date(self, account: Account) -> Mapping[Keys, Sequence[Rows]]:
         """A run without rows falls on its start."""
         if not self._dates:
             return {(): account.parts}
@@ -102,7 +102,9 @@ class Grouping:
     def _dates_of(self, moment: datetime | None) -> Keys:
         return _names(self._dates, self._period.day_of(moment) if moment else None)
 
-    def _shares(self, account: Account, parts: list[Rows]) -> Iterable[tuple[str | None, Totals]]:
+    def _shares(
+        self, account: Account, parts: Sequence[Rows]
+    ) -> Iterable[tuple[str | None, Totals]]:
         if "tool" in self._by:
             return _by_tool(account, parts)
         if "model" in self._by:
@@ -111,7 +113,7 @@ class Grouping:
         return [(None, account.totals_of(parts) if self._dates else account.totals())]
 
 
-def _by_model(account: Account, parts: list[Rows]) -> Iterator[tuple[str | None, Totals]]:
+def _by_model(account: Account, parts: Sequence[Rows]) -> Iterator[tuple[str | None, Totals]]:
     by_model: dict[str | None, list[Request]] = defaultdict(list)
     for part in parts:
         for request in part.requests:
@@ -126,7 +128,7 @@ def _by_model(account: Account, parts: list[Rows]) -> Iterator[tuple[str | None,
         yield model, totals
 
 
-def _by_tool(account: Account, parts: list[Rows]) -> Iterator[tuple[str | None, Totals]]:
+def _by_tool(account: Account, parts: Sequence[Rows]) -> Iterator[tuple[str | None, Totals]]:
     by_tool: dict[str | None, list[CallItem]] = defaultdict(list)
     for part in parts:
         for call in part.calls:

@@ -4,7 +4,7 @@ A session's latest file of its own decides the outcome. If it names a sub-agent 
 missing, its figures are lower bounds.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from datetime import datetime
 
 from runwire.agents.facts import NO_MODEL_CALL, MissingFigures
@@ -21,10 +21,11 @@ def accounts_of_logs(runs: Runs) -> Iterator[tuple[Hashable, Account]]:
     families = Families(runs)
     own = own_rows(families)
     for key, legs in families.sessions.items():
-        yield key, account_of_log(legs, list(map(own.get, legs, legs)), families)
+        parts = legs if own.keys().isdisjoint(legs) else [own.get(leg, leg) for leg in legs]
+        yield key, account_of_log(legs, parts, families)
 
 
-def account_of_log(legs: list[Leg], parts: list[Rows], families: Families) -> Account:
+def account_of_log(legs: list[Leg], parts: Sequence[Rows], families: Families) -> Account:
     decisive = max(legs, key=_recency) if len(legs) > 1 else legs[0]
     end = decisive.end or CUT_OFF
     lower_bound = 0 if decisive.has_ended else EVERY_FIGURE

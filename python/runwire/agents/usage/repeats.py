@@ -9,10 +9,9 @@ goes to the oldest. With input tokens in brackets:
 A used 300 tokens and B used 50.
 """
 
-from collections import Counter
 from collections.abc import Hashable
-from itertools import chain
-from operator import attrgetter
+from itertools import chain, compress, islice
+from operator import attrgetter, eq
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -57,9 +56,9 @@ def own_rows(families: Families) -> dict[Leg, Rows]:
 def _repeated_ids(legs: list[Leg]) -> set[str]:
     repeated: set[str] = set()
     for table in ("requests", "calls", "notices"):
-        ids = Counter(map(_id_of, chain.from_iterable(map(attrgetter(table), legs))))
-        if ids.total() > len(ids):
-            repeated.update(id for id, times in ids.items() if times > 1)
+        # Equal ones become neighbours. To count them takes five times the memory.
+        ids = sorted(map(_id_of, chain.from_iterable(map(attrgetter(table), legs))))
+        repeated.update(compress(ids, map(eq, ids, islice(ids, 1, None))))
     return repeated
 
 

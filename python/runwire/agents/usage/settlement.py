@@ -31,12 +31,12 @@ def settle(
     """
     logs: Runs = {}
     streams: Runs = {}
-    keys = [leg.run_key for leg in legs]
-    for key, leg in zip(keys, legs, strict=True):
-        (logs if leg.has_ids else streams).setdefault(key, []).append(leg)
+    for leg in legs:
+        (logs if leg.has_ids else streams).setdefault(leg.run_key, []).append(leg)
         if leg.requests:
             prices.price(leg.requests)
     accounts = dict(chain(accounts_of_logs(logs), accounts_of_streams(streams, prices)))
-    if logs and streams:
-        join_logged_streams(accounts, needs_times)
-    return {key: accounts[key] for key in keys if key in accounts}
+    if not (logs and streams):
+        return accounts
+    join_logged_streams(accounts, needs_times)
+    return {leg.run_key: accounts[leg.run_key] for leg in legs if leg.run_key in accounts}

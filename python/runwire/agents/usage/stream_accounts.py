@@ -96,7 +96,8 @@ def _of_stream(every_leg: list[Leg], elsewhere: Elsewhere, prices: Prices) -> Ac
     if len(every_leg) > 1:
         legs, last = history(every_leg, elsewhere.trimmed)
     started = elapsed_in(every_leg).started
-    account = Account(every_leg[0], legs, [], last[-1], CUT_OFF, started, 0, 0, 0)
+    parts: list[Rows] = []
+    account = Account(every_leg[0], legs, parts, last[-1], CUT_OFF, started, 0, 0, 0)
     meter = Meter(elsewhere.readings, first_models(legs, prices))
     with_usage: list[Rows] = []
     idle = set()  # By fingerprint, as the last leg can be a copy.
@@ -107,14 +108,14 @@ def _of_stream(every_leg: list[Leg], elsewhere: Elsewhere, prices: Prices) -> Ac
                 rows.requests = []
             del with_usage[-share.replaces :]
         with_usage.append(share.rows)
-        account.parts.append(share.rows)
+        parts.append(share.rows)
         account.stated |= share.stated
         account.lower_bound |= share.lower_bound
         account.estimated |= share.estimated
         if leg.end and leg.end.needs_usage and not has_tokens(share.rows.requests):
             idle.add(leg.fingerprint)
     if len(legs) > 1:
-        account.estimated |= _may_count_twice(legs, account.parts)
+        account.estimated |= _may_count_twice(legs, parts)
     # Where it is not known which leg came last, the worst decides.
     for leg in last:
         end = ending(leg, has_tokens=not idle or leg.fingerprint not in idle)
