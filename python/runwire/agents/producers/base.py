@@ -27,6 +27,8 @@ class EventFields(Fields):
     """The same for a whole event. It has no field for its tag: the decoder sets `kind`."""
 
     kind: ClassVar[str]
+    is_read: ClassVar = True
+    """To ask for this is quicker than `isinstance`, which is slow with structs."""
 
 
 NOT_THERE = msgspec.Raw(b"null")

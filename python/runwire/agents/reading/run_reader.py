@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from runwire.agents.facts import Fact
 from runwire.agents.moments import Moments, moments_of
-from runwire.agents.producers.base import Detail, EventFields, Producer
+from runwire.agents.producers.base import Detail, Producer
 from runwire.agents.reading.decoding import RefusedEvent
 from runwire.agents.reading.intake import Entries, Intake
 from runwire.agents.reading.ledger import CHECKED_EVENTS, CHECKSUM_BYTES, Leg
@@ -61,7 +61,7 @@ class RunReader:
         for index, event, at in zip(range(start, end), events, each_time, strict=False):
             if at is not None:
                 latest = at
-            if not (is_read := isinstance(event, EventFields)):
+            if not (is_read := getattr(event, "is_read", False)):
                 self._pass_over(entries, index)
                 found = ()
             elif found := facts_of(event):
