@@ -8,13 +8,15 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from runwire.agents.figures import USAGE, names_of
 from runwire.agents.usage.display import brief_duration, column, figure
 from runwire.text.escaping import printable, printable_json
 from runwire.text.wording import counted, shorten
-from runwire_cli.terminal import print_json, print_table, width_of
+from runwire_cli.terminal import print_json_rows, print_table, width_of
 
 if TYPE_CHECKING:
     from runwire.agents.usage.results import Figures, RunSummary, UsageReport
@@ -57,7 +59,7 @@ class SummaryPrinter:
     def runs(self, runs: Sequence[RunSummary], total: Figures, member: str) -> None:
         first = dict.fromkeys(_RUN_FIELDS)
         if self._format == "json":
-            self._json({member: [first | vars(each) for each in runs], "total": vars(total)})
+            self._json(member, (first | vars(each) for each in runs), total=vars(total))
         elif self._format == "csv":
             self._csv([*first | vars(total)], map(vars, runs))
         else:
@@ -68,7 +70,7 @@ class SummaryPrinter:
         groups, total = [first | vars(each) for each in report.groups], first | vars(report.total)
         if self._format == "json":
             del total["key"], total["keys"]
-            self._json({"groups": groups, "total": total})
+            self._json("groups", groups, total=total)
         elif self._format == "csv":
             columns = [name for name in total if name not in ("keys", "outcomes")]
             columns += [*report.total.outcomes, *(by if len(by) > 1 else ())]
@@ -81,7 +83,7 @@ class SummaryPrinter:
         from runwire.agents.usage.rows import CallContentRow, CallRow, RequestRow
 
         if self._format == "json":
-            self._json({"rows": [vars(row) for row in rows]})
+            self._json("rows", map(vars, rows))
         elif self._format == "csv" and has_content:
             cells = (vars(row) | {"paths": _as_array(row.paths)} for row in rows)
             self._csv([*CallContentRow.__dataclass_fields__], cells)
@@ -102,21 +104,24 @@ class SummaryPrinter:
         elif self._format == "text":
             print("\n".join(f"gate failed: {cause}" for cause in self._causes) or "gate passed")
 
-    def _json(self, document: dict[str, Any]) -> None:
+    def _json(self, name: str, rows: Iterable[dict[str, Any]], **others: Any) -> None:
         if self._causes is not None:
-            document["gate"] = {"passed": not self._causes, "causes": self._causes}
-        print_json(document)
+            others["gate"] = {"passed": not self._causes, "causes": self._causes}
+        print_json_rows(name, rows, others)
 
     def _csv(self, columns: list[str], rows: Iterable[dict[str, Any]]) -> None:
         gate = {}
         if self._causes is not None:
             word = "failed" if self._causes else "passed"
-            gate = {"gate": word, "gate_causes": "; ".join(self._causes)}
+            gate = {"gate": word, "gate_causes": _for_spreadsheet("; ".join(self._causes))}
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow([*columns, *gate])
-        for row in rows:
-            values = (*(row[name] for name in columns), *gate.values())
-            writer.writerow(map(_for_spreadsheet, values))
+        cells = None
+        for values in map(itemgetter(*columns), rows):
+            cells = [_for_spreadsheet(v) if isinstance(v, (str, tuple)) else v for v in values]
+            writer.writerow([*cells, *gate.values()])
+        if gate and cells is None:  # The verdict needs a row to stand in.
+            writer.writerow([*[None] * len(columns), *gate.values()])
 
 
 def _print_runs(runs: Sequence[RunSummary], total: Figures, format: str) -> None:
@@ -184,7 +189,7 @@ def _print_items(table: str, items: Iterable[Any], format: str, has_content: boo
     numbers = range(first_number, len(head))
     if has_content:
         head, numbers = [*head, "EXIT", "CATEGORY", "COMMAND OR PATHS"], range(4, 6)
-    shown = _code if format == "markdown" else lambda text: printable(shorten(text, 30))
+    shown = cache(_code if format == "markdown" else lambda text: printable(shorten(text, 30)))
     rows = []
     for item in items:
         row = [shown(_short_id(item.run_id or item.path)), item.time[:19] if item.time else "-"]
@@ -261,10 +266,9 @@ def _print_fitted(rows: list[list[str]], first_number: int, total: Figures) -> N
     print(f"{_LEGEND}   {_rare(total)}".rstrip())
 
 
-def _for_spreadsheet(value: object) -> object:
+@lru_cache(maxsize=256)
+def _for_spreadsheet(value: str | tuple[str, ...]) -> str:
     """An apostrophe keeps a spreadsheet from taking text for a formula."""
-    value = " ".join(value) if isinstance(value, tuple) else value
-    if not isinstance(value, str):
-        return value
-    is_like_formula = value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{printable(value)}" if is_like_formula else printable(value)
+    text = value if isinstance(value, str) else " ".join(value)
+    is_like_formula = text.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{printable(text)}" if is_like_formula else printable(text)

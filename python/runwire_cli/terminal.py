@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import repeat
+from itertools import islice, repeat
 from typing import TYPE_CHECKING, Any
 from unicodedata import east_asian_width
 
@@ -25,6 +25,7 @@ _COLOURS = {
     "name": "1",
 }
 _PROGRESS_DELAY_SECONDS = 0.5
+_ROWS_AT_ONCE = 500
 
 
 def complain(message: object) -> None:
@@ -55,7 +56,30 @@ def printable_lines(text: str) -> list[str]:
 
 
 def print_json(document: Any) -> None:
-    print(printable_json(json.dumps(document, indent=2)))
+    print(_indented(document))
+
+
+def print_json_rows(name: str, rows: Iterable[object], others: dict[str, Any]) -> None:
+    """Print an object whose first member is an array, without holding all of that."""
+    head, tail = _indented({name: [], **others}).split("[]", 1)
+    rows, opening = iter(rows), "["
+    sys.stdout.write(head)
+    while batch := list(islice(rows, _ROWS_AT_ONCE)):
+        items = _indented(batch).removeprefix("[").removesuffix("\n]")
+        sys.stdout.write(opening + items.replace("\n", "\n  "))
+        opening = ","
+    print("[]" if opening == "[" else "\n  ]", tail, sep="")
+
+
+def _indented(document: Any) -> str:
+    """`json` is ten times as slow when it indents, and msgspec cannot write ASCII."""
+    import msgspec  # `--help` starts sooner without it.
+
+    try:
+        text = msgspec.json.format(json.dumps(document), indent=2)
+    except msgspec.DecodeError:  # It refuses half a surrogate pair, as in a path that is no UTF-8.
+        text = json.dumps(document, indent=2)
+    return printable_json(text)
 
 
 def width_of(text: str) -> int:
@@ -70,7 +94,8 @@ def print_table(rows: Sequence[Sequence[str]], *, right: Sequence[int] = ()) -> 
         for index, cells in enumerate(zip(*rows, strict=True))
     ]
     lines = map(str.rstrip, map("  ".join, zip(*columns, strict=True)))
-    sys.stdout.write("\n".join([*lines, ""]))
+    while batch := list(islice(lines, _ROWS_AT_ONCE)):
+        print("\n".join(batch))
 
 
 def _padded(cells: Sequence[str], pad: Callable[[str, int], str]) -> Iterable[str]:

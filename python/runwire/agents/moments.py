@@ -17,6 +17,7 @@ JITTER = timedelta(seconds=1)
 # The years 0, 1 and 9999 are valid in RFC 3339, but Python cannot put them in every zone.
 _FIRST, _TOO_LATE = datetime(2, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
 _EPOCH = datetime.fromtimestamp(0, UTC)
+_MILLISECOND = timedelta(milliseconds=1)
 _LAST_MILLISECOND = 2e14
 
 _Zoned = Annotated[datetime, Meta(tz=True)]
@@ -74,7 +75,7 @@ def from_milliseconds(value: object) -> datetime | None:
     since = count(value)
     if since is None or since > _LAST_MILLISECOND:
         return None
-    return _EPOCH + timedelta(milliseconds=int(since))
+    return _EPOCH + int(since) * _MILLISECOND
 
 
 def as_text(moment: datetime | None) -> str | None:

@@ -31,7 +31,7 @@ def harmless(line: str) -> str:
 
 def printable_json(text: str) -> str:
     """Rewrite ASCII JSON so that no string in it is a command to a CI runner."""
-    return _COMMAND.sub(_escaped, text)
+    return _COMMAND.sub(_escaped, text) if "##" in text else text
 
 
 def _escaped(found: re.Match[str]) -> str:

@@ -63,7 +63,8 @@ def _fitted(span: OtlpSpan, room: int) -> bytes:
     encoded = json.encode(span)
     if len(encoded) <= room:
         return encoded
-    members, length = json.decode(encoded), room
+    members = json.decode(encoded)
+    length = min(room, _longest(members))
     members["attributes"] += json.decode(
         json.encode(otlp_json.attributes({"runwire.truncated": True}))
     )
@@ -74,6 +75,13 @@ def _fitted(span: OtlpSpan, room: int) -> bytes:
             members["droppedEventsCount"] = dropped
         encoded = json.encode(members)
     return encoded
+
+
+def _longest(value: Any) -> int:
+    if isinstance(value, dict | list):
+        inside = value.values() if isinstance(value, dict) else value
+        return max([len(value), *map(_longest, inside)])
+    return len(value) if isinstance(value, str) else 0
 
 
 def _cut(value: Any, length: int) -> Any:

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 from runwire.agents.facts import Outcome
 from runwire.agents.figures import FIGURES_BY_NAME, figures_named
 from runwire.agents.usage.sums import Totals, sum_of
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +76,13 @@ class UsageReport:
 
     groups: list[Group]
     total: Group
+
+
+def made(cls: type[Result], fields: dict[str, Any]) -> Result:
+    """Make a result of all its fields, as the `__init__` of a frozen class is too slow for rows."""
+    result = object.__new__(cls)
+    vars(result).update(fields)
+    return result
 
 
 def total(runs: Iterable[Figures]) -> Figures:

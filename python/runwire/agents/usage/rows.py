@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from runwire.agents.facts import Category
+from runwire.agents.figures import USAGE, names_of
 from runwire.agents.moments import as_text
 from runwire.agents.reading.call_content import CallContent
 from runwire.agents.reading.ledger import CallItem
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.groups import shown_tool
+from runwire.agents.usage.results import made
 from runwire.agents.usage.sums import Totals
 
 CallResult: TypeAlias = Literal["succeeded", "failed", "unanswered"]
+_UNSTATED = dict.fromkeys(names_of(USAGE)) | {"estimated": (), "lower_bound": ()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,13 +73,13 @@ def request_rows(run: RowOfRun, account: Account) -> Iterator[RequestRow]:
             # What is missing from a run makes its totals too low, but not its single requests.
             totals = Totals(0, account.lower_bound if request.is_total else 0, account.estimated)
             totals.add_requests([request])
-            yield RequestRow(
+            fields = {
                 **vars(run),
-                time=as_text(request.at or part.earliest),
-                model=request.model,
-                is_total=request.is_total,
-                **totals.stated_figures(),
-            )
+                "time": as_text(request.at or part.earliest),
+                "model": request.model,
+                "is_total": request.is_total,
+            }
+            yield made(RequestRow, fields | _UNSTATED | totals.stated_figures())
 
 
 def call_rows(run: RowOfRun, account: Account, *, with_content: bool) -> Iterator[CallRow]:
@@ -85,13 +88,14 @@ def call_rows(run: RowOfRun, account: Account, *, with_content: bool) -> Iterato
         # Some streams do not say which of several calls a result answers.
         unsure = {call.has_failed for call in part.calls if call.is_unsure}
         for call in part.calls:
-            row = CallRow(
+            fields = {
                 **vars(run),
-                time=as_text(call.at),
-                tool=shown_tool(call.tool),
-                result=None if call.is_unsure and len(unsure) > 1 else _result(call),
-                duration_ms=call.duration_ms,
-            )
+                "time": as_text(call.at),
+                "tool": shown_tool(call.tool),
+                "result": None if call.is_unsure and len(unsure) > 1 else _result(call),
+                "duration_ms": call.duration_ms,
+            }
+            row = made(CallRow, fields)
             yield _with_content(row, call.content, project) if with_content else row
 
 

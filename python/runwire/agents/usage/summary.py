@@ -14,7 +14,7 @@ from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.groups import By, Grouping
 from runwire.agents.usage.periods import Period
 from runwire.agents.usage.prices import Prices
-from runwire.agents.usage.results import Figures, RunSummary, UsageReport
+from runwire.agents.usage.results import Figures, RunSummary, UsageReport, made
 from runwire.agents.usage.settlement import settle
 from runwire.agents.usage.sums import Totals, sum_of
 from runwire.errors import StreamWarning
@@ -119,6 +119,4 @@ def run_summary(account: Account, totals: Totals) -> RunSummary:
     fields["outcome"], fields["reason"] = account.end.outcome, account.end.reason
     fields["started"] = account.started and as_text(account.started)
     fields["models"], fields["project"] = account.models, account.project
-    run = object.__new__(RunSummary)
-    vars(run).update(fields)  # A frozen class's `__init__` takes five times as long.
-    return run
+    return made(RunSummary, fields)
