@@ -149,7 +149,12 @@ def _print_runs(runs: Sequence[RunSummary], total: Figures, format: str) -> None
         if len(runs) > _MAX_MARKDOWN_ROWS:  # Successes go last, to be the rows that are left out.
             rows[1:-1] = sorted(rows[1:-1], key=lambda row: row[1] == "succeeded")
         return _print_markdown(rows, 2, total)
-    _print_fitted(rows, 2, total)
+    room = _room_for_names(rows)
+    for row in rows[1:-1]:
+        row[0] = _fitted(row[0], room)
+    if len(rows[-1][0]) > room:
+        rows[-1][0] = "total"
+    _print_with_legend(rows, 2, total)
     for each in runs:
         if each.outcome != "succeeded":
             print(printable(f"{each.outcome} at {each.path}:{each.line}: {each.reason}"))
@@ -175,7 +180,10 @@ def _print_groups(report: UsageReport, by: Sequence[str], format: str) -> None:
     if format == "markdown":
         _print_markdown(rows, 1, report.total)
     else:
-        _print_fitted(rows, 1, report.total)
+        room = _room_for_names(rows)
+        for row, group in zip(rows[1:], report.groups, strict=False):
+            row[0] = _fitted_keys(list(group.keys.values()), room) if group.key else "-"
+        _print_with_legend(rows, 1, report.total)
 
 
 def _print_items(table: str, items: Iterable[Any], format: str, has_content: bool) -> None:
@@ -251,17 +259,32 @@ def _rare(total: Figures) -> str:
     return f"({', '.join(rare)})" if rare else ""
 
 
-def _print_fitted(rows: list[list[str]], first_number: int, total: Figures) -> None:
-    """Cut the start off names that would make the table too wide."""
+def _room_for_names(rows: list[list[str]]) -> int:
     others = sum(max(map(len, cells)) + 2 for cells in [*zip(*rows, strict=True)][1:])
-    room = max(_SHORTEST_NAME, _WIDTH - others)
-    for row in rows:
-        row[0] = name = printable(row[0])
-        if width_of(name) > room:
-            kept = name[3 - room :]
-            while width_of(kept) > room - 3:
-                kept = kept[1:]
-            row[0] = "total" if row is rows[-1] else f"...{kept}"
+    return max(_SHORTEST_NAME, _WIDTH - others)
+
+
+def _fitted(name: str, room: int) -> str:
+    """Cut the start off a name that would make the table too wide."""
+    name = printable(name)
+    if width_of(name) <= room:
+        return name
+    kept = name[3 - room :]
+    while width_of(kept) > room - 3:
+        kept = kept[1:]
+    return f"...{kept}"
+
+
+def _fitted_keys(keys: list[str | None], room: int) -> str:
+    """Shorten only the longest, such as a project, so that the others still tell groups apart."""
+    names = [printable(key or "-") for key in keys]
+    longest = max(names, key=width_of)
+    room -= width_of(" / ".join(names)) - width_of(longest)
+    names[names.index(longest)] = _fitted(longest, max(_SHORTEST_NAME, room))
+    return " / ".join(names)
+
+
+def _print_with_legend(rows: list[list[str]], first_number: int, total: Figures) -> None:
     print_table(rows, right=range(first_number, len(rows[0])))
     print(f"{_LEGEND}   {_rare(total)}".rstrip())
 

@@ -38,6 +38,8 @@ class CallPayloads:
         self.project: str | None = None
         """That of the run, once it is known."""
         self._open: dict[tuple[Hashable, str], OpenCall] = {}
+        self._held: list[OpenCall] = []
+        """Those of the turn at hand that were held."""
 
     def opened(self, fact: ToolCall, project: str | None) -> OpenCall:
         """`project` is that of the call's own file."""
@@ -46,8 +48,15 @@ class CallPayloads:
         call.content.add(fact)
         if fact.category or not fact.name:
             call.release()
+        else:
+            self._held.append(call)
         self._open[fact.agent, fact.id] = call
         return call
+
+    def release_all(self) -> None:
+        """A call whose turn is over gets no result, or not soon."""
+        while self._held:
+            self._held.pop().release()
 
     def detail(self, fact: CallDetail, project: str | None) -> dict[str, Any] | None:
         """Return the payload of a `runwire.call_detail`, unless the call's own events tell all."""

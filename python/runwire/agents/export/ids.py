@@ -1,6 +1,7 @@
 """Ids that follow from the input, so that converting twice gives the same bytes."""
 
 import hashlib
+import os
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, repeat
@@ -17,7 +18,7 @@ class Ids:
     """Each id depends on all of its file so far, so equal lines still get different ids.
 
     Two files of a format without times can begin alike, as those of a resumed thread do. So there
-    the ids depend on the whole first turn, as far as it can be read without waiting.
+    the ids depend on the whole first turn, or on chance if that cannot be read without waiting.
     """
 
     def __init__(self) -> None:
@@ -34,6 +35,9 @@ class Ids:
             size += len(text)
             if size > _MAX_AHEAD_BYTES or _tells_its_file(format, text):
                 break
+        else:
+            if ahead and isinstance(ahead[-1], Pause):
+                self.absorb(os.urandom(16))  # What would tell it from others has yet to come.
         seed = self._digest.digest()
         self._digest.update(b"%d" % self._seeds[seed])  # Even a copy of a file has its own ids.
         self._seeds[seed] += 1

@@ -66,9 +66,11 @@ class RuntimeEvents:
         for key in sorted(logs, key=lambda key: age_of(settled[key].legs)):
             self._sessions[key].close(settled[key])
             yield self._outbox.take_ready()
-        for key, account in settled.items():
-            if not self._sessions[key].leg.has_ids:
-                self._sessions[key].correct(account)
+        for key, session in self._sessions.items():
+            if key not in settled:
+                session.take_back_usage()
+            elif not session.leg.has_ids:
+                session.correct(settled[key])
         # Among other files, one without events would leave no trace, and so pass a gate.
         if self._files > 1:
             for _ in range(self._empty_files):

@@ -22,7 +22,7 @@ from runwire.agents.export.ids import Ids
 from runwire.agents.export.outbox import Outbox
 from runwire.agents.export.request_usage import RequestUsage
 from runwire.agents.facts import LegEnd
-from runwire.agents.figures import COUNTS, DURATION, USAGE, FigureSet
+from runwire.agents.figures import COUNTS, DURATION, USAGE, FigureSet, figures_named
 from runwire.agents.producers import CONVERTER
 from runwire.agents.reading.ledger import Leg
 from runwire.agents.reading.run_reader import ReaderStep
@@ -146,6 +146,11 @@ class SessionWriter:
         if usage and self._usage != before:
             self._event("runwire.usage", usage)
 
+    def take_back_usage(self) -> None:
+        """Settling has found that all of it counts for another run."""
+        if stated := figures_named(self._usage):
+            self._event("runwire.usage", Totals(stated).stated_figures())
+
     def close(self, account: Account) -> None:
         """End a run that any later file could have added to."""
         if usage := self._usage_of(account.totals(), account.lower_bound):
@@ -191,7 +196,11 @@ class SessionWriter:
 
     # Starts and ends: those that the source leaves out are added, and repeated ones dropped.
 
-    def _start(self, _: object = None) -> None:
+    def _work_start(self, _: facts.WorkStart) -> None:
+        self._calls.release_all()
+        self._start()
+
+    def _start(self) -> None:
         if not self._is_running:
             self._is_running = True
             self._event("session.ready", {})
@@ -215,6 +224,7 @@ class SessionWriter:
         self._turn_end(facts.TurnEnd("the turn has no end", agent=agent))
 
     def _leg_end(self, fact: LegEnd) -> None:
+        self._calls.release_all()
         if fact.is_final:
             self._end_replies()
             self._exit()
@@ -315,8 +325,8 @@ class SessionWriter:
 
 
 _WRITERS: dict[type, Callable[[SessionWriter, Any], None]] = {
-    facts.WorkStart: SessionWriter._start,
-    facts.LegStart: SessionWriter._start,
+    facts.WorkStart: SessionWriter._work_start,
+    facts.LegStart: SessionWriter._work_start,
     facts.TurnStart: SessionWriter._turn_start,
     facts.TurnEnd: SessionWriter._turn_end,
     facts.LegEnd: SessionWriter._leg_end,

@@ -100,6 +100,7 @@ _PAYLOAD_TYPES = {
     "response_item": frozenset(["message", "reasoning", *_CALLS, *_WHOLE_CALLS, *_OUTPUTS]),
 }
 """By the first tag of a kind, the second tags that are read."""
+_BEFORE_RECORD = frozenset(["task_started", "turn_context", "message", "reasoning", *_CALLS])
 
 
 class CodexSessionProducer(Producer):
@@ -125,6 +126,8 @@ class CodexSessionProducer(Producer):
         self._searches = 0
         """Those since the last request. They are paid for with the next."""
         self._has_worked = False
+        self._has_replied = False
+        """Whether the file has a turn's start or a reply, which come before a request's record."""
         self._error: object = None
         self._recorded: tuple[int, int, int] | None = None
         """The counts of a record whose `token_count` has not come yet."""
@@ -159,6 +162,7 @@ class CodexSessionProducer(Producer):
             return
         if isinstance(event.ordinal, int) and event.ordinal < self._own_from:
             return
+        self._has_replied |= kind in _BEFORE_RECORD
         match kind:
             case "session_meta" if self._thread is None:
                 yield from self._open(payload)
@@ -337,7 +341,9 @@ class CodexSessionProducer(Producer):
             self._restarts += 1
         self._has_worked = True
         self._total, recorded, self._recorded = total, self._recorded, None
-        if recorded is None:
+        if recorded is None and self._thread is None and not self._has_replied:
+            yield facts.MissingFigures(USAGE)  # Its record may be in the piece before this one.
+        elif recorded is None:
             counted = CountedId(self._turn_id, f"{self._restarts} {total} {last}")
             id = f"{self._thread} {counted.turn} {counted.counts}"
             request = self._request(id, None, last, usage)

@@ -120,7 +120,11 @@ class PiProducer(Producer):
                 yield describe(asked, self._project) if self.detail else asked
             case "tool_execution_end":
                 took = self._took[call] = count(event.duration_ms)
-                at = from_milliseconds(self._reply_ended + (took or 0))
+                at = (
+                    from_milliseconds(self._reply_ended + (took or 0))
+                    if self._reply_ended
+                    else None
+                )
                 output = _text(member(event.result, "content"), "text")
                 result = facts.ToolResult(
                     call, event.is_error is True, output, at=at, is_timed=took is not None

@@ -191,5 +191,12 @@ class Leg(Rows, kw_only=True):
         return self.end is not None and self.end.reason != DAMAGED.reason
 
 
+class Repeat(Struct, gc=False):
+    """How far a leg only repeats another: up to and with a line, or until a time."""
+
+    line: int = 0
+    time: datetime | None = None
+
+
 Runs: TypeAlias = dict[Hashable, list[Leg]]
 """Legs by their `run_key`, in the order of reading."""

@@ -5,7 +5,7 @@ import heapq
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from datetime import datetime
-from itertools import chain, takewhile
+from itertools import chain, dropwhile, takewhile
 from typing import NamedTuple
 
 from runwire.agents import facts
@@ -13,7 +13,7 @@ from runwire.agents.facts import Fact, Request
 from runwire.agents.moments import EARLIEST
 from runwire.agents.producers import producer_of
 from runwire.agents.producers.base import Detail
-from runwire.agents.reading.ledger import Leg
+from runwire.agents.reading.ledger import Leg, Repeat
 from runwire.agents.reading.streams import StreamReader
 from runwire.agents.trace.answers import Answers
 from runwire.agents.trace.located import LocatedFact, located_facts
@@ -106,6 +106,9 @@ class RunTracer:
         records = [self._records.pop(leg) for leg in account.legs]
         digest = b"".join(sorted({record.digest.digest() for record in records}))
         places = [(leg.path, each.line) for leg, each in zip(account.legs, records, strict=True)]
+        for leg, record in zip(account.legs, records, strict=True):
+            if account.repeats and leg in account.repeats:
+                record.located = _after(account.repeats[leg], record.located)
         builder = TreeBuilder(producer_of(catalog), describes_calls=self._keeps_text)
         # Of a stream and its log only one gives the steps, and the other may tell of the failure.
         other = self._records.get(account.leg) if account.end.outcome != "succeeded" else None
@@ -122,6 +125,13 @@ def _drop_bulk(found: list[Fact]) -> None:
             fact.content = fact.content[:1]
         elif type(fact) is facts.ToolResult:
             fact.output = ""
+
+
+def _after(repeat: Repeat, leg: list[LocatedFact]) -> list[LocatedFact]:
+    """Leave out what a piece repeats of another."""
+    if (until := repeat.time) is None:
+        return [located for located in leg if located.line > repeat.line]
+    return list(dropwhile(lambda located: (located.time or EARLIEST) < until, leg))
 
 
 def _failure(leg: list[LocatedFact]) -> list[LocatedFact]:

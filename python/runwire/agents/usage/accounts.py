@@ -1,6 +1,6 @@
 """What a run came to: its outcome, and the rows of the ledger that count for it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import chain
 from operator import attrgetter
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from runwire.agents.facts import LegEnd, Request
 from runwire.agents.figures import DURATION, FigureSet
 from runwire.agents.moments import milliseconds_between
-from runwire.agents.reading.ledger import Leg, Rows
+from runwire.agents.reading.ledger import Leg, Repeat, Rows
 from runwire.agents.usage.periods import Period
 from runwire.agents.usage.sums import Totals
 
@@ -38,6 +38,8 @@ class Account(Struct, eq=False, gc=False):
     estimated: FigureSet
     duration_ms: int | None = None
     """That of a session log. The legs of a stream have theirs in rows."""
+    repeats: Mapping[Leg, Repeat] | None = None
+    """It has those of its legs that begin with the end of another."""
 
     @property
     def requests(self) -> Iterator[Request]:

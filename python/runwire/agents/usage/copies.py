@@ -9,7 +9,8 @@ or, without any, by their token counters:
     b.jsonl    the first half of leg A
 
 The history is A, B, C, and C is last. Without times, a file is known not to be last only if another
-goes on from its counter, so several may be.
+goes on from its counter, so several may be. So it is where times go back within a file: either it
+was joined in the wrong order, or a clock was set back.
 """
 
 from collections import defaultdict
@@ -56,19 +57,33 @@ def history(legs: list[Leg], overlapping: Container[Leg]) -> History:
     parts = _distinct_parts(legs, original_of)
     starts = [next(filter(None, (leg.earliest for leg in part)), None) for part in parts]
     times = [start for start in starts if start]
+    totals = [leg.total for leg in legs if leg.total and leg.total.growth.stated]
+    continued = {(total.running - total.growth).tokens for total in totals} - {NOTHING.tokens}
     if len(times) == len(parts):
         latest = max(times)
         last = [part for part, start in zip(parts, times, strict=True) if start == latest]
+        last += [
+            part
+            for part in _after_in_file(last, parts, legs)
+            if part[-1].counter.tokens not in continued
+        ]
         order = [(time, part[0].is_piece) for part, time in zip(parts, times, strict=True)]
         parts = [parts[n] for n in sorted(range(len(parts)), key=order.__getitem__)]
     else:
         parts.sort(key=_by_counter)
-        totals = [leg.total for leg in legs if leg.total and leg.total.growth.stated]
-        continued = {(total.running - total.growth).tokens for total in totals} - {NOTHING.tokens}
         last = [part for part in parts[:-1] if part[-1].counter.tokens not in continued]
         last.append(parts[-1])
     in_order = dict.fromkeys(original_of[leg] for part in parts for leg in part)
     return History(list(in_order), [part[-1] for part in last])
+
+
+def _after_in_file(
+    latest: list[list[Leg]], parts: list[list[Leg]], legs: list[Leg]
+) -> list[list[Leg]]:
+    """Return the parts that end the files of the latest, though their times are earlier."""
+    last_legs = {leg.part: leg for leg in legs}
+    ends = {last_legs[part[-1].part] for part in latest} - {part[-1] for part in latest}
+    return [part for part in parts if part[-1] in ends]
 
 
 def _distinct_parts(legs: Sequence[Leg], original_of: dict[Leg, Leg]) -> list[list[Leg]]:
@@ -87,16 +102,23 @@ def _distinct_parts(legs: Sequence[Leg], original_of: dict[Leg, Leg]) -> list[li
 
 
 def _in_sequence(legs: Sequence[Leg]) -> list[list[Leg]]:
-    """Group legs by file. Where time goes back in one, it was joined from several."""
+    """Group legs by file. Where time goes back in one, it may have been joined from several."""
     by_file: dict[int, list[list[Leg]]] = defaultdict(list)
     latest: dict[int, datetime | None] = {}
     for leg in legs:
-        began, before = leg.earliest, latest.get(leg.part)
-        if not by_file[leg.part] or (began and before and began < before):
-            by_file[leg.part].append([])
-        by_file[leg.part][-1].append(leg)
+        parts, began, before = by_file[leg.part], leg.earliest, latest.get(leg.part)
+        if not parts or (began and before and began < before and not _goes_on(leg, parts[-1][-1])):
+            parts.append([])
+        parts[-1].append(leg)
         latest[leg.part] = began or before
     return [part for parts in by_file.values() for part in parts]
+
+
+def _goes_on(leg: Leg, before: Leg) -> bool:
+    """Tell whether a leg's counter shows that it followed another."""
+    if not (leg.total and leg.total.growth.has_tokens and before.counter.has_tokens):
+        return False
+    return (leg.total.running - leg.total.growth).tokens == before.counter.tokens
 
 
 def _is_marked(leg: Leg) -> bool:

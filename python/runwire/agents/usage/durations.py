@@ -8,14 +8,18 @@ Times in the file                 Took
 05:00  10:01  05:02  10:03  05:04 unknown   it steps back by more than it spans: two clocks
 """
 
-from collections.abc import Iterable
-from datetime import datetime
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from operator import itemgetter
 
 from msgspec import Struct
 
 from runwire.agents.figures import DURATION, FigureSet
 from runwire.agents.moments import JITTER, milliseconds_between
 from runwire.agents.reading.ledger import Leg
+
+_LONGEST_START = timedelta(minutes=1)
+"""How long a sub-agent may take to write its first line."""
 
 
 class Elapsed(Struct, gc=False):
@@ -26,9 +30,11 @@ class Elapsed(Struct, gc=False):
     estimated: FigureSet = 0
 
 
-def elapsed_in(legs: Iterable[Leg]) -> Elapsed:
+def elapsed_in(legs: Sequence[Leg]) -> Elapsed:
     started = ended = None
     estimated, is_known = 0, True
+    if len(legs) > 1 and len(kept := _on_one_clock(legs)) < len(legs):
+        legs, estimated = kept, DURATION
     for leg in legs:
         start, end = leg.earliest, leg.latest
         if start is None or end is None:
@@ -44,3 +50,19 @@ def elapsed_in(legs: Iterable[Leg]) -> Elapsed:
     if started and ended and is_known:
         return Elapsed(started, milliseconds_between(started, ended), estimated)
     return Elapsed(started)
+
+
+def _on_one_clock(legs: Sequence[Leg]) -> list[Leg]:
+    """Leave out the sub-agents that were at work far from the time of all others in their run."""
+    timed = [(leg.earliest, leg.latest, leg) for leg in legs if leg.earliest and leg.latest]
+    own = [(start, end) for start, end, leg in timed if leg.has_begun]
+    if not own:
+        return list(legs)
+    first, last = min(start for start, _ in own), max(end for _, end in own)
+    apart = set()
+    for start, end, leg in sorted(timed, key=itemgetter(0)):
+        if first - end > _LONGEST_START or start - last > _LONGEST_START:
+            apart.add(leg)
+        else:
+            last = max(last, end)
+    return [leg for leg in legs if leg not in apart]

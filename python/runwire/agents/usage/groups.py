@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal, TypeAlias, get_args
 
 from runwire.agents.facts import Outcome, Request
-from runwire.agents.figures import DURATION, EVERY_FIGURE
+from runwire.agents.figures import CALLS, DURATION, EVERY_FIGURE, FAILURES
 from runwire.agents.reading.ledger import CallItem, Rows
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.periods import Period
@@ -133,13 +133,19 @@ def _by_tool(account: Account, parts: Sequence[Rows]) -> Iterator[tuple[str | No
     for part in parts:
         for call in part.calls:
             by_tool[shown_tool(call.tool)].append(call)
+    # A total can count calls that have no events, such as those of a sub-agent.
+    unlisted = [row for part in parts for row in part.notices if row.figure & (CALLS | FAILURES)]
+    if any(row.amount for row in unlisted):
+        by_tool.setdefault(None, [])
     for tool, calls in by_tool.items():
         totals = Totals(0, account.lower_bound, account.estimated)
         totals.add_calls(calls)
+        if tool is None:
+            totals.add_notices(unlisted)
         durations = [call.duration_ms for call in calls]
         if known := [each for each in durations if each is not None]:
             totals.add_amount(DURATION, sum(known))
-        if len(known) < len(durations):
+        if len(known) < max(len(calls), totals.tool_calls):
             totals.lower_bound |= DURATION
         yield tool, totals
 

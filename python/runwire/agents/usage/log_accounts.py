@@ -10,25 +10,34 @@ from datetime import datetime
 from runwire.agents.facts import NO_MODEL_CALL, MissingFigures
 from runwire.agents.figures import COUNTS, EVERY_FIGURE, TOKENS
 from runwire.agents.moments import EARLIEST
-from runwire.agents.reading.ledger import CUT_OFF, Leg, Rows, Runs
+from runwire.agents.reading.ledger import CUT_OFF, Leg, Repeat, Rows, Runs
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.durations import elapsed_in
 from runwire.agents.usage.families import Families
+from runwire.agents.usage.log_pieces import join_pieces
 from runwire.agents.usage.repeats import own_rows
+from runwire.input import logs
 
 
 def accounts_of_logs(runs: Runs) -> Iterator[tuple[Hashable, Account]]:
+    pieces = join_pieces(runs)
     families = Families(runs)
-    own = own_rows(families)
+    own = own_rows(families, {leg: piece.rows for leg, piece in pieces.items()})
+    repeats = {leg: Repeat(time=piece.repeats_until) for leg, piece in pieces.items()}
     for key, legs in families.sessions.items():
         parts = legs if own.keys().isdisjoint(legs) else [own.get(leg, leg) for leg in legs]
-        yield key, account_of_log(legs, parts, families)
+        account = account_of_log(legs, parts, families)
+        account.repeats = repeats
+        if legs[0].run_id is None and len(families.sessions) > 1 and _lacks_head(legs[0]):
+            account.estimated = EVERY_FIGURE  # It may overlap another, where no row shows that.
+        yield key, account
 
 
 def account_of_log(legs: list[Leg], parts: Sequence[Rows], families: Families) -> Account:
     decisive = max(legs, key=_recency) if len(legs) > 1 else legs[0]
     end = decisive.end or CUT_OFF
-    lower_bound = 0 if decisive.has_ended else EVERY_FIGURE
+    is_whole = decisive.has_ended and (legs[0].run_id is not None or not _lacks_head(legs[0]))
+    lower_bound = 0 if is_whole else EVERY_FIGURE
     elapsed = elapsed_in(legs)
     estimated, unfinished = elapsed.estimated, None
     for gap in _gaps(legs):
@@ -48,6 +57,11 @@ def account_of_log(legs: list[Leg], parts: Sequence[Rows], families: Families) -
         is_copy = parts != legs and account.is_empty and not decisive.is_empty
         account.end = NO_MODEL_CALL if is_copy else unfinished or end
     return account
+
+
+def _lacks_head(unnamed: Leg) -> bool:
+    """A log on disk always names its run. A stream need not."""
+    return logs.are_kept(unnamed.catalog) or not unnamed.has_start
 
 
 def _gaps(legs: list[Leg]) -> list[MissingFigures]:

@@ -18,7 +18,7 @@ from msgspec.structs import replace
 
 from runwire.agents.figures import USAGE
 from runwire.agents.ids import looks_random
-from runwire.agents.reading.ledger import CHECKED_EVENTS, CHECKSUM_BYTES, CallItem, Leg
+from runwire.agents.reading.ledger import CHECKED_EVENTS, CHECKSUM_BYTES, CallItem, Leg, Repeat
 
 _MOST_COMPARED = 16
 """Of many legs that end with the same events, a few will do."""
@@ -31,6 +31,8 @@ class Overlaps(Struct):
     """Those that have nothing of their own."""
     trimmed: dict[Leg, Leg] = {}
     """Those that begin with the end of another leg, each as it is without that."""
+    repeats: dict[Leg, Repeat] = {}
+    """The same, each with where that is over."""
 
 
 def overlaps_in(legs: Sequence[Leg]) -> Overlaps:
@@ -54,7 +56,8 @@ def overlaps_in(legs: Sequence[Leg]) -> Overlaps:
                 repeated = count, other
         if repeated:
             found.trimmed[piece] = _after(piece, *repeated)
-        elif piece.end is None and middles.include(piece):
+            found.repeats[piece] = Repeat(line=piece.lines[repeated[0] - 1])
+        elif middles.include(piece):
             found.copies.add(piece)
     return found
 
@@ -128,6 +131,8 @@ class _Middles:
         self._calls.discard(None)
 
     def include(self, piece: Leg) -> bool:
+        if piece.end:  # It can be the rest of a leg, or its end in another spelling.
+            return any(_ends_alike(piece, leg) for leg in self._legs[piece.run_key])
         asked = [_evidence_of(call) for call in piece.calls if call.tool is not None]
         if asked and self._calls.issuperset(asked):
             return True
@@ -138,6 +143,12 @@ class _Middles:
             for leg in self._legs[piece.run_key]
             if leg.earliest and leg.latest
         )
+
+
+def _ends_alike(piece: Leg, leg: Leg) -> bool:
+    if not (piece.earliest and leg.earliest):
+        return False
+    return leg.earliest <= piece.earliest and (leg.latest, leg.end) == (piece.latest, piece.end)
 
 
 def _evidence_of(call: CallItem) -> Hashable:

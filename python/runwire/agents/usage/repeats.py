@@ -19,31 +19,34 @@ from msgspec.structs import replace
 from runwire.agents.facts import Request
 from runwire.agents.ids import looks_random
 from runwire.agents.moments import EARLIEST
-from runwire.agents.reading.ledger import Leg, Rows
+from runwire.agents.reading.ledger import CallItem, Leg, Rows
 from runwire.agents.usage.families import Families, age_of
 from runwire.agents.usage.replays import replayed_requests
 
 _id_of = attrgetter("id")
 
 
-def own_rows(families: Families) -> dict[Leg, Rows]:
-    """Return the rows that count, for each leg of which not all may."""
+def own_rows(families: Families, trimmed: dict[Leg, Rows]) -> dict[Leg, Rows]:
+    """Return the rows that count, for each leg of which not all may. Some are `trimmed` already."""
     every_leg = list(chain.from_iterable(families.sessions.values()))
     replayed, repeated = replayed_requests(every_leg), _repeated_ids(every_leg)
     if not (replayed or repeated):
-        return {}
+        return trimmed
     shared = {leg for leg in every_leg if not repeated.isdisjoint(map(_id_of, leg))} | {*replayed}
     overlapping = [key for key, legs in families.sessions.items() if not shared.isdisjoint(legs)]
-    own: dict[Leg, Rows] = {}
+    own = dict(trimmed)
     originals = _Originals()
     for key in sorted(overlapping, key=lambda key: age_of(families.sessions[key])):
         family = families.first_ancestor(key)
         legs = filter(shared.__contains__, families.sessions[key])
         for leg in sorted(legs, key=replayed.__contains__):  # An original before its replay.
-            rows = _without(leg, replayed[leg]) if leg in replayed else leg
+            rows = trimmed.get(leg, leg)
+            if leg in replayed:
+                rows = _without(rows, replayed[leg])
             own[leg] = Rows(earliest=leg.earliest, latest=leg.latest)
             has_copies = leg in replayed or not repeated.isdisjoint(map(_id_of, leg.requests))
-            origin = _Origin(leg.catalog, family, has_copies or bool(leg.replays), own[leg])
+            has_copies = has_copies or bool(leg.replays) or leg in trimmed
+            origin = _Origin(leg.catalog, family, has_copies, own[leg])
             for table, kept in zip(rows.tables, own[leg].tables, strict=True):
                 for row in table:
                     if row.id in repeated:
@@ -62,13 +65,14 @@ def _repeated_ids(legs: list[Leg]) -> set[str]:
     return repeated
 
 
-def _without(leg: Leg, replayed: set[str]) -> Rows:
+def _without(rows: Rows, replayed: set[str]) -> Rows:
     """Take out replayed requests, and the notices among them, which have no id to be known by."""
-    end = max(request.at or EARLIEST for request in leg.requests if request.id in replayed)
+    times = (request.at or EARLIEST for request in rows.requests if request.id in replayed)
+    end = max(times, default=EARLIEST)
     return Rows(
-        [request for request in leg.requests if request.id not in replayed],
-        leg.calls,
-        [notice for notice in leg.notices if not notice.at or notice.at > end],
+        [request for request in rows.requests if request.id not in replayed],
+        rows.calls,
+        [notice for notice in rows.notices if not notice.at or notice.at > end],
     )
 
 
@@ -114,6 +118,9 @@ class _Originals:
 
 def _merged(known: Any, other: Any) -> Any:
     """A copy may have a later state than its original, but its time is only that of the copying."""
+    if type(other) is CallItem and other.tool is None and known.tool is not None:
+        # It is only the result, in the next piece of the log.
+        other = replace(other, tool=known.tool, at=known.at, ended_at=other.at)
     if not (known.at and other.at) or known.at == other.at:
         return other if other.outdates(known) else known
     original, copy = (known, other) if known.at < other.at else (other, known)

@@ -76,7 +76,9 @@ def accounts_of_streams(runs: Runs, prices: Prices) -> Iterator[tuple[Hashable, 
     elsewhere = _elsewhere(runs)
     elsewhere.trimmed = overlaps.trimmed
     for key, legs in runs.items():
-        yield key, _of_stream(legs, elsewhere, prices)
+        account = _of_stream(legs, elsewhere, prices)
+        account.repeats = overlaps.repeats
+        yield key, account
 
 
 def _elsewhere(runs: Runs) -> Elsewhere:
@@ -107,6 +109,8 @@ def _of_stream(every_leg: list[Leg], elsewhere: Elsewhere, prices: Prices) -> Ac
             for rows in with_usage[-share.replaces :]:
                 rows.requests = []
             del with_usage[-share.replaces :]
+        if not leg.has_start and leg.total and (leg.total.others or {}).get(DURATION):
+            _drop_durations_of_pieces(legs, parts)
         with_usage.append(share.rows)
         parts.append(share.rows)
         account.stated |= share.stated
@@ -122,6 +126,16 @@ def _of_stream(every_leg: list[Leg], elsewhere: Elsewhere, prices: Prices) -> Ac
         if leg is last[0] or severity(end) >= severity(account.end):
             account.leg, account.end = leg, end
     return account
+
+
+def _drop_durations_of_pieces(legs: list[Leg], parts: list[Rows]) -> None:
+    """The rest of a leg that was cut off states how long all of it took."""
+    for index in reversed(range(len(parts))):
+        if legs[index].has_ended:
+            return
+        parts[index].notices = [row for row in parts[index].notices if row.figure != DURATION]
+        if legs[index].has_start:
+            return
 
 
 def _may_count_twice(legs: list[Leg], parts: list[Rows]) -> FigureSet:
@@ -175,7 +189,7 @@ def _doubt_headless(leg: Leg, share: LegShare, elsewhere: Elsewhere) -> None:
         ]
         share.lower_bound |= COUNTS
     if leg.run_id is None and elsewhere.catalogs[leg.catalog] > 1:
-        share.estimated |= TOKENS  # Its total may hold what another run has too.
+        share.estimated |= TOKENS | DURATION  # Its total may hold what another run has too.
         if not leg.has_ended and not leg.earliest:
             share.estimated |= COUNTS  # Nothing would show that it is the middle of another.
 

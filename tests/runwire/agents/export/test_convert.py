@@ -1,4 +1,5 @@
 import json
+import subprocess
 from dataclasses import replace
 
 import pytest
@@ -7,7 +8,7 @@ from cloudevents.core.v1.event import CloudEvent
 
 import runwire
 from runwire.emit import MemorySink, RuntimeEmitter
-from tests.support import EXAMPLES, agent_streams, example, jsonl, recordings, stream_id
+from tests.support import EXAMPLES, RUNWIRE, agent_streams, example, jsonl, recordings, stream_id
 
 RECORDED = [(catalog, path) for catalog, path in recordings() if path.suffix == ".jsonl"]
 STREAMS = pytest.mark.parametrize(("catalog", "path"), agent_streams() + RECORDED, ids=stream_id)
@@ -193,3 +194,16 @@ def test_a_damaged_first_line_spares_the_file_before(tmp_path, rest):
         ["succeeded", "succeeded" if rest else "incomplete"],
         1,
     )
+
+
+def test_live_files_that_begin_alike_get_ids_of_their_own():
+    def first_id():
+        command = [RUNWIRE, "convert", "--to", "cloudevents"]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+            process.stdin.write(jsonl(example("codex")[:2]))
+            process.stdin.flush()
+            line = process.stdout.readline()
+            process.communicate()
+        return json.loads(line)["id"]
+
+    assert first_id() != first_id()

@@ -276,3 +276,17 @@ def test_a_compaction_that_a_fork_replays_counts_once(tmp_path):
 @pytest.mark.parametrize("tool", ["mcp__ci__get_job", "read_file"])
 def test_an_exit_code_is_only_data_where_no_command_ran(tmp_path, output, tool):
     assert summary(tmp_path, *call(output, tool)).tool_failures == 0
+
+
+def test_convert_holds_a_script_back_no_longer_than_its_turn(tmp_path):
+    script = item("custom_tool_call", call_id="c", name="exec", input="await sleep()")
+    lines = [event("task_started", turn_id="t"), script, event("turn_aborted"), *turn("u")]
+    asked = []
+
+    def live():
+        for line in rollout(tmp_path, "p", lines).read_bytes().splitlines(keepends=True):
+            asked.append(line)
+            yield line
+
+    next(line for line in runwire.convert(live()) if b'"agent.tool_use"' in line)
+    assert b"turn_aborted" in asked[-1]

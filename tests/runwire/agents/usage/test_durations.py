@@ -76,3 +76,16 @@ def test_a_call_that_ends_before_it_begins_has_no_duration():
     [group] = runwire.summarize_by("tool", content).groups
     assert group.duration_ms == 2 * MINUTE
     assert "duration_ms" in group.lower_bound
+
+
+@pytest.mark.parametrize(
+    ("times", "minutes", "is_estimate"),
+    [("10:02 10:09", 9, False), ("09:01 09:02", 4, True), ("11:01 11:02", 4, True)],
+    ids=["in the background", "an hour behind", "an hour ahead"],
+)
+def test_a_sub_agent_on_another_clock(tmp_path, times, minutes, is_estimate):
+    (tmp_path / "a.jsonl").write_bytes(log("10:00 10:01 10:02 10:04"))
+    inner = [reply(time, time, 5, isSidechain=True, agentId="x") for time in stamps(times)]
+    (tmp_path / "b.jsonl").write_bytes(jsonl(inner))
+    [run] = runwire.summarize(tmp_path)
+    assert (run.duration_ms, "duration_ms" in run.estimated) == (minutes * MINUTE, is_estimate)

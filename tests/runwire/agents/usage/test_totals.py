@@ -135,6 +135,25 @@ def test_files_that_were_joined_in_the_wrong_order(runs_of):
     assert [run.outcome for run in runs_of(killed + first)] == ["incomplete"]
 
 
+def test_a_clock_that_is_set_back_hides_no_failure(runs_of):
+    first = example("gemini-cli")
+    killed = [{**e, "timestamp": e["timestamp"].replace("T09", "T08")} for e in first[:3]]
+    assert [run.outcome for run in runs_of(first + killed)] == ["incomplete"]
+    later = [{**e, "timestamp": e["timestamp"].replace("T09", "T10")} for e in first]
+    assert [run.outcome for run in runs_of(first + killed, later)] == ["succeeded"]
+
+
+def test_a_counter_shows_which_turn_came_last_whatever_the_clock_says(runs_of):
+    def at(hour, turn):
+        return [event | {"written_at": f"2026-03-14T{hour}:00:00Z"} for event in turn]
+
+    failed = ending(claude_turn("a", 7, 7), subtype="error_max_turns", is_error=True)
+    resumed = claude_turn("b", 5, 12)
+    for events in (at(11, failed) + at(10, resumed), at(11, resumed) + at(10, failed)):
+        [run] = runs_of(events)
+        assert (run.outcome, run.output_tokens) == ("succeeded", 12)
+
+
 def test_a_turn_that_fails_as_an_earlier_one_did_is_no_copy(runs_of):
     failed = [*CODEX[:2], {"type": "turn.failed", "error": {"message": "429"}}]
     assert [run.outcome for run in runs_of(failed + CODEX, failed)] == ["failed"]

@@ -1,0 +1,131 @@
+"""A run that is saved in two pieces never comes to more than the whole, unless that is marked."""
+
+import json
+import random
+
+import pytest
+
+import runwire
+from runwire.agents.usage.results import total
+from tests.runwire.agents.producers.test_codex_session import call, counted, item, turn
+from tests.support import EXAMPLES, example, jsonl, outside, stream_id
+
+pytestmark = pytest.mark.filterwarnings("ignore::runwire.StreamWarning")
+
+FIGURES = ("input_tokens", "output_tokens", "tool_calls", "tool_failures", "duration_ms")
+SAVED = [
+    *sorted(EXAMPLES.glob("streams/*.jsonl")),
+    *outside("recordings/codex-session/**/rollout-*.jsonl"),
+    *outside("recordings/gemini-cli*/**/*.jsonl"),
+]
+
+
+def ignore(error):
+    """Made-up lines have only the fields that count."""
+
+
+def pieces(folder, *parts):
+    paths = [folder / f"{n}.jsonl" for n in range(len(parts))]
+    for path, lines in zip(paths, parts, strict=True):
+        path.write_bytes(b"".join(lines))
+    return paths
+
+
+def tool_spans(paths):
+    traces = [
+        json.loads(line)["resourceSpans"]
+        for line in runwire.convert(paths, "otlp", on_error=ignore)
+    ]
+    spans = [span for each in traces[0] for span in each["scopeSpans"][0]["spans"]]
+    return sum(span["name"].startswith("execute_tool") for span in spans)
+
+
+def last_usage(paths):
+    events = map(json.loads, runwire.convert(paths, on_error=ignore))
+    used = [event for event in events if event["kind"] == "runwire.usage"]
+    return sum({e["session_id"]: e["payload"].get("input_tokens", 0) for e in used}.values())
+
+
+def rollout():
+    """Return a log of three requests, of 100, 200 and 300 tokens, and two calls."""
+    lines = []
+    for n, so_far in enumerate([100, 300, 600], 1):
+        asked, answered = (
+            (type, payload | {"call_id": f"c{n}"}) for type, payload in call("Exit code: 0")
+        )
+        said = item("message", role="assistant", content=[{"text": "Done."}])
+        usage = {"input_tokens": 100 * n, "output_tokens": 1}
+        record = "token_usage_record", {"response_id": f"resp_{n}a81f9c04be27d6e53", "usage": usage}
+        lines += [asked, record, answered] if n < 3 else [said, record]
+        lines.append(counted(so_far, 100 * n))
+    head = {"id": "p", "cwd": "/w", "originator": "x", "cli_version": "1"}
+    return jsonl(
+        {"timestamp": f"2026-12-01T10:00:{second:02}.250Z", "type": type, "payload": payload}
+        for second, (type, payload) in enumerate([("session_meta", head), *turn("t", *lines)])
+    ).splitlines(keepends=True)
+
+
+@pytest.mark.parametrize("path", SAVED, ids=stream_id)
+def test_no_figure_is_too_high(path, tmp_path):
+    lines = path.read_bytes().splitlines(keepends=True)
+    [whole] = runwire.summarize(b"".join(lines))
+    dice = random.Random(path.name)
+    for _ in range(4 if whole.outcome != "incomplete" else 0):
+        start = dice.randrange(1, len(lines))
+        end = dice.choice([start, dice.randint(start, len(lines)), len(lines)])
+        paths = pieces(tmp_path, lines[:end], lines[start:])
+        figures = total(runwire.summarize(paths, whole.catalog))
+        for name in set(FIGURES) - set(figures.estimated):
+            most = getattr(whole, name)
+            assert most is None or (getattr(figures, name) or 0) <= most, (name, end, start)
+
+
+def test_a_tail_of_a_log_adds_nothing(tmp_path):
+    lines = rollout()
+    for start in range(1, len(lines)):
+        paths = pieces(tmp_path, lines, lines[start:])
+        [run] = runwire.summarize(paths, "codex-session")
+        figures = run.outcome, run.input_tokens, run.tool_calls, run.duration_ms, run.lower_bound
+        assert figures == ("succeeded", 600, 2, 14_000, ()), start
+
+
+@pytest.mark.parametrize("end", [5, 8, 9, 13])
+def test_pieces_of_a_log_that_overlap_are_one_run(tmp_path, end):
+    lines = rollout()
+    paths = pieces(tmp_path, lines[2:], lines[:end])
+    [run] = runwire.summarize(paths)
+    assert (run.run_id, run.outcome, run.input_tokens, run.tool_calls) == ("p", "succeeded", 600, 2)
+    assert (run.tool_failures, run.duration_ms, run.estimated) == (0, 14_000, ("cost_usd",))
+    assert (tool_spans(paths), last_usage(paths)) == (2, 600)
+
+
+def test_a_request_counts_once_wherever_its_log_is_split(tmp_path):
+    lines = rollout()
+    for at in range(1, len(lines)):
+        runs = runwire.summarize(pieces(tmp_path, lines[:at], lines[at:]), "codex-session")
+        assert total(runs).input_tokens == 600, at
+
+
+def test_a_log_without_its_head_has_lower_bounds():
+    [run] = runwire.summarize(rollout()[7:])
+    assert (run.input_tokens, "input_tokens" in run.lower_bound) == (500, True)
+
+
+@pytest.mark.parametrize(("name", "calls"), [("claude-code", 2), ("productize", 1)])
+def test_a_trace_has_each_call_of_a_stream_once(tmp_path, name, calls):
+    lines = jsonl(example(name)).splitlines(keepends=True)
+    assert tool_spans(pieces(tmp_path, lines[:-1], lines[2:])) == calls
+
+
+def test_a_stream_that_was_rotated_takes_as_long_as_it_states(tmp_path):
+    events = example("productize")
+    lines = jsonl(events).splitlines(keepends=True)
+    [run] = runwire.summarize(pieces(tmp_path, lines[:-2], lines[-2:]))
+    assert run.duration_ms == events[-1]["payload"]["duration_ms"]
+
+
+def test_a_tail_with_its_keys_in_another_order(tmp_path):
+    events = example("productize")
+    tail = [json.dumps(event, sort_keys=True).encode() + b"\n" for event in events[3:]]
+    [run] = runwire.summarize(pieces(tmp_path, [jsonl(events)], tail))
+    assert (run.tool_calls, run.lower_bound) == (1, runwire.summarize(jsonl(events))[0].lower_bound)
