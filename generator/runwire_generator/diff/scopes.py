@@ -94,6 +94,9 @@ class _ScopeComparer:
         was, now = self._old.scopes.get(name), self._new.scopes.get(name)
         if was and now and _inherits(was) != _inherits(now):
             return True
+        is_renamed_heir = not (was and now) and any(map(_inherits, filter(None, (was, now))))
+        if is_renamed_heir and _inherited_keys(self._old) != _inherited_keys(self._new):
+            return True
         return _schemas(self._old, name) != _schemas(self._new, name)
 
     def _search_among(self, name: str, events: list[EventOutline]) -> bool:
@@ -232,6 +235,12 @@ def _relatives(side: _RuledEnvelope, name: str, events: list[EventOutline]) -> l
 
 def _inherits(scope: OrderScope) -> list[object]:
     return [(m.inherited_scope, m.inherited_key) for m in scope.matches if m.inherited_scope]
+
+
+def _inherited_keys(side: _RuledEnvelope) -> list[object]:
+    """Return all, without the names of their scopes."""
+    matches = (match for scope in side.scopes.values() for match in scope.matches)
+    return [match.inherited_key for match in matches if match.inherited_scope]
 
 
 def _schemas(side: _RuledEnvelope, name: str) -> dict[str, object]:

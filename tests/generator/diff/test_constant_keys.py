@@ -160,3 +160,12 @@ def test_the_version_of_json_rpc_adds_nothing_to_the_id_of_a_request(tmp_path):
     manifest["stream"]["scopes"]["request"]["key"] = ["/jsonrpc", "/id"]
     path.write_text(json.dumps(manifest))
     assert diff(runwire.load_catalog("acp"), runwire.load_catalog(path.parent)) == []
+
+
+def test_a_renamed_scope_hides_no_change_of_what_it_inherits(tmp_path):
+    kinds = [*both(ONE), kind("delta", {"const": 1})]
+    was, now = inheriting("/id", "/id"), inheriting("/id", "/v")
+    now["heir"] = now.pop("user")
+    old, new = load(tmp_path / "old", kinds, was), load(tmp_path / "new", kinds, now)
+    expected = true_breaks(old, new, ["one", 1, True, None, [], ABSENT])
+    assert expected and expected <= breaks(old, new)
