@@ -2,9 +2,11 @@
 
 import hashlib
 import os
+import struct
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, repeat
+from zlib import crc32
 
 from runwire.input import syntax
 from runwire.input.batches import Events, Item, compacted
@@ -12,43 +14,47 @@ from runwire.input.formats import Format, outline
 from runwire.input.items import Pause
 
 _MAX_AHEAD_BYTES = 1 << 20
+_pack = struct.Struct(">II8s").pack
 
 
 class Ids:
-    """Each id depends on all of its file so far, so equal lines still get different ids.
+    """An id is a checksum of its file so far, a number, and a hash of how the file begins.
 
     Two files of a format without times can begin alike, as those of a resumed thread do. So there
-    the ids depend on the whole first turn, or on chance if that cannot be read without waiting.
+    the hash is of the whole first turn, or is random if that cannot be read without waiting.
     """
 
     def __init__(self) -> None:
-        self._digest = hashlib.blake2b(digest_size=16)
-        self._seeds: Counter[bytes] = Counter()
+        self._checksum = self._count = 0
+        self._file = b""
+        self._beginnings: Counter[bytes] = Counter()
 
     def begin_file(self, items: Iterator[Item]) -> Iterator[Item]:
         """Return the items of a file, once its ids can be made."""
-        self._digest = hashlib.blake2b(digest_size=16)
+        digest = hashlib.blake2b(digest_size=8)
         ahead: list[Item] = []
         size = 0
         for format, text, compact in _first_events(items, ahead):
-            self.absorb(compact)
+            digest.update(compact)
             size += len(text)
             if size > _MAX_AHEAD_BYTES or _tells_its_file(format, text):
                 break
         else:
             if ahead and isinstance(ahead[-1], Pause):
-                self.absorb(os.urandom(16))  # What would tell it from others has yet to come.
-        seed = self._digest.digest()
-        self._digest.update(b"%d" % self._seeds[seed])  # Even a copy of a file has its own ids.
-        self._seeds[seed] += 1
+                digest.update(os.urandom(16))
+        beginning = digest.digest()
+        digest.update(b"%d" % self._beginnings[beginning])  # Even a copy of a file has its own ids.
+        self._beginnings[beginning] += 1
+        self._file, self._checksum, self._count = digest.digest(), crc32(digest.digest()), 0
         return chain(ahead, items)
 
     def absorb(self, text: bytes) -> None:
-        self._digest.update(text)
+        """To hash every event would take a tenth of the time to convert it."""
+        self._checksum = crc32(text, self._checksum)
 
     def new(self, prefix: str = "") -> str:
-        self._digest.update(b"\n")
-        return prefix + self._digest.hexdigest()
+        self._count += 1
+        return prefix + _pack(self._checksum, self._count & 0xFFFFFFFF, self._file).hex()
 
 
 def _first_events(items: Iterator[Item], seen: list[Item]) -> Iterator[tuple[Format, bytes, bytes]]:

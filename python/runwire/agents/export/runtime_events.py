@@ -78,19 +78,18 @@ class RuntimeEvents:
         yield self._outbox.take_ready()
 
     def _write(self, steps: Iterable[ReaderStep]) -> None:
-        outbox, leg, session = self._outbox, None, None
+        outbox, absorb, leg, session = self._outbox, self._ids.absorb, None, None
         for step in steps:
             if step.leg is not leg:
                 leg = step.leg
                 if not self._has_steps:
                     self._has_steps = True
                     self._write_leading_damage()
-                session = None
-            if session is None and leg.catalog == COMMON:
+                session = None if leg.catalog == COMMON else self._session_of(leg)
+            if session is None:
                 self._pass_on(step)
             else:
-                self._ids.absorb(step.text)
-                session = session or self._session_of(leg)
+                absorb(step.text)
                 session.write(step, not self._has_origin)
                 if step.text:
                     self._has_origin = True

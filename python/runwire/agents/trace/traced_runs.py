@@ -1,12 +1,14 @@
 """Reads streams whole, and gives each run with its summary, its answer and its span tree."""
 
-import hashlib
 import heapq
+from array import array
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from datetime import datetime
+from hashlib import blake2b
 from itertools import chain, dropwhile, takewhile
 from typing import NamedTuple
+from zlib import crc32
 
 from runwire.agents import facts
 from runwire.agents.facts import Fact, Request
@@ -51,7 +53,8 @@ class _LegRecord:
 
     def __init__(self) -> None:
         self.located: list[LocatedFact] = []
-        self.digest = hashlib.blake2b(digest_size=16)
+        self.checksums = array("I")
+        """A CRC-32 of each event."""
         self.line = 0
 
 
@@ -85,7 +88,7 @@ class RunTracer:
             if record is None or step.leg is not leg:
                 record = self._records[leg := step.leg]
             if step.text:
-                record.digest.update(step.text)
+                record.checksums.append(crc32(step.text))
                 record.line = record.line or step.line
             if not step.facts:
                 continue
@@ -104,7 +107,9 @@ class RunTracer:
         if not (catalog := account.first.catalog):
             return TracedRun(summary, Tree(Agent()), None, None, b"", [(summary.path, 0)])
         records = [self._records.pop(leg) for leg in account.legs]
-        digest = b"".join(sorted({record.digest.digest() for record in records}))
+        digest = b"".join(
+            sorted({blake2b(each.checksums, digest_size=16).digest() for each in records})
+        )
         places = [(leg.path, each.line) for leg, each in zip(account.legs, records, strict=True)]
         for leg, record in zip(account.legs, records, strict=True):
             if account.repeats and leg in account.repeats:
