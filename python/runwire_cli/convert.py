@@ -12,6 +12,7 @@ from runwire_cli.arguments import (
     loaded,
     streams,
 )
+from runwire_cli.memory import collect_seldom
 from runwire_cli.output import STDOUT
 from runwire_cli.parsing import Parser
 from runwire_cli.pipes import write_from
@@ -63,6 +64,7 @@ def run(
 ) -> int:
     if content and to != "otlp":
         raise RunwireError(f"--content is for --to otlp; {to} always has the events' text")
+    collect_seldom()
     named = loaded(catalog)
     files = streams(paths, named, local=local)
     bad_lines = BadLines()

@@ -1,4 +1,11 @@
-"""Spares a command the time that it takes to free a large result just before it exits."""
+"""Spares the commands that keep a whole ledger the time that Python takes to look after it."""
+
+import gc
+
+
+def collect_seldom() -> None:
+    """Reading streams leaves next to no cycles, and to search a large ledger for them is slow."""
+    gc.set_threshold(5_000_000)
 
 
 def leave_to_exit(result: object) -> None:

@@ -16,7 +16,7 @@ from runwire_cli.arguments import (
     streams,
 )
 from runwire_cli.gate import SummaryGate
-from runwire_cli.memory import leave_to_exit
+from runwire_cli.memory import collect_seldom, leave_to_exit
 from runwire_cli.parsing import Parser, at_least
 from runwire_cli.terminal import BadLines, complain, progress_bar
 
@@ -135,6 +135,7 @@ def run(
         raise RunwireError("give --by or --rows, not both")
     if content and rows != "calls":
         raise RunwireError("--content is for --rows calls")
+    collect_seldom()
     names = checked(by) if by else ()
     failures = 0
     bad_lines = BadLines()
