@@ -72,6 +72,7 @@ def ended(outcome: Outcome, reason: str | None = None) -> LegEnd:
 
 
 NO_MODEL_CALL = LegEnd("incomplete", "no model call")
+SUBAGENT_RUNNING = ended("incomplete", "sub-agent still running")
 
 
 class TurnStart(Fact):
@@ -302,6 +303,10 @@ class MissingFigures(Fact):
     unless: str | None = None
     end: LegEnd | None = None
     """What then becomes of a run that would have succeeded."""
+
+
+class LostHead(Fact):
+    """The file begins in the middle of a log."""
 
 
 class Replay(Fact):

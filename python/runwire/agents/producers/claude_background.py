@@ -8,15 +8,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from runwire.agents.facts import Fact, Identity, LegEnd, MissingFigures, ended
-from runwire.agents.figures import CALLS, FAILURES, USAGE
+from runwire.agents.facts import SUBAGENT_RUNNING, Fact, Identity, LegEnd, MissingFigures, ended
+from runwire.agents.figures import OF_SUBAGENT
 from runwire.agents.producers.base import member, text
 
-OF_SUBAGENT = USAGE | CALLS | FAILURES
-"""The figures that a sub-agent adds to."""
 NOTIFICATION = "<task-notification>"
 _STATUS = r"(?s)<task-id>([^<]*)</task-id>(?:(?!<task-id>).)*?<status>(\w+)</status>"
-_RUNNING = ended("incomplete", "sub-agent still running")
 _STOPPED = ended("incomplete", "sub-agent stopped")
 
 
@@ -37,6 +34,11 @@ class BackgroundAgents:
     def launch(self, agent: str) -> None:
         self._launched[agent] = None
         self._ended.pop(agent, None)
+
+    def note_message(self, agent: str) -> None:
+        """A message to one that has ended sets it to work again."""
+        if agent in self._ended:
+            self.launch(agent)
 
     def note_turn(self, agent: str, end: LegEnd | None) -> None:
         """Take note that an agent of this file is at work or, with an end, has stopped."""
@@ -69,7 +71,7 @@ class BackgroundAgents:
 
     def finish(self) -> Iterator[Fact]:
         for agent in self._launched:
-            yield MissingFigures(OF_SUBAGENT, unless=f"{agent} ended", end=_RUNNING)
+            yield MissingFigures(OF_SUBAGENT, unless=f"{agent} ended", end=SUBAGENT_RUNNING)
             yield MissingFigures(0, unless=f"{agent} settled", end=_STOPPED)
         for agent, is_settled in self._ended.items():
             yield Identity(f"{agent} ended")

@@ -13,8 +13,8 @@ from operator import attrgetter
 from typing import Any
 
 from runwire.agents import facts
-from runwire.agents.facts import Fact, LegEnd, Outcome, ended
-from runwire.agents.figures import EVERY_FIGURE, NOTHING, count
+from runwire.agents.facts import Fact, LegEnd, Outcome, Total, ended
+from runwire.agents.figures import DURATION, EVERY_FIGURE, NOTHING, count
 from runwire.agents.producers import claude_code_events as e
 from runwire.agents.producers.base import TRACE, Producer, as_list, text
 from runwire.agents.producers.claude_messages import (
@@ -75,6 +75,8 @@ class ClaudeCodeProducer(Producer):
         self._settled: set[str] = set()
         """The messages that the latest result has counted."""
         self._was_reset = False
+        self._is_timed = False
+        """Whether the times of the latest turn's events stand for the duration that it states."""
         self._task_calls: dict[str, str] = {}
         """By task, the call that started it."""
         self._unheard = 0
@@ -124,7 +126,7 @@ class ClaudeCodeProducer(Producer):
         yield from self._unreported()
         if self._turn.end and self._turn.end.outcome == "succeeded":
             if self._agents:
-                yield ended("incomplete", "sub-agent still running")
+                yield facts.SUBAGENT_RUNNING
             elif self._turn.has_queued:
                 yield ended("incomplete", "queued turn")
 
@@ -325,8 +327,10 @@ class ClaudeCodeProducer(Producer):
             was_reset=self._was_reset,
             has_start=turn.has_begun,
         )
-        if turn.before_waking and not has_room_for(total, messages):
-            # It was killed as the task ended, and the next `init` was that of another process.
+        was_killed = bool(turn.before_waking) and not has_room_for(total, messages)
+        if not was_killed:
+            self._add_waiting(total)
+        if was_killed:  # As the task ended, and the next `init` was that of another process.
             total.own = total.own.marked(lower_bound=EVERY_FIGURE)
             yield total
             yield from (message.request for message in turn.before_waking)
@@ -348,6 +352,15 @@ class ClaudeCodeProducer(Producer):
         else:
             yield facts.TurnEnd(said if event.is_error and said else turn.end.reason)
         yield turn.end
+
+    def _add_waiting(self, total: Total) -> None:
+        """No result counts the wait for a background task, so there the times tell the duration."""
+        if self._turn.before_waking:
+            self._is_timed = any(message.time for message in self._turn.before_waking)
+        elif self._turn.has_init or self._messages.of_turn:  # Else the result was held back.
+            self._is_timed = False
+        if self._is_timed and total.others:
+            total.others.pop(DURATION, None)
 
 
 def _identity(first: e.ClaudeReply, uuid: object) -> list[Fact]:

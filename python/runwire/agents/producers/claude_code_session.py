@@ -9,7 +9,7 @@ from msgspec import field
 
 from runwire.agents import facts
 from runwire.agents.facts import Fact, LegEnd, ended
-from runwire.agents.figures import USAGE, count
+from runwire.agents.figures import OF_SUBAGENT, USAGE, count
 from runwire.agents.producers.base import (
     TRACE,
     EventFields,
@@ -20,7 +20,7 @@ from runwire.agents.producers.base import (
     member,
     text,
 )
-from runwire.agents.producers.claude_background import NOTIFICATION, OF_SUBAGENT, BackgroundAgents
+from runwire.agents.producers.claude_background import NOTIFICATION, BackgroundAgents
 from runwire.agents.producers.claude_log_usage import (
     ClaudeLogUsage,
     advisors_of,
@@ -41,10 +41,15 @@ from runwire.agents.producers.claude_messages import (
 from runwire.agents.producers.claude_queue import PromptQueue
 from runwire.agents.producers.claude_replies import Replies, ReplyLine
 from runwire.agents.reasons import cause
+from runwire.input.syntax import parse
 
 _NAMED = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl(?:\.\w+)?$")
 _UUID_LENGTH = 36
 _SLASH_COMMAND = ("<command-", "<local-command", "<bash-")
+MODEL_COMMAND = "<command-message>"
+"""Only a command that the model carries out begins so. One such as `/clear` does not."""
+STOP_HOOK = "Stop hook feedback:"
+"""A hook has refused the end of a turn, so the model goes on."""
 _COMMAND_PART = re.compile(r"<command-(?:name|args)>([^<]*)")
 _SUCCESS = ended("succeeded")
 _WORK_START = facts.WorkStart()
@@ -159,9 +164,11 @@ class ClaudeCodeSessionProducer(Producer):
     PROVIDER = "anthropic"
 
     def __init__(self) -> None:
-        self._is_open = self._has_context = False
+        self._is_open = self._has_context = self._has_messages = False
         self._calls = ClaudeCalls()
         self._tools: dict[str, str] = {}
+        self._addressees: dict[str, str] = {}
+        """By call, whom it sends a message to."""
         self._copied: set[str] = set()
         self._agents: set[str] = set()
         self._side_model: str | None = None
@@ -194,6 +201,7 @@ class ClaudeCodeSessionProducer(Producer):
             is_copy = is_copy or event.request_session_id != event.session_id
         if is_copy:
             if kind in ("assistant", "user"):
+                self._has_messages = True
                 self._copied.update(text(block.id) for block in blocks_of(event.message.content))
             return [facts.Copy()]
         found: list[Fact] = []
@@ -203,6 +211,10 @@ class ClaudeCodeSessionProducer(Producer):
         if event.is_sidechain and (agent := text(event.agent_id)) and agent not in self._agents:
             self._agents.add(agent)
             found.append(facts.Identity(agent))
+        if not self._has_messages and kind in ("user", "assistant"):
+            self._has_messages = True
+            if _follows_lost_lines(event):
+                found.append(facts.LostHead())
         if kind == "user":
             self._user(event, found)
         elif kind != "assistant":
@@ -266,7 +278,7 @@ class ClaudeCodeSessionProducer(Producer):
         if type(usage) is not ClaudeLogUsage:
             return self._replies.key_of(line, agent)
         request = request_of(usage, line.id, model)
-        line.input = request.input
+        line.input, line.output = request.input, request.output
         request.id = self._replies.key_of(line, agent)
         if cost:
             request.cost = count(cost) or None
@@ -325,6 +337,8 @@ class ClaudeCodeSessionProducer(Producer):
             if block.type in CALLS:
                 found.append(call := self._calls.call_in(block, detail, event.cwd))
                 self._tools[call.id] = call.name
+                if call.name == "SendMessage":
+                    self._addressees[call.id] = text(member(parse(block.input), "to"))
                 if block.type == "tool_use":
                     self._calling = key
             elif said := said_in(block, detail, key):
@@ -360,11 +374,12 @@ class ClaudeCodeSessionProducer(Producer):
             self._replies.note_result(speaker)
             if said.startswith(GO_ON) and not event.is_sidechain:
                 self._is_cut = True  # The reply's own lines need not say so.
-            # Only a command that the model carries out begins so. One such as `/clear` does not.
-            elif (
-                self.detail is TRACE and said.startswith("<command-message>") and not event.is_meta
-            ):
-                found.append(facts.Prompt(" ".join(_COMMAND_PART.findall(said)).strip()))
+            elif said.startswith(STOP_HOOK):
+                found += self._turn(event, None)
+            elif said.startswith(MODEL_COMMAND) and not event.is_meta:
+                found += self._turn(event, None)
+                if self.detail is TRACE:
+                    found.append(facts.Prompt(" ".join(_COMMAND_PART.findall(said)).strip()))
         else:
             self._replies.note_prompt(speaker)
             self._background.note_prompt()
@@ -380,6 +395,8 @@ class ClaudeCodeSessionProducer(Producer):
                 about.agent_id or about.task or about.stopped_task
             ):
                 found += self._task(call, about)
+            if call in self._addressees and not result.is_error:
+                self._background.note_message(self._addressees.pop(call))
             if decision and member(decision, "decision") == "reject":
                 found.append(facts.Denial(self._tools.get(call, ""), call))
             found.append(result)
@@ -417,6 +434,12 @@ class ClaudeCodeSessionProducer(Producer):
                 request.stated_id = id
                 yield request
                 yield from advisors_of(usage, request)
+
+
+def _follows_lost_lines(first: ClaudeLogUser | ClaudeLogAssistant) -> bool:
+    """A whole file begins with a prompt, though in old versions that can follow another file."""
+    is_result = any(block.type == "tool_result" for block in blocks_of(first.message.content))
+    return bool(first.parent_uuid) and (first.kind == "assistant" or is_result)
 
 
 def _reaches(cost: object, budget: object) -> bool:

@@ -25,6 +25,7 @@ class ReplyLine(Struct, gc=False):
     input: int
     stop: str | None
     is_first_block: bool = False
+    output: int = 0
     key: str = ""
     inputs: int = 0
     """How many prompts and results the file had before it."""
@@ -77,7 +78,8 @@ def is_another(before: ReplyLine, line: ReplyLine, *, is_prompted: bool, has_res
         return True
     # A call can be answered while its reply goes on, so a result between them proves nothing.
     if before.input == line.input:
-        return has_result and line.is_first_block
+        has_other_output = bool(before.stop and not line.input and before.output != line.output)
+        return has_result and (line.is_first_block or has_other_output)
     if before.stop:
         return True
     # Until a reply stops, a gateway may state no input, or a guess.

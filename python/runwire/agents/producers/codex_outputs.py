@@ -49,6 +49,12 @@ _FAILURES = (
     r"(?:collab (?:spawn|tool)|resources/\w+(?:/list)?) failed: ",
     r"tool call (?:error:|failed for) ",
     r"unable to (?:locate|process|read) image at ",
+    r"Agent depth limit reached\b",
+    r"agent with id \S+ (?:not found|is closed)\Z",
+    r"collab manager unavailable\Z",
+    r"update_plan is a TODO/checklist tool and is not allowed\b",
+    r"request_user_input is unavailable in \w+ mode",
+    r"view_image is not allowed because ",
     r"command timed out after \d",
     r"(?:Wall time: [\d.]+ seconds\n)?aborted(?: by user\b|\Z)",
 )

@@ -5,8 +5,8 @@ from pathlib import PurePath
 from typing import Any, ClassVar
 
 from runwire.agents import facts
-from runwire.agents.facts import CountedId, Fact, LegEnd, Request, ended
-from runwire.agents.figures import CALLS, COST, FAILURES, USAGE, WARNINGS
+from runwire.agents.facts import SUBAGENT_RUNNING, CountedId, Fact, LegEnd, Request, ended
+from runwire.agents.figures import COST, OF_SUBAGENT, USAGE, WARNINGS
 from runwire.agents.ids import looks_random
 from runwire.agents.producers.base import (
     TRACE,
@@ -75,6 +75,7 @@ class CodexLogPayload(Fields):
     event_id: Any = None
     agent_thread_id: Any = None
     new_thread_id: Any = None
+    kind: Any = None
 
 
 class CodexLogLine(EventFields):
@@ -100,6 +101,7 @@ _PAYLOAD_TYPES = {
     "response_item": frozenset(["message", "reasoning", *_CALLS, *_WHOLE_CALLS, *_OUTPUTS]),
 }
 """By the first tag of a kind, the second tags that are read."""
+_AGENT_ENDS = ("completed", "errored", "interrupted", "shutdown")
 _BEFORE_RECORD = frozenset(["task_started", "turn_context", "message", "reasoning", *_CALLS])
 
 
@@ -117,7 +119,8 @@ class CodexSessionProducer(Producer):
     def __init__(self) -> None:
         self._thread: str | None = None
         self._terms = facts.Terms()
-        self._is_subagent = self._has_turns = False
+        self._is_subagent = self._is_agent_at_work = self._has_turns = False
+        self._ended_agents: dict[str, None] = {}
         self._own_from = 0
         self._model: str | None = None
         self._turn_id: str | None = None
@@ -216,6 +219,7 @@ class CodexSessionProducer(Producer):
             case "item_completed":
                 yield from self._item(payload.item)
             case "sub_agent_activity":
+                self._note_agent(text(payload.agent_thread_id), payload.kind)
                 yield from _spawn(text(payload.agent_thread_id), text(payload.event_id))
             case "collab_agent_spawn_end":
                 yield from _spawn(text(payload.new_thread_id), text(payload.call_id))
@@ -328,8 +332,27 @@ class CodexSessionProducer(Producer):
         return is_at_start and text(meta.id) not in ("", self._thread)
 
     def _turn(self, end: LegEnd | None) -> Iterator[Fact]:
-        if not self._is_subagent:
+        if self._is_subagent:
+            self._is_agent_at_work = end is None
+        else:
             yield end or facts.WorkStart()
+
+    def finish(self) -> Iterator[Fact]:
+        if self._is_agent_at_work:
+            yield facts.MissingFigures(OF_SUBAGENT)
+            yield facts.MissingFigures(0, unless=f"{self._thread} ended", end=SUBAGENT_RUNNING)
+        for thread in self._ended_agents:
+            yield facts.Identity(f"{thread} ended")
+
+    def _note_agent(self, thread: str, state: object) -> None:
+        """The parent's word on a sub-agent counts even if that one's file is cut off."""
+        if not thread:
+            return
+        word = next(iter(state), None) if isinstance(state, dict) else state
+        if word in _AGENT_ENDS:
+            self._ended_agents[thread] = None
+        else:
+            self._ended_agents.pop(thread, None)
 
     def _count(self, info: object) -> Iterator[Fact]:
         """A legacy fork replays these, so a request goes by its counts and the total after."""
@@ -379,6 +402,11 @@ class CodexSessionProducer(Producer):
         spawned = member(item, "receiver_thread_ids") or [member(item, "agent_thread_id")]
         for thread in filter(text, as_list(spawned)):
             yield from _spawn(thread, id)
+        if type == "SubAgentActivity":
+            self._note_agent(text(member(item, "agent_thread_id")), member(item, "kind"))
+        if isinstance(states := member(item, "agents_states"), dict):
+            for thread, state in states.items():
+                self._note_agent(thread, state)
         if type == "UserMessage":
             yield facts.Prompt(_text(member(item, "content")))
         call = id if id in self._calls else self._latest_call
@@ -418,7 +446,7 @@ class CodexSessionProducer(Producer):
 
 def _spawn(thread: str, call: str) -> Iterator[Fact]:
     if thread:
-        yield facts.MissingFigures(USAGE | CALLS | FAILURES, unless=thread)
+        yield facts.MissingFigures(OF_SUBAGENT, unless=thread)
         yield facts.Spawn(thread, call)
 
 

@@ -135,6 +135,7 @@ class Leg(Rows, kw_only=True):
     line: int = 0
     """That of its end or, without one, its last."""
     is_damaged: bool = False
+    has_lost_head: bool = False
     project: str | None = None
     models: tuple[str, ...] = ()
     """Those that it names outside its usage."""

@@ -147,6 +147,9 @@ class Tally:
         if self._is_new("gap", gap.figures, gap.unless):
             self.leg.gaps.append(gap)
 
+    def _lost_head(self, fact: facts.LostHead, at: datetime | None) -> None:
+        self.leg.has_lost_head = True
+
     def _replay(self, replay: facts.Replay, at: datetime | None) -> None:
         if replay.of not in self.leg.replays:
             self.leg.replays += (replay.of,)
@@ -173,5 +176,6 @@ _OTHERS: dict[type, Callable[[Tally, Any, datetime | None], None]] = {
     facts.RunContext: Tally._context,
     facts.Identity: Tally._identity,
     facts.MissingFigures: Tally._gap,
+    facts.LostHead: Tally._lost_head,
     facts.Replay: Tally._replay,
 }

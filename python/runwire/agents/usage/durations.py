@@ -1,11 +1,13 @@
 """Tells how long some legs took by the times of their events, which can run backwards.
 
-Times in the file                 Took
-10:00  10:01  10:04               4 min
-10:00  10:03  10:01  10:04        4 min     a prompt that was queued has the time of its typing
-10:00  05:02  10:04               ~4 min    from the first to the last, as the earliest is stray
-10:00  05:01  05:04               unknown   it ends before it begins
-05:00  10:01  05:02  10:03  05:04 unknown   it steps back by more than it spans: two clocks
+    Times in the file                 Took
+    10:00  10:01  10:04               4 min
+    10:00  10:03  10:01  10:04        4 min     a prompt that was queued has the time of its typing
+    10:00  05:02  10:04               ~4 min    from the first to the last, as the earliest is stray
+    10:00  05:01  05:04               unknown   it ends before it begins
+
+Times that step back by more than they span give an estimate too, as when a log repeats its history.
+If a call then ends before it begins, two clocks take turns, and the duration is unknown.
 """
 
 from collections.abc import Sequence
@@ -16,7 +18,7 @@ from msgspec import Struct
 
 from runwire.agents.figures import DURATION, FigureSet
 from runwire.agents.moments import JITTER, milliseconds_between
-from runwire.agents.reading.ledger import Leg
+from runwire.agents.reading.ledger import CallItem, Leg
 
 _LONGEST_START = timedelta(minutes=1)
 """How long a sub-agent may take to write its first line."""
@@ -40,8 +42,9 @@ def elapsed_in(legs: Sequence[Leg]) -> Elapsed:
         if start is None or end is None:
             continue
         if leg.setback_ms and (first := leg.first_time) and (last := leg.last_time):
-            is_known &= first <= last and leg.setback_ms <= milliseconds_between(start, end)
-            if first - start > JITTER or end - last > JITTER:
+            swings = leg.setback_ms > milliseconds_between(start, end)
+            is_known &= first <= last and not (swings and any(map(_runs_backwards, leg.calls)))
+            if swings or first - start > JITTER or end - last > JITTER:
                 start, end, estimated = first, last, DURATION
         if started is None or start < started:
             started = start
@@ -50,6 +53,10 @@ def elapsed_in(legs: Sequence[Leg]) -> Elapsed:
     if started and ended and is_known:
         return Elapsed(started, milliseconds_between(started, ended), estimated)
     return Elapsed(started)
+
+
+def _runs_backwards(call: CallItem) -> bool:
+    return bool(call.at and call.ended_at) and call.duration_ms is None
 
 
 def _on_one_clock(legs: Sequence[Leg]) -> list[Leg]:

@@ -24,11 +24,13 @@ def accounts_of_logs(runs: Runs) -> Iterator[tuple[Hashable, Account]]:
     families = Families(runs)
     own = own_rows(families, {leg: piece.rows for leg, piece in pieces.items()})
     repeats = {leg: Repeat(time=piece.repeats_until) for leg, piece in pieces.items()}
+    named = {legs[0].catalog for legs in runs.values() if legs[0].run_id is not None}
     for key, legs in families.sessions.items():
         parts = legs if own.keys().isdisjoint(legs) else [own.get(leg, leg) for leg in legs]
         account = account_of_log(legs, parts, families)
         account.repeats = repeats
-        if legs[0].run_id is None and len(families.sessions) > 1 and _lacks_head(legs[0]):
+        is_piece = legs[0].run_id is None and (legs[0].catalog in named or _lacks_head(legs[0]))
+        if is_piece and len(families.sessions) > 1:
             account.estimated = EVERY_FIGURE  # It may overlap another, where no row shows that.
         yield key, account
 
@@ -46,7 +48,7 @@ def account_of_log(legs: list[Leg], parts: Sequence[Rows], families: Families) -
     for leg in legs:
         if leg.replays and families.lacks_parent(leg):
             estimated |= TOKENS  # It may repeat requests of that one.
-        if leg.is_damaged:
+        if leg.is_damaged or (leg.has_lost_head and not _has_earlier_piece(leg, legs)):
             lower_bound = EVERY_FIGURE
     stated = COUNTS & ~decisive.not_reported
     account = Account(
@@ -62,6 +64,16 @@ def account_of_log(legs: list[Leg], parts: Sequence[Rows], families: Families) -
 def _lacks_head(unnamed: Leg) -> bool:
     """A log on disk always names its run. A stream need not."""
     return logs.are_kept(unnamed.catalog) or not unnamed.has_start
+
+
+def _has_earlier_piece(leg: Leg, legs: list[Leg]) -> bool:
+    """Tell whether another file of the same agent begins before it."""
+    return any(
+        (other.earliest or EARLIEST) < (leg.earliest or EARLIEST)
+        and other.has_begun == leg.has_begun
+        and (leg.has_begun or other.identities[:1] == leg.identities[:1])
+        for other in legs
+    )
 
 
 def _gaps(legs: list[Leg]) -> list[MissingFigures]:

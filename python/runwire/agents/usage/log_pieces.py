@@ -8,13 +8,16 @@ those of the original, to the millisecond:
     c.jsonl          r1 10:00:01.120                                      is within a, so a copy
 """
 
+from collections.abc import Hashable
 from datetime import datetime
 from typing import Any
 
 from msgspec import Struct
 
+from runwire.agents.facts import Request
+from runwire.agents.ids import looks_random
 from runwire.agents.moments import EARLIEST
-from runwire.agents.reading.ledger import Leg, Rows, Runs
+from runwire.agents.reading.ledger import Leg, Row, Rows, Runs
 
 _MOST_COMPARED = 16
 """Of many logs that have one time, a few will do."""
@@ -68,15 +71,39 @@ class _Logs:
             self._by_time.setdefault((leg.catalog, time), []).append(leg)
 
     def overlapped_by(self, piece: Leg) -> tuple[Leg, list[Leg]] | None:
-        """Return the log that has all the times of a piece as far as it goes, with its run."""
+        """Return the log that a piece begins within, with its run."""
         times = _times_of(piece)
         sharing = (self._by_time.get((piece.catalog, time), ()) for time in sorted(times))
         for other in dict.fromkeys(leg for legs in sharing for leg in legs[:_MOST_COMPARED]):
-            assert other.earliest and other.latest and piece.earliest
-            asked = {row.at for row in piece.requests if row.at and row.at < other.latest}
-            if other.earliest <= piece.earliest and asked <= {row.at for row in other.requests}:
+            if _fits(piece, other) and _is_tied(piece, other, times):
                 return other, self._runs[other]
         return None
+
+
+def _fits(piece: Leg, other: Leg) -> bool:
+    """Tell whether a log has each request and call of a piece, as far as the log goes."""
+    assert piece.earliest and other.earliest and other.latest
+    known = set(map(_trait_of, other))
+    rows: list[Row] = [*piece.requests, *(call for call in piece.calls if call.tool is not None)]
+    for row in rows:
+        is_due = row.at and (row.at < other.latest or (row.at == other.latest and other.has_ended))
+        if is_due and _trait_of(row) not in known:
+            return False
+    return other.earliest <= piece.earliest
+
+
+def _is_tied(piece: Leg, other: Leg, times: set[datetime]) -> bool:
+    """Two sessions can well share a time that is in whole seconds."""
+    if any(time.microsecond for time in times & _times_of(other)):
+        return True
+    known = {(row.id, row.at) for row in other if looks_random(row.id)}
+    return any((row.id, row.at) in known for row in piece)
+
+
+def _trait_of(row: Row) -> Hashable:
+    if type(row) is Request:
+        return row.at, row.input, row.output
+    return row.at, row.id
 
 
 def _times_of(leg: Leg) -> set[datetime]:

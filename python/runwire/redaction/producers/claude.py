@@ -5,6 +5,7 @@ from typing import Any
 
 from runwire.agents.producers.base import as_list, member
 from runwire.agents.producers.claude_background import NOTIFICATION, statuses_in
+from runwire.agents.producers.claude_code_session import MODEL_COMMAND, STOP_HOOK
 from runwire.agents.producers.claude_messages import GO_ON
 from runwire.redaction.knowledge import Knowledge, Marker, Rewrite, keeping
 from runwire.redaction.producers.common import (
@@ -23,7 +24,7 @@ _OF_LOGS = """
     user assistant advisor_message agentType async_launched isAsync task task_id
     budget_usd max_turns_reached model_call model-calls queued_command sent came
     total decision reject enqueue dequeue remove popAll ephemeral_1h_input_tokens
-    web_search_requests
+    web_search_requests to
 """
 SERVER_TOOLS = [
     ("/message/content/*/type", {"pattern": "_tool_result$"}),
@@ -32,7 +33,13 @@ SERVER_TOOLS = [
 
 _exit_code = keeping(re.compile(r"Exit code -?[0-9]{1,10}(?:\n|\Z)").match)
 _own_start = starting_with(
-    GO_ON, "[Request interrupted by user", "<command-", "<local-command", "<bash-"
+    GO_ON,
+    STOP_HOOK,
+    MODEL_COMMAND,
+    "[Request interrupted by user",
+    "<command-",
+    "<local-command",
+    "<bash-",
 )
 
 
@@ -83,6 +90,10 @@ def _mark_in_log(event: dict[str, Any], marker: Marker) -> None:
         case "assistant" if event.get("isApiErrorMessage"):
             mark_failures(event, marker, "/error", "/apiErrorStatus")
             _mark_content(event, marker, "/message/content", failure)
+        case "assistant":
+            for block in as_list(member(event, "message", "content")):
+                if member(block, "name") == "SendMessage":
+                    marker.rewrite(block, "/input/to", lambda agent, names: names.of(agent))
         case "queue-operation":
             _mark_content(event, marker, "/content", _prompt)
         case "attachment":

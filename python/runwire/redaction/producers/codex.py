@@ -21,7 +21,7 @@ from runwire.redaction.pseudonyms import Pseudonyms, mask
 _OF_ROLLOUTS = """
     Err Ok isError action agent_nickname codex_error_info delete ids model_provider_id move_path
     receiver_thread_ids revised_prompt search service_tier subagent thread_settings thread_spawn
-    unified_diff user_shell
+    unified_diff user_shell agents_states kind completed errored interrupted shutdown
 """
 _DENIED = "rejected by user"
 _TOOL_THAT_FAILED = re.compile(r"(\S{1,200}) failed: ")

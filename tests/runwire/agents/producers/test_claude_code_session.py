@@ -5,6 +5,9 @@ import itertools
 import pytest
 
 import runwire
+from runwire.input.blocks import MAX_LINE_BYTES
+from runwire_cli import redact
+from tests.runwire.redaction.recorded import redacted
 from tests.support import cli, jsonl
 
 RANDOM_ID = "msg_01Qk7TzR4bVn8WcYe2HsLd5J"
@@ -121,6 +124,13 @@ def attached(prompt):
     return line("attachment", attachment={"type": "queued_command", "prompt": prompt})
 
 
+def message_to(agent):
+    """The parent hears that `x` has ended, and then writes to an agent."""
+    asking = reply("m3", call="e")
+    asking["message"]["content"][0] |= {"name": "SendMessage", "input": {"to": agent}}
+    return [user(notification("completed")), asking, result("e"), reply("m4")]
+
+
 RUNNING, STOPPED = "sub-agent still running", "sub-agent stopped"
 AT_WORK = [user(), reply("s1", call="d")]
 POLLED = {"task": {"task_id": "x", "status": "completed"}}
@@ -142,6 +152,9 @@ POLLED = {"task": {"task_id": "x", "status": "completed"}}
         ([user(), attached(notification("completed")), reply("m3")], [], None),
         ([reply("m3", call="e"), result("e", toolUseResult=POLLED), reply("m4")], [], None),
         ([line("cost-state", totalCostUSD=1), user(), reply("m3")], AT_WORK, None),
+        (message_to("x"), AT_WORK, RUNNING),
+        (message_to("x"), [*AT_WORK, result("d"), reply("s2")], None),
+        (message_to("someone"), AT_WORK, None),
     ],
 )
 def test_a_session_waits_for_its_background_sub_agent(tmp_path, later, own, reason):
@@ -149,9 +162,54 @@ def test_a_session_waits_for_its_background_sub_agent(tmp_path, later, own, reas
     if own:
         log(tmp_path, own, agent="x")
     converted = b"\n".join(runwire.convert(tmp_path, "runtime-events"))
-    for source in (tmp_path, converted):
+    redact.run([str(tmp_path / "projects")], f"{tmp_path}/safe/", False, None, MAX_LINE_BYTES)
+    for source in (tmp_path / "projects", converted, tmp_path / "safe"):
         (run,) = runwire.summarize(source)
         assert (run.outcome, run.reason) == ("incomplete" if reason else "succeeded", reason)
+
+
+@pytest.mark.parametrize(
+    ("last", "outcome"),
+    [
+        (user("<command-message>review</command-message>"), "incomplete"),
+        (user("Stop hook feedback:\nThe tests fail.", isMeta=True), "incomplete"),
+        (user("<command-name>/exit</command-name>"), "succeeded"),
+        (user("<local-command-stdout>Bye</local-command-stdout>"), "succeeded"),
+    ],
+)
+def test_only_what_the_model_has_to_answer_opens_a_turn(tmp_path, last, outcome):
+    [path] = log(tmp_path, [user(), reply("m1"), last]).rglob("*.jsonl")
+    for source in (path, redacted(path.read_bytes(), None)):
+        assert [run.outcome for run in runwire.summarize(source)] == [outcome]
+
+
+@pytest.mark.parametrize(
+    ("first", "is_cut"),
+    [
+        (reply("m0", parentUuid="gone"), True),
+        (result("c", parentUuid="gone"), True),
+        (user(parentUuid="in the session that this one resumes"), False),
+    ],
+)
+def test_a_log_that_has_lost_its_head_has_lower_bounds(tmp_path, first, is_cut):
+    (run,) = runwire.summarize(log(tmp_path, [first, reply("m1")]))
+    assert ("input_tokens" in run.lower_bound) == is_cut
+
+
+def test_the_head_can_be_in_another_file(tmp_path):
+    events = [user(), reply("m0", parentUuid="u"), reply("m1", parentUuid="v")]
+    log(tmp_path / "whole", events)
+    (run,) = runwire.summarize(log(tmp_path / "tail", events[1:]).parent)
+    assert (run.input_tokens, run.lower_bound) == (200, ())
+
+
+def test_a_gateway_that_states_no_input_shows_its_replies_by_their_output(tmp_path):
+    second = reply("m", 0, call="d")
+    second["message"]["usage"]["output_tokens"] = 7
+    (run,) = runwire.summarize(
+        log(tmp_path, [user(), reply("m", 0, call="c"), result("c"), second])
+    )
+    assert run.output_tokens == 8
 
 
 TYPED = "Mind the tests too."

@@ -72,6 +72,9 @@ def inputs_by_day(source):
         "execution error: Io(Os { code: 2 })",
         "failed to parse function arguments: missing field `cmd`",
         "unsupported call: grep",
+        "Agent depth limit reached. Solve the task yourself.",
+        "agent with id 0199 not found",
+        "request_user_input is unavailable in Default mode",
         "unsupported custom tool call: apply_patch",
         "collab spawn failed: agent thread limit reached",
         "lookup failed: no such table",
@@ -290,3 +293,25 @@ def test_convert_holds_a_script_back_no_longer_than_its_turn(tmp_path):
 
     next(line for line in runwire.convert(live()) if b'"agent.tool_use"' in line)
     assert b"turn_aborted" in asked[-1]
+
+
+def activity(kind):
+    told = {"type": "SubAgentActivity", "id": kind, "kind": kind, "agent_thread_id": "s"}
+    return event("item_completed", item=told)
+
+
+@pytest.mark.parametrize(
+    ("heard", "lines", "reason", "is_whole"),
+    [
+        ([], 4, None, True),
+        ([], 3, "sub-agent still running", False),
+        ([activity("completed")], 3, None, False),
+        ([activity("completed"), activity("interacted")], 3, "sub-agent still running", False),
+    ],
+)
+def test_a_sub_agent_whose_file_ends_in_mid_turn(tmp_path, heard, lines, reason, is_whole):
+    rollout(tmp_path, "p", turn("t", activity("started"), *heard, counted(100, 100)))
+    rollout(tmp_path, "s", turn("u", counted(7, 7))[:lines], parent_thread_id="p")
+    (run,) = runwire.summarize(tmp_path)
+    assert (run.reason, run.input_tokens) == (reason, 107)
+    assert ("input_tokens" not in run.lower_bound) == is_whole

@@ -17,7 +17,7 @@ CASES = [
     ("10:00 08:00 08:01 10:04", 4, True, "10:00"),
     ("10:00 05:01 05:02 05:04", None, False, "10:00"),
     ("10:00 10:01 10:02 05:04", None, False, "10:00"),
-    ("05:00 10:01 05:02 10:03 05:04 10:05", None, False, "05:00"),
+    ("10:00 10:08 10:09 10:01 10:09 10:02 10:10", 10, True, "10:00"),
 ]
 
 
@@ -67,6 +67,11 @@ def test_every_command_gives_one_duration(read, saved_as, times, minutes, is_est
     assert run.duration_ms == (minutes and minutes * MINUTE)
     assert ("duration_ms" in run.estimated) == is_estimate
     assert [run.started] == stamps(start)
+
+
+def test_two_clocks_that_take_turns_give_no_duration():
+    [run] = runwire.summarize(log("05:00 10:01 05:02 10:03 05:04 10:05"))
+    assert run.duration_ms is None
 
 
 def test_a_call_that_ends_before_it_begins_has_no_duration():

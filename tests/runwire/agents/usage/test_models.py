@@ -89,6 +89,14 @@ def test_a_turn_that_a_background_task_starts_is_of_the_same_process():
     assert by_model([*LAUNCH, ended, *HELD]) == {SMALL: (4000, 0.4), MAIN: (600, 0.06)}
 
 
+def test_the_wait_for_a_background_task_is_part_of_the_duration():
+    ended = system("task_notification", task_id="t", status="completed")
+    events = [*LAUNCH, ended, *HELD]
+    timed = [e | {"written_at": f"2026-03-14T10:00:{n:02}Z"} for n, e in enumerate(events)]
+    assert summary(timed).duration_ms == 9000  # Up to the first result. The second repeats it.
+    assert summary(events).duration_ms == 5 + 5
+
+
 def test_a_total_with_room_for_a_turn_without_a_result_is_not_added_to_it():
     run = summary([*LAUNCH, *HELD])
     assert run.input_tokens == 4600 and "input_tokens" in run.lower_bound

@@ -99,6 +99,13 @@ def test_pieces_of_a_log_that_overlap_are_one_run(tmp_path, end):
     assert (tool_spans(paths), last_usage(paths)) == (2, 600)
 
 
+@pytest.mark.parametrize("fraction", [b"", b".250"])
+def test_another_session_at_the_same_times_is_no_copy(tmp_path, fraction):
+    lines = [line.replace(b".250Z", fraction + b"Z") for line in rollout()]
+    other = [line.replace(b"resp_", b"resp_9").replace(b'"c1"', b'"d1"') for line in lines[1:]]
+    assert total(runwire.summarize(pieces(tmp_path, lines, other))).input_tokens == 1200
+
+
 def test_a_request_counts_once_wherever_its_log_is_split(tmp_path):
     lines = rollout()
     for at in range(1, len(lines)):
