@@ -29,7 +29,7 @@ def accounts_of_logs(runs: Runs) -> Iterator[tuple[Hashable, Account]]:
         parts = legs if own.keys().isdisjoint(legs) else [own.get(leg, leg) for leg in legs]
         account = account_of_log(legs, parts, families)
         account.repeats = repeats
-        is_piece = legs[0].run_id is None and (legs[0].catalog in named or _lacks_head(legs[0]))
+        is_piece = legs[0].run_id is None and (legs[0].catalog in named or _lacks_head(legs))
         if is_piece and len(families.sessions) > 1:
             account.estimated = EVERY_FIGURE  # It may overlap another, where no row shows that.
         yield key, account
@@ -38,8 +38,7 @@ def accounts_of_logs(runs: Runs) -> Iterator[tuple[Hashable, Account]]:
 def account_of_log(legs: list[Leg], parts: Sequence[Rows], families: Families) -> Account:
     decisive = max(legs, key=_recency) if len(legs) > 1 else legs[0]
     end = decisive.end or CUT_OFF
-    is_whole = decisive.has_ended and (legs[0].run_id is not None or not _lacks_head(legs[0]))
-    lower_bound = 0 if is_whole else EVERY_FIGURE
+    lower_bound = 0 if decisive.has_ended and not _lacks_head(legs) else EVERY_FIGURE
     elapsed = elapsed_in(legs)
     estimated, unfinished = elapsed.estimated, None
     for gap in _gaps(legs):
@@ -48,7 +47,7 @@ def account_of_log(legs: list[Leg], parts: Sequence[Rows], families: Families) -
     for leg in legs:
         if leg.replays and families.lacks_parent(leg):
             estimated |= TOKENS  # It may repeat requests of that one.
-        if leg.is_damaged or (leg.has_lost_head and not _has_earlier_piece(leg, legs)):
+        if leg.is_damaged:
             lower_bound = EVERY_FIGURE
     stated = COUNTS & ~decisive.not_reported
     account = Account(
@@ -61,19 +60,16 @@ def account_of_log(legs: list[Leg], parts: Sequence[Rows], families: Families) -
     return account
 
 
-def _lacks_head(unnamed: Leg) -> bool:
-    """A log on disk always names its run. A stream need not."""
-    return logs.are_kept(unnamed.catalog) or not unnamed.has_start
-
-
-def _has_earlier_piece(leg: Leg, legs: list[Leg]) -> bool:
-    """Tell whether another file of the same agent begins before it."""
-    return any(
-        (other.earliest or EARLIEST) < (leg.earliest or EARLIEST)
-        and other.has_begun == leg.has_begun
-        and (leg.has_begun or other.identities[:1] == leg.identities[:1])
-        for other in legs
-    )
+def _lacks_head(legs: list[Leg]) -> bool:
+    """Tell whether the earliest file of a run, or of one of its sub-agents, begins in mid-log."""
+    if legs[0].run_id is None:  # A log on disk always names its run. A stream need not.
+        return logs.are_kept(legs[0].catalog) or not legs[0].has_start
+    if len(legs) == 1:
+        return legs[0].has_lost_head
+    firsts: dict[tuple[str, ...], Leg] = {}
+    for leg in sorted(legs, key=lambda leg: (leg.earliest or EARLIEST, leg.has_lost_head)):
+        firsts.setdefault(() if leg.has_begun else tuple(leg.identities[:1]), leg)
+    return any(leg.has_lost_head for leg in firsts.values())
 
 
 def _gaps(legs: list[Leg]) -> list[MissingFigures]:
