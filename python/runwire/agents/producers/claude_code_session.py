@@ -192,15 +192,16 @@ class ClaudeCodeSessionProducer(Producer):
 
     def facts(self, event: Any) -> Iterable[Fact]:
         kind = event.kind
-        if kind == "attachment" and getattr(event.attachment, "type", None) not in _ATTACHMENTS:
-            return ()
-        if kind == "queue-operation":
-            return self._queued(event)
+        if not (is_message := kind == "assistant" or kind == "user"):
+            if kind == "attachment" and getattr(event.attachment, "type", None) not in _ATTACHMENTS:
+                return ()
+            if kind == "queue-operation":
+                return self._queued(event)
         is_copy = event.forked_from
         if kind == "assistant" and event.request_session_id is not None:
             is_copy = is_copy or event.request_session_id != event.session_id
         if is_copy:
-            if kind in ("assistant", "user"):
+            if is_message:
                 self._has_messages = True
                 self._copied.update(text(block.id) for block in blocks_of(event.message.content))
             return [facts.Copy()]
@@ -211,13 +212,13 @@ class ClaudeCodeSessionProducer(Producer):
         if event.is_sidechain and (agent := text(event.agent_id)) and agent not in self._agents:
             self._agents.add(agent)
             found.append(facts.Identity(agent))
-        if not self._has_messages and kind in ("user", "assistant"):
+        if not self._has_messages and is_message:
             self._has_messages = True
             if _follows_lost_lines(event):
                 found.append(facts.LostHead())
         if kind == "user":
             self._user(event, found)
-        elif kind != "assistant":
+        elif not is_message:
             found += self._other(event)
         elif event.is_error:
             self._failure(event, found)
@@ -345,10 +346,10 @@ class ClaudeCodeSessionProducer(Producer):
                 found.append(said)
             if stop is None and block.type == "text" and _is_old(text(event.version)):
                 end = _SUCCESS
-        if end is None or (end is _SUCCESS and key == self._calling):
-            found[start:start] = self._turn(event, None)
-        else:
+        if end is not None and not (end is _SUCCESS and key == self._calling):
             found += self._turn(event, end)
+        elif began := self._turn(event, None):
+            found[start:start] = began
         if detail and not event.is_sidechain:
             self._queue.note_reply()
             found[start:start] = self._continuation(key, stop)

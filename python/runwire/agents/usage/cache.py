@@ -29,7 +29,7 @@ Result = TypeVar("Result")
 
 _TABLE = "CREATE TABLE IF NOT EXISTS logs (path BLOB PRIMARY KEY, stamp BLOB, checksum INT, result)"
 _SECONDS_TO_WAIT = 1
-_MOST_UNSAVED_BYTES = 1 << 19
+_MOST_UNSAVED_BYTES = 1 << 18
 _FAULTS = (OSError, RuntimeError, sqlite3.Error, TypeError, ValueError)
 
 
@@ -89,6 +89,7 @@ class LogCache(Generic[Result]):
         os.close(os.open(file, os.O_CREAT | os.O_RDONLY, 0o600))
         try:
             with closing(sqlite3.connect(file, _SECONDS_TO_WAIT)) as database:
+                database.execute("PRAGMA cache_size = 50")  # In pages. Few are read twice.
                 database.execute(_TABLE)
                 yield database
         except _FAULTS as error:
