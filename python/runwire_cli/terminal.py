@@ -72,7 +72,7 @@ def print_json_rows(name: str, rows: Iterable[object], others: dict[str, Any]) -
 
 
 def _indented(document: Any) -> str:
-    """`json` is ten times as slow when it indents, and msgspec cannot write ASCII."""
+    """`json` is slow when it indents, and msgspec cannot write ASCII."""
     import msgspec  # `--help` starts sooner without it.
 
     try:

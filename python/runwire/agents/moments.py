@@ -36,11 +36,12 @@ class Moments(Struct, gc=False):
     stated: list[datetime]
     """The same, without the events that have none."""
     in_order: list[datetime]
+    """They nearly are in order already, so to sort them beats `min` and `max`."""
 
     @classmethod
     def of(cls, each: list[datetime | None]) -> "Moments":
         stated = list(filter(None, each))
-        return cls(each, stated, sorted(stated))  # They nearly are, so this beats min and max.
+        return cls(each, stated, sorted(stated))
 
     def part(self, start: int, end: int) -> "Moments":
         return self if end - start == len(self.each) else Moments.of(self.each[start:end])

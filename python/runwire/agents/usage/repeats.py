@@ -59,7 +59,7 @@ def own_rows(families: Families, trimmed: dict[Leg, Rows]) -> dict[Leg, Rows]:
 def _repeated_ids(legs: list[Leg]) -> set[str]:
     repeated: set[str] = set()
     for table in ("requests", "calls", "notices"):
-        # Equal ones become neighbours. To count them takes five times the memory.
+        # Equal ones become neighbours. To count them takes several times the memory.
         ids = sorted(map(_id_of, chain.from_iterable(map(attrgetter(table), legs))))
         repeated.update(compress(ids, map(eq, ids, islice(ids, 1, None))))
     return repeated

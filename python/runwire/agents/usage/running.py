@@ -3,7 +3,7 @@
 It takes legs as they come. Only `settle` sees whether they are copies, or out of order.
 """
 
-from typing import Self
+from typing import NamedTuple, Self
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,8 +17,11 @@ from runwire.agents.usage.stream_accounts import Elsewhere, LegShare, share_of
 from runwire.agents.usage.sums import Totals
 
 
-class _UsageUpTo(Struct, gc=False):
-    """The requests up to the end of a leg, added up. A later leg can replace the latest ones."""
+class _UsageUpTo(NamedTuple):
+    """The requests up to the end of a leg, added up. A later leg can replace the latest ones.
+
+    It is a tuple, as Python frees a long chain of those without running out of stack.
+    """
 
     sums: list[Request]
     before: "_UsageUpTo | None"

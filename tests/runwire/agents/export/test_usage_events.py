@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -6,7 +7,16 @@ from dataclasses import replace
 import pytest
 
 import runwire
-from tests.support import EXAMPLES, agent_streams, example, jsonl, outside, recordings, stream_id
+from tests.support import (
+    EXAMPLES,
+    agent_streams,
+    cli,
+    example,
+    jsonl,
+    outside,
+    recordings,
+    stream_id,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::runwire.StreamWarning")
 
@@ -173,3 +183,16 @@ def test_a_request_that_a_fork_copied_has_one_event(tmp_path):
     (tmp_path / f"{fork}.jsonl").write_text(log.read_text().replace(log.stem, fork))
     requests = [usage["request"] for usage in usages_in(tmp_path) if "request" in usage]
     assert [request["output_tokens"] for request in requests] == [84, 212, 96]
+
+
+@pytest.mark.slow
+def test_a_thread_of_very_many_turns(tmp_path):
+    usages = (
+        {"input_tokens": n, "cached_input_tokens": 0, "output_tokens": 1} for n in range(100_000)
+    )
+    ends = ({"type": "turn.completed", "usage": usage} for usage in usages)
+    turns = [event for end in ends for event in ({"type": "turn.started"}, end)]
+    (tmp_path / "a.jsonl").write_bytes(
+        jsonl([{"type": "thread.started", "thread_id": "t"}, *turns])
+    )
+    assert cli("convert", tmp_path / "a.jsonl", "--out", os.devnull).returncode == 0
