@@ -38,8 +38,8 @@ class CallPayloads:
         self.project: str | None = None
         """That of the run, once it is known."""
         self._open: dict[tuple[Hashable, str], OpenCall] = {}
-        self._held: list[OpenCall] = []
-        """Those of the turn at hand that were held."""
+        self._held: dict[tuple[Hashable, str], OpenCall] = {}
+        """Those of them that are held, from the turn at hand."""
 
     def opened(self, fact: ToolCall, project: str | None) -> OpenCall:
         """`project` is that of the call's own file."""
@@ -49,14 +49,14 @@ class CallPayloads:
         if fact.category or not fact.name:
             call.release()
         else:
-            self._held.append(call)
+            self._held[fact.agent, fact.id] = call
         self._open[fact.agent, fact.id] = call
         return call
 
     def release_all(self) -> None:
         """A call whose turn is over gets no result, or not soon."""
         while self._held:
-            self._held.pop().release()
+            self._held.popitem()[1].release()
 
     def detail(self, fact: CallDetail, project: str | None) -> dict[str, Any] | None:
         """Return the payload of a `runwire.call_detail`, unless the call's own events tell all."""
@@ -76,12 +76,12 @@ class CallPayloads:
         return _describe({"id": fact.id}, part, self.project) | {"exit_code": exit_code}
 
     def result(self, fact: ToolResult) -> dict[str, Any]:
-        exit_code = fact.exit_code
-        if call := self._open.pop((fact.agent, fact.id or fact.likely_id), None):
+        exit_code, key = fact.exit_code, (fact.agent, fact.id or fact.likely_id)
+        if call := self._open.pop(key, None):
             if exit_code is not None:
                 call.content.add(fact)
             exit_code = call.content.exit_code
-            if call.is_held:
+            if self._held.pop(key, None):
                 call.release()
         result = {
             "id": fact.id,

@@ -327,14 +327,13 @@ class ClaudeCodeProducer(Producer):
             was_reset=self._was_reset,
             has_start=turn.has_begun,
         )
-        was_killed = bool(turn.before_waking) and not has_room_for(total, messages)
-        if not was_killed:
-            self._add_waiting(total)
-        if was_killed:  # As the task ended, and the next `init` was that of another process.
+        if turn.before_waking and not has_room_for(total, messages):
+            # It was killed as the task ended, and the next `init` was that of another process.
             total.own = total.own.marked(lower_bound=EVERY_FIGURE)
             yield total
             yield from (message.request for message in turn.before_waking)
         else:
+            self._drop_partial_duration(total)
             yield total
         self._was_reset, self._unreported_usage = False, NOTHING
         self._settled = set(map(attrgetter("id"), messages))
@@ -353,7 +352,7 @@ class ClaudeCodeProducer(Producer):
             yield facts.TurnEnd(said if event.is_error and said else turn.end.reason)
         yield turn.end
 
-    def _add_waiting(self, total: Total) -> None:
+    def _drop_partial_duration(self, total: Total) -> None:
         """No result counts the wait for a background task, so there the times tell the duration."""
         if self._turn.before_waking:
             self._is_timed = any(message.time for message in self._turn.before_waking)
