@@ -438,9 +438,10 @@ class ClaudeCodeSessionProducer(Producer):
 
 
 def _follows_lost_lines(first: ClaudeLogUser | ClaudeLogAssistant) -> bool:
-    """A whole file begins with a prompt, though in old versions that can follow another file."""
+    """A whole file begins with a prompt. A sub-agent's may go on from its parent's with a reply."""
+    is_own_reply = first.kind == "assistant" and not first.is_sidechain
     is_result = any(block.type == "tool_result" for block in blocks_of(first.message.content))
-    return bool(first.parent_uuid) and (first.kind == "assistant" or is_result)
+    return bool(first.parent_uuid) and (is_own_reply or is_result)
 
 
 def _reaches(cost: object, budget: object) -> bool:
