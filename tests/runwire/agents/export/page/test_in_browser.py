@@ -250,8 +250,11 @@ def test_hostile_text_in_every_field_stays_text(page, written):
         run.answer(call, HOSTILE, is_error=True)
     run.system("informational", level="warning", content=HOSTILE, **{HOSTILE: 1})
     address = written(run.end(HOSTILE), Run().end(HOSTILE, is_error=True), name="<img src=x.png>")
-    for part in ("-prompts", "-files", ""):
+    for part in ("-prompts", "-files"):
         page.goto(f"{address}#run-1{part}")
+        expect(page.locator(f"#run-1{part}")).to_be_visible()  # Only then is it parsed.
+    page.goto(f"{address}#run-1")
+    expect(page.locator("#run-1-files")).to_be_hidden()
     page.keyboard.press("e")
     expect(page.locator(".answer .markdown")).to_have_text(HOSTILE)
     expect(page.locator(".add")).to_have_text([f"+{HOSTILE}\\x00\\u202e"] * 2)
