@@ -309,6 +309,10 @@ class LostHead(Fact):
     """The file begins in the middle of a log."""
 
 
+class NextLog(Fact):
+    """Another log of the run begins, in a file that was joined from several."""
+
+
 class Replay(Fact):
     """The file may repeat requests of this `Identity`, which only that one's file can show."""
 

@@ -20,6 +20,7 @@ _STOPS = {
     "Token budget exhausted": LegEnd("failed", "budget"),
 }
 _CANCELLED_OUTPUTS = ("Operation cancelled", "(cancelled)")
+_FALLBACK = "Falling back from"
 _VETO = "Blocked by pre-tool-use hook"
 
 
@@ -108,7 +109,7 @@ class AgentCodeProducer(Producer):
         self._unsure: set[str] = set()
         self._final: AgentCodeTurnComplete | None = None
         self._stop: LegEnd | None = None
-        self._has_text = self._has_ended = False
+        self._has_text = self._has_ended = self._has_fallen_back = False
         self._said: list[str] = []
         """The text since the last call or error. At the output limit it goes on in a new turn."""
 
@@ -150,6 +151,7 @@ class AgentCodeProducer(Producer):
                 yield from self._result(event)
             case AgentCodeWarned() | AgentCodeError():
                 message = text(event.message)
+                self._has_fallen_back |= message.startswith(_FALLBACK)
                 stops = (stop for start, stop in _STOPS.items() if message.startswith(start))
                 failure = LegEnd("failed", cause(message, default="API error"))
                 if isinstance(event, AgentCodeError):
@@ -164,7 +166,8 @@ class AgentCodeProducer(Producer):
                 self._final = event
                 yield facts.Answer("".join(self._said))
                 self._said.clear()
-                yield facts.Total(self._usage(event.cost_usd))
+                # It has the price of the configured model, whichever one has answered.
+                yield facts.Total(self._usage(None if self._has_fallen_back else event.cost_usd))
                 yield facts.TurnEnd(self._stop.reason if self._stop else None)
             case AgentCodeSessionEnd():
                 self._has_ended = True

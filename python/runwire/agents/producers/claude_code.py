@@ -288,6 +288,8 @@ class ClaudeCodeProducer(Producer):
                 yield from self._denial(event)
             case e.ClaudeCompacted(compact_metadata=sizes):
                 self._turn.has_compacted = True
+                if text(event.uuid):  # A turn that only compacts has no reply to be known by.
+                    yield facts.Identity(event.uuid)
                 before = count(getattr(sizes, "pre_tokens", None))
                 after = count(getattr(sizes, "post_tokens", None))
                 is_known = before is not None and after is not None

@@ -155,6 +155,7 @@ class ClaudeSizes(Fields):
 
 class ClaudeCompacted(ClaudeTimed):
     compact_metadata: ClaudeSizes | Scalar = None
+    uuid: Any = None
 
 
 class ClaudeRetry(ClaudeTimed):

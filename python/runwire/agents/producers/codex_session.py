@@ -117,7 +117,11 @@ class CodexSessionProducer(Producer):
     PROVIDER = "openai"
 
     def __init__(self) -> None:
+        self._reset()
+
+    def _reset(self) -> None:
         self._thread: str | None = None
+        self._replayed_threads: set[str] = set()
         self._terms = facts.Terms()
         self._is_subagent = self._is_agent_at_work = self._has_turns = False
         self._ended_agents: dict[str, None] = {}
@@ -148,7 +152,10 @@ class CodexSessionProducer(Producer):
     def run_of(cls, path: str, stated: str | None, line: bytes, is_first: bool) -> str | None:
         if not is_first and PurePath(path).name.startswith("rollout-"):
             return None
-        payload = member(syntax.parse(line), "payload")
+        head = syntax.parse(line)
+        if not is_first and member(head, "ordinal") == 1:
+            return None  # It follows a thread's own head, and opens the history that this inherits.
+        payload = member(head, "payload")
         names = (
             member(payload, "parent_thread_id"),
             _spawner(member(payload, "source")),
@@ -163,6 +170,10 @@ class CodexSessionProducer(Producer):
             and (kind := text(payload.type)) not in _PAYLOAD_TYPES[event.kind]
         ):
             return
+        if kind == "session_meta" and self._begins_next_file(event):
+            yield from self.finish()
+            self._reset()
+            yield facts.NextLog()
         if isinstance(event.ordinal, int) and event.ordinal < self._own_from:
             return
         self._has_replied |= kind in _BEFORE_RECORD
@@ -170,6 +181,7 @@ class CodexSessionProducer(Producer):
             case "session_meta" if self._thread is None:
                 yield from self._open(payload)
             case "session_meta" if self._opens_replay(payload):
+                self._replayed_threads.add(text(payload.id))
                 yield facts.Replay(text(payload.id))
             case "turn_context":
                 self._turn_id = text(payload.turn_id) or self._turn_id
@@ -314,7 +326,7 @@ class CodexSessionProducer(Producer):
     def _open(self, meta: CodexLogPayload) -> Iterator[Fact]:
         self._thread = text(meta.id)
         self._set_terms(meta.model_provider, None)
-        self._is_subagent = bool(meta.parent_thread_id or _spawner(meta.source))
+        self._is_subagent = _is_of_subagent(meta)
         self._own_from = whole(meta.subagent_history_start_ordinal)
         if meta.forked_from_id and not (meta.history_base or self._own_from):
             yield facts.Replay(text(meta.forked_from_id))
@@ -325,6 +337,14 @@ class CodexSessionProducer(Producer):
         yield facts.RunContext(project=self._content.project)
         if self.detail is TRACE and text(meta.model_provider):
             yield facts.ModelProvider(meta.model_provider)
+
+    def _begins_next_file(self, head: CodexLogLine) -> bool:
+        """Tell whether the files of a session were joined here, as by `cat`."""
+        if self._thread is None:
+            return False
+        is_known = text(head.payload.id) in (self._thread, *self._replayed_threads)
+        has_begun = self._has_turns or self._has_worked
+        return head.ordinal == 0 or (has_begun and not is_known and _is_of_subagent(head.payload))
 
     def _opens_replay(self, meta: CodexLogPayload) -> bool:
         """Not every fork names its parent, but a copy of that one's file begins with its head."""
@@ -448,6 +468,10 @@ def _spawn(thread: str, call: str) -> Iterator[Fact]:
     if thread:
         yield facts.MissingFigures(OF_SUBAGENT, unless=thread)
         yield facts.Spawn(thread, call)
+
+
+def _is_of_subagent(meta: CodexLogPayload) -> bool:
+    return bool(meta.parent_thread_id or _spawner(meta.source))
 
 
 def _spawner(source: object) -> object:

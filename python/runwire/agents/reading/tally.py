@@ -78,15 +78,17 @@ class Tally:
                 self._notice(fact, at, line)
             elif enter := _OTHERS.get(kind):
                 enter(self, fact, at)
+                leg = self.leg
 
     def _next_leg(self) -> Leg:
-        """Only streams without ids have several. The calls stay known, as a result can be late."""
+        """The calls stay known, as a result can be late."""
         last = self.leg
         self.leg = Leg(
             path=last.path,
             part=last.part,
             catalog=last.catalog,
             run_id=last.run_id,
+            has_ids=last.has_ids,
             not_reported=last.not_reported,
             is_converted=last.is_converted,
             is_piece=False,
@@ -150,6 +152,10 @@ class Tally:
     def _lost_head(self, fact: facts.LostHead, at: datetime | None) -> None:
         self.leg.has_lost_head = True
 
+    def _next_log(self, fact: facts.NextLog, at: datetime | None) -> None:
+        self._next_leg()
+        self._calls.clear()
+
     def _replay(self, replay: facts.Replay, at: datetime | None) -> None:
         if replay.of not in self.leg.replays:
             self.leg.replays += (replay.of,)
@@ -177,5 +183,6 @@ _OTHERS: dict[type, Callable[[Tally, Any, datetime | None], None]] = {
     facts.Identity: Tally._identity,
     facts.MissingFigures: Tally._gap,
     facts.LostHead: Tally._lost_head,
+    facts.NextLog: Tally._next_log,
     facts.Replay: Tally._replay,
 }

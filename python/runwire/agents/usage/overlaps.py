@@ -22,6 +22,8 @@ from runwire.agents.reading.ledger import CHECKED_EVENTS, CHECKSUM_BYTES, CallIt
 
 _MOST_COMPARED = 16
 """Of many legs that end with the same events, a few will do."""
+_FEWEST_SHARED = 2
+"""One event, such as the start of a turn, can be the last of any run."""
 
 
 class Overlaps(Struct):
@@ -33,6 +35,8 @@ class Overlaps(Struct):
     """Those that begin with the end of another leg, each as it is without that."""
     repeats: dict[Leg, Repeat] = {}
     """The same, each with where that is over."""
+    follows: dict[Leg, Leg] = {}
+    """Those that share too much with that leg to go on from any other, each with it."""
 
 
 def overlaps_in(legs: Sequence[Leg]) -> Overlaps:
@@ -43,7 +47,7 @@ def overlaps_in(legs: Sequence[Leg]) -> Overlaps:
     ends, middles = _Ends(legs), _Middles(legs)
     # The longest goes first, so that it stays and those within it go.
     for piece in sorted(pieces, key=lambda leg: leg.events, reverse=True):
-        repeated: tuple[int, Leg] | None = None
+        repeated: list[tuple[int, Leg]] = []
         for count, other in ends.within(piece):
             if piece in found.copies or other in found.copies:
                 continue
@@ -53,10 +57,14 @@ def overlaps_in(legs: Sequence[Leg]) -> Overlaps:
             elif (count == piece.events or other.has_ended) and _is_distinctive(piece):
                 found.copies.add(piece)
             elif not other.has_ended:
-                repeated = count, other
+                repeated.append((count, other))
         if repeated:
-            found.trimmed[piece] = _after(piece, *repeated)
-            found.repeats[piece] = Repeat(line=piece.lines[repeated[0] - 1])
+            count, other = repeated[-1]
+            found.trimmed[piece] = _after(piece, count, other)
+            found.repeats[piece] = Repeat(line=piece.lines[count - 1])
+            rivals = {leg.run_key for shared, leg in repeated if shared == count} - {other.run_key}
+            if count >= _FEWEST_SHARED and not rivals:
+                found.follows[piece] = other
         elif middles.include(piece):
             found.copies.add(piece)
     return found

@@ -45,6 +45,8 @@ class Elsewhere:
         """How many runs each has."""
         self.trimmed: dict[Leg, Leg] = {}
         """The legs that begin with the end of another, each without that."""
+        self.continued: set[Leg] = set()
+        """The legs whose outcome is left to one of those, which is known to go on from them."""
 
     def note_reading(self, leg: Leg) -> None:
         if leg.total and (counter := leg.total.running).stated:
@@ -73,12 +75,35 @@ def accounts_of_streams(runs: Runs, prices: Prices) -> Iterator[tuple[Hashable, 
     if copied := overlaps.copies:
         kept = {key: [leg for leg in legs if leg not in copied] for key, legs in runs.items()}
         runs = {key: legs for key, legs in kept.items() if legs}
+    runs = _with_their_pieces(runs, overlaps.follows)
     elsewhere = _elsewhere(runs)
     elsewhere.trimmed = overlaps.trimmed
+    elsewhere.continued = set(filter(_is_untroubled, overlaps.follows.values()))
     for key, legs in runs.items():
         account = _of_stream(legs, elsewhere, prices)
         account.repeats = overlaps.repeats
         yield key, account
+
+
+def _with_their_pieces(runs: Runs, follows: Mapping[Leg, Leg]) -> Runs:
+    """Move each run without an id to the one whose end it repeats."""
+    if not follows:
+        return runs
+    runs, places = dict(runs), {leg: key for key, legs in runs.items() for leg in legs}
+    for piece, before in follows.items():
+        own, other = places.get(piece), places.get(before)
+        if own and other and own != other and runs[own][0].run_id is None:
+            places |= dict.fromkeys(runs[own], other)
+            runs[other] = runs[other] + runs.pop(own)
+    return runs
+
+
+def _is_untroubled(leg: Leg) -> bool:
+    """A last warning or failed call can be all that shows why a run stops, with exit code 0."""
+    if not leg.calls:
+        return not leg.notices
+    last = leg.calls[-1]
+    return not last.has_failed and all(notice.line < last.line for notice in leg.notices)
 
 
 def _elsewhere(runs: Runs) -> Elsewhere:
@@ -97,6 +122,7 @@ def _of_stream(every_leg: list[Leg], elsewhere: Elsewhere, prices: Prices) -> Ac
     legs = last = every_leg
     if len(every_leg) > 1:
         legs, last = history(every_leg, elsewhere.trimmed)
+        last = [leg for leg in last if leg not in elsewhere.continued] or last
     started = elapsed_in(every_leg).started
     parts: list[Rows] = []
     account = Account(every_leg[0], legs, parts, last[-1], CUT_OFF, started, 0, 0, 0)

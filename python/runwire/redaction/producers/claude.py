@@ -15,7 +15,7 @@ from runwire.redaction.producers.common import (
     of_agent,
     starting_with,
 )
-from runwire.redaction.pseudonyms import Pseudonyms
+from runwire.redaction.pseudonyms import Pseudonyms, mask
 
 _STATUSES = ("running", "completed", "failed", "killed", "stopped")
 _WORDS = f"{' '.join(_STATUSES)} <synthetic> error_code"
@@ -95,9 +95,14 @@ def _mark_in_log(event: dict[str, Any], marker: Marker) -> None:
                 if member(block, "name") == "SendMessage":
                     marker.rewrite(block, "/input/to", lambda agent, names: names.of(agent))
         case "queue-operation":
-            _mark_content(event, marker, "/content", _prompt)
+            _mark_content(event, marker, "/content", _queued)
         case "attachment":
             _mark_content(event, marker, "/attachment/prompt", _prompt)
+
+
+def _queued(text: str, names: Pseudonyms) -> str:
+    """A command such as `/clear` starts no turn."""
+    return "/" + mask(text[1:]) if text.startswith("/") else _prompt(text, names)
 
 
 def _mark_content(event: dict[str, Any], marker: Marker, pointer: str, how: Rewrite) -> None:

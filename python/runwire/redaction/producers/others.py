@@ -16,6 +16,7 @@ from runwire.redaction.pseudonyms import Pseudonyms
 
 _agent_code_stop = starting_with(
     *("Cancelled", "Agent stopped after", "Cost budget exhausted", "Token budget exhausted"),
+    "Falling back from",
     otherwise=failure,
 )
 _agent_code_output = starting_with("Blocked by pre-tool-use hook")

@@ -65,3 +65,11 @@ def test_a_vetoed_result_that_comes_first_goes_to_no_wrong_call(second_tool, is_
     parents = [e.get("parent_id") for e in converted if e["kind"] == "agent.tool_result"]
     assert parents == (calls[::-1] if is_paired else [None, None])
     assert (summary(events).denials, summary(events).tool_failures) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("warning", "cost"), [("Falling back from opus to haiku", None), ("Context is 80% full", 1)]
+)
+def test_a_call_has_no_cost_of_its_own_after_a_fallback(warning, cost):
+    run = summary([*AGENT[:5], {"type": "warning", "message": warning, "turn": 2}, FINAL])
+    assert (run.outcome, run.cost_usd) == ("incomplete", cost)

@@ -260,3 +260,19 @@ LIMIT_ERROR = reply("e", said="Too long.", isApiErrorMessage=True, error="max_ou
 )
 def test_an_answer_goes_on_after_the_output_limit(tmp_path, before, answer):
     assert runwire.answer(log(tmp_path, [user(), *before, reply("last", said="mary.")])) == answer
+
+
+@pytest.mark.parametrize(
+    ("typed", "answered", "outcome"),
+    [
+        ("And the tax?", 0, "incomplete"),
+        ("And the tax?", 1, "succeeded"),
+        ("/clear", 0, "succeeded"),
+    ],
+)
+def test_a_prompt_that_has_left_the_queue_is_under_way(tmp_path, typed, answered, outcome):
+    lines = [user(), line("queue-operation", operation="enqueue", content=typed), reply("m1")]
+    lines.append(line("queue-operation", operation="dequeue"))
+    lines += [user(typed), reply("m2")] * answered
+    [run] = runwire.summarize(log(tmp_path, lines))
+    assert run.outcome == outcome

@@ -315,3 +315,35 @@ def test_a_sub_agent_whose_file_ends_in_mid_turn(tmp_path, heard, lines, reason,
     (run,) = runwire.summarize(tmp_path)
     assert (run.reason, run.input_tokens) == (reason, 107)
     assert ("input_tokens" not in run.lower_bound) == is_whole
+
+
+def numbered(path):
+    lines = map(json.loads, path.read_bytes().splitlines())
+    path.write_bytes(jsonl(line | {"ordinal": n} for n, line in enumerate(lines)))
+    return path
+
+
+@pytest.mark.parametrize("form", ["numbered", "numbered, sub-agent first", "legacy"])
+def test_a_session_and_its_sub_agent_can_be_joined_in_one_file(tmp_path, form):
+    own = turn("t", *call("ok"), counted(100, 100))
+    own[-1] = event("turn_aborted")
+    parent = rollout(tmp_path, "p", own)
+    inherited = [("session_meta", {"id": "p"}), *own[:-1]]
+    meta = {"parent_thread_id": "p"}
+    if form != "legacy":
+        meta["subagent_history_start_ordinal"] = len(inherited) + 1
+    files = [parent, rollout(tmp_path, "s", [*inherited, *turn("u", counted(107, 7))], **meta)]
+    if form != "legacy":
+        files = list(map(numbered, files[::-1] if "first" in form else files))
+    joined = b"".join(file.read_bytes() for file in files)
+    for source in (joined, b"".join(runwire.convert(joined, on_error=lambda error: None))):
+        [run] = runwire.summarize(source)
+        assert (run.outcome, run.input_tokens, run.tool_calls) == ("cancelled", 107, 1)
+
+
+def test_a_sub_agent_of_a_sub_agent_needs_no_file_name(tmp_path):
+    inherited = [("session_meta", {"id": "s", "parent_thread_id": "p"}), *call("ok")]
+    meta = {"parent_thread_id": "s", "subagent_history_start_ordinal": len(inherited) + 1}
+    path = numbered(rollout(tmp_path, "n", [*inherited, *turn("u", counted(7, 7))], **meta))
+    [run] = runwire.summarize(path.read_bytes())
+    assert (run.run_id, run.input_tokens, run.tool_calls) == ("s", 7, 0)

@@ -136,3 +136,38 @@ def test_a_tail_with_its_keys_in_another_order(tmp_path):
     tail = [json.dumps(event, sort_keys=True).encode() + b"\n" for event in events[3:]]
     [run] = runwire.summarize(pieces(tmp_path, [jsonl(events)], tail))
     assert (run.tool_calls, run.lower_bound) == (1, runwire.summarize(jsonl(events))[0].lower_bound)
+
+
+def test_pieces_of_a_stream_that_overlap_are_one_run(tmp_path):
+    lines = jsonl(example("codex")).splitlines(keepends=True)
+    paths = pieces(tmp_path, lines[3:6], lines[4:], lines[:5])
+    for source in (paths, b"".join(runwire.convert(paths, catalog="codex"))):
+        [run] = runwire.summarize(source, "codex" if source is paths else None)
+        assert run.run_id == example("codex")[0]["thread_id"]
+        assert (run.outcome, run.input_tokens, run.tool_calls) == ("succeeded", 21_400, 2)
+
+
+def test_a_piece_goes_on_from_no_run_where_two_end_alike(tmp_path):
+    first, *rest = example("codex")
+    starts = [jsonl([first | {"thread_id": id}, *rest[:4]]) for id in "ab"]
+    runs = runwire.summarize(pieces(tmp_path, starts[:1], starts[1:], [jsonl(rest[1:])]), "codex")
+    assert [run.outcome for run in runs] == ["incomplete", "incomplete", "succeeded"]
+
+
+def test_a_piece_does_not_hide_a_stop_that_it_has_not_seen(tmp_path):
+    start, *_, end = example("agent-code")
+    said = [{"type": "text_delta", "content": text, "turn": 1} for text in ("So", " far")]
+    stop = {"type": "warning", "message": "Cost budget exhausted", "turn": 1}
+    final = {"type": "turn_complete", "turn": 1, "input_tokens": 9, "output_tokens": 1}
+    paths = pieces(tmp_path, [jsonl([start, stop, *said])], [jsonl([*said, final, end])])
+    [run] = runwire.summarize(paths, "agent-code")
+    assert run.outcome == "incomplete"
+
+
+def test_a_cut_copy_of_a_turn_that_only_compacts_counts_once(tmp_path):
+    init, *_, result = example("claude-code")
+    head = {"type": "system", "session_id": init["session_id"]}
+    status = head | {"subtype": "status", "status": "compacting"}
+    turn = [init, head | {"subtype": "compact_boundary", "uuid": "c"}]
+    [run] = runwire.summarize(pieces(tmp_path, [jsonl([status, *turn])], [jsonl([*turn, result])]))
+    assert (run.outcome, run.compactions) == ("succeeded", 1)
