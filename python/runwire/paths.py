@@ -4,10 +4,12 @@ import errno
 import os
 import re
 from collections.abc import Iterator
+from operator import itemgetter
 from pathlib import Path
 
 MAX_FOLDER_DEPTH = 200
 _DEVICE = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9]) *(\.|$)", re.IGNORECASE)
+_name_of = itemgetter(0)
 
 
 def resolved(path: Path) -> Path:
@@ -27,7 +29,7 @@ def entries_under(root: str | os.PathLike[str]) -> list[tuple[str, os.DirEntry[s
     They come in the order of that text, with `/` between names, so that it is the same on every
     system. A link to a folder is listed and not entered, as it can loop.
     """
-    return sorted(_walk(os.fspath(root), "", set()), key=lambda found: found[0])
+    return sorted(_walk(os.fspath(root), "", set()), key=_name_of)
 
 
 def entries_through_links(root: str) -> list[os.DirEntry[str]]:
@@ -41,7 +43,7 @@ def entries_through_links(root: str) -> list[os.DirEntry[str]]:
     found = []
     trees = [("", root)]
     for prefix, tree in trees:
-        for name, entry in sorted(_walk(tree, prefix, seen), key=lambda each: each[0]):
+        for name, entry in sorted(_walk(tree, prefix, seen), key=_name_of):
             if not (entry.is_symlink() and os.path.isdir(entry)):  # noqa: PTH112
                 found.append((name, entry))
             elif os.path.realpath(entry) in seen:
@@ -51,7 +53,7 @@ def entries_through_links(root: str) -> list[os.DirEntry[str]]:
             else:
                 seen.add(os.path.realpath(entry))
                 trees.append((f"{name}/", entry.path))
-    return [entry for _, entry in sorted(found, key=lambda each: each[0])]
+    return [entry for _, entry in sorted(found, key=_name_of)]
 
 
 def is_device_name(name: str) -> bool:

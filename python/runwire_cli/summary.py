@@ -1,4 +1,6 @@
 import sys
+from contextlib import closing
+from functools import partial
 from typing import TYPE_CHECKING, Literal, get_args
 
 from runwire.agents.usage.groups import By, checked
@@ -144,12 +146,13 @@ def run(
     if content:
         reader.keep_content()
     files = streams(paths, reader.catalog, local=local)
+    uses_cache = not no_cache and files != paths  # Files that are named are just read.
+    workers = partial(local_workers, jobs=jobs)
     with (
-        local_workers(files, jobs) as executor,
         progress_bar(lambda: sum(map(size_of, files))) as advance,
+        closing(read_files(reader, files, workers, advance, uses_cache=uses_cache)) as unreadable,
     ):
-        uses_cache = not no_cache and files != paths  # Files that are named are just read.
-        for failure in read_files(reader, files, executor, advance, uses_cache=uses_cache):
+        for failure in unreadable:
             complain(failure)
             failures += 1
     summary = Summary(reader, rates, period).warn()

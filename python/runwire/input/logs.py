@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -45,8 +45,12 @@ def home_of(path: str) -> Home | None:
     whole = _whole(path)
     for catalog, pattern in _patterns("files").items():
         if found := pattern.search(whole):
-            return Home(catalog, whole[: found.start() + 1])
+            return _home(catalog, whole[: found.start() + 1])
     return None
+
+
+_home = lru_cache(maxsize=64)(Home)
+"""Thousands of logs share one."""
 
 
 def catalog_of(path: str) -> str | None:

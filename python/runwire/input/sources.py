@@ -20,20 +20,21 @@ Sources: TypeAlias = Source | Iterable[str | os.PathLike[str]]
 """One source, or several paths."""
 
 STDIN = "-"
+_PATHS = (str, os.PathLike)
 CHUNK_BYTES = 1 << 17  # Small enough for a chunk and its lines to stay in the CPU's cache.
 _BUFFER_BYTES = 1 << 15  # Most session logs come in one read.
 _IDLE_SECONDS = 0.25
 
 
 def name_of(source: Sources) -> str:
-    if isinstance(source, str | os.PathLike):
+    if isinstance(source, _PATHS):
         return "<stdin>" if source == STDIN else os.fspath(source)
     name = getattr(source, "name", None)
     return name if isinstance(name, str) else "<stream>"
 
 
 def path_of(source: Source) -> str | None:
-    if isinstance(source, str | os.PathLike) and source != STDIN:
+    if isinstance(source, _PATHS) and source != STDIN:
         return os.fspath(source)
     return None
 
@@ -41,7 +42,7 @@ def path_of(source: Source) -> str | None:
 def size_of(source: Source) -> int:
     """Return the size of a file, and 0 for anything whose size is unknown."""
     try:
-        return os.path.getsize(source) if isinstance(source, str | os.PathLike) else 0  # noqa: PTH202
+        return os.path.getsize(source) if isinstance(source, _PATHS) else 0  # noqa: PTH202
     except OSError:
         return 0
 
@@ -64,7 +65,7 @@ def opened(source: Source) -> Iterator[io.BufferedIOBase | Iterable[str | bytes]
             if sys.stdin is None:
                 raise OSError(errno.EBADF, "standard input is closed")
             yield sys.stdin.buffer
-        elif isinstance(source, str | os.PathLike):
+        elif isinstance(source, _PATHS):
             with open(source, "rb", _BUFFER_BYTES) as file:  # noqa: PTH123
                 yield file
         elif isinstance(source, bytes):

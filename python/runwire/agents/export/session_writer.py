@@ -26,12 +26,12 @@ from runwire.agents.figures import COUNTS, DURATION, USAGE, FigureSet, figures_n
 from runwire.agents.producers import CONVERTER
 from runwire.agents.reading.ledger import Leg
 from runwire.agents.reading.run_reader import ReaderStep
+from runwire.agents.sums import Totals
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.condensing import Condenser
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.running import RunningUsage
 from runwire.agents.usage.stream_accounts import Elsewhere, ending
-from runwire.agents.usage.sums import Totals
 from runwire.documents.validators import is_time
 
 Payload: TypeAlias = dict[str, Any]

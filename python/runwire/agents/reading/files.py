@@ -1,6 +1,6 @@
 """Reads files into the ledger, with a `RunReader` for each run of each file."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from runwire.agents.producers import producer_of
@@ -52,7 +52,7 @@ class LegReader:
         legs, self.legs, self._parts = self.legs, [], 0
         return legs
 
-    def adopt(self, legs: list[Leg]) -> None:
+    def adopt(self, legs: Sequence[Leg]) -> None:
         """Take in the legs of a file that was read elsewhere, as if it came next."""
         before = self._parts
         for leg in legs:

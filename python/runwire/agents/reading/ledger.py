@@ -11,10 +11,13 @@ A leg holds what one file says, and by default no text. Whether its rows are cop
 what its total comes to, is settled in `usage` once all files have been read.
 """
 
+from array import array
 from collections.abc import Callable, Hashable, Iterator
 from datetime import datetime
 from itertools import chain, groupby, pairwise
+from operator import attrgetter
 from typing import Any, TypeAlias, TypeVar
+from zlib import crc32
 
 from msgspec import Struct, field
 
@@ -22,6 +25,7 @@ from runwire.agents.facts import LegEnd, MissingFigures, Request, Total
 from runwire.agents.figures import NOTHING, FigureSet, Usage
 from runwire.agents.moments import JITTER, Moments, milliseconds_between
 from runwire.agents.reading.call_content import CallContent
+from runwire.agents.sums import Totals
 
 Key = TypeVar("Key")
 
@@ -29,6 +33,7 @@ CUT_OFF = LegEnd("incomplete", "cut off")
 DAMAGED = LegEnd("incomplete", "damaged event")
 NO_EVENTS = LegEnd("incomplete", "no events")
 CHECKED_EVENTS, CHECKSUM_BYTES = 8, 4
+_id_of = attrgetter("id")
 
 
 class CallItem(Struct, array_like=True, gc=False):
@@ -74,6 +79,18 @@ class NoticeItem(Struct, array_like=True, gc=False):
 Row: TypeAlias = Request | CallItem | NoticeItem
 
 
+class Overview(Struct, array_like=True, gc=False):
+    """Stands in for some rows of a log, in which every request has an id and a cost."""
+
+    totals: Totals
+    models: tuple[str | None, ...]
+    id_checksums: bytes
+    requests: bytes
+    calls: bytes
+    notices: bytes
+    """The three tables, in MessagePack."""
+
+
 class Rows(Struct, array_like=True, eq=False, gc=False):
     """Some rows of the ledger, and the time within which they all count."""
 
@@ -82,10 +99,19 @@ class Rows(Struct, array_like=True, eq=False, gc=False):
     notices: list[NoticeItem] = []
     earliest: datetime | None = None
     latest: datetime | None = None
+    overview: Overview | None = None
+    """Only while the rows are packed. See `usage/packed_legs`."""
 
     @property
     def is_empty(self) -> bool:
-        return not (self.requests or self.calls or self.notices)
+        return not (self.overview or self.requests or self.calls or self.notices)
+
+    @property
+    def id_checksums(self) -> bytes:
+        """A CRC-32 of the id of each row."""
+        if self.overview:
+            return self.overview.id_checksums
+        return array("I", map(crc32, map(str.encode, map(_id_of, self)))).tobytes()
 
     @property
     def tables(self) -> tuple[list[Any], list[Any], list[Any]]:
@@ -93,6 +119,9 @@ class Rows(Struct, array_like=True, eq=False, gc=False):
 
     def __iter__(self) -> "Iterator[Row]":
         return chain(self.requests, self.calls, self.notices)
+
+    def unpack(self) -> None:
+        """Hold the rows themselves, so that they can be changed."""
 
     def include(self, earliest: datetime, latest: datetime) -> None:
         """Widen their time to take in another."""

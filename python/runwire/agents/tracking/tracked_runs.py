@@ -13,6 +13,7 @@ from datetime import datetime
 from runwire.agents.facts import LegEnd
 from runwire.agents.reading.files import LegReader
 from runwire.agents.reading.ledger import CUT_OFF, Leg
+from runwire.agents.sums import Totals, sum_of
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.condensing import Condenser
 from runwire.agents.usage.durations import elapsed_in
@@ -25,7 +26,6 @@ from runwire.agents.usage.running import RunningUsage
 from runwire.agents.usage.settlement import settle
 from runwire.agents.usage.stream_accounts import Elsewhere, ending, first_models
 from runwire.agents.usage.summary import Summary, run_summary
-from runwire.agents.usage.sums import Totals, sum_of
 
 _MOST_UNFINISHED = 8
 """How many legs can wait for the results of their calls, which may come in a later one."""

@@ -12,8 +12,8 @@ from runwire.agents.facts import LegEnd, Request
 from runwire.agents.figures import DURATION, FigureSet
 from runwire.agents.moments import milliseconds_between
 from runwire.agents.reading.ledger import Leg, Repeat, Rows
+from runwire.agents.sums import Totals
 from runwire.agents.usage.periods import Period
-from runwire.agents.usage.sums import Totals
 
 _requests_of, _model_of, _project_of = map(attrgetter, ("requests", "model", "project"))
 
@@ -53,7 +53,7 @@ class Account(Struct, eq=False, gc=False):
     def models(self) -> tuple[str, ...]:
         names: set[str | None] = set()
         for part in self.parts:
-            names.update(map(_model_of, part.requests))
+            names.update(part.overview.models if part.overview else map(_model_of, part.requests))
         for leg in self.legs:
             names.update(leg.models)
         return tuple(sorted(filter(None, names)))

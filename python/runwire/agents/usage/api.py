@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from datetime import tzinfo
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -128,5 +129,8 @@ def _read(
     files = [] if source is None else list(folders.streams_of(source, reader.catalog))
     files += folders.expand([], local=local)
     are_named = source is not None and files == folders.each_of(source)
-    for failure in read_files(reader, files, executor, uses_cache=cache and not are_named):
+    uses_cache = cache and not are_named
+    for failure in read_files(
+        reader, files, lambda _: nullcontext(executor), uses_cache=uses_cache
+    ):
         raise failure

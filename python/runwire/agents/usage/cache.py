@@ -27,7 +27,7 @@ from runwire.paths import entries_under
 
 Result = TypeVar("Result")
 
-_TABLE = "CREATE TABLE IF NOT EXISTS logs (path BLOB PRIMARY KEY, stamp BLOB, checksum INT, result)"
+_TABLE = "CREATE TABLE IF NOT EXISTS logs (path BLOB PRIMARY KEY, stamp TEXT, checksum INT, result)"
 _SECONDS_TO_WAIT = 1
 _MOST_UNSAVED_BYTES = 1 << 18
 _FAULTS = (OSError, RuntimeError, sqlite3.Error, TypeError, ValueError)
@@ -41,10 +41,10 @@ class LogCache(Generic[Result]):
     ) -> None:
         """`settings` are the options that change how a file is read."""
         self._decode = decode
-        build = f"{_build()} {settings}" if files else ""
+        build = f"{_build()} {settings}"
         # They are taken before any log is read, so one that grows meanwhile is read again.
         self._stamps = {file: stamp for file in files if (stamp := _stamp(file, build))}
-        self._new: list[tuple[bytes, bytes, int, bytes]] = []
+        self._new: list[tuple[bytes, str, int, bytes]] = []
         self._new_bytes = 0
         self._gone: list[tuple[bytes]] = []
         self.results: dict[str, Result] = {}
@@ -100,15 +100,15 @@ class LogCache(Generic[Result]):
 
 
 def _key(file: str) -> bytes:
-    return os.fsencode(os.path.abspath(file))  # noqa: PTH100
+    return os.fsencode(file if file.startswith("/") else os.path.abspath(file))  # noqa: PTH100
 
 
-def _stamp(file: str, build: str) -> bytes | None:
+def _stamp(file: str, build: str) -> str | None:
     try:
         stat = os.stat(file)  # noqa: PTH116
     except OSError:
         return None
-    return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino} {build}".encode()
+    return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino} {build}"
 
 
 def _build() -> int:

@@ -16,8 +16,8 @@ from msgspec.structs import replace
 from runwire.agents.facts import Request
 from runwire.agents.figures import FIGURES_BY_NAME, FigureSet
 from runwire.agents.reading.ledger import CallItem, Leg, NoticeItem
+from runwire.agents.sums import Totals
 from runwire.agents.usage.prices import Prices
-from runwire.agents.usage.sums import Totals
 
 WINDOW = 64
 

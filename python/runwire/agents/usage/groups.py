@@ -9,10 +9,10 @@ from typing import Literal, TypeAlias, get_args
 from runwire.agents.facts import Outcome, Request
 from runwire.agents.figures import CALLS, DURATION, EVERY_FIGURE, FAILURES
 from runwire.agents.reading.ledger import CallItem, Rows
+from runwire.agents.sums import Totals, sum_of
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.periods import Period
 from runwire.agents.usage.results import Group, UsageReport
-from runwire.agents.usage.sums import Totals, sum_of
 from runwire.errors import RunwireError
 from runwire.text.names import is_tool_name
 

@@ -17,8 +17,8 @@ from msgspec.structs import replace
 from runwire.agents.facts import LegEnd, Request
 from runwire.agents.figures import COST, COUNTS, FIGURES_BY_NAME, USAGE
 from runwire.agents.reading.ledger import CUT_OFF, NoticeItem, Rows
+from runwire.agents.sums import Totals
 from runwire.agents.usage.accounts import Account
-from runwire.agents.usage.sums import Totals
 
 _SEVERITIES = ("succeeded", "incomplete", "cancelled", "failed")
 

@@ -1,45 +1,72 @@
 """Reads many files into the ledger: in workers where there are some, and through the cache."""
 
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 from runwire import workers
 from runwire.agents.reading.streams import StreamReader
 from runwire.agents.usage.file_results import FileResult, packed, unpacked
 from runwire.agents.usage.prices import Prices
 from runwire.errors import LineError, SourceError
-from runwire.input import logs, sources
+from runwire.input.logs import home_of
 from runwire.input.sources import Source
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 _Errors: TypeAlias = list[LineError | SourceError]
+ExecutorFor: TypeAlias = "Callable[[Sequence[Source]], AbstractContextManager[Executor | None]]"
+"""Is given the files that have to be read. Those in the cache need no workers."""
 
 
 def read_files(
     reader: StreamReader,
     files: Sequence[Source],
-    executor: "Executor | None" = None,
+    executor_for: ExecutorFor = lambda _: nullcontext(),
     on_progress: Callable[[int], None] | None = None,
     *,
     uses_cache: bool = False,
-) -> Iterator[SourceError]:
+) -> Generator[SourceError, None, None]:
     """Add files, and yield the error of each that cannot be read."""
-    paths = list(map(sources.name_of, files))
-    uses_cache = uses_cache and not (reader.catalog or reader.keeps_content)
-    uses_cache = uses_cache and any(map(logs.home_of, paths))
-    if (executor or uses_cache) and all(map(workers.is_shareable, files)):
-        for path, result, errors in _results(reader, paths, executor, on_progress, uses_cache):
-            result.add_to(reader, path)
-            for error in errors:
-                if isinstance(error, SourceError):
-                    yield error
-                else:
-                    reader.intake.on_error(error)
+    if not all(map(workers.is_shareable, files)):
+        yield from _read_here(reader, files, on_progress)
         return
+    paths, cache = list(map(os.fspath, cast(Sequence[str], files))), None
+    if uses_cache and not (reader.catalog or reader.keeps_content) and any(map(home_of, paths)):
+        from runwire.agents.usage.cache import LogCache
+
+        cache = LogCache(paths, reader.max_line_bytes, unpacked)
+    # A result serves once, as its legs become part of a run, and a file can be found twice.
+    kept = [cache.results.pop(path, None) if cache else None for path in paths]
+    unread = [path for path, result in zip(paths, kept, strict=True) if result is None]
+    with executor_for(unread) as executor:
+        if not (executor or cache):
+            yield from _read_here(reader, paths, on_progress)
+            return
+        catalog = workers.reference_to(reader.catalog)
+        task = partial(_read_each, catalog, reader.max_line_bytes, reader.keeps_content)
+        fresh = chain.from_iterable(workers.in_groups(executor, task, unread, on_progress))
+        for path, result in zip(paths, kept, strict=True):
+            if result:
+                result.add_to(reader, path)
+                continue
+            content, errors = next(fresh)
+            unpacked(content).add_to(reader, path)
+            if errors:
+                yield from _report(reader, errors)
+            elif cache:
+                cache.put(path, content)
+    if cache:
+        cache.save()
+
+
+def _read_here(
+    reader: StreamReader, files: Sequence[Source], on_progress: Callable[[int], None] | None
+) -> Iterator[SourceError]:
     for file in files:
         try:
             reader.add(file, on_progress)
@@ -47,35 +74,12 @@ def read_files(
             yield error
 
 
-def _results(
-    reader: StreamReader,
-    paths: list[str],
-    executor: "Executor | None",
-    on_progress: Callable[[int], None] | None,
-    uses_cache: bool,
-) -> Iterator[tuple[str, FileResult, _Errors]]:
-    """Yield a result for each file, in order."""
-    from runwire.agents.usage.cache import LogCache
-
-    cache = LogCache(paths if uses_cache else [], reader.max_line_bytes, unpacked)
-    # A result serves once, as its legs become part of a run, and a file can be found twice.
-    kept = [cache.results.pop(path, None) for path in paths]
-    unread = [path for path, result in zip(paths, kept, strict=True) if result is None]
-    catalog = workers.reference_to(reader.catalog)
-    task = partial(_read_each, catalog, reader.max_line_bytes, reader.keeps_content)
-    fresh = chain.from_iterable(workers.in_groups(executor, task, unread, on_progress))
-    list_prices = Prices()
-    for path, result in zip(paths, kept, strict=True):
-        errors: _Errors = []
-        if result is None:
-            content, errors = next(fresh)
-            result = unpacked(content)
-            for leg in result.legs:  # Now, while the workers are busy, and for the cache to keep.
-                list_prices.price(leg.requests)
-            if uses_cache and not errors:
-                cache.put(path, packed(result))
-        yield path, result, errors
-    cache.save()
+def _report(reader: StreamReader, errors: _Errors) -> Iterator[SourceError]:
+    for error in errors:
+        if isinstance(error, SourceError):
+            yield error
+        else:
+            reader.intake.on_error(error)
 
 
 def _read_each(
@@ -86,12 +90,9 @@ def _read_each(
     reader = StreamReader(workers.catalog_at(catalog), errors.append, max_line_bytes=limit)
     if keeps_content:
         reader.keep_content()
-    found = []
+    found, list_prices = [], Prices()
     for file in files:
-        try:
-            reader.add(file)
-        except SourceError as error:
-            errors.append(error)
-        found.append((packed(FileResult.taken_from(reader)), errors.copy()))
+        errors += _read_here(reader, [file], None)
+        found.append((packed(FileResult.taken_from(reader, list_prices)), errors.copy()))
         errors.clear()
     return found

@@ -43,8 +43,9 @@ class Prices:
         self._own = own or OwnPrices()
         self.default_model = default_model
         """The model of a stream that names none."""
-        self._are_users = bool(own or default_model)
-        self._lists_missing = are_wanted and not self._are_users
+        self.are_users = bool(own or default_model)
+        """Whether the user has given any, which can replace a cost."""
+        self._lists_missing = are_wanted and not self.are_users
         """Whether a missing cost simply gets the list price."""
         self._latest = _Stretch("", None, EARLIEST, EARLIEST, None)
         """Most requests have the tariff of the one before."""
@@ -52,7 +53,7 @@ class Prices:
 
     def price(self, requests: list[Request]) -> None:
         """Fill in the missing costs of one leg, and those for which the user has rates."""
-        if self._are_users:
+        if self.are_users:
             if any(map(self._is_in_shared_cost, requests)):
                 _drop_shared_cost(requests)
             for request in requests:

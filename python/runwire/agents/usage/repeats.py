@@ -9,6 +9,7 @@ goes to the oldest. With input tokens in brackets:
 A used 300 tokens and B used 50.
 """
 
+from array import array
 from collections.abc import Hashable
 from itertools import chain, compress, islice
 from operator import attrgetter, eq
@@ -29,10 +30,12 @@ _id_of = attrgetter("id")
 def own_rows(families: Families, trimmed: dict[Leg, Rows]) -> dict[Leg, Rows]:
     """Return the rows that count, for each leg of which not all may. Some are `trimmed` already."""
     every_leg = list(chain.from_iterable(families.sessions.values()))
-    replayed, repeated = replayed_requests(every_leg), _repeated_ids(every_leg)
+    for leg in (suspects := _may_share_ids(every_leg)):
+        leg.unpack()
+    replayed, repeated = replayed_requests(every_leg), _repeated_ids(suspects)
     if not (replayed or repeated):
         return trimmed
-    shared = {leg for leg in every_leg if not repeated.isdisjoint(map(_id_of, leg))} | {*replayed}
+    shared = {leg for leg in suspects if not repeated.isdisjoint(map(_id_of, leg))} | {*replayed}
     overlapping = [key for key, legs in families.sessions.items() if not shared.isdisjoint(legs)]
     own = dict(trimmed)
     originals = _Originals()
@@ -54,6 +57,19 @@ def own_rows(families: Families, trimmed: dict[Leg, Rows]) -> dict[Leg, Rows]:
                     else:
                         kept.append(row)
     return own
+
+
+def _may_share_ids(legs: list[Leg]) -> list[Leg]:
+    """Rule most legs out by checksums, which takes no look at their rows."""
+    checksums = [array("I", leg.id_checksums) for leg in legs]
+    seen: set[int] = set()
+    doubtful: set[int] = set()
+    for each in checksums:
+        known = len(seen)
+        seen.update(each)
+        if len(seen) < known + len(each):
+            doubtful.update(each)
+    return [leg for leg, each in zip(legs, checksums, strict=True) if not doubtful.isdisjoint(each)]
 
 
 def _repeated_ids(legs: list[Leg]) -> set[str]:

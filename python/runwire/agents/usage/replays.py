@@ -37,7 +37,7 @@ class _Log(NamedTuple):
 
 def replayed_requests(legs: Sequence[Leg]) -> dict[Leg, set[str]]:
     """Return the ids of the requests that are another file's, for each file that has some."""
-    if not any(map(attrgetter("counted_id"), chain.from_iterable(leg.requests for leg in legs))):
+    if not any(map(attrgetter("counted_id"), chain.from_iterable(map(_requests_of, legs)))):
         return {}
     logs = list(map(_log, legs))
     counted = [log for log in logs if log.counted]
@@ -68,8 +68,13 @@ def replayed_requests(legs: Sequence[Leg]) -> dict[Leg, set[str]]:
     return replayed
 
 
+def _requests_of(leg: Leg) -> list[Request]:
+    """Return those that may lack an id."""
+    return [] if leg.overview else leg.requests
+
+
 def _log(leg: Leg) -> _Log:
-    counted = [(request.counted_id, request) for request in leg.requests if request.counted_id]
+    counted = [(request.counted_id, request) for request in _requests_of(leg) if request.counted_id]
     thread = leg.identities[0] if leg.identities else None
     is_subagent = thread is not None and thread != leg.run_id
     parent = next(iter(leg.replays), leg.run_id if is_subagent else None)

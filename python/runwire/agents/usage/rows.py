@@ -9,10 +9,10 @@ from runwire.agents.figures import USAGE, names_of
 from runwire.agents.moments import as_text
 from runwire.agents.reading.call_content import CallContent
 from runwire.agents.reading.ledger import CallItem
+from runwire.agents.sums import Totals
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.groups import shown_tool
 from runwire.agents.usage.results import made
-from runwire.agents.usage.sums import Totals
 
 CallResult: TypeAlias = Literal["succeeded", "failed", "unanswered"]
 _UNSTATED = dict.fromkeys(names_of(USAGE)) | {"estimated": (), "lower_bound": ()}

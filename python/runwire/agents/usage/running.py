@@ -10,11 +10,11 @@ from msgspec.structs import replace
 
 from runwire.agents.facts import Request
 from runwire.agents.reading.ledger import Leg
+from runwire.agents.sums import Totals
 from runwire.agents.usage.condensing import summed
 from runwire.agents.usage.meter import Meter, has_tokens
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.stream_accounts import Elsewhere, LegShare, share_of
-from runwire.agents.usage.sums import Totals
 
 
 class _UsageUpTo(NamedTuple):

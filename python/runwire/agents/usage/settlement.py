@@ -18,6 +18,7 @@ from runwire.agents.reading.ledger import Leg, Runs
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.log_accounts import accounts_of_logs
 from runwire.agents.usage.logged_streams import join_logged_streams
+from runwire.agents.usage.packed_legs import pack_rows
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.stream_accounts import accounts_of_streams
 
@@ -33,8 +34,12 @@ def settle(
     streams: Runs = {}
     for leg in legs:
         (logs if leg.has_ids else streams).setdefault(leg.run_key, []).append(leg)
-        if leg.requests:
+        if not leg.overview:
             prices.price(leg.requests)
+        elif prices.are_users:  # It has the list prices.
+            leg.unpack()
+            prices.price(leg.requests)
+            pack_rows(leg)
     accounts = dict(chain(accounts_of_logs(logs), accounts_of_streams(streams, prices)))
     if not (logs and streams):
         return accounts

@@ -19,6 +19,7 @@ from msgspec.structs import replace
 from runwire.agents.facts import NO_MODEL_CALL, LegEnd
 from runwire.agents.figures import COUNTS, DURATION, EVERY_FIGURE, TOKENS, USAGE, FigureSet, Usage
 from runwire.agents.reading.ledger import CUT_OFF, Leg, NoticeItem, Rows, Runs
+from runwire.agents.sums import Totals
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.copies import history
 from runwire.agents.usage.durations import elapsed_in
@@ -26,7 +27,6 @@ from runwire.agents.usage.logged_streams import severity
 from runwire.agents.usage.meter import Meter, has_tokens
 from runwire.agents.usage.overlaps import overlaps_in
 from runwire.agents.usage.prices import Prices
-from runwire.agents.usage.sums import Totals
 
 _Stated: TypeAlias = Mapping[FigureSet, float | None]
 """The duration and the counts in a total."""

@@ -10,13 +10,13 @@ from runwire.agents.facts import Outcome
 from runwire.agents.moments import as_text
 from runwire.agents.producers import COMMON
 from runwire.agents.reading.files import LegReader
+from runwire.agents.sums import Totals, sum_of
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.groups import By, Grouping
 from runwire.agents.usage.periods import Period
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.results import Figures, RunSummary, UsageReport, made
 from runwire.agents.usage.settlement import settle
-from runwire.agents.usage.sums import Totals, sum_of
 from runwire.errors import StreamWarning
 from runwire.input import logs
 from runwire.lazy import cached_property
@@ -58,7 +58,8 @@ class Summary:
     def warn(self) -> "Summary":
         """Say what was skipped or could not be priced, once all has been read."""
         self._reader.intake.finish()
-        self._prices.warn(chain.from_iterable(account.requests for account in self.accounts))
+        parts = (part for account in self.accounts for part in account.parts)
+        self._prices.warn(chain.from_iterable(part.requests for part in parts if not part.overview))
         if self.undated:
             message = f"left {counted(self.undated, 'run')} without any time out of the period"
             warnings.warn(message, StreamWarning, stacklevel=2)

@@ -1,7 +1,7 @@
 """Adds up rows of the ledger. Every figure that runwire shows comes from here."""
 
 from collections.abc import Collection, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
@@ -17,14 +17,16 @@ from runwire.agents.figures import (
     FigureSet,
     names_of,
 )
-from runwire.agents.reading.ledger import CallItem, NoticeItem, Rows
+
+if TYPE_CHECKING:
+    from runwire.agents.reading.ledger import CallItem, NoticeItem, Rows
 
 _NAMES = {figure: name for name, figure in FIGURES_BY_NAME.items()}
 _DIGITS = 12
 """Adding and subtracting doubles leaves noise beyond these."""
 
 
-class Totals(Struct, gc=False):
+class Totals(Struct, array_like=True, gc=False):
     """The figures of some rows, a run, or many runs."""
 
     stated: FigureSet = 0
@@ -42,7 +44,10 @@ class Totals(Struct, gc=False):
     warnings: int = 0
     compactions: int = 0
 
-    def add_rows(self, rows: Rows) -> None:
+    def add_rows(self, rows: "Rows") -> None:
+        if rows.overview:
+            self._add_figures(rows.overview.totals)
+            return
         if rows.requests:
             self.add_requests(rows.requests)
         if rows.calls:
@@ -73,7 +78,7 @@ class Totals(Struct, gc=False):
         self.stated |= stated
         self.lower_bound |= lower_bound | (TOKENS & ~stated_by_all)
 
-    def add_calls(self, calls: Collection[CallItem]) -> None:
+    def add_calls(self, calls: "Collection[CallItem]") -> None:
         self.stated |= CALLS | FAILURES
         self.tool_calls += len(calls)
         for call in calls:
@@ -85,7 +90,7 @@ class Totals(Struct, gc=False):
             elif not call.has_ended:
                 self.lower_bound |= FAILURES
 
-    def add_notices(self, notices: Iterable[NoticeItem]) -> None:
+    def add_notices(self, notices: "Iterable[NoticeItem]") -> None:
         for notice in notices:
             self.add_amount(notice.figure, notice.amount)
 
@@ -99,19 +104,23 @@ class Totals(Struct, gc=False):
 
     def add(self, run: "Totals") -> None:
         """A figure that only some runs state is a lower bound."""
-        self.stated |= run.stated
-        self.lower_bound |= run.lower_bound | (EVERY_FIGURE & ~run.stated)
+        self._add_figures(run)
+        self.lower_bound |= EVERY_FIGURE & ~run.stated
         self.estimated |= run.estimated & run.stated
-        self.input_tokens += run.input_tokens
-        self.cached_tokens += run.cached_tokens
-        self.output_tokens += run.output_tokens
-        self.cost_usd += run.cost_usd
-        self.duration_ms += run.duration_ms
-        self.tool_calls += run.tool_calls
-        self.tool_failures += run.tool_failures
-        self.denials += run.denials
-        self.warnings += run.warnings
-        self.compactions += run.compactions
+
+    def _add_figures(self, other: "Totals") -> None:
+        self.stated |= other.stated
+        self.lower_bound |= other.lower_bound
+        self.input_tokens += other.input_tokens
+        self.cached_tokens += other.cached_tokens
+        self.output_tokens += other.output_tokens
+        self.cost_usd += other.cost_usd
+        self.duration_ms += other.duration_ms
+        self.tool_calls += other.tool_calls
+        self.tool_failures += other.tool_failures
+        self.denials += other.denials
+        self.warnings += other.warnings
+        self.compactions += other.compactions
 
     def stated_figures(self) -> dict[str, Any]:
         """Return the fields of `Figures` that say something.
