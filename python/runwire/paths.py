@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import sys
 from collections.abc import Iterator
 from operator import itemgetter
 from pathlib import Path
@@ -63,13 +64,20 @@ def is_device_name(name: str) -> bool:
 
 def _walk(root: str, root_prefix: str, seen: set[str]) -> Iterator[tuple[str, os.DirEntry[str]]]:
     """Enter the folders whose real paths have not been seen, and add them to those."""
-    folders = [(root_prefix, root)]
-    for prefix, folder in folders:
+    folders = [(root_prefix, root, os.path.realpath(root))]
+    for prefix, folder, real_folder in folders:
         if prefix.count("/") > MAX_FOLDER_DEPTH:
             raise OSError(errno.ELOOP, f"folders nest more than {MAX_FOLDER_DEPTH} deep", root)
         for entry in list(os.scandir(folder)):
             if not entry.is_dir(follow_symlinks=False):
                 yield prefix + entry.name, entry
-            elif (real := os.path.realpath(entry)) not in seen:
+            elif (real := _real_path(entry, real_folder)) not in seen:
                 seen.add(real)
-                folders.append((f"{prefix}{entry.name}/", entry.path))
+                folders.append((f"{prefix}{entry.name}/", entry.path, real))
+
+
+def _real_path(folder: os.DirEntry[str], real_parent: str) -> str:
+    """It is no symbolic link, but on Windows it can be a junction."""
+    if sys.platform == "win32":
+        return os.path.realpath(folder)
+    return f"{real_parent.rstrip('/')}/{folder.name}"

@@ -21,6 +21,7 @@ Keys: TypeAlias = tuple[str | None, ...]
 """A value for each thing that is grouped by. It is None where the run does not say."""
 
 _DATES = ("day", "week", "month")
+_QUARTER_SECONDS = 15 * 60
 
 
 def checked(by: By | Sequence[By]) -> tuple[By, ...]:
@@ -40,6 +41,7 @@ class Grouping:
     def __init__(self, by: Sequence[By], period: Period) -> None:
         self._by, self._period = by, period
         self._dates = tuple(name for name in by if name in _DATES)
+        self._dates_by_quarter: dict[float | None, Keys] = {None: (None,) * len(self._dates)}
         self._totals: dict[Keys, Totals] = defaultdict(Totals)
         self._outcomes: dict[Keys, Counter[Outcome]] = defaultdict(Counter)
         self._lower_bound = 0
@@ -51,7 +53,9 @@ class Grouping:
         for dates, parts in by_date.items():
             for name, totals in self._shares(account, parts):
                 is_in_group = True
-                keys = tuple([self._key(by, account, dates, name) for by in self._by])
+                keys = dates
+                if len(dates) < len(self._by):
+                    keys = tuple([self._key(by, account, dates, name) for by in self._by])
                 self._totals[keys].add(totals)
                 self._outcomes[keys][account.end.outcome] += 1
         if not is_in_group:
@@ -100,7 +104,12 @@ class Grouping:
         return found or {self._dates_of(account.started): []}
 
     def _dates_of(self, moment: datetime | None) -> Keys:
-        return _names(self._dates, self._period.day_of(moment) if moment else None)
+        """Asking a zone is slow, and since 2012 every day has begun on a quarter of an hour."""
+        quarter = moment.timestamp() // _QUARTER_SECONDS if moment else None
+        if moment and quarter not in self._dates_by_quarter:
+            day = self._period.day_of(moment)
+            self._dates_by_quarter[quarter] = tuple(_name(by, day) for by in self._dates)
+        return self._dates_by_quarter[quarter]
 
     def _shares(
         self, account: Account, parts: Sequence[Rows]
@@ -165,11 +174,6 @@ def _group(keys: dict[str, str | None], outcomes: Counter[Outcome], totals: Tota
 def shown_tool(name: str | None) -> str | None:
     """A model can put any text where a tool's name belongs."""
     return name if name and is_tool_name(name) else None
-
-
-@lru_cache(maxsize=1024)
-def _names(dates: tuple[By, ...], day: date | None) -> Keys:
-    return tuple(_name(by, day) if day else None for by in dates)
 
 
 def _name(by: By, day: date) -> str:

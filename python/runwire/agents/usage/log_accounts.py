@@ -75,11 +75,12 @@ def _lacks_head(legs: list[Leg]) -> bool:
 def _gaps(legs: list[Leg]) -> list[MissingFigures]:
     """Return what some files miss, and none of them has."""
     gaps: list[MissingFigures] = []
-    found: set[str | None] = set()
     for leg in legs:
         gaps += leg.gaps
-        found.update(leg.identities)
-    return gaps and [gap for gap in gaps if gap.unless not in found]
+    if not gaps:
+        return gaps
+    found = {identity for leg in legs for identity in leg.identities}
+    return [gap for gap in gaps if gap.unless not in found]
 
 
 def _recency(leg: Leg) -> tuple[bool, datetime, bool]:

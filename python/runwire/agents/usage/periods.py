@@ -7,8 +7,6 @@ from runwire.errors import RunwireError
 
 When = date | str | None
 
-_QUARTER_SECONDS = 15 * 60
-
 
 class Period:
     """The time from `since` to `until`, either of which may be open."""
@@ -23,7 +21,6 @@ class Period:
         if self._start and self._end and self._start > self._end:
             raise RunwireError("since is after until")
         self.has_bounds = bool(self._start or self._end)
-        self._days: dict[float, date] = {}
 
     def __contains__(self, moment: datetime | None) -> bool:
         """What has no time is only in a period without bounds."""
@@ -37,11 +34,7 @@ class Period:
         return (self._start or end) <= end and start <= (self._end or start)
 
     def day_of(self, moment: datetime) -> date:
-        """Asking a zone is slow, and since 2012 every day has begun on a quarter of an hour."""
-        quarter = moment.timestamp() // _QUARTER_SECONDS
-        if quarter not in self._days:
-            self._days[quarter] = moment.astimezone(self._zone).date()
-        return self._days[quarter]
+        return moment.astimezone(self._zone).date()
 
     def _moment(self, name: str, given: When, into_day: timedelta) -> datetime | None:
         if given is None:
