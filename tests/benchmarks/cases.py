@@ -77,7 +77,7 @@ def summing_up() -> Iterator[Case]:
     ours, base = Trial(summary, path, rounds=3), Trial(ONE_JOB, path, 1, 3)
     yield Case("`summary`, short runs", ours, base, "`validate`'s", 3)
     for files in (15_000, 100):
-        home = sessions.write_home(FOLDER / f"home-{files}", HOME_SIZE, files).resolve()
+        home = sessions.write_home(FOLDER / f"logs-{files}", HOME_SIZE, files).resolve()
         tokens = (home / "output-tokens").read_text()
         homes = [
             "env",
