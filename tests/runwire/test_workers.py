@@ -80,7 +80,7 @@ def test_session_logs_add_up_on_workers(tmp_path, pool):
     home = sessions.write_home(tmp_path, 1_000_000, 200)
     events = (json.loads(line) for path in home.rglob("*.jsonl") for line in path.open())
     expected = sum(
-        e["message"]["usage"]["output_tokens"] for e in events if "usage" in e["message"]
+        e["message"]["usage"]["output_tokens"] for e in events if e["type"] == "assistant"
     )
     total = runwire.summarize_by("day", home, executor=pool).total
     assert (total.runs, total.output_tokens) == (200, expected)

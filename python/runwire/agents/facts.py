@@ -332,6 +332,8 @@ class Total(Fact):
     """A counter that may go on from earlier legs, or from a run that this one was forked from."""
     growth: Usage = NOTHING
     """By how much this leg raised the counter. A lower bound, if so marked."""
+    unexplained: Usage = NOTHING
+    """The part of that which the leg's own events do not show."""
     others: dict[FigureSet, int | float | None] | None = None
     """The duration and the counts that it states, by figure. One that is no number is None."""
     not_reported: FigureSet = 0

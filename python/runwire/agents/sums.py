@@ -37,7 +37,7 @@ class Totals(Struct, array_like=True, gc=False):
     cached_tokens: int = 0
     output_tokens: int = 0
     cost_usd: float = 0.0
-    duration_ms: float = 0
+    duration_ms: int | float = 0
     tool_calls: int = 0
     tool_failures: int = 0
     denials: int = 0

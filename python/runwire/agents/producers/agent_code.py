@@ -125,6 +125,8 @@ class AgentCodeProducer(Producer):
             self._waiting.clear()
             if self._stop not in _STOPS.values():  # It was retried.
                 self._stop = None
+            if self._said:
+                yield facts.Continuation()
             yield facts.TurnStart()
         match event:
             case AgentCodeSessionStart():

@@ -103,8 +103,11 @@ class Producer:
         return None
 
     @classmethod
-    def run_of(cls, path: str, stated: str | None, line: bytes, is_first: bool) -> str | None:
-        """Return the id of an event's run, or None if it is of the latest."""
+    def run_of(cls, path: str, stated: str | None, line: bytes, after: str | None) -> str | None:
+        """Return the id of an event's run, or None if it is of the latest.
+
+        `after` is the kind of the latest event that is read, or None if this is the first.
+        """
         return stated
 
     def facts(self, event: Any) -> Iterable[Fact]:

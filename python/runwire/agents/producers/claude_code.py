@@ -14,7 +14,7 @@ from typing import Any
 
 from runwire.agents import facts
 from runwire.agents.facts import Fact, LegEnd, Outcome, Total, ended
-from runwire.agents.figures import DURATION, EVERY_FIGURE, NOTHING, count
+from runwire.agents.figures import DURATION, EVERY_FIGURE, count
 from runwire.agents.producers import claude_code_events as e
 from runwire.agents.producers.base import TRACE, Producer, as_list, text
 from runwire.agents.producers.claude_messages import (
@@ -27,7 +27,7 @@ from runwire.agents.producers.claude_messages import (
     words_of,
 )
 from runwire.agents.producers.claude_turns import ClaudeTurn, StreamedMessages
-from runwire.agents.producers.claude_usage import has_room_for, seen_in, tokens_of, total_of
+from runwire.agents.producers.claude_usage import has_room_for, tokens_of, total_of
 from runwire.agents.reasons import cause
 
 _STOPS: dict[str | None, tuple[Outcome, str]] = {
@@ -77,12 +77,12 @@ class ClaudeCodeProducer(Producer):
         self._was_reset = False
         self._is_timed = False
         """Whether the times of the latest turn's events stand for the duration that it states."""
-        self._task_calls: dict[str, str] = {}
-        """By task, the call that started it."""
+        self._task_calls: dict[str, str | None] = {}
+        """By task, the call that started it, or None for that of a sub-agent."""
         self._unheard = 0
         """How many background tasks have ended since the main agent could last hear of one."""
-        self._unreported_usage = NOTHING
-        """That of the turns since the latest result, which had none of their own."""
+        self._follows_cut_turn = False
+        """Whether a turn since the latest result has had none of its own."""
 
     def facts(self, event: Any) -> Iterable[Fact]:
         if not self._turn.end:  # Nearly all events are these two, within a turn.
@@ -113,9 +113,7 @@ class ClaudeCodeProducer(Producer):
             case e.ClaudeTaskStarted():
                 yield from self._task_started(event)
             case e.ClaudeTaskEnded():
-                call = self._task_calls.pop(text(event.task_id), None)
-                if call is not None and call not in self._turn.open:
-                    self._unheard += 1
+                self._unheard += self._wakes_agent(event)
                 yield from self._agent_ended(text(event.task_id), event.status)
             case e.ClaudeTaskUpdated(patch={"status": "completed" | "failed" | "killed" as status}):
                 yield from self._agent_ended(text(event.task_id), status)
@@ -151,23 +149,30 @@ class ClaudeCodeProducer(Producer):
             if not turn.end:  # The process was killed, and its sub-agents with it.
                 self._agents.clear()
             yield from self._next_turn()
+        elif is_woken:
+            turn.before_waking, turn.woke_at = self._messages.of_turn.copy(), event.written_at
         elif not turn.has_begun:
             yield facts.LegStart()
-        elif is_woken:
-            turn.before_waking = self._messages.of_turn.copy()
-        self._turn.has_init = self._turn.has_begun = True
+        self._turn.has_init = True
+        self._turn.has_begun |= not is_woken
         self._calls.project = text(event.cwd) or self._calls.project
         yield facts.RunContext(text(event.model) or None, text(event.cwd) or None)
         yield facts.TurnStart()
 
     def _task_started(self, event: e.ClaudeTaskStarted) -> Iterator[Fact]:
         task, call = text(event.task_id), text(event.tool_use_id)
-        if call not in self._turn.inner_calls:
-            self._task_calls[task] = call
+        self._task_calls[task] = None if call in self._turn.inner_calls else call
         if event.subagent_type or "agent" in text(event.task_type):
             self._agents.add(task)
             if call:
                 yield facts.Spawn(call, call, text(event.subagent_type))
+
+    def _wakes_agent(self, event: e.ClaudeTaskEnded) -> bool:
+        """A task can have begun in an earlier piece. One of a dead process does not complete."""
+        if (task := text(event.task_id)) not in self._task_calls:
+            return bool(event.status == "completed" or self._messages.of_turn)
+        call = self._task_calls.pop(task)
+        return call is not None and call not in self._turn.open
 
     def _is_work(self, event: Any) -> bool:
         match event:
@@ -195,7 +200,7 @@ class ClaudeCodeProducer(Producer):
         """The requests of a turn without a result are all that shows its usage."""
         messages = self._messages.of_turn
         if not self._turn.end:
-            self._unreported_usage += seen_in(messages)
+            self._follows_cut_turn = True
             if self.detail is not TRACE:  # There, each was told as it came.
                 yield from (message.request for message in messages)
 
@@ -325,7 +330,7 @@ class ClaudeCodeProducer(Producer):
         total = total_of(
             event,
             messages,
-            self._unreported_usage,
+            follows_cut_turn=self._follows_cut_turn,
             was_reset=self._was_reset,
             has_start=turn.has_begun,
         )
@@ -337,7 +342,7 @@ class ClaudeCodeProducer(Producer):
         else:
             self._drop_partial_duration(total)
             yield total
-        self._was_reset, self._unreported_usage = False, NOTHING
+        self._was_reset = self._follows_cut_turn = False
         self._settled = set(map(attrgetter("id"), messages))
         self._messages.clear()
         turn.end = _ending(event, turn, has_messages=bool(messages))
@@ -359,7 +364,7 @@ class ClaudeCodeProducer(Producer):
         if self._turn.before_waking:
             self._is_timed = any(message.time for message in self._turn.before_waking)
         elif self._turn.has_init or self._messages.of_turn:  # Else the result was held back.
-            self._is_timed = False
+            self._is_timed = bool(self._turn.woke_at)
         if self._is_timed and total.others:
             total.others.pop(DURATION, None)
 

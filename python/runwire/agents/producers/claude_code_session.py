@@ -174,8 +174,6 @@ class ClaudeCodeSessionProducer(Producer):
         self._side_model: str | None = None
         self._budget: object = None
         self._is_agent_at_work = False
-        self._is_prompt_due = False
-        """Whether one has left the queue, and has no line of its own yet."""
         self._replies = Replies()
         self._queue = PromptQueue()
         self._background = BackgroundAgents()
@@ -218,8 +216,6 @@ class ClaudeCodeSessionProducer(Producer):
             self._has_messages = True
             if _follows_lost_lines(event):
                 found.append(facts.LostHead())
-        if self._is_prompt_due and is_message and not event.is_sidechain:
-            self._is_prompt_due = False
         if kind == "user":
             self._user(event, found)
         elif not is_message:
@@ -250,8 +246,6 @@ class ClaudeCodeSessionProducer(Producer):
         said = self._queue.apply(event.operation, blocks_text(event.content))
         if NOTIFICATION in said:
             self._background.note_notification(said, is_heard=event.operation != "enqueue")
-        elif event.operation == "dequeue":
-            self._is_prompt_due = bool(said) and not said.startswith("/")
         elif event.operation == "remove" and said and self.detail:
             is_absorbed = "absorbed" in text(event.reason) if event.reason else self._is_open
             if is_absorbed and self._queue.is_news("remove", said):
@@ -301,7 +295,7 @@ class ClaudeCodeSessionProducer(Producer):
     def finish(self) -> Iterator[Fact]:
         if self._is_agent_at_work:
             yield facts.MissingFigures(OF_SUBAGENT)
-        if self._is_prompt_due and not self._is_open:
+        if self._queue.is_turn_due and not self._is_open:
             yield _WORK_START
         yield from self._background.finish()
 
@@ -321,7 +315,7 @@ class ClaudeCodeSessionProducer(Producer):
             self._background.note_turn(agent, end)
         if line.is_sidechain or (end is None and self._is_open):
             return []
-        self._is_open = end is None
+        self._is_open, self._queue.is_turn_due = end is None, False
         return [end or _WORK_START]
 
     def _failure(self, event: ClaudeLogAssistant, found: list[Fact]) -> None:
@@ -381,6 +375,8 @@ class ClaudeCodeSessionProducer(Producer):
             found += self._turn(event, None)
         elif event.is_meta or event.is_compact_summary or said.startswith(_SLASH_COMMAND):
             self._replies.note_result(speaker)
+            if said.startswith(_SLASH_COMMAND):
+                self._queue.is_turn_due = False
             if said.startswith(GO_ON) and not event.is_sidechain:
                 self._is_cut = True  # The reply's own lines need not say so.
             elif said.startswith(STOP_HOOK):

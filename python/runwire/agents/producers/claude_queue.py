@@ -4,7 +4,11 @@ Such a prompt waits in a queue. If it is taken out with `dequeue`, it becomes a 
 running turn takes it in, the log has a `remove`, a `queued_command` attachment, or both.
 """
 
+import re
 from collections import deque
+
+COMMAND = re.compile(r"/[\w:-]+(?!\S)")
+"""Such as `/clear`, which may start no turn. A prompt can also begin with a path."""
 
 
 class PromptQueue:
@@ -14,9 +18,13 @@ class PromptQueue:
         self._waiting: deque[str] = deque()
         self._told: list[tuple[str, str]] = []
         """The prompts since the latest reply that have had one line, each with that line's kind."""
+        self.is_turn_due = False
+        """Whether a prompt has left, and the log has no line of its turn yet."""
 
     def apply(self, operation: object, content: str) -> str:
         """Return the prompt that entered or left. Older versions do not say which one left."""
+        if operation == "dequeue" and (content or self._waiting):
+            self.is_turn_due = not COMMAND.match(content or self._waiting[0])
         if operation == "enqueue":
             self._waiting.append(content)
         elif operation == "popAll":

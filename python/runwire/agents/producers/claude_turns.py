@@ -23,6 +23,8 @@ class ClaudeTurn:
         """The tools of the main agent's calls that have no result, by id."""
         self.before_waking: list[StreamedMessage] = []
         """Those before the latest `init` that a background task seems to have caused."""
+        self.woke_at: object = None
+        """The time of that `init`."""
         self.streaming: dict[str, StreamedMessage] = {}
         """By agent."""
 

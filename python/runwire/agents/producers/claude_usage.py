@@ -108,15 +108,12 @@ def seen_in(messages: Iterable[StreamedMessage]) -> Usage:
 def total_of(
     result: e.ClaudeResult,
     messages: Collection[StreamedMessage],
-    unreported: Usage,
     *,
+    follows_cut_turn: bool,
     was_reset: bool,
     has_start: bool,
 ) -> Total:
-    """`modelUsage` and the cost are running totals. `usage` is this turn's, without sub-agents.
-
-    `unreported` is the usage of the turns since the last result, which had none of their own.
-    """
+    """`modelUsage` and the cost are running totals. `usage` is this turn's, without sub-agents."""
     others = stated_counts({DURATION: result.duration_ms or None})
     if not has_start and isinstance(result.permission_denials, list):
         others[DENIALS] = len(result.permission_denials)  # It lists them all.
@@ -134,9 +131,8 @@ def total_of(
     growth = total.running if was_reset else _of_models(result.model_usage_since_last_result)
     if not growth.has_tokens:
         growth = replace(main, stated=main.stated | OUTPUT).marked(lower_bound=TOKENS)
-    elif unreported.stated and (growth - seen_in(messages)).covers(unreported):
-        # It has room for the turns that had no result, so they may be of this process.
-        growth = (growth - unreported).marked(lower_bound=TOKENS)
+    elif follows_cut_turn or not has_start or growth.input > main.input:
+        total.unexplained = growth - seen_in(messages)
     total.growth = growth
     return total
 

@@ -8,6 +8,7 @@ from runwire.agents import facts
 from runwire.agents.facts import SUBAGENT_RUNNING, CountedId, Fact, LegEnd, Request, ended
 from runwire.agents.figures import COST, OF_SUBAGENT, USAGE, WARNINGS
 from runwire.agents.ids import looks_random
+from runwire.agents.moments import moment_of
 from runwire.agents.producers.base import (
     TRACE,
     EventFields,
@@ -81,6 +82,7 @@ class CodexLogPayload(Fields):
 class CodexLogLine(EventFields):
     payload: CodexLogPayload
     ordinal: Any = None
+    timestamp: Any = None
 
 
 _CALL_ENDS = (
@@ -122,6 +124,7 @@ class CodexSessionProducer(Producer):
     def _reset(self) -> None:
         self._thread: str | None = None
         self._replayed_threads: set[str] = set()
+        self._time: object = None
         self._terms = facts.Terms()
         self._is_subagent = self._is_agent_at_work = self._has_turns = False
         self._ended_agents: dict[str, None] = {}
@@ -149,12 +152,14 @@ class CodexSessionProducer(Producer):
         self._answered: set[str] = set()
 
     @classmethod
-    def run_of(cls, path: str, stated: str | None, line: bytes, is_first: bool) -> str | None:
-        if not is_first and PurePath(path).name.startswith("rollout-"):
-            return None
+    def run_of(cls, path: str, stated: str | None, line: bytes, after: str | None) -> str | None:
+        """A thread's own head can be followed by those of the history that it inherits."""
         head = syntax.parse(line)
-        if not is_first and member(head, "ordinal") == 1:
-            return None  # It follows a thread's own head, and opens the history that this inherits.
+        may_be_inherited = after is not None and member(head, "ordinal") != 0
+        if may_be_inherited and (
+            after == "session_meta" or PurePath(path).name.startswith("rollout-")
+        ):
+            return None
         payload = member(head, "payload")
         names = (
             member(payload, "parent_thread_id"),
@@ -174,6 +179,7 @@ class CodexSessionProducer(Producer):
             yield from self.finish()
             self._reset()
             yield facts.NextLog()
+        self._time = event.timestamp
         if isinstance(event.ordinal, int) and event.ordinal < self._own_from:
             return
         self._has_replied |= kind in _BEFORE_RECORD
@@ -342,9 +348,12 @@ class CodexSessionProducer(Producer):
         """Tell whether the files of a session were joined here, as by `cat`."""
         if self._thread is None:
             return False
+        if head.ordinal == 0 or not (self._has_turns or self._has_worked):
+            return bool(head.ordinal == 0)
+        now, before = moment_of(head.timestamp), moment_of(self._time)
         is_known = text(head.payload.id) in (self._thread, *self._replayed_threads)
-        has_begun = self._has_turns or self._has_worked
-        return head.ordinal == 0 or (has_begun and not is_known and _is_of_subagent(head.payload))
+        is_new_subagent = not is_known and _is_of_subagent(head.payload)
+        return is_new_subagent or bool(now and before and now < before)
 
     def _opens_replay(self, meta: CodexLogPayload) -> bool:
         """Not every fork names its parent, but a copy of that one's file begins with its head."""

@@ -114,7 +114,7 @@ class GeminiCliSessionProducer(Producer):
         self._project: str | None = None
 
     @classmethod
-    def run_of(cls, path: str, stated: str | None, line: bytes, is_first: bool) -> str | None:
+    def run_of(cls, path: str, stated: str | None, line: bytes, after: str | None) -> str | None:
         """A sub-agent's log is in a folder named after its parent."""
         folder = stated and _parent_session(path)
         return folder if folder and member(syntax.parse(line), "kind") == "subagent" else stated

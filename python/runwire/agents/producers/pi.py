@@ -85,7 +85,7 @@ class PiProducer(Producer):
         self._took: dict[str, float | None] = {}
 
     @classmethod
-    def run_of(cls, path: str, stated: str | None, line: bytes, is_first: bool) -> str | None:
+    def run_of(cls, path: str, stated: str | None, line: bytes, after: str | None) -> str | None:
         return text(member(syntax.parse(line), "id")) or None
 
     def times_of(self, events: list[Any], stamped: list[Any]) -> list[Any]:

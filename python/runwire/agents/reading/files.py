@@ -39,7 +39,7 @@ class LegReader:
         """Whether the files being read have runs, and nothing more is expected of any."""
         readers = [reader for file in self.open_files for reader in file.readers]
         return bool(readers) and all(
-            reader.tally.leg.end and not reader.producer.expects_more for reader in readers
+            reader.tally.end and not reader.producer.expects_more for reader in readers
         )
 
     def new_part(self) -> int:

@@ -47,6 +47,7 @@ class RunFinder(Generic[Run]):
         """By catalog, each run with its id."""
         self._held: list[tuple[Entries, int]] = []
         self._namers: dict[tuple[str, Hashable], RunNamer] = {}
+        self._latest_kinds: dict[type[Producer], str | None] = {}
 
     def take(
         self, entries: Entries, producer: type[Producer] | None, begin: Begin[Run]
@@ -58,7 +59,7 @@ class RunFinder(Generic[Run]):
         if self._held and self._held[0][0].events.format.catalog.name != catalog:
             yield from self.release(begin)
         if producer and producer.HAS_IDS:
-            self._find_ids(entries, producer, has_run=len(index) > 0)
+            self._find_ids(entries, producer)
         elif producer and producer.RUN_NAMER:
             # In a converted stream the channel is the run, and the namer needs the whole file.
             key = catalog, None if type(events) is Origins else channel
@@ -88,18 +89,21 @@ class RunFinder(Generic[Run]):
             yield Stretch(known[1], entries, start, end)
             start = end
 
-    def _find_ids(self, entries: Entries, producer: type[Producer], has_run: bool) -> None:
+    def _find_ids(self, entries: Entries, producer: type[Producer]) -> None:
         """Put the producer's word in place of the ids that the envelopes state."""
         events = entries.events
         whole = events.run if type(events) is Origins else producer.run_of_file(self._path)
         if whole is not None:
             entries.runs = [whole] * len(entries.runs)
         elif producer.RUN_KINDS:
+            after = self._latest_kinds.get(producer)
             for index, event in enumerate(entries.values):
                 if event.kind in producer.RUN_KINDS:
                     stated, line = run_id(entries.runs[index]), events.texts[index]
-                    entries.runs[index] = producer.run_of(self._path, stated, line, not has_run)
-                has_run = has_run or producer.struct_of(event.kind) is not None
+                    entries.runs[index] = producer.run_of(self._path, stated, line, after)
+                if getattr(event, "is_read", False):
+                    after = event.kind
+            self._latest_kinds[producer] = after
 
     def release(
         self, begin: Begin[Run], following: tuple[str | None, Run] | None = None

@@ -36,6 +36,12 @@ class Tally:
         self._calls: dict[Hashable, CallItem] = {}
         self._seen: dict[Hashable, None] = {}
         """There is a tally for each run, and an empty set is three times as large."""
+        self._earlier_end: LegEnd | None = None
+
+    @property
+    def end(self) -> LegEnd | None:
+        """How the run stands. The log of a sub-agent, which can come last, does not say."""
+        return self.leg.end if self.leg.has_begun else self._earlier_end
 
     def take(self, found: Iterable[Fact], line: int, time: datetime | None) -> None:
         """Take the facts of one event. This is where `summary` spends its time."""
@@ -153,6 +159,7 @@ class Tally:
         self.leg.has_lost_head = True
 
     def _next_log(self, fact: facts.NextLog, at: datetime | None) -> None:
+        self._earlier_end = self.end
         self._next_leg()
         self._calls.clear()
 

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from datetime import datetime
+from itertools import pairwise
 
 from runwire.agents import facts
 from runwire.agents.producers.base import Detail
-from runwire.agents.reading.ledger import Leg
+from runwire.agents.reading.ledger import Leg, Repeat
 from runwire.agents.reading.run_reader import ReaderStep
 from runwire.agents.reading.streams import StreamReader
 from runwire.agents.usage.accounts import Account
@@ -18,7 +19,8 @@ from runwire.input import folders, logs, sources
 from runwire.input.blocks import MAX_LINE_BYTES
 from runwire.input.sources import Source, Sources
 
-_STARTS = (facts.WorkStart, facts.TurnStart, facts.Prompt)
+_RESUMPTIONS = (facts.WorkStart, facts.TurnStart)
+_STARTS = (*_RESUMPTIONS, facts.Prompt)
 
 
 def answer(
@@ -96,11 +98,21 @@ class Answers:
     def __init__(self) -> None:
         self._closings: dict[Leg, dict[Hashable, _LastWords]] = defaultdict(dict)
         """By leg and job, with the job that spoke last at the end."""
+        self._openings: dict[Leg, list[ReaderStep]] = defaultdict(list)
+        """The steps of each piece of a stream that has no call, and so may go on from another."""
 
     def take(self, step: ReaderStep) -> None:
         if step.subagent is not None:
             return
         leg = step.leg
+        self._take(leg, step)
+        if leg.is_piece and not leg.has_ids:
+            if any(call.tool is not None for call in leg.calls[-1:]):
+                self._openings.pop(leg, None)
+            elif step.facts:
+                self._openings[leg].append(step)
+
+    def _take(self, leg: Leg, step: ReaderStep) -> None:
         for fact in step.facts:
             # This runs for every fact, and a `match` on classes is slow.
             if type(fact) is facts.Text:
@@ -118,14 +130,28 @@ class Answers:
                     closing.is_cut = closing.was_cut = True
             elif type(fact) is facts.Answer:
                 self._closing(leg, fact.agent).stated = fact.content
-            elif isinstance(fact, facts.WorkStart) and self._closing(leg, fact.agent).is_cut:
-                pass  # In a log, the limit ends the turn until the reply goes on.
+            elif isinstance(fact, _RESUMPTIONS) and self._closing(leg, fact.agent).is_cut:
+                pass  # The limit can end the turn, until the reply goes on.
             elif isinstance(fact, _STARTS):
                 self._closings[leg].pop(fact.agent, None)
 
     def of(self, account: Account) -> str | None:
         """Only a run that succeeded has an answer. In a run of jobs it is the last job's."""
-        return self.last_words(account.leg) if account.end.outcome == "succeeded" else None
+        if account.end.outcome != "succeeded":
+            return None
+        for before, piece in pairwise(account.legs):
+            if piece in self._openings and not (before.has_ended or piece.has_start):
+                self._go_on_from(before, piece, (account.repeats or {}).get(piece, Repeat()))
+        return self.last_words(account.leg)
+
+    def _go_on_from(self, before: Leg, piece: Leg, repeat: Repeat) -> None:
+        """Take the new steps of a piece again, after the words that the leg before it ends with."""
+        self._closings[piece] = self._closings.pop(before, {})
+        for closing in self._closings[piece].values():
+            closing.was_cut = True
+        for step in self._openings.pop(piece):
+            if step.line > repeat.line:
+                self._take(piece, step)
 
     def last_words(self, leg: Leg) -> str | None:
         closing = next(reversed(self._closings[leg].values()), _LastWords())

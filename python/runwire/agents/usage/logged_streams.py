@@ -56,6 +56,10 @@ def _joined(stream: Account, log: Account, needs_times: bool) -> Account:
     if is_comparable and not is_same and other.cost_usd > own.cost_usd:
         more.requests.append(_cost_row(other.cost_usd - own.cost_usd))
         lower_bound |= COST
+    if is_same and other.output_tokens > own.output_tokens:  # A stream can leave thinking out.
+        models = kept.models
+        model = models[0] if len(models) == 1 else None
+        more.requests.append(_output_row(model, other.output_tokens - own.output_tokens))
     for figure in FIGURES_BY_NAME.values():  # Only one of them may show, say, a denial.
         amount = other.amount_of(figure) - own.amount_of(figure)
         if figure & COUNTS & other.stated and (amount > 0 or not figure & own.stated):
@@ -88,6 +92,10 @@ def _input_of(parts: Iterable[Rows]) -> int:
 
 def _cost_row(cost: float) -> Request:
     return Request("", None, 0, 0, 0, cost=cost, is_total=True, pricing="included")
+
+
+def _output_row(model: str | None, output: int) -> Request:
+    return Request("", model, 0, 0, output, is_total=True, pricing="included")
 
 
 def _has_whole_cost(totals: Totals) -> bool:

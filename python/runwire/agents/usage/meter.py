@@ -15,6 +15,7 @@ That is exact if another run in the input has a reading of 100, and otherwise an
 """
 
 from collections.abc import Callable, Mapping
+from datetime import datetime
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -64,6 +65,8 @@ class Meter(Struct, gc=False):
     """The same without the latest of them, if that was cut off."""
     _pieces: int = 0
     """How many legs the one that was cut off is in, as its log was rotated."""
+    _latest: datetime | None = None
+    """When the latest leg ended."""
 
     def add(self, leg: Leg, had_reading: Callable[[Leg], bool]) -> Metered:
         """`had_reading` tells whether another run had the very reading that a leg has."""
@@ -88,7 +91,7 @@ class Meter(Struct, gc=False):
                 self._pieces = self._pieces + 1 if goes_on else 1
             self._uncovered += sum(map(_usage_of, listed), used)
             self._pending += 1
-        self._models = leg.models or self._models
+        self._models, self._latest = leg.models or self._models, leg.latest
         if leg.is_piece and len(self._models) == 1:  # Only the start may have named it.
             listed = [_of_model(each, self._models[0]) for each in listed]
         if rows := rows_of(used, total, self._models, leg.earliest):
@@ -104,6 +107,8 @@ class Meter(Struct, gc=False):
         running, growth, before = total.running, total.growth, self._counter
         if not running.has_tokens:
             return _cost_share(running, before), False
+        if self._uncovered.stated and self._has_room_for_uncovered(leg, total):
+            growth = (growth - self._uncovered).marked(lower_bound=TOKENS)
         is_first = not (before.stated or self._uncovered.stated)
         if is_first and not growth.stated:
             return running, False
@@ -125,6 +130,15 @@ class Meter(Struct, gc=False):
         is_explained = is_exact or (bool(growth.stated) and earlier.tokens == base.tokens)
         share = (running - base).marked(estimated=0 if is_first or is_explained else TOKENS)
         return share, earlier.covers(base + self._uncovered)
+
+    def _has_room_for_uncovered(self, leg: Leg, total: Total) -> bool:
+        """Tell whether the legs without a counter may be of the same process as this one.
+
+        One that begins before they end can repeat their events, so its own explain nothing.
+        """
+        overlaps = leg.earliest and self._latest and leg.earliest <= self._latest
+        room = total.growth if overlaps and total.unexplained.stated else total.unexplained
+        return bool(room.stated) and room.covers(self._uncovered)
 
 
 def _may_have_usage(request: Request) -> bool:

@@ -78,7 +78,11 @@ def accounts_of_streams(runs: Runs, prices: Prices) -> Iterator[tuple[Hashable, 
     runs = _with_their_pieces(runs, overlaps.follows)
     elsewhere = _elsewhere(runs)
     elsewhere.trimmed = overlaps.trimmed
-    elsewhere.continued = set(filter(_is_untroubled, overlaps.follows.values()))
+    elsewhere.continued = {
+        before
+        for piece, before in overlaps.follows.items()
+        if _knows_last_trouble(piece, overlaps.repeats[piece].line, before)
+    }
     for key, legs in runs.items():
         account = _of_stream(legs, elsewhere, prices)
         account.repeats = overlaps.repeats
@@ -98,12 +102,17 @@ def _with_their_pieces(runs: Runs, follows: Mapping[Leg, Leg]) -> Runs:
     return runs
 
 
-def _is_untroubled(leg: Leg) -> bool:
-    """A last warning or failed call can be all that shows why a run stops, with exit code 0."""
-    if not leg.calls:
-        return not leg.notices
-    last = leg.calls[-1]
-    return not last.has_failed and all(notice.line < last.line for notice in leg.notices)
+def _knows_last_trouble(piece: Leg, last_line: int, before: Leg) -> bool:
+    """Tell whether the lines that a piece repeats have all that went wrong after the last call.
+
+    A warning or a failed call can be all that shows why a run then stops, with exit code 0.
+    """
+    call = before.calls[-1] if before.calls else None
+    notices = [notice for notice in before.notices if not call or notice.line >= call.line]
+    if len(notices) > sum(notice.line <= last_line for notice in piece.notices):
+        return False
+    repeats_failure = any(each.has_failed and each.ended_line <= last_line for each in piece.calls)
+    return repeats_failure or not (call and call.has_failed)
 
 
 def _elsewhere(runs: Runs) -> Elsewhere:

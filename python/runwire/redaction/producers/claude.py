@@ -7,6 +7,7 @@ from runwire.agents.producers.base import as_list, member
 from runwire.agents.producers.claude_background import NOTIFICATION, statuses_in
 from runwire.agents.producers.claude_code_session import MODEL_COMMAND, STOP_HOOK
 from runwire.agents.producers.claude_messages import GO_ON
+from runwire.agents.producers.claude_queue import COMMAND
 from runwire.redaction.knowledge import Knowledge, Marker, Rewrite, keeping
 from runwire.redaction.producers.common import (
     failure,
@@ -101,8 +102,8 @@ def _mark_in_log(event: dict[str, Any], marker: Marker) -> None:
 
 
 def _queued(text: str, names: Pseudonyms) -> str:
-    """A command such as `/clear` starts no turn."""
-    return "/" + mask(text[1:]) if text.startswith("/") else _prompt(text, names)
+    """Keep that it is a command, and not which."""
+    return f"/command {mask(text)}" if COMMAND.match(text) else _prompt(text, names)
 
 
 def _mark_content(event: dict[str, Any], marker: Marker, pointer: str, how: Rewrite) -> None:

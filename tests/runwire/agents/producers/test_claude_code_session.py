@@ -263,16 +263,20 @@ def test_an_answer_goes_on_after_the_output_limit(tmp_path, before, answer):
 
 
 @pytest.mark.parametrize(
-    ("typed", "answered", "outcome"),
+    ("typed", "later", "outcome"),
     [
-        ("And the tax?", 0, "incomplete"),
-        ("And the tax?", 1, "succeeded"),
-        ("/clear", 0, "succeeded"),
+        ("And the tax?", lambda: [], "incomplete"),
+        ("And the tax?", lambda: [user("Be brief.", isMeta=True)], "incomplete"),
+        ("And the tax?", lambda: [user("And the tax?"), reply("m2")], "succeeded"),
+        ("/src/tax.py is wrong", lambda: [], "incomplete"),
+        ("<task-notification></task-notification>", lambda: [], "incomplete"),
+        (None, lambda: [], "incomplete"),
+        (None, lambda: [user("<command-name>/model</command-name>")], "succeeded"),
+        ("/clear", lambda: [], "succeeded"),
     ],
 )
-def test_a_prompt_that_has_left_the_queue_is_under_way(tmp_path, typed, answered, outcome):
+def test_a_prompt_that_has_left_the_queue_is_under_way(tmp_path, typed, later, outcome):
     lines = [user(), line("queue-operation", operation="enqueue", content=typed), reply("m1")]
-    lines.append(line("queue-operation", operation="dequeue"))
-    lines += [user(typed), reply("m2")] * answered
+    lines += [line("queue-operation", operation="dequeue"), *later()]
     [run] = runwire.summarize(log(tmp_path, lines))
     assert run.outcome == outcome

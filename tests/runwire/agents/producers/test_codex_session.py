@@ -7,6 +7,8 @@ import genai_prices
 import pytest
 
 import runwire
+from runwire.agents.producers.base import Detail
+from runwire.agents.reading.streams import StreamReader
 from tests.support import cli, jsonl
 
 SCRIPT = "Wall time 0.1 seconds\nOutput:\n"
@@ -347,3 +349,31 @@ def test_a_sub_agent_of_a_sub_agent_needs_no_file_name(tmp_path):
     path = numbered(rollout(tmp_path, "n", [*inherited, *turn("u", counted(7, 7))], **meta))
     [run] = runwire.summarize(path.read_bytes())
     assert (run.run_id, run.input_tokens, run.tool_calls) == ("s", 7, 0)
+
+
+@pytest.mark.parametrize("order", ["pf", "fp", "ppf", "spf"])
+def test_older_rollouts_can_be_joined_in_any_order(tmp_path, order):
+    own = turn("t", counted(200, 200), counted(500, 300))
+    parent = rollout(tmp_path, "p", own)
+    replay = [("session_meta", {"id": "p"}), *own]
+    stopped = [*turn("u", counted(540, 40))[:-1], event("turn_aborted")]
+    files = {
+        "p": parent.read_bytes().replace(b"10:00:00", b"09:00:00", 1),
+        "f": rollout(tmp_path, "f", replay + stopped, 3, forked_from_id="p").read_bytes(),
+        "s": rollout(tmp_path, "s", turn("v", counted(7, 7)), 2, parent_thread_id="p").read_bytes(),
+    }
+    runs = runwire.summarize(b"".join(map(files.get, order)))
+    assert {run.run_id: (run.outcome, run.input_tokens) for run in runs} == {
+        "p": ("succeeded", 507 if "s" in order else 500),
+        "f": ("cancelled", 40),
+    }
+
+
+def test_a_session_has_ended_though_its_sub_agent_is_last_in_the_file(tmp_path):
+    files = [
+        rollout(tmp_path, "p", turn("t")),
+        rollout(tmp_path, "s", turn("u"), parent_thread_id="p"),
+    ]
+    reader = StreamReader(None, None, Detail.TRACE)
+    steps = reader.steps_of(b"".join(numbered(file).read_bytes() for file in files))
+    assert [reader.all_ended for step in steps if step.text] == [False] * 3 + [True] * 5

@@ -163,7 +163,7 @@ def test_recorded_homes_give_the_same_rows(path, reads):
 
     cached, times_read = rows(), len(reads)
     assert times_read == len(set(reads))
-    assert cached == rows(cache=False)
+    assert repr(cached) == repr(rows(cache=False))
 
 
 def test_a_log_that_is_found_twice_counts_once(home):

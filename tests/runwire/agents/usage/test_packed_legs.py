@@ -43,9 +43,10 @@ def test_each_request_counts_once_on_its_own_day(home):
 @pytest.mark.parametrize("since", [None, "2026-03-02"])
 def test_reports_are_those_of_rows_that_were_never_packed(home, by, since):
     options = {"since": since, "timezone": "UTC"}
-    assert runwire.summarize_by(by, home, **options) == runwire.summarize_by(
-        by, home, cache=False, **options
+    packed, plain = (
+        runwire.summarize_by(by, home, cache=each, **options) for each in (True, False)
     )
+    assert repr(packed) == repr(plain)  # Even 1.0 for 1 would show in JSON.
 
 
 def test_only_logs_that_share_rows_are_unpacked_for_their_totals(home):

@@ -8,6 +8,7 @@ import pytest
 import runwire
 from runwire.agents.usage.results import total
 from tests.runwire.agents.producers.test_codex_session import call, counted, item, turn
+from tests.runwire.agents.usage.test_models import HELD, LAUNCH, system
 from tests.support import EXAMPLES, example, jsonl, outside, stream_id
 
 pytestmark = pytest.mark.filterwarnings("ignore::runwire.StreamWarning")
@@ -171,3 +172,38 @@ def test_a_cut_copy_of_a_turn_that_only_compacts_counts_once(tmp_path):
     turn = [init, head | {"subtype": "compact_boundary", "uuid": "c"}]
     [run] = runwire.summarize(pieces(tmp_path, [jsonl([status, *turn])], [jsonl([*turn, result])]))
     assert (run.outcome, run.compactions) == ("succeeded", 1)
+
+
+def test_a_background_sub_agent_counts_once_wherever_its_stream_is_cut(tmp_path):
+    events = [*LAUNCH, system("task_notification", task_id="t", status="completed"), *HELD]
+    timed = (e | {"written_at": f"2026-03-14T10:00:{n:02}Z"} for n, e in enumerate(events))
+    lines = jsonl(timed).splitlines(keepends=True)
+    for start in range(1, len(lines) - 1):
+        for end in range(start, len(lines) - 1):
+            runs = runwire.summarize(pieces(tmp_path, lines[:end], lines[start:]), "claude-code")
+            assert [run.input_tokens for run in runs] == [4600], (start, end)
+
+
+def test_a_piece_that_has_seen_the_last_failure_decides_the_outcome(tmp_path):
+    events = example("codex")
+    events[5]["item"] |= {"status": "failed", "exit_code": 1}
+    paths = pieces(tmp_path, [jsonl(events[:6])], [jsonl(events[4:])])
+    [run] = runwire.summarize(paths, "codex")
+    assert (run.outcome, run.tool_calls, run.tool_failures) == ("succeeded", 2, 1)
+
+
+def test_an_answer_goes_on_from_one_piece_to_the_next(tmp_path):
+    start, *_, end = example("agent-code")
+    words = [("One,", 1), (" two,", 1), (" three,", 2), (" four,", 2), (" five.", 3)]
+    said = [{"type": "text_delta", "content": text, "turn": turn} for text, turn in words]
+    final = {"type": "turn_complete", "turn": 3, "input_tokens": 9, "output_tokens": 1}
+    lines = jsonl([start, *said, final, end]).splitlines(keepends=True)
+    for at in range(1, 5):
+        paths = pieces(tmp_path, lines[: at + 2], lines[at:])
+        assert runwire.answer(paths, "agent-code") == "One, two, three, four, five."
+
+
+def test_a_piece_of_a_log_can_share_only_its_first_time(tmp_path):
+    lines = rollout()
+    [run] = runwire.summarize(pieces(tmp_path, lines[:7], lines[6:]), "codex-session")
+    assert (run.outcome, run.input_tokens) == ("succeeded", 600)

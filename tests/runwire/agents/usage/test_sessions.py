@@ -358,3 +358,14 @@ def test_a_stream_without_a_cost_is_priced_by_model():
     (run,) = runwire.summarize(jsonl({**event, "timestamp": at(1)} for event in events))
     assert (run.models, run.cost_usd) == (("gemini-2.5-pro",), pytest.approx(1.25 + 0.01))
     assert "cost_usd" in run.estimated and "cost_usd" not in run.lower_bound
+
+
+def test_a_gemini_stream_does_not_hide_the_thinking_in_its_log(tmp_path):
+    head = {"timestamp": at(1), "session_id": A, "model": ANSWER["model"]}
+    stats = {"input_tokens": 50, "output_tokens": 2, "total_tokens": 57}
+    said = {"type": "message", "timestamp": at(1), "role": "assistant", "content": "Done."}
+    end = {"type": "result", "timestamp": at(1), "status": "success", "stats": stats}
+    write(tmp_path / "stream.jsonl", [head | {"type": "init"}, said, end])
+    write(tmp_path / "log.jsonl", [HEADER, COUNTED])
+    [group] = runwire.summarize_by("model", tmp_path).groups
+    assert (group.key, group.input_tokens, group.output_tokens) == (ANSWER["model"], 50, 7)
