@@ -174,6 +174,8 @@ class Leg(Rows, kw_only=True):
     """Those of its events, in the order of the file."""
     setback_ms: int = 0
     """By how much their times step back in all, as when a clock is reset."""
+    times: set[datetime] | None = None
+    """A log without a run id has those of all its events, as it may overlap another."""
 
     identities: list[str] = []
     gaps: list[MissingFigures] = []
@@ -190,6 +192,9 @@ class Leg(Rows, kw_only=True):
         if not stated:
             return
         self.include(moments.in_order[0], moments.in_order[-1])
+        if self.run_id is None and self.has_ids:
+            self.times = self.times or set()
+            self.times.update(stated)
         if stated != moments.in_order or (before and before > stated[0]):
             for earlier, later in pairwise([before or stated[0], *stated]):
                 if later < earlier and earlier - later > JITTER:

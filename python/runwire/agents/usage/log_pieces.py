@@ -108,7 +108,7 @@ def _trait_of(row: Row) -> Hashable:
 
 def _times_of(leg: Leg) -> set[datetime]:
     ends = (call.ended_at for call in leg.calls)
-    return set(filter(None, (leg.earliest, leg.latest, *(row.at for row in leg), *ends)))
+    return set(filter(None, (leg.latest, *(leg.times or ()), *(row.at for row in leg), *ends)))
 
 
 def _new_rows(piece: Leg, other: Leg, until: datetime) -> Rows:

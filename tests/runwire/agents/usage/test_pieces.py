@@ -203,7 +203,8 @@ def test_an_answer_goes_on_from_one_piece_to_the_next(tmp_path):
         assert runwire.answer(paths, "agent-code") == "One, two, three, four, five."
 
 
-def test_a_piece_of_a_log_can_share_only_its_first_time(tmp_path):
+@pytest.mark.parametrize(("end", "start"), [(7, 6), (3, 1)])
+def test_pieces_of_a_log_need_share_no_request_and_no_call(tmp_path, end, start):
     lines = rollout()
-    [run] = runwire.summarize(pieces(tmp_path, lines[:7], lines[6:]), "codex-session")
+    [run] = runwire.summarize(pieces(tmp_path, lines[:end], lines[start:]), "codex-session")
     assert (run.outcome, run.input_tokens) == ("succeeded", 600)
