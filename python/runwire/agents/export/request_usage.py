@@ -19,7 +19,7 @@ from msgspec.structs import replace
 
 from runwire.agents.facts import Request
 from runwire.agents.reading.ledger import Leg
-from runwire.agents.sums import Totals
+from runwire.agents.reading.sums import Totals
 from runwire.agents.usage.prices import Prices
 
 _state = attrgetter("input", "cached", "output", "may_lack_output")

@@ -26,7 +26,7 @@ from runwire.agents.figures import COUNTS, DURATION, USAGE, FigureSet, figures_n
 from runwire.agents.producers import CONVERTER
 from runwire.agents.reading.ledger import Leg
 from runwire.agents.reading.run_reader import ReaderStep
-from runwire.agents.sums import Totals
+from runwire.agents.reading.sums import Totals
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.condensing import Condenser
 from runwire.agents.usage.prices import Prices

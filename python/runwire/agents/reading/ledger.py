@@ -24,8 +24,8 @@ from msgspec import Struct, field
 from runwire.agents.facts import LegEnd, MissingFigures, Request, Total
 from runwire.agents.figures import NOTHING, FigureSet, Usage
 from runwire.agents.moments import JITTER, Moments, milliseconds_between
-from runwire.agents.reading.call_content import CallContent
-from runwire.agents.sums import Totals
+from runwire.agents.reading.items import CallItem, NoticeItem, Row
+from runwire.agents.reading.sums import Totals
 
 Key = TypeVar("Key")
 
@@ -34,49 +34,6 @@ DAMAGED = LegEnd("incomplete", "damaged event")
 NO_EVENTS = LegEnd("incomplete", "no events")
 CHECKED_EVENTS, CHECKSUM_BYTES = 8, 4
 _id_of = attrgetter("id")
-
-
-class CallItem(Struct, array_like=True, gc=False):
-    """A tool call, with its result if that has come."""
-
-    id: str
-    at: datetime | None
-    tool: str | None
-    """None where only its result was seen."""
-    line: int = 0
-    ended_line: int = 0
-    has_ended: bool = False
-    has_failed: bool = False
-    ended_at: datetime | None = None
-    is_unsure: bool = False
-    """Its result may be that of another call of the same tool, made with it."""
-    content: CallContent | None = None
-    """Only where the user asks for it. Such a ledger is never cached."""
-
-    @property
-    def duration_ms(self) -> int | None:
-        if self.at and self.ended_at and self.at - self.ended_at <= JITTER:
-            return milliseconds_between(self.at, self.ended_at)
-        return None
-
-    def outdates(self, other: "CallItem") -> bool:
-        return self.has_ended >= other.has_ended
-
-
-class NoticeItem(Struct, array_like=True, gc=False):
-    """What only adds to a figure: a denial, a warning, a compaction or a stated duration."""
-
-    id: str
-    at: datetime | None
-    figure: FigureSet
-    amount: int | float = 1
-    line: int = 0
-
-    def outdates(self, other: "NoticeItem") -> bool:
-        return True
-
-
-Row: TypeAlias = Request | CallItem | NoticeItem
 
 
 class Overview(Struct, array_like=True, gc=False):
@@ -117,8 +74,19 @@ class Rows(Struct, array_like=True, eq=False, gc=False):
     def tables(self) -> tuple[list[Any], list[Any], list[Any]]:
         return self.requests, self.calls, self.notices
 
-    def __iter__(self) -> "Iterator[Row]":
+    def __iter__(self) -> Iterator[Row]:
         return chain(self.requests, self.calls, self.notices)
+
+    def add_to(self, totals: Totals) -> None:
+        if self.overview:
+            totals.add_figures(self.overview.totals)
+            return
+        if self.requests:
+            totals.add_requests(self.requests)
+        if self.calls:
+            totals.add_calls(self.calls)
+        if self.notices:
+            totals.add_notices(self.notices)
 
     def unpack(self) -> None:
         """Hold the rows themselves, so that they can be changed."""

@@ -20,7 +20,8 @@ from runwire.agents import facts
 from runwire.agents.facts import Fact, LegEnd, LegStart, Request, ToolCall, ToolResult
 from runwire.agents.figures import COMPACTIONS, DENIALS, WARNINGS
 from runwire.agents.reading.call_content import CallContent
-from runwire.agents.reading.ledger import DAMAGED, CallItem, Leg, NoticeItem
+from runwire.agents.reading.items import CallItem, NoticeItem
+from runwire.agents.reading.ledger import DAMAGED, Leg
 
 _NOTICES = {facts.Denial: DENIALS, facts.AgentWarning: WARNINGS, facts.Compaction: COMPACTIONS}
 

@@ -13,7 +13,7 @@ from datetime import datetime
 from runwire.agents.facts import LegEnd
 from runwire.agents.reading.files import LegReader
 from runwire.agents.reading.ledger import CUT_OFF, Leg
-from runwire.agents.sums import Totals, sum_of
+from runwire.agents.reading.sums import Totals, sum_of
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.condensing import Condenser
 from runwire.agents.usage.durations import elapsed_in

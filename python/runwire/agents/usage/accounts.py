@@ -12,7 +12,7 @@ from runwire.agents.facts import LegEnd, Request
 from runwire.agents.figures import DURATION, FigureSet
 from runwire.agents.moments import milliseconds_between
 from runwire.agents.reading.ledger import Leg, Repeat, Rows
-from runwire.agents.sums import Totals
+from runwire.agents.reading.sums import Totals
 from runwire.agents.usage.periods import Period
 
 _requests_of, _model_of, _project_of = map(attrgetter, ("requests", "model", "project"))
@@ -72,7 +72,7 @@ class Account(Struct, eq=False, gc=False):
         """Add up some of its rows."""
         totals = Totals(self.stated, self.lower_bound, self.estimated)
         for part in parts:
-            totals.add_rows(part)
+            part.add_to(totals)
         return totals
 
     def within(self, period: Period) -> "Account | None":

@@ -15,8 +15,9 @@ from msgspec.structs import replace
 
 from runwire.agents.facts import Request
 from runwire.agents.figures import FIGURES_BY_NAME, FigureSet
-from runwire.agents.reading.ledger import CallItem, Leg, NoticeItem
-from runwire.agents.sums import Totals
+from runwire.agents.reading.items import CallItem, NoticeItem
+from runwire.agents.reading.ledger import Leg
+from runwire.agents.reading.sums import Totals
 from runwire.agents.usage.prices import Prices
 
 WINDOW = 64

@@ -18,7 +18,8 @@ from msgspec import Struct
 
 from runwire.agents.figures import DURATION, FigureSet
 from runwire.agents.moments import JITTER, milliseconds_between
-from runwire.agents.reading.ledger import CallItem, Leg
+from runwire.agents.reading.items import CallItem
+from runwire.agents.reading.ledger import Leg
 
 _LONGEST_START = timedelta(minutes=1)
 """How long a sub-agent may take to write its first line."""

@@ -8,8 +8,9 @@ from typing import Literal, TypeAlias, get_args
 
 from runwire.agents.facts import Outcome, Request
 from runwire.agents.figures import CALLS, DURATION, EVERY_FIGURE, FAILURES
-from runwire.agents.reading.ledger import CallItem, Rows
-from runwire.agents.sums import Totals, sum_of
+from runwire.agents.reading.items import CallItem
+from runwire.agents.reading.ledger import Rows
+from runwire.agents.reading.sums import Totals, sum_of
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.periods import Period
 from runwire.agents.usage.results import Group, UsageReport

@@ -17,7 +17,8 @@ from msgspec import Struct
 from runwire.agents.facts import Request
 from runwire.agents.ids import looks_random
 from runwire.agents.moments import EARLIEST
-from runwire.agents.reading.ledger import Leg, Row, Rows, Runs
+from runwire.agents.reading.items import Row
+from runwire.agents.reading.ledger import Leg, Rows, Runs
 
 _MOST_COMPARED = 16
 """Of many logs that have one time, a few will do."""

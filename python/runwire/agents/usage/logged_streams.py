@@ -16,8 +16,9 @@ from msgspec.structs import replace
 
 from runwire.agents.facts import LegEnd, Request
 from runwire.agents.figures import COST, COUNTS, FIGURES_BY_NAME, USAGE
-from runwire.agents.reading.ledger import CUT_OFF, NoticeItem, Rows
-from runwire.agents.sums import Totals
+from runwire.agents.reading.items import NoticeItem
+from runwire.agents.reading.ledger import CUT_OFF, Rows
+from runwire.agents.reading.sums import Totals
 from runwire.agents.usage.accounts import Account
 
 _SEVERITIES = ("succeeded", "incomplete", "cancelled", "failed")

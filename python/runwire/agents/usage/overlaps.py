@@ -18,7 +18,8 @@ from msgspec.structs import replace
 
 from runwire.agents.figures import USAGE
 from runwire.agents.ids import looks_random
-from runwire.agents.reading.ledger import CHECKED_EVENTS, CHECKSUM_BYTES, CallItem, Leg, Repeat
+from runwire.agents.reading.items import CallItem
+from runwire.agents.reading.ledger import CHECKED_EVENTS, CHECKSUM_BYTES, Leg, Repeat
 
 _MOST_COMPARED = 16
 """Of many legs that end with the same events, a few will do."""

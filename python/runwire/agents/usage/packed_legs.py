@@ -17,8 +17,9 @@ from typing import Any
 from msgspec import msgpack
 
 from runwire.agents.facts import Request
-from runwire.agents.reading.ledger import CallItem, Leg, NoticeItem, Overview, Rows
-from runwire.agents.sums import Totals
+from runwire.agents.reading.items import CallItem, NoticeItem
+from runwire.agents.reading.ledger import Leg, Overview, Rows
+from runwire.agents.reading.sums import Totals
 
 _encode = msgpack.Encoder().encode
 _cost_of, _counted_id_of, _model_of = map(attrgetter, ("cost", "counted_id", "model"))
@@ -31,7 +32,7 @@ def pack_rows(leg: Leg) -> None:
     if None in map(_cost_of, leg.requests) or any(map(_counted_id_of, leg.requests)):
         return
     totals = Totals()
-    totals.add_rows(leg)
+    leg.add_to(totals)
     models = tuple(dict.fromkeys(map(_model_of, leg.requests)))
     leg.overview = Overview(totals, models, leg.id_checksums, *map(_encode, leg.tables))
     leg.requests, leg.calls, leg.notices = [], [], []

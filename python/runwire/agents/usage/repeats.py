@@ -20,7 +20,8 @@ from msgspec.structs import replace
 from runwire.agents.facts import Request
 from runwire.agents.ids import looks_random
 from runwire.agents.moments import EARLIEST
-from runwire.agents.reading.ledger import CallItem, Leg, Rows
+from runwire.agents.reading.items import CallItem
+from runwire.agents.reading.ledger import Leg, Rows
 from runwire.agents.usage.families import Families, age_of
 from runwire.agents.usage.replays import replayed_requests
 

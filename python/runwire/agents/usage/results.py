@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from runwire.agents.facts import Outcome
 from runwire.agents.figures import FIGURES_BY_NAME, figures_named
-from runwire.agents.sums import Totals, sum_of
+from runwire.agents.reading.sums import Totals, sum_of
 
 Result = TypeVar("Result")
 

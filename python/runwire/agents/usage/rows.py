@@ -8,8 +8,8 @@ from runwire.agents.facts import Category
 from runwire.agents.figures import USAGE, names_of
 from runwire.agents.moments import as_text
 from runwire.agents.reading.call_content import CallContent
-from runwire.agents.reading.ledger import CallItem
-from runwire.agents.sums import Totals
+from runwire.agents.reading.items import CallItem
+from runwire.agents.reading.sums import Totals
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.groups import shown_tool
 from runwire.agents.usage.results import made

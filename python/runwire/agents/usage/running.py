@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from runwire.agents.facts import Request
 from runwire.agents.reading.ledger import Leg
-from runwire.agents.sums import Totals
+from runwire.agents.reading.sums import Totals
 from runwire.agents.usage.condensing import summed
 from runwire.agents.usage.meter import Meter, has_tokens
 from runwire.agents.usage.prices import Prices

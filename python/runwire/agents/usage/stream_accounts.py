@@ -18,8 +18,9 @@ from msgspec.structs import replace
 
 from runwire.agents.facts import NO_MODEL_CALL, LegEnd
 from runwire.agents.figures import COUNTS, DURATION, EVERY_FIGURE, TOKENS, USAGE, FigureSet, Usage
-from runwire.agents.reading.ledger import CUT_OFF, Leg, NoticeItem, Rows, Runs
-from runwire.agents.sums import Totals
+from runwire.agents.reading.items import NoticeItem
+from runwire.agents.reading.ledger import CUT_OFF, Leg, Rows, Runs
+from runwire.agents.reading.sums import Totals
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.copies import history
 from runwire.agents.usage.durations import elapsed_in
@@ -257,7 +258,7 @@ def _unlisted_rows(leg: Leg, stated: _Stated) -> list[NoticeItem]:
     if stated.keys() <= {DURATION}:
         return []
     listed = Totals()
-    listed.add_rows(leg)
+    leg.add_to(listed)
     return [
         NoticeItem("", leg.earliest, figure, max(0, amount - listed.amount_of(figure)))
         for figure, amount in stated.items()

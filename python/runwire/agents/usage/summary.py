@@ -10,7 +10,7 @@ from runwire.agents.facts import Outcome
 from runwire.agents.moments import as_text
 from runwire.agents.producers import COMMON
 from runwire.agents.reading.files import LegReader
-from runwire.agents.sums import Totals, sum_of
+from runwire.agents.reading.sums import Totals, sum_of
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.groups import By, Grouping
 from runwire.agents.usage.periods import Period

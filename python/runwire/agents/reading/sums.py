@@ -1,7 +1,7 @@
 """Adds up rows of the ledger. Every figure that runwire shows comes from here."""
 
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import Struct
 
@@ -17,9 +17,7 @@ from runwire.agents.figures import (
     FigureSet,
     names_of,
 )
-
-if TYPE_CHECKING:
-    from runwire.agents.reading.ledger import CallItem, NoticeItem, Rows
+from runwire.agents.reading.items import CallItem, NoticeItem
 
 _NAMES = {figure: name for name, figure in FIGURES_BY_NAME.items()}
 _DIGITS = 12
@@ -44,17 +42,6 @@ class Totals(Struct, array_like=True, gc=False):
     warnings: int = 0
     compactions: int = 0
 
-    def add_rows(self, rows: "Rows") -> None:
-        if rows.overview:
-            self._add_figures(rows.overview.totals)
-            return
-        if rows.requests:
-            self.add_requests(rows.requests)
-        if rows.calls:
-            self.add_calls(rows.calls)
-        if rows.notices:
-            self.add_notices(rows.notices)
-
     def add_requests(self, requests: Iterable[Request]) -> None:
         """A figure that only some of them have is a lower bound."""
         input = cached = output = stated = lower_bound = 0
@@ -78,7 +65,7 @@ class Totals(Struct, array_like=True, gc=False):
         self.stated |= stated
         self.lower_bound |= lower_bound | (TOKENS & ~stated_by_all)
 
-    def add_calls(self, calls: "Collection[CallItem]") -> None:
+    def add_calls(self, calls: Collection[CallItem]) -> None:
         self.stated |= CALLS | FAILURES
         self.tool_calls += len(calls)
         for call in calls:
@@ -90,7 +77,7 @@ class Totals(Struct, array_like=True, gc=False):
             elif not call.has_ended:
                 self.lower_bound |= FAILURES
 
-    def add_notices(self, notices: "Iterable[NoticeItem]") -> None:
+    def add_notices(self, notices: Iterable[NoticeItem]) -> None:
         for notice in notices:
             self.add_amount(notice.figure, notice.amount)
 
@@ -104,11 +91,11 @@ class Totals(Struct, array_like=True, gc=False):
 
     def add(self, run: "Totals") -> None:
         """A figure that only some runs state is a lower bound."""
-        self._add_figures(run)
+        self.add_figures(run)
         self.lower_bound |= EVERY_FIGURE & ~run.stated
         self.estimated |= run.estimated & run.stated
 
-    def _add_figures(self, other: "Totals") -> None:
+    def add_figures(self, other: "Totals") -> None:
         self.stated |= other.stated
         self.lower_bound |= other.lower_bound
         self.input_tokens += other.input_tokens
