@@ -31,6 +31,7 @@ _SPELLINGS = {
     "x_ai": ("xai",),
     "deepseek": (),
     "groq": (),
+    "lmstudio": (),
     "ollama": (),
     "openrouter": (),
 }

@@ -28,6 +28,11 @@ _ORDINARY = ("", "standard", "default", "auto", "on_demand", "global", "not_avai
 _DEARER = ("fast", "ultrafast", "priority")
 _ON_BEDROCK = r"(^|[/.])[a-z]+\.[a-z]"
 """Its names have the maker before a dot, as in `us.anthropic.claude-opus-5`."""
+_LOCAL_PROVIDERS = ("ollama", "lmstudio")
+_ON_OLLAMA = r"^[^/]*:(latest|(\d+x)?[\d.]+[bB]\b)"
+"""Its names have a tag, as in `deepseek-r1:8b`. The table would take that for the maker's API."""
+_ROUTES = r"^(litellm_proxy/|models/)+|(?<=/)responses/"
+"""Parts of a name that say how a model is called, and not who serves it."""
 
 
 class Prices:
@@ -202,6 +207,9 @@ def listed_provider(stated: str) -> str | None:
 
 def _readings(model: str, stated_provider: str) -> Iterator[tuple[str, str | None]]:
     """Yield the names and providers under which the table may have a model, the likeliest first."""
+    if stated_provider.lower() in _LOCAL_PROVIDERS or re.search(_ON_OLLAMA, model):
+        return
+    model = re.sub(_ROUTES, "", model)
     prefix, _, rest = model.partition("/")
     last = model.rpartition("/")[2]
     if stated_provider:
@@ -214,6 +222,8 @@ def _readings(model: str, stated_provider: str) -> Iterator[tuple[str, str | Non
     if "@20" in model or "publishers/" in model:
         yield last, "google"
     yield model, None
+    if named := re.fullmatch(r"([\w-]+):(.+)", model):  # As libraries write it: `openai:gpt-5`.
+        yield named[2], named[1]
 
 
 def _changes(model: Any) -> list[time]:

@@ -102,6 +102,9 @@ SONNET = "us.anthropic.claude-sonnet-4-5-20250929-v1:0"
         ("claude-sonnet-4-5@20250929", "google", None),
         ("vertex_ai/gemini-2.5-pro", "google", "gemini-2.5-pro"),
         ("publishers/google/models/gemini-2.5-pro", "google", "gemini-2.5-pro"),
+        ("models/gemini-2.5-pro", "google", "gemini-2.5-pro"),
+        ("litellm_proxy/azure/responses/gpt-5", "azure", "gpt-5"),
+        ("anthropic:claude-sonnet-4-5", "anthropic", "claude-sonnet-4-5"),
     ],
 )
 def test_a_name_tells_its_host(name, provider, listed_as):
@@ -112,6 +115,20 @@ def test_a_name_tells_its_host(name, provider, listed_as):
 def test_a_provider_that_the_table_lacks_has_the_makers_price():
     request = Request("r", "gpt-5", 1000, 0, 100, terms=Terms("our-gateway"))
     assert our_price(request, WHEN) == true_price(request, WHEN)
+
+
+@pytest.mark.parametrize(
+    ("name", "provider"),
+    [
+        ("deepseek-r1:8b", ""),
+        ("deepseek-r1:1.5b-qwen-distill-q4_K_M", "ours"),
+        ("deepseek-r1:latest", ""),
+        ("deepseek-r1", "ollama"),
+        ("openai/gpt-oss-20b", "lmstudio"),
+    ],
+)
+def test_a_local_model_lacks_the_price_of_an_api(name, provider):
+    assert our_price(Request("r", name, 1000, 0, 100, terms=Terms(provider)), WHEN) is None
 
 
 def run_with(model, **usage):
