@@ -319,6 +319,14 @@ class Replay(Fact):
     of: str
 
 
+class Progress(Fact):
+    """How far a log has come, for a program whose stream has no times to compare it by."""
+
+    counter: int
+    """The input on the running counter. That of a fork has its parent's too."""
+    unsuccessful_turns: int
+
+
 class Copy(Fact):
     """Stands for a reply that was copied here from another session."""
 

@@ -132,7 +132,7 @@ class CodexSessionProducer(Producer):
         self._model: str | None = None
         self._turn_id: str | None = None
         self._total = (0, 0, 0)
-        self._restarts = self._whole_calls = self._messages = 0
+        self._restarts = self._whole_calls = self._messages = self._unsuccessful_turns = 0
         self._searches = 0
         """Those since the last request. They are paid for with the next."""
         self._has_worked = False
@@ -363,10 +363,17 @@ class CodexSessionProducer(Producer):
     def _turn(self, end: LegEnd | None) -> Iterator[Fact]:
         if self._is_subagent:
             self._is_agent_at_work = end is None
+        elif end is None:
+            self._unsuccessful_turns += 1  # Until it has succeeded, as it may be killed.
+            yield facts.WorkStart()
         else:
-            yield end or facts.WorkStart()
+            if end.outcome == "succeeded" and self._unsuccessful_turns:
+                self._unsuccessful_turns -= 1
+            yield end
 
     def finish(self) -> Iterator[Fact]:
+        if self._thread is not None and not self._is_subagent:
+            yield facts.Progress(self._total[0], self._unsuccessful_turns)
         if self._is_agent_at_work:
             yield facts.MissingFigures(OF_SUBAGENT)
             yield facts.MissingFigures(0, unless=f"{self._thread} ended", end=SUBAGENT_RUNNING)

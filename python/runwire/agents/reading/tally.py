@@ -168,6 +168,9 @@ class Tally:
         if replay.of not in self.leg.replays:
             self.leg.replays += (replay.of,)
 
+    def _progress(self, progress: facts.Progress, at: datetime | None) -> None:
+        self.leg.progress = progress
+
 
 class ContentTally(Tally):
     """Also keeps what each call did, which is the user's text."""
@@ -193,4 +196,5 @@ _OTHERS: dict[type, Callable[[Tally, Any, datetime | None], None]] = {
     facts.LostHead: Tally._lost_head,
     facts.NextLog: Tally._next_log,
     facts.Replay: Tally._replay,
+    facts.Progress: Tally._progress,
 }

@@ -15,7 +15,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from runwire.agents.facts import LegEnd, Request
-from runwire.agents.figures import COST, COUNTS, FIGURES_BY_NAME, USAGE
+from runwire.agents.figures import COST, COUNTS, DURATION, FIGURES_BY_NAME, USAGE
 from runwire.agents.reading.items import NoticeItem
 from runwire.agents.reading.ledger import CUT_OFF, Rows
 from runwire.agents.reading.sums import Totals
@@ -52,13 +52,14 @@ def _joined(stream: Account, log: Account, needs_times: bool) -> Account:
 
     more = Rows(earliest=kept.started, latest=kept.started)
     lower_bound = USAGE if has_more else 0
-    # With copies in the log, the stream's cost may be partly that of another session.
-    is_comparable = has_own_cost and logged_input == logged.input_tokens
-    if is_comparable and not is_same and other.cost_usd > own.cost_usd:
+    # The counter of a fork has some of the cost and the output of another session.
+    is_all_own = logged_input == logged.input_tokens
+    if is_all_own and has_own_cost and not is_same and other.cost_usd > own.cost_usd:
         more.requests.append(_cost_row(other.cost_usd - own.cost_usd))
         lower_bound |= COST
-    if is_same and other.output_tokens > own.output_tokens:  # A stream can leave thinking out.
-        models = kept.models
+    if is_all_own and is_same and other.output_tokens > own.output_tokens:
+        models = kept.models  # A stream can leave thinking out of its output, but not of its cost.
+        lower_bound |= COST if kept is log else 0
         model = models[0] if len(models) == 1 else None
         more.requests.append(_output_row(model, other.output_tokens - own.output_tokens))
     for figure in FIGURES_BY_NAME.values():  # Only one of them may show, say, a denial.
@@ -67,6 +68,10 @@ def _joined(stream: Account, log: Account, needs_times: bool) -> Account:
             more.notices.append(NoticeItem("", kept.started, figure, amount))
             if needs_times or not is_same or figure & other.lower_bound:
                 lower_bound |= figure
+
+    if DURATION & other.stated & ~own.stated:
+        more.notices.append(NoticeItem("", kept.started, DURATION, other.duration_ms))
+        lower_bound |= DURATION & other.lower_bound
 
     decisive = _decisive(stream, log, logged_input)
     if decisive.end == CUT_OFF:
@@ -82,9 +87,10 @@ def _joined(stream: Account, log: Account, needs_times: bool) -> Account:
 
 
 def _comparable_input(log: Account, stream: Account, streamed: Totals) -> int:
-    """A fork's counter has what its log only copied, unless the meter could take that off."""
-    is_taken_off = any(leg.counter.input > streamed.input_tokens for leg in stream.legs)
-    return _input_of(log.parts if is_taken_off else log.legs)
+    """A fork's counter has what its log only inherited, unless the meter could take that off."""
+    if any(leg.counter.input > streamed.input_tokens for leg in stream.legs):
+        return _input_of(log.parts)
+    return max(_input_of(log.legs), log.leg.progress.counter if log.leg.progress else 0)
 
 
 def _input_of(parts: Iterable[Rows]) -> int:
@@ -106,6 +112,8 @@ def _has_whole_cost(totals: Totals) -> bool:
 def _decisive(stream: Account, log: Account, logged_input: int) -> Account:
     """Only a stream tells of some failures, such as a turn limit, and some logs state no end."""
     streamed_input = _input_of(stream.parts)
+    if logged_input >= streamed_input and _has_every_setback(log, stream):
+        return log
     if stream.end == CUT_OFF:  # The log has the last word, if it has the rest of that leg.
         finished = [
             part for part, leg in zip(stream.parts, stream.legs, strict=True) if leg.has_ended
@@ -120,6 +128,18 @@ def _decisive(stream: Account, log: Account, logged_input: int) -> Account:
     if last and logged_input > streamed_input and _has_later_turn(log, last):
         return log
     return max(stream, log, key=lambda account: severity(account.end))
+
+
+def _has_every_setback(log: Account, stream: Account) -> bool:
+    """A log that has the turns which went wrong also knows whether a better one followed."""
+    progress = log.leg.progress
+    if not (progress and log.end.outcome == "succeeded"):
+        return False
+    last_file = (leg for leg in stream.legs if leg.part == stream.leg.part)
+    if any(leg.counter.input == progress.counter for leg in last_file):
+        return False  # It has the log's last turn, so it shows what came after that.
+    setbacks = sum((leg.end or CUT_OFF).outcome != "succeeded" for leg in stream.legs)
+    return 0 < setbacks <= progress.unsuccessful_turns
 
 
 def _has_later_turn(log: Account, time: datetime) -> bool:

@@ -94,12 +94,13 @@ def _with_their_pieces(runs: Runs, follows: Mapping[Leg, Leg]) -> Runs:
     """Move each run without an id to the one whose end it repeats."""
     if not follows:
         return runs
-    runs, places = dict(runs), {leg: key for key, legs in runs.items() for leg in legs}
+    runs = {key: [*legs] for key, legs in runs.items()}
+    places = {leg: key for key, legs in runs.items() for leg in legs}
     for piece, before in follows.items():
         own, other = places.get(piece), places.get(before)
         if own and other and own != other and runs[own][0].run_id is None:
             places |= dict.fromkeys(runs[own], other)
-            runs[other] = runs[other] + runs.pop(own)
+            runs[other] += runs.pop(own)
     return runs
 
 

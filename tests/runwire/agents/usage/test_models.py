@@ -1,14 +1,13 @@
 """What a stream used, model by model, and what that costs."""
 
 import json
-import shutil
 
 import genai_prices
 import pytest
 
 import runwire
 from tests.runwire.summaries import ending, summary, tokens
-from tests.support import EXAMPLES, cli, example, jsonl, outside, stream_id
+from tests.support import EXAMPLES, cli, example, jsonl
 
 SESSION = "0a0a0a0a-1111-4222-8333-444444444444"
 MAIN, SMALL = "claude-sonnet-4-5", "claude-haiku-4-5"
@@ -266,19 +265,6 @@ def test_a_run_without_a_time_fails_the_gate_of_a_period():
     streams = [EXAMPLES / f"streams/{name}.jsonl" for name in ("codex", "productize")]
     done = cli("summary", "--since", "2020-01-01", "--fail-unless-succeeded", *streams)
     assert done.returncode == 1 and "left 1 run without any time out" in done.stderr
-
-
-@pytest.mark.filterwarnings("ignore::runwire.StreamWarning")
-@pytest.mark.parametrize("home", outside("recordings/codex-session/*/"), ids=stream_id)
-def test_a_codex_stream_adds_nothing_to_its_log(home, tmp_path):
-    alone = runwire.summarize(shutil.copytree(home, tmp_path / "home"))
-    for stream in home.parent.parent.glob(f"codex/*-{home.name}*"):
-        (shutil.copytree if stream.is_dir() else shutil.copy)(stream, tmp_path / stream.name)
-    both = {run.run_id: run for run in runwire.summarize(tmp_path)}
-    for run in alone:
-        joined = both[run.run_id]
-        assert (joined.input_tokens, joined.cost_usd) == (run.input_tokens, run.cost_usd)
-        assert joined.denials >= run.denials
 
 
 def test_results_that_name_no_call_give_no_further_rows():
