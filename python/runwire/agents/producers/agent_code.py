@@ -109,7 +109,7 @@ class AgentCodeProducer(Producer):
         self._unsure: set[str] = set()
         self._final: AgentCodeTurnComplete | None = None
         self._stop: LegEnd | None = None
-        self._has_text = self._has_ended = self._has_fallen_back = False
+        self._has_start = self._has_text = self._has_ended = self._has_fallen_back = False
         self._said: list[str] = []
         """The text since the last call or error. At the output limit it goes on in a new turn."""
 
@@ -130,6 +130,7 @@ class AgentCodeProducer(Producer):
             yield facts.TurnStart()
         match event:
             case AgentCodeSessionStart():
+                self._has_start = True
                 yield facts.Identity(text(event.timestamp))
                 self._project = text(event.cwd) or None
                 yield facts.RunContext(text(event.model) or None, self._project)
@@ -213,6 +214,8 @@ class AgentCodeProducer(Producer):
             return self._stop
         if exit_code:
             return LegEnd("failed", f"exit code {exit_code:g}")
+        if not (self._has_start or self._turn):  # Only the lines before this one could tell.
+            return LegEnd("incomplete", "cut off")
         if not self._final:
             return LegEnd("failed", "no final answer")
         return LegEnd("succeeded", needs_usage=not self._has_text)

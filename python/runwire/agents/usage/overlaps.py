@@ -12,6 +12,7 @@ A piece from the middle of a leg has no end in common with it, and is known by i
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -19,7 +20,7 @@ from msgspec.structs import replace
 from runwire.agents.figures import USAGE
 from runwire.agents.ids import looks_random
 from runwire.agents.reading.items import CallItem
-from runwire.agents.reading.ledger import CHECKED_EVENTS, CHECKSUM_BYTES, Leg, Repeat
+from runwire.agents.reading.ledger import CHECKED_EVENTS, CHECKSUM_BYTES, Leg, Repeat, Runs
 
 _MOST_COMPARED = 16
 """Of many legs that end with the same events, a few will do."""
@@ -38,6 +39,37 @@ class Overlaps(Struct):
     """The same, each with where that is over."""
     follows: dict[Leg, Leg] = {}
     """Those that share too much with that leg to go on from any other, each with it."""
+
+    def joined(self, runs: Runs) -> Runs:
+        """Drop the copies, and move each run without an id to the one whose end it repeats."""
+        if self.copies:
+            kept = {k: [leg for leg in legs if leg not in self.copies] for k, legs in runs.items()}
+            runs = {key: legs for key, legs in kept.items() if legs}
+        if not self.follows:
+            return runs
+        followers: dict[Hashable, list[Hashable]] = defaultdict(list)
+        for piece, before in self.follows.items():
+            if piece.run_id is None and piece.run_key != before.run_key:
+                followers[before.run_key].append(piece.run_key)
+        moving = set(chain.from_iterable(followers.values()))
+        left, joined = dict(runs), {}
+        for first in sorted(runs, key=moving.__contains__):
+            legs, keys = [], [first]
+            for key in keys:  # It grows, as a piece has followers of its own.
+                if key in left:
+                    legs += left.pop(key)
+                    keys += followers[key]
+            if legs:
+                joined[first] = legs
+        return joined
+
+    def continued(self) -> set[Leg]:
+        """Return the legs whose outcome can be left to a piece that goes on from them."""
+        return {
+            before
+            for piece, before in self.follows.items()
+            if _knows_last_trouble(piece, self.repeats[piece].line, before)
+        }
 
 
 def overlaps_in(legs: Sequence[Leg]) -> Overlaps:
@@ -69,6 +101,19 @@ def overlaps_in(legs: Sequence[Leg]) -> Overlaps:
         elif middles.include(piece):
             found.copies.add(piece)
     return found
+
+
+def _knows_last_trouble(piece: Leg, last_line: int, before: Leg) -> bool:
+    """Tell whether the lines that a piece repeats have all that went wrong after the last call.
+
+    A warning or a failed call can be all that shows why a run then stops, with exit code 0.
+    """
+    call = before.calls[-1] if before.calls else None
+    notices = [notice for notice in before.notices if not call or notice.line >= call.line]
+    if len(notices) > sum(notice.line <= last_line for notice in piece.notices):
+        return False
+    repeats_failure = any(each.has_failed and each.ended_line <= last_line for each in piece.calls)
+    return repeats_failure or not (call and call.has_failed)
 
 
 def _is_distinctive(piece: Leg) -> bool:

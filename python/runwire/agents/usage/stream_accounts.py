@@ -73,48 +73,13 @@ class LegShare(Struct, gc=False):
 def accounts_of_streams(runs: Runs, prices: Prices) -> Iterator[tuple[Hashable, Account]]:
     """A run that is only a piece of another is left out."""
     overlaps = overlaps_in([leg for legs in runs.values() for leg in legs])
-    if copied := overlaps.copies:
-        kept = {key: [leg for leg in legs if leg not in copied] for key, legs in runs.items()}
-        runs = {key: legs for key, legs in kept.items() if legs}
-    runs = _with_their_pieces(runs, overlaps.follows)
+    runs = overlaps.joined(runs)
     elsewhere = _elsewhere(runs)
-    elsewhere.trimmed = overlaps.trimmed
-    elsewhere.continued = {
-        before
-        for piece, before in overlaps.follows.items()
-        if _knows_last_trouble(piece, overlaps.repeats[piece].line, before)
-    }
+    elsewhere.trimmed, elsewhere.continued = overlaps.trimmed, overlaps.continued()
     for key, legs in runs.items():
         account = _of_stream(legs, elsewhere, prices)
         account.repeats = overlaps.repeats
         yield key, account
-
-
-def _with_their_pieces(runs: Runs, follows: Mapping[Leg, Leg]) -> Runs:
-    """Move each run without an id to the one whose end it repeats."""
-    if not follows:
-        return runs
-    runs = {key: [*legs] for key, legs in runs.items()}
-    places = {leg: key for key, legs in runs.items() for leg in legs}
-    for piece, before in follows.items():
-        own, other = places.get(piece), places.get(before)
-        if own and other and own != other and runs[own][0].run_id is None:
-            places |= dict.fromkeys(runs[own], other)
-            runs[other] += runs.pop(own)
-    return runs
-
-
-def _knows_last_trouble(piece: Leg, last_line: int, before: Leg) -> bool:
-    """Tell whether the lines that a piece repeats have all that went wrong after the last call.
-
-    A warning or a failed call can be all that shows why a run then stops, with exit code 0.
-    """
-    call = before.calls[-1] if before.calls else None
-    notices = [notice for notice in before.notices if not call or notice.line >= call.line]
-    if len(notices) > sum(notice.line <= last_line for notice in piece.notices):
-        return False
-    repeats_failure = any(each.has_failed and each.ended_line <= last_line for each in piece.calls)
-    return repeats_failure or not (call and call.has_failed)
 
 
 def _elsewhere(runs: Runs) -> Elsewhere:

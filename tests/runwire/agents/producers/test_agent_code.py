@@ -73,3 +73,13 @@ def test_a_vetoed_result_that_comes_first_goes_to_no_wrong_call(second_tool, is_
 def test_a_call_has_no_cost_of_its_own_after_a_fallback(warning, cost):
     run = summary([*AGENT[:5], {"type": "warning", "message": warning, "turn": 2}, FINAL])
     assert (run.outcome, run.cost_usd) == ("incomplete", cost)
+
+
+@pytest.mark.parametrize(
+    ("before", "expected"),
+    [([], ("incomplete", "cut off")), (AGENT[:1], ("failed", "no final answer"))],
+)
+def test_an_end_alone_shows_no_failure(before, expected):
+    end = {"type": "session_end", "turns": 1, "total_cost_usd": 0.5, "exit_code": 0}
+    [run] = runwire.summarize(jsonl([*before, end]), "agent-code")
+    assert (run.outcome, run.reason) == expected
