@@ -28,7 +28,7 @@ LAYERS = [
     "runwire.bindings",
     "runwire.emit",
     "runwire.agents.figures runwire.agents.ids runwire.agents.project_paths",
-    "runwire.agents.facts runwire.agents.moments",
+    "runwire.agents.facts runwire.agents.model_names runwire.agents.moments",
     "runwire.agents runwire.agents.reasons runwire.facts",
     "runwire.agents.producers",
     "runwire.agents.reading",

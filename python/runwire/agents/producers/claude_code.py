@@ -15,6 +15,7 @@ from typing import Any
 from runwire.agents import facts
 from runwire.agents.facts import Fact, LegEnd, Outcome, Total, ended
 from runwire.agents.figures import DURATION, EVERY_FIGURE, count
+from runwire.agents.model_names import without_window
 from runwire.agents.producers import claude_code_events as e
 from runwire.agents.producers.base import TRACE, Producer, as_list, text
 from runwire.agents.producers.claude_messages import (
@@ -156,7 +157,7 @@ class ClaudeCodeProducer(Producer):
         self._turn.has_init = True
         self._turn.has_begun |= not is_woken
         self._calls.project = text(event.cwd) or self._calls.project
-        yield facts.RunContext(text(event.model) or None, text(event.cwd) or None)
+        yield facts.RunContext(without_window(text(event.model)) or None, text(event.cwd) or None)
         yield facts.TurnStart()
 
     def _task_started(self, event: e.ClaudeTaskStarted) -> Iterator[Fact]:
@@ -412,4 +413,4 @@ def _for_traces(result: e.ClaudeResult, turn: ClaudeTurn) -> Iterator[Fact]:
     stated = result.by_model if isinstance(result.by_model, dict) else {}
     for name, model in stated.items():
         if isinstance(model, e.ClaudeModelTokens) and text(model.provider) not in _NO_PROVIDER:
-            yield facts.ModelProvider(model.provider, name)
+            yield facts.ModelProvider(model.provider, without_window(name))

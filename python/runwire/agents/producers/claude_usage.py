@@ -19,6 +19,7 @@ from runwire.agents.figures import (
     USAGE,
     Usage,
 )
+from runwire.agents.model_names import without_window
 from runwire.agents.moments import moment_of
 from runwire.agents.producers import claude_code_events as e
 from runwire.agents.producers.base import added, are_whole, member, stated_counts, text, whole
@@ -164,5 +165,5 @@ def _of_models(stated: object) -> Usage:
     models = stated if isinstance(stated, dict) else {}
     for model, usage in models.items():
         if isinstance(usage, e.ClaudeModelTokens):
-            total += tokens_of(usage, usage.cost).of_model(model)
+            total += tokens_of(usage, usage.cost).of_model(without_window(model))
     return total

@@ -46,6 +46,7 @@ class Prices:
         are_wanted: bool = True,
     ) -> None:
         self._own = own or OwnPrices()
+        self._priced_as = cache(self._own.priced_as)
         self.default_model = default_model
         """The model of a stream that names none."""
         self.are_users = bool(own or default_model)
@@ -71,7 +72,7 @@ class Prices:
                     self._has_unpriced = True
 
     def _is_users(self, model: str | None) -> bool:
-        return model in self._own.models or model in self._own.aliases
+        return bool(model and self._priced_as(model))
 
     def _is_in_shared_cost(self, row: Request) -> bool:
         return row.cost is None and row.pricing == "included" and self._is_users(row.model)
@@ -79,12 +80,12 @@ class Prices:
     def _price_as_asked(self, request: Request) -> None:
         if not request.is_total:
             request.model = request.model or self.default_model
-        name, own = request.model, self._own
+        name = request.model
         is_missing = request.cost is None and request.pricing != "included"
         if not (name and request.stated and (is_missing or self._is_users(name))):
             return
-        model = own.aliases.get(name, name)
-        if rates := own.models.get(model):
+        model = self._priced_as(name) or name
+        if rates := self._own.models.get(model):
             _price(request, _own_tariff(rates, request.terms))
         else:
             request.cost = None
@@ -105,7 +106,7 @@ class Prices:
         if not self._has_unpriced:
             return
         unknown = {
-            (self._own.aliases.get(each.model, each.model), each.terms)
+            (self._priced_as(each.model) or each.model, each.terms)
             for each in requests
             if each.cost is None and each.pricing == "unlisted" and each.model
         }

@@ -1,6 +1,7 @@
 """What a stream used, model by model, and what that costs."""
 
 import json
+import warnings
 
 import genai_prices
 import pytest
@@ -180,6 +181,28 @@ def test_own_rates_replace_the_stated_cost_of_their_model_only(prices):
     own = (4000 * 2 + 400 * 10) / 1e6
     assert by_model(events, prices=prices) == {SMALL: (4000, own), MAIN: (600, 0.06)}
     assert runwire.summarize(jsonl(events), prices=prices)[0].cost_usd == pytest.approx(own + 0.06)
+
+
+@pytest.mark.parametrize("written", [MAIN, f"{MAIN}[1m]"])
+def test_the_size_of_its_context_makes_no_other_model(prices, written):
+    wide = {f"{MAIN}[1m]": counts(main=600)[MAIN]}
+    events = [INIT | {"model": f"{MAIN}[1m]"}, reply("m1", 600), result(600, wide)]
+    assert summary(events).models == (MAIN,)
+    prices.write_text(json.dumps({"models": {written: {"input_mtok": 1e6, "output_mtok": 0}}}))
+    assert by_model(events, prices=prices) == {MAIN: (600, 600)}
+
+
+@pytest.mark.parametrize(
+    ("name", "rate"),
+    [("m-20250929", 1), ("m@20250929", 1), ("m-2025-09-29", 1), ("m-20260101", 2), ("m-2", None)],
+)
+def test_own_rates_hold_for_each_snapshot_without_its_own(prices, name, rate):
+    rates = {"m": 1e6, "m-20260101": 2e6}
+    models = {name: {"input_mtok": each, "output_mtok": 0} for name, each in rates.items()}
+    prices.write_text(json.dumps({"models": models}))
+    with warnings.catch_warnings(action="ignore"):
+        [run] = runwire.summarize(jsonl([INIT, reply("m1", 1, name)]), prices=prices)
+    assert run.cost_usd == rate
 
 
 def test_a_stream_that_names_no_model_is_priced_as_the_one_given(prices):
