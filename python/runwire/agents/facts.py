@@ -319,7 +319,7 @@ class Replay(Fact):
     of: str
 
 
-class Progress(Fact):
+class LogProgress(Fact):
     """How far a log has come, for a program whose stream has no times to compare it by."""
 
     counter: int

@@ -373,7 +373,7 @@ class CodexSessionProducer(Producer):
 
     def finish(self) -> Iterator[Fact]:
         if self._thread is not None and not self._is_subagent:
-            yield facts.Progress(self._total[0], self._unsuccessful_turns)
+            yield facts.LogProgress(self._total[0], self._unsuccessful_turns)
         if self._is_agent_at_work:
             yield facts.MissingFigures(OF_SUBAGENT)
             yield facts.MissingFigures(0, unless=f"{self._thread} ended", end=SUBAGENT_RUNNING)

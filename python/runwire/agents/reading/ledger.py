@@ -21,7 +21,7 @@ from zlib import crc32
 
 from msgspec import Struct, field
 
-from runwire.agents.facts import LegEnd, MissingFigures, Progress, Request, Total
+from runwire.agents.facts import LegEnd, LogProgress, MissingFigures, Request, Total
 from runwire.agents.figures import NOTHING, FigureSet, Usage
 from runwire.agents.moments import JITTER, Moments, milliseconds_between
 from runwire.agents.reading.items import CallItem, NoticeItem, Row
@@ -148,7 +148,9 @@ class Leg(Rows, kw_only=True):
     identities: list[str] = []
     gaps: list[MissingFigures] = []
     replays: tuple[str, ...] = ()
-    progress: Progress | None = None
+    first_copy: datetime | None = None
+    """The time of the first event that says that it was copied from another session."""
+    progress: LogProgress | None = None
     events: int = 0
     checksums: bytearray = field(default_factory=bytearray)
     """Where rows have no ids: how many events it has, and a CRC-32 of each of the last few."""

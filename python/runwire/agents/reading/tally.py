@@ -168,7 +168,10 @@ class Tally:
         if replay.of not in self.leg.replays:
             self.leg.replays += (replay.of,)
 
-    def _progress(self, progress: facts.Progress, at: datetime | None) -> None:
+    def _copy(self, copy: facts.Copy, at: datetime | None) -> None:
+        self.leg.first_copy = self.leg.first_copy or at
+
+    def _progress(self, progress: facts.LogProgress, at: datetime | None) -> None:
         self.leg.progress = progress
 
 
@@ -196,5 +199,6 @@ _OTHERS: dict[type, Callable[[Tally, Any, datetime | None], None]] = {
     facts.LostHead: Tally._lost_head,
     facts.NextLog: Tally._next_log,
     facts.Replay: Tally._replay,
-    facts.Progress: Tally._progress,
+    facts.Copy: Tally._copy,
+    facts.LogProgress: Tally._progress,
 }

@@ -35,7 +35,7 @@ from runwire.agents.trace.subagents import Subagents
 _AnySpan = TypeVar("_AnySpan", bound=Span)
 _COUNTS = ("input", "cached", "output", "cache_write")
 _WITHOUT_ID = (facts.Text, facts.Prompt, facts.AgentWarning, facts.Compaction, facts.TurnEnd)
-_REMARKS = {facts.ReplyEnd, facts.ModelProvider, facts.Progress}
+_REMARKS = {facts.ReplyEnd, facts.ModelProvider, facts.LogProgress}
 """The facts that are no step, and so take no time."""
 _FAILURES = ("failed", "cancelled")
 

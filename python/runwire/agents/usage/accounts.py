@@ -75,6 +75,9 @@ class Account(Struct, eq=False, gc=False):
             part.add_to(totals)
         return totals
 
+    def lies_in(self, period: Period) -> bool:
+        return all(part.earliest in period and part.latest in period for part in self.parts)
+
     def within(self, period: Period) -> "Account | None":
         """Return the part of it that falls in a period, if any does."""
         parts, times = [], []
@@ -89,8 +92,13 @@ class Account(Struct, eq=False, gc=False):
             parts.append(part)
             times += ends
         kept = replace(self, parts=parts, duration_ms=None)
-        if times and self.duration_ms is not None:
+        if self._lasts_within(period):  # Only what a fork copied can be outside.
+            kept.duration_ms = self.duration_ms
+        elif times and self.duration_ms is not None:
             kept.duration_ms = min(self.duration_ms, milliseconds_between(min(times), max(times)))
         # Only a run without rows goes by its start, which in a fork is that of its parent.
         is_in = self.started in period if self.is_empty else not kept.is_empty
         return kept if is_in else None
+
+    def _lasts_within(self, period: Period) -> bool:
+        return self.started in period and all(part.latest in period for part in self.parts)

@@ -19,7 +19,7 @@ from msgspec import Struct
 from runwire.agents.figures import DURATION, FigureSet
 from runwire.agents.moments import JITTER, milliseconds_between
 from runwire.agents.reading.items import CallItem
-from runwire.agents.reading.ledger import Leg
+from runwire.agents.reading.ledger import Leg, Rows
 
 _LONGEST_START = timedelta(minutes=1)
 """How long a sub-agent may take to write its first line."""
@@ -54,6 +54,28 @@ def elapsed_in(legs: Sequence[Leg]) -> Elapsed:
     if started and ended and is_known:
         return Elapsed(started, milliseconds_between(started, ended), estimated)
     return Elapsed(started)
+
+
+def after_copies(whole: Elapsed, legs: Sequence[Leg], parts: Sequence[Rows]) -> Elapsed | None:
+    """Return the time from a fork's first own row on, if it began with copies of older events.
+
+    `parts` are its own rows. The copies in a replay have the time of the fork, and do no harm.
+    """
+    copied = [leg.first_copy for leg in legs if leg.first_copy]
+    if parts != legs and not any(leg.replays for leg in legs):
+        copied += _times_of(legs)
+    if not (copied and whole.started and whole.duration_ms and whole.started <= min(copied)):
+        return None
+    own = min(_times_of(parts), default=None)
+    if own is None:
+        return Elapsed(whole.started, 0)
+    if own <= min(copied):
+        return None
+    return Elapsed(own, max(0, whole.duration_ms - milliseconds_between(whole.started, own)))
+
+
+def _times_of(parts: Sequence[Rows]) -> list[datetime]:
+    return [row.at for part in parts for row in part if row.at]
 
 
 def _runs_backwards(call: CallItem) -> bool:

@@ -8,11 +8,11 @@ from collections.abc import Hashable, Iterator, Sequence
 from datetime import datetime
 
 from runwire.agents.facts import NO_MODEL_CALL, MissingFigures
-from runwire.agents.figures import COUNTS, EVERY_FIGURE, TOKENS
+from runwire.agents.figures import COUNTS, DURATION, EVERY_FIGURE, TOKENS
 from runwire.agents.moments import EARLIEST
 from runwire.agents.reading.ledger import CUT_OFF, Leg, Repeat, Rows, Runs
 from runwire.agents.usage.accounts import Account
-from runwire.agents.usage.durations import elapsed_in
+from runwire.agents.usage.durations import after_copies, elapsed_in
 from runwire.agents.usage.families import Families
 from runwire.agents.usage.log_pieces import join_pieces
 from runwire.agents.usage.repeats import own_rows
@@ -40,6 +40,8 @@ def account_of_log(legs: list[Leg], parts: Sequence[Rows], families: Families) -
     end = decisive.end or CUT_OFF
     lower_bound = 0 if decisive.has_ended and not _lacks_head(legs) else EVERY_FIGURE
     elapsed = elapsed_in(legs)
+    if own := after_copies(elapsed, legs, parts):
+        elapsed, lower_bound = own, lower_bound | DURATION
     estimated, unfinished = elapsed.estimated, None
     for gap in _gaps(legs):
         lower_bound |= gap.figures

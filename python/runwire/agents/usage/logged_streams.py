@@ -20,6 +20,7 @@ from runwire.agents.reading.items import NoticeItem
 from runwire.agents.reading.ledger import CUT_OFF, Rows
 from runwire.agents.reading.sums import Totals
 from runwire.agents.usage.accounts import Account
+from runwire.agents.usage.periods import Period
 
 _SEVERITIES = ("succeeded", "incomplete", "cancelled", "failed")
 
@@ -28,11 +29,12 @@ def severity(end: LegEnd) -> int:
     return _SEVERITIES.index(end.outcome)
 
 
-def join_logged_streams(accounts: dict[Hashable, Account], needs_times: bool) -> None:
+def join_logged_streams(accounts: dict[Hashable, Account], period: Period) -> None:
     """Give both the same account. Only a log shows which part of the work falls in a period."""
     for key, stream in list(accounts.items()):
         log_key = (f"{stream.first.catalog}-session", stream.first.run_id)
         if log := accounts.get(log_key):
+            needs_times = not (stream.lies_in(period) and log.lies_in(period))
             accounts[key] = accounts[log_key] = _joined(stream, log, needs_times)
 
 

@@ -19,16 +19,17 @@ from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.log_accounts import accounts_of_logs
 from runwire.agents.usage.logged_streams import join_logged_streams
 from runwire.agents.usage.packed_legs import pack_rows
+from runwire.agents.usage.periods import Period
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.stream_accounts import accounts_of_streams
 
 
 def settle(
-    legs: list[Leg], prices: Prices, *, needs_times: bool = False
+    legs: list[Leg], prices: Prices, period: Period | None = None
 ) -> dict[Hashable, Account]:
     """Return the runs by their keys, in the order of reading. The legs only gain their prices.
 
-    A stream and its own log share one account. With `needs_times`, that has the log's rows.
+    A stream and its own log share one account. If `period` cuts it, that has the log's rows.
     """
     logs: Runs = {}
     streams: Runs = {}
@@ -43,5 +44,5 @@ def settle(
     accounts = dict(chain(accounts_of_logs(logs), accounts_of_streams(streams, prices)))
     if not (logs and streams):
         return accounts
-    join_logged_streams(accounts, needs_times)
+    join_logged_streams(accounts, period or Period())
     return {leg.run_key: accounts[leg.run_key] for leg in legs if leg.run_key in accounts}

@@ -37,7 +37,7 @@ class Summary:
         self, reader: LegReader, prices: Prices | None = None, period: Period | None = None
     ) -> None:
         self._reader, self._prices, self._period = reader, prices or Prices(), period or Period()
-        settled = settle(reader.legs, self._prices, needs_times=self._period.has_bounds)
+        settled = settle(reader.legs, self._prices, self._period)
         accounts = list(dict.fromkeys(settled.values()))
         self.undated = 0
         """How many runs are left out of the period only because they state no time."""

@@ -5,7 +5,7 @@ import pytest
 import runwire
 from runwire.agents.trace.traced_runs import RunTracer
 from tests.made_up import Run
-from tests.runwire.agents.usage.test_sessions import prompt, reply, result
+from tests.runwire.agents.usage.test_sessions import A, B, prompt, reply, result, write
 from tests.support import jsonl
 
 MINUTE = 60_000
@@ -94,3 +94,28 @@ def test_a_sub_agent_on_another_clock(tmp_path, times, minutes, is_estimate):
     (tmp_path / "b.jsonl").write_bytes(jsonl(inner))
     [run] = runwire.summarize(tmp_path)
     assert (run.duration_ms, "duration_ms" in run.estimated) == (minutes * MINUTE, is_estimate)
+
+
+def forked(folder, mark, before=()):
+    """The parent works from 08:00 to 08:01, and its fork from 10:00 to 10:04."""
+    old, answered, asked, called, got, ended = stamps("08:00 08:01 10:00 10:01 10:02 10:04")
+    parent = [prompt(old), reply(answered, "m1", 100)]
+    own = [prompt(asked), reply(called, "m2", 20, "c"), result(got, "c"), reply(ended, "m3", 30)]
+    fork = [*before, *(line | mark for line in parent), *own]
+    write(folder / f"{A}.jsonl", parent)
+    write(folder / f"{B}.jsonl", [line | {"sessionId": B} for line in fork])
+    return folder
+
+
+@pytest.mark.parametrize("mark", [{}, {"forkedFrom": {"sessionId": A}}])
+def test_a_fork_does_not_last_since_its_parent_began(tmp_path, mark):
+    parent, fork = runwire.summarize(forked(tmp_path, mark))
+    assert (parent.duration_ms, parent.lower_bound) == (MINUTE, ())
+    assert (fork.duration_ms, fork.lower_bound) == (3 * MINUTE, ("duration_ms",))
+    assert fork.started.startswith("2026-03-14T10:01")
+
+
+def test_a_period_that_has_all_of_a_fork_has_its_duration(tmp_path):
+    queued = {"type": "queue-operation", "operation": "enqueue", "timestamp": stamps("10:00")[0]}
+    [fork] = runwire.summarize(forked(tmp_path, {}, [queued]), since="2026-03-14T09:00Z")
+    assert (fork.duration_ms, fork.output_tokens) == (4 * MINUTE, 50)

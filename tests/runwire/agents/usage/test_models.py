@@ -276,6 +276,22 @@ def test_a_period_keeps_the_mark_of_a_stream_that_has_more_than_its_log(tmp_path
     assert run.input_tokens == 100 and "cost_usd" in run.lower_bound
 
 
+def test_a_period_that_has_a_whole_run_changes_nothing(tmp_path):
+    timed = reply("m1", 100) | {"timestamp": "2026-05-01T10:00:00Z"}
+    (tmp_path / "run.jsonl").write_bytes(jsonl([INIT, timed, result(100, WHOLE)]))
+    (tmp_path / f"{SESSION}.jsonl").write_bytes(jsonl(logged(100)))
+    [run] = runwire.summarize(tmp_path, since="2020-01-01")
+    assert (run.input_tokens, run.cost_usd) == (4600, pytest.approx(0.46))
+
+
+def test_a_log_gives_the_duration_that_its_stream_lacks(tmp_path):
+    end = result(100, WHOLE) | {"duration_ms": None}
+    (tmp_path / "run.jsonl").write_bytes(jsonl([INIT, reply("m1", 100), end]))
+    (tmp_path / f"{SESSION}.jsonl").write_bytes(jsonl(logged(60, 40)))
+    [run] = runwire.summarize(tmp_path)
+    assert (run.input_tokens, run.duration_ms) == (4600, 24 * 3600 * 1000)
+
+
 def test_an_alias_replaces_a_stated_cost(prices):
     prices.write_text(f"aliases: {{{SMALL}: {MAIN}}}")
     usage = genai_prices.Usage(input_tokens=4000, output_tokens=400)
