@@ -54,6 +54,11 @@ def add_force(parser: Parser) -> None:
     )
 
 
+def add_prices(parser: Parser) -> None:
+    parser.add_argument("--prices", metavar="FILE", help="Your own rates and aliases of models.")
+    parser.add_argument("--model", metavar="NAME", help="The model of a stream that names none.")
+
+
 def add_jobs(parser: Parser) -> None:
     parser.add_argument(
         "--jobs",

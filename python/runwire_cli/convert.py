@@ -3,11 +3,13 @@ from pathlib import Path
 from typing import get_args
 
 from runwire.agents.export import Target, convert_files, is_converted
+from runwire.agents.usage.prices import prices_of
 from runwire.errors import RunwireError
 from runwire_cli.arguments import (
     add_catalog_option,
     add_force,
     add_local,
+    add_prices,
     add_streams,
     loaded,
     streams,
@@ -48,6 +50,7 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "--content", action="store_true", help="Put prompts, arguments and results into traces."
     )
+    add_prices(parser)
     add_local(parser)
     add_catalog_option(parser, takes_any=True)
 
@@ -58,6 +61,8 @@ def run(
     out: Path,
     force: bool,
     content: bool,
+    prices: str | None,
+    model: str | None,
     local: bool,
     catalog: str | None,
     max_line_bytes: int,
@@ -75,6 +80,7 @@ def run(
         on_error=bad_lines,
         content=content,
         max_line_bytes=max_line_bytes,
+        prices=prices_of(prices, model),
     )
     stop = write_from(files, convert, out, force=force, is_ours=is_converted)
     return stop.exit_code(otherwise=int(bad_lines.count > 0))

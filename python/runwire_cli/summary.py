@@ -13,6 +13,7 @@ from runwire_cli.arguments import (
     add_catalog_option,
     add_jobs,
     add_local,
+    add_prices,
     add_streams,
     loaded,
     streams,
@@ -69,8 +70,7 @@ def add_arguments(parser: Parser) -> None:
         action="store_true",
         help="Give the rows of calls their category, command, paths and exit code.",
     )
-    parser.add_argument("--prices", metavar="FILE", help="Your own rates and aliases of models.")
-    parser.add_argument("--model", metavar="NAME", help="The model of a stream that names none.")
+    add_prices(parser)
     parser.add_argument("--since", metavar="DATE", help="Count from this day or time on.")
     parser.add_argument(
         "--until", metavar="DATE", help="Count up to and including this day or time."
@@ -128,9 +128,9 @@ def run(
     max_line_bytes: int,
 ) -> int:
     from runwire.agents.reading.streams import StreamReader
-    from runwire.agents.usage.api import prices_of
     from runwire.agents.usage.many_files import read_files
     from runwire.agents.usage.periods import Period
+    from runwire.agents.usage.prices import prices_of
     from runwire.agents.usage.summary import Summary
 
     if by and rows:

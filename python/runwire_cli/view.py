@@ -6,6 +6,7 @@ from runwire_cli.arguments import (
     add_catalog_option,
     add_force,
     add_newest,
+    add_prices,
     add_streams,
     loaded,
     streams_or_newest,
@@ -32,12 +33,21 @@ def add_arguments(parser: Parser) -> None:
     add_force(parser)
     add_newest(parser)
     add_catalog_option(parser)
+    add_prices(parser)
 
 
 def run(
-    paths: list[str], out: Path, force: bool, local: bool, catalog: str | None, max_line_bytes: int
+    paths: list[str],
+    out: Path,
+    force: bool,
+    local: bool,
+    catalog: str | None,
+    prices: str | None,
+    model: str | None,
+    max_line_bytes: int,
 ) -> int:
     from runwire.agents.export.page import is_page, render
+    from runwire.agents.usage.prices import prices_of
 
     named = loaded(catalog)
     files = [file for group in streams_or_newest(paths, local, named) for file in group]
@@ -47,6 +57,12 @@ def run(
             f"{out}: is named as a stream; write to a file such as run.html, or insist with --force"
         )
     bad_lines = BadLines()
-    page = partial(render, catalog=named, on_error=bad_lines, max_line_bytes=max_line_bytes)
+    page = partial(
+        render,
+        catalog=named,
+        on_error=bad_lines,
+        max_line_bytes=max_line_bytes,
+        prices=prices_of(prices, model),
+    )
     stop = write_from(files, page, out, force=force, is_ours=is_page)
     return stop.exit_code(otherwise=int(bad_lines.count > 0))

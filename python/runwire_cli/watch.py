@@ -14,6 +14,7 @@ from runwire_cli.arguments import (
     add_force,
     add_max_line_bytes,
     add_newest,
+    add_prices,
     piped_input,
 )
 from runwire_cli.output import descriptor_of, open_output
@@ -50,6 +51,7 @@ def add_arguments(parser: Parser) -> None:
     add_max_line_bytes(parser)
     add_newest(parser)
     add_catalog_option(parser)
+    add_prices(parser)
     parser.add_argument(
         "--save", type=Path, metavar="FILE", help="Keep what comes down the pipe here."
     )
@@ -68,9 +70,12 @@ def run(
     save: Path | None,
     force: bool,
     follow: bool,
+    prices: str | None,
+    model: str | None,
     max_line_bytes: int,
 ) -> int:
     from runwire.agents.tracking.live import Live
+    from runwire.agents.usage.prices import prices_of
     from runwire_cli.live_view import LiveView
 
     if local and (path or save):
@@ -79,7 +84,7 @@ def run(
         raise RunwireError(f"{path}: is a folder; watch takes one file, or --local")
     path = "" if local else path or piped_input()
     errors: list[LineError] = []
-    live = Live(catalog, errors.append, max_line_bytes)
+    live = Live(catalog, errors.append, max_line_bytes, prices_of(prices, model))
     with ExitStack() as stack:
         tee = saved = None
         if save:

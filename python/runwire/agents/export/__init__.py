@@ -1,7 +1,9 @@
 """Converts streams to the common envelope, to CloudEvents, to a lean envelope or to traces."""
 
 import io
+import os
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Literal, Protocol, TypeAlias, get_args
 
@@ -10,6 +12,7 @@ from runwire.agents.export.lean import Lean
 from runwire.agents.export.runtime_events import RuntimeEvents
 from runwire.agents.producers import interpretable
 from runwire.agents.reading.intake import Intake, Wanted
+from runwire.agents.usage.prices import Prices, prices_of
 from runwire.catalog import Catalog, CatalogLike, load_catalog
 from runwire.errors import OnError, RunwireError
 from runwire.input import folders
@@ -40,11 +43,11 @@ class Exporter(Protocol):
         """Yield what is known only after the last file."""
 
 
-_EXPORTERS: dict[str, tuple[Callable[[Intake], Exporter], Wanted]] = {
-    "runtime-events": (RuntimeEvents, "fields"),
+_WRAPPERS: dict[str, tuple[Callable[[Intake], Exporter], Wanted]] = {
     "cloudevents": (CloudEvents, "headers and times"),
     "lean": (Lean, "headers"),
 }
+"""The targets that only wrap each event, and so have no costs."""
 
 
 def convert(
@@ -54,16 +57,21 @@ def convert(
     *,
     on_error: OnError | None = None,
     content: bool = False,
+    prices: str | os.PathLike[str] | None = None,
+    model: str | None = None,
     max_line_bytes: int = MAX_LINE_BYTES,
 ) -> Iterator[bytes]:
     """Yield the lines of a converted stream, in UTF-8 and with their newlines, as it is read.
 
     A damaged line raises `LineError`, unless `on_error` is given: then the rest is converted.
     Noise between the events gives a `StreamWarning`. Traces have text only with `content`.
+    `prices` and `model` are those of `summarize`.
     """
     loaded = None if catalog is None else load_catalog(catalog)
     files = folders.streams_of(source, loaded)
-    output = convert_files(files, to, loaded, on_error, content, max_line_bytes)
+    output = convert_files(
+        files, to, loaded, on_error, content, max_line_bytes, prices_of(prices, model)
+    )
     return _whole_lines(output)
 
 
@@ -83,6 +91,7 @@ def convert_files(
     on_error: OnError | None,
     content: bool,
     max_line_bytes: int,
+    prices: Prices,
 ) -> Iterator[bytes]:
     """Yield what some files convert to, in pieces. Only those of traces can end in mid-line."""
     if to not in get_args(Target):
@@ -91,10 +100,12 @@ def convert_files(
     if to == "otlp":
         from runwire.agents.export import otlp
 
-        return otlp.export(files, interpretable(catalog), on_error, content, max_line_bytes)
+        return otlp.export(files, interpretable(catalog), on_error, content, max_line_bytes, prices)
     if to == "runtime-events":
         catalog = interpretable(catalog)
-    exporter, wanted = _EXPORTERS[to]
+    elif prices.are_users:
+        raise RunwireError(f"prices and a model are for runtime-events and otlp; {to} has no costs")
+    exporter, wanted = _WRAPPERS.get(to, (partial(RuntimeEvents, prices=prices), "fields"))
     intake = Intake(on_error, wanted, checks_types=True, is_wrapping=True)
     return _convert(files, exporter(intake), catalog, intake, max_line_bytes)
 

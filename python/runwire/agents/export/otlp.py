@@ -23,6 +23,7 @@ from runwire.agents.trace.clock import Interval, intervals
 from runwire.agents.trace.spans import Agent, Call, Notice, Reply, Span, Words
 from runwire.agents.trace.traced_runs import RunTracer, TracedRun
 from runwire.agents.usage.groups import shown_tool
+from runwire.agents.usage.prices import Prices
 from runwire.catalog import Catalog
 from runwire.errors import OnError
 from runwire.input import sources
@@ -53,9 +54,10 @@ def export(
     on_error: OnError | None,
     content: bool,
     limit: int,
+    prices: Prices,
 ) -> Iterator[bytes]:
     """Yield the pieces of lines. Each line is the body of one request."""
-    tracer = RunTracer(catalog, on_error, limit, keeps_text=content, checks_types=True)
+    tracer = RunTracer(catalog, on_error, limit, prices, keeps_text=content, checks_types=True)
     saved = {}
     for file in files:
         tracer.add(file)

@@ -24,12 +24,12 @@ from runwire.input.batches import Item
 class RuntimeEvents:
     """The exporter for `runtime-events`. It writes each run as one session."""
 
-    def __init__(self, intake: Intake) -> None:
+    def __init__(self, intake: Intake, prices: Prices) -> None:
         self._intake = intake
         self._reader = LegReader(intake, Detail.TRACE)
         self._reader.compacts = True
         self._ids, self._outbox = Ids(), Outbox()
-        self._conversion = Conversion(self._ids, self._outbox, Prices())
+        self._conversion = Conversion(self._ids, self._outbox, prices)
         self._sessions: dict[Hashable, SessionWriter] = {}
         self._files = self._empty_files = 0
         self._has_steps = self._has_origin = False

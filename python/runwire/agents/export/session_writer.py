@@ -31,7 +31,7 @@ from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.condensing import Condenser
 from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.running import RunningUsage
-from runwire.agents.usage.stream_accounts import Elsewhere, ending
+from runwire.agents.usage.stream_accounts import Elsewhere, ending, first_models
 from runwire.documents.validators import is_time
 
 Payload: TypeAlias = dict[str, Any]
@@ -95,7 +95,8 @@ class SessionWriter:
         self._call_events: dict[tuple[Hashable, str], str] = {}
         self._calls = CallPayloads()
         self._requests = RequestUsage(conversion.prices, conversion.request_owners)
-        self._running = RunningUsage.begin(conversion.prices, conversion.elsewhere)
+        models = first_models((), conversion.prices)
+        self._running = RunningUsage.begin(conversion.prices, conversion.elsewhere, models)
         self._condenser = Condenser(first, conversion.prices)
         self._stated = 0
         """The figures beside usage that a total has stated."""

@@ -22,6 +22,7 @@ from runwire.agents.trace.located import LocatedFact, located_facts
 from runwire.agents.trace.spans import Agent, Reply, Tree
 from runwire.agents.trace.tree import TreeBuilder
 from runwire.agents.usage.accounts import Account
+from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.results import RunSummary
 from runwire.agents.usage.summary import Summary
 from runwire.catalog import CatalogLike
@@ -66,6 +67,7 @@ class RunTracer:
         catalog: CatalogLike | None,
         on_error: OnError | None,
         max_line_bytes: int,
+        prices: Prices | None = None,
         *,
         keeps_text: bool = True,
         checks_types: bool = False,
@@ -78,7 +80,7 @@ class RunTracer:
             max_line_bytes=max_line_bytes,
         )
         self._reader.compacts = True
-        self._keeps_text = keeps_text
+        self._prices, self._keeps_text = prices, keeps_text
         self._answers = Answers()
         self._records: dict[Leg, _LegRecord] = defaultdict(_LegRecord)
 
@@ -100,7 +102,7 @@ class RunTracer:
 
     def traced_runs(self) -> Iterator[TracedRun]:
         """Settle the runs now, and build each tree when it is asked for."""
-        summary = Summary(self._reader).warn()
+        summary = Summary(self._reader, self._prices).warn()
         return map(self._traced, summary.runs(), summary.accounts)
 
     def _traced(self, summary: RunSummary, account: Account) -> TracedRun:

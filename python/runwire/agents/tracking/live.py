@@ -47,9 +47,16 @@ class SpanChange(NamedTuple):
 class Live:
     """Follows some sources. `read` adds one, and a view polls `changes` and `figures`."""
 
-    def __init__(self, catalog: CatalogLike | None, on_error: OnError, max_line_bytes: int) -> None:
+    def __init__(
+        self,
+        catalog: CatalogLike | None,
+        on_error: OnError,
+        max_line_bytes: int,
+        prices: Prices | None = None,
+    ) -> None:
         self._reader = StreamReader(catalog, on_error, Detail.TRACE, max_line_bytes=max_line_bytes)
-        self._runs = TrackedRuns(self._reader, Prices())
+        self._prices = prices or Prices()
+        self._runs = TrackedRuns(self._reader, self._prices)
         self.last_heard = time.monotonic()
         self._turn = threading.Condition()
         self._waiting: list[tuple[datetime, ReaderStep, LocatedFact]] = []
@@ -126,7 +133,7 @@ class Live:
     def runs(self) -> list[RunSummary]:
         """Sum up each run, at the end."""
         with self._turn:
-            return Summary(self._reader).warn().runs()
+            return Summary(self._reader, self._prices).warn().runs()
 
     def _is_ready(self) -> bool:
         if self._is_one_session and self._busy:

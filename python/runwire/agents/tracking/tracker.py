@@ -13,8 +13,7 @@ from runwire.agents.reading.run_reader import ReaderStep
 from runwire.agents.reading.streams import StreamReader, StreamSteps
 from runwire.agents.tracking.reporter import Reporter
 from runwire.agents.tracking.tracked_runs import TrackedRuns
-from runwire.agents.usage.api import prices_of
-from runwire.agents.usage.prices import Prices
+from runwire.agents.usage.prices import Prices, prices_of
 from runwire.agents.usage.results import RunSummary
 from runwire.agents.usage.summary import Summary
 from runwire.catalog import CatalogLike

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any, get_args
 from runwire.agents.reading.streams import StreamReader
 from runwire.agents.usage.groups import By, checked
 from runwire.agents.usage.many_files import read_files
-from runwire.agents.usage.own_prices import read_prices
 from runwire.agents.usage.periods import Period, When
-from runwire.agents.usage.prices import Prices
+from runwire.agents.usage.prices import prices_of
 from runwire.agents.usage.results import RunSummary, UsageReport
 from runwire.agents.usage.summary import Summary, Table
 from runwire.catalog import CatalogLike
@@ -111,10 +110,6 @@ def summarize_rows(
         reader.keep_content()
     _read(reader, source, local, executor, cache)
     return [*Summary(reader, rates, period).warn().rows(table)]
-
-
-def prices_of(file: str | os.PathLike[str] | None, model: str | None) -> Prices:
-    return Prices(None if file is None else read_prices(file), model)
 
 
 def _read(

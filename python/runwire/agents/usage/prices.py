@@ -4,6 +4,7 @@ The library is too slow to ask about each request. Between the moments at which 
 change, and within a tier of size, a price is linear. So a few calculations give rates for all.
 """
 
+import os
 import re
 import warnings
 from bisect import bisect_left
@@ -18,7 +19,7 @@ from msgspec import Struct
 from runwire.agents.facts import Request, Terms
 from runwire.agents.figures import COST, INPUT, TOKENS
 from runwire.agents.moments import EARLIEST
-from runwire.agents.usage.own_prices import OwnPrices, OwnRates
+from runwire.agents.usage.own_prices import OwnPrices, OwnRates, read_prices
 from runwire.errors import StreamWarning
 from runwire.text.escaping import printable
 from runwire.text.wording import listed, shorten
@@ -113,6 +114,11 @@ class Prices:
         if names := sorted({_described(model, terms) for model, terms in unknown}):
             message = f"no price is known for {listed(names, 'and')}"
             warnings.warn(message, StreamWarning, stacklevel=3)
+
+
+def prices_of(file: str | os.PathLike[str] | None, model: str | None) -> Prices:
+    """Return those that the options `prices` and `model` ask for."""
+    return Prices(None if file is None else read_prices(file), model)
 
 
 def _drop_shared_cost(rows: list[Request]) -> None:

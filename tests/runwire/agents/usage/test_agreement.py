@@ -11,10 +11,11 @@ import pytest
 import runwire
 from runwire.agents.trace.traced_runs import RunTracer
 from runwire.agents.tracking.live import Live
+from runwire.agents.usage.prices import prices_of
 from runwire.agents.usage.results import total
 from runwire.input import folders
 from runwire.input.blocks import MAX_LINE_BYTES
-from tests.support import EXAMPLES, outside, recordings, stream_id
+from tests.support import EXAMPLES, cli, outside, recordings, stream_id
 
 pytestmark = pytest.mark.filterwarnings("ignore::runwire.StreamWarning")
 
@@ -56,8 +57,8 @@ def figures(runs):
     return sorted(repr(replace(run, path="", line=0, catalog="", project="")) for run in runs)
 
 
-def watched(files):
-    live = Live(None, ignore, MAX_LINE_BYTES)
+def watched(files, prices=None):
+    live = Live(None, ignore, MAX_LINE_BYTES, prices)
     for file in files:
         live.read(file)
         while not live.is_over:
@@ -65,8 +66,8 @@ def watched(files):
     return live
 
 
-def viewed(files):
-    tracer = RunTracer(None, ignore, MAX_LINE_BYTES)
+def viewed(files, prices=None):
+    tracer = RunTracer(None, ignore, MAX_LINE_BYTES, prices)
     for file in files:
         tracer.add(file)
     return [traced.summary for traced in tracer.traced_runs()]
@@ -104,3 +105,54 @@ def test_all_commands_agree(source, seed, tmp_path):
     for figure, attribute in TOKENS.items():
         traced = sum(int(span[attribute]["intValue"]) for span in spans if attribute in span)
         assert traced == (getattr(whole, figure) or 0), figure
+
+
+def write_prices(folder, models):
+    """A token of input costs a dollar, cached or not."""
+    rates = {model: {"input_mtok": 1e6, "output_mtok": 0} for model in models}
+    (folder / "prices.json").write_text(json.dumps({"models": rates}))
+    return folder / "prices.json"
+
+
+def last_costs(converted):
+    """By session, that of its latest `runwire.usage`."""
+    events = (event for event in map(json.loads, converted) if event["kind"] == "runwire.usage")
+    return {event["session_id"]: event["payload"].get("cost_usd", 0) for event in events}
+
+
+@pytest.mark.parametrize("source", SOURCES, ids=stream_id)
+def test_all_commands_agree_at_a_users_prices(source, tmp_path):
+    folder = cut_copy(source, tmp_path / "runs", random.Random(source.name))
+    files = folders.expand([folder])
+    named = {model for run in runwire.summarize(folder, on_error=ignore) for model in run.models}
+    file = write_prices(tmp_path, [*named, "ours"])
+    options = {"prices": file, "model": "ours", "on_error": ignore}
+    runs = runwire.summarize(folder, **options)
+    cost = pytest.approx(total(runs).cost_usd or 0)
+
+    assert figures(viewed(files, prices_of(file, "ours"))) == figures(runs)
+    live = watched(files, prices_of(file, "ours"))
+    assert figures(live.runs()) == figures(runs)
+    assert (live.figures().cost_usd or 0) == cost
+    assert sum(last_costs(runwire.convert(folder, **options)).values()) == cost
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        ("watch", "$21,400.00"),
+        ("view --out -", "$21,400.00"),
+        ("convert", '"cost_usd":21400.0'),
+        ("convert --to otlp", '"runwire.cost_usd","value":{"doubleValue":21400.0}'),
+    ],
+)
+def test_each_command_takes_prices_and_a_model(command, shown, tmp_path):
+    stream = (EXAMPLES / "streams/codex.jsonl").read_text()  # It has 21,400 tokens of input.
+    options = ["--prices", write_prices(tmp_path, ["ours"]), "--model", "ours"]
+    assert shown in cli(*command.split(), *options, input=stream).stdout
+
+
+@pytest.mark.parametrize("to", ["cloudevents", "lean"])
+def test_a_target_without_costs_refuses_a_model(to):
+    with pytest.raises(runwire.RunwireError, match=f"{to} has no costs"):
+        list(runwire.convert(EXAMPLES / "streams/productize.jsonl", to, model="ours"))

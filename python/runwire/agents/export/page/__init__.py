@@ -16,6 +16,7 @@ from runwire.agents.export.page import texts
 from runwire.agents.export.page.run_section import RunSection
 from runwire.agents.trace.traced_runs import RunTracer, TracedRun
 from runwire.agents.usage import display
+from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.results import total
 from runwire.catalog import Catalog
 from runwire.errors import OnError
@@ -32,16 +33,21 @@ _LONG = 400
 
 
 def render(
-    files: Sequence[Source], catalog: Catalog | None, on_error: OnError | None, max_line_bytes: int
+    files: Sequence[Source],
+    catalog: Catalog | None,
+    on_error: OnError | None,
+    max_line_bytes: int,
+    prices: Prices | None = None,
 ) -> Iterator[bytes]:
-    tracer = RunTracer(catalog, on_error, max_line_bytes)
+    prices = prices or Prices()
+    tracer = RunTracer(catalog, on_error, max_line_bytes, prices)
     findings: list[Finding] = []
     for file in files:
         first, second = _twice(file)
         tracer.add(first)
         findings += check_stream(second, catalog, Options(max_line_bytes=max_line_bytes))
     traced_runs = list(tracer.traced_runs())
-    runs = [RunSection(traced, number) for number, traced in enumerate(traced_runs, 1)]
+    runs = [RunSection(traced, number, prices) for number, traced in enumerate(traced_runs, 1)]
     _share_out(findings, traced_runs, runs)
     style, early_script = _asset("page.css", "transcript.css", "phone.css"), _asset("theme.js")
     script = _asset("places.js", "search.js", "list.js", "controls.js")

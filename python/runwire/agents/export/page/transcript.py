@@ -38,7 +38,7 @@ class TranscriptRow(Struct, gc=False):
 class Transcript:
     """The rows of one run, and the links by which charts and findings lead to them."""
 
-    def __init__(self, root: Agent, prefix: str, project: str | None) -> None:
+    def __init__(self, root: Agent, prefix: str, project: str | None, prices: Prices) -> None:
         self.rows: list[TranscriptRow] = []
         self.links: dict[Span, str] = {}
         """The row of each span. A reply of which nothing is known leads to what it said."""
@@ -46,7 +46,6 @@ class Transcript:
         """What the user asked, without what agents asked of sub-agents."""
         self.last_failure: TranscriptRow | None = None
         self._by_file: dict[str, list[tuple[int, str]]] = defaultdict(list)
-        prices = Prices()
         for agent, span in root.walk():
             number = len(self.rows) + 1
             if isinstance(span, Reply) and agent is root:
@@ -83,7 +82,7 @@ class Transcript:
 
 
 def _describe_request(row: TranscriptRow, reply: Reply, prices: Prices) -> None:
-    """Many streams state a cost only for the whole run. Their requests get the list price."""
+    """Many streams state a cost only for the whole run. Their requests are priced here."""
     assert reply.request
     request = replace(reply.request, model=reply.model, cost=reply.cost)
     prices.price([request])
