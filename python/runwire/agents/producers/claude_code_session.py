@@ -5,22 +5,28 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, ClassVar
 
-from msgspec import field
-
 from runwire.agents import facts
 from runwire.agents.facts import Fact, LegEnd, ended
 from runwire.agents.figures import OF_SUBAGENT, USAGE, count
 from runwire.agents.producers.base import (
     TRACE,
-    EventFields,
-    Fields,
     Producer,
-    Scalar,
     blocks_text,
     member,
     text,
 )
 from runwire.agents.producers.claude_background import NOTIFICATION, BackgroundAgents
+from runwire.agents.producers.claude_log_events import (
+    ClaudeLogAssistant,
+    ClaudeLogAttachment,
+    ClaudeLogCostState,
+    ClaudeLogDetails,
+    ClaudeLogLine,
+    ClaudeLogProgress,
+    ClaudeLogQueue,
+    ClaudeLogResult,
+    ClaudeLogUser,
+)
 from runwire.agents.producers.claude_log_usage import (
     ClaudeLogUsage,
     advisors_of,
@@ -31,8 +37,6 @@ from runwire.agents.producers.claude_messages import (
     CALLS,
     GO_ON,
     ClaudeCalls,
-    ClaudeChange,
-    Content,
     blocks_of,
     change_in,
     said_in,
@@ -63,89 +67,6 @@ _STOPS: dict[str | None, LegEnd] = {
 _STATES_EVERY_STOP = (2, 1, 64)
 _ATTACHMENTS = ("max_turns_reached", "budget_usd", "model_call", "queued_command")
 _STOPPING_TOOLS = ("TaskStop", "KillShell")
-
-
-class ClaudeLogMessage(Fields):
-    id: Any = None
-    model: Any = None
-    content: Content = None
-    stop_reason: str | None = None
-    usage: ClaudeLogUsage | list[Any] | Scalar = None
-
-
-class ClaudeLogResult(ClaudeChange, rename="camel"):
-    agent_id: Any = None
-    agent_type: Any = None
-    status: Any = None
-    is_async: Any = None
-    task: Any = None
-    stopped_task: Any = field(default=None, name="task_id")
-
-
-class ClaudeLogLine(EventFields, rename="camel", kw_only=True):
-    uuid: Any = None
-    parent_uuid: Any = None
-    session_id: Any = None
-    request_session_id: Any = None
-    forked_from: Any = None
-    is_sidechain: Any = None
-    is_meta: Any = None
-    agent_id: Any = None
-    cwd: Any = None
-    version: Any = None
-
-
-class ClaudeLogUser(ClaudeLogLine):
-    message: ClaudeLogMessage
-    is_compact_summary: Any = None
-    permission_decision: Any = None
-    tool_use_result: ClaudeLogResult | list[Any] | Scalar = None
-
-
-class ClaudeLogAssistant(
-    ClaudeLogLine,
-    rename={
-        "request_id": "requestId",
-        "block_index": "apiBlockIndex",
-        "cost": "costUSD",
-        "is_error": "isApiErrorMessage",
-        "status": "apiErrorStatus",
-    },
-):
-    message: ClaudeLogMessage
-    request_id: Any = None
-    block_index: Any = None
-    cost: Any = None
-    is_error: Any = None
-    status: Any = None
-    error: Any = None
-
-
-class ClaudeLogDetails(Fields):
-    type: Any = None
-    sent: Any = None
-    came: Any = None
-    total: Any = None
-    prompt: Any = None
-    is_meta: Any = field(default=None, name="isMeta")
-
-
-class ClaudeLogAttachment(ClaudeLogLine):
-    attachment: ClaudeLogDetails | Scalar = None
-
-
-class ClaudeLogProgress(ClaudeLogLine):
-    data: Any = None
-
-
-class ClaudeLogQueue(ClaudeLogLine):
-    operation: Any = None
-    reason: Any = None
-    content: Any = None
-
-
-class ClaudeLogCostState(ClaudeLogLine, rename={"cost": "totalCostUSD"}):
-    cost: Any = None
 
 
 class ClaudeCodeSessionProducer(Producer):

@@ -5,22 +5,20 @@ from pathlib import PurePath
 from typing import Any, ClassVar
 
 from runwire.agents import facts
-from runwire.agents.facts import SUBAGENT_RUNNING, CountedId, Fact, LegEnd, Request, ended
+from runwire.agents.facts import SUBAGENT_RUNNING, Fact, LegEnd, ended
 from runwire.agents.figures import COST, OF_SUBAGENT, USAGE, WARNINGS
-from runwire.agents.ids import looks_random
 from runwire.agents.moments import moment_of
 from runwire.agents.producers.base import (
     TRACE,
-    EventFields,
-    Fields,
     Producer,
     as_list,
-    lacks_counts,
     member,
     text,
     whole,
 )
 from runwire.agents.producers.codex_calls import SCRIPTS, CodexCalls
+from runwire.agents.producers.codex_log_events import CodexLogLine, CodexLogPayload
+from runwire.agents.producers.codex_log_usage import CodexLogUsage
 from runwire.agents.producers.codex_outputs import verdict_of
 from runwire.agents.reasons import cause
 from runwire.input import syntax
@@ -31,58 +29,6 @@ _TOOL_ITEMS = (
 )
 _BY_USER = "user_shell"
 """The source of a command that the user typed, which is no call of the agent's."""
-
-
-class CodexLogPayload(Fields):
-    """The fields that are read, of whichever kind has them."""
-
-    type: Any = None
-    id: Any = None
-    cwd: Any = None
-    model: Any = None
-    turn_id: Any = None
-    source: Any = None
-    forked_from_id: Any = None
-    model_provider: Any = None
-    service_tier: Any = None
-    thread_settings: Any = None
-    parent_thread_id: Any = None
-    history_base: Any = None
-    subagent_history_start_ordinal: Any = None
-    response_id: Any = None
-    usage: Any = None
-    info: Any = None
-    error: Any = None
-    item: Any = None
-    role: Any = None
-    content: Any = None
-    call_id: Any = None
-    name: Any = None
-    arguments: Any = None
-    input: Any = None
-    output: Any = None
-    success: Any = None
-    exit_code: Any = None
-    command: Any = None
-    result: Any = None
-    message: Any = None
-    last_agent_message: Any = None
-    summary: Any = None
-    changes: Any = None
-    action: Any = None
-    agent_nickname: Any = None
-    status: Any = None
-    revised_prompt: Any = None
-    event_id: Any = None
-    agent_thread_id: Any = None
-    new_thread_id: Any = None
-    kind: Any = None
-
-
-class CodexLogLine(EventFields):
-    payload: CodexLogPayload
-    ordinal: Any = None
-    timestamp: Any = None
 
 
 _CALL_ENDS = (
@@ -125,23 +71,15 @@ class CodexSessionProducer(Producer):
         self._thread: str | None = None
         self._replayed_threads: set[str] = set()
         self._time: object = None
-        self._terms = facts.Terms()
+        self._usage = CodexLogUsage()
         self._is_subagent = self._is_agent_at_work = self._has_turns = False
         self._ended_agents: dict[str, None] = {}
         self._own_from = 0
-        self._model: str | None = None
-        self._turn_id: str | None = None
-        self._total = (0, 0, 0)
-        self._restarts = self._whole_calls = self._messages = self._unsuccessful_turns = 0
-        self._searches = 0
-        """Those since the last request. They are paid for with the next."""
+        self._whole_calls = self._messages = self._unsuccessful_turns = 0
         self._has_worked = False
         self._has_replied = False
         """Whether the file has a turn's start or a reply, which come before a request's record."""
         self._error: object = None
-        self._recorded: tuple[int, int, int] | None = None
-        """The counts of a record whose `token_count` has not come yet."""
-        self._has_records = False
         self._calls: dict[str, str] = {}
         self._latest_call = ""
         self._is_in_script = False
@@ -183,6 +121,7 @@ class CodexSessionProducer(Producer):
         if isinstance(event.ordinal, int) and event.ordinal < self._own_from:
             return
         self._has_replied |= kind in _BEFORE_RECORD
+        usage = self._usage
         match kind:
             case "session_meta" if self._thread is None:
                 yield from self._open(payload)
@@ -190,28 +129,30 @@ class CodexSessionProducer(Producer):
                 self._replayed_threads.add(text(payload.id))
                 yield facts.Replay(text(payload.id))
             case "turn_context":
-                self._turn_id = text(payload.turn_id) or self._turn_id
-                self._model = text(payload.model) or self._model
+                usage.turn_id = text(payload.turn_id) or usage.turn_id
+                usage.model = text(payload.model) or usage.model
                 self._content.folder = text(payload.cwd)
-                self._set_terms(None, payload.service_tier or self._terms.service_tier)
+                usage.set_terms(None, payload.service_tier or usage.terms.service_tier)
             case "thread_settings_applied":
                 settings = payload.thread_settings
-                self._set_terms(
+                usage.set_terms(
                     member(settings, "model_provider_id"), member(settings, "service_tier")
                 )
             case "token_usage_record":
                 self._has_worked = True
-                self._has_records, self._recorded = True, _counts(payload.usage)
-                yield self._recorded_request(payload, self._recorded)
-            case "token_count":
-                yield from self._count(payload.info)
+                yield usage.recorded(payload)
+            case "token_count" if request := usage.counted(payload.info, self._thread):
+                self._has_worked = True
+                # Its record may be in the piece before this one.
+                may_repeat = self._thread is None and not self._has_replied
+                yield facts.MissingFigures(USAGE) if may_repeat else request
             case "compacted":
-                if not self._has_records:
+                if not usage.has_records:
                     yield facts.MissingFigures(USAGE)
                 yield facts.Compaction(None)
             case "task_started":
                 self._has_turns, self._has_worked, self._error = True, False, None
-                self._turn_id = text(payload.turn_id) or None
+                usage.turn_id = text(payload.turn_id) or None
                 yield from self._turn(None)
             case "user_message":
                 if not self._has_turns:
@@ -254,10 +195,6 @@ class CodexSessionProducer(Producer):
             case _ if kind in _OUTPUTS:
                 yield from self._result(text(payload.call_id), _text(payload.output))
 
-    def _set_terms(self, provider: object, service_tier: object) -> None:
-        provider = text(provider) or self._terms.provider
-        self._terms = facts.Terms(provider, service_tier=text(service_tier))
-
     def agent_of(self, event: Any) -> str | None:
         return self._thread if self._is_subagent else None
 
@@ -275,14 +212,14 @@ class CodexSessionProducer(Producer):
 
     def _whole_call(self, tool: str, made: CodexLogPayload) -> Iterator[Fact]:
         self._whole_calls += 1
-        place = f"{self._turn_id or self._thread}/{self._whole_calls}"  # A replay keeps the turn.
-        call = text(made.call_id or made.id) or place
+        turn = self._usage.turn_id or self._thread  # A replay keeps the turn.
+        call = text(made.call_id or made.id) or f"{turn}/{self._whole_calls}"
         has_failed = made.status == "failed" or call in self._failed
         if tool == "image_generation" and not has_failed:
             yield facts.MissingFigures(COST)  # Another model's tokens, and not logged.
         if tool == "web_search" and not has_failed:
             # To open a page, or to look within one, is no search.
-            self._searches += member(made.action, "type") in (None, "search")
+            self._usage.searches += member(made.action, "type") in (None, "search")
         yield self._call(call, tool, made.arguments or made.action or made.revised_prompt)
         yield facts.ToolResult(call, has_failed, "", is_timed=False)
 
@@ -331,7 +268,7 @@ class CodexSessionProducer(Producer):
 
     def _open(self, meta: CodexLogPayload) -> Iterator[Fact]:
         self._thread = text(meta.id)
-        self._set_terms(meta.model_provider, None)
+        self._usage.set_terms(meta.model_provider, None)
         self._is_subagent = _is_of_subagent(meta)
         self._own_from = whole(meta.subagent_history_start_ordinal)
         if meta.forked_from_id and not (meta.history_base or self._own_from):
@@ -373,7 +310,7 @@ class CodexSessionProducer(Producer):
 
     def finish(self) -> Iterator[Fact]:
         if self._thread is not None and not self._is_subagent:
-            yield facts.LogProgress(self._total[0], self._unsuccessful_turns)
+            yield facts.LogProgress(self._usage.counter, self._unsuccessful_turns)
         if self._is_agent_at_work:
             yield facts.MissingFigures(OF_SUBAGENT)
             yield facts.MissingFigures(0, unless=f"{self._thread} ended", end=SUBAGENT_RUNNING)
@@ -389,48 +326,6 @@ class CodexSessionProducer(Producer):
             self._ended_agents[thread] = None
         else:
             self._ended_agents.pop(thread, None)
-
-    def _count(self, info: object) -> Iterator[Fact]:
-        """A legacy fork replays these, so a request goes by its counts and the total after."""
-        usage = member(info, "last_token_usage")
-        total, last = _counts(member(info, "total_token_usage")), _counts(usage)
-        if total == self._total or not any(last):
-            return
-        if total < self._total:
-            self._restarts += 1
-        self._has_worked = True
-        self._total, recorded, self._recorded = total, self._recorded, None
-        if recorded is None and self._thread is None and not self._has_replied:
-            yield facts.MissingFigures(USAGE)  # Its record may be in the piece before this one.
-        elif recorded is None:
-            counted = CountedId(self._turn_id, f"{self._restarts} {total} {last}")
-            id = f"{self._thread} {counted.turn} {counted.counts}"
-            request = self._request(id, None, last, usage)
-            request.counted_id, request.is_id_unique = counted, False
-            yield request
-
-    def _recorded_request(self, record: CodexLogPayload, counts: tuple[int, int, int]) -> Request:
-        """A gateway can give every response one id, but each has more input than the last."""
-        stated = text(record.response_id)
-        is_unique = looks_random(stated)
-        id = f"{stated} {counts[0]} {'' if is_unique else self._turn_id}"
-        request = self._request(id, text(record.model), counts, record.usage)
-        request.stated_id, request.is_id_unique = stated, is_unique
-        return request
-
-    def _request(
-        self, id: str, model: str | None, counts: tuple[int, int, int], usage: object
-    ) -> Request:
-        searches, self._searches = self._searches, 0
-        return Request(
-            id,
-            model or self._model,
-            *counts,
-            cache_write=whole(member(usage, "cache_write_input_tokens")),
-            searches=searches,
-            lower_bound=USAGE if lacks_counts(usage, "input_tokens", "output_tokens") else 0,
-            terms=self._terms,
-        )
 
     def _item(self, item: object) -> Iterator[Fact]:
         """What a script ran has an id of its own, and belongs to the latest call."""
@@ -492,17 +387,6 @@ def _is_of_subagent(meta: CodexLogPayload) -> bool:
 
 def _spawner(source: object) -> object:
     return member(source, "subagent", "thread_spawn", "parent_thread_id")
-
-
-def _counts(usage: object) -> tuple[int, int, int]:
-    if not isinstance(usage, dict):
-        return 0, 0, 0
-    get = usage.get
-    return (
-        whole(get("input_tokens")),
-        whole(get("cached_input_tokens")),
-        whole(get("output_tokens")),
-    )
 
 
 def _text(content: object) -> str:
