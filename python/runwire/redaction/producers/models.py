@@ -9,7 +9,7 @@ claude-opus-4-1-x8Fq0Lz7Pw3K              claude-opus-4-1-PSEUDONYM
 import re
 
 from runwire.agents.export.gen_ai import is_known_provider
-from runwire.agents.usage.prices import listed_provider
+from runwire.agents.usage.price_table import listed_provider
 from runwire.redaction.pseudonyms import Pseudonyms
 from runwire.text.names import LONGEST_NAME, is_name
 
