@@ -1,16 +1,43 @@
-"""Takes from a model's name what does not make it another model."""
+"""Knows the spellings of one model. These three are of one snapshot, which has the fourth's rates:
+
+    claude-sonnet-4-5-20250929[1m]                  Claude Code adds the size of the context
+    us.anthropic.claude-sonnet-4-5-20250929-v1:0    on Bedrock
+    claude-sonnet-4-5@20250929                      on Vertex
+    claude-sonnet-4-5
+
+One run can have several, as a reply names the maker's where its total names the cloud's.
+"""
+
+from collections.abc import Collection
 
 from runwire.text.patterns import on_first_use
 
 _WINDOW = on_first_use(r"\[\d+[km]\]$")
-_DATE = on_first_use(r"[-@]20\d\d-?\d\d-?\d\d$")
+_BEDROCK_PARTS = on_first_use(r"^(.*[./])?anthropic\.|-v\d(:\d)?$")
+_VERTEX_SIGN = on_first_use(r"@(?=20\d{6}$)")
+_DATE = on_first_use(r"-20\d\d-?\d\d-?\d\d$")
 
 
 def without_window(name: str) -> str:
-    """Claude Code adds the size of the context to some mentions of a model, as in `[1m]`."""
     return _WINDOW.sub("", name) if name.endswith("]") else name
 
 
-def without_date(name: str) -> str:
-    """Return the name of a model, given that of one of its snapshots."""
-    return _DATE.sub("", name)
+def closest(name: str, known: Collection[str]) -> str | None:
+    """Return the same name, or else another spelling of it, or else that of its model."""
+    if name in known:
+        return name
+    own = _as_its_maker_spells(name)
+    for wanted in (own, _DATE.sub("", own)):
+        if wanted in known:
+            return wanted
+        for other in known:
+            if _as_its_maker_spells(other) == wanted:
+                return other
+    return None
+
+
+def _as_its_maker_spells(name: str) -> str:
+    name = without_window(name)
+    if "anthropic." in name:
+        return _BEDROCK_PARTS.sub("", name)
+    return _VERTEX_SIGN.sub("-", name)

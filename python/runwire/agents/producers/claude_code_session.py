@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from runwire.agents import facts
 from runwire.agents.facts import Fact, LegEnd, ended
-from runwire.agents.figures import OF_SUBAGENT, USAGE, count
+from runwire.agents.figures import COST, DENIALS, OF_SUBAGENT, USAGE, count
 from runwire.agents.producers.base import (
     TRACE,
     Producer,
@@ -54,6 +54,8 @@ MODEL_COMMAND = "<command-message>"
 """Only a command that the model carries out begins so. One such as `/clear` does not."""
 STOP_HOOK = "Stop hook feedback:"
 """A hook has refused the end of a turn, so the model goes on."""
+DENIED = ("Claude requested permissions to ", "Permission to use ")
+DENIED_OR_INTERRUPTED = "The user doesn't want to proceed with this tool use"
 _COMMAND_PART = re.compile(r"<command-(?:name|args)>([^<]*)")
 _SUCCESS = ended("succeeded")
 _WORK_START = facts.WorkStart()
@@ -325,9 +327,21 @@ class ClaudeCodeSessionProducer(Producer):
                 self._background.note_message(self._addressees.pop(call))
             if decision and member(decision, "decision") == "reject":
                 found.append(facts.Denial(self._tools.get(call, ""), call))
+            elif result.is_error and not decision:
+                found += self._denial_in_words(event, call, blocks_text(parse(block.content)))
+            elif self._tools.get(call) == "WebSearch":  # A request that only `model-calls` has.
+                found.append(facts.MissingFigures(COST, unless="model-calls"))
             found.append(result)
             if self.detail is TRACE:
                 found += change_in(about, call)
+
+    def _denial_in_words(self, event: ClaudeLogUser, call: str, output: str) -> list[Fact]:
+        """Older versions state no decision."""
+        if output.startswith(DENIED):
+            return [facts.Denial(self._tools.get(call, ""), call)]
+        if output.startswith(DENIED_OR_INTERRUPTED) and not event.tool_call_ended:
+            return [facts.MissingFigures(DENIALS)]
+        return []
 
     def _task(self, call: str, about: ClaudeLogResult) -> Iterator[Fact]:
         is_stop = self._tools.get(call) in _STOPPING_TOOLS

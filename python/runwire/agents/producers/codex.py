@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 from zlib import crc32
 
 from msgspec import UNSET
+from msgspec.structs import replace
 
 from runwire.agents import facts
 from runwire.agents.facts import Fact, LegEnd, ended
@@ -15,6 +16,7 @@ from runwire.agents.producers.base import (
     Producer,
     Scalar,
     blocks_text,
+    member,
     text,
     whole,
 )
@@ -60,6 +62,7 @@ class CodexItem(Fields):
     error: CodexFailure | Scalar = None
     prompt: Any = None
     query: Any = None
+    action: Any = None
 
 
 class CodexTokens(Fields):
@@ -95,6 +98,7 @@ class CodexProducer(Producer):
         self._has_turn = self._has_ended = self._has_work = self._has_agents = False
         self._is_answered: dict[str, bool] = {}
         """By call."""
+        self._searches = 0
         self._said = 0
         """The checksum of the latest message."""
 
@@ -132,7 +136,10 @@ class CodexProducer(Producer):
         if self._has_work and running.stated:
             used = f"{running.input} {running.cached} {running.output}"
             found.append(facts.Identity(f"{used} {len(self._is_answered)} {self._said}"))
-        found.append(facts.Total(_WITH_AGENTS if self._has_agents else NOTHING, running))
+        own = _WITH_AGENTS if self._has_agents else NOTHING
+        if self._searches:
+            own = replace(own, searches=self._searches)
+        found.append(facts.Total(own, running))
         if self.detail:
             found.append(facts.TurnEnd())
         return [*found, _SUCCESS if self._has_work else _IDLE]
@@ -152,6 +159,8 @@ class CodexProducer(Producer):
                 found.append(_described(asked, item.type) if self.detail else asked)
             if is_completed and not is_answered:
                 self._is_answered[call] = True
+                if item.type == "web_search":  # To open a page, or to look within one, is free.
+                    self._searches += member(item.action, "type") in (None, "search")
                 if item.status == "declined":
                     found.append(facts.Denial(item.type, call))
                 # A command that outlasts its turn is `completed`, with no exit code.

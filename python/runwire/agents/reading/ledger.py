@@ -150,6 +150,8 @@ class Leg(Rows, kw_only=True):
     replays: tuple[str, ...] = ()
     first_copy: datetime | None = None
     """The time of the first event that says that it was copied from another session."""
+    before_last_turn: int = 0
+    """How many of its requests came before its latest turn began."""
     progress: LogProgress | None = None
     events: int = 0
     checksums: bytearray = field(default_factory=bytearray)

@@ -6,9 +6,11 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from datetime import datetime
 from hashlib import blake2b
-from itertools import chain, dropwhile, takewhile
+from itertools import chain, dropwhile, pairwise, takewhile
 from typing import NamedTuple
 from zlib import crc32
+
+from msgspec.structs import replace
 
 from runwire.agents import facts
 from runwire.agents.facts import Fact, Request
@@ -182,8 +184,15 @@ def _own(file: list[LocatedFact], requests: Collection[Hashable]) -> Iterator[Lo
         return type(fact) is facts.Copy or (type(fact) is Request and fact.id not in requests)
 
     starts = [index for index, located in enumerate(file) if type(located.fact) is facts.Prompt]
-    for start, end in zip([0, *starts], [*starts, len(file)], strict=True):
-        exchange = file[start:end]
-        kept = [located for located in exchange if not is_copy(located.fact)]
-        if len(kept) == len(exchange) or any(type(located.fact) is Request for located in kept):
-            yield from kept
+    exchanges = []
+    for start, end in pairwise([0, *starts, len(file)]):
+        kept = [located for located in file[start:end] if not is_copy(located.fact)]
+        is_own = len(kept) == end - start or any(type(each.fact) is Request for each in kept)
+        exchanges.append(kept if is_own else [])
+    if starts and not exchanges[1]:  # What the first copied line tells before its prompt is as old.
+        copied_at = file[starts[0]].time
+        exchanges[0] = [
+            replace(located, time=None) if located.time == copied_at else located
+            for located in exchanges[0]
+        ]
+    return chain.from_iterable(exchanges)

@@ -75,8 +75,8 @@ class Account(Struct, eq=False, gc=False):
             part.add_to(totals)
         return totals
 
-    def lies_in(self, period: Period) -> bool:
-        return all(part.earliest in period and part.latest in period for part in self.parts)
+    def is_cut_by(self, period: Period) -> bool:
+        return period.cuts([time for part in self.parts for time in (part.earliest, part.latest)])
 
     def within(self, period: Period) -> "Account | None":
         """Return the part of it that falls in a period, if any does."""

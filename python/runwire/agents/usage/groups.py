@@ -36,6 +36,10 @@ def checked(by: By | Sequence[By]) -> tuple[By, ...]:
     return names
 
 
+def has_dates(by: Sequence[By]) -> bool:
+    return any(name in _DATES for name in by)
+
+
 class Grouping:
     """Shares out the rows of runs among groups."""
 

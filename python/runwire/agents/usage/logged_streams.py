@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from runwire.agents.facts import LegEnd, Request
 from runwire.agents.figures import COST, COUNTS, DURATION, FIGURES_BY_NAME, USAGE
 from runwire.agents.reading.items import NoticeItem
-from runwire.agents.reading.ledger import CUT_OFF, Rows
+from runwire.agents.reading.ledger import CUT_OFF, Leg, Rows
 from runwire.agents.reading.sums import Totals
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.periods import Period
@@ -34,7 +34,7 @@ def join_logged_streams(accounts: dict[Hashable, Account], period: Period) -> No
     for key, stream in list(accounts.items()):
         log_key = (f"{stream.first.catalog}-session", stream.first.run_id)
         if log := accounts.get(log_key):
-            needs_times = not (stream.lies_in(period) and log.lies_in(period))
+            needs_times = stream.is_cut_by(period) or log.is_cut_by(period)
             accounts[key] = accounts[log_key] = _joined(stream, log, needs_times)
 
 
@@ -55,11 +55,11 @@ def _joined(stream: Account, log: Account, needs_times: bool) -> Account:
     more = Rows(earliest=kept.started, latest=kept.started)
     lower_bound = USAGE if has_more else 0
     # The counter of a fork has some of the cost and the output of another session.
-    is_all_own = logged_input == logged.input_tokens
+    is_all_own = logged_input == logged.input_tokens and not _inherits_counter(log.leg)
     if is_all_own and has_own_cost and not is_same and other.cost_usd > own.cost_usd:
         more.requests.append(_cost_row(other.cost_usd - own.cost_usd))
         lower_bound |= COST
-    if is_all_own and is_same and other.output_tokens > own.output_tokens:
+    if is_all_own and other.output_tokens > own.output_tokens:
         models = kept.models  # A stream can leave thinking out of its output, but not of its cost.
         lower_bound |= COST if kept is log else 0
         model = models[0] if len(models) == 1 else None
@@ -95,6 +95,10 @@ def _comparable_input(log: Account, stream: Account, streamed: Totals) -> int:
     return max(_input_of(log.legs), log.leg.progress.counter if log.leg.progress else 0)
 
 
+def _inherits_counter(log: Leg) -> bool:
+    return bool(log.progress and log.progress.counter > _input_of([log]))
+
+
 def _input_of(parts: Iterable[Rows]) -> int:
     return sum(request.input for part in parts for request in part.requests)
 
@@ -124,7 +128,9 @@ def _decisive(stream: Account, log: Account, logged_input: int) -> Account:
             not finished or logged_input > _input_of(finished)
         )
         return log if has_rest else stream
-    if log.end.outcome == "incomplete" and streamed_input >= logged_input:
+    # A log that only lacks its end has a request in its last turn. Else that turn came later.
+    lacks_end = streamed_input == logged_input and len(log.leg.requests) > log.leg.before_last_turn
+    if log.end.outcome == "incomplete" and (lacks_end or streamed_input > logged_input):
         return stream
     last = stream.leg.latest
     if last and logged_input > streamed_input and _has_later_turn(log, last):

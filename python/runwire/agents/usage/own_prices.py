@@ -2,15 +2,14 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import msgspec
 
-from runwire.agents.model_names import without_date, without_window
+from runwire.agents.model_names import closest, without_window
 from runwire.errors import RunwireError
 from runwire.text.escaping import printable
 
-_Value = TypeVar("_Value")
 _Rate = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 
 
@@ -33,21 +32,13 @@ class OwnPrices(msgspec.Struct, forbid_unknown_fields=True):
     aliases: dict[str, str] = {}
     """By a name in streams, the model that it is priced as."""
 
-    def __post_init__(self) -> None:
-        self.models = _also_without_windows(self.models)
-        self.aliases = _also_without_windows(self.aliases)
-
     def priced_as(self, name: str) -> str | None:
         """Return the model whose price a name has, or None if the file says nothing of it."""
-        for each in (name, without_date(name)):
-            if each in self.aliases or each in self.models:
-                return self.aliases.get(each, each)
-        return None
+        found = closest(name, [*self.aliases, *self.models])
+        return found and without_window(self.aliases.get(found, found))
 
-
-def _also_without_windows(by_name: dict[str, _Value]) -> dict[str, _Value]:
-    """Users copy a name from a stream, but requests go by the plain one."""
-    return {without_window(name): value for name, value in by_name.items()} | by_name
+    def rates_of(self, name: str) -> OwnRates | None:
+        return self.models.get(closest(name, self.models) or "")
 
 
 def read_prices(path: str | os.PathLike[str]) -> OwnPrices:

@@ -1,6 +1,7 @@
 """The stretch of time that a report covers, and the zone whose days it goes by."""
 
 import re
+from collections.abc import Collection
 from datetime import date, datetime, time, timedelta, tzinfo
 
 from runwire.errors import RunwireError
@@ -12,9 +13,18 @@ class Period:
     """The time from `since` to `until`, either of which may be open."""
 
     def __init__(
-        self, since: When = None, until: When = None, timezone: tzinfo | str | None = None
+        self,
+        since: When = None,
+        until: When = None,
+        timezone: tzinfo | str | None = None,
+        *,
+        has_days: bool = False,
     ) -> None:
-        """A day as `until` is included. Without a zone, times are local."""
+        """A day as `until` is included. Without a zone, times are local.
+
+        With `has_days`, the report tells its days apart.
+        """
+        self._has_days = has_days
         self._zone = _zone(timezone) if isinstance(timezone, str) else timezone
         self._start = self._moment("since", since, timedelta())
         self._end = self._moment("until", until, timedelta(days=1, microseconds=-1))
@@ -32,6 +42,12 @@ class Period:
         if not (start and end):
             return not self.has_bounds
         return (self._start or end) <= end and start <= (self._end or start)
+
+    def cuts(self, moments: Collection[datetime | None]) -> bool:
+        """Tell whether some moments are not all in it, or not all on one of its days."""
+        if self._has_days and len(set(map(self.day_of, filter(None, moments)))) > 1:
+            return True
+        return not all(moment in self for moment in moments)
 
     def day_of(self, moment: datetime) -> date:
         return moment.astimezone(self._zone).date()

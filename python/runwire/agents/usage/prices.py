@@ -28,8 +28,8 @@ class Prices:
         *,
         are_wanted: bool = True,
     ) -> None:
-        self._own = own or OwnPrices()
-        self._priced_as = cache(self._own.priced_as)
+        stated = own or OwnPrices()
+        self._priced_as, self._rates_of = cache(stated.priced_as), cache(stated.rates_of)
         self.default_model = default_model
         """The model of a stream that names none."""
         self.are_users = bool(own or default_model)
@@ -68,7 +68,7 @@ class Prices:
         if not (name and request.stated and (is_missing or self._is_users(name))):
             return
         model = self._priced_as(name) or name
-        if rates := self._own.models.get(model):
+        if rates := self._rates_of(model):
             _price(request, own_tariff(rates, request.terms))
         else:
             request.cost = None
@@ -113,8 +113,8 @@ def _drop_shared_cost(rows: list[Request]) -> None:
 
 
 def _price(request: Request, tariff: Tariff) -> None:
-    # A sum of requests has no tiers.
-    rates = tariff.rates[0 if request.is_total else bisect_left(tariff.starts, request.input)]
+    tier = bisect_left(tariff.starts, request.input)
+    rates = tariff.rates[0 if request.is_total else tier]  # A sum does not show how large each was.
     plain = request.input - request.cached - request.cache_write
     brief = request.cache_write - request.cache_write_1h
     request.cost = (
@@ -128,6 +128,7 @@ def _price(request: Request, tariff: Tariff) -> None:
     )
     if (
         tariff.lacks_surcharge
+        or (tier and request.is_total)
         or (tariff.lacks_search and request.searches)
         or (tariff.lacks_hour_write and request.cache_write_1h)
     ):

@@ -280,3 +280,37 @@ def test_a_prompt_that_has_left_the_queue_is_under_way(tmp_path, typed, later, o
     lines += [line("queue-operation", operation="dequeue"), *later()]
     [run] = runwire.summarize(log(tmp_path, lines))
     assert run.outcome == outcome
+
+
+def after_call(tool, output, **fields):
+    asked, answered = reply("m1", call="c"), result("c", **fields)
+    asked["message"]["content"][0]["name"] = tool
+    answered["message"]["content"][0] |= {"content": output, "is_error": output != "ok"}
+    return jsonl([line | {"sessionId": "s"} for line in (user(), asked, answered, reply("m2"))])
+
+
+REJECTED = "The user doesn't want to proceed with this tool use. The tool use was rejected."
+
+
+@pytest.mark.parametrize(
+    ("output", "fields", "denials", "lower_bound"),
+    [
+        ("Claude requested permissions to write to /a, but you haven't granted it yet.", {}, 1, ()),
+        ("Permission to use Bash with command git push has been denied.", {}, 1, ()),
+        ("Exit code 1\nPermission to use the port was denied", {}, 0, ()),
+        (REJECTED, {}, 0, ("denials",)),
+        (REJECTED, {"toolCallEnded": "stopped_during_run"}, 0, ()),
+        (REJECTED, {"permissionDecision": {"decision": "reject"}}, 1, ()),
+    ],
+)
+def test_a_denial_may_show_only_in_words(output, fields, denials, lower_bound, tmp_path):
+    content = after_call("Bash", output, **fields)
+    (tmp_path / "log.jsonl").write_bytes(content)
+    for source in (content, cli("redact", tmp_path / "log.jsonl").stdout.encode()):
+        [run] = runwire.summarize(source)
+        assert (run.denials, run.lower_bound) == (denials, lower_bound)
+
+
+def test_a_log_lacks_the_cost_of_a_search():
+    [run] = runwire.summarize(after_call("WebSearch", "ok"))
+    assert run.lower_bound == ("cost_usd",)

@@ -1,5 +1,7 @@
 """How long a run took, where the times of its events run backwards."""
 
+import json
+
 import pytest
 
 import runwire
@@ -119,3 +121,10 @@ def test_a_period_that_has_all_of_a_fork_has_its_duration(tmp_path):
     queued = {"type": "queue-operation", "operation": "enqueue", "timestamp": stamps("10:00")[0]}
     [fork] = runwire.summarize(forked(tmp_path, {}, [queued]), since="2026-03-14T09:00Z")
     assert (fork.duration_ms, fork.output_tokens) == (4 * MINUTE, 50)
+
+
+def test_the_trace_of_a_fork_begins_with_its_own_prompt(tmp_path):
+    [line] = runwire.convert(forked(tmp_path, {}), "otlp")
+    roots = [trace["scopeSpans"][0]["spans"][0] for trace in json.loads(line)["resourceSpans"]]
+    took = [int(root["endTimeUnixNano"]) - int(root["startTimeUnixNano"]) for root in roots]
+    assert [round(nanoseconds / 60e9) for nanoseconds in took] == [1, 4]

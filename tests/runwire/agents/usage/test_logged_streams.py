@@ -80,6 +80,15 @@ def test_what_a_fork_inherits_is_not_missing_from_its_log(tmp_path, counter, is_
     assert ("cost_usd" not in run.lower_bound) == is_exact
 
 
+def test_a_log_shows_a_turn_that_was_killed_after_the_streams(tmp_path):
+    log = logged_turn(100, 100) + logged_setback("killed")
+    assert run_of(tmp_path, [streamed_turn(100)], log).outcome == "incomplete"
+
+
+def test_a_stream_has_the_end_that_a_copy_of_its_log_lacks(tmp_path):
+    assert run_of(tmp_path, [streamed_turn(100)], logged_turn(100, 100)[:-1]).outcome == "succeeded"
+
+
 def test_a_cost_lacks_the_output_that_only_the_stream_has(tmp_path):
     *stream, end = streamed_turn(100)
     end = end | {"usage": usage(100) | {"output_tokens": 70}}

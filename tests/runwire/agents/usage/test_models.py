@@ -205,6 +205,37 @@ def test_own_rates_hold_for_each_snapshot_without_its_own(prices, name, rate):
     assert run.cost_usd == rate
 
 
+SNAPSHOT = f"{MAIN}-20250929"
+SPELLINGS = [SNAPSHOT, f"us.anthropic.{SNAPSHOT}-v1:0", f"{MAIN}@20250929", f"{SNAPSHOT}[1m]"]
+
+
+@pytest.mark.parametrize("written", [MAIN, *SPELLINGS])
+@pytest.mark.parametrize("used", SPELLINGS)
+def test_own_rates_hold_for_each_spelling_and_through_an_alias(prices, written, used):
+    models = {written: {"input_mtok": 1e6, "output_mtok": 0}}
+    prices.write_text(json.dumps({"models": models, "aliases": {"gateway": used}}))
+    events = [INIT, reply("m1", 3, used), reply("m2", 4, "gateway")]
+    assert runwire.summarize(jsonl(events), prices=prices)[0].cost_usd == 7
+
+
+@pytest.mark.parametrize(("input", "is_marked"), [(200_000, False), (200_001, True)])
+def test_a_total_may_hide_a_request_of_a_dearer_tier(input, is_marked):
+    usage = {"input_tokens": input, "cached_input_tokens": 0, "output_tokens": 0}
+    [run] = runwire.summarize(
+        jsonl(ending(example("codex"), usage=usage)), model="gemini-3.1-pro-preview"
+    )
+    assert ("cost_usd" in run.lower_bound) == is_marked
+
+
+def test_the_searches_of_a_codex_stream_are_priced(prices):
+    prices.write_text("models: {ours: {input_mtok: 0, output_mtok: 0, web_searches_kcount: 1000}}")
+    *stream, end = example("codex")
+    for number, action in enumerate(["search", "open_page", "search"]):
+        item = {"id": f"s{number}", "type": "web_search", "query": "", "action": {"type": action}}
+        stream += [{"type": type, "item": item} for type in ("item.started", "item.completed")]
+    assert runwire.summarize(jsonl([*stream, end]), prices=prices, model="ours")[0].cost_usd == 2
+
+
 def test_a_stream_that_names_no_model_is_priced_as_the_one_given(prices):
     stream = jsonl(example("codex"))
     [run] = runwire.summarize(stream, prices=prices, model="ours")
@@ -282,6 +313,25 @@ def test_a_period_that_has_a_whole_run_changes_nothing(tmp_path):
     (tmp_path / f"{SESSION}.jsonl").write_bytes(jsonl(logged(100)))
     [run] = runwire.summarize(tmp_path, since="2020-01-01")
     assert (run.input_tokens, run.cost_usd) == (4600, pytest.approx(0.46))
+
+
+def test_a_stream_does_not_hide_a_later_prompt_without_a_reply(tmp_path):
+    stream = [INIT, reply("m1", 100), result(100, counts(main=100))]
+    (tmp_path / "run.jsonl").write_bytes(jsonl(stream))
+    (tmp_path / f"{SESSION}.jsonl").write_bytes(jsonl(logged(100, 700)[:-1]))
+    assert [run.outcome for run in runwire.summarize(tmp_path)] == ["incomplete"]
+
+
+def test_only_a_log_shows_the_days_of_a_process(tmp_path):
+    timed = reply("m1", 100) | {"timestamp": "2026-05-01T10:00:00Z"}
+    (tmp_path / "run.jsonl").write_bytes(jsonl([INIT, timed, result(600, WHOLE)]))
+    (tmp_path / f"{SESSION}.jsonl").write_bytes(jsonl(logged(100, 500)))
+    days = runwire.summarize_by("day", tmp_path, timezone="UTC").groups
+    assert [(day.key, day.input_tokens) for day in days] == [
+        ("2026-05-01", 100),
+        ("2026-05-02", 500),
+    ]
+    assert all("input_tokens" in day.lower_bound for day in days)
 
 
 def test_a_log_gives_the_duration_that_its_stream_lacks(tmp_path):

@@ -349,23 +349,24 @@ def test_a_converted_home_sums_up_the_same(home):
 
 
 def test_a_stream_without_a_cost_is_priced_by_model():
-    counts = {"input_tokens": 1_000_000, "output_tokens": 10, "total_tokens": 1_001_000}
+    counts = {"input_tokens": 100_000, "output_tokens": 10, "total_tokens": 101_000}
     stats = {**counts, "models": {"gemini-2.5-pro": counts}}
     events = [
         {"type": "init", "session_id": "s", "model": "auto"},
         {"type": "result", "status": "success", "stats": stats},
     ]
     (run,) = runwire.summarize(jsonl({**event, "timestamp": at(1)} for event in events))
-    assert (run.models, run.cost_usd) == (("gemini-2.5-pro",), pytest.approx(1.25 + 0.01))
+    assert (run.models, run.cost_usd) == (("gemini-2.5-pro",), pytest.approx(0.125 + 0.01))
     assert "cost_usd" in run.estimated and "cost_usd" not in run.lower_bound
 
 
-def test_a_gemini_stream_does_not_hide_the_thinking_in_its_log(tmp_path):
+@pytest.mark.parametrize("input", [50, 80])  # Its log lacks the request that chose the model.
+def test_a_gemini_stream_does_not_hide_the_thinking_in_its_log(tmp_path, input):
     head = {"timestamp": at(1), "session_id": A, "model": ANSWER["model"]}
-    stats = {"input_tokens": 50, "output_tokens": 2, "total_tokens": 57}
+    stats = {"input_tokens": input, "output_tokens": 2, "total_tokens": input + 7}
     said = {"type": "message", "timestamp": at(1), "role": "assistant", "content": "Done."}
     end = {"type": "result", "timestamp": at(1), "status": "success", "stats": stats}
     write(tmp_path / "stream.jsonl", [head | {"type": "init"}, said, end])
     write(tmp_path / "log.jsonl", [HEADER, COUNTED])
     [group] = runwire.summarize_by("model", tmp_path).groups
-    assert (group.key, group.input_tokens, group.output_tokens) == (ANSWER["model"], 50, 7)
+    assert (group.key, group.input_tokens, group.output_tokens) == (ANSWER["model"], input, 7)
