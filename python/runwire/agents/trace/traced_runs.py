@@ -191,8 +191,9 @@ def _own(file: list[LocatedFact], requests: Collection[Hashable]) -> Iterator[Lo
         exchanges.append(kept if is_own else [])
     if starts and not exchanges[1]:  # What the first copied line tells before its prompt is as old.
         copied_at = file[starts[0]].time
+        began = next((exchange[0].time for exchange in exchanges[1:] if exchange), None)
         exchanges[0] = [
-            replace(located, time=None) if located.time == copied_at else located
+            replace(located, time=began) if located.time == copied_at else located
             for located in exchanges[0]
         ]
     return chain.from_iterable(exchanges)
