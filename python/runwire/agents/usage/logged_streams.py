@@ -15,7 +15,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from runwire.agents.facts import LegEnd, Request
-from runwire.agents.figures import COST, COUNTS, DURATION, FIGURES_BY_NAME, USAGE
+from runwire.agents.figures import COST, COUNTS, DURATION, FIGURES_BY_NAME, OUTPUT, USAGE, FigureSet
 from runwire.agents.reading.items import NoticeItem
 from runwire.agents.reading.ledger import CUT_OFF, Leg, Rows
 from runwire.agents.reading.sums import Totals
@@ -53,27 +53,17 @@ def _joined(stream: Account, log: Account, needs_times: bool) -> Account:
         kept, own, other = log, logged, streamed
 
     more = Rows(earliest=kept.started, latest=kept.started)
-    lower_bound = USAGE if has_more else 0
+    is_exact = is_same and not needs_times
+    lower_bound = _add_counts(more, own, other, is_exact) | (USAGE if has_more else 0)
     # The counter of a fork has some of the cost and the output of another session.
-    is_all_own = logged_input == logged.input_tokens and not _inherits_counter(log.leg)
-    if is_all_own and has_own_cost and not is_same and other.cost_usd > own.cost_usd:
-        more.requests.append(_cost_row(other.cost_usd - own.cost_usd))
-        lower_bound |= COST
-    if is_all_own and other.output_tokens > own.output_tokens:
-        models = kept.models  # A stream can leave thinking out of its output, but not of its cost.
-        lower_bound |= COST if kept is log else 0
-        model = models[0] if len(models) == 1 else None
-        more.requests.append(_output_row(model, other.output_tokens - own.output_tokens))
-    for figure in FIGURES_BY_NAME.values():  # Only one of them may show, say, a denial.
-        amount = other.amount_of(figure) - own.amount_of(figure)
-        if figure & COUNTS & other.stated and (amount > 0 or not figure & own.stated):
-            more.notices.append(NoticeItem("", kept.started, figure, amount))
-            if needs_times or not is_same or figure & other.lower_bound:
-                lower_bound |= figure
-
-    if DURATION & other.stated & ~own.stated:
-        more.notices.append(NoticeItem("", kept.started, DURATION, other.duration_ms))
-        lower_bound |= DURATION & other.lower_bound
+    if logged_input == logged.input_tokens and not _inherits_counter(log.leg):
+        if has_own_cost and not is_same and other.cost_usd > own.cost_usd:
+            more.requests.append(_cost_row(other.cost_usd - own.cost_usd))
+            lower_bound |= COST
+        if other.output_tokens > own.output_tokens:
+            more.requests.append(_output_row(kept.models, other.output_tokens - own.output_tokens))
+            # A stream can leave thinking out of its output, but not out of its cost.
+            lower_bound |= (COST if kept is log else 0) | (0 if is_exact else OUTPUT)
 
     decisive = _decisive(stream, log, logged_input)
     if decisive.end == CUT_OFF:
@@ -86,6 +76,19 @@ def _joined(stream: Account, log: Account, needs_times: bool) -> Account:
         end=decisive.end,
         leg=decisive.leg,
     )
+
+
+def _add_counts(more: Rows, own: Totals, other: Totals, is_exact: bool) -> FigureSet:
+    """Add what only the other shows, such as a denial. Return the figures that may be too low."""
+    lower_bound = 0
+    for figure in FIGURES_BY_NAME.values():
+        amount = other.amount_of(figure) - own.amount_of(figure)
+        is_only_there = figure & (COUNTS | DURATION) & other.stated & ~own.stated
+        if is_only_there or (figure & COUNTS and amount > 0):
+            more.notices.append(NoticeItem("", more.earliest, figure, amount))
+            if not is_exact or figure & other.lower_bound:
+                lower_bound |= figure
+    return lower_bound
 
 
 def _comparable_input(log: Account, stream: Account, streamed: Totals) -> int:
@@ -107,7 +110,8 @@ def _cost_row(cost: float) -> Request:
     return Request("", None, 0, 0, 0, cost=cost, is_total=True, pricing="included")
 
 
-def _output_row(model: str | None, output: int) -> Request:
+def _output_row(models: tuple[str, ...], output: int) -> Request:
+    model = models[0] if len(models) == 1 else None
     return Request("", model, 0, 0, output, is_total=True, pricing="included")
 
 
