@@ -3,7 +3,6 @@
 import io
 import os
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Literal, Protocol, TypeAlias, get_args
 
@@ -102,12 +101,14 @@ def convert_files(
 
         return otlp.export(files, interpretable(catalog), on_error, content, max_line_bytes, prices)
     if to == "runtime-events":
-        catalog = interpretable(catalog)
-    elif prices.are_users:
+        intake = Intake(on_error, "fields", checks_types=True, is_wrapping=True)
+        common = RuntimeEvents(intake, prices)
+        return _convert(files, common, interpretable(catalog), intake, max_line_bytes)
+    if prices.are_users:
         raise RunwireError(f"prices and a model are for runtime-events and otlp; {to} has no costs")
-    exporter, wanted = _WRAPPERS.get(to, (partial(RuntimeEvents, prices=prices), "fields"))
+    wrapper, wanted = _WRAPPERS[to]
     intake = Intake(on_error, wanted, checks_types=True, is_wrapping=True)
-    return _convert(files, exporter(intake), catalog, intake, max_line_bytes)
+    return _convert(files, wrapper(intake), catalog, intake, max_line_bytes)
 
 
 def is_converted(file: Path) -> bool:

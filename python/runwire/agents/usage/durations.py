@@ -61,7 +61,7 @@ def after_copies(whole: Elapsed, legs: Sequence[Leg], parts: Sequence[Rows]) -> 
 
     `parts` are its own rows. The copies in a replay have the time of the fork, and do no harm.
     """
-    copied = [leg.first_copy for leg in legs if leg.first_copy]
+    copied = [leg.first_copy for leg in legs if leg.first_copy and leg.has_begun]
     if parts != legs and not any(leg.replays for leg in legs):
         copied += _times_of(legs)
     if not (copied and whole.started and whole.duration_ms and whole.started <= min(copied)):

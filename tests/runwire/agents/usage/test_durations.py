@@ -128,3 +128,13 @@ def test_the_trace_of_a_fork_begins_with_its_own_prompt(tmp_path):
     roots = [trace["scopeSpans"][0]["spans"][0] for trace in json.loads(line)["resourceSpans"]]
     took = [int(root["endTimeUnixNano"]) - int(root["startTimeUnixNano"]) for root in roots]
     assert [round(nanoseconds / 60e9) for nanoseconds in took] == [1, 4]
+
+
+def test_the_copies_in_a_sub_agents_file_do_not_shorten_its_session(tmp_path):
+    asked, answered = stamps("08:00 08:01")
+    own = [prompt(asked), reply(answered, "m1", 100)]
+    copied = {"isSidechain": True, "agentId": "x", "forkedFrom": {"sessionId": A}}
+    write(tmp_path / f"{A}.jsonl", own)
+    write(tmp_path / "agent-x.jsonl", [line | copied for line in own])
+    [run] = runwire.summarize(tmp_path)
+    assert (run.duration_ms, run.lower_bound) == (MINUTE, ())
