@@ -12,6 +12,8 @@ from pathlib import Path
 from tests.benchmarks.streams import Dice, Event
 
 MODELS = ("claude-sonnet-4-5-20250929", "claude-haiku-4-5-20251001")
+OVERSHOOT = 4000
+"""The bytes that a session takes, on average, to finish its last exchange and answer."""
 
 
 def write_home(home: Path, size: int, files: int) -> Path:
@@ -24,7 +26,7 @@ def write_home(home: Path, size: int, files: int) -> Path:
         path = home / "projects" / f"-home-dev-shop-{index % 50}" / f"{session}.jsonl"
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("w") as file:
-            for event in _session(dice, session, lambda: file.tell() < size / files * 0.8):
+            for event in _session(dice, session, lambda: file.tell() < size / files - OVERSHOOT):
                 file.write(json.dumps(event, separators=(",", ":")) + "\n")
                 if event["type"] == "assistant":
                     output_tokens += event["message"]["usage"]["output_tokens"]
