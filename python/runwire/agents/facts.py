@@ -71,6 +71,7 @@ def ended(outcome: Outcome, reason: str | None = None) -> LegEnd:
     return LegEnd(outcome, reason, is_final=False)
 
 
+CUT_OFF = LegEnd("incomplete", "cut off")
 NO_MODEL_CALL = LegEnd("incomplete", "no model call")
 SUBAGENT_RUNNING = ended("incomplete", "sub-agent still running")
 

@@ -13,14 +13,14 @@ from runwire.agents.reasons import cause
 
 _CANCELLED = LegEnd("cancelled", "interrupted")
 # The exit code is 0 after each of these, so only the warning tells.
-_STOPS = {
+STOPS = {
     "Cancelled": _CANCELLED,
     "Agent stopped after": LegEnd("failed", "turn limit"),
     "Cost budget exhausted": LegEnd("failed", "budget"),
     "Token budget exhausted": LegEnd("failed", "budget"),
 }
 _CANCELLED_OUTPUTS = ("Operation cancelled", "(cancelled)")
-_FALLBACK = "Falling back from"
+FALLBACK = "Falling back from"
 _VETO = "Blocked by pre-tool-use hook"
 
 
@@ -123,7 +123,7 @@ class AgentCodeProducer(Producer):
                 yield facts.TurnEnd()
             self._turn, self._final, self._has_text = turn, None, False
             self._waiting.clear()
-            if self._stop not in _STOPS.values():  # It was retried.
+            if self._stop not in STOPS.values():  # It was retried.
                 self._stop = None
             if self._said:
                 yield facts.Continuation()
@@ -154,8 +154,8 @@ class AgentCodeProducer(Producer):
                 yield from self._result(event)
             case AgentCodeWarned() | AgentCodeError():
                 message = text(event.message)
-                self._has_fallen_back |= message.startswith(_FALLBACK)
-                stops = (stop for start, stop in _STOPS.items() if message.startswith(start))
+                self._has_fallen_back |= message.startswith(FALLBACK)
+                stops = (stop for start, stop in STOPS.items() if message.startswith(start))
                 failure = LegEnd("failed", cause(message, default="API error"))
                 if isinstance(event, AgentCodeError):
                     self._said.clear()
@@ -215,7 +215,7 @@ class AgentCodeProducer(Producer):
         if exit_code:
             return LegEnd("failed", f"exit code {exit_code:g}")
         if not (self._has_start or self._turn):  # Only the lines before this one could tell.
-            return LegEnd("incomplete", "cut off")
+            return facts.CUT_OFF
         if not self._final:
             return LegEnd("failed", "no final answer")
         return LegEnd("succeeded", needs_usage=not self._has_text)

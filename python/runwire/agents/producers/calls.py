@@ -120,6 +120,11 @@ def command_of(stated: object) -> str | None:
     return _script_in(stated) or shlex.join(stated) or None
 
 
+def is_search(action: object) -> bool:
+    """Tell whether a `web_search` is paid for. To open a page, or to look within one, is free."""
+    return member(action, "type") in (None, "search")
+
+
 def without_shell(line: str) -> str:
     """Undo how Codex quotes a command: `/bin/bash -lc 'make test'` is `make test`."""
     words, position = [], 0

@@ -16,11 +16,10 @@ from runwire.agents.producers.base import (
     Producer,
     Scalar,
     blocks_text,
-    member,
     text,
     whole,
 )
-from runwire.agents.producers.calls import describe, exit_code_of, without_shell
+from runwire.agents.producers.calls import describe, exit_code_of, is_search, without_shell
 from runwire.agents.reasons import cause
 
 _TOOLS: dict[str, Callable[["CodexItem"], tuple[str, object]]] = {
@@ -159,8 +158,8 @@ class CodexProducer(Producer):
                 found.append(_described(asked, item.type) if self.detail else asked)
             if is_completed and not is_answered:
                 self._is_answered[call] = True
-                if item.type == "web_search":  # To open a page, or to look within one, is free.
-                    self._searches += member(item.action, "type") in (None, "search")
+                if item.type == "web_search" and is_search(item.action):
+                    self._searches += 1
                 if item.status == "declined":
                     found.append(facts.Denial(item.type, call))
                 # A command that outlasts its turn is `completed`, with no exit code.

@@ -1,9 +1,11 @@
 """Reads the requests in a Codex rollout, which can state each one twice.
 
-token_usage_record   resp_1, 1,107 tokens     a request
-token_count          1,107, total 1,107       the same again, so nothing
-token_count          2,114, total 3,221       a request, as older versions write no record
-token_count          2,114, total 3,221       the total has not moved, so nothing
+    token_usage_record   resp_1, 1,107 tokens     a request
+    token_count          1,107, total 1,107       the same again, so nothing
+    token_count          2,114, total 3,221       a request, as older versions write no record
+    token_count          2,114, total 3,221       the total has not moved, so nothing
+
+That is two requests, of 3,221 tokens in all.
 """
 
 from typing import TypeAlias

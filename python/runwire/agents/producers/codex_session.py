@@ -16,6 +16,7 @@ from runwire.agents.producers.base import (
     text,
     whole,
 )
+from runwire.agents.producers.calls import is_search
 from runwire.agents.producers.codex_calls import SCRIPTS, CodexCalls
 from runwire.agents.producers.codex_log_events import CodexLogLine, CodexLogPayload
 from runwire.agents.producers.codex_log_usage import CodexLogUsage
@@ -217,9 +218,8 @@ class CodexSessionProducer(Producer):
         has_failed = made.status == "failed" or call in self._failed
         if tool == "image_generation" and not has_failed:
             yield facts.MissingFigures(COST)  # Another model's tokens, and not logged.
-        if tool == "web_search" and not has_failed:
-            # To open a page, or to look within one, is no search.
-            self._usage.searches += member(made.action, "type") in (None, "search")
+        if tool == "web_search" and not has_failed and is_search(made.action):
+            self._usage.searches += 1
         yield self._call(call, tool, made.arguments or made.action or made.revised_prompt)
         yield facts.ToolResult(call, has_failed, "", is_timed=False)
 
@@ -285,8 +285,10 @@ class CodexSessionProducer(Producer):
         """Tell whether the files of a session were joined here, as by `cat`."""
         if self._thread is None:
             return False
-        if head.ordinal == 0 or not (self._has_turns or self._has_worked):
-            return bool(head.ordinal == 0)
+        if head.ordinal == 0:
+            return True
+        if not (self._has_turns or self._has_worked):
+            return False
         now, before = moment_of(head.timestamp), moment_of(self._time)
         is_known = text(head.payload.id) in (self._thread, *self._replayed_threads)
         is_new_subagent = not is_known and _is_of_subagent(head.payload)

@@ -29,7 +29,6 @@ from runwire.agents.reading.sums import Totals
 
 Key = TypeVar("Key")
 
-CUT_OFF = LegEnd("incomplete", "cut off")
 DAMAGED = LegEnd("incomplete", "damaged event")
 NO_EVENTS = LegEnd("incomplete", "no events")
 CHECKED_EVENTS, CHECKSUM_BYTES = 8, 4

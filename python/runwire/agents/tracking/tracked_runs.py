@@ -10,9 +10,9 @@ from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from datetime import datetime
 
-from runwire.agents.facts import LegEnd
+from runwire.agents.facts import CUT_OFF, LegEnd
 from runwire.agents.reading.files import LegReader
-from runwire.agents.reading.ledger import CUT_OFF, Leg
+from runwire.agents.reading.ledger import Leg
 from runwire.agents.reading.sums import Totals, sum_of
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.condensing import Condenser

@@ -7,10 +7,10 @@ missing, its figures are lower bounds.
 from collections.abc import Hashable, Iterator, Sequence
 from datetime import datetime
 
-from runwire.agents.facts import NO_MODEL_CALL, MissingFigures
+from runwire.agents.facts import CUT_OFF, NO_MODEL_CALL, MissingFigures
 from runwire.agents.figures import COUNTS, DURATION, EVERY_FIGURE, TOKENS
 from runwire.agents.moments import EARLIEST
-from runwire.agents.reading.ledger import CUT_OFF, Leg, Repeat, Rows, Runs
+from runwire.agents.reading.ledger import Leg, Repeat, Rows, Runs
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.durations import after_copies, elapsed_in
 from runwire.agents.usage.families import Families

@@ -14,10 +14,10 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from runwire.agents.facts import LegEnd, Request
+from runwire.agents.facts import CUT_OFF, LegEnd, Request
 from runwire.agents.figures import COST, COUNTS, DURATION, FIGURES_BY_NAME, OUTPUT, USAGE, FigureSet
 from runwire.agents.reading.items import NoticeItem
-from runwire.agents.reading.ledger import CUT_OFF, Leg, Rows
+from runwire.agents.reading.ledger import Leg, Rows
 from runwire.agents.reading.sums import Totals
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.periods import Period

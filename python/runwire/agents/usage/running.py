@@ -41,7 +41,7 @@ class RunningUsage(Struct, gc=False):
     """All but the requests."""
 
     @classmethod
-    def begin(cls, prices: Prices, elsewhere: Elsewhere, models: tuple[str, ...] = ()) -> Self:
+    def begin(cls, prices: Prices, elsewhere: Elsewhere, models: tuple[str, ...]) -> Self:
         """`models` are those that legs are taken to use, until one names its own."""
         return cls(prices, elsewhere, Meter(elsewhere.readings, models), _NO_USAGE, Totals())
 

@@ -16,10 +16,10 @@ from typing import TypeAlias
 from msgspec import Struct
 from msgspec.structs import replace
 
-from runwire.agents.facts import NO_MODEL_CALL, LegEnd
+from runwire.agents.facts import CUT_OFF, NO_MODEL_CALL, LegEnd
 from runwire.agents.figures import COUNTS, DURATION, EVERY_FIGURE, TOKENS, USAGE, FigureSet, Usage
 from runwire.agents.reading.items import NoticeItem
-from runwire.agents.reading.ledger import CUT_OFF, Leg, Rows, Runs
+from runwire.agents.reading.ledger import Leg, Rows, Runs
 from runwire.agents.reading.sums import Totals
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.copies import history

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from runwire.agents.producers.agent_code import FALLBACK, STOPS
 from runwire.agents.producers.base import member
 from runwire.redaction.knowledge import Knowledge, Marker, keeping
 from runwire.redaction.producers.common import (
@@ -14,11 +15,7 @@ from runwire.redaction.producers.common import (
 )
 from runwire.redaction.pseudonyms import Pseudonyms
 
-_agent_code_stop = starting_with(
-    *("Cancelled", "Agent stopped after", "Cost budget exhausted", "Token budget exhausted"),
-    "Falling back from",
-    otherwise=failure,
-)
+_agent_code_stop = starting_with(*STOPS, FALLBACK, otherwise=failure)
 _agent_code_output = starting_with("Blocked by pre-tool-use hook")
 _opencode_denial = keeping(re.compile("rejected permission|prevents you from using").search)
 _pi_exit_code = keeping(re.compile(r"(?:\A|\n)Command exited with code -?[0-9]{1,10}\Z").search)
