@@ -198,6 +198,8 @@ class AgentWarning(Fact):
 
     message: str
     is_retry: bool = False
+    id: str = ""
+    """Where a log has one that its copies keep. Parallel sessions can fail at the same time."""
 
 
 class Compaction(Fact):
@@ -220,6 +222,10 @@ class Terms(Struct, frozen=True, array_like=True, cache_hash=True, gc=False):
     speed: str = ""
     service_tier: str = ""
     inference_geo: str = ""
+
+
+SOME_BEDROCK_REGION = "bedrock"
+"""The `inference_geo` of a reply that shows its host only by its id."""
 
 
 class CountedId(Struct, frozen=True, array_like=True, gc=False):

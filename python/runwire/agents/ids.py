@@ -1,7 +1,9 @@
-"""Tells an id that proves something from one that a gateway may give to everything."""
+"""What an id shows: who gave it, and whether it is one that a gateway may give to everything."""
 
 import re
 
+BEDROCK_REPLY, VERTEX_REPLY = "msg_bdrk_", "msg_vrtx_"
+"""How the id of a reply begins there."""
 _LONG_WORD = re.compile("[0-9A-Za-z]{12}")
 
 

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from runwire.agents.ids import BEDROCK_REPLY, VERTEX_REPLY
 from runwire.agents.producers import producer_of
 
 _FINISHES = {
@@ -44,7 +45,7 @@ _HOSTED = {
     "gcp.vertex_ai": re.compile(r"@20[0-9]{6}|(^|/)publishers/"),
 }
 """Clouds that give a model an id of their own."""
-_REPLY_IDS = {"msg_bdrk_": "aws.bedrock", "msg_vrtx_": "gcp.vertex_ai"}
+_REPLY_IDS = {BEDROCK_REPLY: "aws.bedrock", VERTEX_REPLY: "gcp.vertex_ai"}
 _MAKERS = {"claude": "anthropic", "gpt": "openai", "gemini": "gcp.gemini"}
 
 

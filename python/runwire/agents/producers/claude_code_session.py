@@ -156,7 +156,8 @@ class ClaudeCodeSessionProducer(Producer):
             case "progress":
                 return self._progress(event)
             case "system/api_error":
-                return [facts.AgentWarning("API call failed and is retried", is_retry=True)]
+                said = "API call failed and is retried"
+                return [facts.AgentWarning(said, is_retry=True, id=text(event.uuid))]
             case "system/compact_boundary":
                 return [facts.MissingFigures(USAGE, unless="model-calls"), facts.Compaction(None)]
             case "cost-state":
@@ -245,7 +246,7 @@ class ClaudeCodeSessionProducer(Producer):
         said = words_of(event.message.content)
         end = ended("failed", cause(event.error, event.status, said, default="API error"))
         is_refusal = event.message.stop_reason == "refusal"
-        found.append(facts.AgentWarning(said))
+        found.append(facts.AgentWarning(said, id=text(event.uuid)))
         found += self._turn(event, _STOPS["refusal"] if is_refusal else end)
 
     def _reply(self, event: ClaudeLogAssistant, found: list[Fact]) -> None:

@@ -6,8 +6,9 @@ from typing import Any
 
 from msgspec import convert
 
-from runwire.agents.facts import Request, Terms
+from runwire.agents.facts import SOME_BEDROCK_REGION, Request, Terms
 from runwire.agents.figures import USAGE, count
+from runwire.agents.ids import BEDROCK_REPLY
 from runwire.agents.producers.base import Fields, Scalar, are_whole, as_list, member, text, whole
 
 _ORDINARY = (None, "standard", "not_available", "")
@@ -56,7 +57,8 @@ def request_of(usage: ClaudeLogUsage, id: str, model: object) -> Request:
         request.cache_write_1h = whole(writes.ephemeral_1h_input_tokens)
     if type(server) is ClaudeLogServerUse and server.web_search_requests:
         request.searches = whole(server.web_search_requests)
-    speed, tier, region = usage.speed, usage.service_tier, usage.inference_geo
+    speed, tier = usage.speed, usage.service_tier
+    region = SOME_BEDROCK_REGION if id.startswith(BEDROCK_REPLY) else usage.inference_geo
     if not (speed in _ORDINARY and tier in _ORDINARY and region in _ORDINARY):
         request.terms = _terms(text(speed), text(tier), text(region))
     return request

@@ -7,7 +7,7 @@ from operator import attrgetter
 from msgspec import Struct
 from msgspec.structs import replace
 
-from runwire.agents.facts import Request, Terms, Total
+from runwire.agents.facts import SOME_BEDROCK_REGION, Request, Terms, Total
 from runwire.agents.figures import (
     COST,
     COUNTS,
@@ -19,6 +19,7 @@ from runwire.agents.figures import (
     USAGE,
     Usage,
 )
+from runwire.agents.ids import BEDROCK_REPLY
 from runwire.agents.model_names import without_window
 from runwire.agents.moments import moment_of
 from runwire.agents.producers import claude_code_events as e
@@ -75,7 +76,7 @@ class StreamedMessage(Struct, gc=False):
         if first := self.first_usage:
             if first.cache_creation:
                 request.cache_write_1h = whole(_hour_writes(first))
-            request.terms = _terms_of(first)
+            request.terms = _terms_of(first, self.id)
         return request
 
 
@@ -90,8 +91,9 @@ def _hour_writes(usage: e.ClaudeTokens) -> object:
     return member(usage.cache_creation, "ephemeral_1h_input_tokens")
 
 
-def _terms_of(usage: e.ClaudeTokens) -> Terms | None:
-    speed, tier, region = usage.speed, usage.service_tier, usage.inference_geo
+def _terms_of(usage: e.ClaudeTokens, reply: str = "") -> Terms | None:
+    speed, tier = usage.speed, usage.service_tier
+    region = SOME_BEDROCK_REGION if reply.startswith(BEDROCK_REPLY) else usage.inference_geo
     return Terms("", text(speed), text(tier), text(region)) if speed or tier or region else None
 
 

@@ -140,7 +140,8 @@ class Tally:
 
     def _notice(self, fact: Fact, at: datetime | None, line: int) -> None:
         leg, figure = self.leg, _NOTICES[type(fact)]
-        id = f"{figure} {getattr(fact, 'call', None) or at or len(leg.notices)}"
+        mark = getattr(fact, "call", None) or at or len(leg.notices)
+        id = f"{figure} {mark} {getattr(fact, 'id', '')}"
         if not leg.has_ids or self._is_new("notice", id):
             leg.notices.append(NoticeItem(id, at, figure, line=line))
 

@@ -69,7 +69,7 @@ class RunTracer:
         catalog: CatalogLike | None,
         on_error: OnError | None,
         max_line_bytes: int,
-        prices: Prices | None = None,
+        prices: Prices,
         *,
         keeps_text: bool = True,
         checks_types: bool = False,

@@ -52,10 +52,10 @@ class Live:
         catalog: CatalogLike | None,
         on_error: OnError,
         max_line_bytes: int,
-        prices: Prices | None = None,
+        prices: Prices,
     ) -> None:
         self._reader = StreamReader(catalog, on_error, Detail.TRACE, max_line_bytes=max_line_bytes)
-        self._prices = prices or Prices()
+        self._prices = prices
         self._runs = TrackedRuns(self._reader, self._prices)
         self.last_heard = time.monotonic()
         self._turn = threading.Condition()

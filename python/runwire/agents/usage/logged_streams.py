@@ -143,15 +143,16 @@ def _decisive(stream: Account, log: Account, logged_input: int) -> Account:
 
 
 def _has_every_setback(log: Account, stream: Account) -> bool:
-    """A log that has the turns which went wrong also knows whether a better one followed."""
-    progress = log.leg.progress
-    if not (progress and log.end.outcome == "succeeded"):
+    """A log that has the turns which went wrong before its last knows what came of them."""
+    if not (progress := log.leg.progress):
         return False
+    setbacks = sum((leg.end or CUT_OFF).outcome != "succeeded" for leg in stream.legs)
+    if log.end.outcome in ("failed", "cancelled"):
+        return 0 < setbacks < progress.unsuccessful_turns
     last_file = (leg for leg in stream.legs if leg.part == stream.leg.part)
     if any(leg.counter.input == progress.counter for leg in last_file):
         return False  # It has the log's last turn, so it shows what came after that.
-    setbacks = sum((leg.end or CUT_OFF).outcome != "succeeded" for leg in stream.legs)
-    return 0 < setbacks <= progress.unsuccessful_turns
+    return log.end.outcome == "succeeded" and 0 < setbacks <= progress.unsuccessful_turns
 
 
 def _has_later_turn(log: Account, time: datetime) -> bool:

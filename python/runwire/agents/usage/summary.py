@@ -33,10 +33,8 @@ _UNSTATED = vars(Figures())
 class Summary:
     """The runs of some streams, as far as those have been read."""
 
-    def __init__(
-        self, reader: LegReader, prices: Prices | None = None, period: Period | None = None
-    ) -> None:
-        self._reader, self._prices, self._period = reader, prices or Prices(), period or Period()
+    def __init__(self, reader: LegReader, prices: Prices, period: Period | None = None) -> None:
+        self._reader, self._prices, self._period = reader, prices, period or Period()
         settled = settle(reader.legs, self._prices, self._period)
         accounts = list(dict.fromkeys(settled.values()))
         self.undated = 0

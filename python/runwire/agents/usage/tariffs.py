@@ -12,7 +12,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from runwire.agents.facts import Terms
+from runwire.agents.facts import SOME_BEDROCK_REGION, Terms
 from runwire.agents.usage.own_prices import OwnRates
 from runwire.agents.usage.price_table import PriceListing, listing_of
 
@@ -112,7 +112,9 @@ _tariffs: dict[tuple[str, bool], Tariff] = {}
 def _tariff(listing: PriceListing, context: dict[str, str], when: datetime) -> Tariff | None:
     lacks_surcharge = False
     for name, value in context.items():
-        if listing.prices(when, {name: value}) == listing.prices(when, {}):
+        if value == SOME_BEDROCK_REGION:
+            lacks_surcharge |= _costs_more_in_a_region(listing, when)
+        elif listing.prices(when, {name: value}) == listing.prices(when, {}):
             if name != "inference_geo" and value not in _DEARER:
                 return None  # It may be a discount, so the list price is not even a lower bound.
             lacks_surcharge = True
@@ -129,6 +131,16 @@ def _tariff(listing: PriceListing, context: dict[str, str], when: datetime) -> T
             lacks_hour_write=bool(prices.cache_write_mtok) and prices.cache_write_1h_mtok is None,
         )
     return _tariffs[key]
+
+
+def _costs_more_in_a_region(listing: PriceListing, when: datetime) -> bool:
+    """Where the table lists Bedrock, a model's plain name has the price of the regions."""
+    regional = listing_of(listing.name, "aws") or listing
+    return _input_rate(regional, when) > _input_rate(listing, when)
+
+
+def _input_rate(listing: PriceListing, when: datetime) -> float:
+    return _rates(listing.prices(when, {}), 1).plain
 
 
 def _rates(prices: Any, size: int) -> _Rates:

@@ -3,6 +3,7 @@ import shutil
 
 from runwire.agents.trace.spans import Agent, Call, Reply, Words
 from runwire.agents.trace.traced_runs import RunTracer
+from runwire.agents.usage.prices import Prices
 from tests.made_up import Run
 from tests.support import EXAMPLES, example, jsonl
 
@@ -10,7 +11,7 @@ from tests.support import EXAMPLES, example, jsonl
 
 
 def roots(*sources):
-    tracer = RunTracer(None, None, 1 << 26)
+    tracer = RunTracer(None, None, 1 << 26, Prices())
     for source in sources:
         tracer.add(source)
     return [traced.tree.root for traced in tracer.traced_runs()]

@@ -11,7 +11,7 @@ import pytest
 import runwire
 from runwire.agents.trace.traced_runs import RunTracer
 from runwire.agents.tracking.live import Live
-from runwire.agents.usage.prices import prices_of
+from runwire.agents.usage.prices import Prices, prices_of
 from runwire.agents.usage.results import total
 from runwire.input import folders
 from runwire.input.blocks import MAX_LINE_BYTES
@@ -57,7 +57,7 @@ def figures(runs):
     return sorted(repr(replace(run, path="", line=0, catalog="", project="")) for run in runs)
 
 
-def watched(files, prices=None):
+def watched(files, prices):
     live = Live(None, ignore, MAX_LINE_BYTES, prices)
     for file in files:
         live.read(file)
@@ -66,7 +66,7 @@ def watched(files, prices=None):
     return live
 
 
-def viewed(files, prices=None):
+def viewed(files, prices):
     tracer = RunTracer(None, ignore, MAX_LINE_BYTES, prices)
     for file in files:
         tracer.add(file)
@@ -94,8 +94,8 @@ def test_all_commands_agree(source, seed, tmp_path):
     with ThreadPoolExecutor(1) as executor:
         assert runwire.summarize(folder, on_error=ignore, executor=executor) == runs
     assert runwire.summarize(folder, on_error=ignore) == runs  # Logs now come from the cache.
-    assert figures(viewed(files)) == figures(runs)
-    live = watched(files)
+    assert figures(viewed(files, Prices())) == figures(runs)
+    live = watched(files, Prices())
     assert figures(live.runs()) == figures(runs)
     footer = live.figures()
     assert replace(footer, cost_usd=pytest.approx(footer.cost_usd)) == whole

@@ -6,6 +6,7 @@ import pytest
 
 import runwire
 from runwire.agents.trace.traced_runs import RunTracer
+from runwire.agents.usage.prices import Prices
 from tests.made_up import Run
 from tests.runwire.agents.usage.test_sessions import A, B, prompt, reply, result, write
 from tests.support import jsonl
@@ -55,7 +56,7 @@ def tracked(content):
 
 
 def viewed(content):
-    tracer = RunTracer(None, None, 1 << 26)
+    tracer = RunTracer(None, None, 1 << 26, Prices())
     tracer.add(content)
     return [traced.summary for traced in tracer.traced_runs()]
 

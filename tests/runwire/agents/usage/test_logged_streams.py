@@ -66,6 +66,12 @@ def test_a_bad_turn_stands_if_it_was_last_or_the_log_lacks_it(tmp_path, how, out
     assert run_of(tmp_path, streams, log).outcome == outcome
 
 
+def test_a_log_shows_that_a_turn_was_interrupted_after_a_failure(tmp_path):
+    interrupted = [{"type": "task_started", "turn_id": "next"}, {"type": "turn_aborted"}]
+    log = logged_setback("failed") + interrupted
+    assert run_of(tmp_path, [STARTED + STREAM_ENDS["failed"]], log).outcome == "cancelled"
+
+
 def test_an_earlier_failure_in_a_log_does_not_explain_a_later_one(tmp_path):
     stream = streamed_turn(100) + STARTED + STREAM_ENDS["failed"]
     log = logged_setback("failed") + logged_turn(100, 100)

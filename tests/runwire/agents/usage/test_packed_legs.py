@@ -8,6 +8,7 @@ import pytest
 import runwire
 from runwire.agents.reading.streams import StreamReader
 from runwire.agents.usage.many_files import read_files
+from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.summary import Summary
 from tests.runwire.agents.producers.test_claude_code_session import log, reply, result, user
 
@@ -52,7 +53,7 @@ def test_reports_are_those_of_rows_that_were_never_packed(home, by, since):
 def test_only_logs_that_share_rows_are_unpacked_for_their_totals(home):
     reader = StreamReader(None, None)
     assert list(read_files(reader, logs_in(home), uses_cache=True)) == []
-    runs = Summary(reader).warn().runs()
+    runs = Summary(reader, Prices()).warn().runs()
     assert {run.models for run in runs} == {("claude-sonnet-4-5",)}
     assert [leg.overview is None for leg in reader.legs] == [True, True, False, False, False]
 

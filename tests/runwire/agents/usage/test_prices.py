@@ -155,6 +155,21 @@ def test_a_log_states_its_terms_and_an_unknown_surcharge_is_marked(model, stated
     assert (run.cost_usd, run.lower_bound) == (true, marked)
 
 
+@pytest.mark.parametrize(
+    ("model", "provider", "marked"),
+    [
+        ("claude-sonnet-4-5-20250929", "anthropic", ("cost_usd",)),
+        ("claude-sonnet-4-20250514", "anthropic", ()),  # It costs the same in every region.
+        ("global.anthropic.claude-sonnet-4-5-20250929-v1:0", "aws", ()),
+        ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", "aws", ()),
+    ],
+)
+def test_a_reply_from_an_unknown_region_of_bedrock_may_cost_more(model, provider, marked):
+    (run,) = runwire.summarize(jsonl([reply(WHEN.isoformat(), "msg_bdrk_1", 500, model=model)]))
+    true = true_price(Request("r", model, 1000, 900, 500), WHEN, provider_id=provider)
+    assert (run.cost_usd, run.lower_bound) == (true, marked)
+
+
 def test_an_unknown_discount_leaves_no_price():
     with pytest.warns(runwire.StreamWarning, match="claude-opus-5 at its speed or tier"):
         assert run_with("claude-opus-5", service_tier="flex").cost_usd is None

@@ -9,6 +9,7 @@ import pytest
 import runwire
 from runwire.agents.reading.streams import StreamReader
 from runwire.agents.usage.many_files import read_files
+from runwire.agents.usage.prices import Prices
 from runwire.agents.usage.results import total
 from runwire.agents.usage.summary import Summary
 from runwire.bindings.codec import dump
@@ -37,7 +38,7 @@ def test_summary(name, step):
     reader = StreamReader(None, None)
     for file in [file for path in paths for file in files_of(path)][::step]:
         reader.add(file)
-    runs = Summary(reader).runs()
+    runs = Summary(reader, Prices()).runs()
     outcomes, figures = sorted(run.outcome for run in runs), total(runs)
 
     assert outcomes == sorted(case.get("outcomes", outcomes))
@@ -97,7 +98,7 @@ def test_cut_and_shuffled_no_lower_bound_is_too_high_and_all_views_agree(name, t
             is_cut = file.suffix == ".jsonl" and dice.random() < 0.7
             cut.write_bytes(b"".join(lines[: dice.randint(0, len(lines))] if is_cut else lines))
             list(read_files(reader, [cut]))  # What is left may be no stream.
-        summary = Summary(reader)
+        summary = Summary(reader, Prices())
         figures = summary.total()
         for figure in set(figures.lower_bound) - {*figures.estimated, "duration_ms"}:
             assert true.get(figure) is None or getattr(figures, figure) <= true[figure], figure

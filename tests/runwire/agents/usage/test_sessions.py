@@ -102,6 +102,14 @@ def test_a_session_has_its_sub_agents_and_a_copy_counts_once(home):
     assert first.cost_usd == pytest.approx((300 * 3 + 2700 * 0.3 + 330 * 15) / 1e6)
 
 
+@pytest.mark.parametrize(("uuid", "warnings"), [("first", 1), ("another", 2)])
+def test_warnings_at_one_time_are_copies_only_if_their_lines_are(tmp_path, uuid, warnings):
+    for session, id in ((A, "first"), (B, uuid)):
+        failure = line("system", at(1), session, subtype="api_error", uuid=id)
+        write(tmp_path / f"{session}.jsonl", [prompt(at(1), session=session), failure])
+    assert sum(run.warnings for run in runwire.summarize(tmp_path)) == warnings
+
+
 def test_a_missing_sub_agent_makes_lower_bounds(home):
     (run,) = runwire.summarize(home / f"projects/-work-shop/{A}.jsonl")
     assert run.output_tokens == 30 and "output_tokens" in run.lower_bound

@@ -37,9 +37,8 @@ def render(
     catalog: Catalog | None,
     on_error: OnError | None,
     max_line_bytes: int,
-    prices: Prices | None = None,
+    prices: Prices,
 ) -> Iterator[bytes]:
-    prices = prices or Prices()
     tracer = RunTracer(catalog, on_error, max_line_bytes, prices)
     findings: list[Finding] = []
     for file in files:

@@ -3,6 +3,7 @@
 import pytest
 
 from runwire.agents.export.page import render
+from runwire.agents.usage.prices import Prices
 from tests.browser import launched
 
 DESKTOP = {"width": 1200, "height": 800}
@@ -53,7 +54,7 @@ def written(tmp_path_factory):
             paths = [folder / f"{name}{number}.jsonl" for number in range(1, len(streams) + 1)]
             for path, content in zip(paths, contents, strict=True):
                 path.write_bytes(content)
-            page = render([str(path) for path in paths], None, None, 1 << 26)
+            page = render([str(path) for path in paths], None, None, 1 << 26, Prices())
             (folder / "run.html").write_bytes(b"".join(page))
             addresses[contents] = (folder / "run.html").as_uri()
         return addresses[contents]

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from runwire.agents.export.page import render
+from runwire.agents.usage.prices import Prices
 from tests.made_up import Run
 
 PATCH = """*** Begin Patch
@@ -25,7 +26,7 @@ def listed(tmp_path, tool, arguments, *, is_error=False, report=None):
     run.events[-1]["tool_use_result"] = report
     path = tmp_path / "run.jsonl"
     path.write_bytes(bytes(run.end("Done.")))
-    page = b"".join(render([str(path)], None, None, 1 << 26)).decode()
+    page = b"".join(render([str(path)], None, None, 1 << 26, Prices())).decode()
     files = page.split('<ul class="files">')[1].split("</ul>")[0]
     items = (re.sub("<.*?>", "", item) for item in re.findall("<li>(.*)</li>", files))
     return [" ".join(html.unescape(item).replace("\N{MINUS SIGN}", "-").split()) for item in items]

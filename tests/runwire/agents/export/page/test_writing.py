@@ -5,6 +5,7 @@ import re
 import pytest
 
 from runwire.agents.export.page import commonmark, render
+from runwire.agents.usage.prices import Prices
 from runwire.input import folders
 from tests.support import EXAMPLES, cli, outside, recordings, stream_id
 
@@ -87,7 +88,7 @@ def test_the_page_is_private_and_the_input_is_not_overwritten(tmp_path):
     ids=lambda sources: stream_id(sources[0]),
 )
 def test_every_link_on_the_page_of_the_recordings_has_one_target(sources):
-    html = b"".join(render(folders.expand(sources), None, None, 1 << 26)).decode()
+    html = b"".join(render(folders.expand(sources), None, None, 1 << 26, Prices())).decode()
     body = html[html.index("<body") : html.rindex("<script>")]
     ids = re.findall(r'<[^<>]* id="([^"]+)"', body)
     assert len(set(ids)) == len(ids)
