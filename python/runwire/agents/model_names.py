@@ -13,8 +13,10 @@ from collections.abc import Collection
 from runwire.text.patterns import on_first_use
 
 _WINDOW = on_first_use(r"\[\d+[km]\]$")
-_BEDROCK_PARTS = on_first_use(r"^(.*[./])?anthropic\.|-v\d(:\d)?$")
-_VERTEX_SIGN = on_first_use(r"@(?=20\d{6}$)")
+_BEDROCK_START = on_first_use(r"^(.*/)?([a-z-]+\.){1,2}(?=[a-z]+-)")
+"""The maker, and perhaps a region before that."""
+_BEDROCK_END = on_first_use(r"-v\d(:\d)?$|-\d:\d$")
+_VERTEX_SIGN = on_first_use(r"(-v\d)?@(?=20\d{6}$)")
 _DATE = on_first_use(r"-20\d\d-?\d\d-?\d\d$")
 
 
@@ -23,11 +25,15 @@ def without_window(name: str) -> str:
 
 
 def closest(name: str, known: Collection[str]) -> str | None:
-    """Return the same name, or else another spelling of it, or else that of its model."""
+    """Return the same name, or else another spelling of it, or else that of its model.
+
+    A name with a gateway's prefix, such as `azure/gpt-5`, finds one without, but not the reverse.
+    """
     if name in known:
         return name
     own = _as_its_maker_spells(name)
-    for wanted in (own, _DATE.sub("", own)):
+    last = _as_its_maker_spells(name.rpartition("/")[2])
+    for wanted in dict.fromkeys([own, _DATE.sub("", own), last, _DATE.sub("", last)]):
         if wanted in known:
             return wanted
         for other in known:
@@ -36,8 +42,12 @@ def closest(name: str, known: Collection[str]) -> str | None:
     return None
 
 
+def is_same_model(one: str, other: str) -> bool:
+    return bool(closest(one, [other]) or closest(other, [one]))
+
+
 def _as_its_maker_spells(name: str) -> str:
     name = without_window(name)
-    if "anthropic." in name:
-        return _BEDROCK_PARTS.sub("", name)
+    if start := _BEDROCK_START.match(name):
+        return _BEDROCK_END.sub("", name[start.end() :])
     return _VERTEX_SIGN.sub("-", name)

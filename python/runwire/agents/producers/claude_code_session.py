@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from runwire.agents import facts
 from runwire.agents.facts import Fact, LegEnd, ended
-from runwire.agents.figures import COST, DENIALS, OF_SUBAGENT, USAGE, count
+from runwire.agents.figures import DENIALS, OF_SUBAGENT, USAGE, count
 from runwire.agents.producers.base import (
     TRACE,
     Producer,
@@ -16,6 +16,7 @@ from runwire.agents.producers.base import (
     text,
 )
 from runwire.agents.producers.claude_background import NOTIFICATION, BackgroundAgents
+from runwire.agents.producers.claude_denials import was_denied
 from runwire.agents.producers.claude_log_events import (
     ClaudeLogAssistant,
     ClaudeLogAttachment,
@@ -36,6 +37,7 @@ from runwire.agents.producers.claude_log_usage import (
 from runwire.agents.producers.claude_messages import (
     CALLS,
     GO_ON,
+    ClaudeBlock,
     ClaudeCalls,
     blocks_of,
     change_in,
@@ -54,8 +56,6 @@ MODEL_COMMAND = "<command-message>"
 """Only a command that the model carries out begins so. One such as `/clear` does not."""
 STOP_HOOK = "Stop hook feedback:"
 """A hook has refused the end of a turn, so the model goes on."""
-DENIED = ("Claude requested permissions to ", "Permission to use ")
-DENIED_OR_INTERRUPTED = "The user doesn't want to proceed with this tool use"
 _COMMAND_PART = re.compile(r"<command-(?:name|args)>([^<]*)")
 _SUCCESS = ended("succeeded")
 _WORK_START = facts.WorkStart()
@@ -69,6 +69,8 @@ _STOPS: dict[str | None, LegEnd] = {
 _STATES_EVERY_STOP = (2, 1, 64)
 _ATTACHMENTS = ("max_turns_reached", "budget_usd", "model_call", "queued_command")
 _STOPPING_TOOLS = ("TaskStop", "KillShell")
+_TOOLS_WITH_REQUESTS = ("WebSearch", "WebFetch")
+"""Each asks a model, which only the `model-calls` record shows."""
 
 
 class ClaudeCodeSessionProducer(Producer):
@@ -315,7 +317,7 @@ class ClaudeCodeSessionProducer(Producer):
             found += self._turn(event, None)
             if self.detail and self._queue.is_news("user", said):
                 found.append(facts.Prompt(said))
-        about, decision = event.tool_use_result, event.permission_decision
+        about = event.tool_use_result
         for block in results:
             result = self._calls.result_in(block, self.detail)
             if (call := result.id or "") in self._copied:
@@ -326,22 +328,20 @@ class ClaudeCodeSessionProducer(Producer):
                 found += self._task(call, about)
             if call in self._addressees and not result.is_error:
                 self._background.note_message(self._addressees.pop(call))
-            if decision and member(decision, "decision") == "reject":
-                found.append(facts.Denial(self._tools.get(call, ""), call))
-            elif result.is_error and not decision:
-                found += self._denial_in_words(event, call, blocks_text(parse(block.content)))
-            elif self._tools.get(call) == "WebSearch":  # A request that only `model-calls` has.
-                found.append(facts.MissingFigures(COST, unless="model-calls"))
+            if result.is_error or event.permission_decision:
+                found += self._denial(event, block, call)
+            if not result.is_error and self._tools.get(call) in _TOOLS_WITH_REQUESTS:
+                found.append(facts.MissingFigures(USAGE, unless="model-calls"))
             found.append(result)
             if self.detail is TRACE:
                 found += change_in(about, call)
 
-    def _denial_in_words(self, event: ClaudeLogUser, call: str, output: str) -> list[Fact]:
-        """Older versions state no decision."""
-        if output.startswith(DENIED):
-            return [facts.Denial(self._tools.get(call, ""), call)]
-        if output.startswith(DENIED_OR_INTERRUPTED) and not event.tool_call_ended:
-            return [facts.MissingFigures(DENIALS)]
+    def _denial(self, event: ClaudeLogUser, result: ClaudeBlock, call: str) -> list[Fact]:
+        match was_denied(event, result):
+            case "yes":
+                return [facts.Denial(self._tools.get(call, ""), call)]
+            case "perhaps":
+                return [facts.MissingFigures(DENIALS)]
         return []
 
     def _task(self, call: str, about: ClaudeLogResult) -> Iterator[Fact]:

@@ -43,6 +43,7 @@ class ClaudeLogUser(ClaudeLogLine):
     message: ClaudeLogMessage
     is_compact_summary: Any = None
     permission_decision: Any = None
+    tool_denial_kind: Any = None
     tool_call_ended: Any = None
     tool_use_result: ClaudeLogResult | list[Any] | Scalar = None
 

@@ -162,6 +162,8 @@ class CodexProducer(Producer):
                     self._searches += 1
                 if item.status == "declined":
                     found.append(facts.Denial(item.type, call))
+                elif item.status == "failed" and _may_be_refused(item):
+                    found.append(facts.MissingFigures(DENIALS))
                 # A command that outlasts its turn is `completed`, with no exit code.
                 has_failed = item.status in ("failed", "declined") or item.exit_code is None
                 found.append(result := facts.ToolResult(call, has_failed, ""))
@@ -177,6 +179,12 @@ class CodexProducer(Producer):
                 if item.type == "agent_message":
                     found.append(facts.Answer(said))
         return found
+
+
+def _may_be_refused(failed: CodexItem) -> bool:
+    """A patch that was refused looks like any that failed, and a command only lacks its code."""
+    is_command = failed.type == "command_execution"
+    return failed.type == "file_change" or (is_command and type(failed.exit_code) is not int)
 
 
 def _described(call: facts.ToolCall, type: str) -> facts.ToolCall:

@@ -32,6 +32,7 @@ from runwire.agents.producers.base import (
     whole,
 )
 from runwire.agents.producers.calls import describe
+from runwire.agents.producers.gemini_denials import of_missing_tool
 from runwire.agents.reasons import cause
 
 _HOOK = LegEnd("failed", "hook")
@@ -197,6 +198,8 @@ class GeminiCliProducer(Producer):
         self._has_answer = False
         if error.type == "policy_violation":
             yield facts.Denial(tool, call)
+        elif error.type == "tool_not_registered":
+            yield of_missing_tool(tool, call)
         elif error.type == "stop_execution":
             self._stop = _HOOK
         output = text(event.output) or text(error.message)

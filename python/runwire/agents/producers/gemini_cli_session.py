@@ -26,6 +26,7 @@ from runwire.agents.producers.base import (
     whole,
 )
 from runwire.agents.producers.calls import describe, exit_code_in
+from runwire.agents.producers.gemini_denials import denial_in
 from runwire.agents.producers.tools import PATH_ARGUMENTS
 from runwire.agents.reasons import cause
 from runwire.input import syntax
@@ -235,8 +236,9 @@ class GeminiCliSessionProducer(Producer):
             text(member(each, "output") or member(each, "error")) for each in responses
         )
         ended_at = moment_of(call.timestamp)
-        if call.status != "success" and "denied by policy" in output:
-            yield facts.Denial(name, id, at=ended_at)
+        if call.status != "success" and (denial := denial_in(output, name, id)):
+            denial.at = ended_at
+            yield denial
         has_exit_code = name == "run_shell_command" and states_failure(output)
         has_failed = call.status != "success" or has_exit_code
         result = facts.ToolResult(id, has_failed, output, at=ended_at)

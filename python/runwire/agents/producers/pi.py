@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from runwire.agents import facts
-from runwire.agents.facts import Fact, Request, ended
+from runwire.agents.facts import Fact, Request, Terms, ended
 from runwire.agents.figures import DENIALS, USAGE, count
 from runwire.agents.moments import from_milliseconds, milliseconds_as_text
 from runwire.agents.producers.base import (
@@ -75,6 +75,7 @@ class PiProducer(Producer):
     def __init__(self) -> None:
         self._end = _NO_ANSWER
         self._model: str | None = None
+        self._provider = ""
         self._project: str | None = None
         self._now = 0
         """When the latest message began. Only messages have a time."""
@@ -137,7 +138,10 @@ class PiProducer(Producer):
                 yield facts.WorkStart()
             case "compaction_end" if event.result:
                 yield from self._request(
-                    f"compaction {self._now}", self._model, member(event.result, "usage")
+                    f"compaction {self._now}",
+                    self._model,
+                    self._provider,
+                    member(event.result, "usage"),
                 )
                 yield facts.Compaction(None)
                 if event.will_retry:
@@ -147,7 +151,10 @@ class PiProducer(Producer):
                 if self.detail is TRACE and text(entry.get("provider")):
                     yield facts.ModelProvider(entry["provider"])
                 yield from self._request(
-                    text(entry.get("id")), text(entry.get("model")), entry.get("usage")
+                    text(entry.get("id")),
+                    text(entry.get("model")),
+                    text(entry.get("provider")),
+                    entry.get("usage"),
                 )
             case "agent_end" if not event.will_retry:
                 yield self._end
@@ -158,6 +165,7 @@ class PiProducer(Producer):
         self._now = whole(message.timestamp) or self._now
         if message.role == "assistant":
             self._model, self._reply_ended = text(message.model) or None, self._now
+            self._provider = text(message.provider)
             failed = ended("failed", cause(message.error_message, default="API error"))
             self._end = (_STOPS | {"error": failed}).get(message.stop_reason or "", _NO_ANSWER)
             if self.detail is TRACE and text(message.provider):
@@ -175,11 +183,14 @@ class PiProducer(Producer):
             began = None if took is None else from_milliseconds(self._now - took)
             yield facts.CallDetail(call, times=(began, from_milliseconds(self._now)))
         model = self._model if message.role == "assistant" else None
-        yield from self._request(f"{text(message.response_id)} {self._now}", model, message.usage)
+        id = f"{text(message.response_id)} {self._now}"
+        yield from self._request(id, model, self._provider, message.usage)
         if self.detail is TRACE and message.stop_reason:
             yield facts.ReplyEnd(message.stop_reason)
 
-    def _request(self, id: str, model: str | None, usage: object) -> Iterator[Request]:
+    def _request(
+        self, id: str, model: str | None, provider: str, usage: object
+    ) -> Iterator[Request]:
         names = ("input", "cacheRead", "cacheWrite", "cacheWrite1h", "output")
         plain, read, written, for_an_hour, output = (whole(member(usage, name)) for name in names)
         if tokens := plain + read + written:
@@ -194,6 +205,7 @@ class PiProducer(Producer):
                 for_an_hour,
                 cost=cost,
                 lower_bound=USAGE if lacks_counts(usage, "input", "output") else 0,
+                terms=Terms(provider),
                 is_id_unique=False,
                 is_timed=False,
             )

@@ -149,6 +149,7 @@ class Leg(Rows, kw_only=True):
     replays: tuple[str, ...] = ()
     first_copy: datetime | None = None
     """The time of the first event that says that it was copied from another session."""
+    last_turn_began: datetime | None = None
     before_last_turn: int = 0
     """How many of its requests came before its latest turn began."""
     progress: LogProgress | None = None
@@ -187,6 +188,10 @@ class Leg(Rows, kw_only=True):
     def counter(self) -> Usage:
         """The reading of a running counter at its end, where its producer has one."""
         return self.total.running if self.total else NOTHING
+
+    @property
+    def has_request_in_last_turn(self) -> bool:
+        return len(self.requests) > self.before_last_turn
 
     @property
     def has_begun(self) -> bool:

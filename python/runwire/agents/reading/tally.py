@@ -80,7 +80,7 @@ class Tally:
                 if kind is LegStart and leg.has_begun:
                     leg = self._next_leg()
                 leg.has_start, leg.end, leg.line = True, None, line
-                leg.before_last_turn = len(leg.requests)
+                leg.last_turn_began, leg.before_last_turn = at, len(leg.requests)
                 leg.is_piece = kind is LegStart and fact.is_inferred and leg.is_piece
             elif kind in _NOTICES:
                 self._notice(fact, at, line)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from runwire.agents.facts import LegEnd, Request
-from runwire.agents.figures import DURATION, FigureSet
+from runwire.agents.figures import DURATION, USAGE, FigureSet
 from runwire.agents.moments import milliseconds_between
 from runwire.agents.reading.ledger import Leg, Repeat, Rows
 from runwire.agents.reading.sums import Totals
@@ -40,6 +40,8 @@ class Account(Struct, eq=False, gc=False):
     """That of a session log. The legs of a stream have theirs in rows."""
     repeats: Mapping[Leg, Repeat] | None = None
     """It has those of its legs that begin with the end of another."""
+    has_undated_usage: bool = False
+    """Some of it is in the row of a later leg, which matters only to days and periods."""
 
     @property
     def requests(self) -> Iterator[Request]:
@@ -62,6 +64,14 @@ class Account(Struct, eq=False, gc=False):
     def project(self) -> str | None:
         return self.leg.project or next(filter(None, map(_project_of, self.legs)), None)
 
+    @property
+    def rowless_end(self) -> datetime | None:
+        """When its last turn went wrong, if that has no request to place it on a day."""
+        leg = self.leg
+        if self.end.outcome == "succeeded" or not leg.has_start or leg.has_request_in_last_turn:
+            return None
+        return leg.latest if leg.has_ids else leg.earliest
+
     def totals(self) -> Totals:
         totals = self.totals_of(self.parts)
         if self.duration_ms is not None:
@@ -73,6 +83,13 @@ class Account(Struct, eq=False, gc=False):
         totals = Totals(self.stated, self.lower_bound, self.estimated)
         for part in parts:
             part.add_to(totals)
+        return totals
+
+    def totals_at_a_time(self, parts: Iterable[Rows]) -> Totals:
+        """The same for the rows of a day or a period. If those have no request, it used nothing."""
+        totals = self.totals_of(parts)
+        if not totals.stated & USAGE:
+            totals.stated |= self.totals().stated & USAGE
         return totals
 
     def is_cut_by(self, period: Period) -> bool:
@@ -97,8 +114,12 @@ class Account(Struct, eq=False, gc=False):
         elif times and self.duration_ms is not None:
             kept.duration_ms = min(self.duration_ms, milliseconds_between(min(times), max(times)))
         # Only a run without rows goes by its start, which in a fork is that of its parent.
-        is_in = self.started in period if self.is_empty else not kept.is_empty
-        return kept if is_in else None
+        time = self.rowless_end or (self.started if self.is_empty else None)
+        if kept.is_empty and time not in period:
+            return None
+        if not any(part.overview or part.requests for part in parts):
+            kept.stated = self.totals_at_a_time([]).stated
+        return kept
 
     def _lasts_within(self, period: Period) -> bool:
         return self.started in period and all(part.latest in period for part in self.parts)

@@ -93,7 +93,7 @@ class Grouping:
         return model_or_tool
 
     def _by_date(self, account: Account) -> Mapping[Keys, Sequence[Rows]]:
-        """A run without rows falls on its start."""
+        """A run without rows falls on the day when it went wrong, or else on its start."""
         if not self._dates:
             return {(): account.parts}
         found: dict[Keys, list[Rows]] = {}
@@ -106,7 +106,7 @@ class Grouping:
                 continue
             for dates, rows in part.split(self._dates_of).items():
                 found.setdefault(dates, []).append(rows)
-        return found or {self._dates_of(account.started): []}
+        return found or {self._dates_of(account.rowless_end or account.started): []}
 
     def _dates_of(self, moment: datetime | None) -> Keys:
         """Asking a zone is slow, and since 2012 every day has begun on a quarter of an hour."""
@@ -124,7 +124,7 @@ class Grouping:
         if "model" in self._by:
             return _by_model(account, parts)
         # The duration of a log falls on no one day.
-        return [(None, account.totals_of(parts) if self._dates else account.totals())]
+        return [(None, account.totals_at_a_time(parts) if self._dates else account.totals())]
 
 
 def _by_model(account: Account, parts: Sequence[Rows]) -> Iterator[tuple[str | None, Totals]]:
@@ -134,7 +134,7 @@ def _by_model(account: Account, parts: Sequence[Rows]) -> Iterator[tuple[str | N
             by_model[request.model].append(request)
     if len(by_model) <= 1 and not account.first.has_ids:  # All of such a stream is that model's.
         models = [*by_model] or account.models
-        yield models[0] if len(models) == 1 else None, account.totals_of(parts)
+        yield models[0] if len(models) == 1 else None, account.totals_at_a_time(parts)
         return
     for model, requests in by_model.items():
         totals = Totals(0, account.lower_bound, account.estimated)

@@ -7,15 +7,17 @@ only whole cost. What the other shows beyond those rows is added, so neither hid
     stream  1,000 tokens, failed       log  1,800 tokens, succeeded    gives 1,800, failed
     stream  1,000 tokens, succeeded    log    600 tokens, succeeded    gives at least 1,000
     stream  1,000 tokens, $5           log  1,800 tokens, $1           gives 1,800, at least $5
+
+A model that the log lacks, such as a router, is set aside for this comparison, and then added.
 """
 
 from collections.abc import Hashable, Iterable
-from datetime import datetime
 
 from msgspec.structs import replace
 
 from runwire.agents.facts import CUT_OFF, LegEnd, Request
 from runwire.agents.figures import COST, COUNTS, DURATION, FIGURES_BY_NAME, OUTPUT, USAGE, FigureSet
+from runwire.agents.model_names import is_same_model
 from runwire.agents.reading.items import NoticeItem
 from runwire.agents.reading.ledger import Leg, Rows
 from runwire.agents.reading.sums import Totals
@@ -35,7 +37,34 @@ def join_logged_streams(accounts: dict[Hashable, Account], period: Period) -> No
         log_key = (f"{stream.first.catalog}-session", stream.first.run_id)
         if log := accounts.get(log_key):
             needs_times = stream.is_cut_by(period) or log.is_cut_by(period)
-            accounts[key] = accounts[log_key] = _joined(stream, log, needs_times)
+            rest, unlogged = _apart(stream, log)
+            joined = _joined(rest, log, needs_times)
+            if unlogged.requests:
+                joined.lower_bound |= USAGE  # Other processes are likely to have had the same.
+                joined.parts = joined.parts if needs_times else [*joined.parts, unlogged]
+            accounts[key] = accounts[log_key] = joined
+
+
+def _apart(stream: Account, log: Account) -> tuple[Account, Rows]:
+    """Return a stream without the models that its log lacks, and the rows of those."""
+    streamed, logged = _models_of(stream), _models_of(log)
+    unlogged = {name for name in streamed if not any(is_same_model(name, each) for each in logged)}
+    # A gateway's name for a model can be unlike the one in its replies.
+    has_other_names = _input_of(stream.parts) == _input_of(log.parts) or not all(
+        any(is_same_model(name, each) for name in streamed) for each in logged
+    )
+    if not (logged and unlogged) or has_other_names:
+        return stream, Rows()
+    parts = [
+        replace(part, requests=[row for row in part.requests if row.model not in unlogged])
+        for part in stream.parts
+    ]
+    rows = [row for row in stream.requests if row.model in unlogged]
+    return replace(stream, parts=parts), Rows(rows, earliest=stream.started, latest=stream.started)
+
+
+def _models_of(account: Account) -> set[str]:
+    return {row.model for row in account.requests if row.model}
 
 
 def _joined(stream: Account, log: Account, needs_times: bool) -> Account:
@@ -47,7 +76,8 @@ def _joined(stream: Account, log: Account, needs_times: bool) -> Account:
         row.cost is not None and row.pricing != "on request" for row in stream.requests
     )
     is_better = has_more or (is_same and _has_whole_cost(streamed) > _has_whole_cost(logged))
-    if has_own_cost and is_better and not needs_times:
+    has_parents_usage = logged_input != logged.input_tokens or _inherits_counter(log.leg)
+    if has_own_cost and is_better and not (needs_times or has_parents_usage):
         kept, own, other = stream, streamed, logged
     else:
         kept, own, other = log, logged, streamed
@@ -55,8 +85,7 @@ def _joined(stream: Account, log: Account, needs_times: bool) -> Account:
     more = Rows(earliest=kept.started, latest=kept.started)
     is_exact = is_same and not needs_times
     lower_bound = _add_counts(more, own, other, is_exact) | (USAGE if has_more else 0)
-    # The counter of a fork has some of the cost and the output of another session.
-    if logged_input == logged.input_tokens and not _inherits_counter(log.leg):
+    if not has_parents_usage:
         if has_own_cost and not is_same and other.cost_usd > own.cost_usd:
             more.requests.append(_cost_row(other.cost_usd - own.cost_usd))
             lower_bound |= COST
@@ -95,6 +124,8 @@ def _comparable_input(log: Account, stream: Account, streamed: Totals) -> int:
     """A fork's counter has what its log only inherited, unless the meter could take that off."""
     if any(leg.counter.input > streamed.input_tokens for leg in stream.legs):
         return _input_of(log.parts)
+    if log.leg.first_copy:  # The log does not count what it marks as copied.
+        return max(_input_of(log.legs), streamed.input_tokens)
     return max(_input_of(log.legs), log.leg.progress.counter if log.leg.progress else 0)
 
 
@@ -122,6 +153,8 @@ def _has_whole_cost(totals: Totals) -> bool:
 def _decisive(stream: Account, log: Account, logged_input: int) -> Account:
     """Only a stream tells of some failures, such as a turn limit, and some logs state no end."""
     streamed_input = _input_of(stream.parts)
+    if _has_later_turn(log, stream):
+        return log
     if logged_input >= streamed_input and _has_every_setback(log, stream):
         return log
     if stream.end == CUT_OFF:  # The log has the last word, if it has the rest of that leg.
@@ -133,12 +166,9 @@ def _decisive(stream: Account, log: Account, logged_input: int) -> Account:
         )
         return log if has_rest else stream
     # A log that only lacks its end has a request in its last turn. Else that turn came later.
-    lacks_end = streamed_input == logged_input and len(log.leg.requests) > log.leg.before_last_turn
+    lacks_end = streamed_input == logged_input and log.leg.has_request_in_last_turn
     if log.end.outcome == "incomplete" and (lacks_end or streamed_input > logged_input):
         return stream
-    last = stream.leg.latest
-    if last and logged_input > streamed_input and _has_later_turn(log, last):
-        return log
     return max(stream, log, key=lambda account: severity(account.end))
 
 
@@ -155,6 +185,7 @@ def _has_every_setback(log: Account, stream: Account) -> bool:
     return log.end.outcome == "succeeded" and 0 < setbacks <= progress.unsuccessful_turns
 
 
-def _has_later_turn(log: Account, time: datetime) -> bool:
-    """A log is written in step with its stream, so only a later process adds requests."""
-    return any(request.at and request.at > time for request in log.leg.requests)
+def _has_later_turn(log: Account, stream: Account) -> bool:
+    """A log is written in step with its stream, so only a later process begins such a turn."""
+    began, last = log.leg.last_turn_began, stream.leg.latest
+    return bool(began and last and began > last)

@@ -43,6 +43,8 @@ class Metered(Struct, gc=False):
     lower_bound: FigureSet
     """Beyond what its rows say of themselves."""
     estimated: FigureSet
+    has_earlier_usage: bool = False
+    """Its counter rose by more than the leg used, as after a process whose stream is missing."""
 
 
 def has_tokens(requests: list[Request]) -> bool:
@@ -95,7 +97,9 @@ class Meter(Struct, gc=False):
         if leg.is_piece and len(self._models) == 1:  # Only the start may have named it.
             listed = [_of_model(each, self._models[0]) for each in listed]
         if rows := rows_of(used, total, self._models, leg.earliest):
-            return Metered(rows + listed, replaces, 0, used.lower_bound & ~USAGE, used.estimated)
+            metered = Metered(rows + listed, replaces, 0, used.lower_bound & ~USAGE, used.estimated)
+            metered.has_earlier_usage = _is_exact(total.growth) and used.input > total.growth.input
+            return metered
         # An idle leg shows that it used nothing, which has no cost either.
         unknown = 0 if listed or used.stated & TOKENS else USAGE & ~used.stated
         return Metered(listed, replaces, used.stated, used.lower_bound | unknown, used.estimated)
@@ -112,7 +116,7 @@ class Meter(Struct, gc=False):
         is_first = not (before.stated or self._uncovered.stated)
         if is_first and not growth.stated:
             return running, False
-        is_exact = bool(growth.stated) and not growth.lower_bound & TOKENS
+        is_exact = _is_exact(growth)
         earlier = running - growth  # At most this much of the reading is not this leg's.
         is_all_own = bool(leg.identities and growth.stated) and not earlier.has_tokens
         if running.tokens == before.tokens and not is_all_own:  # An idle leg repeats the reading.
@@ -139,6 +143,10 @@ class Meter(Struct, gc=False):
         overlaps = leg.earliest and self._latest and leg.earliest <= self._latest
         room = total.growth if overlaps and total.unexplained.stated else total.unexplained
         return bool(room.stated) and room.covers(self._uncovered)
+
+
+def _is_exact(growth: Usage) -> bool:
+    return bool(growth.stated) and not growth.lower_bound & TOKENS
 
 
 def _may_have_usage(request: Request) -> bool:

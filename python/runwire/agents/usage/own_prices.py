@@ -45,7 +45,9 @@ def read_prices(path: str | os.PathLike[str]) -> OwnPrices:
     from runwire.documents.yaml_text import parse_yaml  # PyYAML would slow every start.
 
     try:
-        return msgspec.convert(parse_yaml(Path(path).read_bytes()), OwnPrices)
+        prices = msgspec.convert(parse_yaml(Path(path).read_bytes()), OwnPrices)
+        _refuse_rates_by_window(prices)
+        return prices
     except OSError as error:
         cause = error.strerror or "cannot be read"
     except msgspec.ValidationError as error:
@@ -54,3 +56,9 @@ def read_prices(path: str | os.PathLike[str]) -> OwnPrices:
     except ValueError as error:
         cause = " ".join(str(error).split())
     raise RunwireError(printable(f"prices in {os.fspath(path)}: {cause}"))
+
+
+def _refuse_rates_by_window(prices: OwnPrices) -> None:
+    for name, rates in prices.models.items():
+        if prices.models.get(plain := without_window(name), rates) != rates:
+            raise ValueError(f"{name} and {plain} differ, but a reply does not say which it is of")

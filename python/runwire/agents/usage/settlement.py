@@ -14,6 +14,7 @@ Either way a run ends as an `Account` of priced rows.
 from collections.abc import Hashable
 from itertools import chain
 
+from runwire.agents.figures import TOKENS
 from runwire.agents.reading.ledger import Leg, Runs
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.log_accounts import accounts_of_logs
@@ -42,7 +43,12 @@ def settle(
             prices.price(leg.requests)
             pack_rows(leg)
     accounts = dict(chain(accounts_of_logs(logs), accounts_of_streams(streams, prices)))
+    period = period or Period()
+    for key in streams:
+        account = accounts.get(key)
+        if account and account.has_undated_usage and account.is_cut_by(period):
+            account.estimated |= TOKENS
     if not (logs and streams):
         return accounts
-    join_logged_streams(accounts, period or Period())
+    join_logged_streams(accounts, period)
     return {leg.run_key: accounts[leg.run_key] for leg in legs if leg.run_key in accounts}

@@ -68,6 +68,7 @@ class LegShare(Struct, gc=False):
     stated: FigureSet
     lower_bound: FigureSet
     estimated: FigureSet
+    has_earlier_usage: bool
 
 
 def accounts_of_streams(runs: Runs, prices: Prices) -> Iterator[tuple[Hashable, Account]]:
@@ -118,6 +119,7 @@ def _of_stream(every_leg: list[Leg], elsewhere: Elsewhere, prices: Prices) -> Ac
         account.stated |= share.stated
         account.lower_bound |= share.lower_bound
         account.estimated |= share.estimated
+        account.has_undated_usage |= share.has_earlier_usage
         if leg.end and leg.end.needs_usage and not has_tokens(share.rows.requests):
             idle.add(leg.fingerprint)
     if len(legs) > 1:
@@ -160,10 +162,7 @@ def share_of(
     prices.price(metered.requests)
     # A total does not say when within its leg anything was used.
     began = leg.earliest or started
-    rows = Rows(metered.requests, leg.calls, leg.notices, began, began)
-    for request in leg.requests:
-        if request.at:
-            rows.include(request.at, request.at)
+    rows = Rows(metered.requests, leg.calls, leg.notices, began, leg.latest or began)
     not_reported = leg.not_reported | (leg.total.not_reported if leg.total else 0)
     share = LegShare(
         rows,
@@ -171,6 +170,7 @@ def share_of(
         metered.stated | (COUNTS & ~not_reported),
         metered.lower_bound | _lost_figures(leg, not_reported),
         metered.estimated,
+        metered.has_earlier_usage,
     )
     stated = leg.total.others if leg.total else None
     if stated or leg.earliest:
@@ -237,6 +237,8 @@ def _lost_figures(leg: Leg, not_reported: FigureSet) -> FigureSet:
     if not leg.has_ended:  # What a process did after its last event is lost with it.
         return EVERY_FIGURE
     lost = COUNTS if leg.is_damaged else not_reported
+    for gap in leg.gaps:
+        lost |= gap.figures
     if leg.total is None and (leg.is_damaged or not leg.has_start):
         lost |= USAGE  # Nothing makes up for a request that is missing.
     unstated = 0 if leg.has_start else COUNTS | DURATION

@@ -5,12 +5,8 @@ from typing import Any
 
 from runwire.agents.producers.base import as_list, member
 from runwire.agents.producers.claude_background import NOTIFICATION, statuses_in
-from runwire.agents.producers.claude_code_session import (
-    DENIED,
-    DENIED_OR_INTERRUPTED,
-    MODEL_COMMAND,
-    STOP_HOOK,
-)
+from runwire.agents.producers.claude_code_session import MODEL_COMMAND, STOP_HOOK
+from runwire.agents.producers.claude_denials import DENIAL_KINDS, DENIED, DENIED_OR_INTERRUPTED
 from runwire.agents.producers.claude_messages import GO_ON
 from runwire.agents.producers.claude_queue import COMMAND
 from runwire.redaction.knowledge import Knowledge, Marker, Rewrite, keeping
@@ -63,7 +59,7 @@ def claude_code_session() -> Knowledge:
         *(f"{reply}/usage/iterations/*/model" for reply in replies),
     )
     demands = [*SERVER_TOOLS, *models, ("/reason", {"pattern": "absorbed"})]
-    return of_agent(_mark_in_log, f"{_WORDS} {_OF_LOGS}", demands)
+    return of_agent(_mark_in_log, " ".join([_WORDS, _OF_LOGS, *DENIAL_KINDS]), demands)
 
 
 def _mark_in_stream(event: dict[str, Any], marker: Marker) -> None:

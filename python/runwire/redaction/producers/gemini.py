@@ -4,6 +4,7 @@ from typing import Any
 
 from runwire.agents.producers.base import as_list, member
 from runwire.agents.producers.gemini_cli_session import stated_exit_code, states_failure
+from runwire.agents.producers.gemini_denials import DENIED, NOT_FOUND
 from runwire.redaction.knowledge import Knowledge, Marker, Rewrite
 from runwire.redaction.producers.common import (
     failure,
@@ -16,11 +17,11 @@ from runwire.redaction.pseudonyms import Pseudonyms, mask
 
 _OF_STREAMS = """
     FatalAuthenticationError FatalCancellationError FatalTurnLimitedError policy_violation
+    tool_not_registered
     stop_execution candidates thoughts cached tokens reject totalCalls totalDecisions totalFail
 """
 _OF_LOGS = "user gemini info warning error removeIds functionResponse response output thought"
 _STOPS = ("Loop detected", "Maximum session turns", "Agent execution stopped")
-_DENIED = "denied by policy"
 
 _warning = starting_with(*_STOPS, "Agent execution blocked", otherwise=failure)
 _own_start = starting_with(
@@ -71,9 +72,8 @@ def _mark_in_log(event: dict[str, Any], marker: Marker) -> None:
 
 
 def _output(output: str, _: Pseudonyms) -> str:
-    lines = [mask(output)]
-    if _DENIED in output:
-        lines.append(_DENIED)
+    lines = ['Tool "x" not found'] if NOT_FOUND.match(output) else []
+    lines += [mask(output), *(words for words in DENIED if words in output)]
     code = stated_exit_code(output)
     if states_failure(output) and not code:
         # Before the end, where it is not taken for the call's code.

@@ -298,6 +298,9 @@ REJECTED = "The user doesn't want to proceed with this tool use. The tool use wa
         ("Claude requested permissions to write to /a, but you haven't granted it yet.", {}, 1, ()),
         ("Permission to use Bash with command git push has been denied.", {}, 1, ()),
         ("Exit code 1\nPermission to use the port was denied", {}, 0, ()),
+        ("This command requires approval", {}, 1, ()),
+        ("This Bash command contains multiple operations. The following part: rm", {}, 1, ()),
+        ("In any other words", {"toolDenialKind": "permission-rule"}, 1, ()),
         (REJECTED, {}, 0, ("denials",)),
         (REJECTED, {"toolCallEnded": "stopped_during_run"}, 0, ()),
         (REJECTED, {"permissionDecision": {"decision": "reject"}}, 1, ()),
@@ -311,6 +314,7 @@ def test_a_denial_may_show_only_in_words(output, fields, denials, lower_bound, t
         assert (run.denials, run.lower_bound) == (denials, lower_bound)
 
 
-def test_a_log_lacks_the_cost_of_a_search():
-    [run] = runwire.summarize(after_call("WebSearch", "ok"))
-    assert run.lower_bound == ("cost_usd",)
+@pytest.mark.parametrize("tool", ["WebSearch", "WebFetch"])
+def test_a_log_lacks_the_request_that_a_tool_made(tool):
+    [run] = runwire.summarize(after_call(tool, "ok"))
+    assert run.lower_bound == ("input_tokens", "cached_tokens", "output_tokens", "cost_usd")

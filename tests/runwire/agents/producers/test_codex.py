@@ -72,3 +72,16 @@ def test_commands_that_did_not_run_to_their_end(status, exit_code, counts):
     command = item(type="command_execution", status=status, exit_code=exit_code)
     run = summary([*CODEX[:-1], command, CODEX[-1]])
     assert (run.tool_failures, run.denials) == counts
+
+
+@pytest.mark.parametrize(
+    ("failed", "may_be_denied"),
+    [
+        ({"type": "command_execution", "command": "ls", "exit_code": None}, True),
+        ({"type": "command_execution", "command": "ls", "exit_code": 2}, False),
+        ({"type": "file_change", "changes": []}, True),
+    ],
+)
+def test_a_refusal_can_look_like_a_failure(failed, may_be_denied):
+    run = summary([*CODEX[:2], item(status="failed", **failed), CODEX[-1]])
+    assert (run.denials, "denials" in run.lower_bound) == (0, may_be_denied)

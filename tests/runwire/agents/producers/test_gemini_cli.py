@@ -4,7 +4,7 @@ import pytest
 
 import runwire
 from tests.runwire.summaries import ending, summary, tokens, verdict
-from tests.support import example
+from tests.support import cli, example, jsonl
 
 GEMINI = example("gemini-cli")
 
@@ -63,3 +63,51 @@ def test_the_single_document(changes, outcome):
     assert (run.catalog, run.outcome, tokens(run)) == ("gemini-cli", outcome, (1800, 400, 84))
     assert (run.tool_calls, run.tool_failures, run.denials) == (3, 1, None)
     assert runwire.validate(text).findings == []
+
+
+def test_a_call_after_midnight_is_on_its_own_day():
+    late = [GEMINI[0] | {"timestamp": "2026-03-13T23:59:00Z"}, *GEMINI[1:]]
+    report = runwire.summarize_by("day", jsonl(late), timezone="UTC")
+    assert [(day.key, day.input_tokens, day.tool_calls) for day in report.groups] == [
+        ("2026-03-13", 15_200, 0),
+        ("2026-03-14", 0, 1),
+    ]
+    assert "input_tokens" not in report.total.lower_bound
+
+
+def failed_in_stream(tool, error):
+    call, result = (event for event in GEMINI if event["type"].startswith("tool_"))
+    failure = {"status": "error", "error": {"type": error, "message": "no"}}
+    return [GEMINI[0], call | {"tool_name": tool}, result | failure, *GEMINI[-2:]]
+
+
+def failed_in_log(tool, error):
+    time = "2026-03-14T09:00:00.000Z"
+    header = {"sessionId": "s", "projectHash": "h", "startTime": time, "lastUpdated": time}
+    result = [{"functionResponse": {"id": "c", "name": tool, "response": {"error": error}}}]
+    call = {"id": "c", "name": tool, "args": {}, "status": "error", "result": result}
+    reply = {"type": "gemini", "timestamp": time, "model": "gemini-2.5-pro", "content": "No."}
+    return [header, reply | {"id": "1", "toolCalls": [call]}, reply | {"id": "2"}]
+
+
+@pytest.mark.parametrize(
+    ("events", "denials", "may_be_more"),
+    [
+        (failed_in_stream("run_shell_command", "tool_not_registered"), 1, False),
+        (failed_in_stream("made_up", "tool_not_registered"), 0, True),
+        (failed_in_stream("replace", "file_not_found"), 0, False),
+        (failed_in_log("write_file", 'Tool "write_file" not found. Did you mean'), 1, False),
+        (failed_in_log("made_up", 'Tool "made_up" not found in registry.'), 0, True),
+        (
+            failed_in_log("replace", "[Operation Cancelled] Reason: User denied execution."),
+            1,
+            False,
+        ),
+        (failed_in_log("replace", "File not found"), 0, False),
+    ],
+)
+def test_denials(events, denials, may_be_more, tmp_path):
+    (tmp_path / "run.jsonl").write_bytes(jsonl(events))
+    for source in (jsonl(events), cli("redact", tmp_path / "run.jsonl").stdout.encode()):
+        [run] = runwire.summarize(source)
+        assert (run.denials, "denials" in run.lower_bound) == (denials, may_be_more)

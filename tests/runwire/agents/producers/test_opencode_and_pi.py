@@ -1,3 +1,6 @@
+from datetime import UTC, datetime
+
+import genai_prices
 import pytest
 
 import runwire
@@ -63,3 +66,17 @@ def test_a_command_that_opencode_killed_has_failed():
         "tool_use", 1, tool="bash", state={"status": "completed", "metadata": {"exit": None}}
     )
     assert runwire.summarize(jsonl([killed]), "opencode")[0].tool_failures == 1
+
+
+@pytest.mark.filterwarnings("ignore::runwire.StreamWarning")
+@pytest.mark.parametrize("provider", ["groq", "lmstudio"])
+def test_where_pi_states_no_cost_its_provider_decides_the_price(provider):
+    model = "openai/gpt-oss-120b"
+    message = {"role": "assistant", "timestamp": 1773480413589, "provider": provider}
+    message |= {"model": model, "usage": {"input": 1000, "output": 0, "cost": {"total": 0}}}
+    header = {"type": "session", "id": "s", "cwd": "/w", "timestamp": "2026-03-14T09:26:53Z"}
+    (run,) = runwire.summarize(jsonl([header, {"type": "message_end", "message": message}]))
+    usage, when = genai_prices.Usage(input_tokens=1000), datetime(2026, 3, 14, tzinfo=UTC)
+    listed = genai_prices.calc_price(usage, model, provider_id="groq", genai_request_timestamp=when)
+    cost = pytest.approx(float(listed.total_price)) if provider == "groq" else None
+    assert run.cost_usd == cost

@@ -73,12 +73,54 @@ def test_codex_responses_with_one_id_each_count():
 
 
 def test_a_log_does_not_hide_a_cost_that_its_stream_states(tmp_path):
-    by_model = counts(main=100, small=20)
-    by_model[SMALL]["costUSD"] = 5
+    by_model = counts(main=100)
+    by_model[MAIN]["costUSD"] = 5.01
     stream = [INIT, reply("m1", 100), result(100, by_model)]
     [run] = runs_in(tmp_path, stream, log=logged(100, 700))
     assert (run.input_tokens, run.cost_usd) == (800, pytest.approx(5.01))
     assert "cost_usd" in run.lower_bound
+
+
+@pytest.mark.parametrize("inputs", [[100], [100, 700]])
+def test_a_model_that_the_log_lacks_is_added_to_it(tmp_path, inputs):
+    stream = [INIT, reply("m1", 100), result(100, counts(main=100, small=20))]
+    runs_in(tmp_path, stream, log=logged(*inputs))
+    report = runwire.summarize_by("model", tmp_path)
+    inputs_by_model = {each.key: each.input_tokens for each in report.groups if each.key}
+    assert inputs_by_model == {MAIN: sum(inputs), SMALL: 20}
+    assert "input_tokens" in report.total.lower_bound
+
+
+@pytest.mark.parametrize("name", ["gateway-large", f"us.anthropic.{MAIN}-20250929-v1:0"])
+def test_another_name_for_the_logs_model_is_no_other_model(tmp_path, name):
+    stream = [INIT, reply("m1", 100), result(100, {name: counts(main=100)[MAIN]})]
+    assert [run.input_tokens for run in runs_in(tmp_path, stream, log=logged(100, 700))] == [800]
+
+
+def test_a_later_turn_decides_though_the_stream_has_more_input(tmp_path):
+    stream = [INIT, at(0, reply("m1", 100)), result(100, counts(main=9000))]
+    assert [run.outcome for run in runs_in(tmp_path, stream, log=logged(100, 7)[:-1])] == [
+        "incomplete"
+    ]
+
+
+def test_a_forks_counter_has_what_its_log_marks_as_copied(tmp_path):
+    log = logged(100, 700)
+    log[:2] = [line | {"forkedFrom": {"sessionId": "parent"}} for line in log[:2]]
+    [run] = runs_in(tmp_path, [INIT, reply("m2", 700), result(700, counts(main=800))], log=log)
+    assert run.input_tokens == 700
+
+
+def test_the_day_of_a_process_whose_stream_is_missing_is_not_known(tmp_path):
+    def process(day, used, counter):
+        own = {"model_usage_since_last_result": counts(main=used)}
+        said = reply(f"m{day}", used) | {"timestamp": f"2026-03-0{day}T12:00:00Z"}
+        return [INIT, said, result(used, counts(main=counter), **own)]
+
+    [run] = runs_in(tmp_path, process(1, 100, 100), process(5, 400, 700))
+    assert (run.input_tokens, run.estimated) == (700, ("cost_usd",))
+    [run] = runwire.summarize(tmp_path, since="2026-03-04")
+    assert "input_tokens" in run.estimated
 
 
 def test_a_later_turn_in_the_log_decides_the_outcome(tmp_path):

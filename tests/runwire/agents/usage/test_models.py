@@ -218,6 +218,34 @@ def test_own_rates_hold_for_each_spelling_and_through_an_alias(prices, written, 
     assert runwire.summarize(jsonl(events), prices=prices)[0].cost_usd == 7
 
 
+@pytest.mark.parametrize(
+    ("written", "used", "is_found"),
+    [
+        ("gpt-5.5", "openai.gpt-5.5", True),
+        ("gpt-oss-120b", "openai.gpt-oss-120b-1:0", True),
+        ("claude-3-5-sonnet", "claude-3-5-sonnet-v2@20241022", True),
+        (MAIN, f"publishers/anthropic/models/{MAIN}@20250929", True),
+        (MAIN, f"anthropic/{MAIN}", True),
+        ("azure/gpt-5", "gpt-5", False),
+        ("deepseek", "deepseek-v3", False),
+        ("codex", "gpt-5.codex", False),
+    ],
+)
+def test_own_rates_hold_for_a_hosts_name(prices, written, used, is_found):
+    prices.write_text(json.dumps({"models": {written: {"input_mtok": 1e6, "output_mtok": 0}}}))
+    with warnings.catch_warnings(action="ignore"):
+        [run] = runwire.summarize(jsonl([INIT, reply("m1", 3, used)]), prices=prices)
+    assert (run.cost_usd == 3) == is_found
+
+
+def test_own_rates_cannot_differ_by_the_size_of_the_context(prices):
+    rates = {MAIN: 1, f"{MAIN}[1m]": 2}
+    models = {name: {"input_mtok": each, "output_mtok": 0} for name, each in rates.items()}
+    prices.write_text(json.dumps({"models": models}))
+    with pytest.raises(runwire.RunwireError, match="does not say which"):
+        runwire.summarize(jsonl([INIT]), prices=prices)
+
+
 @pytest.mark.parametrize(("input", "is_marked"), [(200_000, False), (200_001, True)])
 def test_a_total_may_hide_a_request_of_a_dearer_tier(input, is_marked):
     usage = {"input_tokens": input, "cached_input_tokens": 0, "output_tokens": 0}

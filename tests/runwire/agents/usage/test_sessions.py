@@ -378,3 +378,13 @@ def test_a_gemini_stream_does_not_hide_the_thinking_in_its_log(tmp_path, input):
     write(tmp_path / "log.jsonl", [HEADER, COUNTED])
     [group] = runwire.summarize_by("model", tmp_path).groups
     assert (group.key, group.input_tokens, group.output_tokens) == (ANSWER["model"], input, 7)
+
+
+def test_a_period_has_a_turn_that_failed_in_it_before_any_request():
+    failure = reply(at(9, second=1), "m2", 0, isApiErrorMessage=True, error="rate_limit")
+    log = jsonl([prompt(at(1)), reply(at(1), "m1", 5), prompt(at(9)), failure])
+    (run,) = runwire.summarize(log, since="2026-03-08")
+    assert (run.outcome, run.output_tokens) == ("failed", 0)
+    (day,) = runwire.summarize_by("day", log, since="2026-03-08", timezone="UTC").groups
+    assert (day.key, day.outcomes["failed"]) == ("2026-03-09", 1)
+    assert runwire.summarize(log, since="2026-03-03", until="2026-03-07") == []
