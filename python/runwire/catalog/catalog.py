@@ -1,6 +1,7 @@
 """A loaded catalog. Everything that runwire does starts from this model."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -218,13 +219,14 @@ class Catalog(Struct, frozen=True, eq=False, dict=True, kw_only=True):
 
     @cached_property
     def _tests(self) -> dict[str, Callable[[Any], bool]]:
-        kinds = self.kinds.items()
-        schemas = {
-            name: SchemaNode(kind.origin, {"type": "object", "required": [kind.key]})
-            for name, kind in kinds
-            if kind.key
-        } or {name: as_node(kind.nodes) for name, kind in kinds}
+        if keyed := {name: kind.key for name, kind in self.kinds.items() if kind.key}:
+            return {name: partial(_has_key, key) for name, key in keyed.items()}
+        schemas = {name: as_node(kind.nodes) for name, kind in self.kinds.items()}
         return {name: value_validator(bundled(node)).is_valid for name, node in schemas.items()}
+
+
+def _has_key(key: str, event: object) -> bool:
+    return isinstance(event, dict) and key in event
 
 
 def run_id(stated: object) -> str | None:

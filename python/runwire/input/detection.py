@@ -3,7 +3,6 @@
 import io
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import chain, islice
 
@@ -44,7 +43,11 @@ def detect(
     user had named it, unless the content shows otherwise.
     """
     if expected:
-        of_logs = load_catalog(expected)
+        of_logs, first = load_catalog(expected), list(islice(blocks, 1))
+        among, blocks = candidates(of_logs), chain(first, blocks)
+        # A home has thousands of small logs, and for nearly all a look at a few lines is enough.
+        if first and (claim := _first_claim(among, first[0])):
+            return Router(among, among.format(claim)), blocks
         is_log, blocks = _is_log_of(of_logs, blocks, limit)
         catalog = of_logs if is_log else None
     elif catalog:
@@ -169,18 +172,19 @@ def _texts_in(items: list[Item]) -> list[bytes]:
     return [text for item in items if isinstance(item, Lines) for text in item.texts]
 
 
+def _first_claim(among: Candidates, block: Block) -> Claim | None:
+    lines = io.BytesIO(block if isinstance(block, bytes) else b"")
+    try:
+        return next(filter(None, map(among.claimant, islice(lines, LOOKALIKE_LINES))), None)
+    except ValueError:  # A line is no JSON.
+        return None
+
+
 def _is_log_of(
     catalog: Catalog, blocks: Iterator[Block], limit: int
 ) -> tuple[bool, Iterator[Block]]:
     """A log that has just begun may be empty, or have no event that is claimed."""
-    seen = list(islice(blocks, 1))
-    # A home has thousands of small logs, and for nearly all a look at a few lines is enough.
-    if seen and isinstance(seen[0], bytes):
-        with suppress(ValueError):
-            lines = islice(io.BytesIO(seen[0]), LOOKALIKE_LINES)
-            if any(map(candidates(catalog).claimant, lines)):
-                return True, chain(seen, blocks)
-    blocks, detector = chain(seen, blocks), Detector("", None, limit)
+    detector = Detector("", None, limit)
     detector.read(blocks)
     found, objects = detector.claim, detector.objects
     if found:

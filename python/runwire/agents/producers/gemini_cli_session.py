@@ -1,11 +1,10 @@
 """Gemini CLI's chat logs. Each change writes a message again, and a rewind refunds nothing."""
 
+import os
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from functools import lru_cache
 from hashlib import sha256
-from pathlib import PurePath
 from typing import Any, ClassVar
 
 from msgspec import field
@@ -133,11 +132,9 @@ class GeminiCliSessionProducer(Producer):
                 yield facts.Identity(text(event.session_id))
                 # Requests for routing and summaries never reach the log.
                 yield facts.MissingFigures(USAGE)
-                for message in event.messages or ():
-                    yield from self._message(message, message.type)
+                yield from self._listed(event.messages or [])
             case GeminiLogSet(changes=GeminiLogHeader(messages=list(messages))):
-                for message in messages:
-                    yield from self._message(message, message.type)
+                yield from self._listed(messages)
                 if all(message.id != self._latest for message in messages):
                     yield from self._turn(None)
             case GeminiLogPatch() if isinstance(
@@ -146,7 +143,7 @@ class GeminiCliSessionProducer(Producer):
                 if self._latest in removed:
                     yield from self._turn(None)
             case GeminiLogMessage():
-                yield from self._message(event, event.kind)
+                yield from self._message(event, event.kind, None)
             case GeminiLogRewind():
                 yield facts.MissingFigures(CALLS | FAILURES)
                 yield from self._turn(None)
@@ -163,8 +160,15 @@ class GeminiCliSessionProducer(Producer):
         self._seen.add(key)
         return is_new
 
-    def _message(self, message: GeminiLogMessage, type: object) -> Iterator[Fact]:
-        id, said, at = text(message.id), _text(message.content), moment_of(message.timestamp)
+    def _listed(self, messages: list[GeminiListedMessage]) -> Iterator[Fact]:
+        for message in messages:
+            yield from self._message(message, message.type, moment_of(message.timestamp))
+
+    def _message(
+        self, message: GeminiLogMessage, type: object, at: datetime | None
+    ) -> Iterator[Fact]:
+        """`at` is for a message that has no line, and so no event's time, of its own."""
+        id, said = text(message.id), _text(message.content)
         if (is_new := self._is_new(id)) and type in ("user", "gemini"):
             self._latest = id
         if type == "gemini":
@@ -269,11 +273,11 @@ def _folder_by_hash(hash: str, arguments: object) -> str | None:
 
 
 def _text(content: object) -> str:
-    parts = content if isinstance(content, list) else [{"text": content}]
-    return "".join(text(member(part, "text")) for part in parts if not member(part, "thought"))
+    if not isinstance(content, list):
+        return text(content)
+    return "".join(text(member(part, "text")) for part in content if not member(part, "thought"))
 
 
-@lru_cache(maxsize=16)
 def _parent_session(path: str) -> str | None:
-    folder = PurePath(path).parent.name
+    folder = os.path.basename(os.path.dirname(path))  # noqa: PTH119, PTH120
     return folder if _SESSION.fullmatch(folder) else None

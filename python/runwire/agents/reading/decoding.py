@@ -9,7 +9,7 @@ Codex, whose envelope has its run in `thread_id`, that is:
     class _(Fields, tag_field="type", tag="item.updated"):             one that is not
         ...
 
-A line that the union cannot take, as it has no tag or a fault, first has its header decoded.
+Where the union cannot take a block, as a line has no tag or a fault, the headers are decoded first.
 """
 
 from collections.abc import Callable
@@ -45,10 +45,6 @@ class RefusedEvent(Struct):
     refusal: str
 
 
-class _Undecided(Fields):
-    """Stands for an event that has to be decoded alone, as its second tag decides its struct."""
-
-
 class HeaderDecoder:
     """Gives each event's `kind`, `envelope_run` and `envelope_time`."""
 
@@ -76,10 +72,14 @@ class HeaderDecoder:
             decoded = events.decoded or list(map(self._headers.decode, events.texts))
         except ValidationError:
             return None
-        if set(map(type, map(attrgetter("kind"), decoded))) != {str} or not self._are_current(
-            decoded
-        ):
+        if not self._are_current(decoded):
             return None
+        if set(map(type, map(attrgetter("kind"), decoded))) != {str}:
+            if not self._envelope.may_lack_tag:
+                return None
+            for header, text in zip(decoded, events.texts, strict=True):
+                if type(header.kind) is not str:
+                    header.kind = self._other_kind(header, text)
         if self._tails:
             for header in [each for each in decoded if each.kind in self._tails]:
                 self._add_tail(header)
@@ -138,7 +138,8 @@ class FieldDecoder(HeaderDecoder):
         super().__init__(format)
         self._producer = producer
         self._structs: dict[str, Any] = {}
-        self._undecided: set[type] = {_Undecided}
+        self._undecided: set[type] = set()
+        """The structs that stand for an event whose second tag decides what it is decoded into."""
         self._decoders: dict[str, Callable[[bytes], Any]] = {}
         tag, paths = self._envelope.kind or (), filter(None, self._paths.values())
         self._tag = tag[0] if len(tag) == 1 and not producer.NEEDS_HEADER else None
@@ -152,11 +153,15 @@ class FieldDecoder(HeaderDecoder):
         if self._union:
             with suppress(ValidationError):
                 return self._union.decode_lines(block)
-        return [_Undecided()] * len(syntax.skip_lines(block))
+        return super().decode_lines(block)
 
     def together(self, events: Events) -> list[Any] | None:
-        decoded = events.decoded
-        if not decoded or type(decoded[0]) is _Undecided or not self._are_current(decoded):
+        if not (decoded := events.decoded):
+            return None
+        if not isinstance(decoded[0], Fields):
+            headers = super().together(events)
+            return headers and list(map(self._with_fields, headers, events.texts))
+        if not self._are_current(decoded):
             return None
         if self._tails and not self._undecided.isdisjoint(map(type, decoded)):
             for index in [n for n, each in enumerate(decoded) if type(each) in self._undecided]:
@@ -174,8 +179,10 @@ class FieldDecoder(HeaderDecoder):
         return self._decode_by_header(text)
 
     def _decode_by_header(self, text: bytes) -> Any:
-        if (header := super().decode(text)) is None:
-            return None
+        header = super().decode(text)
+        return header and self._with_fields(header, text)
+
+    def _with_fields(self, header: Any, text: bytes) -> Any:
         if self._producer.struct_of(header.kind) is None:
             self._learn(header.kind)
             return header
