@@ -3,7 +3,7 @@ from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, Literal, get_args
 
-from runwire.agents.usage.groups import By, checked, has_dates
+from runwire.agents.usage.groups import By, checked, units_in
 from runwire.errors import RunwireError
 from runwire.input.sources import size_of
 from runwire.text.wording import counted
@@ -141,7 +141,7 @@ def run(
     names = checked(by) if by else ()
     failures = 0
     bad_lines = BadLines()
-    period = Period(since, until, timezone, has_days=has_dates(names))
+    period = Period(since, until, timezone, units=units_in(names))
     rates = prices_of(prices, model)
     reader = StreamReader(loaded(catalog), bad_lines, max_line_bytes=max_line_bytes)
     if content:

@@ -358,3 +358,5 @@ class Total(Fact):
     terms: Terms | None = None
     cache_write_1h: int = 0
     """This leg's, for a counter that does not tell those from other writes."""
+    last_reply: str = ""
+    """The id of the last reply in it. That of the same request in a log begins with this."""

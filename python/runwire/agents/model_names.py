@@ -13,10 +13,11 @@ from collections.abc import Collection
 from runwire.text.patterns import on_first_use
 
 _WINDOW = on_first_use(r"\[\d+[km]\]$")
-_BEDROCK_START = on_first_use(r"^(.*/)?([a-z-]+\.){1,2}(?=[a-z]+-)")
+_BEDROCK_START = on_first_use(r"^(.*/)?([a-z-]+\.){1,2}(?=[a-z]\w*-)")
 """The maker, and perhaps a region before that."""
 _BEDROCK_END = on_first_use(r"-v\d(:\d)?$|-\d:\d$")
 _VERTEX_SIGN = on_first_use(r"(-v\d)?@(?=20\d{6}$)")
+_PREFIX_END = on_first_use(r"[/:](?=[A-Za-z])")
 _DATE = on_first_use(r"-20\d\d-?\d\d-?\d\d$")
 
 
@@ -29,16 +30,18 @@ def closest(name: str, known: Collection[str]) -> str | None:
 
     A name with a gateway's prefix, such as `azure/gpt-5`, finds one without, but not the reverse.
     """
-    if name in known:
-        return name
-    own = _as_its_maker_spells(name)
-    last = _as_its_maker_spells(name.rpartition("/")[2])
-    for wanted in dict.fromkeys([own, _DATE.sub("", own), last, _DATE.sub("", last)]):
-        if wanted in known:
-            return wanted
-        for other in known:
-            if _as_its_maker_spells(other) == wanted:
-                return other
+    plain = without_window(name)
+    names = [name, plain, *(plain[prefix.end() :] for prefix in _PREFIX_END.finditer(plain))]
+    if same := next((own for own in names if own in known), None):
+        return same
+    for own in names:
+        spelled = _as_its_maker_spells(own)
+        for wanted in (spelled, _DATE.sub("", spelled)):
+            if wanted in known:
+                return wanted
+            for other in known:
+                if _as_its_maker_spells(other) == wanted:
+                    return other
     return None
 
 

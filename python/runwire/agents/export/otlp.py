@@ -10,15 +10,13 @@ from contextlib import suppress
 from functools import lru_cache
 from hashlib import blake2b
 from itertools import count
-from operator import sub
 
 import msgspec
 from msgspec import Raw
 
 from runwire.agents.export import otlp_json, otlp_lines
 from runwire.agents.export.gen_ai import FINISH_REASONS, provider_of
-from runwire.agents.facts import Request
-from runwire.agents.figures import TOKENS, names_of
+from runwire.agents.export.otlp_usage import SpanTokens, TokenShares
 from runwire.agents.trace.clock import Interval, intervals
 from runwire.agents.trace.spans import Agent, Call, Notice, Reply, Span, Words
 from runwire.agents.trace.traced_runs import RunTracer, TracedRun
@@ -102,16 +100,13 @@ class _Trace:
         self._span_ids = count(int.from_bytes(digest[16:]) // 2 + 1)  # None is 0, or over 64 bits.
         self._intervals = intervals(traced.tree, saved, traced.summary.duration_ms)
         self._spans: list[otlp_json.OtlpSpan] = []
-        self._left = [int(getattr(traced.summary, name) or 0) for name in names_of(TOKENS)]
-        """What the summary has, and no span yet."""
-        listed = self._calls = 0
+        listed, self._calls = [], 0
         for span in self._intervals:
             if type(span) is Call:
                 self._calls += 1
             elif type(span) is Reply and span.request:
-                listed += span.request.cache_write
-        self._unwritten = min(max(listed, traced.cache_writes), self._left[0])
-        """The same for cache writes, which a summary lacks."""
+                listed.append(span.request)
+        self._tokens = TokenShares(traced.rows, listed)
         session = self._label(traced.summary.run_id)
         common = otlp_json.attributes({"gen_ai.conversation.id": session, "session.id": session})
         self._common = {name: named + common for name, named in _OPERATIONS.items()}
@@ -127,7 +122,7 @@ class _Trace:
             said = _messages("assistant", [_part(traced.answer)], finish=finish)
         stated = {
             **_usage(summary.input_tokens, summary.cached_tokens, summary.output_tokens),
-            **_cache_writes(self._unwritten),
+            **_cache_writes(self._tokens.left.cache_write),
             "gen_ai.request.model": self._label(self._model),
             "gen_ai.output.messages": said,
             "runwire.outcome": summary.outcome,
@@ -137,8 +132,8 @@ class _Trace:
             "runwire.lower_bound": summary.lower_bound or None,
         }
         id = self._agent(traced.tree.root, None, self.service, stated, summary.reason)
-        if any(self._left):
-            self._rest(id)
+        for model, tokens in self._tokens.rest().items():
+            self._unattributed(model or self._model, tokens, id)
         return self._spans
 
     def _agent(
@@ -193,10 +188,8 @@ class _Trace:
             finish = self._finish(reply, has_call=has_call, is_last=is_last)
             more["gen_ai.output.messages"] = _messages("assistant", parts, finish=finish)
         if request := reply.request:
-            input, cached, output = self._within_summary(request)
-            if written := min(request.cache_write, input):
-                self._unwritten -= written
-                more |= _cache_writes(written)
+            input, cached, output, written = self._tokens.take(request)
+            more |= _cache_writes(written)
             more |= _usage(input, cached, output) | {
                 "gen_ai.response.model": self._label(request.model),
                 "gen_ai.response.id": self._label(request.stated_id),
@@ -224,25 +217,19 @@ class _Trace:
         stated = reply.provider and self._label(reply.provider)
         return provider_of(catalog, stated, reply.model or self._model, id)
 
-    def _within_summary(self, request: Request) -> list[int]:
-        """Take a request's counts off what is left. The summary has the last word."""
-        taken = list(map(min, (request.input, request.cached, request.output), self._left))
-        self._left = list(map(sub, self._left, taken))
-        return taken
-
-    def _rest(self, parent: str) -> None:
-        """Backends add up the usage of `chat` spans, so what only a total shows needs one too."""
-        summary = self._traced.summary
-        input, cached, output = (
-            None if getattr(summary, name) is None else left
-            for name, left in zip(names_of(TOKENS), self._left, strict=True)
+    def _unattributed(self, model: str | None, tokens: SpanTokens, parent: str) -> None:
+        """Write a span for what only a total shows."""
+        summary, root = self._traced.summary, self._traced.tree.root
+        attributes = _usage(
+            None if summary.input_tokens is None else tokens.input,
+            None if summary.cached_tokens is None else tokens.cached,
+            None if summary.output_tokens is None else tokens.output,
         )
-        end = self._intervals[self._traced.tree.root].end
-        attributes = _usage(input, cached, output) | {"runwire.unattributed_usage": True}
-        attributes |= _cache_writes(min(self._unwritten, input or 0))
-        provider = self._provider(_last_reply(self._traced.tree.root))
-        when = Interval(end, end, True)
-        self._chat(provider, self._model, when, parent, otlp_json.attributes(attributes))
+        attributes["runwire.unattributed_usage"] = True
+        attributes |= _cache_writes(min(tokens.cache_write, tokens.input))
+        end = self._intervals[root].end
+        when, provider = Interval(end, end, True), self._provider(_last_reply(root))
+        self._chat(provider, model, when, parent, otlp_json.attributes(attributes))
 
     def _chat(
         self, provider: str, model: str | None, when: Interval, parent: str, more: list[Raw]

@@ -335,6 +335,7 @@ class ClaudeCodeProducer(Producer):
             was_reset=self._was_reset,
             has_start=turn.has_begun,
         )
+        total.last_reply = messages[-1].id if messages else ""
         if turn.before_waking and not has_room_for(total, messages):
             # It was killed as the task ended, and the next `init` was that of another process.
             total.own = total.own.marked(lower_bound=EVERY_FIGURE)

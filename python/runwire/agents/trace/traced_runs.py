@@ -47,8 +47,8 @@ class TracedRun(NamedTuple):
     """Of its events, however they were saved."""
     places: list[tuple[str, int]]
     """Where each of its legs begins."""
-    cache_writes: int = 0
-    """The tokens that it wrote to the cache."""
+    rows: list[Request]
+    """Those of its requests and totals, which add up to its summary."""
 
 
 class _LegRecord:
@@ -109,7 +109,7 @@ class RunTracer:
 
     def _traced(self, summary: RunSummary, account: Account) -> TracedRun:
         if not (catalog := account.first.catalog):
-            return TracedRun(summary, Tree(Agent()), None, None, b"", [(summary.path, 0)])
+            return TracedRun(summary, Tree(Agent()), None, None, b"", [(summary.path, 0)], [])
         records = [self._records.pop(leg) for leg in account.legs]
         digest = b"".join(
             sorted({blake2b(each.checksums, digest_size=16).digest() for each in records})
@@ -122,9 +122,8 @@ class RunTracer:
         # Of a stream and its log only one gives the steps, and the other may tell of the failure.
         other = self._records.get(account.leg) if account.end.outcome != "succeeded" else None
         tree = _tree(builder, account, records, _failure(other.located) if other else [])
-        written = sum(request.cache_write for request in account.requests)
         answer = self._answers.of(account) if self._keeps_text else None
-        return TracedRun(summary, tree, answer, catalog, digest, places, written)
+        return TracedRun(summary, tree, answer, catalog, digest, places, [*account.requests])
 
 
 def _drop_bulk(found: list[Fact]) -> None:

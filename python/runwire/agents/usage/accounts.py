@@ -86,10 +86,14 @@ class Account(Struct, eq=False, gc=False):
         return totals
 
     def totals_at_a_time(self, parts: Iterable[Rows]) -> Totals:
-        """The same for the rows of a day or a period. If those have no request, it used nothing."""
+        """The same for the rows of a day or a period. If those have no request, it used nothing.
+
+        In a stream that is a lower bound, as a total counts at the start of its leg.
+        """
         totals = self.totals_of(parts)
         if not totals.stated & USAGE:
             totals.stated |= self.totals().stated & USAGE
+            totals.lower_bound |= 0 if self.first.has_ids else USAGE
         return totals
 
     def is_cut_by(self, period: Period) -> bool:
@@ -118,7 +122,8 @@ class Account(Struct, eq=False, gc=False):
         if kept.is_empty and time not in period:
             return None
         if not any(part.overview or part.requests for part in parts):
-            kept.stated = self.totals_at_a_time([]).stated
+            nothing = self.totals_at_a_time([])
+            kept.stated, kept.lower_bound = nothing.stated, nothing.lower_bound
         return kept
 
     def _lasts_within(self, period: Period) -> bool:

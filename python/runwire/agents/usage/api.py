@@ -7,7 +7,7 @@ from datetime import tzinfo
 from typing import TYPE_CHECKING, Any, get_args
 
 from runwire.agents.reading.streams import StreamReader
-from runwire.agents.usage.groups import By, checked, has_dates
+from runwire.agents.usage.groups import By, checked, units_in
 from runwire.agents.usage.many_files import read_files
 from runwire.agents.usage.periods import Period, When
 from runwire.agents.usage.prices import prices_of
@@ -73,7 +73,7 @@ def summarize_by(
 ) -> UsageReport:
     """Add up the same runs by day, week, month, model, project, agent, tool, outcome or several."""
     names = checked(by)
-    period = Period(since, until, timezone, has_days=has_dates(names))
+    period = Period(since, until, timezone, units=units_in(names))
     rates = prices_of(prices, model)
     reader = StreamReader(catalog, on_error, max_line_bytes=max_line_bytes)
     _read(reader, source, local, executor, cache)

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import date, datetime, timedelta
+from datetime import datetime
 from functools import lru_cache
 from typing import Literal, TypeAlias, get_args
 
@@ -12,7 +12,7 @@ from runwire.agents.reading.items import CallItem
 from runwire.agents.reading.ledger import Rows
 from runwire.agents.reading.sums import Totals, sum_of
 from runwire.agents.usage.accounts import Account
-from runwire.agents.usage.periods import Period
+from runwire.agents.usage.periods import UNITS, Period
 from runwire.agents.usage.results import Group, UsageReport
 from runwire.errors import RunwireError
 from runwire.text.names import is_tool_name
@@ -21,7 +21,6 @@ By: TypeAlias = Literal["day", "week", "month", "model", "project", "agent", "to
 Keys: TypeAlias = tuple[str | None, ...]
 """A value for each thing that is grouped by. It is None where the run does not say."""
 
-_DATES = ("day", "week", "month")
 _QUARTER_SECONDS = 15 * 60
 
 
@@ -36,16 +35,17 @@ def checked(by: By | Sequence[By]) -> tuple[By, ...]:
     return names
 
 
-def has_dates(by: Sequence[By]) -> bool:
-    return any(name in _DATES for name in by)
+def units_in(by: Sequence[By]) -> tuple[By, ...]:
+    return tuple(name for name in by if name in UNITS)
 
 
 class Grouping:
     """Shares out the rows of runs among groups."""
 
     def __init__(self, by: Sequence[By], period: Period) -> None:
+        """The period has the `units_in` these."""
         self._by, self._period = by, period
-        self._dates = tuple(name for name in by if name in _DATES)
+        self._dates = units_in(by)
         self._dates_by_quarter: dict[float | None, Keys] = {None: (None,) * len(self._dates)}
         self._totals: dict[Keys, Totals] = defaultdict(Totals)
         self._outcomes: dict[Keys, Counter[Outcome]] = defaultdict(Counter)
@@ -82,7 +82,7 @@ class Grouping:
         return [(-calls if by == "tool" else 0, key is None, key) for by, key in named]
 
     def _key(self, by: By, account: Account, dates: Keys, model_or_tool: str | None) -> str | None:
-        if by in _DATES:
+        if by in UNITS:
             return dates[self._dates.index(by)]
         if by == "agent":
             return account.first.catalog
@@ -112,8 +112,7 @@ class Grouping:
         """Asking a zone is slow, and since 2012 every day has begun on a quarter of an hour."""
         quarter = moment.timestamp() // _QUARTER_SECONDS if moment else None
         if moment and quarter not in self._dates_by_quarter:
-            day = self._period.day_of(moment)
-            self._dates_by_quarter[quarter] = tuple(_name(by, day) for by in self._dates)
+            self._dates_by_quarter[quarter] = self._period.dates_of(moment)
         return self._dates_by_quarter[quarter]
 
     def _shares(
@@ -179,10 +178,3 @@ def _group(keys: dict[str, str | None], outcomes: Counter[Outcome], totals: Tota
 def shown_tool(name: str | None) -> str | None:
     """A model can put any text where a tool's name belongs."""
     return name if name and is_tool_name(name) else None
-
-
-def _name(by: By, day: date) -> str:
-    """A week goes by its Monday."""
-    if by == "week":
-        day -= timedelta(days=day.weekday())
-    return day.isoformat()[: 7 if by == "month" else None]

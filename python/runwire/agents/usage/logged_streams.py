@@ -7,8 +7,6 @@ only whole cost. What the other shows beyond those rows is added, so neither hid
     stream  1,000 tokens, failed       log  1,800 tokens, succeeded    gives 1,800, failed
     stream  1,000 tokens, succeeded    log    600 tokens, succeeded    gives at least 1,000
     stream  1,000 tokens, $5           log  1,800 tokens, $1           gives 1,800, at least $5
-
-A model that the log lacks, such as a router, is set aside for this comparison, and then added.
 """
 
 from collections.abc import Hashable, Iterable
@@ -37,34 +35,7 @@ def join_logged_streams(accounts: dict[Hashable, Account], period: Period) -> No
         log_key = (f"{stream.first.catalog}-session", stream.first.run_id)
         if log := accounts.get(log_key):
             needs_times = stream.is_cut_by(period) or log.is_cut_by(period)
-            rest, unlogged = _apart(stream, log)
-            joined = _joined(rest, log, needs_times)
-            if unlogged.requests:
-                joined.lower_bound |= USAGE  # Other processes are likely to have had the same.
-                joined.parts = joined.parts if needs_times else [*joined.parts, unlogged]
-            accounts[key] = accounts[log_key] = joined
-
-
-def _apart(stream: Account, log: Account) -> tuple[Account, Rows]:
-    """Return a stream without the models that its log lacks, and the rows of those."""
-    streamed, logged = _models_of(stream), _models_of(log)
-    unlogged = {name for name in streamed if not any(is_same_model(name, each) for each in logged)}
-    # A gateway's name for a model can be unlike the one in its replies.
-    has_other_names = _input_of(stream.parts) == _input_of(log.parts) or not all(
-        any(is_same_model(name, each) for name in streamed) for each in logged
-    )
-    if not (logged and unlogged) or has_other_names:
-        return stream, Rows()
-    parts = [
-        replace(part, requests=[row for row in part.requests if row.model not in unlogged])
-        for part in stream.parts
-    ]
-    rows = [row for row in stream.requests if row.model in unlogged]
-    return replace(stream, parts=parts), Rows(rows, earliest=stream.started, latest=stream.started)
-
-
-def _models_of(account: Account) -> set[str]:
-    return {row.model for row in account.requests if row.model}
+            accounts[key] = accounts[log_key] = _joined(stream, log, needs_times)
 
 
 def _joined(stream: Account, log: Account, needs_times: bool) -> Account:
@@ -84,13 +55,16 @@ def _joined(stream: Account, log: Account, needs_times: bool) -> Account:
 
     more = Rows(earliest=kept.started, latest=kept.started)
     is_exact = is_same and not needs_times
-    lower_bound = _add_counts(more, own, other, is_exact) | (USAGE if has_more else 0)
+    lower_bound = _add_counts(more, own, other, is_exact)
+    if has_more or (streamed.input_tokens != logged.input_tokens and _lacks_model(log, stream)):
+        lower_bound |= USAGE
     if not has_parents_usage:
         if has_own_cost and not is_same and other.cost_usd > own.cost_usd:
-            more.requests.append(_cost_row(other.cost_usd - own.cost_usd))
+            models = (log if kept is stream else stream).models
+            more.requests.append(_extra_row(models, cost=other.cost_usd - own.cost_usd))
             lower_bound |= COST
         if other.output_tokens > own.output_tokens:
-            more.requests.append(_output_row(kept.models, other.output_tokens - own.output_tokens))
+            more.requests.append(_extra_row(kept.models, other.output_tokens - own.output_tokens))
             # A stream can leave thinking out of its output, but not out of its cost.
             lower_bound |= (COST if kept is log else 0) | (0 if is_exact else OUTPUT)
 
@@ -137,13 +111,16 @@ def _input_of(parts: Iterable[Rows]) -> int:
     return sum(request.input for part in parts for request in part.requests)
 
 
-def _cost_row(cost: float) -> Request:
-    return Request("", None, 0, 0, 0, cost=cost, is_total=True, pricing="included")
-
-
-def _output_row(models: tuple[str, ...], output: int) -> Request:
+def _extra_row(models: tuple[str, ...], output: int = 0, cost: float | None = None) -> Request:
     model = models[0] if len(models) == 1 else None
-    return Request("", model, 0, 0, output, is_total=True, pricing="included")
+    return Request("", model, 0, 0, output, cost=cost, is_total=True, pricing="included")
+
+
+def _lacks_model(log: Account, stream: Account) -> bool:
+    """Tell whether only the stream has some model, such as a router. Or a gateway renames it."""
+    logged = log.models
+    streamed = filter(None, {row.model for row in stream.requests})
+    return not all(any(is_same_model(name, each) for each in logged) for name in streamed)
 
 
 def _has_whole_cost(totals: Totals) -> bool:
@@ -186,6 +163,9 @@ def _has_every_setback(log: Account, stream: Account) -> bool:
 
 
 def _has_later_turn(log: Account, stream: Account) -> bool:
-    """A log is written in step with its stream, so only a later process begins such a turn."""
-    began, last = log.leg.last_turn_began, stream.leg.latest
+    """Older streams state few times or none, but the log has that of their last reply."""
+    reply = stream.leg.total and stream.leg.total.last_reply
+    same = [row for row in log.requests if row.id.startswith(f"{reply} ")] if reply else []
+    times = [stream.leg.latest, same[0].at if len(same) == 1 else None]
+    began, last = log.leg.last_turn_began, max(filter(None, times), default=None)
     return bool(began and last and began > last)

@@ -7,6 +7,7 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from runwire.errors import RunwireError
 
 When = date | str | None
+UNITS = ("day", "week", "month")
 
 
 class Period:
@@ -18,13 +19,13 @@ class Period:
         until: When = None,
         timezone: tzinfo | str | None = None,
         *,
-        has_days: bool = False,
+        units: Collection[str] = (),
     ) -> None:
         """A day as `until` is included. Without a zone, times are local.
 
-        With `has_days`, the report tells its days apart.
+        `units` are those of `UNITS` that the report tells apart.
         """
-        self._has_days = has_days
+        self._units = units
         self._zone = _zone(timezone) if isinstance(timezone, str) else timezone
         self._start = self._moment("since", since, timedelta())
         self._end = self._moment("until", until, timedelta(days=1, microseconds=-1))
@@ -44,13 +45,15 @@ class Period:
         return (self._start or end) <= end and start <= (self._end or start)
 
     def cuts(self, moments: Collection[datetime | None]) -> bool:
-        """Tell whether some moments are not all in it, or not all on one of its days."""
-        if self._has_days and len(set(map(self.day_of, filter(None, moments)))) > 1:
+        """Tell whether some moments are not all in it, or not all on one date of the report."""
+        if self._units and len(set(map(self.dates_of, filter(None, moments)))) > 1:
             return True
         return not all(moment in self for moment in moments)
 
-    def day_of(self, moment: datetime) -> date:
-        return moment.astimezone(self._zone).date()
+    def dates_of(self, moment: datetime) -> tuple[str, ...]:
+        """Name its day, week or month, for each of the units."""
+        day = moment.astimezone(self._zone).date()
+        return tuple(_name(unit, day) for unit in self._units)
 
     def _moment(self, name: str, given: When, into_day: timedelta) -> datetime | None:
         if given is None:
@@ -67,6 +70,13 @@ class Period:
         except (ValueError, OverflowError):
             example = "2026-03-14 or 2026-03-14T09:30"
             raise RunwireError(f"{name}: expected a date or a time, such as {example}") from None
+
+
+def _name(unit: str, day: date) -> str:
+    """A week goes by its Monday."""
+    if unit == "week":
+        day -= timedelta(days=day.weekday())
+    return day.isoformat()[: 7 if unit == "month" else None]
 
 
 def _zone(name: str) -> tzinfo:

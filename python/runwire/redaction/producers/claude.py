@@ -6,7 +6,7 @@ from typing import Any
 from runwire.agents.producers.base import as_list, member
 from runwire.agents.producers.claude_background import NOTIFICATION, statuses_in
 from runwire.agents.producers.claude_code_session import MODEL_COMMAND, STOP_HOOK
-from runwire.agents.producers.claude_denials import DENIAL_KINDS, DENIED, DENIED_OR_INTERRUPTED
+from runwire.agents.producers.claude_denials import BLOCKED, DENIAL_KINDS, DENIED, MAY_BE_DENIED
 from runwire.agents.producers.claude_messages import GO_ON
 from runwire.agents.producers.claude_queue import COMMAND
 from runwire.redaction.knowledge import Knowledge, Marker, Rewrite, keeping
@@ -34,7 +34,7 @@ SERVER_TOOLS = [
 ]
 
 _exit_code = keeping(re.compile(r"Exit code -?[0-9]{1,10}(?:\n|\Z)").match)
-_error_start = starting_with(*DENIED, DENIED_OR_INTERRUPTED, otherwise=_exit_code)
+_error_start = starting_with(*DENIED, *MAY_BE_DENIED, otherwise=_exit_code)
 _own_start = starting_with(
     GO_ON,
     STOP_HOOK,
@@ -117,7 +117,12 @@ def _mark_content(event: dict[str, Any], marker: Marker, pointer: str, how: Rewr
 def _mark_results(event: dict[str, Any], marker: Marker) -> None:
     blocks = as_list(member(event, "message", "content"))
     if any(member(block, "is_error") is True for block in blocks):
-        _mark_content(event, marker, "/message/content/*/content", _error_start)
+        _mark_content(event, marker, "/message/content/*/content", _error)
+
+
+def _error(text: str, pseudonyms: Pseudonyms) -> str:
+    blocked = BLOCKED.match(text)
+    return f"x{blocked[1]}" if blocked else _error_start(text, pseudonyms)
 
 
 def _prompt(text: str, pseudonyms: Pseudonyms) -> str:

@@ -10,6 +10,7 @@ import pytest
 
 import runwire
 from tests.made_up import Run
+from tests.runwire.agents.usage.test_models import INIT, MAIN, SMALL, counts, reply, result
 from tests.support import EXAMPLES, cli, example, jsonl, outside, recordings, require, stream_id
 
 pytestmark = pytest.mark.filterwarnings("ignore::runwire.StreamWarning")
@@ -172,3 +173,14 @@ def test_empty_files_have_ids_of_their_own(tmp_path):
     for name in "ab":
         (tmp_path / name).touch()
     assert len({traces(exported(tmp_path / name))[0][0]["traceId"] for name in "ab"}) == 2
+
+
+def test_what_only_a_total_shows_keeps_its_model():
+    events = [INIT, reply("m1", 100), result(100, counts(main=1000, small=300))]
+    [spans] = traces(exported(jsonl(events), on_error=[].append))
+    chats = [span for span in spans if span["name"].startswith("chat")]
+    assert [(span["gen_ai.request.model"], span[USAGE["input_tokens"]]) for span in chats] == [
+        (MAIN, 100),
+        (MAIN, 900),
+        (SMALL, 300),
+    ]

@@ -301,6 +301,8 @@ REJECTED = "The user doesn't want to proceed with this tool use. The tool use wa
         ("This command requires approval", {}, 1, ()),
         ("This Bash command contains multiple operations. The following part: rm", {}, 1, ()),
         ("In any other words", {"toolDenialKind": "permission-rule"}, 1, ()),
+        ("ls in '/tmp' was blocked. For security, Claude Code may only list files", {}, 1, ()),
+        ("PreToolUse:Bash hook error: no", {}, 0, ("denials",)),
         (REJECTED, {}, 0, ("denials",)),
         (REJECTED, {"toolCallEnded": "stopped_during_run"}, 0, ()),
         (REJECTED, {"permissionDecision": {"decision": "reject"}}, 1, ()),

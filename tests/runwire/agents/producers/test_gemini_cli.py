@@ -72,7 +72,9 @@ def test_a_call_after_midnight_is_on_its_own_day():
         ("2026-03-13", 15_200, 0),
         ("2026-03-14", 0, 1),
     ]
-    assert "input_tokens" not in report.total.lower_bound
+    assert ["input_tokens" in day.lower_bound for day in report.groups] == [False, True]
+    [run] = runwire.summarize(jsonl(late), since="2026-03-14", timezone="UTC")
+    assert "input_tokens" in run.lower_bound
 
 
 def failed_in_stream(tool, error):

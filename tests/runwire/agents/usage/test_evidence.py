@@ -81,20 +81,36 @@ def test_a_log_does_not_hide_a_cost_that_its_stream_states(tmp_path):
     assert "cost_usd" in run.lower_bound
 
 
-@pytest.mark.parametrize("inputs", [[100], [100, 700]])
-def test_a_model_that_the_log_lacks_is_added_to_it(tmp_path, inputs):
+@pytest.mark.parametrize(("inputs", "least"), [([100], 120), ([100, 700], 800)])
+def test_a_model_that_the_log_lacks_makes_a_lower_bound(tmp_path, inputs, least):
     stream = [INIT, reply("m1", 100), result(100, counts(main=100, small=20))]
-    runs_in(tmp_path, stream, log=logged(*inputs))
-    report = runwire.summarize_by("model", tmp_path)
-    inputs_by_model = {each.key: each.input_tokens for each in report.groups if each.key}
-    assert inputs_by_model == {MAIN: sum(inputs), SMALL: 20}
-    assert "input_tokens" in report.total.lower_bound
+    [run] = runs_in(tmp_path, stream, log=logged(*inputs))
+    assert (run.input_tokens, "input_tokens" in run.lower_bound) == (least, True)
 
 
-@pytest.mark.parametrize("name", ["gateway-large", f"us.anthropic.{MAIN}-20250929-v1:0"])
-def test_another_name_for_the_logs_model_is_no_other_model(tmp_path, name):
-    stream = [INIT, reply("m1", 100), result(100, {name: counts(main=100)[MAIN]})]
-    assert [run.input_tokens for run in runs_in(tmp_path, stream, log=logged(100, 700))] == [800]
+def test_a_model_that_a_gateway_renames_counts_once(tmp_path):
+    stream = [INIT, reply("m1", 100), result(100, counts(main=100, small=720))]
+    assert [run.input_tokens for run in runs_in(tmp_path, stream, log=logged(100, 700))] == [820]
+
+
+def test_a_clouds_name_for_the_logs_model_is_no_other_model(tmp_path):
+    by_model = {f"us.anthropic.{MAIN}-20250929-v1:0": counts(main=100)[MAIN]}
+    [run] = runs_in(tmp_path, [INIT, reply("m1", 100), result(100, by_model)], log=logged(100, 700))
+    assert (run.input_tokens, "input_tokens" in run.lower_bound) == (800, False)
+
+
+def test_a_month_is_not_cut_by_its_days(tmp_path):
+    stream = [INIT, at(0, reply("m1", 100)), result(100, counts(main=100, small=5000))]
+    log = [line | {"timestamp": line["timestamp"].replace("-05-", "-03-")} for line in logged(1, 7)]
+    runs_in(tmp_path, stream, log=log)
+    assert runwire.summarize_by("month", tmp_path, timezone="UTC").total.input_tokens == 5100
+
+
+@pytest.mark.parametrize(("last_reply", "outcome"), [("m1", "succeeded"), ("m2", "failed")])
+def test_a_streams_last_reply_shows_whether_the_log_goes_on(tmp_path, last_reply, outcome):
+    over_budget = result(100, counts(main=100)) | {"subtype": "error_max_budget_usd"}
+    stream = [INIT, at(0, answered("c")), reply(last_reply, 100), over_budget]
+    assert [run.outcome for run in runs_in(tmp_path, stream, log=logged(100, 7))] == [outcome]
 
 
 def test_a_later_turn_decides_though_the_stream_has_more_input(tmp_path):
@@ -107,7 +123,8 @@ def test_a_later_turn_decides_though_the_stream_has_more_input(tmp_path):
 def test_a_forks_counter_has_what_its_log_marks_as_copied(tmp_path):
     log = logged(100, 700)
     log[:2] = [line | {"forkedFrom": {"sessionId": "parent"}} for line in log[:2]]
-    [run] = runs_in(tmp_path, [INIT, reply("m2", 700), result(700, counts(main=800))], log=log)
+    stream = [INIT, reply("m2", 700), result(700, counts(main=800, small=5000))]
+    [run] = runs_in(tmp_path, stream, log=log)
     assert run.input_tokens == 700
 
 

@@ -153,7 +153,7 @@ def logged(*inputs):
     [
         ([100], {}, ("succeeded", 100, False)),
         ([100, 700], {}, ("succeeded", 800, False)),
-        ([100, 700], {"subtype": "error_max_turns"}, ("failed", 800, False)),
+        ([100], {"subtype": "error_max_turns"}, ("failed", 100, False)),
         ([60], {}, ("succeeded", 100, True)),
     ],
 )
@@ -226,6 +226,9 @@ def test_own_rates_hold_for_each_spelling_and_through_an_alias(prices, written, 
         ("claude-3-5-sonnet", "claude-3-5-sonnet-v2@20241022", True),
         (MAIN, f"publishers/anthropic/models/{MAIN}@20250929", True),
         (MAIN, f"anthropic/{MAIN}", True),
+        ("gpt-5", "openai:gpt-5", True),
+        ("qwen3-coder", "qwen.qwen3-coder-v1:0", True),
+        ("azure/gpt-5", "litellm_proxy/azure/gpt-5", True),
         ("azure/gpt-5", "gpt-5", False),
         ("deepseek", "deepseek-v3", False),
         ("codex", "gpt-5.codex", False),
@@ -236,6 +239,14 @@ def test_own_rates_hold_for_a_hosts_name(prices, written, used, is_found):
     with warnings.catch_warnings(action="ignore"):
         [run] = runwire.summarize(jsonl([INIT, reply("m1", 3, used)]), prices=prices)
     assert (run.cost_usd == 3) == is_found
+
+
+def test_own_rates_are_those_of_the_same_region(prices):
+    rates = {f"{region}.anthropic.{SNAPSHOT}-v1:0": n for n, region in enumerate(["us", "eu"], 1)}
+    models = {name: {"input_mtok": n * 1e6, "output_mtok": 0} for name, n in rates.items()}
+    prices.write_text(json.dumps({"models": models}))
+    events = [INIT, reply("m1", 1, f"bedrock/eu.anthropic.{SNAPSHOT}-v1:0[1m]")]
+    assert runwire.summarize(jsonl(events), prices=prices)[0].cost_usd == 2
 
 
 def test_own_rates_cannot_differ_by_the_size_of_the_context(prices):
