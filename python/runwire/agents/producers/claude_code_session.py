@@ -314,6 +314,7 @@ class ClaudeCodeSessionProducer(Producer):
         else:
             self._replies.note_prompt(speaker)
             self._background.note_prompt()
+            self._is_open &= bool(event.is_sidechain)  # The turn before it may have been killed.
             found += self._turn(event, None)
             if self.detail and self._queue.is_news("user", said):
                 found.append(facts.Prompt(said))

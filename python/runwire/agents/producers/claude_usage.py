@@ -132,7 +132,9 @@ def total_of(
     total.cache_write_1h = main.cache_write_1h
     total.running = replace(counter, cost=0, stated=counter.stated & ~COST) + cost
     growth = total.running if was_reset else _of_models(result.model_usage_since_last_result)
-    if not growth.has_tokens:
+    if has_start and result.model_usage_since_last_result == {} and not main.has_tokens:
+        growth = Usage(stated=TOKENS)  # The counter is all of earlier processes, or of a parent.
+    elif not growth.has_tokens:
         growth = replace(main, stated=main.stated | OUTPUT).marked(lower_bound=TOKENS)
     elif follows_cut_turn or not has_start or growth.input > main.input:
         total.unexplained = growth - seen_in(messages)

@@ -41,7 +41,7 @@ class Account(Struct, eq=False, gc=False):
     repeats: Mapping[Leg, Repeat] | None = None
     """It has those of its legs that begin with the end of another."""
     has_undated_usage: bool = False
-    """Some of it is in the row of a later leg, which matters only to days and periods."""
+    """Some of it has the time of another leg, which matters only to days and periods."""
 
     @property
     def requests(self) -> Iterator[Request]:

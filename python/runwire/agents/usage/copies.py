@@ -57,24 +57,32 @@ def history(legs: list[Leg], overlapping: Container[Leg]) -> History:
     parts = _distinct_parts(legs, original_of)
     starts = [next(filter(None, (leg.earliest for leg in part)), None) for part in parts]
     times = [start for start in starts if start]
-    totals = [leg.total for leg in legs if leg.total and leg.total.growth.stated]
-    continued = {(total.running - total.growth).tokens for total in totals} - {NOTHING.tokens}
+    continued = _continued(legs, original_of)
     if len(times) == len(parts):
         latest = max(times)
         last = [part for part, start in zip(parts, times, strict=True) if start == latest]
-        last += [
-            part
-            for part in _after_in_file(last, parts, legs)
-            if part[-1].counter.tokens not in continued
-        ]
+        last += [part for part in _after_in_file(last, parts, legs) if part[-1] not in continued]
         order = [(time, part[0].is_piece) for part, time in zip(parts, times, strict=True)]
         parts = [parts[n] for n in sorted(range(len(parts)), key=order.__getitem__)]
     else:
         parts.sort(key=_by_counter)
-        last = [part for part in parts[:-1] if part[-1].counter.tokens not in continued]
+        last = [part for part in parts[:-1] if part[-1] not in continued]
         last.append(parts[-1])
     in_order = dict.fromkeys(original_of[leg] for part in parts for leg in part)
     return History(list(in_order), [part[-1] for part in last])
+
+
+def _continued(legs: list[Leg], original_of: dict[Leg, Leg]) -> set[Leg]:
+    """Return those from whose counter another leg goes on."""
+    going_on: dict[Hashable, set[Leg]] = defaultdict(set)
+    for leg in legs:
+        if leg.total and leg.total.growth.stated:
+            going_on[(leg.total.running - leg.total.growth).tokens].add(original_of[leg])
+    return {
+        leg
+        for leg in legs
+        if leg.counter.has_tokens and not going_on[leg.counter.tokens] <= {original_of[leg]}
+    }
 
 
 def _after_in_file(

@@ -46,7 +46,7 @@ class Period:
 
     def cuts(self, moments: Collection[datetime | None]) -> bool:
         """Tell whether some moments are not all in it, or not all on one date of the report."""
-        if self._units and len(set(map(self.dates_of, filter(None, moments)))) > 1:
+        if self._units and len({moment and self.dates_of(moment) for moment in moments}) > 1:
             return True
         return not all(moment in self for moment in moments)
 

@@ -44,9 +44,8 @@ def settle(
             pack_rows(leg)
     accounts = dict(chain(accounts_of_logs(logs), accounts_of_streams(streams, prices)))
     period = period or Period()
-    for key in streams:
-        account = accounts.get(key)
-        if account and account.has_undated_usage and account.is_cut_by(period):
+    for account in accounts.values():
+        if account.has_undated_usage and period.cuts([leg.earliest for leg in account.legs]):
             account.estimated |= TOKENS
     if not (logs and streams):
         return accounts

@@ -38,8 +38,8 @@ class Elsewhere:
 
     def __init__(self) -> None:
         self.readings: dict[tuple[int, int, int], Usage] = {}
-        self.first_in: dict[tuple[int, int, int], Hashable] = {}
-        """By its token counts, the key of the first run that has a reading."""
+        self.reached_by: dict[tuple[int, int, int], Hashable] = {}
+        """By a reading's tokens, the key of the run that came to it. A fork can repeat it."""
         self.open_calls: dict[str, set[str]] = {}
         """For each catalog with a leg that was cut off, the calls that such legs were in."""
         self.catalogs: Counter[str] = Counter()
@@ -52,11 +52,12 @@ class Elsewhere:
     def note_reading(self, leg: Leg) -> None:
         if leg.total and (counter := leg.total.running).stated:
             self.readings[tokens := counter.tokens] = counter
-            self.first_in.setdefault(tokens, leg.run_key)
+            if leg.total.growth.has_tokens or tokens not in self.reached_by:
+                self.reached_by[tokens] = leg.run_key
 
     def had_reading(self, leg: Leg) -> bool:
         """Tell whether another run had the very reading that a leg has."""
-        return self.first_in.get(leg.counter.tokens, leg.run_key) != leg.run_key
+        return self.reached_by.get(leg.counter.tokens, leg.run_key) != leg.run_key
 
 
 class LegShare(Struct, gc=False):
@@ -119,7 +120,8 @@ def _of_stream(every_leg: list[Leg], elsewhere: Elsewhere, prices: Prices) -> Ac
         account.stated |= share.stated
         account.lower_bound |= share.lower_bound
         account.estimated |= share.estimated
-        account.has_undated_usage |= share.has_earlier_usage
+        lacks_time = started and not leg.earliest and has_tokens(share.rows.requests)
+        account.has_undated_usage |= share.has_earlier_usage or bool(lacks_time)
         if leg.end and leg.end.needs_usage and not has_tokens(share.rows.requests):
             idle.add(leg.fingerprint)
     if len(legs) > 1:

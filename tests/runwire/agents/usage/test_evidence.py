@@ -22,6 +22,8 @@ from tests.support import example, jsonl
 
 pytestmark = pytest.mark.filterwarnings("ignore::runwire.StreamWarning")
 
+WITHOUT_REPLY = {"is_error": True, "usage": {"input_tokens": 0, "output_tokens": 0}}
+
 
 def runs_in(folder, *streams, log=None, **options):
     for number, events in enumerate(streams):
@@ -118,6 +120,21 @@ def test_a_later_turn_decides_though_the_stream_has_more_input(tmp_path):
     assert [run.outcome for run in runs_in(tmp_path, stream, log=logged(100, 7)[:-1])] == [
         "incomplete"
     ]
+
+
+@pytest.mark.parametrize("growth", [{}, {"model_usage_since_last_result": {}}])
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_fork_that_fails_at_once_has_none_of_its_parents_usage(tmp_path, growth, step):
+    parent = [INIT, reply("m1", 100), result(100, counts(main=100))]
+    failure = result(0, counts(main=100), **growth) | WITHOUT_REPLY
+    fork = [event | {"session_id": "fork"} for event in (INIT, failure)]
+    assert total(runs_in(tmp_path, *[parent, fork][::step])).input_tokens == 100
+
+
+def test_a_turn_without_a_reply_does_not_go_on_from_itself(tmp_path):
+    failure = result(0, counts(small=50)) | WITHOUT_REPLY
+    success = [INIT, reply("m1", 100), result(100, counts(main=100))]
+    assert [run.outcome for run in runs_in(tmp_path, success, [INIT, failure])] == ["failed"]
 
 
 def test_a_forks_counter_has_what_its_log_marks_as_copied(tmp_path):
