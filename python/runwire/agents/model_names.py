@@ -12,6 +12,8 @@ from collections.abc import Collection
 
 from runwire.text.patterns import on_first_use
 
+_LONGEST = 300
+"""No real name comes near this, and a stream can put any text there."""
 _WINDOW = on_first_use(r"\[\d+[km]\]$")
 _BEDROCK_START = on_first_use(r"^(.*/)?([a-z-]+\.){1,2}(?=[a-z]\w*-)")
 """The maker, and perhaps a region before that."""
@@ -30,8 +32,10 @@ def closest(name: str, known: Collection[str]) -> str | None:
 
     A name with a gateway's prefix, such as `azure/gpt-5`, finds one without, but not the reverse.
     """
-    plain = without_window(name)
-    names = [name, plain, *(plain[prefix.end() :] for prefix in _PREFIX_END.finditer(plain))]
+    if name in known:
+        return name
+    plain = without_window(name[:_LONGEST])
+    names = [plain, *(plain[prefix.end() :] for prefix in _PREFIX_END.finditer(plain))]
     if same := next((own for own in names if own in known), None):
         return same
     for own in names:
@@ -50,7 +54,7 @@ def is_same_model(one: str, other: str) -> bool:
 
 
 def _as_its_maker_spells(name: str) -> str:
-    name = without_window(name)
+    name = without_window(name[:_LONGEST])
     if start := _BEDROCK_START.match(name):
         return _BEDROCK_END.sub("", name[start.end() :])
     return _VERTEX_SIGN.sub("-", name)

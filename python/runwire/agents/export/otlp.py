@@ -100,17 +100,15 @@ class _Trace:
         self._span_ids = count(int.from_bytes(digest[16:]) // 2 + 1)  # None is 0, or over 64 bits.
         self._intervals = intervals(traced.tree, saved, traced.summary.duration_ms)
         self._spans: list[otlp_json.OtlpSpan] = []
-        listed, self._calls = [], 0
+        listed_writes = self._calls = 0
         for span in self._intervals:
             if type(span) is Call:
                 self._calls += 1
             elif type(span) is Reply and span.request:
-                listed.append(span.request)
-        self._tokens = TokenShares(traced.rows, listed)
+                listed_writes += span.request.cache_write
+        self._tokens = TokenShares(traced.rows, listed_writes)
         session = self._label(traced.summary.run_id)
-        common = otlp_json.attributes({"gen_ai.conversation.id": session, "session.id": session})
-        self._common = {name: named + common for name, named in _OPERATIONS.items()}
-        """By operation, the attributes that all its spans begin with."""
+        self._ids = otlp_json.attributes({"gen_ai.conversation.id": session, "session.id": session})
         self._model = traced.summary.models[0] if len(traced.summary.models) == 1 else None
 
     def spans(self) -> list[otlp_json.OtlpSpan]:
@@ -122,7 +120,7 @@ class _Trace:
             said = _messages("assistant", [_part(traced.answer)], finish=finish)
         stated = {
             **_usage(summary.input_tokens, summary.cached_tokens, summary.output_tokens),
-            **_cache_writes(self._tokens.left.cache_write),
+            **_cache_writes(self._tokens.cache_writes),
             "gen_ai.request.model": self._label(self._model),
             "gen_ai.output.messages": said,
             "runwire.outcome": summary.outcome,
@@ -220,13 +218,14 @@ class _Trace:
     def _unattributed(self, model: str | None, tokens: SpanTokens, parent: str) -> None:
         """Write a span for what only a total shows."""
         summary, root = self._traced.summary, self._traced.tree.root
+        input, cached, output, written = tokens
         attributes = _usage(
-            None if summary.input_tokens is None else tokens.input,
-            None if summary.cached_tokens is None else tokens.cached,
-            None if summary.output_tokens is None else tokens.output,
+            None if summary.input_tokens is None else input,
+            None if summary.cached_tokens is None else cached,
+            None if summary.output_tokens is None else output,
         )
         attributes["runwire.unattributed_usage"] = True
-        attributes |= _cache_writes(min(tokens.cache_write, tokens.input))
+        attributes |= _cache_writes(min(written, input))
         end = self._intervals[root].end
         when, provider = Interval(end, end, True), self._provider(_last_reply(root))
         self._chat(provider, model, when, parent, otlp_json.attributes(attributes))
@@ -269,7 +268,7 @@ class _Trace:
             otlp_json.CLIENT if operation == "chat" else otlp_json.INTERNAL,
             str(when.start),
             str(when.end),
-            [*self._common[operation], *attributes, *_marks(error, when.is_made_up)],
+            [*_OPERATIONS[operation], *self._ids, *attributes, *_marks(error, when.is_made_up)],
             parent,
             otlp_json.failure(error) if error else None,
         )

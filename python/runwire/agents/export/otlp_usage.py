@@ -1,65 +1,54 @@
 """Shares out a run's tokens among its `chat` spans, as backends add those up.
 
-summary     1,000 of model A, 300 of model B
-requests    600 of A                            a span of 600
-left over   400 of A, 300 of B                  a span for each, marked as unattributed
+    summary     1,000 of model A, 300 of model B
+    requests    600 of A                            a span of 600
+    left over   400 of A, 300 of B                  a span for each
+
+No span gets more than the summary has left, as that has the last word.
 """
 
-from collections.abc import Iterable
-from operator import attrgetter, sub
-from typing import NamedTuple
+from operator import add, attrgetter, sub
+from typing import TypeAlias
 
 from runwire.agents.facts import Request
 from runwire.agents.model_names import closest
 
+SpanTokens: TypeAlias = tuple[int, ...]
+"""Input, cached input, output and cache writes."""
 
-class SpanTokens(NamedTuple):
-    """The counts that a span can have."""
-
-    input: int
-    cached: int
-    output: int
-    cache_write: int
-
-
-_tokens_of = attrgetter(*SpanTokens._fields)
+_NONE = (0, 0, 0, 0)
+_tokens_of = attrgetter("input", "cached", "output", "cache_write")
 
 
 class TokenShares:
-    """Gives no span more than the summary has left, as that has the last word."""
+    """The tokens of one run that no span has yet."""
 
-    def __init__(self, rows: list[Request], listed: list[Request]) -> None:
-        """`rows` are those of the ledger, and `listed` the requests that get a span."""
-        self._rows, self._listed = rows, listed
-        input, cached, output, written = _sum(rows)
-        written = max(written, _sum(listed).cache_write)
-        self.left = SpanTokens(input, cached, output, min(written, input))
+    def __init__(self, rows: list[Request], listed_writes: int) -> None:
+        """`rows` are those of the ledger. A total may lack the cache writes of its requests."""
+        self._by_model: dict[str | None, SpanTokens] = {}
+        for row in rows:
+            before = self._by_model.get(row.model, _NONE)
+            self._by_model[row.model] = tuple(map(add, before, _tokens_of(row)))
+        self._models = dict.fromkeys(filter(None, self._by_model))
+        input, cached, output, written = self._sum_of_models()
+        self.cache_writes = min(max(written, listed_writes), input)
+        self._left: SpanTokens = input, cached, output, self.cache_writes
 
     def take(self, request: Request) -> SpanTokens:
-        input, cached, output, written = map(min, _tokens_of(request), self.left)
-        taken = SpanTokens(input, cached, output, min(written, input))
-        self.left = SpanTokens(*map(sub, self.left, taken))
+        input, cached, output, written = map(min, _tokens_of(request), self._left)
+        taken = input, cached, output, min(written, input)
+        self._left = tuple(map(sub, self._left, taken))
+        if len(self._by_model) > 1 and (model := closest(request.model or "", self._models)):
+            self._by_model[model] = tuple(map(sub, self._by_model[model], taken))
         return taken
 
     def rest(self) -> dict[str | None, SpanTokens]:
-        """Return what no request has taken, by model as far as that is known."""
-        if not any(self.left[:3]):
-            return {}
-        if len(models := dict.fromkeys(row.model for row in self._rows)) > 1:
-            named = list(filter(None, models))
-            taken: dict[str | None, list[Request]] = {model: [] for model in models}
-            for request in self._listed:
-                taken.get(closest(request.model or "", named), []).append(request)
-            shares = {model: self._rest_of(model, taken[model]) for model in models}
-            adds_up = tuple(map(sum, zip(*shares.values(), strict=True))) == self.left
-            if adds_up and min(map(min, shares.values())) >= 0:
-                return {model: share for model, share in shares.items() if any(share)}
-        return {None: self.left}
+        """Return what no request has taken, by model if that adds up."""
+        shares = self._by_model
+        adds_up = len(shares) > 1 and self._sum_of_models() == self._left
+        if not adds_up or min(map(min, shares.values())) < 0:
+            shares = {None: self._left}
+        return {model: share for model, share in shares.items() if any(share[:3])}
 
-    def _rest_of(self, model: str | None, taken: list[Request]) -> SpanTokens:
-        whole = _sum(row for row in self._rows if row.model == model)
-        return SpanTokens(*map(sub, whole, _sum(taken)))
-
-
-def _sum(requests: Iterable[Request]) -> SpanTokens:
-    return SpanTokens(*map(sum, zip((0, 0, 0, 0), *map(_tokens_of, requests), strict=True)))
+    def _sum_of_models(self) -> SpanTokens:
+        return tuple(map(sum, zip(_NONE, *self._by_model.values(), strict=True)))

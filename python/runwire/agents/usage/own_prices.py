@@ -61,4 +61,4 @@ def read_prices(path: str | os.PathLike[str]) -> OwnPrices:
 def _refuse_rates_by_window(prices: OwnPrices) -> None:
     for name, rates in prices.models.items():
         if prices.models.get(plain := without_window(name), rates) != rates:
-            raise ValueError(f"{name} and {plain} differ, but a reply does not say which it is of")
+            raise ValueError(f"{name} and {plain} differ, but no reply states its size of context")

@@ -253,7 +253,7 @@ def test_own_rates_cannot_differ_by_the_size_of_the_context(prices):
     rates = {MAIN: 1, f"{MAIN}[1m]": 2}
     models = {name: {"input_mtok": each, "output_mtok": 0} for name, each in rates.items()}
     prices.write_text(json.dumps({"models": models}))
-    with pytest.raises(runwire.RunwireError, match="does not say which"):
+    with pytest.raises(runwire.RunwireError, match="size of context"):
         runwire.summarize(jsonl([INIT]), prices=prices)
 
 
