@@ -65,6 +65,10 @@ class LegEnd(Fact):
     needs_usage: bool = False
     """Nothing shows that the model was called, so this holds only if the leg used tokens."""
 
+    @property
+    def severity(self) -> int:
+        return ("succeeded", "incomplete", "cancelled", "failed").index(self.outcome)
+
 
 def ended(outcome: Outcome, reason: str | None = None) -> LegEnd:
     """Return an end that holds unless more work follows."""
@@ -206,6 +210,8 @@ class Compaction(Fact):
     """The conversation was shortened to fit the model's context."""
 
     freed_tokens: float | None
+    place: str = ""
+    """Where it came in its session, if a replay keeps that and not its time."""
 
 
 class RunContext(Fact):
@@ -331,7 +337,10 @@ class LogProgress(Fact):
 
     counter: int
     """The input on the running counter. That of a fork has its parent's too."""
-    unsuccessful_turns: int
+    setbacks: list[int]
+    """What the counter was before each turn that did not succeed."""
+    failures: list[int]
+    """The same for those of them that failed."""
 
 
 class Copy(Fact):

@@ -16,7 +16,7 @@ import re
 from functools import lru_cache
 from hashlib import blake2s
 
-from runwire.agents.ids import looks_random
+from runwire.agents.ids import BEDROCK_REPLY, looks_random
 from runwire.text.names import is_field_name
 
 KEY_BYTES = 32
@@ -71,6 +71,11 @@ class Pseudonyms:
         return "".join(parts)
 
     def _of_any(self, text: str) -> str:
+        if text.startswith(BEDROCK_REPLY):  # The price depends on it.
+            return BEDROCK_REPLY + self._by_shape(text)
+        return self._by_shape(text)
+
+    def _by_shape(self, text: str) -> str:
         if is_path(text):
             end = max(text.rfind("/"), text.rfind("\\")) + 1
             return self._of_folder(text[:end]) + self.of(text[end:])

@@ -45,8 +45,9 @@ class TokenShares:
     def rest(self) -> dict[str | None, SpanTokens]:
         """Return what no request has taken, by model if that adds up."""
         shares = self._by_model
-        adds_up = len(shares) > 1 and self._sum_of_models() == self._left
-        if not adds_up or min(map(min, shares.values())) < 0:
+        if len(shares) == 1:
+            shares = dict.fromkeys(shares, self._left)
+        elif self._sum_of_models() != self._left or any(min(each) < 0 for each in shares.values()):
             shares = {None: self._left}
         return {model: share for model, share in shares.items() if any(share[:3])}
 

@@ -30,23 +30,23 @@ class CodexLogUsage:
         self.searches = 0
         """Those since the last request. They are paid for with the next."""
         self.has_records = False
-        self._awaits_count = False
-        """Whether the `token_count` of the latest record has yet to come."""
+        self._uncounted: int | None = None
+        """The input of the latest record, while its `token_count` has yet to come."""
         self._total: _Counts = (0, 0, 0)
         self._restarts = 0
 
     @property
     def counter(self) -> int:
         """The input in the running total."""
-        return self._total[0]
+        return self._total[0] + (self._uncounted or 0)
 
     def set_terms(self, provider: object, service_tier: object) -> None:
         self.terms = Terms(text(provider) or self.terms.provider, service_tier=text(service_tier))
 
     def recorded(self, record: CodexLogPayload) -> Request:
         """A gateway can give every response one id, but each has more input than the last."""
-        self.has_records = self._awaits_count = True
         stated, counts = text(record.response_id), _counts(record.usage)
+        self.has_records, self._uncounted = True, counts[0]
         is_unique = looks_random(stated)
         id = f"{stated} {counts[0]} {'' if is_unique else self.turn_id}"
         request = self._request(id, text(record.model), counts, record.usage)
@@ -62,8 +62,8 @@ class CodexLogUsage:
         if total < self._total:
             self._restarts += 1
         self._total = total
-        if self._awaits_count:
-            self._awaits_count = False
+        if self._uncounted is not None:
+            self._uncounted = None
             return None
         counted = CountedId(self.turn_id, f"{self._restarts} {total} {last}")
         request = self._request(f"{thread} {counted.turn} {counted.counts}", None, last, usage)

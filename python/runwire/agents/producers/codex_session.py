@@ -76,7 +76,9 @@ class CodexSessionProducer(Producer):
         self._is_subagent = self._is_agent_at_work = self._has_turns = False
         self._ended_agents: dict[str, None] = {}
         self._own_from = 0
-        self._whole_calls = self._messages = self._unsuccessful_turns = 0
+        self._whole_calls = self._messages = self._compactions = 0
+        self._setbacks: list[int] = []
+        self._failures: list[int] = []
         self._has_worked = False
         self._has_replied = False
         """Whether the file has a turn's start or a reply, which come before a request's record."""
@@ -150,10 +152,12 @@ class CodexSessionProducer(Producer):
             case "compacted":
                 if not usage.has_records:
                     yield facts.MissingFigures(USAGE)
-                yield facts.Compaction(None)
+                self._compactions += 1
+                place = f"{usage.turn_id}/{self._compactions}" if usage.turn_id else ""
+                yield facts.Compaction(None, place)
             case "task_started":
                 self._has_turns, self._has_worked, self._error = True, False, None
-                usage.turn_id = text(payload.turn_id) or None
+                usage.turn_id, self._compactions = text(payload.turn_id) or None, 0
                 yield from self._turn(None)
             case "user_message":
                 if not self._has_turns:
@@ -303,16 +307,18 @@ class CodexSessionProducer(Producer):
         if self._is_subagent:
             self._is_agent_at_work = end is None
         elif end is None:
-            self._unsuccessful_turns += 1  # Until it has succeeded, as it may be killed.
+            self._setbacks.append(self._usage.counter)  # Until it succeeds, as it may be killed.
             yield facts.WorkStart()
         else:
-            if end.outcome == "succeeded" and self._unsuccessful_turns:
-                self._unsuccessful_turns -= 1
+            if end.outcome == "succeeded":
+                del self._setbacks[-1:]
+            elif end.outcome == "failed":
+                self._failures += self._setbacks[-1:]
             yield end
 
     def finish(self) -> Iterator[Fact]:
         if self._thread is not None and not self._is_subagent:
-            yield facts.LogProgress(self._usage.counter, self._unsuccessful_turns)
+            yield facts.LogProgress(self._usage.counter, self._setbacks, self._failures)
         if self._is_agent_at_work:
             yield facts.MissingFigures(OF_SUBAGENT)
             yield facts.MissingFigures(0, unless=f"{self._thread} ended", end=SUBAGENT_RUNNING)

@@ -11,7 +11,7 @@ from msgspec import field
 
 from runwire.agents import facts
 from runwire.agents.facts import Fact, LegEnd, Request, ended
-from runwire.agents.figures import CALLS, FAILURES, USAGE
+from runwire.agents.figures import CALLS, FAILURES, OF_SUBAGENT, USAGE
 from runwire.agents.moments import moment_of
 from runwire.agents.producers.base import (
     EventFields,
@@ -231,7 +231,7 @@ class GeminiCliSessionProducer(Producer):
                 describe(asked, self._project)
             yield asked
         if text(call.agent_id):
-            yield facts.MissingFigures(CALLS | FAILURES, unless=call.agent_id)
+            yield facts.MissingFigures(OF_SUBAGENT, unless=call.agent_id)
             yield facts.Spawn(call.agent_id, id, text(member(call.args, "agent_name")))
         if call.status not in ("success", "error", "cancelled") or not self._is_new(id, "result"):
             return

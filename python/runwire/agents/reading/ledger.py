@@ -12,7 +12,7 @@ what its total comes to, is settled in `usage` once all files have been read.
 """
 
 from array import array
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from datetime import datetime
 from itertools import chain, groupby, pairwise
 from operator import attrgetter
@@ -106,6 +106,10 @@ class Rows(Struct, array_like=True, eq=False, gc=False):
                     parts[key] = Rows()
                 parts[key].tables[index].extend(rows)
         return parts
+
+
+def input_of(parts: Iterable[Rows]) -> int:
+    return sum(request.input for part in parts for request in part.requests)
 
 
 class Leg(Rows, kw_only=True):

@@ -140,8 +140,8 @@ class Tally:
 
     def _notice(self, fact: Fact, at: datetime | None, line: int) -> None:
         leg, figure = self.leg, _NOTICES[type(fact)]
-        mark = getattr(fact, "call", None) or at or len(leg.notices)
-        id = f"{figure} {mark} {getattr(fact, 'id', '')}"
+        mark = getattr(fact, "call", None) or getattr(fact, "place", None) or at
+        id = f"{figure} {mark or len(leg.notices)} {getattr(fact, 'id', '')}"
         if not leg.has_ids or self._is_new("notice", id):
             leg.notices.append(NoticeItem(id, at, figure, line=line))
 

@@ -12,6 +12,7 @@ class Age(NamedTuple):
     """Sorts an original before its copies, which keep its times and then go on."""
 
     first: datetime
+    replayed_sessions: int
     last: datetime
     run_id: str
 
@@ -19,7 +20,8 @@ class Age(NamedTuple):
 def age_of(legs: list[Leg]) -> Age:
     first = min(filter(None, (leg.earliest for leg in legs)), default=EARLIEST)
     last = max(leg.latest or EARLIEST for leg in legs)
-    return Age(first, last, legs[0].run_id or "")
+    replayed = max((len(leg.replays) for leg in legs if leg.has_begun), default=0)
+    return Age(first, replayed, last, legs[0].run_id or "")
 
 
 class Families:
@@ -60,13 +62,13 @@ class Families:
 
 def _parents(runs: Runs) -> dict[Hashable, Hashable]:
     """A run that never starts belongs to the one that has a file with its id, or waits for one."""
-    owners = {
-        (leg.catalog, identity): key
-        for key, legs in runs.items()
-        for leg in legs
-        if leg.identities or leg.gaps
-        for identity in (*leg.identities, *(gap.unless for gap in leg.gaps))
-        if identity and identity != leg.run_id
+    claimants = [leg for legs in runs.values() for leg in legs if leg.identities or leg.gaps]
+    # The last claim stands. A fork only replays that its parent waited for a sub-agent.
+    claimants.sort(key=lambda leg: len(leg.replays), reverse=True)
+    claims = [(leg, gap.unless) for leg in claimants for gap in leg.gaps]
+    claims += [(leg, identity) for leg in claimants for identity in leg.identities]
+    owners: dict[Hashable, Hashable] = {
+        (leg.catalog, id): leg.run_key for leg, id in claims if id and id != leg.run_id
     }
     return {
         key: owner

@@ -93,7 +93,7 @@ class Grouping:
         return model_or_tool
 
     def _by_date(self, account: Account) -> Mapping[Keys, Sequence[Rows]]:
-        """A run without rows falls on the day when it went wrong, or else on its start."""
+        """A run also falls on the day when it went wrong. With no other, it falls on its start."""
         if not self._dates:
             return {(): account.parts}
         found: dict[Keys, list[Rows]] = {}
@@ -106,7 +106,9 @@ class Grouping:
                 continue
             for dates, rows in part.split(self._dates_of).items():
                 found.setdefault(dates, []).append(rows)
-        return found or {self._dates_of(account.rowless_end or account.started): []}
+        if (end := account.rowless_end) and end in self._period:
+            found.setdefault(self._dates_of(end), [])
+        return found or {self._dates_of(account.started): []}
 
     def _dates_of(self, moment: datetime | None) -> Keys:
         """Asking a zone is slow, and since 2012 every day has begun on a quarter of an hour."""

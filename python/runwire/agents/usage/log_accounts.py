@@ -48,7 +48,7 @@ def account_of_log(legs: list[Leg], parts: Sequence[Rows], families: Families) -
         unfinished = unfinished or gap.end
     for leg in legs:
         if leg.replays and families.lacks_parent(leg):
-            estimated |= TOKENS  # It may repeat requests of that one.
+            estimated |= TOKENS | COUNTS  # It may repeat the rows of that one.
         if leg.is_damaged:
             lower_bound = EVERY_FIGURE
     stated = COUNTS & ~decisive.not_reported

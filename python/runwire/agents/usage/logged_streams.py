@@ -9,24 +9,19 @@ only whole cost. What the other shows beyond those rows is added, so neither hid
     stream  1,000 tokens, $5           log  1,800 tokens, $1           gives 1,800, at least $5
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 
 from msgspec.structs import replace
 
-from runwire.agents.facts import CUT_OFF, LegEnd, Request
+from runwire.agents.facts import CUT_OFF, Request
 from runwire.agents.figures import COST, COUNTS, DURATION, FIGURES_BY_NAME, OUTPUT, USAGE, FigureSet
 from runwire.agents.model_names import is_same_model
 from runwire.agents.reading.items import NoticeItem
-from runwire.agents.reading.ledger import Leg, Rows
+from runwire.agents.reading.ledger import Leg, Rows, input_of
 from runwire.agents.reading.sums import Totals
 from runwire.agents.usage.accounts import Account
+from runwire.agents.usage.logged_outcomes import decisive_of
 from runwire.agents.usage.periods import Period
-
-_SEVERITIES = ("succeeded", "incomplete", "cancelled", "failed")
-
-
-def severity(end: LegEnd) -> int:
-    return _SEVERITIES.index(end.outcome)
 
 
 def join_logged_streams(accounts: dict[Hashable, Account], period: Period) -> None:
@@ -68,7 +63,7 @@ def _joined(stream: Account, log: Account, needs_times: bool) -> Account:
             # A stream can leave thinking out of its output, but not out of its cost.
             lower_bound |= (COST if kept is log else 0) | (0 if is_exact else OUTPUT)
 
-    decisive = _decisive(stream, log, logged_input)
+    decisive = decisive_of(stream, log, logged_input)
     if decisive.end == CUT_OFF:
         lower_bound |= decisive.lower_bound
     return replace(
@@ -97,18 +92,14 @@ def _add_counts(more: Rows, own: Totals, other: Totals, is_exact: bool) -> Figur
 def _comparable_input(log: Account, stream: Account, streamed: Totals) -> int:
     """A fork's counter has what its log only inherited, unless the meter could take that off."""
     if any(leg.counter.input > streamed.input_tokens for leg in stream.legs):
-        return _input_of(log.parts)
+        return input_of(log.parts)
     if log.leg.first_copy:  # The log does not count what it marks as copied.
-        return max(_input_of(log.legs), streamed.input_tokens)
-    return max(_input_of(log.legs), log.leg.progress.counter if log.leg.progress else 0)
+        return max(input_of(log.legs), streamed.input_tokens)
+    return max(input_of(log.legs), log.leg.progress.counter if log.leg.progress else 0)
 
 
 def _inherits_counter(log: Leg) -> bool:
-    return bool(log.progress and log.progress.counter > _input_of([log]))
-
-
-def _input_of(parts: Iterable[Rows]) -> int:
-    return sum(request.input for part in parts for request in part.requests)
+    return bool(log.progress and log.progress.counter > input_of([log]))
 
 
 def _extra_row(models: tuple[str, ...], output: int = 0, cost: float | None = None) -> Request:
@@ -125,47 +116,3 @@ def _lacks_model(log: Account, stream: Account) -> bool:
 
 def _has_whole_cost(totals: Totals) -> bool:
     return bool(totals.stated & ~totals.lower_bound & COST)
-
-
-def _decisive(stream: Account, log: Account, logged_input: int) -> Account:
-    """Only a stream tells of some failures, such as a turn limit, and some logs state no end."""
-    streamed_input = _input_of(stream.parts)
-    if _has_later_turn(log, stream):
-        return log
-    if logged_input >= streamed_input and _has_every_setback(log, stream):
-        return log
-    if stream.end == CUT_OFF:  # The log has the last word, if it has the rest of that leg.
-        finished = [
-            part for part, leg in zip(stream.parts, stream.legs, strict=True) if leg.has_ended
-        ]
-        has_rest = logged_input >= streamed_input and (
-            not finished or logged_input > _input_of(finished)
-        )
-        return log if has_rest else stream
-    # A log that only lacks its end has a request in its last turn. Else that turn came later.
-    lacks_end = streamed_input == logged_input and log.leg.has_request_in_last_turn
-    if log.end.outcome == "incomplete" and (lacks_end or streamed_input > logged_input):
-        return stream
-    return max(stream, log, key=lambda account: severity(account.end))
-
-
-def _has_every_setback(log: Account, stream: Account) -> bool:
-    """A log that has the turns which went wrong before its last knows what came of them."""
-    if not (progress := log.leg.progress):
-        return False
-    setbacks = sum((leg.end or CUT_OFF).outcome != "succeeded" for leg in stream.legs)
-    if log.end.outcome in ("failed", "cancelled"):
-        return 0 < setbacks < progress.unsuccessful_turns
-    last_file = (leg for leg in stream.legs if leg.part == stream.leg.part)
-    if any(leg.counter.input == progress.counter for leg in last_file):
-        return False  # It has the log's last turn, so it shows what came after that.
-    return log.end.outcome == "succeeded" and 0 < setbacks <= progress.unsuccessful_turns
-
-
-def _has_later_turn(log: Account, stream: Account) -> bool:
-    """Older streams state few times or none, but the log has that of their last reply."""
-    reply = stream.leg.total and stream.leg.total.last_reply
-    same = [row for row in log.requests if row.id.startswith(f"{reply} ")] if reply else []
-    times = [stream.leg.latest, same[0].at if len(same) == 1 else None]
-    began, last = log.leg.last_turn_began, max(filter(None, times), default=None)
-    return bool(began and last and began > last)

@@ -24,7 +24,6 @@ from runwire.agents.reading.sums import Totals
 from runwire.agents.usage.accounts import Account
 from runwire.agents.usage.copies import history
 from runwire.agents.usage.durations import elapsed_in
-from runwire.agents.usage.logged_streams import severity
 from runwire.agents.usage.meter import Meter, has_tokens
 from runwire.agents.usage.overlaps import overlaps_in
 from runwire.agents.usage.prices import Prices
@@ -129,7 +128,7 @@ def _of_stream(every_leg: list[Leg], elsewhere: Elsewhere, prices: Prices) -> Ac
     # Where it is not known which leg came last, the worst decides.
     for leg in last:
         end = ending(leg, has_tokens=not idle or leg.fingerprint not in idle)
-        if leg is last[0] or severity(end) >= severity(account.end):
+        if leg is last[0] or end.severity >= account.end.severity:
             account.leg, account.end = leg, end
     return account
 

@@ -175,12 +175,17 @@ def test_empty_files_have_ids_of_their_own(tmp_path):
     assert len({traces(exported(tmp_path / name))[0][0]["traceId"] for name in "ab"}) == 2
 
 
-def test_what_only_a_total_shows_keeps_its_model():
-    events = [INIT, reply("m1", 100), result(100, counts(main=1000, small=300))]
+@pytest.mark.parametrize(
+    ("replies", "totals", "expected"),
+    [
+        ([100], {"main": 1000, "small": 300}, [(MAIN, 100), (MAIN, 900), (SMALL, 300)]),
+        ([], {"small": 300}, [(SMALL, 300)]),
+    ],
+)
+def test_what_only_a_total_shows_keeps_its_model(replies, totals, expected):
+    events = [INIT, *(reply("m1", input) for input in replies), result(100, counts(**totals))]
     [spans] = traces(exported(jsonl(events), on_error=[].append))
     chats = [span for span in spans if span["name"].startswith("chat")]
-    assert [(span["gen_ai.request.model"], span[USAGE["input_tokens"]]) for span in chats] == [
-        (MAIN, 100),
-        (MAIN, 900),
-        (SMALL, 300),
-    ]
+    assert [
+        (span["gen_ai.request.model"], span[USAGE["input_tokens"]]) for span in chats
+    ] == expected

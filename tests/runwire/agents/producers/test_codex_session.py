@@ -377,3 +377,34 @@ def test_a_session_has_ended_though_its_sub_agent_is_last_in_the_file(tmp_path):
     reader = StreamReader(None, None, Detail.TRACE)
     steps = reader.steps_of(b"".join(numbered(file).read_bytes() for file in files))
     assert [reader.all_ended for step in steps if step.text] == [False] * 3 + [True] * 5
+
+
+def test_a_replayed_compaction_counts_once_after_the_last_request_too(tmp_path):
+    first = turn("t1", counted(100, 100), ("compacted", {"message": "so far"}))
+    rollout(tmp_path, "p", first)
+    fork = rollout(tmp_path, "f", [*first, *turn("t2", counted(130, 30))], 2, forked_from_id="p")
+    fork.write_text(
+        fork.read_text().replace('00Z", "type": "compacted', '09Z", "type": "compacted')
+    )
+    assert sum(run.compactions for run in runwire.summarize(tmp_path)) == 1
+
+
+def test_a_replay_with_old_times_is_no_original(tmp_path):
+    first = turn("t1", *call("ok"), counted(100, 100))
+    rollout(tmp_path, "f", first, forked_from_id="p")
+    parent = rollout(tmp_path, "p", first)
+    later = {"timestamp": "2026-12-09T10:00:00Z", "type": "event_msg", "payload": {"type": "x"}}
+    parent.write_bytes(parent.read_bytes() + jsonl([later]))
+    assert {run.run_id: run.tool_calls for run in runwire.summarize(tmp_path)} == {"p": 1, "f": 0}
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_fork_does_not_take_the_nested_sub_agent_of_its_parent(tmp_path, step):
+    first = turn("t1", event("collab_agent_spawn_end", new_thread_id="s"), counted(100, 100))
+    files = [
+        rollout(tmp_path, "p", first),
+        rollout(tmp_path, "s", turn("t2", counted(20, 20)), parent_thread_id="p"),
+        rollout(tmp_path, "n", turn("t3", counted(3, 3)), parent_thread_id="s"),
+        rollout(tmp_path, "f", [*first, *turn("t4", counted(107, 7))], 2, forked_from_id="p"),
+    ]
+    assert inputs(files[::step]) == {"p": 123, "f": 7}

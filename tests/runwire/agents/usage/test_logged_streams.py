@@ -39,7 +39,9 @@ def logged_setback(how):
 
 def run_of(folder, streams, messages, **head):
     lines = [("session_meta", {"id": THREAD, "cwd": "/", **head})]
-    lines += [("turn_context", {"model": "gpt-5"}), *(("event_msg", each) for each in messages)]
+    lines.append(("turn_context", {"model": "gpt-5"}))
+    for each in messages:
+        lines.append((each["type"] if each["type"] == "token_usage_record" else "event_msg", each))
     log = [
         {"timestamp": f"2026-03-01T10:00:{second:02}Z", "type": type, "payload": payload}
         for second, (type, payload) in enumerate(lines)
@@ -66,10 +68,36 @@ def test_a_bad_turn_stands_if_it_was_last_or_the_log_lacks_it(tmp_path, how, out
     assert run_of(tmp_path, streams, log).outcome == outcome
 
 
-def test_a_log_shows_that_a_turn_was_interrupted_after_a_failure(tmp_path):
-    interrupted = [{"type": "task_started", "turn_id": "next"}, {"type": "turn_aborted"}]
-    log = logged_setback("failed") + interrupted
-    assert run_of(tmp_path, [STARTED + STREAM_ENDS["failed"]], log).outcome == "cancelled"
+FAILED = STARTED + STREAM_ENDS["failed"]
+ABORTED = [{"type": "task_started"}, {"type": "turn_aborted"}]
+
+
+@pytest.mark.parametrize(
+    ("streams", "log", "outcome"),
+    [
+        ([FAILED], logged_setback("failed") + ABORTED, "cancelled"),
+        ([FAILED, STARTED], logged_setback("failed") + ABORTED, "cancelled"),
+        ([FAILED], logged_setback("failed") + logged_setback("killed"), "incomplete"),
+        ([FAILED], logged_setback("killed"), "failed"),
+        ([streamed_turn(100) + STARTED], logged_turn(100, 100) + ABORTED, "cancelled"),
+    ],
+)
+def test_a_log_that_has_every_bad_turn_has_the_last_word(tmp_path, streams, log, outcome):
+    assert run_of(tmp_path, streams, log).outcome == outcome
+
+
+def test_the_log_of_a_sub_agent_does_not_decide(tmp_path):
+    head = {"id": "sub-agent", "parent_thread_id": THREAD}
+    run = run_of(tmp_path, [streamed_turn(100)], logged_turn(900, 900), **head)
+    assert run.outcome == "succeeded"
+
+
+def test_a_fork_is_killed_between_a_record_and_its_count(tmp_path):
+    record = {"type": "token_usage_record", "response_id": "r", "usage": usage(450)}
+    log = [*logged_turn(400, 1400), *logged_setback("killed"), record]
+    fork = {"forked_from_id": "parent", "history_base": {"thread_id": "parent"}}
+    run = run_of(tmp_path, [streamed_turn(1400)], log, **fork)
+    assert (run.outcome, run.input_tokens, run.output_tokens) == ("incomplete", 850, 85)
 
 
 def test_an_earlier_failure_in_a_log_does_not_explain_a_later_one(tmp_path):

@@ -11,7 +11,7 @@ from genai_prices.data import providers
 import runwire
 from runwire.agents.facts import Request, Terms
 from tests.runwire.agents.usage.test_sessions import counted, our_price, reply, rollout
-from tests.support import jsonl
+from tests.support import cli, jsonl
 
 WHEN = datetime(2026, 12, 1, 10, tzinfo=UTC)
 MODELS = [(provider.id, model) for provider in providers for model in provider.models]
@@ -186,3 +186,11 @@ def test_a_rollout_states_its_provider_and_tier(tmp_path, provider, tier):
     assert (
         runwire.summarize(path.read_bytes().replace(b"2026-03-", b"2026-12-"))[0].cost_usd == true
     )
+
+
+def test_a_redacted_reply_is_still_from_bedrock(tmp_path):
+    event = reply(WHEN.isoformat(), "msg_bdrk_01Secret", 500, model="claude-sonnet-4-5-20250929")
+    (tmp_path / "log.jsonl").write_bytes(jsonl([event]))
+    redacted = cli("redact", tmp_path / "log.jsonl").stdout
+    assert "Secret" not in redacted
+    assert runwire.summarize(redacted.encode())[0].lower_bound == ("cost_usd",)

@@ -112,7 +112,8 @@ def test_warnings_at_one_time_are_copies_only_if_their_lines_are(tmp_path, uuid,
 
 def test_a_missing_sub_agent_makes_lower_bounds(home):
     (run,) = runwire.summarize(home / f"projects/-work-shop/{A}.jsonl")
-    assert run.output_tokens == 30 and "output_tokens" in run.lower_bound
+    assert run.output_tokens == 30
+    assert {"output_tokens", "denials", "compactions"} <= set(run.lower_bound)
 
 
 def test_a_reply_in_progress_lines_counts_once(tmp_path):
@@ -187,7 +188,7 @@ def test_a_session_lasts_from_its_first_time_to_its_last_in_any_spelling(odd):
 
 def test_a_reply_without_a_time_has_that_of_the_line_before():
     idle = line("attachment", at(5), attachment={"type": "todo"})
-    events = [prompt(at(1)), idle, reply(None, "m1", 7), prompt(at(9))]
+    events = [prompt(at(1)), idle, reply(None, "m1", 7), idle | {"timestamp": at(9)}]
     (group,) = runwire.summarize_by("day", jsonl(events), timezone="UTC").groups
     assert (group.key, group.output_tokens) == ("2026-03-05", 7)
 
@@ -385,6 +386,7 @@ def test_a_period_has_a_turn_that_failed_in_it_before_any_request():
     log = jsonl([prompt(at(1)), reply(at(1), "m1", 5), prompt(at(9)), failure])
     (run,) = runwire.summarize(log, since="2026-03-08")
     assert (run.outcome, run.output_tokens) == ("failed", 0)
-    (day,) = runwire.summarize_by("day", log, since="2026-03-08", timezone="UTC").groups
-    assert (day.key, day.outcomes["failed"]) == ("2026-03-09", 1)
+    for since in (None, "2026-03-08"):
+        day = runwire.summarize_by("day", log, since=since, timezone="UTC").groups[-1]
+        assert (day.key, day.outcomes["failed"], day.lower_bound) == ("2026-03-09", 1, ())
     assert runwire.summarize(log, since="2026-03-03", until="2026-03-07") == []
