@@ -119,6 +119,11 @@ class Usage(Struct, frozen=True, array_like=True, gc=False):
         return self.input, self.cached, self.output
 
     @property
+    def inputs(self) -> tuple[int, int]:
+        """The counts that are known as soon as a reply begins."""
+        return self.input, self.cached
+
+    @property
     def has_tokens(self) -> bool:
         return bool(self.input or self.cached or self.output)
 

@@ -135,6 +135,8 @@ def total_of(
     if has_start and result.model_usage_since_last_result == {} and not main.has_tokens:
         growth = Usage(stated=TOKENS)  # The counter is all of earlier processes, or of a parent.
     elif not growth.has_tokens:
+        if counter.input > main.input and (seen := seen_in(messages)).input > main.input:
+            main = replace(main, input=seen.input, cached=seen.cached)  # With its sub-agents'.
         growth = replace(main, stated=main.stated | OUTPUT).marked(lower_bound=TOKENS)
     elif follows_cut_turn or not has_start or growth.input > main.input:
         total.unexplained = growth - seen_in(messages)

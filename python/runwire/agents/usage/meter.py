@@ -26,8 +26,8 @@ from runwire.agents.figures import COST, NOTHING, TOKENS, USAGE, FigureSet, Usag
 from runwire.agents.reading.ledger import Leg
 from runwire.agents.usage.models import rows_of
 
-Counters: TypeAlias = Mapping[tuple[int, int, int], Usage]
-"""The counters of other runs, which a fork may have gone on from, by their token counts."""
+Counters: TypeAlias = Mapping[tuple[int, int], Usage]
+"""The counters of other runs, which a fork may have gone on from, by their `inputs`."""
 
 _NO_TOTAL = Total()
 
@@ -122,11 +122,11 @@ class Meter(Struct, gc=False):
         if running.tokens == before.tokens and not is_all_own:  # An idle leg repeats the reading.
             return running - before, False
 
-        is_known = earlier.tokens in self._readings and (growth.has_tokens or had_reading(leg))
+        is_known = earlier.inputs in self._readings and (growth.has_tokens or had_reading(leg))
         if before.stated and earlier.covers(before):  # It goes on from this run's last reading.
             base = before
         elif growth.stated and earlier.has_tokens and is_known:  # From another that was read.
-            base = self._readings[earlier.tokens]
+            base = self._readings[earlier.inputs]
         elif is_exact and earlier.has_tokens:  # From something outside the input.
             return growth.marked(estimated=USAGE), False
         else:  # It started again.

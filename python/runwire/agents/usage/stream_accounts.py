@@ -36,9 +36,9 @@ class Elsewhere:
     """What all the streams together show, for the sake of each."""
 
     def __init__(self) -> None:
-        self.readings: dict[tuple[int, int, int], Usage] = {}
-        self.reached_by: dict[tuple[int, int, int], Hashable] = {}
-        """By a reading's tokens, the key of the run that came to it. A fork can repeat it."""
+        self.readings: dict[tuple[int, int], Usage] = {}
+        self.reached_by: dict[tuple[int, int], Hashable] = {}
+        """By a reading's `inputs`, the key of the run that came to it. A fork can repeat it."""
         self.open_calls: dict[str, set[str]] = {}
         """For each catalog with a leg that was cut off, the calls that such legs were in."""
         self.catalogs: Counter[str] = Counter()
@@ -50,13 +50,13 @@ class Elsewhere:
 
     def note_reading(self, leg: Leg) -> None:
         if leg.total and (counter := leg.total.running).stated:
-            self.readings[tokens := counter.tokens] = counter
-            if leg.total.growth.has_tokens or tokens not in self.reached_by:
-                self.reached_by[tokens] = leg.run_key
+            self.readings[inputs := counter.inputs] = counter
+            if leg.total.growth.has_tokens or inputs not in self.reached_by:
+                self.reached_by[inputs] = leg.run_key
 
     def had_reading(self, leg: Leg) -> bool:
         """Tell whether another run had the very reading that a leg has."""
-        return self.reached_by.get(leg.counter.tokens, leg.run_key) != leg.run_key
+        return self.reached_by.get(leg.counter.inputs, leg.run_key) != leg.run_key
 
 
 class LegShare(Struct, gc=False):

@@ -131,6 +131,14 @@ def test_a_fork_that_fails_at_once_has_none_of_its_parents_usage(tmp_path, growt
     assert total(runs_in(tmp_path, *[parent, fork][::step])).input_tokens == 100
 
 
+def test_a_fork_with_a_sub_agent_goes_on_from_its_parents_counter(tmp_path):
+    parent = [INIT, reply("m1", 100), result(100, counts(main=100))]
+    work = [INIT, reply("m2", 200), reply("m3", 900, SMALL, parent="c")]
+    work.append(result(200, counts(main=300, small=900)))
+    runs = runs_in(tmp_path, parent, [event | {"session_id": "fork"} for event in work])
+    assert [run.input_tokens for run in runs] == [100, 1100]
+
+
 def test_a_turn_without_a_reply_does_not_go_on_from_itself(tmp_path):
     failure = result(0, counts(small=50)) | WITHOUT_REPLY
     success = [INIT, reply("m1", 100), result(100, counts(main=100))]
