@@ -43,7 +43,6 @@ class Grouping:
     """Shares out the rows of runs among groups."""
 
     def __init__(self, by: Sequence[By], period: Period) -> None:
-        """The period has the `units_in` these."""
         self._by, self._period = by, period
         self._dates = units_in(by)
         self._dates_by_quarter: dict[float | None, Keys] = {None: (None,) * len(self._dates)}
@@ -114,7 +113,7 @@ class Grouping:
         """Asking a zone is slow, and since 2012 every day has begun on a quarter of an hour."""
         quarter = moment.timestamp() // _QUARTER_SECONDS if moment else None
         if moment and quarter not in self._dates_by_quarter:
-            self._dates_by_quarter[quarter] = self._period.dates_of(moment)
+            self._dates_by_quarter[quarter] = self._period.dates_of(moment, self._dates)
         return self._dates_by_quarter[quarter]
 
     def _shares(

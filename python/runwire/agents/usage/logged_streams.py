@@ -4,9 +4,11 @@ The log has each request, and knows what a fork only copied, so its rows stand. 
 stream that has a cost of its own, and either more input, as some requests are never logged, or the
 only whole cost. What the other shows beyond those rows is added, so neither hides anything:
 
-    stream  1,000 tokens, failed       log  1,800 tokens, succeeded    gives 1,800, failed
-    stream  1,000 tokens, succeeded    log    600 tokens, succeeded    gives at least 1,000
-    stream  1,000 tokens, $5           log  1,800 tokens, $1           gives 1,800, at least $5
+    stream  1,000 tokens, 1 denial    log  1,800 tokens        gives 1,800, and at least 1 denial
+    stream  1,000 tokens              log    600 tokens        gives at least 1,000
+    stream  1,000 tokens, $5          log  1,800 tokens, $1    gives 1,800, and at least $5
+
+`logged_outcomes` decides how the run ended.
 """
 
 from collections.abc import Hashable

@@ -46,14 +46,15 @@ class Period:
 
     def cuts(self, moments: Collection[datetime | None]) -> bool:
         """Tell whether some moments are not all in it, or not all on one date of the report."""
-        if self._units and len({moment and self.dates_of(moment) for moment in moments}) > 1:
+        units = self._units
+        if units and len({moment and self.dates_of(moment, units) for moment in moments}) > 1:
             return True
         return not all(moment in self for moment in moments)
 
-    def dates_of(self, moment: datetime) -> tuple[str, ...]:
-        """Name its day, week or month, for each of the units."""
+    def dates_of(self, moment: datetime, units: Collection[str]) -> tuple[str, ...]:
+        """Name its day, week or month."""
         day = moment.astimezone(self._zone).date()
-        return tuple(_name(unit, day) for unit in self._units)
+        return tuple(_name(unit, day) for unit in units)
 
     def _moment(self, name: str, given: When, into_day: timedelta) -> datetime | None:
         if given is None:
