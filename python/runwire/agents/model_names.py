@@ -38,14 +38,16 @@ def closest(name: str, known: Collection[str]) -> str | None:
     names = [plain, *(plain[prefix.end() :] for prefix in _PREFIX_END.finditer(plain))]
     if same := next((own for own in names if own in known), None):
         return same
+    by_spelling: dict[str, str] = {}
+    for other in known:
+        by_spelling.setdefault(_as_its_maker_spells(other), other)
     for own in names:
         spelled = _as_its_maker_spells(own)
         for wanted in (spelled, _DATE.sub("", spelled)):
             if wanted in known:
                 return wanted
-            for other in known:
-                if _as_its_maker_spells(other) == wanted:
-                    return other
+            if wanted in by_spelling:
+                return by_spelling[wanted]
     return None
 
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from runwire.agents import facts
 from runwire.agents.facts import Fact, LegEnd, ended
-from runwire.agents.figures import DENIALS, OF_SUBAGENT, USAGE, count
+from runwire.agents.figures import OF_SUBAGENT, USAGE, count
 from runwire.agents.producers.base import (
     TRACE,
     Producer,
@@ -16,7 +16,7 @@ from runwire.agents.producers.base import (
     text,
 )
 from runwire.agents.producers.claude_background import NOTIFICATION, BackgroundAgents
-from runwire.agents.producers.claude_denials import was_denied
+from runwire.agents.producers.claude_denials import denial_in
 from runwire.agents.producers.claude_log_events import (
     ClaudeLogAssistant,
     ClaudeLogAttachment,
@@ -37,7 +37,6 @@ from runwire.agents.producers.claude_log_usage import (
 from runwire.agents.producers.claude_messages import (
     CALLS,
     GO_ON,
-    ClaudeBlock,
     ClaudeCalls,
     blocks_of,
     change_in,
@@ -329,21 +328,14 @@ class ClaudeCodeSessionProducer(Producer):
                 found += self._task(call, about)
             if call in self._addressees and not result.is_error:
                 self._background.note_message(self._addressees.pop(call))
-            if result.is_error or event.permission_decision:
-                found += self._denial(event, block, call)
-            if not result.is_error and self._tools.get(call) in _TOOLS_WITH_REQUESTS:
+            tool = self._tools.get(call, "")
+            if denial := denial_in(event, block, tool, call):
+                found.append(denial)
+            if not result.is_error and tool in _TOOLS_WITH_REQUESTS:
                 found.append(facts.MissingFigures(USAGE, unless="model-calls"))
             found.append(result)
             if self.detail is TRACE:
                 found += change_in(about, call)
-
-    def _denial(self, event: ClaudeLogUser, result: ClaudeBlock, call: str) -> list[Fact]:
-        match was_denied(event, result):
-            case "yes":
-                return [facts.Denial(self._tools.get(call, ""), call)]
-            case "perhaps":
-                return [facts.MissingFigures(DENIALS)]
-        return []
 
     def _task(self, call: str, about: ClaudeLogResult) -> Iterator[Fact]:
         is_stop = self._tools.get(call) in _STOPPING_TOOLS

@@ -1,7 +1,7 @@
 """Tells whether a call in a Claude Code log was denied. Older versions say so only in words."""
 
-from typing import Literal
-
+from runwire.agents.facts import Denial, Fact, MissingFigures
+from runwire.agents.figures import DENIALS
 from runwire.agents.producers.base import blocks_text, member
 from runwire.agents.producers.claude_log_events import ClaudeLogUser
 from runwire.agents.producers.claude_messages import ClaudeBlock
@@ -27,17 +27,18 @@ MAY_BE_DENIED = ("The user doesn't want to proceed with this tool use", "PreTool
 """The first is also said of an interrupted call, and the second of a hook that is broken."""
 
 
-def was_denied(line: ClaudeLogUser, result: ClaudeBlock) -> Literal["yes", "no", "perhaps"]:
+def denial_in(line: ClaudeLogUser, result: ClaudeBlock, tool: str, call: str) -> Fact | None:
+    """Where the words fit something else too, only say that a denial may be missing."""
     if member(line.permission_decision, "decision") == "reject":
-        return "yes"
+        return Denial(tool, call)
     if result.is_error is not True:
-        return "no"
+        return None
     if line.tool_denial_kind in DENIAL_KINDS:
-        return "yes"
+        return Denial(tool, call)
     if line.permission_decision:
-        return "no"
+        return None
     output = blocks_text(parse(result.content))
     if output.startswith(DENIED) or BLOCKED.match(output):
-        return "yes"
+        return Denial(tool, call)
     is_doubtful = output.startswith(MAY_BE_DENIED) and not line.tool_call_ended
-    return "perhaps" if is_doubtful else "no"
+    return MissingFigures(DENIALS) if is_doubtful else None

@@ -1,17 +1,14 @@
 """Reads the `usage` of a reply in a Claude Code log as a request."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
 from msgspec import convert
 
-from runwire.agents.facts import SOME_BEDROCK_REGION, Request, Terms
+from runwire.agents.facts import Request
 from runwire.agents.figures import USAGE, count
-from runwire.agents.ids import BEDROCK_REPLY
-from runwire.agents.producers.base import Fields, Scalar, are_whole, as_list, member, text, whole
-
-_ORDINARY = (None, "standard", "not_available", "")
+from runwire.agents.producers.base import Fields, Scalar, are_whole, as_list, member, whole
+from runwire.agents.producers.claude_terms import terms_of
 
 
 class ClaudeLogWrites(Fields):
@@ -57,10 +54,7 @@ def request_of(usage: ClaudeLogUsage, id: str, model: object) -> Request:
         request.cache_write_1h = whole(writes.ephemeral_1h_input_tokens)
     if type(server) is ClaudeLogServerUse and server.web_search_requests:
         request.searches = whole(server.web_search_requests)
-    speed, tier = usage.speed, usage.service_tier
-    region = SOME_BEDROCK_REGION if id.startswith(BEDROCK_REPLY) else usage.inference_geo
-    if not (speed in _ORDINARY and tier in _ORDINARY and region in _ORDINARY):
-        request.terms = _terms(text(speed), text(tier), text(region))
+    request.terms = terms_of(usage, id)
     return request
 
 
@@ -71,8 +65,3 @@ def advisors_of(usage: ClaudeLogUsage, request: Request) -> Iterator[Request]:
             advice = request_of(used, f"{request.id}/{index}", step.get("model"))
             advice.stated_id = request.stated_id
             yield advice
-
-
-@lru_cache(maxsize=16)
-def _terms(speed: str, service_tier: str, inference_geo: str) -> Terms:
-    return Terms(speed=speed, service_tier=service_tier, inference_geo=inference_geo)

@@ -7,7 +7,7 @@ from operator import attrgetter
 from msgspec import Struct
 from msgspec.structs import replace
 
-from runwire.agents.facts import SOME_BEDROCK_REGION, Request, Terms, Total
+from runwire.agents.facts import Request, Total
 from runwire.agents.figures import (
     COST,
     COUNTS,
@@ -19,12 +19,12 @@ from runwire.agents.figures import (
     USAGE,
     Usage,
 )
-from runwire.agents.ids import BEDROCK_REPLY
 from runwire.agents.model_names import without_window
 from runwire.agents.moments import moment_of
 from runwire.agents.producers import claude_code_events as e
 from runwire.agents.producers.base import added, are_whole, member, stated_counts, text, whole
 from runwire.agents.producers.claude_replies import ReplyLine, is_another
+from runwire.agents.producers.claude_terms import terms_of
 
 
 class StreamedMessage(Struct, gc=False):
@@ -76,7 +76,7 @@ class StreamedMessage(Struct, gc=False):
         if first := self.first_usage:
             if first.cache_creation:
                 request.cache_write_1h = whole(_hour_writes(first))
-            request.terms = _terms_of(first, self.id)
+            request.terms = terms_of(first, self.id)
         return request
 
 
@@ -89,12 +89,6 @@ def _counts_of(usage: e.ClaudeTokens) -> tuple[int, ...]:
 
 def _hour_writes(usage: e.ClaudeTokens) -> object:
     return member(usage.cache_creation, "ephemeral_1h_input_tokens")
-
-
-def _terms_of(usage: e.ClaudeTokens, reply: str = "") -> Terms | None:
-    speed, tier = usage.speed, usage.service_tier
-    region = SOME_BEDROCK_REGION if reply.startswith(BEDROCK_REPLY) else usage.inference_geo
-    return Terms("", text(speed), text(tier), text(region)) if speed or tier or region else None
 
 
 def seen_in(messages: Iterable[StreamedMessage]) -> Usage:
@@ -123,7 +117,7 @@ def total_of(
     is_alone = not has_start and not messages
     total = Total(others=others, not_reported=COUNTS & ~DENIALS if is_alone else 0)
     if isinstance(result.usage, e.ClaudeTokens):
-        total.terms = _terms_of(result.usage)
+        total.terms = terms_of(result.usage)
     cost = Usage.of(cost=result.total_cost_usd or result.total_cost or result.cost_usd or None)
     counter, main = _of_models(result.by_model), tokens_of(result.usage)
     if not counter.has_tokens:

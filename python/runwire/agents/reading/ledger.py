@@ -154,8 +154,7 @@ class Leg(Rows, kw_only=True):
     first_copy: datetime | None = None
     """The time of the first event that says that it was copied from another session."""
     last_turn_began: datetime | None = None
-    before_last_turn: int = 0
-    """How many of its requests came before its latest turn began."""
+    has_request_in_last_turn: bool = False
     progress: LogProgress | None = None
     events: int = 0
     checksums: bytearray = field(default_factory=bytearray)
@@ -192,10 +191,6 @@ class Leg(Rows, kw_only=True):
     def counter(self) -> Usage:
         """The reading of a running counter at its end, where its producer has one."""
         return self.total.running if self.total else NOTHING
-
-    @property
-    def has_request_in_last_turn(self) -> bool:
-        return len(self.requests) > self.before_last_turn
 
     @property
     def has_begun(self) -> bool:

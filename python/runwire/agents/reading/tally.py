@@ -61,6 +61,7 @@ class Tally:
                 index = self._requests.setdefault(fact.id, len(leg.requests))
                 if index == len(leg.requests):
                     leg.requests.append(fact)
+                    leg.has_request_in_last_turn = True
                 elif fact.outdates(leg.requests[index]):
                     leg.requests[index] = fact
             elif kind is ToolCall:
@@ -80,7 +81,7 @@ class Tally:
                 if kind is LegStart and leg.has_begun:
                     leg = self._next_leg()
                 leg.has_start, leg.end, leg.line = True, None, line
-                leg.last_turn_began, leg.before_last_turn = at, len(leg.requests)
+                leg.last_turn_began, leg.has_request_in_last_turn = at, False
                 leg.is_piece = kind is LegStart and fact.is_inferred and leg.is_piece
             elif kind in _NOTICES:
                 self._notice(fact, at, line)
@@ -137,6 +138,7 @@ class Tally:
         self.leg.total = total
         if self._requests:
             self.leg.requests, self._requests = [], {}
+            self.leg.has_request_in_last_turn = False
 
     def _notice(self, fact: Fact, at: datetime | None, line: int) -> None:
         leg, figure = self.leg, _NOTICES[type(fact)]

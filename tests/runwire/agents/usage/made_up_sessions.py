@@ -1,7 +1,6 @@
 """Plays Claude Code sessions at random, and keeps what truly happened beside what they wrote."""
 
 from collections import Counter
-from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from random import Random
@@ -46,7 +45,7 @@ class Session:
 
     def fork(self):
         fork = Session(self.dice, self.version, self.now, counter=self.counter.copy())
-        fork.log = [line | {"sessionId": fork.id} for line in deepcopy(self.log)]
+        fork.log = [line | {"sessionId": fork.id} for line in self.log]
         return fork
 
     def run_process(self):

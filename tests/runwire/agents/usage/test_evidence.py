@@ -75,8 +75,8 @@ def test_codex_responses_with_one_id_each_count():
 
 
 def test_a_log_does_not_hide_a_cost_that_its_stream_states(tmp_path):
-    by_model = counts(main=100)
-    by_model[MAIN]["costUSD"] = 5.01
+    by_model = counts(main=100, small=20)
+    by_model[SMALL]["costUSD"] = 5
     stream = [INIT, reply("m1", 100), result(100, by_model)]
     [run] = runs_in(tmp_path, stream, log=logged(100, 700))
     assert (run.input_tokens, run.cost_usd) == (800, pytest.approx(5.01))
